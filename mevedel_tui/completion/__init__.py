@@ -1,0 +1,1 @@
+"""Completion sources and the file index, shared by every front."""

@@ -1,0 +1,1 @@
+"""What every front shares: commands, the draft editor, the queue and approvals."""

@@ -1,0 +1,1 @@
+"""Mentions: their grammar, binding to exact targets, and expansion for the model."""

@@ -1,0 +1,1 @@
+"""The one permission decision, with its rules and grants."""

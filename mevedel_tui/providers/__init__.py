@@ -1,0 +1,1 @@
+"""The wire: one module for each dialect, and the transport that they share."""

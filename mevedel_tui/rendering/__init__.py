@@ -1,0 +1,1 @@
+"""Entries and Markdown as styled lines, for any front that draws them."""

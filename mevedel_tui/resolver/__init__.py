@@ -1,0 +1,1 @@
+"""The closed resolver. Every read of a path or an address is prepared, then executed."""

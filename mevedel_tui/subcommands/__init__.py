@@ -1,0 +1,1 @@
+"""The subcommands of `mevedel`, which run without a conversation."""

@@ -1,0 +1,41 @@
+"""One Struct gives a tool both its JSON Schema and its validated arguments."""
+
+from typing import Any, TypeVar
+
+import msgspec
+
+from ..values.errors import MevedelError
+from ..values.messages import ToolSpec
+
+
+class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    """Describe and bound a field with `Annotated[..., msgspec.Meta(...)]`."""
+
+
+A = TypeVar("A", bound=Arguments)
+
+
+def describe(name: str, description: str, kind: type[Arguments]) -> ToolSpec:
+    schema = msgspec.json.schema(kind)["$defs"][kind.__name__]
+    properties = {field: _plain(each) for field, each in schema["properties"].items()}
+    parameters = {"type": "object", "properties": properties, "required": schema["required"]}
+    return ToolSpec(name, description, parameters)
+
+
+def parse(arguments: dict[str, Any], kind: type[A]) -> A:
+    """Models send `null` for "not given" and `"20"` for 20, and both have one meaning."""
+    given = {name: value for name, value in arguments.items() if value is not None}
+    try:
+        return msgspec.convert(given, kind, strict=False)
+    except msgspec.ValidationError as error:
+        names = ", ".join(kind.__struct_fields__)
+        raise MevedelError(f"Bad arguments: {error}. Call again using only: {names}.") from error
+
+
+def _plain(schema: dict[str, Any]) -> dict[str, Any]:
+    """Without `anyOf` and defaults: some servers refuse them, and each request pays for them."""
+    choices = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
+    merged = {**(choices[0] if choices else {}), **schema}
+    if "enum" in merged:
+        merged["type"] = "string"
+    return {key: merged[key] for key in ("type", "enum", "description") if key in merged}

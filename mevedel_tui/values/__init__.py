@@ -1,0 +1,1 @@
+"""Plain data and pure functions on it. Nothing here does I/O."""

@@ -1,0 +1,50 @@
+"""The facts that a permission is decided on, and the decision."""
+
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+Mode = Literal["ask", "edits", "full-auto"]
+# What a conversation may change at most, whatever the mode and the rules say.
+Boundary = Literal["open", "plan", "read-only"]
+
+
+class FileAccess(Struct, frozen=True):
+    """A file that the user keeps: an ordinary path, or one behind a shared or memory address."""
+
+    write: bool
+    path: Path  # absolute, as named
+    real: Path  # with symlinks followed
+    shown: str  # as the user and the model know it
+    addressed: bool = False  # reached by an address, and contained in that address's root
+
+
+class ResourceAccess(Struct, frozen=True):
+    """An address with no file of the user's behind it. Only session `work://` files are written."""
+
+    write: bool
+    shown: str
+
+
+class CommandAccess(Struct, frozen=True):
+    command: str
+    escalate: bool = False
+
+
+class McpAccess(Struct, frozen=True):
+    """A call of an MCP server's tool."""
+
+    server: str
+    tool: str
+    read_only: bool = False  # the server's own claim
+
+
+Access = FileAccess | ResourceAccess | CommandAccess | McpAccess
+
+
+class Decision(Struct, frozen=True):
+    verdict: Literal["allow", "review", "ask", "deny"]
+    reason: str = ""  # completes "because ...", with no private path in it
+    rules: tuple[str, ...] = ()  # the allow rules that would spare the user this question
+    grantable: bool = False  # an exact-file grant would turn this `ask` into `allow`

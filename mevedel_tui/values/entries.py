@@ -1,0 +1,131 @@
+"""The entries of a session log. Their fields are a stored format: see docs/formats.md.
+
+Each entry names its parent, so a conversation is the chain that ends at its newest entry.
+"""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .access import Mode
+from .draft import Draft
+from .messages import AssistantMessage, Media, Usage
+
+ROOT = "root"  # the user's conversation; an agent's is `root/NAME`, a directive's `directive/N`
+
+
+class Shown(Struct, frozen=True):
+    """Says that the entry holding it carries, whole, the content with this digest."""
+
+    key: str  # kind and exact locator: `file:/a/b.py`, `file:/a/b.py#L3-9`, `ref:UUID`
+    digest: str
+
+
+class FileChange(Struct, frozen=True):
+    """What a patch did to one file. The images are blob names, or None where there is no file."""
+
+    path: str  # the absolute path, or the address of a file that the resolver owns
+    before: str | None
+    after: str | None
+    mode: int | None = None  # the permission bits before
+
+
+class Base(Struct, frozen=True, kw_only=True, omit_defaults=True):
+    """The log fills these in as it appends."""
+
+    id: int = 0
+    parent: int | None = None
+    conversation: str = ROOT
+    time: float = 0.0
+
+
+class Segment(Base, frozen=True, tag="segment"):
+    """Starts what the model sees, with a system prompt that is frozen until the next one."""
+
+    system: str
+    summary: str = ""  # of the segments before, after a compaction
+    announced: tuple[Shown, ...] = ()  # the parts of `system`, so that changes can be noticed
+
+
+class Prompt(Base, frozen=True, tag="prompt"):
+    draft: Draft  # as the user wrote it
+    text: str  # as the model gets it, with placeholders
+
+
+class Reminder(Base, frozen=True, tag="reminder"):
+    kind: Literal["attachment", "note", "update", "hook", "shell", "input"]
+    label: str  # a few words for the user, such as `src/a.py`
+    text: str
+    media: tuple[Media, ...] = ()
+    shown: tuple[Shown, ...] = ()
+
+
+class Reply(Base, frozen=True, tag="reply"):
+    message: AssistantMessage
+    model: str = ""
+    usage: Usage | None = None
+    stop: Literal["done", "length", "interrupted", "broken"] = "done"
+
+
+class ToolResult(Base, frozen=True, tag="result"):
+    call_id: str
+    tool: str
+    title: str  # the call in a few words, such as `src/a.py` or `pytest -q`
+    text: str
+    summary: str = ""  # the result in a few words, such as `120 lines`
+    failed: bool = False
+    media: tuple[Media, ...] = ()
+    shown: tuple[Shown, ...] = ()
+    changes: tuple[FileChange, ...] = ()
+    diff: str = ""  # unified, for the user only
+
+
+class Notice(Base, frozen=True, tag="notice"):
+    """For the user only. An error is a request that failed."""
+
+    text: str
+    level: Literal["info", "warning", "error"] = "info"
+
+
+class Dropped(Base, frozen=True, tag="dropped"):
+    """The user took these reminders and results out of the model's context."""
+
+    entries: tuple[int, ...]
+
+
+class Rewound(Base, frozen=True, tag="rewound"):
+    """Its parent is the point that the conversation went back to; `left` is where it was."""
+
+    left: int
+    changes: tuple[FileChange, ...] = ()
+
+
+class AgentState(Base, frozen=True, tag="agent"):
+    """Logged in the agent's own conversation."""
+
+    role: str
+    state: Literal["active", "done", "failed", "interrupted"]
+    result: str = ""
+
+
+class Choices(Base, frozen=True, tag="choices"):
+    """What the user set for the whole session. None leaves the earlier choice."""
+
+    title: str | None = None
+    model: str | None = None
+    mode: Mode | None = None
+    plan: bool | None = None
+
+
+Entry = (
+    Segment
+    | Prompt
+    | Reminder
+    | Reply
+    | ToolResult
+    | Notice
+    | Dropped
+    | Rewound
+    | AgentState
+    | Choices
+)

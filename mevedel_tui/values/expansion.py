@@ -1,0 +1,40 @@
+"""What the mentions of a draft come to."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from .entries import Reminder
+from .messages import Upload
+
+State = Literal[
+    "new",
+    "changed",
+    "unchanged",
+    "missing",
+    "needs permission",
+    "denied",
+    "too large",
+    "unreadable",
+    "invalid",
+    "at send",  # known only then: peeking reads no MCP resource
+]
+
+
+class MentionReport(Struct, frozen=True):
+    """One mention, as the tray shows it."""
+
+    kind: Literal["file", "ref", "mcp", "agent", "skill"]
+    label: str
+    state: State
+    tokens: int = 0
+    note: str = ""  # such as `cut at line 900 of 4,000`
+    grant: str = ""  # the absolute path that an exact-file grant would open
+
+
+class Expansion(Struct, frozen=True):
+    text: str  # with placeholders, and with folded pastes opened
+    reminders: tuple[Reminder, ...] = ()  # staged: they count as seen only once answered
+    uploads: tuple[Upload, ...] = ()  # the bytes of the reminders' media
+    reports: tuple[MentionReport, ...] = ()
+    notices: tuple[str, ...] = ()  # a sentence for the user on each rejection and cut

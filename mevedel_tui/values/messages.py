@@ -1,0 +1,75 @@
+"""A request to a model, before any dialect spells it."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from msgspec import Struct
+
+
+class Media(Struct, frozen=True):
+    """An image or a PDF. Its bytes are the blob named `digest`."""
+
+    digest: str
+    mime: str
+    name: str
+    tokens: int
+
+
+class Upload(Struct, frozen=True):
+    """Media with its bytes, before the session has stored them."""
+
+    media: Media
+    data: bytes
+
+
+class ToolSpec(Struct, frozen=True):
+    name: str
+    description: str
+    parameters: dict[str, Any]
+
+
+class ToolCall(Struct, frozen=True):
+    id: str
+    name: str
+    arguments: str  # as the model wrote them, so not always JSON
+
+
+class Usage(Struct, frozen=True):
+    input: int = 0  # cached tokens included
+    output: int = 0
+    cached: int = 0
+
+
+class Native(Struct, frozen=True):
+    """Reasoning fields and signatures as received. They go back to `origin` only."""
+
+    origin: str
+    data: Any
+
+
+class UserMessage(Struct, frozen=True):
+    parts: tuple[str | Media, ...]
+
+
+class AssistantMessage(Struct, frozen=True, omit_defaults=True):
+    text: str = ""
+    reasoning: str = ""
+    calls: tuple[ToolCall, ...] = ()
+    native: Native | None = None
+
+
+class ToolMessage(Struct, frozen=True):
+    call_id: str
+    parts: tuple[str | Media, ...]
+    failed: bool = False
+
+
+Message = UserMessage | AssistantMessage | ToolMessage
+
+
+class Request(Struct, frozen=True):
+    system: str
+    messages: tuple[Message, ...]
+    tools: tuple[ToolSpec, ...] = ()
+    blobs: Mapping[str, bytes] = {}  # the bytes of each Media, by digest
+    cache_key: str = ""

@@ -1,0 +1,29 @@
+"""A model, and the server that runs it."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+Dialect = Literal["chat", "responses", "anthropic"]
+Effort = Literal["none", "low", "medium", "high"]
+
+
+class Endpoint(Struct, frozen=True):
+    name: str
+    base_url: str
+    dialect: Dialect = "chat"
+    api_key: str = ""
+
+    def __repr__(self) -> str:
+        """Without the key, which would otherwise reach tracebacks."""
+        return f"Endpoint({self.name!r})"
+
+
+class Model(Struct, frozen=True):
+    name: str
+    endpoint: Endpoint
+    window: int = 128_000
+    max_output: int | None = None
+    images: bool = True
+    pdf: bool = False
+    effort: Effort | None = None

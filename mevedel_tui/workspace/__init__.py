@@ -1,0 +1,1 @@
+"""Settings and stores: what lives on disk or behind a configured server."""

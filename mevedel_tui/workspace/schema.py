@@ -1,0 +1,71 @@
+"""What a `config.toml` can say. docs/settings.md describes each field."""
+
+from typing import Literal
+
+from msgspec import Struct
+
+from ..values.access import Mode
+from ..values.model import Dialect, Effort
+
+HookEvent = Literal["prompt_submit", "before_tool", "after_tool", "stop"]
+
+
+class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+    pass
+
+
+class ProviderSettings(Section, frozen=True):
+    base_url: str
+    api: Dialect = "chat"
+    api_key_env: str = ""
+
+
+class ModelSettings(Section, frozen=True):
+    context: int | None = None
+    max_output: int | None = None
+    images: bool | None = None
+    pdf: bool | None = None
+
+
+class PermissionSettings(Section, frozen=True):
+    mode: Mode = "ask"
+    deny: tuple[str, ...] = ()
+    ask: tuple[str, ...] = ()
+    allow: tuple[str, ...] = ()
+
+
+class ShellSettings(Section, frozen=True):
+    sandbox: bool = True
+    writable: tuple[str, ...] = ()
+    pass_env: tuple[str, ...] = ()
+
+
+class McpServerSettings(Section, frozen=True):
+    command: str = ""
+    args: tuple[str, ...] = ()
+    env: dict[str, str] = {}
+    url: str = ""
+    headers: dict[str, str] = {}
+    timeout: float = 60
+
+
+class HookSettings(Section, frozen=True):
+    event: HookEvent
+    command: str
+    tool: str = "*"
+    timeout: float = 30
+
+
+class Settings(Section, frozen=True):
+    model: str = ""  # `PROVIDER/NAME`
+    effort: Effort | None = None
+    theme: Literal["dark", "light", "terminal"] = "dark"
+    notify: Literal["bell", "desktop", "off"] = "bell"
+    vi: bool = False
+    providers: dict[str, ProviderSettings] = {}
+    models: dict[str, ModelSettings] = {}
+    permissions: PermissionSettings = PermissionSettings()
+    shell: ShellSettings = ShellSettings()
+    mcp: dict[str, McpServerSettings] = {}
+    hooks: tuple[HookSettings, ...] = ()
+    keys: dict[str, tuple[str, ...]] = {}

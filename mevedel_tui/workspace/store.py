@@ -1,0 +1,110 @@
+"""Small stores that survive a crash and a second client: locked updates, atomic writes."""
+
+import os
+import time
+from collections.abc import Callable
+from pathlib import Path
+from typing import Generic, TypeVar
+
+import msgspec
+
+from ..values.errors import MevedelError
+
+T = TypeVar("T")
+
+
+class StoreError(MevedelError):
+    pass
+
+
+class NewerFormatError(StoreError):
+    def __init__(self, path: Path) -> None:
+        super().__init__(f"{path} was written by a newer mevedel. Upgrade to open it.")
+
+
+class QuarantinedError(StoreError):
+    """The store is empty now, and can be used again."""
+
+
+def make_private(folder: Path) -> None:
+    """Create a folder, and each missing parent, for this user alone."""
+    if not folder.is_dir():
+        make_private(folder.parent)
+        folder.mkdir(mode=0o700, exist_ok=True)
+
+
+def make_ignored(folder: Path) -> None:
+    """Create a folder in the workspace that git passes over."""
+    if not folder.is_dir():
+        folder.mkdir(parents=True, exist_ok=True)
+        (folder / ".gitignore").write_text("*\n")
+
+
+def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
+    """Readers see the old bytes or the new ones, whenever the process or the disk gives out."""
+    staged = path.with_name(f".mevedel-{os.urandom(6).hex()}.tmp")
+    try:
+        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
+            file.write(data)
+            os.fchmod(file.fileno(), mode)
+        staged.replace(path)
+    except BaseException:
+        staged.unlink(missing_ok=True)
+        raise
+
+
+class _Envelope(msgspec.Struct):
+    format: int
+    data: msgspec.Raw = msgspec.Raw(b"null")
+
+
+class Store(Generic[T]):
+    """One typed value in one private JSON file. Blocking. Reading creates nothing.
+
+    `check` raises ValueError for a value that has the right type and is corrupt all the same.
+    """
+
+    FORMAT = 1
+
+    def __init__(
+        self, path: Path, kind: type[T], empty: T, check: Callable[[T], object] | None = None
+    ) -> None:
+        self.path = path
+        self._kind = kind
+        self._empty = empty
+        self._check = check
+
+    def load(self) -> T:
+        try:
+            envelope = msgspec.json.decode(self.path.read_bytes(), type=_Envelope)
+            if envelope.format > self.FORMAT:
+                raise NewerFormatError(self.path)
+            value = msgspec.json.decode(envelope.data, type=self._kind)
+            if self._check:
+                self._check(value)
+        except FileNotFoundError:
+            return self._empty
+        except OSError as error:
+            raise StoreError(f"Cannot read {self.path}: {error.strerror}.") from error
+        except (ValueError, msgspec.DecodeError) as error:
+            raise self._quarantine(error) from error
+        return value
+
+    def update(self, change: Callable[[T], T]) -> T:
+        """Store `change(current value)`, with no other client in between."""
+        from filelock import FileLock
+
+        try:
+            make_private(self.path.parent)
+            with FileLock(f"{self.path}.lock", timeout=10, mode=0o600):
+                value = change(self.load())
+                envelope = {"format": self.FORMAT, "data": value}
+                write_atomically(self.path, msgspec.json.encode(envelope))
+        except OSError as error:
+            raise StoreError(f"Cannot save {self.path}: {error.strerror or error}.") from error
+        return value
+
+    def _quarantine(self, cause: Exception) -> QuarantinedError:
+        kept = self.path.with_name(f"{self.path.name}.corrupt-{time.time_ns()}")
+        self.path.replace(kept)
+        return QuarantinedError(f"{self.path.name} was corrupt ({cause}). It is kept as {kept}.")

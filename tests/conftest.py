@@ -1,0 +1,54 @@
+"""Every test gets a temporary home, an empty workspace, and none of the user's keys."""
+
+import os
+
+import pytest
+from hypothesis import settings
+
+from benchmarks.peerbench.scripted_server import ScriptedServer
+from mevedel_tui.workspace.places import Places
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+@pytest.fixture(autouse=True)
+def home(tmp_path_factory, monkeypatch):
+    folder = tmp_path_factory.mktemp("home").resolve()
+    for name in list(os.environ):
+        ours = name.startswith(("XDG_", "MEVEDEL_")) and not name.startswith("MEVEDEL_TEST_")
+        if ours or name.endswith("_API_KEY") or name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY"):
+            monkeypatch.delenv(name)
+    monkeypatch.setenv("HOME", str(folder))
+    return folder
+
+
+@pytest.fixture
+def root(tmp_path):
+    folder = tmp_path.resolve() / "project"
+    (folder / ".git").mkdir(parents=True)
+    return folder
+
+
+@pytest.fixture
+def places(root, home):
+    return Places.find(root)
+
+
+@pytest.fixture
+def write(root):
+    """Create a file in the workspace, with its folders."""
+
+    def create(name, content=""):
+        path = root / name
+        path.parent.mkdir(parents=True, exist_ok=True)
+        path.write_bytes(content.encode() if isinstance(content, str) else content)
+        return path
+
+    return create
+
+
+@pytest.fixture
+def server():
+    with ScriptedServer() as running:
+        yield running
