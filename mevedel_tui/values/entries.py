@@ -7,7 +7,6 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .access import Mode
 from .draft import Draft
 from .messages import AssistantMessage, Media, Usage
 
@@ -31,7 +30,7 @@ class FileChange(Struct, frozen=True):
 
 
 class Base(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The log fills these in as it appends."""
+    """The log fills these in."""
 
     id: int = 0
     parent: int | None = None
@@ -111,9 +110,7 @@ class AgentState(Base, frozen=True, tag="agent"):
 class Choices(Base, frozen=True, tag="choices"):
     """What the user set for the whole session. None leaves the earlier choice."""
 
-    title: str | None = None
     model: str | None = None
-    mode: Mode | None = None
     plan: bool | None = None
 
 

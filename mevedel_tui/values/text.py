@@ -1,6 +1,7 @@
 """What outside text goes through before it is stored, sent or shown."""
 
 import re
+from collections.abc import Collection
 
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _REMINDER_TAG = re.compile(r"<(?=\s*/?\s*system-reminder)", re.IGNORECASE)
@@ -53,3 +54,12 @@ def compact_number(count: int) -> str:
             scaled = count / round(size, -3)
             return f"{round(scaled, 1 if scaled < 10 else 0):g}{unit}"
     return str(count)
+
+
+def nearest(name: str, known: Collection[str], cutoff: float = 0) -> str:
+    """The known name most like a misspelt one, or nothing if none is alike enough."""
+    if name in known:
+        return name
+    from difflib import get_close_matches
+
+    return next(iter(get_close_matches(name[:100], known, 1, cutoff)), "")

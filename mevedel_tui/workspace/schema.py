@@ -8,6 +8,7 @@ from ..values.access import Mode
 from ..values.model import Dialect, Effort
 
 HookEvent = Literal["prompt_submit", "before_tool", "after_tool", "stop"]
+Theme = Literal["dark", "light", "terminal"]
 
 
 class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
@@ -59,7 +60,7 @@ class HookSettings(Section, frozen=True):
 class Settings(Section, frozen=True):
     model: str = ""  # `PROVIDER/NAME`
     effort: Effort | None = None
-    theme: Literal["dark", "light", "terminal"] = "dark"
+    theme: Theme | None = None
     notify: Literal["bell", "desktop", "off"] = "bell"
     vi: bool = False
     providers: dict[str, ProviderSettings] = {}

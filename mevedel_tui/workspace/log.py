@@ -1,0 +1,151 @@
+"""The append-only session log: a header line, then one JSON entry a line.
+
+An entry is in the file once `save` returns, so killing the process loses nothing. If the disk
+refuses it, the entry waits in memory and goes out with the next write.
+"""
+
+import fcntl
+import os
+import time
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ..values.entries import ROOT, Entry
+from ..values.errors import MevedelError
+from .store import make_private, write_atomically
+
+FORMAT = 1
+LOG_NAME = "log.jsonl"
+_encoder = msgspec.json.Encoder()
+
+
+class SessionError(MevedelError):
+    pass
+
+
+class SaveError(SessionError):
+    def __init__(self, cause: OSError) -> None:
+        super().__init__(
+            f"The session cannot be saved: {cause.strerror}. It is kept in memory; "
+            "put that right, then /retry."
+        )
+
+
+class Header(msgspec.Struct, frozen=True):
+    format: int
+    root: str
+    cwd: str  # relative to the root, so that it moves with it
+
+
+def lock(path: Path) -> int:
+    """Open a log as its only writer. The lock goes with the process, however that ends."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise SessionError(
+            f"Session {path.parent.name} is open in another mevedel. Close it there first."
+        ) from None
+    return descriptor
+
+
+class SessionLog:
+    def __init__(
+        self,
+        folder: Path,
+        header: Header,
+        entries: list[Entry] | None = None,
+        *,
+        descriptor: int | None = None,
+        damaged: int = 0,
+    ) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.header = header
+        self.entries = entries or []
+        self.damaged = damaged  # lines of the file that could not be read
+        self._descriptor = descriptor
+        self._unsaved = b"" if descriptor is not None else _encoder.encode_lines([header])
+        self._by_id = {entry.id: entry for entry in self.entries}
+        self._heads = {entry.conversation: entry.id for entry in self.entries}
+        self._branches: dict[str, list[Entry]] = {}
+
+    def conversations(self) -> list[str]:
+        return list(self._heads)
+
+    def branch(self, conversation: str = ROOT) -> list[Entry]:
+        """The live chain of a conversation, oldest first."""
+        if conversation not in self._branches:
+            self._branches[conversation] = self._chain(self._heads.get(conversation))
+        return self._branches[conversation]
+
+    def add(self, conversation: str, entry: Entry) -> Entry:
+        """Put an entry after the newest one of its conversation. `save` writes it."""
+        return self.add_after(self._heads.get(conversation), conversation, entry)
+
+    def add_after(self, parent: int | None, conversation: str, entry: Entry) -> Entry:
+        """Continue a conversation from any of its entries, or begin it again from None."""
+        number = self.entries[-1].id + 1 if self.entries else 1
+        now = round(time.time(), 3)
+        entry = replace(entry, id=number, parent=parent, conversation=conversation, time=now)
+        self._unsaved += _encoder.encode(entry) + b"\n"
+        if parent == self._heads.get(conversation):
+            self.branch(conversation).append(entry)
+        else:
+            self._branches[conversation] = [*self._chain(parent), entry]
+        self.entries.append(entry)
+        self._by_id[number] = entry
+        self._heads[conversation] = number
+        return entry
+
+    def save(self) -> None:
+        if not self.entries:
+            return
+        try:
+            if self._descriptor is None:
+                make_private(self.folder)
+                self._descriptor = lock(self.folder / LOG_NAME)
+            while self._unsaved:
+                self._unsaved = self._unsaved[os.write(self._descriptor, self._unsaved) :]
+        except OSError as error:
+            raise SaveError(error) from error
+
+    def sync(self) -> None:
+        """Blocking: make what was saved survive a power cut too."""
+        if self._descriptor is not None:
+            with suppress(OSError):
+                os.fsync(self._descriptor)
+
+    def close(self) -> None:
+        if self._descriptor is not None:
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def put_blob(self, data: bytes) -> str:
+        digest = sha256(data).hexdigest()
+        path = self.folder / "blobs" / digest
+        try:
+            if not path.exists():
+                make_private(path.parent)
+                write_atomically(path, data)
+        except OSError as error:
+            raise SessionError(f"The session cannot store a file: {error.strerror}.") from error
+        return digest
+
+    def blob(self, digest: str) -> bytes:
+        try:
+            return (self.folder / "blobs" / digest).read_bytes()
+        except OSError as error:
+            raise SessionError(f"A file stored with the session is gone: {digest[:12]}.") from error
+
+    def _chain(self, last: int | None) -> list[Entry]:
+        chain = []
+        while last is not None:
+            chain.append(entry := self._by_id[last])
+            last = entry.parent
+        return chain[::-1]

@@ -1,0 +1,16 @@
+"""What the user last picked in the app. Anything set in the environment or settings wins."""
+
+from msgspec import Struct
+
+from .places import Places
+from .schema import Theme
+from .store import Store
+
+
+class Preferences(Struct, frozen=True):
+    model: str = ""
+    theme: Theme = "dark"
+
+
+def preferences(places: Places) -> Store[Preferences]:
+    return Store(places.user_state / "preferences.json", Preferences, Preferences())
