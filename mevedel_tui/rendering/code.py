@@ -1,0 +1,104 @@
+"""Syntax highlighting, which keeps every character and takes bounded time for a line.
+
+The first use of a language imports and compiles its lexer, which blocks. On the event loop, ask
+`is_loaded` first, and `load` in a thread.
+"""
+
+import re
+from collections.abc import Sequence
+from functools import cache, lru_cache
+from typing import TYPE_CHECKING
+
+from rich.segment import Segment
+from rich.style import Style
+
+from .lines import Line, plain, shown, split_lines
+from .palette import Palette
+
+if TYPE_CHECKING:
+    from pygments.lexer import Lexer
+
+MAX_HIGHLIGHTED_LINE = 500  # characters; many lexers take quadratic time on a longer line
+CONTEXT_LINES = 60  # how far before a window to look for the start of a string or comment
+
+_lexers: dict[str, "Lexer | None"] = {"": None}
+
+
+def is_loaded(language: str) -> bool:
+    return language in _lexers
+
+
+def load(language: str) -> "Lexer | None":
+    """Blocking. A language is named as in a fence (`py`), or by a file's name (`src/a.py`)."""
+    if language not in _lexers:
+        from pygments.lexers import get_lexer_by_name
+
+        alias = _alias(language)
+        _lexers[language] = get_lexer_by_name(alias, stripnl=False) if alias else None
+    return _lexers[language]
+
+
+def highlight(text: str, language: str, palette: Palette) -> list[Line]:
+    """One unwrapped line for each line of `text`."""
+    sources = shown(text).split("\n")
+    lines: list[Line] = [[Segment(source)] if source else [] for source in sources]
+    if lexer := load(language):
+        short = "\n".join(each if len(each) <= MAX_HIGHLIGHTED_LINE else "" for each in sources)
+        for index, line in enumerate(split_lines(_segments(short, lexer, palette))[: len(lines)]):
+            if plain(line) == sources[index]:
+                lines[index] = line
+    return lines
+
+
+def highlight_window(
+    lines: Sequence[str], start: int, stop: int, language: str, palette: Palette
+) -> list[Line]:
+    """`lines[start:stop]`, in time that does not depend on the size of the file."""
+    first = max(0, start - CONTEXT_LINES)
+    first = next((at for at in range(first, start) if not at or _opens(lines[at])), start)
+    window = lines[first:stop]
+    return highlight("\n".join(window), language, palette)[start - first : len(window)]
+
+
+def is_balanced(code: str) -> bool:
+    """Whether code seems to end outside strings and comments, so that lexing can start afresh."""
+    closed = all(code.count(quote) % 2 == 0 for quote in ('"""', "'''", "`"))
+    return closed and code.rfind("/*") <= code.rfind("*/")
+
+
+def _opens(line: str) -> bool:
+    return re.match(r"[A-Za-z@].*[:{(;]$", line[:MAX_HIGHLIGHTED_LINE]) is not None
+
+
+def _segments(text: str, lexer: "Lexer", palette: Palette) -> Line:
+    segments: Line = []
+    for _, token, value in lexer.get_tokens_unprocessed(text + "\n"):
+        style = _style(token, palette)
+        if segments and segments[-1].style is style:
+            value = segments.pop().text + value
+        segments.append(Segment(value, style))
+    return segments
+
+
+@lru_cache(1024)
+def _style(token: tuple[str, ...], palette: Palette) -> Style | None:
+    names = (".".join(token[:depth]) for depth in range(len(token), 0, -1))
+    return next((palette.syntax[name] for name in names if name in palette.syntax), None)
+
+
+def _alias(language: str) -> str | None:
+    """pygments' own look-ups scan every installed package for plug-ins, which takes long."""
+    name = language.rpartition("/")[2].lower()
+    return _aliases().get(name) or _aliases().get(name.rpartition(".")[2])
+
+
+@cache
+def _aliases() -> dict[str, str]:
+    """By alias, suffix and whole file name. An alias wins, and then the first lexer to claim it."""
+    from pygments.lexers import get_all_lexers
+
+    lexers = [(names, globs) for _, names, globs, _ in get_all_lexers(plugins=False) if names]
+    files = {
+        glob.removeprefix("*.").lower(): names[0] for names, globs in lexers[::-1] for glob in globs
+    }
+    return files | {name: name for names, _ in lexers for name in names} | {"env": "bash"}
