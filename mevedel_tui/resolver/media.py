@@ -1,0 +1,96 @@
+"""Images and PDFs, in the form that a model takes. Blocking.
+
+One file is converted at a time, since pdfium is not thread-safe and decoded pixels are large.
+Recent results are kept by content, so loading the same bytes again costs only their hash.
+"""
+
+import re
+import threading
+from collections import OrderedDict
+from hashlib import sha256
+
+from ..values.model import Model
+from .images import load_image
+from .pdfs import load_pdf
+from .uploads import LoadedMedia, MediaError
+
+__all__ = ["MAX_MEDIA_BYTES", "LoadedMedia", "MediaError", "load_media", "media_type"]
+
+MAX_MEDIA_BYTES = 64 * 1024 * 1024
+CACHE_BYTES = 24 * 1024 * 1024
+CACHE_ENTRIES = 256
+
+_SIGNATURES = {
+    "image/png": rb"\x89PNG\r\n\x1a\n",
+    "image/jpeg": rb"\xff\xd8\xff",
+    "image/gif": rb"GIF8[79]a",
+    "image/webp": rb"(?s)RIFF....WEBP",
+    "application/pdf": rb"%PDF-\d",
+}
+
+_Key = tuple[bytes, str, Model | None, str]
+_Result = LoadedMedia | str  # a string says why the file was refused
+
+
+class _Recent:
+    """The results used last, within a bound on their bytes."""
+
+    def __init__(self) -> None:
+        self._results: OrderedDict[_Key, _Result] = OrderedDict()
+        self._lock = threading.Lock()
+
+    def get(self, key: _Key) -> _Result | None:
+        with self._lock:
+            if key in self._results:
+                self._results.move_to_end(key)
+            return self._results.get(key)
+
+    def keep(self, key: _Key, result: _Result) -> _Result:
+        with self._lock:
+            self._results[key] = result
+            while len(self._results) > CACHE_ENTRIES or self._bytes() > CACHE_BYTES:
+                self._results.popitem(last=False)
+        return result
+
+    def _bytes(self) -> int:
+        loaded = (each for each in self._results.values() if isinstance(each, LoadedMedia))
+        return sum(len(each.text) + sum(len(one.data) for one in each.uploads) for each in loaded)
+
+
+_recent = _Recent()
+_converting = threading.Lock()
+
+
+def media_type(head: bytes) -> str | None:
+    """The MIME type of a file that begins with these bytes, whatever it is called."""
+    return next((mime for mime, start in _SIGNATURES.items() if re.match(start, head)), None)
+
+
+def load_media(data: bytes, name: str, model: Model | None, pages: str = "") -> LoadedMedia:
+    """With no model the reader is a person, who gets an image as it is sent and a PDF as text."""
+    if len(data) > MAX_MEDIA_BYTES:
+        raise MediaError(f"{name} is over {MAX_MEDIA_BYTES >> 20} MiB. Use a smaller copy.")
+    key = (sha256(data).digest(), name, model, pages)
+    result = _recent.get(key)
+    if result is None:
+        with _converting:
+            result = _recent.get(key) or _recent.keep(key, _convert(data, name, model, pages))
+    if isinstance(result, str):
+        raise MediaError(result)
+    return result
+
+
+def _convert(data: bytes, name: str, model: Model | None, pages: str) -> _Result:
+    mime = media_type(data)
+    try:
+        if mime == "application/pdf":
+            return load_pdf(data, name, model, pages)
+        if mime is None:
+            return f"{name} is not a PNG, JPEG, GIF, WebP or PDF file. Convert it to one of those."
+        if pages:
+            return f"{name} is an image, and only a PDF has pages. Leave `pages` out."
+        if model and not model.images:
+            return f"{name} is an image, and {model.name} takes none. Use a model that does."
+        return load_image(data, mime, name)
+    except MediaError as error:
+        return str(error)
