@@ -1,0 +1,142 @@
+"""Decisions on files and addresses. The named path and the real one must both pass."""
+
+import os
+import re
+from collections.abc import Collection
+from functools import lru_cache
+from pathlib import Path
+
+from ..values.access import Boundary, Decision, FileAccess, Mode, ResourceAccess
+from ..workspace.places import Places
+from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
+from .protected import Protected, is_within
+from .rules import Rules, address_key, quote_path
+
+
+class FilePolicy:
+    """Holds one unchanging set of rules. Paths given as text are absolute."""
+
+    def __init__(self, places: Places, deny: Rules, ask: Rules, allow: Rules) -> None:
+        self.places = places
+        self.deny, self.ask, self.allow = deny, ask, allow
+        self.protected = Protected(places)
+        self._root = str(places.root)
+
+    def file(
+        self, access: FileAccess, mode: Mode, boundary: Boundary, grants: Collection[Path] = ()
+    ) -> Decision:
+        paths = list(dict.fromkeys((str(access.path), str(access.real))))
+        names = [*paths, address_key(access.shown)] if access.addressed else paths
+        if access.write and boundary != "open":
+            return _no_writes(boundary)
+        if restricted := self._restricted(names, access.write):
+            return restricted
+        if access.addressed and self._allows(address_key(access.shown), access.write):
+            paths = [
+                path for path in paths if self._hazard(path, access.write) or self._left(access)
+            ]
+        judge = self._write if access.write else self._read
+        decision = strictest(judge(path, access, mode) for path in paths)
+        return ALLOW if decision.grantable and access.path in grants else decision
+
+    def resource(self, access: ResourceAccess, boundary: Boundary) -> Decision:
+        if access.write and boundary == "read-only":
+            return _no_writes(boundary)
+        return self._restricted([address_key(access.shown)], access.write) or ALLOW
+
+    def ruled_out(self, path: str) -> bool:
+        """Whether one of the user's own rules stands between the model and this path."""
+        return bool(self.deny.read.matching(path) or self.ask.read.matching(path))
+
+    def withheld(self, path: str) -> bool:
+        """Whether a rule or a secret keeps this path back, even from an approved search."""
+        secret = self.protected.secret(path) and not self._allows(path, write=False)
+        return secret or self.ruled_out(path)
+
+    def readable(self, path: str) -> bool:
+        return all(
+            (is_within(name, self._root) or self._allows(name, write=False))
+            and not self.withheld(name)
+            for name in {path, _real(path)}
+        )
+
+    def _restricted(self, names: list[str], write: bool) -> Decision | None:
+        """A patch shows the lines that it misses, so Read rules bind writes as well."""
+        for rules, decided in ((self.deny, denied_by), (self.ask, asked_by)):
+            if rule := rules.read.first(names) or (write and rules.write.first(names)):
+                return decided(rule)
+        return None
+
+    def _read(self, path: str, access: FileAccess, mode: Mode) -> Decision:
+        if self._allows(path, write=False):
+            return ALLOW
+        if hazard := self._hazard(path, write=False):
+            return self._question(path, access, hazard)
+        if is_within(path, self._root) or (access.addressed and not self._left(access)):
+            return ALLOW
+        return self._question(path, access, "is outside the workspace", grantable=True)
+
+    def _write(self, path: str, access: FileAccess, mode: Mode) -> Decision:
+        if self._allows(path, write=True):
+            return ALLOW
+        if hazard := self._hazard(path, write=True):
+            return self._question(path, access, hazard)
+        if not is_within(path, self._root):
+            return self._question(path, access, "is outside the workspace")
+        if mode == "ask":
+            return Decision("review", "edits are reviewed in ask mode", ("ApplyPatch(**)",))
+        return ALLOW
+
+    def _left(self, access: FileAccess) -> bool:
+        """Whether a link takes a path of the workspace out of it."""
+        named, real = str(access.path), str(access.real)
+        return is_within(named, self._root) and not is_within(real, self._root)
+
+    def _hazard(self, path: str, write: bool) -> str:
+        if self.protected.secret(path):
+            return "may hold secrets"
+        return "is protected" if write and self.protected.guarded(path) else ""
+
+    def _allows(self, path: str, write: bool) -> bool:
+        """A protected path yields only to a rule that names it, never to a broad one."""
+        matches = (self.allow.write if write else self.allow.read).matching(path)
+        if matches and self._hazard(path, write):
+            return any(self._hazard(re.sub(r"\\(.)|\*", r"\1", glob), write) for _, glob in matches)
+        return bool(matches)
+
+    def _question(
+        self, path: str, access: FileAccess, why: str, grantable: bool = False
+    ) -> Decision:
+        subject = access.shown if path == str(access.path) else f"the target of {access.shown}"
+        by_address = access.addressed and not self._hazard(path, access.write)
+        named = access.shown if by_address and not self._left(access) else self._spelling(path)
+        rule = f"{'ApplyPatch' if access.write else 'Read'}({quote_path(named)})"
+        return Decision("ask", f"{subject} {why}", (rule,), grantable and not access.addressed)
+
+    def _spelling(self, path: str) -> str:
+        for mark, folder in ((".", self._root), ("~", str(self.places.home))):
+            if is_within(path, folder):
+                return f"{mark}/{os.path.relpath(path, folder)}"
+        return path
+
+
+def _no_writes(boundary: Boundary) -> Decision:
+    planning = "writes only session work:// files, such as work://plans/plan.md"
+    return out_of_bounds(boundary, planning if boundary == "plan" else "changes no files")
+
+
+def _real(path: str) -> str:
+    """`realpath`, in two system calls where the folder has been seen before."""
+    folder, _, name = path.rpartition("/")
+    try:
+        status = os.stat(folder)
+    except (OSError, ValueError):
+        return os.path.realpath(path)
+    if os.path.islink(path):
+        return os.path.realpath(path)
+    return f"{_real_folder(folder, status.st_ino, status.st_ctime_ns)}/{name}"
+
+
+@lru_cache(maxsize=1024)
+def _real_folder(folder: str, inode: int, changed: int) -> str:
+    return os.path.realpath(folder).rstrip("/")

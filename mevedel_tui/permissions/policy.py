@@ -1,0 +1,181 @@
+"""The one decision function, and the answers that it remembers.
+
+The boundary beats a deny rule, which beats an ask rule, which beats an allow rule and the mode.
+Deciding changes nothing: only `approved` does.
+"""
+
+import copy
+from collections.abc import Callable, Iterable, Sequence
+from pathlib import Path
+from typing import Self
+
+from ..values.access import (
+    Access,
+    Boundary,
+    CommandAccess,
+    Decision,
+    FileAccess,
+    McpAccess,
+    Mode,
+    ResourceAccess,
+)
+from ..values.approvals import Answer
+from ..values.errors import MevedelError
+from ..workspace.places import Places
+from ..workspace.schema import PermissionSettings
+from ..workspace.store import Store, StoreError
+from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
+from .files import FilePolicy
+from .rules import Rules, parse_rule, quote_command
+
+
+class Permissions:
+    def __init__(
+        self,
+        places: Places,
+        settings: PermissionSettings,
+        sandboxed: Callable[[], bool] = lambda: False,
+    ) -> None:
+        self.mode: Mode = settings.mode
+        self.grants: set[Path] = set()
+        self.problem = ""  # why the saved rules could not be loaded
+        self._places = places
+        self._settings = settings
+        self._sandboxed = sandboxed
+        self._store = Store(places.state / "rules.json", tuple[str, ...], (), _check)
+        self._session_rules: tuple[str, ...] = ()
+        self._unconfined_consent = False
+        self._files: FilePolicy | None = None
+
+    def configure(self, settings: PermissionSettings) -> None:
+        """Take new rules. The mode follows only if the settings change it."""
+        _check((*settings.deny, *settings.ask, *settings.allow))
+        if settings.mode != self._settings.mode:
+            self.mode = settings.mode
+        self._settings, self._files = settings, None
+
+    @property
+    def files(self) -> FilePolicy:
+        """Built on first use, and again after the rules change."""
+        if (files := self._files) is None:
+            allowed = (*self._settings.allow, *self._saved(), *self._session_rules)
+            files = self._files = FilePolicy(
+                self._places,
+                Rules(self._settings.deny, self._places, restricts=True),
+                Rules(self._settings.ask, self._places, restricts=True),
+                Rules(allowed, self._places, restricts=False),
+            )
+        return files
+
+    def decide(self, access: Access, boundary: Boundary = "open") -> Decision:
+        match access:
+            case FileAccess():
+                return self.files.file(access, self.mode, boundary, self.grants)
+            case ResourceAccess():
+                return self.files.resource(access, boundary)
+            case CommandAccess():
+                return self._command(access, boundary)
+            case McpAccess():
+                return self._mcp(access, boundary)
+
+    def decide_all(self, accesses: Iterable[Access], boundary: Boundary = "open") -> Decision:
+        return strictest(self.decide(access, boundary) for access in accesses)
+
+    def readable(self, path: Path) -> bool:
+        """Whether reading it would be allowed with no question."""
+        if self.grants and path in self.grants:
+            return not any(self.withheld(str(name)) for name in (path, path.resolve()))
+        return self.files.readable(str(path))
+
+    def withheld(self, path: str) -> bool:
+        """Whether to leave this absolute path out of an authorized search. Purely lexical."""
+        return self.files.withheld(path)
+
+    def with_grants(self, paths: Iterable[Path]) -> Self:
+        view = copy.copy(self)
+        view.grants, view._files = self.grants | set(paths), self.files
+        return view
+
+    def approved(self, accesses: Sequence[Access], answer: Answer) -> None:
+        """Raises RuleError for an edited rule that is malformed, and then keeps nothing."""
+        if not answer.allowed:
+            return
+        lasting = () if answer.scope == "once" else answer.rules or self.decide_all(accesses).rules
+        rules = tuple(parse_rule(rule).text for rule in lasting)
+        if not self._unconfined_consent and self.mode == "full-auto":
+            self._unconfined_consent = False
+        if rules and answer.scope == "always":
+            self._store.update(lambda saved: tuple(dict.fromkeys((*saved, *rules))))
+        else:
+            self._session_rules = tuple(dict.fromkeys((*self._session_rules, *rules)))
+        if rules:
+            self._files = None
+
+    def reset_session(self) -> None:
+        self.grants.clear()
+        self._session_rules, self._unconfined_consent, self._files = (), False, None
+
+    def forget(self, rule: str) -> None:
+        """Drop a rule that an answer made."""
+        rule, saved = rule.strip(), self._saved()
+        if rule not in (*saved, *self._session_rules):
+            raise MevedelError(
+                f"No answer made the rule `{rule}`. /permissions lists them; "
+                "a rule from config.toml is removed by editing that file."
+            )
+        if rule in saved:
+            self._store.update(lambda rules: tuple(each for each in rules if each != rule))
+        self._session_rules = tuple(each for each in self._session_rules if each != rule)
+        self._files = None
+
+    def remembered(self) -> tuple[str, ...]:
+        """The rules that `forget` takes."""
+        return (*self._saved(), *self._session_rules)
+
+    def describe(self) -> str:
+        lists = {
+            "Denied by the settings": self._settings.deny,
+            "Asked about by the settings": self._settings.ask,
+            "Allowed by the settings": self._settings.allow,
+            "Always allowed in this workspace": self._saved(),
+            "Allowed for this session": self._session_rules,
+            "Files granted for this session": sorted(map(self._places.shown, self.grants)),
+        }
+        sections = [_section(title, items) for title, items in lists.items() if items]
+        confinement = "confined" if self._sandboxed() else "**not confined**"
+        heading = f"Mode: **{self.mode}**. Commands are {confinement}. {self.problem}".strip()
+        return "\n\n".join([heading, *(sections or ["There are no rules."])])
+
+    def _saved(self) -> tuple[str, ...]:
+        """Saved rules only allow, so going on without them is safe."""
+        try:
+            return self._store.load()
+        except StoreError as error:
+            self.problem = str(error)
+            return ()
+
+    def _command(self, access: CommandAccess, boundary: Boundary) -> Decision:
+        return Decision("ask", "it runs a command")
+
+    def _mcp(self, access: McpAccess, boundary: Boundary) -> Decision:
+        name, files = f"{access.server}:{access.tool}", self.files
+        if boundary != "open" and not access.read_only:
+            return out_of_bounds(boundary, "calls only MCP tools that are marked read-only")
+        if rule := files.deny.first(["mcp"], [name]):
+            return denied_by(rule)
+        if rule := files.ask.first(["mcp"], [name]):
+            return asked_by(rule)
+        if files.allow.first(["mcp"], [name]) or (self.mode == "full-auto" and boundary == "open"):
+            return ALLOW
+        reason = f"it calls a tool of the MCP server {access.server}"
+        return Decision("ask", reason, (f"Mcp({quote_command(name)})",))
+
+
+def _check(rules: Iterable[str]) -> None:
+    for rule in rules:
+        parse_rule(rule)
+
+
+def _section(title: str, items: Iterable[str]) -> str:
+    lines = "\n".join(items).split("\n")
+    return f"{title}:\n\n" + "\n".join(f"    {line}" for line in lines)

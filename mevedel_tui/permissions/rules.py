@@ -1,0 +1,217 @@
+"""What a rule says, and what it matches. No disk is consulted.
+
+A rule that restricts ignores case and Unicode form, so no spelling gets past it on a disk that
+ignores them too. A rule that allows matches exactly.
+"""
+
+import os
+import re
+import unicodedata
+from collections.abc import Iterable
+from functools import cached_property, lru_cache
+from typing import Literal
+from urllib.parse import unquote
+
+from msgspec import Struct
+
+from ..values.errors import MevedelError
+from ..workspace.places import Places
+
+Kind = Literal["read", "write", "command", "escalate", "mcp"]
+
+_KINDS: dict[str, Kind] = {
+    "Read": "read",
+    "ApplyPatch": "write",
+    "Edit": "write",
+    "Bash": "command",
+    "Escalate": "escalate",
+    "Mcp": "mcp",
+}
+_FAMILIES = "work artifact skill agent history memory mcp mevedel".split()
+_PATH_TOKEN = r"(?s)\\.|/\*\*(?=/|$)|\*+|\?|\[!?[^\]\[/\\]+\]|\{[^{}]*,[^{}]*\}|."
+
+
+class RuleError(MevedelError, ValueError):
+    def __init__(self, text: str, problem: str) -> None:
+        super().__init__(f"The permission rule `{text}` is malformed: {problem}.")
+
+
+class Rule(Struct, frozen=True):
+    text: str
+    kind: Kind
+    pattern: str  # empty when the rule names the whole tool
+
+    @property
+    def address(self) -> bool:
+        return "://" in self.pattern
+
+    @property
+    def exact(self) -> str | None:
+        """The one command that this rule names, if it has no wildcard."""
+        if self.pattern and "*" not in re.sub(r"\\[\\*]", "", self.pattern):
+            return re.sub(r"\\([\\*])", r"\1", self.pattern)
+        return None
+
+
+def parse_rule(text: str) -> Rule:
+    """Raises RuleError, which names the rule and the fault."""
+    text = text.strip()
+    if tool := re.fullmatch(r"mcp__(\S+?)(?:__(\S+))?", text):
+        return Rule(text, "mcp", f"{tool[1]}:{tool[2] or '*'}")
+    match = re.fullmatch(r"(\w+)\s*(?:\((.*)\))?", text, re.DOTALL)
+    if not match:
+        raise RuleError(text, "write it like `Read(secrets/**)` or `Bash(pytest *)`")
+    if match[1] not in _KINDS:
+        raise RuleError(text, f"begin it with one of {', '.join(_KINDS)}")
+    if match[2] is not None and not match[2].strip():
+        raise RuleError(text, f"put a pattern in the brackets, or write `{match[1]}` for all")
+    return _checked(Rule(text, _KINDS[match[1]], (match[2] or "").strip()))
+
+
+def _checked(rule: Rule) -> Rule:
+    if rule.kind == "mcp" and rule.pattern and ":" not in rule.pattern:
+        return Rule(rule.text, "mcp", f"{rule.pattern}:*")
+    if rule.kind not in ("read", "write"):
+        spaced = re.sub(r":\*$", " *", rule.pattern)
+        return rule if rule.kind == "mcp" else Rule(rule.text, rule.kind, spaced)
+    if rule.address and rule.pattern.partition("://")[0] not in _FAMILIES:
+        raise RuleError(rule.text, f"an address begins with one of {', '.join(_FAMILIES)}")
+    if rule.pattern.startswith("!"):
+        raise RuleError(rule.text, "`!` does not negate, so name the paths themselves")
+    try:
+        re.compile(glob_expression(rule.pattern))
+    except re.error as error:
+        raise RuleError(rule.text, "a range in `[...]` runs backwards") from error
+    return rule
+
+
+def quote_path(path: str) -> str:
+    """The pattern that matches this very path."""
+    return re.sub(r"[\\*?\[{]", r"\\\g<0>", path)
+
+
+def quote_command(command: str) -> str:
+    return re.sub(r"[\\*]", r"\\\g<0>", command)
+
+
+def glob_expression(glob: str) -> str:
+    """A regular expression in the syntax that Python and sandbox-exec share."""
+    return re.sub(_PATH_TOKEN, lambda token: _translated(token[0]), glob)
+
+
+def _translated(token: str) -> str:
+    if token == "/**":
+        return "(/.*)?"
+    if token[0] in "*?":
+        return "[^/]*" if token[0] == "*" else "[^/]"
+    if len(token) > 2 and token[0] == "[":
+        return token.replace("[!", "[^/", 1)
+    if len(token) > 2:
+        return f"({'|'.join(map(glob_expression, token[1:-1].split(',')))})"
+    return f"\\{token[-1]}" if token[-1] in r"\.^$*+?()[]{}|" else token[-1]
+
+
+def absolute_glob(rule: Rule, places: Places) -> str:
+    """As in .gitignore, a name with no slash inside it matches at any depth of the workspace."""
+    pattern = rule.pattern or "/**"
+    if rule.address:
+        return re.sub(r"://", ":/", unquote(pattern)).rstrip("/")
+    if pattern == "~" or pattern.startswith("~/"):
+        pattern = quote_path(str(places.home)) + pattern[1:]
+    elif not pattern.startswith("/"):
+        anchored = "/" in pattern.rstrip("/") or pattern.rstrip("/") in (".", "..", "**")
+        pattern = f"{quote_path(str(places.root))}/{'' if anchored else '**/'}{pattern}"
+    return os.path.normpath("/" + pattern.lstrip("/")).rstrip("/")
+
+
+def address_key(address: str) -> str:
+    """An address in the form that `absolute_glob` gives to address patterns."""
+    return unquote(address.partition("#")[0]).replace("://", ":/", 1).rstrip("/")
+
+
+def split_glob(glob: str) -> tuple[str, str]:
+    """The path that comes before any wildcard, and the rest of the pattern."""
+    fixed = re.match(r"(?:/(?:\\.|[^\\*?\[{/])+(?=/|$))*", glob, re.DOTALL)
+    end = fixed.end() if fixed else 0
+    return re.sub(r"\\(.)", r"\1", glob[:end]), glob[end:]
+
+
+def composed(text: str) -> str:
+    return text if text.isascii() else unicodedata.normalize("NFC", text)
+
+
+class PathRules:
+    """The rules of one kind and one effect. One that matches a folder covers all that is in it."""
+
+    def __init__(self, rules: Iterable[Rule], places: Places, restricts: bool) -> None:
+        self._rules = tuple(rules)
+        self._places = places
+        self._flags = re.DOTALL | (re.IGNORECASE if restricts else 0)
+
+    @cached_property
+    def globs(self) -> list[tuple[Rule, str]]:
+        """Each rule as written, and again with the links in its fixed part followed."""
+        written = [(rule, absolute_glob(rule, self._places)) for rule in self._rules]
+        followed = [(rule, self._followed(glob)) for rule, glob in written if not rule.address]
+        return list(dict.fromkeys(written + followed))
+
+    def _followed(self, glob: str) -> str:
+        fixed, rest = split_glob(glob)
+        # A repository makes its own links, and must not widen an allow rule with one.
+        ours = f"{fixed}/".startswith(f"{self._places.root}/")
+        if not fixed or (ours and not self._flags & re.IGNORECASE):
+            return glob
+        return quote_path(os.path.realpath(fixed)).rstrip("/") + rest
+
+    @cached_property
+    def _matchers(self) -> list[tuple[Rule, str, re.Pattern[str]]]:
+        return [
+            (rule, glob, re.compile(f"{glob_expression(composed(glob))}(/|\\Z)", self._flags))
+            for rule, glob in self.globs
+        ]
+
+    def matching(self, name: str) -> list[tuple[Rule, str]]:
+        """The rules that cover an absolute path or an address key, each with its glob."""
+        if not self._rules:
+            return []
+        name = composed(name)
+        return [(rule, glob) for rule, glob, regex in self._matchers if regex.match(name)]
+
+    def first(self, names: Iterable[str]) -> Rule | None:
+        return next((rule for name in names for rule, _ in self.matching(name)), None)
+
+
+@lru_cache(maxsize=1024)
+def _wildcard(pattern: str) -> re.Pattern[str]:
+    """`*` is any text, and a final ` *` may be no text at all."""
+    stem, more = (pattern[:-2], r"(?: .*)?") if pattern.endswith(" *") else (pattern, "")
+    literals = [""]
+    for token in re.findall(r"\\[\\*]|.", stem, re.DOTALL):
+        if token == "*":
+            literals.append("")
+        else:
+            literals[-1] += re.escape(token[-1])
+    # Each inner piece is taken at its first place, so a long command cannot make this backtrack.
+    inner = "".join(f"(?>.*?{literal})" for literal in literals[1:-1])
+    last = f".*{literals[-1]}" if len(literals) > 1 else ""
+    return re.compile(literals[0] + inner + last + more, re.DOTALL)
+
+
+class Rules:
+    """One list of rules: those that deny, those that ask, or those that allow."""
+
+    def __init__(self, texts: Iterable[str], places: Places, restricts: bool) -> None:
+        self.all = tuple(map(parse_rule, dict.fromkeys(texts)))
+        self.read = PathRules(self.of("read"), places, restricts)
+        self.write = PathRules(self.of("write"), places, restricts)
+
+    def of(self, *kinds: Kind) -> list[Rule]:
+        return [rule for rule in self.all if rule.kind in kinds]
+
+    def first(self, kinds: Iterable[Kind], texts: Iterable[str]) -> Rule | None:
+        """The first rule that matches one spelling of a command or an MCP tool."""
+        rules = self.of(*kinds)
+        pairs = ((rule, text) for text in (texts if rules else ()) for rule in rules)
+        return next(
+            (rule for rule, text in pairs if _wildcard(rule.pattern or "*").fullmatch(text)), None
+        )
