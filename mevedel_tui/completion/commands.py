@@ -1,0 +1,31 @@
+"""Completes `/` commands and their arguments."""
+
+from collections.abc import Awaitable, Callable, Sequence
+
+from msgspec import Struct
+
+from ..values.draft import Draft
+from .matching import Option, offer
+from .source import Completion, Typed
+
+
+class CommandHint(Struct, frozen=True):
+    name: str  # without the slash
+    summary: str
+    # From all that is typed after the name to what could stand there, each with a note.
+    arguments: Callable[[str], Awaitable[Sequence[tuple[str, str]]]] | None = None
+
+
+async def complete_command(commands: Sequence[CommandHint], typed: Typed) -> Completion | None:
+    name, space, argument = typed.query.partition(" ")
+    if not space:
+        options = [Option(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands]
+        return offer(typed, options, f"/{name}")
+    hint = next((hint for hint in commands if hint.name == name), None)
+    if hint is None or hint.arguments is None:
+        return None
+    argument = argument.lstrip()
+    start = typed.start + len(typed.prefix) + len(typed.query) - len(argument)
+    options = [Option(value, note, Draft(value)) for value, note in await hint.arguments(argument)]
+    # With no argument yet the command is whole as it stands.
+    return offer(Typed(start, typed.end, "", argument), options, argument, exact=not argument)

@@ -1,0 +1,96 @@
+"""Fuzzy matching of short lists, and the letters that a row shows as matched."""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+
+from ..values.draft import Draft
+from ..values.text import one_line, printable
+from .source import MAX_CANDIDATES, Candidate, Completion, Typed
+
+
+class Option(Struct, frozen=True):
+    label: str
+    note: str
+    insert: Draft
+    final: bool = True
+    keywords: str = ""  # also find it, when the label does not
+
+
+def offer(
+    typed: Typed, options: Sequence[Option], query: str, exact: bool = False, note: str = ""
+) -> Completion | None:
+    """The menu of the options that match."""
+    found = matching(options, query)
+    exact = exact or any(option.final and option.label == query for option in found)
+    return menu(typed, found, query, exact, note)
+
+
+def menu(
+    typed: Typed, options: Sequence[Option], query: str, exact: bool = False, note: str = ""
+) -> Completion | None:
+    """The menu of these options, in this order."""
+    if len(options) > MAX_CANDIDATES:
+        note = note or f"The best {MAX_CANDIDATES} of {len(options):,}. Type more to narrow them."
+    rows = tuple(_row(option, query) for option in options[:MAX_CANDIDATES])
+    if not rows and not note:
+        return None
+    return Completion(typed.start, typed.end, rows, exact or typed.bound or not rows, note)
+
+
+def matching(options: Sequence[Option], query: str) -> list[Option]:
+    """Best first. Options that match equally well keep their order."""
+    if not query:
+        return list(options)
+    wanted = query.lower()
+    scored = scores(query, [option.label for option in options])
+
+    def reasons(index: int) -> tuple[bool, bool, bool, int]:
+        label = options[index].label.lower()
+        return label != wanted, not label.startswith(wanted), wanted not in label, -scored[index]
+
+    by_keyword = (
+        option
+        for index, option in enumerate(options)
+        if index not in scored and wanted in option.keywords.lower()
+    )
+    return [*(options[index] for index in sorted(sorted(scored), key=reasons)), *by_keyword]
+
+
+def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
+    """The score of each label that holds the query's letters in order, by its index."""
+    from frizbee import Matcher
+
+    matches = Matcher(printable(query), casing="ignore").match_list(list(map(printable, labels)))
+    return {match.index: match.score for match in matches}
+
+
+def matched_letters(query: str, label: str) -> tuple[int, ...]:
+    """One run where there is one, and as far to the right as can be: a path ends in its name."""
+    wanted, text = _lowered(query), _lowered(label)
+    if (start := text.rfind(wanted)) >= 0:
+        return tuple(range(start, start + len(wanted)))
+    name_start = text.rfind("/", 0, -1) + 1
+    return _fuzzy_letters(query, label, name_start) or _fuzzy_letters(query, label, 0)
+
+
+def _fuzzy_letters(query: str, label: str, start: int) -> tuple[int, ...]:
+    from frizbee import Matcher
+
+    match = Matcher(printable(query), casing="ignore").match_one_indices(label[start:], 0)
+    if match is None:
+        return ()
+    data = label[start:].encode()  # frizbee counts bytes
+    return tuple(sorted({start + len(data[:at].decode(errors="ignore")) for at in match.indices}))
+
+
+def _lowered(text: str) -> str:
+    """Lower case, character for character, so that indices stay right."""
+    lowered = text.lower()
+    return lowered if len(lowered) == len(text) else text
+
+
+def _row(option: Option, query: str) -> Candidate:
+    label = one_line(option.label)
+    letters = matched_letters(query, label)
+    return Candidate(label, one_line(option.note), letters, option.insert, option.final)

@@ -1,0 +1,183 @@
+"""How one mention is spelt, and where it ends. Pure, with bounded work for each token.
+
+A bare name can be read in several ways, since prose may follow it with no space between. This
+module lists the readings; only binding, which may look at the disk, prefers one that exists.
+"""
+
+import re
+from itertools import islice
+from typing import Literal
+
+from msgspec import Struct
+
+from ..values.draft import Target
+
+# "path" is the short `@PATH`, and "query" is `@ref:{…}`.
+Kind = Literal["file", "path", "ref", "query", "mcp", "agent", "skill"]
+
+MAX_TOKEN_LENGTH = 4096
+_MAX_READINGS = 40
+
+_PREFIXES: dict[str, Kind] = {
+    "@file:": "file",
+    "@ref:": "ref",
+    "@mcp:": "mcp",
+    "@agent:": "agent",
+    "@": "path",
+    "$": "skill",
+}
+_AFTER = r"(?<![A-Za-z0-9\\].)"
+# The short form does not start in `libs/@scope` or `icon@2x.png`.
+_AT = rf"@{_AFTER}(?:(?:file|ref|mcp|agent):|(?<!/@)(?![0-9]x\.))"
+SIGIL = re.compile(rf"{_AT}|\${_AFTER}(?<![!$/]\$)")
+_PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
+
+_BARE = re.compile(rf"(?:(?!{_AT})[^\s`]){{0,{MAX_TOKEN_LENGTH}}}")
+_SKILL_NAME = re.compile(r"(?:\w[^\s`@$]{0,127})?")
+_LINES = r"#L([0-9]{1,12})(?:-L?([0-9]{1,12}))?"
+_RANGE = re.compile(_LINES)
+_FINAL_RANGE = re.compile(rf"(?<=.){_LINES}\Z")
+_BRACED = re.compile(r"\{((?:[^\\}\n]|\\.)*+)\}")
+
+_CJK = "\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
+_WIDE_MARK = "[«»\u2013-\u2017\u201c-\u2027\u2190-\u21ff\u3001-\u3003\u3008-\u301f\uff01-\uff0f\
+\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65،؛؟।]"
+_MARK = r"""[-!"#$%&'()*,.:;<=>?@\[\\\]^_{|}‘’]"""  # `/`, `~` and `+` go on with a name
+_STOP = rf"(?:[\s`]|\Z|{_AT})"
+_PROSE = re.compile(
+    rf"""(?=(?:['’]s|(?::[0-9]{{1,9}}){{1,2}})?  # a possessive, or `:line:column`
+        (?:{_MARK}{{0,16}}?(?:{_STOP}|[,;!)\]}}>"]|{_WIDE_MARK})
+          |{_MARK}{{17}}
+          |(?<![/:@${_CJK}])[.:?]?[{_CJK}]))""",
+    re.VERBOSE,
+)
+_EXTENSION = re.compile(r"\.[A-Za-z0-9]")
+_WORD = re.compile("[A-Za-z0-9]")
+
+
+class Token(Struct, frozen=True):
+    start: int
+    end: int
+    kind: Kind
+    name: str  # what follows the prefix, without braces, escapes and range
+    lines: tuple[int, int] | None = None  # as written, so not always valid
+    braced: bool = False
+    target: Target | None = None
+
+
+def prefix_at(text: str, start: int) -> tuple[Kind, int] | None:
+    """The kind of the token at `start`, and where its name begins."""
+    prefix = _PREFIX.match(text, start)
+    return (_PREFIXES[prefix[0]], prefix.end()) if prefix else None
+
+
+def readings(text: str, start: int, limit: int) -> list[Token]:
+    """Each way to read the token at `start` that ends by `limit`, the longest name first."""
+    if not (prefix := prefix_at(text, start)):
+        return []
+    kind, begin = prefix
+    # Stopping at the next opening brace keeps a text full of unclosed ones linear.
+    limit = min(limit, begin + MAX_TOKEN_LENGTH)
+    reopened = text.find("{", begin + 1, limit)
+    while reopened > 0 and text[reopened - 1] not in ":@":
+        reopened = text.find("{", reopened + 1, limit)
+    if braced := _braced(text, start, kind, begin, limit if reopened < 0 else reopened):
+        return [braced]
+    ends = _ends(text, kind, begin, limit)
+    return [token for end in ends for token in _bare(text, start, kind, begin, end)]
+
+
+def likeliest(choices: list[Token]) -> Token:
+    """The reading to take when none is known to exist: the name without its trailing prose."""
+    whole = choices[0]
+    return next((token for token in reversed(choices) if _is_complete(token, whole)), whole)
+
+
+def whole_readings(token: str) -> list[Token]:
+    """The ways in which all of `token` is one mention."""
+    if not (prefix := prefix_at(token, 0)):
+        return []
+    kind, begin = prefix
+    braced = _braced(token, 0, kind, begin, len(token))
+    if braced and braced.end == len(token):
+        return [braced]
+    is_bare = begin < len(token) == _run_end(token, kind, begin, len(token))
+    return _bare(token, 0, kind, begin, len(token)) if is_bare else []
+
+
+def stands_alone(text: str, start: int, end: int, braced: bool) -> bool:
+    """Whether the text on either side leaves the token between `start` and `end` as it is."""
+    if not SIGIL.match(text, start):
+        return False
+    if not braced:
+        return bool(_PROSE.match(text, end))
+    extension = r"#L[0-9]" if text[end - 1] == "}" else r"(?:-L?)?[0-9]"
+    return not re.compile(extension).match(text, end)
+
+
+def spell(prefix: str, name: str, lines: tuple[int, int] | None = None) -> str:
+    """The token for `name`, in braces unless the bare form can be read in one way only."""
+    bare = prefix + name
+    if [token.name for token in readings(bare, 0, len(bare))] != [name]:
+        escaped = name.replace("\\", "\\\\").replace("}", "\\}")
+        bare = f"{prefix}{{{escaped}}}"
+    return bare + range_suffix(lines)
+
+
+def range_suffix(lines: tuple[int, int] | None) -> str:
+    if lines is None:
+        return ""
+    return f"#L{lines[0]}" if lines[0] == lines[1] else f"#L{lines[0]}-{lines[1]}"
+
+
+def unescaped(braced: str) -> str:
+    return re.sub(r"\\([\\}])", r"\1", braced)
+
+
+def _braced(text: str, start: int, kind: Kind, begin: int, limit: int) -> Token | None:
+    braces = None if kind == "skill" else _BRACED.match(text, begin, limit)
+    if not braces:
+        return None
+    lines = _RANGE.match(text, braces.end(), limit) if kind in ("file", "path") else None
+    kind = "query" if kind == "ref" else kind
+    end = (lines or braces).end()
+    return Token(start, end, kind, unescaped(braces[1]), lines and _numbers(lines), braced=True)
+
+
+def _bare(text: str, start: int, kind: Kind, begin: int, end: int) -> list[Token]:
+    """A file may be named `ticket#L2`, so a range is only the second reading."""
+    name = text[begin:end]
+    literal = Token(start, end, kind, name)
+    if kind in ("file", "path") and (lines := _FINAL_RANGE.search(name)):
+        return [literal, Token(start, end, kind, name[: lines.start()], _numbers(lines))]
+    return [literal]
+
+
+def _numbers(lines: re.Match[str]) -> tuple[int, int]:
+    return int(lines[1]), int(lines[2] or lines[1])
+
+
+def _run_end(text: str, kind: Kind, begin: int, limit: int) -> int:
+    run = (_SKILL_NAME if kind == "skill" else _BARE).match(text, begin, limit)
+    return run.end() if run else begin
+
+
+def _ends(text: str, kind: Kind, begin: int, limit: int) -> list[int]:
+    """The end of the run, and then each earlier place after which the rest of it is prose."""
+    reach = _run_end(text, kind, begin, limit)
+    if reach == begin:
+        return []
+    cuts = islice(_PROSE.finditer(text, begin + 1, reach), _MAX_READINGS)
+    return sorted({reach, *(cut.start() for cut in cuts)}, reverse=True)
+
+
+def _is_complete(token: Token, whole: Token) -> bool:
+    """Whether cutting `whole` down to `token` leaves no bracket open and no extension behind."""
+    name = token.name
+    if any(name.count(opening) > name.count(closing) for opening, closing in ("()", "[]", "{}")):
+        return False
+    if token.kind == "mcp":  # a URI goes on past commas and colons
+        return not _WORD.search(whole.name, len(name))
+    if token.kind in ("file", "path"):
+        return bool(_EXTENSION.search(name) or not _EXTENSION.search(whole.name))
+    return True
