@@ -1,0 +1,202 @@
+"""Anthropic Messages, with cache marks placed so that each request reads what the last wrote."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage, Usage
+from ..values.model import Model
+from .catalog import family_of
+from .errors import StreamError
+from .reader import Emit, OpenCall, Reader
+from .turns import PDF, Json, Rules, base64_of, interleaved, valid_turns
+from .wire import decode
+
+DEFAULT_MAX_OUTPUT = 32_000  # tokens; this dialect must always name a limit
+
+_RULES = Rules(re.compile("[A-Za-z0-9_-]+"), user_after_result=True, media_in_results=True)
+_CACHED = {"cache_control": {"type": "ephemeral"}}
+_BUDGETS = {"low": 2_048, "medium": 8_192, "high": 24_576}
+_SMALLEST_BUDGET = 1_024
+
+
+def body(model: Model, request: Request) -> Json:
+    max_tokens = model.max_output or min(DEFAULT_MAX_OUTPUT, model.window // 4)
+    spelt: Json = {"model": model.name, "max_tokens": max_tokens}
+    if request.system:
+        spelt["system"] = [{"type": "text", "text": request.system, **_CACHED}]
+    if request.tools:
+        spelt["tools"] = [
+            {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            for tool in request.tools
+        ]
+    messages = _messages(valid_turns(model, request, _RULES), request)
+    return spelt | {"messages": messages, "stream": True} | _thinking(model, max_tokens)
+
+
+def _thinking(model: Model, max_tokens: int) -> Json:
+    """Recent models refuse a budget, and the newest refuse to be told not to think."""
+    style, effort = family_of(model.name).thinking, model.effort
+    wanted = effort in _BUDGETS
+    if style == "always" or (style == "adaptive" and wanted):
+        level = {"output_config": {"effort": effort if wanted else "low"}} if effort else {}
+        return {"thinking": {"type": "adaptive", "display": "summarized"}, **level}
+    budget = min(_BUDGETS.get(effort or "", 0), max_tokens * 3 // 4)
+    if budget < _SMALLEST_BUDGET:
+        return {}
+    return {"thinking": {"type": "enabled", "budget_tokens": budget}}
+
+
+def _messages(turns: list[Message], request: Request) -> list[Json]:
+    messages: list[Json] = []
+    for turn in turns:
+        if isinstance(turn, AssistantMessage):
+            messages.append({"role": "assistant", "content": _reply_blocks(turn)})
+            continue
+        if not messages or messages[-1]["role"] != "user":
+            messages.append({"role": "user", "content": []})
+        blocks = [_block(part, request) for part in turn.parts]
+        if isinstance(turn, ToolMessage):
+            result = {"type": "tool_result", "tool_use_id": turn.call_id, "content": blocks}
+            blocks = [result | {"is_error": True} if turn.failed else result]
+        messages[-1]["content"] += blocks
+    # The server looks back only 20 blocks from a mark, so the last request's end is marked too.
+    for message in messages[-1:-4:-2]:
+        message["content"][-1] |= _CACHED
+    return messages
+
+
+def _reply_blocks(reply: AssistantMessage) -> list[Json]:
+    calls = [
+        {"type": "tool_use", "id": c.id, "name": c.name, "input": msgspec.json.decode(c.arguments)}
+        for c in reply.calls
+    ]
+    if reply.native:
+        return list(interleaved(reply.native.data, calls))
+    return [{"type": "text", "text": reply.text}, *calls] if reply.text else calls
+
+
+def _block(part: str | Media, request: Request) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    source = {"type": "base64", "media_type": part.mime, "data": base64_of(part, request)}
+    return {"type": "document" if part.mime == PDF else "image", "source": source}
+
+
+class _Usage(Struct):
+    input_tokens: int | None = None
+    output_tokens: int | None = None
+    cache_read_input_tokens: int | None = None
+    cache_creation_input_tokens: int | None = None
+
+
+class _Start(Struct):
+    usage: _Usage | None = None
+
+
+class _Content(Struct):
+    """The start of a block, or more of it."""
+
+    type: str = ""
+    text: str = ""
+    thinking: str = ""
+    signature: str = ""
+    data: str = ""
+    id: str = ""
+    name: str = ""
+    input: Json | None = None
+    partial_json: str = ""
+    stop_reason: str | None = None
+
+
+class _Event(Struct):
+    type: str = ""
+    index: int = 0
+    message: _Start | str | None = None
+    content_block: _Content | None = None
+    delta: _Content | None = None
+    usage: _Usage | None = None
+    error: object = None
+
+
+class _Block(Struct):
+    start: _Content
+    call: OpenCall | None = None
+    pieces: list[str] = []
+    signature: str = ""
+
+    def as_received(self) -> Json | None:
+        text = "".join(self.pieces)
+        if self.start.type == "thinking":
+            return {"type": "thinking", "thinking": text, "signature": self.signature}
+        if self.start.type == "redacted_thinking":
+            return {"type": "redacted_thinking", "data": self.start.data}
+        return None if self.call else {"type": "text", "text": text}
+
+
+_EVENT = msgspec.json.Decoder(_Event)
+
+
+class AnthropicReader(Reader):
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        self._blocks: list[_Block] = []
+        self._at_index: dict[int, _Block] = {}
+        self._counts = _Usage(0, 0, 0, 0)
+
+    def feed(self, data: str) -> None:
+        if data == "[DONE]":  # gateways add it
+            return
+        event = decode(_EVENT, data)
+        if event.type == "content_block_delta" and event.delta:
+            self._extend(self._at_index.get(event.index) or self._open(event), event.delta)
+        elif event.content_block:
+            self._extend(self._open(event), event.content_block)
+        elif event.type == "content_block_stop":
+            self._close(self._at_index.get(event.index))
+        elif event.error or isinstance(event.message, str):  # llama.cpp does not wrap its errors
+            raise StreamError(event.error or event.message)
+        else:
+            self._take_status(event)
+
+    def native(self) -> list[Json | None] | None:
+        if not any(block.start.type.endswith("thinking") for block in self._blocks):
+            return None
+        layout = [block.as_received() for block in self._blocks]
+        return [each for each in layout if not each or each.get("text", "-").strip()]
+
+    def _open(self, event: _Event) -> _Block:
+        start = event.content_block or _Content("text")
+        call = self.open_call(start.id, start.name) if start.type == "tool_use" else None
+        block = self._at_index[event.index] = _Block(start, call)
+        self._blocks.append(block)
+        return block
+
+    def _extend(self, block: _Block, more: _Content) -> None:
+        if block.call:
+            self.write_arguments(block.call, more.partial_json)
+            return
+        block.pieces.append(more.text or more.thinking)
+        block.signature += more.signature
+        self.write(self.text if more.text else self.reasoning, block.pieces[-1])
+
+    def _close(self, block: _Block | None) -> None:
+        """Some gateways give a call's input whole, at its start."""
+        if block and block.call and not block.call.size and block.start.input:
+            self.write_arguments(block.call, msgspec.json.encode(block.start.input).decode())
+
+    def _take_status(self, event: _Event) -> None:
+        if usage := event.message.usage if isinstance(event.message, _Start) else event.usage:
+            self._count(usage)
+        if event.delta and event.delta.stop_reason:
+            self.finish(event.delta.stop_reason)
+        if event.type == "message_stop":
+            self.complete = self.ended = True
+
+    def _count(self, usage: _Usage) -> None:
+        """Counts are running totals, and each event gives only some of them."""
+        pairs = zip(*map(msgspec.structs.astuple, (usage, self._counts)), strict=True)
+        fresh, output, read, written = (new or old for new, old in pairs)
+        self._counts = _Usage(fresh, output, read, written)
+        self.usage = Usage(fresh + read + written, output, read)

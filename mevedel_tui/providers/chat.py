@@ -1,0 +1,234 @@
+"""Chat Completions. The body is OpenAI's; another vendor's extras go to that vendor only."""
+
+import re
+
+import msgspec
+from msgspec import Struct
+
+from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage, Usage
+from ..values.model import Model
+from .catalog import vendor_of
+from .errors import StreamError
+from .reader import Emit, OpenCall, Reader
+from .turns import PDF, Json, Rules, data_url, only_text, valid_turns
+from .wire import decode
+
+_RULES = Rules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)
+# Gemini refuses a call that it has not signed, unless it bears this documented stand-in.
+_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+
+def body(model: Model, request: Request) -> Json:
+    vendor = vendor_of(model.endpoint)
+    system = [{"role": "system", "content": request.system}] if request.system else []
+    turns = [_message(each, request, vendor) for each in valid_turns(model, request, _RULES)]
+    tools = [{"type": "function", "function": msgspec.structs.asdict(t)} for t in request.tools]
+    options = {
+        "tools": tools,
+        "max_completion_tokens" if vendor == "openai" else "max_tokens": model.max_output,
+        **_effort(model, vendor),
+        **_caching(model, request, vendor),
+    }
+    return {
+        "model": model.name,
+        "messages": system + turns,
+        "stream": True,
+        "stream_options": {"include_usage": True},
+        **{name: value for name, value in options.items() if value},
+    }
+
+
+def _effort(model: Model, vendor: str) -> Json:
+    if model.effort and vendor == "openrouter":
+        return {"reasoning": {"effort": model.effort}}
+    if model.effort == "none" and vendor == "deepseek":
+        return {"thinking": {"type": "disabled"}}
+    return {"reasoning_effort": model.effort}
+
+
+def _caching(model: Model, request: Request, vendor: str) -> Json:
+    if vendor == "openrouter" and model.name.startswith("anthropic/"):
+        return {"cache_control": {"type": "ephemeral"}}
+    return {"prompt_cache_key": request.cache_key} if vendor == "openai" else {}
+
+
+def _message(message: Message, request: Request, vendor: str) -> Json:
+    if isinstance(message, AssistantMessage):
+        return _assistant(message, vendor)
+    content = only_text(message.parts) or [_part(part, request) for part in message.parts]
+    if isinstance(message, ToolMessage):
+        return {"role": "tool", "tool_call_id": message.call_id, "content": content}
+    return {"role": "user", "content": content}
+
+
+def _assistant(message: AssistantMessage, vendor: str) -> Json:
+    spelt: Json = {"role": "assistant", "content": message.text}
+    calls: list[Json] = [
+        {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
+        for c in message.calls
+    ]
+    if calls:
+        spelt["tool_calls"] = calls
+    if message.native:
+        spelt |= message.native.data["message"]
+        for call, extra in zip(calls, message.native.data["calls"], strict=False):
+            call |= extra
+    if vendor == "deepseek":  # it wants the field on every turn, its own or not
+        spelt.setdefault("reasoning_content", "")
+    elif vendor == "gemini" and calls:
+        calls[0].setdefault("extra_content", _UNSIGNED)
+    return spelt
+
+
+def _part(part: str | Media, request: Request) -> Json:
+    if isinstance(part, str):
+        return {"type": "text", "text": part}
+    url = data_url(part, request)
+    if part.mime == PDF:
+        return {"type": "file", "file": {"filename": part.name, "file_data": url}}
+    return {"type": "image_url", "image_url": {"url": url}}
+
+
+class _Function(Struct):
+    name: str | None = None
+    arguments: str | Json | None = None
+
+
+class _CallPiece(Struct):
+    index: int | None = None
+    id: str | None = None
+    function: _Function | None = None
+    extra_content: Json | None = None
+
+
+class _Delta(Struct):
+    content: str | None = None
+    refusal: str | None = None
+    reasoning_content: str | None = None
+    reasoning: str | None = None
+    reasoning_details: list[Json] | None = None
+    extra_content: Json | None = None
+    tool_calls: list[_CallPiece] | None = None
+
+
+class _Choice(Struct):
+    delta: _Delta | None = None
+    finish_reason: str | None = None
+    error: object = None
+
+
+class _PromptDetails(Struct):
+    cached_tokens: int | None = None
+
+
+class _Usage(Struct):
+    prompt_tokens: int | None = None
+    completion_tokens: int | None = None
+    prompt_tokens_details: _PromptDetails | None = None
+    prompt_cache_hit_tokens: int | None = None  # DeepSeek's
+
+    def plain(self) -> Usage:
+        details = self.prompt_tokens_details or _PromptDetails()
+        cached = details.cached_tokens or self.prompt_cache_hit_tokens
+        return Usage(self.prompt_tokens or 0, self.completion_tokens or 0, cached or 0)
+
+
+class _Chunk(Struct):
+    choices: list[_Choice] | None = None
+    usage: _Usage | None = None
+    error: object = None
+
+
+_CHUNK = msgspec.json.Decoder(_Chunk)
+
+
+class ChatReader(Reader):
+    def __init__(self, emit: Emit) -> None:
+        super().__init__(emit)
+        self._at_index: dict[int | None, OpenCall] = {}
+        self._reasoning_field = ""
+        self._details: list[Json] = []
+        self._extras: dict[OpenCall | None, Json] = {}  # None: the message's own
+
+    def feed(self, data: str) -> None:
+        if data == "[DONE]":
+            self.complete = self.ended = True
+            return
+        chunk = decode(_CHUNK, data)
+        if chunk.error:
+            raise StreamError(chunk.error)
+        if chunk.usage:
+            self.usage = chunk.usage.plain()
+        if chunk.choices:
+            self._take_choice(chunk.choices[0])
+
+    def native(self) -> Json | None:
+        fields = dict(self._extras.get(None, {}))
+        if self._details:
+            fields["reasoning_details"] = self._details
+        elif self._reasoning_field:
+            fields[self._reasoning_field] = "".join(self.reasoning)
+        calls = [self._extras.get(call, {}) for call in self.calls]
+        return {"message": fields, "calls": calls} if fields or any(calls) else None
+
+    def _take_choice(self, choice: _Choice) -> None:
+        if choice.error or choice.finish_reason == "error":
+            raise StreamError(choice.error)
+        if delta := choice.delta:
+            self._take_reasoning(delta)
+            self.write(self.text, delta.content or delta.refusal or "")
+            for piece in delta.tool_calls or ():
+                self._take_call(piece)
+        if choice.finish_reason:
+            self.finish(choice.finish_reason)
+
+    def _take_reasoning(self, delta: _Delta) -> None:
+        if thought := delta.reasoning_content or delta.reasoning:
+            self._reasoning_field = "reasoning_content" if delta.reasoning_content else "reasoning"
+            self.write(self.reasoning, thought)
+        for detail in delta.reasoning_details or ():
+            _merge_detail(self._details, detail)
+        if delta.extra_content:
+            self._extras[None] = {"extra_content": delta.extra_content}
+
+    def _take_call(self, piece: _CallPiece) -> None:
+        function = piece.function or _Function()
+        arguments = function.arguments or ""
+        if not isinstance(arguments, str):
+            arguments = msgspec.json.encode(arguments).decode()
+        call = self._at_index.get(piece.index)
+        if call is None or _begins_another(call, piece.id, function.name, arguments):
+            call = self._at_index[piece.index] = self.open_call("", function.name or "")
+        call.id, call.name = call.id or piece.id or "", call.name or function.name or ""
+        self.write_arguments(call, arguments)
+        if piece.extra_content:
+            self._extras[call] = {"extra_content": piece.extra_content}
+
+
+def _begins_another(call: OpenCall, call_id: str | None, name: str | None, arguments: str) -> bool:
+    """Some servers give every call index 0, and others repeat the id or name in every piece."""
+    if not name or not call.name:
+        return False
+    if call_id and call.id and call_id != call.id:
+        return True
+    return name != call.name or (arguments.startswith("{") and _is_json("".join(call.pieces)))
+
+
+def _is_json(text: str) -> bool:
+    try:
+        msgspec.json.decode(text)
+    except msgspec.DecodeError:
+        return False
+    return True
+
+
+def _merge_detail(details: list[Json], piece: Json) -> None:
+    """OpenRouter streams one block of reasoning in many pieces, with its signature last."""
+    last = details[-1] if details else {}
+    field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(piece.get("type")))
+    same = all(last.get(key) == piece.get(key) for key in ("type", "index"))
+    if not field or not same or last.get("signature"):
+        details.append(piece)
+        return
+    joined = f"{last.get(field) or ''}{piece.get(field) or ''}"
+    last |= {key: value for key, value in piece.items() if value} | {field: joined}

@@ -1,0 +1,145 @@
+"""The one way to a model: build a body, then stream its reply.
+
+A request is tried again only while nothing of its reply has been emitted, so no text repeats.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from contextlib import suppress
+from itertools import count
+from typing import TYPE_CHECKING
+
+import msgspec
+from msgspec import Struct
+
+from ..values.entries import Reply
+from ..values.events import Retrying
+from ..values.messages import Request
+from ..values.model import Dialect, Endpoint, Model
+from . import anthropic, chat, listing, responses, seals
+from .catalog import address_of
+from .errors import (
+    HungUpError,
+    ProviderError,
+    ReasoningRefusedError,
+    TransientError,
+    UnreachableError,
+)
+from .listing import ListedModel
+from .reader import Emit, Reader
+from .turns import Json
+from .wire import encodable
+
+if TYPE_CHECKING:
+    from .connections import Connections
+
+__all__ = ["Client", "ListedModel", "build_body"]
+
+RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0, 8.0)  # seconds
+UNREACHABLE_RETRIES = 2  # a server that is not there seldom turns up
+
+
+class _Spoken(Struct, frozen=True):
+    path: str
+    body: Callable[[Model, Request], Json]
+    reader: Callable[[Emit], Reader]
+
+
+_DIALECTS: dict[Dialect, _Spoken] = {
+    "chat": _Spoken("/chat/completions", chat.body, chat.ChatReader),
+    "responses": _Spoken("/responses", responses.body, responses.ResponsesReader),
+    "anthropic": _Spoken("/messages", anthropic.body, anthropic.AnthropicReader),
+}
+
+
+def build_body(model: Model, request: Request) -> Json:
+    """Exactly what is sent. Every call in `request` must have its result."""
+    return encodable(_DIALECTS[model.endpoint.dialect].body(model, request))
+
+
+class Client:
+    def __init__(self, delays: Sequence[float] = RETRY_DELAYS) -> None:
+        self._delays = delays
+        self._connections: Connections | None = None
+        self._refused_seals: set[str | None] = set()
+
+    def warm(self, endpoint: Endpoint | None = None) -> None:
+        """Blocking: the slow imports, and the certificates if `endpoint` needs them."""
+        connections = self._connect()
+        if endpoint:
+            with suppress(ProviderError):  # the first request says what is wrong
+                connections.prepare(endpoint)
+
+    async def stream(self, model: Model, body: Json, emit: Emit) -> Reply:
+        """Raises ProviderError. All that arrived has been emitted by the time this ends."""
+        try:
+            return await self._persist(model, body, emit)
+        except ReasoningRefusedError:
+            if not (fresh := seals.seals_in(body) - self._refused_seals):
+                raise
+        self._refused_seals |= fresh
+        emit(Retrying("The server refused its earlier reasoning, which is left out from now on", 0))
+        return await self._persist(model, body, emit)
+
+    async def models(self, endpoint: Endpoint) -> list[ListedModel]:
+        query = "?limit=1000" if endpoint.dialect == "anthropic" else ""
+        answer = await self._ask(endpoint, f"{endpoint.base_url}/models{query}")
+        return listing.listed_models(answer)
+
+    async def describe(self, model: Model) -> ListedModel:
+        """What the server says of one model."""
+        endpoint = model.endpoint
+        if endpoint.name != "ollama" and not address_of(endpoint).endswith(":11434"):
+            return listing.find(model.name, await self.models(endpoint))
+        api = f"{endpoint.base_url.removesuffix('/v1')}/api"
+        shown = await self._ask(endpoint, f"{api}/show", {"model": model.name})
+        return listing.ollama_model(model.name, shown, await self._ask(endpoint, f"{api}/ps"))
+
+    async def close(self) -> None:
+        if self._connections:
+            await self._connections.close()
+
+    def _connect(self) -> "Connections":
+        from .connections import Connections
+
+        fresh = self._connections or Connections()
+        self._connections = self._connections or fresh  # another thread may have been quicker
+        return self._connections
+
+    async def _connected(self) -> "Connections":
+        return self._connections or await asyncio.to_thread(self._connect)
+
+    async def _ask(self, endpoint: Endpoint, url: str, question: object = None) -> object:
+        connections = await self._connected()
+        with suppress(HungUpError):
+            return await connections.ask(endpoint, url, question)
+        return await connections.ask(endpoint, url, question)
+
+    async def _persist(self, model: Model, body: Json, emit: Emit) -> Reply:
+        spoken, endpoint = _DIALECTS[model.endpoint.dialect], model.endpoint
+        sent = seals.without(body, self._refused_seals) if self._refused_seals else body
+        content, connections = msgspec.json.encode(sent), await self._connected()
+        failures = count()
+        while True:
+            reader = spoken.reader(emit)
+            try:
+                await connections.stream(endpoint, endpoint.base_url + spoken.path, content, reader)
+                return reader.reply(model)
+            except TransientError as error:
+                if reader.has_output:
+                    raise
+                await self._pause(error, next(failures), emit)
+            finally:
+                reader.flush()
+
+    async def _pause(self, error: TransientError, earlier: int, emit: Emit) -> None:
+        """Wait for the next try, or raise `error` if there is to be none."""
+        if isinstance(error, HungUpError) and not earlier:
+            return  # llama.cpp drops pooled connections, which is not worth a word
+        absent = isinstance(error, UnreachableError | HungUpError)
+        delays = self._delays[:UNREACHABLE_RETRIES] if absent else self._delays
+        if earlier >= len(delays):
+            raise error
+        seconds = delays[earlier] if error.wait is None else error.wait
+        emit(Retrying(error.cause, seconds))
+        await asyncio.sleep(seconds)

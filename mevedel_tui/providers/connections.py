@@ -1,0 +1,188 @@
+"""HTTP to model servers. A request goes to its endpoint's own host and is never redirected.
+
+Importing this module imports httpx, so the client does that late and off the event loop.
+"""
+
+import asyncio
+import ssl
+import sys
+from collections.abc import AsyncIterator
+from contextlib import aclosing, asynccontextmanager, suppress
+from ipaddress import ip_address
+from urllib.parse import urlsplit
+
+import msgspec
+
+from .. import __version__
+from ..values.model import Endpoint
+from .catalog import address_of
+from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
+from .failures import quoted, refusal
+from .reader import Reader
+from .wire import json_or_text
+
+# httpx imports its own command line, with click, rich and pygments, unless that import fails.
+sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
+
+import anyio
+import httpx
+from httpx_sse import EventSource
+
+CONNECT_SECONDS = 10
+SILENCE_SECONDS = 600  # a laptop can take minutes to read a long prompt
+QUESTION_SECONDS = 5  # for a list of models
+MAX_RESPONSE_BYTES = 256 * 2**20
+MAX_ERROR_BYTES = 64 * 2**10
+_LINGER_SECONDS = 0.25  # for the end of the response after its last event, to keep the connection
+_KEEP_ALIVE_SECONDS = 90
+
+
+class Connections:
+    """One pool for each of plain or TLS, near or far: only TLS needs certificates loaded."""
+
+    def __init__(self) -> None:
+        self._pools: dict[tuple[bool, bool], httpx.AsyncClient] = {}
+        # Both load more of themselves on first use, which would otherwise be on the event loop.
+        anyio.get_available_backends()
+        self._pools[False, True] = _pool(secure=False, loopback=True)
+
+    def prepare(self, endpoint: Endpoint) -> httpx.AsyncClient:
+        """Blocking."""
+        kind = _kind(endpoint)
+        return self._pools.get(kind) or self._pools.setdefault(kind, _pool(*kind))
+
+    async def stream(self, endpoint: Endpoint, url: str, content: bytes, reader: Reader) -> None:
+        async with self._exchange(endpoint, url, content) as response:
+            if "text/event-stream" not in response.headers.get("content-type", ""):
+                raise _not_a_stream(endpoint, await _read(response, MAX_ERROR_BYTES))
+            try:
+                await _feed(response, reader)
+            except StreamError as error:
+                raise refusal(endpoint, 200, error.payload, {}) from None
+            except (msgspec.DecodeError, ValueError, RecursionError) as error:
+                raise _broken(endpoint, "sent a reply that cannot be read", error) from None
+        if not reader.complete:
+            raise _broken(endpoint, "broke off its reply")
+
+    async def ask(self, endpoint: Endpoint, url: str, question: object = None) -> object:
+        """The JSON answer to a GET, or to a POST of `question`."""
+        content = None if question is None else msgspec.json.encode(question)
+        with suppress(TimeoutError):
+            async with (
+                asyncio.timeout(QUESTION_SECONDS),
+                self._exchange(endpoint, url, content) as response,
+            ):
+                return json_or_text(await _read(response, MAX_RESPONSE_BYTES))
+        raise _silent(endpoint, QUESTION_SECONDS)
+
+    async def close(self) -> None:
+        while self._pools:
+            await self._pools.popitem()[1].aclose()
+
+    @asynccontextmanager
+    async def _exchange(
+        self, endpoint: Endpoint, url: str, content: bytes | None
+    ) -> AsyncIterator[httpx.Response]:
+        """A successful response. Leaving early, as a cancellation does, closes the connection."""
+        pool = self._pools.get(_kind(endpoint)) or await asyncio.to_thread(self.prepare, endpoint)
+        method, response = "GET" if content is None else "POST", None
+        try:
+            async with pool.stream(
+                method, url, content=content, headers=_headers(endpoint)
+            ) as response:
+                if not response.is_success:
+                    payload = json_or_text(await _read(response, MAX_ERROR_BYTES))
+                    raise refusal(endpoint, response.status_code, payload, response.headers)
+                yield response
+        except (httpx.RequestError, httpx.InvalidURL, ssl.SSLError) as error:
+            raise _failure(endpoint, error, begun=response is not None) from None
+
+
+def _kind(endpoint: Endpoint) -> tuple[bool, bool]:
+    url = urlsplit(endpoint.base_url)
+    return url.scheme == "https", _is_loopback(url.hostname or "")
+
+
+def _is_loopback(host: str) -> bool:
+    with suppress(ValueError):
+        return ip_address(host).is_loopback or ip_address(host).is_unspecified
+    return host.rpartition(".")[2] == "localhost"
+
+
+def _pool(secure: bool, loopback: bool) -> httpx.AsyncClient:
+    try:
+        return httpx.AsyncClient(
+            verify=httpx.create_ssl_context()
+            if secure
+            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            trust_env=not loopback,  # no proxy for this machine
+            headers={"user-agent": f"mevedel/{__version__}", "content-type": "application/json"},
+            timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
+            limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
+        )
+    except OSError:
+        raise ProviderError("The certificates cannot be loaded; check SSL_CERT_FILE.") from None
+    except (ImportError, ValueError, httpx.InvalidURL):
+        advice = "set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to an http:// address"
+        raise ProviderError(f"The proxy cannot be used; {advice}.") from None
+
+
+def _headers(endpoint: Endpoint) -> dict[str, str]:
+    key = endpoint.api_key
+    if endpoint.dialect == "anthropic":
+        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
+    return {"authorization": f"Bearer {key}"} if key else {}
+
+
+async def _feed(response: httpx.Response, reader: Reader) -> None:
+    async with aclosing(EventSource(response).aiter_sse()) as events:
+        async for event in events:
+            if event.data:
+                reader.feed(event.data)
+            if reader.ended:
+                break
+        with suppress(TimeoutError, httpx.TransportError):
+            async with asyncio.timeout(_LINGER_SECONDS):
+                async for _ in events:
+                    pass
+
+
+async def _read(response: httpx.Response, limit: int) -> bytes:
+    data = bytearray()
+    async for piece in response.aiter_bytes():
+        data += piece
+        if len(data) > limit:
+            break
+    return bytes(data)
+
+
+def _failure(endpoint: Endpoint, error: Exception, *, begun: bool) -> ProviderError:
+    server, said = f"The server at {address_of(endpoint)}", quoted(endpoint, str(error))
+    if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
+        return _silent(endpoint, SILENCE_SECONDS)
+    if begun:
+        return _broken(endpoint, "broke off its reply")
+    if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
+        return HungUpError(f"{server} hung up without an answer", "check that it is running")
+    advice = "check that it is running, and its address"
+    return UnreachableError(f"{server} cannot be reached{said}", advice)
+
+
+def _not_a_stream(endpoint: Endpoint, data: bytes) -> ProviderError:
+    payload = json_or_text(data)
+    if isinstance(payload, dict) and payload.get("error"):
+        return refusal(endpoint, 200, payload, {})
+    advice = "check that the base URL is its API's, which usually ends in /v1"
+    return ProviderError(f"The server at {address_of(endpoint)} did not stream a reply; {advice}.")
+
+
+def _broken(endpoint: Endpoint, what: str, error: Exception | None = None) -> ProviderError:
+    said = quoted(endpoint, str(error or ""))
+    return TransientError(f"The server at {address_of(endpoint)} {what}{said}", "try again")
+
+
+def _silent(endpoint: Endpoint, seconds: float) -> ProviderError:
+    return ProviderError(
+        f"The server at {address_of(endpoint)} said nothing for {seconds:g} seconds; "
+        "check it and try again."
+    )

@@ -1,0 +1,44 @@
+"""What can go wrong with a model server, sorted by what the caller can do about it."""
+
+from ..values.errors import MevedelError
+
+
+class ProviderError(MevedelError):
+    """Its text is one printable line, and never holds the key."""
+
+
+class ContextOverflowError(ProviderError):
+    """The request is too large for the model. A smaller one may pass."""
+
+
+class MediaRefusedError(ProviderError):
+    """The server refused an image or a PDF. The request may pass without media."""
+
+
+class ReasoningRefusedError(ProviderError):
+    """The server no longer accepts signed reasoning that it wrote earlier."""
+
+
+class TransientError(ProviderError):
+    """The same request may pass later."""
+
+    def __init__(self, cause: str, advice: str, wait: float | None = None) -> None:
+        super().__init__(f"{cause}; {advice}.")
+        self.cause = cause
+        self.wait = wait  # seconds, if the server said
+
+
+class UnreachableError(TransientError):
+    """No connection could be made."""
+
+
+class HungUpError(TransientError):
+    """The connection ended before any response, as a pooled one does when it has gone stale."""
+
+
+class StreamError(Exception):
+    """An error inside a 200 response, as the server wrote it. It never leaves this package."""
+
+    def __init__(self, payload: object) -> None:
+        super().__init__()
+        self.payload = payload

@@ -1,0 +1,92 @@
+"""What servers say about their models. Each has its own fields, and any may be missing."""
+
+import re
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..values.model import Model
+
+
+class ListedModel(Struct, frozen=True):
+    """None means that the server did not say."""
+
+    name: str
+    window: int | None = None
+    images: bool | None = None
+    pdf: bool | None = None
+
+    def applied_to(self, model: Model) -> Model:
+        return replace(
+            model,
+            window=self.window or model.window,
+            images=model.images if self.images is None else self.images,
+            pdf=model.pdf if self.pdf is None else self.pdf,
+        )
+
+
+def listed_models(answer: object) -> list[ListedModel]:
+    """Read an answer from `/models`."""
+    extras = {each.get("model"): each for each in _rows(answer, "models")}  # llama.cpp's
+    return [
+        _listed(extras.get(row["id"], {}) | row)
+        for row in _rows(answer, "data")
+        if isinstance(row.get("id"), str)
+    ]
+
+
+def find(name: str, models: list[ListedModel]) -> ListedModel:
+    """A server with one model, as llama.cpp has, runs it under any name."""
+    fallback = models[0] if len(models) == 1 else ListedModel(name)
+    return next((each for each in models if each.name == name), fallback)
+
+
+def ollama_model(name: str, shown: object, running: object) -> ListedModel:
+    """Ollama's window is the one it loaded the model with, often far below the model's own."""
+    details = shown if isinstance(shown, dict) else {}
+    names = (name, f"{name}:latest")
+    loaded = next((row for row in _rows(running, "models") if row.get("name") in names), {})
+    preset = re.search(r"num_ctx\s+(\d+)", str(details.get("parameters")))
+    window = _window(loaded) or (int(preset[1]) if preset else None)
+    return ListedModel(name, window, _media(details)[0])
+
+
+def _rows(answer: object, key: str) -> list[dict[str, Any]]:
+    rows = answer.get(key) if isinstance(answer, dict) else None
+    return [row for row in rows if isinstance(row, dict)] if isinstance(rows, list) else []
+
+
+def _listed(row: dict[str, Any]) -> ListedModel:
+    name = row["id"].removeprefix("models/") if row.get("owned_by") == "google" else row["id"]
+    return ListedModel(name, _window(row), *_media(row))
+
+
+def _window(row: dict[str, Any]) -> int | None:
+    match row:
+        case (
+            {"meta": {"n_ctx": int(size)}}  # llama.cpp
+            | {"max_model_len": int(size)}  # vLLM
+            | {"max_input_tokens": int(size)}  # Anthropic
+            | {"context_length": int(size)}  # OpenRouter and Ollama
+            | {"context_window": int(size)}
+        ) if size > 0:
+            return size
+    return None
+
+
+def _media(row: dict[str, Any]) -> tuple[bool | None, bool | None]:
+    """Whether the model takes images, and PDFs."""
+    match row:
+        case {"architecture": {"input_modalities": list(kinds)}}:
+            return "image" in kinds, "file" in kinds
+        case {"capabilities": list(abilities)}:
+            return "multimodal" in abilities or "vision" in abilities, None
+        case {
+            "capabilities": {
+                "image_input": {"supported": bool(images)},
+                "pdf_input": {"supported": bool(pdf)},
+            }
+        }:
+            return images, pdf
+    return None, None

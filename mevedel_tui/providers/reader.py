@@ -1,0 +1,110 @@
+"""Gathers a streamed reply, and reports it as it grows.
+
+Deltas that arrive together leave as one event: they are held until the loop next turns.
+"""
+
+import asyncio
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Literal
+
+from msgspec import Struct
+
+from ..values.entries import Reply
+from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
+from ..values.messages import AssistantMessage, Native, ToolCall, Usage
+from ..values.model import Model
+from .errors import ProviderError
+from .turns import origin_of
+
+Emit = Callable[[TextDelta | ReasoningDelta | CallDelta | Retrying], None]
+
+_CUT_SHORT = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
+_FILTERED = ("content_filter", "refusal")
+
+
+class OpenCall(Struct, eq=False):
+    id: str
+    name: str
+    pieces: list[str] = []
+    size: int = 0
+
+
+class Reader(ABC):
+    """Each dialect feeds one of these from its own events."""
+
+    def __init__(self, emit: Emit) -> None:
+        self.usage: Usage | None = None
+        self.complete = False  # the model has stopped, though usage may follow
+        self.ended = False  # the stream has nothing more to say
+        self.has_output = False
+        self.text: list[str] = []
+        self.reasoning: list[str] = []
+        self.calls: list[OpenCall] = []
+        self._stop: Literal["done", "length"] = "done"
+        self._emit = emit
+        self._growing: list[str] | OpenCall | None = None
+        self._reported = 0
+
+    @abstractmethod
+    def feed(self, data: str) -> None:
+        """Take the data of one server-sent event."""
+
+    @abstractmethod
+    def native(self) -> object:
+        """What must go back as received, or something false."""
+
+    def write(self, channel: list[str], piece: str) -> None:
+        """Add to `text` or to `reasoning`."""
+        if piece:
+            if self._growing is not channel:
+                self._hold(channel, len(channel))
+            channel.append(piece)
+
+    def open_call(self, call_id: str, name: str) -> OpenCall:
+        self.calls.append(OpenCall(call_id, name))
+        self._hold(self.calls[-1])
+        return self.calls[-1]
+
+    def write_arguments(self, call: OpenCall, piece: str) -> None:
+        if piece:
+            if self._growing is not call:
+                self._hold(call)
+            call.pieces.append(piece)
+            call.size += len(piece)
+
+    def finish(self, reason: str) -> None:
+        if reason in _FILTERED:
+            raise ProviderError("The provider's content filter stopped the reply; try other words.")
+        self.complete = True
+        if reason in _CUT_SHORT:
+            self._stop = "length"
+
+    def flush(self) -> None:
+        growing, self._growing = self._growing, None
+        if isinstance(growing, OpenCall):
+            self._emit(CallDelta(growing.name, growing.size))
+        elif growing is not None:
+            kind = TextDelta if growing is self.text else ReasoningDelta
+            self._emit(kind("".join(growing[self._reported :])))
+
+    def reply(self, model: Model) -> Reply:
+        native = Native(origin_of(model), data) if (data := self.native()) else None
+        text, reasoning = "".join(self.text), "".join(self.reasoning)
+        message = AssistantMessage(text, reasoning, self._finished_calls(), native)
+        return Reply(message, model.name, self.usage, self._stop)
+
+    def _hold(self, growing: list[str] | OpenCall, reported: int = 0) -> None:
+        if self._growing is None:
+            asyncio.get_running_loop().call_soon(self.flush)
+        self.flush()
+        self._growing, self._reported, self.has_output = growing, reported, True
+
+    def _finished_calls(self) -> tuple[ToolCall, ...]:
+        """Results find their call by its id, which some servers omit or repeat."""
+        calls: dict[str, ToolCall] = {}
+        for call in self.calls:
+            call_id = call.id if call.id and call.id not in calls else f"call_{os.urandom(8).hex()}"
+            calls[call_id] = ToolCall(call_id, call.name, "".join(call.pieces) or "{}")
+        return tuple(calls.values())

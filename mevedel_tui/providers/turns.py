@@ -1,0 +1,174 @@
+"""Makes any history into one that a strict server accepts, whichever model wrote it.
+
+The result begins with the user, alternates, has no empty turn and does not end with the assistant.
+Each repair depends only on what came before it, so a longer history extends a shorter one.
+"""
+
+import re
+from base64 import b64encode
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+import msgspec
+from msgspec import Struct
+
+from ..values.messages import (
+    AssistantMessage,
+    Media,
+    Message,
+    Request,
+    ToolCall,
+    ToolMessage,
+    UserMessage,
+)
+from ..values.model import Model
+from ..values.text import well_formed
+from .catalog import address_of
+
+Json = dict[str, Any]
+Parts = tuple[str | Media, ...]
+
+PDF = "application/pdf"
+_GO_ON = UserMessage(("Continue.",))
+_BRIDGE = AssistantMessage("I have the tool results.")
+_ARGUMENTS = msgspec.json.Decoder(dict)
+_NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
+_LONGEST_NAME = 64
+
+
+class Rules(Struct, frozen=True):
+    """What a dialect insists on."""
+
+    call_id: re.Pattern[str]
+    user_after_result: bool  # False: an assistant turn must come between
+    media_in_results: bool  # False: it follows in a user message
+
+
+def origin_of(model: Model) -> str:
+    """Signatures hold for one model on one server, even behind a router."""
+    return f"{model.endpoint.dialect} {address_of(model.endpoint)} {model.name}"
+
+
+def valid_turns(model: Model, request: Request, rules: Rules) -> list[Message]:
+    history = _History(model, request, rules)
+    for message in request.messages:
+        if isinstance(message, ToolMessage):
+            history.add_result(message)
+        elif isinstance(message, AssistantMessage):
+            history.add_reply(message)
+        else:
+            history.add_user(history.sendable(message.parts))
+    history.await_reply()
+    return history.turns
+
+
+def only_text(parts: Parts) -> str | None:
+    """Text goes as a plain string, which is all that some servers take."""
+    texts = [part for part in parts if isinstance(part, str)]
+    return "\n\n".join(texts) if len(texts) == len(parts) else None
+
+
+def base64_of(media: Media, request: Request) -> str:
+    return b64encode(request.blobs[media.digest]).decode()
+
+
+def data_url(media: Media, request: Request) -> str:
+    return f"data:{media.mime};base64,{base64_of(media, request)}"
+
+
+def interleaved(layout: Iterable[Json | None], calls: Iterable[Json]) -> Iterator[Json]:
+    """A reply in its first order. None in `layout` marks where a call stood."""
+    remaining = iter(calls)
+    for item in layout:
+        if placed := item or next(remaining, None):
+            yield placed
+    yield from remaining
+
+
+class _History:
+    def __init__(self, model: Model, request: Request, rules: Rules) -> None:
+        self.turns: list[Message] = []
+        self._model = model
+        self._blobs = request.blobs
+        self._rules = rules
+        self._origin = origin_of(model)
+        self._used_ids: set[str] = set()
+        self._unanswered: dict[str, list[str]] = {}  # from a logged id to the ids sent for it
+        self._moved: Parts = ()  # media that waits for the end of the results
+
+    def add_user(self, parts: Parts) -> None:
+        parts, self._moved = self._moved + parts, ()
+        if not parts:
+            return
+        last = self.turns[-1] if self.turns else None
+        if isinstance(last, UserMessage):
+            parts = last.parts + parts
+            self.turns.pop()
+        elif isinstance(last, ToolMessage) and not self._rules.user_after_result:
+            self.turns.append(_BRIDGE)
+        self.turns.append(UserMessage(parts))
+
+    def add_reply(self, reply: AssistantMessage) -> None:
+        text = "" if reply.text.isspace() else reply.text
+        if not text and not reply.calls:
+            return
+        self.await_reply()
+        calls = tuple([self._repaired(call) for call in reply.calls])
+        native = reply.native if reply.native and reply.native.origin == self._origin else None
+        self.turns.append(AssistantMessage(text, calls=calls, native=native))
+
+    def add_result(self, result: ToolMessage) -> None:
+        parts = self.sendable(result.parts)
+        if not self._rules.media_in_results and self._blobs:
+            parts = tuple([self._move(part) if isinstance(part, Media) else part for part in parts])
+        call_id = self._unanswered[result.call_id].pop(0)
+        self.turns.append(ToolMessage(call_id, parts or ("(no output)",), result.failed))
+
+    def await_reply(self) -> None:
+        """Leave the history where it is the assistant's turn."""
+        if self._moved:
+            self.add_user(())
+        elif not self.turns or isinstance(self.turns[-1], AssistantMessage):
+            self.turns.append(_GO_ON)
+
+    def sendable(self, parts: Parts) -> Parts:
+        return tuple(
+            [
+                part if isinstance(part, str) else self._media_or_note(part)
+                for part in parts
+                if not isinstance(part, str) or (part and not part.isspace())
+            ]
+        )
+
+    def _media_or_note(self, media: Media) -> str | Media:
+        taken = self._model.pdf if media.mime == PDF else self._model.images
+        if not taken:
+            return f"[{media.name} is left out: this model does not take {media.mime}]"
+        return media if media.digest in self._blobs else f"[{media.name} is no longer available]"
+
+    def _move(self, media: Media) -> str:
+        self._moved += (f"[{media.name}, from the tool result above]", media)
+        return f"[{media.name} follows in the next user message]"
+
+    def _repaired(self, call: ToolCall) -> ToolCall:
+        call_id = self._unique(call.id)
+        self._unanswered.setdefault(call.id, []).append(call_id)
+        name = _NOT_IN_NAMES.sub("_", call.name[:_LONGEST_NAME]) or "unnamed"
+        return ToolCall(call_id, name, _json_object(call.arguments))
+
+    def _unique(self, call_id: str) -> str:
+        number = len(self._used_ids)
+        while call_id in self._used_ids or not self._rules.call_id.fullmatch(call_id):
+            call_id, number = f"call_{number}", number + 1
+        self._used_ids.add(call_id)
+        return call_id
+
+
+def _json_object(arguments: str) -> str:
+    """Servers parse old calls, so arguments that were cut off would fail every later request."""
+    arguments = well_formed(arguments)
+    try:
+        _ARGUMENTS.decode(arguments)
+    except (msgspec.DecodeError, RecursionError):
+        return "{}"
+    return arguments
