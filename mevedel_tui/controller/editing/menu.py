@@ -1,0 +1,66 @@
+"""The menu's state. An old answer stays on show until the next comes, but is never acted on."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+
+from msgspec import Struct
+
+from ...completion.source import Candidate, Completion
+
+ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
+
+Source = Callable[[], Awaitable[Completion | None]]
+
+
+class Menu(Struct, frozen=True):
+    completion: Completion
+    selected: int = 0
+    chosen: bool = False  # the user moved the selection, so Enter takes it whatever was typed
+
+    @property
+    def candidate(self) -> Candidate | None:
+        candidates = self.completion.candidates
+        return candidates[self.selected] if candidates else None
+
+
+class MenuState:
+    def __init__(self, changed: Callable[[], None]) -> None:
+        self.shown: Menu | None = None
+        self._changed = changed
+        self._asking: asyncio.Task[None] | None = None
+
+    def ask(self, source: Source) -> None:
+        """The source is called only once the keys that are waiting have been handled."""
+        self._cancel()
+        self._asking = asyncio.create_task(self._answer(source))
+
+    async def current(self) -> Menu | None:
+        """The menu for the text as it is now."""
+        while (asking := self._asking) and not asking.done():
+            if not (await asyncio.wait([asking], timeout=ANSWER_SECONDS))[0]:
+                self.close()
+                self._changed()
+        return self.shown
+
+    def step(self, rows: int) -> None:
+        if (menu := self.shown) and (count := len(menu.completion.candidates)):
+            self.shown = Menu(menu.completion, (menu.selected + rows) % count, chosen=True)
+
+    def close(self) -> None:
+        self._cancel()
+        self.shown = None
+
+    def _cancel(self) -> None:
+        if self._asking:
+            self._asking.cancel()
+            self._asking = None
+
+    async def _answer(self, source: Source) -> None:
+        completion = None
+        try:
+            completion = await source()
+        finally:
+            if self._asking is asyncio.current_task():
+                says_something = completion and (completion.candidates or completion.note)
+                self.shown = Menu(completion) if completion and says_something else None
+                self._changed()

@@ -1,0 +1,84 @@
+"""Places in a text: graphemes, words and lines. The work does not grow with the text's length."""
+
+import re
+from collections.abc import Callable
+from itertools import pairwise
+from unicodedata import category
+
+from rich.cells import split_graphemes
+
+from ...values.text import printable
+
+_REACH = 256  # characters looked at on each side of the cursor
+_FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
+
+
+def graphemes(text: str) -> list[str]:
+    """What a reader takes for one character each."""
+    if text.isascii():
+        return list(text)
+    # Rich would join a control character to its neighbour, and splits a flag in two.
+    spans, _ = split_graphemes(printable(text).replace("\n", " ").replace("\t", " "))
+    inside_flags = {flag.start() + 1 for flag in _FLAG.finditer(text)}
+    starts = [start for start, _, _ in spans if start not in inside_flags]
+    return [text[start:end] for start, end in pairwise([*starts, len(text)])]
+
+
+def left(text: str, at: int) -> int:
+    before = text[max(line_start(text, at), at - _REACH) : at]
+    return at - len(graphemes(before)[-1]) if before else max(at - 1, 0)
+
+
+def right(text: str, at: int) -> int:
+    after = text[at : min(line_end(text, at), at + _REACH)]
+    return at + len(graphemes(after)[0]) if after else min(at + 1, len(text))
+
+
+def word_left(text: str, at: int) -> int:
+    return _skip_left(text, _skip_left(text, at, _is_between_words), _is_word)
+
+
+def word_right(text: str, at: int) -> int:
+    return _skip_right(text, _skip_right(text, at, _is_between_words), _is_word)
+
+
+def token_left(text: str, at: int) -> int:
+    return _skip_left(text, _skip_left(text, at, str.isspace), _is_solid)
+
+
+def token_around(text: str, at: int) -> tuple[int, int]:
+    """The run of characters between two spaces."""
+    return _skip_left(text, at, _is_solid), _skip_right(text, at, _is_solid)
+
+
+def line_start(text: str, at: int) -> int:
+    return text.rfind("\n", 0, at) + 1
+
+
+def line_end(text: str, at: int) -> int:
+    end = text.find("\n", at)
+    return len(text) if end < 0 else end
+
+
+def _is_word(character: str) -> bool:
+    return character.isalnum() or category(character).startswith("M")
+
+
+def _is_between_words(character: str) -> bool:
+    return not character.isalnum()
+
+
+def _is_solid(character: str) -> bool:
+    return not character.isspace()
+
+
+def _skip_left(text: str, at: int, skipped: Callable[[str], bool]) -> int:
+    while at and skipped(text[at - 1]):
+        at -= 1
+    return at
+
+
+def _skip_right(text: str, at: int, skipped: Callable[[str], bool]) -> int:
+    while at < len(text) and skipped(text[at]):
+        at += 1
+    return at
