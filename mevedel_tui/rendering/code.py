@@ -21,21 +21,22 @@ if TYPE_CHECKING:
 MAX_HIGHLIGHTED_LINE = 500  # characters; many lexers take quadratic time on a longer line
 CONTEXT_LINES = 60  # how far before a window to look for the start of a string or comment
 
-_lexers: dict[str, "Lexer | None"] = {"": None}
+_lexers: dict[str, "Lexer | None"] = {}  # by alias; a language with no lexer has an empty one
 
 
 def is_loaded(language: str) -> bool:
-    return language in _lexers
+    return not language or (bool(_lexers) and _alias(language) in _lexers)
 
 
 def load(language: str) -> "Lexer | None":
     """Blocking. A language is named as in a fence (`py`), or by a file's name (`src/a.py`)."""
-    if language not in _lexers:
+    if not language:
+        return None
+    if (alias := _alias(language)) not in _lexers:
         from pygments.lexers import get_lexer_by_name
 
-        alias = _alias(language)
-        _lexers[language] = get_lexer_by_name(alias, stripnl=False) if alias else None
-    return _lexers[language]
+        _lexers.update({alias: get_lexer_by_name(alias) if alias else None, "": None})
+    return _lexers[alias]
 
 
 def highlight(text: str, language: str, palette: Palette) -> list[Line]:
@@ -86,10 +87,10 @@ def _style(token: tuple[str, ...], palette: Palette) -> Style | None:
     return next((palette.syntax[name] for name in names if name in palette.syntax), None)
 
 
-def _alias(language: str) -> str | None:
+def _alias(language: str) -> str:
     """pygments' own look-ups scan every installed package for plug-ins, which takes long."""
     name = language.rpartition("/")[2].lower()
-    return _aliases().get(name) or _aliases().get(name.rpartition(".")[2])
+    return _aliases().get(name) or _aliases().get(name.rpartition(".")[2], "")
 
 
 @cache

@@ -1,0 +1,267 @@
+"""The transcript widget: it hands events to the timeline, and keys and the mouse to its parts."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from functools import partial
+
+from textual import events
+from textual.message import Message
+
+from ...rendering import code
+from ...rendering.lines import Line
+from ...rendering.links import Link, link_of
+from ...rendering.palette import Palette
+from ...rendering.rows import QuietRow, Row
+from ...rendering.timeline import Timeline
+from ...values.actions import Keymap
+from ...values.entries import ROOT, Entry, Prompt, Reply
+from ...values.events import Event, Logged, Said, TurnEnded
+from .canvas import Canvas
+from .cursor import Cursor
+from .frame import MARGIN, frame, search_bar
+from .layout import Layout, Place
+from .pointer import Pointer
+from .search import Search
+from .viewport import Viewport
+
+MIN_WIDTH = 10
+WHEEL_LINES = 3
+
+
+class Transcript(Canvas, can_focus=True, inherit_bindings=False):
+    ALLOW_SELECT = False  # it has its own selection, which can reach beyond the screen
+    FOCUS_ON_CLICK = False  # the mouse never takes the keyboard from the composer
+
+    class Open(Message):
+        def __init__(self, target: str, line: int | None) -> None:
+            super().__init__()
+            self.target = target
+            self.line = line
+
+    class Copy(Message):
+        def __init__(self, text: str) -> None:
+            super().__init__()
+            self.text = text
+
+    class Left(Message):
+        """The user wants the composer again."""
+
+    def __init__(
+        self, keymap: Keymap, palette: Palette, welcome: Callable[[int], list[Line]] | None = None
+    ) -> None:
+        super().__init__(palette.base)
+        self._keymap = keymap
+        self._welcome = welcome
+        self._asked_languages: set[str] = set()
+        self._show(Timeline(), palette)
+
+    def _show(self, timeline: Timeline, palette: Palette) -> None:
+        self._timeline = timeline
+        self._parts = Layout(timeline.rows, palette, self._load_language)
+        self._viewport = Viewport(self._parts)
+        self._cursor = Cursor(self._viewport)
+        self._search: Search | None = None
+        self._typing = False
+        self._pointer = Pointer(self._viewport)
+
+    def load(self, entries: Sequence[Entry], conversation: str = ROOT) -> None:
+        self._show(Timeline(entries, conversation), self._parts.palette)
+        self.draw_soon(urgent=True)
+
+    def apply(self, event: Event) -> None:
+        """Costs next to nothing: the work is done once for each frame."""
+        self._timeline.apply(event)
+        ends = isinstance(event, Logged) and isinstance(event.entry, Reply | Prompt)
+        self.draw_soon(urgent=ends or isinstance(event, TurnEnded | Said))
+
+    def set_palette(self, palette: Palette) -> None:
+        self._parts.palette = palette
+        self.set_base(palette.base)
+
+    def page(self, direction: int) -> None:
+        self._scroll(direction * max(1, self.size.height - 2))
+
+    def follow(self) -> None:
+        self._viewport.top = None
+        self.draw_soon(urgent=True)
+
+    def begin_search(self) -> None:
+        self._search, self._typing = self._search or Search(self._parts), True
+        self.focus()
+        self.draw()
+
+    @property
+    def selected_text(self) -> str:
+        selection = self._pointer.selection
+        return selection.text(self._parts) if selection else ""
+
+    def clear_selection(self) -> None:
+        self._pointer.selection = None
+        self.draw()
+
+    def lines(self) -> list[Line]:
+        height = self._viewport.height = max(1, self.size.height - bool(self._search))
+        self._parts.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
+        lines = frame(self._viewport, self._cursor, self._search, self._pointer.selection)
+        greet = None if self._timeline.begun else self._welcome
+        welcome = greet(self.size.width)[: height - len(lines)] if greet else []
+        self._pointer.inset = len(welcome)
+        lines = [*welcome, *lines]
+        if self._search:
+            bar = search_bar(self._search, self._typing, self._keymap, self._parts)
+            lines = [*lines, *[[]] * (height - len(lines)), bar]
+        return lines
+
+    def _load_language(self, language: str) -> None:
+        async def load() -> None:
+            await asyncio.to_thread(code.load, language)
+            self.draw_soon(urgent=True)
+
+        if language not in self._asked_languages:
+            self._asked_languages.add(language)
+            self.run_worker(load)
+
+    def _scroll(self, lines: int) -> None:
+        self._viewport.scroll(lines)
+        self.draw_soon(urgent=True)
+
+    def on_resize(self) -> None:
+        if self._parts.width != self.size.width - 2 * MARGIN:
+            self._pointer.selection = None
+        self.draw()
+
+    def on_focus(self) -> None:
+        if not self._typing:
+            self._cursor.come_into_view()
+        self.draw()
+
+    def on_blur(self) -> None:
+        if self.app.app_focus and self.screen.is_current:
+            self._end_search()
+            self._cursor.place = None
+            self.draw()
+
+    def on_key(self, event: events.Key) -> None:
+        """Keys that mean nothing here are left to the app."""
+        if self._typing:
+            perform = self._search_key(event)
+        else:
+            perform = self._actions().get(self._keymap.action("transcript", event.key) or "")
+        if perform:
+            event.stop().prevent_default()
+            perform()
+            self.draw()
+
+    def _actions(self) -> dict[str, Callable[[], object]]:
+        cursor = self._cursor
+        return {
+            "previous": partial(cursor.move, -1),
+            "next": partial(cursor.move, 1),
+            "top": partial(self._go_to, Place(0)),
+            "bottom": partial(self._go_to, Place(len(self._timeline.rows))),
+            "toggle": lambda: self._open(cursor.link) if cursor.link else self._toggle(cursor.row),
+            "copy": lambda: self._copy(self.selected_text or cursor.source()),
+            "copy_message": lambda: self._copy(cursor.row.source if cursor.row else ""),
+            "next_link": cursor.next_link,
+            "open": lambda: self._open(cursor.chosen_link()),
+            "search": self.begin_search,
+            "next_match": partial(self._step, 1),
+            "previous_match": partial(self._step, -1),
+            "leave": self._leave,
+        }
+
+    def _go_to(self, place: Place) -> None:
+        self._viewport.top = place
+        self._cursor.put(place)
+
+    def _toggle(self, row: Row | None) -> None:
+        if isinstance(row, QuietRow):
+            self._viewport.hold()
+            row.expand(not row.expanded)
+            self._pointer.selection = None
+
+    def _copy(self, text: str) -> None:
+        self._pointer.selection = None
+        if text:
+            self.post_message(self.Copy(text))
+
+    def _open(self, link: Link | None) -> None:
+        if link:
+            self.post_message(self.Open(link.target, link.line))
+
+    def _leave(self) -> None:
+        self._end_search()
+        self._pointer.selection = None
+        self.post_message(self.Left())
+
+    def _search_key(self, event: events.Key) -> Callable[[], object] | None:
+        query = self._search.query if self._search else ""
+        if event.is_printable:
+            return partial(self._find, query + (event.character or ""))
+        keys: dict[str, Callable[[], object]] = {
+            "backspace": partial(self._find, query[:-1]),
+            "ctrl+w": partial(self._find, query.rstrip().rpartition(" ")[0]),
+            "ctrl+u": partial(self._find, ""),
+            "up": partial(self._step, 1),
+            "down": partial(self._step, -1),
+            "enter": partial(setattr, self, "_typing", False),
+            "escape": self._leave if self._cursor.place is None else self._end_search,
+        }
+        return keys.get(event.key)
+
+    def on_paste(self, event: events.Paste) -> None:
+        if self._typing and self._search:
+            event.stop()
+            self._find(self._search.query + event.text.strip().partition("\n")[0])
+
+    def _find(self, query: str) -> None:
+        async def scan() -> None:
+            await search.scan()
+            if search is self._search:
+                self._step(0)
+                self.draw()
+
+        if self._search:
+            self._search.close_opened()
+        search = self._search = Search(self._parts, query)
+        self.run_worker(scan, group="search", exclusive=True)
+
+    def _step(self, step: int) -> None:
+        if self._search and (place := self._search.go(step)):
+            self._viewport.centre(place)
+            self._cursor.put(place)
+
+    def _end_search(self) -> None:
+        self._search, self._typing = None, False
+
+    def on_mouse_scroll_up(self) -> None:
+        self._scroll(-WHEEL_LINES)
+
+    def on_mouse_scroll_down(self) -> None:
+        self._scroll(WHEEL_LINES)
+
+    def on_mouse_down(self, event: events.MouseDown) -> None:
+        if event.button == 1:
+            self.capture_mouse()
+            self._pointer.press(*event.get_content_offset_capture(self))
+            self.draw_soon(urgent=True)
+
+    def on_mouse_move(self, event: events.MouseMove) -> None:
+        if self.app.mouse_captured is self:
+            self._pointer.drag(*event.get_content_offset_capture(self))
+            self.draw_soon()
+
+    def on_mouse_up(self) -> None:
+        self.release_mouse()
+
+    def on_click(self, event: events.Click) -> None:
+        x, y = event.get_content_offset_capture(self)
+        if self._pointer.dragged:
+            return
+        if link := link_of(event.style):
+            self._open(link)
+        elif isinstance(row := self._pointer.row_headed_at(y), QuietRow):
+            self._toggle(row)
+        elif event.chain == 2:
+            self._pointer.select_word(x, y)
+        self.draw()
