@@ -11,6 +11,9 @@ from ..workspace.places import Places
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .protected import Protected, is_within
 from .rules import Rules, address_key, quote_path
+from .survey import Survey
+
+_SECRET = "may hold secrets"
 
 
 class FilePolicy:
@@ -20,6 +23,9 @@ class FilePolicy:
         self.places = places
         self.deny, self.ask, self.allow = deny, ask, allow
         self.protected = Protected(places)
+        ruled = self.ruled_out if deny.of("read") or ask.of("read") else None
+        self.survey = Survey(self.protected, ruled, self.secret)
+        self.write_survey = Survey(self.protected, self._write_ruled_out, self.secret)
         self._root = str(places.root)
 
     def file(
@@ -31,10 +37,8 @@ class FilePolicy:
             return _no_writes(boundary)
         if restricted := self._restricted(names, access.write):
             return restricted
-        if access.addressed and self._allows(address_key(access.shown), access.write):
-            paths = [
-                path for path in paths if self._hazard(path, access.write) or self._left(access)
-            ]
+        if access.addressed and self._allows_address(access):
+            return ALLOW
         judge = self._write if access.write else self._read
         decision = strictest(judge(path, access, mode) for path in paths)
         return ALLOW if decision.grantable and access.path in grants else decision
@@ -48,10 +52,16 @@ class FilePolicy:
         """Whether one of the user's own rules stands between the model and this path."""
         return bool(self.deny.read.matching(path) or self.ask.read.matching(path))
 
+    def secret(self, path: str) -> bool:
+        return self.protected.secret(path) and not self._allows(path, write=False)
+
     def withheld(self, path: str) -> bool:
         """Whether a rule or a secret keeps this path back, even from an approved search."""
-        secret = self.protected.secret(path) and not self._allows(path, write=False)
-        return secret or self.ruled_out(path)
+        return self.secret(path) or self.ruled_out(path)
+
+    def unrestricted(self, path: str, write: bool) -> bool:
+        """Whether only its being outside the workspace could make this path a question."""
+        return not self._restricted([path], write) and not self._hazard(path, write)
 
     def readable(self, path: str) -> bool:
         return all(
@@ -59,6 +69,9 @@ class FilePolicy:
             and not self.withheld(name)
             for name in {path, _real(path)}
         )
+
+    def _write_ruled_out(self, path: str) -> bool:
+        return bool(self.deny.write.matching(path) or self.ask.write.matching(path))
 
     def _restricted(self, names: list[str], write: bool) -> Decision | None:
         """A patch shows the lines that it misses, so Read rules bind writes as well."""
@@ -87,6 +100,14 @@ class FilePolicy:
             return Decision("review", "edits are reviewed in ask mode", ("ApplyPatch(**)",))
         return ALLOW
 
+    def _allows_address(self, access: FileAccess) -> bool:
+        """A rule for an address vouches for what the address names, not for where a link leads."""
+        named, real = (self._hazard(str(path), access.write) for path in (access.path, access.real))
+        if real == _SECRET or named != real or self._left(access):
+            return False
+        rules = self.allow.write if access.write else self.allow.read
+        return bool(rules.matching(address_key(access.shown)))
+
     def _left(self, access: FileAccess) -> bool:
         """Whether a link takes a path of the workspace out of it."""
         named, real = str(access.path), str(access.real)
@@ -94,7 +115,7 @@ class FilePolicy:
 
     def _hazard(self, path: str, write: bool) -> str:
         if self.protected.secret(path):
-            return "may hold secrets"
+            return _SECRET
         return "is protected" if write and self.protected.guarded(path) else ""
 
     def _allows(self, path: str, write: bool) -> bool:
@@ -108,9 +129,7 @@ class FilePolicy:
         self, path: str, access: FileAccess, why: str, grantable: bool = False
     ) -> Decision:
         subject = access.shown if path == str(access.path) else f"the target of {access.shown}"
-        by_address = access.addressed and not self._hazard(path, access.write)
-        named = access.shown if by_address and not self._left(access) else self._spelling(path)
-        rule = f"{'ApplyPatch' if access.write else 'Read'}({quote_path(named)})"
+        rule = f"{'ApplyPatch' if access.write else 'Read'}({quote_path(self._spelling(path))})"
         return Decision("ask", f"{subject} {why}", (rule,), grantable and not access.addressed)
 
     def _spelling(self, path: str) -> str:

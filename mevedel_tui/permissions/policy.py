@@ -24,9 +24,11 @@ from ..values.errors import MevedelError
 from ..workspace.places import Places
 from ..workspace.schema import PermissionSettings
 from ..workspace.store import Store, StoreError
+from .commands import UNCONFINED, Judgement, Situation
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .rules import Rules, parse_rule, quote_command
+from .scratch import Scratch
 
 
 class Permissions:
@@ -45,6 +47,7 @@ class Permissions:
         self._store = Store(places.state / "rules.json", tuple[str, ...], (), _check)
         self._session_rules: tuple[str, ...] = ()
         self._unconfined_consent = False
+        self._scratch = Scratch()
         self._files: FilePolicy | None = None
 
     def configure(self, settings: PermissionSettings) -> None:
@@ -74,12 +77,16 @@ class Permissions:
             case ResourceAccess():
                 return self.files.resource(access, boundary)
             case CommandAccess():
-                return self._command(access, boundary)
+                return self.judge(access, boundary).decision
             case McpAccess():
                 return self._mcp(access, boundary)
 
     def decide_all(self, accesses: Iterable[Access], boundary: Boundary = "open") -> Decision:
         return strictest(self.decide(access, boundary) for access in accesses)
+
+    def judge(self, access: CommandAccess, boundary: Boundary) -> Judgement:
+        now = Situation(self.mode, boundary, self._sandboxed(), self._unconfined_consent)
+        return Judgement(access, self.files, self._scratch, now)
 
     def readable(self, path: Path) -> bool:
         """Whether reading it would be allowed with no question."""
@@ -100,10 +107,10 @@ class Permissions:
         """Raises RuleError for an edited rule that is malformed, and then keeps nothing."""
         if not answer.allowed:
             return
-        lasting = () if answer.scope == "once" else answer.rules or self.decide_all(accesses).rules
+        decision = self.decide_all(accesses)
+        lasting = () if answer.scope == "once" else answer.rules or decision.rules
         rules = tuple(parse_rule(rule).text for rule in lasting)
-        if not self._unconfined_consent and self.mode == "full-auto":
-            self._unconfined_consent = False
+        self._unconfined_consent |= UNCONFINED in decision.reason
         if rules and answer.scope == "always":
             self._store.update(lambda saved: tuple(dict.fromkeys((*saved, *rules))))
         else:
@@ -153,9 +160,6 @@ class Permissions:
         except StoreError as error:
             self.problem = str(error)
             return ()
-
-    def _command(self, access: CommandAccess, boundary: Boundary) -> Decision:
-        return Decision("ask", "it runs a command")
 
     def _mcp(self, access: McpAccess, boundary: Boundary) -> Decision:
         name, files = f"{access.server}:{access.tool}", self.files

@@ -10,13 +10,13 @@ from pathlib import Path
 
 from ..workspace.places import Places
 
-# In the syntax that Python and sandbox-exec share.
-SECRET_NAMES = (
+
+_SECRET_NAMES = (
     r"\.env([._-][^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials"
     r"|id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|kdbx)"
     r"|credentials\.json|service[_-]?account[^/]*\.json"
 )
-PUBLIC_NAMES = (
+_PUBLIC_NAMES = (
     r"([^/]*[._-])?(example|sample|template|dist|defaults)(\.env)?"
     r"|([^/]*[._-])?(ca|cacert|certs?|chain|fullchain|bundle|roots|pub|public)\.pem"
 )
@@ -62,7 +62,7 @@ class Protected:
 
     @cached_property
     def _secret_name(self) -> re.Pattern[str]:
-        return re.compile(f"(?=(?:{SECRET_NAMES})\\Z)(?!(?:{PUBLIC_NAMES})\\Z)")
+        return re.compile(f"(?=(?:{_SECRET_NAMES})\\Z)(?!(?:{_PUBLIC_NAMES})\\Z)")
 
     def secret_name(self, path: str) -> bool:
         """Only the last part counts: a folder called `.env` is a Python environment."""

@@ -79,7 +79,7 @@ def _checked(rule: Rule) -> Rule:
     if rule.pattern.startswith("!"):
         raise RuleError(rule.text, "`!` does not negate, so name the paths themselves")
     try:
-        re.compile(glob_expression(rule.pattern))
+        re.compile(_expression(rule.pattern))
     except re.error as error:
         raise RuleError(rule.text, "a range in `[...]` runs backwards") from error
     return rule
@@ -94,8 +94,7 @@ def quote_command(command: str) -> str:
     return re.sub(r"[\\*]", r"\\\g<0>", command)
 
 
-def glob_expression(glob: str) -> str:
-    """A regular expression in the syntax that Python and sandbox-exec share."""
+def _expression(glob: str) -> str:
     return re.sub(_PATH_TOKEN, lambda token: _translated(token[0]), glob)
 
 
@@ -107,7 +106,7 @@ def _translated(token: str) -> str:
     if len(token) > 2 and token[0] == "[":
         return token.replace("[!", "[^/", 1)
     if len(token) > 2:
-        return f"({'|'.join(map(glob_expression, token[1:-1].split(',')))})"
+        return f"({'|'.join(map(_expression, token[1:-1].split(',')))})"
     return f"\\{token[-1]}" if token[-1] in r"\.^$*+?()[]{}|" else token[-1]
 
 
@@ -166,7 +165,7 @@ class PathRules:
     @cached_property
     def _matchers(self) -> list[tuple[Rule, str, re.Pattern[str]]]:
         return [
-            (rule, glob, re.compile(f"{glob_expression(composed(glob))}(/|\\Z)", self._flags))
+            (rule, glob, re.compile(f"{_expression(composed(glob))}(/|\\Z)", self._flags))
             for rule, glob in self.globs
         ]
 
@@ -175,7 +174,11 @@ class PathRules:
         if not self._rules:
             return []
         name = composed(name)
-        return [(rule, glob) for rule, glob, regex in self._matchers if regex.match(name)]
+        return [
+            (rule, glob)
+            for rule, glob, regex in self._matchers
+            if not rule.pattern or regex.match(name)
+        ]
 
     def first(self, names: Iterable[str]) -> Rule | None:
         return next((rule for name in names for rule, _ in self.matching(name)), None)

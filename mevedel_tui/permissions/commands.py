@@ -1,0 +1,241 @@
+"""The decision on one command line: every part of it, and every path in it, must pass."""
+
+import os
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
+from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
+from .files import FilePolicy
+from .git import git_usage, split_options, tracked
+from .programs import Usage, takes_any_text, usage
+from .protected import is_within
+from .rules import Kind, Rule, quote_command
+from .scratch import Scratch
+from .suggestions import offered, suggested_pattern
+from .syntax import Part, Redirect, Script
+from .words import expanded
+from .wrappers import Words, candidates
+
+UNCONFINED = "there is no sandbox here, so this and later commands can reach all your files"
+
+_DEVICES = frozenset(f"/dev/{name}" for name in "null zero urandom stdin stdout stderr".split())
+_LONGEST_PATH = 4096
+
+
+class Situation(Struct, frozen=True):
+    mode: Mode
+    boundary: Boundary
+    sandboxed: bool
+    consented: bool  # to unconfined commands in full-auto
+
+
+class Judgement:
+    def __init__(
+        self, access: CommandAccess, files: FilePolicy, scratch: Scratch, now: Situation
+    ) -> None:
+        self.opened: set[str] = set()  # the real paths that the question, if any, is about
+        self._command, self._escalate = access.command.strip(), access.escalate
+        self._files, self._scratch, self._now = files, scratch, now
+        self._confined = now.sandboxed and not access.escalate
+        self._has_effect = False
+        self._script = Script(access.command, str(files.places.cwd), str(files.places.home))
+        self.decision = strictest(self._decisions())
+
+    def _decisions(self) -> Iterator[Decision]:
+        if self._escalate and self._now.boundary != "open":
+            yield out_of_bounds(self._now.boundary, "never runs a command with `escalate`")
+        yield self._restricted([self._command])
+        for part in self._script.parts:
+            yield from self._part(part)
+        for redirect in self._script.redirects:
+            yield from self._redirect(redirect)
+        if self._script.opaque or self._script.stateful:
+            yield self._unsure()
+        if self._escalate and not self._has_effect:  # read-only, but escalation needs its own rule
+            yield self._effect("", quote_command(self._command))
+
+    def _part(self, part: Part) -> Iterator[Decision]:
+        yield self._restricted([text for run in candidates(part.words) for text in _spellings(run)])
+        yield self._evasive(part.words)
+        for folder in part.folders:
+            words = [each for word in part.words for each in expanded(word, folder)]
+            used = _usage(words)
+            yield from self._paths(used, folder)
+            reach = self._reach(used, folder)
+            yield reach or ALLOW
+            harmless = reach is not None and self._harmless(words, used, folder)
+            if not harmless:
+                pattern = suggested_pattern(_texts(part.words))
+                reason = f"`{part.words[0].text[:60]}` is not known to be read-only like this"
+                yield self._effect(reason, pattern, allowed=self._allowed(part.words))
+
+    def _harmless(self, words: Words, used: Usage, folder: str) -> bool:
+        program = words[0].text
+        known = all(word.known for word in words) or takes_any_text(program)
+        # A folder can pose as a repository, whose settings then name programs for git to run.
+        posing = program == "git" and os.path.exists(f"{folder}/HEAD")
+        folders = program == "diff" and any(os.path.isdir(Path(folder, p)) for p in used.reads)
+        return used.read_only and known and not posing and not folders
+
+    def _effect(self, reason: str, pattern: str, allowed: bool = False) -> Decision:
+        """The decision on something that may change things."""
+        now, self._has_effect = self._now, True
+        if now.boundary != "open" and not self._confined:
+            return out_of_bounds(
+                now.boundary, "runs only known read-only commands, with no sandbox"
+            )
+        if allowed or self._named_whole():
+            return ALLOW
+        if self._escalate:
+            return self._ask("it would run unconfined, with the network", pattern)
+        if now.mode != "full-auto":
+            return self._ask(reason, pattern)
+        return ALLOW if now.sandboxed or now.consented else self._ask(UNCONFINED, pattern)
+
+    def _unsure(self) -> Decision:
+        reason = "it has shell syntax whose effect is not clear beforehand"
+        effect = self._effect(reason, quote_command(self._command))
+        unchecked = self._script.opaque and self._restrictions()
+        return strictest([effect, self._insist(reason)]) if unchecked else effect
+
+    def _evasive(self, words: Words) -> Decision:
+        """Ask where a word that is not known yet could complete a denied command."""
+        for run in candidates(words):
+            if (at := next((i for i, w in enumerate(run) if not w.known or w.pattern), 0)) > 0:
+                starts = tuple(f"{text} " for text in _spellings(run[:at]))
+                for rule in self._restrictions():
+                    if rule.pattern.startswith(starts):
+                        return self._insist(f"it could turn out to match the rule {rule.text}")
+        return ALLOW
+
+    def _redirect(self, redirect: Redirect) -> Iterator[Decision]:
+        target, whole = redirect.target, quote_command(self._command)
+        if not target.known or target.text.startswith(("/dev/tcp/", "/dev/udp/")):
+            yield self._effect("it redirects to a place that is not known", whole)
+        elif target.text not in _DEVICES:
+            for folder in redirect.folders:
+                for word in expanded(target, folder):
+                    yield self._path(word.text, folder, redirect.write)
+            if redirect.write or target.pattern:
+                yield self._effect(f"it redirects to {target.text}", whole)
+
+    def _paths(self, used: Usage, folder: str) -> Iterator[Decision]:
+        yield from (self._path(word, folder, write=False) for word in used.reads)
+        yield from (self._path(word, folder, write=True) for word in used.writes)
+        for word in used.mentions:
+            path = os.path.join(folder, word)
+            pathlike = "/" in word and " " not in word and "://" not in word
+            if os.path.lexists(path) or (pathlike and self._files.withheld(os.path.normpath(path))):
+                yield self._path(word, folder, write=False)
+
+    def _path(self, word: str, folder: str, write: bool) -> Decision:
+        if word in _DEVICES or len(word) > _LONGEST_PATH or "\0" in word:
+            return ALLOW
+        joined = os.path.join(folder, word)
+        path, real = Path(os.path.normpath(joined)), Path(os.path.realpath(joined))
+        free = all(self._files.unrestricted(str(each), write) for each in (path, real))
+        if free and self._scratch.holds(str(real)):
+            return ALLOW
+        # The command as a whole is what gets reviewed, so a write inside the workspace is free.
+        access = FileAccess(write, path, real, self._files.places.shown(path))
+        decision = self._files.file(access, "edits", self._now.boundary)
+        if decision.verdict != "ask":
+            return decision
+        if not write:
+            self.opened.add(str(real))
+        hint = " (writing there also needs `escalate`)" if write and self._confined else ""
+        return Decision("ask", decision.reason + hint, decision.rules)
+
+    def _reach(self, used: Usage, folder: str) -> Decision | None:
+        """The decision on what a recursive reader may come across; None if it is only doubtful."""
+        if used.reach == "history":
+            return self._history(used, folder)
+        if not used.reach or self._confined:
+            return ALLOW
+        named = [os.path.join(folder, word) for word in (*used.reads, *used.mentions)]
+        tops = [os.path.realpath(path) for path in named if os.path.exists(path)]
+        for top in filter(os.path.isdir, [*tops, folder] if _searches_here(used, folder) else tops):
+            found = self._files.survey.below(top)
+            met = [path for path in found.withheld if used.reach != "names" or os.path.isdir(path)]
+            if met or not found.complete:
+                return self._reaches(met[0] if met else "")
+        return ALLOW
+
+    def _history(self, used: Usage, folder: str) -> Decision | None:
+        """No sandbox hides the copy that git keeps of a tracked file."""
+        root = self._files.places.root
+        found = self._files.survey.below(str(root))
+        named = [os.path.normpath(os.path.join(folder, word)) for word in used.mentions]
+        tops = [path for path in named if os.path.exists(path)] or [str(root)]
+        for paths, ruled in ((found.ruled_out, True), (found.secrets, False)):
+            met = tracked(root, [path for path in paths if any(is_within(path, t) for t in tops)])
+            if met:
+                return self._reaches(f"{root}/{met[0]}") if ruled else None
+        return ALLOW
+
+    def _reaches(self, path: str) -> Decision:
+        what = self._files.places.shown(Path(path)) if path else "more files than can be checked"
+        return self._insist(f"it could read {what}; Grep and Glob leave protected files out")
+
+    def _insist(self, reason: str) -> Decision:
+        """A question in every mode, which only a rule for this very command spares."""
+        return ALLOW if self._named_whole() else self._ask(reason, quote_command(self._command))
+
+    def _ask(self, reason: str, pattern: str) -> Decision:
+        if self._script.opaque or self._script.stateful:
+            pattern = quote_command(self._command)
+        return Decision("ask", reason, offered("Escalate" if self._escalate else "Bash", pattern))
+
+    def _restricted(self, texts: Sequence[str]) -> Decision:
+        if rule := self._files.deny.first(self._restricting_kinds(), texts):
+            return denied_by(rule)
+        rule = self._files.ask.first(self._restricting_kinds(), texts)
+        return asked_by(rule) if rule else ALLOW
+
+    def _restrictions(self) -> list[Rule]:
+        kinds = self._restricting_kinds()
+        return self._files.deny.of(*kinds) + self._files.ask.of(*kinds)
+
+    def _restricting_kinds(self) -> tuple[Kind, ...]:
+        return ("command", "escalate") if self._escalate else ("command",)
+
+    def _allowing_kinds(self) -> tuple[Kind, ...]:
+        return ("escalate",) if self._escalate else ("command", "escalate")
+
+    def _allowed(self, words: Words) -> bool:
+        text = " ".join(_texts(words)).strip()
+        return bool(self._files.allow.first(self._allowing_kinds(), [text]))
+
+    def _named_whole(self) -> bool:
+        rules = self._files.allow.of(*self._allowing_kinds())
+        return any(rule.exact == self._command or rule.pattern in ("", "*") for rule in rules)
+
+
+def _texts(words: Words) -> list[str]:
+    return [word.text for word in words]
+
+
+def _usage(words: Words) -> Usage:
+    """A program named by its path could be anything, though its arguments are read alike."""
+    program, *arguments = _texts(next(candidates(words), words))
+    name = os.path.basename(program)
+    used = git_usage(arguments) if name == "git" else usage(name, arguments)
+    trusted = words[0].text in (name, f"/bin/{name}", f"/usr/bin/{name}")
+    return used if trusted else Usage(False, used.reads, used.writes, used.mentions, used.reach)
+
+
+def _spellings(words: Words) -> list[str]:
+    """A command as written, and without its program's folder and git's own options."""
+    program, *arguments = _texts(words)
+    name = os.path.basename(program)
+    essential = split_options(arguments)[1] if name == "git" else arguments
+    return [" ".join([program, *arguments]), " ".join([name, *essential])]
+
+
+def _searches_here(used: Usage, folder: str) -> bool:
+    """With no path a reader takes the working folder, and one word may be an option's value."""
+    paths = [word for word in used.reads if os.path.exists(os.path.join(folder, word))]
+    return not paths or len(used.mentions) > len(paths)

@@ -1,0 +1,93 @@
+"""What git does with its arguments, and which files it keeps a copy of."""
+
+import re
+import subprocess
+from collections.abc import Collection, Sequence
+from pathlib import Path
+
+from .programs import Reach, Usage, attached_values, has_option, operands
+
+GIT_TIMEOUT = 10
+
+_SUMMARIES = frozenset(
+    """status ls-files ls-tree rev-parse rev-list describe shortlog merge-base show-ref name-rev
+    check-ignore for-each-ref count-objects log version""".split()
+)
+_CONTENTS = frozenset("diff show grep blame cat-file".split())
+# These also change things, so only their listing forms count.
+_LISTINGS = {
+    "branch": r"( (-[arv]+|--(all|remotes|list|show-current|verbose|no-color|sort=\S+)))*",
+    "tag": r"( (-l|--list|-n\d*|--sort=\S+))*",
+    "remote": r"( -v)?",
+    "stash": r" list",
+    "worktree": r" list",
+    "reflog": r"( -n)?( -?\d+)?",
+}
+_UNSAFE = (
+    "-O --output --ext-diff --open-files-in-pager --no-index --contents --untracked --help"
+    " --no-exclude-standard --filters --show-signature --exclude-from"
+)
+_PATCHES = "-p -u -U -c -L -G -W --patch --patch-with-stat --patch-with-raw --unified --cc --dd"
+_PATCHES += " --word-diff --color-words --binary --remerge-diff --diff-merges --verbose -v"
+_BRIEF = ("--stat", "--numstat", "--shortstat", "--name-only", "--name-status")
+_VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
+
+
+def split_options(arguments: Sequence[str]) -> tuple[Sequence[str], Sequence[str]]:
+    """Git's own options, and then its subcommand with the arguments of that."""
+    at = 0
+    while at < len(arguments) and arguments[at].startswith("-"):
+        at += 2 if arguments[at] in _VALUED else 1
+    return arguments[:at], arguments[at:]
+
+
+def git_usage(arguments: Sequence[str]) -> Usage:
+    options, (name, *rest) = split_options(arguments)[0], split_options(arguments)[1] or [""]
+    if name in ("commit", "tag"):  # a message is prose
+        rest = [word for at, word in enumerate(rest) if not re.match(r"-\w*m$", rest[at - 1])]
+    paths = operands([*options, *rest])
+    blobs = [word.rpartition(":")[2] for word in paths if ":" in word and name in _CONTENTS]
+    plain = all(option in ("--no-pager", "-P", "--no-optional-locks") for option in options)
+    mentions = paths + attached_values([*options, *rest])
+    return Usage(plain and _reads_only(name, rest), blobs, (), mentions, _reach(name, rest))
+
+
+def _reads_only(name: str, arguments: Sequence[str]) -> bool:
+    if name in _LISTINGS:
+        return bool(re.fullmatch(_LISTINGS[name], "".join(f" {word}" for word in arguments)))
+    return name in _SUMMARIES | _CONTENTS and not has_option(arguments, _UNSAFE)
+
+
+def _reach(name: str, arguments: Sequence[str]) -> Reach:
+    brief = name in ("diff", "show") and any(word in _BRIEF for word in arguments)
+    patches = name in ("log", "diff", "show") and has_option(arguments, _PATCHES)
+    verbose = name == "status" and has_option(arguments, "-v --verbose")
+    return "history" if patches or verbose or (name in _CONTENTS and not brief) else ""
+
+
+def tracked(root: Path, paths: Collection[str]) -> list[str]:
+    """The files that git tracks at or below these paths, relative to the root."""
+    inside = [path for path in paths if Path(path).is_relative_to(root)]
+    listing = (
+        run_git(root, ["--literal-pathspecs", "ls-files", "-z", "--", *inside]) if inside else ""
+    )
+    return listing.split("\0")[:-1]
+
+
+def run_git(
+    root: Path, arguments: Sequence[str], stdin: str = "", env: dict[str, str] | None = None
+) -> str:
+    """Its output, which is empty where there is no git or no repository. No hook is run."""
+    quiet = ["git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]
+    try:
+        return subprocess.run(
+            [*quiet, *arguments],
+            cwd=root,
+            env=env,
+            input=stdin,
+            capture_output=True,
+            errors="surrogateescape",
+            timeout=GIT_TIMEOUT,
+        ).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return ""

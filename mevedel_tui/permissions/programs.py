@@ -1,0 +1,139 @@
+"""What well-known programs do with their arguments. A program not listed may do anything."""
+
+import re
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec import Struct
+
+# What a program shows of all that lies below the folders that it is given.
+Reach = Literal["", "names", "contents", "history"]
+
+
+class Usage(Struct, frozen=True):
+    read_only: bool = False
+    reads: Sequence[str] = ()
+    writes: Sequence[str] = ()
+    mentions: Sequence[str] = ()  # words that may be paths, or may be anything else
+    reach: Reach = ""
+
+
+_TEXT_ONLY = frozenset("echo true false : pwd whoami id uname nproc sleep seq tr".split())
+_TEXT_ONLY |= {"basename", "dirname", "which", "type"}
+# Each reader, with the options that make it write, run a program, follow links or read a list.
+_READERS = {
+    **dict.fromkeys("cat head tail nl tac rev cut paste comm cmp od fold column".split(), ""),
+    **dict.fromkeys("stat readlink realpath df cd".split(), ""),
+    **dict.fromkeys("md5sum sha1sum sha256sum sha512sum shasum".split(), "-c --check"),
+    "wc": "--files0-from",
+    "ls": "-L --dereference",
+    "du": "-L -X --dereference --files0-from --exclude-from",
+    "tree": "-o -R -l --fromfile",
+    "file": "-C -f -m -z -Z --compile --files-from --magic-file --uncompress",
+    "sort": "-o -T --output --compress-program --files0-from --temporary-directory",
+    "diff": "-r -l -X --recursive --paginate --from-file --to-file --exclude-from",
+}
+_SEARCHERS = {
+    **dict.fromkeys(("grep", "egrep", "fgrep"), "-R -S --dereference-recursive --exclude-from"),
+    "rg": "-L -z --follow --pre --search-zip --hostname-bin --ignore-file",
+}
+_WRITERS = frozenset("rm rmdir touch mkdir tee mv truncate unlink shred chmod chown".split())
+_FIND_ACTIONS = r"-(exec(dir)?|ok(dir)?|delete|fprint[0f]?|fls|files0-from|follow|[Lf])"
+_SED_PRINTS = r"((\d+|\$|/[^/\\\[\n]*/)(,(\+?\d+|\$|/[^/\\\[\n]*/))?[pqd](; ?|\Z))+"
+
+
+def operands(arguments: Sequence[str]) -> list[str]:
+    """What is not an option. The value of an option counts too, which errs on the safe side."""
+    end = arguments.index("--") if "--" in arguments else len(arguments)
+    return [word for word in arguments[:end] if word[:1] != "-"] + list(arguments[end + 1 :])
+
+
+def has_option(arguments: Sequence[str], options: str) -> bool:
+    """Also in a cluster (`-no`), and cut short (`--out` for `--output`)."""
+    for word in (each.partition("=")[0] for each in arguments if re.match(r"--?[^-]", each)):
+        for option in options.split():
+            cluster = word[1] != "-" and len(option) == 2 and option[1] in word
+            if cluster or (word[1] == "-" and option.startswith(word)):
+                return True
+    return False
+
+
+def attached_values(arguments: Sequence[str]) -> list[str]:
+    """The `FILE` of `--file=FILE`, `if=FILE`, `@FILE` and `-fFILE`."""
+    values = [word.partition("=")[2] for word in arguments] + [
+        word[1:] for word in arguments if word[:1] == "@"
+    ]
+    clusters = filter(None, (re.match(r"-[A-Za-z]{1,8}", word) for word in arguments))
+    values += [each.string[at:] for each in clusters for at in range(2, each.end() + 1)]
+    return [value for value in values if value.strip("/.")]
+
+
+def usage(program: str, arguments: Sequence[str]) -> Usage:
+    paths, values = operands(arguments), attached_values(arguments)
+    if program in _TEXT_ONLY or _only_prints(program, arguments):
+        return Usage(read_only=True)
+    if program in _READERS:
+        safe = not has_option(arguments, _READERS[program])
+        return Usage(safe, paths, mentions=values, reach=_reach(program, arguments))
+    if program in _SEARCHERS:
+        return _search(program, arguments)
+    if program == "find":
+        return _find(arguments)
+    if program == "sed":
+        return _sed(arguments)
+    if program in ("uniq", "xxd"):  # a second operand is their output
+        return Usage(len(paths) < 2 and "-" not in arguments, paths)
+    if program in _WRITERS:
+        return Usage(writes=paths, mentions=values)
+    if program in ("cp", "ln", "install"):
+        return Usage(reads=paths[:-1], writes=paths[-1:], mentions=values)
+    return Usage(mentions=paths + values)
+
+
+def takes_any_text(program: str) -> bool:
+    """Whether it is read-only even with arguments that are not known beforehand."""
+    return program in _TEXT_ONLY
+
+
+def _only_prints(program: str, arguments: Sequence[str]) -> bool:
+    first = arguments[0] if arguments else ""
+    return (
+        (program == "printf" and not re.search(r"^-|%[^%a-z]*[lh]*n", first))
+        or (program == "date" and all(re.match(r"\+|-u\Z", word) for word in arguments))
+        or (program == "command" and first in ("-v", "-V"))
+    )
+
+
+def _reach(program: str, arguments: Sequence[str]) -> Reach:
+    if program in ("tree", "du") or (program == "ls" and has_option(arguments, "-R --recursive")):
+        return "names"
+    return "contents" if program == "diff" else ""
+
+
+def _search(program: str, arguments: Sequence[str]) -> Usage:
+    paths = operands(arguments)
+    if not has_option(arguments, "-e -f --regexp --files"):
+        paths = paths[1:]  # the first is the pattern
+    deep = program == "rg" or has_option(arguments, "-r -R -d --recursive --directories")
+    safe = not has_option(arguments, _SEARCHERS[program])
+    mentions = paths + attached_values(arguments)
+    return Usage(safe, paths[-1:], mentions=mentions, reach="contents" if deep else "")
+
+
+def _find(arguments: Sequence[str]) -> Usage:
+    words = [word for word in arguments if not re.fullmatch(r"-[HPEdsx-]|-O\d", word)]
+    end = next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))
+    safe = not any(re.fullmatch(_FIND_ACTIONS, word) for word in words)
+    safe &= not any(re.match(r"-[A-Z]", word) for word in words[end : end + 1])
+    return Usage(safe, words[:end], mentions=() if safe else words[end:], reach="names")
+
+
+def _sed(arguments: Sequence[str]) -> Usage:
+    """Read-only only as a pager, since a sed script can write files and run commands."""
+    script, *paths = operands(arguments) or [""]
+    if has_option(arguments, "-i --in-place") and not has_option(arguments, "-e -f"):
+        return Usage(writes=paths[-1:], mentions=paths)
+    plain = all(re.fullmatch(r"-[nEr]+", word) for word in arguments if word[:1] == "-")
+    if plain and re.fullmatch(_SED_PRINTS, script):
+        return Usage(True, paths)
+    return Usage(mentions=[script, *paths, *attached_values(arguments)])

@@ -1,0 +1,36 @@
+"""The temporary folders, where commands may keep files of their own."""
+
+import os
+from functools import cached_property
+
+from ..workspace.places import Places
+from .protected import is_within
+
+
+def temporary_folders() -> list[str]:
+    named = ("/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp")
+    real = dict.fromkeys(os.path.realpath(folder) for folder in named)
+    return [folder for folder in real if os.path.isdir(folder) and folder != "/"]
+
+
+def neighbourhoods(places: Places) -> list[str]:
+    """What surrounds a workspace or a home inside a temporary folder, and is not scratch."""
+    temporary = temporary_folders()
+    around = (places.home, places.home.parent, places.root.parent)
+    inside = (str(each) for each in around if any(is_within(str(each), t) for t in temporary))
+    return [folder for folder in dict.fromkeys(inside) if folder not in temporary]
+
+
+class Scratch:
+    """What was in a temporary folder before the first command is someone else's."""
+
+    @cached_property
+    def _before(self) -> dict[str, frozenset[str]]:
+        readable = (folder for folder in temporary_folders() if os.access(folder, os.R_OK))
+        return {folder: frozenset(os.listdir(folder)) for folder in readable}
+
+    def holds(self, real: str) -> bool:
+        return any(
+            real.startswith(f"{folder}/") and real[len(folder) + 1 :].split("/")[0] not in names
+            for folder, names in self._before.items()
+        )

@@ -1,0 +1,189 @@
+"""A command line as the simple commands in it, each with the folders that it may run in.
+
+Nothing is guessed. Where the grammar and bash could read the text differently, the script is
+`opaque`; where it has variables or loops that could change what its commands do, it is `stateful`.
+"""
+
+import os
+import re
+from functools import cache
+from itertools import pairwise
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+
+from .words import UNKNOWN, Word, read_word
+from .wrappers import Words, candidates, inline_script, unwrapped
+
+if TYPE_CHECKING:
+    from tree_sitter import Language, Node
+
+MAX_NESTING = 100
+MAX_FOLDERS = 8
+
+_PLAIN = frozenset(
+    """program list pipeline subshell redirected_statement negated_command if_statement elif_clause
+    else_clause command command_name command_substitution process_substitution file_redirect
+    herestring_redirect heredoc_redirect heredoc_start heredoc_end file_descriptor comment word
+    number string string_content raw_string ansi_c_string concatenation simple_expansion
+    variable_name special_variable_name brace_expression""".split()
+)
+_LITERAL = frozenset(("raw_string", "ansi_c_string", "comment"))
+_SUBSTITUTES = r"`|\$[(\[]|\$\{(?!\w+\})"
+# Bash has only three blanks, and joins `a\<newline>b`; the grammar disagrees on both.
+_MISREAD = r"[\x00\r\v\f]|\S\\\n\S"
+
+
+class Part(Struct, frozen=True):
+    words: Words
+    folders: tuple[str, ...]
+
+
+class Redirect(Struct, frozen=True):
+    target: Word
+    write: bool
+    folders: tuple[str, ...]
+
+
+class Script:
+    def __init__(self, command: str, cwd: str, home: str) -> None:
+        self.parts: list[Part] = []
+        self.redirects: list[Redirect] = []
+        self.opaque = False
+        self.stateful = False
+        self._home = home
+        self._folders: tuple[str, ...] = (cwd,)  # where the next command may run
+        self._visited: tuple[str, ...] = (cwd,)  # the same, if any `cd` may have failed
+        self._moves = 0
+        self._parse(command, depth=0)
+
+    def _parse(self, command: str, depth: int) -> None:
+        from tree_sitter import Parser
+
+        source = command.encode(errors="replace")
+        root = Parser(_bash()).parse(source).root_node
+        skipped = (source[: root.start_byte] + source[root.end_byte :]).strip()
+        self.opaque |= bool(root.has_error or skipped or re.search(_MISREAD, command))
+        self._visit(root, depth)
+
+    def _visit(self, node: "Node", depth: int) -> None:
+        if depth > MAX_NESTING:
+            self.opaque = True
+        elif node.type == "command":
+            self._command(node, depth)
+        elif node.type == "heredoc_body":
+            self._heredoc(node, depth)
+        else:
+            self._inspect(node)
+            self._children(node, depth)
+
+    def _children(self, node: "Node", depth: int) -> None:
+        """Only `&&` promises that a `cd` before it succeeded, and in this very shell."""
+        chained = node.type == "redirected_statement" or any(
+            child.type == "&&" for child in node.children if node.type == "list"
+        )
+        for child in node.named_children:
+            moves = self._moves
+            self._visit(child, depth + 1)
+            # The grammar hangs a redirection on the whole list, though it may precede its `cd`.
+            early = node.type == "redirected_statement" and _may_move_last(child)
+            if self._moves > moves and (early or not chained):
+                self._folders = self._visited
+
+    def _inspect(self, node: "Node") -> None:
+        text = _text(node)
+        if node.type == "file_redirect":
+            self._redirect(node)
+        elif node.type == "heredoc_redirect":
+            self.opaque |= bool(node.children_by_field_name("argument"))
+        elif node.type == "command_substitution":
+            self.opaque |= text.startswith("`") and bool(re.search(r"[\\`]", text[1:-1]))
+        elif not node.children and node.type not in _LITERAL:
+            self.opaque |= bool(re.search(_SUBSTITUTES, re.sub(r"(?s)\\.", "", text)))
+        plain = node.type in _PLAIN or re.fullmatch(r"(?s)\$\{\w+\}|\{\s.*", text)
+        self.stateful |= not plain
+        self.opaque |= node.type in ("program", "list", "pipeline") and not _seamless(node)
+
+    def _heredoc(self, body: "Node", depth: int) -> None:
+        start = next(node for node in _siblings(body) if node.type in ("heredoc_start", body.type))
+        if not re.search(r"""['"\\]""", _text(start)) or start == body:
+            self.opaque |= bool(re.search(_SUBSTITUTES, _text(body)))
+            for child in body.named_children:
+                if child.type == "command_substitution":
+                    self._visit(child, depth + 1)
+
+    def _redirect(self, node: "Node") -> None:
+        operator = next((child.type for child in node.children if not child.is_named), "")
+        targets = [self._word(each) for each in node.children_by_field_name("destination")]
+        # The grammar takes the arguments after a redirection for more of its targets.
+        self.opaque |= len(targets) > 1 or (bool(targets) and operator.endswith("-"))
+        for index, target in enumerate(targets):
+            if not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", target.text)):
+                self.redirects.append(
+                    Redirect(target, ">" in operator and not index, self._folders)
+                )
+
+    def _command(self, node: "Node", depth: int) -> None:
+        folders = self._folders
+        self.opaque |= not _seamless(node, gap=rb"(\\\n|[ \t])+")
+        for child in node.named_children:
+            for inner in child.named_children if child.type == "variable_assignment" else [child]:
+                self._visit(inner, depth + 1)
+                self._folders = folders
+        spelt = [child for child in node.children if not child.type.endswith("_redirect")]
+        if words := unwrapped([self._word(child) for child in spelt]):
+            self._add(words, depth)
+
+    def _add(self, words: Words, depth: int) -> None:
+        self.parts.append(Part(words, self._folders))
+        program = next(candidates(words), words)[0]
+        self.opaque |= not program.known or bool(program.pattern)
+        for script in filter(None, map(inline_script, candidates(words))):
+            self.opaque |= not script.known
+            self._parse(script.text, depth + MAX_NESTING // 4)
+        if program.text in ("cd", "pushd", "popd"):
+            self._move([word for word in words[1:] if word.text != "--"] or [Word(self._home)])
+
+    def _move(self, arguments: Words) -> None:
+        target = arguments[0] if len(arguments) == 1 and not arguments[0].pattern else UNKNOWN
+        if not target.known or target.text[:1] in "+-" or len(self._visited) > MAX_FOLDERS:
+            self.stateful = True
+            return
+        reached = (os.path.normpath(os.path.join(each, target.text)) for each in self._folders)
+        self._folders, self._moves = tuple(dict.fromkeys(reached)), self._moves + 1
+        self._visited = tuple(dict.fromkeys(self._visited + self._folders))
+
+    def _word(self, node: "Node") -> Word:
+        return read_word(_text(node), self._home)
+
+
+@cache
+def _bash() -> "Language":
+    import tree_sitter_bash
+    from tree_sitter import Language
+
+    return Language(tree_sitter_bash.language())
+
+
+def _text(node: "Node") -> str:
+    return (node.text or b"").decode(errors="replace")
+
+
+def _siblings(node: "Node") -> list["Node"]:
+    return node.parent.children if node.parent else [node]
+
+
+def _may_move_last(node: "Node") -> bool:
+    while node.type == "list":
+        node = node.children[-1]
+    return bool(re.search("cd|pushd", _text(node)))
+
+
+def _seamless(node: "Node", gap: bytes = rb"(\\\n|[ \t\n])*") -> bool:
+    """Whether the grammar skipped nothing but blanks between the children."""
+    source, start = node.text or b"", node.start_byte
+    return all(
+        re.fullmatch(gap, source[left.end_byte - start : right.start_byte - start])
+        or (left.end_byte == right.start_byte and right.type.endswith("_redirect"))
+        for left, right in pairwise(node.children)
+    )

@@ -1,0 +1,1 @@
+"""Running commands: their processes, their output, and the sandbox around them."""

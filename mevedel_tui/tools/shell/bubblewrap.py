@@ -1,0 +1,130 @@
+"""Confinement on Linux. Everything here blocks.
+
+A client's confined commands share one private network, which has only a loopback device. So a
+test reaches the dev server of a background job, and neither reaches the host.
+"""
+
+import os
+import shutil
+import threading
+from pathlib import Path
+
+from ...permissions.git import run_git, tracked
+from ...permissions.protected import is_within
+from ...workspace.places import Places
+from ...workspace.store import make_private
+from .confinement import Confinement
+from .network import Network
+from .process import ShellError
+from .sockets import socket_covers
+
+MAX_MOUNTS = 1_500
+
+_ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL".split()
+_BASE = "--ro-bind / / --dev /dev --proc /proc".split()
+
+Mount = tuple[str, list[str]]  # a path, and the options that mount something on it
+
+
+class Bubblewrap:
+    def __init__(self, program: str, places: Places) -> None:
+        self._program = program
+        self._places = places
+        self._folder = places.state / "sandbox"
+        self._network: Network | None = None
+        self._tried_network = False
+        self._lock = threading.Lock()
+
+    @property
+    def shares_network(self) -> bool:
+        return self._network is not None
+
+    def probe(self) -> list[str]:
+        return [self._program, *_ISOLATION, "--unshare-net", *_BASE, "true"]
+
+    def prefix(self, confinement: Confinement) -> list[str]:
+        """The arguments that go before a command."""
+        with self._lock:
+            mounts = self._mounts(confinement)
+            entry = self._entry()
+        options = [option for _, each in mounts for option in each]
+        # An empty folder is sealed last, after anything that is mounted inside it.
+        sealed = [
+            each for path, how in mounts if "--tmpfs" in how for each in ("--remount-ro", path)
+        ]
+        return [*entry, *_ISOLATION, *_BASE, *options, *sealed, "--chdir", confinement.cwd, "--"]
+
+    def close(self) -> None:
+        if self._network:
+            self._network.close()
+
+    def _entry(self) -> list[str]:
+        if not self._tried_network or (self._network and not self._network.alive):
+            self._tried_network = True
+            self._network = Network.open(self._program, [*_ISOLATION, *_BASE, "true"])
+        if self._network:
+            return [*self._network.entry, self._program]
+        return [self._program, "--unshare-net"]
+
+    def _mounts(self, plan: Confinement) -> list[Mount]:
+        hidden = _outermost(plan.hidden, plan.opened)
+        mounts = dict(socket_covers(plan.writable + plan.read_only + [plan.cwd], self._blank()))
+        visible = {path: "--bind" for path in plan.writable}
+        visible |= {path: "--ro-bind" for path in plan.read_only}
+        visible |= {path: _nearest(path, visible) for path in plan.pinned if path not in visible}
+        for path, option in visible.items():
+            if not any(is_within(path, each) for each in hidden):
+                mounts[path] = [f"{option}-try", path, path]
+        mounts |= {path: self._cover(path, plan.opened) for path in hidden}
+        for path in plan.opened:
+            if any(is_within(path, each) for each in hidden):
+                mounts[path] = ["--ro-bind-try", path, path]
+        mounts |= self._quiet_index(hidden)
+        if len(mounts) > MAX_MOUNTS:
+            raise ShellError(
+                f"The sandbox would have to protect more than {MAX_MOUNTS:,} paths one by one. "
+                "Ask the user for Read rules that name whole folders, or set `escalate`."
+            )
+        return sorted(mounts.items(), key=lambda mount: mount[0].rstrip("/").count("/"))
+
+    def _cover(self, path: str, opened: list[str]) -> list[str]:
+        """Reading it fails with "Permission denied", which is clearer than finding it empty."""
+        if not os.path.isdir(path):
+            return ["--ro-bind", self._blank(), path]
+        passable = any(is_within(each, path) for each in opened)
+        return ["--perms", "0111" if passable else "0000", "--tmpfs", path]
+
+    def _blank(self) -> str:
+        blank = self._folder / "blank"
+        if not blank.exists():
+            make_private(self._folder)
+            blank.touch(0)
+        return str(blank)
+
+    def _quiet_index(self, hidden: list[str]) -> dict[str, list[str]]:
+        """A copy of git's index that trusts the hidden files, or `git diff` would die on them."""
+        root = self._places.root
+        if not (names := tracked(root, hidden)):
+            return {}
+        index = root / run_git(root, ["rev-parse", "--git-path", "index"]).strip()
+        staged = self._folder / f"index.{os.getpid()}"
+        make_private(self._folder)
+        shutil.copy2(index, staged)
+        arguments = ["update-index", "--assume-unchanged", "-z", "--stdin"]
+        run_git(root, arguments, "\0".join(names), {**os.environ, "GIT_INDEX_FILE": str(staged)})
+        copy, real = staged.replace(self._folder / "index"), os.path.realpath(index)
+        return {real: ["--ro-bind", str(copy), real]}
+
+
+def _outermost(hidden: list[str], opened: list[str]) -> list[str]:
+    """Without those that a hidden folder already covers."""
+    covers = set(hidden) | set(opened)
+    nearest = (
+        next((str(p) for p in Path(each).parents if str(p) in covers), "") for each in hidden
+    )
+    return [path for path, above in zip(hidden, nearest, strict=True) if above in ("", *opened)]
+
+
+def _nearest(path: str, options: dict[str, str]) -> str:
+    above = (options[str(each)] for each in Path(path).parents if str(each) in options)
+    return next(above, "--ro-bind")

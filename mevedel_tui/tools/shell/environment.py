@@ -1,0 +1,44 @@
+"""What a command inherits: nothing that looks like a secret, unless the user lists it."""
+
+import re
+from collections.abc import Mapping, Sequence
+from fnmatch import fnmatchcase
+
+_SECRET_NAME = (
+    r"(?i)SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|APIKEY|ACCESSKEY|PRIVATE_?KEY|TOKEN(?!IZ)"
+    r"|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)(_|$)|_PWD$|^(OP|BW)_SESSION"
+)
+_SECRET_VALUE = r"://[^/\s:@]*:[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|^(sk-|gh[pousr]_|xox.-)[\w-]{16}"
+# A path to the agent, which the sandbox hides and an escalated `git push` needs.
+_NOT_SECRET = ("SSH_AUTH_SOCK",)
+# With these, bash would run something other than the command that was judged.
+_REDIRECTING = ("BASH_ENV", "BASH_FUNC_*", "CDPATH", "GLOBIGNORE", "SHELLOPTS", "BASHOPTS")
+_UNATTENDED = {
+    "TERM": "dumb",
+    "PAGER": "cat",
+    "GIT_PAGER": "cat",
+    "GIT_EDITOR": "true",
+    "GIT_TERMINAL_PROMPT": "0",
+    "GIT_OPTIONAL_LOCKS": "0",
+    "PYTHONUNBUFFERED": "1",
+}
+
+
+def command_environment(inherited: Mapping[str, str], passed: Sequence[str]) -> dict[str, str]:
+    """`passed` holds names, which may have `*` in them."""
+    kept = {
+        name: value
+        for name, value in inherited.items()
+        if _listed(name, (*passed, *_NOT_SECRET)) or not _held_back(name, value)
+    }
+    return kept | _UNATTENDED
+
+
+def _held_back(name: str, value: str) -> bool:
+    # git refuses to start when one of its numbered settings is missing.
+    named = re.search(_SECRET_NAME, name) and not name.startswith("GIT_CONFIG_KEY_")
+    return bool(named or re.search(_SECRET_VALUE, value)) or _listed(name, _REDIRECTING)
+
+
+def _listed(name: str, patterns: Sequence[str]) -> bool:
+    return any(fnmatchcase(name, pattern) for pattern in patterns)

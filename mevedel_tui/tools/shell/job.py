@@ -1,0 +1,87 @@
+"""One running command, in the foreground or the background, from its start to its last byte."""
+
+import asyncio
+from contextlib import suppress
+
+from .confinement import Confinement
+from .live import LiveOutput
+from .output import TAIL_CHARACTERS, Excerpt, Output, cleaned
+from .process import CHUNK_BYTES, LINGER_SECONDS, Group
+
+
+class Job:
+    """However it ends, its process group is gone and its output published before `wait` returns."""
+
+    def __init__(
+        self,
+        command: str,
+        group: Group,
+        output: Output,
+        confinement: Confinement | None,
+        timeout: float | None,
+        id: int = 0,
+    ) -> None:
+        self.id = id  # 0 in the foreground
+        self.command = command
+        self.output = output
+        self.confinement = confinement
+        self.timeout = timeout
+        self.live: LiveOutput | None = None
+        self.status: int | None = None  # stays None if it is stopped or times out
+        self.stopped = False
+        self.left_children = False
+        self._group = group
+        self._unread = Excerpt()
+        self._tail = ""
+        self._reading = asyncio.create_task(self._read())
+        self._running = asyncio.create_task(self._run())
+        self.ended = asyncio.create_task(self._supervise())
+
+    @property
+    def running(self) -> bool:
+        return not self.ended.done()
+
+    def tail(self) -> str:
+        """The latest output, for the user. It does not count as read by the model."""
+        return self._tail + cleaned(self.output.open_line)
+
+    def take_unread(self) -> Excerpt:
+        unread, self._unread = self._unread, Excerpt()
+        unread.add(cleaned(self.output.open_line))
+        return unread
+
+    async def wait(self, seconds: float | None = None) -> None:
+        await asyncio.wait([self.ended], timeout=seconds)
+
+    async def stop(self) -> None:
+        self.stopped |= self._running.cancel()
+        await self.wait()
+
+    async def _run(self) -> None:
+        with suppress(TimeoutError):
+            async with asyncio.timeout(self.timeout):
+                status = await self._group.exited()
+                if self.id:  # `server &` is the job, for as long as it holds the output
+                    await asyncio.wait([self._reading])
+            self.status = status
+            await asyncio.wait([self._reading], timeout=LINGER_SECONDS)
+            self.left_children = not self._group.outputs[0].at_eof()
+
+    async def _supervise(self) -> None:
+        try:
+            await asyncio.wait([self._running])
+        finally:
+            await self._group.close(self._reading)
+        await self._reading
+        await asyncio.to_thread(self.output.finish)
+
+    async def _read(self) -> None:
+        while True:
+            chunk = await self._group.outputs[0].read(CHUNK_BYTES)
+            final = await asyncio.to_thread(self.output.feed, chunk)
+            self._unread.add(final)
+            self._tail = (self._tail + final)[-TAIL_CHARACTERS:]
+            if self.live:
+                self.live.add(final, self.output.open_line)
+            if not chunk:
+                return

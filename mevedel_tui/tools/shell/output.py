@@ -1,0 +1,100 @@
+"""A command's output as plain text, in bounded memory, however much of it there is."""
+
+import codecs
+import re
+from collections.abc import Callable
+
+from ...values.text import printable
+from ...workspace.artifacts import Spool
+from ...workspace.store import StoreError
+
+HEAD_CHARACTERS = 8_000
+TAIL_CHARACTERS = 16_000
+MAX_KEPT_BYTES = 64 * 1024 * 1024
+MAX_OPEN_LINE = 64 * 1024  # past this, a line is final as far as it goes
+
+_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)|[\x07\x0e\x0f]"
+
+
+def cleaned(text: str) -> str:
+    """What would be left on a terminal: no control sequences, and a progress bar's last state."""
+    if "\x1b" in text or "\x07" in text:
+        text = re.sub(_SEQUENCE, "", re.sub(r"\x1b\[[01]?G", "\r", text))
+    if "\r" in text:
+        text = "\n".join(line.rstrip("\r").rpartition("\r")[2] for line in text.split("\n"))
+    if "\b" in text:
+        text = re.sub(r"[^\n\x08]?\x08", "", text)
+    return printable(text)
+
+
+class Excerpt:
+    """The start and the end of a text that keeps growing."""
+
+    def __init__(self) -> None:
+        self._head = self._tail = ""
+        self.size = 0
+
+    @property
+    def whole(self) -> bool:
+        return self.size <= HEAD_CHARACTERS + TAIL_CHARACTERS
+
+    def add(self, text: str) -> None:
+        room = HEAD_CHARACTERS - len(self._head)
+        self._head += text[:room]
+        self._tail = (self._tail + text[room:])[-TAIL_CHARACTERS:]
+        self.size += len(text)
+
+    def text(self) -> str:
+        if self.whole:
+            return self._head + self._tail
+        head = self._head.rpartition("\n")[0] or self._head
+        tail = self._tail.partition("\n")[2] or self._tail
+        return f"{head}\n[… {self.size - len(head) - len(tail):,} characters left out …]\n{tail}"
+
+
+class Output:
+    """`feed`, `keep` and `finish` block, and are called by one thread at a time."""
+
+    def __init__(self, spool: Callable[[], Spool]) -> None:
+        self.open_line = ""  # as it came, since a carriage return may yet replace it
+        self.lines = 0
+        self.address = ""
+        self.problem = ""  # why the artifact does not hold everything
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._new_spool = spool
+        self._spool: Spool | None = None
+        self._kept = 0
+
+    def feed(self, data: bytes) -> str:
+        """The text that these bytes make final. No bytes mean the end."""
+        text = self.open_line + self._decoder.decode(data, final=not data)
+        end = text.rfind("\n") + 1
+        if len(text) - end > MAX_OPEN_LINE:
+            text = text[:end] + text[max(end, text.rfind("\r", 0, -1)) :]
+        if not data or len(text) - end > MAX_OPEN_LINE:
+            end = len(text)
+        final, self.open_line = cleaned(text[:end]), text[end:]
+        self.lines += final.count("\n") + (not data and bool(final))
+        self._keep(final.encode())
+        return final
+
+    def finish(self) -> None:
+        if self._spool:
+            try:
+                self.address = self._spool.publish()
+            except StoreError as error:
+                self.problem = str(error)
+            finally:
+                self._spool.discard()
+
+    def _keep(self, data: bytes) -> None:
+        if not data or self.problem:
+            return
+        try:
+            self._spool = self._spool or self._new_spool()
+            self._spool.write(data[: MAX_KEPT_BYTES - self._kept])
+        except StoreError as error:
+            self.problem = str(error)
+        self._kept += len(data)
+        if self._kept > MAX_KEPT_BYTES:
+            self.problem = f"Only the first {MAX_KEPT_BYTES >> 20} MiB of the output were kept."

@@ -1,0 +1,156 @@
+"""Starts every command of a client, confined unless told otherwise, and ends them all."""
+
+import asyncio
+import os
+import threading
+from collections.abc import Callable
+from itertools import count
+
+from ...permissions.policy import Permissions
+from ...values.access import Boundary, CommandAccess
+from ...workspace.artifacts import Artifacts
+from ...workspace.log import SessionLog
+from ...workspace.places import Places
+from ...workspace.schema import ShellSettings
+from ..base import Outcome
+from .confinement import Confinement, confine
+from .environment import command_environment
+from .job import Job
+from .live import LiveOutput
+from .output import Output
+from .process import Group, ShellError, bash
+from .report import command_outcome
+from .sandbox import Sandbox, find_sandbox
+
+MAX_RUNNING_JOBS = 16
+MAX_ENDED_JOBS = 50
+
+
+class Shell:
+    def __init__(
+        self,
+        places: Places,
+        settings: ShellSettings,
+        permissions: Permissions,
+        session: Callable[[], SessionLog],
+        changed: Callable[[], None],
+    ) -> None:
+        self.jobs: list[Job] = []  # the background ones, oldest first
+        self._places = places
+        self._settings = settings
+        self._permissions = permissions
+        self._session = session
+        self._changed = changed
+        self._alive: set[Job] = set()
+        self._ids = count(1)
+        self._found: Sandbox | str | None = None
+        self._finding = threading.Lock()
+
+    def configure(self, settings: ShellSettings) -> None:
+        self._settings = settings
+
+    def sandboxed(self) -> bool:
+        """Blocks the first time."""
+        return not self.unconfined_reason()
+
+    def unconfined_reason(self) -> str:
+        """Why commands are not confined, or nothing. Blocks the first time."""
+        sandbox = self._sandbox()
+        return sandbox if isinstance(sandbox, str) else ""
+
+    @property
+    def shares_network(self) -> bool:
+        """Whether a confined command can reach a confined job that has started."""
+        return isinstance(self._found, Sandbox) and self._found.shares_network
+
+    async def start(
+        self, access: CommandAccess, boundary: Boundary, timeout: float | None, background: bool
+    ) -> Job:
+        """Start a command of the model's, which has been authorized."""
+        if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
+            raise ShellError(f"{MAX_RUNNING_JOBS} jobs are running. Stop one with Job first.")
+        prefix, confinement = await asyncio.to_thread(self._confined, access, boundary)
+        job = await self._launch(access.command, prefix, confinement, timeout, background)
+        if background:
+            dropped = [each for each in self.jobs if not each.running][:-MAX_ENDED_JOBS]
+            self.jobs = [each for each in (*self.jobs, job) if each not in dropped]
+            job.ended.add_done_callback(lambda _: self._changed())
+            self._changed()
+        return job
+
+    async def follow(
+        self, job: Job, output: Callable[[str], None], seconds: float | None = None
+    ) -> None:
+        """Show a job that has just started, until it ends. Cancelling stops it."""
+        live = job.live = LiveOutput(output)
+        try:
+            await job.wait(seconds)
+        except asyncio.CancelledError:
+            await job.stop()
+            raise
+        finally:
+            job.live = None
+            live.flush()
+
+    async def run_for_user(self, command: str, output: Callable[[str], None]) -> Outcome:
+        """The user's own `!command`: unconfined, with no question and no time-out."""
+        job = await self._launch(command, [], None, timeout=None, background=False)
+        await self.follow(job, output)
+        return command_outcome(job)
+
+    def job(self, job_id: int | str) -> Job:
+        for job in self.jobs:
+            if str(job.id) == str(job_id):
+                return job
+        known = ", ".join(str(job.id) for job in self.jobs)
+        hint = f"The jobs are: {known}." if known else "None was started since mevedel was."
+        raise ShellError(f"There is no job {job_id}. {hint}")
+
+    async def stop(self, job_id: int | str) -> None:
+        await self.job(job_id).stop()
+
+    async def close(self) -> None:
+        await asyncio.gather(*(job.stop() for job in self._alive))
+        if isinstance(self._found, Sandbox):
+            await asyncio.to_thread(self._found.close)
+
+    def _sandbox(self) -> Sandbox | str:
+        if not self._settings.sandbox:
+            return "the settings say `sandbox = false`"
+        with self._finding:
+            self._found = self._found or find_sandbox(self._places)
+            return self._found
+
+    def _confined(
+        self, access: CommandAccess, boundary: Boundary
+    ) -> tuple[list[str], Confinement | None]:
+        sandbox = self._sandbox()
+        if access.escalate or isinstance(sandbox, str):
+            return [], None
+        opened = self._permissions.judge(access, boundary).opened
+        files, changes = self._permissions.files, boundary == "open"
+        try:
+            confinement = confine(files, self._settings.writable, changes, opened)
+            return sandbox.prefix(confinement), confinement
+        except OSError as error:
+            problem = f"The sandbox could not be set up ({error.strerror}), so nothing ran."
+            raise ShellError(f"{problem} Try again, or set `escalate`.") from error
+
+    async def _launch(
+        self,
+        command: str,
+        prefix: list[str],
+        confinement: Confinement | None,
+        timeout: float | None,
+        background: bool,
+    ) -> Job:
+        cwd = self._places.cwd
+        env = command_environment(os.environ, self._settings.pass_env) | {"PWD": str(cwd)}
+        group = await Group.start([*prefix, bash(), "-c", "--", command], cwd, env)
+        artifacts = Artifacts(self._session().folder / "artifacts")
+        output = Output(lambda: artifacts.spool("bash"))
+        number = next(self._ids) if background else 0
+        job = Job(command, group, output, confinement, timeout, number)
+        self._alive.add(job)
+        job.ended.add_done_callback(lambda _: self._alive.discard(job))
+        return job

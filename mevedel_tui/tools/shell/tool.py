@@ -1,0 +1,125 @@
+"""The Bash and Job tools. Their descriptions are short, since every request pays for them."""
+
+from functools import cached_property, partial
+from typing import Annotated, Any
+
+from msgspec import Meta
+
+from ...values.access import Boundary, CommandAccess
+from ...values.messages import ToolSpec
+from ...values.text import counted, one_line
+from ..arguments import Arguments, describe, parse
+from ..base import Caller, Outcome, Prepared, Run
+from .job import Job
+from .process import ShellError
+from .report import command_outcome, job_outcome, state
+from .runner import Shell
+
+DEFAULT_TIMEOUT = 120
+MAX_TIMEOUT = 3_600
+MAX_COMMAND_BYTES = 120_000  # Linux takes 128 KiB in one argument
+SETTLE_SECONDS = 1.0  # a job that fails at once is reported by the call that started it
+
+
+class BashArguments(Arguments, frozen=True):
+    command: str
+    timeout: Annotated[float, Meta(gt=0, description="Seconds, default 120")] | None = None
+    escalate: Annotated[
+        bool, Meta(description="Ask the user to run it unsandboxed (git commit, installs)")
+    ] = False
+    background: Annotated[bool, Meta(description="Keep it running as a Job (servers)")] = False
+
+
+class JobArguments(Arguments, frozen=True):
+    id: int | None = None
+    wait: Annotated[float, Meta(ge=0, le=MAX_TIMEOUT, description="Seconds to await its end")] = 0
+    stop: bool = False
+
+
+class BashTool:
+    concurrent = False
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        description = (
+            "Run a bash command in the working folder; cd and variables do not persist, no stdin. "
+            "Sandboxed: no network, .git read-only, writes only in the workspace and /tmp. "
+            "Prefer Read, Grep, Glob and ApplyPatch for files. More: mevedel://shell.md"
+        )
+        return describe("Bash", description, BashArguments)
+
+    async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
+        call = parse(arguments, BashArguments)
+        _check(call)
+        access = CommandAccess(call.command, call.escalate)
+        return Prepared(call.command, (access,), partial(self._run, call, access, caller.boundary))
+
+    async def _run(
+        self, call: BashArguments, access: CommandAccess, boundary: Boundary, run: Run
+    ) -> Outcome:
+        timeout = call.timeout or (None if call.background else DEFAULT_TIMEOUT)
+        job = await self._shell.start(access, boundary, timeout, call.background)
+        await self._shell.follow(job, run.output, SETTLE_SECONDS if call.background else None)
+        return job_outcome(job, self._advice(job)) if call.background else command_outcome(job)
+
+    def _advice(self, job: Job) -> str:
+        if not job.running:
+            return ""
+        if not job.confinement:
+            reach = " Its ports are the host's, which a command needs `escalate` to reach."
+            return "Check or stop it with Job." + (reach if self._shell.sandboxed() else "")
+        reach = (
+            "Other sandboxed commands reach its ports on localhost, but the user's browser cannot"
+            if self._shell.shares_network
+            else "Nothing else can reach its ports"
+        )
+        return f"Check or stop it with Job. {reach}: for that, start it with `escalate`."
+
+
+class JobTool:
+    concurrent = False
+
+    def __init__(self, shell: Shell) -> None:
+        self._shell = shell
+
+    @cached_property
+    def spec(self) -> ToolSpec:
+        description = "A background job's state and new output, or stop it. No id lists the jobs."
+        return describe("Job", description, JobArguments)
+
+    async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
+        call = parse(arguments, JobArguments)
+        if call.id is None:
+            if call.stop or call.wait:
+                raise ShellError("Give the `id` of the job. Job with no arguments lists them.")
+            return Prepared("list", (), self._list)
+        job = self._shell.job(call.id)
+        title = f"{'stop' if call.stop else 'check'} {job.id}: {job.command}"
+        return Prepared(title, (), partial(self._visit, job, call))
+
+    async def _list(self, run: Run) -> Outcome:
+        jobs = self._shell.jobs
+        lines = [f"Job {job.id}: {state(job)}: {one_line(job.command)[:200]}" for job in jobs]
+        return Outcome("\n".join(lines) or "There are no jobs.", counted(len(jobs), "job"))
+
+    async def _visit(self, job: Job, call: JobArguments, run: Run) -> Outcome:
+        await job.wait(call.wait)
+        if call.stop:
+            await job.stop()
+        return job_outcome(job)
+
+
+def _check(call: BashArguments) -> None:
+    if not call.command.strip() or "\0" in call.command:
+        raise ShellError("`command` must be a shell command, with no NUL character in it.")
+    if len(call.command.encode(errors="replace")) > MAX_COMMAND_BYTES:
+        raise ShellError(
+            f"The command is over {MAX_COMMAND_BYTES:,} bytes. Write files with ApplyPatch."
+        )
+    if (call.timeout or 0) > MAX_TIMEOUT and not call.background:
+        raise ShellError(
+            f"`timeout` is in seconds, {MAX_TIMEOUT:,} at most. For longer, set `background`."
+        )
