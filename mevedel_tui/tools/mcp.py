@@ -1,0 +1,98 @@
+"""The tools of MCP servers, in a form that every provider accepts.
+
+One name or schema that a provider refuses would fail every request, so both are made to conform.
+"""
+
+import asyncio
+import json
+import re
+from hashlib import sha256
+from typing import Any
+
+from ..resolver.media import LoadedMedia, MediaError, load_media
+from ..values.access import McpAccess
+from ..values.messages import ToolSpec
+from ..values.model import Model
+from ..values.text import counted, one_line
+from ..workspace.mcp.hub import McpHub
+from ..workspace.mcp.records import Contents, RemoteTool
+from .base import Caller, Outcome, Prepared, Run, Tool
+
+MAX_NAME_LENGTH = 64
+MAX_DESCRIPTION_LENGTH = 4_000
+MAX_RESULT_MEDIA = 10
+_TITLE_LENGTH = 200
+
+_FOREIGN = re.compile(r"[^A-Za-z0-9_-]")
+_COMBINATORS = ("allOf", "anyOf", "oneOf")
+_REFUSED_AT_TOP = (*_COMBINATORS, "not", "enum", "$schema")
+
+
+def mcp_tools(hub: McpHub) -> list[Tool]:
+    """Sorted, so that the order in which servers came up does not spoil the prompt cache."""
+    tools = [McpTool(hub, server, tool) for server in hub.names() for tool in hub.tools(server)]
+    return [*sorted(tools, key=lambda tool: tool.spec.name)]
+
+
+def tool_name(server: str, tool: str) -> str:
+    """`mcp__SERVER__TOOL`. Where that is invalid or could be another's, it ends in a hash."""
+    exact = f"mcp__{server}__{tool}"
+    ambiguous = "__" in f"{server}_"
+    if len(exact) <= MAX_NAME_LENGTH and not ambiguous and not _FOREIGN.search(exact):
+        return exact
+    digest = sha256(json.dumps([server, tool]).encode()).hexdigest()[:8]
+    return f"{_FOREIGN.sub('_', f'mcp__{server[:20]}__{tool}')[: MAX_NAME_LENGTH - 9]}_{digest}"
+
+
+class McpTool:
+    def __init__(self, hub: McpHub, server: str, remote: RemoteTool) -> None:
+        self._hub, self._server, self._name = hub, server, remote.name
+        description = remote.description or remote.name
+        if len(description) > MAX_DESCRIPTION_LENGTH:
+            description = f"{description[:MAX_DESCRIPTION_LENGTH]}… [cut]"
+        self.spec = ToolSpec(tool_name(server, remote.name), description, _object(remote.schema))
+        self.concurrent = remote.read_only
+
+    async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
+        async def execute(run: Run) -> Outcome:
+            contents = await self._hub.call(self._server, self._name, arguments)
+            return await asyncio.to_thread(_outcome, contents, self.spec.name, caller.model)
+
+        given = json.dumps(arguments, ensure_ascii=False) if arguments else ""
+        title = one_line(given if len(given) <= _TITLE_LENGTH else f"{given[:_TITLE_LENGTH]}…")
+        return Prepared(title, (McpAccess(self._server, self._name, self.concurrent),), execute)
+
+
+def _object(schema: dict[str, Any]) -> dict[str, Any]:
+    """A plain object schema. Alternatives at the top become optional fields; the server checks."""
+    branches = [branch for key in _COMBINATORS for branch in _listed(schema.get(key))]
+    properties: dict[str, Any] = {}
+    for each in (*branches, schema):
+        if isinstance(each, dict) and isinstance(each.get("properties"), dict):
+            properties |= each["properties"]
+    kept = {k: v for k, v in schema.items() if k not in _REFUSED_AT_TOP and v is not None}
+    return {**kept, "type": "object", "properties": properties}
+
+
+def _listed(value: object) -> list[Any]:
+    return value if isinstance(value, list) else []
+
+
+def _outcome(contents: Contents, tool: str, model: Model) -> Outcome:
+    shown, surplus = contents.blobs[:MAX_RESULT_MEDIA], len(contents.blobs) - MAX_RESULT_MEDIA
+    media = [_media(blob, f"{tool} part {number}", model) for number, blob in enumerate(shown, 1)]
+    notes = [each.text for each in media]
+    if surplus > 0:
+        notes.append(f"[{counted(surplus, 'more binary part')} left out]")
+    text = "\n".join(filter(None, (contents.text, *notes))) or "The tool returned nothing."
+    uploads = tuple(upload for each in media for upload in each.uploads)
+    if contents.failed:
+        return Outcome(f"Error: {text.removeprefix('Error: ')}", failed=True, uploads=uploads)
+    return Outcome(text, counted(text.count("\n") + 1, "line"), uploads=uploads)
+
+
+def _media(data: bytes, name: str, model: Model) -> LoadedMedia:
+    try:
+        return load_media(data, name, model)
+    except MediaError as error:
+        return LoadedMedia(uploads=(), text=f"[left out: {error}]")

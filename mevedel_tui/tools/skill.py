@@ -1,0 +1,196 @@
+"""Turns a skill into instructions for the model, whether the user or the model asked for it.
+
+`!$name` is looked for in the author's text alone, before any argument is put into it.
+"""
+
+import asyncio
+import re
+from collections.abc import Iterable, Iterator
+from typing import Any
+
+from msgspec import Struct
+
+from ..resolver.core import Resolver
+from ..resolver.errors import ResolverError
+from ..resolver.operations import Load, Loaded
+from ..values.errors import MevedelError
+from ..values.text import one_line
+from ..workspace.definitions import MAX_DEFINITION_BYTES, NAME
+from ..workspace.front_matter import FrontMatterError, parse_document
+from ..workspace.skills import Skill, SkillCatalog
+from .arguments import Arguments, describe, parse
+from .base import Caller, Outcome, Prepared, Run
+
+MAX_CONTRIBUTIONS = 32  # a skill and all that it requires
+MAX_INSTRUCTION_LENGTH = 1024 * 1024  # of one skill, with its arguments in it
+MAX_ROSTER_SKILLS = 100
+ROSTER_LENGTH = 10_000  # shared among the descriptions
+_DESCRIPTION_LENGTH = 1_024
+
+_PLACEHOLDER = re.compile(r"\$ARGUMENTS\b")
+_REQUIREMENT = re.compile(rf"(?<![A-Za-z0-9])!\$((?:[a-z-]+:)?{NAME})")
+
+
+class SkillError(MevedelError):
+    pass
+
+
+class Contribution(Struct, frozen=True):
+    skill: Skill
+    text: str
+
+
+def roster(skills: Iterable[Skill]) -> str:
+    """What the model is told of the skills that it may load, or "" if there are none."""
+    offered = [skill for skill in skills if skill.model_invocable]
+    if not offered:
+        return ""
+    listed, unlisted = offered[:MAX_ROSTER_SKILLS], len(offered) - MAX_ROSTER_SKILLS
+    room = min(_DESCRIPTION_LENGTH, ROSTER_LENGTH // len(listed))
+    rows = [f"- {skill.name}: {_shortened(skill.description, room)}" for skill in listed]
+    more = [f"Read skill:// for {unlisted:,} more."] if unlisted > 0 else []
+    return "\n".join(["Skills (when one fits the task, load it with Skill):", *rows, *more])
+
+
+def _shortened(text: str, room: int) -> str:
+    return text if len(text) <= room else f"{text[: room - 1]}…"
+
+
+async def prepare_skill(
+    resolver: Resolver, catalog: SkillCatalog, skill: Skill, arguments: str | None
+) -> tuple[Contribution, ...]:
+    """The skill, then each that it requires: all of them or none. No `arguments` attaches it."""
+    return await _Preparation(resolver, catalog).of(skill, arguments)
+
+
+class _Preparation:
+    def __init__(self, resolver: Resolver, catalog: SkillCatalog) -> None:
+        self._resolver, self._catalog = resolver, catalog
+        self._done: dict[str, Contribution] = {}
+
+    async def of(
+        self, skill: Skill, arguments: str | None, loaded: Loaded | None = None
+    ) -> tuple[Contribution, ...]:
+        await self._add((skill,), arguments, loaded or await self._load(skill))
+        return tuple(self._done.values())
+
+    async def _add(self, chain: tuple[Skill, ...], arguments: str | None, loaded: Loaded) -> None:
+        skill = chain[-1]
+        body = _body(skill, loaded)
+        self._done[skill.key] = Contribution(skill, _heading(chain) + _filled(body, arguments))
+        for name in await asyncio.to_thread(_requirements, body) if "!$" in body else ():
+            required = self._required(chain, name)
+            if required.key not in self._done:
+                self._check_room(chain[0])
+                await self._add((*chain, required), None, await self._load(required))
+
+    def _required(self, chain: tuple[Skill, ...], name: str) -> Skill:
+        """An author means the skill beside their own, before a nearer one of the same name."""
+        author = chain[-1]
+        required = self._catalog.named(f"{author.origin}:{name}") or self._catalog.named(name)
+        if not required:
+            raise SkillError(
+                f"The skill {author.name} requires {name}, and there is no such skill. "
+                f"Install it, or remove `!${name}` from {author.name}."
+            )
+        if any(each.key == required.key for each in chain):
+            cycle = " → ".join(each.name for each in (*chain, required))
+            raise SkillError(f"Skills require each other in a cycle: {cycle}. Remove one `!$`.")
+        return required
+
+    def _check_room(self, skill: Skill) -> None:
+        if len(self._done) >= MAX_CONTRIBUTIONS:
+            raise SkillError(
+                f"The skill {skill.name} brings in over {MAX_CONTRIBUTIONS} skills. Require fewer."
+            )
+
+    async def _load(self, skill: Skill) -> Loaded:
+        try:
+            return await self._resolver.fetch(_loading(skill))
+        except ResolverError as error:
+            raise SkillError(f"The skill {skill.name} cannot be read: {error}") from error
+
+
+def _loading(skill: Skill) -> Load:
+    return Load(skill.address, max_bytes=2 * MAX_DEFINITION_BYTES)  # decoding can make it grow
+
+
+def _body(skill: Skill, loaded: Loaded) -> str:
+    if loaded.kind != "text" or loaded.cut:
+        raise SkillError(f"The skill {skill.name} is too large or not text. Repair its SKILL.md.")
+    try:
+        return parse_document(loaded.text).body
+    except FrontMatterError as error:
+        raise SkillError(f"The skill {skill.name} is malformed at {error}") from error
+
+
+def _heading(chain: tuple[Skill, ...]) -> str:
+    skill = chain[-1]
+    reason = f", required by {chain[-2].name}" if len(chain) > 1 else ""
+    return (
+        f"Skill {skill.name}{reason}. Source, and base of its relative paths: {skill.address}\n\n"
+    )
+
+
+def _filled(body: str, arguments: str | None) -> str:
+    given, pieces = (arguments or "").strip(), _PLACEHOLDER.split(body)
+    if len(pieces) == 1:
+        return f"{body}\n\nArguments: {given}" if given else body
+    if len(body) + len(given) * (len(pieces) - 1) > MAX_INSTRUCTION_LENGTH:
+        raise SkillError("Those arguments make the skill too long. Put them in a file instead.")
+    return given.join(pieces)
+
+
+def _requirements(body: str) -> list[str]:
+    """`!$5`, `!$HOME` and `!$ARGUMENTS` are not the names of skills."""
+    names = (name for text in _prose(body) for name in _REQUIREMENT.findall(text))
+    return [name for name in dict.fromkeys(names) if name != name.upper() or not name.isascii()]
+
+
+def _prose(markdown: str) -> Iterator[str]:
+    """The runs of text outside code. Without `text_join`, an escaped character ends its run."""
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("commonmark", {"html": False}).disable(["text_join", "reference"])
+    for block in parser.parse(markdown):
+        yield from (token.content for token in block.children or () if token.type == "text")
+
+
+class _SkillArguments(Arguments, frozen=True):
+    name: str
+    arguments: str = ""
+
+
+class SkillTool:
+    spec = describe(
+        "Skill",
+        "Load a listed skill's instructions, then follow them. `arguments` is its input, if any.",
+        _SkillArguments,
+    )
+    concurrent = True
+
+    def __init__(self, resolver: Resolver, catalog: SkillCatalog) -> None:
+        self._resolver, self._catalog = resolver, catalog
+
+    async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
+        given = parse(arguments, _SkillArguments)
+        skill = await self._invocable(given.name.strip().lstrip("$/"))
+        attempt = await self._resolver.prepare(_loading(skill))
+
+        async def execute(run: Run) -> Outcome:
+            loaded = await self._resolver.execute(attempt)
+            preparation = _Preparation(self._resolver, self._catalog)
+            parts = await preparation.of(skill, given.arguments, loaded)
+            required = ", ".join(part.skill.name for part in parts[1:])
+            summary = f"loaded with {required}" if required else "loaded"
+            return Outcome("\n\n".join(part.text for part in parts), summary)
+
+        return Prepared(skill.name, attempt.accesses, execute)
+
+    async def _invocable(self, name: str) -> Skill:
+        await asyncio.to_thread(self._catalog.all)
+        if not (skill := self._catalog.named(name)):
+            raise SkillError(f"There is no skill {one_line(name)}. Read skill:// for the list.")
+        if not skill.model_invocable:
+            raise SkillError(f"Only the user can start this skill. Ask them to send ${skill.name}.")
+        return skill

@@ -1,0 +1,102 @@
+"""A Markdown file's `---` header, read the way its author meant it.
+
+Authors write things that YAML rejects, such as `description: Use when: x`. So the header is split
+into fields first, and YAML is asked only about a value that uses its syntax. A value that YAML
+rejects is taken as written, and a field that nobody asks for cannot fail.
+"""
+
+import re
+
+from msgspec import Struct
+
+from ..values.errors import MevedelError
+
+MAX_FIELD_LENGTH = 16_000
+
+_OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
+_CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
+_FIELD = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(?!//)(.*)""")
+_YAML_SYNTAX = tuple("\"'|>[{&!#")
+_FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
+
+
+class FrontMatterError(MevedelError):
+    def __init__(self, line: int, cause: str) -> None:
+        super().__init__(f"line {line}: {cause}")
+
+
+class _Field(Struct):
+    line: int
+    lines: list[str]  # the rest of its own line, and those that continue it
+
+
+class Document(Struct, frozen=True):
+    fields: dict[str, _Field]
+    body: str
+
+    def text(self, key: str) -> str:
+        """The field's value on one line, or "" without it."""
+        if not (field := self.fields.get(key)):
+            return ""
+        written = "\n".join(field.lines)
+        if len(written) > MAX_FIELD_LENGTH:
+            raise self.fault(key, f"is over {MAX_FIELD_LENGTH:,} characters. Shorten it.")
+        value = _scalar(written) if written.lstrip().startswith(_YAML_SYNTAX) else written
+        return " ".join(value.split())
+
+    def word(self, key: str) -> str:
+        """A value that cannot hold a `#`, so that one must begin a comment."""
+        return self.text(key).partition(" #")[0]
+
+    def required(self, key: str) -> str:
+        if not (value := self.text(key)):
+            raise self.fault(key, "is missing. Add it between `---` lines at the top.")
+        return value
+
+    def flag(self, key: str, default: bool) -> bool:
+        value = self.word(key).lower()
+        if value and value not in _FLAGS:
+            raise self.fault(key, f"is {value!r}. Write true or false.")
+        return _FLAGS.get(value, default)
+
+    def fault(self, key: str, cause: str) -> FrontMatterError:
+        line = self.fields[key].line if key in self.fields else 1
+        return FrontMatterError(line, f"`{key}` {cause}")
+
+
+def parse_document(text: str) -> Document:
+    """Split text, whose lines end in `\\n`, into its fields and its body."""
+    if not (opening := _OPENING.match(text)):
+        return Document({}, text.strip())
+    line = opening[0].count("\n")
+    if not (closing := _CLOSING.search(text, opening.end())):
+        raise FrontMatterError(line, "the front matter never ends. Close it with a `---` line.")
+    fields = _fields(text[opening.end() : closing.start()], line + 1)
+    return Document(fields, text[closing.end() :].strip())
+
+
+def _fields(header: str, first: int) -> dict[str, _Field]:
+    from textwrap import dedent
+
+    fields: dict[str, _Field] = {}
+    current = None
+    for number, line in enumerate(dedent(header).split("\n"), first):
+        if match := _FIELD.fullmatch(line):
+            current = fields[match[1].lower().replace("_", "-")] = _Field(number, [match[2]])
+        elif line.startswith("#") or not line.strip():
+            continue
+        elif current:
+            current.lines.append(line)
+        else:
+            raise FrontMatterError(number, "this is not a field. Write `key: value`.")
+    return fields
+
+
+def _scalar(written: str) -> str:
+    import yaml
+
+    try:
+        value = yaml.load(f"key: {written}", yaml.BaseLoader)["key"]  # builds nothing but text
+    except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
+        return written
+    return value if isinstance(value, str) else written

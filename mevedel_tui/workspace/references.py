@@ -1,0 +1,111 @@
+"""Saved, tagged ranges of files. They belong to one workspace and are shared by its clients.
+
+A reference is known by its UUID. Its number is a short name for people, and is not given out twice.
+"""
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..values.errors import MevedelError
+from ..values.text import well_formed
+from .anchors import Anchor, line_count
+from .places import Places
+from .store import Store
+from .tag_query import is_tag, parse_query, terms_of
+
+
+class BadReferenceError(MevedelError):
+    pass
+
+
+class Reference(Struct, frozen=True, omit_defaults=True):
+    uuid: str
+    number: int
+    path: str  # absolute, with symlinks left alone
+    tags: tuple[str, ...] = ()
+    comment: str = ""
+    anchor: Anchor | None = None  # None stands for the whole file, whatever it comes to hold
+
+    def locate(self, text: str) -> tuple[int, int] | None:
+        """Its lines in the file's current `text`, 1-based and inclusive. None if they are gone."""
+        return self.anchor.locate(text) if self.anchor else (1, max(1, line_count(text)))
+
+
+class _Saved(Struct, frozen=True):
+    issued: int = 0  # the highest number so far
+    references: tuple[Reference, ...] = ()
+
+
+class References:
+    """Blocking. Each call sees what other clients have saved."""
+
+    def __init__(self, places: Places) -> None:
+        self._store = Store(places.state / "references.json", _Saved, _Saved())
+
+    def all(self) -> tuple[Reference, ...]:
+        return self._store.load().references
+
+    def by_number(self, number: int) -> Reference | None:
+        return next((each for each in self.all() if each.number == number), None)
+
+    def by_uuid(self, uuid: str) -> Reference | None:
+        return next((each for each in self.all() if each.uuid == uuid), None)
+
+    def matching(self, query: str) -> tuple[Reference, ...]:
+        holds = parse_query(query)
+        return tuple(each for each in self.all() if holds(terms_of(each.number, each.tags)))
+
+    def add(
+        self,
+        path: Path,
+        text: str,
+        lines: tuple[int, int] | None,
+        tags: Iterable[str] = (),
+        comment: str = "",
+    ) -> Reference:
+        """Save `lines` of the file whose whole content is `text`, or with None all of it."""
+        from uuid import uuid4
+
+        if well_formed(str(path)) != str(path):
+            raise BadReferenceError("That file's name is not UTF-8. Rename it to refer to it.")
+        anchor = Anchor.capture(text, *lines) if lines else None
+        new = Reference(str(uuid4()), 0, str(path), _checked(tags), well_formed(comment), anchor)
+
+        def append(saved: _Saved) -> _Saved:
+            number = saved.issued + 1
+            return _Saved(number, (*saved.references, replace(new, number=number)))
+
+        return self._store.update(append).references[-1]
+
+    def retag(self, number: int, tags: Iterable[str]) -> None:
+        checked = _checked(tags)
+        self._swap(number, lambda reference: [replace(reference, tags=checked)])
+
+    def remove(self, number: int) -> None:
+        self._swap(number, lambda _: [])
+
+    def _swap(self, number: int, successors: Callable[[Reference], list[Reference]]) -> None:
+        def change(saved: _Saved) -> _Saved:
+            for index, each in enumerate(kept := saved.references):
+                if each.number == number:
+                    swapped = (*kept[:index], *successors(each), *kept[index + 1 :])
+                    return replace(saved, references=swapped)
+            raise BadReferenceError(
+                f"There is no reference {number}. List them to see which exist."
+            )
+
+        self._store.update(change)
+
+
+def _checked(tags: Iterable[str]) -> tuple[str, ...]:
+    distinct = tuple(dict.fromkeys(tags))
+    for tag in distinct:
+        if not is_tag(tag):
+            raise BadReferenceError(
+                f"{tag!r} cannot be a tag. Use one word without brackets or commas, "
+                "other than `and`, `or`, `not` and `id:N`."
+            )
+    return distinct
