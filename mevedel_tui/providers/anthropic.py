@@ -99,14 +99,14 @@ class _Content(Struct):
     """The start of a block, or more of it."""
 
     type: str = ""
-    text: str = ""
-    thinking: str = ""
-    signature: str = ""
+    text: str | None = None
+    thinking: str | None = None
+    signature: str | None = None
     data: str = ""
     id: str = ""
     name: str = ""
     input: Json | None = None
-    partial_json: str = ""
+    partial_json: str | None = None
     stop_reason: str | None = None
 
 
@@ -175,10 +175,10 @@ class AnthropicReader(Reader):
 
     def _extend(self, block: _Block, more: _Content) -> None:
         if block.call:
-            self.write_arguments(block.call, more.partial_json)
+            self.write_arguments(block.call, more.partial_json or "")
             return
-        block.pieces.append(more.text or more.thinking)
-        block.signature += more.signature
+        block.pieces.append(more.text or more.thinking or "")
+        block.signature += more.signature or ""
         self.write(self.text if more.text else self.reasoning, block.pieces[-1])
 
     def _close(self, block: _Block | None) -> None:

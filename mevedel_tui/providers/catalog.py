@@ -114,7 +114,7 @@ def address_of(endpoint: Endpoint) -> str:
 
 
 def vendor_of(endpoint: Endpoint) -> str:
-    """The hosted provider that runs this server, whatever the user calls it, or ``."""
+    """The hosted provider that runs this server, whatever the user calls it; else empty."""
     address = address_of(endpoint)
     return next((each.name for each in HOSTED if urlsplit(each.base_url).netloc == address), "")
 

@@ -4,6 +4,7 @@ A request is tried again only while nothing of its reply has been emitted, so no
 """
 
 import asyncio
+import sys
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from itertools import count
@@ -100,6 +101,8 @@ class Client:
             await self._connections.close()
 
     def _connect(self) -> "Connections":
+        # httpx loads its own command line, with click, rich and pygments, unless that import fails.
+        sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
         from .connections import Connections
 
         fresh = self._connections or Connections()

@@ -5,33 +5,27 @@ Importing this module imports httpx, so the client does that late and off the ev
 
 import asyncio
 import ssl
-import sys
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from ipaddress import ip_address
 from urllib.parse import urlsplit
 
+import anyio
+import httpx
 import msgspec
+from httpx_sse import EventSource
 
 from .. import __version__
 from ..values.model import Endpoint
-from .catalog import address_of
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
-from .failures import quoted, refusal
+from .failures import quoted, refusal, server_at
 from .reader import Reader
 from .wire import json_or_text
-
-# httpx imports its own command line, with click, rich and pygments, unless that import fails.
-sys.modules.setdefault("httpx._main", None)  # type: ignore[arg-type]
-
-import anyio
-import httpx
-from httpx_sse import EventSource
 
 CONNECT_SECONDS = 10
 SILENCE_SECONDS = 600  # a laptop can take minutes to read a long prompt
 QUESTION_SECONDS = 5  # for a list of models
-MAX_RESPONSE_BYTES = 256 * 2**20
+MAX_RESPONSE_BYTES = 128 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 _LINGER_SECONDS = 0.25  # for the end of the response after its last event, to keep the connection
 _KEEP_ALIVE_SECONDS = 90
@@ -42,7 +36,7 @@ class Connections:
 
     def __init__(self) -> None:
         self._pools: dict[tuple[bool, bool], httpx.AsyncClient] = {}
-        # Both load more of themselves on first use, which would otherwise be on the event loop.
+        # anyio and httpx import more on first use, which would otherwise be on the event loop.
         anyio.get_available_backends()
         self._pools[False, True] = _pool(secure=False, loopback=True)
 
@@ -54,7 +48,7 @@ class Connections:
     async def stream(self, endpoint: Endpoint, url: str, content: bytes, reader: Reader) -> None:
         async with self._exchange(endpoint, url, content) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
-                raise _not_a_stream(endpoint, await _read(response, MAX_ERROR_BYTES))
+                raise _not_a_stream(endpoint, await _error_in(response))
             try:
                 await _feed(response, reader)
             except StreamError as error:
@@ -72,7 +66,7 @@ class Connections:
                 asyncio.timeout(QUESTION_SECONDS),
                 self._exchange(endpoint, url, content) as response,
             ):
-                return json_or_text(await _read(response, MAX_RESPONSE_BYTES))
+                return json_or_text(await response.aread())
         raise _silent(endpoint, QUESTION_SECONDS)
 
     async def close(self) -> None:
@@ -90,12 +84,33 @@ class Connections:
             async with pool.stream(
                 method, url, content=content, headers=_headers(endpoint)
             ) as response:
+                response.stream = _Bounded(response, endpoint)
                 if not response.is_success:
-                    payload = json_or_text(await _read(response, MAX_ERROR_BYTES))
+                    payload = await _error_in(response)
                     raise refusal(endpoint, response.status_code, payload, response.headers)
                 yield response
         except (httpx.RequestError, httpx.InvalidURL, ssl.SSLError) as error:
             raise _failure(endpoint, error, begun=response is not None) from None
+
+
+class _Bounded(httpx.AsyncByteStream):
+    """A response that never ends, or a line that never does, must not fill the memory."""
+
+    def __init__(self, response: httpx.Response, endpoint: Endpoint) -> None:
+        assert isinstance(response.stream, httpx.AsyncByteStream)
+        self._stream = response.stream
+        self._endpoint = endpoint
+
+    async def __aiter__(self) -> AsyncIterator[bytes]:
+        room = MAX_RESPONSE_BYTES
+        async for piece in self._stream:
+            if (room := room - len(piece)) < 0:
+                size = f"more than {MAX_RESPONSE_BYTES >> 20} MiB"
+                raise ProviderError(f"{server_at(self._endpoint)} sent {size}; check its model.")
+            yield piece
+
+    async def aclose(self) -> None:
+        await self._stream.aclose()
 
 
 def _kind(endpoint: Endpoint) -> tuple[bool, bool]:
@@ -135,29 +150,30 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
 
 
 async def _feed(response: httpx.Response, reader: Reader) -> None:
-    async with aclosing(EventSource(response).aiter_sse()) as events:
-        async for event in events:
-            if event.data:
-                reader.feed(event.data)
-            if reader.ended:
-                break
-        with suppress(TimeoutError, httpx.TransportError):
-            async with asyncio.timeout(_LINGER_SECONDS):
-                async for _ in events:
-                    pass
+    """How the connection ends does not matter: the reader knows whether the reply was whole."""
+    with suppress(TimeoutError, httpx.ReadError, httpx.RemoteProtocolError):
+        async with (
+            aclosing(EventSource(response).aiter_sse()) as events,
+            asyncio.timeout(None) as patience,
+        ):
+            async for event in events:
+                if event.data and not reader.ended:
+                    reader.feed(event.data)
+                    if reader.ended:
+                        patience.reschedule(asyncio.get_running_loop().time() + _LINGER_SECONDS)
 
 
-async def _read(response: httpx.Response, limit: int) -> bytes:
+async def _error_in(response: httpx.Response) -> object:
     data = bytearray()
     async for piece in response.aiter_bytes():
         data += piece
-        if len(data) > limit:
+        if len(data) > MAX_ERROR_BYTES:
             break
-    return bytes(data)
+    return json_or_text(bytes(data[:MAX_ERROR_BYTES]))
 
 
 def _failure(endpoint: Endpoint, error: Exception, *, begun: bool) -> ProviderError:
-    server, said = f"The server at {address_of(endpoint)}", quoted(endpoint, str(error))
+    server, said = server_at(endpoint), quoted(endpoint, str(error))
     if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
         return _silent(endpoint, SILENCE_SECONDS)
     if begun:
@@ -168,21 +184,19 @@ def _failure(endpoint: Endpoint, error: Exception, *, begun: bool) -> ProviderEr
     return UnreachableError(f"{server} cannot be reached{said}", advice)
 
 
-def _not_a_stream(endpoint: Endpoint, data: bytes) -> ProviderError:
-    payload = json_or_text(data)
+def _not_a_stream(endpoint: Endpoint, payload: object) -> ProviderError:
     if isinstance(payload, dict) and payload.get("error"):
         return refusal(endpoint, 200, payload, {})
     advice = "check that the base URL is its API's, which usually ends in /v1"
-    return ProviderError(f"The server at {address_of(endpoint)} did not stream a reply; {advice}.")
+    return ProviderError(f"{server_at(endpoint)} did not stream a reply; {advice}.")
 
 
 def _broken(endpoint: Endpoint, what: str, error: Exception | None = None) -> ProviderError:
     said = quoted(endpoint, str(error or ""))
-    return TransientError(f"The server at {address_of(endpoint)} {what}{said}", "try again")
+    return TransientError(f"{server_at(endpoint)} {what}{said}", "try again")
 
 
 def _silent(endpoint: Endpoint, seconds: float) -> ProviderError:
     return ProviderError(
-        f"The server at {address_of(endpoint)} said nothing for {seconds:g} seconds; "
-        "check it and try again."
+        f"{server_at(endpoint)} said nothing for {seconds:g} seconds; check it and try again."
     )

@@ -28,13 +28,14 @@ _OVERFLOW = (
     r"|max(imum)?[ _]model[ _]len|input token count|request_too_large|reduce the length"
 )
 _MEDIA = (
-    r"\b(images?|pdfs?|vision|multi-?modal|mmproj)\b(?!-)|image_|_image|input_file|file_data"
-    r"|media_type|variant `file`|unsupported content\[\]\.type|should be 'input text'"
+    r"(?<!-)\b(images?|pdfs?|vision|multi-?modal|mmproj)\b(?!-)|image_|_image|input_file"
+    r"|file_data|media_type|variant `file`|unsupported content\[\]\.type|should be 'input text'"
 )
 _REASONING = r"invalid `?(signature|data)`? in `?\w*thinking|encrypted[ _]content|type 'reasoning'"
 _UNPAID = r"insufficient[ _](quota|balance|credits)|credit balance"
 _BAD_KEY = r"authentication_error|invalid_api_key|api key not valid|valid api key"
 _BUSY = r"overloaded|rate[ _]limit|server_error|api_error|unavailable|timeout|timed out"
+_SUSPECTS = {403: "that your key may use this model", 404: "the model's name and the base URL"}
 
 
 def refusal(
@@ -43,7 +44,7 @@ def refusal(
     """`payload` is the error's JSON or text; `status` is 200 if it came inside a stream."""
     error = _innermost(payload)
     said, words = quoted(endpoint, _message(error)), str(error).lower()
-    server = f"The server at {address_of(endpoint)}"
+    server = server_at(endpoint)
     if status == 200 and isinstance(error, dict) and isinstance(error.get("code"), int):
         status = error["code"]
     if status == 401 or re.search(_BAD_KEY, words):
@@ -59,8 +60,11 @@ def refusal(
     cause = f"{server} {'reported an error' if status == 200 else f'answered {status}'}{said}"
     if status in (408, 429) or status >= 500 or (status == 200 and re.search(_BUSY, words)):
         return _busy(cause, _retry_after(headers))
-    subject = "the model's name and the base URL" if status == 404 else "the model and its settings"
-    return ProviderError(f"{cause}; check {subject}.")
+    return ProviderError(f"{cause}; check {_SUSPECTS.get(status, 'the model and its settings')}.")
+
+
+def server_at(endpoint: Endpoint) -> str:
+    return f"The server at {one_line(address_of(endpoint))}"
 
 
 def quoted(endpoint: Endpoint, text: str) -> str:
@@ -79,8 +83,7 @@ def _unfit(status: int, words: str, said: str) -> ProviderError | None:
     if re.search(_REASONING, words):
         return ReasoningRefusedError(f"The server refused earlier reasoning{said}; use /compact.")
     if re.search(_MEDIA, words):
-        advice = "drop it with /context, or choose another model"
-        return MediaRefusedError(f"The model refused an image or a PDF{said}; {advice}.")
+        return MediaRefusedError(f"The model refused an image or a PDF{said}.")
     return None
 
 

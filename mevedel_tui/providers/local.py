@@ -50,7 +50,7 @@ class LocalServer:
         self._child: asyncio.subprocess.Process | None = None
 
     async def start(self, gguf: str, progress: Callable[[int, int], None]) -> Model:
-        """Serve `gguf`, or the default if it is empty. `progress` gets bytes fetched, and of all."""
+        """Serve `gguf`, or the default if none. `progress` gets bytes so far and in all."""
         order = await asyncio.to_thread(_order, gguf)
         await self.stop()
         try:

@@ -85,9 +85,13 @@ def _run(order: Order, report: Report) -> None:
 def _download(source: Source, path: Path, report: Report) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
-    from tqdm import tqdm
+    from huggingface_hub.utils.tqdm import tqdm
 
     class Bar(tqdm):
+        def __init__(self, **options: Any) -> None:
+            # The hub turns a bar off when there is no terminal to draw it on.
+            super().__init__(**options | {"disable": False})  # type: ignore[no-untyped-call]
+
         def display(self, *_: object, **__: object) -> None:
             report(Progress(int(self.n)))
 

@@ -196,9 +196,9 @@ class ResponsesReader(Reader):
         if done:
             self._done.append(item)
         if item.type == "function_call":
-            call = self._by_id.get(item.call_id or item.id) if done else None
-            call = call or self.open_call(item.call_id, item.name)
-            self._by_id[item.id] = self._by_id[item.call_id] = call
+            key = item.call_id if item.call_id in self._by_id else item.id or item.call_id
+            call = self._by_id.get(key) if done else None
+            call = self._by_id[key] = call or self.open_call(item.call_id, item.name)
             if done and not call.size:
                 self.write_arguments(call, item.arguments)
         elif item.type == "message" and done and not self.text:
