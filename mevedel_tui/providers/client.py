@@ -5,19 +5,18 @@ A request is tried again only while nothing of its reply has been emitted, so no
 
 import asyncio
 import sys
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from contextlib import suppress
 from itertools import count
 from typing import TYPE_CHECKING
 
 import msgspec
-from msgspec import Struct
 
 from ..values.entries import Reply
 from ..values.events import Retrying
 from ..values.messages import Request
-from ..values.model import Dialect, Endpoint, Model
-from . import anthropic, chat, listing, responses, seals
+from ..values.model import Endpoint, Model
+from . import listing, seals
 from .catalog import address_of
 from .errors import (
     HungUpError,
@@ -27,7 +26,7 @@ from .errors import (
     UnreachableError,
 )
 from .listing import ListedModel
-from .reader import Emit, Reader
+from .reader import Emit
 from .turns import Json
 from .wire import encodable
 
@@ -40,22 +39,11 @@ RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0, 8.0)  # seconds
 UNREACHABLE_RETRIES = 2  # a server that is not there seldom turns up
 
 
-class _Spoken(Struct, frozen=True):
-    path: str
-    body: Callable[[Model, Request], Json]
-    reader: Callable[[Emit], Reader]
-
-
-_DIALECTS: dict[Dialect, _Spoken] = {
-    "chat": _Spoken("/chat/completions", chat.body, chat.ChatReader),
-    "responses": _Spoken("/responses", responses.body, responses.ResponsesReader),
-    "anthropic": _Spoken("/messages", anthropic.body, anthropic.AnthropicReader),
-}
-
-
 def build_body(model: Model, request: Request) -> Json:
     """Exactly what is sent. Every call in `request` must have its result."""
-    return encodable(_DIALECTS[model.endpoint.dialect].body(model, request))
+    from .dialects import DIALECTS
+
+    return encodable(DIALECTS[model.endpoint.dialect].body(model, request))
 
 
 class Client:
@@ -119,14 +107,15 @@ class Client:
         return await connections.ask(endpoint, url, question)
 
     async def _persist(self, model: Model, body: Json, emit: Emit) -> Reply:
-        spoken, endpoint = _DIALECTS[model.endpoint.dialect], model.endpoint
+        from .dialects import DIALECTS
+
         sent = seals.without(body, self._refused_seals) if self._refused_seals else body
         content, connections = msgspec.json.encode(sent), await self._connected()
         failures = count()
         while True:
-            reader = spoken.reader(emit)
+            reader = DIALECTS[model.endpoint.dialect].reader(emit)
             try:
-                await connections.stream(endpoint, endpoint.base_url + spoken.path, content, reader)
+                await connections.stream(model.endpoint, content, reader)
                 return reader.reply(model)
             except TransientError as error:
                 if reader.has_output:

@@ -17,6 +17,7 @@ from httpx_sse import EventSource
 
 from .. import __version__
 from ..values.model import Endpoint
+from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
 from .failures import quoted, refusal, server_at
 from .reader import Reader
@@ -45,7 +46,8 @@ class Connections:
         kind = _kind(endpoint)
         return self._pools.get(kind) or self._pools.setdefault(kind, _pool(*kind))
 
-    async def stream(self, endpoint: Endpoint, url: str, content: bytes, reader: Reader) -> None:
+    async def stream(self, endpoint: Endpoint, content: bytes, reader: Reader) -> None:
+        url = endpoint.base_url + DIALECTS[endpoint.dialect].path
         async with self._exchange(endpoint, url, content) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 raise _not_a_stream(endpoint, await _error_in(response))

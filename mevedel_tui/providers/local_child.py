@@ -72,7 +72,8 @@ def _run(order: Order, report: Report) -> None:
     try:
         if order.source:
             _download(order.source, path, report)
-        problem, advice = "could not be loaded", "check that it is whole and fits in memory"
+        problem = "could not be loaded"
+        advice = "check that it is whole, that it fits in memory, and that xllamacpp is up to date"
         server = _serve(order)
     except Exception as error:  # noqa: BLE001 - both libraries raise many kinds; all are reported
         cause = str(error).partition("\n")[0].rstrip(".")
