@@ -53,7 +53,7 @@ class GuardedScreen(ModalScreen[T]):
             self.typing = True
             self.post_message(KeyHeld(event.key, event.character))
             self._wait()
-        else:
+        elif not isinstance(event, events.Key) or self.is_active:  # else it is answered already
             await super().on_event(event)
 
     def _wait(self) -> None:

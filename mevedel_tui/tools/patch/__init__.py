@@ -1,0 +1,1 @@
+"""ApplyPatch and its undoing: parse, match, plan, and write all or nothing."""

@@ -1,0 +1,151 @@
+"""Carries out a patch's edits on an overlay, leaving out the hunks that were rejected. Blocking.
+
+An edit is worked out in the same way for the review and for the write, so a hunk's index means
+the same in both.
+"""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import TypeVar
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...resolver.operations import Destination
+from ...values.approvals import FileDiff, Hunk
+from .diffs import NO_LINES, Group, compare, file_diff, hunks
+from .errors import PatchError
+from .files import Image, Overlay, is_link, refuse_link
+from .matching import Match, locate
+from .syntax import Chunk, Edit
+from .text import Splice, TextFile
+
+T = TypeVar("T")
+
+
+class Done(Struct, frozen=True):
+    diff: FileDiff
+    matches: Sequence[Match] = ()  # of an update's accepted hunks
+
+
+class Editor:
+    def __init__(self, files: Overlay, places: Mapping[str, Destination]) -> None:
+        self._files = files
+        self._places = places
+
+    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> Done:
+        place = self._places[edit.target]
+        match edit.action:
+            case "add":
+                return self._add(place, edit.chunks[0])
+            case "delete":
+                return self._delete(place)
+            case "rewrite":
+                return self._rewrite(place, edit.chunks[0], rejected)
+            case "update":
+                done = self._update(place, edit.chunks, rejected)
+                return self._move(place, self._places[edit.destination or edit.target], done)
+
+    def _add(self, place: Destination, chunk: Chunk) -> Done:
+        self._require_free(place, "Update it, or Delete it and Add it in one patch.")
+        self._files[place] = Image(_fresh(chunk))
+        return Done(FileDiff("add", place.shown, (Hunk(1, 1, chunk.lines),)))
+
+    def _delete(self, place: Destination) -> Done:
+        refuse_link(place)
+        image = self._existing(place)
+        self._files[place] = None
+        return Done(file_diff(place.shown, image.data, None))
+
+    def _rewrite(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> Done:
+        """The file stays the same file, and the lines that stay keep their bytes."""
+        image = self._existing(place)
+        text = TextFile.parse(image.data)
+        if text is None or _unwritable(chunk.new, text):
+            self._files[place] = replace(image, data=_fresh(chunk))
+            whole = [Splice(0, len(text.lines) if text else 0, tuple(chunk.new))]
+            return Done(_updated(place, text.lines if text else [], [whole]))
+        groups = _without(rejected, compare(text.lines, chunk.new))
+        self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
+        return Done(_updated(place, text.lines, groups))
+
+    def _update(
+        self, place: Destination, chunks: Sequence[Chunk], rejected: Collection[int]
+    ) -> Done:
+        image = self._existing(place)
+        if not chunks:
+            return Done(_updated(place, [], []))
+        text = _editable(place, image, chunks)
+        matches = _without(rejected, locate(chunks, text.lines, place.shown))
+        groups = [match.splices for match in matches]
+        stated = (match.final_newline for match in matches if match.final_newline is not None)
+        final_newline = next(stated, None)
+        self._files[place] = replace(image, data=_spliced(text, groups, final_newline))
+        return Done(_updated(place, text.lines, groups), matches)
+
+    def _move(self, source: Destination, target: Destination, done: Done) -> Done:
+        if target.named == source.named:
+            return done
+        refuse_link(source)
+        self._require_free(target, "Choose another name, or Delete it earlier in the patch.")
+        self._files[target], self._files[source] = self._files[source], None
+        return replace(done, diff=replace(done.diff, action="move", destination=target.shown))
+
+    def _existing(self, place: Destination) -> Image:
+        image = self._files[place]
+        if image is None:
+            raise PatchError(f"{place.shown} does not exist. Check the path, or use Add File.")
+        return image
+
+    def _require_free(self, place: Destination, remedy: str) -> None:
+        if is_link(place) or self._files[place]:
+            raise PatchError(f"{place.shown} already exists. {remedy}")
+
+
+def as_written(edit: Edit, names: Mapping[str, str]) -> FileDiff:
+    """What can be shown of an edit without looking at its file: a hunk for each chunk."""
+    written = tuple(
+        Hunk(1, 1, (*(f" {anchor}" for anchor in chunk.anchors), *chunk.lines))
+        for chunk in edit.chunks
+    ) or (NO_LINES,)
+    if edit.destination:
+        return FileDiff("move", names[edit.target], written, names[edit.destination])
+    action = "update" if edit.action == "rewrite" else edit.action
+    return FileDiff(action, names[edit.target], written)
+
+
+def _without(rejected: Collection[int], hunks: Sequence[T]) -> list[T]:
+    return [hunk for index, hunk in enumerate(hunks) if index not in rejected]
+
+
+def _fresh(chunk: Chunk) -> bytes:
+    return TextFile([], []).spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
+
+
+def _spliced(text: TextFile, groups: Sequence[Group], final_newline: bool | None) -> bytes:
+    return text.spliced([splice for group in groups for splice in group], final_newline)
+
+
+def _updated(place: Destination, lines: Sequence[str], groups: Sequence[Group]) -> FileDiff:
+    return FileDiff("update", place.shown, hunks(lines, groups) or (NO_LINES,))
+
+
+def _editable(place: Destination, image: Image, chunks: Sequence[Chunk]) -> TextFile:
+    text = TextFile.parse(image.data)
+    if text is None:
+        raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
+    added = [line for chunk in chunks for line in chunk.lines if line[0] == "+"]
+    if character := _unwritable(added, text):
+        raise PatchError(
+            f"{place.shown} is in {text.encoding}, which has no `{character}`. Write it another "
+            "way, or Delete the file and Add it in one patch to make it UTF-8."
+        )
+    return text
+
+
+def _unwritable(lines: Sequence[str], text: TextFile) -> str:
+    """The first character that the file's encoding lacks, if there is one."""
+    try:
+        "".join(lines).encode(text.encoding)
+    except UnicodeEncodeError as error:
+        return error.object[error.start]
+    return ""

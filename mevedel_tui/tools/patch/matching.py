@@ -1,0 +1,146 @@
+"""Gives each hunk its one place in a file. Pure.
+
+A hunk is placed by its lines, its anchors and its order among the others. If that leaves a choice
+the patch is refused: a guess would change the wrong code and report success.
+"""
+
+from bisect import bisect_left
+from collections.abc import Sequence
+from itertools import groupby, pairwise
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from .errors import PatchError
+from .indentation import reindenter
+from .misses import ambiguity, miss
+from .search import Search
+from .syntax import Chunk
+from .text import Splice
+
+
+class Match(Struct, frozen=True):
+    splices: tuple[Splice, ...]
+    loose: bool = False  # the file's lines differ from the hunk's in spacing or typography
+    final_newline: bool | None = None
+
+    @property
+    def start(self) -> int:
+        return self.splices[0].start
+
+    @property
+    def end(self) -> int:
+        return self.splices[-1].end
+
+
+class _Candidates(Struct, frozen=True):
+    chunk: Chunk
+    starts: list[int]
+    lead: int  # the lines of context before its first change
+    reach: int  # from its start to the end of its last change
+
+
+def locate(chunks: Sequence[Chunk], lines: Sequence[str], name: str) -> list[Match]:
+    search = Search(lines)
+    labels = [f"Hunk {number} of {name}" for number in range(1, len(chunks) + 1)]
+    options = [_candidates(*each, search) for each in zip(chunks, labels, strict=True)]
+    matches = []
+    for label, each, starts in zip(labels, options, _in_order(options), strict=True):
+        if len(starts) > 1:
+            raise ambiguity(label, starts)
+        matches.append(_match(each.chunk, starts[0], lines))
+    for first, second in pairwise(sorted(matches, key=lambda match: (match.start, match.end))):
+        if second.start < first.end:
+            raise PatchError(f"Two hunks of {name} overlap at line {second.start + 1}. Join them.")
+    return matches
+
+
+def _candidates(chunk: Chunk, label: str, search: Search) -> _Candidates:
+    starts = _starts(chunk, search)
+    if not starts and chunk.lines[-1].isspace():
+        # A blank last line of context often stands for the file's final newline.
+        last = max(n for n, line in enumerate(chunk.lines) if not line.isspace())
+        shorter = replace(chunk, lines=chunk.lines[: last + 1])
+        chunk, starts = shorter, _starts(shorter, search)
+    if not starts:
+        raise miss(label, chunk, search)
+    changed = [n for n, line in enumerate(chunk.lines) if line[0] != " "]
+    trail = len(chunk.lines) - changed[-1] - 1
+    return _Candidates(chunk, starts, changed[0], len(chunk.old) - trail)
+
+
+def _starts(chunk: Chunk, search: Search) -> list[int]:
+    old, anchors = chunk.old, _anchors(chunk, search)
+    if not old:
+        return _insertion_points(chunk, anchors, len(search.lines))
+    for starts in search.tiers(old):
+        if chunk.at_end:
+            starts = [start for start in starts[-1:] if _ends_file(start + len(old), search.lines)]
+        if anchors:
+            starts = _under(anchors, starts, len(old), search)
+        if starts:
+            return [chunk.hint] if chunk.hint is not None and chunk.hint in starts else starts
+    return []
+
+
+def _ends_file(end: int, lines: Sequence[str]) -> bool:
+    return not any(line.strip() for line in lines[end:])
+
+
+def _insertion_points(chunk: Chunk, anchors: list[int], length: int) -> list[int]:
+    if chunk.at_end:
+        return [length]
+    if chunk.hint is not None:
+        return [min(chunk.hint, length)]
+    return [anchor + 1 for anchor in anchors] if chunk.anchors else [length]
+
+
+def _anchors(chunk: Chunk, search: Search) -> list[int]:
+    """The lines that the innermost anchor may mean. One that is not there is only a comment."""
+    places: list[int] = []
+    for found in filter(None, map(search.anchors, chunk.anchors)):
+        places = (_under(places, found, 0, search) or places) if places else found
+    return places
+
+
+def _under(anchors: list[int], starts: list[int], length: int, search: Search) -> list[int]:
+    """The runs that reach into an anchor's indented block, or else the first after each anchor."""
+    inside: set[int] = set()
+    following: set[int] = set()
+    for anchor in anchors:
+        first = bisect_left(starts, anchor - length + 1)
+        inside.update(starts[first : bisect_left(starts, search.block_end(anchor))])
+        following.update(starts[first : first + 1])
+    return sorted(inside or following)
+
+
+def _in_order(options: list[_Candidates]) -> list[list[int]]:
+    """The starts that let every hunk follow the one before. All of them, if none do."""
+    remaining = []
+    floor = 0
+    for each in options:
+        starts = each.starts[bisect_left(each.starts, floor - each.lead) :]
+        if not starts:
+            return [each.starts for each in options]
+        remaining.append(starts)
+        floor = starts[0] + each.reach
+    for n in reversed(range(len(options) - 1)):
+        ceiling = remaining[n + 1][-1] + options[n + 1].lead
+        remaining[n] = remaining[n][: bisect_left(remaining[n], ceiling - options[n].reach + 1)]
+    return remaining
+
+
+def _match(chunk: Chunk, start: int, lines: Sequence[str]) -> Match:
+    """Context lines are never written, so the file keeps its own spelling of them."""
+    old = chunk.old
+    found = list(lines[start : start + len(old)])
+    reindent = reindenter(chunk, found)
+    splices = []
+    for is_context, group in groupby(chunk.lines, key=lambda line: line[0] == " "):
+        run = list(group)
+        added = tuple(reindent(line[1:]) for line in run if line[0] == "+")
+        end = start + len(run) - len(added)
+        if not is_context:
+            splices.append(Splice(start, end, added))
+        start = end
+    return Match(tuple(splices), found != old, chunk.final_newline if start == len(lines) else None)

@@ -1,0 +1,54 @@
+"""Tells the model why a hunk has no place, with enough of the file to retry without a Read."""
+
+from collections.abc import Sequence
+
+from .errors import PatchError
+from .search import Search, folded
+from .syntax import Chunk
+
+_QUOTED_LINES = 30
+_QUOTED_WIDTH = 300
+_MARGIN = 3
+_LISTED_PLACES = 8
+
+
+def ambiguity(label: str, starts: Sequence[int]) -> PatchError:
+    places = ", ".join(str(start + 1) for start in starts[:_LISTED_PLACES])
+    more = ", …" if len(starts) > _LISTED_PLACES else ""
+    return PatchError(
+        f"{label} is ambiguous: it fits at lines {places}{more}. "
+        "Add context lines, or name the enclosing definition after `@@`."
+    )
+
+
+def miss(label: str, chunk: Chunk, search: Search) -> PatchError:
+    old = chunk.old
+    if not old:
+        anchor = _clipped(chunk.anchors[-1])
+        return PatchError(f"{label} adds after `{anchor}`, which is not there. Add context lines.")
+    if elsewhere := next(search.tiers(old), None):
+        place = "at the end of the file" if chunk.at_end else "after its `@@` line"
+        return PatchError(
+            f"{label} fits at line {elsewhere[0] + 1}, which is not {place}. "
+            "Correct the marker or the lines."
+        )
+    start = search.nearest(old)
+    if start is None:
+        return PatchError(f"{label} does not match, and no line is like it. Read the file again.")
+    return PatchError(f"{label} does not match. {_difference(old, search.lines, start)}")
+
+
+def _difference(old: Sequence[str], lines: Sequence[str], start: int) -> str:
+    found = [*map(folded, lines[start : start + len(old)]), None]
+    offset = next((n for n, line in enumerate(old) if folded(line) != found[n]), 0)
+    first = max(0, start - _MARGIN, start + offset - _QUOTED_LINES // 2)
+    end = min(len(lines), start + len(old) + _MARGIN, first + _QUOTED_LINES)
+    quoted = "\n".join(f"{n + 1}\t{_clipped(lines[n])}" for n in range(first, end))
+    return (
+        f"It expects `{_clipped(old[offset])}` at line {start + offset + 1}. "
+        f"Retry with the nearest current lines, without their numbers:\n{quoted}"
+    )
+
+
+def _clipped(line: str) -> str:
+    return line if len(line) <= _QUOTED_WIDTH else f"{line[:_QUOTED_WIDTH]}… (cut)"

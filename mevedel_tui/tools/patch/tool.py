@@ -1,0 +1,168 @@
+"""The ApplyPatch tool.
+
+Preparing looks only at files that may be read without a question. An edit of any other file is
+reviewed as it was written and matched after approval, so that no error tells of that file first.
+"""
+
+import asyncio
+from collections import defaultdict
+from collections.abc import Callable, Iterable, Sequence
+from typing import Any
+
+from msgspec.structs import replace
+
+from ...resolver.core import Attempt, Resolver
+from ...resolver.operations import Destination, Write
+from ...values.access import Access, Boundary, FileAccess, ResourceAccess
+from ...values.approvals import FileDiff, Rejection
+from ...values.messages import ToolSpec
+from ...values.text import counted
+from ...workspace.log import SessionLog
+from ..arguments import Arguments, describe, parse
+from ..base import Caller, Outcome, Prepared, Run
+from .editing import Done, Editor, as_written
+from .errors import PatchError
+from .files import Change, Overlay, Snapshot
+from .report import outcome, rejections_report
+from .syntax import Edit, parse_patch
+from .transaction import commit
+
+_DESCRIPTION = """Edit files, all or nothing. Format:
+*** Begin Patch
+*** Add File: PATH
++each line
+*** Update File: PATH
+*** Move to: PATH (optional)
+@@ enclosing def or class line (optional)
+ context
+-old
++new
+*** Delete File: PATH
+*** End Patch
+Start each hunk with @@. Give about 3 unchanged lines around a change, so that it fits one place \
+only; no line numbers. A hunk of only + lines goes after its @@ line, else at the end. \
+*** End of File after a hunk pins it there. Add and Move never overwrite: to rewrite a file, \
+Delete then Add it. PATH may be a work:// or memory:// file. The user may reject hunks. \
+More: mevedel://patches.md"""
+_NAMED_FILES = 3
+
+
+class PatchArguments(Arguments, frozen=True):
+    patch: str
+
+
+class ApplyPatchTool:
+    concurrent = False
+
+    def __init__(self, resolver: Resolver, session: Callable[[], SessionLog]) -> None:
+        self._resolver = resolver
+        self._session = session
+
+    @property
+    def spec(self) -> ToolSpec:
+        return describe("ApplyPatch", _DESCRIPTION, PatchArguments)
+
+    async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
+        edits = await asyncio.to_thread(parse_patch, parse(arguments, PatchArguments).patch)
+        targets = dict.fromkeys(target for edit in edits for target in edit.targets)
+        attempts = {target: await self._resolver.prepare(Write(target)) for target in targets}
+        call = _Call(self._resolver, self._session, edits, attempts)
+        diffs = await call.preview(caller.boundary)
+        return Prepared(_title(diffs), call.accesses, call.execute, diffs)
+
+
+class _Call:
+    def __init__(
+        self,
+        resolver: Resolver,
+        session: Callable[[], SessionLog],
+        edits: Sequence[Edit],
+        attempts: dict[str, Attempt[Destination]],
+    ) -> None:
+        self._resolver = resolver
+        self._session = session
+        self._edits = edits
+        self._attempts = attempts
+        self._places: dict[str, Destination] = {}
+        self._snapshot = Snapshot()
+        self._diffs: tuple[FileDiff, ...] = ()
+
+    @property
+    def accesses(self) -> tuple[Access, ...]:
+        """An update tells what a file holds, and a move can carry it to where it is readable."""
+        writes = (access for each in self._attempts.values() for access in each.accesses)
+        updated = (edit.target for edit in self._edits if edit.action == "update")
+        reads = (access for target in updated for access in self._reads(target))
+        return tuple(dict.fromkeys((*writes, *reads)))
+
+    async def preview(self, boundary: Boundary) -> tuple[FileDiff, ...]:
+        await self._resolve(await asyncio.to_thread(self._readable, boundary))
+        try:
+            self._diffs = await asyncio.to_thread(self._preview)
+        except PatchError as error:
+            raise _failure(error) from error
+        return self._diffs
+
+    async def execute(self, run: Run) -> Outcome:
+        try:
+            await self._resolve(self._attempts.keys() - self._places.keys())
+            done, changes = await asyncio.to_thread(self._perform, run.rejections)
+            result = await asyncio.to_thread(outcome, done, self._diffs, run.rejections)
+            return replace(result, changes=await commit(changes, self._session()))
+        except PatchError as error:
+            raise _failure(error, rejections_report(self._diffs, run.rejections)) from error
+
+    def _reads(self, target: str) -> list[Access]:
+        accesses = self._attempts[target].accesses
+        files = (each for each in accesses if isinstance(each, FileAccess | ResourceAccess))
+        return [replace(access, write=False) for access in files]
+
+    def _readable(self, boundary: Boundary) -> list[str]:
+        """None of a patch that will be denied: the model should hear that, and not of a miss."""
+        decide = self._resolver.permissions.decide_all
+        if decide(self.accesses, boundary).verdict == "deny":
+            return []
+        return [t for t in self._attempts if decide(self._reads(t), boundary).verdict == "allow"]
+
+    async def _resolve(self, targets: Iterable[str]) -> None:
+        for target in targets:
+            self._places[target] = await self._resolver.execute(self._attempts[target])
+
+    def _preview(self) -> tuple[FileDiff, ...]:
+        editor = Editor(Overlay(self._snapshot), self._places)
+        names = {target: attempt.shown for target, attempt in self._attempts.items()}
+        unknown = {name for target, name in names.items() if target not in self._places}
+        diffs = []
+        for edit in self._edits:
+            involved = {names[target] for target in edit.targets}
+            if involved & unknown:
+                unknown |= involved
+                diffs.append(as_written(edit, names))
+            else:
+                diffs.append(editor.perform(edit).diff)
+        return tuple(diffs)
+
+    def _perform(self, rejections: Sequence[Rejection]) -> tuple[list[Done], list[Change]]:
+        """A file with every hunk rejected is left alone, and so is not moved either."""
+        rejected = defaultdict[int, set[int]](set)
+        for rejection in rejections:
+            rejected[rejection.file].add(rejection.hunk)
+        files = Overlay(self._snapshot)
+        editor = Editor(files, self._places)
+        done = [
+            editor.perform(edit, rejected[index])
+            for index, edit in enumerate(self._edits)
+            if len(rejected[index]) < len(self._diffs[index].hunks)
+        ]
+        return done, files.changes()
+
+
+def _failure(error: PatchError, rejections: str = "") -> PatchError:
+    return PatchError(f"The patch was not applied. {error}\n{rejections}".strip())
+
+
+def _title(diffs: Sequence[FileDiff]) -> str:
+    names = list(dict.fromkeys(diff.path for diff in diffs))
+    more = len(names) - _NAMED_FILES
+    listed = ", ".join(names[:_NAMED_FILES])
+    return f"{listed} and {counted(more, 'more file')}" if more > 0 else listed

@@ -1,0 +1,56 @@
+"""ApplyPatch on the real resolver, permissions and session log."""
+
+from mevedel_tui.permissions.policy import Permissions
+from mevedel_tui.resolver.core import Resolver
+from mevedel_tui.tools.base import Caller, Run
+from mevedel_tui.tools.patch.tool import ApplyPatchTool
+from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.workspace.mcp.hub import McpHub
+from mevedel_tui.workspace.schema import PermissionSettings
+from mevedel_tui.workspace.sessions import Sessions
+from mevedel_tui.workspace.skills import SkillCatalog
+
+
+class Patcher:
+    def __init__(self, places, **rules):
+        sessions = Sessions(places)
+        self.log = sessions.create()
+        self.permissions = Permissions(places, PermissionSettings(**rules))
+        skills = SkillCatalog(places, self.permissions.readable)
+        mcp = McpHub(places, {}, lambda: None, lambda text: None)
+        self.resolver = Resolver(places, self.permissions, lambda: self.log, sessions, skills, mcp)
+        self.tool = ApplyPatchTool(self.resolver, lambda: self.log)
+
+    async def prepare(self, *sections, boundary="open"):
+        patch = "\n".join(("*** Begin Patch", *sections, "*** End Patch"))
+        caller = Caller("root", boundary, Model("m", Endpoint("test", "http://127.0.0.1/v1")), {})
+        return await self.tool.prepare({"patch": patch}, caller)
+
+    async def apply(self, *sections, rejections=()):
+        return await execute(await self.prepare(*sections), rejections)
+
+
+async def execute(prepared, rejections=()):
+    return await prepared.execute(Run(lambda text: None, tuple(rejections)))
+
+
+def add(path, *lines):
+    return "\n".join((f"*** Add File: {path}", *(f"+{line}" for line in lines)))
+
+
+def update(path, old, new):
+    return f"*** Update File: {path}\n@@\n-{old}\n+{new}"
+
+
+def move(path, destination):
+    return f"*** Update File: {path}\n*** Move to: {destination}"
+
+
+def delete(path):
+    return f"*** Delete File: {path}"
+
+
+def tree(root):
+    """Every file's bytes, and None for each folder, spare and temporary files included."""
+    found = (path for path in root.rglob("*") if path.name != ".git")
+    return {str(p.relative_to(root)): p.read_bytes() if p.is_file() else None for p in found}
