@@ -1,0 +1,54 @@
+"""Saved sessions as Markdown. A projection is reused only while its log is unchanged. Blocking."""
+
+import os
+import threading
+
+from ..workspace.log import SessionError
+from ..workspace.sessions import Sessions
+from .addresses import spell
+from .errors import UnavailableContentError, explained
+from .projection import project, segments
+
+CACHE_CHARS = 8 * 1024 * 1024
+
+_Stamp = tuple[int, int, int, int]
+
+
+class Archive:
+    def __init__(self, sessions: Sessions) -> None:
+        self.ids = sessions.ids
+        self.title = sessions.title
+        self._sessions = sessions
+        self._kept: dict[str, tuple[_Stamp, list[str]]] = {}
+        self._room = CACHE_CHARS
+        self._lock = threading.Lock()
+
+    def holds(self, session: str) -> bool:
+        return not session.startswith(".") and os.path.isfile(self._sessions.path(session))
+
+    def segments(self, session: str) -> list[str]:
+        with explained(spell("history", "saved", session)):
+            status = self._sessions.path(session).stat()
+        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if (kept := self._kept.get(session)) and kept[0] == stamp:
+            return kept[1]
+        texts = self._project(session)
+        self._keep(session, stamp, texts)
+        return texts
+
+    def _project(self, session: str) -> list[str]:
+        try:
+            return [project(each) for each in segments(self._sessions.read(session).branch())]
+        except SessionError as error:  # its text may name the log's file
+            raise UnavailableContentError(
+                f"{spell('history', 'saved', session)} is damaged, or from a newer mevedel."
+            ) from error
+
+    def _keep(self, session: str, stamp: _Stamp, texts: list[str]) -> None:
+        """Nothing is evicted: searches go newest first, and would flush a cache of recent ones."""
+        with self._lock:
+            if stale := self._kept.pop(session, None):
+                self._room += sum(map(len, stale[1]))
+            if (size := sum(map(len, texts))) <= self._room:
+                self._kept[session] = (stamp, texts)
+                self._room -= size

@@ -1,0 +1,128 @@
+"""A document's bytes as media or as lines, in bounded memory however large or long they are."""
+
+import codecs
+import io
+import re
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import partial
+from itertools import chain
+from typing import IO
+
+from ..workspace.decoding import as_text, decode
+from .budget import MAX_SECONDS, Budget
+from .errors import BinaryError, TooLargeError, UnavailableContentError, explained
+from .media import MAX_MEDIA_BYTES, media_type
+from .nodes import Document
+from .operations import MAX_WHOLE_BYTES
+
+_CHUNK_CHARS = 256 * 1024
+_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+_LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")
+
+
+class Content:
+    """An open document. Take either its `media` or its `chunks`, once."""
+
+    def __init__(self, shown: str, file: IO[bytes], budget: Budget) -> None:
+        self._shown = shown
+        self._file = file
+        self._budget = budget
+        self._head = file.read(MAX_WHOLE_BYTES + 1)
+        self.large = len(self._head) > MAX_WHOLE_BYTES
+        self.is_media = media_type(self._head) is not None
+
+    def media(self) -> bytes:
+        data = self._head + self._file.read(MAX_MEDIA_BYTES) if self.large else self._head
+        if len(data) > MAX_MEDIA_BYTES:
+            limit = f"{MAX_MEDIA_BYTES >> 20} MiB"
+            raise TooLargeError(f"{self._shown} is over {limit}. Use a smaller copy.")
+        return data
+
+    def require_text(self) -> None:
+        if b"\0" in self._head and not self._head.startswith(_WIDE_MARKS):
+            raise BinaryError(f"{self._shown} is a binary file. Inspect it with a command instead.")
+
+    def chunks(self) -> Iterator[str]:
+        """Its text in pieces, with `\\n` endings."""
+        self.require_text()
+        return self._streamed() if self.large else iter([as_text(self._head)])
+
+    def _streamed(self) -> Iterator[str]:
+        self._file.seek(0)
+        text = io.TextIOWrapper(self._file, decode(_sample(self._head)).encoding, "replace")
+        first = text.read(_CHUNK_CHARS).removeprefix("\ufeff")
+        for chunk in chain([first], iter(partial(text.read, _CHUNK_CHARS), "")):
+            if self._budget.spent():
+                raise TooLargeError(
+                    f"{self._shown} is too large to go that far in {MAX_SECONDS} seconds. "
+                    "Use a command such as tail."
+                )
+            yield chunk
+
+
+def _sample(head: bytes) -> bytes:
+    """The start of a large file, not cut in the middle of a character."""
+    if head.startswith(_WIDE_MARKS):
+        return head[:1024]
+    lines, _, _ = head.rpartition(b"\n")
+    return lines or head[:-4] + _LAST_CHARACTER.sub(b"", head[-4:])
+
+
+@contextmanager
+def opened(document: Document, budget: Budget) -> Iterator[Content]:
+    try:
+        with explained(document.shown), document.open() as file:
+            yield Content(document.shown, file, budget)
+    except (EOFError, zlib.error) as error:
+        cause = "its compressed data is damaged"
+        raise UnavailableContentError(f"{document.shown} cannot be read: {cause}.") from error
+
+
+class Lines:
+    """Moves forward through text, holding one chunk of it at a time. Only `\\n` ends a line."""
+
+    def __init__(self, chunks: Iterator[str]) -> None:
+        self.passed = 0  # lines left behind
+        self._chunks = chunks
+        self._chunk = ""
+        self._at = 0
+
+    def at_end(self) -> bool:
+        if self._at == len(self._chunk):
+            self._chunk, self._at = next(self._chunks, ""), 0
+        return not self._chunk
+
+    def skip_to(self, number: int) -> None:
+        """Stop before line `number`, or at the end, when `passed` is the count of lines."""
+        while self.passed < number - 1 and not self.at_end():
+            ahead = self._chunk.count("\n", self._at)
+            if self.passed + ahead >= number - 1:
+                break
+            self.passed += ahead
+            unfinished, self._at = not self._chunk.endswith("\n"), len(self._chunk)
+            self.passed += unfinished and self.at_end()
+        while self.passed < number - 1 and not self.at_end():
+            self.take(0, 0)
+
+    def take(self, start: int, width: int) -> tuple[str, int]:
+        """Pass one line. Gives `width` of its characters from `start`, and its whole length."""
+        kept, length, ended = "", 0, False
+        while not (ended or self.at_end()):
+            newline = self._chunk.find("\n", self._at)
+            ended = newline >= 0
+            piece = self._chunk[self._at : newline if ended else None]
+            kept += piece[max(0, start - length) : max(0, start + width - length)]
+            length += len(piece)
+            self._at += len(piece) + ended
+        self.passed += 1
+        return kept, length
+
+    def rest(self, size: int) -> str:
+        """The text from here on: all of it, or somewhat more than `size` characters."""
+        pieces = []
+        while size >= 0 and not self.at_end():
+            pieces.append(self._chunk[self._at :])
+            size, self._at = size - len(pieces[-1]), len(self._chunk)
+        return "".join(pieces)

@@ -1,0 +1,233 @@
+"""Files and folders on disk, named by a path or by an address.
+
+An address never reaches outside its root, and what is opened is what permission was decided on.
+"""
+
+import asyncio
+import heapq
+import os
+import re
+import stat
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import IO, Self
+
+from msgspec import Struct
+
+from ..permissions.policy import Permissions
+from ..values.access import Access, FileAccess, ResourceAccess
+from ..values.text import well_formed
+from ..workspace.places import Places
+from .addresses import Address
+from .errors import (
+    InvalidSyntaxError,
+    UnavailableContentError,
+    UnavailableOwnerError,
+    explained,
+    not_a_folder,
+    not_found,
+)
+from .nodes import Document, Folder, Node, Source, Tree, Wanted, in_sight
+from .operations import Child, Destination
+from .ripgrep import VERSION_CONTROL
+from .table import Purpose
+
+# The surrogates that are left out stand for the bytes of a name that is not UTF-8.
+_IMPOSSIBLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
+
+
+def _make_folder(folder: Path) -> None:
+    folder.mkdir(parents=True, exist_ok=True)
+
+
+class Root(Struct, frozen=True):
+    """The folder behind an address. It need not exist until the first write."""
+
+    address: Address
+    folder: Callable[[], Path]  # asked again before use, in case it has been rebound
+    private: bool = False  # ours and not the user's, so rules on paths do not apply
+    fence: Path | None = None  # links may move the root only within this folder
+    suffix: str = ""  # files whose names end otherwise are no part of it
+    unlisted: str = ""  # a file of ours at its top
+    make: Callable[[Path], None] = _make_folder
+
+    def resolve(self) -> Path:
+        real = _real(self.folder())
+        if self.fence and (real == self.fence or not real.is_relative_to(self.fence)):
+            raise UnavailableOwnerError(
+                f"{self.address} is unavailable: a symlink takes it out of its place in the "
+                "workspace. Replace the link with a folder."
+            )
+        return real
+
+
+class Anchor(Struct, frozen=True):
+    """Ties a location to the address that named it."""
+
+    address: Address
+    root: Root
+    base: Path  # where the root really was
+
+
+class Location(Struct, frozen=True):
+    shown: str
+    path: Path  # as named
+    real: Path
+    permissions: Permissions
+    anchor: Anchor | None = None
+
+    @classmethod
+    def of_path(cls, spelling: str, places: Places, permissions: Permissions) -> Self:
+        if _IMPOSSIBLE.search(spelling):
+            cause = "it holds NUL or a broken character"
+            raise InvalidSyntaxError(f"Invalid path {spelling}: {cause}.")
+        path = places.absolute(spelling)
+        return cls(places.shown(path), path, _real(path), permissions)
+
+    @classmethod
+    def of_address(cls, address: Address, root: Root, permissions: Permissions) -> Self:
+        base = root.resolve()
+        path = root.folder().joinpath(*address.parts[len(root.address.parts) :])
+        real = _real(path)
+        if not (real.is_relative_to(base) and _holder(path, root).is_relative_to(base)):
+            raise InvalidSyntaxError(
+                f"Invalid address {address}: a symlink takes it out of {root.address}."
+            )
+        return cls(str(address), path, real, permissions, Anchor(address, root, base))
+
+    def source(self, purpose: Purpose) -> Source:
+        access = self._access(write=purpose == "ApplyPatch")
+        return Source(self.shown, (access,), self._open, self._destination)
+
+    def folder(self) -> Folder:
+        if not isinstance(node := self._node(), Folder):
+            raise not_a_folder(self.shown)
+        return node
+
+    def _access(self, write: bool) -> Access:
+        if self.anchor and self.anchor.root.private:
+            return ResourceAccess(write, self.shown)
+        shown = well_formed(self.shown)
+        return FileAccess(write, self.path, self.real, shown, addressed=self.anchor is not None)
+
+    def _node(self) -> Node:
+        self._recheck()
+        with explained(self.shown):
+            if self.anchor and self.real == self.anchor.base and not self.real.exists():
+                return Folder(self.shown, lambda wanted: ())
+            mode = self.real.stat().st_mode
+        if stat.S_ISDIR(mode):
+            tree = Tree(self.real, self._document, honours_ignores=self.anchor is None)
+            return Folder(self.shown, self._children, (tree,), shallow=self.anchor is None)
+        if not self._admitted(self.real):
+            raise not_found(self.shown)
+        _require_regular(mode, self.shown)
+        return _file(self.shown, self.real)
+
+    async def _open(self) -> Node:
+        return await asyncio.to_thread(self._node)
+
+    def _recheck(self) -> None:
+        rebound = self.anchor and self.anchor.root.resolve() != self.anchor.base
+        if rebound or _real(self.path) != self.real:
+            raise UnavailableOwnerError(
+                f"{self.shown} has moved since permission was checked. Make the call again."
+            )
+
+    def _destination(self) -> Destination:
+        self._recheck()
+        named = _real(self.path.parent) / self.path.name
+        logged = self.shown if self.anchor else str(self.path)
+        shown = well_formed(self.shown)
+        return Destination(self.real, named, shown, logged, self._recheck, self._make_parents)
+
+    def _make_parents(self) -> None:
+        if self.anchor:
+            self.anchor.root.make(self.anchor.base)
+        _make_folder(self.real.parent)
+
+    def _document(self, relative: str) -> Document | None:
+        shown, real = self._name(relative), self.real / relative
+        if self._admitted(real) and self._visible(relative, shown, str(real)):
+            return _file(shown, real)
+        return None
+
+    def _children(self, wanted: Wanted) -> Iterator[Child]:
+        """A heap, so that the first few of a huge folder come without sorting it all."""
+        with explained(self.shown), os.scandir(self.real) as entries:
+            heap = [
+                (not _is_folder(each), each.name.casefold(), each.name, each.is_symlink())
+                for each in entries
+                if each.name not in VERSION_CONTROL and wanted(each.name)
+            ]
+        heapq.heapify(heap)
+        while heap:
+            is_file, _, name, linked = heapq.heappop(heap)
+            if child := self._child(name, not is_file, linked):
+                yield child
+
+    def _child(self, name: str, folder: bool, linked: bool) -> Child | None:
+        shown, place = self._name(name), os.path.join(self.real, name)
+        real = os.path.realpath(place) if linked else place
+        if self.anchor and not Path(real).is_relative_to(self.anchor.base):
+            return None
+        if self.anchor and not (folder or self._admitted(Path(real))):
+            return None
+        if not self._visible(name, shown, place, real):
+            return None
+        return Child(name, shown, folder, "link" if linked else "")
+
+    def _name(self, relative: str) -> str:
+        if self.anchor:
+            return str(self.anchor.address.joined(*relative.split("/")))
+        if self.shown != ".":
+            return f"{self.shown.rstrip('/')}/{relative}"
+        return f"./{relative}" if relative.partition("/")[0] == "~" else relative
+
+    def _admitted(self, real: Path) -> bool:
+        return not self.anchor or real.name.endswith(self.anchor.root.suffix)
+
+    def _visible(self, relative: str, shown: str, *reals: str) -> bool:
+        """The folder was authorized. That opens its ordinary files, and none that is held back."""
+        if anchor := self.anchor:
+            unlisted = self.real == anchor.base and relative == anchor.root.unlisted
+            if unlisted or not in_sight(shown, self.permissions):
+                return False
+            if anchor.root.private:
+                return True
+        names = {os.path.join(self.path, relative), *reals}
+        return not any(map(self.permissions.withheld, names))
+
+
+def _real(path: Path) -> Path:
+    return Path(os.path.realpath(path))
+
+
+def _holder(path: Path, root: Root) -> Path:
+    """The folder that a name really lies in: a link may leave the root and come back."""
+    return _real(path if path == root.folder() else path.parent)
+
+
+def _is_folder(entry: os.DirEntry[str]) -> bool:
+    return os.path.isdir(entry) if entry.is_symlink() else entry.is_dir()
+
+
+def _file(shown: str, real: Path) -> Document:
+    def opened() -> IO[bytes]:
+        # Whatever has taken its place since, opening it must neither follow a link nor wait.
+        descriptor = os.open(real, os.O_RDONLY | os.O_NOFOLLOW | os.O_NONBLOCK)
+        try:
+            _require_regular(os.fstat(descriptor).st_mode, shown)
+        except UnavailableContentError:
+            os.close(descriptor)
+            raise
+        return open(descriptor, "rb")
+
+    return Document(shown, opened, real)
+
+
+def _require_regular(mode: int, shown: str) -> None:
+    if not stat.S_ISREG(mode):
+        raise UnavailableContentError(
+            f"{shown} is a pipe, socket or device, and cannot be read. Name a regular file."
+        )

@@ -1,0 +1,82 @@
+"""`agent://`: an agent's last settled result. While it works, no earlier result shows through."""
+
+import asyncio
+import json
+
+from ...values.entries import ROOT, AgentState
+from ...workspace.log import SessionLog
+from ..addresses import Address, spell
+from ..errors import InvalidSyntaxError, UnavailableContentError, not_found
+from ..nodes import Document, Folder, Node, Source, Status
+from ..operations import Child
+from ..table import Purpose
+from .owners import Owners
+
+
+def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+    listed = address.parts in ((), (ROOT,))
+    if (address.pointer is not None) if listed else (address.parts[0] != ROOT):
+        raise InvalidSyntaxError(f"Invalid address {address}: write agent://root/NAME[#/POINTER].")
+
+    async def opened() -> Node:
+        return _catalogue(address, owners) if listed else await _result(address, owners.session())
+
+    return Source.resource(str(address), opened)
+
+
+def names(session: SessionLog) -> list[str]:
+    return [name for name in session.conversations() if name.startswith(f"{ROOT}/")]
+
+
+def _state(session: SessionLog, name: str) -> AgentState | None:
+    states = (entry for entry in reversed(session.branch(name)) if isinstance(entry, AgentState))
+    return next(states, None)
+
+
+def _catalogue(address: Address, owners: Owners) -> Folder:
+    session = owners.session()
+    children = [
+        Child(name, spell("agent", *name.split("/")), note=f"{state.role}, {state.state}")
+        for name in names(session)
+        if (state := _state(session, name))
+    ]
+    return Folder.catalogue(str(address), lambda: children, owners.permissions)
+
+
+async def _result(address: Address, session: SessionLog) -> Node:
+    name, agent = "/".join(address.parts), spell("agent", *address.parts)
+    if name not in names(session):
+        raise not_found(agent, "Read agent:// for this session's agents.")
+    transcript = f"Read {spell('history', *address.parts)} for its conversation."
+    if (state := _state(session, name)) is None:
+        raise UnavailableContentError(f"{agent} has no recorded result. {transcript}")
+    if state.state == "active":
+        text = f"NOT READY: {agent} is still working. Call WaitAgent, then read it again."
+        return Status(agent, text, "not ready")
+    if state.state != "done":
+        text = f"{state.state.upper()}: {agent} did not finish. {transcript}\n{state.result}"
+        return Status(agent, text.rstrip(), state.state)
+    if address.pointer is None:
+        return Document.of_text(agent, state.result)
+    text = await asyncio.to_thread(_selected, state.result, address.pointer, agent)
+    return Document.of_text(str(address), text)
+
+
+def _selected(result: str, pointer: str, agent: str) -> str:
+    from jsonpointer import JsonPointer, JsonPointerException
+
+    try:
+        value = json.loads(result)
+    except (ValueError, RecursionError) as error:
+        advice = "so a pointer cannot select from it. Read it without the #"
+        raise UnavailableContentError(f"The result of {agent} is not JSON, {advice}.") from error
+    walker = JsonPointer(pointer)
+    try:
+        for part in walker.parts:
+            # The library would also index a string, and give a marker for an array's `-`.
+            if not isinstance(value, dict) and (part == "-" or not isinstance(value, list)):
+                raise JsonPointerException(part)
+            value = walker.walk(value, part)
+    except (JsonPointerException, ValueError) as error:
+        raise not_found(f"{pointer} in {agent}", f"Read {agent} for its members.") from error
+    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False, indent=2)

@@ -1,0 +1,53 @@
+"""`artifact://`: the session's published output. Whether it is compressed never shows."""
+
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, cast
+
+from ...workspace.artifacts import Artifacts
+from ...workspace.log import SessionLog
+from ..addresses import Address, spell
+from ..budget import Budget
+from ..errors import explained, not_found
+from ..nodes import Document, Folder, Node, Source
+from ..operations import Child
+from ..table import Purpose
+from .owners import Owners
+
+
+def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+    return Source.blocking(str(address), lambda: _open(address, owners))
+
+
+def published(session: SessionLog) -> dict[str, Path]:
+    with explained("artifact://"):
+        return Artifacts(session.folder / "artifacts").published()
+
+
+def _open(address: Address, owners: Owners) -> Node:
+    files, handle = published(owners.session()), "/".join(address.parts)
+    if handle in files:
+        return _document(handle, files[handle])
+    if handle:
+        raise not_found(str(address), "Read artifact:// for this session's artifacts.")
+
+    def children() -> Iterator[Child]:
+        return (Child(name, spell("artifact", name)) for name in files)
+
+    def documents(budget: Budget) -> Iterator[tuple[str, Document]]:
+        return ((name, _document(name, path)) for name, path in files.items())
+
+    return Folder.catalogue(str(address), children, owners.permissions, documents)
+
+
+def _document(handle: str, path: Path) -> Document:
+    shown = spell("artifact", handle)
+    if path.suffix == ".gz":
+        return Document(shown, lambda: _unpacked(path))
+    return Document(shown, lambda: path.open("rb"), path)
+
+
+def _unpacked(path: Path) -> IO[bytes]:
+    import gzip
+
+    return cast(IO[bytes], gzip.open(path))

@@ -1,0 +1,95 @@
+"""`history://`: conversations as Markdown. The live ones end at this moment, saved or not."""
+
+import asyncio
+from collections.abc import Iterator
+
+from ...values.entries import ROOT
+from ..addresses import Address, spell
+from ..archive import Archive
+from ..budget import Budget
+from ..errors import InvalidSyntaxError, ResolverError, not_found
+from ..nodes import Document, Folder, Node, Source
+from ..operations import Child
+from ..projection import project, segments
+from ..table import Purpose
+from . import agent
+from .owners import Owners
+
+
+def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+    async def live() -> Node:
+        return await _conversation(address, owners) if address.parts else _catalogue(owners)
+
+    match address.parts:
+        case () | ("root", *_):
+            return Source.resource(str(address), live)
+        case ("saved",):
+            return Source.blocking(str(address), lambda: _sessions(owners))
+        case ("saved", session, *rest):
+            return Source.blocking(str(address), lambda: _saved(session, "/".join(rest), owners))
+    forms = "history://root, history://root/AGENT or history://saved"
+    raise InvalidSyntaxError(f"Invalid address {address}: write {forms}.")
+
+
+def _catalogue(owners: Owners) -> Folder:
+    agents = agent.names(owners.session())
+    children = [
+        Child(ROOT, spell("history", ROOT), note="this conversation, since its last compaction"),
+        *(Child(name, spell("history", *name.split("/")), note="an agent's") for name in agents),
+        Child("saved", spell("history", "saved"), True, "this workspace's sessions, whole"),
+    ]
+    return Folder.catalogue("history://", lambda: children, owners.permissions)
+
+
+async def _conversation(address: Address, owners: Owners) -> Document:
+    session, name = owners.session(), "/".join(address.parts)
+    if name != ROOT and name not in agent.names(session):
+        raise not_found(str(address), "Read history:// for the conversations.")
+    entries = list(session.branch(name))  # the log goes on growing while the thread works
+    # An agent's earlier segments have no saved address, so its conversation is given whole.
+    text = await asyncio.to_thread(
+        lambda: project(segments(entries)[-1] if name == ROOT else entries)
+    )
+    return Document.of_text(str(address), text)
+
+
+def _sessions(owners: Owners) -> Folder:
+    archive = owners.archive
+
+    def children() -> Iterator[Child]:
+        for session in archive.ids():
+            yield Child(session, spell("history", "saved", session), True, archive.title(session))
+
+    def documents(budget: Budget) -> Iterator[tuple[str, Document]]:
+        for session in archive.ids():
+            if budget.spent():
+                return
+            try:
+                found = _documents(session, archive)
+            except ResolverError as error:
+                budget.miss(str(error))
+            else:
+                yield from ((f"{session}/{name}", document) for name, document in found.items())
+
+    return Folder.catalogue("history://saved", children, owners.permissions, documents)
+
+
+def _saved(session: str, segment: str, owners: Owners) -> Node:
+    shown = spell("history", "saved", session)
+    if not owners.archive.holds(session):
+        raise not_found(shown, "Read history://saved for the sessions.")
+    found = _documents(session, owners.archive)
+    if segment in found:
+        return found[segment]
+    if segment:
+        raise not_found(f"{shown}/{segment}", f"Read {shown} for its segments.")
+    children = [Child(name, document.shown) for name, document in found.items()]
+    return Folder.catalogue(shown, lambda: children, owners.permissions, lambda _: found.items())
+
+
+def _documents(session: str, archive: Archive) -> dict[str, Document]:
+    named = ((f"segment-{n}.md", text) for n, text in enumerate(archive.segments(session), 1))
+    return {
+        name: Document.of_text(spell("history", "saved", session, name), text)
+        for name, text in named
+    }

@@ -1,0 +1,54 @@
+"""`memory://journal/`: only entries that are valid and recent, checked afresh on every read."""
+
+from collections.abc import Iterator
+
+from ...workspace.journal import VISIBLE_DAYS, Journal, JournalEntry
+from ...workspace.store import StoreError
+from ..addresses import Address, spell
+from ..budget import Budget
+from ..errors import UnavailableContentError, not_found
+from ..nodes import Document, Folder, Node, Source
+from ..operations import Child
+from .owners import Owners
+
+
+def locate(address: Address, owners: Owners) -> Source:
+    return Source.blocking(str(address), lambda: _open(address, owners))
+
+
+def _open(address: Address, owners: Owners) -> Node:
+    journal, name = Journal(owners.places), "/".join(address.parts[1:])
+    if not name:
+        return _folder(journal, owners)
+    try:
+        entry = journal.entry(name) if name in journal.names() else None
+    except StoreError as error:
+        raise UnavailableContentError(f"{address} cannot be read: {error}.") from error
+    if entry is None:
+        raise not_found(str(address), f"Read memory://journal/ for the last {VISIBLE_DAYS} days.")
+    return Document.of_text(str(address), entry.markdown)
+
+
+def _folder(journal: Journal, owners: Owners) -> Folder:
+    def children() -> Iterator[Child]:
+        return (Child(name, _address(name), note=entry.title) for name, entry in _valid(journal))
+
+    def documents(budget: Budget) -> Iterator[tuple[str, Document]]:
+        for name, entry in _valid(journal):
+            yield name, Document.of_text(_address(name), entry.markdown)
+
+    return Folder.catalogue("memory://journal/", children, owners.permissions, documents)
+
+
+def _valid(journal: Journal) -> Iterator[tuple[str, JournalEntry]]:
+    for name in journal.names():
+        try:
+            entry = journal.entry(name)
+        except StoreError:
+            continue
+        if entry:
+            yield name, entry
+
+
+def _address(name: str) -> str:
+    return spell("memory", "journal", name)

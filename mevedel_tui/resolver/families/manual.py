@@ -1,0 +1,30 @@
+"""`mevedel://`: the Markdown pages of the installed manual, and nothing else of the package."""
+
+from functools import cache
+from pathlib import Path
+
+from ..addresses import Address
+from ..disk import Location, Root
+from ..errors import UnavailableOwnerError
+from ..nodes import Source
+from ..table import Purpose
+from .owners import Owners
+
+
+def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+    root = Root(Address("mevedel"), _installed, private=True, suffix=".md")
+    return Location.of_address(address, root, owners.permissions).source(purpose)
+
+
+def find_manual(module: Path) -> Path:
+    """A wheel holds it and a checkout has it alongside. Installers' symlinks lead to either."""
+    package = module.resolve().parents[2]
+    for folder in (package / "manual", package.parent / "docs"):
+        if folder.is_dir():
+            return folder
+    raise UnavailableOwnerError("mevedel:// is unavailable: the manual is missing. Reinstall.")
+
+
+@cache
+def _installed() -> Path:
+    return find_manual(Path(__file__))

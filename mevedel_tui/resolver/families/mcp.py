@@ -1,0 +1,55 @@
+"""`mcp://`: listings come from held metadata, and a resource is read afresh from its server."""
+
+import io
+
+from ...workspace.mcp.records import McpError, McpUnavailableError
+from ..addresses import Address, spell
+from ..errors import UnavailableContentError, UnavailableOwnerError, not_a_folder
+from ..nodes import Document, Folder, Node, Source
+from ..operations import Child
+from ..table import Purpose
+from .owners import Owners
+
+
+def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+    async def opened() -> Node:
+        if len(address.parts) == 2 and purpose == "Read":
+            return await _resource(address, owners)
+        if len(address.parts) == 2:
+            raise not_a_folder(str(address))
+        children = await _resources(address, purpose, owners) if address.parts else _servers(owners)
+        return Folder.catalogue(str(address), lambda: children, owners.permissions)
+
+    return Source.resource(str(address), opened)
+
+
+def _servers(owners: Owners) -> list[Child]:
+    statuses = owners.mcp.statuses()
+    return [Child(each.name, spell("mcp", each.name), True, each.state) for each in statuses]
+
+
+async def _resources(address: Address, purpose: Purpose, owners: Owners) -> list[Child]:
+    (server,) = address.parts
+    if purpose == "Read":  # completion must not wait
+        await owners.mcp.settled()
+    status = next((each for each in owners.mcp.statuses() if each.name == server), None)
+    if status is None or (purpose == "Read" and status.state != "ready"):
+        state = f"is not connected ({status.state})" if status else "is not configured"
+        raise UnavailableOwnerError(f"The server of {address} {state}. Read mcp:// for the rest.")
+    return [
+        Child(each.uri, spell("mcp", server, each.uri), note=each.description or each.name)
+        for each in owners.mcp.resources(server)
+    ]
+
+
+async def _resource(address: Address, owners: Owners) -> Document:
+    try:
+        contents = await owners.mcp.read(*address.parts)
+    except McpUnavailableError as error:
+        raise UnavailableOwnerError(f"{address} is unavailable. {error}") from error
+    except McpError as error:
+        raise UnavailableContentError(f"{address} cannot be read. {error}") from error
+    if len(contents.blobs) == 1 and not contents.text:
+        return Document(str(address), lambda: io.BytesIO(contents.blobs[0]), virtual=True)
+    omitted = f"\n[{len(contents.blobs)} binary parts are left out.]" if contents.blobs else ""
+    return Document.of_text(str(address), contents.text + omitted)

@@ -1,0 +1,58 @@
+"""`skill://`: a skill's files, by its exact key or by origin and name. A bare name is no alias."""
+
+import re
+from collections.abc import Iterator
+
+from msgspec.structs import replace
+
+from ...workspace.skills import Skill
+from ..addresses import Address
+from ..disk import Location, Root
+from ..errors import InvalidSyntaxError, not_found
+from ..nodes import Folder, Source
+from ..operations import Child
+from ..table import Purpose
+from .owners import Owners
+
+_EXACT = re.compile(r".+@([0-9a-fA-F]{64})", re.DOTALL)
+_ORIGIN = re.compile(r"(local|global)-(mevedel|agents|claude)|bundled")
+_ADVICE = "Read skill:// for the skills and their addresses."
+
+
+def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+    if not address.parts:
+        return Source.blocking(str(address), lambda: _catalogue(owners))
+    skill, package = _select(address, owners)
+    root = Root(package, lambda: skill.source.parent)
+    if address == package and purpose == "Read":
+        instructions = Location.of_address(
+            package.joined(skill.source.name), root, owners.permissions
+        )
+        return replace(instructions, shown=str(address)).source(purpose)
+    return Location.of_address(address, root, owners.permissions).source(purpose)
+
+
+def _select(address: Address, owners: Owners) -> tuple[Skill, Address]:
+    """The skill, and the leading parts of the address that chose it."""
+    head, *rest = address.parts
+    if exact := _EXACT.fullmatch(head):
+        chosen = (each for each in owners.skills.all() if each.key == exact[1].lower())
+    elif rest and _ORIGIN.fullmatch(head):
+        chosen = (
+            each for each in owners.skills.all() if each.qualified_name == f"{head}:{rest[0]}"
+        )
+    else:
+        forms = "write skill://NAME@KEY or skill://ORIGIN/NAME"
+        raise InvalidSyntaxError(f"Invalid address {address}: {forms}. {_ADVICE}")
+    package = Address("skill", address.parts[: 1 if exact else 2])
+    if (skill := next(chosen, None)) is None:
+        raise not_found(str(package), _ADVICE)
+    return skill, package
+
+
+def _catalogue(owners: Owners) -> Folder:
+    def children() -> Iterator[Child]:
+        for skill in owners.skills.all():
+            yield Child(skill.name, skill.address, True, f"{skill.origin}: {skill.description}")
+
+    return Folder.catalogue("skill://", children, owners.permissions)

@@ -1,0 +1,63 @@
+"""The one formatter and the one pager. Whatever they cut, they say how to reach."""
+
+import json
+from collections.abc import Iterable
+from hashlib import sha256
+from itertools import islice
+from typing import TypeVar
+
+from ..values.text import counted, printable
+from .errors import InvalidSyntaxError, PastEndError
+
+T = TypeVar("T")
+
+PAGE_LINES = 2000
+MAX_ENTRIES = 10_000
+
+
+def name(shown: str) -> str:
+    """A name on one line, though a file's own may hold a line break or bytes that are not text."""
+    return printable(shown).replace("\n", "␊")
+
+
+def digest(text: str) -> str:
+    return sha256(text.encode(errors="replace")).hexdigest()
+
+
+def numbered(lines: Iterable[str], first: int) -> str:
+    return "\n".join([f"{number}\t{line}" for number, line in enumerate(lines, first)])
+
+
+def read_call(shown: str, **options: int) -> str:
+    spelt = "".join(f", {option}={value}" for option, value in options.items())
+    return f"Read(file_path={json.dumps(name(shown), ensure_ascii=False)}{spelt})"
+
+
+def cut_line(shown: str, number: int, reached: int) -> str:
+    call = read_call(shown, offset=number, char_offset=reached, limit=1)
+    return f" … [line cut; continue with {call}]"
+
+
+def past_end(shown: str, asked: int, total: int, limit: int = PAGE_LINES) -> PastEndError:
+    call = read_call(shown, offset=max(1, total - limit + 1), limit=limit)
+    return PastEndError(
+        f"Line {asked} is past the end of {shown}, which has {counted(total, 'line')}. "
+        f"For the last page, call {call}."
+    )
+
+
+def with_notes(body: str, *notes: str) -> str:
+    footer = "\n".join(f"[{note}]" for note in notes if note)
+    return "\n\n".join(part for part in (body, footer) if part)
+
+
+def take(entries: Iterable[T], limit: int, offset: int = 0) -> tuple[list[T], bool]:
+    """One page of entries, and whether more follow. No more of them are produced than that needs."""
+    page = list(islice(entries, offset, offset + limit + 1))
+    return page[:limit], len(page) > limit
+
+
+def require_range(option: str, value: int | None, least: int, most: int = 2**40) -> None:
+    if value is not None and not least <= value <= most:
+        bound = f"at least {least}" if value < least else f"at most {most}"
+        raise InvalidSyntaxError(f"Invalid {option} {value}: it must be {bound}.")

@@ -1,0 +1,85 @@
+"""Globs as `.gitignore` and ripgrep spell them, matched against the paths that a caller sees.
+
+Ripgrep's own `--glob` would override ignore files and every other filter, so it is never given
+a caller's glob. Matching here is in linear time for each name, whatever the pattern.
+"""
+
+import fnmatch
+import re
+from collections.abc import Callable
+
+from .errors import InvalidSyntaxError
+
+MAX_GLOB_CHARS = 1000
+MAX_ALTERNATIVES = 256
+
+_BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
+_PLAIN_NAME = re.compile(r"[\w.*?-]+")
+
+_Step = Callable[[str], object] | None  # tests one name; None is `**`
+
+
+class GlobPattern:
+    """With no `/` it matches a name at any depth. A leading `!` inverts it. Empty matches all."""
+
+    def __init__(self, pattern: str = "") -> None:
+        self._negated = pattern.startswith("!")
+        self._choices = [_parts(each) for each in _expanded(pattern.removeprefix("!") or "*")]
+        self._steps = [[_step(part) for part in parts] for parts in self._choices]
+
+    def matches(self, relative: str) -> bool:
+        names = relative.split("/")
+        if not self._negated:
+            return any(len(names) in _reach(steps, names) for steps in self._steps)
+        return not any(_reach(steps, names) for steps in self._steps)  # a folder takes its files
+
+    def narrowing(self) -> list[str]:
+        """Arguments that spare ripgrep the files whose names cannot match."""
+        names = {parts[-1] for parts in self._choices}
+        if self._negated or not all(_PLAIN_NAME.fullmatch(each) and each != "*" for each in names):
+            return []
+        return [*(f"--type-add=wanted:{each}" for each in names), "--type=wanted"]
+
+
+def _expanded(pattern: str) -> list[str]:
+    if len(pattern) > MAX_GLOB_CHARS:
+        raise InvalidSyntaxError(f"Invalid glob: it is over {MAX_GLOB_CHARS:,} characters long.")
+    done, pending = set[str](), {pattern}
+    while pending:
+        if match := _BRACES.search(each := pending.pop()):
+            before, after = each[: match.start()], each[match.end() :]
+            pending.update(before + choice + after for choice in match[1].split(","))
+        elif re.search(r"(?<!\\)\{", each):
+            raise InvalidSyntaxError(f"Invalid glob {pattern}: close its {{, or write \\{{.")
+        else:
+            done.add(each)
+        if len(done) + len(pending) > MAX_ALTERNATIVES or len(pattern.split("{")) > 12:
+            raise InvalidSyntaxError(f"Invalid glob {pattern}: use fewer {{a,b}} alternatives.")
+    return list(done)
+
+
+def _parts(pattern: str) -> list[str]:
+    parts = [part for part in pattern.split("/") if part not in ("", ".")] or ["**"]
+    if "/" not in pattern.rstrip("/"):
+        parts.insert(0, "**")
+    if pattern.endswith("/"):
+        parts.append("**")
+    return [*parts, "*"] if parts[-1] == "**" else parts
+
+
+def _step(part: str) -> _Step:
+    if part == "**":
+        return None
+    escaped = re.sub(r"\\([*?[])|\\(.)", lambda match: match[2] or f"[{match[1]}]", part)
+    return re.compile(fnmatch.translate(escaped.replace("[^", "[!"))).match
+
+
+def _reach(steps: list[_Step], names: list[str]) -> list[int]:
+    """Each count of leading names that the steps can match."""
+    reached = [0]
+    for step in steps:
+        if step is None:
+            reached = list(range(reached[0], len(names) + 1))
+        elif not (reached := [at + 1 for at in reached if at < len(names) and step(names[at])]):
+            break
+    return reached

@@ -1,0 +1,37 @@
+"""A folder as entries or as text. Each line holds a whole path or address, ready to use."""
+
+from collections.abc import Iterator
+
+from ..values.text import one_line
+from . import walking
+from .budget import Budget
+from .errors import not_a_folder
+from .formatting import name, take
+from .globs import GlobPattern
+from .nodes import Folder, Node, Tree
+from .operations import Child, Children, Listing
+
+MAX_NOTE_CHARS = 200
+
+
+def children(operation: Children, node: Node) -> Listing:
+    if not isinstance(node, Folder):
+        raise not_a_folder(node.shown)
+    entries, more = take(node.children(operation.wanted or _any_name), operation.limit)
+    return Listing(tuple(entries), more)
+
+
+def rows(folder: Folder, budget: Budget, deep: bool = False) -> Iterator[str]:
+    """A shallow folder's children, unless it is on disk and `deep`. Else every file below it."""
+    if not folder.shallow or (deep and any(isinstance(part, Tree) for part in folder.parts)):
+        return (name(each.shown) for each in walking.documents(folder, GlobPattern(), budget))
+    return map(_row, folder.children(_any_name))
+
+
+def _row(child: Child) -> str:
+    note = one_line(child.note)[:MAX_NOTE_CHARS]
+    return name(child.target) + ("/" if child.folder else "") + (f"\t{note}" if note else "")
+
+
+def _any_name(_: str) -> bool:
+    return True

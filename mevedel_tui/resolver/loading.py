@@ -1,0 +1,90 @@
+"""Load: a target whole, for attachments and previews. `Loaded.cut` owns up to any cut."""
+
+from hashlib import sha256
+
+from ..values.text import counted
+from . import listing
+from .budget import Budget
+from .content import Content, Lines, opened
+from .errors import InvalidSyntaxError
+from .formatting import digest, name, numbered, past_end, require_range, take
+from .media import load_media
+from .nodes import Folder, Node, Status
+from .operations import Load, Loaded
+
+LISTING_ENTRIES = 1000
+
+
+def check(load: Load) -> None:
+    require_range("first line", load.first, 1)
+    require_range("last line", load.last, load.first or 1)
+
+
+def whole(load: Load, node: Node, budget: Budget) -> Loaded:
+    shown = name(node.shown)
+    if isinstance(node, Status):
+        return Loaded("text", shown, node.text, node.text, digest(node.text), 1, 1, 1)
+    if isinstance(node, Folder):
+        _refuse_range(load, shown)
+        return _listing(node, shown, budget)
+    with opened(node, budget) as content:
+        return (_media if content.is_media else _text)(load, shown, content)
+
+
+def _refuse_range(load: Load, shown: str) -> None:
+    if load.first or load.last:
+        raise InvalidSyntaxError(f"{shown} has no lines. Leave out the range.")
+
+
+def _media(load: Load, shown: str, content: Content) -> Loaded:
+    _refuse_range(load, shown)
+    data = content.media()
+    loaded = load_media(data, shown, load.model)
+    text, stamp = loaded.text, sha256(data).hexdigest()
+    return Loaded("media", shown, text, text, stamp, cut=loaded.cut, uploads=loaded.uploads)
+
+
+def _listing(folder: Folder, shown: str, budget: Budget) -> Loaded:
+    rows, more = take(listing.rows(folder, budget, deep=True), LISTING_ENTRIES)
+    text = "".join(f"{row}\n" for row in rows)
+    cut = f"Only the first {LISTING_ENTRIES:,} entries are listed." if more else budget.gaps
+    total = None if cut else len(rows)
+    return Loaded("listing", shown, text, text.rstrip("\n"), digest(text), 1, len(rows), total, cut)
+
+
+def _text(load: Load, shown: str, content: Content) -> Loaded:
+    first, lines = load.first or 1, Lines(content.chunks())
+    lines.skip_to(first)
+    if lines.at_end() and first > 1:
+        raise past_end(shown, first, lines.passed)
+    rest = lines.rest(load.max_bytes)
+    total = first - 1 + len(_split(rest)) if lines.at_end() else None
+    wanted = _leading_lines(rest, load.last - first + 1) if load.last else rest
+    text = _within(wanted, load.max_bytes)
+    rows = _split(text)
+    last = first + len(rows) - 1
+    cut = _cut(text, last, total) if text != wanted else ""
+    return Loaded("text", shown, text, numbered(rows, first), digest(text), first, last, total, cut)
+
+
+def _split(text: str) -> list[str]:
+    return text.removesuffix("\n").split("\n") if text else []
+
+
+def _leading_lines(text: str, count: int) -> str:
+    parts = text.split("\n", count)
+    return text[: len(text) - len(parts[-1])] if len(parts) > count else text
+
+
+def _within(text: str, size: int) -> str:
+    """As many whole lines as fit in `size` bytes, or else the start of the first."""
+    data = text.encode(errors="replace")
+    if len(data) <= size:
+        return text
+    return data[: data.rfind(b"\n", 0, size) + 1 or size].decode(errors="ignore")
+
+
+def _cut(text: str, last: int, total: int | None) -> str:
+    if not text.endswith("\n"):
+        return f"Cut after {counted(len(text), 'character')} of line {max(last, 1):,}."
+    return f"Cut after line {last:,}" + (f" of {total:,}." if total else ", with more to follow.")

@@ -1,0 +1,112 @@
+"""What every target comes to, whatever its family, so that reading and searching are written once.
+
+A family locates a `Source` before permission. After permission the source opens to a `Node`.
+"""
+
+import asyncio
+import io
+from collections.abc import Awaitable, Callable, Iterable
+from pathlib import Path
+from typing import IO, Self
+
+from msgspec import Struct
+
+from ..permissions.policy import Permissions
+from ..values.access import Access, ResourceAccess
+from .budget import Budget
+from .operations import Child, Destination
+
+
+class Document(Struct, frozen=True):
+    shown: str
+    open: Callable[[], IO[bytes]]
+    path: Path | None = None  # a file that holds exactly these bytes
+    virtual: bool = False  # composed on demand, so a reader cannot have known its size
+
+    @classmethod
+    def of_text(cls, shown: str, text: str) -> Self:
+        return cls(shown, lambda: io.BytesIO(text.encode(errors="replace")), virtual=True)
+
+
+class Status(Struct, frozen=True):
+    """Stands in for content that does not exist yet. No range or page can hide it."""
+
+    shown: str
+    text: str
+    summary: str
+
+
+class Tree(Struct, frozen=True):
+    """A folder on disk, for ripgrep to walk."""
+
+    folder: Path
+    document: Callable[[str], Document | None]  # by relative path; None if it is kept from sight
+    honours_ignores: bool
+    prefix: str = ""  # what a glob sees before its paths
+
+
+Shelved = Callable[[Budget], Iterable[tuple[str, Document]]]
+
+
+class Shelf(Struct, frozen=True):
+    """Documents that ripgrep cannot find by itself, each with its path from the folder."""
+
+    documents: Shelved
+
+
+Wanted = Callable[[str], bool]
+
+
+class Folder(Struct, frozen=True):
+    """`children` is one level of it, and `parts` all that a search of it covers. They block."""
+
+    shown: str
+    children: Callable[[Wanted], Iterable[Child]]
+    parts: tuple[Tree | Shelf, ...] = ()
+    shallow: bool = False  # Read lists its children, and not every file below it
+
+    @classmethod
+    def catalogue(
+        cls,
+        shown: str,
+        children: Callable[[], Iterable[Child]],
+        permissions: Permissions,
+        documents: Shelved | None = None,
+    ) -> Self:
+        """A folder that is not on disk. Rules that name addresses bind what it holds."""
+
+        def listed(wanted: Wanted) -> Iterable[Child]:
+            chosen = (child for child in children() if wanted(child.name))
+            return (child for child in chosen if in_sight(child.target, permissions))
+
+        def searched(budget: Budget) -> Iterable[tuple[str, Document]]:
+            found = documents(budget) if documents else ()
+            return (each for each in found if in_sight(each[1].shown, permissions))
+
+        return cls(shown, listed, (Shelf(searched),), shallow=True)
+
+
+Node = Document | Status | Folder
+
+
+class Source(Struct, frozen=True):
+    """A valid target, of which nothing has been read."""
+
+    shown: str
+    accesses: tuple[Access, ...]
+    open: Callable[[], Awaitable[Node]]
+    destination: Callable[[], Destination] | None = None
+
+    @classmethod
+    def resource(cls, shown: str, opener: Callable[[], Awaitable[Node]]) -> Self:
+        """One with no file of the user's behind it."""
+        return cls(shown, (ResourceAccess(False, shown),), opener)
+
+    @classmethod
+    def blocking(cls, shown: str, opener: Callable[[], Node]) -> Self:
+        return cls.resource(shown, lambda: asyncio.to_thread(opener))
+
+
+def in_sight(address: str, permissions: Permissions) -> bool:
+    """Whether no rule that names this address keeps it out of listings and searches."""
+    return permissions.decide(ResourceAccess(False, address)).verdict == "allow"

@@ -1,0 +1,138 @@
+"""What can be asked of the resolver, and what it answers.
+
+A `target` is a path or an address, as the user or the model spelt it.
+"""
+
+from collections.abc import Callable, Mapping
+from pathlib import Path
+from typing import Generic, Literal, TypeVar
+
+from msgspec import Struct
+
+from ..values.entries import Shown
+from ..values.messages import Upload
+from ..values.model import Model
+
+T = TypeVar("T")
+OutputMode = Literal["content", "files_with_matches", "count"]
+
+MAX_WHOLE_BYTES = 512 * 1024
+
+
+class Page(Struct, frozen=True):
+    text: str
+    summary: str
+    uploads: tuple[Upload, ...] = ()
+    shown: tuple[Shown, ...] = ()  # only when the page is a whole file, uncut
+
+
+class Loaded(Struct, frozen=True):
+    kind: Literal["text", "listing", "media"]
+    shown: str
+    text: str  # with `\n` endings; for media, a note
+    numbered: str  # as Read numbers it, with no line cut short
+    digest: str
+    first: int = 1
+    last: int = 0
+    total_lines: int | None = None  # None when the end was not reached
+    cut: str = ""  # a sentence on what was left out
+    uploads: tuple[Upload, ...] = ()
+
+
+class Child(Struct, frozen=True):
+    name: str
+    target: str  # whole, and with no trailing slash
+    folder: bool = False
+    note: str = ""
+
+
+class Listing(Struct, frozen=True):
+    entries: tuple[Child, ...]
+    partial: bool = False
+
+
+class Hit(Struct, frozen=True):
+    target: str
+    line: int
+    text: str
+    matched: bool = True  # False for a line of context
+
+
+class Destination(Struct, frozen=True):
+    """Where a write goes. Its callables block."""
+
+    path: Path  # the backing file, with symlinks followed
+    named: Path  # the same, but a symlink that is named stays itself: what Delete and Move remove
+    shown: str
+    logged: str  # for `FileChange.path`: the absolute path, or the address
+    recheck: Callable[[], None]  # raises if the root or a link has moved
+    make_parents: Callable[[], None]
+
+
+class Operation(Struct, Generic[T], frozen=True):
+    """A request whose answer is a `T`."""
+
+
+class Read(Operation[Page], frozen=True):
+    target: str
+    offset: int | None = None
+    limit: int | None = None
+    char_offset: int = 0
+    pages: str = ""
+    model: Model | None = None
+    seen: Mapping[str, str] = {}  # a whole file that is among these digests is not sent again
+
+
+class Glob(Operation[Page], frozen=True):
+    pattern: str
+    target: str = ""
+    head_limit: int | None = None
+    offset: int = 0
+
+
+class Grep(Operation[Page], frozen=True):
+    pattern: str
+    target: str = ""
+    glob: str = ""
+    output_mode: OutputMode = "content"
+    context: int = 0
+    ignore_case: bool = False
+    multiline: bool = False
+    head_limit: int | None = None
+    offset: int = 0
+
+
+class Find(Operation[str], frozen=True):
+    """Grep for a browser: `found` is called on the event loop with hits as they come, unsorted.
+
+    The answer is empty, or says why the hits are not all there are. Cancel it to stop the search.
+    """
+
+    pattern: str
+    target: str
+    found: Callable[[list[Hit]], None]
+    ignore_case: bool = False
+    literal: bool = False
+    limit: int = 1000
+
+
+class Load(Operation[Loaded], frozen=True):
+    """Unpaged content, cut only at `max_bytes`. A folder gives its listing."""
+
+    target: str
+    first: int | None = None
+    last: int | None = None
+    max_bytes: int = MAX_WHOLE_BYTES
+    model: Model | None = None
+
+
+class Children(Operation[Listing], frozen=True):
+    """One level of a folder, with no side effect. On disk, folders come first."""
+
+    target: str
+    limit: int = 1000
+    wanted: Callable[[str], bool] | None = None  # chooses by name, before `limit` cuts
+
+
+class Write(Operation[Destination], frozen=True):
+    target: str

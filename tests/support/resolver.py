@@ -1,0 +1,23 @@
+"""A real Resolver, over real owners."""
+
+from mevedel_tui.permissions.policy import Permissions
+from mevedel_tui.resolver.core import Resolver
+from mevedel_tui.workspace.mcp.hub import McpHub
+from mevedel_tui.workspace.schema import PermissionSettings
+from mevedel_tui.workspace.sessions import Sessions
+from mevedel_tui.workspace.skills import SkillCatalog
+
+
+def make_resolver(places, *, permissions=None, log=None, skills=None, mcp=None, **rules):
+    """`rules` are the fields of `[permissions]`. `log` is a SessionLog, or a callable for one."""
+    permissions = permissions or Permissions(places, PermissionSettings(**rules))
+    sessions = Sessions(places)
+    log = log or sessions.create()
+    return Resolver(
+        places,
+        permissions,
+        log if callable(log) else lambda: log,
+        sessions,
+        skills or SkillCatalog(places, permissions.readable),
+        mcp or McpHub(places, {}, lambda: None, lambda text: None),
+    )
