@@ -40,7 +40,10 @@ class ComposerView(TextField):
         &:focus { border: round $border; }
         & > .composer--mention { color: $secondary; }
         & > .composer--fold { color: $text-muted; text-style: italic; }
-        & > .composer--selection { text-style: reverse; }
+        & > .composer--selection {
+            background: $block-cursor-background;
+            text-style: $block-cursor-text-style;
+        }
         & > .composer--placeholder { color: $text-muted; }
     }
     """

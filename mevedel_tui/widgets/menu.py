@@ -34,8 +34,9 @@ class MenuView(Widget):
         display: none;
         position: absolute;
         overlay: screen;
-        background: $surface;
-        & > .menu--selected { background: $panel; }
+        border: round $border-blurred;
+        background: $background;
+        & > .menu--selected { background: $block-cursor-background; }
         & > .menu--match { color: $accent; text-style: bold; }
         & > .menu--note { color: $text-muted; }
     }
@@ -54,8 +55,9 @@ class MenuView(Widget):
         self.screen.screen_layout_refresh_signal.subscribe(self, self._draw_soon, immediate=True)
 
     async def on_click(self, event: events.Click) -> None:
-        if self._menu is self.composer.menu and 0 <= event.y < len(self._rows):
-            await self.composer.pick(self._rows[event.y])
+        y = event.get_content_offset_capture(self).y
+        if self._menu is self.composer.menu and 0 <= y < len(self._rows):
+            await self.composer.pick(self._rows[y])
 
     def on_mouse_scroll_up(self) -> None:
         self.composer.step_menu(-1)
@@ -75,13 +77,13 @@ class MenuView(Widget):
         plain = self._look("selected") if selected else self.rich_style
         ground = plain.background_style
         match, quiet = self._look("match") + ground, self._look("note") + ground
-        room = self._place.width - len(_MARKER) - 1
+        room = self.size.width - len(_MARKER) - 1
         label = _label(candidates[index], room, plain, match, keep_end=not self.composer.searching)
         widest = max(cell_len(candidates[row].label) for row in self._rows)
         gap = max(min(widest, room * 2 // 3) - sum(part.cell_length for part in label), 0) + _GAP
         marker = Segment(_MARKER if selected else " " * len(_MARKER), match)
         note = Segment(" " * gap + one_line(candidates[index].note), quiet)
-        return Strip([marker, *label, note]).adjust_cell_length(self._place.width, plain)
+        return Strip([marker, *label, note]).adjust_cell_length(self.size.width, plain)
 
     def _look(self, name: str) -> Style:
         return self.get_component_rich_style(f"menu--{name}")
@@ -107,10 +109,11 @@ class MenuView(Widget):
     def _arrange(self, menu: Menu) -> Region:
         """Scroll no more than it takes to show the selected row, and say where the menu goes."""
         composer = self.screen.query_one(ComposerView).region
-        count = min(len(menu.completion.candidates), MENU_ROWS, max(composer.y - 1, 1))
+        room = max(composer.y - self.gutter.height - 1, 1)
+        count = min(len(menu.completion.candidates), MENU_ROWS, room)
         top = max(min(self._rows.start, menu.selected), menu.selected - count + 1) if count else 0
         self._rows = range(top, top + count)
-        height = count + bool(_footnote(menu, self._rows))
+        height = count + bool(_footnote(menu, self._rows)) + self.gutter.height
         return Region(composer.x, max(composer.y - height, 0), composer.width, height)
 
 

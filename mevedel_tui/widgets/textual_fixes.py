@@ -78,7 +78,7 @@ class InputParser:
 class FixedDriver(LinuxDriver):
     """Reads through `InputParser`, and delivers each read at once, so a burst is drawn once."""
 
-    suspended = False
+    _has_terminal = False
 
     def run_input_thread(self) -> None:
         # Textual decodes strictly, so a dropped name that is not UTF-8 ends the app.
@@ -100,16 +100,16 @@ class FixedDriver(LinuxDriver):
         self._app.post_message(message)
 
     def write(self, data: str) -> None:
-        if not self.suspended:  # nothing drains Textual's queue then, and a full one blocks
+        if self._has_terminal:  # while suspended, nothing drains the queue, and a full one blocks
             super().write(data)
 
-    def suspend_application_mode(self) -> None:
-        super().suspend_application_mode()
-        self.suspended = True
+    def start_application_mode(self) -> None:
+        self._has_terminal = True
+        cast("Driver", super()).start_application_mode()
 
-    def resume_application_mode(self) -> None:
-        self.suspended = False
-        super().resume_application_mode()
+    def stop_application_mode(self) -> None:
+        super().stop_application_mode()
+        self._has_terminal = False
 
     def _read(self) -> bytes:
         try:
@@ -159,11 +159,16 @@ class FixedApp(App[T]):
         return FixedDriver
 
     async def on_event(self, event: events.Event) -> None:
-        is_input = isinstance(event, events.Key | events.Paste) and not event.is_forwarded
-        if is_input and isinstance(field := self.focused, TextField):
-            field.inbox.put_nowait(cast("events.Key | events.Paste", event))
-        else:
-            await super().on_event(event)
+        match event:
+            case events.Key() | events.Paste() if not event.is_forwarded and (field := self._field):
+                field.inbox.put_nowait(event)
+            case _:
+                await super().on_event(event)
+
+    @property
+    def _field(self) -> TextField | None:
+        focused = self.focused if self._screen_stack else None
+        return focused if isinstance(focused, TextField) else None
 
     def on_caught_up(self, message: CaughtUp) -> None:
         message.reached.set()
@@ -173,11 +178,11 @@ class FixedApp(App[T]):
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
         """Textual never shows the real cursor, which IMEs and screen magnifiers follow."""
-        if renderable is None or not self._driver or not self._screen_stack:
+        if renderable is None or not self._driver:
             return
         self._driver.write(_HIDE_CURSOR)
         super()._display(screen, renderable)
-        if isinstance(self.focused, TextField):
+        if self._field:
             self._driver.write(_SHOW_CURSOR)
 
 

@@ -40,7 +40,8 @@ class Composer:
         self._dismissed = False
         self._walk: Walk | None = None
         self._keeper = Keeper(places, self._unsent, say)
-        self._intake = Intake(places, self._prompt, self._landed, say)
+        withheld = completer.world.resolver.permissions.withheld
+        self._intake = Intake(places, self._prompt, withheld, self._landed, say)
         self._actions: dict[str, Callable[[], Awaitable[bool | None]]] = {
             "up": partial(self._go_vertically, -1),
             "down": partial(self._go_vertically, 1),
@@ -254,10 +255,12 @@ class Composer:
         self._changed()
 
     async def _complete(self) -> bool:
-        if not (menu := await self._menu.current()):
+        if not (menu := await self._menu.current()) and not self.searching:
             self._dismissed = False
-            self._changed(suggest=True)
+            self._menu.ask(partial(self._completer.complete, self.draft, self.cursor))
             menu = await self._menu.current()
+            if menu and len(menu.completion.candidates) > 1:  # not yet seen, so not yet chosen
+                return True
         if menu:
             self._accept(menu)
         return bool(menu)

@@ -22,6 +22,7 @@ from .positions import token_around
 MAX_PASTE_CHARACTERS = 2_000_000
 FOLD_LINES = 10
 FOLD_CHARACTERS = 1_000
+PROBE_SECONDS = 5
 BURST_SECONDS = 0.025  # keys closer together than this came from a program, not from fingers
 
 _TYPED_PATH = re.compile(r"/.*/|[^/].*/")  # a lone `/name` is a command
@@ -43,11 +44,17 @@ class _Burst(Struct, frozen=True):
 
 class Intake:
     def __init__(
-        self, places: Places, editor: Editor, landed: Callable[[Drop], None], say: Say
+        self,
+        places: Places,
+        editor: Editor,
+        withheld: Callable[[str], bool],
+        landed: Callable[[Drop], None],
+        say: Say,
     ) -> None:
         self.copied = Draft()  # our last copy: when its text comes back, so do its bindings
         self._places = places
         self._editor = editor
+        self._withheld = withheld
         self._landed = landed
         self._say = say
         self._burst: _Burst | None = None
@@ -111,10 +118,13 @@ class Intake:
         if draft.text.startswith("!") or before.startswith("@") or "/" in before:
             return None
         try:
-            return await asyncio.to_thread(dropped, text, self._places)
+            async with asyncio.timeout(PROBE_SECONDS):
+                return await asyncio.to_thread(dropped, text, self._places, self._withheld)
+        except TimeoutError:
+            self._say("The disk did not answer, so the path went in as text.", "warning")
         except MevedelError as error:
             self._say(str(error), "warning")
-            return None
+        return None
 
     def _as_text(self, text: str, fold: bool) -> Draft:
         if (readable := well_formed(text)) != text:

@@ -1,0 +1,85 @@
+"""A composer on the real completer, and a small app around its widgets.
+
+`python -m tests.support.composers` runs that app in the working folder.
+"""
+
+from pathlib import Path
+
+from textual.widgets import Static
+
+from mevedel_tui.completion.commands import CommandHint
+from mevedel_tui.completion.completer import Completer
+from mevedel_tui.controller.editing.composer import Composer
+from mevedel_tui.mentions.world import World
+from mevedel_tui.permissions.policy import Permissions
+from mevedel_tui.rendering.palette import palette_for
+from mevedel_tui.resolver.core import Resolver
+from mevedel_tui.values.actions import Keymap
+from mevedel_tui.widgets.composer import ComposerView
+from mevedel_tui.widgets.menu import MenuView
+from mevedel_tui.widgets.textual_fixes import FixedApp
+from mevedel_tui.widgets.theme import textual_theme
+from mevedel_tui.workspace.mcp.hub import McpHub
+from mevedel_tui.workspace.places import Places
+from mevedel_tui.workspace.references import References
+from mevedel_tui.workspace.roles import Roles
+from mevedel_tui.workspace.schema import PermissionSettings
+from mevedel_tui.workspace.sessions import Sessions
+from mevedel_tui.workspace.skills import SkillCatalog
+
+COMMANDS = [CommandHint("help", "Show keys", None), CommandHint("model", "Change model", None)]
+
+
+def composer_in(places, say, commands=COMMANDS):
+    permissions, sessions = Permissions(places, PermissionSettings()), Sessions(places)
+    skills, roles = SkillCatalog(places, permissions.readable), Roles(places, permissions.readable)
+    log, hub = sessions.create(), McpHub(places, {}, lambda: None, print)
+    resolver = Resolver(places, permissions, lambda: log, sessions, skills, hub)
+    world = World(places, resolver, References(places), skills, roles, hub)
+    return Composer(places, Completer(world, lambda: commands), say)
+
+
+class Host(FixedApp):
+    """Notes all that the composer tells it, above the composer."""
+
+    CSS = "Static { height: 1fr; }"
+    ENABLE_COMMAND_PALETTE = False
+
+    def __init__(self, places, keymap=None, theme="dark"):
+        super().__init__()
+        self.composer = composer_in(places, lambda text, level: self.note(text))
+        self.view = ComposerView(self.composer, keymap or Keymap())
+        self.menu = MenuView(self.composer)
+        self.notes = []
+        self.register_theme(colours := textual_theme(palette_for(theme, False)))
+        self.theme = colours.name
+
+    def compose(self):
+        yield from (Static("ready", markup=False), self.menu, self.view)
+
+    async def on_mount(self):
+        await self.composer.start()
+
+    async def on_unmount(self):
+        await self.composer.close()
+
+    def note(self, text):
+        self.notes.append(text)
+        self.query_one(Static).update("\n".join(self.notes[-8:]))
+
+    def on_key(self, event):
+        self.note(f"key {event.key}")
+        if event.key == "ctrl+c":
+            self.composer.set_aside()
+
+    def on_composer_view_submitted(self, message):
+        draft, grants = self.composer.take()
+        verb = "queued" if message.queue else "sent"
+        self.note(f"{verb} {draft.unfolded().text[-150:]!a}, {len(grants)} granted")
+
+    def on_composer_view_quit_requested(self):
+        self.exit()
+
+
+if __name__ == "__main__":
+    Host(Places.find(Path.cwd())).run()

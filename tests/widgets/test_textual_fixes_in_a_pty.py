@@ -1,0 +1,100 @@
+import json
+import os
+import re
+import sys
+import time
+from pathlib import Path
+
+import pytest
+
+from benchmarks.peerbench.terminal import Terminal
+
+pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
+
+
+@pytest.fixture
+def launch(root, write):
+    write("src/quartz.py")
+
+    def start(**variables):
+        project = str(Path(__file__).parents[2])
+        env = {**os.environ, "PYTHONPATH": project, "TERM": "xterm-256color", **variables}
+        terminal = Terminal([sys.executable, "-m", "tests.support.composers"], root, env, 200, 24)
+        terminal.wait_for("╰─", 60)
+        return terminal
+
+    return start
+
+
+def cursor(terminal):
+    """The text on its row before the terminal's own cursor."""
+    screen = terminal._screen
+    row = screen.buffer[screen.cursor.y]
+    return None if screen.cursor.hidden else "".join(row[x].data for x in range(screen.cursor.x))
+
+
+def test_what_terminals_send_arrives_as_it_was_meant(launch, tmp_path):
+    (dropped := tmp_path / "a b.txt").touch()
+    with launch() as terminal:
+        for sent, shown in [
+            ("a\nb\x1b\rc\x1b[27;2;13~d\x1b[13;2ue", r"sent 'a\nb\nc\nd\ne', 0"),
+            ("\x1b[200~\x1b[31mred\r\x1b[0m\f\x1b[201~", r"sent '\x1b[31mred\n\x1b[0m\x0c', 0"),
+            ("\x1b[0;;26085:26412:35486:12391:12377u", r"sent '\u65e5\u672c\u8a9e\u3067\u3059'"),
+            (f"\x1b[O\x1b[200~'{dropped}'\x1b[201~", f"sent '@file:{{{dropped}}} ', 1 granted"),
+            (f"'{dropped}' ", f"sent '@file:{{{dropped}}} ', 1 granted"),
+            ("@qrtz\t", "sent '@file:src/quartz.py ', 0"),
+            ("gone\x03one\rtwo", "sent 'one', 0 granted\nsent 'two'"),
+        ]:
+            terminal.send(f"next\r{sent}\r")
+            terminal.wait_for(lambda screen, shown=shown: shown in screen.rpartition("'next'")[2])
+
+
+def test_every_spelling_of_a_drop_lands_while_the_terminal_is_unfocused(launch, root, write):
+    cases = json.loads((Path(__file__).parents[1] / "cases/drops.json").read_text())
+    with launch() as terminal:
+        terminal.send("\x1b[O")
+        for number, case in enumerate(cases):
+            for name in case["files"]:
+                write(f"{number}/{name}")
+            terminal.paste(case["paste"].replace("{DIR}", str(root / str(number))))
+            terminal.send(f" ={number}\r")
+            terminal.wait_for(re.compile(f"={number}., {len(case['expect'])} granted").search)
+
+
+def test_bad_pastes_leave_the_draft_intact(launch):
+    with launch() as terminal:
+        terminal.send("mine ")
+        terminal.paste("x" * 10_000_000)
+        terminal.wait_for("Save it to a file", 60)
+        os.write(terminal._fd, b"\x1b[200~caf\xe9\x1b[201~\r")
+        terminal.wait_for(r"sent 'mine caf\ufffd'")
+
+
+def test_the_real_cursor_is_in_the_right_cell(launch):
+    with launch() as terminal:
+        terminal.send("first\n日本x\x1b[D")
+        terminal.wait_for(lambda _: cursor(terminal) == "│ 日本")
+        terminal.send("\x1b")
+        terminal.wait_for("key escape")
+        terminal.wait_for(lambda _: cursor(terminal) == "│ 日本")
+
+
+def test_the_editor_gets_the_terminal_and_gives_it_back(launch):
+    with launch(VISUAL="""sh -c 'echo editing; read word; echo $word >> "$0"'""") as terminal:
+        terminal.send("before\x07")
+        terminal.wait_for("editing")
+        terminal.send("after\n")
+        terminal.wait_for("│ after")
+        terminal.send("\r")
+        terminal.wait_for(r"sent 'before\nafter'")
+
+
+def test_a_draft_survives_a_kill(launch, places):
+    with launch() as terminal:
+        terminal.send("precious")
+        while not list(places.state.glob("drafts/*/drafts.json")):
+            time.sleep(0.01)
+    with launch() as terminal:
+        terminal.wait_for("│ precious")
+        terminal.send("\x15\x04")
+        assert terminal.process.wait(30) == 0
