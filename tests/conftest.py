@@ -52,3 +52,33 @@ def write(root):
 def server():
     with ScriptedServer() as running:
         yield running
+
+
+@pytest.fixture
+def model(server, monkeypatch):
+    """Point the environment at the scripted server."""
+    from tests.support.client import model_environment
+
+    for name, value in model_environment(server).items():
+        monkeypatch.setenv(name, value)
+    return server
+
+
+@pytest.fixture
+def configure(places):
+    """Write the user's config.toml."""
+
+    def save(content):
+        places.config.mkdir(parents=True, exist_ok=True)
+        data = content.encode() if isinstance(content, str) else content
+        (places.config / "config.toml").write_bytes(data)
+
+    return save
+
+
+@pytest.fixture
+async def client(root, model):
+    from tests.support.client import running
+
+    async with running(root, model) as started:
+        yield started

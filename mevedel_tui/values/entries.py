@@ -108,10 +108,10 @@ class AgentState(Base, frozen=True, tag="agent"):
 
 
 class Choices(Base, frozen=True, tag="choices"):
-    """What the user set for the whole session. None leaves the earlier choice."""
+    """What the user set for the whole session. The newest one holds."""
 
-    model: str | None = None
-    plan: bool | None = None
+    model: str = ""  # empty for whichever the settings name
+    plan: bool = False
 
 
 Entry = (

@@ -1,0 +1,125 @@
+"""The command line: it picks a front or a subcommand, and imports nothing else before that."""
+
+import argparse
+import gc
+import os
+import sys
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from . import __version__
+from .values.errors import MevedelError
+from .values.text import printable, well_formed
+
+if TYPE_CHECKING:
+    from .controller.launch import Options
+
+SUBCOMMANDS = {
+    "resource": "read, glob or grep a path or an address",
+    "ref": "add, list or remove references",
+    "doctor": "check the settings, model, ripgrep, sandbox and clipboard",
+}
+INTERRUPTED = 130
+
+
+def main() -> int:
+    try:
+        return _run(sys.argv[1:])
+    except BrokenPipeError:
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
+        return 1
+    except (MevedelError, OSError) as error:
+        print(f"mevedel: {printable(str(error))}", file=sys.stderr)
+        return 1
+    except KeyboardInterrupt:
+        return INTERRUPTED
+
+
+def parser() -> argparse.ArgumentParser:
+    commands = "".join(f"\n  mevedel {name:<10} {text}" for name, text in SUBCOMMANDS.items())
+    parser = argparse.ArgumentParser(
+        prog="mevedel",
+        description="Code with an LLM, and know exactly what it sees.",
+        epilog=f"subcommands:{commands}",
+        formatter_class=argparse.RawDescriptionHelpFormatter,
+        allow_abbrev=False,
+    )
+    add, session = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    model = parser.add_mutually_exclusive_group().add_argument
+    add("prompt", nargs="*", metavar="PROMPT", help="a first message")
+    add("--inline", action="store_true", help="run in the terminal's own scrollback")
+    add("-p", "--print", action="store_true", help="headless: the reply goes to stdout")
+    add("--json", action="store_true", help="headless: one JSON event a line")
+    add("--dry-run", action="store_true", help="headless: print the request, and send nothing")
+    session(
+        "-c",
+        "--continue",
+        dest="resume",
+        action="store_const",
+        const="",
+        help="resume the latest session",
+    )
+    session("-r", "--resume", metavar="ID", help="resume this session")
+    model("-m", "--model", default="", help="PROVIDER/NAME, or a bare name")
+    model("--local", nargs="?", const="", metavar="GGUF", help="run an embedded model")
+    add("--mode", choices=("ask", "edits", "full-auto"), help="permission mode (default: ask)")
+    add("--plan", action="store_true", help="start in Plan mode")
+    add("--trust", action="store_true", help="trust this workspace's settings for this run")
+    add("--version", action="version", version=f"mevedel {__version__}")
+    return parser
+
+
+def _run(words: list[str]) -> int:
+    if words and words[0] in SUBCOMMANDS:
+        status: int = import_module(f".subcommands.{words[0]}", __package__).run(words[1:])
+        return status
+    command_line = parser()
+    given = command_line.parse_intermixed_args(words)
+    gc.disable()  # start-up makes no garbage; the front turns this back on
+    if given.print or given.json or given.dry_run:
+        return _headless(given, command_line)
+    if not sys.stdout.isatty():
+        command_line.error("the output is not a terminal; use -p to run headless")
+    return _interactive(given)
+
+
+def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) -> int:
+    from .controller.first_message import first_message
+    from .controller.launch import launch
+    from .headless import run
+
+    if given.inline:
+        command_line.error("--inline and the headless options exclude each other")
+    if not (first := first_message(well_formed(" ".join(given.prompt)))):
+        command_line.error("-p needs a PROMPT, or piped input")
+    return run(launch(_options(given), Path.cwd()), first, given.json, given.dry_run)
+
+
+def _interactive(given: argparse.Namespace) -> int:
+    from msgspec.structs import replace
+
+    from .controller.first_message import first_message
+    from .controller.launch import launch
+
+    first, options = first_message(well_formed(" ".join(given.prompt))), _options(given)
+    if not sys.stdin.isatty():
+        os.dup2(os.open("/dev/tty", os.O_RDWR), sys.stdin.fileno())
+    front = import_module(".inline.front" if given.inline else ".app", __package__)
+    while True:
+        controller = launch(options, Path.cwd())
+        status: int = front.run(controller, first)
+        if not controller.reopen:
+            break
+        first, options = None, replace(options, resume=controller.reopen, plan=False)
+    if (log := controller.services.log).entries:
+        print(f"To continue: mevedel --resume {log.id}", file=sys.stderr)
+    return status
+
+
+def _options(given: argparse.Namespace) -> "Options":
+    from .controller.launch import Options
+
+    return Options(
+        given.resume, given.model, given.local, given.mode, given.plan, given.trust, given.dry_run
+    )

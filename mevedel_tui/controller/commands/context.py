@@ -1,0 +1,85 @@
+"""Seeing and deciding what fills the model's window."""
+
+from collections import Counter
+
+from ...conversation.compaction import compact, journal, summarise
+from ...conversation.context import Context, tokens_of
+from ...conversation.inbox import Submission
+from ...values.entries import Dropped, Reminder, Segment, ToolResult
+from ...values.errors import MevedelError
+from ...values.text import compact_number
+from ..controller import Controller
+from ..front import Option, Question
+from .base import Command, text_of
+
+_BAR = 30
+_KINDS = {Segment: "System prompt", Reminder: "Attachments", ToolResult: "Tool results"}
+
+
+async def _context(controller: Controller, argument: Submission) -> None:
+    conversation = controller.conversation
+    if not conversation.context.entries:
+        raise MevedelError("The context is empty until you send a message. /preview shows it.")
+    while True:
+        options = (Option("", "Done"), *_droppable(conversation.context))
+        question = Question("Context: pick an item to drop it", options, _shares(controller))
+        if not (number := await controller.front.choose(question)):
+            return
+        controller.require_idle()
+        conversation.record(Dropped((int(number),)))
+
+
+def _shares(controller: Controller) -> str:
+    conversation = controller.conversation
+    context, window = conversation.context, conversation.model.window
+    sizes = Counter({"Tools": conversation.tool_tokens})
+    for entry in context.entries:
+        sizes[_KINDS.get(type(entry), "Messages")] += tokens_of(entry)
+    rows = (
+        f"{kind:<14}{compact_number(size):>6}  {'█' * round(_BAR * size / sizes.total())}"
+        for kind, size in sizes.most_common()
+    )
+    total = f"{compact_number(context.tokens)} of {compact_number(window)} tokens in use"
+    return "\n".join([f"{total}. Estimated shares:", "", *rows])
+
+
+def _droppable(context: Context) -> list[Option]:
+    """The largest first."""
+    items = [
+        entry
+        for entry in context.entries
+        if isinstance(entry, Reminder | ToolResult) and entry.id not in context.dropped
+        if getattr(entry, "kind", "") != "update"
+    ]
+    return [
+        Option(
+            str(entry.id),
+            entry.label if isinstance(entry, Reminder) else f"{entry.tool} {entry.title}",
+            f"~{compact_number(tokens_of(entry))} tokens",
+        )
+        for entry in sorted(items, key=tokens_of, reverse=True)
+    ]
+
+
+async def _compact(controller: Controller, argument: Submission) -> None:
+    conversation = controller.conversation
+    controller.runner.occupy(lambda: compact(conversation, text_of(argument)))
+
+
+async def _journal(controller: Controller, argument: Submission) -> None:
+    conversation = controller.conversation
+    if not conversation.context.has_reply:
+        raise MevedelError("There is nothing to write down yet.")
+
+    async def write() -> None:
+        digest = await summarise(conversation, conversation.context.entries, text_of(argument))
+        controller.services.say(f"Wrote {await journal(conversation, digest)}")
+
+    controller.runner.occupy(write)
+
+
+COMMANDS = (
+    Command("context", "", "See what fills the window, and drop items from it", _context),
+    Command("compact", "[FOCUS]", "Replace the conversation so far by a summary", _compact),
+    Command("journal", "[FOCUS]", "Write a digest of this conversation to the journal", _journal),
+)

@@ -1,0 +1,125 @@
+"""What the model may do: permission modes, Plan mode, rules and trust."""
+
+import asyncio
+from typing import cast
+
+from ...conversation import wording
+from ...conversation.inbox import Submission
+from ...values.access import Mode
+from ...values.draft import Draft
+from ...values.errors import MevedelError
+from ...workspace.settings import load_settings, save_trust
+from ..controller import Controller
+from ..front import Option, Question
+from .base import Choices, Command, fixed, one_of, show, text_of
+
+MODES = {
+    "ask": "review patches; ask before commands",
+    "edits": "apply patches; ask before commands",
+    "full-auto": "apply patches; run confined commands",
+}
+
+
+def cycle_mode(controller: Controller) -> None:
+    modes = list(MODES)
+    after = modes.index(controller.services.permissions.mode) + 1
+    _set_mode(controller, modes[after % len(modes)])
+
+
+async def offer_plan(controller: Controller) -> None:
+    options = (
+        *(Option(mode, f"Start the work in {mode} mode", note) for mode, note in MODES.items()),
+        Option("", "Keep planning", "/accept starts the work later"),
+    )
+    question = Question("Accept the plan?", options, unprompted=True)
+    async with controller.services.asking:
+        mode = await controller.front.choose(question)
+    if mode:
+        _start_work(controller, mode)
+
+
+def _start_work(controller: Controller, mode: str) -> None:
+    controller.services.plan = False
+    _set_mode(controller, mode)
+    controller.send(Submission(Draft(wording.PLAN_ACCEPTED)))
+
+
+def _set_mode(controller: Controller, mode: str) -> None:
+    controller.services.permissions.mode = cast(Mode, mode)
+    controller.services.changed()
+
+
+async def _mode(controller: Controller, argument: Submission) -> None:
+    if mode := await one_of(controller, argument, "Permission mode", MODES):
+        _set_mode(controller, mode)
+
+
+async def _plan(controller: Controller, argument: Submission) -> None:
+    services = controller.services
+    services.plan = bool(text_of(argument)) or not services.plan
+    services.say(
+        "Plan mode is on: nothing changes until you /accept a plan."
+        if services.plan
+        else "Plan mode is off."
+    )
+    if text_of(argument):
+        controller.send(argument)
+    elif services.log.entries:
+        controller.keep_choices()
+    services.changed()
+
+
+async def _accept(controller: Controller, argument: Submission) -> None:
+    if not controller.services.plan:
+        raise MevedelError("There is no plan to accept, as Plan mode is off. /plan turns it on.")
+    if not text_of(argument):
+        _start_work(controller, controller.services.permissions.mode)
+    elif mode := await one_of(controller, argument, "Permission mode", MODES):
+        _start_work(controller, mode)
+
+
+async def _permissions(controller: Controller, argument: Submission) -> None:
+    permissions = controller.services.permissions
+    verb, _, rule = text_of(argument).partition(" ")
+    if verb == "forget":
+        await asyncio.to_thread(permissions.forget, rule)
+    elif verb:
+        raise MevedelError("Use /permissions, or /permissions forget RULE.")
+    show(controller, await asyncio.to_thread(permissions.describe))
+
+
+async def _forgettable(controller: Controller) -> Choices:
+    rules = await asyncio.to_thread(controller.services.permissions.remembered)
+    return [(f"forget {rule}", "") for rule in rules]
+
+
+async def _trust(controller: Controller, argument: Submission) -> None:
+    services = controller.services
+    files = (await asyncio.to_thread(load_settings, services.places)).untrusted
+    if not files:
+        services.say("This workspace has no settings that wait for your trust.")
+        return
+    body = "\n\n".join(f"# {services.places.shown(file.path)}\n{file.text}" for file in files)
+    options = (
+        Option("", "Leave them unused", "their deny and ask rules hold all the same"),
+        Option("trust", "Trust exactly this content", "it can run programs and change the model"),
+    )
+    if await controller.front.choose(Question("Trust these settings?", options, body)):
+        await asyncio.to_thread(save_trust, services.places, files)
+        controller.configure(await asyncio.to_thread(load_settings, services.places))
+        services.say("The workspace's settings are in use. Its keys and theme apply at next start.")
+
+
+COMMANDS = (
+    Command("mode", "[MODE]", "Set the permission mode", _mode, fixed(MODES)),
+    Command("plan", "[MESSAGE]", "Turn Plan mode on or off", _plan),
+    Command("accept", "[MODE]", "Accept the plan and start the work", _accept, fixed(MODES)),
+    Command(
+        "permissions",
+        "[forget RULE]",
+        "Show the rules and grants, or forget a rule",
+        _permissions,
+        _forgettable,
+    ),
+    Command("trust", "", "Review this workspace's settings, and trust them", _trust),
+)

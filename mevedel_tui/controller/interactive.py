@@ -1,0 +1,47 @@
+"""What the two interactive fronts do alike: their start, and what follows a turn."""
+
+from ..conversation.inbox import Submission
+from ..conversation.rewind import changes_in
+from ..conversation.runner import Runner
+from ..conversation.turn import Ending
+from ..values.entries import ROOT
+from ..values.events import Changed, Event
+from .commands.directives import settle_directive
+from .commands.models import pick_model
+from .commands.modes import offer_plan
+from .controller import Controller
+from .front import Front
+from .submitting import dispatch
+
+
+def begin(controller: Controller, front: Front, first: Submission | None) -> None:
+    controller.watch(lambda event: _return_refused(controller, event))
+    controller.turn_ended.append(lambda runner, ending: _follow_up(controller, runner, ending))
+    controller.start(front)
+    controller.spawn(controller.composer.start())
+    if controller.untrusted:
+        controller.services.warn(
+            "This workspace has settings that are not in use. /trust shows them."
+        )
+    if first:
+        controller.spawn(dispatch(controller, first))
+    elif not controller.models.available:
+        controller.spawn(pick_model(controller))
+
+
+def _return_refused(controller: Controller, event: Event) -> None:
+    refused = controller.conversation.inbox.refused
+    while refused and isinstance(event, Changed):
+        controller.hand_back(refused.pop())
+
+
+def _follow_up(controller: Controller, runner: Runner, ending: Ending) -> None:
+    if runner.conversation.name != ROOT:
+        controller.spawn(settle_directive(controller, runner.conversation, ending))
+    elif ending == "done" and controller.services.plan and _wrote_plan(runner):
+        controller.spawn(offer_plan(controller))
+
+
+def _wrote_plan(runner: Runner) -> bool:
+    changes = changes_in(runner.conversation.last_turn)
+    return any(change.path.startswith("work://plans/") for change in changes)

@@ -1,0 +1,74 @@
+"""From the command line's choices to a controller. What can fail here does so before any screen."""
+
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..values.access import Mode
+from ..values.errors import MevedelError
+from ..workspace.log import SessionError, SessionLog
+from ..workspace.places import Places
+from ..workspace.preferences import Preferences, preferences
+from ..workspace.sessions import Sessions
+from ..workspace.settings import load_settings
+from ..workspace.store import QuarantinedError
+from .commands.table import command_hints
+from .controller import Controller, choices_in
+
+
+class Options(Struct, frozen=True):
+    resume: str | None = None  # a session's id, or empty for the latest
+    model: str = ""
+    local: str | None = None
+    mode: Mode | None = None
+    plan: bool = False
+    trust: bool = False
+    peek: bool = False  # nothing will be written, so the session need not be free
+
+
+def launch(options: Options, cwd: Path) -> Controller:
+    places = Places.find(cwd)
+    loaded = load_settings(places, options.trust)
+    sessions = Sessions(places)
+    log = _session(sessions, options)
+    controller = Controller(sessions.places_of(log), loaded, log, command_hints)
+    services = controller.services
+    services.permissions.configure(loaded.settings.permissions)
+    services.permissions.mode = options.mode or services.permissions.mode
+    services.plan |= options.plan
+    preferred = Preferences()
+    with suppress(QuarantinedError):
+        preferred = preferences(places).load()
+    controller.theme = loaded.settings.theme or preferred.theme
+    _choose_model(controller, options, preferred)
+    return controller
+
+
+def _session(sessions: Sessions, options: Options) -> SessionLog:
+    if options.resume is None:
+        return sessions.create()
+    name = sessions.find(options.resume) if options.resume else next(iter(sessions.ids()), "")
+    if not name:
+        raise SessionError("This workspace has no saved session to continue.")
+    return sessions.read(name) if options.peek else sessions.open(name)
+
+
+def _choose_model(controller: Controller, options: Options, preferred: Preferences) -> None:
+    """The command line, then the session's own model, then the settings, then the last pick."""
+    models, services = controller.models, controller.services
+    models.gguf, models.chosen = options.local, options.model
+    if options.local is not None:
+        return
+    configured = services.settings.model or any(
+        models.environ.get(name) for name in ("MEVEDEL_MODEL", "MEVEDEL_BASE_URL")
+    )
+    remembered = choices_in(services.log).model or ("" if configured else preferred.model)
+    if remembered and not options.model:
+        try:
+            services.model, models.chosen = models.named(remembered), remembered
+        except MevedelError as error:
+            # Not the default instead: the conversation would go to a server nobody chose for it.
+            controller.problems.append(f"{error} /model picks another model.")
+    else:
+        services.model = models.named(options.model)

@@ -1,0 +1,111 @@
+"""The context tray: what each mention of the draft would come to, kept up as the user types."""
+
+import asyncio
+from collections.abc import Callable
+from pathlib import Path
+
+from ..conversation.inbox import Submission
+from ..mentions.grammar import spans
+from ..values.errors import MevedelError
+from ..values.events import Changed, Event, Replaced, TurnEnded
+from ..values.expansion import MentionReport
+from ..values.text import compact_number, one_line
+from .controller import Controller
+from .preview import peek
+from .status import Cell, Tone
+
+_PAUSE = 0.08  # in typing, before the disk is consulted
+_TONES: dict[str, Tone] = {
+    "new": "text",
+    "changed": "accent",
+    "unchanged": "muted",
+    "at send": "muted",
+    "needs permission": "warning",
+    "too large": "warning",
+}
+
+
+class Tray:
+    def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
+        self.reports: tuple[MentionReport, ...] = ()
+        self._tokens = 0
+        self._controller = controller
+        self._changed = changed
+        self._asked: object = None
+        self._stale = False
+        self._working = False
+        controller.composer.watch(self._draft_changed)
+        controller.watch(self._hear)
+
+    def rows(self) -> list[tuple[Cell, Cell, Cell, Cell]]:
+        """Each mention's label, state, tokens and note."""
+        key = self._controller.keymap.label("app.grant")
+        return [
+            (
+                Cell(one_line(report.label), "text"),
+                Cell(report.state, _TONES.get(report.state, "error")),
+                Cell(f"~{compact_number(report.tokens)}" if report.tokens else ""),
+                Cell(one_line(f"{key} grants it" if report.grant else report.note)),
+            )
+            for report in self.reports
+        ]
+
+    def total(self) -> str:
+        window = self._controller.conversation.model.window
+        return f"request ~{compact_number(self._tokens)} of {compact_number(window)} tokens"
+
+    def grant(self) -> None:
+        """The same exact-file grant as a drop gives."""
+        for report in self.reports:
+            if report.grant:
+                self._controller.composer.grant(Path(report.grant))
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, TurnEnded | Replaced | Changed):
+            self._look_again()
+
+    def _draft_changed(self) -> None:
+        composer = self._controller.composer
+        asked = composer.draft, composer.grants, bool(composer.menu)
+        if asked != self._asked:
+            self._asked = asked
+            self._look_again()
+
+    def _look_again(self) -> None:
+        text = self._controller.composer.draft.text
+        if not self._controller.services.model or ("@" not in text and "$" not in text):
+            self._show((), 0)
+            return
+        self._stale = True
+        if not self._working:
+            self._working = True
+            self._controller.spawn(self._keep_up())
+
+    async def _keep_up(self) -> None:
+        try:
+            while self._stale:
+                self._stale = False
+                await asyncio.sleep(_PAUSE)
+                if not self._stale and not self._controller.composer.menu:
+                    await self._look()
+        finally:
+            self._working = False
+
+    async def _look(self) -> None:
+        composer = self._controller.composer
+        submission = Submission(composer.draft, composer.grants)
+        if not await asyncio.to_thread(spans, submission.draft):
+            self._show((), 0)
+            return
+        try:
+            gathered = await peek(self._controller.conversation, submission)
+        except MevedelError as error:
+            self._show((MentionReport("file", "this draft", "invalid", note=str(error)),), 0)
+            return
+        if composer.draft.text:
+            self._show(gathered.expansion.reports, gathered.tokens)
+
+    def _show(self, reports: tuple[MentionReport, ...], tokens: int) -> None:
+        if (reports, tokens) != (self.reports, self._tokens):
+            self.reports, self._tokens = reports, tokens
+            self._changed()

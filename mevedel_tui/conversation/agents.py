@@ -1,0 +1,186 @@
+"""Retained agents: children of the root conversation, each with its own context.
+
+Their state is in the log, so they survive a resume. A child has no agent tools of its own.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterator, Mapping
+from contextlib import suppress
+from functools import partial
+
+from ..providers.choice import choose_model
+from ..tools.base import Outcome
+from ..values.draft import Draft
+from ..values.entries import ROOT, AgentState, Notice, Reminder, Reply, Segment, Shown, ToolResult
+from ..values.errors import MevedelError
+from ..workspace.log import SaveError
+from ..workspace.roles import Role
+from . import wording
+from .conversation import Brief, Conversation
+from .inbox import Inbox, Submission
+from .runner import Runner
+from .services import Services
+from .turn import Ending
+
+MAX_ACTIVE_AGENTS = 3
+MAX_REPORT_CHARACTERS = 16_000
+
+
+class Agents:
+    def __init__(self, services: Services, root_inbox: Inbox) -> None:
+        self._services = services
+        self._root_inbox = root_inbox
+        self._runners: dict[str, Runner] = {}
+        self._settled = asyncio.Event()
+
+    @property
+    def active(self) -> list[str]:
+        return [name for name, runner in self._runners.items() if runner.running]
+
+    def states(self) -> dict[str, AgentState]:
+        """The agents that the root conversation knows of; a rewind forgets the later ones."""
+        log = self._services.log
+        if log.conversations() in ([], [ROOT]):
+            return {}
+        results = (entry for entry in log.branch() if isinstance(entry, ToolResult))
+        names = [each.title for each in results if each.tool == "Agent" and not each.failed]
+        return {name: state for name in (*names, *self.active) if (state := self._state(name))}
+
+    async def start(self, name: str, message: str, role_name: str) -> Outcome:
+        role = await self._role(role_name)
+        if name in self.states():
+            raise MevedelError(f"/{ROOT}/{name} exists. Use FollowupAgent, or another task_name.")
+        self._activate(name, role, message, afresh=True)
+        return Outcome(f"Started /{ROOT}/{name}. Call WaitAgent for its result.", role.name)
+
+    async def follow_up(self, name: str, message: str) -> Outcome:
+        role = await self._role(self._known(name).role)
+        if name in self.active:
+            self._runners[name].send(Submission(Draft(message)))
+        else:
+            self._activate(name, role, message, afresh=False)
+        return Outcome(f"Sent to /{ROOT}/{name}. Call WaitAgent for its result.", "sent")
+
+    async def wait(self, timeout: float, seen: Mapping[str, str]) -> Outcome:
+        if self.active and not any(self.news(seen)):
+            await self._woken(timeout)
+        news = list(self.news(seen))
+        lines = [reminder.text for reminder in news]
+        if self._root_inbox.next(turn_over=False):
+            lines.append("The user has sent a message, which follows.")
+        active = ", ".join(f"/{ROOT}/{name}" for name in self.active)
+        lines.append(f"Still active: {active}." if active else "No agent is active.")
+        summary = ", ".join(reminder.label for reminder in news) or "no result"
+        shown = tuple(each for reminder in news for each in reminder.shown)
+        return Outcome("\n\n".join(lines), summary, shown=shown)
+
+    async def interrupt(self, name: str) -> Outcome:
+        state = self._known(name)
+        if name not in self.active:
+            return Outcome(f"/{ROOT}/{name} was not active: it is {state.state}.", state.state)
+        await self._runners[name].stop()
+        return Outcome(f"Interrupted /{ROOT}/{name}. FollowupAgent continues it.", "interrupted")
+
+    def news(self, told: Mapping[str, str]) -> Iterator[Reminder]:
+        """The results that are not in the root's context, nor older than its summary."""
+        if not (states := self.states()):
+            return
+        branch = reversed(self._services.log.branch())
+        since = next((entry.id for entry in branch if isinstance(entry, Segment)), 0)
+        for name, state in states.items():
+            shown = Shown(f"agent:{name}", str(state.id))
+            if state.state != "active" and state.id > since and told.get(shown.key) != shown.digest:
+                label = f"{name} {state.state}"
+                yield Reminder("update", label, _report(name, state), shown=(shown,))
+
+    def interrupt_all(self) -> None:
+        for runner in self._runners.values():
+            runner.interrupt()
+
+    async def stop_all(self) -> None:
+        await asyncio.gather(*(runner.stop() for runner in self._runners.values()))
+        self._runners.clear()
+
+    def recover(self) -> None:
+        """An agent that the log leaves active was cut off when its client ended."""
+        for path in self._services.log.conversations():
+            state = self._state(path.removeprefix(f"{ROOT}/"))
+            if state and state.state == "active":
+                Conversation(self._services, path).record(AgentState(state.role, "interrupted"))
+
+    def _activate(self, name: str, role: Role, message: str, afresh: bool) -> None:
+        if len(self.active) >= MAX_ACTIVE_AGENTS:
+            raise MevedelError(f"{MAX_ACTIVE_AGENTS} agents are active. Call WaitAgent first.")
+        child = Conversation(self._services, f"{ROOT}/{name}", self._brief(name, role))
+        if afresh and child.branch:
+            child.record_after(None, AgentState(role.name, "active"))
+        else:
+            child.record(AgentState(role.name, "active"))
+        self._runners[name] = Runner(child, partial(self._settle, child, role))
+        self._runners[name].send(Submission(Draft(message)))
+
+    def _brief(self, name: str, role: Role) -> Brief:
+        settings = self._services.settings
+        return Brief(
+            wording.agent_brief(f"{ROOT}/{name}", role.instructions),
+            read_only=role.read_only,
+            literal=True,
+            model=choose_model(role.model, settings, os.environ) if role.model else None,
+        )
+
+    def _settle(self, child: Conversation, role: Role, ending: Ending) -> None:
+        result = _result(child, ending)
+        with suppress(SaveError):  # the root's next write reports it
+            child.record(AgentState(role.name, ending, result))
+        if ending == "failed":
+            self._services.warn(f"The agent /{child.name} failed: {result}")
+        self._settled.set()
+
+    async def _woken(self, timeout: float) -> None:
+        self._settled.clear()
+        causes = [
+            asyncio.create_task(c) for c in (self._settled.wait(), self._root_inbox.steered())
+        ]
+        try:
+            await asyncio.wait(causes, timeout=timeout, return_when=asyncio.FIRST_COMPLETED)
+        finally:
+            for cause in causes:
+                cause.cancel()
+
+    async def _role(self, name: str) -> Role:
+        roles = {
+            role.name: role for role in await asyncio.to_thread(self._services.world.roles.all)
+        }
+        if name not in roles:
+            raise MevedelError(f"There is no role {name!r}. Use one of: {', '.join(roles)}.")
+        return roles[name]
+
+    def _known(self, name: str) -> AgentState:
+        if name not in (states := self.states()):
+            known = ", ".join(states) or "none yet"
+            raise MevedelError(f"There is no agent {name!r} (known: {known}). Agent starts one.")
+        return states[name]
+
+    def _state(self, name: str) -> AgentState | None:
+        branch = reversed(self._services.log.branch(f"{ROOT}/{name}"))
+        return next((entry for entry in branch if isinstance(entry, AgentState)), None)
+
+
+def _result(child: Conversation, ending: Ending) -> str:
+    """Of this turn alone: an earlier turn's result would pass for an answer to the new message."""
+    for entry in reversed(child.branch):
+        if isinstance(entry, AgentState):
+            break
+        if ending == "done" and isinstance(entry, Reply):
+            return entry.message.text
+        if ending == "failed" and isinstance(entry, Notice) and entry.level == "error":
+            return entry.text
+    return ""
+
+
+def _report(name: str, state: AgentState) -> str:
+    result = state.result[:MAX_REPORT_CHARACTERS]
+    if len(result) < len(state.result):
+        result += f"\n[Cut here. Read agent://{ROOT}/{name} for all of it.]"
+    return f"The agent /{ROOT}/{name} ended ({state.state}).\n{result}".rstrip()

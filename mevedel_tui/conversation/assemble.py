@@ -1,0 +1,67 @@
+"""Entries to a request. Pure, and valid whatever the entries are: each call has one result.
+
+A longer list of entries gives a request that extends the shorter one's, so prompt caches hit.
+"""
+
+from collections.abc import Iterator, Mapping, Sequence
+
+from msgspec.structs import replace
+
+from ..values.entries import Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.messages import Media, Message, Request, ToolCall, ToolMessage, ToolSpec, UserMessage
+from ..values.text import inert, reminder_block
+from . import wording
+from .context import Visible
+
+
+def assemble(
+    entries: Sequence[Visible],
+    tools: tuple[ToolSpec, ...],
+    blobs: Mapping[str, bytes],
+    cache_key: str = "",
+) -> Request:
+    system = entries[0].system if entries and isinstance(entries[0], Segment) else ""
+    messages: list[Message] = []
+    for reply, after in _exchanges(entries):
+        if reply:
+            messages += [reply.message, *_results(reply.message.calls, after)]
+        for entry in after:
+            _add(messages, entry)
+    return Request(system, tuple(messages), tools, blobs, cache_key)
+
+
+def _exchanges(entries: Sequence[Visible]) -> Iterator[tuple[Reply | None, list[Visible]]]:
+    """Each reply, with all that follows it up to the next."""
+    reply: Reply | None = None
+    after: list[Visible] = []
+    for entry in entries:
+        if isinstance(entry, Reply):
+            yield reply, after
+            reply, after = entry, []
+        else:
+            after.append(entry)
+    yield reply, after
+
+
+def _results(calls: Sequence[ToolCall], after: Sequence[Visible]) -> Iterator[ToolMessage]:
+    results = {entry.call_id: entry for entry in after if isinstance(entry, ToolResult)}
+    for call in calls:
+        if result := results.get(call.id):
+            yield ToolMessage(call.id, (inert(result.text), *result.media), result.failed)
+        else:
+            yield ToolMessage(call.id, (wording.CALL_LOST,), failed=True)
+
+
+def _add(messages: list[Message], entry: Visible) -> None:
+    match entry:
+        case Segment(summary=summary) if summary:
+            messages.append(UserMessage((reminder_block(wording.summary_note(summary)),)))
+        case Prompt():
+            messages.append(UserMessage((entry.text,)))
+        case Reminder():
+            parts: tuple[str | Media, ...] = (reminder_block(entry.text), *entry.media)
+            last = messages[-1] if messages else None
+            if isinstance(last, UserMessage | ToolMessage):
+                messages[-1] = replace(last, parts=(*last.parts, *parts))
+            else:
+                messages.append(UserMessage(parts))

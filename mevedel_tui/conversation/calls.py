@@ -1,0 +1,210 @@
+"""A reply's tool calls: prepare, permission, execute. Every call ends in one logged result."""
+
+import asyncio
+import json
+from collections.abc import Sequence
+from functools import partial
+from itertools import groupby
+from typing import Any
+
+from msgspec.structs import replace
+
+from ..tools.base import Caller, Outcome, Prepared, Run, Tool
+from ..values.access import Decision
+from ..values.approvals import Answer, Approval
+from ..values.entries import Reminder, ToolResult
+from ..values.errors import MevedelError
+from ..values.events import ToolOutput, ToolStarted
+from ..values.messages import ToolCall
+from ..values.text import well_formed
+from ..workspace.artifacts import Artifacts
+from . import wording
+from .conversation import Conversation
+from .gather import usable_window
+
+MAX_RESULT_CHARACTERS = 64 * 1024
+
+
+async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
+    """Neighbouring calls that only read run together, and all others in order."""
+    tools = conversation.tools
+    pending = [_Call(conversation, call, tools.get(call.name)) for call in calls]
+    try:
+        for concurrent, group in groupby(pending, lambda call: call.concurrent):
+            for batch in [list(group)] if concurrent else [[call] for call in group]:
+                await _together(batch)
+    except asyncio.CancelledError:
+        for call in pending:
+            call.finish(Outcome(wording.CALL_INTERRUPTED, "interrupted", failed=True))
+        raise
+
+
+async def _together(batch: list["_Call"]) -> None:
+    """Let every call end before a failure to save one of them stops the turn."""
+    for ended in await asyncio.gather(*(call.run() for call in batch), return_exceptions=True):
+        if isinstance(ended, BaseException):
+            raise ended
+
+
+class _Call:
+    def __init__(self, conversation: Conversation, call: ToolCall, tool: Tool | None) -> None:
+        self._conversation = conversation
+        self._services = conversation.services
+        self._call = call
+        self._tool = tool
+        self._title = ""
+        self._finished = False
+        self.concurrent = tool is None or tool.concurrent
+
+    async def run(self) -> None:
+        try:
+            outcome = await self._outcome()
+        except (MevedelError, OSError) as error:
+            cause = error.strerror if isinstance(error, OSError) and error.strerror else error
+            outcome = Outcome(f"Error: {cause}", failed=True)
+        self.finish(outcome)
+
+    def finish(self, outcome: Outcome) -> None:
+        if self._finished:
+            return
+        self._finished = True
+        result = ToolResult(
+            self._call.id,
+            self._call.name,
+            well_formed(self._title),
+            well_formed(outcome.text),
+            well_formed(outcome.summary),
+            outcome.failed,
+            tuple(upload.media for upload in outcome.uploads),
+            outcome.shown,
+            outcome.changes,
+            well_formed(outcome.diff),
+        )
+        self._conversation.record(result)
+
+    async def _outcome(self) -> Outcome:
+        conversation, call = self._conversation, self._call
+        if self._tool is None:
+            known = ", ".join(conversation.tools)
+            raise MevedelError(f"There is no tool {call.name!r} here. Use one of: {known}.")
+        arguments = await self._hooked(_arguments(call))
+        seen = conversation.context.seen
+        caller = Caller(conversation.name, conversation.boundary, conversation.model, seen)
+        prepared = await self._tool.prepare(arguments, caller)
+        self._title = prepared.title
+        self._emit(ToolStarted, call.name, well_formed(prepared.title))
+        answer = await self._authorized(prepared)
+        outcome = await prepared.execute(Run(partial(self._emit, ToolOutput), answer.rejections))
+        return await self._settled(outcome, arguments)
+
+    async def _hooked(self, arguments: dict[str, Any]) -> dict[str, Any]:
+        """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
+        verdict = await self._services.hooks.run(
+            "before_tool", tool=self._call.name, arguments=arguments
+        )
+        self._conversation.inbox.notes += verdict.context
+        if verdict.block:
+            raise MevedelError(f"A hook blocked this call: {verdict.block}")
+        if verdict.arguments is None or verdict.arguments == arguments:
+            return arguments
+        text = f"A hook changed your {self._call.name} call to: {json.dumps(verdict.arguments)}"
+        self._conversation.inbox.notes.append(Reminder("hook", "before_tool hook", text))
+        return verdict.arguments
+
+    async def _authorized(self, prepared: Prepared) -> Answer:
+        if (await self._decided(prepared)).verdict == "allow":
+            return Answer(allowed=True)
+        async with self._services.asking:
+            decision = await self._decided(prepared)  # an earlier answer may have settled it
+            if decision.verdict == "allow":
+                return Answer(allowed=True)
+            answer = await self._services.ask(self._approval(prepared, decision))
+            if not answer.allowed:
+                raise MevedelError(_refusal(answer))
+            await self._decided(prepared)  # Plan mode may have begun meanwhile
+            await asyncio.to_thread(self._services.permissions.approved, prepared.accesses, answer)
+        self._services.changed()
+        return answer
+
+    async def _decided(self, prepared: Prepared) -> Decision:
+        decision = await asyncio.to_thread(
+            self._services.permissions.decide_all, prepared.accesses, self._conversation.boundary
+        )
+        if decision.verdict == "deny":
+            raise MevedelError(
+                f"Permission denied, because {decision.reason}. Do not try another way to it."
+            )
+        return decision
+
+    def _approval(self, prepared: Prepared, decision: Decision) -> Approval:
+        return Approval(
+            self._call.name,
+            prepared.title,
+            decision.reason,
+            decision.rules,
+            prepared.diffs,
+            self._conversation.name,
+        )
+
+    async def _settled(self, outcome: Outcome, arguments: dict[str, Any]) -> Outcome:
+        """The call has had its effect, so an interrupt from here on must not lose its record."""
+        try:
+            outcome = await self._stored(outcome)
+            verdict = await self._services.hooks.run(
+                "after_tool",
+                tool=self._call.name,
+                arguments=arguments,
+                result=well_formed(outcome.text),
+                failed=outcome.failed,
+            )
+        except asyncio.CancelledError:
+            self.finish(outcome)
+            raise
+        self._conversation.inbox.notes += verdict.context
+        if verdict.block:
+            text = f"The user's after_tool hook objects to that call: {verdict.block}"
+            self._conversation.inbox.notes.append(Reminder("hook", "after_tool hook", text))
+        return outcome
+
+    async def _stored(self, outcome: Outcome) -> Outcome:
+        log = self._services.log
+        for upload in outcome.uploads:
+            await asyncio.to_thread(log.put_blob, upload.data)
+        # One result may fill half the window, at four characters a token.
+        limit = min(MAX_RESULT_CHARACTERS, usable_window(self._conversation.model) * 2)
+        if len(outcome.text) <= limit:
+            return outcome
+        artifacts = Artifacts(log.folder / "artifacts")
+        address = await asyncio.to_thread(artifacts.save, self._call.name, outcome.text)
+        return replace(outcome, text=_abridged(outcome.text, limit // 2, address), shown=())
+
+    def _emit(self, kind: type[ToolStarted | ToolOutput], *fields: Any) -> None:
+        self._services.emit(kind(self._call.id, *fields, conversation=self._conversation.name))
+
+
+def _arguments(call: ToolCall) -> dict[str, Any]:
+    try:
+        # Not strict: models write real newlines inside the strings of a patch.
+        parsed = json.loads(call.arguments or "{}", strict=False)
+        sound = well_formed(json.dumps(parsed, ensure_ascii=False))
+        arguments = json.loads(sound)
+    except (ValueError, RecursionError) as error:
+        raise MevedelError(
+            f"The arguments are not complete JSON ({error}). Send the call again, shorter if it "
+            "was cut off."
+        ) from error
+    if not isinstance(arguments, dict):
+        raise MevedelError("The arguments must be one JSON object. Send the call again.")
+    return arguments
+
+
+def _refusal(answer: Answer) -> str:
+    reasons = [answer.why, *(rejection.why for rejection in answer.rejections)]
+    if why := "; ".join(filter(None, reasons)):
+        return f"Permission denied, and nothing was changed: {why}"
+    return "The user denied this call, and nothing was changed. Ask them how to go on."
+
+
+def _abridged(text: str, size: int, address: str) -> str:
+    note = f"[{len(text) - size:,} characters left out. Read or Grep {address} for all of it.]"
+    return f"{text[: size * 3 // 4]}\n{note}\n{text[-size // 4 :]}"

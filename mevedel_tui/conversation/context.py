@@ -1,0 +1,107 @@
+"""What the model has in front of it, derived from a conversation's entries and nothing else.
+
+No flag records that content was seen, so no failure, rewind, fork or compaction can leave one stale.
+"""
+
+from collections.abc import Sequence
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..values.entries import Dropped, Entry, Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.messages import Usage
+from ..values.text import estimate_tokens
+
+Visible = Segment | Prompt | Reminder | Reply | ToolResult
+_FRAMING_TOKENS = 5
+
+
+class Context(Struct, frozen=True):
+    entries: tuple[Visible, ...] = ()  # the current segment, with dropped content blanked
+    seen: dict[str, str] = {}  # digests of the content that the model has answered
+    told: dict[str, str] = {}  # the same, with what its next request will add
+    dropped: frozenset[int] = frozenset()
+    tokens: int = 0
+    usage: Usage | None = None  # of the last reply
+
+    @property
+    def segment(self) -> Segment | None:
+        return self.entries[0] if self.entries and isinstance(self.entries[0], Segment) else None
+
+    @property
+    def unanswered(self) -> tuple[Visible, ...]:
+        """What follows the last reply."""
+        start = len(self.entries)
+        while start and not isinstance(self.entries[start - 1], Reply | Segment):
+            start -= 1
+        return self.entries[start:]
+
+    @property
+    def has_reply(self) -> bool:
+        return any(isinstance(entry, Reply) for entry in self.entries)
+
+
+def context_of(branch: Sequence[Entry], tool_tokens: int = 0) -> Context:
+    segment = _last_segment(branch)
+    drops = [entry for entry in segment if isinstance(entry, Dropped)]
+    dropped = frozenset(number for drop in drops for number in drop.entries)
+    entries = tuple(
+        _blanked(entry) if entry.id in dropped else entry
+        for entry in segment
+        if isinstance(entry, Visible)
+    )
+    seen: dict[str, str] = {}
+    waiting: dict[str, str] = {}
+    usage = None
+    for entry in entries:
+        if isinstance(entry, Reply):
+            seen.update(waiting)
+            waiting.clear()
+            usage = entry.usage
+        elif not isinstance(entry, Prompt):
+            for shown in entry.announced if isinstance(entry, Segment) else entry.shown:
+                waiting[shown.key] = shown.digest
+    tokens = _tokens(entries, tool_tokens, counted_after=drops[-1].id if drops else 0)
+    return Context(entries, seen, seen | waiting, dropped, tokens, usage)
+
+
+def tokens_of(entry: Visible) -> int:
+    match entry:
+        case Segment():
+            size = estimate_tokens(entry.system) + estimate_tokens(entry.summary)
+        case Prompt():
+            size = estimate_tokens(entry.text)
+        case Reply(message=message):
+            calls = sum(estimate_tokens(call.arguments) for call in message.calls)
+            size = estimate_tokens(message.text) + calls
+        case _:
+            size = estimate_tokens(entry.text) + sum(media.tokens for media in entry.media)
+    return size + _FRAMING_TOKENS
+
+
+def looks_truncated(usage: Usage, estimate: int) -> bool:
+    """Some servers drop the start of a long request silently, and count only what they kept."""
+    return usage.input < estimate / 2
+
+
+def _tokens(entries: Sequence[Visible], total: int, counted_after: int) -> int:
+    """The server's own count where it is still true, and an estimate of the rest."""
+    for entry in entries:
+        usage = entry.usage if isinstance(entry, Reply) and entry.id > counted_after else None
+        if usage and not looks_truncated(usage, total):
+            total = usage.input
+        total += tokens_of(entry)
+    return total
+
+
+def _last_segment(branch: Sequence[Entry]) -> Sequence[Entry]:
+    starts = (at for at in range(len(branch) - 1, -1, -1) if isinstance(branch[at], Segment))
+    return branch[next(starts, 0) :]
+
+
+def _blanked(entry: Visible) -> Visible:
+    if not isinstance(entry, Reminder | ToolResult):
+        return entry
+    label = entry.label if isinstance(entry, Reminder) else f"{entry.tool} {entry.title}"
+    text = f"[{label}: removed from the context. Get it again if you need it.]"
+    return replace(entry, text=text, media=(), shown=())

@@ -1,0 +1,114 @@
+"""One conversation of a session: the user's, an agent's or a directive's. It is a view of the log."""
+
+from collections.abc import Callable, Iterable, Mapping
+from itertools import takewhile
+from pathlib import Path
+
+import msgspec
+from msgspec import Struct
+
+from ..providers.choice import NO_MODEL_HELP
+from ..tools.base import Tool
+from ..tools.mcp import mcp_tools
+from ..values.access import Boundary
+from ..values.entries import ROOT, Entry, Prompt, Reminder
+from ..values.errors import MevedelError
+from ..values.events import Logged, Replaced
+from ..values.model import Model
+from . import wording
+from .context import Context, context_of
+from .inbox import Inbox
+from .services import Services
+from .standing import Part
+
+
+class Brief(Struct, frozen=True):
+    """What sets one conversation apart from the others."""
+
+    instructions: str = ""
+    read_only: bool = False
+    literal: bool = False  # a model writes its prompts, so no mention or hook applies to them
+    model: Model | None = None  # instead of the session's
+    delegation: tuple[Tool, ...] = ()  # the agent tools
+    news: Callable[[Mapping[str, str]], Iterable[Reminder]] | None = None  # given `Context.told`
+
+
+class Conversation:
+    def __init__(self, services: Services, name: str = ROOT, brief: Brief | None = None) -> None:
+        self.services = services
+        self.name = name
+        self.brief = brief or Brief()
+        self.inbox = Inbox()
+        self.pending_grants: dict[int, frozenset[Path]] = {}  # by the id of an unanswered prompt
+        self._context: tuple[object, Context] = (None, Context())
+
+    @property
+    def branch(self) -> list[Entry]:
+        return self.services.log.branch(self.name)
+
+    @property
+    def last_turn(self) -> list[Entry]:
+        """What follows the newest prompt."""
+        return [*takewhile(lambda e: not isinstance(e, Prompt), reversed(self.branch))][::-1]
+
+    @property
+    def context(self) -> Context:
+        branch = self.branch
+        state = (self.services.log.id, branch[-1].id if branch else 0)
+        if self._context[0] != state:
+            self._context = state, context_of(branch, self.tool_tokens if branch else 0)
+        return self._context[1]
+
+    @property
+    def model(self) -> Model:
+        if model := self.brief.model or self.services.model:
+            return model
+        raise MevedelError(NO_MODEL_HELP)
+
+    @property
+    def boundary(self) -> Boundary:
+        if self.brief.read_only:
+            return "read-only"
+        return "plan" if self.services.plan else "open"
+
+    @property
+    def tools(self) -> dict[str, Tool]:
+        tools = (*self.services.tools, *self.brief.delegation, *mcp_tools(self.services.mcp))
+        hidden = "ApplyPatch" if self.brief.read_only else ""
+        return {tool.spec.name: tool for tool in tools if tool.spec.name != hidden}
+
+    @property
+    def tool_tokens(self) -> int:
+        return len(msgspec.json.encode([tool.spec for tool in self.tools.values()])) // 4
+
+    @property
+    def own_parts(self) -> tuple[Part, ...]:
+        plan = wording.PLAN if self.boundary == "plan" else ""
+        return Part("your task", self.brief.instructions), Part("Plan mode", plan)
+
+    def record(self, *entries: Entry) -> list[Entry]:
+        """Log entries in one write, and only then tell the fronts."""
+        log = self.services.log
+        added = [log.add(self.name, entry) for entry in entries]
+        try:
+            log.save()
+        finally:
+            for entry in added:
+                self.services.emit(Logged(entry, conversation=self.name))
+        return added
+
+    def flush_notes(self) -> None:
+        """Log the notes that wait, unless the first segment has yet to be made."""
+        if self.inbox.notes and self.context.segment:
+            notes, self.inbox.notes = self.inbox.notes, []
+            self.record(*notes)
+
+    def record_after(self, parent: int | None, first: Entry, *rest: Entry) -> list[Entry]:
+        """Leave what followed `parent` behind. It stays in the log, on a branch of its own."""
+        log = self.services.log
+        added = [log.add_after(parent, self.name, first), *(log.add(self.name, e) for e in rest)]
+        try:
+            log.save()
+        finally:
+            self.services.emit(Replaced(conversation=self.name))
+        return added

@@ -1,0 +1,105 @@
+"""The one path to a request: `gather` does the I/O and `request_for` hands it to `assemble`.
+
+Sending, the preview, the tray and `--dry-run` all come this way. Nothing here writes to the log.
+"""
+
+import asyncio
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
+
+from msgspec import Struct
+
+from ..mentions.expansion import expand
+from ..values.entries import Prompt, Reminder, ToolResult
+from ..values.expansion import Expansion
+from ..values.messages import Request, Upload
+from ..values.model import Model
+from ..values.text import estimate_tokens, inert, well_formed
+from ..workspace.log import SessionError, SessionLog
+from .assemble import assemble
+from .context import Context, Visible, tokens_of
+from .conversation import Conversation
+from .inbox import Submission
+from .standing import standing
+
+
+class Gathered(Struct, frozen=True):
+    """What is to join a context before its next request."""
+
+    entries: tuple[Visible, ...]
+    expansion: Expansion
+    problems: tuple[str, ...]  # with the standing instructions
+    tokens: int  # of the whole request
+
+
+def usable_window(model: Model) -> int:
+    """The window, less room for the reply."""
+    return model.window - min(model.window // 5, 32_000)
+
+
+async def gather(
+    conversation: Conversation,
+    context: Context,
+    submission: Submission | None,
+    *,
+    peek: bool = False,
+    summary: str = "",
+) -> Gathered:
+    """An empty context gets a new segment, which opens with `summary`."""
+    brief = conversation.brief
+    now = await standing(
+        conversation.services.world, conversation.own_parts, bool(brief.delegation)
+    )
+    before: list[Visible] = [] if context.segment else [now.segment(summary)]
+    before += conversation.inbox.notes
+    after: list[Visible] = [*now.updates(context.told)] if context.segment else []
+    after += brief.news(context.told) if brief.news and context.segment else ()
+    after += submission.extras if submission else ()
+    used = context.tokens if context.entries else conversation.tool_tokens
+    used += sum(map(tokens_of, before + after))
+    if submission is None:
+        return Gathered((*before, *after), Expansion(""), now.problems, used)
+    expansion = await _expanded(conversation, context, submission, used, peek)
+    message: list[Visible] = [Prompt(submission.draft, expansion.text), *expansion.reminders]
+    used += sum(map(tokens_of, message))
+    return Gathered((*before, *message, *after), expansion, now.problems, used)
+
+
+async def request_for(
+    conversation: Conversation, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
+) -> Request:
+    """`uploads` are the media that only a peek has, as it stores nothing."""
+    log = conversation.services.log
+    blobs = {upload.media.digest: upload.data for upload in uploads}
+    carriers = (entry for entry in entries if isinstance(entry, Reminder | ToolResult))
+    if stored := {media.digest for entry in carriers for media in entry.media} - blobs.keys():
+        blobs |= await asyncio.to_thread(_blobs, log, stored)
+    specs = tuple(tool.spec for tool in conversation.tools.values())
+    return assemble(entries, specs, blobs, cache_key=f"{log.id}/{conversation.name}")
+
+
+async def _expanded(
+    conversation: Conversation, context: Context, submission: Submission, used: int, peek: bool
+) -> Expansion:
+    draft, model = submission.draft, conversation.model
+    if conversation.brief.literal:
+        return Expansion(inert(well_formed(draft.text)))
+    room = usable_window(model) - used - estimate_tokens(draft.unfolded().text)
+    return await expand(
+        draft,
+        conversation.services.world,
+        model=model,
+        seen=context.seen,
+        room=max(room, 0),
+        peek=peek,
+        grants=submission.grants,
+    )
+
+
+def _blobs(log: SessionLog, digests: set[str]) -> Mapping[str, bytes]:
+    """A blob that is gone is left out, and the provider says so in its place."""
+    blobs = {}
+    for digest in digests:
+        with suppress(SessionError):
+            blobs[digest] = log.blob(digest)
+    return blobs

@@ -1,0 +1,100 @@
+"""Keeps a conversation going in the background while there is something for it to do."""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Coroutine
+from functools import partial
+from typing import Any
+
+from ..values.errors import MevedelError
+from ..values.events import TurnEnded, TurnStarted
+from .conversation import Conversation
+from .inbox import Submission
+from .turn import Ending, run_turn
+
+
+class Runner:
+    def __init__(
+        self, conversation: Conversation, ended: Callable[[Ending], None] = lambda ending: None
+    ) -> None:
+        self.conversation = conversation
+        self._ended = ended
+        self._task: asyncio.Task[Ending] | None = None
+
+    @property
+    def running(self) -> bool:
+        return self._task is not None
+
+    def send(self, submission: Submission) -> None:
+        self.conversation.inbox.put(submission)
+        self.resume()
+
+    def resume(self) -> None:
+        """Take a turn on what waits in the inbox."""
+        if not self.running:
+            self._start(run_turn(self.conversation))
+        self.conversation.services.changed()
+
+    def retry(self) -> None:
+        """Take a turn on the conversation as it stands."""
+        self._require_rest()
+        self._start(run_turn(self.conversation, again=True))
+
+    def occupy(self, work: Callable[[], Awaitable[object]]) -> None:
+        """Do something else that needs the conversation to stand still. Messages wait for it."""
+        self._require_rest()
+        self._start(self._chore(work), is_turn=False)
+
+    def interrupt(self) -> None:
+        """A second interrupt would break off the clean-up after the first."""
+        if self._task and not self._task.cancelling():
+            self._task.cancel()
+
+    async def wait(self) -> None:
+        while self._task:
+            await asyncio.wait([self._task])
+
+    async def stop(self) -> None:
+        self.interrupt()
+        await self.wait()
+
+    def _require_rest(self) -> None:
+        if self.running:
+            raise MevedelError("Wait for the turn to end, or interrupt it first.")
+
+    def _start(self, work: Coroutine[Any, Any, Ending], is_turn: bool = True) -> None:
+        self._task = asyncio.create_task(work)
+        self._task.add_done_callback(partial(self._finished, is_turn))
+
+    async def _chore(self, work: Callable[[], Awaitable[object]]) -> Ending:
+        services, name = self.conversation.services, self.conversation.name
+        services.emit(TurnStarted(conversation=name))
+        ending: Ending = "failed"
+        try:
+            await work()
+            ending = "done"
+        except asyncio.CancelledError:
+            ending = "interrupted"
+        except MevedelError as error:
+            services.say(str(error), "error")
+        finally:
+            services.emit(TurnEnded(ending, conversation=name))
+        return ending
+
+    def _finished(self, is_turn: bool, task: asyncio.Task[Ending]) -> None:
+        """After a failure or an interrupt, what waits is held until the user sends again."""
+        self._task = None
+        task.get_loop().run_in_executor(None, self.conversation.services.log.sync)
+        ending: Ending
+        if task.cancelled():
+            ending = "interrupted"
+        elif fault := task.exception():
+            ending = "failed"
+            self.conversation.services.report(fault)
+        else:
+            ending = task.result()
+        if ending == "done" and self.conversation.inbox.waiting:
+            self.resume()
+            return
+        if is_turn:
+            self._ended(ending)
+        self.conversation.services.changed()

@@ -1,0 +1,119 @@
+"""The parts that all conversations of a client share, and the session that they write to."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from typing import Literal
+
+from ..mentions.world import World
+from ..permissions.policy import Permissions
+from ..providers.client import Client
+from ..resolver.core import Resolver
+from ..tools.base import Tool
+from ..tools.patch.tool import ApplyPatchTool
+from ..tools.reading import GlobTool, GrepTool, ReadTool
+from ..tools.shell.runner import Shell
+from ..tools.shell.tool import BashTool, JobTool
+from ..tools.skill import SkillTool
+from ..values.approvals import Answer, Approval
+from ..values.events import Changed, Event, Said
+from ..values.model import Model
+from ..workspace.log import SessionLog
+from ..workspace.mcp.hub import McpHub
+from ..workspace.places import Places
+from ..workspace.references import References
+from ..workspace.roles import Roles
+from ..workspace.schema import Settings
+from ..workspace.sessions import Sessions
+from ..workspace.skills import SkillCatalog
+from .hooks import Hooks
+
+Level = Literal["info", "warning", "error"]
+
+
+class Services:
+    """Building it does no I/O."""
+
+    def __init__(
+        self,
+        places: Places,
+        settings: Settings,
+        log: SessionLog,
+        ask: Callable[[Approval], Awaitable[Answer]],
+    ) -> None:
+        self.places = places
+        self.settings = settings
+        self.log = log
+        self.model: Model | None = None
+        self.preparing: asyncio.Task[None] | None = None  # starts or asks about the model
+        self.wanted = asyncio.Event()  # something waits for `preparing`
+        self.unconfined = False  # known once the sandbox has been tried
+        self.plan = False
+        self.ask = ask
+        self.asking = asyncio.Lock()  # the user answers one question at a time
+        self.listeners: list[Callable[[Event], None]] = []
+        self._warned: set[str] = set()
+
+        self.client = Client()
+        self.sessions = Sessions(places)
+        self.hooks = Hooks(places, settings.hooks, self.warn)
+        self.permissions = Permissions(places, settings.permissions, lambda: self.shell.sandboxed())
+        self.shell: Shell = Shell(
+            places, settings.shell, self.permissions, self.session, self.changed
+        )
+        self.mcp = McpHub(places, settings.mcp, self.changed, self.warn)
+        skills = SkillCatalog(places, self.permissions.readable)
+        roles = Roles(places, self.permissions.readable)
+        resolver = Resolver(places, self.permissions, self.session, self.sessions, skills, self.mcp)
+        self.world = World(places, resolver, References(places), skills, roles, self.mcp)
+        self.tools: tuple[Tool, ...] = (
+            ReadTool(resolver),
+            GlobTool(resolver),
+            GrepTool(resolver),
+            ApplyPatchTool(resolver, self.session),
+            BashTool(self.shell),
+            JobTool(self.shell),
+            SkillTool(resolver, skills),
+        )
+
+    def session(self) -> SessionLog:
+        return self.log
+
+    def configure(self, settings: Settings) -> None:
+        self.permissions.configure(settings.permissions)
+        self.settings = settings
+        self.hooks.hooks = settings.hooks
+        self.shell.configure(settings.shell)
+        self.mcp.configure(settings.mcp)
+
+    def emit(self, event: Event) -> None:
+        for listener in self.listeners:
+            listener(event)
+
+    def changed(self) -> None:
+        self.emit(Changed())
+
+    def say(self, text: str, level: Level = "info") -> None:
+        self.emit(Said(text, level))
+
+    def warn(self, text: str) -> None:
+        self.say(text, "warning")
+
+    def warn_once(self, text: str) -> None:
+        """For a standing fault, which each request would otherwise report again."""
+        if text not in self._warned:
+            self._warned.add(text)
+            self.warn(text)
+
+    def report(self, fault: BaseException) -> None:
+        """A fault of ours ends one piece of work, not the session."""
+        self.say(f"mevedel hit a bug: {fault!r:.300}. Your session is safe.", "error")
+
+    async def ready(self) -> None:
+        """Wait for what a request depends on: the model's window and the MCP servers' tools."""
+        self.wanted.set()
+        while self.preparing and not self.preparing.done():
+            await asyncio.wait([self.preparing])
+        await self.mcp.settled()
+
+    async def close(self) -> None:
+        await asyncio.gather(self.shell.close(), self.mcp.close(), self.client.close())

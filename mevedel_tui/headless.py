@@ -1,0 +1,133 @@
+"""The headless front: the reply on stdout, all else on stderr, and no question is ever asked."""
+
+import asyncio
+import signal
+import sys
+
+import msgspec
+from msgspec.structs import replace
+
+from .controller.controller import Controller
+from .controller.front import Question
+from .controller.lifetime import settle_in
+from .controller.preview import pretty, preview, terminal_safe
+from .controller.status import progress_bar
+from .controller.submitting import bound, carry_out, command_in
+from .conversation.inbox import Submission
+from .providers.choice import NO_MODEL_HELP
+from .values import events
+from .values.approvals import Answer, Approval
+from .values.entries import ROOT, Notice, Reply, ToolResult
+from .values.errors import MevedelError
+from .values.text import one_line, printable
+
+_NEEDS_A_SCREEN = "That needs a screen. Give the command its argument, or run without -p."
+
+
+def run(controller: Controller, first: Submission, as_json: bool, dry_run: bool) -> int:
+    return asyncio.run(_Headless(controller, as_json).run(first, dry_run))
+
+
+class _Headless:
+    def __init__(self, controller: Controller, as_json: bool) -> None:
+        self._controller = controller
+        self._as_json = as_json
+        self._failed = False
+        self._last = ""  # the newest character on stdout
+        self._between_replies = False
+
+    async def run(self, first: Submission, dry_run: bool) -> int:
+        controller = self._controller
+        work = asyncio.ensure_future(self._peek(first) if dry_run else self._send(first))
+        self._leave = work.cancel
+        settle_in(self._leave, signal.SIGINT)
+        controller.watch(self._hear)
+        controller.start(self)
+        try:
+            await asyncio.wait([work])
+        finally:
+            await controller.close()
+        if work.cancelled():
+            return 1
+        work.result()
+        return int(self._failed)
+
+    async def approve(self, approval: Approval) -> Answer:
+        allow = f" (--mode, or the rule {approval.rules[0]}, allows it)" if approval.rules else ""
+        self._controller.services.warn(
+            f"Denied {approval.tool} {one_line(approval.title)}, because {approval.reason}{allow}."
+        )
+        return Answer(False, why=f"{approval.reason}, and nobody is here to approve it")
+
+    async def choose(self, question: Question) -> str | None:
+        raise MevedelError(_NEEDS_A_SCREEN)
+
+    async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
+        raise MevedelError(_NEEDS_A_SCREEN)
+
+    async def perform(self, action: str) -> None:
+        raise MevedelError(_NEEDS_A_SCREEN)
+
+    async def copy(self, text: str) -> None:
+        self._write(printable(text))
+
+    async def _send(self, first: Submission) -> None:
+        self._require_model()
+        draft = await bound(self._controller, first.draft)
+        await carry_out(self._controller, replace(first, draft=draft))
+        await self._controller.runner.wait()
+
+    async def _peek(self, first: Submission) -> None:
+        self._require_model()
+        if command_in(first.draft):
+            raise MevedelError("--dry-run shows the request for a message, not for a command.")
+        seen = await preview(self._controller.conversation, first)
+        for caveat in seen.caveats:
+            _tell(caveat)
+        self._write(
+            (terminal_safe(seen.body.decode()) if self._as_json else pretty(seen.body)) + "\n"
+        )
+
+    def _require_model(self) -> None:
+        if not self._controller.models.available:
+            raise MevedelError(NO_MODEL_HELP)
+        if self._controller.untrusted:
+            _tell("This workspace has settings that are not in use. --trust uses them.")
+
+    def _hear(self, event: events.Event) -> None:
+        match event:
+            case events.TurnEnded(outcome=outcome) if event.conversation == ROOT:
+                self._failed |= outcome != "done"
+            case events.Changed() if download := self._controller.models.download:
+                print(f"\r{progress_bar(*download)}", end="", file=sys.stderr, flush=True)
+        if self._as_json and not isinstance(event, events.Changed):
+            self._write(terminal_safe(msgspec.json.encode(event).decode()) + "\n")
+        if event.conversation == ROOT:
+            self._narrate(event)
+
+    def _narrate(self, event: events.Event) -> None:
+        match event:
+            case events.TextDelta(text=text) if not self._as_json:
+                gap, self._between_replies = "\n" * self._between_replies, False
+                self._write(gap + printable(text.replace("\r", "")))
+            case events.Logged(entry=Reply()) if self._last and not self._as_json:
+                self._write("" if self._last == "\n" else "\n")
+                self._between_replies = True
+            case events.Logged(entry=Notice(text=text)) | events.Said(text=text):
+                _tell(text)
+            case events.Logged(entry=ToolResult() as result):
+                outcome = result.text.partition("\n")[0] if result.failed else result.summary
+                _tell(one_line(f"{result.tool} {result.title}: {outcome}"))
+            case events.Retrying(reason=reason, seconds=seconds):
+                _tell(f"{reason} Trying again in {seconds:.0f} s.")
+
+    def _write(self, text: str) -> None:
+        try:
+            print(text, end="", flush=True)
+        except BrokenPipeError:
+            self._leave()  # the reader has all it wants, as `head` does
+        self._last = text[-1:] or self._last
+
+
+def _tell(text: str) -> None:
+    print(printable(text), file=sys.stderr, flush=True)

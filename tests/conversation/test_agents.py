@@ -1,0 +1,103 @@
+from dataclasses import replace
+
+from benchmarks.peerbench.scripted_server import Reply
+from mevedel_tui.values.events import ToolStarted
+from tests.support.client import call, patch, running, until
+from tests.support.sdk_types import assert_valid
+
+ENDLESS = Reply("word " * 5000, rate=20)
+
+
+def is_child(request):
+    return "You are the agent" in request.json["messages"][0]["content"]
+
+
+def script(server, root=(), child=()):
+    server.enqueue(*(replace(reply, when=lambda r: not is_child(r)) for reply in root))
+    server.enqueue(*(replace(reply, when=is_child) for reply in child))
+
+
+def start(name="scout", message="look around", **more):
+    return call("Agent", task_name=name, message=message, **more)
+
+
+def child_requests(server):
+    return [request.body.decode() for request in server.requests if is_child(request)]
+
+
+async def test_a_child_has_its_own_context_and_its_result_is_reported_once(client, write):
+    write("a.py", "file_marker")
+    root = [start(message="look at @file:a.py"), call("WaitAgent"), Reply("done")]
+    script(client.server, root, [Reply('{"found": "result_marker"}')])
+    await client.send("parent_words")
+    (asked,) = child_requests(client.server)
+    assert "parent_words" not in asked and "file_marker" not in asked and "WaitAgent" not in asked
+    assert client.sent.count("result_marker") == 1
+    await client.send("go", call("Read", file_path="agent://root/scout#/found"))
+    assert "result_marker" in client.last_message
+    await client.send("go", call("Read", file_path="history://root/scout"))
+    assert "look at" in client.last_message
+
+
+async def test_a_message_wakes_a_wait_and_is_expanded_there(client, write):
+    write("a.py", "file_marker")
+    script(client.server, [start(), call("WaitAgent"), Reply("done")], [ENDLESS])
+    await client.submit("go")
+    await until(
+        lambda: any(isinstance(e, ToolStarted) and e.tool == "WaitAgent" for e in client.events)
+    )
+    await client.send("also @file:a.py")
+    asked = [request for request in client.server.requests if not is_child(request)][-1]
+    assert b"file_marker" in asked.body and client.controller.agents.active == ["scout"]
+    assert_valid("chat", asked.json)
+
+
+async def test_three_are_active_at_most_and_an_active_one_is_not_ready(client):
+    root = [
+        *(start(f"a{number}") for number in range(4)),
+        call("Read", file_path="agent://root/a0"),
+        call("InterruptAgent", task_name="/root/a0"),
+        start("a3"),
+    ]
+    script(client.server, root, [ENDLESS] * 4)
+    await client.send("go")
+    assert [result.failed for result in client.results] == [False] * 3 + [True] + [False] * 3
+    assert "NOT READY" in client.results[4].text
+    assert client.controller.agents.active == ["a1", "a2", "a3"]
+
+
+async def test_children_survive_resume_with_their_context(root, model):
+    async with running(root, model) as client:
+        script(model, [start(message="first_task")], [ENDLESS])
+        await client.send("go")
+        await until(lambda: child_requests(model))
+    async with running(root, model, resume="") as client:
+        more = call("FollowupAgent", task_name="scout", message="second_task")
+        script(model, [more, call("WaitAgent")], [Reply("result_marker")])
+        await client.send("go on")
+        assert "first_task" in child_requests(model)[-1] and "result_marker" in client.sent
+
+
+async def test_a_failed_child_is_a_notice_and_the_turn_goes_on(client):
+    script(client.server, [start(), call("WaitAgent")], [Reply("child_fault", status=400)])
+    await client.send("go")
+    assert "/root/scout failed" in client.told and "child_fault" in client.sent
+
+
+async def test_children_share_the_plan_boundary_and_the_working_files(root, model):
+    child = [
+        patch("*** Add File: a.txt", "+x"),
+        patch("*** Add File: work://note.md", "+shared_note"),
+    ]
+    script(model, [start(), call("WaitAgent"), call("Read", file_path="work://note.md")], child)
+    async with running(root, model, mode="full-auto", plan=True) as client:
+        await client.send("go")
+        assert "shared_note" in client.last_message and not (root / "a.txt").exists()
+
+
+async def test_a_child_asks_the_same_user_and_an_explorer_cannot_patch(client, root):
+    child = [call("Read", file_path=".env"), patch("*** Add File: work://a.txt", "+x")]
+    script(client.server, [start(role="explorer"), call("WaitAgent")], child)
+    await client.send("go")
+    assert [approval.conversation for approval in client.front.approvals] == ["root/scout"]
+    assert next(result for result in client.results if result.tool == "ApplyPatch").failed

@@ -1,0 +1,68 @@
+import json
+
+import pytest
+
+from tests.support.client import call, running
+
+
+@pytest.fixture
+def hooked(root, model, configure):
+    def start(event, command, more="", timeout=30):
+        hook = f"[[hooks]]\nevent = '{event}'\ncommand = {json.dumps(command)}\ntimeout = {timeout}"
+        configure(f"{more}\n{hook}")
+        return running(root, model)
+
+    return start
+
+
+def rewrite(**arguments):
+    return f"echo '{json.dumps({'arguments': arguments})}'"
+
+
+async def test_a_hook_gets_json_and_adds_context_that_is_never_scanned(hooked, root, write):
+    write("a.py", "file_marker")
+    async with hooked("prompt_submit", "cat > heard; echo 'see @file:a.py $review'") as client:
+        await client.send("hello")
+        assert "see @file:a.py $review" in client.last_message and "file_marker" not in client.sent
+    assert json.loads((root / "heard").read_text())["prompt"] == "hello"
+
+
+@pytest.mark.parametrize(
+    ("command", "timeout", "why"),
+    [("echo nope >&2; exit 2", 30, "nope"), ("sleep 100", 0.1, "took over"), ("exit 7", 30, "7")],
+)
+async def test_a_blocked_prompt_returns_to_the_composer(hooked, command, timeout, why):
+    async with hooked("prompt_submit", command, timeout=timeout) as client:
+        await client.send("hello")
+        assert not client.server.requests and why in client.told
+        assert client.controller.composer.draft.text == "hello"
+
+
+async def test_a_hook_can_rewrite_a_call(hooked, write):
+    write("b.txt", "from_b")
+    async with hooked("before_tool", rewrite(file_path="b.txt")) as client:
+        await client.send("go", call("Read", file_path="a.txt"))
+        assert "from_b" in client.last_message and "changed your Read call" in client.last_message
+
+
+@pytest.mark.parametrize("arguments", [{"file_path": "b.txt"}, {"file_path": 3}])
+async def test_a_rewritten_call_is_validated_and_decided_afresh(hooked, write, arguments):
+    write("a.txt", "from_a")
+    write("b.txt", "from_b")
+    deny = "[permissions]\ndeny = ['Read(b.txt)']"
+    async with hooked("before_tool", rewrite(**arguments), deny) as client:
+        await client.send("go", call("Read", file_path="a.txt"))
+        assert client.last_message.startswith("Error:") and "from_" not in client.sent
+
+
+async def test_a_hook_after_a_tool_sees_its_result(hooked, write):
+    write("a.txt", "from_a")
+    async with hooked("after_tool", "grep -q from_a && echo hook_saw_it") as client:
+        await client.send("go", call("Read", file_path="a.txt"))
+        assert "hook_saw_it" in client.last_message
+
+
+async def test_a_stop_hook_keeps_the_model_going_but_not_for_ever(hooked):
+    async with hooked("stop", """echo '{"block": "tests fail"}'""") as client:
+        await client.send("go")
+        assert len(client.server.requests) == 4 and "tests fail" in client.last_message

@@ -1,0 +1,86 @@
+"""Whatever happens to a session, "unchanged" is said only of content that the request holds."""
+
+import random
+import re
+
+import pytest
+
+from benchmarks.peerbench.scripted_server import Reply
+from tests.support.client import call, running, text_of
+from tests.support.sdk_types import assert_well_ordered
+
+OVERFLOW = Reply("This model's maximum context length is 8192 tokens.", status=400)
+NAMES = ["a.txt", "b.txt"]
+
+
+class Walk:
+    def __init__(self, rng, root):
+        self.rng, self.root, self.versions, self.claims = rng, root, {}, 0
+        for name in NAMES:
+            self.save(name)
+
+    def save(self, name):
+        self.versions[name] = f"{name[0]}_version_{self.rng.randrange(3)}"
+        (self.root / name).write_text(self.versions[name] + "\n")
+
+    def mention(self):
+        """The prompt names the version, so that its placeholder can be checked at any later time."""
+        name = self.rng.choice(NAMES)
+        return f"expect-{self.versions[name].replace('_', '-')} @file:{name}"
+
+    async def step(self, client):
+        rng, front = self.rng, client.front
+        match rng.choice(
+            "send send send fail steer edit rewind fork compact drop overflow read".split()
+        ):
+            case "send":
+                await client.send(self.mention())
+            case "fail":
+                await client.send(self.mention(), Reply("no", status=400))
+                await client.send(rng.choice(["/retry", self.mention()]))
+            case "steer":
+                await client.submit(self.mention())
+                await client.send(self.mention(), queued=rng.random() < 0.5)
+            case "edit":
+                self.save(rng.choice(NAMES))
+            case "rewind":
+                front.choices = [lambda question: rng.choice(question.options).key, "conversation"]
+                await client.send(rng.choice(["/rewind", "/rewind", "/fork"]))
+            case "fork":
+                await client.send("/fork")
+            case "compact":
+                await client.send("/compact")
+            case "drop":
+                front.choices = [lambda question: rng.choice(question.options).key]
+                await client.send("/context")
+            case "overflow":
+                await client.send(self.mention(), OVERFLOW)
+            case "read":
+                name = rng.choice(NAMES)
+                await client.send("read", call("Read", file_path=name))
+                assert self.versions[name] in client.sent
+        front.choices = []
+
+    def check(self, request):
+        if "tools" not in request.json:
+            return
+        assert_well_ordered("chat", request.json)
+        texts = [text_of(message) for message in request.json["messages"]]
+        for version in re.findall(r"expect-(\S+) \[file:\S+ -- unchanged\]", texts[-1]):
+            self.claims += 1
+            held = re.findall(rf"{version[0]}_version_\d", "\n".join(texts))
+            assert version.replace("-", "_") in held
+
+
+@pytest.mark.parametrize("seed", range(6))
+async def test_unchanged_is_said_only_of_what_the_request_holds(root, model, seed):
+    walk = Walk(random.Random(seed), root)
+    for resume in (None, "", ""):
+        async with running(root, model, resume=resume) as client:
+            await client.send(walk.mention())
+            for _ in range(20):
+                await walk.step(client)
+            assert "hit a bug" not in client.told
+    for request in model.requests:
+        walk.check(request)
+    assert walk.claims
