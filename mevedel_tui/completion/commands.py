@@ -16,10 +16,15 @@ class CommandHint(Struct, frozen=True):
     arguments: Callable[[str], Awaitable[Sequence[tuple[str, str]]]] | None = None
 
 
-async def complete_command(commands: Sequence[CommandHint], typed: Typed) -> Completion | None:
+async def complete_command(
+    hints: Callable[[], Sequence[CommandHint]], typed: Typed
+) -> Completion | None:
+    commands = hints()
     name, space, argument = typed.query.partition(" ")
     if not space:
-        options = [Option(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands]
+        options = [
+            Option(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands
+        ]
         return offer(typed, options, f"/{name}")
     hint = next((hint for hint in commands if hint.name == name), None)
     if hint is None or hint.arguments is None:

@@ -1,11 +1,11 @@
 """Fuzzy matching of short lists, and the letters that a row shows as matched."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from ..values.draft import Draft
-from ..values.text import one_line, printable
+from ..values.text import one_line, well_formed
 from .source import MAX_CANDIDATES, Candidate, Completion, Typed
 
 
@@ -21,9 +21,8 @@ def offer(
     typed: Typed, options: Sequence[Option], query: str, exact: bool = False, note: str = ""
 ) -> Completion | None:
     """The menu of the options that match."""
-    found = matching(options, query)
-    exact = exact or any(option.final and option.label == query for option in found)
-    return menu(typed, found, query, exact, note)
+    exact = exact or any(each.final and each.label in (query, *typed.names) for each in options)
+    return menu(typed, matching(options, query), query, exact, note)
 
 
 def menu(
@@ -58,11 +57,24 @@ def matching(options: Sequence[Option], query: str) -> list[Option]:
 
 
 def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
-    """The score of each label that holds the query's letters in order, by its index."""
+    """The score of each label that holds the query's letters in order, by index, best first."""
     from frizbee import Matcher
 
-    matches = Matcher(printable(query), casing="ignore").match_list(list(map(printable, labels)))
+    matches = Matcher(well_formed(query), casing="ignore").match_list(
+        list(map(well_formed, labels))
+    )
     return {match.index: match.score for match in matches}
+
+
+def holds_letters(query: str) -> Callable[[str], bool]:
+    """A test of whether a name holds the query's letters in order."""
+    wanted = query.lower()
+
+    def holds(name: str) -> bool:
+        letters = iter(name.lower())
+        return all(letter in letters for letter in wanted)
+
+    return holds
 
 
 def matched_letters(query: str, label: str) -> tuple[int, ...]:
@@ -77,7 +89,7 @@ def matched_letters(query: str, label: str) -> tuple[int, ...]:
 def _fuzzy_letters(query: str, label: str, start: int) -> tuple[int, ...]:
     from frizbee import Matcher
 
-    match = Matcher(printable(query), casing="ignore").match_one_indices(label[start:], 0)
+    match = Matcher(well_formed(query), casing="ignore").match_one_indices(label[start:], 0)
     if match is None:
         return ()
     data = label[start:].encode()  # frizbee counts bytes

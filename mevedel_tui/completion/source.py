@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ..values.draft import Draft
 
-MAX_CANDIDATES = 50
+MAX_CANDIDATES = 40
 
 
 class Candidate(Struct, frozen=True):
@@ -31,7 +31,8 @@ class Typed(Struct, frozen=True):
     start: int
     end: int
     prefix: str  # `@`, `@file:`, `$`, `/` and so on; empty for an address
-    query: str  # from the prefix to the cursor, without an opening brace
+    query: str  # from the prefix to the cursor, without braces
+    names: tuple[str, ...] = ()  # what it could name as it stands, were the rest of it prose
     bound: bool = False
 
 

@@ -119,9 +119,13 @@ def is_path_like(name: str) -> bool:
 
 
 def file_mention(path: Path, places: Places, lines: tuple[int, int] | None = None) -> Draft:
-    if well_formed(str(path)) != str(path):
-        raise UnspellableError(path.name)
-    return Draft.bound(spell("@file:", _visible(places.shown(path)), lines), FileTarget(str(path)))
+    return path_mention(places.shown(path), str(path), lines)
+
+
+def path_mention(shown: str, path: str, lines: tuple[int, int] | None = None) -> Draft:
+    if well_formed(path) != path:
+        raise UnspellableError(os.path.basename(path))
+    return Draft.bound(spell("@file:", visible_name(shown), lines), FileTarget(path))
 
 
 def reference_mention(reference: "Reference") -> Draft:
@@ -129,7 +133,7 @@ def reference_mention(reference: "Reference") -> Draft:
 
 
 def mcp_mention(server: str, uri: str) -> Draft:
-    return Draft.bound(spell("@mcp:", _visible(f"{server}:{uri}")), McpTarget(server, uri))
+    return Draft.bound(spell("@mcp:", visible_name(f"{server}:{uri}")), McpTarget(server, uri))
 
 
 def skill_mention(skill: "Skill") -> Draft:
@@ -184,6 +188,6 @@ def _looks_meant(token: Token) -> bool:
     return token.kind != "path" or is_path_like(token.name)
 
 
-def _visible(name: str) -> str:
-    """The binding holds the true name, so the token can stay on one harmless line."""
+def visible_name(name: str) -> str:
+    """One harmless line with its spaces as they are. A binding holds the true name."""
     return printable(name).replace("\n", "␊").replace("\t", "␉")

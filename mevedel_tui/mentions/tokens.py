@@ -51,7 +51,9 @@ _PROSE = re.compile(
           |(?<![/:@${_CJK}])[.:?]?[{_CJK}]))""",
     re.VERBOSE,
 )
+_IN_ELLIPSIS = re.compile(r"(?<=\.)\.")  # `src/...` must not be cut down to `src/..`
 _EXTENSION = re.compile(r"\.[A-Za-z0-9]")
+_PLAIN = re.compile(r"(?:[-_./]{0,4}+[A-Za-z0-9]++)++/?")  # most names, known at a glance
 _WORD = re.compile("[A-Za-z0-9]")
 
 
@@ -118,7 +120,7 @@ def stands_alone(text: str, start: int, end: int, braced: bool) -> bool:
 def spell(prefix: str, name: str, lines: tuple[int, int] | None = None) -> str:
     """The token for `name`, in braces unless the bare form can be read in one way only."""
     bare = prefix + name
-    if [token.name for token in readings(bare, 0, len(bare))] != [name]:
+    if not _PLAIN.fullmatch(name) and [t.name for t in readings(bare, 0, len(bare))] != [name]:
         escaped = name.replace("\\", "\\\\").replace("}", "\\}")
         bare = f"{prefix}{{{escaped}}}"
     return bare + range_suffix(lines)
@@ -168,7 +170,8 @@ def _ends(text: str, kind: Kind, begin: int, limit: int) -> list[int]:
     if reach == begin:
         return []
     cuts = islice(_PROSE.finditer(text, begin + 1, reach), _MAX_READINGS)
-    return sorted({reach, *(cut.start() for cut in cuts)}, reverse=True)
+    ends = (cut.start() for cut in cuts if not _IN_ELLIPSIS.match(text, cut.start()))
+    return sorted({reach, *ends}, reverse=True)
 
 
 def _is_complete(token: Token, whole: Token) -> bool:

@@ -1,0 +1,46 @@
+"""Completes resource addresses: schemes, then one level at a time. It inserts plain text."""
+
+from urllib.parse import unquote
+
+from ..mentions.world import World
+from ..resolver.addresses import SCHEMES, spell
+from ..resolver.errors import ResolverError
+from ..resolver.operations import Child, Children
+from ..values.draft import Draft
+from .matching import Option, holds_letters, matching, menu
+from .source import Completion, Typed
+
+MAX_CHILDREN = 1000
+
+
+async def complete_address(world: World, typed: Typed) -> Completion | None:
+    scheme, separator, path = typed.query.partition("://")
+    if not (scheme and separator):
+        return _schemes(typed)
+    folder, _, name = path.rpartition("/")
+    name = unquote(name)
+    children = Children(f"{scheme}://{folder}", MAX_CHILDREN, holds_letters(name))
+    try:
+        listing = await world.resolver.fetch(children)
+    except ResolverError:  # half an address, or one that the model is yet to create
+        return None
+    options = matching([_option(child) for child in listing.entries], name)
+    exact = not name or any(child.target == typed.query for child in listing.entries)
+    note = f"Only {MAX_CHILDREN:,} entries were read. Type more." if listing.partial else ""
+    return menu(typed, options, name, exact, note)
+
+
+def _schemes(typed: Typed) -> Completion | None:
+    """`work:` may well be prose, so Enter sends it as it is."""
+    word = typed.query.rstrip(":/")
+    options = [
+        Option(spell(scheme), about, Draft(spell(scheme)), final=False)
+        for scheme, about in SCHEMES.items()
+        if scheme.startswith(word)
+    ]
+    return menu(typed, options, word, exact=True)
+
+
+def _option(child: Child) -> Option:
+    slash = "/" if child.folder else ""
+    return Option(child.name + slash, child.note, Draft(child.target + slash), not child.folder)

@@ -1,0 +1,64 @@
+"""The order of files in a menu: by named reasons, each of which outweighs all those after it."""
+
+from collections.abc import Collection, Mapping, Sequence
+from typing import NamedTuple
+
+from msgspec import Struct
+
+from .matching import scores
+from .shards import name_of
+
+
+class Standing(Struct, frozen=True):
+    """What favours a path whatever is typed. Paths are relative to the workspace root."""
+
+    used: Mapping[str, int]  # higher is more recent
+    changed: Collection[str]
+    here: str  # the working folder, with its slash
+
+
+class Reasons(NamedTuple):
+    is_the_path: bool
+    is_the_name: bool
+    is_plain_match: bool  # in the name, or as one run: not letters strewn along the path
+    last_used: int
+    is_changed: bool
+    continues_the_path: bool
+    is_the_stem: bool
+    starts_the_name: bool
+    is_in_the_name: bool
+    score: int
+    is_here: bool
+    brevity: int
+
+
+def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[str, Reasons]]:
+    """The paths that match, best first."""
+    wanted = query.lower()
+    typed_path = standing.here.lower() + wanted
+    last_part = name_of(wanted)
+    by_name = scores(query, [name_of(path) for path in paths])
+    by_path = scores(query, paths)
+
+    def reasons(index: int) -> Reasons:
+        path = paths[index]
+        lowered = path.lower()
+        name = name_of(lowered)
+        return Reasons(
+            is_the_path=lowered == typed_path,
+            is_the_name=name == wanted,
+            is_plain_match=index in by_name or wanted in lowered,
+            last_used=standing.used.get(path, 0),
+            is_changed=path in standing.changed,
+            continues_the_path=lowered.removesuffix(name) + last_part == typed_path
+            and name.startswith(last_part),
+            is_the_stem=name.partition(".")[0] == last_part,
+            starts_the_name=name.startswith(last_part),
+            is_in_the_name=last_part in name,
+            score=by_name.get(index) or by_path[index],
+            is_here=path.startswith(standing.here),
+            brevity=-len(path),
+        )
+
+    judged = [(paths[index], reasons(index)) for index in sorted(by_path, key=paths.__getitem__)]
+    return sorted(judged, key=lambda each: each[1], reverse=True)

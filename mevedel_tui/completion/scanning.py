@@ -1,0 +1,99 @@
+"""One listing of a workspace, by ripgrep.
+
+It honours ignore files, enters submodules, sees untracked files and follows no link.
+"""
+
+import os
+import time
+from collections.abc import Iterator
+
+from ..resolver.errors import ResolverError
+from ..resolver.ripgrep import VERSION_CONTROL, ripgrep
+from ..workspace.places import Places
+from .background import started, utf8_names
+from .shards import SHARD_PATHS, Shard
+
+MAX_FILES = 1_000_000
+MAX_FILES_AT_HOME = 20_000
+MAX_DEPTH_AT_HOME = 4
+
+_CHUNK_BYTES = 64 * 1024
+_CLOCK_SLACK_NS = 20_000_000  # the kernel stamps files with a coarse clock
+_BULKY_AT_HOME = ("/Library", "/snap", "/go/pkg", "node_modules", "__pycache__")
+_ELSEWHERE = "Type a folder after @file: to reach the rest."
+
+
+class Scan:
+    """`run` fills it in one thread, while others may search the shards that are there so far."""
+
+    def __init__(self, places: Places) -> None:
+        self.shards: list[Shard] = []
+        self.files = 0
+        self.note = ""  # why it is partial
+        self.seconds = 0.0
+        self.began_ns = time.time_ns()
+        self._root = places.root
+        self._is_home = places.home.is_relative_to(places.root)
+        self._folders = {""}
+
+    def run(self) -> None:
+        if self._is_home:
+            self.note = f"Only part of your home folder is indexed. {_ELSEWHERE}"
+        try:
+            self._take_listing()
+        except (OSError, ResolverError) as error:
+            self.note = f"Files cannot be indexed. {error}"
+        self.seconds = (time.time_ns() - self.began_ns) / 1e9
+
+    def is_outdated(self) -> bool:
+        """Whether a file has come or gone in any of its folders since it began."""
+        since, until = self.began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
+        return any(since <= _changed_at(f"{self._root}/{each}") <= until for each in self._folders)
+
+    def _take_listing(self) -> None:
+        limit = MAX_FILES_AT_HOME if self._is_home else MAX_FILES
+        for paths in self._batches():
+            room = limit - self.files
+            self._add(paths[:room])
+            if len(paths) > room:
+                self.note = f"Only {limit:,} files are indexed. {_ELSEWHERE}"
+                return
+
+    def _batches(self) -> Iterator[list[str]]:
+        paths: list[str] = []
+        rest = b""
+        with started(self._command(), self._root) as process:
+            assert process.stdout
+            while chunk := process.stdout.read(_CHUNK_BYTES):
+                whole, _, rest = (rest + chunk).rpartition(b"\0")
+                paths += utf8_names(whole)
+                if len(paths) >= SHARD_PATHS:
+                    yield paths
+                    paths = []
+        yield paths
+
+    def _command(self) -> list[str]:
+        skipped = (*VERSION_CONTROL, *(_BULKY_AT_HOME if self._is_home else ()))
+        reach = f"--max-depth={MAX_DEPTH_AT_HOME}" if self._is_home else "--hidden"
+        # Without a repository, a .gitignore still says what is clutter.
+        ignores = [] if (self._root / ".git").exists() else ["--no-require-git"]
+        globs = [f"--glob=!{name}" for name in skipped]
+        return [ripgrep(), "--no-config", "--files", "--null", reach, *ignores, *globs]
+
+    def _add(self, paths: list[str]) -> None:
+        """Folders are entries too, and end in a slash."""
+        folders = []
+        for folder in {path[: path.rfind("/") + 1] for path in paths}:
+            while folder not in self._folders:
+                self._folders.add(folder)
+                folders.append(folder)
+                folder = folder[: folder.rfind("/", 0, -1) + 1]
+        self.shards.append(Shard(paths + folders))
+        self.files += len(paths)
+
+
+def _changed_at(folder: str) -> int:
+    try:
+        return os.stat(folder).st_ctime_ns
+    except OSError:  # it is gone, which has changed its parent
+        return 0

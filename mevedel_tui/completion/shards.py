@@ -1,0 +1,50 @@
+"""Paths packed for fuzzy search, in pieces small enough that no step holds the GIL for long."""
+
+from array import array
+from collections.abc import Iterator, Sequence
+from functools import cached_property
+from itertools import accumulate
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from frizbee import Haystacks, Matcher
+
+SHARD_PATHS = 8192
+
+
+class Shard:
+    """One string and an array stand in for thousands of strings, at half their memory."""
+
+    def __init__(self, paths: Sequence[str]) -> None:
+        from frizbee import Haystacks
+
+        # Equal scores come back in this order, so a cut keeps the shortest paths.
+        ordered = sorted(paths, key=len)
+        self._text = "".join(ordered)
+        self._offsets = array("I", accumulate(map(len, ordered), initial=0))
+        self._paths = Haystacks(ordered)
+
+    def __len__(self) -> int:
+        return len(self._offsets) - 1
+
+    def __getitem__(self, index: int) -> str:
+        return self._text[self._offsets[index] : self._offsets[index + 1]]
+
+    def by_path(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
+        """The score and index of each match, best first."""
+        return ((match.score, match.index) for match in matcher.match_list(self._paths))
+
+    def by_name(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
+        return ((match.score, match.index) for match in matcher.match_list(self._names))
+
+    @cached_property
+    def _names(self) -> "Haystacks":
+        """Needed only once a query matches too many whole paths."""
+        from frizbee import Haystacks
+
+        return Haystacks([name_of(self[index]) for index in range(len(self))])
+
+
+def name_of(path: str) -> str:
+    """The last part, with a folder's slash."""
+    return path[path.rfind("/", 0, -1) + 1 :]

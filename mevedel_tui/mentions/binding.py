@@ -1,0 +1,145 @@
+"""Gives each hand-typed mention its exact target. Blocking: only here does the disk decide syntax.
+
+A token that is bound already is never looked at again. Queries and agents are never bound.
+"""
+
+from collections.abc import Callable
+from functools import cached_property
+from itertools import islice
+
+from msgspec.structs import replace
+
+from ..resolver.addresses import is_address
+from ..values.draft import Binding, Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
+from ..values.errors import MevedelError
+from ..values.text import well_formed
+from ..workspace.references import Reference
+from ..workspace.store import StoreError
+from .grammar import check, is_path_like, scan, without_broken_bindings
+from .lookalikes import Lookalikes
+from .tokens import Token, likeliest
+from .world import World
+
+MAX_MENTIONS = 1000
+MAX_LOOKUPS = 10_000  # tokens that might be mentions, such as each `@decorator.name` and `$var`
+
+
+class TooManyMentionsError(MevedelError):
+    def __init__(self) -> None:
+        super().__init__(
+            f"A prompt can hold {MAX_MENTIONS:,} mentions, among {MAX_LOOKUPS:,} words that start "
+            "with @ or $. Mention a folder instead, or put code in a fence."
+        )
+
+
+def bind(draft: Draft, world: World) -> Draft:
+    """The same text, with each mention whose exact target is known bound to it."""
+    bindings = {binding.start: binding for binding in draft.bindings}
+    for token in mentions_of(draft, world):
+        if token.target:
+            text = draft.text[token.start : token.end]
+            bindings[token.start] = Binding(token.start, text, token.target)
+    ordered = tuple(bindings[start] for start in sorted(bindings))
+    return without_broken_bindings(replace(draft, bindings=ordered))
+
+
+def mentions_of(draft: Draft, world: World) -> list[Token]:
+    """The live mentions in order. Those with no target are agents, queries and rejects."""
+    check(draft)
+    candidates = list(islice(scan(draft), MAX_LOOKUPS + 1))
+    if len(candidates) > MAX_LOOKUPS:
+        raise TooManyMentionsError
+    chooser = _Chooser(world)
+    tokens: list[Token] = []
+    for choices in candidates:
+        is_inside_last = tokens and choices[0].start < tokens[-1].end
+        if not is_inside_last and (token := chooser.choose(choices)):
+            tokens.append(token)
+        if len(tokens) > MAX_MENTIONS:
+            raise TooManyMentionsError
+    return tokens
+
+
+class _Chooser:
+    """Takes the longest reading that names something. Each store is read once at most."""
+
+    def __init__(self, world: World) -> None:
+        self._world = world
+        self._lookalikes = Lookalikes()
+
+    def choose(self, choices: list[Token]) -> Token | None:
+        if choices[0].target:
+            return choices[0]
+        match choices[0].kind:
+            case "file":
+                return _first(choices, self._existing) or self._missing(likeliest(choices))
+            case "path":
+                return _first([each for each in choices if is_path_like(each.name)], self._existing)
+            case "ref":
+                return _first(choices, self._reference) or likeliest(choices)
+            case "mcp":
+                return _with_resource(_first(choices, self._listed) or likeliest(choices))
+            case "skill":
+                return _first(choices, self._skill)
+            case "agent":
+                return _first(choices, self._agent) or likeliest(choices)
+            case "query":
+                return choices[0]
+
+    def _existing(self, token: Token) -> Token | None:
+        path = self._lookalikes.find(self._world.places.absolute(token.name))
+        return _with_file(token, str(path)) if path else None
+
+    def _missing(self, token: Token) -> Token:
+        if is_address(token.name):
+            return token
+        return _with_file(token, str(self._world.places.absolute(token.name)))
+
+    def _reference(self, token: Token) -> Token | None:
+        reference = self._references.get(token.name.lstrip("0"))
+        return replace(token, target=ReferenceTarget(reference.uuid)) if reference else None
+
+    def _listed(self, token: Token) -> Token | None:
+        server, _, uri = token.name.partition(":")
+        hub = self._world.mcp
+        held = hub.resources(server) if server in hub.names() else ()
+        return token if any(resource.uri == uri for resource in held) else None
+
+    def _skill(self, token: Token) -> Token | None:
+        skill = self._world.skills.named(token.name) if token.name in self._skill_names else None
+        if not skill or not skill.user_invocable:
+            return None
+        return replace(token, target=SkillTarget(str(skill.source)))
+
+    def _agent(self, token: Token) -> Token | None:
+        return token if token.name in self._role_names else None
+
+    @cached_property
+    def _references(self) -> dict[str, Reference]:
+        try:
+            return {str(each.number): each for each in self._world.references.all()}
+        except StoreError:  # expansion meets this again, and tells the user
+            return {}
+
+    @cached_property
+    def _skill_names(self) -> set[str]:
+        skills = self._world.skills.all()
+        return {name for skill in skills for name in (skill.plain_name, skill.qualified_name)}
+
+    @cached_property
+    def _role_names(self) -> set[str]:
+        return {role.name for role in self._world.roles.all()}
+
+
+def _first(choices: list[Token], known: Callable[[Token], Token | None]) -> Token | None:
+    return next(filter(None, map(known, choices)), None)
+
+
+def _with_file(token: Token, path: str) -> Token:
+    """A name that is not UTF-8 cannot be stored, so it stays unbound and is rejected later."""
+    return replace(token, target=FileTarget(path)) if well_formed(path) == path else token
+
+
+def _with_resource(token: Token) -> Token:
+    server, _, uri = well_formed(token.name).partition(":")
+    return replace(token, target=McpTarget(server, uri)) if server and uri else token

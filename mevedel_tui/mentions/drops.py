@@ -1,0 +1,138 @@
+"""Turns dropped files and clipboard images into bound mentions. Blocking.
+
+A paste is a drop only when all of it is absolute paths that exist. Anything else stays text.
+"""
+
+import os
+import re
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..resolver.media import MAX_MEDIA_BYTES, media_type
+from ..values.draft import Draft
+from ..values.errors import MevedelError
+from ..workspace.places import Places
+from ..workspace.store import make_ignored, write_atomically
+from .binding import MAX_MENTIONS
+from .drop_spellings import pieces, readings, starts_as_path
+from .grammar import file_mention
+from .lookalikes import Lookalikes
+from .tokens import MAX_TOKEN_LENGTH
+
+MAX_DROP_CHARS = 256 * 1024
+
+_MAX_GAPS_IN_PATH = 2  # a folder's name may end in a space, and then looks like a gap
+_TEMPORARY = ("/tmp", "/var/tmp", "/var/folders")
+
+
+class DropError(MevedelError):
+    pass
+
+
+class Drop(Struct, frozen=True):
+    fragment: Draft  # bound mentions, with a space between them and none after
+    paths: tuple[Path, ...]  # the pending grants
+
+
+def dropped(
+    text: str, places: Places, withheld: Callable[[str], bool] = lambda path: False
+) -> Drop | None:
+    """An image that is `withheld` is not copied: the copy would escape the rule against it."""
+    paths = _paths(text) if len(text) <= MAX_DROP_CHARS else None
+    if not paths:
+        return None
+    if len(paths) > MAX_MENTIONS:
+        raise DropError(f"A drop can hold {MAX_MENTIONS:,} files. Drop their folder instead.")
+    return _drop([_lasting(path, places, withheld) for path in dict.fromkeys(paths)], places)
+
+
+def keep_image(data: bytes, places: Places) -> Drop:
+    """Save a clipboard image in the workspace."""
+    if not (suffix := _image_suffix(data)):
+        raise DropError(
+            "The clipboard's image is in no known format. Save it as a PNG and drop it."
+        )
+    try:
+        return _drop([_saved(data, f"clipboard.{suffix}", places)], places)
+    except OSError as error:
+        cause = f"The image cannot be saved in .mevedel/state/media: {error.strerror}."
+        raise DropError(f"{cause} Save it elsewhere and drop it.") from error
+
+
+def _drop(paths: list[Path], places: Places) -> Drop:
+    parts = [part for path in paths for part in (Draft(" "), file_mention(path, places))]
+    return Drop(Draft.joined(parts[1:]), tuple(paths))
+
+
+def _paths(text: str) -> list[Path] | None:
+    lookalikes = Lookalikes()
+    found: list[Path] = []
+    for line in re.findall(r"[^\r\n]+", text):
+        parts = pieces(line.strip(" \t")) if line.strip(" \t") else []
+        while parts and len(found) <= MAX_MENTIONS:
+            if not (taken := _take(parts, lookalikes)):
+                return None
+            found.append(taken)
+    return found
+
+
+def _take(parts: list[str], lookalikes: Lookalikes) -> Path | None:
+    """Remove from the front of `parts` the longest item that exists."""
+    for count in range(min(len(parts), 2 * _MAX_GAPS_IN_PATH + 1), 0, -2):
+        if path := _existing("".join(parts[:count]), lookalikes):
+            del parts[: count + 1]
+            return path
+    return None
+
+
+def _existing(item: str, lookalikes: Lookalikes) -> Path | None:
+    if len(item) > MAX_TOKEN_LENGTH or not starts_as_path(item):
+        return None
+    paths = [Path(os.path.normpath("/" + path.lstrip("/"))) for path in readings(item)]
+    exact = next(filter(os.path.lexists, paths), None)
+    return exact or next(filter(None, map(lookalikes.find, paths)), None)
+
+
+def _lasting(path: Path, places: Places, withheld: Callable[[str], bool]) -> Path:
+    """macOS deletes a dragged screenshot within seconds, so a temporary image is copied now."""
+    real = Path(os.path.realpath(path))
+    if not _is_temporary(real, places) or withheld(str(path)) or withheld(str(real)):
+        return path
+    try:
+        data = _image_bytes(real)
+        return _saved(data, path.name, places) if data else path
+    except OSError:  # the original still serves, and the tray says so if it goes
+        return path
+
+
+def _is_temporary(real: Path, places: Places) -> bool:
+    folders = map(os.path.realpath, filter(None, (*_TEMPORARY, os.environ.get("TMPDIR"))))
+    return not real.is_relative_to(places.root) and any(map(real.is_relative_to, folders))
+
+
+def _image_bytes(path: Path) -> bytes | None:
+    if not path.is_file() or path.stat().st_size > MAX_MEDIA_BYTES:
+        return None
+    with path.open("rb") as file:
+        head = file.read(32)
+        return head + file.read() if _image_suffix(head) else None
+
+
+def _image_suffix(data: bytes) -> str | None:
+    kind, _, suffix = (media_type(data[:32]) or "").partition("/")
+    return suffix if kind == "image" else None
+
+
+def _saved(data: bytes, name: str, places: Places) -> Path:
+    """Filed by content, so one image is kept once and never replaces another."""
+    state = places.local / "state"
+    folder = state / "media" / sha256(data).hexdigest()[:8]
+    if not folder.resolve().is_relative_to(places.root):
+        raise PermissionError(0, "a link leads out of the workspace")
+    make_ignored(state)
+    folder.mkdir(parents=True, exist_ok=True)
+    write_atomically(folder / name, data)
+    return folder / name

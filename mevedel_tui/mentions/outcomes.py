@@ -1,0 +1,82 @@
+"""What one mention comes to, before it is weighed against the context and the window."""
+
+from msgspec import Struct
+
+from ..resolver.errors import (
+    BinaryError,
+    InvalidSyntaxError,
+    MissingSelectionError,
+    NotAllowedError,
+    PastEndError,
+    TooLargeError,
+    UnavailableOwnerError,
+)
+from ..values.errors import MevedelError
+from ..values.expansion import State
+from ..values.messages import Upload
+from .grammar import Family, visible_name
+
+_REFUSALS: dict[type[MevedelError], tuple[str, State]] = {
+    MissingSelectionError: ("not found", "missing"),
+    UnavailableOwnerError: ("unavailable", "missing"),
+    TooLargeError: ("too large", "too large"),
+    BinaryError: ("binary", "unreadable"),
+    PastEndError: ("past the end", "invalid"),
+    InvalidSyntaxError: ("invalid", "invalid"),
+    MevedelError: ("unreadable", "unreadable"),
+}
+
+
+class Subject(Struct, frozen=True):
+    kind: Family
+    name: str
+
+    @property
+    def label(self) -> str:
+        """For the user, who knows a file by its path alone."""
+        prefix = {"file": "", "skill": "$"}.get(self.kind, f"@{self.kind}:")
+        return prefix + visible_name(self.name)
+
+    def placeholder(self, status: str) -> str:
+        return f"[{self.kind}:{visible_name(self.name)} -- {status}]"
+
+
+class Content(Struct, frozen=True):
+    subject: Subject
+    key: str  # its kind and exact locator
+    digest: str  # "" for what is sent however often it has been seen
+    heading: str
+    body: str
+    status: str = "attached"
+    note: str = ""
+    cut: str = ""
+    uploads: tuple[Upload, ...] = ()
+    first_line: int = 0  # the number of the body's first line, if it has numbered lines
+    required: tuple["Content", ...] = ()  # goes along, with no placeholder of its own
+
+
+class Rejection(Struct, frozen=True):
+    subject: Subject
+    status: str
+    state: State
+    reason: str
+    grant: str = ""
+
+
+class Deferred(Struct, frozen=True):
+    """Known only at send."""
+
+    subject: Subject
+
+
+Outcome = Content | Rejection | Deferred
+
+
+def rejection(subject: Subject, error: MevedelError, path: str = "") -> Rejection:
+    """`path` is the file that a grant could open."""
+    if isinstance(error, NotAllowedError):
+        decision = error.decision
+        state: State = "denied" if decision.verdict == "deny" else "needs permission"
+        return Rejection(subject, "permission denied", state, str(error), path * decision.grantable)
+    status, state = next(found for kind, found in _REFUSALS.items() if isinstance(error, kind))
+    return Rejection(subject, status, state, str(error))

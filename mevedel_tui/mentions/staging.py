@@ -1,0 +1,137 @@
+"""Decides what of each mention goes to the model. Pure.
+
+"Unchanged" is said only of content that the context holds whole. Only what goes whole is recorded
+as shown, and the record travels in its reminder, so it counts for nothing unless that is delivered.
+"""
+
+from collections.abc import Mapping
+
+from msgspec.structs import replace
+
+from ..values.entries import Reminder, Shown
+from ..values.expansion import Expansion, MentionReport, State
+from ..values.messages import Upload
+from ..values.text import estimate_tokens, inert, one_line, well_formed
+from .outcomes import Content, Deferred, Outcome, Rejection, Subject
+
+MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
+
+_ENVELOPE_TOKENS = 12  # a reminder block's tags
+_CUT_NOTE_TOKENS = 40
+
+
+class Stage:
+    def __init__(self, seen: Mapping[str, str], room: int) -> None:
+        self._seen = seen
+        self._room = room
+        self._placed: dict[str | Rejection, tuple[str, MentionReport]] = {}
+        self._reminders: list[Reminder] = []
+        self._uploads: dict[str, Upload] = {}
+        self._reports: list[MentionReport] = []
+        self._notices: list[str] = []
+
+    def add(self, outcome: Outcome) -> str:
+        """Stage it, and give its placeholder. What is mentioned twice is staged once."""
+        if isinstance(outcome, Deferred):
+            self._reports.append(_report(outcome.subject, "at send"))
+            return outcome.subject.placeholder("read at send")
+        key = outcome if isinstance(outcome, Rejection) else outcome.key
+        if key in self._placed:
+            placeholder, first = self._placed[key]
+            self._reports.append(replace(first, tokens=0, note="as above"))
+            return placeholder
+        status, report = self._weigh(outcome)
+        self._placed[key] = outcome.subject.placeholder(status), report
+        self._reports.append(report)
+        for required in outcome.required if isinstance(outcome, Content) else ():
+            self.add(required)
+        return self._placed[key][0]
+
+    def finish(self, text: str) -> Expansion:
+        """Whatever the user pasted or named a file, the prompt holds no reminder tag."""
+        return Expansion(
+            inert(well_formed(text)),
+            tuple(self._reminders),
+            tuple(self._uploads.values()),
+            tuple(self._reports),
+            tuple(self._notices),
+        )
+
+    def _weigh(self, outcome: Content | Rejection) -> tuple[str, MentionReport]:
+        if isinstance(outcome, Rejection):
+            return self._reject(outcome)
+        if outcome.digest and not outcome.cut and self._seen.get(outcome.key) == outcome.digest:
+            return "unchanged", _report(outcome.subject, "unchanged", note=outcome.note)
+        fitted = _fitted(self._without_repeated_media(outcome), self._room)
+        return self._attach(fitted) if fitted else self._reject(_too_large(outcome))
+
+    def _without_repeated_media(self, content: Content) -> Content:
+        fresh = tuple(each for each in content.uploads if each.media.digest not in self._uploads)
+        if content.uploads and not fresh:
+            return replace(content, uploads=(), body="It is the same as an attachment above.")
+        return replace(content, uploads=fresh)
+
+    def _attach(self, content: Content) -> tuple[str, MentionReport]:
+        subject, tokens = content.subject, _tokens(content)
+        shown = (Shown(content.key, content.digest),) if content.digest and not content.cut else ()
+        media = tuple(each.media for each in content.uploads)
+        text = well_formed(_text(content))
+        self._reminders.append(Reminder("attachment", subject.label, text, media, shown))
+        self._uploads |= {each.media.digest: each for each in content.uploads}
+        self._room -= tokens
+        if content.cut:
+            self._notices.append(
+                one_line(f"Only part of {subject.label} is attached. {content.cut}")
+            )
+            return f"{content.status} in part", _report(subject, "too large", tokens, content.cut)
+        state: State = "changed" if content.key in self._seen else "new"
+        return content.status, _report(subject, state, tokens, content.note)
+
+    def _reject(self, rejected: Rejection) -> tuple[str, MentionReport]:
+        subject, reason = rejected.subject, one_line(rejected.reason)
+        text = (
+            f"{subject.placeholder(rejected.status)} is a system annotation, not the user's text. "
+            f"The user mentioned this, and nothing of it is attached. {reason}"
+        )
+        self._reminders.append(Reminder("note", subject.label, text))
+        self._notices.append(f"{subject.label} is not attached ({rejected.status}). {reason}")
+        self._room -= estimate_tokens(text) + _ENVELOPE_TOKENS
+        return rejected.status, _report(subject, rejected.state, note=reason, grant=rejected.grant)
+
+
+def _report(
+    subject: Subject, state: State, tokens: int = 0, note: str = "", grant: str = ""
+) -> MentionReport:
+    return MentionReport(subject.kind, subject.label, state, tokens, one_line(note), grant)
+
+
+def _text(content: Content) -> str:
+    cut = "" if content.body.endswith(content.cut) else f"[{content.cut}]"
+    return "\n".join(filter(None, (content.heading, content.body, cut)))
+
+
+def _tokens(content: Content) -> int:
+    media = sum(each.media.tokens for each in content.uploads)
+    return estimate_tokens(_text(content)) + media + _ENVELOPE_TOKENS
+
+
+def _fitted(content: Content, room: int) -> Content | None:
+    """All of it, or its leading lines, or None where neither fits."""
+    if _tokens(content) <= room or not content.body:
+        return content
+    spare = room - estimate_tokens(content.heading) - _ENVELOPE_TOKENS - _CUT_NOTE_TOKENS
+    if content.uploads or spare < MIN_CUT_TOKENS:
+        return None
+    start = content.body.encode(errors="replace")[: spare * 4].decode(errors="ignore")
+    lines, whole, _ = start.rpartition("\n")
+    last = content.first_line + lines.count("\n")
+    where = f" {'after' if whole else 'within'} line {last:,}" if content.first_line else ""
+    return replace(content, body=lines or start, cut=f"Cut{where} to fit the model's window.")
+
+
+def _too_large(content: Content) -> Rejection:
+    reason = (
+        f"It needs about {_tokens(content):,} tokens, and the model's window has no room for "
+        "them. Mention less, or make room with /compact."
+    )
+    return Rejection(content.subject, "too large", "too large", reason)
