@@ -11,7 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .code import is_balanced
+from .code import is_balanced, open_string
 from .tables import measure, split_cells
 
 MAX_BLOCK_SIZE = 3_000  # characters, also of one line
@@ -34,6 +34,7 @@ class Block(Struct, frozen=True):
     indent: int = 0  # inside a list item
     gap: bool = True  # whether a blank line comes before it
     continues: bool = False  # a further piece of the block before it
+    inside: str = ""  # the quotes of a long string that a piece of a fence begins in
     last: bool = True  # no further piece of its fence follows
     widths: tuple[int, ...] = ()  # of the columns of a table in pieces, so that they line up
 
@@ -146,7 +147,7 @@ class Splitter:
             self._fence = ""
             self._close()
             return
-        can_cut = len(self._lines) >= PIECE_LINES and is_balanced("".join(self._lines))
+        can_cut = len(self._lines) >= PIECE_LINES and is_balanced(self._code())
         if self._mid_line or can_cut or not self._fits(line):
             self._next_piece()
         self._add(line if self._mid_line else _dedented(line, self._fence_indent))
@@ -188,8 +189,12 @@ class Splitter:
 
     def _next_piece(self) -> None:
         if self._lines:
+            inside = open_string(self._code()) if self._fence else ""
             self._close(last=False)
-            self._open = replace(self._open, gap=False, continues=True)
+            self._open = replace(self._open, gap=False, continues=True, inside=inside)
+
+    def _code(self) -> str:
+        return "".join([self._open.inside, " ", *self._lines])
 
     def _close(self, last: bool = True) -> None:
         if self._lines:

@@ -63,8 +63,13 @@ def highlight_window(
 
 def is_balanced(code: str) -> bool:
     """Whether code seems to end outside strings and comments, so that lexing can start afresh."""
-    closed = all(code.count(quote) % 2 == 0 for quote in ('"""', "'''", "`"))
+    closed = not open_string(code) and code.count("`") % 2 == 0
     return closed and code.rfind("/*") <= code.rfind("*/")
+
+
+def open_string(code: str) -> str:
+    """The triple quotes of a string that code seems to end in."""
+    return next((quotes for quotes in ('"""', "'''") if code.count(quotes) % 2), "")
 
 
 def _opens(line: str) -> bool:

@@ -29,7 +29,7 @@ class Wrap(Segment):
 
 
 class Fold(Segment):
-    """An empty mark at the end of a line that was broken where there was no space."""
+    """An empty mark at the end of a line that a copied selection joins to the next as it is."""
 
     __slots__ = ()
 

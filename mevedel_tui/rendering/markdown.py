@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from rich.segment import Segment
 from rich.style import Style
 
-from ..values.text import one_line
+from ..values.text import one_line, printable
 from . import code
 from .blocks import Block, split_blocks
 from .lines import Fold, Line, Trim, cells, clip, fill, fold, hang, plain, shown, under, wrap
@@ -21,6 +21,7 @@ if TYPE_CHECKING:
     from markdown_it.token import Token
 
 MAX_NESTING = 40  # a block that is nested deeper is shown as its source
+MAX_COLUMNS = 50  # and so is a wider table
 MAX_PROSE_WIDTH = 120  # longer lines are hard to read
 MIN_WIDTH = 12  # nested blocks are not indented once only this much room is left
 
@@ -67,19 +68,29 @@ def _parser() -> "MarkdownIt":
     return Parser("js-default", {"maxNesting": MAX_NESTING}).disable("reference")
 
 
+def _is_slow_to_parse(source: str) -> bool:
+    too_deep = "[" * MAX_NESTING in re.sub(r"[^\[\]]+", "", source)
+    return too_deep or any(line.count("|") > MAX_COLUMNS + 1 for line in source.split("\n"))
+
+
 def _fence(block: Block, language: str, width: int, palette: Palette) -> list[Line]:
     """On a tinted ground, or beside a rule where the palette has none."""
     ground = palette.colours.surface
-    source = code.highlight(block.text.removesuffix("\n"), language, palette)
+    text = block.text.removesuffix("\n")
+    if block.inside:
+        source = code.highlight(f"{block.inside}\n{text}", language, palette)[1:]
+    else:
+        source = code.highlight(text, language, palette)
     rows = [row for line in source for row in fold(line, width - 2)]
     if not block.text.endswith("\n"):
         rows[-1] = [*rows[-1], Fold("")]
     if not block.continues and (ground or block.head):
         label = clip([Trim(block.head, palette.muted)], width - 2)
-        rows.insert(0, [Trim(" " * (width - 2 - cells(label)) if ground else ""), *label])
+        rows.insert(0, [Trim(" " * (width - 2 - cells(label)) if ground else ""), *label, Fold("")])
     edge = Trim(" " if ground else "│ ", palette.faint)
     lines = [fill([edge, *row], width, palette.surface) for row in rows]
-    return [*lines, [Trim("▀" * width, Style(color=ground))]] if ground and block.last else lines
+    foot = [Trim("▀" * width, Style(color=ground)), Fold("")]
+    return [*lines, foot] if ground and block.last else lines
 
 
 class _Drawing:
@@ -94,8 +105,9 @@ class _Drawing:
     def lines(self, width: int) -> list[Line]:
         block = self._block
         parse = _parser().parseInline if block.kind == "run" else _parser().parse
-        tokens = parse(self._table_source() if block.kind == "table" else block.text.rstrip())
-        if any(token.level >= MAX_NESTING - 1 for token in tokens):
+        source = self._table_source() if block.kind == "table" else block.text.rstrip()
+        tokens = [] if _is_slow_to_parse(source) else parse(printable(source))
+        if not tokens or any(token.level >= MAX_NESTING - 1 for token in tokens):
             return wrap([Segment(shown(block.text).rstrip())], width)
         self._tokens = iter(tokens)
         return self._blocks(width, spaced=True)

@@ -94,7 +94,7 @@ class Palette:
         self.accent = _ink(colours.accent, self.strong)
         self.heading = self.accent + self.strong
         self.mention = _ink(colours.secondary, Style(underline=True))
-        self.link = Style(color=colours.secondary, underline=True)
+        self.link = Style(color=colours.secondary, underline=True, dim=False)
         self.code = _ink(colours.function, self.strong)
         self.success = Style(color=colours.success)
         self.warning = _ink(colours.warning, self.strong)

@@ -26,13 +26,14 @@ from .rows import NoteRow, PromptRow, QuietRow, ReplyRow, Row, StatusRow
 FAILURE_PREVIEW = 3  # lines that show while the row is collapsed
 SHELL_PREVIEW = 20
 
+_ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
+_USER_CALL = "!"
 _AGENT_TOOLS = ("Agent", "FollowupAgent")
 _REMINDERS = {
     "attachment": "Attached",
     "note": "Note",
     "update": "Update",
     "hook": "Hook",
-    "shell": "Shell",
     "input": "Input",
 }
 _STOPS = {
@@ -56,6 +57,7 @@ class Timeline:
         self._droppable: dict[int, QuietRow] = {}  # by entry id
         self._agents: dict[str, QuietRow] = {}  # by conversation
         self._in_turn = False
+        self._group = ""
         for entry in entries:
             self._log(entry)
 
@@ -101,6 +103,9 @@ class Timeline:
                 self._settle_call(entry)
             case Prompt(draft):
                 self._add(PromptRow(draft))
+                self._group = _ASKED
+            case Reminder("shell"):
+                self._settle_shell(entry)
             case Reminder():
                 self._remind(entry)
             case Notice(text, level):
@@ -114,16 +119,12 @@ class Timeline:
                 restored = f"{counted(len(changes), 'file')} restored" if changes else ""
                 self._add(QuietRow("Rewound", summary=restored, ruled=True))
 
-    def _add(self, row: Row) -> None:
-        """Quiet rows keep together, and stay with the prompt that they follow."""
-        if len(self.rows) > 1 and _is_quiet(row):
-            before = self.rows[-2]
-            attached = isinstance(before, PromptRow) and not row.gap
-            row.gap = not (attached or _is_quiet(before))
-        else:
-            row.gap = True
+    def _add(self, row: Row, group: str = "") -> None:
+        """Rows of one group keep together, with no blank line between them."""
+        row.gap = not group or group != self._group
         self.rows.insert(-1, row)
-        self.status.gap = not _is_quiet(row)
+        self._group = group
+        self.status.gap = group != _WORK
 
     def _wait(self) -> None:
         self.status.say("Working…" if self._in_turn and not self._running else "")
@@ -140,7 +141,7 @@ class Timeline:
         if self._reasoning is None:
             self.status.say("")
             self._reasoning = QuietRow("Thinking…", prose=True, live=True)
-            self._add(self._reasoning)
+            self._add(self._reasoning, _WORK)
         self._reasoning.extend(text)
 
     def _stop_thinking(self) -> None:
@@ -150,7 +151,7 @@ class Timeline:
     def _settle_reply(self, entry: Reply) -> None:
         message = entry.message
         if message.reasoning and not self._reasoning:
-            self._add(_thought(QuietRow("", prose=True), message.reasoning))
+            self._add(_thought(QuietRow("", prose=True), message.reasoning), _WORK)
         elif self._reasoning:
             _thought(self._reasoning, message.reasoning or self._reasoning.text())
         if self._reply:
@@ -183,7 +184,7 @@ class Timeline:
             row.link = Link(f"history://{ROOT}/{title}")
         elif tool == "Read":
             row.link = parse_link(title)
-        self._add(row)
+        self._add(row, _WORK)
         return row
 
     def _settle_call(self, entry: ToolResult) -> None:
@@ -192,15 +193,24 @@ class Timeline:
         row.summary, row.diff, row.failed = entry.summary, entry.diff, entry.failed
         row.preview = FAILURE_PREVIEW if entry.failed else 0
         row.settle(entry.text)
+        if (row.diff or row.failed) and row is self.rows[-2]:
+            row.gap, self.status.gap, self._group = True, True, ""
         self._droppable[entry.id] = row
         self._wait()
 
     def _remind(self, entry: Reminder) -> None:
-        row = QuietRow(_REMINDERS[entry.kind], entry.label, body=entry.text, gap=False)
-        if entry.kind == "shell":
-            row.preview, row.gap = SHELL_PREVIEW, True
+        row = QuietRow(_REMINDERS[entry.kind], entry.label, body=entry.text)
         self._droppable[entry.id] = row
-        self._add(row)
+        self._add(row, self._group or _ASKED)
+
+    def _settle_shell(self, entry: Reminder) -> None:
+        """The user's own command is started as a call, and logged as a reminder."""
+        row = self._running.pop(_USER_CALL, None) or self._call_row("Shell", entry.label)
+        row.preview, row.gap = SHELL_PREVIEW, True
+        row.settle(entry.text.partition(f"$ {entry.label}\n")[2] or entry.text)
+        self._droppable[entry.id] = row
+        self._group = ""
+        self._wait()
 
     def _drop(self, entry: Dropped) -> None:
         for row in filter(None, map(self._droppable.get, entry.entries)):
@@ -213,6 +223,10 @@ class Timeline:
         self._stop_thinking()
         if self._reply:
             self._reply.settle(self._reply.source)
+        for row in self._running.values():
+            row.summary = "interrupted"
+            row.settle(row.text())
+        self._running.clear()
         self._reply = self._reasoning = None
         self._in_turn = False
         self._wait()
@@ -232,10 +246,6 @@ class Timeline:
                 case events.ReasoningDelta() | events.TurnStarted() | events.Logged(AgentState()):
                     row.progress = "thinking…"
             row.changed()
-
-
-def _is_quiet(row: Row) -> bool:
-    return isinstance(row, QuietRow) and not row.ruled
 
 
 def _thought(row: QuietRow, text: str) -> QuietRow:

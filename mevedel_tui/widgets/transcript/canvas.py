@@ -8,11 +8,11 @@ from time import monotonic
 
 from rich.segment import Segment
 from rich.style import Style
-from textual.geometry import Region
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ...rendering.lines import Line
+from ..textual_fixes import paint_now
 
 FRAME_SECONDS = 1 / 25
 
@@ -53,7 +53,7 @@ class Canvas(ScrollView, inherit_bindings=False):
         self._drawn_at = monotonic()
         changed = [y for y in range(height) if before[y : y + 1] != self._lines[y : y + 1]]
         if changed:
-            self.refresh(Region(0, changed[0], width, changed[-1] + 1 - changed[0]))
+            paint_now(self, range(changed[0], changed[-1] + 1))
 
     def render_line(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else []

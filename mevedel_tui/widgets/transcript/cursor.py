@@ -2,7 +2,7 @@
 
 from ...rendering.links import Link, links_in
 from ...rendering.rows import QuietRow, ReplyRow, Row
-from .layout import Place
+from .layout import GAP, Place
 from .viewport import Viewport
 
 
@@ -46,7 +46,8 @@ class Cursor:
         walk = self._layout.parts_from if direction > 0 else self._layout.parts_back_from
         others = (at for at, part in walk(self.place) if at != self.place and not part.continues)
         self.put(next(others, self.place))
-        self._viewport.reveal(self.place, self.extent()[1])
+        start, end = self.extent()
+        self._viewport.reveal(start._replace(line=GAP), end)
 
     def source(self) -> str:
         if not isinstance(row := self.row, ReplyRow):

@@ -41,7 +41,9 @@ class Search:
     async def scan(self) -> None:
         rows = self._layout.rows
         pause = monotonic() + _SLICE
-        for index in range(len(rows) - 1, -1, -1) if self.query else ():
+        for index in reversed(range(len(rows))):
+            if self.scanned:
+                return
             if count := self._count(rows[index].searched):
                 self._rows.append(index)
                 self._newer.append(self.total + count)
@@ -58,7 +60,12 @@ class Search:
         hit = bisect_right(self._newer, self.current) - 1
         return self._locate(self._rows[hit], self._newer[hit + 1] - 1 - self.current)
 
-    def close_opened(self) -> None:
+    def abandon(self) -> None:
+        """Stop scanning, and close the row that was opened for a match."""
+        self.scanned = True
+        self._close_opened()
+
+    def _close_opened(self) -> None:
         if self._opened:
             self._opened.expand(False)
             self._opened = None
@@ -75,7 +82,7 @@ class Search:
 
     def _locate(self, index: int, nth: int) -> Place | None:
         row = self._layout.rows[index]
-        self.close_opened()
+        self._close_opened()
         if isinstance(row, QuietRow) and not row.expanded and nth >= self._count(row.label):
             self._opened = row
             row.expand(True)

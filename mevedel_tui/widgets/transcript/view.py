@@ -10,6 +10,7 @@ from textual.message import Message
 from ...rendering import code
 from ...rendering.lines import Line
 from ...rendering.links import Link, link_of
+from ...rendering.markdown import MIN_WIDTH
 from ...rendering.palette import Palette
 from ...rendering.rows import QuietRow, Row
 from ...rendering.timeline import Timeline
@@ -24,7 +25,6 @@ from .pointer import Pointer
 from .search import Search
 from .viewport import Viewport
 
-MIN_WIDTH = 10
 WHEEL_LINES = 3
 
 
@@ -57,15 +57,15 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
 
     def _show(self, timeline: Timeline, palette: Palette) -> None:
         self._timeline = timeline
-        self._parts = Layout(timeline.rows, palette, self._load_language)
-        self._viewport = Viewport(self._parts)
+        self._typeset = Layout(timeline.rows, palette, self._load_language)
+        self._viewport = Viewport(self._typeset)
         self._cursor = Cursor(self._viewport)
         self._search: Search | None = None
         self._typing = False
         self._pointer = Pointer(self._viewport)
 
     def load(self, entries: Sequence[Entry], conversation: str = ROOT) -> None:
-        self._show(Timeline(entries, conversation), self._parts.palette)
+        self._show(Timeline(entries, conversation), self._typeset.palette)
         self.draw_soon(urgent=True)
 
     def apply(self, event: Event) -> None:
@@ -75,7 +75,7 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         self.draw_soon(urgent=ends or isinstance(event, TurnEnded | Said))
 
     def set_palette(self, palette: Palette) -> None:
-        self._parts.palette = palette
+        self._typeset.palette = palette
         self.set_base(palette.base)
 
     def page(self, direction: int) -> None:
@@ -86,14 +86,14 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         self.draw_soon(urgent=True)
 
     def begin_search(self) -> None:
-        self._search, self._typing = self._search or Search(self._parts), True
-        self.focus()
+        self._search, self._typing = self._search or Search(self._typeset), True
+        self.screen.set_focus(self)  # at once, since the query follows in the next keys
         self.draw()
 
     @property
     def selected_text(self) -> str:
         selection = self._pointer.selection
-        return selection.text(self._parts) if selection else ""
+        return selection.text(self._typeset) if selection else ""
 
     def clear_selection(self) -> None:
         self._pointer.selection = None
@@ -101,14 +101,14 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
 
     def lines(self) -> list[Line]:
         height = self._viewport.height = max(1, self.size.height - bool(self._search))
-        self._parts.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
+        self._typeset.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
         lines = frame(self._viewport, self._cursor, self._search, self._pointer.selection)
         greet = None if self._timeline.begun else self._welcome
         welcome = greet(self.size.width)[: height - len(lines)] if greet else []
         self._pointer.inset = len(welcome)
         lines = [*welcome, *lines]
         if self._search:
-            bar = search_bar(self._search, self._typing, self._keymap, self._parts)
+            bar = search_bar(self._search, self._typing, self._keymap, self._typeset)
             lines = [*lines, *[[]] * (height - len(lines)), bar]
         return lines
 
@@ -119,14 +119,14 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
 
         if language not in self._asked_languages:
             self._asked_languages.add(language)
-            self.run_worker(load)
+            self.run_worker(load())
 
     def _scroll(self, lines: int) -> None:
         self._viewport.scroll(lines)
         self.draw_soon(urgent=True)
 
     def on_resize(self) -> None:
-        if self._parts.width != self.size.width - 2 * MARGIN:
+        if self._typeset.width != self.size.width - 2 * MARGIN:
             self._pointer.selection = None
         self.draw()
 
@@ -222,9 +222,9 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
                 self.draw()
 
         if self._search:
-            self._search.close_opened()
-        search = self._search = Search(self._parts, query)
-        self.run_worker(scan, group="search", exclusive=True)
+            self._search.abandon()
+        search = self._search = Search(self._typeset, query)
+        self.run_worker(scan(), group="search")
 
     def _step(self, step: int) -> None:
         if self._search and (place := self._search.go(step)):

@@ -33,6 +33,7 @@ class Viewport:
 
     def scroll(self, lines: int) -> None:
         self.top = self._moved(self.first(), lines)
+        self.visible()  # if that was the end, follow it before more arrives
 
     def reveal(self, start: Place, end: Place) -> None:
         """Scroll as little as shows from `start` to before `end`, or else from `start` on."""
@@ -60,11 +61,11 @@ class Viewport:
     def jump(self, share: float) -> None:
         """Go to where the thumb is so far down its track."""
         starts = self._weigh()
-        weight = max(0, share) * starts[-1]
-        row = bisect_right(starts, weight) - 1
-        if row >= len(self.layout.rows):
+        if share >= 1:
             self.top = None
             return
+        weight = max(0, share) * max(1, starts[-1] - self.height)
+        row = bisect_right(starts, weight) - 1
         within = (weight - starts[row]) / (starts[row + 1] - starts[row])
         self.top = Place(row, int(within * len(self.layout.rows[row].parts())))
 
