@@ -36,7 +36,7 @@ class Judgement:
     def __init__(
         self, access: CommandAccess, files: FilePolicy, scratch: Scratch, now: Situation
     ) -> None:
-        self.opened: set[str] = set()  # the real paths that the question, if any, is about
+        self.opened: set[str] = set()  # the real paths that it may read once it is authorized
         self._command, self._escalate = access.command.strip(), access.escalate
         self._files, self._scratch, self._now = files, scratch, now
         self._confined = now.sandboxed and not access.escalate
@@ -87,7 +87,7 @@ class Judgement:
             return out_of_bounds(
                 now.boundary, "runs only known read-only commands, with no sandbox"
             )
-        if allowed or self._named_whole():
+        if allowed or self._named_exactly() or self._all_allowed():
             return ALLOW
         if self._escalate:
             return self._ask("it would run unconfined, with the network", pattern)
@@ -123,13 +123,19 @@ class Judgement:
                 yield self._effect(f"it redirects to {target.text}", whole)
 
     def _paths(self, used: Usage, folder: str) -> Iterator[Decision]:
+        if folder != str(self._files.places.cwd):
+            yield self._path(".", folder, write=False)
         yield from (self._path(word, folder, write=False) for word in used.reads)
         yield from (self._path(word, folder, write=True) for word in used.writes)
         for word in used.mentions:
             path = os.path.join(folder, word)
             pathlike = "/" in word and " " not in word and "://" not in word
-            if os.path.lexists(path) or (pathlike and self._files.withheld(os.path.normpath(path))):
+            if os.path.lexists(path) or (pathlike and self._forbidding(os.path.normpath(path))):
                 yield self._path(word, folder, write=False)
+
+    def _forbidding(self, path: str) -> bool:
+        """Whether a word is judged although no such file exists, so as not to reveal that."""
+        return self._files.ruled_out(path) or self._files.protected.secret_place(path)
 
     def _path(self, word: str, folder: str, write: bool) -> Decision:
         if word in _DEVICES or len(word) > _LONGEST_PATH or "\0" in word:
@@ -142,22 +148,22 @@ class Judgement:
         # The command as a whole is what gets reviewed, so a write inside the workspace is free.
         access = FileAccess(write, path, real, self._files.places.shown(path))
         decision = self._files.file(access, "edits", self._now.boundary)
+        if decision.verdict != "deny" and not write:
+            self.opened.add(str(real))
         if decision.verdict != "ask":
             return decision
-        if not write:
-            self.opened.add(str(real))
         hint = " (writing there also needs `escalate`)" if write and self._confined else ""
         return Decision("ask", decision.reason + hint, decision.rules)
 
     def _reach(self, used: Usage, folder: str) -> Decision | None:
         """The decision on what a recursive reader may come across; None if it is only doubtful."""
-        if used.reach == "history":
+        if used.reach == "history" or (used.reach == "changes" and not self._confined):
             return self._history(used, folder)
         if not used.reach or self._confined:
             return ALLOW
         named = [os.path.join(folder, word) for word in (*used.reads, *used.mentions)]
-        tops = [os.path.realpath(path) for path in named if os.path.exists(path)]
-        for top in filter(os.path.isdir, [*tops, folder] if _searches_here(used, folder) else tops):
+        tops = [os.path.realpath(path) for path in named if os.path.exists(path)] or [folder]
+        for top in filter(os.path.isdir, tops):
             found = self._files.survey.below(top)
             met = [path for path in found.withheld if used.reach != "names" or os.path.isdir(path)]
             if met or not found.complete:
@@ -182,7 +188,7 @@ class Judgement:
 
     def _insist(self, reason: str) -> Decision:
         """A question in every mode, which only a rule for this very command spares."""
-        return ALLOW if self._named_whole() else self._ask(reason, quote_command(self._command))
+        return ALLOW if self._named_exactly() else self._ask(reason, quote_command(self._command))
 
     def _ask(self, reason: str, pattern: str) -> Decision:
         if self._script.opaque or self._script.stateful:
@@ -209,9 +215,13 @@ class Judgement:
         text = " ".join(_texts(words)).strip()
         return bool(self._files.allow.first(self._allowing_kinds(), [text]))
 
-    def _named_whole(self) -> bool:
+    def _named_exactly(self) -> bool:
         rules = self._files.allow.of(*self._allowing_kinds())
-        return any(rule.exact == self._command or rule.pattern in ("", "*") for rule in rules)
+        return any(rule.exact == self._command for rule in rules)
+
+    def _all_allowed(self) -> bool:
+        rules = self._files.allow.of(*self._allowing_kinds())
+        return any(rule.pattern in ("", "*") for rule in rules)
 
 
 def _texts(words: Words) -> list[str]:
@@ -233,9 +243,3 @@ def _spellings(words: Words) -> list[str]:
     name = os.path.basename(program)
     essential = split_options(arguments)[1] if name == "git" else arguments
     return [" ".join([program, *arguments]), " ".join([name, *essential])]
-
-
-def _searches_here(used: Usage, folder: str) -> bool:
-    """With no path a reader takes the working folder, and one word may be an option's value."""
-    paths = [word for word in used.reads if os.path.exists(os.path.join(folder, word))]
-    return not paths or len(used.mentions) > len(paths)

@@ -25,7 +25,7 @@ class FilePolicy:
         self.protected = Protected(places)
         ruled = self.ruled_out if deny.of("read") or ask.of("read") else None
         self.survey = Survey(self.protected, ruled, self.secret)
-        self.write_survey = Survey(self.protected, self._write_ruled_out, self.secret)
+        self.write_survey = Survey(self.protected, self._write_denied, self.secret)
         self._root = str(places.root)
 
     def file(
@@ -70,8 +70,8 @@ class FilePolicy:
             for name in {path, _real(path)}
         )
 
-    def _write_ruled_out(self, path: str) -> bool:
-        return bool(self.deny.write.matching(path) or self.ask.write.matching(path))
+    def _write_denied(self, path: str) -> bool:
+        return bool(self.deny.write.matching(path))
 
     def _restricted(self, names: list[str], write: bool) -> Decision | None:
         """A patch shows the lines that it misses, so Read rules bind writes as well."""

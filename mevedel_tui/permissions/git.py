@@ -42,7 +42,8 @@ def split_options(arguments: Sequence[str]) -> tuple[Sequence[str], Sequence[str
 
 
 def git_usage(arguments: Sequence[str]) -> Usage:
-    options, (name, *rest) = split_options(arguments)[0], split_options(arguments)[1] or [""]
+    options, subcommand = split_options(arguments)
+    name, *rest = subcommand or [""]
     if name in ("commit", "tag"):  # a message is prose
         rest = [word for at, word in enumerate(rest) if not re.match(r"-\w*m$", rest[at - 1])]
     paths = operands([*options, *rest])
@@ -59,6 +60,8 @@ def _reads_only(name: str, arguments: Sequence[str]) -> bool:
 
 
 def _reach(name: str, arguments: Sequence[str]) -> Reach:
+    if name == "diff" and not arguments:
+        return "changes"
     brief = name in ("diff", "show") and any(word in _BRIEF for word in arguments)
     patches = name in ("log", "diff", "show") and has_option(arguments, _PATCHES)
     verbose = name == "status" and has_option(arguments, "-v --verbose")

@@ -28,7 +28,7 @@ from .commands import UNCONFINED, Judgement, Situation
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .rules import Rules, parse_rule, quote_command
-from .scratch import Scratch
+from .scratch import Scratch, temporary_folders
 
 
 class Permissions:
@@ -47,7 +47,7 @@ class Permissions:
         self._store = Store(places.state / "rules.json", tuple[str, ...], (), _check)
         self._session_rules: tuple[str, ...] = ()
         self._unconfined_consent = False
-        self._scratch = Scratch()
+        self._scratch: Scratch | None = None
         self._files: FilePolicy | None = None
 
     def configure(self, settings: PermissionSettings) -> None:
@@ -86,6 +86,7 @@ class Permissions:
 
     def judge(self, access: CommandAccess, boundary: Boundary) -> Judgement:
         now = Situation(self.mode, boundary, self._sandboxed(), self._unconfined_consent)
+        self._scratch = self._scratch or Scratch(temporary_folders())
         return Judgement(access, self.files, self._scratch, now)
 
     def readable(self, path: Path) -> bool:

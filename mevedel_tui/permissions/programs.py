@@ -2,12 +2,14 @@
 
 import re
 from collections.abc import Sequence
+from itertools import pairwise
 from typing import Literal
 
 from msgspec import Struct
 
-# What a program shows of all that lies below the folders that it is given.
-Reach = Literal["", "names", "contents", "history"]
+# What a program shows of all that lies below the folders that it is given. Git shows
+# `changes` to the working files, and `history` from its own copies.
+Reach = Literal["", "names", "contents", "changes", "history"]
 
 
 class Usage(Struct, frozen=True):
@@ -115,9 +117,18 @@ def _search(program: str, arguments: Sequence[str]) -> Usage:
     if not has_option(arguments, "-e -f --regexp --files"):
         paths = paths[1:]  # the first is the pattern
     deep = program == "rg" or has_option(arguments, "-r -R -d --recursive --directories")
+    here = ["."] if deep and len(_sure_operands(program, arguments)) < 2 else []
     safe = not has_option(arguments, _SEARCHERS[program])
     mentions = paths + attached_values(arguments)
-    return Usage(safe, paths[-1:], mentions=mentions, reach="contents" if deep else "")
+    return Usage(safe, paths[-1:] + here, mentions=mentions, reach="contents" if deep else "")
+
+
+def _sure_operands(program: str, arguments: Sequence[str]) -> list[str]:
+    """Those that cannot be the value of the option before them."""
+    switches = "cFHhIiLlnoPqSsuvwx" + ("" if program == "rg" else "ErR")
+    complete = rf"(?s)[^-].*|--|--.*=.*|-[{switches}]+|-\w*\d"
+    pairs = pairwise(["--", *arguments])
+    return [word for before, word in pairs if word[:1] != "-" and re.fullmatch(complete, before)]
 
 
 def _find(arguments: Sequence[str]) -> Usage:

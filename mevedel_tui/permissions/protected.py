@@ -5,11 +5,11 @@ Names are compared without case, since `.GIT/config` is `.git/config` on a Mac.
 
 import os
 import re
+from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
 
 from ..workspace.places import Places
-
 
 _SECRET_NAMES = (
     r"\.env([._-][^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials"
@@ -37,6 +37,14 @@ _HOME_PROTECTED = """
 
 def is_within(path: str, folder: str) -> bool:
     return f"{path}/".startswith(f"{folder.rstrip('/')}/")
+
+
+def enclosing(path: str, folders: Container[str]) -> str:
+    """The nearest of these folders that is above the path, or nothing."""
+    while path != (path := os.path.dirname(path)):
+        if path in folders:
+            return path
+    return ""
 
 
 class Protected:

@@ -1,7 +1,6 @@
 """The temporary folders, where commands may keep files of their own."""
 
 import os
-from functools import cached_property
 
 from ..workspace.places import Places
 from .protected import is_within
@@ -24,10 +23,9 @@ def neighbourhoods(places: Places) -> list[str]:
 class Scratch:
     """What was in a temporary folder before the first command is someone else's."""
 
-    @cached_property
-    def _before(self) -> dict[str, frozenset[str]]:
-        readable = (folder for folder in temporary_folders() if os.access(folder, os.R_OK))
-        return {folder: frozenset(os.listdir(folder)) for folder in readable}
+    def __init__(self, folders: list[str]) -> None:
+        readable = (folder for folder in folders if os.access(folder, os.R_OK))
+        self._before = {folder: frozenset(os.listdir(folder)) for folder in readable}
 
     def holds(self, real: str) -> bool:
         return any(

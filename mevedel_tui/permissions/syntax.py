@@ -19,6 +19,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_NESTING = 100
+MAX_WORDS = 5_000
 MAX_FOLDERS = 8
 
 _PLAIN = frozenset(
@@ -54,7 +55,7 @@ class Script:
         self._home = home
         self._folders: tuple[str, ...] = (cwd,)  # where the next command may run
         self._visited: tuple[str, ...] = (cwd,)  # the same, if any `cd` may have failed
-        self._moves = 0
+        self._moves = self._words = 0
         self._parse(command, depth=0)
 
     def _parse(self, command: str, depth: int) -> None:
@@ -67,7 +68,7 @@ class Script:
         self._visit(root, depth)
 
     def _visit(self, node: "Node", depth: int) -> None:
-        if depth > MAX_NESTING:
+        if depth > MAX_NESTING or self._words > MAX_WORDS:
             self.opaque = True
         elif node.type == "command":
             self._command(node, depth)
@@ -100,7 +101,7 @@ class Script:
             self.opaque |= text.startswith("`") and bool(re.search(r"[\\`]", text[1:-1]))
         elif not node.children and node.type not in _LITERAL:
             self.opaque |= bool(re.search(_SUBSTITUTES, re.sub(r"(?s)\\.", "", text)))
-        plain = node.type in _PLAIN or re.fullmatch(r"(?s)\$\{\w+\}|\{\s.*", text)
+        plain = node.type in _PLAIN or re.fullmatch(r"(?s)\s*\$\{\w+\}|\{\s.*", text)
         self.stateful |= not plain
         self.opaque |= node.type in ("program", "list", "pipeline") and not _seamless(node)
 
@@ -136,11 +137,13 @@ class Script:
 
     def _add(self, words: Words, depth: int) -> None:
         self.parts.append(Part(words, self._folders))
+        self._words += len(words)
         program = next(candidates(words), words)[0]
         self.opaque |= not program.known or bool(program.pattern)
         for script in filter(None, map(inline_script, candidates(words))):
-            self.opaque |= not script.known
-            self._parse(script.text, depth + MAX_NESTING // 4)
+            self.opaque |= not script.known or self._words > MAX_WORDS
+            if self._words <= MAX_WORDS:
+                self._parse(script.text, depth + MAX_NESTING // 4)
         if program.text in ("cd", "pushd", "popd"):
             self._move([word for word in words[1:] if word.text != "--"] or [Word(self._home)])
 

@@ -7,10 +7,9 @@ test reaches the dev server of a background job, and neither reaches the host.
 import os
 import shutil
 import threading
-from pathlib import Path
 
 from ...permissions.git import run_git, tracked
-from ...permissions.protected import is_within
+from ...permissions.protected import enclosing, is_within
 from ...workspace.places import Places
 from ...workspace.store import make_private
 from .confinement import Confinement
@@ -22,6 +21,7 @@ MAX_MOUNTS = 1_500
 
 _ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL".split()
 _BASE = "--ro-bind / / --dev /dev --proc /proc".split()
+_READ_ONLY = "--ro-bind-try"
 
 Mount = tuple[str, list[str]]  # a path, and the options that mount something on it
 
@@ -67,18 +67,10 @@ class Bubblewrap:
         return [self._program, "--unshare-net"]
 
     def _mounts(self, plan: Confinement) -> list[Mount]:
-        hidden = _outermost(plan.hidden, plan.opened)
-        mounts = dict(socket_covers(plan.writable + plan.read_only + [plan.cwd], self._blank()))
-        visible = {path: "--bind" for path in plan.writable}
-        visible |= {path: "--ro-bind" for path in plan.read_only}
-        visible |= {path: _nearest(path, visible) for path in plan.pinned if path not in visible}
-        for path, option in visible.items():
-            if not any(is_within(path, each) for each in hidden):
-                mounts[path] = [f"{option}-try", path, path]
+        hidden = _outermost(plan)
+        mounts = dict(socket_covers(plan.writable + plan.read_only, self._blank()))
+        mounts |= {path: [how, path, path] for path, how in _visible(plan, hidden).items()}
         mounts |= {path: self._cover(path, plan.opened) for path in hidden}
-        for path in plan.opened:
-            if any(is_within(path, each) for each in hidden):
-                mounts[path] = ["--ro-bind-try", path, path]
         mounts |= self._quiet_index(hidden)
         if len(mounts) > MAX_MOUNTS:
             raise ShellError(
@@ -101,7 +93,7 @@ class Bubblewrap:
             blank.touch(0)
         return str(blank)
 
-    def _quiet_index(self, hidden: list[str]) -> dict[str, list[str]]:
+    def _quiet_index(self, hidden: set[str]) -> dict[str, list[str]]:
         """A copy of git's index that trusts the hidden files, or `git diff` would die on them."""
         root = self._places.root
         if not (names := tracked(root, hidden)):
@@ -116,15 +108,15 @@ class Bubblewrap:
         return {real: ["--ro-bind", str(copy), real]}
 
 
-def _outermost(hidden: list[str], opened: list[str]) -> list[str]:
-    """Without those that a hidden folder already covers."""
-    covers = set(hidden) | set(opened)
-    nearest = (
-        next((str(p) for p in Path(each).parents if str(p) in covers), "") for each in hidden
-    )
-    return [path for path, above in zip(hidden, nearest, strict=True) if above in ("", *opened)]
+def _outermost(plan: Confinement) -> set[str]:
+    """The hidden paths, without those that a hidden folder already covers."""
+    covers = {*plan.hidden, *plan.opened}
+    return {path for path in plan.hidden if enclosing(path, covers) in ("", *plan.opened)}
 
 
-def _nearest(path: str, options: dict[str, str]) -> str:
-    above = (options[str(each)] for each in Path(path).parents if str(each) in options)
-    return next(above, "--ro-bind")
+def _visible(plan: Confinement, hidden: set[str]) -> dict[str, str]:
+    """The option that binds each path. A mount point cannot be renamed, which is what pins it."""
+    binds = dict.fromkeys(plan.writable, "--bind-try") | dict.fromkeys(plan.read_only, _READ_ONLY)
+    pins = {path: binds.get(enclosing(path, binds), _READ_ONLY) for path in plan.pinned}
+    shown = {path: how for path, how in (pins | binds).items() if not enclosing(path, hidden)}
+    return shown | dict.fromkeys(plan.opened, _READ_ONLY)

@@ -10,7 +10,7 @@ from contextlib import suppress
 from msgspec import Struct
 
 from ...permissions.files import FilePolicy
-from ...permissions.protected import is_within
+from ...permissions.protected import enclosing, is_within
 from ...permissions.rules import PathRules, split_glob
 from ...permissions.scratch import neighbourhoods, temporary_folders
 from ...permissions.survey import Findings, Survey
@@ -30,7 +30,7 @@ class Confinement(Struct, frozen=True):
     writable: list[str]
     read_only: list[str]
     hidden: list[str]
-    opened: list[str]  # what the user let this command read, though it is otherwise hidden
+    opened: list[str]  # what this command was allowed to read inside a hidden folder
     pinned: list[str]  # folders whose renaming would carry a file out from under its rule
     complete: bool  # False if there was no time to look for secrets in every folder
 
@@ -43,6 +43,7 @@ def confine(
     found = files.survey.below(root)
     ruled_out = _real([*found.ruled_out, *_ruled_out_elsewhere(files, opened)])
     secrets = _real([*found.secrets, *filter(files.secret, files.protected.secret_places)])
+    hidden = {*ruled_out, *secrets} - set(opened)
     guarded = _real(_guarded(files, found))
     changeable = [root, *_caches(places), *(str(places.absolute(each)) for each in extra)]
     writable = _real(temporary_folders() + (changeable if changes_workspace else []))
@@ -52,8 +53,8 @@ def confine(
         changes_workspace,
         [path for path in writable if changes_workspace or not is_within(path, root)],
         [path for path in fenced if path not in writable or not changes_workspace] + guarded,
-        [path for path in dict.fromkeys(ruled_out + secrets) if path not in opened],
-        [path for path in opened if os.path.exists(path) and files.withheld(path)],
+        sorted(hidden),
+        [path for path in _real(opened) if enclosing(path, hidden)],
         _parents([*ruled_out, *guarded, *_real(files.protected.secret_places)], root),
         found.complete,
     )
@@ -89,9 +90,7 @@ def _ruled_out_elsewhere(files: FilePolicy, opened: Collection[str]) -> Iterator
 def _guarded(files: FilePolicy, found: Findings) -> Iterator[str]:
     yield from found.repositories
     yield from files.protected.guarded_places
-    for rules in (files.deny.write, files.ask.write):
-        if any(not rule.address for rule, _ in rules.globs):
-            yield from _matched(files, rules, files.write_survey)
+    yield from _matched(files, files.deny.write, files.write_survey)
 
 
 def _matched(files: FilePolicy, rules: PathRules, survey: Survey) -> Iterator[str]:

@@ -13,7 +13,10 @@ TAIL_CHARACTERS = 16_000
 MAX_KEPT_BYTES = 64 * 1024 * 1024
 MAX_OPEN_LINE = 64 * 1024  # past this, a line is final as far as it goes
 
-_SEQUENCE = r"\x1b(?:\[[0-?]*[ -/]*[@-~]?|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)|[\x07\x0e\x0f]"
+_SEQUENCE = (
+    r"\x1b(?:\[[0-?]*[ -/]*[@-~]?"
+    r"|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)|\x07"
+)
 
 
 def cleaned(text: str) -> str:

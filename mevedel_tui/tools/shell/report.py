@@ -10,9 +10,9 @@ from .job import Job
 
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
-    r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo|dial (tcp|unix)"
-    r"|network is unreachable|name resolution|resolve (host|proxy|address)|service not known"
-    r"|nodename nor servname|connection refused|dns error|UnknownHost|NewConnectionError"
+    r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
+    r"|dial (tcp|unix)|network is unreachable|name resolution|resolve (host|proxy|address)"
+    r"|service not known|nodename nor servname|connection refused|dns error|UnknownHost"
     r"|(failed|unable|cannot|can't|couldn't|could not|error) (to )?connect|^bwrap: "
 )
 

@@ -1,4 +1,4 @@
-"""The ways from a Linux sandbox to the host's daemons: a read-only mount does not stop `connect`."""
+"""Covers the host's Unix sockets on Linux, where a read-only mount does not stop `connect`."""
 
 import os
 import stat
