@@ -33,7 +33,7 @@ class ReviewScreen(GuardedScreen[Answer]):
         }
         #reason { margin: 0 1 1 1; max-height: 3; color: $text-muted; }
         FileList { width: 25%; max-width: 48; height: 1fr; border-right: solid $border-blurred; }
-        DiffView { width: 1fr; height: 1fr; margin: 0 1; }
+        DiffView { width: 1fr; height: 1fr; padding: 0 1; }
         Input, Input:focus {
             display: none;
             border: round $accent;
@@ -42,7 +42,7 @@ class ReviewScreen(GuardedScreen[Answer]):
             background-tint: $background 0%;
             padding: 0 1;
         }
-        #hints { padding: 0 2; }
+        #hints { height: 1; padding: 0 2; }
     }
     """
 
@@ -152,7 +152,7 @@ class ReviewScreen(GuardedScreen[Answer]):
 
     def _draw(self) -> None:
         self._diff.follow()
-        self._files.refresh()
+        self._files.follow()
         self._frame.border_subtitle = self._status()
         self._show_hints()
 
@@ -186,7 +186,7 @@ class ReviewScreen(GuardedScreen[Answer]):
             )
             hints = Text("  ").join(pairs)
         if hints != self._hints.content:
-            self._hints.update(hints)
+            self._hints.update(hints, layout=False)
 
     def _hint_pairs(self) -> list[tuple[str, str]]:
         if not self._why.display:

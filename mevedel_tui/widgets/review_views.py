@@ -4,6 +4,7 @@ import asyncio
 from itertools import islice
 
 from textual import events
+from textual.geometry import Region, Size
 from textual.message import Message
 from textual.strip import Strip
 from textual.widget import Widget
@@ -19,7 +20,7 @@ WHEEL_ROWS = 3
 
 
 class Moved(Message):
-    """The mouse has moved the review's cursor, or scrolled."""
+    """Something other than a key has changed what is in view."""
 
 
 class _Pane(Widget):
@@ -29,18 +30,39 @@ class _Pane(Widget):
         super().__init__()
         self._review = review
         self._palette = palette
+        self._base = palette.text
+        self._fitted = Size()
+        self._lines: list[Line] = []
 
-    def _strip(self, line: Line) -> Strip:
-        style = self.rich_style
-        return Strip(under(line, style)).adjust_cell_length(self.size.width, style)
+    def follow(self) -> None:
+        """Draw the review as it is now."""
+        raise NotImplementedError
+
+    def render_lines(self, crop: Region) -> list[Strip]:
+        # The Resize event comes after the first paint, which would then be wasted.
+        if self._fitted != self.size:
+            self._fitted = self.size
+            self._fit()
+        self._base = self.rich_style
+        return super().render_lines(crop)
+
+    def render_line(self, y: int) -> Strip:
+        line = self._lines[y] if y < len(self._lines) else []
+        return Strip(under(line, self._base)).adjust_cell_length(self.size.width, self._base)
+
+    def _fit(self) -> None:
+        self.follow()
+
+    def _show(self, lines: list[Line]) -> None:
+        if lines != self._lines:
+            self._lines = lines
+            self.refresh()
 
 
 class FileList(_Pane):
-    def render_line(self, y: int) -> Strip:
-        file = self._first() + y
-        if file >= len(self._review.diffs):
-            return self._strip([])
-        return self._strip(file_row(self._review, file, self.size.width, self._palette))
+    def follow(self) -> None:
+        files = range(self._first(), len(self._review.diffs))[: self.size.height]
+        self._show([file_row(self._review, n, self.size.width, self._palette) for n in files])
 
     def on_click(self, event: events.Click) -> None:
         self._review.move_file(self._first() + event.y - self._review.file)
@@ -65,7 +87,10 @@ class DiffView(_Pane):
     @property
     def more_below(self) -> bool:
         """Whether the hunk at the cursor goes on past the last row."""
-        return bool(self._rows) and self._rows[-1][0] < self._pages.last_row(self._review.cursor)
+        if not self._rows:
+            return False
+        following = next(islice(self._pages.rows(self._rows[-1][0]), 1, None), None)
+        return following is not None and following[0].hunk <= self._review.cursor
 
     def step(self, direction: int) -> None:
         """To the next hunk, but through the rest of a tall one first."""
@@ -79,20 +104,18 @@ class DiffView(_Pane):
         self._scroll(direction * max(1, self.size.height - 2))
 
     def follow(self) -> None:
-        """Draw the review as it is now. A cursor that has moved is brought into view."""
+        """A cursor that has moved is brought into view."""
         if self._review.cursor != self._followed and self._rows:
             self._reveal()
         self._lay_out()
 
-    def render_line(self, y: int) -> Strip:
-        return self._strip(self._rows[y][1] if y < len(self._rows) else [])
-
-    def on_resize(self) -> None:
+    def _fit(self) -> None:
         if self._pages.width != self.size.width:
             self._pages = Pages(self._review, self._palette, self.size.width)
             self._top = self._top._replace(row=0)
-        if self._top <= Position(self._review.cursor):
+        if self._top < Position(self._review.cursor):
             self._reveal()
+        self._lay_out()
         self.post_message(Moved())
 
     def on_mouse_scroll_down(self) -> None:
@@ -111,6 +134,9 @@ class DiffView(_Pane):
     def _reveal(self) -> None:
         """Scroll as little as shows the whole hunk, or else to its start."""
         self._followed = cursor = self._review.cursor
+        if len(self._review.hunk(cursor).lines) >= self.size.height:
+            self._top = Position(cursor)
+            return
         highest = self._pages.above(self._pages.last_row(cursor), self.size.height - 1)
         self._top = min(max(self._top, highest), Position(cursor))
 
@@ -136,7 +162,7 @@ class DiffView(_Pane):
         self._rows = list(islice(self._pages.rows(self._top), self.size.height))
         if self._unloaded() and not self._loading:
             self._loading = self.run_worker(self._highlight)
-        self.refresh()
+        self._show([line for _, line in self._rows])
 
     def _unloaded(self) -> list[str]:
         names = {language(self._review.diff(position.hunk)) for position, _ in self._rows}

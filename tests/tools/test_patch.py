@@ -143,7 +143,9 @@ async def test_modes_and_links_are_kept(patcher, root, abc):
     (root / "link").symlink_to("a")
     (root / "b2").hardlink_to(root / "b")
     (root / "c2").hardlink_to(root / "c")
-    await patcher.apply(update("link", "a", "A"), update("b", "b", "B"), move("c", "d") + "\n-c\n+C")
+    await patcher.apply(
+        update("link", "a", "A"), update("b", "b", "B"), move("c", "d") + "\n-c\n+C"
+    )
     assert (root / "link").is_symlink()
     assert (root / "a").stat().st_mode & 0o777 == 0o751
     assert [(root / name).read_text() for name in ("a", "b2", "c2")] == ["A\n", "B\n", "C\n"]
@@ -219,6 +221,11 @@ async def test_an_unreadable_file_is_matched_after_approval(patcher, root, write
     assert (root / ".env").read_text() == "A=1\nB=2\n"
 
 
+async def test_a_rewrite_of_an_unreadable_file_is_shown_to_replace_it(patcher):
+    [diff] = (await patcher.prepare(delete(".env"), add(".env", "A=1"))).diffs
+    assert diff.hunks[0].lines == ("-(all that the file holds now)", "+A=1")
+
+
 async def test_leave_to_write_is_not_leave_to_read(places, root):
     outside = root.parent / "outside"
     patcher = Patcher(places, allow=(f"ApplyPatch({outside})",), mode="edits")
@@ -252,7 +259,7 @@ async def test_a_root_that_moves_during_review_stops_the_patch(patcher, root, ho
     prepared = await patcher.prepare(add(target, "x"))
     (root / link).parent.mkdir(exist_ok=True)
     (root / link).symlink_to(home)
-    with pytest.raises(MevedelError, match="has moved"):
+    with pytest.raises(MevedelError, match=r"has moved|symlink"):
         await execute(prepared)
     assert not (home / "x").exists()
 

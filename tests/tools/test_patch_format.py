@@ -4,7 +4,8 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.tools.patch import syntax
+from mevedel_tui.tools.patch import search, syntax
+from mevedel_tui.tools.patch.diffs import file_diff
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.tools.patch.matching import locate
 from mevedel_tui.tools.patch.syntax import parse_patch
@@ -192,6 +193,23 @@ def test_any_bytes_are_kept_or_refused(data):
 def test_a_legacy_encoding_is_kept():
     before = "Le café était très bon, déjà à midi.\r\nprix = 3 €\r\n".encode("cp1252")
     assert patched(before, "-prix = 3 €\n+prix = 4 €") == before.replace(b"3", b"4")
+
+
+def test_hunks_that_fit_everywhere_are_given_up_on(monkeypatch):
+    monkeypatch.setattr(search, "MAX_COMPARISONS", 10_000)
+    with pytest.raises(PatchError, match="too long"):
+        patched(b"x\n" * 1000, "@@\n-x\n" * 100)
+
+
+@given(*[st.lists(st.sampled_from("abcdefghijkl"), max_size=30)] * 2)
+def test_a_diff_leads_from_the_old_lines_to_the_new(old, new):
+    before, after = ("".join(f"{line}\n" for line in lines).encode() for lines in (old, new))
+    result = [*old]
+    for hunk in file_diff("f", before, after).hunks:
+        removed, added = ([x[1:] for x in hunk.lines if x[0] != sign] for sign in "+-")
+        assert old[hunk.old_start - 1 :][: len(removed)] == removed
+        result[hunk.new_start - 1 : hunk.new_start - 1 + len(removed)] = added
+    assert result == new
 
 
 FRAGMENTS = [

@@ -4,10 +4,10 @@ from collections.abc import Iterable, Iterator, Sequence
 from itertools import zip_longest
 
 from ...values.approvals import FileDiff, Hunk
+from .differences import differences
 from .text import Splice, TextFile
 
 CONTEXT = 3
-MAX_COMPARED_LINES = 20_000  # between the first difference and the last; more is one replacement
 NO_LINES = Hunk(1, 1, ())
 
 Group = Sequence[Splice]  # the changes of one hunk
@@ -15,31 +15,12 @@ Group = Sequence[Splice]  # the changes of one hunk
 
 def compare(old: Sequence[str], new: Sequence[str]) -> list[Group]:
     groups: list[list[Splice]] = []
-    for splice in _differences(old, new):
+    for splice in differences(old, new):
         if groups and splice.start - groups[-1][-1].end <= 2 * CONTEXT:
             groups[-1].append(splice)
         else:
             groups.append([splice])
     return [*groups]
-
-
-def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[Splice]:
-    from difflib import SequenceMatcher
-
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
-    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
-    if max(len(old), len(new)) > MAX_COMPARED_LINES:
-        yield Splice(head, head + len(old), tuple(new))
-        return
-    for tag, start, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            yield Splice(head + start, head + end, tuple(new[first:last]))
-
-
-def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((n for n, (one, other) in pairs if one != other), min(len(old), len(new)))
 
 
 def hunks(lines: Sequence[str], groups: Sequence[Group]) -> tuple[Hunk, ...]:

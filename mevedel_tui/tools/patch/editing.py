@@ -103,8 +103,9 @@ class Editor:
 
 def as_written(edit: Edit, names: Mapping[str, str]) -> FileDiff:
     """What can be shown of an edit without looking at its file: a hunk for each chunk."""
+    replaced = ("-(all that the file holds now)",) if edit.action == "rewrite" else ()
     written = tuple(
-        Hunk(1, 1, (*(f" {anchor}" for anchor in chunk.anchors), *chunk.lines))
+        Hunk(1, 1, (*replaced, *(f" {anchor}" for anchor in chunk.anchors), *chunk.lines))
         for chunk in edit.chunks
     ) or (NO_LINES,)
     if edit.destination:

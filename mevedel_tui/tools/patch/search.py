@@ -6,7 +6,8 @@ from collections.abc import Callable, Iterator, Sequence
 
 from .errors import PatchError
 
-MAX_COMPARISONS = 20_000_000  # of lines, for one hunk
+MAX_COMPARISONS = 10_000_000  # of lines, for all the hunks of one file
+_BLOCK_COST = 5  # measuring a line's indentation takes about as long as so many comparisons
 _COMMON = 200  # a line that occurs more often says little about where a hunk belongs
 _COMPARED_LINES = 20_000  # letter by letter, when no line of a hunk is in the file
 _COMPARED_WIDTH = 200
@@ -37,37 +38,32 @@ class _Index:
         for place, line in enumerate(self.keys):
             self.places[line].append(place)
 
-    def starts(self, wanted: list[str]) -> list[int]:
-        rarest = min(range(len(wanted)), key=lambda n: len(self.places[wanted[n]]))
-        starts = [place - rarest for place in self.places[wanted[rarest]] if place >= rarest]
-        if len(starts) * len(wanted) > MAX_COMPARISONS:
-            raise PatchError("A hunk's lines are all very common. Include a distinctive one.")
-        return [start for start in starts if self.keys[start : start + len(wanted)] == wanted]
-
 
 class Search:
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
         self._indexes: dict[_Key, _Index] = {}
+        self._comparisons = 0
 
     def tiers(self, wanted: Sequence[str]) -> Iterator[list[int]]:
         """Where `wanted` starts, for each tolerance that finds it, the strictest first."""
-        found = (self._index(key).starts([*map(key, wanted)]) for key in _TOLERANCES)
+        found = (self._starts(self._index(key), [*map(key, wanted)]) for key in _TOLERANCES)
         return filter(None, found)
 
     def anchors(self, anchor: str) -> list[int]:
         """The lines that an `@@` line may mean: those that equal it, else those that hold it."""
         index, wanted = self._index(folded), folded(anchor)
+        self._spend(0 if index.places[wanted] else len(self.lines))
         return index.places[wanted] or [n for n, line in enumerate(index.keys) if wanted in line]
 
     def block_end(self, start: int) -> int:
         """The end of the lines that are indented under the one at `start`."""
         depth = len(indentation(self.lines[start]))
-        for place in range(start + 1, len(self.lines)):
-            line = self.lines[place]
-            if line.strip() and len(indentation(line)) <= depth:
-                return place
-        return len(self.lines)
+        end = start + 1
+        while end < len(self.lines) and _deeper(self.lines[end], depth):
+            end += 1
+        self._spend(_BLOCK_COST * (end - start))
+        return end
 
     def nearest(self, wanted: Sequence[str]) -> int | None:
         """Where the lines that are most like `wanted` start."""
@@ -78,6 +74,17 @@ class Search:
                 votes[place - offset] += len(line)
         start = votes.most_common(1)[0][0] if votes else self._resembling(wanted)
         return None if start is None else max(0, start)
+
+    def _starts(self, index: _Index, wanted: list[str]) -> list[int]:
+        rarest = min(range(len(wanted)), key=lambda n: len(index.places[wanted[n]]))
+        starts = [place - rarest for place in index.places[wanted[rarest]] if place >= rarest]
+        self._spend(len(starts) * len(wanted))
+        return [start for start in starts if index.keys[start : start + len(wanted)] == wanted]
+
+    def _spend(self, comparisons: int) -> None:
+        self._comparisons += comparisons
+        if self._comparisons > MAX_COMPARISONS:
+            raise PatchError("Placing these hunks takes too long. Send fewer, with rarer lines.")
 
     def _resembling(self, wanted: Sequence[str]) -> int | None:
         from difflib import get_close_matches
@@ -93,6 +100,10 @@ class Search:
         if key not in self._indexes:
             self._indexes[key] = _Index(self.lines, key)
         return self._indexes[key]
+
+
+def _deeper(line: str, depth: int) -> bool:
+    return not line.strip() or len(indentation(line)) > depth
 
 
 def indentation(line: str) -> str:
