@@ -14,7 +14,7 @@ from ..controller.editing.composer import Composer
 from ..controller.editing.positions import line_end, line_start, token_around
 from ..controller.editing.wrapping import Row, Wrapped
 from ..values.actions import Keymap
-from .composer_rows import Runs, styled_rows
+from .composer_rows import Runs, Stylist
 from .textual_fixes import TextField, handed_over, lay_out_now, paint_now
 
 PLACEHOLDER = "Ask anything. @ attaches, $ calls a skill, / runs a command"
@@ -63,6 +63,7 @@ class ComposerView(TextField):
         self._keymap = keymap
         self._rows = [Row(0, 0, last=True)]
         self._lines: list[Runs] = [((PLACEHOLDER, "placeholder"),)]
+        self._stylist = Stylist(self._draw_soon)
         self._draw_pending = False
 
     def on_mount(self) -> None:
@@ -185,7 +186,7 @@ class ComposerView(TextField):
         most = max(int(self.screen.size.height * _SHARE_OF_SCREEN), _FEWEST_ROWS)
         self._rows = self._wrapped.window(self._rows[0].start, composer.cursor, most)
         if composer.draft.text:
-            self._lines = styled_rows(composer.draft, self._rows, composer.selection)
+            self._lines = self._stylist.rows(composer.draft, self._rows, composer.selection)
         else:
             hint = SEARCH_PLACEHOLDER if composer.searching else self.placeholder
             self._lines = [((hint, "placeholder"),)]

@@ -36,6 +36,7 @@ _LONGEST_SEQUENCE = 32  # Textual types out a longer one as if it were text
 _STOP_CHECK_SECONDS = 0.1
 _KITTY_TEXT = re.compile(r"\x1b\[(\d*;[\d:]*;)(\d+(?::\d+)+)u")
 _MODIFY_OTHER_KEYS = re.compile(r"\x1b\[27;(\d+);(\d+)~")
+_BARE_MODIFIER = re.compile(r"\x1b\[574[45]\d(;\d+)?u")  # Shift alone would count as a key
 _ALT = re.compile(r"\x1b([\r\x7f -~])")
 
 
@@ -47,7 +48,7 @@ def _respelt(sequence: str) -> list[str]:
         return [f"\x1b[{match[2]};{match[1]}u"]
     if match := _ALT.fullmatch(sequence):  # Alt keys lag, and Alt+Enter loses its Alt
         return [f"\x1b[{ord(match[1].lower())};{4 if match[1].isupper() else 3}u"]
-    return [sequence]
+    return [] if _BARE_MODIFIER.fullmatch(sequence) else [sequence]
 
 
 class InputParser:

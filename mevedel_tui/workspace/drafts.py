@@ -9,7 +9,6 @@ import os
 import shutil
 import time
 from collections.abc import Callable
-from contextlib import suppress
 from pathlib import Path
 
 from .input_history import Check, Drafts, draft_store
@@ -38,8 +37,12 @@ class UnsentDrafts:
         """The drafts of clients that have ended, oldest first. `keep` gets each before it goes."""
         found: Drafts = ()
         for path in sorted(self._folder.parent.glob(f"*/{_FILE}")):
-            with suppress(BlockingIOError, FileNotFoundError):  # in use, or just recovered
+            try:
                 found += self._adopt(path, keep)
+            except (BlockingIOError, FileNotFoundError):
+                continue  # its client is alive, or another has just recovered it
+            except OSError as error:
+                raise StoreError(f"Cannot recover the draft {path}: {error.strerror}.") from error
         return found
 
     def close(self) -> None:
@@ -71,7 +74,7 @@ class UnsentDrafts:
 
 
 def _locked(folder: Path) -> int:
-    descriptor = os.open(folder, os.O_RDONLY)
+    descriptor = os.open(folder / "owner.lock", os.O_RDWR | os.O_CREAT, 0o600)
     try:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except OSError:

@@ -47,6 +47,15 @@ async def test_mentions_are_coloured_and_outside_text_stays_text(app):
         assert plain.style.color != mention.style.color
 
 
+async def test_a_long_draft_is_coloured_in_a_pause_and_stays_so_while_typing(app):
+    async with app.run_test() as pilot:
+        app.composer.set(Draft("`code` line\n" * 5000 + " @file:a.py"))
+        while "@file:a.py" not in [run.text for run in app.view.render_line(7)]:
+            await pilot.pause()
+        await pilot.press("home", "x")
+        assert [run.text for run in app.view.render_line(7)] == ["x ", "@file:a.py", " "]
+
+
 async def test_the_apps_keys_reach_it_and_tab_does_not(app):
     async with app.run_test() as pilot:
         await pilot.press("z", "tab", "ctrl+o", "escape", "alt+q")

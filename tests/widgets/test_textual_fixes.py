@@ -28,6 +28,7 @@ def name(event):
         ("\x1b[27;5;13~", "ctrl+enter"),
         ("\x1b[13;2u", "shift+enter"),
         ("\x1bd\x1b\x7fx", "alt+d alt+backspace x"),
+        ("\x1b[57441;2u\x1b[97;2;65u", "A"),
         ("\x1bD", "alt+shift+d"),
         ("\x1b\x1b", "escape escape"),
         ("\x1b[A\x1bOP\x1b[Z\x1b[1;5D", "up f1 shift+tab ctrl+left"),

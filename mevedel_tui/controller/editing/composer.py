@@ -36,8 +36,7 @@ class Composer:
         self._say = say
         self._listeners: list[Callable[[], None]] = []
         self._prompt = self._editor = Readline()  # they differ while the history is searched
-        self._menu = MenuState(self._notify)
-        self._dismissed = False
+        self._menu = MenuState(completer, self._notify)
         self._walk: Walk | None = None
         self._keeper = Keeper(places, self._unsent, say)
         withheld = completer.world.resolver.permissions.withheld
@@ -256,9 +255,7 @@ class Composer:
 
     async def _complete(self) -> bool:
         if not (menu := await self._menu.current()) and not self.searching:
-            self._dismissed = False
-            self._menu.ask(partial(self._completer.complete, self.draft, self.cursor))
-            menu = await self._menu.current()
+            menu = await self._menu.open(self.draft, self.cursor)
             if menu and len(menu.completion.candidates) > 1:  # not yet seen, so not yet chosen
                 return True
         if menu:
@@ -269,7 +266,7 @@ class Composer:
         if not (self.searching or await self._menu.current()):
             return False
         self._end_search()
-        self._dismissed = True
+        self._menu.dismissed = True
         return True
 
     def _accept(self, menu: Menu) -> None:
@@ -304,21 +301,12 @@ class Composer:
     def _changed(self, suggest: bool = False) -> None:
         if not self._prompt.text:
             self.grants = frozenset()
-        self._update_menu(suggest)
+        if self.searching:
+            self._menu.ask(partial(self._found, self.draft.text))
+        else:
+            self._menu.follow(self.draft, self.cursor, suggest)
         self._keeper.save_soon()
         self._notify()
-
-    def _update_menu(self, suggest: bool) -> None:
-        """Only typing opens the menu, and after Esc it stays closed for the rest of the token."""
-        draft, cursor = self.draft, self.cursor
-        wanted = suggest and self._completer.applies(draft, cursor)
-        self._dismissed &= wanted
-        if self.searching:
-            self._menu.ask(partial(self._found, draft.text))
-        elif wanted and not self._dismissed:
-            self._menu.ask(partial(self._completer.complete, draft, cursor))
-        else:
-            self._menu.close()
 
     def _notify(self) -> None:
         for listener in self._listeners:

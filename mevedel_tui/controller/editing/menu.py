@@ -2,10 +2,13 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import partial
 
 from msgspec import Struct
 
+from ...completion.completer import Completer
 from ...completion.source import Candidate, Completion
+from ...values.draft import Draft
 
 ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
 
@@ -24,10 +27,26 @@ class Menu(Struct, frozen=True):
 
 
 class MenuState:
-    def __init__(self, changed: Callable[[], None]) -> None:
+    def __init__(self, completer: Completer, changed: Callable[[], None]) -> None:
         self.shown: Menu | None = None
+        self.dismissed = False  # by Esc, for the rest of the token
+        self._completer = completer
         self._changed = changed
         self._asking: asyncio.Task[None] | None = None
+
+    def follow(self, draft: Draft, cursor: int, typing: bool) -> None:
+        """Only typing opens the menu: a paste, a move or a recalled prompt closes it."""
+        wanted = typing and self._completer.applies(draft, cursor)
+        self.dismissed &= wanted
+        if wanted and not self.dismissed:
+            self.ask(partial(self._completer.complete, draft, cursor))
+        else:
+            self.close()
+
+    async def open(self, draft: Draft, cursor: int) -> Menu | None:
+        self.dismissed = False
+        self.ask(partial(self._completer.complete, draft, cursor))
+        return await self.current()
 
     def ask(self, source: Source) -> None:
         """The source is called only once the keys that are waiting have been handled."""

@@ -16,7 +16,7 @@ from ...values.text import printable
 from .positions import graphemes, line_end, line_start
 
 _TAB = "    "
-_STRETCH = 4096  # a longer line is wrapped in parts, so that a key never wraps all of it
+_STRETCH = 2048  # a longer line is wrapped in parts, so that a key never wraps all of it
 
 
 class Row(Struct, frozen=True):
@@ -85,8 +85,13 @@ class Wrapped(Struct, frozen=True):
         return [Row(start + a, start + b, start + b == last) for a, b in pairwise(breaks)]
 
 
+@lru_cache(maxsize=4096)
+def _cells(cluster: str) -> int:
+    return cell_len(drawn(cluster))
+
+
 def _right_edges(clusters: list[str]) -> list[int]:
-    return list(accumulate(cell_len(drawn(cluster)) for cluster in clusters))
+    return list(accumulate(map(_cells, clusters)))
 
 
 @lru_cache(maxsize=128)
@@ -97,7 +102,7 @@ def _breaks(line: str, width: int) -> list[int]:
         return [0, *(match.end() for match in re.finditer(row, line))] if line else [0, 0]
     breaks, at, used, word, used_before_word = [0], 0, 0, 0, 0
     for cluster in graphemes(line):
-        cells = cell_len(drawn(cluster))
+        cells = _cells(cluster)
         hangs = cluster == " " and at + 1 < len(line)
         while used and used + cells > width + hangs:
             whole_word = word > breaks[-1]
