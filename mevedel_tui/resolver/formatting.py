@@ -52,7 +52,7 @@ def with_notes(body: str, *notes: str) -> str:
 
 
 def take(entries: Iterable[T], limit: int, offset: int = 0) -> tuple[list[T], bool]:
-    """One page of entries, and whether more follow. No more of them are produced than that needs."""
+    """One page of entries, and whether more follow. The rest are never produced."""
     page = list(islice(entries, offset, offset + limit + 1))
     return page[:limit], len(page) > limit
 

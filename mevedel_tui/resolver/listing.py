@@ -8,7 +8,7 @@ from .budget import Budget
 from .errors import not_a_folder
 from .formatting import name, take
 from .globs import GlobPattern
-from .nodes import Folder, Node, Tree
+from .nodes import Folder, Node
 from .operations import Child, Children, Listing
 
 MAX_NOTE_CHARS = 200
@@ -23,7 +23,7 @@ def children(operation: Children, node: Node) -> Listing:
 
 def rows(folder: Folder, budget: Budget, deep: bool = False) -> Iterator[str]:
     """A shallow folder's children, unless it is on disk and `deep`. Else every file below it."""
-    if not folder.shallow or (deep and any(isinstance(part, Tree) for part in folder.parts)):
+    if not folder.shallow or (deep and folder.on_disk):
         return (name(each.shown) for each in walking.documents(folder, GlobPattern(), budget))
     return map(_row, folder.children(_any_name))
 

@@ -19,6 +19,7 @@ from .nodes import Document
 from .operations import Hit
 
 PREVIEW_CHARS = 500
+MAX_COPIED_BYTES = 64 * 1024 * 1024  # a larger file is searched as it is
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 256
 _SNIFF_BYTES = 64 * 1024
@@ -37,6 +38,10 @@ def pattern_arguments(
         "--fixed-strings": literal,
     }
     return ["--crlf", *(flag for flag, given in flags.items() if given), "--regexp", pattern]
+
+
+def validate(pattern: Sequence[str], budget: Budget) -> None:
+    list(ripgrep.output([*pattern, os.devnull], Path("/"), budget))
 
 
 def lines(
@@ -120,6 +125,8 @@ def _in_place(document: Document) -> Path | None:
         return None
     try:
         with document.open() as file:
+            if os.fstat(file.fileno()).st_size > MAX_COPIED_BYTES:
+                return document.path
             start = file.read(_SNIFF_BYTES)
     except OSError:
         return None  # the attempt to copy it will say why

@@ -25,7 +25,8 @@ class Document(Struct, frozen=True):
 
     @classmethod
     def of_text(cls, shown: str, text: str) -> Self:
-        return cls(shown, lambda: io.BytesIO(text.encode(errors="replace")), virtual=True)
+        visible = text.replace("\0", "␀")  # or one NUL would make all of it binary
+        return cls(shown, lambda: io.BytesIO(visible.encode(errors="replace")), virtual=True)
 
 
 class Status(Struct, frozen=True):
@@ -64,6 +65,10 @@ class Folder(Struct, frozen=True):
     children: Callable[[Wanted], Iterable[Child]]
     parts: tuple[Tree | Shelf, ...] = ()
     shallow: bool = False  # Read lists its children, and not every file below it
+
+    @property
+    def on_disk(self) -> bool:
+        return any(isinstance(part, Tree) for part in self.parts)
 
     @classmethod
     def catalogue(

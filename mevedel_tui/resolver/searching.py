@@ -96,6 +96,8 @@ def _documents(
     if isinstance(node, Status):
         raise UnsupportedOperationError(f"{node.shown} cannot be searched. Use Read.")
     if isinstance(node, Folder):
+        if pattern and not node.on_disk:  # ripgrep might never get to see the pattern
+            matching.validate(pattern, budget)
         return walking.documents(node, glob, budget, pattern or ())
     if pattern:  # a file that is named and cannot be searched is an error, not an absence of hits
         with opened(node, budget) as content:

@@ -21,7 +21,7 @@ _WALK_SHARE = 0.9  # of the budget; the rest is for showing what was found
 def documents(
     folder: Folder, glob: GlobPattern, budget: Budget, matching: Sequence[str] = ()
 ) -> Iterator[Document]:
-    """In a stable order. With `matching`, ripgrep's search arguments, some without a hit are spared."""
+    """In a stable order. Given a pattern's arguments, files on disk with no hit are left out."""
     mode = ["--files-with-matches", *matching] if matching else ["--files"]
     for part in folder.parts:
         if isinstance(part, Shelf):

@@ -29,7 +29,7 @@ class Spool:
 
     def write(self, data: bytes) -> None:
         with _keeping(), self.path.open("ab") as file:
-            file.write(data)
+            file.write(data.replace(b"\0", "␀".encode()))  # or it could not be read as text
 
     def publish(self) -> str:
         with _keeping():
