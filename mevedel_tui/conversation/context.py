@@ -1,6 +1,6 @@
 """What the model has in front of it, derived from a conversation's entries and nothing else.
 
-No flag records that content was seen, so no failure, rewind, fork or compaction can leave one stale.
+No flag says that content was seen, so no failure, rewind, fork or compaction leaves one stale.
 """
 
 from collections.abc import Sequence

@@ -1,4 +1,4 @@
-"""One conversation of a session: the user's, an agent's or a directive's. It is a view of the log."""
+"""One conversation of a session: the user's, an agent's or a directive's. A view of the log."""
 
 from collections.abc import Callable, Iterable, Mapping
 from itertools import takewhile

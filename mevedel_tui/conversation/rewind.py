@@ -16,7 +16,7 @@ class Rewind(Struct, frozen=True):
 
 
 def rewind_to(conversation: Conversation, prompt: Prompt) -> Rewind:
-    """Agents' patches count too, as do those on abandoned branches: the files have only one past."""
+    """Agents' patches count too, as do those on abandoned branches: files have only one past."""
     since = [entry for entry in conversation.services.log.entries if entry.id > prompt.id]
     commands = sum(isinstance(entry, ToolResult) and entry.tool == "Bash" for entry in since)
     return Rewind(prompt.parent, changes_in(since), commands)

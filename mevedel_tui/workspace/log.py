@@ -123,6 +123,7 @@ class SessionLog:
 
     def close(self) -> None:
         if self._descriptor is not None:
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
             os.close(self._descriptor)
             self._descriptor = None
 

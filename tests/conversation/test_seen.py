@@ -24,7 +24,7 @@ class Walk:
         (self.root / name).write_text(self.versions[name] + "\n")
 
     def mention(self):
-        """The prompt names the version, so that its placeholder can be checked at any later time."""
+        """The prompt names the version, so that its placeholder can be checked later."""
         name = self.rng.choice(NAMES)
         return f"expect-{self.versions[name].replace('_', '-')} @file:{name}"
 

@@ -23,7 +23,7 @@ def model_environment(server, **more):
     }
 
 
-def call(name, **arguments):
+def call(name, /, **arguments):
     """A reply that makes one tool call."""
     return Reply(tool_calls=[ToolCall(name, arguments)])
 

@@ -1,0 +1,19 @@
+from tests.support.command_line import mevedel
+
+
+def test_it_checks_each_part_and_sends_no_prompt(root, model):
+    status, out, _ = mevedel("doctor", cwd=root)
+    checked = [line.split()[1] for line in out.splitlines()]
+    assert checked == ["settings", "model", "ripgrep", "sandbox", "clipboard"]
+    assert status == 0 and not model.requests and "dummy-key" not in out
+
+
+def test_a_missing_model_fails_and_the_rest_is_still_checked(root):
+    status, out, _ = mevedel("doctor", cwd=root)
+    assert status == 1 and "FAIL model" in out and "ok   ripgrep" in out
+
+
+def test_a_misspelt_setting_fails_with_the_right_one(root, model, configure):
+    configure("thme = 'dark'")
+    status, out, _ = mevedel("doctor", cwd=root)
+    assert status == 1 and "line 1" in out and "`theme`" in out
