@@ -20,6 +20,7 @@ from .textual_fixes import TextField, handed_over, lay_out_now, paint_now
 PLACEHOLDER = "Ask anything. @ attaches, $ calls a skill, / runs a command"
 SEARCH_PLACEHOLDER = "Search earlier prompts"
 
+_KEYS_AT_A_TIME = 200
 _FEWEST_ROWS = 3
 _SHARE_OF_SCREEN = 1 / 3
 
@@ -82,7 +83,8 @@ class ComposerView(TextField):
                 await self.composer.paste(event.text)
             elif not await self._press(event):
                 await self.pass_on(event)
-            self.inbox.task_done()
+            if self.inbox.qsize() % _KEYS_AT_A_TIME == _KEYS_AT_A_TIME - 1:
+                await asyncio.sleep(0)  # a flood of keys must not hold the loop
 
     async def _press(self, key: events.Key) -> bool:
         action = self._keymap.action("composer", key.key)

@@ -34,6 +34,7 @@ _HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 _FOCUS_IN = "\x1b[I"
 _LONGEST_SEQUENCE = 32  # Textual types out a longer one as if it were text
 _STOP_CHECK_SECONDS = 0.1
+_READ_BYTES = 2048  # each read is handled in one turn of the loop
 _KITTY_TEXT = re.compile(r"\x1b\[(\d*;[\d:]*;)(\d+(?::\d+)+)u")
 _MODIFY_OTHER_KEYS = re.compile(r"\x1b\[27;(\d+);(\d+)~")
 _BARE_MODIFIER = re.compile(r"\x1b\[574[45]\d(;\d+)?u")  # Shift alone would count as a key
@@ -106,7 +107,7 @@ class FixedDriver(LinuxDriver):
 
     def start_application_mode(self) -> None:
         self._has_terminal = True
-        cast("Driver", super()).start_application_mode()
+        cast("Driver", super()).start_application_mode()  # untyped in LinuxDriver
 
     def stop_application_mode(self) -> None:
         super().stop_application_mode()
@@ -114,7 +115,7 @@ class FixedDriver(LinuxDriver):
 
     def _read(self) -> bytes:
         try:
-            return os.read(self.fileno, 1 << 16)
+            return os.read(self.fileno, _READ_BYTES)
         except OSError:
             return b""
 

@@ -58,7 +58,13 @@ class Host(FixedApp):
         yield from (Static("ready", markup=False), self.menu, self.view)
 
     async def on_mount(self):
+        self.app_suspend_signal.subscribe(self, self.go_on_writing)
         await self.composer.start()
+
+    def go_on_writing(self, _):
+        """As a turn does while the user's editor has the terminal."""
+        for _ in range(100):
+            self.bell()
 
     async def on_unmount(self):
         await self.composer.close()

@@ -1,6 +1,7 @@
 import pytest
 from textual import events
 from textual.geometry import Offset
+from textual.screen import ModalScreen
 
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.values.draft import Draft
@@ -78,6 +79,17 @@ async def test_a_burst_is_drawn_once(app, monkeypatch):
             app.post_message(events.Key(letter, letter))
         await pilot.pause()
         assert paints == [["burst"]]
+
+
+async def test_it_never_paints_over_a_dialog(app, monkeypatch):
+    async with app.run_test() as pilot:
+        await app.push_screen(ModalScreen())
+        await pilot.pause()
+        painted = []
+        monkeypatch.setattr(app, "_display", lambda screen, _: painted.append(screen))
+        app.composer.type("behind")
+        await pilot.pause()
+        assert app.view.screen not in painted and rows(app.view) == ["behind"]
 
 
 async def test_the_mouse_places_selects_and_unfolds(app):

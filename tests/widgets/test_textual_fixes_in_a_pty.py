@@ -1,9 +1,11 @@
 import json
 import os
 import re
+import subprocess
 import sys
 import time
 from pathlib import Path
+from subprocess import PIPE
 
 import pytest
 
@@ -12,13 +14,16 @@ from benchmarks.peerbench.terminal import Terminal
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
 
 
+def environment():
+    return {**os.environ, "PYTHONPATH": str(Path(__file__).parents[2]), "TERM": "xterm-256color"}
+
+
 @pytest.fixture
 def launch(root, write):
     write("src/quartz.py")
 
     def start(**variables):
-        project = str(Path(__file__).parents[2])
-        env = {**os.environ, "PYTHONPATH": project, "TERM": "xterm-256color", **variables}
+        env = environment() | variables
         terminal = Terminal([sys.executable, "-m", "tests.support.composers"], root, env, 200, 24)
         terminal.wait_for("╰─", 60)
         return terminal
@@ -87,6 +92,22 @@ def test_the_editor_gets_the_terminal_and_gives_it_back(launch):
         terminal.wait_for("│ after")
         terminal.send("\r")
         terminal.wait_for(r"sent 'before\nafter'")
+
+
+def test_a_closed_terminal_ends_the_app_and_keeps_the_draft(launch, root):
+    ours, theirs = os.openpty()
+    command = [sys.executable, "-m", "tests.support.composers"]
+    with subprocess.Popen(command, cwd=root, env=environment(), stdin=theirs, stderr=PIPE) as app:
+        os.close(theirs)
+        for shown, keys in ((b"Ask anything", b"precious"), (b"precious", b"")):
+            screen = b""
+            while shown not in screen:
+                screen += app.stderr.read1()
+            os.write(ours, keys)
+        os.close(ours)
+        app.communicate(timeout=30)
+    with launch() as terminal:
+        terminal.wait_for("│ precious")
 
 
 def test_a_draft_survives_a_kill(launch, places):
