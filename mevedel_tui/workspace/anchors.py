@@ -7,9 +7,10 @@ edited text is accepted only where pins vouch for it. Indentation and blank line
 """
 
 from collections import Counter
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from functools import lru_cache
 from hashlib import sha256
-from itertools import islice
+from itertools import islice, product
 from typing import NamedTuple, Self
 
 from msgspec import Struct
@@ -22,10 +23,9 @@ MAX_ANCHOR_LINES = 10_000
 _CONTEXT_LANDMARKS = 6  # kept on each side...
 _CONTEXT_LINES = 300  # ...if they are this near
 _GROWTH = 200  # lines inserted at one place, beyond which a range counts as torn apart
-_LINE_LIKENESS = 0.6  # for a line to be an edit of another
-_RANGE_LIKENESS = 0.5  # for a range to be an edit of another
+_LIKENESS = 0.5  # for a line, or a range, to be an edit of another
 _COMPARED_PAIRS = 400  # of changed lines; these two bound the work on a rewritten file
-_COMPARED_CHARACTERS = 160
+_COMPARED_CHARACTERS = 400
 # The ends of a file are landmarks too. No stripped line begins with a space.
 _TOP, _BOTTOM = " top", " bottom"
 
@@ -199,7 +199,7 @@ class _Search:
         pairs = _align(self.old[old.start : old.stop], self.new[new.start : new.stop])
         kept = [(old[was], new[now], like) for was, now, like in pairs if old[was] in self.body]
         weight = sum(len(self.old[was]) * like for was, _, like in kept)
-        if weight < _RANGE_LIKENESS * sum(map(len, self.text)) and not self._same_ends(kept):
+        if weight < _LIKENESS * sum(map(len, self.text)) and not self._same_ends(kept):
             return None
         return range(min(now for _, now, _ in kept), max(now for _, now, _ in kept) + 1)
 
@@ -219,27 +219,35 @@ def _align(old: list[str], new: list[str]) -> Iterator[tuple[int, int, float]]:
         if change == "equal":
             yield from ((a, b, 1.0) for a, b in zip(olds, news, strict=True))
         elif len(olds) * len(news) <= _COMPARED_PAIRS:
-            yield from _best_pairs([(a, b, _likeness(old[a], new[b])) for a in olds for b in news])
-        elif len(olds) == len(news) <= _COMPARED_PAIRS:
-            pairs = zip(olds, news, strict=True)
-            yield from _best_pairs([(a, b, _likeness(old[a], new[b])) for a, b in pairs])
+            yield from _best_pairs(old, new, product(olds, news))
+        elif len(olds) == len(news):
+            yield from _best_pairs(old, new, zip(olds, news, strict=True))
 
 
-def _best_pairs(pairs: list[tuple[int, int, float]]) -> Iterator[tuple[int, int, float]]:
+def _best_pairs(
+    old: list[str], new: list[str], pairs: Iterable[tuple[int, int]]
+) -> Iterator[tuple[int, int, float]]:
     """The most alike first, and each line once, so that a neighbour's edit is not taken."""
+    scored = [(was, now, _likeness(old[was], new[now])) for was, now in pairs]
     olds, news = set(), set()
-    for was, now, likeness in sorted(pairs, key=lambda pair: -pair[2]):
-        if likeness >= _LINE_LIKENESS and was not in olds and now not in news:
+    for was, now, likeness in sorted(scored, key=lambda pair: -pair[2]):
+        if likeness >= _LIKENESS and was not in olds and now not in news:
             olds.add(was)
             news.add(now)
             yield was, now, likeness
 
 
 def _likeness(old: str, new: str) -> float:
-    from difflib import SequenceMatcher
-
+    """The share of three-character runs that two lines have in common."""
     if {old, new} & {_TOP, _BOTTOM}:
         return 0
-    if new.startswith(old + " "):  # such as a comment added at its end
-        return 0.9
-    return SequenceMatcher(None, old[:_COMPARED_CHARACTERS], new[:_COMPARED_CHARACTERS]).ratio()
+    was, now = _trigrams(old[:_COMPARED_CHARACTERS]), _trigrams(new[:_COMPARED_CHARACTERS])
+    shared = 2 * len(was & now) / (len(was) + len(now))
+    extended = new.startswith(f"{old} ")  # as by a long comment
+    return max(shared, _LIKENESS) if extended else shared
+
+
+@lru_cache(maxsize=64)
+def _trigrams(line: str) -> frozenset[str]:
+    padded = f"  {line}  "
+    return frozenset(padded[index : index + 3] for index in range(len(line) + 2))

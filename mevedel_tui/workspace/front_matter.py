@@ -16,7 +16,7 @@ MAX_FIELD_LENGTH = 16_000
 _OPENING = re.compile(r"\s*^---[ \t]*\n", re.MULTILINE)
 _CLOSING = re.compile(r"^---[ \t]*$", re.MULTILINE)
 _FIELD = re.compile(r"""["']?([\w.-]+)["']?[ \t]*:(?!//)(.*)""")
-_YAML_SYNTAX = tuple("\"'|>[{&!#")
+_YAML_SYNTAX = tuple("\"'|>&!#")
 _FLAGS = {"true": True, "yes": True, "on": True, "false": False, "no": False, "off": False}
 
 

@@ -4,6 +4,7 @@ Whatever goes wrong leaves this module as a phrase that completes "The MCP serve
 """
 
 import asyncio
+import json
 import logging
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
@@ -13,10 +14,11 @@ import anyio
 import httpx2
 from mcp import Client, types
 from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
-from mcp.shared.exceptions import MCPError, SessionNotFoundError
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
 from pydantic import ValidationError
 
 from ... import __version__
+from ...values.text import well_formed
 from . import convert
 from .http import HttpTransport
 from .launch import Launch
@@ -29,6 +31,7 @@ MAX_PAGES = 1_000
 
 _REFRESH_PAUSE_SECONDS = 0.25
 _RELISTEN_PAUSE_SECONDS = 5
+_VERDICT_SECONDS = 2
 _LIST_CHANGES = (types.ToolListChangedNotification, types.ResourceListChangedNotification)
 
 # With no handler, the SDK's tracebacks would be printed over the screen.
@@ -49,7 +52,7 @@ class Connection:
         self._launch, self._listener = launch, listener
         self._timeout = launch.settings.timeout
         self._life = anyio.CancelScope()
-        self._stale = asyncio.Event()
+        self._stale, self._ended = asyncio.Event(), asyncio.Event()
         self._http = HttpTransport(launch, self._fail)
         self._client = Client(
             self._http.open() if launch.settings.url else stdio_transport(launch, self._fail),
@@ -74,15 +77,18 @@ class Connection:
             self._fail(self._phrase(error))
         finally:
             starting.cancel()
+            self._ended.set()
 
     def close(self) -> None:
         self._life.cancel()
 
     async def read(self, uri: str) -> Contents:
+        _check_encodable(uri)
         result = await self._ask(self._client.read_resource(uri))
         return await asyncio.to_thread(convert.resource_contents, result)
 
     async def call(self, tool: str, arguments: dict[str, Any]) -> Contents:
+        _check_encodable(arguments)
         result = await self._ask(self._client.call_tool(tool, arguments))
         return await asyncio.to_thread(convert.tool_contents, result)
 
@@ -92,6 +98,10 @@ class Connection:
                 return await request
         except SessionNotFoundError as error:
             raise ExpiredFault("has forgotten its session") from error
+        except ConnectionClosedError as error:
+            with anyio.move_on_after(_VERDICT_SECONDS):  # `run` may be about to learn the cause
+                await self._ended.wait()
+            raise McpFault("closed the connection before it answered") from error
         except (MCPError, TimeoutError, ValueError, RuntimeError) as error:
             raise McpFault(self._phrase(error)) from error
 
@@ -176,3 +186,10 @@ class Connection:
                 return items
         self._listener.troubled(f"lists too many {kind}, so only {len(items[:most]):,} are offered")
         return items[:most]
+
+
+def _check_encodable(value: object) -> None:
+    """A lone surrogate would break the transport's writer, and with it the connection."""
+    text = json.dumps(value, ensure_ascii=False)
+    if well_formed(text) != text:
+        raise McpFault("cannot be sent text that is not valid Unicode")

@@ -103,9 +103,11 @@ class Server:
             await asyncio.wait([predecessor])
         try:
             self._launch = Launch.of(self.settings, self._launch.cwd, os.environ)
+            await asyncio.to_thread(importlib.import_module, ".connection", __package__)
         except McpFault as fault:
             return self.lost(str(fault))
-        await asyncio.to_thread(importlib.import_module, ".connection", __package__)
+        except ImportError as error:
+            return self.lost(f"needs the `mcp` package, which does not load ({error})")
         from .connection import Connection
 
         if self.state == "starting":
