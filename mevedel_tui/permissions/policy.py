@@ -38,6 +38,7 @@ class Permissions:
         settings: PermissionSettings,
         sandboxed: Callable[[], bool] = lambda: False,
     ) -> None:
+        _check_settings(settings)
         self.mode: Mode = settings.mode
         self.grants: set[Path] = set()
         self.problem = ""  # why the saved rules could not be loaded
@@ -52,7 +53,7 @@ class Permissions:
 
     def configure(self, settings: PermissionSettings) -> None:
         """Take new rules. The mode follows only if the settings change it."""
-        _check((*settings.deny, *settings.ask, *settings.allow))
+        _check_settings(settings)
         if settings.mode != self._settings.mode:
             self.mode = settings.mode
         self._settings, self._files = settings, None
@@ -174,6 +175,10 @@ class Permissions:
             return ALLOW
         reason = f"it calls a tool of the MCP server {access.server}"
         return Decision("ask", reason, (f"Mcp({quote_command(name)})",))
+
+
+def _check_settings(settings: PermissionSettings) -> None:
+    _check((*settings.deny, *settings.ask, *settings.allow))
 
 
 def _check(rules: Iterable[str]) -> None:

@@ -32,7 +32,20 @@ _PLAIN = frozenset(
 _LITERAL = frozenset(("raw_string", "ansi_c_string", "comment"))
 _SUBSTITUTES = r"`|\$[(\[]|\$\{(?!\w+\})"
 # Bash has only three blanks, and joins `a\<newline>b`; the grammar disagrees on both.
-_MISREAD = r"[\x00\r\v\f]|\S\\\n\S"
+_MISREAD = r"[\x00\r\v\f]|([^ \t\n]|\\[ \t])\\\n[^ \t\n]"
+# What the grammar may leave between the children of a node.
+_BLANKS = rb"(\\\n|[ \t\n])*"
+_GAPS = {
+    **dict.fromkeys(("program", "list", "pipeline", "subshell", "command_substitution"), _BLANKS),
+    **dict.fromkeys(("command", "file_redirect", "herestring_redirect"), rb"(\\\n|[ \t])*"),
+    "concatenation": rb"",
+    "redirected_statement": rb"(\\\n|[ \t])*",
+}
+_TOKENS = {
+    "word": r"(?s)(\\.|[^ \t\n\\])*\\?",
+    "file_descriptor": r"\d+",
+    "simple_expansion": r"\s*\$(\w+|[@*#?$!-])",
+}
 
 
 class Part(Struct, frozen=True):
@@ -98,12 +111,12 @@ class Script:
         elif node.type == "heredoc_redirect":
             self.opaque |= bool(node.children_by_field_name("argument"))
         elif node.type == "command_substitution":
-            self.opaque |= text.startswith("`") and bool(re.search(r"[\\`]", text[1:-1]))
+            self.opaque |= text.endswith("`") and bool(re.search(r"[\\`]", text[1:-1]))
         elif not node.children and node.type not in _LITERAL:
             self.opaque |= bool(re.search(_SUBSTITUTES, re.sub(r"(?s)\\.", "", text)))
         plain = node.type in _PLAIN or re.fullmatch(r"(?s)\s*\$\{\w+\}|\{\s.*", text)
         self.stateful |= not plain
-        self.opaque |= node.type in ("program", "list", "pipeline") and not _seamless(node)
+        self.opaque |= not _faithful(node)
 
     def _heredoc(self, body: "Node", depth: int) -> None:
         start = next(node for node in _siblings(body) if node.type in ("heredoc_start", body.type))
@@ -126,12 +139,13 @@ class Script:
 
     def _command(self, node: "Node", depth: int) -> None:
         folders = self._folders
-        self.opaque |= not _seamless(node, gap=rb"(\\\n|[ \t])+")
-        for child in node.named_children:
+        self.opaque |= not _faithful(node) or node.child_count > MAX_WORDS
+        children = node.children[:MAX_WORDS]
+        for child in (each for each in children if each.is_named):
             for inner in child.named_children if child.type == "variable_assignment" else [child]:
                 self._visit(inner, depth + 1)
                 self._folders = folders
-        spelt = [child for child in node.children if not child.type.endswith("_redirect")]
+        spelt = [child for child in children if not child.type.endswith("_redirect")]
         if words := unwrapped([self._word(child) for child in spelt]):
             self._add(words, depth)
 
@@ -182,11 +196,22 @@ def _may_move_last(node: "Node") -> bool:
     return bool(re.search("cd|pushd", _text(node)))
 
 
-def _seamless(node: "Node", gap: bytes = rb"(\\\n|[ \t\n])*") -> bool:
-    """Whether the grammar skipped nothing but blanks between the children."""
+def _faithful(node: "Node") -> bool:
+    """Whether the grammar kept all of this text, and ended its words where bash would."""
+    if node.type in _TOKENS:
+        return re.fullmatch(_TOKENS[node.type], _text(node)) is not None
+    if node.type not in _GAPS:
+        return True
     source, start = node.text or b"", node.start_byte
-    return all(
-        re.fullmatch(gap, source[left.end_byte - start : right.start_byte - start])
-        or (left.end_byte == right.start_byte and right.type.endswith("_redirect"))
-        for left, right in pairwise(node.children)
-    )
+    for left, right in pairwise([None, *node.children, None]):
+        end = right.start_byte - start if right else None
+        gap = source[left.end_byte - start if left else 0 : end]
+        redirect = right is not None and right.type.endswith("_redirect")
+        if (
+            right and right.type == "heredoc_redirect" and gap == b" - "
+        ):  # the grammar drops the `-` of `python - <<END`
+            continue
+        touching = node.type == "command" and left and right and not (gap or redirect)
+        if touching or not re.fullmatch(_GAPS[node.type], gap):
+            return False
+    return True

@@ -77,6 +77,8 @@ def test_known_read_only_commands_never_ask(places, command):
     ls() { touch x; }; ls
     ./ls
     l\⏎s
+    echo ⏎\touch x
+    echo $\ ⏎touch x
     ls "unclosed
     find . -delete
     find . -name x -exec rm {} +
@@ -181,6 +183,7 @@ def test_full_auto_runs_ordinary_work(places, tmp_path):
     for command in (
         f"make > {fresh}; cat {fresh}",
         "export A=1; for f in src/*; do python $f; done",
+        "python - <<'EOF'\nprint(1)\nEOF",
         "echo .env >> .gitignore; git commit -m .env",
         "curl localhost:1/api/v1.key -o out --request-target /api/users",
         "/usr/bin/env python3 -c 'print(a.key / 2)'",

@@ -1,3 +1,5 @@
+from pathlib import Path
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -28,8 +30,6 @@ def test_a_malformed_rule_is_named(rule):
     st.sampled_from(["Read", "Edit", "Bash", "Mcp"]), st.text("ab/*?[]{},!-^\\.~:()", max_size=9)
 )
 def test_a_rule_that_parses_can_be_applied(tool, pattern):
-    from pathlib import Path
-
     places = Places(
         *map(Path, ["/nowhere/w", "/nowhere/w", "/nowhere/h", "/nowhere/c", "/nowhere/s"])
     )

@@ -20,7 +20,9 @@ from .sockets import socket_covers
 MAX_MOUNTS = 1_500
 
 _ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL".split()
-_BASE = "--ro-bind / / --dev /dev --proc /proc".split()
+_BASE = "--ro-bind / /".split()
+_PRIVATE = {"/dev": ["--dev", "/dev"], "/proc": ["--proc", "/proc"]}
+_TRIAL = [*_ISOLATION, *_BASE, *_PRIVATE["/dev"], *_PRIVATE["/proc"], "true"]
 _READ_ONLY = "--ro-bind-try"
 
 Mount = tuple[str, list[str]]  # a path, and the options that mount something on it
@@ -40,7 +42,7 @@ class Bubblewrap:
         return self._network is not None
 
     def probe(self) -> list[str]:
-        return [self._program, *_ISOLATION, "--unshare-net", *_BASE, "true"]
+        return [self._program, "--unshare-net", *_TRIAL]
 
     def prefix(self, confinement: Confinement) -> list[str]:
         """The arguments that go before a command."""
@@ -61,7 +63,7 @@ class Bubblewrap:
     def _entry(self) -> list[str]:
         if not self._tried_network or (self._network and not self._network.alive):
             self._tried_network = True
-            self._network = Network.open(self._program, [*_ISOLATION, *_BASE, "true"])
+            self._network = Network.open(self._program, _TRIAL)
         if self._network:
             return [*self._network.entry, self._program]
         return [self._program, "--unshare-net"]
@@ -71,7 +73,7 @@ class Bubblewrap:
         mounts = dict(socket_covers(plan.writable + plan.read_only, self._blank()))
         mounts |= {path: [how, path, path] for path, how in _visible(plan, hidden).items()}
         mounts |= {path: self._cover(path, plan.opened) for path in hidden}
-        mounts |= self._quiet_index(hidden)
+        mounts |= self._quiet_index(hidden) | _PRIVATE
         if len(mounts) > MAX_MOUNTS:
             raise ShellError(
                 f"The sandbox would have to protect more than {MAX_MOUNTS:,} paths one by one. "
