@@ -110,6 +110,8 @@ class Script:
             self._redirect(node)
         elif node.type == "heredoc_redirect":
             self.opaque |= bool(node.children_by_field_name("argument"))
+            if any(child.type == "||" for child in node.children):
+                self._folders = self._visited
         elif node.type == "command_substitution":
             self.opaque |= text.endswith("`") and bool(re.search(r"[\\`]", text[1:-1]))
         elif not node.children and node.type not in _LITERAL:
@@ -147,6 +149,7 @@ class Script:
                 self._folders = folders
         spelt = [child for child in children if not child.type.endswith("_redirect")]
         if words := unwrapped([self._word(child) for child in spelt]):
+            self.stateful |= words[0].text == "cd" and len(words) < len(spelt)  # `env cd` stays put
             self._add(words, depth)
 
     def _add(self, words: Words, depth: int) -> None:
@@ -154,6 +157,7 @@ class Script:
         self._words += len(words)
         program = next(candidates(words), words)[0]
         self.opaque |= not program.known or bool(program.pattern)
+        self.opaque |= program.text in ("{", "!")  # after `time`, the grammar takes these for words
         for script in filter(None, map(inline_script, candidates(words))):
             self.opaque |= not script.known or self._words > MAX_WORDS
             if self._words <= MAX_WORDS:
@@ -207,10 +211,8 @@ def _faithful(node: "Node") -> bool:
         end = right.start_byte - start if right else None
         gap = source[left.end_byte - start if left else 0 : end]
         redirect = right is not None and right.type.endswith("_redirect")
-        if (
-            right and right.type == "heredoc_redirect" and gap == b" - "
-        ):  # the grammar drops the `-` of `python - <<END`
-            continue
+        if right and right.type == "heredoc_redirect" and gap == b" - ":
+            continue  # the grammar drops the `-` of `python - <<END`
         touching = node.type == "command" and left and right and not (gap or redirect)
         if touching or not re.fullmatch(_GAPS[node.type], gap):
             return False

@@ -104,6 +104,8 @@ def test_known_read_only_commands_never_ask(places, command):
     cd - && ls
     cd src; cat ../a.txt
     (cd src) && cat ../a.txt
+    env cd src && cat ../a.txt
+    cd gone && cat <<E || cat ../a.txt⏎x⏎E
     ! cd src && cat ../a.txt
     cd src < ../a.txt && ls
     cat 2>/dev/null .env
@@ -166,6 +168,7 @@ def test_deny_rules_reach_every_part_and_path(places, command):
     cp a.txt ~/a.txt
     git $verb
     git pu?h
+    time { git push; }
     $program push
     echo ${v:-`git push`}
     bash -c "$script"
