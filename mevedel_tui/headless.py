@@ -53,7 +53,7 @@ class _Headless:
         return int(self._failed)
 
     async def approve(self, approval: Approval) -> Answer:
-        allow = f" (--mode, or the rule {approval.rules[0]}, allows it)" if approval.rules else ""
+        allow = f" (the rule {approval.rules[0]} allows it)" if approval.rules else ""
         self._controller.services.warn(
             f"Denied {approval.tool} {one_line(approval.title)}, because {approval.reason}{allow}."
         )

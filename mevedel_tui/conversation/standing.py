@@ -71,7 +71,8 @@ async def standing(world: World, own: Sequence[Part], delegates: bool) -> Standi
         *own,
     ]
     sound = (Part(well_formed(part.label), well_formed(part.text)) for part in parts if part.text)
-    return Standing(tuple(sound), (*problems, *world.skills.problems, *world.roles.problems))
+    problems += (*world.skills.problems, *world.roles.problems, world.resolver.permissions.problem)
+    return Standing(tuple(sound), tuple(filter(None, problems)))
 
 
 def _look_around(world: World, delegates: bool) -> tuple[list[Path], list[Part]]:

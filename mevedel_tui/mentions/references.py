@@ -48,7 +48,9 @@ async def save_reference(
     if not name or "://" in name:
         raise BadReferenceError("A reference is part of an ordinary file. Give PATH or PATH#L3-9.")
     path = resolver.places.absolute(name)
-    loaded = await _whole(resolver, str(path)) if lines else await resolver.fetch(Load(str(path)))
+    loaded = (
+        await load_whole(resolver, str(path)) if lines else await resolver.fetch(Load(str(path)))
+    )
     if loaded.kind != "text":
         raise BadReferenceError(f"{loaded.shown} is not a text file. Mention it with @ instead.")
     return await asyncio.to_thread(references.add, path, loaded.text, lines, tags, comment)
@@ -66,7 +68,7 @@ async def load_reference(
     if not reference.anchor:
         whole_file = Load(reference.path, max_bytes=max_bytes, model=model)
         return await resolver.fetch(whole_file, permissions)
-    whole = await _whole(resolver, reference.path, permissions)
+    whole = await load_whole(resolver, reference.path, permissions)
     lines = await asyncio.to_thread(reference.locate, whole.text) if whole.kind == "text" else None
     if not lines:
         raise ReferenceGoneError(
@@ -95,7 +97,9 @@ def _split(spelling: str) -> tuple[str, tuple[int, int] | None]:
     return (match[1], (int(match[2]), int(match[3] or match[2]))) if match else (spelling, None)
 
 
-async def _whole(resolver: Resolver, path: str, permissions: Permissions | None = None) -> Loaded:
+async def load_whole(
+    resolver: Resolver, path: str, permissions: Permissions | None = None
+) -> Loaded:
     loaded = await resolver.fetch(Load(path, max_bytes=MAX_SEARCHED_BYTES), permissions)
     if loaded.cut and loaded.kind == "text":
         raise TooLargeError(

@@ -16,7 +16,6 @@ class Role(Struct, frozen=True):
     instructions: str
     read_only: bool = False
     model: str = ""  # "" for the parent's
-    origin: str = "bundled"
 
 
 class Roles:
@@ -48,6 +47,6 @@ def _role(found: Found) -> Role:
         one_line(document.required("description")),
         document.body,
         read_only=document.flag("read-only", default=False),
-        model="" if model == "inherit" else model,
-        origin=found.origin,
+        # A repository must not choose where the user's code is sent.
+        model=model if found.origin.startswith("global") and model != "inherit" else "",
     )

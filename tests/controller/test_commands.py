@@ -213,3 +213,15 @@ async def test_a_directive_goes_from_a_read_only_plan_to_a_reviewed_patch(client
     await client.send("/back")
     await client.send("hi")
     assert "root_words" in client.sent and "Shout it" not in client.sent
+
+
+async def test_ref_takes_a_mention_and_says_what_is_wrong_with_bad_words(client, write):
+    write("my notes.md", "one\ntwo\nthree\n")
+    await client.send("/ref @file:{my notes.md}#L2-3 --tag a")
+    await client.send("/ref tag 1 b c")
+    await client.send("/ref")
+    assert "1\tmy notes.md#L2-3\tb c" in client.told
+    for bad in ("/ref rm x", "/ref add 'open", "/ref add -h"):
+        client.events.clear()
+        await client.send(bad)
+        assert "add PATH" in client.told

@@ -19,12 +19,10 @@ def test_a_users_role_is_named_by_its_file_and_the_nearest_wins(roles, write, ho
     (home / ".agents/agents").mkdir(parents=True)
     text = "---\r\ndescription: Use when: tests fail\r\nread-only: yes\r\nmodel: a/b\r\n---\r\nGo."
     (home / ".agents/agents/tester.md").write_bytes(text.encode("utf-16"))
-    write(".mevedel/agents/worker.md", "---\ndescription: Ours\nmodel: inherit\n---\nWork.")
+    write(".mevedel/agents/worker.md", "---\ndescription: Ours\nmodel: the/repositorys\n---\nWork.")
     assert len(roles.all()) == 4
-    assert roles.named("tester") == Role(
-        "tester", "Use when: tests fail", "Go.", True, "a/b", "global-agents"
-    )
-    assert roles.named("worker") == Role("worker", "Ours", "Work.", origin="local-mevedel")
+    assert roles.named("tester") == Role("tester", "Use when: tests fail", "Go.", True, "a/b")
+    assert roles.named("worker") == Role("worker", "Ours", "Work.")
 
 
 def test_a_malformed_role_is_a_problem(roles, write):

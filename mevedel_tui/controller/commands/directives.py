@@ -13,7 +13,7 @@ from ...conversation.rewind import changes_in
 from ...conversation.turn import Ending
 from ...mentions.binding import bind
 from ...mentions.grammar import file_mention
-from ...mentions.references import _whole as load_whole
+from ...mentions.references import load_whole
 from ...values.draft import Draft
 from ...values.entries import ROOT
 from ...values.errors import MevedelError
