@@ -9,6 +9,7 @@ import os
 import re
 import stat
 from collections.abc import Callable, Iterator
+from functools import partial
 from pathlib import Path
 from typing import IO, Self
 
@@ -27,9 +28,10 @@ from .errors import (
     not_a_folder,
     not_found,
 )
-from .nodes import Document, Folder, Node, Source, Tree, Wanted, in_sight
+from .nodes import Document, Folder, Node, Source, Tree, Wanted
 from .operations import Child, Destination
 from .ripgrep import VERSION_CONTROL
+from .sight import Sight
 from .table import Purpose
 
 # The surrogates that are left out stand for the bytes of a name that is not UTF-8.
@@ -97,10 +99,12 @@ class Location(Struct, frozen=True):
 
     def source(self, purpose: Purpose) -> Source:
         access = self._access(write=purpose == "ApplyPatch")
-        return Source(self.shown, (access,), self._open, self._destination)
+        opener = partial(asyncio.to_thread, self._node, Sight(self.permissions, access))
+        return Source(self.shown, (access,), opener, self._destination)
 
     def folder(self) -> Folder:
-        if not isinstance(node := self._node(), Folder):
+        """As a part of a larger folder, so the user has been asked nothing about it."""
+        if not isinstance(node := self._node(Sight(self.permissions)), Folder):
             raise not_a_folder(self.shown)
         return node
 
@@ -110,22 +114,18 @@ class Location(Struct, frozen=True):
         shown = well_formed(self.shown)
         return FileAccess(write, self.path, self.real, shown, addressed=self.anchor is not None)
 
-    def _node(self) -> Node:
+    def _node(self, sight: Sight) -> Node:
         self._recheck()
         with explained(self.shown):
             if self.anchor and self.real == self.anchor.base and not self.real.exists():
                 return Folder(self.shown, lambda wanted: ())
             mode = self.real.stat().st_mode
         if stat.S_ISDIR(mode):
-            tree = Tree(self.real, self._document, honours_ignores=self.anchor is None)
-            return Folder(self.shown, self._children, (tree,), shallow=self.anchor is None)
-        if not self._admitted(self.real):
+            return _Inside(self, sight).folder()
+        if not self.admits(self.real):
             raise not_found(self.shown)
         _require_regular(mode, self.shown)
         return _file(self.shown, self.real)
-
-    async def _open(self) -> Node:
-        return await asyncio.to_thread(self._node)
 
     def _recheck(self) -> None:
         rebound = self.anchor and self.anchor.root.resolve() != self.anchor.base
@@ -146,15 +146,32 @@ class Location(Struct, frozen=True):
             self.anchor.root.make(self.anchor.base)
         _make_folder(self.real.parent)
 
+    def admits(self, real: Path) -> bool:
+        return not self.anchor or real.name.endswith(self.anchor.root.suffix)
+
+
+class _Inside:
+    """Names what is in a folder, and leaves out what is not to be seen."""
+
+    def __init__(self, location: Location, sight: Sight) -> None:
+        self._at = location
+        self._anchor = location.anchor
+        self._sight = sight
+
+    def folder(self) -> Folder:
+        ordinary = self._anchor is None
+        tree = Tree(self._at.real, self._document, honours_ignores=ordinary)
+        return Folder(self._at.shown, self._children, (tree,), shallow=ordinary)
+
     def _document(self, relative: str) -> Document | None:
-        shown, real = self._name(relative), self.real / relative
-        if self._admitted(real) and self._visible(relative, shown, str(real)):
+        shown, real = self._name(relative), self._at.real / relative
+        if self._at.admits(real) and self._visible(relative, shown, str(real)):
             return _file(shown, real)
         return None
 
     def _children(self, wanted: Wanted) -> Iterator[Child]:
         """A heap, so that the first few of a huge folder come without sorting it all."""
-        with explained(self.shown), os.scandir(self.real) as entries:
+        with explained(self._at.shown), os.scandir(self._at.real) as entries:
             heap = [
                 (not _is_folder(each), each.name.casefold(), each.name, each.is_symlink())
                 for each in entries
@@ -167,36 +184,31 @@ class Location(Struct, frozen=True):
                 yield child
 
     def _child(self, name: str, folder: bool, linked: bool) -> Child | None:
-        shown, place = self._name(name), os.path.join(self.real, name)
+        shown, place = self._name(name), os.path.join(self._at.real, name)
         real = os.path.realpath(place) if linked else place
-        if self.anchor and not Path(real).is_relative_to(self.anchor.base):
+        if self._anchor and not Path(real).is_relative_to(self._anchor.base):
             return None
-        if self.anchor and not (folder or self._admitted(Path(real))):
+        if self._anchor and not (folder or self._at.admits(Path(real))):
             return None
         if not self._visible(name, shown, place, real):
             return None
         return Child(name, shown, folder, "link" if linked else "")
 
     def _name(self, relative: str) -> str:
-        if self.anchor:
-            return str(self.anchor.address.joined(*relative.split("/")))
-        if self.shown != ".":
-            return f"{self.shown.rstrip('/')}/{relative}"
+        if self._anchor:
+            return str(self._anchor.address.joined(*relative.split("/")))
+        if self._at.shown != ".":
+            return f"{self._at.shown.rstrip('/')}/{relative}"
         return f"./{relative}" if relative.partition("/")[0] == "~" else relative
 
-    def _admitted(self, real: Path) -> bool:
-        return not self.anchor or real.name.endswith(self.anchor.root.suffix)
-
     def _visible(self, relative: str, shown: str, *reals: str) -> bool:
-        """The folder was authorized. That opens its ordinary files, and none that is held back."""
-        if anchor := self.anchor:
-            unlisted = self.real == anchor.base and relative == anchor.root.unlisted
-            if unlisted or not in_sight(shown, self.permissions):
+        if anchor := self._anchor:
+            unlisted = self._at.real == anchor.base and relative == anchor.root.unlisted
+            if unlisted or not self._sight.shows_address(shown):
                 return False
             if anchor.root.private:
                 return True
-        names = {os.path.join(self.path, relative), *reals}
-        return not any(map(self.permissions.withheld, names))
+        return all(map(self._sight.shows_path, {os.path.join(self._at.path, relative), *reals}))
 
 
 def _real(path: Path) -> Path:

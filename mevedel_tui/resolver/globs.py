@@ -14,7 +14,7 @@ MAX_GLOB_CHARS = 1000
 MAX_ALTERNATIVES = 256
 
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
-_PLAIN_NAME = re.compile(r"[\w.*?-]+")
+_PLAIN_NAME = re.compile(r"[\w.*-]+")  # not `?`, which is one byte to ripgrep
 
 _Step = Callable[[str], object] | None  # tests one name; None is `**`
 
@@ -44,18 +44,18 @@ class GlobPattern:
 def _expanded(pattern: str) -> list[str]:
     if len(pattern) > MAX_GLOB_CHARS:
         raise InvalidSyntaxError(f"Invalid glob: it is over {MAX_GLOB_CHARS:,} characters long.")
-    done, pending = set[str](), {pattern}
+    done, pending = list[str](), [pattern]
     while pending:
         if match := _BRACES.search(each := pending.pop()):
             before, after = each[: match.start()], each[match.end() :]
-            pending.update(before + choice + after for choice in match[1].split(","))
+            pending.extend(before + choice + after for choice in match[1].split(","))
         elif re.search(r"(?<!\\)\{", each):
             raise InvalidSyntaxError(f"Invalid glob {pattern}: close its {{, or write \\{{.")
         else:
-            done.add(each)
-        if len(done) + len(pending) > MAX_ALTERNATIVES or len(pattern.split("{")) > 12:
+            done.append(each)
+        if len(done) + len(pending) > MAX_ALTERNATIVES:
             raise InvalidSyntaxError(f"Invalid glob {pattern}: use fewer {{a,b}} alternatives.")
-    return list(done)
+    return done
 
 
 def _parts(pattern: str) -> list[str]:

@@ -8,7 +8,7 @@ import os
 import re
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import ExitStack, closing
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from . import ripgrep
@@ -62,10 +62,14 @@ def counts(
 def _search(documents: Iterable[Document], arguments: list[str], budget: Budget) -> Iterator[Hit]:
     """In growing batches, since a page is often full after the first few."""
     remaining, size = iter(documents), _FIRST_BATCH
-    while not budget.spent() and (batch := list(islice(remaining, size))):
+    for first in remaining:
         with closing(_Files(budget)) as files:
-            for document in batch:
+            for document in chain([first], islice(remaining, size - 1)):
+                if budget.spent():
+                    return
                 files.add(document)
+                if files.copied > MAX_COPIED_BYTES:
+                    break
             yield from files.search(arguments)
         size = min(4 * size, _LARGEST_BATCH)
 
@@ -74,6 +78,7 @@ class _Files:
     """Files for one run of ripgrep, and the name that each is shown by."""
 
     def __init__(self, budget: Budget) -> None:
+        self.copied = 0  # bytes
         self._budget = budget
         self._shown: dict[bytes, str] = {}
         self._cleanup = ExitStack()
@@ -85,8 +90,9 @@ class _Files:
         except BinaryError:
             return
         except ResolverError as error:
-            return self._budget.miss(str(error))
-        self._shown[bytes(path)] = document.shown
+            self._budget.miss(str(error))
+        else:
+            self._shown[bytes(path)] = document.shown
 
     def search(self, arguments: list[str]) -> Iterator[Hit]:
         if not self._shown:
@@ -116,6 +122,7 @@ class _Files:
             path = self._copies / str(len(self._shown))
             with path.open("w", encoding="utf-8", errors="replace") as copy:
                 copy.writelines(chunks)
+                self.copied += copy.tell()
         return path
 
 

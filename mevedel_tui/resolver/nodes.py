@@ -15,6 +15,7 @@ from ..permissions.policy import Permissions
 from ..values.access import Access, ResourceAccess
 from .budget import Budget
 from .operations import Child, Destination
+from .sight import Sight
 
 
 class Document(Struct, frozen=True):
@@ -79,14 +80,15 @@ class Folder(Struct, frozen=True):
         documents: Shelved | None = None,
     ) -> Self:
         """A folder that is not on disk. Rules that name addresses bind what it holds."""
+        sight = Sight(permissions, ResourceAccess(False, shown))
 
         def listed(wanted: Wanted) -> Iterable[Child]:
             chosen = (child for child in children() if wanted(child.name))
-            return (child for child in chosen if in_sight(child.target, permissions))
+            return (child for child in chosen if sight.shows_address(child.target))
 
         def searched(budget: Budget) -> Iterable[tuple[str, Document]]:
             found = documents(budget) if documents else ()
-            return (each for each in found if in_sight(each[1].shown, permissions))
+            return (each for each in found if sight.shows_address(each[1].shown))
 
         return cls(shown, listed, (Shelf(searched),), shallow=True)
 
@@ -110,8 +112,3 @@ class Source(Struct, frozen=True):
     @classmethod
     def blocking(cls, shown: str, opener: Callable[[], Node]) -> Self:
         return cls.resource(shown, lambda: asyncio.to_thread(opener))
-
-
-def in_sight(address: str, permissions: Permissions) -> bool:
-    """Whether no rule that names this address keeps it out of listings and searches."""
-    return permissions.decide(ResourceAccess(False, address)).verdict == "allow"

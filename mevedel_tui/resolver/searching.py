@@ -138,6 +138,6 @@ def _nothing(search: Glob | Grep, node: Node) -> str:
     what = "No files" if isinstance(search, Glob) else "No matches"
     if search.offset:
         return f"{what} from offset {search.offset} on. Use a smaller offset."
-    return f"{what} found in {name(node.shown)}" + (
-        f". {_UNSEARCHED}" if isinstance(node, Folder) and not is_address(node.shown) else ""
-    )
+    if isinstance(node, Folder) and not is_address(node.shown):
+        return f"{what} found. {_UNSEARCHED}"
+    return f"{what} found in {name(node.shown)}"

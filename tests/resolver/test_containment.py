@@ -67,6 +67,18 @@ async def test_an_approved_folder_shows_its_ordinary_files_only(resolver, outsid
     assert (await approved(search)).text == f"{outside}/MEMORY.md:1:leak"
 
 
+@pytest.mark.parametrize("folder", ["docs", "work://shared"])
+async def test_answering_an_ask_rule_opens_only_that_folders_ordinary_files(places, put, folder):
+    for name, content in {"a.md": "open", ".env": "leak", "b.txt": "leak"}.items():
+        await put(f"{folder}/{name}", content)
+    resolver = make_resolver(places, ask=(f"Read({folder}/**)",), deny=("Read(**/*.txt)",))
+    attempt = await resolver.prepare(Grep(".", folder))
+    assert resolver.permissions.decide_all(attempt.accesses).verdict == "ask"
+    assert (await resolver.execute(attempt)).text == f"{folder}/a.md:1:open"
+    for unasked in ("", "work://"):
+        assert "a.md" not in str(await overview(resolver, unasked))
+
+
 async def test_a_refusal_does_not_tell_whether_the_file_exists(text, outside):
     for name in ("MEMORY.md", "absent.md"):
         with pytest.raises(errors.NotAllowedError):

@@ -128,6 +128,14 @@ async def test_the_journal_shows_only_valid_entries(places, text):
         await text(Read(bad))
 
 
+async def test_the_first_stored_journal_format_still_opens(places, text, monkeypatch):
+    stored = '{"format":1,"created":1800000000.0,"session":"s1","title":"Title","text":"Digest"}'
+    (places.state / "journal").mkdir(parents=True)
+    (places.state / "journal/2027-01-15-title-0a1b2c3d.md.json").write_text(stored)
+    monkeypatch.setattr(time, "time", lambda: 1_800_000_100.0)
+    assert await text(Read("memory://journal/2027-01-15-title-0a1b2c3d.md", 5)) == "5\tDigest"
+
+
 async def test_a_journal_entry_is_visible_for_14_days(places, text, monkeypatch):
     address, now = Journal(places).add("Title", "word", "s1"), time.time()
     monkeypatch.setattr(time, "time", lambda: now + 13.9 * 86_400)

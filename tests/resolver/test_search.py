@@ -4,6 +4,8 @@ import subprocess
 import sys
 
 import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
 
 from mevedel_tui.resolver import budget, errors, ripgrep
 from mevedel_tui.resolver.globs import GlobPattern
@@ -28,6 +30,21 @@ from mevedel_tui.resolver.operations import Find, Glob, Grep, Hit
 def test_globs(pattern, matching, others):
     paths = [*matching.split(), *others.split()]
     assert list(filter(GlobPattern(pattern).matches, paths)) == matching.split()
+
+
+@settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*"*?[]{},!^\\/é-", "**", "a", ".py"]), max_size=6).map("".join))
+async def test_any_glob_is_refused_or_finds_exactly_what_it_matches(write, resolver, pattern):
+    paths = ["a.py", "a/a", "a/é.py", "é"]
+    for path in paths:
+        write(path)
+    try:
+        page = await resolver.fetch(Glob(pattern, "."))
+    except errors.InvalidSyntaxError:
+        assert "{" in pattern
+    else:
+        found = [] if page.summary == "0 files" else page.text.split("\n")
+        assert found == list(filter(GlobPattern(pattern).matches, paths))
 
 
 async def test_a_glob_does_not_override_what_is_ignored(write, text):
