@@ -43,7 +43,7 @@ def _mention(draft: Draft, line: int, cursor: int) -> Typed | None:
 
 
 def _holds_mention(query: re.Match[str]) -> bool:
-    """Whether a later token has begun, as in `@a.py,@b` or `@a.py，$re`."""
+    """Whether a later token has begun, as in `@a.py,@b` or `@a.py,$re`."""
     tail = query["bare"] or query["after"] or ""
     return any(
         sigil[0] != "$" or tail[: sigil.start()][-1:] not in (".", "-", "_", "(")

@@ -38,8 +38,10 @@ class FileSource:
         self._index = index
 
     async def __call__(self, typed: Typed) -> Completion | None:
-        file, mark, section = typed.query.rpartition("#")
-        if mark and await asyncio.to_thread(self._has_sections, file, typed.query):
+        file, _, section = typed.query.rpartition("#")
+        if "#" in typed.query[1:] and await asyncio.to_thread(
+            self._has_sections, file, typed.query
+        ):
             return await self._sections(typed, file, section)
         folder = typed.query[: typed.query.rfind("/") + 1]
         if not self._is_allowed(self._places.absolute(folder)):
@@ -55,7 +57,7 @@ class FileSource:
         options = [self._child_option(child) for child in children]
         place = self._places.absolute(folder)
         if (folder and not name and children) or not place.is_relative_to(self._places.root):
-            return matching(options, name and typed.query), note
+            return matching(options, name), note
         found = await self._index.search(
             self._fuzzy_query(typed.query, folder, place),
             MAX_CANDIDATES,

@@ -31,6 +31,7 @@ _SMALL_FILES = 5_000  # below this, a search can afford to check for new files f
 _CHECK_SECONDS = 1
 _RELIST_SECONDS = 10  # even so: folder times miss edits, and files in once-empty folders
 _RELIST_COST = 30  # and never oftener than this many times what a listing takes
+_GIT_WAIT_SECONDS = 0.05
 _POLL_SECONDS = 0.01
 _WIDENINGS = (2, 16, 128)  # of the limit: more are ranked when permissions remove the best
 
@@ -57,7 +58,7 @@ class FileIndex:
         self._uses = count(1)
         self._changed: frozenset[str] = frozenset()
         self._tracked: Shard | None = None  # by git, though ripgrep ignores them
-        self._checked_at = 0.0
+        self._checked_at = self._renewed_at = 0.0
         self._lock = threading.Lock()
         self._lister: threading.Thread | None = None
         self._git: threading.Thread | None = None
@@ -89,30 +90,34 @@ class FileIndex:
             git.join()
 
     def _search(self, query: str, limit: int, also: Sequence[str], budget: Budget) -> Found:
-        scan = self._scan
-        is_small = not scan or (scan.seconds > 0 and scan.files < _SMALL_FILES and not scan.note)
-        if is_small:
-            self._wait(self._refresh(), budget)
+        if is_small := self._is_small():
+            _wait(self._refresh(), MAX_WAIT_SECONDS, budget)
+            _wait(self._git, _GIT_WAIT_SECONDS, budget)
+        searched = self._shards()
         best = self._best(query, limit, also, budget)
-        if (
-            query
-            and not any(reasons.is_plain_match for _, reasons in best)
-            and not budget.cancelled
-        ):
-            self._wait(self._refresh(relist=is_small), budget)
-            best = (
-                best if self._scan is scan and is_small else self._best(query, limit, also, budget)
-            )
+        if query and not budget.cancelled and not any(why.is_plain_match for _, why in best):
+            _wait(self._refresh(relist=is_small), MAX_WAIT_SECONDS, budget)
+            if self._shards() != searched:
+                best = self._best(query, limit, also, budget)
         elif time.monotonic() - self._checked_at > _CHECK_SECONDS:
             self._refresh()
         return Found(tuple(self._match(*each) for each in best), self._note())
 
+    def _is_small(self) -> bool:
+        scan = self._scan
+        return not scan or (scan.is_done and not scan.note and scan.files < _SMALL_FILES)
+
+    def _shards(self) -> list[Shard]:
+        return [*(self._scan.shards if self._scan else ()), *filter(None, [self._tracked])]
+
     def _best(
         self, query: str, limit: int, also: Sequence[str], budget: Budget
     ) -> list[tuple[str, Reasons]]:
-        standing = Standing(self._used, self._changed, self._here)
+        standing = Standing(self._used, self._changed, set(also), self._here)
         for widening in _WIDENINGS:
             paths = self._indexed(query, limit * widening, budget) if query else set()
+            if budget.cancelled:
+                return []
             is_all = len(paths) < limit * widening
             paths.update(also, _leading(query, standing.used, MAX_REMEMBERED))
             paths.update(_leading(query, standing.changed, limit * widening))
@@ -120,7 +125,7 @@ class FileIndex:
                 each for each in ranked(query, list(paths), standing) if self._offers(each[0])
             )
             best = list(islice(offered, limit))
-            if len(best) == limit or is_all or budget.cancelled:
+            if len(best) == limit or is_all:
                 break
         return best
 
@@ -129,7 +134,7 @@ class FileIndex:
         from frizbee import Matcher
 
         matcher = Matcher(query, casing="ignore", max_items=wanted)
-        shards = [*(self._scan.shards if self._scan else ()), *filter(None, [self._tracked])]
+        shards = self._shards()
         paths = _top(shards, lambda shard: shard.by_path(matcher), wanted, budget)
         if len(paths) == wanted and "/" not in query[:-1]:
             paths += _top(shards, lambda shard: shard.by_name(matcher), wanted, budget)
@@ -149,48 +154,51 @@ class FileIndex:
 
     def _note(self) -> str:
         scan = self._scan
-        if scan and scan.seconds:
+        if scan and scan.is_done:
             return scan.note
         return f"Still indexing: {scan.files if scan else 0:,} files so far."
 
     def _refresh(self, relist: bool = False) -> threading.Thread:
-        """The thread that is bringing the listing up to date. It never delays the exit."""
+        """The thread that is bringing the listing up to date."""
         with self._lock:
             if not (self._lister and self._lister.is_alive()):
-                self._lister = threading.Thread(target=self._list, args=(relist,), daemon=True)
-                self._lister.start()
+                self._lister = _in_background(lambda: self._list(relist))
             return self._lister
 
     def _list(self, relist: bool) -> None:
         old = self._scan
-        if old is None or relist or _is_old(old) or old.is_outdated():
+        is_due = old is None or self._is_old(old) or old.is_outdated()
+        if is_due:
+            self._renewed_at = time.monotonic()
+        if is_due or relist:
             new = Scan(self._places)
             self._scan = old or new  # the first one is searched as it grows
             new.run()
             self._scan = new
-            if not (self._git and self._git.is_alive()):
-                self._git = threading.Thread(target=self._ask_git, daemon=True)
-                self._git.start()
+            if is_due and not new.note and not (self._git and self._git.is_alive()):
+                self._git = _in_background(self._ask_git)
         self._checked_at = time.monotonic()
 
+    def _is_old(self, scan: Scan) -> bool:
+        age = time.monotonic() - self._renewed_at
+        return age > max(_RELIST_SECONDS, _RELIST_COST * scan.seconds)
+
     def _ask_git(self) -> None:
-        asked = None
-        while (scan := self._scan) and scan is not asked:
-            asked = scan
-            if not scan.note:
-                self._changed = changed_files(self._places.root)
-                self._tracked = Shard(tracked_though_ignored(self._places.root))
-
-    @staticmethod
-    def _wait(thread: threading.Thread, budget: Budget) -> None:
-        deadline = time.monotonic() + MAX_WAIT_SECONDS
-        while thread.is_alive() and not budget.cancelled and time.monotonic() < deadline:
-            thread.join(_POLL_SECONDS)
+        self._changed = changed_files(self._places.root)
+        self._tracked = Shard(tracked_though_ignored(self._places.root))
 
 
-def _is_old(scan: Scan) -> bool:
-    age = (time.time_ns() - scan.began_ns) / 1e9
-    return age > max(_RELIST_SECONDS, _RELIST_COST * scan.seconds)
+def _in_background(work: Callable[[], None]) -> threading.Thread:
+    """Not on the event loop's pool, which the exit would wait for."""
+    thread = threading.Thread(target=work, daemon=True)
+    thread.start()
+    return thread
+
+
+def _wait(thread: threading.Thread | None, seconds: float, budget: Budget) -> None:
+    deadline = time.monotonic() + seconds
+    while thread and thread.is_alive() and not budget.cancelled and time.monotonic() < deadline:
+        thread.join(_POLL_SECONDS)
 
 
 def _top(

@@ -69,20 +69,28 @@ def _definitions(text: str) -> list[Section]:
     patterns = [re.compile(pattern) for pattern in (*_DEFINITIONS, _SIGNATURE)]
     sections: list[Section] = []
     opened: list[tuple[int, Section]] = []
-    decorated_from = previous = 0
+    decorated_from = decorated_at = previous = 0
     for number, indent, code in _statements(text):
-        while opened and indent < opened[-1][0] + (not _GOES_ON.match(code)):
+        while opened and _ends(opened[-1][0], indent, code):
             opened.pop()[1].last = previous
         if found := next(filter(None, (pattern.match(code) for pattern in patterns)), None):
             name = f"{opened[-1][1].name[-_MAX_LINE:]}.{found['name']}" if opened else found["name"]
             kind = found.groupdict().get("kind") or "function"
             sections.append(Section(name, kind, decorated_from or number, number))
             opened.append((indent, sections[-1]))
-        decorated_from = (decorated_from or number) if code.startswith(_DECORATION) else 0
+        if code.startswith(_DECORATION):
+            decorated_from, decorated_at = decorated_from or number, indent
+        elif found or _ends(decorated_at, indent, code):
+            decorated_from = 0
         previous = number
     for _, section in opened:
         section.last = previous
     return sections
+
+
+def _ends(opened_at: int, indent: int, code: str) -> bool:
+    """Whether this line lies beyond what began at the indentation `opened_at`."""
+    return indent < opened_at or (indent == opened_at and not _GOES_ON.match(code))
 
 
 def _statements(text: str) -> Iterator[tuple[int, int, str]]:

@@ -10,10 +10,11 @@ from .shards import name_of
 
 
 class Standing(Struct, frozen=True):
-    """What favours a path whatever is typed. Paths are relative to the workspace root."""
+    """What favours a path apart from its letters. Paths are relative to the workspace root."""
 
     used: Mapping[str, int]  # higher is more recent
     changed: Collection[str]
+    listed: Collection[str]  # in the folder that the user is walking
     here: str  # the working folder, with its slash
 
 
@@ -50,8 +51,7 @@ def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[s
             is_plain_match=index in by_name or wanted in lowered,
             last_used=standing.used.get(path, 0),
             is_changed=path in standing.changed,
-            continues_the_path=lowered.removesuffix(name) + last_part == typed_path
-            and name.startswith(last_part),
+            continues_the_path=path in standing.listed and name.startswith(last_part),
             is_the_stem=name.partition(".")[0] == last_part,
             starts_the_name=name.startswith(last_part),
             is_in_the_name=last_part in name,

@@ -30,8 +30,9 @@ class Scan:
         self.shards: list[Shard] = []
         self.files = 0
         self.note = ""  # why it is partial
+        self.is_done = False
         self.seconds = 0.0
-        self.began_ns = time.time_ns()
+        self._began_ns = time.time_ns()
         self._root = places.root
         self._is_home = places.home.is_relative_to(places.root)
         self._folders = {""}
@@ -43,11 +44,12 @@ class Scan:
             self._take_listing()
         except (OSError, ResolverError) as error:
             self.note = f"Files cannot be indexed. {error}"
-        self.seconds = (time.time_ns() - self.began_ns) / 1e9
+        self.seconds = (time.time_ns() - self._began_ns) / 1e9
+        self.is_done = True
 
     def is_outdated(self) -> bool:
         """Whether a file has come or gone in any of its folders since it began."""
-        since, until = self.began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
+        since, until = self._began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
         return any(since <= _changed_at(f"{self._root}/{each}") <= until for each in self._folders)
 
     def _take_listing(self) -> None:

@@ -2,12 +2,11 @@
 
 from array import array
 from collections.abc import Iterator, Sequence
-from functools import cached_property
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
 if TYPE_CHECKING:
-    from frizbee import Haystacks, Matcher
+    from frizbee import Matcher
 
 SHARD_PATHS = 8192
 
@@ -23,6 +22,7 @@ class Shard:
         self._text = "".join(ordered)
         self._offsets = array("I", accumulate(map(len, ordered), initial=0))
         self._paths = Haystacks(ordered)
+        self._names = Haystacks(list(map(name_of, ordered)))
 
     def __len__(self) -> int:
         return len(self._offsets) - 1
@@ -36,13 +36,6 @@ class Shard:
 
     def by_name(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
         return ((match.score, match.index) for match in matcher.match_list(self._names))
-
-    @cached_property
-    def _names(self) -> "Haystacks":
-        """Needed only once a query matches too many whole paths."""
-        from frizbee import Haystacks
-
-        return Haystacks([name_of(self[index]) for index in range(len(self))])
 
 
 def name_of(path: str) -> str:

@@ -13,7 +13,6 @@ from ..values.expansion import Expansion
 from ..values.model import Model
 from .binding import mentions_of
 from .loading import Loader
-from .outcomes import Outcome
 from .staging import Stage
 from .tokens import Token
 from .world import World
@@ -40,33 +39,21 @@ async def expand(
     permissions = world.resolver.permissions
     loader = Loader(world, model, permissions.with_grants(grants) if grants else permissions, peek)
     stage = Stage(seen, room)
-    if tokens and tokens[0].kind == "skill" and not draft.text[: tokens[0].start].strip():
-        return stage.finish(await _invocation(draft, tokens, loader, stage))
-    return stage.finish(await _with_placeholders(draft, 0, tokens, loader, stage))
-
-
-async def _invocation(draft: Draft, tokens: list[Token], loader: Loader, stage: Stage) -> str:
-    """A leading skill takes the rest as its arguments, with that rest's own placeholders."""
-    skill, *others = tokens
-    rest = await _with_placeholders(draft, skill.end, others, loader, stage)
-    return _placed(await loader.load(skill, rest.lstrip(",:").strip()), stage) + rest
-
-
-async def _with_placeholders(
-    draft: Draft, start: int, tokens: list[Token], loader: Loader, stage: Stage
-) -> str:
-    parts = []
+    parts, done = [], 0
     for first in range(0, len(tokens), _AT_ONCE):
         batch = tokens[first : first + _AT_ONCE]
-        loaded = await asyncio.gather(*map(loader.load, batch))
+        loaded = await asyncio.gather(*(loader.load(t, _arguments(draft, t)) for t in batch))
         for token, outcomes in zip(batch, loaded, strict=True):
-            parts += [_prose(draft, start, token.start), _placed(outcomes, stage)]
-            start = token.end
-    return "".join([*parts, _prose(draft, start, len(draft.text))])
+            parts += [_prose(draft, done, token.start), " ".join(map(stage.add, outcomes))]
+            done = token.end
+    return stage.finish("".join([*parts, _prose(draft, done, len(draft.text))]))
 
 
-def _placed(outcomes: list[Outcome], stage: Stage) -> str:
-    return " ".join(map(stage.add, outcomes))
+def _arguments(draft: Draft, token: Token) -> str | None:
+    """A leading skill is invoked, with the rest of the draft as its arguments."""
+    if token.kind != "skill" or draft.text[: token.start].strip():
+        return None
+    return _prose(draft, token.end, len(draft.text)).lstrip(",:").strip()
 
 
 def _prose(draft: Draft, start: int, end: int) -> str:

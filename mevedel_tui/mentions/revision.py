@@ -5,49 +5,74 @@ plain text, which binds afresh at send.
 """
 
 import re
-from collections.abc import Callable, Iterator
+from collections import Counter
+from collections.abc import Iterator
+from itertools import takewhile
+from operator import eq
 
 from ..values.draft import Draft
 
-_MAX_COMPARISONS = 25_000_000
-_LEVELS: tuple[Callable[[str], list[str]], ...] = (
-    re.compile(r"[^\n]*\n|[^\n]+").findall,
-    re.compile(r"[@$]?\w+|\W").findall,
-)
+_MAX_COMPARISONS = 1_000_000
+_LINE = re.compile(r"[^\n]*\n|[^\n]+")
 
 
 def carried_over(draft: Draft, text: str) -> Draft:
     if text == draft.text:
         return draft
-    if not draft.bindings and not draft.pastes:
-        return Draft(text)
-    revised = Draft.joined(_pieces(draft, text, level=0))
+    revised = _revised(draft, text, [_LINE, _words(draft)])
     for piece in _movable(draft):
         if draft.text.count(piece.text) == 1 == text.count(piece.text):
             start = text.index(piece.text)
-            revised = revised.replace(start, start + len(piece.text), piece)
+            if revised.slice(start, start + len(piece.text)) != piece:
+                revised = revised.replace(start, start + len(piece.text), piece)
     return revised
 
 
-def _pieces(old: Draft, new: str, level: int) -> Iterator[Draft]:
-    """`new` in pieces, each cut from `old` where it is unchanged."""
+def _words(draft: Draft) -> re.Pattern[str]:
+    """A token or a fold's label is one word."""
+    wholes = sorted({piece.text for piece in _movable(draft)}, key=len, reverse=True)
+    return re.compile("|".join([*map(re.escape, wholes), r"\w+|\W"]))
+
+
+def _revised(old: Draft, new: str, units: list[re.Pattern[str]]) -> Draft:
+    """`new`, cut from `old` wherever it is unchanged. Each of `units` is finer than the last."""
+    if not units or not (old.bindings or old.pastes):
+        return Draft(new)
+    before, after = units[0].findall(old.text), units[0].findall(new)
+    parts, start = [], 0
+    for was, now in _blocks(before, after):
+        end = start + len(was)
+        part = old.slice(start, end)
+        parts.append(part if was == now else _revised(part, now, units[1:]))
+        start = end
+    return Draft.joined(parts)
+
+
+def _blocks(before: list[str], after: list[str]) -> Iterator[tuple[str, str]]:
+    """Both texts in step. A middle too long to compare in good time counts as one change."""
     from difflib import SequenceMatcher
 
-    if level == len(_LEVELS) or not (old.bindings or old.pastes):
-        yield Draft(new)
-        return
-    before, after = _LEVELS[level](old.text), _LEVELS[level](new)
-    if level and len(before) * len(after) > _MAX_COMPARISONS:
-        yield Draft(new)
-        return
-    start = 0
-    for tag, first, last, new_first, new_last in SequenceMatcher(None, before, after).get_opcodes():
-        end = start + sum(map(len, before[first:last]))
-        if tag == "equal":
-            yield old.slice(start, end)
-        else:
-            yield from _pieces(old.slice(start, end), "".join(after[new_first:new_last]), level + 1)
-        start = end
+    head = _shared(before, after)
+    tail = _shared(before[head:][::-1], after[head:][::-1])
+    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
+    yield ("".join(before[:head]),) * 2
+    if _comparisons(old, new) > _MAX_COMPARISONS:
+        yield "".join(old), "".join(new)
+    else:
+        for _, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
+            yield "".join(old[first:last]), "".join(new[new_first:new_last])
+    yield ("".join(before[len(before) - tail :]),) * 2
+
+
+def _shared(one: list[str], other: list[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))
+
+
+def _comparisons(old: list[str], new: list[str]) -> int:
+    """difflib visits each pair of equal units, but passes over those that are very common."""
+    counts = Counter(new)
+    common = len(new) // 100 + 1 if len(new) >= 200 else len(new)
+    return sum(counts[unit] for unit in old if counts[unit] <= common)
 
 
 def _movable(draft: Draft) -> Iterator[Draft]:

@@ -1,0 +1,117 @@
+import asyncio
+import threading
+
+import pytest
+
+from mevedel_tui.completion import index, scanning
+from mevedel_tui.completion.git import changed_files, tracked_though_ignored
+from mevedel_tui.mentions.grammar import file_mention
+from mevedel_tui.workspace.places import Places
+
+
+def started(menu):
+    menu.completer.start()
+    menu.completer.index.settle()
+    return menu
+
+
+async def test_names_rank_by_how_plainly_they_match(menu, files):
+    order = ["x/y/cart.py", "carts.py", "my_cart_x.py", "c_a_r_t.py", "ca/rt.py"]
+    files(*order)
+    assert await menu.labels("@cart") == order
+
+
+async def test_ranking_comes_before_cutting(menu, files):
+    wanted = "some/very/deep/folder/of/things/my-main-x.py"
+    files(wanted, *(f"main/{number}.py" for number in range(500)))
+    assert wanted in (await menu.labels("@main"))[:2]
+
+
+async def test_used_and_then_changed_files_rank_first(menu, files, git, write, places):
+    paths = files(*(f"part{number}.py" for number in range(100)), "x/old_part.py", "x/my_part.py")
+    git("add", "-A"), git("commit", "-m", "All")
+    write("x/old_part.py", "edited\n")
+    started(menu)
+    for path in (paths[50], paths[-1]):
+        menu.completer.used(file_mention(path, places))
+    rows = [(each.label, each.note) for each in (await menu.at("@part")).candidates]
+    assert rows[:3] == [
+        ("x/my_part.py", "recent"),
+        ("part50.py", "recent"),
+        ("x/old_part.py", "changed"),
+    ]
+    assert (await menu.labels("@"))[4:7] == [label for label, _ in rows[:3]]
+    assert (await menu.first("@part5.py")).label == "part5.py"
+
+
+@pytest.mark.parametrize("small_files", [5_000, 0], ids=["small", "large"])
+async def test_files_come_and_go_without_a_restart(menu, files, monkeypatch, small_files):
+    monkeypatch.setattr(index, "_SMALL_FILES", small_files)
+    (old,) = files("src/old.py")
+    assert await started(menu).labels("@old") == ["src/old.py"]
+    menu.completer.index.settle()
+    old.unlink()
+    files("src/new/fresh.py")
+    assert await menu.labels("@fresh") == ["src/new/fresh.py"]
+    assert await menu.labels("@old") == []
+
+
+async def test_a_file_in_a_once_empty_folder_is_found(menu, files, root, monkeypatch):
+    monkeypatch.setattr(scanning, "_CLOCK_SLACK_NS", 0)
+    (root / "empty").mkdir()
+    started(menu)
+    files("empty/first.py")
+    assert await menu.labels("@first") == ["empty/first.py"]
+
+
+async def test_hidden_submodule_and_force_added_files_are_found(menu, files, git, write, root):
+    files(".github/flow.yml", "vendor/lib/inner.c", "dist/forced.js", "dist/built.js")
+    write(".gitignore", "dist/\n")
+    git("init", cwd=root / "vendor/lib")
+    git("add", "-A", cwd=root / "vendor/lib"), git("commit", "-m", "Lib", cwd=root / "vendor/lib")
+    git("add", "-f", "vendor/lib", "dist/forced.js")
+    started(menu)
+    found = [await menu.labels(f"@{name}") for name in ("flow", "inner", "forced", "built", "HEAD")]
+    assert found == [[".github/flow.yml"], ["vendor/lib/inner.c"], ["dist/forced.js"], [], []]
+
+
+async def test_nothing_runs_once_the_index_is_made(menu, files):
+    files("a.py")
+    before = set(threading.enumerate())
+    started(menu)
+    assert set(threading.enumerate()) <= before and len(asyncio.all_tasks()) == 1
+
+
+async def test_a_partial_index_says_so(menu, files, monkeypatch):
+    monkeypatch.setattr(scanning, "MAX_FILES", 2)
+    files("a1", "a2", "a3")
+    completion = await menu.at("@a1")
+    assert "Only 2 files are indexed" in completion.note
+    assert await menu.labels("@file:a") == ["a1", "a2", "a3"]
+
+
+async def test_the_home_folder_is_indexed_only_near_its_top(menu_for, home):
+    for name in ("docs/plan.md", ".cache/plan.md", "Library/plan.md", "a/b/c/d/e/plan.md"):
+        (home / name).parent.mkdir(parents=True)
+        (home / name).touch()
+    completion = await menu_for(Places.find(home)).at("@plan")
+    assert [each.label for each in completion.candidates] == ["docs/plan.md"]
+    assert "part of your home folder" in completion.note
+
+
+@pytest.mark.parametrize("driver", ["plain", "with.dot and space", "with=sign"])
+@pytest.mark.parametrize("setting", ["clean", "process"])
+def test_a_repository_cannot_run_a_program(git, root, write, tmp_path, driver, setting):
+    marker = tmp_path / "ran"
+    program = write(".git/hooks/post-index-change", f"#!/bin/sh\ntouch '{marker}'\n")
+    write("a.txt", "one\n")
+    git("add", "-A"), git("commit", "-m", "All")
+    program.chmod(0o755)
+    write(".gitattributes", f"* filter={driver}\n")
+    write(".git/included", f'[filter "{driver}"]\n{setting} = {program}\nrequired = true\n')
+    git("config", "include.path", "included"), git("config", "core.fsmonitor", str(program))
+    write("a.txt", "two\n")
+    changed = changed_files(root)
+    tracked_though_ignored(root)
+    assert not marker.exists()
+    assert ("a.txt" in changed) == ("=" not in driver)

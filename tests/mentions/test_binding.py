@@ -1,0 +1,130 @@
+import json
+from pathlib import Path
+
+import pytest
+from hypothesis import HealthCheck, given, settings
+from hypothesis import strategies as st
+
+from mevedel_tui.mentions.binding import MAX_MENTIONS, TooManyMentionsError, bind
+from mevedel_tui.mentions.grammar import MalformedBindingError, check
+from mevedel_tui.values.draft import Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
+from mevedel_tui.workspace.places import Places
+from tests.support.world import expanded, make_world, sent_text
+
+CASES = json.loads((Path(__file__).parents[1] / "cases" / "mentions.json").read_text())
+
+
+def targets(world, text):
+    return {binding.token: binding.target for binding in bind(Draft(text), world).bindings}
+
+
+@pytest.mark.parametrize("case", CASES, ids=lambda case: case["name"])
+@pytest.mark.parametrize("bound_first", [True, False])
+async def test_typed_cases(case, bound_first, world, write):
+    for name, content in case["files"].items():
+        write(name, content)
+    draft = bind(Draft(case["prompt"]), world) if bound_first else Draft(case["prompt"])
+    sent = sent_text(await expanded(world, draft))
+    assert draft.text == case["prompt"]
+    for name in (*case["attached"], *case["not_attached"]):
+        assert (case["files"][name].split()[0] in sent) == (name in case["attached"]), name
+
+
+@pytest.mark.parametrize(
+    ("files", "text", "token", "name"),
+    [
+        (["a.py"], "@a.py?", "@a.py", "a.py"),
+        (["src/a"], "see @src/a#L1.", "@src/a#L1", "src/a"),
+        (["a.py"], "@file:a.py’s", "@file:a.py", "a.py"),
+        (["a.py"], "@file:a.py를 봐", "@file:a.py", "a.py"),
+        (["a.py"], "@file:a.py…", "@file:a.py", "a.py"),
+        (["a.py"], "@file:a.py,then", "@file:a.py", "a.py"),
+        (["a", "a,b"], "@file:a,b.", "@file:a,b", "a,b"),
+        (["src/a"], "in @file:src/...", "@file:src/", "src"),
+        (["t", "t#L2"], "@file:t#L2", "@file:t#L2", "t#L2"),
+        (["a\u202fb/c’d"], "@file:{a b/c'd}", "@file:{a b/c'd}", "a\u202fb/c’d"),
+        (["a\u202fb", "a\u00a0b"], "@file:{a b}", "@file:{a b}", "a b"),
+        (["backup"], "@file:backup(2)", "@file:backup(2)", "backup(2)"),
+        (["a.py"], "@file:a.py~", "@file:a.py~", "a.py~"),
+        (["报告"], "@file:报告二", "@file:报告二", "报告二"),
+        ([], "@file:gone.py).", "@file:gone.py", "gone.py"),
+        ([], "@file:x/../gone.py#L0", "@file:x/../gone.py#L0", "gone.py"),
+    ],
+)
+def test_which_file_a_typed_name_means(files, text, token, name, world, write, root):
+    for each in files:
+        write(each)
+    assert targets(world, text) == {token: FileTarget(str(root / name))}
+
+
+def test_the_short_form_is_prose_unless_it_looks_like_a_path_and_exists(world, write):
+    write("Makefile")
+    assert targets(world, "@Makefile @Makefile. @gone.py @pytest.fixture @. @/ @../") == {}
+
+
+def test_paths_start_at_the_working_folder_or_at_home(root, home, write):
+    world = make_world(Places.find(write("sub/a.py").parent))
+    assert list(targets(world, "@file:a.py @file:~/n.md").values()) == [
+        FileTarget(str(root / "sub/a.py")),
+        FileTarget(str(home / "n.md")),
+    ]
+
+
+def test_a_bound_token_is_not_looked_at_again(world, write):
+    write("a.py,")
+    draft = Draft.joined([Draft.bound("@file:a.py", FileTarget("/other/a.py")), Draft(",")])
+    assert bind(draft, world) == draft
+
+
+def test_known_references_and_skills_bind_and_the_rest_do_not(world, write, skill):
+    reference = world.references.add(write("a.py", "x\n"), "x\n", None, ["tag"])
+    source = skill("tidy")
+    skill("hidden", extra="user-invocable: false\n")
+    text = "@ref:1, @ref:2 @ref:{tag} @agent:worker $tidy. $unknown $hidden"
+    assert targets(world, text) == {
+        "@ref:1": ReferenceTarget(reference.uuid),
+        "$tidy": SkillTarget(str(source)),
+    }
+
+
+def test_an_mcp_resource_binds_while_disconnected(world):
+    assert targets(world, "@mcp:fs:file:///a:b.txt. @mcp:fs @mcp:{my fs:a b}") == {
+        "@mcp:fs:file:///a:b.txt": McpTarget("fs", "file:///a:b.txt"),
+        "@mcp:{my fs:a b}": McpTarget("my fs", "a b"),
+    }
+
+
+async def test_a_malformed_binding_blocks_sending(world):
+    draft = Draft("@file:b.py", Draft.bound("@file:a.py", FileTarget("/w/a.py")).bindings)
+    with pytest.raises(MalformedBindingError):
+        bind(draft, world)
+    with pytest.raises(MalformedBindingError):
+        await expanded(world, draft)
+
+
+@pytest.mark.parametrize("text", ["@file:a " * (MAX_MENTIONS + 1), "$x " * 50_000], ids=["a", "b"])
+def test_too_many_mentions_are_refused(world, text):
+    with pytest.raises(TooManyMentionsError, match="1,000 mentions"):
+        bind(Draft(text), world)
+
+
+PIECES = [
+    *"@$`{}\\#L1-.,'\"/ \n\0文\udc80",
+    "@file:",
+    "@ref:",
+    "@mcp:s:",
+    "@agent:",
+    "a.py",
+    "$review",
+]
+
+
+@settings(max_examples=200, suppress_health_check=[HealthCheck.function_scoped_fixture])
+@given(st.lists(st.sampled_from([*PIECES, "x" * 300]), max_size=14).map("".join))
+async def test_any_text_binds_soundly_and_expands(world, write, text):
+    write("a.py", "x\n")
+    bound = bind(Draft(text), world)
+    check(bound)
+    assert bound.text == text
+    assert bind(bound, world) == bound
+    assert sent_text(await expanded(world, bound)).encode() is not None

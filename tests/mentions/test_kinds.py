@@ -1,0 +1,173 @@
+"""References, agents, skills and MCP resources."""
+
+import shutil
+
+import pytest
+
+from mevedel_tui.mentions.binding import bind
+from mevedel_tui.values.draft import Draft
+from tests.support import mcp_server
+from tests.support.world import expanded, make_world, sent_text, shown_by
+
+TEXT = "alpha\nbeta\ngamma\ndelta\n"
+
+
+@pytest.fixture
+def refer(world, write):
+    def add(name="a.txt", lines=(2, 3), tags=(), comment=""):
+        return world.references.add(write(name, TEXT), TEXT, lines, tags, comment)
+
+    return add
+
+
+@pytest.fixture
+async def connected(places):
+    world = make_world(places, servers={"s": mcp_server.stdio_settings()})
+    world.mcp.start()
+    yield world
+    await world.mcp.close()
+
+
+async def test_a_reference_attaches_its_current_text(world, refer, write):
+    refer(tags=["greek"], comment="the middle")
+    draft = bind(Draft("@ref:1"), world)
+    first = await expanded(world, draft)
+    assert first.text == "[ref:1 -- attached]" and "alpha" not in sent_text(first)
+    assert all(word in sent_text(first) for word in ("lines 2-3", "greek", "the middle", "gamma"))
+    assert (await expanded(world, draft, seen=shown_by(first))).text == "[ref:1 -- unchanged]"
+    write("a.txt", f"new\n{TEXT}")
+    assert "lines 3-4" in sent_text(await expanded(world, draft, seen=shown_by(first)))
+    write("a.txt", "nothing like it\n")
+    assert (await expanded(world, draft)).text == "[ref:1 -- text is gone]"
+
+
+async def test_a_deleted_reference_never_falls_back_to_its_number(world, refer, places):
+    refer()
+    draft = bind(Draft("@ref:1"), world)
+    seen = shown_by(await expanded(world, draft))
+    shutil.rmtree(places.state)
+    assert refer().number == 1
+    gone = await expanded(world, draft)
+    assert gone.text == "[ref:1 -- unavailable]" and gone.notices and "beta" not in sent_text(gone)
+    assert (await expanded(world, "@ref:1", seen=seen)).text == "[ref:1 -- attached]"
+
+
+async def test_a_query_is_evaluated_at_each_dispatch(world, refer):
+    draft = bind(Draft("@ref:{x and not y}"), world)
+    assert (await expanded(world, draft)).text == "[ref:{x and not y} -- no matches]"
+    refer("a", tags=["x"]), refer("b", tags=["x", "y"]), refer("c", tags=["x"])
+    assert (await expanded(world, draft)).text == "[ref:1 -- attached] [ref:3 -- attached]"
+    assert len((await expanded(world, "@ref:1 @ref:{x}")).reminders) == 3
+
+
+async def test_a_reference_is_read_under_its_files_permissions(places, refer):
+    refer()
+    expansion = await expanded(make_world(places, deny=("Read(a.txt)",)), "@ref:1")
+    assert expansion.text == "[ref:1 -- permission denied]" and "beta" not in sent_text(expansion)
+
+
+@pytest.mark.parametrize(
+    ("text", "placeholder"),
+    [
+        ("@ref:7", "[ref:7 -- not found]"),
+        ("@ref:seven", "[ref:seven -- invalid]"),
+        ("@ref:{a and (}", "[ref:{a and (} -- invalid]"),
+        ("@agent:nobody", "[agent:nobody -- not found]"),
+        ("@mcp:server", "[mcp:server -- invalid]"),
+        ("@mcp:server:x://y", "[mcp:server:x://y -- unavailable]"),
+    ],
+)
+async def test_each_kind_explains_its_rejections(world, text, placeholder):
+    expansion = await expanded(world, text)
+    assert expansion.text == placeholder and len(expansion.notices) == 1
+    assert expansion.reminders[0].text.startswith(f"{placeholder} is a system annotation")
+
+
+async def test_an_agent_mention_asks_for_delegation_every_time(world):
+    first = await expanded(world, "@agent:explorer, look around")
+    assert first.text == "[agent:explorer -- delegate], look around"
+    assert 'Agent(task_name="explorer"' in first.reminders[0].text
+    assert await expanded(world, "@agent:explorer, look around", seen=shown_by(first)) == first
+
+
+async def test_a_leading_skill_is_invoked_with_the_rest_as_arguments(world, skill, write):
+    skill("fix", "Fix <$ARGUMENTS> now.")
+    write("a.py", "CONTENT")
+    draft = Draft.joined([Draft(" $fix @a.py and "), Draft.pasted("the log", "[pasted]")])
+    expansion = await expanded(world, draft)
+    assert expansion.text == " [skill:fix -- invoked] [file:a.py -- attached] and the log"
+    assert "Fix <@a.py and the log> now." in expansion.reminders[0].text
+    assert world.skills.named("fix").address in expansion.reminders[0].text
+    again = await expanded(world, draft, seen=shown_by(expansion))
+    assert [reminder.label for reminder in again.reminders] == ["$fix"]
+
+
+async def test_a_skill_in_prose_attaches_once_until_it_changes(world, skill):
+    skill("style", "Short <$ARGUMENTS> lines.")
+    first = await expanded(world, "follow $style here")
+    assert first.text == "follow [skill:style -- attached] here"
+    assert "Short <> lines." in sent_text(first)
+    assert not (await expanded(world, "and $style", seen=shown_by(first))).reminders
+    skill("style", "Long lines.")
+    assert "Long lines." in sent_text(await expanded(world, "and $style", seen=shown_by(first)))
+
+
+@pytest.mark.parametrize("text", ['"$style"', "\\$style", "`$style`", "$unknown", "x !$style"])
+async def test_other_forms_of_a_skill_stay_literal(world, skill, text):
+    skill("style")
+    expansion = await expanded(world, text)
+    assert (expansion.text, expansion.reminders) == (text, ())
+
+
+async def test_required_skills_come_from_the_author_alone(world, skill):
+    skill("base", "BASE"), skill("extra", "EXTRA")
+    skill("top", "Needs !$base and not $extra or @file:x. $ARGUMENTS")
+    expansion = await expanded(world, "$top !$extra")
+    assert [reminder.label for reminder in expansion.reminders] == ["$top", "$base"]
+
+
+async def test_a_broken_skill_is_a_notice_and_the_turn_goes_on(world, skill):
+    skill("top", "Needs !$absent")
+    expansion = await expanded(world, "$top go")
+    assert expansion.text.endswith("] go") and "absent" in expansion.notices[0]
+
+
+async def test_a_bound_skill_never_falls_back_to_its_name(world, skill):
+    source = skill("fix", "FIRST")
+    draft = bind(Draft("$fix it"), world)
+    skill("fix", "SECOND", folder=".agents")
+    assert "FIRST" in sent_text(await expanded(world, draft))
+    source.unlink()
+    gone = await expanded(world, draft)
+    assert gone.text == "[skill:fix -- unavailable] it" and "SECOND" not in sent_text(gone)
+
+
+async def test_an_mcp_resource_is_read_afresh_and_only_at_send(connected):
+    counter = bind(Draft(f"@mcp:s:{mcp_server.COUNTER}"), connected)
+    peeked = await expanded(connected, counter, peek=True)
+    assert [report.state for report in peeked.reports] == ["at send"] and not peeked.reminders
+    first = await expanded(connected, counter)
+    assert "read 1" in sent_text(first)
+    assert "read 2" in sent_text(await expanded(connected, counter, seen=shown_by(first)))
+
+    greeting = f"@mcp:s:{mcp_server.GREETING}."
+    seen = shown_by(await expanded(connected, greeting))
+    again = await expanded(connected, greeting, seen=seen)
+    assert again.text == f"[mcp:s:{mcp_server.GREETING} -- unchanged]."
+
+    others = await expanded(connected, f"@mcp:s:{mcp_server.PICTURE} @mcp:s:note://absent")
+    assert [report.state for report in others.reports] == ["new", "unreadable"] and others.uploads
+
+    await connected.mcp.reconnect("s")
+    assert "read 1" in sent_text(await expanded(connected, counter))
+    connected.mcp.configure({"renamed": mcp_server.stdio_settings()})
+    assert (await expanded(connected, counter)).text.endswith("-- unavailable]")
+
+
+@pytest.mark.parametrize("peek", [True, False])
+async def test_a_rule_denies_an_mcp_resource(places, peek):
+    world = make_world(
+        places, deny=("Read(mcp://s/**)",), servers={"s": mcp_server.stdio_settings()}
+    )
+    expansion = await expanded(world, "@mcp:s:note://greeting", peek=peek)
+    assert expansion.text == "[mcp:s:note://greeting -- permission denied]"
