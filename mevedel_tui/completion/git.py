@@ -14,6 +14,7 @@ from pathlib import Path
 from .background import started, utf8_names
 
 GIT_SECONDS = 20
+MAX_CHANGED = 1000
 
 _HARMLESS = ("core.fsmonitor=", f"core.hooksPath={os.devnull}", "core.preloadIndex=false")
 _OFFLINE = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
@@ -22,14 +23,20 @@ _NO_FILTER = ("clean=", "process=", "required=false")
 
 
 def changed_files(root: Path) -> frozenset[str]:
-    """Modified, staged and untracked files, relative to `root`."""
+    """Modified, staged and untracked files, relative to `root`.
+
+    Where very many are, that says nothing of any one: the untracked are left out, and then all.
+    """
     keys = os.fsdecode(_git(root, ["config", "-z", "--name-only", "--list"])).split("\0")[:-1]
     filters = {key.rpartition(".")[0] for key in keys if key.startswith("filter.")}
     if not keys or not all(map(_NAMEABLE.fullmatch, filters)):
         return frozenset()
     unfiltered = [f"{name}.{setting}" for name in filters for setting in _NO_FILTER]
     status = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=all"]
-    return frozenset(line[3:] for line in utf8_names(_git(root, status, unfiltered)))
+    every = _git(root, status, unfiltered)
+    tracked = b"" if every.startswith(b"?") else every.partition(b"\0?? ")[0]
+    few = next((each for each in (every, tracked) if each.count(b"\0") <= MAX_CHANGED), b"")
+    return frozenset(line[3:] for line in utf8_names(few))
 
 
 def tracked_though_ignored(root: Path) -> list[str]:

@@ -21,7 +21,7 @@ from .git import changed_files, tracked_though_ignored
 from .matching import scores
 from .ranking import Reasons, Standing, ranked
 from .scanning import Scan
-from .shards import Shard
+from .shards import SHARD_PATHS, Shard
 
 MAX_QUERY_CHARS = 256
 MAX_WAIT_SECONDS = 2  # for a listing, when nothing good is found without it
@@ -57,7 +57,7 @@ class FileIndex:
         self._used: dict[str, int] = {}
         self._uses = count(1)
         self._changed: frozenset[str] = frozenset()
-        self._tracked: Shard | None = None  # by git, though ripgrep ignores them
+        self._tracked: list[Shard] = []  # by git, though ripgrep ignores them
         self._checked_at = self._renewed_at = 0.0
         self._lock = threading.Lock()
         self._lister: threading.Thread | None = None
@@ -108,7 +108,7 @@ class FileIndex:
         return not scan or (scan.is_done and not scan.note and scan.files < _SMALL_FILES)
 
     def _shards(self) -> list[Shard]:
-        return [*(self._scan.shards if self._scan else ()), *filter(None, [self._tracked])]
+        return [*(self._scan.shards if self._scan else ()), *self._tracked]
 
     def _best(
         self, query: str, limit: int, also: Sequence[str], budget: Budget
@@ -185,7 +185,9 @@ class FileIndex:
 
     def _ask_git(self) -> None:
         self._changed = changed_files(self._places.root)
-        self._tracked = Shard(tracked_though_ignored(self._places.root))
+        tracked = tracked_though_ignored(self._places.root)
+        starts = range(0, len(tracked), SHARD_PATHS)
+        self._tracked = [Shard(tracked[start : start + SHARD_PATHS]) for start in starts]
 
 
 def _in_background(work: Callable[[], None]) -> threading.Thread:

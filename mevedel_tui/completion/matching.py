@@ -44,16 +44,19 @@ def matching(options: Sequence[Option], query: str) -> list[Option]:
     wanted = query.lower()
     scored = scores(query, [option.label for option in options])
 
-    def reasons(index: int) -> tuple[bool, bool, bool, int]:
+    def reasons(index: int) -> tuple[bool, bool, bool, bool, int]:
         label = options[index].label.lower()
-        return label != wanted, not label.startswith(wanted), wanted not in label, -scored[index]
+        is_last_part = label.endswith((f".{wanted}", f"/{wanted}", f":{wanted}"))
+        starts = label.startswith(wanted)
+        return label == wanted, is_last_part, starts, wanted in label, scored[index]
 
     by_keyword = (
         option
         for index, option in enumerate(options)
         if index not in scored and wanted in option.keywords.lower()
     )
-    return [*(options[index] for index in sorted(sorted(scored), key=reasons)), *by_keyword]
+    best_first = sorted(sorted(scored), key=reasons, reverse=True)
+    return [*(options[index] for index in best_first), *by_keyword]
 
 
 def scores(query: str, labels: Sequence[str]) -> dict[int, int]:

@@ -3,6 +3,7 @@
 import re
 from bisect import bisect_right
 from collections.abc import Iterable, Iterator
+from functools import lru_cache
 
 from ..values.draft import Draft
 
@@ -37,13 +38,23 @@ class Stretches:
 def literal_stretches(draft: Draft, start: int, end: int) -> Stretches:
     """Right between `start` and `end`; elsewhere it may leave code spans out."""
     text = draft.text
-    folds = [(paste.start, paste.end) for paste in draft.pastes if paste.folded is not None]
-    fences = list(_fences(text)) if "```" in text or "~~~" in text else []
-    opaque = Stretches([*folds, *((binding.start, binding.end) for binding in draft.bindings)])
     paragraph_end = text.find("\n\n", end)
-    window = max(text.rfind("\n\n", 0, start), 0), len(text) if paragraph_end < 0 else paragraph_end
-    paragraphs = _backticks(text, window, Stretches(fences), opaque)
+    first = max(text.rfind("\n\n", 0, start), 0)
+    return _in_paragraphs(draft, (first, len(text) if paragraph_end < 0 else paragraph_end))
+
+
+@lru_cache(maxsize=1)  # each row on screen, and the menu, ask about the same draft
+def _in_paragraphs(draft: Draft, window: Stretch) -> Stretches:
+    folds = [(paste.start, paste.end) for paste in draft.pastes if paste.folded is not None]
+    fences = _all_fences(draft.text)
+    opaque = Stretches([*folds, *((binding.start, binding.end) for binding in draft.bindings)])
+    paragraphs = _backticks(draft.text, window, Stretches(fences), opaque)
     return Stretches([*folds, *fences, *(span for runs in paragraphs for span in _paired(runs))])
+
+
+@lru_cache(maxsize=1)
+def _all_fences(text: str) -> tuple[Stretch, ...]:
+    return tuple(_fences(text)) if "```" in text or "~~~" in text else ()
 
 
 def is_quoted(text: str, position: int) -> bool:

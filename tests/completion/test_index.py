@@ -115,3 +115,12 @@ def test_a_repository_cannot_run_a_program(git, root, write, tmp_path, driver, s
     tracked_though_ignored(root)
     assert not marker.exists()
     assert ("a.txt" in changed) == ("=" not in driver)
+
+
+def test_a_flood_of_untracked_files_does_not_count_as_changed(git, root, files, write, monkeypatch):
+    files("kept.py")
+    git("add", "-A"), git("commit", "-m", "All")
+    write("kept.py", "edited\n"), files("new/a", "new/b")
+    assert changed_files(root) == {"kept.py", "new/a", "new/b"}
+    monkeypatch.setattr("mevedel_tui.completion.git.MAX_CHANGED", 2)
+    assert changed_files(root) == {"kept.py"}
