@@ -14,8 +14,11 @@ from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.inbox import Submission
 from ..mentions.binding import bind
 from ..providers.client import build_body
+from ..values.draft import Draft
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.text import estimate_tokens
+from .controller import Controller
+from .submitting import command_in, is_shell_line
 
 
 class Section(Struct, frozen=True):
@@ -62,6 +65,15 @@ async def preview(conversation: Conversation, submission: Submission) -> Preview
     first_new = len(request.messages) - bool(gathered.expansion.text)
     caveats = (*gathered.problems, *gathered.expansion.notices, *_at_send(conversation, gathered))
     return Preview(request, body, first_new, gathered.tokens, model.window, caveats)
+
+
+async def preview_draft(controller: Controller) -> Preview:
+    """Of what is in the composer. A command or a shell line makes no message."""
+    draft, grants = controller.composer.draft, controller.composer.grants
+    if not (command_in(draft) or is_shell_line(draft)):
+        return await preview(controller.conversation, Submission(draft, grants))
+    seen = await preview(controller.conversation, Submission(Draft()))
+    return replace(seen, caveats=("The draft is a command, so it is left out.", *seen.caveats))
 
 
 def pretty(document: bytes) -> str:

@@ -22,6 +22,11 @@ def status_cells(controller: Controller) -> list[Cell]:
     return [Cell(one_line(cell.text), cell.tone) for cell in cells]
 
 
+def fullness(share: float) -> Tone:
+    """Of the model's window."""
+    return "error" if share > 1 else "warning" if share > 0.7 else "muted"
+
+
 def progress_bar(done: int, total: int, width: int = 20) -> str:
     filled = width * done // total
     return f"{'█' * filled}{'░' * (width - filled)} {done / 1e9:.2f}/{total / 1e9:.2f} GB"
@@ -56,7 +61,7 @@ def _context(controller: Controller) -> list[Cell]:
     context = controller.conversation.context
     share = context.tokens / model.window
     tokens = f"{compact_number(context.tokens)}/{compact_number(model.window)} ({share:.0%})"
-    cells = [Cell(tokens, "warning" if share > 0.7 else "muted")]
+    cells = [Cell(tokens, fullness(share))]
     if (usage := context.usage) and usage.cached:
         cells.append(Cell(f"{usage.cached / max(usage.input, usage.cached):.0%} cached"))
     return cells

@@ -54,11 +54,15 @@ def command_in(draft: Draft) -> tuple[Command, Draft] | None:
     )
 
 
+def is_shell_line(draft: Draft) -> bool:
+    return draft.text.startswith("!") and not _starts_with_paste(draft)
+
+
 async def dispatch(controller: Controller, submission: Submission) -> None:
     try:
         draft = await bound(controller, submission.draft)
         controller.spawn(controller.composer.remember(draft))
-        if draft.text.startswith("!") and not _starts_with_paste(draft):
+        if is_shell_line(draft):
             command = draft.unfolded().text[1:].strip()
             controller.runner.occupy(lambda: _shell_line(controller, command))
         elif command_in(draft) or controller.models.available or await pick_model(controller):

@@ -9,10 +9,10 @@ from ..mentions.grammar import spans
 from ..values.errors import MevedelError
 from ..values.events import Changed, Event, Replaced, TurnEnded
 from ..values.expansion import MentionReport
-from ..values.text import compact_number, one_line
+from ..values.text import compact_number, counted, one_line
 from .controller import Controller
 from .preview import peek
-from .status import Cell, Tone
+from .status import Cell, Tone, fullness
 
 _PAUSE = 0.08  # in typing, before the disk is consulted
 _TONES: dict[str, Tone] = {
@@ -50,15 +50,18 @@ class Tray:
             for report in self.reports
         ]
 
-    def total(self) -> str:
-        window = self._controller.conversation.model.window
-        return f"request ~{compact_number(self._tokens)} of {compact_number(window)} tokens"
+    def total(self) -> Cell:
+        if not (self._tokens and (model := self._controller.services.model)):
+            return Cell("")
+        text = f"request ~{compact_number(self._tokens)} of {compact_number(model.window)} tokens"
+        return Cell(text, fullness(self._tokens / model.window))
 
-    def grant(self) -> None:
-        """The same exact-file grant as a drop gives."""
-        for report in self.reports:
-            if report.grant:
-                self._controller.composer.grant(Path(report.grant))
+    def grant(self) -> str:
+        """Give the same exact-file grants as a drop does, and say so. Only what is shown counts."""
+        paths = {Path(report.grant) for report in self.reports if report.grant}
+        for path in paths:
+            self._controller.composer.grant(path)
+        return f"Granted {counted(len(paths), 'file')}" if paths else "No mention needs a grant"
 
     def _hear(self, event: Event) -> None:
         if isinstance(event, TurnEnded | Replaced | Changed):

@@ -1,0 +1,27 @@
+"""Calling the user back to the terminal, in our own words: no outside text enters a sequence."""
+
+import os
+
+from ..conversation.turn import Ending
+
+NEEDS_ANSWER = "mevedel needs your answer"
+_BELL = "\a"
+
+
+def turn_news(ending: Ending) -> str:
+    """Nothing for an interrupt, which the user knows of."""
+    return {"done": "mevedel has finished", "failed": "mevedel's turn failed"}.get(ending, "")
+
+
+def summons(notify: str, news: str) -> str:
+    """What to write to the terminal, for the setting `notify`."""
+    if notify == "off" or not news:
+        return ""
+    # The bell is for terminals that know neither notice, and for tmux, which passes on neither.
+    return _desktop_notice(news) + _BELL if notify == "desktop" else _BELL
+
+
+def _desktop_notice(news: str) -> str:
+    if "VTE_VERSION" in os.environ or os.environ.get("TERM", "").startswith(("foot", "rxvt")):
+        return f"\x1b]777;notify;mevedel;{news}\x1b\\"
+    return f"\x1b]9;{news}\x1b\\"

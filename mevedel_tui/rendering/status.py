@@ -1,0 +1,90 @@
+"""The status line and the tray, as both interactive fronts draw them."""
+
+from collections.abc import Sequence
+
+from rich.cells import cell_len
+from rich.segment import Segment
+
+from ..controller.status import Cell
+from .chrome import GAP, Hint, cell_segment, hints_line, joined, padded, spread
+from .lines import Line, cells, clip, part
+from .palette import Palette
+
+_SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
+SPINNER_SECONDS = 1 / 8
+_MARKS = {"text": "+", "accent": "~", "muted": "=", "warning": "!", "error": "✗"}
+
+
+def activity(seconds: float) -> Cell:
+    minutes, rest = divmod(int(seconds), 60)
+    elapsed = f"{minutes}m {rest:02}s" if minutes else f"{rest}s"
+    return Cell(f"{_SPINNER[int(seconds / SPINNER_SECONDS) % len(_SPINNER)]} {elapsed}", "accent")
+
+
+def status_line(
+    status: Sequence[Cell], aside: Cell | None, hints: Sequence[Hint], width: int, palette: Palette
+) -> Line:
+    """Hints get the room that the cells and the aside leave."""
+    left = joined(([cell_segment(cell, palette)] for cell in status), Segment(" · ", palette.faint))
+    right = clip([cell_segment(aside, palette)], width * 3 // 4) if aside else []
+    room = width - cells(left) - cells(right) - GAP * (1 + bool(right))
+    parts = filter(None, (right, hints_line(hints, room, palette)))
+    return spread(left, joined(parts, Segment(" " * GAP)), width)
+
+
+def waiting_lines(
+    rows: Sequence[tuple[Cell, Cell]], advice: str, width: int, height: int, palette: Palette
+) -> list[Line]:
+    """The newest, since the advice is about the last."""
+    lines = [
+        [
+            Segment("↳ ", palette.muted),
+            *padded([cell_segment(state, palette)], len("steering") + GAP),
+            cell_segment(text, palette),
+        ]
+        for state, text in rows[-height:]
+    ]
+    earlier = f"{len(rows) - len(lines):,} earlier · " if len(rows) > len(lines) else ""
+    last = [spread(line, [Segment(earlier + advice, palette.muted)], width) for line in lines[-1:]]
+    return [*(clip(line, width) for line in lines[:-1]), *last]
+
+
+def tray_lines(
+    rows: Sequence[tuple[Cell, Cell, Cell, Cell]],
+    total: Cell,
+    width: int,
+    height: int,
+    palette: Palette,
+) -> list[Line]:
+    """A row a mention, and the total. If not all fit, those with a problem come first."""
+    shown = rows
+    if len(rows) >= height:
+        shown = sorted(rows, key=lambda row: row[1].tone not in ("warning", "error"))[: height - 1]
+    widths = [max((cell_len(row[at].text) for row in shown), default=0) for at in range(3)]
+    widths[0] = min(widths[0], width // 2)
+    lines = [clip(_mention(row, widths, palette), width) for row in shown]
+    right = [cell_segment(total, palette)]
+    if hidden := len(rows) - len(shown):
+        lines.append([Segment(f"  and {hidden:,} more", palette.muted)])
+    elif not lines or cells(lines[-1]) + GAP + cells(right) > width:
+        lines.append([])
+    return [*lines[:-1], spread(lines[-1], right, width)]
+
+
+def _mention(row: tuple[Cell, Cell, Cell, Cell], widths: list[int], palette: Palette) -> Line:
+    label, state, tokens, note = row
+    return [
+        cell_segment(Cell(f"{_MARKS[state.tone]} ", state.tone), palette),
+        *padded(_end_of([Segment(label.text, palette.mention)], widths[0]), widths[0] + GAP),
+        *padded([cell_segment(state, palette)], widths[1] + GAP),
+        Segment(tokens.text.rjust(widths[2]), palette.muted),
+        Segment(" " * GAP * bool(note.text and widths[2]) + note.text, palette.muted),
+    ]
+
+
+def _end_of(line: Line, width: int) -> Line:
+    """A long path loses its start, since its end says the most."""
+    excess = cells(line) - width
+    return (
+        clip([Segment("…", line[0].style), *part(line, excess + 1)], width) if excess > 0 else line
+    )

@@ -1,0 +1,115 @@
+"""The conversation's screen: five light widgets, each told of what the controller does."""
+
+import asyncio
+
+from textual.app import ComposeResult
+from textual.screen import Screen
+
+from ..controller.controller import Controller
+from ..controller.submitting import submit
+from ..rendering.lines import Line
+from ..rendering.palette import Palette
+from ..rendering.welcome import welcome_lines
+from ..values.events import Changed, Event, Logged, Replaced, TurnEnded, TurnStarted
+from .composer import ComposerView
+from .menu import MenuView
+from .status_line import StatusLine
+from .transcript.view import Transcript
+from .tray import TrayView
+
+_STATUS_ROWS = 1
+_BARE_ROWS = 3 + _STATUS_ROWS  # with an empty composer
+
+
+class MainScreen(Screen[None], inherit_bindings=False):
+    AUTO_FOCUS = ""
+    DEFAULT_CSS = """
+    MainScreen {
+        overflow: hidden;
+        ComposerView.-covered:focus { border: round $border-blurred; }
+    }
+    """
+
+    def __init__(self, controller: Controller, palette: Palette) -> None:
+        super().__init__()
+        self.palette = palette
+        self.listening = asyncio.Event()  # keys would now reach the composer
+        self.transcript = Transcript(controller.keymap, palette, self._welcome)
+        self.tray = TrayView(controller, palette)
+        self.composer = ComposerView(controller.composer, controller.keymap)
+        self.status = StatusLine(controller, palette)
+        self._controller = controller
+
+    def compose(self) -> ComposeResult:
+        menu = MenuView(self._controller.composer)
+        yield from (self.transcript, self.tray, menu, self.composer, self.status)
+
+    def on_mount(self) -> None:
+        self._load()
+        self._controller.watch(self._hear)
+        self.watch(self, "focused", self._show_focus, init=False)
+        self.set_focus(self.composer, scroll_visible=False)
+        self.listening.set()
+
+    @property
+    def floor(self) -> int:
+        """The rows that a dialog leaves in view: the status line, and the draft if there is one."""
+        return _STATUS_ROWS + self.composer.outer_size.height * bool(
+            self._controller.composer.draft.text
+        )
+
+    def make_room(self, rows: int) -> None:
+        """End the transcript at least so many rows above the bottom."""
+        self.tray.make_room(max(0, rows - _STATUS_ROWS - self.composer.outer_size.height))
+
+    def set_palette(self, palette: Palette) -> None:
+        self.palette = self.tray.palette = self.status.palette = palette
+        self.transcript.set_palette(palette)
+
+    def write(self) -> None:
+        """Give the keys back to the composer."""
+        self.set_focus(self.composer, scroll_visible=False)
+
+    async def paste(self, text: str) -> None:
+        self.write()
+        await self.composer.paste(text)
+
+    def on_composer_view_submitted(self, message: ComposerView.Submitted) -> None:
+        submit(self._controller, message.queue)
+        self.transcript.follow()
+
+    def on_composer_view_quit_requested(self) -> None:
+        self.app.exit()
+
+    def on_transcript_left(self) -> None:
+        self.write()
+
+    def on_screen_suspend(self) -> None:
+        self._show_focus()
+
+    def on_screen_resume(self) -> None:
+        self._show_focus()
+        if self.is_active:
+            self.make_room(0)
+
+    def _show_focus(self) -> None:
+        self.composer.set_class(not self.is_active, "-covered")
+        scope = "transcript" if self.focused is self.transcript else "app"
+        self.status.show_keys_of(scope if self.is_active else None)
+
+    def _hear(self, event: Event) -> None:
+        if isinstance(event, Replaced):
+            self._load()
+        elif not isinstance(event, Changed):
+            self.transcript.apply(event)
+        if isinstance(event, Changed | Logged | Replaced | TurnStarted | TurnEnded):
+            self.status.renew()
+            self.tray.renew()
+
+    def _load(self) -> None:
+        conversation = self._controller.conversation
+        self.transcript.load(conversation.branch, conversation.name)
+
+    def _welcome(self, width: int) -> list[Line]:
+        places, keymap = self._controller.services.places, self._controller.keymap
+        return welcome_lines(places, keymap, width, self.size.height - _BARE_ROWS, self.palette)
