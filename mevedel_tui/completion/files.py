@@ -39,9 +39,7 @@ class FileSource:
 
     async def __call__(self, typed: Typed) -> Completion | None:
         file, _, section = typed.query.rpartition("#")
-        if "#" in typed.query[1:] and await asyncio.to_thread(
-            self._has_sections, file, typed.query
-        ):
+        if len(file) > 0 and await asyncio.to_thread(self._has_sections, file, typed.query):
             return await self._sections(typed, file, section)
         folder = typed.query[: typed.query.rfind("/") + 1]
         if not self._is_allowed(self._places.absolute(folder)):

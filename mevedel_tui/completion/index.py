@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Callable, Iterable, Sequence
 from itertools import count, islice
+from operator import itemgetter
 from pathlib import Path
 
 from msgspec import Struct
@@ -70,9 +71,7 @@ class FileIndex:
         if path.startswith(self._root):
             # A new dict, since a search may be reading the old one.
             used = {**self._used, path.removeprefix(self._root): next(self._uses)}
-            self._used = dict(
-                heapq.nlargest(MAX_REMEMBERED, used.items(), key=lambda each: each[1])
-            )
+            self._used = dict(heapq.nlargest(MAX_REMEMBERED, used.items(), key=itemgetter(1)))
 
     async def search(self, query: str, limit: int, also: Sequence[str] = ()) -> Found:
         """The best readable files and folders. `also` are ranked with them, indexed or not.
@@ -121,10 +120,8 @@ class FileIndex:
             is_all = len(paths) < limit * widening
             paths.update(also, _leading(query, standing.used, MAX_REMEMBERED))
             paths.update(_leading(query, standing.changed, limit * widening))
-            offered = (
-                each for each in ranked(query, list(paths), standing) if self._offers(each[0])
-            )
-            best = list(islice(offered, limit))
+            in_order = ranked(query, list(paths), standing)
+            best = list(islice((each for each in in_order if self._offers(each[0])), limit))
             if len(best) == limit or is_all:
                 break
         return best

@@ -14,7 +14,7 @@ from ..values.draft import Binding, Draft, FileTarget, McpTarget, ReferenceTarge
 from ..values.errors import MevedelError
 from ..values.text import well_formed
 from ..workspace.references import Reference
-from ..workspace.store import StoreError
+from ..workspace.store import QuarantinedError, StoreError
 from .grammar import check, is_path_like, scan, without_broken_bindings
 from .lookalikes import Lookalikes
 from .tokens import Token, likeliest
@@ -118,6 +118,8 @@ class _Chooser:
     def _references(self) -> dict[str, Reference]:
         try:
             return {str(each.number): each for each in self._world.references.all()}
+        except QuarantinedError:  # told once only, so it must not be lost here
+            raise
         except StoreError:  # expansion meets this again, and tells the user
             return {}
 

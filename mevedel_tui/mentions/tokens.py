@@ -5,6 +5,7 @@ module lists the readings; only binding, which may look at the disk, prefers one
 """
 
 import re
+from functools import cache
 from itertools import islice
 from typing import Literal
 
@@ -44,13 +45,11 @@ _WIDE_MARK = "[«»\u2013-\u2017\u201c-\u2027\u2190-\u21ff\u3001-\u3003\u3008-\u
 \uff1a-\uff20\uff3b-\uff40\uff5b-\uff65،؛؟।]"
 _MARK = r"""[-!"#$%&'()*,.:;<=>?@\[\\\]^_{|}‘’]"""  # `/`, `~` and `+` go on with a name
 _STOP = rf"(?:[\s`]|\Z|{_AT})"
-_PROSE = re.compile(
-    rf"""(?=(?:['’]s|(?::[0-9]{{1,9}}){{1,2}})?  # a possessive, or `:line:column`
-        (?:{_MARK}{{0,16}}?(?:{_STOP}|[,;!)\]}}>"]|{_WIDE_MARK})
-          |{_MARK}{{17}}
-          |(?<![/:@${_CJK}])[.:?]?[{_CJK}]))""",
-    re.VERBOSE,
-)
+_PROSE = rf"""(?=(?:['’]s|(?::[0-9]{{1,9}}){{1,2}})?  # a possessive, or `:line:column`
+    (?:{_MARK}{{0,16}}?(?:{_STOP}|[,;!)\]}}>"]|{_WIDE_MARK})  # marks that no name goes on after
+      |{_MARK}{{17}}  # a row of marks, which bounds the search
+      |(?<![/:@${_CJK}])[.:?]?[{_CJK}]))  # a CJK word, after a name that is not one
+"""
 _IN_ELLIPSIS = re.compile(r"(?<=\.)\.")  # `src/...` must not be cut down to `src/..`
 _EXTENSION = re.compile(r"\.[A-Za-z0-9]")
 _PLAIN = re.compile(r"(?:[-_./]{0,4}+[A-Za-z0-9]++)++/?")  # most names, known at a glance
@@ -112,7 +111,7 @@ def stands_alone(text: str, start: int, end: int, braced: bool) -> bool:
     if not SIGIL.match(text, start):
         return False
     if not braced:
-        return bool(_PROSE.match(text, end))
+        return bool(_prose().match(text, end))
     extension = r"#L[0-9]" if text[end - 1] == "}" else r"(?:-L?)?[0-9]"
     return not re.compile(extension).match(text, end)
 
@@ -134,6 +133,12 @@ def range_suffix(lines: tuple[int, int] | None) -> str:
 
 def unescaped(braced: str) -> str:
     return re.sub(r"\\([\\}])", r"\1", braced)
+
+
+@cache
+def _prose() -> re.Pattern[str]:
+    """Matches where prose begins. Its wide classes take too long to compile at start-up."""
+    return re.compile(_PROSE, re.VERBOSE)
 
 
 def _braced(text: str, start: int, kind: Kind, begin: int, limit: int) -> Token | None:
@@ -169,7 +174,7 @@ def _ends(text: str, kind: Kind, begin: int, limit: int) -> list[int]:
     reach = _run_end(text, kind, begin, limit)
     if reach == begin:
         return []
-    cuts = islice(_PROSE.finditer(text, begin + 1, reach), _MAX_READINGS)
+    cuts = islice(_prose().finditer(text, begin + 1, reach), _MAX_READINGS)
     ends = (cut.start() for cut in cuts if not _IN_ELLIPSIS.match(text, cut.start()))
     return sorted({reach, *ends}, reverse=True)
 

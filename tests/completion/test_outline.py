@@ -40,7 +40,7 @@ interface Item {
 """
 GO = "type Proxy struct {\n\tx int\n}\n\nfunc (p *Proxy) Serve(w W) error {\n\treturn nil\n}\n"
 RUST = "#[derive(Debug)]\npub struct A;\nimpl<T> Show for A {\n    pub fn show(&self) {\n    }\n}\n"
-C = "static int\nhelper(void)\n{\n}\nint *main(int argc, char **argv) {\n  run(1);\n}\nint proto(void);\n"
+C = "static int\nhelper(void)\n{\n}\nint *main(char **argv) {\n  run(1);\n}\nint proto(void);\n"
 RUBY = "module Shop\n  def open?\n    true\n  end\nend\n"
 MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThree\n=====\nend\n"
 

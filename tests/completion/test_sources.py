@@ -113,3 +113,11 @@ async def test_completing_an_address_creates_nothing(menu, root, home):
             await menu.at(scheme + child)
     assert await menu.at("work://../x/") is None
     assert [each.name for each in root.iterdir()] == [".git"] and not list(home.iterdir())
+
+
+@pytest.mark.parametrize(
+    "start", ["@", "@file:src/", "@a.py#", "$", "/theme ", "@ref:{", "work://"]
+)
+async def test_a_very_long_token_finds_nothing(menu, files, start):
+    files("a.py", "src/a.py")
+    assert await menu.labels(start + "a" * 4000) == []

@@ -6,6 +6,7 @@ import pytest
 
 from mevedel_tui.mentions.binding import bind
 from mevedel_tui.values.draft import Draft
+from mevedel_tui.workspace.store import QuarantinedError
 from tests.support import mcp_server
 from tests.support.world import expanded, make_world, sent_text, shown_by
 
@@ -171,3 +172,13 @@ async def test_a_rule_denies_an_mcp_resource(places, peek):
     )
     expansion = await expanded(world, "@mcp:s:note://greeting", peek=peek)
     assert expansion.text == "[mcp:s:note://greeting -- permission denied]"
+
+
+async def test_trouble_with_the_reference_store_is_told(world, refer, places):
+    refer()
+    store = places.state / "references.json"
+    store.write_text('{"format": 99}')
+    assert "newer mevedel" in (await expanded(world, "@ref:1")).notices[0]
+    store.write_text("{")
+    with pytest.raises(QuarantinedError):
+        bind(Draft("@ref:1"), world)
