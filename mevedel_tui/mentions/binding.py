@@ -70,6 +70,8 @@ class _Chooser:
     def choose(self, choices: list[Token]) -> Token | None:
         if choices[0].target:
             return choices[0]
+        if not choices[0].name:  # empty braces
+            return None
         match choices[0].kind:
             case "file":
                 return _first(choices, self._existing) or self._missing(likeliest(choices))

@@ -38,6 +38,7 @@ _SKILL_NAME = re.compile(r"(?:\w[^\s`@$]{0,127})?")
 _LINES = r"#L([0-9]{1,12})(?:-L?([0-9]{1,12}))?"
 _RANGE = re.compile(_LINES)
 _FINAL_RANGE = re.compile(rf"(?<=.){_LINES}\Z")
+_OPENING = re.compile(rf"{_AT}\{{")
 _BRACED = re.compile(r"\{((?:[^\\}\n]|\\.)*+)\}")
 
 _CJK = "\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
@@ -77,12 +78,11 @@ def readings(text: str, start: int, limit: int) -> list[Token]:
     if not (prefix := prefix_at(text, start)):
         return []
     kind, begin = prefix
-    # Stopping at the next opening brace keeps a text full of unclosed ones linear.
     limit = min(limit, begin + MAX_TOKEN_LENGTH)
-    reopened = text.find("{", begin + 1, limit)
-    while reopened > 0 and text[reopened - 1] not in ":@":
-        reopened = text.find("{", reopened + 1, limit)
-    if braced := _braced(text, start, kind, begin, limit if reopened < 0 else reopened):
+    # Stopping where the next braced token opens keeps a text full of unclosed ones linear.
+    opens = kind != "skill" and text.startswith("{", begin)
+    reopened = opens and _OPENING.search(text, begin, limit)
+    if braced := _braced(text, start, kind, begin, reopened.start() if reopened else limit):
         return [braced]
     ends = _ends(text, kind, begin, limit)
     return [token for end in ends for token in _bare(text, start, kind, begin, end)]

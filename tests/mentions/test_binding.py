@@ -59,7 +59,7 @@ def test_which_file_a_typed_name_means(files, text, token, name, world, write, r
 
 def test_the_short_form_is_prose_unless_it_looks_like_a_path_and_exists(world, write):
     write("Makefile")
-    assert targets(world, "@Makefile @Makefile. @gone.py @pytest.fixture @. @/ @../") == {}
+    assert targets(world, "@Makefile @Makefile. @gone.py @pytest.fixture @. @/ @../ @file:{}") == {}
 
 
 def test_paths_start_at_the_working_folder_or_at_home(root, home, write):

@@ -66,6 +66,7 @@ def sentence(*parts):
         ("@file:a.py:12:5 fails", ["@file:a.py"]),
         ("**@file:a.py**", ["@file:a.py"]),
         ("@file:{a \\} b}#L2.", ["@file:{a \\} b}#L2"]),
+        ("@file:{at HEAD@{1\\}}", ["@file:{at HEAD@{1\\}}"]),
         ("@file:pages/[id].tsx", ["@file:pages/[id].tsx"]),
         ("@file:img/图标@2x.png", ["@file:img/图标@2x.png"]),
         ("@file:第1章.md的内容", ["@file:第1章.md"]),
