@@ -1,0 +1,1 @@
+"""The inline front: the conversation in the terminal's own scrollback, on prompt_toolkit."""

@@ -1,0 +1,105 @@
+"""What a terminal sends, as keys with the names that the keymap uses.
+
+prompt_toolkit's own parser cannot tell Shift+Enter from Enter, and types out a sequence that it
+does not know. Here such a sequence is no key at all.
+"""
+
+import re
+import sys
+from collections.abc import Iterator
+from unicodedata import name as unicode_name
+
+from msgspec import Struct
+
+_MODIFIERS = (("alt", 2), ("ctrl", 4), ("shift", 1), ("super", 8))  # in the order of a name
+_SHIFT, _ALT, _CTRL, _CHORD = 1, 2, 4, 0b111110
+_CODED = re.compile(r"\x1b\[(\d{0,7})[\d:]*(?:;(\d{0,3})(?::([123]))?(?:;([\d:]+))?)?u")
+_OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
+_FUNCTION = re.compile(r"\x1b[\[O](\d*)(?:;(\d{1,3})(?::[12])?)?([A-Z~])")
+
+_BY_LETTER = dict(
+    zip("ABCDHFPQRSM", "up down right left home end f1 f2 f3 f4 enter".split(), strict=True)
+)
+_BY_NUMBER = {
+    **dict(enumerate("home insert delete end pageup pagedown home end".split(), 1)),
+    **{n: f"f{f}" for f, n in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)},
+}
+_BY_CODE = {
+    9: "tab",
+    13: "enter",
+    27: "escape",
+    127: "backspace",
+    57414: "enter",  # this and the rest are the keypad's
+    **dict(enumerate("left right up down pageup pagedown home end insert delete".split(), 57417)),
+}
+_SHORT_NAMES = {
+    "/": "slash",
+    "\\": "backslash",
+    "@": "at",
+    "_": "underscore",
+    "-": "minus",
+    "+": "plus",
+}
+_PRIVATE_USE = range(0xE000, 0xF900)  # where the kitty protocol puts keys that type nothing
+
+
+class Key(Struct, frozen=True):
+    name: str
+    text: str = ""  # what it types
+    after_escape: "Key | None" = None  # an Alt chord may as well be Esc and then this
+
+
+def keys_in(piece: str) -> Iterator[Key]:
+    """`piece` is one escape sequence, or a run of characters with no escape in it."""
+    if len(piece) == 1 or not piece.startswith("\x1b"):
+        yield from map(_key, map(ord, piece))
+    elif len(piece) == 2:
+        alone = _key(ord(piece[1]))
+        yield Key(_key(ord(piece[1]), _ALT).name, after_escape=alone if alone.text else None)
+    elif coded := _CODED.fullmatch(piece):
+        yield from _kitty(*coded.groups(""))
+    elif other := _OTHER_KEY.fullmatch(piece):
+        yield _key(int(other[2]), _held(other[1]))
+    elif piece == "\x1b[Z":
+        yield Key("shift+tab")
+    elif function := _FUNCTION.fullmatch(piece):
+        number, held, letter = function.groups("")
+        if name := _BY_LETTER.get(letter) or _BY_NUMBER.get(int(number[:3] or 0)):
+            yield _chord(name, _held(held))
+
+
+def _kitty(code: str, held: str, event: str, text: str) -> Iterator[Key]:
+    if event == "3":  # a release
+        return
+    if text and not _held(held) & _CHORD:  # an input method can commit many characters at once
+        yield from (_key(int(each[:7])) for each in text.split(":") if each)
+    elif code and (int(code) in _BY_CODE or int(code) not in _PRIVATE_USE):
+        yield _key(int(code), _held(held))
+
+
+def _held(parameter: str) -> int:
+    """The modifiers, less Caps Lock and Num Lock."""
+    return max(int(parameter or 1) - 1, 0) & (_CHORD | _SHIFT)
+
+
+def _key(code: int, held: int = 0) -> Key:
+    if name := _BY_CODE.get(code):
+        return _chord(name, held)
+    if code < 0x20:
+        return _chord(_name(chr(code + 0x40).lower()), held | _CTRL)
+    character = chr(code) if code <= sys.maxunicode else "\ufffd"
+    if held & _CHORD:
+        return _chord(_name(character.lower()), held | character.isupper())
+    character = character.upper() if held else character
+    return Key(_name(character), character)
+
+
+def _chord(name: str, held: int) -> Key:
+    return Key("+".join([*(word for word, bit in _MODIFIERS if held & bit), name]))
+
+
+def _name(character: str) -> str:
+    if character.isalnum():
+        return character
+    spelt = _SHORT_NAMES.get(character) or unicode_name(character[0], character)
+    return re.sub("[ -]", "_", spelt.lower())

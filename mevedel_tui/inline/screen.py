@@ -1,0 +1,212 @@
+"""The terminal: lines that are printed once, and below them a live area that is drawn over.
+
+A frame is one write, and a frame that would change nothing is not written at all.
+"""
+
+import asyncio
+import os
+import select
+import signal
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from typing import TextIO, cast
+
+from msgspec import Struct
+from prompt_toolkit.application import Application
+from prompt_toolkit.application.current import set_app
+from prompt_toolkit.data_structures import Point, Size
+from prompt_toolkit.input import DummyInput
+from prompt_toolkit.input.vt100 import raw_mode
+from prompt_toolkit.layout import Layout, UIContent, UIControl, Window
+from prompt_toolkit.output import ColorDepth
+from prompt_toolkit.output.vt100 import Vt100_Output
+from prompt_toolkit.renderer import print_formatted_text
+from prompt_toolkit.styles import Style
+
+from ..rendering.lines import Line
+from .keyboard import Keyboard
+from .styles import fragments
+
+# Bracketed paste, focus reports, and the two protocols that tell Shift+Enter from Enter.
+_MODES_ON = "\x1b[?2004h\x1b[?1004h\x1b[>1u\x1b[>4;1m"
+_MODES_OFF = "\x1b[>4m\x1b[<u\x1b[?1004l\x1b[?2004l"
+_BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
+_DEFAULT_SIZE = Size(rows=24, columns=80)
+
+
+class Frame(Struct, frozen=True):
+    lines: Sequence[Line] = ()
+    row: int = 0  # of the cursor
+    index: int = 0  # of the character under it
+
+    def between(self, above: Sequence[Line], below: Sequence[Line] = ()) -> "Frame":
+        return Frame([*above, *self.lines, *below], self.row + len(above), self.index)
+
+
+class Screen:
+    def __init__(self, keyboard: Keyboard, compose: Callable[[], Frame]) -> None:
+        self.printable = asyncio.Event()  # set while the scrollback is ours, and in view
+        self.size = _measure()
+        self._keyboard = keyboard
+        self._compose = compose
+        self._canvas = _Canvas()
+        self._wire = _Wire()
+        self._output = _Output(self._wire, lambda: self.size)
+        self._app: Application[None] = Application(
+            Layout(Window(self._canvas)),
+            include_default_pygments_style=False,
+            input=DummyInput(),
+            output=self._output,
+        )
+        self._held: ExitStack | None = None
+        self._pending = False
+
+    def take(self) -> None:
+        self._held = ExitStack()
+        self._held.enter_context(raw_mode(sys.stdin.fileno()))
+        self._held.enter_context(self._keyboard.attached())
+        self._output.write_raw(_MODES_ON)
+        self.printable.set()
+        self.resized()
+
+    def release(self) -> None:
+        """Leave the terminal as it was found, with the cursor under the last printed line."""
+        if self._held:
+            held, self._held = self._held, None
+            self.printable.clear()
+            with held:
+                self._erase()
+                self.send(_MODES_OFF)
+
+    @contextmanager
+    def lent(self) -> Iterator[None]:
+        """To another program, which Ctrl+C is then meant for. A turn goes on meanwhile."""
+        self.release()
+        interrupt = signal.signal(signal.SIGINT, lambda *_: None)
+        try:
+            yield
+        finally:
+            signal.signal(signal.SIGINT, interrupt)
+            self.take()
+
+    @contextmanager
+    def whole(self) -> Iterator[None]:
+        """Draw on the alternate screen, which leaves no trace in the scrollback."""
+        self._erase()
+        self.printable.clear()
+        self._app.renderer.full_screen = True
+        try:
+            yield
+        finally:
+            self._erase()
+            self._app.renderer.full_screen = False
+            self.printable.set()
+            self.draw_soon()
+
+    def resized(self) -> None:
+        self.size = _measure()
+        if self._held:
+            self._erase()
+            self._draw()
+
+    def print(self, lines: Sequence[Line]) -> None:
+        if lines:
+            self._erase()
+            text = [each for line in lines for each in (*fragments(line), ("", "\n"))]
+            print_formatted_text(self._output, text, Style([]))
+        self._draw()
+
+    def send(self, sequence: str) -> None:
+        """A control sequence of our own."""
+        self._output.write_raw(sequence)
+        self._output.flush()
+        self._wire.send()
+
+    def draw_soon(self) -> None:
+        """Once the keys that are waiting have gone in, so that a burst is drawn once."""
+        if not self._pending:
+            self._pending = True
+            asyncio.get_running_loop().call_soon(self._draw)
+
+    def _draw(self) -> None:
+        self._pending = False
+        if self._held and (frame := self._compose()) != self._canvas.frame:
+            self._canvas.frame = frame
+            with set_app(self._app):
+                self._app.renderer.render(self._app, self._app.layout)
+        self._wire.send()
+
+    def _erase(self) -> None:
+        self._app.renderer.erase(leave_alternate_screen=True)
+        self._canvas.frame = Frame()
+
+
+class _Canvas(UIControl):
+    frame = Frame()
+
+    def preferred_height(self, *_: object, **__: object) -> int:
+        return len(self.frame.lines)
+
+    def create_content(self, width: int, height: int) -> UIContent:
+        lines, cursor = self.frame.lines, Point(self.frame.index, self.frame.row)
+        # The space gives the cursor a place at the end of its line.
+        return UIContent(lambda y: [*fragments(lines[y]), ("", " ")], len(lines), cursor)
+
+
+class _Wire:
+    """Stands in for stdout, and holds what is written until the frame is whole."""
+
+    encoding = "utf-8"
+
+    def __init__(self) -> None:
+        self._parts: list[str] = []
+
+    def write(self, text: str) -> None:
+        self._parts.append(text)
+
+    def flush(self) -> None:
+        """prompt_toolkit flushes between erasing and drawing, which would flicker."""
+
+    def send(self) -> None:
+        if self._parts:
+            text, self._parts = "".join([_BEGIN_FRAME, *self._parts, _END_FRAME]), []
+            _write(text.encode(errors="replace"))
+
+
+class _Output(Vt100_Output):
+    def __init__(self, wire: _Wire, size: Callable[[], Size]) -> None:
+        true_colour = os.environ.get("COLORTERM") in ("truecolor", "24bit")
+        depth = ColorDepth.TRUE_COLOR if true_colour else None
+        super().__init__(cast(TextIO, wire), size, os.environ.get("TERM"), depth, enable_cpr=False)
+
+    def disable_bracketed_paste(self) -> None:
+        """prompt_toolkit does so at each erase, and a paste just then would arrive as keys."""
+
+    def show_cursor(self) -> None:
+        """prompt_toolkit's also stops the cursor from blinking, which is the user's to choose."""
+        self.write_raw("\x1b[?25h")
+
+    def hide_cursor(self) -> None:
+        self.write_raw("\x1b[?25l")
+
+
+def _measure() -> Size:
+    try:
+        columns, rows = os.get_terminal_size(sys.stdout.fileno())
+    except OSError:
+        return _DEFAULT_SIZE
+    return Size(rows, columns) if rows and columns else _DEFAULT_SIZE
+
+
+def _write(data: bytes) -> None:
+    stdout = sys.stdout.fileno()
+    try:
+        while data:
+            select.select([], [stdout], [])  # another program may have made it non-blocking
+            data = data[os.write(stdout, data) :]
+    except BlockingIOError:
+        _write(data)
+    except OSError:  # the terminal has closed, and nothing on the way out may fail for that
+        for stream in (sys.stdout, sys.stderr):
+            os.dup2(os.open(os.devnull, os.O_WRONLY), stream.fileno())

@@ -1,0 +1,75 @@
+"""Keeps the terminal up with the conversation, a few times a second and never while idle."""
+
+import asyncio
+from collections.abc import Callable
+
+from ..controller.controller import Controller
+from ..rendering.lines import Line
+from ..rendering.palette import Palette
+from ..rendering.parts import Heading
+from ..values.entries import ROOT
+from ..values.events import Event, Replaced
+from .ledger import Ledger, Opening
+from .screen import Screen
+
+FRAME_SECONDS = 1 / 20
+LIVE_ROWS = 16  # at most, and at most half the screen
+
+
+class Scrollback:
+    def __init__(
+        self, controller: Controller, screen: Screen, palette: Callable[[], Palette]
+    ) -> None:
+        self.live: list[Line] = []
+        self._controller = controller
+        self._screen = screen
+        self._palette = palette
+        self._ledger = Ledger()
+        self._news: list[Event | Opening] = [self._opening()]
+        self._stale = asyncio.Event()
+        self._ending = False
+        controller.watch(self._hear)
+
+    async def keep_up(self) -> None:
+        """Returns after `end`, when all is printed."""
+        last = False
+        while not last or self._ledger.behind:
+            self._stale.clear()
+            news, self._news, last = self._news, [], self._ending
+            lines, live = await asyncio.to_thread(self._lay_out, news, last)
+            await self._screen.printable.wait()
+            self.live = live
+            self._screen.print(lines)
+            if not (self._ledger.behind or self._ending):
+                await asyncio.sleep(FRAME_SECONDS)
+                await self._stale.wait()
+
+    def refresh(self) -> None:
+        self._stale.set()
+
+    def end(self) -> None:
+        self._ending = True
+        self.refresh()
+
+    def _hear(self, event: Event) -> None:
+        self._news.append(self._opening() if isinstance(event, Replaced) else event)
+        self.refresh()
+
+    def _lay_out(self, news: list[Event | Opening], last: bool) -> tuple[list[Line], list[Line]]:
+        (rows, width), ledger, palette = self._screen.size, self._ledger, self._palette()
+        ledger.take(news, last)
+        lines = ledger.batch(width, palette)
+        height = min(LIVE_ROWS, max(rows // 2, 1))
+        return lines, [] if ledger.behind else ledger.live(width, height, palette)
+
+    def _opening(self) -> Opening:
+        controller, conversation = self._controller, self._controller.conversation
+        entries, key = tuple(conversation.branch), controller.keymap.label("app.transcript")
+        if conversation.name != ROOT:
+            title = conversation.name.replace("/", " ")
+        elif entries:
+            title = f"session {controller.services.log.id}"
+        else:
+            title = "@ attaches, $ calls a skill, / runs a command"
+        rest = f"Earlier messages are not printed. {key} shows them all, and /export saves them."
+        return Opening(entries, conversation.name, Heading("·", "mevedel", title), rest)

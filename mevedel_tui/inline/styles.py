@@ -1,0 +1,34 @@
+"""Lines as prompt_toolkit draws them. Text is only ever text here: styles travel beside it."""
+
+from functools import lru_cache
+
+from prompt_toolkit.formatted_text import StyleAndTextTuples
+from rich.color import Color
+from rich.style import Style
+
+from ..rendering.lines import Line, Trim
+
+_ATTRIBUTES = ("bold", "dim", "italic", "underline", "reverse", "strike")
+
+
+def fragments(line: Line) -> StyleAndTextTuples:
+    """Without padding that does not show, which would get into copies and wrap on a resize."""
+    end = len(line)
+    while end and isinstance(last := line[end - 1], Trim) and not last.text.strip():
+        if last.style and last.style.bgcolor:
+            break
+        end -= 1
+    return [(_spelt(segment.style), segment.text) for segment in line[:end]]
+
+
+@lru_cache(maxsize=512)
+def _spelt(style: Style | None) -> str:
+    if not style:
+        return ""
+    words = [name for name in _ATTRIBUTES if getattr(style, name)]
+    colours = (("fg", style.color), ("bg", style.bgcolor))
+    return " ".join([*words, *(f"{side}:{_colour(each)}" for side, each in colours if each)])
+
+
+def _colour(colour: Color) -> str:
+    return colour.triplet.hex if colour.triplet else f"ansi{colour.name}"
