@@ -1,0 +1,1 @@
+"""The resource browser without its looks. It reads only through the resolver."""

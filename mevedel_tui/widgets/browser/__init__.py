@@ -1,0 +1,1 @@
+"""The resource browser: one widget, on which only the visible lines are drawn."""
