@@ -60,14 +60,14 @@ class Mevedel(TerminalApp, inherit_bindings=False):
         begin(self.controller, self.front, self._first)
 
     def on_ready(self) -> None:
-        self.set_timer(_WARM_UP_DELAY, lambda: self.controller.spawn(asyncio.to_thread(warm)))
+        self.set_timer(_WARM_UP_DELAY, lambda: self.run_worker(warm, thread=True))
 
     async def on_key(self, event: events.Key) -> None:
         if await self.front.keys.press(event.key):
             event.prevent_default()
 
-    async def on_key_held(self, message: KeyHeld) -> None:
-        await self.front.keys.pass_on(events.Key(message.key, message.character))
+    def on_key_held(self, message: KeyHeld) -> None:
+        self.front.keys.pass_on(events.Key(message.key, message.character))
 
     async def on_paste(self, event: events.Paste) -> None:
         await self.main.paste(event.text)

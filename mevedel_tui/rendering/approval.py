@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator
 from functools import partial
+from itertools import cycle
 
 from rich.segment import Segment
 
@@ -23,7 +24,8 @@ def language_of(approval: Approval) -> str:
 def request_pieces(flow: Approving, palette: Palette) -> Iterator[Piece]:
     """The reason comes first, so that no command is long enough to push it out of view."""
     approval = flow.approval
-    yield prose(Segment(f"Asking because {one_line(approval.reason)}.", palette.muted))
+    parts = f"Asking because {one_line(approval.reason)}.".split("`")
+    yield prose(*map(Segment, parts, cycle((palette.muted, palette.text))))
     yield blank
     for piece in text_pieces(approval.title, language_of(approval), palette):
         yield partial(_set_off, piece, palette)

@@ -1,5 +1,6 @@
 """The `app` actions, and which of them a key may reach from under another screen."""
 
+import asyncio
 from typing import TYPE_CHECKING
 
 from textual import events
@@ -16,6 +17,8 @@ if TYPE_CHECKING:
     from .front import ScreenFront
 
 _UNDER_ANY_SCREEN = ("quit", "help", "page_up", "page_down")
+_WHILE_HELD = ("quit", "cancel", "interrupt")
+_POLL_SECONDS = 0.002
 
 
 class AppKeys:
@@ -24,6 +27,7 @@ class AppKeys:
         self._controller = controller
         self._main = main
         self._cancelling = Cancelling(controller)
+        self._replaying = asyncio.Lock()
 
     async def press(self, key: str) -> bool:
         """A key that no widget wanted. False if it means nothing here either."""
@@ -36,17 +40,11 @@ class AppKeys:
             return False
         return True
 
-    async def pass_on(self, key: events.Key) -> None:
-        """A key that a dialog held back. It goes to the composer only if it was meant for it."""
-        keymap = self._controller.keymap
-        if (action := keymap.action("app", key.key)) == "interrupt":
-            await self.perform(action)
-        elif action:
-            await self.press(key.key)
-        elif self._front.stack.over_composer and (
-            keymap.action("composer", key.key) or _text_of(key)
-        ):
-            self._main.composer.inbox.put_nowait(key)
+    def pass_on(self, key: events.Key) -> None:
+        """A key that a dialog held back does what it would have done in the composer."""
+        quits = self._controller.keymap.action("app", key.key) == "quit"
+        if quits or self._front.stack.over_composer:
+            self._controller.spawn(self._replay(key))
 
     async def perform(self, action: str) -> None:
         """Never waits for the user, since the app takes no key meanwhile."""
@@ -63,9 +61,9 @@ class AppKeys:
             case "grant":
                 main.status.remark(main.tray.tray.grant())
             case "transcript":
-                main.set_focus(main.transcript, scroll_visible=False)
+                self._focus_transcript()
             case "search":
-                main.set_focus(main.transcript, scroll_visible=False)
+                self._focus_transcript()
                 main.transcript.begin_search()
             case "page_up" | "page_down":
                 main.transcript.page(1 if action == "page_down" else -1)
@@ -79,6 +77,22 @@ class AppKeys:
                 await self._cancel()
             case "quit":
                 main.app.exit()
+
+    def _focus_transcript(self) -> None:
+        self._main.set_focus(self._main.transcript, scroll_visible=False)
+        self._front.stack.redirect_typed_ahead()
+
+    async def _replay(self, key: events.Key) -> None:
+        """In order, or Ctrl+C would overtake the typing that it is to clear."""
+        keymap, inbox = self._controller.keymap, self._main.composer.inbox
+        action, editing = keymap.action("app", key.key), keymap.action("composer", key.key)
+        async with self._replaying:
+            while action and not inbox.empty():
+                await asyncio.sleep(_POLL_SECONDS)
+            if action in _WHILE_HELD and not (editing and self._controller.composer.menu):
+                await self.perform(action)
+            elif editing or _text_of(key):
+                inbox.put_nowait(key)
 
     async def _cancel(self) -> None:
         transcript = self._main.transcript

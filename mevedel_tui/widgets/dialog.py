@@ -52,6 +52,11 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         super().__init__()
         self.keymap, self.palette, self._beneath = stage.keymap, stage.palette, stage.beneath
         self.panel = Panel()
+        self.typing = False  # the user is writing a draft, which must then stay in view
+
+    @property
+    def listening(self) -> bool:
+        return self.is_active
 
     def frame(self, width: int, height: int) -> Frame:
         """The body has this much room."""
@@ -83,7 +88,7 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
             self.draw()
 
     async def on_paste(self, event: events.Paste) -> None:
-        if await self.paste(event.text):
+        if self.listening and await self.paste(event.text):
             event.stop()
             self.draw()
 
@@ -106,18 +111,19 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
         if not (self.panel.drawable and self in self.app.screen_stack):
             return
         width, height = max(self.app.size.width, _NARROWEST), self.app.size.height
-        floor = self._beneath.floor if self._beneath else 0
+        floor = self._beneath.floor(self.typing) if self._beneath else 0
         lines = self._boxed(
             self.frame(width - BOX_EDGES, max(1, height - floor - _EDGE_ROWS)), width
         )
         if self._beneath:
-            self._beneath.make_room(floor + len(lines))
+            self._beneath.make_room(floor + len(lines) + 1)
         self.panel.styles.offset = (0, -floor)
         self.panel.show(lines, self.palette.base)
 
     def _wheel(self, direction: int, event: events.MouseEvent) -> None:
         if self._beneath and event.screen_y < self.panel.region.y:
-            self._beneath.transcript.page(direction)
+            transcript = self._beneath.transcript
+            (transcript.on_mouse_scroll_down if direction > 0 else transcript.on_mouse_scroll_up)()
         else:
             self.wheel(direction, self.body_row(event))
             self.draw()
@@ -135,6 +141,10 @@ class Dialog(ModalScreen[T], inherit_bindings=False):
 
 
 class GuardedDialog(Dialog[T], GuardedScreen[T]):
+    @property
+    def listening(self) -> bool:
+        return self.is_active and not self.guarded
+
     def guard_changed(self) -> None:
         self.call_next(self.draw)
 

@@ -16,7 +16,7 @@ from .composer import _text_of
 
 _CARET = Style(reverse=True)
 _BLANKS = str.maketrans("\n\t", "␊␉")
-_PROMPT = "❯ "
+_PROMPT = "› "
 
 
 class LineField:

@@ -51,16 +51,15 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.set_focus(self.composer, scroll_visible=False)
         self.listening.set()
 
-    @property
-    def floor(self) -> int:
-        """The rows that a dialog leaves in view: the status line, and the draft if there is one."""
-        return _STATUS_ROWS + self.composer.outer_size.height * bool(
-            self._controller.composer.draft.text
-        )
+    def floor(self, typing: bool) -> int:
+        """The rows that a dialog leaves in view: the status line, and the composer if in use."""
+        in_use = typing or bool(self._controller.composer.draft.text)
+        return _STATUS_ROWS + self.composer.outer_size.height * in_use
 
     def make_room(self, rows: int) -> None:
-        """End the transcript at least so many rows above the bottom."""
-        self.tray.make_room(max(0, rows - _STATUS_ROWS - self.composer.outer_size.height))
+        """End the transcript so many rows above the bottom, as long as it keeps one."""
+        rows = min(rows, self.size.height - 1)
+        self.tray.make_room(max(0, rows - self.floor(typing=True)))
 
     def set_palette(self, palette: Palette) -> None:
         self.palette = self.tray.palette = self.status.palette = palette

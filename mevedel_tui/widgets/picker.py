@@ -77,11 +77,11 @@ class Picker(Dialog[str]):
 
     def on_click(self, event: events.Click) -> None:
         row = self.body_row(event) - self._list_top
-        if 0 <= row < len(self._rows) and not self.has_class("-guarded"):
+        if 0 <= row < len(self._rows) and self.listening:
             self._answer(self._picking.matches[self._rows[row]])
 
     def _answer(self, option: Option | None) -> None:
-        if option and self.is_active:
+        if option:
             self.dismiss(option.key)
 
     def _page(self, direction: int) -> None:

@@ -56,13 +56,16 @@ class Stack:
     def close_top(self) -> None:
         self._app.screen.dismiss(None)
 
+    def redirect_typed_ahead(self) -> None:
+        """What was typed right after a key that left the composer is not meant for the draft."""
+        inbox = self._main.composer.inbox
+        while not inbox.empty():
+            self._app.post_message(afresh(inbox.get_nowait()))
+
     def _push(self, screen: Screen[T], answered: Callable[[T | None], None] | None) -> None:
         self._context.run(lambda: self._app.push_screen(screen, answered))
-        inbox = self._main.composer.inbox
-        # What was typed right after the key that opened a screen is meant for that screen.
-        while not inbox.empty() and not isinstance(screen, GuardedScreen):
-            self._app.post_message(afresh(inbox.get_nowait()))
-            inbox.task_done()
+        if not isinstance(screen, GuardedScreen):
+            self.redirect_typed_ahead()
 
     def _clear_away(self) -> None:
         while self._app.is_running and self._app.screen in self._unwanted:

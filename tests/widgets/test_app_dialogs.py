@@ -1,0 +1,204 @@
+from functools import partial
+
+import pytest
+
+from benchmarks.peerbench.scripted_server import Reply
+from mevedel_tui.controller.front import Option, Question
+from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk
+from mevedel_tui.widgets import guard
+from tests.support.client import call, patch, until
+from tests.support.screens import at_the_screen
+
+HOSTILE = "[bold]x[/ \x1b[2J"
+SHOWN = "[bold]x[/ ␛[2J"
+COMMAND = Approval("Bash", "make all", "it may write", ("Bash(make *)",), conversation="root/scout")
+
+
+@pytest.fixture
+def start(root, model, monkeypatch):
+    monkeypatch.setattr(guard, "OPENING_SECONDS", 0.01)
+    monkeypatch.setattr(guard, "TYPING_SECONDS", 0.01)
+    return partial(at_the_screen, root)
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer"),
+    [
+        ("y", Answer(True)),
+        ("s", Answer(True, "session", COMMAND.rules)),
+        ("a", Answer(True, "always", COMMAND.rules)),
+        (["enter", "n"], Answer(False)),
+        (["escape"], Answer(False)),
+        ([*"wany way", "enter"], Answer(False, why="any way")),
+        ([*"wno", "escape", "y"], Answer(True)),
+        (["e", "ctrl+w", *"all)", "enter", "a"], Answer(True, "always", ("Bash(make all)",))),
+    ],
+)
+async def test_an_approval_is_answered_with_one_key(start, keys, answer):
+    async with start() as user:
+        asked = user.ask(user.front.approve(COMMAND))
+        await user.is_asked("make all", "it may write", "Bash(make *)", "agent scout")
+        user.press(*keys)
+        assert await asked == answer and user.draft == ""
+
+
+async def test_a_malformed_rule_is_explained_and_never_kept(start):
+    async with start() as user:
+        asked = user.ask(user.front.approve(COMMAND))
+        await user.is_asked("make all")
+        user.press("e", "backspace", "enter")
+        await user.sees("is malformed", "› Bash(make *")
+        user.press("escape", "s")
+        assert (await asked).rules == COMMAND.rules
+
+
+async def test_all_of_a_long_command_can_be_read_and_no_rule_means_no_lasting_answer(start):
+    command = "\n".join([HOSTILE, *["true"] * 100, "x" * 500 + "; the_end"])
+    async with start() as user:
+        asked = user.ask(user.front.approve(Approval("Bash", command, HOSTILE)))
+        await user.is_asked(f"because {SHOWN}", f"▎ {SHOWN}", "more of it below")
+        user.press("a", "s", "e", *["down"] * 50)
+        await user.sees("the_end")
+        assert not asked.done() and "always" not in user.screen
+        user.press("y")
+        assert await asked == Answer(True)
+
+
+async def test_typing_goes_on_under_an_approval_and_enter_still_steers(start, model, monkeypatch):
+    monkeypatch.setattr(guard, "OPENING_SECONDS", 600)
+    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    model.enqueue(call("Bash", command="touch made"))
+    async with start() as user:
+        user.say("go")
+        await user.sees("Run this command?")
+        user.press(*"oops", "ctrl+c", "f9", *"say yes", "enter", *"and")
+        await user.sees("still go to the draft")
+        await until(lambda: user.draft == "and" and user.controller.conversation.inbox.waiting)
+        assert user.controller.conversation.inbox.waiting[0].draft.text == "say yes"
+        user.press("escape")
+        await user.is_back()
+        await user.sees("Interrupted")
+
+
+@pytest.mark.parametrize("reply", [call("Bash", command="touch a"), patch("*** Add File: a", "+a")])
+async def test_ctrl_c_interrupts_from_a_dialog(start, model, root, reply):
+    model.enqueue(reply, Reply("went on"))
+    async with start() as user:
+        user.say("go")
+        await user.is_asked()
+        user.press("ctrl+c")
+        await user.sees("Interrupted", "F1 help")
+        assert len(model.requests) == 1 and not (root / "a").exists()
+
+
+async def test_a_patch_is_reviewed_and_applied(start, model, root):
+    model.enqueue(patch("*** Add File: a.txt", "+fresh"), Reply("Applied it."))
+    async with start() as user:
+        user.say("go")
+        await user.is_asked("Review patch", "fresh")
+        user.press("enter")
+        await user.sees("Applied it.")
+        assert (root / "a.txt").read_text() == "fresh\n"
+
+
+async def test_quitting_works_from_a_dialog(start, model):
+    model.enqueue(call("Bash", command="touch a"))
+    async with start() as user:
+        user.say("go")
+        await user.is_asked("touch a")
+        user.press("ctrl+q")
+        await until(lambda: not user.app.is_running)
+    assert not user.controller.busy
+
+
+async def test_a_dialog_closes_with_its_asker_even_from_under_another_screen(start):
+    async with start() as user:
+        asked = user.ask(user.front.approve(COMMAND))
+        await user.is_asked("make all")
+        user.press("f1")
+        await user.sees("In a message")
+        asked.cancel()
+        await until(asked.done)
+        assert "In a message" in user.screen
+        user.press("escape")
+        await user.is_back()
+
+
+async def test_thousands_of_options_are_filtered_by_label_or_note(start):
+    options = tuple(Option(str(n), f"model-{n}", f"note {n:x}!") for n in range(5000))
+    async with start() as user:
+        for keys, key in [("mdl4321", "4321"), ("ote abc!", "2748"), (["up"], "4999")]:
+            asked = user.ask(user.front.choose(Question("Pick", options)))
+            await user.is_asked("1 of 5,000")
+            user.press(*keys, "enter")
+            assert await asked == key
+
+
+async def test_a_picker_with_no_match_waits_and_a_click_chooses(start):
+    async with start() as user:
+        question = Question(HOSTILE, (Option("a", "first"), Option("b", HOSTILE, HOSTILE)), HOSTILE)
+        asked = user.ask(user.front.choose(question))
+        await user.is_asked(f"╭─ {SHOWN}", f"{SHOWN}  {SHOWN}")
+        user.press(*"zzz", "enter")
+        await user.sees("Nothing matches")
+        user.press("ctrl+u")
+        await user.sees("first")
+        row = next(y for y, line in enumerate(user.screen.split("\n")) if "first" in line)
+        await user.pilot.click(offset=(6, row + 1))
+        assert await asked == "b"
+
+
+@pytest.mark.parametrize("size", [(80, 24), (200, 60)])
+async def test_the_preview_follows_the_selection(start, size):
+    async def preview(key):
+        return f"About **{key}**"
+
+    async with start(size) as user:
+        question = Question("Pick", (Option("a", "one"), Option("b", "two")), preview=preview)
+        asked = user.ask(user.front.choose(question))
+        await user.is_asked("About a")
+        user.press("down")
+        await user.sees("About b")
+        user.press("escape")
+        assert await asked is None
+
+
+async def test_the_diffs_of_a_question_scroll(start):
+    diff = FileDiff("update", "a.py", (Hunk(1, 1, tuple(f"+row_{n}" for n in range(200))),))
+    async with start() as user:
+        asked = user.ask(user.front.choose(Question("Go?", (Option("y", "yes"),), "Body", (diff,))))
+        await user.is_asked("Body", "a.py", "row_0", "↓ more")
+        user.press(*["pagedown"] * 20)
+        await user.sees("row_199", "yes")
+        user.press("enter")
+        assert await asked == "y"
+
+
+async def test_an_unprompted_question_takes_no_typing_for_an_answer(start, monkeypatch):
+    monkeypatch.setattr(guard, "OPENING_SECONDS", 600)
+    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    async with start() as user:
+        asked = user.ask(user.front.choose(Question("Go?", (Option("y", "yes"),), unprompted=True)))
+        await user.sees("Go?")
+        user.press("enter", *"yes")
+        await until(lambda: user.draft == "yes")
+        user.paste(" please")
+        await until(lambda: user.draft == "yes please")
+        assert not asked.done()
+        asked.cancel()
+        await user.is_back()
+
+
+async def test_a_secret_is_masked_and_a_long_line_keeps_its_end_in_view(start):
+    async with start() as user:
+        asked = user.ask(user.front.enter("Key", secret=True))
+        await user.is_asked("Key")
+        user.paste("sk-secret\n")
+        await user.sees("› •••••••••")
+        assert "secret" not in user.screen
+        user.press("enter")
+        assert await asked == "sk-secret"
+        asked = user.ask(user.front.enter("A long question. " * 9 + "Well?", "日本" * 100 + "end"))
+        await user.is_asked("Well?", "日本end")
+        user.press("ctrl+c")
+        assert await asked is None
