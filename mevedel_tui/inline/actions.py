@@ -62,6 +62,7 @@ class Actions:
             pager = Pager(
                 (title, note), books, controller.front.copy, controller.keymap, view.palette
             )
+            await view.screen.printable.wait()
             with view.screen.whole():
                 await view.dialogs.ask(pager)
 

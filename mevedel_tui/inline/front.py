@@ -46,9 +46,10 @@ class InlineFront:
         controller.turn_ended.append(lambda _, ending: self._summon(turn_news(ending)))
 
     async def run(self, first: Submission | None) -> None:
-        view = self._view
-        settle_in(self._leaving.set, signal.SIGINT)
-        asyncio.get_running_loop().add_signal_handler(signal.SIGWINCH, view.resized)
+        view, loop = self._view, asyncio.get_running_loop()
+        settle_in(self._leaving.set)
+        loop.add_signal_handler(signal.SIGWINCH, view.resized)
+        loop.add_signal_handler(signal.SIGINT, self._interrupted)
         self._keyboard.take_lines_typed_ahead()
         view.screen.take()
         try:
@@ -137,6 +138,11 @@ class InlineFront:
             self._summon(NEEDS_ANSWER)
         dialogs = self._view.dialogs
         return await dialogs.ask(dialog, bool(self._controller.composer.draft.text or dialogs.top))
+
+    def _interrupted(self) -> None:
+        """While the editor has the terminal, Ctrl+C is meant for it."""
+        if self._view.screen.ours:
+            self._leaving.set()
 
     def _summon(self, news: str) -> None:
         if not self._keyboard.focused:

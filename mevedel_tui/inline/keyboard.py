@@ -5,6 +5,7 @@ import codecs
 import os
 import select
 import time
+from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
@@ -23,7 +24,8 @@ class Keyboard:
         self.focused = True  # as far as is known: not every terminal says
         self._descriptor = descriptor
         self._closed = closed
-        self._presses: asyncio.Queue[tuple[Press, float]] = asyncio.Queue()
+        self._presses: deque[tuple[Press, float]] = deque()
+        self._arrived = asyncio.Event()
         self._splitter = Splitter()
         # A dropped file's name need not be UTF-8.
         self._decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
@@ -45,10 +47,19 @@ class Keyboard:
             self._feed(line.replace(b"\n", b"\r"))
 
     async def next(self) -> tuple[Press, float]:
-        if self._presses.empty() or time.monotonic() - self._rested > _BUSY_SECONDS:
+        if time.monotonic() - self._rested > _BUSY_SECONDS:
             await asyncio.sleep(0)
             self._rested = time.monotonic()
-        return await self._presses.get()
+        while not self._presses:
+            self._arrived.clear()
+            await self._arrived.wait()
+            self._rested = time.monotonic()
+        return self._presses.popleft()
+
+    def burst(self, when: float, wanted: Callable[[Press], bool]) -> Iterator[Press]:
+        """Take the next presses too, as long as they are wanted and came at the same time."""
+        while self._presses and self._presses[0][1] == when and wanted(self._presses[0][0]):
+            yield self._presses.popleft()[0]
 
     def _bytes(self) -> bytes:
         try:
@@ -75,9 +86,9 @@ class Keyboard:
         now = time.monotonic()
         for piece in pieces:
             if isinstance(piece, Pasted):
-                self._presses.put_nowait((piece, now))
+                self._presses.append((piece, now))
             elif piece in _FOCUS_REPORTS:
                 self.focused = _FOCUS_REPORTS[piece]
             else:
-                for key in keys_in(piece):
-                    self._presses.put_nowait((key, now))
+                self._presses += ((key, now) for key in keys_in(piece))
+        self._arrived.set()

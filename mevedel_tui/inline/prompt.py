@@ -15,7 +15,7 @@ from ..rendering.palette import Palette
 from ..rendering.status import tray_lines, waiting_lines
 from ..widgets.composer_rows import Runs, Stylist
 from .fields import MARK, edited
-from .keyboard import Press
+from .keyboard import Keyboard, Press
 from .keys import Key
 from .menu import menu_lines
 from .screen import Frame, Screen
@@ -27,11 +27,12 @@ WAITING_ROWS = 3
 
 
 class Prompt:
-    def __init__(self, controller: Controller, screen: Screen) -> None:
+    def __init__(self, controller: Controller, keyboard: Keyboard, screen: Screen) -> None:
         self.tray = Tray(controller, screen.draw_soon)
         self.vi = Vi(controller.composer) if controller.services.settings.vi else None
         self._controller = controller
         self._composer = controller.composer
+        self._keyboard = keyboard
         self._screen = screen
         self._waiting = Waiting(controller)
         self._stylist = Stylist(screen.draw_soon)
@@ -47,8 +48,9 @@ class Prompt:
             return True
         if action := self._controller.keymap.action("composer", press.name):
             return await self._perform(action)
-        if typing := bool(press.text) and not self._controller.keymap.action("app", press.name):
-            self._composer.type(press.text, when)
+        if typing := self._types(press):
+            burst = (press, *self._keyboard.burst(when, self._types))
+            self._composer.type("".join(each.text for each in burst), when)
         return typing
 
     def frame(self, width: int, height: int, palette: Palette) -> Frame:
@@ -65,10 +67,16 @@ class Prompt:
         above = waiting_lines(waiting, self._waiting.advice(), width, WAITING_ROWS, palette)
         return self._draft(width, third, palette).between(above, below)
 
+    def _action(self, key: Key) -> str | None:
+        keymap = self._controller.keymap
+        return keymap.action("composer", key.name) or keymap.action("app", key.name)
+
+    def _types(self, press: Press) -> bool:
+        return isinstance(press, Key) and bool(press.text) and not self._action(press)
+
     async def _press_vi(self, vi: Vi, key: Key) -> bool:
         """Esc with a letter close behind is spelt as Alt is. Vi's keys win over readline's."""
-        keymap = self._controller.keymap
-        action = keymap.action("composer", key.name) or keymap.action("app", key.name)
+        action = self._action(key)
         if key.after_escape and (not action or (action in COMMANDS and action != "unfold")):
             await vi.press(Key("escape"))
             key = key.after_escape

@@ -6,7 +6,6 @@ A frame is one write, and a frame that would change nothing is not written at al
 import asyncio
 import os
 import select
-import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -62,6 +61,10 @@ class Screen:
         self._held: ExitStack | None = None
         self._pending = False
 
+    @property
+    def ours(self) -> bool:
+        return self._held is not None
+
     def take(self) -> None:
         self._held = ExitStack()
         self._held.enter_context(raw_mode(sys.stdin.fileno()))
@@ -81,13 +84,11 @@ class Screen:
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """To another program, which Ctrl+C is then meant for. A turn goes on meanwhile."""
+        """To another program. A turn goes on meanwhile."""
         self.release()
-        interrupt = signal.signal(signal.SIGINT, lambda *_: None)
         try:
             yield
         finally:
-            signal.signal(signal.SIGINT, interrupt)
             self.take()
 
     @contextmanager

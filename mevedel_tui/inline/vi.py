@@ -31,7 +31,10 @@ _COMPOSER_ACTIONS = {  # what the copy knows nothing of
     "slash": "search_history",
     "question_mark": "search_history",
 }
-_NAMED_KEYS = {"escape": Keys.Escape, "backspace": Keys.Backspace}
+_NAMED_KEYS = {
+    name: Keys[name.capitalize()] for name in "escape backspace left right up down".split()
+}
+_ESCAPE = Key("escape")
 
 
 class Vi:
@@ -46,6 +49,7 @@ class Vi:
         )
         self._app.timeoutlen = math.inf  # `d` waits for its motion as long as it takes
         self._yanked_paste = False
+        composer.watch(self._drop_stale_selection)
 
     @property
     def mode(self) -> str:
@@ -74,10 +78,11 @@ class Vi:
         if self._composer.searching or (self.mode == "insert" and key.name != "escape"):
             return False
         if self._at_rest and (action := _COMPOSER_ACTIONS.get(key.name)):
-            return await self._composer.perform(action)
-        if self._at_rest and key.name == "escape":
+            await self._composer.perform(action)
+            key = _ESCAPE  # brings the cursor back from past the end of its line
+        elif self._at_rest and not (key.text or key.name == "backspace"):
             return False
-        if self.mode == "insert":
+        elif self.mode == "insert":
             await self._composer.perform("dismiss")
         if named := _NAMED_KEYS.get(key.name) or key.text:
             await self._edit(KeyPress(named))
@@ -88,6 +93,10 @@ class Vi:
         keys = self._app.key_processor
         begun = keys.key_buffer or keys.arg or self._app.vi_state.operator_func
         return self.mode == "normal" and not begun
+
+    def _drop_stale_selection(self) -> None:
+        if self._buffer.selection_state and self._buffer.text != self._composer.draft.text:
+            self._buffer.exit_selection()
 
     async def _edit(self, key: KeyPress) -> None:
         composer, buffer, clipboard = self._composer, self._buffer, self._app.clipboard
@@ -103,7 +112,7 @@ class Vi:
         if self._yanked_paste and added and start == end and key.data in "pP":
             composer.move(start)
             await composer.paste(added)
-        else:
+        elif not composer.searching:
             composer.sync(buffer.text, buffer.cursor_position)
             composer.move(composer.cursor)  # ends the undo step, and closes the menu
 

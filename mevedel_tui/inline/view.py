@@ -31,7 +31,7 @@ class View:
         self._fading: asyncio.TimerHandle | None = None
         self.screen = Screen(keyboard, self._frame)
         self.dialogs = Dialogs(self.screen.draw_soon)
-        self.prompt = Prompt(controller, self.screen)
+        self.prompt = Prompt(controller, keyboard, self.screen)
         self.scrollback = Scrollback(controller, self.screen, lambda: self.palette)
 
     @property
