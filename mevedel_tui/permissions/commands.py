@@ -5,13 +5,14 @@ from collections.abc import Iterator, Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
+from .copies import copies_shown
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
-from .git import git_usage, split_options, tracked
+from .git import git_usage, split_options
 from .programs import Usage, takes_any_text, usage
-from .protected import is_within
 from .rules import Kind, Rule, quote_command
 from .scratch import Scratch
 from .suggestions import offered, suggested_pattern
@@ -61,16 +62,22 @@ class Judgement:
         yield self._restricted([text for run in candidates(part.words) for text in _spellings(run)])
         yield self._evasive(part.words)
         for folder in part.folders:
-            words = [each for word in part.words for each in expanded(word, folder)]
-            used = _usage(words)
-            yield from self._paths(used, folder)
-            reach = self._reach(used, folder)
-            yield reach or ALLOW
-            harmless = reach is not None and self._harmless(words, used, folder)
-            if not harmless:
-                pattern = suggested_pattern(_texts(part.words))
-                reason = f"`{part.words[0].text[:60]}` is not known to be read-only like this"
-                yield self._effect(reason, pattern, allowed=self._allowed(part.words))
+            yield from self._run_in(folder, part.words)
+
+    def _run_in(self, start: str, spelt: Words) -> Iterator[Decision]:
+        words = [each for word in spelt for each in expanded(word, start)]
+        used = _usage(words)
+        folder = os.path.realpath(os.path.join(start, used.folder)) if used.folder else start
+        yield from self._paths(used, folder)
+        copies = self._copies(words, used, folder)
+        yield self._reach(used, folder, copies)
+        if secret := next(filter(self._files.secret, copies), ""):
+            doubt = f"it could show git's copy of {self._shown(secret)}, which may hold secrets"
+        elif not self._harmless(words, used, folder):
+            doubt = f"`{_program(spelt)[0].text[:60]}` is not known to be read-only like this"
+        else:
+            return
+        yield self._effect(doubt, suggested_pattern(_texts(spelt)), allowed=self._allowed(spelt))
 
     def _harmless(self, words: Words, used: Usage, folder: str) -> bool:
         program = words[0].text
@@ -155,11 +162,18 @@ class Judgement:
         hint = " (writing there also needs `escalate`)" if write and self._confined else ""
         return Decision("ask", decision.reason + hint, decision.rules)
 
-    def _reach(self, used: Usage, folder: str) -> Decision | None:
-        """The decision on what a recursive reader may come across; None if it is only doubtful."""
-        if used.reach == "history" or (used.reach == "changes" and not self._confined):
-            return self._history(used, folder)
-        if not used.reach or self._confined:
+    def _copies(self, words: Words, used: Usage, folder: str) -> list[str]:
+        if used.reach not in ("changes", "staged", "history"):
+            return []
+        arguments = _texts(_program(words))[1:]
+        return copies_shown(self._files.places.root, folder, arguments, used.reach, self._confined)
+
+    def _reach(self, used: Usage, folder: str, copies: list[str]) -> Decision:
+        """The decision on what git or a recursive reader may come across."""
+        if ruled_out := next(filter(self._files.ruled_out, copies), ""):
+            advice = "name the paths to show after `--`"
+            return self._insist(f"it could show git's copy of {self._shown(ruled_out)}; {advice}")
+        if used.reach not in ("names", "contents") or self._confined:
             return ALLOW
         named = [os.path.join(folder, word) for word in (*used.reads, *used.mentions)]
         tops = [os.path.realpath(path) for path in named if os.path.exists(path)] or [folder]
@@ -167,24 +181,14 @@ class Judgement:
             found = self._files.survey.below(top)
             met = [path for path in found.withheld if used.reach != "names" or os.path.isdir(path)]
             if met or not found.complete:
-                return self._reaches(met[0] if met else "")
+                what = self._shown(met[0]) if met else "more files than can be checked"
+                return self._insist(
+                    f"it could read {what}; Grep and Glob leave protected files out"
+                )
         return ALLOW
 
-    def _history(self, used: Usage, folder: str) -> Decision | None:
-        """No sandbox hides the copy that git keeps of a tracked file."""
-        root = self._files.places.root
-        found = self._files.survey.below(str(root))
-        named = [os.path.normpath(os.path.join(folder, word)) for word in used.mentions]
-        tops = [path for path in named if os.path.exists(path)] or [str(root)]
-        for paths, ruled in ((found.ruled_out, True), (found.secrets, False)):
-            met = tracked(root, [path for path in paths if any(is_within(path, t) for t in tops)])
-            if met:
-                return self._reaches(f"{root}/{met[0]}") if ruled else None
-        return ALLOW
-
-    def _reaches(self, path: str) -> Decision:
-        what = self._files.places.shown(Path(path)) if path else "more files than can be checked"
-        return self._insist(f"it could read {what}; Grep and Glob leave protected files out")
+    def _shown(self, path: str) -> str:
+        return self._files.places.shown(Path(path))
 
     def _insist(self, reason: str) -> Decision:
         """A question in every mode, which only a rule for this very command spares."""
@@ -228,13 +232,18 @@ def _texts(words: Words) -> list[str]:
     return [word.text for word in words]
 
 
+def _program(words: Words) -> Words:
+    """Without the assignments before it."""
+    return next(candidates(words), words)
+
+
 def _usage(words: Words) -> Usage:
     """A program named by its path could be anything, though its arguments are read alike."""
-    program, *arguments = _texts(next(candidates(words), words))
+    program, *arguments = _texts(_program(words))
     name = os.path.basename(program)
     used = git_usage(arguments) if name == "git" else usage(name, arguments)
     trusted = words[0].text in (name, f"/bin/{name}", f"/usr/bin/{name}")
-    return used if trusted else Usage(False, used.reads, used.writes, used.mentions, used.reach)
+    return used if trusted else replace(used, read_only=False)
 
 
 def _spellings(words: Words) -> list[str]:

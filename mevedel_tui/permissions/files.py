@@ -14,6 +14,8 @@ from .rules import Rules, address_key, quote_path
 from .survey import Survey
 
 _SECRET = "may hold secrets"
+_OUTSIDE = "is outside the workspace"
+_PACKAGES = re.compile(r".*?/(?:site-packages|dist-packages|node_modules)(?=/)")
 
 
 class FilePolicy:
@@ -87,7 +89,7 @@ class FilePolicy:
             return self._question(path, access, hazard)
         if is_within(path, self._root) or (access.addressed and not self._left(access)):
             return ALLOW
-        return self._question(path, access, "is outside the workspace", grantable=True)
+        return self._question(path, access, _OUTSIDE, grantable=True)
 
     def _write(self, path: str, access: FileAccess, mode: Mode) -> Decision:
         if self._allows(path, write=True):
@@ -95,7 +97,7 @@ class FilePolicy:
         if hazard := self._hazard(path, write=True):
             return self._question(path, access, hazard)
         if not is_within(path, self._root):
-            return self._question(path, access, "is outside the workspace")
+            return self._question(path, access, _OUTSIDE)
         if mode == "ask":
             return Decision("review", "edits are reviewed in ask mode", ("ApplyPatch(**)",))
         return ALLOW
@@ -128,8 +130,14 @@ class FilePolicy:
     def _question(
         self, path: str, access: FileAccess, why: str, grantable: bool = False
     ) -> Decision:
-        subject = access.shown if path == str(access.path) else f"the target of {access.shown}"
-        rule = f"{'ApplyPatch' if access.write else 'Read'}({quote_path(self._spelling(path))})"
+        named = str(access.path)
+        outside = "" if is_within(named, self._root) else _OUTSIDE
+        itself = path == named or why == (self._hazard(named, access.write) or outside)
+        subject = access.shown if itself else f"the target of {access.shown}"
+        # Whoever lets one installed package's file be read will not want a question for each.
+        packages = _PACKAGES.match(path) if grantable else None
+        pattern = quote_path(self._spelling(packages[0] if packages else path))
+        rule = f"{'ApplyPatch' if access.write else 'Read'}({pattern}{'/**' if packages else ''})"
         return Decision("ask", f"{subject} {why}", (rule,), grantable and not access.addressed)
 
     def _spelling(self, path: str) -> str:

@@ -1,4 +1,4 @@
-"""What git does with its arguments, and which files it keeps a copy of."""
+"""What git does with its arguments, and how we ask it a question."""
 
 import re
 import subprocess
@@ -14,11 +14,14 @@ _SUMMARIES = frozenset(
     check-ignore for-each-ref count-objects log version""".split()
 )
 _CONTENTS = frozenset("diff show grep blame cat-file".split())
+_EXPORTS = frozenset("archive format-patch range-diff fast-export bundle annotate".split())
+_LOGS = frozenset("log whatchanged reflog diff-tree diff-index diff-files".split())
 # These also change things, so only their listing forms count.
 _LISTINGS = {
-    "branch": r"( (-[arv]+|--(all|remotes|list|show-current|verbose|no-color|sort=\S+)))*",
+    "branch": r"( (-[arv]+|--(all|remotes|list|show-current|verbose|no-color|sort=\S+)"
+    r"|--(no-)?(contains|merged)( [^-\s]\S*)?))*",
     "tag": r"( (-l|--list|-n\d*|--sort=\S+))*",
-    "remote": r"( -v)?",
+    "remote": r"( -v| get-url \w\S*)?",
     "stash": r" list",
     "worktree": r" list",
     "reflog": r"( -n)?( -?\d+)?",
@@ -46,11 +49,18 @@ def git_usage(arguments: Sequence[str]) -> Usage:
     name, *rest = subcommand or [""]
     if name in ("commit", "tag"):  # a message is prose
         rest = [word for at, word in enumerate(rest) if not re.match(r"-\w*m$", rest[at - 1])]
+    moved = len(options) > 1 and options[0] == "-C"
+    folder, options = (options[1], options[2:]) if moved else ("", options)
     paths = operands([*options, *rest])
     blobs = [word.rpartition(":")[2] for word in paths if ":" in word and name in _CONTENTS]
     plain = all(option in ("--no-pager", "-P", "--no-optional-locks") for option in options)
     mentions = paths + attached_values([*options, *rest])
-    return Usage(plain and _reads_only(name, rest), blobs, (), mentions, _reach(name, rest))
+    safe = plain and _reads_only(name, rest)
+    return Usage(safe, blobs, (), mentions, _reach(name, rest), folder)
+
+
+def before_paths(arguments: Sequence[str]) -> Sequence[str]:
+    return arguments[: arguments.index("--")] if "--" in arguments else arguments
 
 
 def _reads_only(name: str, arguments: Sequence[str]) -> bool:
@@ -60,12 +70,15 @@ def _reads_only(name: str, arguments: Sequence[str]) -> bool:
 
 
 def _reach(name: str, arguments: Sequence[str]) -> Reach:
-    if name == "diff" and not arguments:
-        return "changes"
-    brief = name in ("diff", "show") and any(word in _BRIEF for word in arguments)
-    patches = name in ("log", "diff", "show") and has_option(arguments, _PATCHES)
-    verbose = name == "status" and has_option(arguments, "-v --verbose")
-    return "history" if patches or verbose or (name in _CONTENTS and not brief) else ""
+    patches = has_option(arguments, _PATCHES)
+    if name in ("diff", "show") and not patches and any(word in _BRIEF for word in arguments):
+        return ""
+    if name == "diff" and (revisions := operands(before_paths(arguments))) in ([], ["HEAD"]):
+        return "staged" if revisions or has_option(arguments, "--cached --staged") else "changes"
+    if name == "status" and has_option(arguments, "-v --verbose"):
+        return "staged"
+    logs = name in _LOGS or (name == "stash" and list(arguments[:1]) in (["show"], ["list"]))
+    return "history" if name in _CONTENTS | _EXPORTS or (logs and patches) else ""
 
 
 def tracked(root: Path, paths: Collection[str]) -> list[str]:

@@ -8,8 +8,8 @@ from typing import Literal
 from msgspec import Struct
 
 # What a program shows of all that lies below the folders that it is given. Git shows
-# `changes` to the working files, and `history` from its own copies.
-Reach = Literal["", "names", "contents", "changes", "history"]
+# `changes` to the working files, those and the `staged` ones, or any file from its `history`.
+Reach = Literal["", "names", "contents", "changes", "staged", "history"]
 
 
 class Usage(Struct, frozen=True):
@@ -18,6 +18,7 @@ class Usage(Struct, frozen=True):
     writes: Sequence[str] = ()
     mentions: Sequence[str] = ()  # words that may be paths, or may be anything else
     reach: Reach = ""
+    folder: str = ""  # where it goes first, as by `git -C`
 
 
 _TEXT_ONLY = frozenset("echo true false : pwd whoami id uname nproc sleep seq tr".split())
@@ -40,6 +41,8 @@ _SEARCHERS = {
     "rg": "-L -z --follow --pre --search-zip --hostname-bin --ignore-file",
 }
 _WRITERS = frozenset("rm rmdir touch mkdir tee mv truncate unlink shred chmod chown".split())
+_TAKE_DELIMITERS = ("awk", "cut", "sort", "paste", "column")
+_ACTIVATES = r"\S*/bin/activate"  # a Python environment
 _FIND_ACTIONS = r"-(exec(dir)?|ok(dir)?|delete|fprint[0f]?|fls|files0-from|follow|[Lf])"
 _SED_PRINTS = r"((\d+|\$|/[^/\\\[\n]*/)(,(\+?\d+|\$|/[^/\\\[\n]*/))?[pqd](; ?|\Z))+"
 
@@ -72,6 +75,10 @@ def attached_values(arguments: Sequence[str]) -> list[str]:
 
 def usage(program: str, arguments: Sequence[str]) -> Usage:
     paths, values = operands(arguments), attached_values(arguments)
+    if program in _TAKE_DELIMITERS:
+        paths = [path for path in paths if path != "/"]
+    if program in ("source", ".") and re.fullmatch(_ACTIVATES, " ".join(arguments)):
+        return Usage()  # as a program that is run by its path, it may lie anywhere
     if program in _TEXT_ONLY or _only_prints(program, arguments):
         return Usage(read_only=True)
     if program in _READERS:
@@ -83,6 +90,10 @@ def usage(program: str, arguments: Sequence[str]) -> Usage:
         return _find(arguments)
     if program == "sed":
         return _sed(arguments)
+    if program == "jq":
+        loads = any(re.search(r"\b(import|include|modulemeta)\b", word) for word in arguments)
+        safe = not loads and not has_option(arguments, "-f -L --from-file")
+        return Usage(safe, mentions=paths + values)
     if program in ("uniq", "xxd"):  # a second operand is their output
         return Usage(len(paths) < 2 and "-" not in arguments, paths)
     if program in _WRITERS:

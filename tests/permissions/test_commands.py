@@ -29,6 +29,8 @@ def lines(text):
     ls -la src
     git status --short && git --no-pager log --oneline -5 | head -n 3; git branch -a
     git diff HEAD~1 -- src
+    git -C src status; git branch --contains HEAD; git remote get-url origin
+    cut -d / -f 1 a.txt | jq -r .name
     git show HEAD@{1}:a.txt
     cat a.txt src/*.py 2>/dev/null | sort -u | uniq -c | wc -l
     cd src && cat ../a.txt 2>&1
@@ -95,6 +97,9 @@ def test_known_read_only_commands_never_ask(places, command):
     git diff --output=x
     git grep -O x
     git branch new
+    git -C . -c core.pager=x log
+    git branch --merged main -d
+    jq -f a.txt
     git stash
     env touch x
     timeout 5 touch x
@@ -133,6 +138,8 @@ def test_anything_else_asks(places, command):
     cp secrets/x y
     echo hi > secrets/y
     git show HEAD:secrets/x
+    git -C secrets status
+    jq . secrets/x
     bash -c 'cat secrets/x'
     for i in 1; do cat secrets/x; done
     git push
@@ -292,3 +299,44 @@ def test_a_glob_cannot_smuggle_an_option(places, write):
 )
 def test_what_is_too_much_to_read_asks(places, command):
     assert verdict(permissions_for(places), command) == "ask"
+
+
+@pytest.fixture
+def committed(root):
+    script = "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a"
+    subprocess.run(script, shell=True, cwd=root, check=True)
+
+
+@pytest.mark.parametrize(
+    ("expected", "command"),
+    [
+        *(("allow", each) for each in ("git diff HEAD", "git diff --cached", "git diff -w")),
+        *(("allow", each) for each in ("git show HEAD:a.txt", "git grep -n text -- '*.py'")),
+        *(("allow", each) for each in ("git log -p -3 src", "git -C src diff HEAD~1 -- b.py")),
+        *(("ask", each) for each in ("git grep src", "git grep -e text -e src", "git -C src show")),
+        *(("ask", each) for each in ("git log -p -S src", "git log -p --full-diff -- a.txt")),
+        *(("ask", each) for each in ("git show -- 's*' a.txt", "git show -- ':!src' a.txt")),
+        *(("ask", each) for each in ("git show HEAD HEAD:a.txt", "git stash show -p")),
+        *(("ask", each) for each in ("git archive HEAD", "git format-patch -1 --stdout")),
+    ],
+)
+def test_git_asks_only_where_it_could_show_a_denied_file(places, committed, expected, command):
+    permissions = permissions_for(places, "full-auto", deny=["Read(secrets/**)"])
+    assert verdict(permissions, command) == expected
+
+
+def test_a_diff_asks_once_a_withheld_file_has_changed(places, root, write, committed):
+    confined, unconfined = permissions_for(places), permissions_for(places, sandboxed=False)
+    write(".env", "other text\n")
+    assert (verdict(confined, "git diff HEAD"), verdict(unconfined, "git diff")) == ("allow", "ask")
+    subprocess.run(["git", "add", ".env"], cwd=root, check=True)
+    assert "git's copy of .env" in confined.decide(CommandAccess("git diff HEAD")).reason
+
+
+def test_a_python_environment_may_lie_outside(places, home, write):
+    packages = "~/v/lib/site-packages"
+    write(home / "v/bin/activate")
+    permissions = permissions_for(places, "full-auto")
+    assert verdict(permissions, "source ~/v/bin/activate && pytest") == "allow"
+    asked = permissions.decide(CommandAccess(f"cat {packages}/a/b.py"))
+    assert asked.rules == (f"Read({packages}/**)",)
