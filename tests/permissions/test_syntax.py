@@ -6,7 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mevedel_tui.permissions.syntax import Script
-from mevedel_tui.tools.shell.process import bash
+from mevedel_tui.workspace.tether import bash
 
 # No program can be found, and `p` only prints its arguments.
 PRELUDE = "PATH=/nonexistent; p() { printf '%s\\0' p \"$@\" $'\\1' >&3; }; exec 3>&1 >/dev/null\n"

@@ -70,7 +70,7 @@ async def test_secrets_and_read_rules_bind_the_command(sandbox, places, home, wr
     deny = ["Read(secrets/**)", "Read(*.private)", "Read(~/notes/*.txt)"]
     bench = sandbox(deny=deny, ask=["Read(asked)"])
     for path in paths:
-        assert not await can(bench, f"cat {path}"), path
+        assert not await can(bench, f"grep hush {path}"), path
         assert not await can(bench, f"chmod 777 {path} || rm {path} || ln {path} link"), path
     assert not await can(bench, "mv src elsewhere")
     assert not await can(bench, "grep -rq hush . ~")
@@ -82,8 +82,20 @@ async def test_a_secret_made_later_is_hidden_too(sandbox, write):
     bench = sandbox()
     write("a/b")
     assert await can(bench, "cat a/b")
-    write("a/.env")
-    assert not await can(bench, "cat a/.env")
+    write("a/id_rsa")
+    assert not await can(bench, "cat a/id_rsa")
+
+
+@linux_only
+async def test_what_is_hidden_does_not_break_everyday_programs(sandbox, root, write):
+    for name in (".env", "secrets/x"):
+        write(name, "KEY=hush")
+    (root / "link").symlink_to("secrets/x")
+    write("test_a.py", "def test_dotenv(): assert open('.env').read().startswith('#')")
+    bench = sandbox(deny=["Read(secrets/**)"])
+    outcome = await bench.bash(f"{sys.executable} -m pytest -q && find . && grep -r dotenv .")
+    assert not outcome.failed and "escalate" not in outcome.text
+    assert "hides the contents of .env" in (await bench.bash("echo no KEY; exit 1")).text
 
 
 async def test_approval_opens_only_the_path_that_was_asked_about(sandbox, home, write):
@@ -92,7 +104,7 @@ async def test_approval_opens_only_the_path_that_was_asked_about(sandbox, home, 
     bench = sandbox(ask=["Read(asked/**)"], deny=["Read(*.private)"])
     outcome = await bench.bash("cat .env ~/.ssh/config; f=id; cat ~/.ssh/$f")
     assert "text text cat:" in outcome.text
-    assert (await bench.bash("grep -rsl text asked")).text.split("\n")[1:] == ["asked/a"]
+    assert (await bench.bash("grep -rsl text asked")).text.split("\n")[1:-1] == ["asked/a"]
 
 
 async def test_git_takes_hidden_tracked_files_for_unchanged(sandbox, root, write):

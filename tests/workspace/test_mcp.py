@@ -199,9 +199,9 @@ async def test_a_hung_or_cancelled_request_leaves_the_server_usable(places):
     ("settings", "cause"),
     [
         (McpServerSettings(), "either a `command` or a `url`"),
-        (McpServerSettings(command="no-such-program-here"), "no-such-program-here: No such file"),
+        (McpServerSettings(command="no-such-program-here"), "no-such-program-here is not on PATH"),
         (McpServerSettings(command="${NOT_SET_HERE}"), "variable NOT_SET_HERE, which is not set"),
-        (McpServerSettings(command="a\0b"), "null byte"),
+        (McpServerSettings(command="a\0b"), "a␀b is not on PATH"),
         (McpServerSettings(url="http://[oops"), "not a valid http"),
         (McpServerSettings(url="http://127.0.0.1/", headers={"K": "a\nb"}), "header, K,"),
         (program("raise SystemExit('no config')"), "exited with status 1 (no config)"),

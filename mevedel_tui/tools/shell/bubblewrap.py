@@ -9,10 +9,10 @@ import shutil
 import threading
 
 from ...permissions.git import run_git, tracked
-from ...permissions.protected import enclosing, is_within
+from ...permissions.protected import enclosing
 from ...workspace.places import Places
-from ...workspace.store import make_private
-from .confinement import Confinement
+from ...workspace.store import make_private, write_atomically
+from .confinement import Confinement, is_loaded_unasked
 from .network import Network
 from .process import ShellError
 from .sockets import socket_covers
@@ -72,7 +72,7 @@ class Bubblewrap:
         hidden = _outermost(plan)
         mounts = dict(socket_covers(plan.writable + plan.read_only, self._blank()))
         mounts |= {path: [how, path, path] for path, how in _visible(plan, hidden).items()}
-        mounts |= {path: self._cover(path, plan.opened) for path in hidden}
+        mounts |= {path: self._cover(path) for path in hidden}
         mounts |= self._quiet_index(hidden) | _PRIVATE
         if len(mounts) > MAX_MOUNTS:
             raise ShellError(
@@ -81,19 +81,24 @@ class Bubblewrap:
             )
         return sorted(mounts.items(), key=lambda mount: mount[0].rstrip("/").count("/"))
 
-    def _cover(self, path: str, opened: list[str]) -> list[str]:
-        """Reading it fails with "Permission denied", which is clearer than finding it empty."""
-        if not os.path.isdir(path):
-            return ["--ro-bind", self._blank(), path]
-        passable = any(is_within(each, path) for each in opened)
-        return ["--perms", "0111" if passable else "0000", "--tmpfs", path]
+    def _cover(self, path: str) -> list[str]:
+        """What programs open unasked looks empty, or they would fail. The rest is refused."""
+        if os.path.isdir(path):
+            return ["--tmpfs", path]
+        return ["--ro-bind", self._notice() if is_loaded_unasked(path) else self._blank(), path]
 
     def _blank(self) -> str:
-        blank = self._folder / "blank"
-        if not blank.exists():
+        return self._stand_in("blank", b"", 0)
+
+    def _notice(self) -> str:
+        return self._stand_in("notice", b"# The sandbox hides this file's contents.\n", 0o400)
+
+    def _stand_in(self, name: str, content: bytes, mode: int) -> str:
+        path = self._folder / name
+        if not path.exists():
             make_private(self._folder)
-            blank.touch(0)
-        return str(blank)
+            write_atomically(path, content, mode)
+        return str(path)
 
     def _quiet_index(self, hidden: set[str]) -> dict[str, list[str]]:
         """A copy of git's index that trusts the hidden files, or `git diff` would die on them."""

@@ -4,6 +4,7 @@ All paths here are real paths. How they are enforced is up to bubblewrap.py and 
 """
 
 import os
+import re
 from collections.abc import Collection, Iterable, Iterator
 from contextlib import suppress
 
@@ -33,6 +34,12 @@ class Confinement(Struct, frozen=True):
     opened: list[str]  # what this command was allowed to read inside a hidden folder
     pinned: list[str]  # folders whose renaming would carry a file out from under its rule
     complete: bool  # False if there was no time to look for secrets in every folder
+    misleading: bool  # something of the workspace is hidden in a way that raises no error
+
+
+def is_loaded_unasked(path: str) -> bool:
+    """Whether it is a settings file that test runners and package managers open by themselves."""
+    return re.search(r"/\.(env[^/]*|npmrc|netrc|pypirc)$|\.env$", path) is not None
 
 
 def confine(
@@ -57,6 +64,7 @@ def confine(
         [path for path in _real(opened) if enclosing(path, hidden)],
         _parents([*ruled_out, *guarded, *_real(files.protected.secret_places)], root),
         found.complete,
+        any(is_within(p, root) and (is_loaded_unasked(p) or os.path.isdir(p)) for p in hidden),
     )
 
 

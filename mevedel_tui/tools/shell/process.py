@@ -1,12 +1,7 @@
-"""A child in its own process group, with no terminal, which cannot outlive the client.
-
-A watcher in the group waits on a pipe that only the client holds open. However the client ends,
-`kill -9` included, the pipe closes and the watcher ends the group.
-"""
+"""A child in its own process group, with no terminal, which cannot outlive the client."""
 
 import asyncio
 import os
-import shutil
 import signal
 from collections.abc import Mapping, Sequence
 from contextlib import ExitStack, suppress
@@ -16,16 +11,12 @@ from typing import IO, Any, Self
 from msgspec import Struct
 
 from ...values.errors import MevedelError
+from ...workspace.tether import bash, tethered
 
 CHUNK_BYTES = 256 * 1024
 LINGER_SECONDS = 0.3  # for the last output of a command's children, once it has ended
 GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
 MAX_CAPTURED_BYTES = 1024 * 1024
-
-_WATCHED = (
-    "( (trap '' TERM INT HUP; read -r -u {fd}; kill -KILL 0) </dev/null >/dev/null 2>&1 & );"
-    ' exec "$@" {fd}<&-'
-)
 
 
 class ShellError(MevedelError):
@@ -36,12 +27,6 @@ class Captured(Struct, frozen=True):
     status: int | None  # None: it timed out
     stdout: str
     stderr: str
-
-
-def bash() -> str:
-    if program := shutil.which("bash") or shutil.which("bash", path=os.defpath):
-        return program
-    raise ShellError("Commands need bash, which is not on PATH. Install it and try again.")
 
 
 class Group:
@@ -68,19 +53,16 @@ class Group:
     ) -> Self:
         try:
             with ExitStack() as ours, ExitStack() as theirs:
-                watched, lifeline = os.pipe()
-                ours.callback(os.close, lifeline)
-                theirs.callback(os.close, watched)
+                wrapped, options = ours.enter_context(tethered(arguments))
                 pipes = [await _pipe(ours, theirs) for _ in range(1 + separate_errors)]
                 process = await asyncio.create_subprocess_exec(
-                    *(bash(), "-p", "-c", _WATCHED.format(fd=watched), "bash", *arguments),
+                    *wrapped,
                     cwd=cwd,
                     env=env,
                     stdin=stdin or asyncio.subprocess.DEVNULL,
                     stdout=pipes[0][1],
                     stderr=pipes[-1][1],
-                    pass_fds=[watched],
-                    start_new_session=True,
+                    **options,
                 )
                 return cls(process, [reader for reader, _ in pipes], ours.pop_all())
         except (OSError, ValueError) as error:

@@ -68,6 +68,8 @@ def _sandbox_notes(confinement: Confinement, text: str, failed: bool) -> list[st
     notes = []
     if re.search(_STOPPED, text) or (failed and not text):
         notes.append(_limits(confinement))
+    elif failed and confinement.misleading:
+        notes.append("The sandbox hides the contents of .env files and of withheld folders.")
     if not confinement.complete:
         notes.append(
             f"The workspace could not be searched in {MAX_SURVEY_SECONDS:g} s, "

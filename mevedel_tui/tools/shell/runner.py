@@ -12,13 +12,14 @@ from ...workspace.artifacts import Artifacts
 from ...workspace.log import SessionLog
 from ...workspace.places import Places
 from ...workspace.schema import ShellSettings
+from ...workspace.tether import bash
 from ..base import Outcome
 from .confinement import Confinement, confine
 from .environment import command_environment
 from .job import Job
 from .live import LiveOutput
 from .output import Output
-from .process import Group, ShellError, bash
+from .process import Group, ShellError
 from .report import command_outcome
 from .sandbox import Sandbox, find_sandbox
 

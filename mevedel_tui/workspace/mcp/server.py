@@ -1,10 +1,12 @@
 """One run of one configured server. Every word about it passes here, and leaves without secrets."""
 
 import asyncio
+import gc
 import importlib
 import os
 import time
 from collections.abc import Awaitable, Callable
+from functools import cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -103,7 +105,7 @@ class Server:
             await asyncio.wait([predecessor])
         try:
             self._launch = Launch.of(self.settings, self._launch.cwd, os.environ)
-            await asyncio.to_thread(importlib.import_module, ".connection", __package__)
+            await asyncio.to_thread(_load_sdk)
         except McpFault as fault:
             return self.lost(str(fault))
         except ImportError as error:
@@ -135,3 +137,9 @@ class Server:
     def _safe(self, phrase: str) -> str:
         text = self._launch.redacted(phrase)
         return one_line(text[:_MESSAGE_LENGTH]) + "…" * (len(text) > _MESSAGE_LENGTH)
+
+
+@cache
+def _load_sdk() -> None:
+    importlib.import_module(".connection", __package__)
+    gc.freeze()  # or each full collection would hold the loop while it walks the SDK's many types

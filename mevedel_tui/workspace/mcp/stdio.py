@@ -5,10 +5,10 @@ The SDK's own stdio transport buffers a line without limit and does not say how 
 
 import asyncio
 import os
+import shutil
 import signal
 from collections.abc import AsyncIterator, Callable
 from contextlib import asynccontextmanager, suppress
-from subprocess import DEVNULL, PIPE
 from typing import cast
 
 import anyio
@@ -17,6 +17,7 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
+from ..tether import tethered
 from .launch import Launch
 from .meter import Meter
 from .records import McpFault
@@ -28,8 +29,6 @@ _STDERR_KEPT_BYTES = 8192
 _STDERR_SHOWN_CHARACTERS = 300
 _STDERR_PAUSE_SECONDS = 0.02  # after each read, so that endless logging costs us next to nothing
 _HARMLESS_VARIABLES = ("LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TZ")
-# Its input ends when we close it or when we die, even by SIGKILL. `$0` is the process group.
-_WATCHDOG = 'read _; kill -s KILL -- "-$0"'
 
 
 class _Child(asyncio.SubprocessProtocol):
@@ -77,10 +76,13 @@ class _Child(asyncio.SubprocessProtocol):
 
     async def stop(self) -> None:
         self.stdin.close()
-        with anyio.move_on_after(_GRACE_SECONDS):
-            await self.exited.wait()
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(self.process.get_pid(), signal.SIGTERM)
+        for number in (signal.SIGTERM, signal.SIGKILL):
+            await self._wait()
+            with suppress(ProcessLookupError, PermissionError):
+                os.killpg(self.process.get_pid(), number)
+        await self._wait()
+
+    async def _wait(self) -> None:
         with anyio.move_on_after(_GRACE_SECONDS):
             await self.exited.wait()
 
@@ -100,41 +102,22 @@ async def stdio_transport(launch: Launch, fail: Callable[[str], None]) -> AsyncI
 
 @asynccontextmanager
 async def _running(launch: Launch, fail: Callable[[str], None]) -> AsyncIterator[_Child]:
-    with anyio.CancelScope(shield=True):
-        child = await _spawn(launch, fail)
-        watchdog = await anyio.open_process(
-            ["/bin/sh", "-c", _WATCHDOG, str(child.process.get_pid())],
-            stdin=PIPE,
-            stdout=DEVNULL,
-            stderr=DEVNULL,
-            env={},
-            start_new_session=True,
-        )
-    try:
-        yield child
-    finally:
-        with anyio.move_on_after(4 * _GRACE_SECONDS, shield=True):
-            await child.stop()
-            await watchdog.aclose()
-            await child.exited.wait()
-        child.process.close()
-
-
-async def _spawn(launch: Launch, fail: Callable[[str], None]) -> _Child:
-    settings = launch.settings
     harmless = {name: os.environ[name] for name in _HARMLESS_VARIABLES if name in os.environ}
-    try:
-        _, child = await asyncio.get_running_loop().subprocess_exec(
-            lambda: _Child(launch, fail),
-            os.path.expanduser(settings.command),
-            *settings.args,
-            env={**get_default_environment(), **harmless, **settings.env},
-            cwd=launch.cwd,
-            start_new_session=True,
-        )
-    except OSError as error:
-        raise McpFault(f"could not be started ({settings.command}: {error.strerror})") from error
-    return child
+    env = {**get_default_environment(), **harmless, **launch.settings.env}
+    command = [os.path.expanduser(launch.settings.command), *launch.settings.args]
+    if "/" not in command[0] and not shutil.which(command[0], path=env.get("PATH")):
+        raise McpFault(f"could not be started ({command[0]} is not on PATH)")
+    with tethered(command) as (wrapped, options):
+        with anyio.CancelScope(shield=True):
+            _, child = await asyncio.get_running_loop().subprocess_exec(
+                lambda: _Child(launch, fail), *wrapped, env=env, cwd=launch.cwd, **options
+            )
+        try:
+            yield child
+        finally:
+            with anyio.CancelScope(shield=True):
+                await child.stop()
+            child.process.close()
 
 
 async def _deliver(child: _Child, client: ObjectSendStream[SessionMessage | Exception]) -> None:
