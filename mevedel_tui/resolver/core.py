@@ -107,7 +107,9 @@ class Resolver:
 
     def _prepare(self, operation: Operation[T], permissions: Permissions) -> Attempt[T]:
         assert isinstance(operation, _Operation)
-        asked = searching.rooted(operation) if isinstance(operation, Glob) else operation
+        asked: _Operation = operation
+        if isinstance(asked, Glob | Grep):
+            asked = searching.rooted(asked, self.places)
         source = self._locate(asked.target, _checked(asked), permissions)
         return Attempt(source, partial(_run, asked, source))
 

@@ -120,8 +120,9 @@ class Location(Struct, frozen=True):
             if self.anchor and self.real == self.anchor.base and not self.real.exists():
                 return Folder(self.shown, lambda wanted: ())
             mode = self.real.stat().st_mode
-        if stat.S_ISDIR(mode):
-            return _Inside(self, sight).folder()
+            if stat.S_ISDIR(mode):
+                os.scandir(self.real).close()  # or a search would fail with no word of the cause
+                return _Inside(self, sight).folder()
         if not self.admits(self.real):
             raise not_found(self.shown)
         _require_regular(mode, self.shown)

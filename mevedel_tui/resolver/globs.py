@@ -14,6 +14,7 @@ MAX_GLOB_CHARS = 1000
 MAX_ALTERNATIVES = 256
 
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
+_GROUP = re.compile(r"@?\(([^()|]*\|[^()]*)\)")  # `*.@(ts|tsx)`
 _PLAIN_NAME = re.compile(r"[\w.*-]+")  # not `?`, which is one byte to ripgrep
 
 _Step = Callable[[str], object] | None  # tests one name; None is `**`
@@ -24,7 +25,8 @@ class GlobPattern:
 
     def __init__(self, pattern: str = "") -> None:
         self._negated = pattern.startswith("!")
-        self._choices = [_parts(each) for each in _expanded(pattern.removeprefix("!") or "*")]
+        spelt = _expanded(pattern.removeprefix("!") or "*")
+        self._choices = [_parts(each) for whole in spelt for each in _listed(whole)]
         self._steps = [[_step(part) for part in parts] for parts in self._choices]
 
     def matches(self, relative: str) -> bool:
@@ -44,7 +46,8 @@ class GlobPattern:
 def _expanded(pattern: str) -> list[str]:
     if len(pattern) > MAX_GLOB_CHARS:
         raise InvalidSyntaxError(f"Invalid glob: it is over {MAX_GLOB_CHARS:,} characters long.")
-    done, pending = list[str](), [pattern]
+    braced = _GROUP.sub(lambda group: f"{{{group[1].replace('|', ',')}}}", pattern)
+    done, pending = list[str](), [braced]
     while pending:
         if match := _BRACES.search(each := pending.pop()):
             before, after = each[: match.start()], each[match.end() :]
@@ -58,7 +61,13 @@ def _expanded(pattern: str) -> list[str]:
     return done
 
 
+def _listed(pattern: str) -> set[str]:
+    """Models write `*.py,*.md` for two globs, though a name may hold a comma too."""
+    return {pattern, *filter(None, re.split(r", *| +(?=\*)", pattern))}
+
+
 def _parts(pattern: str) -> list[str]:
+    pattern = re.sub(r"/\*\*(?=[^/*])", "/**/*", pattern)  # `src/**.py`
     parts = [part for part in pattern.split("/") if part not in ("", ".")] or ["**"]
     if "/" not in pattern.rstrip("/"):
         parts.insert(0, "**")
@@ -71,7 +80,10 @@ def _step(part: str) -> _Step:
     if part == "**":
         return None
     escaped = re.sub(r"\\([*?[])|\\(.)", lambda match: match[2] or f"[{match[1]}]", part)
-    return re.compile(fnmatch.translate(escaped.replace("[^", "[!"))).match
+    # Web frameworks name folders `[id]`, and models copy such a path as it is.
+    return re.compile(
+        rf"{re.escape(part)}\Z|{fnmatch.translate(escaped.replace('[^', '[!'))}"
+    ).match
 
 
 def _reach(steps: list[_Step], names: list[str]) -> list[int]:

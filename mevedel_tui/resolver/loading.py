@@ -2,13 +2,15 @@
 
 from hashlib import sha256
 
+from msgspec.structs import replace
+
 from ..values.text import counted
 from . import listing
 from .budget import Budget
 from .content import Content, Lines, opened
 from .errors import InvalidSyntaxError
 from .formatting import digest, name, numbered, past_end, require_range, take
-from .media import load_media
+from .media import load_media, load_parts
 from .nodes import Folder, Node, Status
 from .operations import Load, Loaded
 
@@ -28,7 +30,11 @@ def whole(load: Load, node: Node, budget: Budget) -> Loaded:
         _refuse_range(load, shown)
         return _listing(node, shown, budget)
     with opened(node, budget) as content:
-        return (_media if content.is_media else _text)(load, shown, content)
+        loaded = (_media if content.is_media else _text)(load, shown, content)
+    if not node.parts:
+        return loaded
+    media = load_parts(node.parts, shown, load.model)
+    return replace(loaded, numbered=f"{loaded.numbered}\n\n{media.text}", uploads=media.uploads)
 
 
 def _refuse_range(load: Load, shown: str) -> None:

@@ -6,7 +6,7 @@ Ripgrep reads a plain UTF-8 file in place, and anything else from a clean, dispo
 import codecs
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
@@ -16,47 +16,36 @@ from .budget import Budget
 from .content import opened
 from .errors import BinaryError, ResolverError
 from .nodes import Document
-from .operations import Hit
+from .operations import MAX_WHOLE_BYTES, Hit
+from .patterns import Pattern
 
 PREVIEW_CHARS = 500
 MAX_COPIED_BYTES = 64 * 1024 * 1024  # a larger file is searched as it is
 
 _FIRST_BATCH, _LARGEST_BATCH = 16, 256
-_SNIFF_BYTES = 64 * 1024
 _LINE = re.compile(rb"([^\0]+)\0(\d+)([:-]?)([^\n]*)\n")
 # Wide enough that a line which ripgrep has cut is always longer than a preview.
 _LINES = ("--line-number", f"--max-columns={4 * PREVIEW_CHARS + 8}", "--max-columns-preview")
 
 
-def pattern_arguments(
-    pattern: str, *, ignore_case: bool, multiline: bool = False, literal: bool = False
-) -> list[str]:
-    flags = {
-        "--ignore-case": ignore_case,
-        "--multiline": multiline,
-        "--multiline-dotall": multiline,
-        "--fixed-strings": literal,
-    }
-    return ["--crlf", *(flag for flag, given in flags.items() if given), "--regexp", pattern]
-
-
-def validate(pattern: Sequence[str], budget: Budget) -> None:
-    list(ripgrep.output([*pattern, os.devnull], Path("/"), budget))
+def validate(pattern: Pattern, budget: Budget) -> None:
+    list(ripgrep.output([*pattern.exact, os.devnull], Path("/"), budget))
 
 
 def lines(
-    documents: Iterable[Document], pattern: Sequence[str], budget: Budget, context: int = 0
+    documents: Iterable[Document], pattern: Pattern, budget: Budget, context: int = 0
 ) -> Iterator[Hit]:
     mode = [*_LINES, f"--context={context}", "--no-context-separator"]
-    return _search(documents, [*mode, *pattern], budget)
+    return _search(documents, [*mode, *pattern.exact], budget)
 
 
 def counts(
-    documents: Iterable[Document], pattern: Sequence[str], budget: Budget, exact: bool = True
+    documents: Iterable[Document], pattern: Pattern, budget: Budget, exact: bool = True
 ) -> Iterator[tuple[str, int]]:
     """Each document that has a match, and how many of its lines do (1, unless `exact`)."""
     mode = ["--count"] if exact else ["--count", "--max-count=1"]
-    return ((hit.target, hit.line) for hit in _search(documents, [*mode, *pattern], budget))
+    hits = _search(documents, [*mode, *pattern.exact], budget)
+    return ((hit.target, hit.line) for hit in hits)
 
 
 def _search(documents: Iterable[Document], arguments: list[str], budget: Budget) -> Iterator[Hit]:
@@ -134,9 +123,8 @@ def _in_place(document: Document) -> Path | None:
         with document.open() as file:
             if os.fstat(file.fileno()).st_size > MAX_COPIED_BYTES:
                 return document.path
-            start = file.read(_SNIFF_BYTES)
+            start = file.read(MAX_WHOLE_BYTES)
     except OSError:
         return None  # the attempt to copy it will say why
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(start)
-    lone_cr = "\r" in text and text.count("\r", 0, -1) != text.count("\r\n")
-    return None if lone_cr or "\0" in text or "\ufffd" in text else document.path
+    return None if any(odd in text for odd in "\r\0\ufffd") else document.path

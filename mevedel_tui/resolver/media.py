@@ -7,16 +7,20 @@ Recent results are kept by content, so loading the same bytes again costs only t
 import re
 import threading
 from collections import OrderedDict
+from collections.abc import Sequence
 from hashlib import sha256
 
+from ..values.messages import Upload
 from ..values.model import Model
+from ..values.text import counted
 from .images import load_image
 from .pdfs import load_pdf
 from .uploads import LoadedMedia, MediaError
 
-__all__ = ["MAX_MEDIA_BYTES", "LoadedMedia", "MediaError", "load_media", "media_type"]
+__all__ = ["MAX_MEDIA_BYTES", "LoadedMedia", "MediaError", "load_media", "load_parts", "media_type"]
 
 MAX_MEDIA_BYTES = 64 * 1024 * 1024
+MAX_PARTS = 10
 CACHE_BYTES = 24 * 1024 * 1024
 CACHE_ENTRIES = 256
 
@@ -78,6 +82,21 @@ def load_media(data: bytes, name: str, model: Model | None, pages: str = "") -> 
     if isinstance(result, str):
         raise MediaError(result)
     return result
+
+
+def load_parts(parts: Sequence[bytes], name: str, model: Model | None) -> LoadedMedia:
+    """The binary parts of one reply. A part that cannot be had is named, and spoils no other."""
+    notes, uploads = [], list[Upload]()
+    for number, part in enumerate(parts[:MAX_PARTS], 1):
+        try:
+            loaded = load_media(part, f"{name} part {number}", model)
+        except MediaError as error:
+            loaded = LoadedMedia((), f"[left out: {error}]")
+        notes.append(loaded.text)
+        uploads += loaded.uploads
+    if len(parts) > MAX_PARTS:
+        notes.append(f"[{counted(len(parts) - MAX_PARTS, 'more binary part')} left out]")
+    return LoadedMedia(tuple(uploads), "\n".join(notes))
 
 
 def _convert(data: bytes, name: str, model: Model | None, pages: str) -> _Result:

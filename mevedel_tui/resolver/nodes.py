@@ -23,11 +23,12 @@ class Document(Struct, frozen=True):
     open: Callable[[], IO[bytes]]
     path: Path | None = None  # a file that holds exactly these bytes
     virtual: bool = False  # composed on demand, so a reader cannot have known its size
+    parts: tuple[bytes, ...] = ()  # media that go with its text
 
     @classmethod
-    def of_text(cls, shown: str, text: str) -> Self:
+    def of_text(cls, shown: str, text: str, parts: tuple[bytes, ...] = ()) -> Self:
         visible = text.replace("\0", "␀")  # or one NUL would make all of it binary
-        return cls(shown, lambda: io.BytesIO(visible.encode(errors="replace")), virtual=True)
+        return cls(shown, lambda: io.BytesIO(visible.encode(errors="replace")), None, True, parts)
 
 
 class Status(Struct, frozen=True):

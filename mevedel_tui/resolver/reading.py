@@ -17,7 +17,7 @@ from .formatting import (
     require_range,
     with_notes,
 )
-from .media import load_media
+from .media import load_media, load_parts
 from .nodes import Document, Folder, Node, Status
 from .operations import MAX_WHOLE_BYTES, Page, Read
 
@@ -40,7 +40,7 @@ def page(read: Read, node: Node, budget: Budget, key: str | None) -> Page:
             if content.is_media:
                 return _media(read, node.shown, content)
             _refuse_pages(read, node.shown)
-            return _text(read, node, content, key)
+            return _with_parts(_text(read, node, content, key), read, node)
     _refuse_pages(read, node.shown)
     if isinstance(node, Status):
         return Page(node.text, node.summary)
@@ -62,6 +62,13 @@ def _media(read: Read, shown: str, content: Content) -> Page:
     loaded = load_media(content.media(), name(shown), read.model, read.pages)
     summary = counted(len(loaded.uploads), "attachment") if loaded.uploads else "as text"
     return Page(loaded.text, summary, loaded.uploads)
+
+
+def _with_parts(page: Page, read: Read, document: Document) -> Page:
+    if not document.parts or (read.offset or 1) > 1 or read.char_offset:
+        return page
+    media = load_parts(document.parts, name(document.shown), read.model)
+    return Page(f"{page.text}\n\n{media.text}", page.summary, media.uploads)
 
 
 def _text(read: Read, document: Document, content: Content, key: str | None) -> Page:

@@ -1,6 +1,7 @@
 """Runs ripgrep, blind to the user's settings for it. The process never outlives its reader."""
 
 import os
+import re
 import selectors
 import shutil
 import subprocess
@@ -14,6 +15,7 @@ from .errors import InvalidSyntaxError, UnavailableOwnerError
 
 VERSION_CONTROL = (".git", ".hg", ".svn", ".bzr", ".jj", ".sl")
 
+_OLDEST = 14  # earlier ones refuse `\"` and `\/`, and see no line ending in a lone CR
 _POLL_SECONDS = 0.05
 _CHUNK_BYTES = 64 * 1024
 _TROUBLE = 2  # its exit status after an error
@@ -23,9 +25,19 @@ _TROUBLE = 2  # its exit status after an error
 def ripgrep() -> str:
     """The system's `rg`, else the one installed with us. A relative PATH entry could be a trap."""
     folders = [*filter(os.path.isabs, os.get_exec_path()), os.path.dirname(sys.executable)]
-    if program := shutil.which("rg", path=os.pathsep.join(folders)) or _packaged():
+    found = shutil.which("rg", path=os.pathsep.join(folders))
+    if program := found if found and _is_recent(found) else _packaged() or found:
         return program
     raise UnavailableOwnerError("Search needs ripgrep. Install `rg`, or reinstall mevedel.")
+
+
+def _is_recent(program: str) -> bool:
+    try:
+        said = subprocess.run([program, "-V"], input=b"", capture_output=True, timeout=5).stdout
+    except (OSError, subprocess.TimeoutExpired):
+        return False
+    version = re.match(rb"ripgrep (\d+)", said)
+    return version is not None and int(version[1]) >= _OLDEST
 
 
 def _packaged() -> str | None:

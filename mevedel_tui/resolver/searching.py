@@ -3,10 +3,12 @@
 import re
 from collections.abc import Callable, Iterable
 from itertools import groupby
+from typing import TypeVar
 
 from msgspec.structs import replace
 
 from ..values.text import counted, well_formed
+from ..workspace.places import Places
 from . import matching, walking
 from .addresses import is_address
 from .budget import Budget
@@ -16,23 +18,29 @@ from .formatting import MAX_ENTRIES, cut_line, name, require_range, take, with_n
 from .globs import GlobPattern
 from .nodes import Document, Folder, Node, Status
 from .operations import Find, Glob, Grep, Hit, Page
+from .patterns import Pattern
+
+T = TypeVar("T")
+_Search = TypeVar("_Search", bound=Glob | Grep)
 
 GLOB_PAGE = 100
 GREP_PAGE = 250
 MAX_CONTEXT = 1000
 MAX_PATTERN_CHARS = 10_000
 
-_UNSEARCHED = "Ignored, secret and denied files are left out."
+_UNSEARCHED = "Secret, denied and ignored files are left out; an ignored folder works as `path`."
 
 
-def rooted(search: Glob) -> Glob:
-    """Models write `/a/b/*.py` or `work://shared/*.md` for a folder and a pattern in it."""
-    pattern = search.pattern
-    elsewhere = is_address(pattern) or pattern.startswith(("/", "~/", "../"))
-    if not elsewhere or not pattern.startswith(search.target):
+def rooted(search: _Search, places: Places) -> _Search:
+    """Models write `/a/b/*.py` or `work://shared/*.md` for a folder and a glob in it."""
+    field = "pattern" if isinstance(search, Glob) else "glob"
+    glob: str = getattr(search, field)
+    if not (is_address(glob) or glob.startswith(("/", "~/", "../"))):
         return search
-    folder = re.split(r"[*?[{]", pattern, maxsplit=1)[0].rpartition("/")[0] + "/"
-    return replace(search, pattern=pattern[len(folder) - 1 :], target=folder)
+    if not glob.startswith((search.target, f"{places.absolute(search.target)}/")):
+        return search
+    folder = re.split(r"[*?[{]", glob, maxsplit=1)[0].rpartition("/")[0] + "/"
+    return replace(search, target=folder, **{field: glob[len(folder) - 1 :]})
 
 
 def check(search: Glob | Grep | Find) -> None:
@@ -51,29 +59,22 @@ def check(search: Glob | Grep | Find) -> None:
 
 def glob(search: Glob, node: Node, budget: Budget) -> Page:
     found = _documents(node, GlobPattern(search.pattern), budget)
-    rows = (name(document.shown) for document in found)
-    return _page(rows, search, GLOB_PAGE, ("file", "files"), node, budget)
+    return _page(found, lambda document: name(document.shown), search, node, budget)
 
 
 def grep(search: Grep, node: Node, budget: Budget) -> Page:
-    pattern = matching.pattern_arguments(
-        search.pattern, ignore_case=search.ignore_case, multiline=search.multiline
-    )
+    pattern = Pattern(search.pattern, search.ignore_case, search.multiline)
     found = _documents(node, GlobPattern(search.glob), budget, pattern)
     if search.output_mode == "content":
-        rows = map(_row, matching.lines(found, pattern, budget, search.context))
-        noun = ("line", "lines") if search.context else ("match", "matches")
-        return _page(rows, search, GREP_PAGE, noun, node, budget)
+        hits = matching.lines(found, pattern, budget, search.context)
+        return _page(hits, _row, search, node, budget)
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)
-    totals = (f"{name(shown)}:{count}" if exact else name(shown) for shown, count in counts)
-    return _page(totals, search, GREP_PAGE, ("file", "files"), node, budget)
+    return _page(counts, lambda each: name(each[0]) + f":{each[1]}" * exact, search, node, budget)
 
 
 def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]], None]) -> str:
-    pattern = matching.pattern_arguments(
-        search.pattern, ignore_case=search.ignore_case, literal=search.literal
-    )
+    pattern = (Pattern.literal if search.literal else Pattern)(search.pattern, search.ignore_case)
     if isinstance(node, Folder):
         groups: Iterable[Iterable[Document]] = walking.arrivals(node, budget, pattern)
     else:
@@ -91,14 +92,14 @@ def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]]
 
 
 def _documents(
-    node: Node, glob: GlobPattern, budget: Budget, pattern: list[str] | None = None
+    node: Node, glob: GlobPattern, budget: Budget, pattern: Pattern | None = None
 ) -> Iterable[Document]:
     if isinstance(node, Status):
         raise UnsupportedOperationError(f"{node.shown} cannot be searched. Use Read.")
     if isinstance(node, Folder):
-        if pattern and not node.on_disk:  # ripgrep might never get to see the pattern
+        if pattern:  # alone, since the walk adds to it or may never show it to ripgrep
             matching.validate(pattern, budget)
-        return walking.documents(node, glob, budget, pattern or ())
+        return walking.documents(node, glob, budget, pattern)
     if pattern:  # a file that is named and cannot be searched is an error, not an absence of hits
         with opened(node, budget) as content:
             content.require_text()
@@ -116,28 +117,34 @@ def _row(hit: Hit) -> str:
 
 
 def _page(
-    rows: Iterable[str],
-    search: Glob | Grep,
-    default: int,
-    noun: tuple[str, str],
-    node: Node,
-    budget: Budget,
+    entries: Iterable[T], row: Callable[[T], str], search: Glob | Grep, node: Node, budget: Budget
 ) -> Page:
-    # Models write 0 for "no limit".
-    limit = min(
-        default if search.head_limit is None else search.head_limit or MAX_ENTRIES, MAX_ENTRIES
-    )
-    page, more = take(rows, limit, search.offset)
-    summary = counted(len(page), *noun) + (", and more" if more else "")
+    limit = _limit(search)
+    page, more = take(entries, limit, search.offset)
+    summary = counted(len(page), *_noun(search)) + (", and more" if more else "")
     onward = f"There are more. Continue with offset={search.offset + limit}." if more else ""
-    body = "\n".join(page) or _nothing(search, node)
+    body = "\n".join(map(row, page)) or _nothing(search, node)
     return Page(with_notes(body, onward, budget.gaps), summary)
 
 
+def _limit(search: Glob | Grep) -> int:
+    if search.head_limit is None:
+        return GLOB_PAGE if isinstance(search, Glob) else GREP_PAGE
+    return min(search.head_limit or MAX_ENTRIES, MAX_ENTRIES)  # models write 0 for "no limit"
+
+
+def _noun(search: Glob | Grep) -> tuple[str, str]:
+    if isinstance(search, Glob) or search.output_mode != "content":
+        return "file", "files"
+    return ("line", "lines") if search.context else ("match", "matches")
+
+
 def _nothing(search: Glob | Grep, node: Node) -> str:
-    what = "No files" if isinstance(search, Glob) else "No matches"
+    """Why a search may have missed, so that the caller does not conclude too much."""
+    what, glob = ("files", search.pattern) if isinstance(search, Glob) else ("matches", search.glob)
     if search.offset:
-        return f"{what} from offset {search.offset} on. Use a smaller offset."
-    if isinstance(node, Folder) and not is_address(node.shown):
-        return f"{what} found. {_UNSEARCHED}"
-    return f"{what} found in {name(node.shown)}"
+        return f"No {what} from offset {search.offset} on. Use a smaller offset."
+    if not isinstance(node, Folder) or is_address(node.shown):
+        return f"No {what} found in {name(node.shown)}"
+    start = f" A glob matches files, not folders, by their path from {name(node.shown)}/."
+    return f"No {what} found. {_UNSEARCHED}" + start * ("/" in glob)

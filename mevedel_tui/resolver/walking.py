@@ -13,16 +13,17 @@ from . import ripgrep
 from .budget import Budget
 from .globs import GlobPattern
 from .nodes import Document, Folder, Shelf, Tree
+from .patterns import Pattern
 
 _WALK = ("--hidden", *(f"--glob=!{name}" for name in ripgrep.VERSION_CONTROL))
 _WALK_SHARE = 0.9  # of the budget; the rest is for showing what was found
 
 
 def documents(
-    folder: Folder, glob: GlobPattern, budget: Budget, matching: Sequence[str] = ()
+    folder: Folder, glob: GlobPattern, budget: Budget, pattern: Pattern | None = None
 ) -> Iterator[Document]:
-    """In a stable order. Given a pattern's arguments, files on disk with no hit are left out."""
-    mode = ["--files-with-matches", *matching] if matching else ["--files"]
+    """In a stable order. Given a pattern, files on disk that cannot match are left out."""
+    mode = ["--files-with-matches", *pattern.generous] if pattern else ["--files"]
     for part in folder.parts:
         if isinstance(part, Shelf):
             yield from _shelved(part, glob, budget)
@@ -31,12 +32,10 @@ def documents(
             yield from _named(part, heapq.merge(*runs), glob, budget)
 
 
-def arrivals(
-    folder: Folder, budget: Budget, matching: Sequence[str]
-) -> Iterator[Iterable[Document]]:
+def arrivals(folder: Folder, budget: Budget, pattern: Pattern) -> Iterator[Iterable[Document]]:
     """The same documents, in groups as they are found."""
     # Only a line ending makes ripgrep flush, and it prints one after a count.
-    glob, mode = GlobPattern(), ["--count", "--max-count=1", "--line-buffered", *matching]
+    glob, mode = GlobPattern(), ["--count", "--max-count=1", "--line-buffered", *pattern.generous]
     for part in folder.parts:
         if isinstance(part, Shelf):
             yield _shelved(part, glob, budget)

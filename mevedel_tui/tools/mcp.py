@@ -9,7 +9,7 @@ import re
 from hashlib import sha256
 from typing import Any
 
-from ..resolver.media import LoadedMedia, MediaError, load_media
+from ..resolver.media import load_parts
 from ..values.access import McpAccess
 from ..values.messages import ToolSpec
 from ..values.model import Model
@@ -20,7 +20,6 @@ from .base import Caller, Outcome, Prepared, Run, Tool
 
 MAX_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 4_000
-MAX_RESULT_MEDIA = 10
 _TITLE_LENGTH = 200
 
 _FOREIGN = re.compile(r"[^A-Za-z0-9_-]")
@@ -79,20 +78,8 @@ def _listed(value: object) -> list[Any]:
 
 
 def _outcome(contents: Contents, tool: str, model: Model) -> Outcome:
-    shown, surplus = contents.blobs[:MAX_RESULT_MEDIA], len(contents.blobs) - MAX_RESULT_MEDIA
-    media = [_media(blob, f"{tool} part {number}", model) for number, blob in enumerate(shown, 1)]
-    notes = [each.text for each in media]
-    if surplus > 0:
-        notes.append(f"[{counted(surplus, 'more binary part')} left out]")
-    text = "\n".join(filter(None, (contents.text, *notes))) or "The tool returned nothing."
-    uploads = tuple(upload for each in media for upload in each.uploads)
+    media = load_parts(contents.blobs, tool, model)
+    text = "\n".join(filter(None, (contents.text, media.text))) or "The tool returned nothing."
     if contents.failed:
-        return Outcome(f"Error: {text.removeprefix('Error: ')}", failed=True, uploads=uploads)
-    return Outcome(text, counted(text.count("\n") + 1, "line"), uploads=uploads)
-
-
-def _media(data: bytes, name: str, model: Model) -> LoadedMedia:
-    try:
-        return load_media(data, name, model)
-    except MediaError as error:
-        return LoadedMedia(uploads=(), text=f"[left out: {error}]")
+        return Outcome(f"Error: {text.removeprefix('Error: ')}", failed=True, uploads=media.uploads)
+    return Outcome(text, counted(text.count("\n") + 1, "line"), uploads=media.uploads)

@@ -43,3 +43,9 @@ def test_it_uses_the_latest_session_unless_told_another(resource, places):
     assert resource("read", "artifact://", "--resume", older)[1] == addresses[older]
     assert resource("--resume", older, "read", "artifact://")[1] == addresses[older]
     assert resource("read", "artifact://", "--resume", "absent")[0] == 1
+
+
+def test_a_skill_that_is_not_found_says_why(resource, write):
+    write(".agents/skills/bad/SKILL.md", "No header.")
+    status, _, error = resource("read", "skill://local-agents/bad")
+    assert status == 1 and "`description` is missing" in error

@@ -23,6 +23,12 @@ from mevedel_tui.resolver.operations import Find, Glob, Grep, Hit
         ("b/", "b/a x/b/a", "b"),
         ("[^a]?.md", "bc.md", "ac.md b.md"),
         (r"\[id\].tsx", "[id].tsx", "i.tsx"),
+        ("app/[id]/*.tsx", "app/[id]/a.tsx", "app/x/a.tsx"),
+        ("*.py, docs/*.md", "a.py docs/a.md", "a.md"),
+        ("*.py *.md", "a.py a.md", "a.txt"),
+        ("a,b.txt", "a,b.txt", "c.txt"),
+        ("src/**.py", "src/a.py src/b/a.py", "a.py"),
+        ("(app)/*.@(ts|tsx)", "(app)/a.ts (app)/a.tsx", "app/a.ts (app)/a.js"),
         ("!tests", "a.py", "tests/a.py x/tests/a"),
         ("*a*a*a*a*a*a*a*a*a*a*a*a*b", "aaaaaaaaaaaab", "a" * 250),
     ],
@@ -57,10 +63,13 @@ async def test_a_glob_does_not_override_what_is_ignored(write, text):
 
 
 async def test_a_glob_may_carry_its_folder(root, write, put, text):
-    write("src/a.py")
-    write("src/b/c.py")
+    write("src/a.py", "word")
+    write("src/b/c.py", "word")
     await put("work://shared/n.md", "")
     assert await text(Glob(f"{root}/src/*.py")) == "src/a.py"
+    assert await text(Glob(f"{root}/src/*.py", ".")) == "src/a.py"
+    assert await text(Grep("word", glob=f"{root}/src/*.py")) == "src/a.py:1:word"
+    assert "by their path from src/." in await text(Glob("src/*.py", "src"))
     assert await text(Glob("work://shared/*.md")) == "work://shared/n.md"
     assert await text(Glob("work://**/*.md")) == "work://shared/n.md"
 
@@ -128,6 +137,29 @@ def test_ripgrep_need_not_be_on_the_path(monkeypatch):
     monkeypatch.setenv("PATH", "")
     monkeypatch.setattr(sys, "executable", "/nowhere/python")
     assert subprocess.check_output([ripgrep.ripgrep.__wrapped__(), "-V"]).startswith(b"ripgrep")
+
+
+def test_an_old_ripgrep_is_passed_over(monkeypatch, tmp_path):
+    monkeypatch.setenv("PATH", str(tmp_path))
+    for version, chosen in (("13.0.0", False), ("14.1.0", True)):
+        (path := tmp_path / "rg").write_text(f"#!/bin/sh\necho ripgrep {version}\n")
+        path.chmod(0o700)
+        assert (ripgrep.ripgrep.__wrapped__() == str(path)) == chosen
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n", "\r"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+async def test_a_folder_search_finds_what_read_shows(write, resolver, text, encoding, ending):
+    lines = ["Première ligne", "Un café crème, déjà à côté de la fenêtre", "fin"]
+    write("a.txt", ending.join(lines).encode(encoding))
+    write("b.txt", "Voilà une très bonne idée.\r\n".encode("cp1252"))
+    for pattern in ("café", "caf. cr", r"caf\w c", "^Un.*tre$"):
+        assert await text(Grep(pattern)) == f"a.txt:2:{lines[1]}"
+        assert await text(Grep(pattern, output_mode="files_with_matches")) == "a.txt"
+    assert await text(Grep("tre\\nfin", multiline=True)) == f"a.txt:2:{lines[1]}\na.txt:3:fin"
+    hits = []
+    await resolver.fetch(Find("CAFÉ", "", hits.extend, ignore_case=True, literal=True))
+    assert hits == [Hit("a.txt", 2, lines[1])]
 
 
 async def test_a_search_that_cannot_start_names_no_private_path(put, text, program):

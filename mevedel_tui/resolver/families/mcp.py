@@ -2,6 +2,7 @@
 
 import io
 
+from ...values.text import counted
 from ...workspace.mcp.records import McpError, McpUnavailableError
 from ..addresses import Address, spell
 from ..errors import UnavailableContentError, UnavailableOwnerError, not_a_folder
@@ -51,5 +52,5 @@ async def _resource(address: Address, owners: Owners) -> Document:
         raise UnavailableContentError(f"{address} cannot be read. {error}") from error
     if len(contents.blobs) == 1 and not contents.text:
         return Document(str(address), lambda: io.BytesIO(contents.blobs[0]), virtual=True)
-    omitted = f"\n[{len(contents.blobs)} binary parts are left out.]" if contents.blobs else ""
-    return Document.of_text(str(address), contents.text + omitted)
+    text = contents.text or (counted(len(contents.blobs), "binary part") if contents.blobs else "")
+    return Document.of_text(str(address), text, contents.blobs)
