@@ -1,67 +1,30 @@
 """`mevedel resource`: Read, Glob and Grep from a shell. What would ask the user is denied."""
 
 import argparse
-import asyncio
-import sys
-from functools import cache
-from pathlib import Path
+from functools import partial
 from typing import get_args
 
-from ..permissions.policy import Permissions
+from ..mentions.world import World
 from ..resolver.addresses import Address, parse
-from ..resolver.core import Resolver
 from ..resolver.operations import Glob, Grep, OutputMode, Read
-from ..values.errors import MevedelError
-from ..values.text import printable
-from ..workspace.log import SessionLog
-from ..workspace.mcp.hub import McpHub
-from ..workspace.places import Places
-from ..workspace.sessions import Sessions
-from ..workspace.settings import load_settings
-from ..workspace.skills import SkillCatalog
+from .standalone import answer
 
 
 def run(arguments: list[str]) -> int:
     options = vars(_parser().parse_args(arguments))
-    resume, trust, kind = (options.pop(name, None) for name in ("resume", "trust", "kind"))
-    try:
-        text = asyncio.run(_answer(kind(**options), resume, bool(trust)))
-    except MevedelError as error:
-        _warn(f"Error: {error}")
-        return 1
-    print(printable(text))
-    return 0
+    resume, trust = options.pop("resume", ""), options.pop("trust", False)
+    kind = options.pop("kind")
+    return answer(partial(_page, kind(**options)), resume, trust)
 
 
-async def _answer(operation: Read | Glob | Grep, resume: str | None, trust: bool) -> str:
-    places = Places.find(Path.cwd())
-    settings, sessions = load_settings(places, trust=trust).settings, Sessions(places)
-    chosen = [sessions.find(resume)] if resume else []
-
-    @cache  # most targets need no session, so it is read only on demand
-    def session() -> SessionLog:
-        ids = chosen or sessions.ids()
-        return sessions.read(ids[0]) if ids else sessions.create()
-
-    permissions = Permissions(places, settings.permissions)
-    skills = SkillCatalog(places, permissions.readable)
-    hub = McpHub(places, settings.mcp, lambda: None, _warn)
-    try:
-        await _start_named_server(operation.target, hub)
-        resolver = Resolver(places, permissions, session, sessions, skills, hub)
-        return (await resolver.fetch(operation)).text
-    finally:
-        await hub.close()
-
-
-async def _start_named_server(target: str, hub: McpHub) -> None:
-    match parse(target):
-        case Address("mcp", (server, *_)) if server in hub.names():
-            await hub.reconnect(server)
-
-
-def _warn(text: str) -> None:
-    print(printable(text), file=sys.stderr)
+async def _page(operation: Read | Glob | Grep, world: World) -> list[str]:
+    match parse(operation.target):
+        case Address("mcp", ()):
+            world.mcp.start()
+            await world.mcp.settled()
+        case Address("mcp", (server, *_)) if server in world.mcp.names():
+            await world.mcp.reconnect(server)
+    return [(await world.resolver.fetch(operation)).text]
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -4,6 +4,7 @@
 """
 
 import asyncio
+import os
 import re
 from collections.abc import Iterable, Iterator
 from typing import Any
@@ -17,6 +18,7 @@ from ..values.errors import MevedelError
 from ..values.text import one_line
 from ..workspace.definitions import MAX_DEFINITION_BYTES, NAME
 from ..workspace.front_matter import FrontMatterError, parse_document
+from ..workspace.places import Places
 from ..workspace.skills import Skill, SkillCatalog
 from .arguments import Arguments, describe, parse
 from .base import Caller, Outcome, Prepared, Run
@@ -77,7 +79,8 @@ class _Preparation:
     async def _add(self, chain: tuple[Skill, ...], arguments: str | None, loaded: Loaded) -> None:
         skill = chain[-1]
         body = _body(skill, loaded)
-        self._done[skill.key] = Contribution(skill, _heading(chain) + _filled(body, arguments))
+        heading = await asyncio.to_thread(_heading, chain, self._resolver.places)
+        self._done[skill.key] = Contribution(skill, heading + _filled(body, arguments))
         for name in await asyncio.to_thread(_requirements, body) if "!$" in body else ():
             required = self._required(chain, name)
             if required.key not in self._done:
@@ -124,12 +127,13 @@ def _body(skill: Skill, loaded: Loaded) -> str:
         raise SkillError(f"The skill {skill.name} is malformed at {error}") from error
 
 
-def _heading(chain: tuple[Skill, ...]) -> str:
-    skill = chain[-1]
+def _heading(chain: tuple[Skill, ...], places: Places) -> str:
+    """A command takes no address, so a skill with scripts also says where they are."""
+    skill, scripts = chain[-1], chain[-1].source.with_name("scripts")
     reason = f", required by {chain[-2].name}" if len(chain) > 1 else ""
-    return (
-        f"Skill {skill.name}{reason}. Source, and base of its relative paths: {skill.address}\n\n"
-    )
+    source = f"Source, and base of its relative paths: {skill.address}"
+    where = f"\nIn Bash, its scripts/ is {places.shown(scripts)}/" if os.path.isdir(scripts) else ""
+    return f"Skill {skill.name}{reason}. {source}{where}\n\n"
 
 
 def _filled(body: str, arguments: str | None) -> str:

@@ -159,3 +159,11 @@ def test_a_long_roster_is_bounded_and_says_so(install, catalog):
         install(f"s{number}", "Body", f"description: {'word ' * 200}")
     text = roster(catalog.all())
     assert len(text) < 12_000 and text.endswith("…\nRead skill:// for 23 more.")
+
+
+async def test_a_skill_says_where_its_scripts_are(install, write, resolver, catalog):
+    install("plot", "Run scripts/plot.py.")
+    write(".agents/skills/plot/scripts/plot.py")
+    catalog.all()
+    (part,) = await prepare_skill(resolver, catalog, catalog.named("plot"), None)
+    assert "its scripts/ is .agents/skills/plot/scripts/\n" in part.text
