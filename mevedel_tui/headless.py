@@ -1,8 +1,10 @@
 """The headless front: the reply on stdout, all else on stderr, and no question is ever asked."""
 
 import asyncio
+import os
 import signal
 import sys
+from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
@@ -42,8 +44,8 @@ class _Headless:
         self._leave = work.cancel
         settle_in(self._leave, signal.SIGINT)
         controller.watch(self._hear)
-        controller.start(self)
         try:
+            controller.start(self)
             await asyncio.wait([work])
         finally:
             await controller.close()
@@ -124,10 +126,15 @@ class _Headless:
     def _write(self, text: str) -> None:
         try:
             print(text, end="", flush=True)
-        except BrokenPipeError:
-            self._leave()  # the reader has all it wants, as `head` does
+        except OSError as error:
+            os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+            if not isinstance(error, BrokenPipeError):  # a reader such as `head` has all it wants
+                _tell(f"The output cannot be written: {error.strerror}.")
+            self._failed = True
+            self._leave()
         self._last = text[-1:] or self._last
 
 
 def _tell(text: str) -> None:
-    print(printable(text), file=sys.stderr, flush=True)
+    with suppress(OSError):  # a closed terminal must not stop the turn from being logged
+        print(printable(text), file=sys.stderr, flush=True)

@@ -1,7 +1,8 @@
 """The state that a front shows and drives: one session, its conversations, and the composer."""
 
 import asyncio
-from collections.abc import Callable, Coroutine, Sequence
+from collections.abc import Callable, Coroutine, Iterator, Sequence
+from contextlib import contextmanager
 from typing import Any
 
 from ..completion.commands import CommandHint
@@ -19,7 +20,7 @@ from ..values.entries import ROOT, Choices
 from ..values.errors import MevedelError
 from ..values.events import Event, Replaced
 from ..values.text import counted
-from ..workspace.log import SessionLog
+from ..workspace.log import SaveError, SessionError, SessionLog
 from ..workspace.places import Places
 from ..workspace.schema import Theme
 from ..workspace.settings import Loaded
@@ -52,6 +53,7 @@ class Controller:
         self.reopen = ""  # a session in another working folder, for the next controller to open
         self.binding = asyncio.Lock()  # so that two quick messages keep their order
         self._tasks: set[asyncio.Task[None]] = set()
+        self._held: list[Submission] | None = None  # the messages sent during a standstill
         self._begin_session()
 
     @property
@@ -79,6 +81,7 @@ class Controller:
         task = asyncio.create_task(self.attempt(work))
         self._tasks.add(task)
         task.add_done_callback(self._forget)
+        task.add_done_callback(lambda _: work.close())  # quitting can cancel it before it starts
 
     async def attempt(self, work: Coroutine[Any, Any, object]) -> None:
         try:
@@ -87,20 +90,25 @@ class Controller:
             self.services.say(str(error), "error")
 
     def send(self, submission: Submission) -> None:
+        if self._held is not None:
+            self._held.append(submission)
+            return
         self.keep_choices()
         self.runner.send(submission)
 
     def hand_back(self, submission: Submission) -> None:
         """Return a message to the composer, ahead of anything typed there since."""
         typed = [Draft("\n"), self.composer.draft] if self.composer.draft.text else []
-        draft = Draft.joined([submission.draft, *typed])
+        inputs = (extra for extra in submission.extras if extra.kind == "input")
+        piped = (Draft.pasted(f"\n\n{each.text}", f" [{each.label}]") for each in inputs)
+        draft = Draft.joined([submission.draft, *piped, *typed])
         self.composer.set(draft, submission.grants | self.composer.grants)
 
     def configure(self, loaded: Loaded) -> None:
         """Take up the workspace's settings, now that they are trusted."""
         before = self.services.settings
         self.services.configure(loaded.settings)
-        if loaded.settings.model != before.model and not self.models.chosen:
+        if loaded.settings.model != before.model and not self.models.picked:
             self.models.use("")
 
     def interrupt(self) -> None:
@@ -120,8 +128,32 @@ class Controller:
         if self.busy:
             raise MevedelError("Wait for the turn and its agents to end, or interrupt them first.")
 
+    @contextmanager
+    def standstill(self) -> Iterator[None]:
+        """For slow work that changes the session. A message sent meanwhile follows it."""
+        self.require_idle()
+        if self._held is not None:
+            raise MevedelError("The session is being changed. Try again in a moment.")
+        self.services.log.save()  # after a full disk, some of it may be only in memory
+        held: list[Submission] = []
+        self._held = held
+        try:
+            yield
+        except BaseException:
+            self._hand_back_all(held)
+            raise
+        finally:
+            self._held = None
+        for submission in held:
+            self.send(submission)
+
     def switch(self, log: SessionLog) -> None:
-        """Leave this session for another one."""
+        """Leave this session for another one. Messages that waited go back to the composer."""
+        if self.busy:
+            log.close()
+            self.require_idle()
+        for runner in self.runners.values():
+            self._hand_back_all(runner.conversation.inbox.waiting)
         self.services.log.close()
         self.services.log = log
         self.services.permissions.reset_session()
@@ -144,6 +176,8 @@ class Controller:
         await asyncio.gather(self.composer.close(), self.models.close(), self.services.close())
         try:
             self.services.log.save()
+        except SaveError as error:
+            raise SessionError(f"The end of the session was not saved: {error.cause}.") from error
         finally:
             self.services.log.close()
 
@@ -155,6 +189,10 @@ class Controller:
         self.runner = self._runner(root)
         self.runners = {ROOT: self.runner}
         self.services.plan = choices_in(self.services.log).plan
+
+    def _hand_back_all(self, submissions: Sequence[Submission]) -> None:
+        for submission in reversed(submissions):
+            self.hand_back(submission)
 
     def _recover(self) -> None:
         if damaged := self.services.log.damaged:

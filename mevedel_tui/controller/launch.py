@@ -1,20 +1,20 @@
 """From the command line's choices to a controller. What can fail here does so before any screen."""
 
-from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
 
+from ..tools.patch.intents import recover
 from ..values.access import Mode
 from ..values.errors import MevedelError
 from ..workspace.log import SessionError, SessionLog
 from ..workspace.places import Places
 from ..workspace.preferences import Preferences, preferences
 from ..workspace.sessions import Sessions
-from ..workspace.settings import load_settings
-from ..workspace.store import QuarantinedError
+from ..workspace.store import StoreError
 from .commands.table import command_hints
 from .controller import Controller, choices_in
+from .settings import checked_settings
 
 
 class Options(Struct, frozen=True):
@@ -29,20 +29,27 @@ class Options(Struct, frozen=True):
 
 def launch(options: Options, cwd: Path) -> Controller:
     places = Places.find(cwd)
-    loaded = load_settings(places, options.trust)
+    loaded = checked_settings(places, options.trust)
+    recovered = [] if options.peek else recover(places)
     sessions = Sessions(places)
     log = _session(sessions, options)
     controller = Controller(sessions.places_of(log), loaded, log, command_hints)
+    controller.problems += recovered
     services = controller.services
-    services.permissions.configure(loaded.settings.permissions)
     services.permissions.mode = options.mode or services.permissions.mode
     services.plan |= options.plan
-    preferred = Preferences()
-    with suppress(QuarantinedError):
-        preferred = preferences(places).load()
+    preferred = _preferred(controller)
     controller.theme = loaded.settings.theme or preferred.theme
     _choose_model(controller, options, preferred)
     return controller
+
+
+def _preferred(controller: Controller) -> Preferences:
+    try:
+        return preferences(controller.services.places).load()
+    except StoreError as error:
+        controller.problems.append(str(error))
+        return Preferences()
 
 
 def _session(sessions: Sessions, options: Options) -> SessionLog:

@@ -34,6 +34,11 @@ class Models:
     def available(self) -> bool:
         return self._services.model is not None or bool(self.loading)
 
+    @property
+    def picked(self) -> bool:
+        """By the user, so that the settings do not decide."""
+        return bool(self.chosen) or self.gguf is not None
+
     def named(self, spelling: str) -> Model | None:
         return choose_model(spelling, self._services.settings, self.environ)
 
@@ -45,11 +50,21 @@ class Models:
 
     def use(self, spelling: str) -> None:
         self._services.model = self.named(spelling)
-        self.chosen, self.loading = spelling, ""
+        self.chosen, self.gguf, self.loading = spelling, None, ""
         self._prepare(self._leave_embedded)
 
+    def recall(self, spelling: str) -> None:
+        """A session's own model, or else none: another would be a server nobody chose for it."""
+        try:
+            self.use(spelling)
+        except MevedelError as error:
+            self._services.model, self.chosen = None, ""
+            self._prepare(self._leave_embedded)
+            self._services.warn(f"{error} /model picks another model.")
+
     def use_embedded(self, gguf: str) -> None:
-        self._services.model, self.chosen, self.loading = None, "", "starting the embedded model"
+        self._services.model, self.chosen, self.gguf = None, "", gguf
+        self.loading = "starting the embedded model"
         self._prepare(lambda: self._serve(gguf))
 
     def set_effort(self, effort: Effort | None) -> None:

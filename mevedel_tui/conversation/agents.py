@@ -8,11 +8,12 @@ import os
 from collections.abc import Iterator, Mapping
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from ..providers.choice import choose_model
 from ..tools.base import Outcome
 from ..values.draft import Draft
-from ..values.entries import ROOT, AgentState, Notice, Reminder, Reply, Segment, Shown, ToolResult
+from ..values.entries import ROOT, AgentState, Carrier, Notice, Reminder, Reply, Shown, ToolResult
 from ..values.errors import MevedelError
 from ..workspace.log import SaveError
 from ..workspace.roles import Role
@@ -83,14 +84,11 @@ class Agents:
         return Outcome(f"Interrupted /{ROOT}/{name}. FollowupAgent continues it.", "interrupted")
 
     def news(self, told: Mapping[str, str]) -> Iterator[Reminder]:
-        """The results that are not in the root's context, nor older than its summary."""
-        if not (states := self.states()):
-            return
-        branch = reversed(self._services.log.branch())
-        since = next((entry.id for entry in branch if isinstance(entry, Segment)), 0)
-        for name, state in states.items():
+        """The results that the root has not answered, even before a compaction, nor been told."""
+        for name, state in self.states().items():
             shown = Shown(f"agent:{name}", str(state.id))
-            if state.state != "active" and state.id > since and told.get(shown.key) != shown.digest:
+            fresh = state.state != "active" and told.get(shown.key) != shown.digest
+            if fresh and self._awaited(name, shown):
                 label = f"{name} {state.state}"
                 yield Reminder("update", label, _report(name, state), shown=(shown,))
 
@@ -108,6 +106,19 @@ class Agents:
             state = self._state(path.removeprefix(f"{ROOT}/"))
             if state and state.state == "active":
                 Conversation(self._services, path).record(AgentState(state.role, "interrupted"))
+
+    def _awaited(self, name: str, result: Shown) -> bool:
+        """Whether the root's call for this result still stands, and no reply has followed it."""
+        log, answered = self._services.log, False
+        states = (e for e in reversed(log.branch(f"{ROOT}/{name}")) if isinstance(e, AgentState))
+        begun = next((state.id for state in states if state.state == "active"), 0)
+        for entry in takewhile(lambda entry: entry.id > begun, reversed(log.branch())):
+            answered |= isinstance(entry, Reply)
+            if answered and isinstance(entry, Carrier) and result in entry.shown:
+                return False
+            if isinstance(entry, ToolResult) and _asks(entry, name):
+                return True
+        return False
 
     def _activate(self, name: str, role: Role, message: str, afresh: bool) -> None:
         if len(self.active) >= MAX_ACTIVE_AGENTS:
@@ -165,6 +176,10 @@ class Agents:
     def _state(self, name: str) -> AgentState | None:
         branch = reversed(self._services.log.branch(f"{ROOT}/{name}"))
         return next((entry for entry in branch if isinstance(entry, AgentState)), None)
+
+
+def _asks(result: ToolResult, name: str) -> bool:
+    return result.tool in ("Agent", "FollowupAgent") and result.title == name and not result.failed
 
 
 def _result(child: Conversation, ending: Ending) -> str:

@@ -18,11 +18,13 @@ from ..values.events import ToolOutput, ToolStarted
 from ..values.messages import ToolCall
 from ..values.text import well_formed
 from ..workspace.artifacts import Artifacts
+from ..workspace.store import StoreError
 from . import wording
+from .compaction import room_for_a_step
 from .conversation import Conversation
-from .gather import usable_window
 
 MAX_RESULT_CHARACTERS = 64 * 1024
+MIN_RESULT_CHARACTERS = 2_000  # however small the window
 
 
 async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
@@ -88,14 +90,14 @@ class _Call:
             known = ", ".join(conversation.tools)
             raise MevedelError(f"There is no tool {call.name!r} here. Use one of: {known}.")
         arguments = await self._hooked(_arguments(call))
-        seen = conversation.context.seen
+        limit, seen = _result_limit(conversation), conversation.context.seen
         caller = Caller(conversation.name, conversation.boundary, conversation.model, seen)
         prepared = await self._tool.prepare(arguments, caller)
         self._title = prepared.title
         self._emit(ToolStarted, call.name, well_formed(prepared.title))
         answer = await self._authorized(prepared)
         outcome = await prepared.execute(Run(partial(self._emit, ToolOutput), answer.rejections))
-        return await self._settled(outcome, arguments)
+        return await self._settled(outcome, arguments, limit)
 
     async def _hooked(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
@@ -146,10 +148,10 @@ class _Call:
             self._conversation.name,
         )
 
-    async def _settled(self, outcome: Outcome, arguments: dict[str, Any]) -> Outcome:
+    async def _settled(self, outcome: Outcome, arguments: dict[str, Any], limit: int) -> Outcome:
         """The call has had its effect, so an interrupt from here on must not lose its record."""
         try:
-            outcome = await self._stored(outcome)
+            outcome = await self._stored(outcome, limit)
             verdict = await self._services.hooks.run(
                 "after_tool",
                 tool=self._call.name,
@@ -158,7 +160,7 @@ class _Call:
                 failed=outcome.failed,
             )
         except asyncio.CancelledError:
-            self.finish(outcome)
+            self.finish(_abridged(outcome, limit, "The user interrupted the call."))
             raise
         self._conversation.inbox.notes += verdict.context
         if verdict.block:
@@ -166,17 +168,18 @@ class _Call:
             self._conversation.inbox.notes.append(Reminder("hook", "after_tool hook", text))
         return outcome
 
-    async def _stored(self, outcome: Outcome) -> Outcome:
+    async def _stored(self, outcome: Outcome, limit: int) -> Outcome:
         log = self._services.log
         for upload in outcome.uploads:
             await asyncio.to_thread(log.put_blob, upload.data)
-        # One result may fill half the window, at four characters a token.
-        limit = min(MAX_RESULT_CHARACTERS, usable_window(self._conversation.model) * 2)
         if len(outcome.text) <= limit:
             return outcome
         artifacts = Artifacts(log.folder / "artifacts")
-        address = await asyncio.to_thread(artifacts.save, self._call.name, outcome.text)
-        return replace(outcome, text=_abridged(outcome.text, limit // 2, address), shown=())
+        try:
+            address = await asyncio.to_thread(artifacts.save, self._call.name, outcome.text)
+        except StoreError as error:
+            return _abridged(outcome, limit, str(error))
+        return _abridged(outcome, limit, f"Read or Grep {address} for all of it.")
 
     def _emit(self, kind: type[ToolStarted | ToolOutput], *fields: Any) -> None:
         self._services.emit(kind(self._call.id, *fields, conversation=self._conversation.name))
@@ -205,6 +208,14 @@ def _refusal(answer: Answer) -> str:
     return "The user denied this call, and nothing was changed. Ask them how to go on."
 
 
-def _abridged(text: str, size: int, address: str) -> str:
-    note = f"[{len(text) - size:,} characters left out. Read or Grep {address} for all of it.]"
-    return f"{text[: size * 3 // 4]}\n{note}\n{text[-size // 4 :]}"
+def _result_limit(conversation: Conversation) -> int:
+    """Half of the room, at four characters a token: more would be compacted before it was read."""
+    return min(max(room_for_a_step(conversation) * 2, MIN_RESULT_CHARACTERS), MAX_RESULT_CHARACTERS)
+
+
+def _abridged(outcome: Outcome, limit: int, where: str) -> Outcome:
+    text, size = outcome.text, limit // 2
+    if len(text) <= limit:
+        return outcome
+    note = f"[{len(text) - size:,} characters left out. {where}]"
+    return replace(outcome, text=f"{text[: size * 3 // 4]}\n{note}\n{text[-size // 4 :]}", shown=())

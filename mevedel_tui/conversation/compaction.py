@@ -14,9 +14,9 @@ from ..values.errors import MevedelError
 from ..values.messages import Request, UserMessage
 from ..workspace.journal import Journal
 from . import wording
-from .context import Context, Visible
+from .context import Context, Visible, is_update, tokens_of
 from .conversation import Conversation
-from .delivery import deliver_again, unanswered_prompts
+from .delivery import deliver, deliver_again
 from .gather import usable_window
 
 DUE_AT = 0.9  # of the usable window
@@ -25,22 +25,27 @@ _SMALLEST_PART = 1_000
 
 
 def is_due(conversation: Conversation, tokens: int) -> bool:
-    return tokens > usable_window(conversation.model) * DUE_AT and conversation.context.has_reply
+    """Not for a short history: a summary of it would lose detail and free no room."""
+    usable = usable_window(conversation.model)
+    return tokens > usable * DUE_AT and _compactable_tokens(conversation) > usable * (1 - DUE_AT)
+
+
+def can_compact(conversation: Conversation) -> bool:
+    return _compactable_tokens(conversation) > 0
+
+
+def room_for_a_step(conversation: Conversation) -> int:
+    """The tokens that can follow a compaction before the next one is due."""
+    return int(usable_window(conversation.model) * DUE_AT) - conversation.fixed_tokens
 
 
 async def compact(conversation: Conversation, focus: str = "") -> None:
-    context = conversation.context
-    if not context.has_reply:
+    if not can_compact(conversation):
         raise MevedelError("There is nothing to compact yet.")
     conversation.services.say("Summarising the conversation to make room…")
-    carried = unanswered_prompts(context)
-    earlier = [
-        entry
-        for entry in context.entries
-        if not carried or entry.id < carried[0].id or getattr(entry, "kind", "") == "update"
-    ]
-    summary = await summarise(conversation, earlier, focus)
+    summary = await summarise(conversation, conversation.context.history, focus)
     await deliver_again(conversation, Context(), summary)
+    await deliver(conversation, None)  # the agents' results that the model has yet to see
     try:
         await journal(conversation, summary)
     except (MevedelError, OSError) as error:
@@ -55,6 +60,7 @@ async def journal(conversation: Conversation, digest: str) -> str:
 
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
     """Fold the transcript into a summary a part at a time, so that its size does not matter."""
+    await conversation.services.ready()
     rest = await asyncio.to_thread(lambda: "\n\n".join(filter(None, map(_retold, entries))))
     size, summary = usable_window(conversation.model) * 2, ""
     while rest:
@@ -68,14 +74,19 @@ async def summarise(conversation: Conversation, entries: Sequence[Visible], focu
     return summary
 
 
+def _compactable_tokens(conversation: Conversation) -> int:
+    after_segment = conversation.context.history[1:]
+    return sum(tokens_of(entry) for entry in after_segment if not is_update(entry))
+
+
 async def _ask(conversation: Conversation, text: str) -> str:
-    await conversation.services.ready()
+    """Nothing can drop a summary, so one that rambles is cut to a quarter of the window."""
     model = conversation.model
     body = build_body(model, Request(wording.SUMMARISER, (UserMessage((text,)),)))
     reply = await conversation.services.client.stream(model, body, lambda event: None)
     if not reply.message.text.strip():
         raise MevedelError("The model wrote no summary, so nothing was compacted. Try again.")
-    return reply.message.text.strip()
+    return _excerpt(reply.message.text.strip(), usable_window(model))
 
 
 def _retold(entry: Visible) -> str:
@@ -93,6 +104,6 @@ def _retold(entry: Visible) -> str:
             return f"Attached {entry.label}: {_excerpt(entry.text)}"
 
 
-def _excerpt(text: str) -> str:
-    half = _EXCERPT // 2
-    return text if len(text) <= _EXCERPT else f"{text[:half]}\n[…]\n{text[-half:]}"
+def _excerpt(text: str, size: int = _EXCERPT) -> str:
+    half = size // 2
+    return text if len(text) <= size else f"{text[:half]}\n[…]\n{text[-half:]}"

@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..values.entries import Dropped, Entry, Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.entries import Carrier, Dropped, Entry, Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.messages import Usage
 from ..values.text import estimate_tokens
 
@@ -37,6 +37,16 @@ class Context(Struct, frozen=True):
         return self.entries[start:]
 
     @property
+    def unanswered_prompts(self) -> list[Prompt]:
+        return [entry for entry in self.unanswered if isinstance(entry, Prompt)]
+
+    @property
+    def history(self) -> tuple[Visible, ...]:
+        """What precedes the unanswered prompts."""
+        prompts = self.unanswered_prompts
+        return tuple(entry for entry in self.entries if not prompts or entry.id < prompts[0].id)
+
+    @property
     def has_reply(self) -> bool:
         return any(isinstance(entry, Reply) for entry in self.entries)
 
@@ -46,7 +56,7 @@ def context_of(branch: Sequence[Entry], tool_tokens: int = 0) -> Context:
     drops = [entry for entry in segment if isinstance(entry, Dropped)]
     dropped = frozenset(number for drop in drops for number in drop.entries)
     entries = tuple(
-        _blanked(entry) if entry.id in dropped else entry
+        blanked(entry) if entry.id in dropped else entry
         for entry in segment
         if isinstance(entry, Visible)
     )
@@ -79,6 +89,22 @@ def tokens_of(entry: Visible) -> int:
     return size + _FRAMING_TOKENS
 
 
+def is_update(entry: Visible) -> bool:
+    """One that left the context would only be sent again."""
+    return isinstance(entry, Reminder) and entry.kind == "update"
+
+
+def label_of(entry: Carrier) -> str:
+    return entry.label if isinstance(entry, Reminder) else f"{entry.tool} {entry.title}"
+
+
+def blanked(entry: Visible) -> Visible:
+    if not isinstance(entry, Carrier):
+        return entry
+    text = f"[{label_of(entry)}: removed from the context. Get it again if you need it.]"
+    return replace(entry, text=text, media=(), shown=())
+
+
 def looks_truncated(usage: Usage, estimate: int) -> bool:
     """Some servers drop the start of a long request silently, and count only what they kept."""
     return usage.input < estimate / 2
@@ -97,11 +123,3 @@ def _tokens(entries: Sequence[Visible], total: int, counted_after: int) -> int:
 def _last_segment(branch: Sequence[Entry]) -> Sequence[Entry]:
     starts = (at for at in range(len(branch) - 1, -1, -1) if isinstance(branch[at], Segment))
     return branch[next(starts, 0) :]
-
-
-def _blanked(entry: Visible) -> Visible:
-    if not isinstance(entry, Reminder | ToolResult):
-        return entry
-    label = entry.label if isinstance(entry, Reminder) else f"{entry.tool} {entry.title}"
-    text = f"[{label}: removed from the context. Get it again if you need it.]"
-    return replace(entry, text=text, media=(), shown=())

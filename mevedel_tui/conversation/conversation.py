@@ -10,13 +10,14 @@ from msgspec import Struct
 from ..providers.choice import NO_MODEL_HELP
 from ..tools.base import Tool
 from ..tools.mcp import mcp_tools
+from ..tools.patch.intents import discharge
 from ..values.access import Boundary
-from ..values.entries import ROOT, Entry, Prompt, Reminder
+from ..values.entries import ROOT, Changer, Entry, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.events import Logged, Replaced
 from ..values.model import Model
 from . import wording
-from .context import Context, context_of
+from .context import Context, context_of, tokens_of
 from .inbox import Inbox
 from .services import Services
 from .standing import Part
@@ -82,16 +83,21 @@ class Conversation:
         return len(msgspec.json.encode([tool.spec for tool in self.tools.values()])) // 4
 
     @property
+    def fixed_tokens(self) -> int:
+        """Of the tools, the system prompt and the summary, which every request holds."""
+        segment = self.context.segment
+        return self.tool_tokens + (tokens_of(segment) if segment else 0)
+
+    @property
     def own_parts(self) -> tuple[Part, ...]:
         plan = wording.PLAN if self.boundary == "plan" else ""
         return Part("your task", self.brief.instructions), Part("Plan mode", plan)
 
     def record(self, *entries: Entry) -> list[Entry]:
         """Log entries in one write, and only then tell the fronts."""
-        log = self.services.log
-        added = [log.add(self.name, entry) for entry in entries]
+        added = [self.services.log.add(self.name, entry) for entry in entries]
         try:
-            log.save()
+            self._save(added)
         finally:
             for entry in added:
                 self.services.emit(Logged(entry, conversation=self.name))
@@ -108,7 +114,14 @@ class Conversation:
         log = self.services.log
         added = [log.add_after(parent, self.name, first), *(log.add(self.name, e) for e in rest)]
         try:
-            log.save()
+            self._save(added)
         finally:
             self.services.emit(Replaced(conversation=self.name))
         return added
+
+    def _save(self, added: Iterable[Entry]) -> None:
+        log = self.services.log
+        log.save()
+        for entry in added:
+            if isinstance(entry, Changer) and entry.changes:
+                discharge(log.id, entry.changes, self.services.places)

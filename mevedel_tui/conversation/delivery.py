@@ -8,80 +8,118 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..values.draft import FileTarget
-from ..values.entries import Entry, Notice, Prompt, Reminder, Reply
+from ..values.entries import Dropped, Entry, Notice, Prompt, Reminder, Reply
+from ..values.errors import MevedelError
 from . import wording
 from .context import Context, context_of
 from .conversation import Conversation
-from .gather import Gathered, gather
+from .gather import gather
 from .inbox import Submission
 
 _FROM_ELSEWHERE = ("hook", "input", "shell")  # reminders that no expansion can make again
 
 
+class RefusedError(MevedelError):
+    """The message has left the inbox for the composer, so it holds up no other."""
+
+
 async def deliver(conversation: Conversation, submission: Submission | None) -> bool:
-    """Log a message, or just the news, for the next request. False if the message did not go."""
-    services, inbox = conversation.services, conversation.inbox
-    sent = submission
-    if submission and not conversation.brief.literal:
-        verdict = await services.hooks.run("prompt_submit", prompt=submission.draft.unfolded().text)
-        if verdict.block:
-            inbox.turn_away(submission)
-            services.say(f"Not sent. A hook blocked it: {verdict.block}", "error")
+    """Log a message, or just the news, for the next request. False if the user took it back."""
+    if submission is None:
+        entries = await _prepared(conversation, conversation.context, None)
+    else:
+        entries = await _admitted(conversation, submission)
+        if not conversation.inbox.remove(submission):
             return False
-        sent = replace(submission, extras=(*submission.extras, *verdict.context))
-    gathered = await gather(conversation, conversation.context, sent)
-    entries = await _stored(conversation, gathered)
-    if submission and not inbox.remove(submission):
-        return False  # the user took it back meanwhile
     _take_notes(conversation, entries)
-    _hold_grants(conversation, conversation.record(*entries), [sent] if sent else [])
+    _hold_grants(conversation, conversation.record(*entries), [submission] if submission else [])
     return True
 
 
 async def deliver_again(conversation: Conversation, before: Context, summary: str = "") -> None:
     """Replace the unanswered messages by fresh expansions that follow `before`, in one write."""
-    carried = unanswered_prompts(conversation.context)
-    submissions = [_submission(conversation, prompt) for prompt in carried]
+    now = conversation.context
+    submissions = [_submission(conversation, prompt) for prompt in now.unanswered_prompts]
     entries: list[Entry] = []
     turns: Sequence[Submission | None] = submissions or (None,)
     for submission in turns:
         context = context_of([*before.entries, *entries], conversation.tool_tokens)
-        gathered = await gather(conversation, context, submission, summary=summary)
-        entries += await _stored(conversation, gathered)
+        entries += _still_dropped(now, await _prepared(conversation, context, submission, summary))
         _take_notes(conversation, entries)
-    if carried:
-        added = conversation.record_after(carried[0].parent, *entries)
-    else:
-        added = conversation.record(*entries)
-    _hold_grants(conversation, added, submissions)
+    _hold_grants(conversation, _supersede(conversation, entries), submissions)
 
 
 async def retry(conversation: Conversation) -> None:
     """Attach the current contents to the messages that never got an answer."""
     context = conversation.context
-    if carried := unanswered_prompts(context):
-        before = [entry for entry in context.entries if entry.id < carried[0].id]
-        await deliver_again(conversation, context_of(before))
+    if context.unanswered_prompts:
+        await deliver_again(conversation, context_of(context.history, conversation.tool_tokens))
         return
     if isinstance(context.entries[-1], Reply) and not context.entries[-1].message.calls:
         conversation.inbox.notes.append(Reminder("note", "continue", wording.CONTINUE))
     await deliver(conversation, None)
 
 
-def unanswered_prompts(context: Context) -> list[Prompt]:
-    return [entry for entry in context.unanswered if isinstance(entry, Prompt)]
+def take_back(conversation: Conversation) -> None:
+    """Return the unanswered messages to the composer, since no request can hold them."""
+    if prompts := conversation.context.unanswered_prompts:
+        conversation.inbox.refused += [_submission(conversation, prompt) for prompt in prompts]
+        _supersede(conversation, [Notice("The message is taken back.", "warning")])
 
 
 def commit_grants(conversation: Conversation) -> None:
     """The model has answered. A grant whose message never got this far is never active."""
-    for prompt in unanswered_prompts(conversation.context):
-        conversation.services.permissions.grants |= conversation.pending_grants.get(
-            prompt.id, set()
+    pending = conversation.pending_grants
+    for prompt in conversation.context.unanswered_prompts:
+        conversation.services.permissions.grants |= pending.get(prompt.id, set())
+    pending.clear()
+
+
+async def _admitted(conversation: Conversation, submission: Submission) -> list[Entry]:
+    try:
+        hooked = (
+            submission if conversation.brief.literal else await _hooked(conversation, submission)
         )
-    conversation.pending_grants.clear()
+        return await _prepared(conversation, conversation.context, hooked)
+    except MevedelError as error:
+        conversation.inbox.turn_away(submission)
+        conversation.services.changed()
+        raise RefusedError(f"Not sent. {error}") from error
 
 
-async def _stored(conversation: Conversation, gathered: Gathered) -> list[Entry]:
+async def _hooked(conversation: Conversation, submission: Submission) -> Submission:
+    prompt = submission.draft.unfolded().text
+    verdict = await conversation.services.hooks.run("prompt_submit", prompt=prompt)
+    if verdict.block:
+        raise MevedelError(f"A hook blocked it: {verdict.block}")
+    return replace(submission, extras=(*submission.extras, *verdict.context))
+
+
+def _supersede(conversation: Conversation, entries: Sequence[Entry]) -> list[Entry]:
+    """Log `entries` in place of the unanswered messages. What was dropped since stays dropped."""
+    if not (prompts := conversation.context.unanswered_prompts):
+        return conversation.record(*entries)
+    first = prompts[0]
+    drops = (
+        each for each in conversation.branch if each.id > first.id and isinstance(each, Dropped)
+    )
+    earlier = tuple(number for drop in drops for number in drop.entries if number < first.id)
+    kept = [Dropped(earlier)] if earlier else []
+    return conversation.record_after(first.parent, *kept, *entries)
+
+
+def _still_dropped(context: Context, fresh: Sequence[Entry]) -> list[Entry]:
+    """An attachment that was dropped from a message does not return when that is sent again."""
+    reminders = (entry for entry in context.unanswered if isinstance(entry, Reminder))
+    blanks = {(each.kind, each.label): each for each in reminders if each.id in context.dropped}
+    return [blanks.get((e.kind, e.label), e) if isinstance(e, Reminder) else e for e in fresh]
+
+
+async def _prepared(
+    conversation: Conversation, context: Context, submission: Submission | None, summary: str = ""
+) -> list[Entry]:
+    """The entries to log, with their media stored."""
+    gathered = await gather(conversation, context, submission, summary=summary)
     services, expansion = conversation.services, gathered.expansion
     for problem in gathered.problems:
         services.warn_once(problem)

@@ -10,16 +10,18 @@ from contextlib import suppress
 from msgspec import Struct
 
 from ..mentions.expansion import expand
-from ..values.entries import Prompt, Reminder, ToolResult
+from ..providers.errors import ContextOverflowError
+from ..values.entries import Prompt
 from ..values.expansion import Expansion
 from ..values.messages import Request, Upload
 from ..values.model import Model
 from ..values.text import estimate_tokens, inert, well_formed
 from ..workspace.log import SessionError, SessionLog
 from .assemble import assemble
-from .context import Context, Visible, tokens_of
+from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
 from .inbox import Submission
+from .media import carriers, surplus
 from .standing import standing
 
 
@@ -70,9 +72,11 @@ async def request_for(
 ) -> Request:
     """`uploads` are the media that only a peek has, as it stores nothing."""
     log = conversation.services.log
+    if going := set(map(id, await surplus(log, entries, uploads))):  # a send has dropped them
+        entries = [blanked(entry) if id(entry) in going else entry for entry in entries]
     blobs = {upload.media.digest: upload.data for upload in uploads}
-    carriers = (entry for entry in entries if isinstance(entry, Reminder | ToolResult))
-    if stored := {media.digest for entry in carriers for media in entry.media} - blobs.keys():
+    wanted = {media.digest for entry in carriers(entries) for media in entry.media}
+    if stored := wanted - blobs.keys():
         blobs |= await asyncio.to_thread(_blobs, log, stored)
     specs = tuple(tool.spec for tool in conversation.tools.values())
     return assemble(entries, specs, blobs, cache_key=f"{log.id}/{conversation.name}")
@@ -82,18 +86,29 @@ async def _expanded(
     conversation: Conversation, context: Context, submission: Submission, used: int, peek: bool
 ) -> Expansion:
     draft, model = submission.draft, conversation.model
+    size = estimate_tokens(draft.unfolded().text)
+    _require_fit(conversation, size + sum(map(tokens_of, submission.extras)))
     if conversation.brief.literal:
         return Expansion(inert(well_formed(draft.text)))
-    room = usable_window(model) - used - estimate_tokens(draft.unfolded().text)
     return await expand(
         draft,
         conversation.services.world,
         model=model,
         seen=context.seen,
-        room=max(room, 0),
+        room=max(usable_window(model) - used - size, 0),
         peek=peek,
         grants=submission.grants,
     )
+
+
+def _require_fit(conversation: Conversation, tokens: int) -> None:
+    """Estimates are rough, so only a message that is plainly too large is not even tried."""
+    window = conversation.model.window
+    if tokens > max(window - conversation.tool_tokens, window // 2):
+        raise ContextOverflowError(
+            f"The message holds about {tokens:,} tokens, too many for the model's window of "
+            f"{window:,}. Save its long part in a file, which the model can search."
+        )
 
 
 def _blobs(log: SessionLog, digests: set[str]) -> Mapping[str, bytes]:

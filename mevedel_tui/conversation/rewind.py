@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ..values.entries import Entry, FileChange, Prompt, Rewound, ToolResult
+from ..values.entries import Changer, Entry, FileChange, Prompt, Rewound, ToolResult
 from ..values.errors import MevedelError
 from .conversation import Conversation
 
@@ -37,5 +37,5 @@ def record_rewind(
 
 
 def changes_in(entries: Sequence[Entry]) -> tuple[FileChange, ...]:
-    changers = (entry for entry in entries if isinstance(entry, ToolResult | Rewound))
+    changers = (entry for entry in entries if isinstance(entry, Changer))
     return tuple(change for entry in changers for change in entry.changes)

@@ -19,6 +19,7 @@ class Runner:
         self.conversation = conversation
         self._ended = ended
         self._task: asyncio.Task[Ending] | None = None
+        self._sent_since_interrupt = False
 
     @property
     def running(self) -> bool:
@@ -30,7 +31,9 @@ class Runner:
 
     def resume(self) -> None:
         """Take a turn on what waits in the inbox."""
-        if not self.running:
+        if self._task:
+            self._sent_since_interrupt = bool(self._task.cancelling())
+        else:
             self._start(run_turn(self.conversation))
         self.conversation.services.changed()
 
@@ -46,6 +49,7 @@ class Runner:
 
     def interrupt(self) -> None:
         """A second interrupt would break off the clean-up after the first."""
+        self._sent_since_interrupt = False
         if self._task and not self._task.cancelling():
             self._task.cancel()
 
@@ -54,8 +58,9 @@ class Runner:
             await asyncio.wait([self._task])
 
     async def stop(self) -> None:
-        self.interrupt()
-        await self.wait()
+        while task := self._task:  # one that had just ended may start another
+            self.interrupt()
+            await asyncio.wait([task])
 
     def _require_rest(self) -> None:
         if self.running:
@@ -74,7 +79,7 @@ class Runner:
             ending = "done"
         except asyncio.CancelledError:
             ending = "interrupted"
-        except MevedelError as error:
+        except (MevedelError, OSError) as error:
             services.say(str(error), "error")
         finally:
             services.emit(TurnEnded(ending, conversation=name))
@@ -92,7 +97,8 @@ class Runner:
             self.conversation.services.report(fault)
         else:
             ending = task.result()
-        if ending == "done" and self.conversation.inbox.waiting:
+        sent_again, self._sent_since_interrupt = self._sent_since_interrupt, False
+        if (ending == "done" or sent_again) and self.conversation.inbox.waiting:
             self.resume()
             return
         if is_turn:

@@ -78,7 +78,7 @@ def quoted(endpoint: Endpoint, text: str) -> str:
 def _unfit(status: int, words: str, said: str) -> ProviderError | None:
     """The refusal of a request that may pass with less in it."""
     if status == 413 or re.search(_OVERFLOW, words):
-        advice = "use /compact, or drop something with /context"
+        advice = "send less, or set MEVEDEL_CONTEXT to its real window"
         return ContextOverflowError(f"The request is too large for the model{said}; {advice}.")
     if re.search(_REASONING, words):
         return ReasoningRefusedError(f"The server refused earlier reasoning{said}; use /compact.")

@@ -116,7 +116,8 @@ def _order(gguf: str) -> Order:
     path, download = _path(gguf), planned_download(gguf)
     if not find_spec("xllamacpp") or (download and not find_spec("huggingface_hub")):
         raise ProviderError(
-            "The embedded model needs the `local` extra; install mevedel-tui[local] and try again."
+            "The embedded model needs the `local` extra. In mevedel's checkout, use "
+            "`scripts/run --local`, or install it with `pip install '.[local]'`."
         )
     if not download and not _is_gguf(path):
         raise ProviderError(f"{one_line(str(path))} is not a GGUF file; name one after --local.")

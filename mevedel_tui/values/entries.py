@@ -23,7 +23,7 @@ class Shown(Struct, frozen=True):
 class FileChange(Struct, frozen=True):
     """What a patch did to one file. The images are blob names, or None where there is no file."""
 
-    path: str  # the absolute path, or the address of a file that the resolver owns
+    path: str  # from the workspace root; or absolute, outside it; or an address
     before: str | None
     after: str | None
     mode: int | None = None  # the permission bits before
@@ -99,6 +99,12 @@ class Rewound(Base, frozen=True, tag="rewound"):
     changes: tuple[FileChange, ...] = ()
 
 
+class Recovered(Base, frozen=True, tag="recovered"):
+    """What a patch or a rewind had changed when its client was killed."""
+
+    changes: tuple[FileChange, ...]
+
+
 class AgentState(Base, frozen=True, tag="agent"):
     """Logged in the agent's own conversation."""
 
@@ -114,6 +120,8 @@ class Choices(Base, frozen=True, tag="choices"):
     plan: bool = False
 
 
+Carrier = Reminder | ToolResult  # may hold media, and can be dropped
+Changer = ToolResult | Rewound | Recovered
 Entry = (
     Segment
     | Prompt
@@ -123,6 +131,7 @@ Entry = (
     | Notice
     | Dropped
     | Rewound
+    | Recovered
     | AgentState
     | Choices
 )

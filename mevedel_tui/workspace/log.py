@@ -27,12 +27,18 @@ class SessionError(MevedelError):
     pass
 
 
+class InUseError(SessionError):
+    def __init__(self, session: str) -> None:
+        super().__init__(f"Session {session} is open in another mevedel. Close it there first.")
+
+
 class SaveError(SessionError):
-    def __init__(self, cause: OSError) -> None:
+    def __init__(self, folder: Path, cause: OSError) -> None:
         super().__init__(
-            f"The session cannot be saved: {cause.strerror}. It is kept in memory; "
-            "put that right, then /retry."
+            f"The session cannot be saved in {folder.parent}: {cause.strerror}. "
+            "Put that right, then /retry."
         )
+        self.cause = cause.strerror
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -48,13 +54,13 @@ def lock(path: Path) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise SessionError(
-            f"Session {path.parent.name} is open in another mevedel. Close it there first."
-        ) from None
+        raise InUseError(path.parent.name) from None
     return descriptor
 
 
 class SessionLog:
+    """New if it is given no `entries`. A stored one without its `descriptor` is only a view."""
+
     def __init__(
         self,
         folder: Path,
@@ -70,7 +76,8 @@ class SessionLog:
         self.entries = entries or []
         self.damaged = damaged  # lines of the file that could not be read
         self._descriptor = descriptor
-        self._unsaved = b"" if descriptor is not None else _encoder.encode_lines([header])
+        self._writer = entries is None or descriptor is not None
+        self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
         self._by_id = {entry.id: entry for entry in self.entries}
         self._heads = {entry.conversation: entry.id for entry in self.entries}
         self._branches: dict[str, list[Entry]] = {}
@@ -104,7 +111,7 @@ class SessionLog:
         return entry
 
     def save(self) -> None:
-        if not self.entries:
+        if not (self.entries and self._writer):
             return
         try:
             if self._descriptor is None:
@@ -113,7 +120,7 @@ class SessionLog:
             while self._unsaved:
                 self._unsaved = self._unsaved[os.write(self._descriptor, self._unsaved) :]
         except OSError as error:
-            raise SaveError(error) from error
+            raise SaveError(self.folder, error) from error
 
     def sync(self) -> None:
         """Blocking: make what was saved survive a power cut too."""
@@ -122,6 +129,7 @@ class SessionLog:
                 os.fsync(self._descriptor)
 
     def close(self) -> None:
+        self._writer = False
         if self._descriptor is not None:
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
             os.close(self._descriptor)
@@ -143,6 +151,11 @@ class SessionLog:
             return (self.folder / "blobs" / digest).read_bytes()
         except OSError as error:
             raise SessionError(f"A file stored with the session is gone: {digest[:12]}.") from error
+
+    def blob_size(self, digest: str) -> int:
+        with suppress(OSError):
+            return (self.folder / "blobs" / digest).stat().st_size
+        return 0
 
     def _chain(self, last: int | None) -> list[Entry]:
         chain = []

@@ -145,7 +145,9 @@ class Sessions:
         """Name this workspace in the header, or another one could adopt the session too."""
         first, _, rest = path.read_bytes().partition(b"\n")
         header = replace(parse_header(first, path), root=well_formed(str(self._places.root)))
+        updated = path.stat().st_mtime
         write_atomically(path, msgspec.json.encode(header) + b"\n" + rest)
+        os.utime(path, (updated, updated))
 
     def _stats(self) -> list[tuple[float, int, str]]:
         stats = []

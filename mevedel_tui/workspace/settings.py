@@ -12,7 +12,7 @@ import msgspec
 from .places import Places
 from .schema import Settings
 from .settings_files import SettingsError, SettingsFile, read_config, read_mcp_json
-from .store import Store
+from .store import Store, StoreError
 
 _WHOLE_TABLES = ("providers", "mcp")  # mixing two entries could send one's key to the other's host
 
@@ -21,19 +21,24 @@ class Loaded(msgspec.Struct, frozen=True):
     settings: Settings
     untrusted: tuple[SettingsFile, ...] = ()  # the workspace files that wait for trust
     problems: tuple[str, ...] = ()
+    files: tuple[SettingsFile, ...] = ()  # all that were read
 
 
 def load_settings(places: Places, trust: bool = False) -> Loaded:
     """Blocking. A bad `config.toml` stops the client, as its deny rules would be lost."""
     user = read_config(places.config / "config.toml")
     files, problems = _workspace_files(places)
-    trusted = trust or not files or _trust_store(places).load() == _digest(files)
+    try:
+        trusted = trust or not files or _trust_store(places).load() == _digest(files)
+    except StoreError as error:
+        trusted, problems = False, (*problems, str(error))
     layers = [file.table if trusted else _restrictions(file.table) for file in files]
     table = user.table if user else {}
     for layer in layers:
         table = _merged(table, layer)
     waiting = not trusted and layers != [file.table for file in files]
-    return Loaded(msgspec.convert(table, Settings), files if waiting else (), problems)
+    every = (user, *files) if user else files
+    return Loaded(msgspec.convert(table, Settings), files if waiting else (), problems, every)
 
 
 def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:

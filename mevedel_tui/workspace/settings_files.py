@@ -27,10 +27,10 @@ class SettingsFile(msgspec.Struct, frozen=True):
     table: dict[str, Any]  # valid as Settings
 
     def error(self, keys: list[str], cause: str) -> SettingsError:
-        """Point at the line where the last of some nested keys is written."""
+        """Point at the line where the last of some nested keys, or a string in it, is written."""
         at = 0
         for key in keys:
-            written = re.compile(rf"^[^#\n]*?(?<![\w-]){re.escape(key)}(?![\w-])", re.MULTILINE)
+            written = re.compile(rf"(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}\s*[]\"'=.]")
             at = found.start() if (found := written.search(self.text, at)) else at
         line = self.text.count("\n", 0, at) + 1
         return SettingsError(f"{self.path}, line {line}: {cause}")

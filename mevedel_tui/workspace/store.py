@@ -2,7 +2,8 @@
 
 import os
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -86,7 +87,7 @@ class Store(Generic[T]):
             return self._empty
         except OSError as error:
             raise StoreError(f"Cannot read {self.path}: {error.strerror}.") from error
-        except (ValueError, msgspec.DecodeError) as error:
+        except (ValueError, msgspec.DecodeError, RecursionError) as error:
             raise self._quarantine(error) from error
         return value
 
@@ -94,17 +95,27 @@ class Store(Generic[T]):
         """Store `change(current value)`, with no other client in between."""
         from filelock import FileLock
 
-        try:
-            make_private(self.path.parent)
-            with FileLock(f"{self.path}.lock", timeout=10, mode=0o600):
-                value = change(self.load())
-                envelope = {"format": self.FORMAT, "data": value}
-                write_atomically(self.path, msgspec.json.encode(envelope))
-        except OSError as error:
-            raise StoreError(f"Cannot save {self.path}: {error.strerror or error}.") from error
+        with self._saving(), FileLock(f"{self.path}.lock", timeout=10, mode=0o600):
+            self.save(value := change(self.load()))
         return value
 
-    def _quarantine(self, cause: Exception) -> QuarantinedError:
+    def save(self, value: T) -> None:
+        """For a file that no other client writes."""
+        with self._saving():
+            write_atomically(self.path, msgspec.json.encode({"format": self.FORMAT, "data": value}))
+
+    @contextmanager
+    def _saving(self) -> Iterator[None]:
+        try:
+            make_private(self.path.parent)
+            yield
+        except OSError as error:
+            raise StoreError(f"Cannot save {self.path}: {error.strerror or error}.") from error
+
+    def _quarantine(self, cause: Exception) -> StoreError:
         kept = self.path.with_name(f"{self.path.name}.corrupt-{time.time_ns()}")
-        self.path.replace(kept)
+        try:
+            self.path.replace(kept)
+        except OSError as error:
+            return StoreError(f"{self.path} is corrupt, and cannot be moved: {error.strerror}.")
         return QuarantinedError(f"{self.path.name} was corrupt ({cause}). It is kept as {kept}.")

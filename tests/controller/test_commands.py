@@ -1,3 +1,5 @@
+import shutil
+
 import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
@@ -225,3 +227,41 @@ async def test_ref_takes_a_mention_and_says_what_is_wrong_with_bad_words(client,
         client.events.clear()
         await client.send(bad)
         assert "add PATH" in client.told
+
+
+async def test_an_adopted_session_rewinds_the_new_place_and_never_the_old(root, model, write):
+    write("sub/a.txt", "one\n")
+    async with running(root, model, mode="edits") as client:
+        await client.send("go", change("sub/a.txt", "one", "two"))
+    moved = root.rename(root.with_name("moved"))
+    async with running(moved, model) as client:
+        client.front.choices = [newest, newest]
+        await client.send("/resume")
+        old = write("sub/a.txt", "two\n")
+        client.front.choices = [newest, "both"]
+        await client.send("/rewind")
+    assert ((moved / "sub/a.txt").read_text(), old.read_text()) == ("one\n", "two\n")
+
+
+async def test_a_lost_blob_does_not_stop_a_rewind_of_the_conversation(editing, write):
+    write("a.txt", "one\n")
+    await editing.send("go", change("a.txt", "one", "two"))
+    shutil.rmtree(editing.services.log.folder / "blobs")
+    editing.front.choices = [newest, "conversation"]
+    await editing.send("/rewind")
+    assert "Cannot restore a.txt" in editing.front.questions[-1].body
+    assert editing.controller.composer.draft.text == "go"
+
+
+async def test_a_session_whose_model_is_gone_is_not_sent_to_another(
+    root, model, configure, monkeypatch
+):
+    configure(f"[providers.other]\nbase_url = '{model.base_url}'")
+    async with running(root, model, model="custom/scripted") as client:
+        await client.send("hi")
+    monkeypatch.delenv("MEVEDEL_BASE_URL")
+    async with running(root, model, model="other/scripted") as client:
+        client.front.choices = [newest]
+        await client.send("/resume")
+        await client.send("private words")
+    assert len(model.requests) == 1 and "MEVEDEL_BASE_URL" in client.told

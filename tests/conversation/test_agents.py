@@ -101,3 +101,27 @@ async def test_a_child_asks_the_same_user_and_an_explorer_cannot_patch(client, r
     await client.send("go")
     assert [approval.conversation for approval in client.front.approvals] == ["root/scout"]
     assert next(result for result in client.results if result.tool == "ApplyPatch").failed
+
+
+async def test_a_result_that_arrives_before_a_compaction_is_reported_after_it(client):
+    script(client.server, [start()], [Reply("result_marker " * 20, rate=50)])
+    await client.send("go")
+    await until(lambda: not client.controller.busy)
+    await client.send("/compact")
+    await client.send("next")
+    assert "result_marker" in client.sent
+    await client.send("/compact")
+    await client.send("next")
+    assert "result_marker" not in client.sent
+
+
+async def test_the_result_of_a_rewound_follow_up_is_not_reported(client):
+    script(client.server, [start(), call("WaitAgent")], [Reply("first_result")])
+    await client.send("go")
+    more = call("FollowupAgent", task_name="scout", message="more")
+    script(client.server, [more, call("WaitAgent")], [Reply("second_result")])
+    await client.send("again")
+    client.front.choices = [lambda question: question.options[0].key, "conversation"]
+    await client.send("/rewind")
+    await client.send("next")
+    assert "first_result" in client.sent and "second_result" not in client.sent

@@ -1,3 +1,5 @@
+import pytest
+
 from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.conversation.wording import SUMMARISER
 from mevedel_tui.values.entries import Prompt
@@ -74,3 +76,21 @@ async def test_a_dropped_attachment_leaves_the_request_and_is_attached_again(cli
     assert "file_marker" not in client.sent
     await client.send("see @file:a.py")
     assert "file_marker" in client.last_message
+
+
+@pytest.mark.parametrize("name", ["old.py", "new.py"])
+async def test_what_was_dropped_stays_out_of_a_retry(client, write, name):
+    write("old.py", "in_old.py\n")
+    write("new.py", "in_new.py\n")
+    await client.send("see @file:old.py")
+    await client.send("see @file:new.py", Reply("no", status=400))
+    client.front.choices = [lambda q: next(each.key for each in q.options if each.label == name)]
+    await client.send("/context")
+    await client.send("/retry")
+    assert f"in_{name}" not in client.sent and client.sent.count("\tin_") == 1
+
+
+async def test_a_turn_that_failed_just_after_a_compaction_can_be_retried(client):
+    await client.send("go", call("Glob", pattern="*"), OVERFLOW, "summary", Reply("no", status=400))
+    await client.send("/retry")
+    assert len(client.server.requests) == 5

@@ -245,3 +245,11 @@ async def test_a_refused_image_does_not_break_the_session(client, root):
 async def test_the_request_for_hi_is_small(client):
     await client.send("hi")
     assert len(client.server.requests[0].body) <= 8000
+
+
+async def test_an_empty_reply_is_named_and_can_be_retried(client):
+    await client.send("go", "")
+    assert "empty" in client.told
+    await client.send("/retry")
+    assert len(client.server.requests) == 2
+    assert_valid("chat", client.body)

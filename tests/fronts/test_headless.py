@@ -1,10 +1,11 @@
 import json
+import subprocess
 
 import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
 from tests.support.client import call, patch
-from tests.support.command_line import mevedel
+from tests.support.command_line import MEVEDEL, mevedel
 
 
 def test_the_reply_goes_to_stdout_and_notices_to_stderr(root, model, write):
@@ -73,3 +74,31 @@ def test_with_no_model_the_ways_to_get_one_are_listed(root):
 def test_bad_usage_exits_with_2(root, model, words):
     status, _, err = mevedel(*words, cwd=root)
     assert status == 2 and "usage:" in err
+
+
+def test_a_dry_run_of_a_saved_session_leaves_its_log_alone(root, model, places):
+    mevedel("-p", "hi", cwd=root)
+    (log,) = places.state.glob("sessions/*/log.jsonl")
+    before = log.read_bytes()
+    assert mevedel("-p", "more", "--continue", "--dry-run", cwd=root)[0] == 0
+    assert log.read_bytes() == before
+
+
+@pytest.mark.parametrize("content", [b"{torn", b'{"format": 99}'])
+def test_an_unusable_store_is_reported_and_stops_nothing(root, model, places, write, content):
+    write(".mevedel/config.toml", "[[hooks]]\nevent = 'prompt_submit'\ncommand = 'exit 2'")
+    places.state.mkdir(parents=True)
+    (places.state / "trust.json").write_bytes(content)
+    (places.user_state / "preferences.json").write_bytes(content)
+    status, _, err = mevedel("-p", "hi", cwd=root)
+    assert status == 0 and "trust.json" in err and "preferences.json" in err
+    assert mevedel("-p", "hi", cwd=root)[0] == 0
+
+
+def test_a_reader_that_leaves_early_ends_the_turn_quietly(root, model):
+    model.enqueue(Reply("word " * 2000, rate=100))
+    pipes = {"stdin": subprocess.DEVNULL, "stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    with subprocess.Popen([*MEVEDEL, "-p", "hi"], cwd=root, **pipes) as process:
+        process.stdout.read(4)
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"Interrupted.\n", 1)

@@ -34,7 +34,7 @@ def test_only_the_default_is_ever_downloaded():
 
 async def test_a_missing_extra_says_how_to_install_it(monkeypatch):
     monkeypatch.setitem(sys.modules, "xllamacpp", None)
-    with pytest.raises(ProviderError, match=r"install mevedel-tui\[local\]"):
+    with pytest.raises(ProviderError, match="scripts/run --local"):
         await LocalServer().start("", ignore)
 
 

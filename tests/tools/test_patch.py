@@ -49,7 +49,7 @@ async def test_every_kind_of_edit_in_one_patch(patcher, root, abc):
     assert outcome.summary == "4 files, +2 -2"
     assert outcome.diff.startswith("--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-a\n+A\n")
     first = outcome.changes[0]
-    assert first.path == str(root / "a")
+    assert first.path == "a"
     assert (patcher.log.blob(first.before), patcher.log.blob(first.after)) == (b"a\n", b"A\n")
 
 
@@ -292,14 +292,15 @@ async def test_a_write_that_runs_out_of_room_rolls_the_patch_back(patcher, root,
 
 @pytest.mark.parametrize("order", [1, -1], ids=["first write", "last write"])
 async def test_an_interrupt_leaves_no_trace(patcher, root, abc, monkeypatch, order):
-    reached, resume, write = threading.Event(), threading.Event(), transaction.write_atomically
+    (root.parent / "twin").hardlink_to(root / "a")  # so that it is written in place
+    reached, resume, write = threading.Event(), threading.Event(), transaction._write_in_place
 
     def slow_write(*arguments):
         write(*arguments)
         reached.set()
         resume.wait()
 
-    monkeypatch.setattr(transaction, "write_atomically", slow_write)
+    monkeypatch.setattr(transaction, "_write_in_place", slow_write)
     running = asyncio.create_task(patcher.apply(*EVERY_KIND[::order]))
     await asyncio.to_thread(reached.wait)
     running.cancel()

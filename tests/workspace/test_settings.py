@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from mevedel_tui.controller.settings import checked_settings
 from mevedel_tui.workspace.settings import load_settings, save_trust
 from mevedel_tui.workspace.settings_files import SettingsError
 
@@ -38,13 +39,15 @@ def test_a_config_reads_the_same_however_it_was_saved(places, configure, encodin
         ("[providers.mine]\napi = 'chat'", r"line 1: .*needs `base_url`"),
         ("[keys]\n'app.brwse' = ['f2']", r"line 2: .*nearest is `app.browse`"),
         ("[mcp.docs]\nargs = []", r"line 1: .*either `command` or `url`"),
+        ("[permissions]\nask = [\n'Bash(a *)',\n'Bash(a',\n]", r"line 4: .*`Bash\(a` is malformed"),
+        ("[permissions]\ndeny = ['Raed(a)']", r"line 2: .*begin it with one of Read"),
         ("\nmodel = gpt", r"not valid TOML.*line 2"),
     ],
 )
 def test_a_mistake_is_named_with_its_file_and_line(places, configure, text, complaint):
     configure(text)
     with pytest.raises(SettingsError, match=rf"config\.toml.*{complaint}"):
-        load_settings(places)
+        checked_settings(places)
 
 
 def test_an_untrusted_workspace_can_only_restrict(places, write):

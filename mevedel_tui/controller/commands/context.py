@@ -3,9 +3,9 @@
 from collections import Counter
 
 from ...conversation.compaction import compact, journal, summarise
-from ...conversation.context import Context, tokens_of
+from ...conversation.context import Context, is_update, label_of, tokens_of
 from ...conversation.inbox import Submission
-from ...values.entries import Dropped, Reminder, Segment, ToolResult
+from ...values.entries import Carrier, Dropped, Reminder, Segment, ToolResult
 from ...values.errors import MevedelError
 from ...values.text import compact_number
 from ..controller import Controller
@@ -48,15 +48,10 @@ def _droppable(context: Context) -> list[Option]:
     items = [
         entry
         for entry in context.entries
-        if isinstance(entry, Reminder | ToolResult) and entry.id not in context.dropped
-        if getattr(entry, "kind", "") != "update"
+        if isinstance(entry, Carrier) and entry.id not in context.dropped and not is_update(entry)
     ]
     return [
-        Option(
-            str(entry.id),
-            entry.label if isinstance(entry, Reminder) else f"{entry.tool} {entry.title}",
-            f"~{compact_number(tokens_of(entry))} tokens",
-        )
+        Option(str(entry.id), label_of(entry), f"~{compact_number(tokens_of(entry))} tokens")
         for entry in sorted(items, key=tokens_of, reverse=True)
     ]
 

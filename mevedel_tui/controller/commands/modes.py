@@ -8,9 +8,10 @@ from ...conversation.inbox import Submission
 from ...values.access import Mode
 from ...values.draft import Draft
 from ...values.errors import MevedelError
-from ...workspace.settings import load_settings, save_trust
+from ...workspace.settings import save_trust
 from ..controller import Controller
 from ..front import Option, Question
+from ..settings import checked_settings
 from .base import Choices, Command, fixed, one_of, show, text_of
 
 MODES = {
@@ -32,9 +33,10 @@ async def offer_plan(controller: Controller) -> None:
         Option("", "Keep planning", "/accept starts the work later"),
     )
     question = Question("Accept the plan?", options, unprompted=True)
+    planned_in = controller.conversation
     async with controller.services.asking:
         mode = await controller.front.choose(question)
-    if mode:
+    if mode and controller.conversation is planned_in and controller.services.plan:
         _start_work(controller, mode)
 
 
@@ -95,7 +97,7 @@ async def _forgettable(controller: Controller) -> Choices:
 
 async def _trust(controller: Controller, argument: Submission) -> None:
     services = controller.services
-    files = (await asyncio.to_thread(load_settings, services.places)).untrusted
+    files = (await asyncio.to_thread(checked_settings, services.places)).untrusted
     if not files:
         services.say("This workspace has no settings that wait for your trust.")
         return
@@ -106,7 +108,7 @@ async def _trust(controller: Controller, argument: Submission) -> None:
     )
     if await controller.front.choose(Question("Trust these settings?", options, body)):
         await asyncio.to_thread(save_trust, services.places, files)
-        controller.configure(await asyncio.to_thread(load_settings, services.places))
+        controller.configure(await asyncio.to_thread(checked_settings, services.places))
         services.say("The workspace's settings are in use. Its keys and theme apply at next start.")
 
 

@@ -4,6 +4,7 @@ import asyncio
 
 from ...conversation.inbox import Submission
 from ...resolver.projection import project
+from ...tools.patch.intents import recover
 from ...values.entries import Prompt, Reply
 from ...values.errors import MevedelError
 from ...values.text import counted, printable
@@ -17,26 +18,31 @@ _PREVIEW_CHARACTERS = 600
 
 
 async def _new(controller: Controller, argument: Submission) -> None:
-    controller.require_idle()
-    plan = controller.services.plan
-    controller.switch(controller.services.sessions.create())
-    controller.services.plan = plan
+    with controller.standstill():
+        plan = controller.services.plan
+        controller.switch(controller.services.sessions.create())
+        controller.services.plan = plan
 
 
 async def _fork(controller: Controller, argument: Submission) -> None:
     services = _saved(controller).services
-    controller.require_idle()
-    original = services.log.id
-    controller.switch(await asyncio.to_thread(services.sessions.fork, services.log))
-    services.say(f"This is a fork. The original is still there: /resume {original}")
+    with controller.standstill():
+        original = services.log.id
+        controller.switch(await asyncio.to_thread(services.sessions.fork, services.log))
+        services.say(f"This is a fork. The original is still there: /resume {original}")
 
 
 async def _resume(controller: Controller, argument: Submission) -> None:
+    with controller.standstill():
+        name = await _session(controller, argument, "Resume a session")
+        if name and name != controller.services.log.id:
+            await _open(controller, name)
+
+
+async def _open(controller: Controller, name: str) -> None:
     services, sessions = controller.services, controller.services.sessions
-    controller.require_idle()
-    name = await _session(controller, argument, "Resume a session")
-    if not name or name == services.log.id:
-        return
+    for report in await asyncio.to_thread(recover, services.places):
+        services.warn(report)
     log = await asyncio.to_thread(sessions.open, name)
     if sessions.places_of(log) != services.places:
         log.close()
@@ -45,7 +51,7 @@ async def _resume(controller: Controller, argument: Submission) -> None:
         return
     controller.switch(log)
     if model := choices_in(log).model:
-        controller.models.use(model)
+        controller.models.recall(model)
 
 
 async def _session(controller: Controller, argument: Submission, title: str) -> str | None:

@@ -1,9 +1,10 @@
 """Going back over turns: retry, rewind, the queue and the net change."""
 
+from ...conversation.context import Context
 from ...conversation.inbox import Submission
 from ...conversation.rewind import Rewind, changes_in, record_rewind, rewind_to, undoing
 from ...tools.patch.restore import Restore, plan_restore, restore, session_diff
-from ...values.entries import FileChange, Prompt, Reply
+from ...values.entries import FileChange, Prompt, Reply, Segment
 from ...values.errors import MevedelError
 from ...values.text import counted
 from ..controller import Controller
@@ -12,20 +13,34 @@ from .base import Command, ago, fenced, fixed, show, text_of
 
 
 async def _retry(controller: Controller, argument: Submission) -> None:
-    entries = controller.conversation.context.entries
-    last = entries[-1] if len(entries) > 1 else None
-    answered = isinstance(last, Reply) and last.stop == "done" and not last.message.calls
-    if last is None or answered:
+    controller.services.log.save()  # which may be all that had failed
+    context = controller.conversation.context
+    if not context.entries or _is_settled(context):
         raise MevedelError("There is nothing to retry. /rewind goes back to an earlier message.")
     controller.runner.retry()
 
 
+def _is_settled(context: Context) -> bool:
+    last = context.entries[-1]
+    if isinstance(last, Segment):
+        return not last.summary  # a compaction in the middle of a turn leaves only the summary
+    if not isinstance(last, Reply):
+        return False
+    return last.stop == "done" and bool(last.message.text.strip()) and not last.message.calls
+
+
 async def _rewind(controller: Controller, argument: Submission) -> None:
-    controller.require_idle()
+    if text_of(argument) not in ("", "undo"):
+        raise MevedelError("Use /rewind, which lists your messages, or /rewind undo.")
+    with controller.standstill():
+        if text_of(argument):
+            await _go_back(controller, undoing(controller.conversation), "Undo the last rewind")
+        else:
+            await _rewind_to_a_message(controller)
+
+
+async def _rewind_to_a_message(controller: Controller) -> None:
     conversation = controller.conversation
-    if text_of(argument) == "undo":
-        await _go_back(controller, undoing(conversation), "Undo the last rewind")
-        return
     prompts = {str(e.id): e for e in reversed(conversation.branch) if isinstance(e, Prompt)}
     if not prompts:
         raise MevedelError("There is no message to go back to. /rewind undo reverses a rewind.")
@@ -41,6 +56,7 @@ async def _go_back(controller: Controller, rewind: Rewind, title: str) -> bool:
     conversation, services = controller.conversation, controller.services
     plan = await plan_restore(rewind.changes, services.world.resolver, services.log)
     what = await controller.front.choose(_what_to_rewind(title, rewind, plan))
+    controller.require_idle()
     restored: tuple[FileChange, ...] | None = ()
     if what in ("both", "files"):
         restored = await _restore(controller, plan)
@@ -61,6 +77,7 @@ def _what_to_rewind(title: str, rewind: Rewind, plan: Restore) -> Question:
     )
     ran = f" ({counted(rewind.commands, 'command')} ran since)" if rewind.commands else ""
     body = f"What shell commands did is not undone{ran}. /rewind undo reverses this."
+    body = "\n".join([body, *(f"Cannot restore {n}: {why}" for n, why in plan.obstacles.items())])
     return Question(title, options if plan.diffs else options[1:2], body, plan.diffs)
 
 

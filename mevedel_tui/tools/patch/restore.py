@@ -18,10 +18,12 @@ from ...resolver.errors import ResolverError
 from ...resolver.operations import Destination, Write
 from ...values.approvals import FileDiff
 from ...values.entries import FileChange
-from ...workspace.log import SessionLog
+from ...workspace.log import SessionError, SessionLog
+from ...workspace.places import Places
 from .diffs import file_diff, unified
 from .errors import PatchError
 from .files import Change, Image, read_image, refuse_link
+from .intents import location_of
 from .transaction import commit
 
 
@@ -33,6 +35,7 @@ class _Step(Struct, frozen=True):
 
 class Restore(Struct, frozen=True):
     log: SessionLog
+    places: Places
     steps: tuple[_Step, ...]
     obstacles: dict[str, str]  # why a file cannot be restored at all, such as a folder in its place
 
@@ -50,21 +53,22 @@ async def plan_restore(
     changes: Sequence[FileChange], resolver: Resolver, log: SessionLog
 ) -> Restore:
     """Changes nothing. `changes` are given oldest first."""
-    places, steps, obstacles = {}, [], {}
+    destinations, steps, obstacles = {}, [], {}
     for path in dict.fromkeys(change.path for change in changes):
         try:
-            places[path] = await resolver.execute(await resolver.prepare(Write(path)))
+            attempt = await resolver.prepare(Write(location_of(path, resolver.places)))
+            destinations[path] = await resolver.execute(attempt)
         except ResolverError as error:
             obstacles[_shown(path, resolver)] = str(error)
     # One file may have been changed under several names, such as a link's and its own.
-    reachable = [change for change in changes if change.path in places]
-    for history in _grouped(reachable, lambda change: places[change.path].path):
-        place = places[history[0].path]
+    reachable = [change for change in changes if change.path in destinations]
+    for history in _grouped(reachable, lambda change: destinations[change.path].path):
+        place = destinations[history[0].path]
         try:
             steps.append(await asyncio.to_thread(_step, place, history, log))
-        except PatchError as error:
+        except (PatchError, SessionError) as error:
             obstacles[place.shown] = str(error)
-    return Restore(log, tuple(filter(None, steps)), obstacles)
+    return Restore(log, resolver.places, tuple(filter(None, steps)), obstacles)
 
 
 async def restore(plan: Restore, overwrite: bool) -> tuple[FileChange, ...]:
@@ -72,7 +76,7 @@ async def restore(plan: Restore, overwrite: bool) -> tuple[FileChange, ...]:
     if overwrite and plan.obstacles:
         raise PatchError(f"Nothing was restored. {' '.join(plan.obstacles.values())}")
     changes = [step.change for step in plan.steps if overwrite or not step.conflict]
-    return await commit(changes, plan.log)
+    return await commit(changes, plan.log, plan.places)
 
 
 async def session_diff(changes: Sequence[FileChange], resolver: Resolver, log: SessionLog) -> str:
@@ -124,5 +128,6 @@ def _blob(digest: str | None, log: SessionLog) -> bytes | None:
     return None if digest is None else log.blob(digest)
 
 
-def _shown(logged: str, resolver: Resolver) -> str:
-    return resolver.places.shown(Path(logged)) if logged.startswith("/") else logged
+def _shown(stored: str, resolver: Resolver) -> str:
+    location = location_of(stored, resolver.places)
+    return resolver.places.shown(Path(location)) if location.startswith("/") else location

@@ -7,6 +7,7 @@ reviewed as it was written and matched after approval, so that no error tells of
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -58,7 +59,7 @@ class ApplyPatchTool:
         self._resolver = resolver
         self._session = session
 
-    @property
+    @cached_property
     def spec(self) -> ToolSpec:
         return describe("ApplyPatch", _DESCRIPTION, PatchArguments)
 
@@ -108,7 +109,8 @@ class _Call:
             await self._resolve(self._attempts.keys() - self._places.keys())
             done, changes = await asyncio.to_thread(self._perform, run.rejections)
             result = await asyncio.to_thread(outcome, done, self._diffs, run.rejections)
-            return replace(result, changes=await commit(changes, self._session()))
+            record = await commit(changes, self._session(), self._resolver.places)
+            return replace(result, changes=record)
         except PatchError as error:
             raise _failure(error, rejections_report(self._diffs, run.rejections)) from error
 

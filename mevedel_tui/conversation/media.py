@@ -1,0 +1,49 @@
+"""Keeps the images and PDFs of a request within what every provider takes.
+
+The oldest go first, and many at once, since each such drop costs the prompt cache.
+"""
+
+import asyncio
+from collections.abc import Sequence
+
+from ..values.entries import Carrier, Reply
+from ..values.messages import Upload
+from ..workspace.log import SessionLog
+from .context import Visible
+
+MAX_REQUEST_MEDIA = 100
+MAX_REQUEST_MEDIA_BYTES = 20_000_000  # as base64, with the text, under 32 MB
+_LEAST_WEIGHT = MAX_REQUEST_MEDIA_BYTES // MAX_REQUEST_MEDIA  # so that one sum holds both limits
+
+
+def carriers(entries: Sequence[Visible]) -> list[Carrier]:
+    return [entry for entry in entries if isinstance(entry, Carrier) and entry.media]
+
+
+async def surplus(
+    log: SessionLog, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
+) -> list[Carrier]:
+    """The entries that must go. One that the model has yet to see goes only as a last resort."""
+    if not (loaded := carriers(entries)):
+        return []
+    weights = await asyncio.to_thread(_weights, log, loaded, uploads)
+    if (total := sum(weights)) <= MAX_REQUEST_MEDIA_BYTES:
+        return []
+    last_reply = max((entry.id for entry in entries if isinstance(entry, Reply)), default=0)
+    going = []
+    for entry, weight in zip(loaded, weights, strict=True):
+        answered = 0 < entry.id < last_reply
+        if total <= MAX_REQUEST_MEDIA_BYTES // (2 if answered else 1):
+            break
+        going.append(entry)
+        total -= weight
+    return going
+
+
+def _weights(log: SessionLog, entries: Sequence[Carrier], uploads: Sequence[Upload]) -> list[int]:
+    unstored = {upload.media.digest: len(upload.data) for upload in uploads}
+
+    def weight(digest: str) -> int:
+        return max(unstored.get(digest) or log.blob_size(digest), _LEAST_WEIGHT)
+
+    return [sum(weight(media.digest) for media in entry.media) for entry in entries]
