@@ -2,12 +2,15 @@
 
 import re
 from collections.abc import Callable
+from contextlib import suppress
 from functools import partial
 
+from ...resolver.addresses import is_address
+from ...resolver.errors import MissingSelectionError, ResolverError
 from ...values.errors import MevedelError
 from ..controller import Controller
 from .catalog import Catalog
-from .items import HOME, Batch, Item, cover_of, fixed_items, parent_of, workspace_item
+from .items import HOME, TABS, Batch, Item, cover_of, fixed_items, parent_of, tab_of, workspace_item
 from .jobs import Jobs
 from .reader import FIRST_ENTRIES, Reader
 from .shelf import Shelf
@@ -33,11 +36,7 @@ class Browser:
 
     @property
     def shelf(self) -> Shelf:
-        return self.overlay or self.visited
-
-    @property
-    def visited(self) -> Shelf:
-        return self._trail[self._at]
+        return self.overlay or self._trail[self._at]
 
     @property
     def reader(self) -> Reader | None:
@@ -74,10 +73,9 @@ class Browser:
 
     def visit(self, shelf: Shelf) -> None:
         for dropped in self._trail[self._at + 1 :]:
-            if dropped.asked and dropped is not shelf:
-                dropped.job.stop()
+            dropped.stop()
         self._trail = [*self._trail[: self._at + 1], shelf][-MAX_TRAIL:]
-        self._at = len(self._trail) - 1
+        self._at, self.overlay = len(self._trail) - 1, None
 
     def travel(self, steps: int) -> None:
         """Back or forward."""
@@ -90,6 +88,9 @@ class Browser:
         self.visit(self._first_list() if place is HOME else self._listing(place))
         self.shelf.load()
 
+    def next_tab(self, steps: int) -> None:
+        self.enter(TABS[(TABS.index(tab_of(self.shelf.place)) + steps) % len(TABS)])
+
     def open(self) -> None:
         item, reader = self.shelf.current, self.reader
         if not (item and reader) or self.shelf.inside:
@@ -98,6 +99,7 @@ class Browser:
             self.shelf.inside = True
         elif isinstance(reader.content, Batch):
             self.visit(self._listing(item, reader.content))
+            self._freshen(self.shelf)
         else:
             self.enter(item)
 
@@ -120,10 +122,19 @@ class Browser:
 
     async def go(self, spelling: str, line: int | None = None) -> None:
         """To a path or an address, with or without `:LINE` or `#LA-B`."""
-        last = None
         if parts := _PLACE.fullmatch(spelling):
-            spelling, line, last = parts[1], int(parts[2]), int(parts[3]) if parts[3] else None
-        self._arrive(await self.catalog.locate(spelling), line, last)
+            with suppress(MissingSelectionError):  # the number may be part of the name
+                item = await self.catalog.locate(parts[1])
+                return self._arrive(item, int(parts[2]), int(parts[3]) if parts[3] else None)
+        self._arrive(await self.catalog.locate(spelling), line, None)
+
+    async def follow(self, target: str, line: int | None) -> None:
+        """A link in the preview. A relative one is looked for beside its document first."""
+        if self.reader and not is_address(target) and not target.startswith("/"):
+            folder, slash, _ = self.reader.target.rpartition("/")
+            with suppress(ResolverError):
+                return await self.go(folder + slash + target.partition("#")[0], line)
+        await self.go(target, line)
 
     def go_to_line(self, line: int) -> None:
         if not (self.reader and self.reader.text):
@@ -157,9 +168,11 @@ class Browser:
         self._freshen(shelf)
 
     def _freshen(self, shelf: Shelf) -> None:
-        """A long list is slow to read, so it is read again only when the user asks."""
+        """A long list or a deep line is slow to reach, and is read again only on request."""
         if not shelf.asked and len(shelf.items) < FIRST_ENTRIES:
             shelf.load()
+        if (reader := shelf.reader) and not (reader.text and reader.text.first > 1):
+            reader.load()
 
     def _first_list(self) -> Shelf:
         shelf = self._listing(HOME)
@@ -184,7 +197,7 @@ class Browser:
         if old:
             old.job.stop()
         shelf.inside, shelf.reader = False, self._reader(item) if item else None
-        if item and shelf.reader and item.kind != "workspace":
+        if shelf.reader and not (old and shelf.reader.take_over(old)):
             shelf.reader.load(HURRY_SECONDS * hurried)
 
     def _failed(self, fault: BaseException) -> None:

@@ -4,7 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...resolver.addresses import SCHEMES, Address, is_address, parse, spell
+from ...resolver.addresses import SCHEMES, Address, parse, spell
 from ...resolver.operations import Child
 from ...values.entries import ROOT
 from ...workspace.places import Places
@@ -42,9 +42,22 @@ class Batch(Struct, frozen=True):
     note: str = ""  # why some may be missing even so
 
 
+# Shorter than what the model is told of each family, so that they fit beside the names.
+_NOTES = {
+    "work": "notes and plans",
+    "artifact": "long tool output",
+    "skill": "skills, with files",
+    "agent": "agents' results",
+    "history": "conversations",
+    "memory": "lasting notes",
+    "mcp": "servers' resources",
+    "mevedel": "the manual",
+}
+
 HOME = Item("home", "", "Everything")
-REFERENCES = Item("references", "", "references", "saved ranges of files, with their tags")
-FAMILIES = tuple(Item("family", spell(name), spell(name), about) for name, about in SCHEMES.items())
+REFERENCES = Item("references", "", "references", "saved lines")
+FAMILIES = tuple(Item("family", spell(name), spell(name), _NOTES[name]) for name in SCHEMES)
+TABS = (HOME, REFERENCES, *FAMILIES)
 
 
 def workspace_item(places: Places) -> Item:
@@ -90,6 +103,12 @@ def parent_of(target: str, places: Places) -> Item:
     return named_item(places.shown(path.parent), folder=True)
 
 
+def tab_of(place: Item) -> Item:
+    """The family that a place is in, or else the references or the files."""
+    families = (each for each in FAMILIES if place.target.startswith(each.target))
+    return next(families, REFERENCES if place is REFERENCES else HOME)
+
+
 def is_skill(target: str) -> bool:
     """Whether it names a skill as a whole."""
     address = _address(target, "skill")
@@ -109,7 +128,7 @@ def cover_of(item: Item) -> str:
 
 
 def _address(target: str, scheme: str) -> Address | None:
-    return parse(target) if is_address(target) and target.startswith(spell(scheme)) else None
+    return parse(target) if target.startswith(f"{scheme}://") else None
 
 
 def _above(address: Address) -> Address:

@@ -38,6 +38,8 @@ class Keyboard:
             "leave": browser.leave,
             "switch": browser.switch,
             "home": partial(browser.enter, HOME),
+            "previous_tab": partial(browser.next_tab, -1),
+            "next_tab": partial(browser.next_tab, 1),
             "back": partial(browser.travel, -1),
             "forward": partial(browser.travel, 1),
             "select": partial(self._select, 0),

@@ -59,13 +59,13 @@ class Prompt:
 
     def keep(self) -> None:
         """Leave the results in the list."""
-        self._browser.overlay = None
         if self._results:
+            self._results.drop_stale()
             self._browser.visit(self._results)
 
     def cancel(self) -> None:
         if self._results:
-            self._results.job.stop()
+            self._results.stop()
         self._browser.overlay = self._results = None
 
     async def _go(self) -> None:

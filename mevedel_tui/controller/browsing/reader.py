@@ -62,7 +62,15 @@ class Reader:
         return min(self.anchor, self.cursor), max(self.anchor, self.cursor)
 
     def load(self, pause: float = 0) -> None:
-        self.job.start(partial(self._load, pause))
+        if self.item.kind != "workspace":  # its entries are listed beside it already
+            self.job.start(partial(self._load, pause))
+
+    def take_over(self, earlier: "Reader") -> bool:
+        """The next hit in the same window needs no new read."""
+        text = earlier.text if earlier.target == self.target and self.item.kind == "hit" else None
+        if text and text.holds(self.cursor):
+            self.content = text
+        return self.content is not None
 
     def start_at(self, first: int, last: int | None) -> None:
         """Before anything is read. With `last`, the lines up to it are selected."""
@@ -103,11 +111,11 @@ class Reader:
     def _seek(self, line: int) -> None:
         if not (text := self.text):
             return
-        self.cursor = text.nearest(line)
-        if not _is_near_an_edge(text, self.cursor):
-            self.job.stop()  # the user may have come back from a long jump
-        elif not self.job.running:
+        was_away, self.cursor = not self.has_arrived, text.nearest(line)
+        if _is_near_an_edge(text, self.cursor) and not self.job.running:
             self.job.start(self._follow)
+        elif was_away and self.has_arrived:
+            self.job.stop()  # the user came back from a long jump
 
     async def _load(self, pause: float) -> None:
         await asyncio.sleep(pause)

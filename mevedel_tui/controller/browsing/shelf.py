@@ -37,7 +37,7 @@ class Shelf:
         self.fresh = batch is not None  # its items answer the last request
         self.job = Job(jobs)
         self._changed = jobs.changed
-        self._limit = FIRST_ENTRIES
+        self._limit = max(FIRST_ENTRIES, len(self.items))
         self._sought: Item | None = None
         self._seeks_the_end = False
 
@@ -57,6 +57,16 @@ class Shelf:
         """For a new query. The old items stay in view until the new ones come."""
         self.fill, self.fresh = fill, False
         self.load()
+
+    def stop(self) -> None:
+        self.job.stop()
+        if self.reader:
+            self.reader.job.stop()
+
+    def drop_stale(self) -> None:
+        """So that no key acts on the results of an earlier query."""
+        if not self.fresh:
+            self.batch, self.cursor = Batch(), 0
 
     def seek(self, item: Item) -> None:
         """Put the cursor on an item. If the listing leaves it out, it is put at the top."""

@@ -38,6 +38,8 @@ def subject_of(browser: Browser) -> Subject:
     """The selection, or else the item under the cursor, or else the empty list itself."""
     shelf, reader = browser.shelf, browser.reader
     item = shelf.current or shelf.place
+    if not shelf.current and (shelf.asked or not shelf.fresh):
+        raise MevedelError("There is nothing under the cursor.")
     if not item.target:
         raise MevedelError("This has no address. Choose one of the things that it lists.")
     if shelf.inside and reader:

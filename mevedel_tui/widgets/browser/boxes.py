@@ -1,5 +1,7 @@
 """Borders, with a title above, a status below and a scroll bar at the side."""
 
+import re
+
 from msgspec import Struct
 from rich.segment import Segment
 
@@ -7,6 +9,8 @@ from ...mentions.grammar import visible_name
 from ...rendering.chrome import boxed, padded
 from ...rendering.lines import Line, cells, index_at
 from ...rendering.palette import Palette
+
+_SKILL_KEY = re.compile(r"(?<=@[0-9a-f]{8})[0-9a-f]{56}")
 
 
 class Sheet(Struct, frozen=True):
@@ -23,7 +27,8 @@ class Sheet(Struct, frozen=True):
 def pane(sheet: Sheet, width: int, height: int, focused: bool, palette: Palette) -> list[Line]:
     """`width` and `height` are of the inside."""
     ink = palette.accent if focused else palette.faint
-    title = [Segment(tail(sheet.title, width - 4), palette.strong if focused else palette.muted)]
+    name = _SKILL_KEY.sub("…", sheet.title)
+    title = [Segment(tail(name, width - 4), palette.strong if focused else palette.muted)]
     status = [Segment(sheet.status, palette.muted)]
     above, below = boxed([], (title, []), (status, []), width + 2, ink)
     side, thumb = Segment("│", ink), Segment("┃", palette.accent if focused else palette.muted)

@@ -3,11 +3,10 @@
 from rich.segment import Segment
 
 from ...controller.browsing.browser import Browser
-from ...controller.browsing.items import FAMILIES, HOME, REFERENCES, Item
+from ...controller.browsing.items import HOME, TABS, Item, tab_of
 from ...controller.browsing.keyboard import Keyboard
 from ...rendering.lines import Line, cells
 from ...rendering.palette import Palette
-from ...resolver.addresses import is_address
 from ...values.actions import Keymap
 from .boxes import pane
 from .footer import footer
@@ -17,8 +16,6 @@ from .preview import Preview
 
 SIDE_BY_SIDE_FROM = 100  # columns; below this, an open text takes them all
 SMALLEST = (40, 8)
-
-_TABS = (HOME, REFERENCES, *FAMILIES)
 
 
 class Frame:
@@ -43,21 +40,15 @@ class Frame:
         return [*header, *(self._help(width) if helping else self._panes(width)), *last]
 
     def tab_at(self, x: int) -> Item | None:
-        for tab in _TABS:
+        for tab in TABS:
             if (x := x - len(_label(tab))) < 0:
                 return tab
         return None
 
     def _tabs(self) -> Line:
-        palette, here = self._palette, self._tab()
+        palette, here = self._palette, tab_of(self._browser.shelf.place)
         current = palette.heading + palette.selection
-        return [Segment(_label(tab), current if tab is here else palette.muted) for tab in _TABS]
-
-    def _tab(self) -> Item:
-        place = self._browser.shelf.place
-        if is_address(place.target):
-            return next(each for each in FAMILIES if place.target.startswith(each.target))
-        return REFERENCES if place is REFERENCES else HOME
+        return [Segment(_label(tab), current if tab is here else palette.muted) for tab in TABS]
 
     def _help(self, width: int) -> list[Line]:
         top = self._keyboard.help_top or 0
@@ -83,11 +74,9 @@ class Frame:
         shelf = self._browser.shelf
         if shelf.inside and self._keyboard.zoomed != (width < SIDE_BY_SIDE_FROM):
             return 0
-        return (
-            min(width * 9 // 20, 80)
-            if shelf.asked
-            else max(min(28, width // 2), min(width * 3 // 10, 46))
-        )
+        if shelf.asked in ("filter", "search"):
+            return min(width * 9 // 20, 80)
+        return min(max(28, width * 3 // 10), width // 2, 46)
 
 
 def _label(tab: Item) -> str:

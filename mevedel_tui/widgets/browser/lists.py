@@ -10,7 +10,7 @@ from ...controller.browsing.items import HOME, Batch, Item
 from ...controller.browsing.shelf import MAX_ENTRIES, Shelf
 from ...mentions.grammar import visible_name
 from ...rendering.chrome import spread
-from ...rendering.lines import Line, cells, clip, fill, hang, plain, restyle, wrap
+from ...rendering.lines import Line, cells, clip, fill, hang, plain, restyle, under, wrap
 from ...rendering.palette import Palette
 from ...values.text import counted, one_line
 from .boxes import Sheet, tail
@@ -18,8 +18,10 @@ from .notices import empty_list, problem_rows, waiting
 
 MARGIN = 2  # rows kept in view beyond the cursor
 
-_NOTE_CELLS = 10  # with less room than this, a note is left to the preview
+_NOTE_CELLS = 8  # with less room than this, a note is left out
+_FAMILY_NOTE_CELLS = 18  # these show all together, and whole
 _NAME_COLUMN = 14
+_THIN = Style(bold=False)
 
 
 def list_sheet(shelf: Shelf, width: int, height: int, palette: Palette) -> Sheet:
@@ -43,6 +45,7 @@ def folder_sheet(item: Item, batch: Batch, width: int, height: int, palette: Pal
         return Sheet(title, empty_list(item, width, height, palette))
     rows = [item_line(each, width - 2, palette) for each in batch.items[:height]]
     status = "over " * batch.partial + counted(len(batch.items), "entry", "entries")
+    status += f" · {item.note}" * (item.kind == "family")
     extent = 0, height / len(batch.items)
     return Sheet(title, hang(rows, [Segment(" ")]), status, extent=extent)
 
@@ -61,7 +64,7 @@ def item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line
     name = tail(item.name, room) if is_path else visible_name(item.name[: 8 * room])
     line = [Segment(name, _look(item, palette))]
     if is_path and item.kind != "family":
-        line = restyle(line, 0, name.rstrip("/").rfind("/") + 1, palette.muted)
+        line = restyle(line, 0, name.rstrip("/").rfind("/") + 1, palette.muted + _THIN)
     for at in matched_letters(query, name) if query else ():
         line = restyle(line, at, at + 1, palette.heading)
     return clip([*indent, *line, *_aside(item, cells(line), room, palette)], width)
@@ -73,6 +76,7 @@ def _row(shelf: Shelf, at: int, width: int, palette: Palette) -> Line:
         line = _hit(item, shelf.marks, room, palette)
     elif shelf.asked == "search":
         heading = item_line(Item(item.kind, item.target, item.name), room - 6, palette)
+        heading = under(heading, palette.strong)
         line = spread(heading, [Segment(item.note, palette.muted)], room)
     else:
         query = shelf.query.rpartition("/")[2] if shelf.asked == "go" else shelf.query
@@ -112,9 +116,9 @@ def _aside(item: Item, used: int, width: int, palette: Palette) -> Line:
     if item.kind == "workspace":
         return [Segment(" " + "─" * (width - used - 1), palette.faint)]
     gap = max(2, _NAME_COLUMN - used)
-    needed = 3 * _NOTE_CELLS if item.kind in ("family", "references") else _NOTE_CELLS
     note = one_line(item.note[: 8 * width])
-    if not note or width - used - gap < min(needed, len(note)):
+    needed = _FAMILY_NOTE_CELLS if item.kind in ("family", "references") else _NOTE_CELLS
+    if not note or width - used - gap < needed:
         return []
     return [Segment(" " * gap), Segment(note, palette.muted)]
 

@@ -3,10 +3,11 @@
 from rich.segment import Segment
 
 from ...controller.browsing.contents import Problem
-from ...controller.browsing.items import FAMILIES, REFERENCES, Item
+from ...controller.browsing.items import Item
 from ...rendering.chrome import padded
 from ...rendering.lines import Line, cells, hang, wrap
 from ...rendering.palette import Palette
+from ...resolver.addresses import is_address
 from ...values.actions import ACTIONS, Keymap, key_label
 from ...values.text import one_line
 from .boxes import Sheet
@@ -41,12 +42,7 @@ def guide(keymap: Keymap, width: int, height: int, palette: Palette) -> Sheet:
         [Segment(f"{keymap.label(f'browser.{name}'):<3} ", palette.heading), Segment(text)]
         for name, text in _FIRST_STEPS
     ]
-    places = [
-        [Segment(f"{each.name:<13}", palette.mention), Segment(each.note, palette.muted)]
-        for each in (*FAMILIES, REFERENCES)
-    ]
-    fits = len(rows) + len(steps) + len(places) + 4 <= height and max(map(cells, places)) <= measure
-    return Sheet("", _centred([*rows, [], *steps, *([[], *places] if fits else [])], width, height))
+    return Sheet("", _centred([*rows, [], *steps], width, height))
 
 
 def help_sheet(keymap: Keymap, top: int, width: int, height: int, palette: Palette) -> Sheet:
@@ -75,8 +71,9 @@ def problem_rows(problem: Problem, width: int, height: int, palette: Palette) ->
 
 
 def empty_list(place: Item, width: int, height: int, palette: Palette) -> list[Line]:
-    text = _HOW_TO_FILL.get(place.target or place.name, "")
-    return _notice(Segment("Nothing here yet", palette.strong), text, width, height, palette)
+    on_disk = "It is empty, or all that it holds is kept from the model."
+    text = _HOW_TO_FILL.get(place.target or place.name, "" if is_address(place.target) else on_disk)
+    return _notice(Segment("Nothing here", palette.strong), text, width, height, palette)
 
 
 def waiting(text: str, width: int, height: int, palette: Palette) -> list[Line]:

@@ -17,6 +17,8 @@ from .views import View
 if TYPE_CHECKING:
     from PIL.Image import Image
 
+MAX_CELLS = 5000  # each has colours of its own, and more would be slow to send
+
 _SHADES = " ░▒▓█"
 _LARGEST_SCALE = 4  # an icon is enlarged, but not into a poster
 
@@ -38,7 +40,8 @@ class Pixels:
         from PIL import Image
 
         with Image.open(io.BytesIO(self._picture.data)) as image:
-            scale = min(width / image.width, height / image.height, _LARGEST_SCALE)
+            affordable = (2 * MAX_CELLS / (image.width * image.height)) ** 0.5
+            scale = min(width / image.width, height / image.height, affordable, _LARGEST_SCALE)
             size = max(1, int(image.width * scale)), max(1, int(image.height * scale / 2)) * 2
             image.draft(None, size)
             method = Image.Resampling.NEAREST if scale >= 2 else Image.Resampling.BOX

@@ -80,7 +80,7 @@ class Preview:
                 self._drawn = document, replace(view, top=reader.top, cursor=reader.cursor)
 
     def _painter_of(self, document: Document, rendered: bool) -> _Painter:
-        if not (self._painter and self._painter[0] is document and self._painter[1] == rendered):
+        if not (self._painter and self._painter[:2] == (document, rendered)):
             self._painter = document, rendered, _painter(document, rendered, self._palette)
         return self._painter[2]
 

@@ -55,7 +55,7 @@ class Prose:
         if not (numbered := next(self._blocks, None)):
             return False
         line, block = numbered
-        gap: list[Line] = [[]] if block.gap and self._rows else []
+        gap: list[Line] = [[]] if block.gap else []
         rows = gap + block_lines(block, self._width - 4, self._palette, flow=True)
         self._rows += rows
         self._lines += [line] * len(rows)

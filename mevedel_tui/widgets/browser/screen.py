@@ -1,9 +1,10 @@
-"""The browser as a screen. It takes keys in order, and draws at most once a frame.
+"""The browser as a screen. It takes keys in order, and draws each one's effect at once.
 
 It has no style sheet: a new one would make Textual parse them all again when it first opens.
 """
 
 import asyncio
+from functools import partial
 
 from textual import events
 from textual.app import ComposeResult
@@ -12,6 +13,7 @@ from textual.screen import Screen
 from ...controller.browsing.browser import Browser
 from ...controller.browsing.keyboard import PATIENCE_SECONDS, Keyboard
 from ...controller.controller import Controller
+from ...rendering.links import link_of
 from ...rendering.palette import Palette
 from ..composer import _text_of
 from ..panel import Panel
@@ -20,7 +22,7 @@ from ..textual_fixes import handed_over
 from .frame import Frame
 from .mouse import Mouse
 
-FRAME_SECONDS = 1 / 60
+FRAME_SECONDS = 1 / 120  # between draws that no key asked for
 
 
 class BrowserScreen(Screen[None], inherit_bindings=False):
@@ -84,7 +86,9 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
             self.browser.changed()
 
     def on_click(self, event: events.Click) -> None:
-        if event.chain == 2:
+        if link := link_of(event.style):
+            self.browser.jobs.spawn(lambda: self.browser.follow(link.target, link.line))
+        elif event.chain == 2:
             self._mouse.double_click(event.screen_x, event.screen_y)
             self.browser.changed()
 
@@ -108,12 +112,13 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
             self.app.post_message(afresh(self._keys.get_nowait()))
 
     async def _serve(self) -> None:
-        await self.browser.begin(*self._link)
+        """Each key is a job of its own, so that a fault in one leaves the next working."""
+        spawn = self.browser.jobs.spawn
+        await asyncio.wait([spawn(partial(self.browser.begin, *self._link))])
         while not self.keyboard.closed:
-            await self._press(await self._keys.get())
+            await asyncio.wait([spawn(partial(self._press, await self._keys.get()))])
             if self._keys.empty():
                 self._draw()
-            await asyncio.sleep(0)  # a flood of keys must not hold the loop
         self._close_if_done()
 
     async def _press(self, event: events.Key | events.Paste) -> None:
@@ -138,11 +143,15 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
     def _draw_soon(self) -> None:
         if not (self._next_frame or self.keyboard.closed):
             loop = asyncio.get_running_loop()
-            self._next_frame = loop.call_at(self._drawn_at + FRAME_SECONDS, self._draw)
+            self._next_frame = loop.call_at(self._drawn_at + FRAME_SECONDS, self._draw_frame)
+
+    def _draw_frame(self) -> None:
+        self._drawn_at = asyncio.get_running_loop().time()
+        self._draw()
 
     def _draw(self) -> None:
         if self._next_frame:
             self._next_frame.cancel()
-        self._next_frame, self._drawn_at = None, asyncio.get_running_loop().time()
+        self._next_frame = None
         if self.panel.drawable and not self.keyboard.closed:
             self.panel.show(self.frame.lines(*self.app.size), self._palette.base)

@@ -7,7 +7,7 @@ from rich.style import Style
 
 from ...controller.browsing.contents import LAST_LINE, Text
 from ...rendering.code import CONTEXT_LINES, highlight_window
-from ...rendering.lines import Line, clip, fill, fold, shown
+from ...rendering.lines import Line, clip, fill, hang, part, plain, shown, wrap
 from ...rendering.palette import Palette
 from ...resolver.reading import LINE_CHARS
 from ...values.text import counted
@@ -35,7 +35,7 @@ class Source:
         lines, rows = zip(*islice(chain.from_iterable(numbered), view.height), strict=True)
         whole = text.total or 2 * text.last
         extent = (top - 1) / whole, lines[-1] / whole
-        return Sheet(view.target, list(rows), status(text, view), top, extent, lines)
+        return Sheet(view.target, list(rows), _status(text, view), top, extent, lines)
 
     def _top(self, view: View) -> int:
         """As near to where it was as keeps the cursor in view and the pane full."""
@@ -90,7 +90,9 @@ class Source:
     def _fold(self, line: Line, number: int, view: View) -> list[Line]:
         """No line takes more than the pane, and one that is cut says so."""
         text, room, most = self._text, self._room(view), max(2, view.height - 2)
-        rows, length = fold(line, room), len(text.lines[number - text.first])
+        if not (view.wraps or (view.pointed and number == view.cursor)):
+            return [clip(line, room)]
+        rows, length = _wrapped(line, room), len(text.lines[number - text.first])
         torn = text.torn and number == text.last
         if len(rows) <= most and length <= LINE_CHARS and not torn:
             return rows
@@ -111,7 +113,14 @@ class Source:
         return self._pieces[piece][at]
 
 
-def status(text: Text, view: View) -> str:
+def _wrapped(line: Line, width: int) -> list[Line]:
+    """The rows after the first keep its indent."""
+    text = plain(line)
+    indent = min(len(text) - len(text.lstrip(" ")), width // 2)
+    return hang(wrap(part(line, indent), width - indent), [Segment(" " * indent)])
+
+
+def _status(text: Text, view: View) -> str:
     if view.selection and view.selection[1] != LAST_LINE:
         first, last = view.selection
         return f"{counted(last - first + 1, 'line')} selected · L{first}-{last}"

@@ -15,6 +15,7 @@ class View(Struct, frozen=True):
     rendered: bool
     cursor: int
     top: int | None
+    wraps: bool  # a glance is tidier with each line on one row
     pointed: bool  # the cursor's line is shown as such
     selection: tuple[int, int] | None
     marked: tuple[int, int] | None
@@ -26,5 +27,5 @@ class View(Struct, frozen=True):
     def of(cls, shelf: Shelf, reader: Reader, width: int, height: int) -> Self:
         language = "markdown" if reader.is_markdown else reader.target
         pointed = shelf.inside or reader.item.line is not None
-        place = reader.cursor, reader.top, pointed, reader.selection, reader.marked
+        place = reader.cursor, reader.top, shelf.inside, pointed, reader.selection, reader.marked
         return cls(reader.target, language, reader.rendered, *place, shelf.marks, width, height)

@@ -1,0 +1,96 @@
+"""The real browser with no terminal. Each key is followed through before the next."""
+
+from contextlib import asynccontextmanager, nullcontext
+
+from textual.keys import _character_to_key
+
+from mevedel_tui.controller.browsing.browser import Browser
+from mevedel_tui.controller.browsing.keyboard import Keyboard
+from mevedel_tui.rendering.lines import plain
+from mevedel_tui.rendering.palette import palette_for
+from mevedel_tui.widgets.browser.frame import Frame
+from tests.support.client import running, until
+
+
+def keys_of(text):
+    """As a terminal delivers it: (key, character) pairs."""
+    return [(_character_to_key(character), character) for character in text]
+
+
+class Visitor:
+    def __init__(self, client, size=(120, 30), palette=None):
+        self.client, self.front, self.size = client, client.front, size
+        self.world = client.services.world
+        controller = client.controller
+        self.browser = Browser(controller, lambda: None)
+        self.keyboard = Keyboard(controller, self.browser, nullcontext)
+        palette = palette or palette_for("dark")
+        self.frame = Frame(self.browser, self.keyboard, controller.keymap, palette)
+
+    @property
+    def lines(self):
+        return self.frame.lines(*self.size)
+
+    @property
+    def screen(self):
+        return "\n".join(map(plain, self.lines))
+
+    @property
+    def names(self):
+        return [item.name for item in self.browser.shelf.items]
+
+    @property
+    def current(self):
+        return self.browser.shelf.current
+
+    @property
+    def reader(self):
+        return self.browser.reader
+
+    @property
+    def message(self):
+        return self.browser.message[0]
+
+    @property
+    def draft(self):
+        return self.client.controller.composer.draft
+
+    async def open(self, target="", line=None):
+        await self.browser.begin(target, line)
+        await self.settle()
+        return self
+
+    async def press(self, *keys):
+        for key in keys:
+            await self.keyboard.press(*(keys_of(key)[0] if len(key) == 1 else (key, "")))
+            await self.settle()
+
+    async def type(self, text):
+        """In one burst."""
+        for key, character in keys_of(text):
+            await self.keyboard.press(key, character)
+        await self.settle()
+
+    async def go(self, spelling):
+        await self.type(f":{spelling}")
+        await self.press("enter")
+
+    async def settle(self):
+        await until(self._is_still)
+
+    def _is_still(self):
+        self.browser.changed()
+        self.frame.lines(*self.size)
+        return not self.browser.jobs.running
+
+
+@asynccontextmanager
+async def visiting(root, server, **more):
+    """For a test that needs settings of its own."""
+    async with running(root, server) as client:
+        visitor = Visitor(client, **more)
+        try:
+            yield visitor
+        finally:
+            visitor.browser.jobs.stop()
+        assert "bug" not in client.told
