@@ -99,8 +99,11 @@ class Loader(Struct, frozen=True):
 
     async def _reference(self, reference: Reference) -> Outcome:
         subject, resolver = Subject("ref", str(reference.number)), self.world.resolver
+        store = None if self.peek else self.world.references
         try:
-            loaded = await load_reference(resolver, reference, self.permissions, model=self.model)
+            loaded = await load_reference(
+                resolver, reference, self.permissions, model=self.model, follow_in=store
+            )
         except ReferenceGoneError as error:
             return Rejection(subject, "text is gone", "missing", str(error))
         except MevedelError as error:

@@ -63,6 +63,7 @@ async def load_reference(
     *,
     max_bytes: int = MAX_WHOLE_BYTES,
     model: Model | None = None,
+    follow_in: References | None = None,
 ) -> Loaded:
     """The reference's text as it is now, with the line numbers that it has now."""
     if not reference.anchor:
@@ -78,6 +79,8 @@ async def load_reference(
     part = await resolver.fetch(Load(reference.path, *lines, max_bytes=max_bytes), permissions)
     if not await asyncio.to_thread(_agree, part, whole):
         raise UnavailableContentError(f"{whole.shown} changed while it was read. Send it again.")
+    if follow_in:
+        await asyncio.to_thread(follow_in.follow, reference, whole.text, lines)
     return part
 
 

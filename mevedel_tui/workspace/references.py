@@ -4,6 +4,7 @@ A reference is known by its UUID. Its number is a short name for people, and is 
 """
 
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from pathlib import Path
 
 from msgspec import Struct
@@ -28,10 +29,13 @@ class Reference(Struct, frozen=True, omit_defaults=True):
     tags: tuple[str, ...] = ()
     comment: str = ""
     anchor: Anchor | None = None  # None stands for the whole file, whatever it comes to hold
+    latest: Anchor | None = None  # the range as it was last sent, for when `anchor` is lost
 
     def locate(self, text: str) -> tuple[int, int] | None:
         """Its lines in the file's current `text`, 1-based and inclusive. None if they are gone."""
-        return self.anchor.locate(text) if self.anchor else (1, max(1, line_count(text)))
+        if not self.anchor:
+            return 1, max(1, line_count(text))
+        return self.anchor.locate(text) or (self.latest.locate(text) if self.latest else None)
 
 
 class _Saved(Struct, frozen=True):
@@ -79,6 +83,13 @@ class References:
             return _Saved(number, (*saved.references, replace(new, number=number)))
 
         return self._store.update(append).references[-1]
+
+    def follow(self, reference: Reference, text: str, lines: tuple[int, int]) -> None:
+        """Note what the range has become, so that small edits cannot add up to its loss."""
+        with suppress(MevedelError):  # it is still as good as it was
+            latest = Anchor.capture(text, *lines)
+            if latest != (reference.latest or reference.anchor):
+                self._swap(reference.number, lambda each: [replace(each, latest=latest)])
 
     def retag(self, number: int, tags: Iterable[str]) -> None:
         checked = _checked(tags)

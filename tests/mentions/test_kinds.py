@@ -182,3 +182,15 @@ async def test_trouble_with_the_reference_store_is_told(world, refer, places):
     store.write_text("{")
     with pytest.raises(QuarantinedError):
         bind(Draft("@ref:1"), world)
+
+
+@pytest.mark.parametrize(("peek", "ending"), [(False, "attached]"), (True, "text is gone]")])
+async def test_sending_lets_a_range_be_rewritten_bit_by_bit(world, write, peek, ending):
+    lines = ["above", "one", "two", "three", "four", "five", "below"]
+    world.references.add(write("a.txt"), "\n".join(lines), (2, 6))
+    for number, word in ((3, "gamma"), (2, "beta"), (4, "delta")):
+        lines[number] = word
+        write("a.txt", "\n".join(lines))
+        await expanded(world, "@ref:1", peek=peek)
+    write("a.txt", "\n".join(lines[2:5]))
+    assert (await expanded(world, "@ref:1", peek=True)).text.endswith(ending)
