@@ -7,6 +7,7 @@ from textual import events
 
 from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.values.actions import ACTIONS, key_label
+from mevedel_tui.workspace.directives import Directives
 from tests.support.browsing import keys_of
 from tests.support.client import patch, until
 from tests.support.screens import at_the_screen
@@ -65,17 +66,18 @@ async def test_a_dead_link_is_said_in_the_browser(user):
 
 async def test_a_directive_goes_from_plan_to_applied_patch(user, model, root):
     change = patch("*** Update File: src/app.py", "@@", "-value_3 = 3", "+value_3 = 4")
+    saved = Directives(user.controller.services.places)
     model.enqueue(Reply("Add one."), change, Reply("Done."))
     await user.front.browse("src/app.py", 3)
     await user.sees("line 3 of")
     burst(user, "vdraise it\n\n")
     await user.is_asked("Directive 1")
     user.press("down", "enter")
-    await user.sees("Directive 1: planned")
+    await until(lambda: saved.numbered(1).state == "planned")
     burst(user, "/directive implement\n")
     await user.is_asked("Review patch")
     user.press("enter")
-    await user.sees("Directive 1: implemented")
+    await until(lambda: saved.numbered(1).state == "implemented")
     assert "value_3 = 4" in (root / "src/app.py").read_text()
 
 

@@ -81,7 +81,7 @@ class Visitor:
     def _is_still(self):
         self.browser.changed()
         self.frame.lines(*self.size)
-        return not self.browser.jobs.running
+        return not self.browser.jobs._tasks
 
 
 @asynccontextmanager

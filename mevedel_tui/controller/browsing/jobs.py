@@ -14,10 +14,6 @@ class Jobs:
         self._failed = failed
         self._tasks: set[asyncio.Task[None]] = set()
 
-    @property
-    def running(self) -> bool:
-        return bool(self._tasks)
-
     def spawn(self, work: Callable[[], Awaitable[None]]) -> asyncio.Task[None]:
         async def run() -> None:
             await work()

@@ -70,9 +70,10 @@ def _useful(browser: Browser) -> list[str]:
     saved = ["retag", "delete"] if shelf.current and shelf.current.reference else []
     if reader and reader.selection:
         return ["mention", "reference", "directive", "copy", "address", "edit"]
+    if shelf.inside and reader and reader.text:
+        return ["select", *markdown, "mention", *saved, "filter", "go", "edit", "copy", "reference"]
     if shelf.inside:
-        lines = ["select"] if reader and reader.text else []
-        return [*lines, *markdown, "mention", *saved, "filter", "go", "edit", "copy", "reference"]
+        return ["mention", *saved, "address", "copy", "go"]
     return ["open", *saved, "filter", "search", "go", "mention", "address", "copy", "edit"]
 
 
