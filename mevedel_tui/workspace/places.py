@@ -52,6 +52,6 @@ class Places(Struct, frozen=True):
     def shown(self, path: Path) -> str:
         """The spelling for people and the model; `absolute` reads it back."""
         if not path.is_relative_to(self.root):
-            return str(path)
+            return f"~/{path.relative_to(self.home)}" if self.home in path.parents else str(path)
         relative = os.path.relpath(path, self.cwd)
         return f"./{relative}" if relative.partition("/")[0] == "~" else relative

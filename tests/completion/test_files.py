@@ -95,7 +95,7 @@ async def test_an_allow_rule_adds_a_root(menu_for, home):
     (home / "notes").mkdir()
     (home / "notes/idea.md").touch()
     menu = menu_for(allow=("Read(~/notes/**)",))
-    assert await menu.labels("@file:~/notes/id") == [f"{home}/notes/idea.md"]
+    assert await menu.labels("@file:~/notes/id") == ["~/notes/idea.md"]
     assert await menu.labels("@file:~/") == []
 
 
