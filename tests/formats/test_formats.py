@@ -1,0 +1,154 @@
+"""`1/` is a state folder as format 1 writes it. Never change it: a new format gets a new folder."""
+
+import json
+import shutil
+import time
+from hashlib import sha256
+from pathlib import Path
+from typing import get_args
+
+import msgspec
+import pytest
+
+from mevedel_tui.mentions.grammar import check
+from mevedel_tui.permissions.policy import Permissions
+from mevedel_tui.tools.patch.intents import recover
+from mevedel_tui.values.draft import Target
+from mevedel_tui.values.entries import Entry, Prompt, Recovered
+from mevedel_tui.values.errors import MevedelError
+from mevedel_tui.workspace.directives import Directives
+from mevedel_tui.workspace.drafts import UnsentDrafts
+from mevedel_tui.workspace.input_history import InputHistory
+from mevedel_tui.workspace.journal import Journal
+from mevedel_tui.workspace.preferences import Preferences, preferences
+from mevedel_tui.workspace.references import References
+from mevedel_tui.workspace.schema import PermissionSettings
+from mevedel_tui.workspace.sessions import Sessions
+from mevedel_tui.workspace.settings import load_settings
+from tests.support.client import call, running
+from tests.support.sdk_types import assert_valid
+
+SAMPLE = Path(__file__).with_name("1")
+SESSION = "20261223-042640-5a17"
+WRITTEN = 1_798_000_000
+
+
+@pytest.fixture(autouse=True)
+def state(places, write, monkeypatch):
+    shutil.copytree(SAMPLE / "workspace", places.state)
+    shutil.copy(SAMPLE / "preferences.json", places.user_state)
+    write(".mevedel/config.toml", 'model = "custom/m"\n')
+    monkeypatch.setattr(time, "time", lambda: WRITTEN + 60)
+    return places.state
+
+
+def holds(value, stored):
+    """Whether all that was stored is in the value. A later release may add fields."""
+    if isinstance(stored, dict):
+        return all(key in value and holds(value[key], stored[key]) for key in stored)
+    if isinstance(stored, list):
+        return len(value) == len(stored) and all(map(holds, value, stored))
+    return value == stored
+
+
+def plain(value):
+    return json.loads(msgspec.json.encode(value))
+
+
+def stored(state, pattern):
+    (path,) = state.glob(pattern)
+    return json.loads(path.read_bytes())
+
+
+def test_the_log_opens_whole_and_has_every_kind_of_entry_and_binding(places):
+    sessions = Sessions(places)
+    log = sessions.read(SESSION)
+    lines = sessions.path(SESSION).read_bytes().splitlines()
+    assert holds(plain([log.header, *log.entries]), [json.loads(line) for line in lines])
+    assert set(map(type, log.entries)) == set(get_args(Entry))
+    draft = next(entry.draft for entry in log.entries if isinstance(entry, Prompt))
+    check(draft)
+    assert {type(binding.target) for binding in draft.bindings} == set(get_args(Target))
+    assert log.conversations() == ["root", "root/scout", "directive/1"]
+    assert sessions.title(SESSION) == "A sample – café"
+    assert log.blob(sha256(b"one\n").hexdigest()) == b"one\n"
+
+
+@pytest.mark.parametrize("dialect", ["chat", "responses", "anthropic"])
+async def test_the_session_goes_on_with_its_files(root, model, write, monkeypatch, dialect):
+    monkeypatch.setenv("MEVEDEL_API", dialect)
+    patched = write("b.txt", "two\n")
+    async with running(root, model, resume=SESSION) as client:
+        found = [call("Grep", pattern="output", path="artifact://", output_mode="count")]
+        await client.send("go", *found, call("Read", file_path="work://note.md"))
+        counts, note = (result.text for result in client.results[-2:])
+        assert ".log:6000" in counts and ".log:1" in counts and "one" in note
+        assert b"The user asked for a patch." in model.requests[-1].body
+        client.front.choices = [lambda question: question.options[-1].key, "files"]
+        await client.send("/rewind")
+        assert patched.read_text() == "one\n"
+        assert_valid(dialect, client.body)
+
+
+def test_the_small_stores_open_whole(places, state):
+    references, directives = References(places).all(), Directives(places).all()
+    assert holds(plain(references), stored(state, "references.json")["data"]["references"])
+    assert holds(plain(directives[0]), stored(state, "directives.json")["data"]["directives"]["1"])
+    for anchored in (references[0], directives[0].anchor):
+        assert anchored.locate("alpha\nbeta\ngamma\n") == (2, 2)
+        assert anchored.locate("new\nalpha\nbeta\ngamma\n") == (3, 3)
+    history = InputHistory(places, check).load()
+    assert holds(plain(history), stored(state, "input-history.json")["data"])
+    assert UnsentDrafts(places, check).recover(lambda drafts: None) == history[:1]
+    assert preferences(places).load() == Preferences("custom/m", "light")
+    assert Permissions(places, PermissionSettings()).remembered() == ("Bash(pytest *)",)
+    assert load_settings(places).settings.model == "custom/m"
+
+
+def test_the_journal_opens_whole(places, state):
+    journal = Journal(places)
+    assert holds(plain(journal.entry(*journal.names())), stored(state, "journal/*"))
+
+
+def test_an_intent_is_recovered(places, root, write):
+    write("c.txt", "three\n")
+    spare = write(".mevedel-0a1b2c3d4e5f.new")
+    assert "c.txt" in recover(places)[0] and not spare.exists()
+    last = Sessions(places).read(SESSION).entries[-1]
+    assert isinstance(last, Recovered) and last.changes[0].path == "c.txt"
+
+
+def problem_with_rules(places):
+    permissions = Permissions(places, PermissionSettings())
+    return permissions.remembered() or permissions.problem
+
+
+OPENERS = {
+    "preferences.json": lambda places: preferences(places).update(lambda _: Preferences()),
+    "log.jsonl": lambda places: Sessions(places).open(SESSION),
+    "references.json": lambda places: References(places).remove(1),
+    "directives.json": lambda places: Directives(places).remove(1),
+    "input-history.json": lambda places: InputHistory(places, check).add(()),
+    "drafts.json": lambda places: UnsentDrafts(places, check).recover(lambda drafts: None),
+    "rules.json": problem_with_rules,
+    "trust.json": lambda places: load_settings(places).problems,
+    "journal/*": lambda places: Journal(places).entry(*Journal(places).names()),
+    "intents/*": recover,
+}
+
+
+def test_every_versioned_sample_is_tried_as_a_newer_one():
+    tried = {path for pattern in OPENERS for path in SAMPLE.rglob(pattern)}
+    assert tried == set(SAMPLE.rglob("*.json*"))
+
+
+@pytest.mark.parametrize("pattern", OPENERS)
+def test_a_newer_format_is_refused_untouched(places, pattern):
+    (path,) = places.user_state.rglob(pattern)
+    path.write_bytes(newer := path.read_bytes().replace(b'"format":1', b'"format":2', 1))
+    try:
+        said = OPENERS[pattern](places)
+    except MevedelError as error:
+        said = error
+    assert "newer mevedel" in str(said) or "another version" in str(said)
+    assert path.read_bytes() == newer
