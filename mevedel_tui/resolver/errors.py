@@ -42,7 +42,9 @@ class BinaryError(UnavailableContentError):
 
 
 class PastEndError(UnavailableContentError):
-    pass
+    def __init__(self, message: str, total: int) -> None:
+        super().__init__(message)
+        self.total = total  # of the lines, or of the line's characters
 
 
 class NotAllowedError(ResolverError):

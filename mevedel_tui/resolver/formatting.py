@@ -42,7 +42,8 @@ def past_end(shown: str, asked: int, total: int, limit: int = PAGE_LINES) -> Pas
     call = read_call(shown, offset=max(1, total - limit + 1), limit=limit)
     return PastEndError(
         f"Line {asked} is past the end of {shown}, which has {counted(total, 'line')}. "
-        f"For the last page, call {call}."
+        f"For the last page, call {call}.",
+        total,
     )
 
 

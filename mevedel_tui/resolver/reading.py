@@ -136,5 +136,6 @@ def _past_line_end(shown: str, number: int, length: int) -> PastEndError:
     call = read_call(shown, offset=number, char_offset=max(0, length - LINE_CHARS), limit=1)
     return PastEndError(
         f"Line {number} of {shown} has only {counted(length, 'character')}. "
-        f"For its end, call {call}."
+        f"For its end, call {call}.",
+        length,
     )

@@ -13,14 +13,13 @@ from ..resolver.media import load_parts
 from ..values.access import McpAccess
 from ..values.messages import ToolSpec
 from ..values.model import Model
-from ..values.text import counted, one_line
+from ..values.text import counted
 from ..workspace.mcp.hub import McpHub
 from ..workspace.mcp.records import Contents, RemoteTool
 from .base import Caller, Outcome, Prepared, Run, Tool
 
 MAX_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 4_000
-_TITLE_LENGTH = 200
 
 _FOREIGN = re.compile(r"[^A-Za-z0-9_-]")
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
@@ -57,8 +56,7 @@ class McpTool:
             contents = await self._hub.call(self._server, self._name, arguments)
             return await asyncio.to_thread(_outcome, contents, self.spec.name, caller.model)
 
-        given = json.dumps(arguments, ensure_ascii=False) if arguments else ""
-        title = one_line(given if len(given) <= _TITLE_LENGTH else f"{given[:_TITLE_LENGTH]}…")
+        title = json.dumps(arguments, ensure_ascii=False) if arguments else ""  # all is approved
         return Prepared(title, (McpAccess(self._server, self._name, self.concurrent),), execute)
 
 

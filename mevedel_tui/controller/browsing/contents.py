@@ -1,7 +1,5 @@
 """What a preview can hold. A text is a window on its document, so any size costs the same."""
 
-import re
-
 from msgspec import Struct
 
 from ...resolver.core import Resolver
@@ -82,7 +80,7 @@ async def load_around(resolver: Resolver, target: str, line: int, lead: int) -> 
     try:
         content = _content(await resolver.fetch(_window(target, first)))
     except PastEndError as error:
-        total = _line_count(error)
+        total = error.total
         content = await load_around(resolver, target, min(total, first - 1), lead)
         return _counted(content, total)
     if isinstance(content, Text) and content.last < line and content.last != content.total:
@@ -110,8 +108,3 @@ def _counted(content: Text | Picture, total: int) -> Text | Picture:
     if isinstance(content, Text) and content.total is None:
         return Text(content.lines, content.first, total, content.torn)
     return content
-
-
-def _line_count(error: PastEndError) -> int:
-    """Going past the end is how the resolver is made to count a large document's lines."""
-    return int(re.findall(r", which has ([\d,]+) line", str(error))[-1].replace(",", ""))
