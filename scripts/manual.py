@@ -1,0 +1,111 @@
+"""Writes the manual's generated pages from the code: `.venv/bin/python -m scripts.manual`."""
+
+import re
+from importlib import import_module
+from itertools import groupby
+from pathlib import Path
+
+from mevedel_tui.controller.commands.table import COMMANDS
+from mevedel_tui.values.actions import ACTIONS, key_label
+
+DOCS = Path(__file__).parent.parent / "docs"
+NOTE = "<!-- Written by scripts/manual.py. -->"
+
+SCOPES = {
+    "app": "Everywhere",
+    "composer": "Composer",
+    "transcript": "Transcript",
+    "browser": "Browser",
+    "review": "Patch review",
+    "approval": "Approval",
+    "picker": "Lists",
+    "pager": "Preview and help",
+}
+
+# What | its limit, with {module.CONSTANT} for each figure | what happens past it
+LIMITS = """
+A paste | {controller.editing.intake.MAX_PASTE_CHARACTERS} characters | refused; the draft is intact
+Piped input | {controller.first_message.MAX_PIPED_BYTES} | refused
+Mentions in a message or a drop | {mentions.binding.MAX_MENTIONS} | refused
+One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | plain text
+An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
+An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
+`AGENTS.md` | {conversation.standing.MAX_INSTRUCTION_BYTES} | cut, and said
+A settings file | {workspace.settings_files.MAX_SETTINGS_BYTES} | refused
+An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused
+An image as sent | {resolver.images.MAX_EDGE} pixels a side | shrunk
+PDF pages at once | {resolver.pdfs.MAX_NATIVE_PAGES} as a PDF, {resolver.pdfs.MAX_PAGE_IMAGES} as images, {resolver.pdfs.MAX_TEXT_PAGES} as text | a note gives the `pages` that continue
+Media in one request | {conversation.media.MAX_REQUEST_MEDIA} items; {conversation.media.MAX_REQUEST_MEDIA_BYTES} | the oldest leave the context, and it is said
+Files in the index | {completion.scanning.MAX_FILES}; in `~`, {completion.scanning.MAX_FILES_AT_HOME} | the menu says that it is partial
+Input history | {workspace.input_history.MAX_HISTORY_ENTRIES} prompts | the oldest go
+A page of Read | {resolver.formatting.PAGE_LINES} lines; {resolver.reading.PAGE_CHARS} characters; {resolver.reading.LINE_CHARS} a line | gives the call that continues
+A page of Glob, of Grep | {resolver.searching.GLOB_PAGE}, {resolver.searching.GREP_PAGE} entries | gives the offset that continues
+A search | {resolver.budget.MAX_SECONDS} s | partial, and said
+A pattern, a glob, an address | {resolver.searching.MAX_PATTERN_CHARS}, {resolver.globs.MAX_GLOB_CHARS}, {resolver.addresses.MAX_TARGET_CHARS} characters | refused
+A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters, or half the window | kept whole as an artifact
+A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters; {tools.patch.syntax.MAX_PATCH_FILES} files; {tools.patch.syntax.MAX_FILE_HUNKS} hunks a file | refused
+A patched file | {tools.patch.files.MAX_FILE_BYTES} | refused
+A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
+A command's nesting, its words | {permissions.syntax.MAX_NESTING}, {permissions.syntax.MAX_WORDS} | asks
+A command's kept output | {tools.shell.output.MAX_KEPT_BYTES} | cut, and said
+Background jobs | {tools.shell.runner.MAX_RUNNING_JOBS} | refused
+Active agents | {conversation.agents.MAX_ACTIVE_AGENTS} | refused
+A reference or directive | {workspace.anchors.MAX_ANCHOR_LINES} lines, in a file of {mentions.references.MAX_SEARCHED_BYTES} | refused
+A tag query | {workspace.tag_query.MAX_QUERY_LENGTH} characters; {workspace.tag_query.MAX_QUERY_DEPTH} deep | refused
+A skill or role file | {workspace.definitions.MAX_DEFINITION_BYTES} | not loaded, and said
+A skill with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} skills | refused
+An MCP server's lists | {workspace.mcp.connection.MAX_TOOLS} tools; {workspace.mcp.connection.MAX_RESOURCES} resources | cut, and said
+An MCP server's messages | {workspace.mcp.meter.MAX_MESSAGE_BYTES} each; {workspace.mcp.meter.MAX_MESSAGES} in {workspace.mcp.meter.WINDOW_SECONDS} s | disconnected, and said
+Waiting for an MCP server at send | {workspace.mcp.hub.SETTLE_SECONDS} s | sent without its tools
+A model's reply | {providers.connections.MAX_RESPONSE_BYTES}; {providers.connections.SILENCE_SECONDS} s of silence | the request fails
+A server's `Retry-After` | {providers.failures.MAX_RETRY_AFTER} s | the request fails, and names the wait
+Markdown | {rendering.markdown.MAX_NESTING} deep; {rendering.markdown.MAX_COLUMNS} table columns | shown as source
+A list in the browser, its search | {controller.browsing.shelf.MAX_ENTRIES} entries, {controller.browsing.search.MAX_HITS} hits | partial, and said
+"""  # noqa: E501 - one row a line reads best
+
+
+def table(heads, rows):
+    lines = [heads, ["---"] * len(heads), *rows]
+    return "".join(
+        f"| {' | '.join(c.replace('|', chr(92) + '|') for c in row)} |\n" for row in lines
+    )
+
+
+def figure(match):
+    module, _, name = match[1].rpartition(".")
+    value = getattr(import_module(f"mevedel_tui.{module}"), name)
+    if name.endswith("_BYTES"):
+        units = (("MiB", 2**20), ("MB", 10**6), ("KiB", 2**10), ("KB", 10**3), ("bytes", 1))
+        return next(f"{value // size:,} {unit}" for unit, size in units if value % size == 0)
+    return f"{value:,}"
+
+
+def limits_page():
+    rows = (re.sub(r"\{([\w.]+)\}", figure, row).split(" | ") for row in LIMITS.strip().split("\n"))
+    return f"# Limits\n\n{NOTE}\n\n{table(['What', 'Limit', 'Past it'], rows)}"
+
+
+def commands_page():
+    rows = ([f"`{f'/{c.name} {c.usage}'.strip()}`", c.summary] for c in COMMANDS.values())
+    intro = "Type `/` in the composer, or press Ctrl+P. With no argument, most open a list."
+    return f"# Commands\n\n{NOTE}\n\n{intro}\n\n{table(['Command', 'Does'], rows)}"
+
+
+def keys_page():
+    page = (
+        f"# Keys\n\n{NOTE}\n\nF1 shows these in the app. To change one, give its action a list of "
+        "keys, spelt as `ctrl+o`, `alt+enter` or `f2`, in [the settings](settings.md):\n\n"
+        '```toml\n[keys]\n"app.browse" = ["f2", "ctrl+o"]\n```\n'
+    )
+    scopes = {scope: list(actions) for scope, actions in groupby(ACTIONS, lambda a: a.scope)}
+    for scope in sorted(scopes, key=list(SCOPES).index):
+        rows = ([", ".join(map(key_label, a.keys)), a.help, f"`{a.name}`"] for a in scopes[scope])
+        page += f"\n## {SCOPES[scope]}\n\n{table(['Keys', 'Does', 'Action'], rows)}"
+    return page
+
+
+PAGES = {"limits.md": limits_page, "commands.md": commands_page, "keys.md": keys_page}
+
+if __name__ == "__main__":
+    for name, make in PAGES.items():
+        (DOCS / name).write_text(make())

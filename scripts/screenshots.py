@@ -1,0 +1,32 @@
+"""Remakes screenshots/ from the real app: `.venv/bin/python -m scripts.screenshots [NAME…]`.
+
+The model is the scripted one. Needs git, `rsvg-convert` and the Fira Code font.
+"""
+
+import asyncio
+import os
+import sys
+import tempfile
+from pathlib import Path
+
+from benchmarks.peerbench.scripted_server import ScriptedServer
+from tests.support.client import model_environment
+from tests.support.pictures import write_png
+from tests.support.scenes import SCENES, staged
+
+FOLDER = Path(__file__).parent.parent / "screenshots"
+SIZE = (112, 34)
+
+
+async def shoot(name):
+    with tempfile.TemporaryDirectory() as home, ScriptedServer() as server:
+        path = os.environ["PATH"]
+        os.environ.clear()
+        os.environ.update(model_environment(server, HOME=home, PATH=path, COLORTERM="truecolor"))
+        async with staged(name, Path(home, "quartz"), server, SIZE) as user:
+            print(write_png(user.app.export_screenshot(title="mevedel"), FOLDER / f"{name}.png"))
+
+
+if __name__ == "__main__":
+    for scene in sys.argv[1:] or SCENES:
+        asyncio.run(shoot(scene))
