@@ -17,7 +17,7 @@ from ..workspace.references import Reference
 from ..workspace.store import QuarantinedError, StoreError
 from .grammar import check, is_path_like, scan, without_broken_bindings
 from .lookalikes import Lookalikes
-from .tokens import Token, likeliest
+from .tokens import Token, keeps_extension, likeliest
 from .world import World
 
 MAX_MENTIONS = 1000
@@ -74,9 +74,9 @@ class _Chooser:
             return None
         match choices[0].kind:
             case "file":
-                return _first(choices, self._existing) or self._missing(likeliest(choices))
+                return self._file(choices) or self._missing(likeliest(choices))
             case "path":
-                return _first([each for each in choices if is_path_like(each.name)], self._existing)
+                return self._file([each for each in choices if is_path_like(each.name)])
             case "ref":
                 return _first(choices, self._reference) or likeliest(choices)
             case "mcp":
@@ -87,6 +87,10 @@ class _Chooser:
                 return _first(choices, self._agent) or likeliest(choices)
             case "query":
                 return choices[0]
+
+    def _file(self, choices: list[Token]) -> Token | None:
+        plausible = [each for each in choices if keeps_extension(each, choices[0])]
+        return _first(plausible, self._existing)
 
     def _existing(self, token: Token) -> Token | None:
         path = self._lookalikes.find(self._world.places.absolute(token.name))

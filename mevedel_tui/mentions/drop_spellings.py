@@ -8,7 +8,8 @@ from urllib.parse import unquote
 
 _PATH_START = r"""(?:\$?['"])?(?:/|file:/|[A-Za-z]:\\)"""
 _STARTS_AS_PATH = re.compile(_PATH_START)
-_GAP = re.compile(rf"(?<![ \t])([ \t]++)(?={_PATH_START})")
+_GAP = re.compile(rf"(?<![ \t])([ \t]++|(?<=')(?='))(?={_PATH_START})")
+_GNOME_HEADER = re.compile(r"\A(?:x-special/nautilus-clipboard\s+)?(?:copy|cut)[\r\n]+(?=file:)")
 _QUOTED = re.compile(r"""\$?(['"])(.+)\1""")
 _FILE_URI = re.compile(r"file:(?://([^/]*))?(/.*)")
 _DRIVE = re.compile(r"([A-Za-z]):\\(.*)")
@@ -19,9 +20,12 @@ def starts_as_path(text: str) -> bool:
     return bool(_STARTS_AS_PATH.match(text))
 
 
-def pieces(line: str) -> list[str]:
-    """The line cut wherever another path could begin: item, gap, item, gap, item."""
-    return _GAP.split(line)
+def pieces(text: str) -> Iterator[list[str]]:
+    """Each line, cut wherever another path could begin: item, gap, item, gap, item."""
+    for line in re.findall(r"[^\r\n]+", _GNOME_HEADER.sub("", text)):
+        if bare := line.strip(" \t"):
+            ends_in_escaped_space = bare.endswith("\\") and line.endswith(" ")
+            yield _GAP.split(bare + " " * ends_in_escaped_space)
 
 
 def readings(item: str) -> list[str]:

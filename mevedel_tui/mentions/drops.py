@@ -4,7 +4,6 @@ A paste is a drop only when all of it is absolute paths that exist. Anything els
 """
 
 import os
-import re
 from collections.abc import Callable
 from hashlib import sha256
 from pathlib import Path
@@ -70,8 +69,7 @@ def _drop(paths: list[Path], places: Places) -> Drop:
 def _paths(text: str) -> list[Path] | None:
     lookalikes = Lookalikes()
     found: list[Path] = []
-    for line in re.findall(r"[^\r\n]+", text):
-        parts = pieces(line.strip(" \t")) if line.strip(" \t") else []
+    for parts in pieces(text):
         while parts and len(found) <= MAX_MENTIONS:
             if not (taken := _take(parts, lookalikes)):
                 return None

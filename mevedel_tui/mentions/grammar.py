@@ -176,9 +176,8 @@ def _bound_token(text: str, binding: Binding) -> Token | None:
         if os.path.basename(target.path).count("#L") > os.path.basename(token.name).count("#L"):
             token = choices[0]  # what looks like a range is part of the file's name
     fits = token.kind in _BINDABLE.get(type(target), ()) and all(structs.astuple(target))
-    if not fits or not stands_alone(text, start, binding.end, token.braced):
-        return None
-    return structs.replace(token, start=start, end=binding.end, target=target)
+    token = structs.replace(token, start=start, end=binding.end, target=target)
+    return token if fits and stands_alone(text, token) else None
 
 
 def _looks_meant(token: Token) -> bool:

@@ -9,7 +9,9 @@ from ..values.draft import Draft
 
 Stretch = tuple[int, int]
 
-_FENCE = re.compile(r"\n[ \t>]*+(?:(`{3,}+)([^`\n]*+)|(~{3,}+)([^\n]*+))(?=\n|\Z)")
+_FENCE = re.compile(
+    r"\n[ \t>]*+((?:[-*+]|[0-9]{1,9}[.)]) ++)?(?:(`{3,}+)([^`\n]*+)|(~{3,}+)([^\n]*+))(?=\n|\Z)"
+)
 _TICKS_OR_BREAK = re.compile(r"`+|\n[ \t]*+(?=\n)")
 _QUOTES = "\"'“‘„«「『"
 _MAX_QUOTATION = 200
@@ -73,10 +75,10 @@ def _fences(text: str) -> Iterator[Stretch]:
     opener, opened_at = "", 0
     # With a newline put first, a match starts at the index that its line has in `text`.
     for line in _FENCE.finditer("\n" + text):
-        marks, rest = line[1] or line[3], line[2] or line[4] or ""
+        bullet, marks, rest = line[1], line[2] or line[4], line[3] or line[5] or ""
         if not opener:
             opener, opened_at = marks, line.start()
-        elif marks.startswith(opener) and not rest.strip():
+        elif marks.startswith(opener) and not bullet and not rest.strip():
             yield opened_at, line.end() - 1
             opener = ""
     if opener:

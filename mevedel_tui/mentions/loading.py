@@ -72,7 +72,7 @@ class Loader(Struct, frozen=True):
             load = Load(path, first, last, model=self.model)
             loaded = await self.world.resolver.fetch(load, self.permissions)
         except MissingSelectionError:
-            return Rejection(subject, "not found", "missing", "There is no such file or folder.")
+            return Rejection(subject, "not found", "missing", _why_missing(token.name))
         except MevedelError as error:
             return rejection(subject, error, path)
         return _file_content(path, shown, lines, loaded)
@@ -161,6 +161,12 @@ def _as_written(token: Token) -> Subject:
 
 def _invalid(subject: Subject, reason: str) -> Rejection:
     return Rejection(subject, "invalid", "invalid", reason)
+
+
+def _why_missing(name: str) -> str:
+    is_shell_quoted = name.startswith(("'", '"')) or name.endswith("\\")
+    hint = " Put a name with spaces in braces: @file:{road map.md}."
+    return "There is no such file or folder." + hint * is_shell_quoted
 
 
 def _why_no_file(name: str) -> str:

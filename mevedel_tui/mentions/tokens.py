@@ -19,6 +19,7 @@ Kind = Literal["file", "path", "ref", "query", "mcp", "agent", "skill"]
 MAX_TOKEN_LENGTH = 4096
 _MAX_READINGS = 40
 
+_FILES = ("file", "path")
 _PREFIXES: dict[str, Kind] = {
     "@file:": "file",
     "@ref:": "ref",
@@ -28,28 +29,41 @@ _PREFIXES: dict[str, Kind] = {
     "$": "skill",
 }
 _AFTER = r"(?<![A-Za-z0-9\\].)"
-# The short form does not start in `libs/@scope` or `icon@2x.png`.
-_AT = rf"@{_AFTER}(?:(?:file|ref|mcp|agent):|(?<!/@)(?![0-9]x\.))"
+# The short form does not start in `libs/@scope`, `icon@2x.png`, `josé@host.org`, `@@x` or `$@`.
+_AT = rf"@{_AFTER}(?:(?:file|ref|mcp|agent):|(?<![/@$\u00c0-\u052f]@)(?![0-9]x\.))"
 SIGIL = re.compile(rf"{_AT}|\${_AFTER}(?<![!$/]\$)")
 _PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
 
 _BARE = re.compile(rf"(?:(?!{_AT})[^\s`]){{0,{MAX_TOKEN_LENGTH}}}")
 _SKILL_NAME = re.compile(r"(?:\w[^\s`@$]{0,127})?")
-_LINES = r"#L([0-9]{1,12})(?:-L?([0-9]{1,12}))?"
+_TO = r"(?:[-\u2013~]|\.\.)L?"
+_LINE = r"([0-9]{1,12})(?:C[0-9]{1,6})?"  # GitHub's links can hold columns
+_LINES = rf"#L{_LINE}(?:{_TO}{_LINE})?"
 _RANGE = re.compile(_LINES)
 _FINAL_RANGE = re.compile(rf"(?<=.){_LINES}\Z")
 _OPENING = re.compile(rf"{_AT}\{{")
-_BRACED = re.compile(r"\{((?:[^\\}\n]|\\.)*+)\}")
+# `{{project}}/a.py` is a bare name, as templates have them.
+_BRACED = re.compile(r"(?!\{\{[\w.]++\}\})\{((?:[^\\}\n]|\\.)*+)\}")
 
 _CJK = "\u1100-\u11ff\u2e80-\u9fff\uac00-\ud7af\uf900-\ufaff\uff66-\uff9f\U00020000-\U0003ffff"
 _WIDE_MARK = "[«»\u2013-\u2017\u201c-\u2027\u2190-\u21ff\u3001-\u3003\u3008-\u301f\uff01-\uff0f\
-\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65،؛؟।]"
-_MARK = r"""[-!"#$%&'()*,.:;<=>?@\[\\\]^_{|}‘’]"""  # `/`, `~` and `+` go on with a name
+\uff1a-\uff20\uff3b-\uff40\uff5b-\uff65،؛؟।\u200b\u200e\u200f\u202a-\u202e\u2066-\u2069\
+\u2600-\u27bf\U0001f300-\U0001faff]"
+# `/`, `~`, `+` and an escaped space go on with a name.
+_MARK = r"""(?:[-!"#$%&'()*,.:;<=>?@\[\]^_{|}‘’]|\\(?![ ]))"""
 _STOP = rf"(?:[\s`]|\Z|{_AT})"
-_PROSE = rf"""(?=(?:['’]s|(?::[0-9]{{1,9}}){{1,2}})?  # a possessive, or `:line:column`
-    (?:{_MARK}{{0,16}}?(?:{_STOP}|[,;!)\]}}>"]|{_WIDE_MARK})  # marks that no name goes on after
+_PROSE = rf"""(?!(?<=[0-9]){_TO}[0-9])  # not within a range
+    (?=(?:['’]s|(?::[0-9]{{1,9}}){{1,2}})?  # a possessive, or `:line:column`
+    (?:{_MARK}{{0,16}}?(?:{_STOP}|[,;!)\]}}>"|]|</|~~|\*\*|{_WIDE_MARK})  # no name goes on
       |{_MARK}{{17}}  # a row of marks, which bounds the search
       |(?<![/:@${_CJK}])[.:?]?[{_CJK}]))  # a CJK word, after a name that is not one
+"""
+_AFTER_EXTENSION = "|".join(rf"(?<=\.[A-Za-z][A-Za-z0-9]{{{more}}})" for more in range(6))
+# A file's name is all but over at its extension, so more counts as prose there.
+_FILE_PROSE = rf"""{_PROSE}|(?:{_AFTER_EXTENSION})
+    (?=:|--|\+(?:@|\Z)|\([0-9]+,[0-9]  # `::test`, `:main()`, a dash, `a.py+@b.py`, `(12,5)`
+      |(?:['’&=\[]|\#(?!L[0-9])|-[A-Z][a-z]|-?[^\x00-\u036f])  # `'de`, `#main`, `-Datei`, Thai
+       (?![^\s`]{{0,64}}?[./][A-Za-z0-9]))  # unless more of a path follows
 """
 _IN_ELLIPSIS = re.compile(r"(?<=\.)\.")  # `src/...` must not be cut down to `src/..`
 _EXTENSION = re.compile(r"\.[A-Za-z0-9]")
@@ -106,14 +120,20 @@ def whole_readings(token: str) -> list[Token]:
     return _bare(token, 0, kind, begin, len(token)) if is_bare else []
 
 
-def stands_alone(text: str, start: int, end: int, braced: bool) -> bool:
-    """Whether the text on either side leaves the token between `start` and `end` as it is."""
-    if not SIGIL.match(text, start):
+def stands_alone(text: str, token: Token) -> bool:
+    """Whether the text on either side leaves the token as it is."""
+    if not SIGIL.match(text, token.start):
         return False
-    if not braced:
-        return bool(_prose().match(text, end))
-    extension = r"#L[0-9]" if text[end - 1] == "}" else r"(?:-L?)?[0-9]"
-    return not re.compile(extension).match(text, end)
+    if not token.braced:
+        return bool(_prose(token.kind).match(text, token.end))
+    extension = r"#L[0-9]" if text[token.end - 1] == "}" else rf"(?:{_TO}|C)?[0-9]"
+    return not re.compile(extension).match(text, token.end)
+
+
+def keeps_extension(token: Token, whole: Token) -> bool:
+    """Whether `token` could be what `whole` means: `data,old.csv` is never the file `data`."""
+    name = token.name.rpartition("/")[2]
+    return bool(_EXTENSION.search(name) or not _EXTENSION.search(whole.name, len(token.name)))
 
 
 def spell(prefix: str, name: str, lines: tuple[int, int] | None = None) -> str:
@@ -136,16 +156,16 @@ def unescaped(braced: str) -> str:
 
 
 @cache
-def _prose() -> re.Pattern[str]:
+def _prose(kind: Kind) -> re.Pattern[str]:
     """Matches where prose begins. Its wide classes take too long to compile at start-up."""
-    return re.compile(_PROSE, re.VERBOSE)
+    return re.compile(_FILE_PROSE if kind in _FILES else _PROSE, re.VERBOSE)
 
 
 def _braced(text: str, start: int, kind: Kind, begin: int, limit: int) -> Token | None:
     braces = None if kind == "skill" else _BRACED.match(text, begin, limit)
     if not braces:
         return None
-    lines = _RANGE.match(text, braces.end(), limit) if kind in ("file", "path") else None
+    lines = _RANGE.match(text, braces.end(), limit) if kind in _FILES else None
     kind = "query" if kind == "ref" else kind
     end = (lines or braces).end()
     return Token(start, end, kind, unescaped(braces[1]), lines and _numbers(lines), braced=True)
@@ -155,7 +175,7 @@ def _bare(text: str, start: int, kind: Kind, begin: int, end: int) -> list[Token
     """A file may be named `ticket#L2`, so a range is only the second reading."""
     name = text[begin:end]
     literal = Token(start, end, kind, name)
-    if kind in ("file", "path") and (lines := _FINAL_RANGE.search(name)):
+    if kind in _FILES and (lines := _FINAL_RANGE.search(name)):
         return [literal, Token(start, end, kind, name[: lines.start()], _numbers(lines))]
     return [literal]
 
@@ -174,8 +194,9 @@ def _ends(text: str, kind: Kind, begin: int, limit: int) -> list[int]:
     reach = _run_end(text, kind, begin, limit)
     if reach == begin:
         return []
-    cuts = islice(_prose().finditer(text, begin + 1, reach), _MAX_READINGS)
-    ends = (cut.start() for cut in cuts if not _IN_ELLIPSIS.match(text, cut.start()))
+    seen = reach + text.startswith(" ", reach)  # so that an escaped space shows as one
+    cuts = islice(_prose(kind).finditer(text, begin + 1, seen), _MAX_READINGS)
+    ends = (min(cut.start(), reach) for cut in cuts if not _IN_ELLIPSIS.match(text, cut.start()))
     return sorted({reach, *ends}, reverse=True)
 
 
@@ -186,6 +207,4 @@ def _is_complete(token: Token, whole: Token) -> bool:
         return False
     if token.kind == "mcp":  # a URI goes on past commas and colons
         return not _WORD.search(whole.name, len(name))
-    if token.kind in ("file", "path"):
-        return bool(_EXTENSION.search(name) or not _EXTENSION.search(whole.name))
-    return True
+    return token.kind not in _FILES or keeps_extension(token, whole)

@@ -57,6 +57,50 @@ def test_which_file_a_typed_name_means(files, text, token, name, world, write, r
     assert targets(world, text) == {token: FileTarget(str(root / name))}
 
 
+AROUND = [  # model-labelled
+    *("~~%s~~", "<b>%s</b>", "|%s|x|", "**%s**/**x**", "%s[^1]", "%s--it", "%s👍", "%s+@b.py"),
+    *("ดู%sหน่อย", "\u2066%s\u2069", "%s\u200b", "%s'de", "%s:ssä", "%s-Datei", "%s-а"),
+    *("%s::test_x", "%s:main()", "%s:2-3", "%s(12,5)", "%s#main"),
+]
+
+
+@pytest.mark.parametrize("around", AROUND)
+@pytest.mark.parametrize("token", ["@file:app.py", "@app.py"])
+def test_prose_and_markup_may_touch_a_name(around, token, world, write):
+    path = write("app.py")
+    assert targets(world, around % token) == {token: FileTarget(str(path))}
+
+
+@pytest.mark.parametrize(
+    ("other", "text"),
+    [
+        ("README", "@file:README中文.md"),
+        ("data", "@file:data,old.csv"),
+        ("my", "@file:my\\ notes.md"),
+        ("a.py", "@file:a.py-old"),
+        ("a.md", "@file:a.md#Login.md"),
+        ("next.js", "@file:next.js[old]/a"),
+        ("host.org", "josé@host.org иван@host.org @@host.org $@host.org"),
+        ("a.py", "1. ```\n   @a.py\n   ```"),
+        ("a.py", "```\n- ```\n@a.py\n```"),
+    ],
+)
+async def test_a_file_that_was_not_meant_is_not_attached(other, text, world, write):
+    write(other, "marker")
+    assert "marker" not in sent_text(await expanded(world, text))
+
+
+@pytest.mark.parametrize("lines", ["#L2\u20133", "#L2..3", "#L2~3", "#L2C3-L3C5"])
+async def test_other_spellings_of_a_range(lines, world, write):
+    write("{{name}}/a.py", "1\n2\n3\n4\n")
+    expansion = await expanded(world, "@{{name}}/a.py" + lines + ".")
+    assert expansion.text == "[file:{{name}}/a.py#L2-3 -- attached]."
+
+
+async def test_a_name_in_shell_quotes_is_pointed_to_braces(world):
+    assert "braces" in (await expanded(world, '@file:"road map.md"')).notices[0]
+
+
 def test_the_short_form_is_prose_unless_it_looks_like_a_path_and_exists(world, write):
     write("Makefile")
     assert targets(world, "@Makefile @Makefile. @gone.py @pytest.fixture @. @/ @../ @file:{}") == {}
