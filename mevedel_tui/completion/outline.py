@@ -5,34 +5,41 @@ a file that does not parse just now.
 """
 
 import re
-from collections.abc import Iterator
+from collections.abc import Iterable
 
 from msgspec import Struct
 
-_MARKDOWN = (".md", ".markdown", ".mdx")
-_MAX_LINE = 240
+from .statements import MAX_LINE, Statement, statements
 
-_CONTAINERS = "class|struct|enum|trait|interface|impl|type|module|mod|object|protocol|namespace"
-_FUNCTIONS = r"def|defp|fn|func|fun|function\*?|sub|proc"
-_MODIFIERS = (
-    r"(?:(?:export|default|pub(?:\([a-z ]+\))?|public|private|protected|internal|static|final|"
-    r"abstract|sealed|open|data|async|unsafe|const|override|local|declare|suspend|inline) )*"
+_MARKDOWN = (".md", ".markdown", ".mdx")
+
+_CONTAINERS = (
+    "class|struct|union|enum|record|trait|interface|impl|type|module|mod|object|protocol|namespace"
 )
-_NAME = r"(?P<name>[^\W\d][\w$.:]*(?<![.:])[?!]?)"
+_FUNCTIONS = r"def|defp|fn|func|fun|function\*?|sub|proc|macro_rules!"
+_MODIFIERS = (
+    r"(?:(?:export|default|pub(?:\([a-z ]*\))?|public|private|protected|internal|static|final|"
+    r'abstract|sealed|open|data|async|unsafe|const|override|local|declare|suspend|inline|extern|""|'
+    r"readonly|partial|typedef|@\w+) )*"
+)
+_NAME = r"(?P<name>(?:[^\W\d]|[$#~])[\w$.:~]*(?<![.:])[?!]?)"
 _DEFINITIONS = [
-    rf"{_MODIFIERS}(?P<kind>{_CONTAINERS})(?:<[^>]*>)? (?:[\w:<>]+ for )?{_NAME}"
-    r"(?=\s*(?:[{(:<\[=;]|$)| (?:extends|implements|struct|interface|where|do)\b)",
-    rf"{_MODIFIERS}(?:{_FUNCTIONS}) (?:\([^)]*\) )?{_NAME}(?=\s*(?:[{{(<\[]|$)| do\b)",
-    rf"{_MODIFIERS}(?:const|let|var) {_NAME}(?::[^=]+)? = (?:async )?"
-    r"(?:function\b|\w+ =>|\((?:.*=>|[{]?$))",
+    rf"{_MODIFIERS}(?P<kind>{_CONTAINERS})(?:<.*?>)? (?:\S.* for &?)?{_NAME}"
+    r"(?=\s*(?:[{(:<\[=;]|$)| (?:extends|implements|struct|interface|where|do|final)\b)",
+    rf"(?P<kind>type) {_NAME} (?:func\(|\S+$)",
+    r"typedef (?P<kind>struct|union|enum)(?P<name>) ?\{$",  # named where it ends
+    rf"{_MODIFIERS}(?:{_FUNCTIONS}) (?:\((?:\w+ )?\*?(?P<owner>\w+)[^)]*\) |\*)?{_NAME}"
+    r"(?=\s*(?:[{(<\[]|$)| do\b)",
+    rf"{_MODIFIERS}(?:(?:const|let|var) )?{_NAME}(?::[^=]+)? = (?:\w+\()?(?:async )?"
+    r"(?:function\b[\w$* ]*\(|\w+ =>|(?:<.*>)?\([^()]*\)(?::[^=]+)? =>)",
 ]
 # C, Java, shell, and methods in JavaScript: a name, its parameters, and a brace.
 _SIGNATURE = (
-    r"(?!(?:if|else|for|while|switch|catch|return|do|new|await|using|match|go|defer)\b)"
-    rf"(?:[\w:<>\[\],]++[ *&]++)*{_NAME} ?\([^;=\"']*+(?<=\{{)$"
+    r"(?!(?:if|else|for|while|switch|catch|try|return|do|new|await|using|match|function)\b)"
+    rf"(?:[\w:<>\[\],.?@]++[ *&]++)*\*?{_NAME}(?:<[^(]*>)? ?\(\)[^;=]*?\{{(?:$|.*\}}$)"
 )
-_GOES_ON = re.compile(r"[)\]}{>]|(?:end|where)\b")
-_ASIDE = ("#", "//")
+_GOES_ON = re.compile(r"[)\]}{>]|(?:end|where)\b(?! ?[=(.,:])")
+_TYPEDEF_END = re.compile(r"\} ?(\w+);")
 _DECORATION = ("@", "#[")
 
 
@@ -44,7 +51,9 @@ class Section(Struct):
 
 
 def outline(name: str, text: str) -> list[Section]:
-    return _headings(text) if name.lower().endswith(_MARKDOWN) else _definitions(text)
+    if name.lower().endswith(_MARKDOWN):
+        return _headings(text)
+    return _definitions(statements(name, text))
 
 
 def _headings(text: str) -> list[Section]:
@@ -65,43 +74,46 @@ def _headings(text: str) -> list[Section]:
     return sections
 
 
-def _definitions(text: str) -> list[Section]:
+def _definitions(lines: Iterable[Statement]) -> list[Section]:
     patterns = [re.compile(pattern) for pattern in (*_DEFINITIONS, _SIGNATURE)]
     sections: list[Section] = []
     opened: list[tuple[int, Section]] = []
     decorated_from = decorated_at = previous = 0
-    for number, indent, code in _statements(text):
-        while opened and _ends(opened[-1][0], indent, code):
+    for line in lines:
+        while opened and _ends(opened[-1][0], line):
             opened.pop()[1].last = previous
-        if found := next(filter(None, (pattern.match(code) for pattern in patterns)), None):
-            name = f"{opened[-1][1].name[-_MAX_LINE:]}.{found['name']}" if opened else found["name"]
-            kind = found.groupdict().get("kind") or "function"
-            sections.append(Section(name, kind, decorated_from or number, number))
-            opened.append((indent, sections[-1]))
-        if code.startswith(_DECORATION):
-            decorated_from, decorated_at = decorated_from or number, indent
-        elif found or _ends(decorated_at, indent, code):
+        depth, parent = opened[-1] if opened else (0, None)
+        if parent and depth == line.indent and (alias := _TYPEDEF_END.match(line.code)):
+            parent.name = parent.name or alias[1]
+        # In a function, what looks like a signature is a call or a macro with a block.
+        likely = patterns[:-1] if parent and parent.kind == "function" else patterns
+        if section := _section(line, likely, parent):
+            section.first, decorated_from = decorated_from or line.number, 0
+            sections.append(section)
+            opened.append((line.indent, section))
+        elif line.code.startswith(_DECORATION):
+            decorated_from, decorated_at = decorated_from or line.number, line.indent
+        elif _ends(decorated_at, line):
             decorated_from = 0
-        previous = number
+        previous = line.number
     for _, section in opened:
         section.last = previous
-    return sections
+    return [section for section in sections if section.name]
 
 
-def _ends(opened_at: int, indent: int, code: str) -> bool:
+def _section(
+    line: Statement, patterns: list[re.Pattern[str]], parent: Section | None
+) -> Section | None:
+    texts = dict.fromkeys((line.code, line.head))
+    matches = (pattern.match(text) for text in texts for pattern in patterns)
+    if not (found := next(filter(None, matches), None)):
+        return None
+    parts = found.groupdict()
+    owner = parent.name[-MAX_LINE:] if parent else parts.get("owner")
+    name = f"{owner}.{found['name']}" if owner else found["name"]
+    return Section(name, parts.get("kind") or "function", line.number, line.number)
+
+
+def _ends(opened_at: int, line: Statement) -> bool:
     """Whether this line lies beyond what began at the indentation `opened_at`."""
-    return indent < opened_at or (indent == opened_at and not _GOES_ON.match(code))
-
-
-def _statements(text: str) -> Iterator[tuple[int, int, str]]:
-    """The number, indentation and start of each line of code. A long string counts as indented."""
-    lines = text.split("\n")
-    in_string = False
-    for number, line in enumerate(lines, 1):
-        code = line.strip()[:_MAX_LINE]
-        if in_string:
-            yield number, len(text), ""
-        elif code and (not code.startswith(_ASIDE) or code.startswith(_DECORATION)):
-            brace_follows = number < len(lines) and lines[number].strip() == "{"
-            yield number, len(line) - len(line.lstrip()), f"{code} {{" if brace_follows else code
-        in_string ^= line.count('"""') % 2 == 1
+    return line.indent < opened_at or (line.indent == opened_at and not _GOES_ON.match(line.code))

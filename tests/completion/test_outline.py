@@ -42,6 +42,147 @@ GO = "type Proxy struct {\n\tx int\n}\n\nfunc (p *Proxy) Serve(w W) error {\n\tr
 RUST = "#[derive(Debug)]\npub struct A;\nimpl<T> Show for A {\n    pub fn show(&self) {\n    }\n}\n"
 C = "static int\nhelper(void)\n{\n}\nint *main(char **argv) {\n  run(1);\n}\nint proto(void);\n"
 RUBY = "module Shop\n  def open?\n    true\n  end\nend\n"
+AWKWARD = {
+    "A.java": """\
+public class A<T> extends B {
+    @Override
+    public Map<String, List<T>> load(String a) throws IOException {
+        try (var x = open()) {
+        }
+        synchronized (this) {
+        }
+    }
+    /**
+     * doc
+     */
+    public A(int a,
+             int b) {
+    }
+    public static <T extends X> List<? extends T> gen(@Named("x") T t) {
+    }
+    public record P(int x) {
+    }
+    void one() { run(); }
+    abstract void no(int a);
+}
+""",
+    "a.ts": """\
+export class S {
+  constructor(
+    private a: A,
+  ) {
+  }
+  async get<T>(id: string, o = {}): Promise<T> {
+    describe(name, function () {
+    });
+    useEffect(() => {
+    });
+    foo(a, {
+    });
+  }
+  handle = (e) => {
+  };
+  get size() { return 1; }
+  #priv(a = "x") {
+  }
+}
+export const q = `
+class Fake {
+`;
+export function *gen() {
+}
+export const C: React.FC<P> = ({ a }) => {
+  const v = (
+    1
+  );
+};
+export const M = memo(function M() {
+});
+export type U =
+  | A
+  | B;
+module.exports.run = function (a) {
+};
+function $x() {
+}
+""",
+    "a.go": """\
+func (s *S[T]) Run(
+\ta int,
+) error {
+loop:
+\tfor {
+\t}
+\tq := `
+select 1
+`
+\tt.Run(name, func(t *testing.T) {
+\t})
+\treturn nil
+}
+
+// Next does.
+type ID string
+type H func(a int) error
+func Map[T any](a T) {
+}
+""",
+    "a.rs": """\
+impl<'a, T: Into<X>> fmt::Display for Foo<'a, T>
+where
+    T: X,
+{
+    pub(crate) async fn a<T>(&self) -> u8 {
+        if let Some(x) = y {
+        }
+        match x {
+            Some(Foo {
+                a }) => 1,
+        }
+    }
+}
+pub extern "C" fn c() {
+}
+macro_rules! m {
+}
+pub trait T: Send {
+    fn x(&self);
+}
+mod tests;
+""",
+    "a.c": """\
+static int foo(struct a *x,
+\t       int y)
+{
+\tstruct b z;
+\tint n;
+\tlist_for_each(a, b) {
+\t}
+#ifdef X
+\tgoto out;
+#endif
+out:
+\treturn 0;
+}
+/*
+ * doc
+ */
+struct s *make(void) {
+}
+typedef struct {
+  int a;
+} thing;
+int fwd(void);
+int Foo::bar(int a) const {
+}
+class K {
+public:
+  void m() {
+  }
+};
+""",
+    "a.py": "def a():\n    x = '\"\"\"'\n    y = '''\ndef no():\n'''\nend = 1\nraw = function\n",
+}
 MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThree\n=====\nend\n"
 
 
@@ -54,12 +195,73 @@ MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThr
             TYPESCRIPT,
             [("Cart", 1, 8), ("Cart.total", 2, 7), ("load", 9, 10), ("Item", 12, 13)],
         ),
-        ("a.go", GO, [("Proxy", 1, 3), ("Serve", 5, 7)]),
+        ("a.go", GO, [("Proxy", 1, 3), ("Proxy.Serve", 5, 7)]),
         ("a.rs", RUST, [("A", 1, 2), ("A", 3, 6), ("A.show", 4, 5)]),
         ("a.c", C, [("helper", 2, 4), ("main", 5, 7)]),
         ("a.rb", RUBY, [("Shop", 1, 5), ("Shop.open?", 2, 4)]),
         ("a.sh", "build() {\n  make\n}\n", [("build", 1, 3)]),
         ("A.MD", MARKDOWN, [("One", 4, 10), ("Two `b`", 8, 10), ("Three", 11, 13)]),
+        (
+            "A.java",
+            AWKWARD["A.java"],
+            [
+                ("A", 1, 21),
+                ("A.load", 2, 8),
+                ("A.A", 12, 14),
+                ("A.gen", 15, 16),
+                ("A.P", 17, 18),
+                ("A.one", 19, 19),
+            ],
+        ),
+        (
+            "a.ts",
+            AWKWARD["a.ts"],
+            [
+                ("S", 1, 19),
+                ("S.constructor", 2, 5),
+                ("S.get", 6, 13),
+                ("S.handle", 14, 15),
+                ("S.size", 16, 16),
+                ("S.#priv", 17, 18),
+                ("gen", 23, 24),
+                ("C", 25, 29),
+                ("M", 30, 31),
+                ("U", 32, 34),
+                ("module.exports.run", 35, 36),
+                ("$x", 37, 38),
+            ],
+        ),
+        (
+            "a.go",
+            AWKWARD["a.go"],
+            [("S.Run", 1, 13), ("ID", 16, 16), ("H", 17, 17), ("Map", 18, 19)],
+        ),
+        (
+            "a.rs",
+            AWKWARD["a.rs"],
+            [
+                ("Foo", 1, 13),
+                ("Foo.a", 5, 12),
+                ("c", 14, 15),
+                ("m", 16, 17),
+                ("T", 18, 20),
+                ("T.x", 19, 19),
+                ("tests", 21, 21),
+            ],
+        ),
+        (
+            "a.c",
+            AWKWARD["a.c"],
+            [
+                ("foo", 1, 13),
+                ("make", 17, 18),
+                ("thing", 19, 21),
+                ("Foo::bar", 23, 24),
+                ("K", 25, 29),
+                ("K.m", 27, 28),
+            ],
+        ),
+        ("a.py", AWKWARD["a.py"], [("a", 1, 5)]),
         ("a.txt", "class is over\nthe function of this (part)\n", []),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 6 else "",
@@ -68,10 +270,24 @@ def test_sections(name, text, sections):
     assert [(each.name, each.first, each.last) for each in outline(name, text)] == sections
 
 
-PIECES = ["def f(", "class A:", "@x", "}", "{", ")", "\n", "  ", '"""', "# h", "---\n", "f() {"]
+PIECES = [
+    "def f(",
+    "class A:",
+    "@x",
+    "}",
+    "{",
+    ")",
+    "\n",
+    "  ",
+    '"""',
+    "# h",
+    "---\n",
+    "f() {",
+    "/*",
+]
 
 
-@given(st.sampled_from(["a.py", "a.md"]), st.lists(st.sampled_from(PIECES)).map("".join))
+@given(st.sampled_from(["a.py", "a.md", "a.ts"]), st.lists(st.sampled_from(PIECES)).map("".join))
 def test_every_section_is_a_valid_range(name, text):
     lines = text.count("\n") + 1
     assert all(1 <= each.first <= each.last <= lines for each in outline(name, text))
