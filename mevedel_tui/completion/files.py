@@ -16,8 +16,9 @@ from ..resolver.operations import Child, Children, Load
 from ..values.draft import Draft
 from ..values.text import well_formed
 from .index import FileIndex, Match
-from .matching import Option, holds_letters, matching, menu
+from .matching import Option, abbreviates, holds_letters, matching, menu
 from .outline import Section, outline
+from .shards import composed, name_of
 from .source import MAX_CANDIDATES, Completion, Typed
 
 MAX_FOLDER_ENTRIES = 1000
@@ -28,6 +29,7 @@ _KINDS = {
     "agent:": "delegate to an agent",
     "mcp:": "a resource of an MCP server",
 }
+_NO_WORD = re.compile(r"[./~]|[^aeiouy]*\Z", re.IGNORECASE)
 _RANGE = re.compile(r"L[0-9]")
 
 
@@ -39,14 +41,15 @@ class FileSource:
 
     async def __call__(self, typed: Typed) -> Completion | None:
         file, _, section = typed.query.rpartition("#")
-        if len(file) > 0 and await asyncio.to_thread(self._has_sections, file, typed.query):
+        if file != "" and await asyncio.to_thread(self._has_sections, file, typed.query):
             return await self._sections(typed, file, section)
         folder = typed.query[: typed.query.rfind("/") + 1]
         if not self._is_allowed(self._places.absolute(folder)):
             return None
         options, note = await self._files(typed, folder)
-        exact = await self._is_exact(typed)
-        return menu(typed, [*_kinds(typed), *options][:MAX_CANDIDATES], typed.query, exact, note)
+        options = [*_kinds(typed), *options][:MAX_CANDIDATES]
+        exact = not options or not _means(typed, options[0].label) or await self._is_exact(typed)
+        return menu(typed, options, typed.query, exact, note)
 
     async def _files(self, typed: Typed, folder: str) -> tuple[list[Option], str]:
         name = typed.query.removeprefix(folder)
@@ -137,6 +140,15 @@ class FileSource:
 
 
 _outline = lru_cache(maxsize=1)(outline)  # each key after `#` asks about the same text
+
+
+def _means(typed: Typed, label: str) -> bool:
+    """Whether Enter may put this row in place of what was typed: not for `@bob` or `gone.py`."""
+    if typed.prefix == "@":
+        return bool(_NO_WORD.match(typed.query)) or abbreviates(typed.query, label)
+    name = typed.query.rpartition("/")[2]
+    is_whole_name = "." in name[1:]
+    return not is_whole_name or composed(name_of(label)).lower().startswith(composed(name).lower())
 
 
 def _kinds(typed: Typed) -> list[Option]:

@@ -22,7 +22,7 @@ from .git import changed_files, tracked_though_ignored
 from .matching import scores
 from .ranking import Reasons, Standing, ranked
 from .scanning import Scan
-from .shards import SHARD_PATHS, Shard
+from .shards import SHARD_PATHS, Shard, composed
 
 MAX_QUERY_CHARS = 256
 MAX_WAIT_SECONDS = 2  # for a listing, when nothing good is found without it
@@ -58,7 +58,7 @@ class FileIndex:
         self._used: dict[str, int] = {}
         self._uses = count(1)
         self._changed: frozenset[str] = frozenset()
-        self._tracked: list[Shard] = []  # by git, though ripgrep ignores them
+        self._unlisted: list[Shard] = []  # by ripgrep: links, and ignored files that git tracks
         self._checked_at = self._renewed_at = 0.0
         self._lock = threading.Lock()
         self._lister: threading.Thread | None = None
@@ -78,7 +78,7 @@ class FileIndex:
 
         An empty query finds those that were used or changed.
         """
-        query = well_formed(query[:MAX_QUERY_CHARS])
+        query = composed(well_formed(query[:MAX_QUERY_CHARS]))
         return await within_budget(lambda budget: self._search(query, limit, also, budget))
 
     def settle(self) -> None:
@@ -107,7 +107,7 @@ class FileIndex:
         return not scan or (scan.is_done and not scan.note and scan.files < _SMALL_FILES)
 
     def _shards(self) -> list[Shard]:
-        return [*(self._scan.shards if self._scan else ()), *self._tracked]
+        return [*(self._scan.shards if self._scan else ()), *self._unlisted]
 
     def _best(
         self, query: str, limit: int, also: Sequence[str], budget: Budget
@@ -173,18 +173,18 @@ class FileIndex:
             new.run()
             self._scan = new
             if is_due and not new.note and not (self._git and self._git.is_alive()):
-                self._git = _in_background(self._ask_git)
+                self._git = _in_background(lambda: self._supplement(new))
         self._checked_at = time.monotonic()
 
     def _is_old(self, scan: Scan) -> bool:
         age = time.monotonic() - self._renewed_at
         return age > max(_RELIST_SECONDS, _RELIST_COST * scan.seconds)
 
-    def _ask_git(self) -> None:
+    def _supplement(self, scan: Scan) -> None:
         self._changed = changed_files(self._places.root)
-        tracked = tracked_though_ignored(self._places.root)
-        starts = range(0, len(tracked), SHARD_PATHS)
-        self._tracked = [Shard(tracked[start : start + SHARD_PATHS]) for start in starts]
+        paths = [*tracked_though_ignored(self._places.root), *scan.linked_files()]
+        starts = range(0, len(paths), SHARD_PATHS)
+        self._unlisted = [Shard(paths[start : start + SHARD_PATHS]) for start in starts]
 
 
 def _in_background(work: Callable[[], None]) -> threading.Thread:

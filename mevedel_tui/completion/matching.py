@@ -1,12 +1,16 @@
 """Fuzzy matching of short lists, and the letters that a row shows as matched."""
 
+import re
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from ..values.draft import Draft
 from ..values.text import one_line, well_formed
+from .shards import composed
 from .source import MAX_CANDIDATES, Candidate, Completion, Typed
+
+_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+|[\W_]")
 
 
 class Option(Struct, frozen=True):
@@ -63,18 +67,42 @@ def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
     """The score of each label that holds the query's letters in order, by index, best first."""
     from frizbee import Matcher
 
-    matches = Matcher(well_formed(query), casing="ignore").match_list(
-        list(map(well_formed, labels))
-    )
+    matcher = Matcher(composed(well_formed(query)), casing="ignore")
+    matches = matcher.match_list([composed(well_formed(label)) for label in labels])
     return {match.index: match.score for match in matches}
+
+
+def abbreviates(query: str, label: str) -> bool:
+    """Whether a person would shorten `label` so, unlike a word whose letters just occur in it.
+
+    Each letter starts a word, follows the last, or is a consonant further on in the same word.
+    """
+    wanted, words = composed(query).lower(), _WORD.findall(composed(label))
+    if wanted in "".join(words).lower():
+        return True
+    done = {0}  # how many letters the words so far can account for
+    for word in map(str.lower, words):
+        done |= {count for start in done for count in _spelt_by(word, wanted, start)}
+    return len(wanted) in done
+
+
+def _spelt_by(word: str, wanted: str, start: int) -> range:
+    """How far into `wanted` this word can carry on from `start`."""
+    at, end = 0, start
+    for letter in wanted[start:]:
+        found = word.find(letter, at)
+        if found < 0 or (found > at and (at == 0 or letter in "aeiou")):
+            break
+        at, end = found + 1, end + 1
+    return range(start, end + 1)
 
 
 def holds_letters(query: str) -> Callable[[str], bool]:
     """A test of whether a name holds the query's letters in order."""
-    wanted = query.lower()
+    wanted = composed(query).lower()
 
     def holds(name: str) -> bool:
-        letters = iter(name.lower())
+        letters = iter(composed(name).lower())
         return all(letter in letters for letter in wanted)
 
     return holds
@@ -106,6 +134,6 @@ def _lowered(text: str) -> str:
 
 
 def _row(option: Option, query: str) -> Candidate:
-    label = one_line(option.label)
-    letters = matched_letters(query, label)
+    label = composed(one_line(option.label))
+    letters = matched_letters(composed(query), label)
     return Candidate(label, one_line(option.note), letters, option.insert, option.final)

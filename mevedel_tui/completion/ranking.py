@@ -6,7 +6,7 @@ from typing import NamedTuple
 from msgspec import Struct
 
 from .matching import scores
-from .shards import name_of
+from .shards import composed, name_of
 
 
 class Standing(Struct, frozen=True):
@@ -38,12 +38,13 @@ def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[s
     wanted = query.lower()
     typed_path = standing.here.lower() + wanted
     last_part = name_of(wanted)
+    stem = _run_together(last_part)
     by_name = scores(query, [name_of(path) for path in paths])
     by_path = scores(query, paths)
 
     def reasons(index: int) -> Reasons:
         path = paths[index]
-        lowered = path.lower()
+        lowered = composed(path).lower()
         name = name_of(lowered)
         return Reasons(
             is_the_path=lowered == typed_path,
@@ -52,7 +53,7 @@ def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[s
             last_used=standing.used.get(path, 0),
             is_changed=path in standing.changed,
             continues_the_path=path in standing.listed and name.startswith(last_part),
-            is_the_stem=name.partition(".")[0] == last_part,
+            is_the_stem=_run_together(name.partition(".")[0]) == stem,
             starts_the_name=name.startswith(last_part),
             is_in_the_name=last_part in name,
             score=by_name.get(index) or by_path[index],
@@ -62,3 +63,8 @@ def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[s
 
     judged = [(paths[index], reasons(index)) for index in sorted(by_path, key=paths.__getitem__)]
     return sorted(judged, key=lambda each: each[1], reverse=True)
+
+
+def _run_together(name: str) -> str:
+    """So that `TextArea` is the stem of `_text_area.py`."""
+    return name.replace("_", "").replace("-", "")

@@ -6,9 +6,11 @@ It honours ignore files, enters submodules, sees untracked files and follows no 
 import os
 import time
 from collections.abc import Iterator
+from contextlib import suppress
 
 from ..resolver.errors import ResolverError
 from ..resolver.ripgrep import VERSION_CONTROL, ripgrep
+from ..values.text import well_formed
 from ..workspace.places import Places
 from .background import started, utf8_names
 from .shards import SHARD_PATHS, Shard
@@ -51,6 +53,14 @@ class Scan:
         """Whether a file has come or gone in any of its folders since it began."""
         since, until = self._began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
         return any(since <= _changed_at(f"{self._root}/{each}") <= until for each in self._folders)
+
+    def linked_files(self) -> list[str]:
+        """Those in its folders. ripgrep lists a link only if it may follow every link."""
+        links: list[str] = []
+        for folder in self._folders:
+            with suppress(OSError), os.scandir(f"{self._root}/{folder}") as entries:
+                links += (folder + e.name for e in entries if e.is_symlink() and os.path.isfile(e))
+        return [link for link in links if well_formed(link) == link]
 
     def _take_listing(self) -> None:
         limit = MAX_FILES_AT_HOME if self._is_home else MAX_FILES

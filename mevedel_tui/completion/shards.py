@@ -1,5 +1,6 @@
 """Paths packed for fuzzy search, in pieces small enough that no step holds the GIL for long."""
 
+import unicodedata
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
@@ -21,11 +22,9 @@ class Shard:
         ordered = sorted(paths, key=len)
         self._text = "".join(ordered)
         self._offsets = array("I", accumulate(map(len, ordered), initial=0))
-        self._paths = Haystacks(ordered)
-        self._names = Haystacks(list(map(name_of, ordered)))
-
-    def __len__(self) -> int:
-        return len(self._offsets) - 1
+        searched = ordered if self._text.isascii() else list(map(composed, ordered))
+        self._paths = Haystacks(searched)
+        self._names = Haystacks(list(map(name_of, searched)))
 
     def __getitem__(self, index: int) -> str:
         return self._text[self._offsets[index] : self._offsets[index + 1]]
@@ -36,6 +35,11 @@ class Shard:
 
     def by_name(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
         return ((match.score, match.index) for match in matcher.match_list(self._names))
+
+
+def composed(text: str) -> str:
+    """Accents and Hangul as keyboards type them. macOS stores many names taken apart."""
+    return unicodedata.normalize("NFC", text)
 
 
 def name_of(path: str) -> str:

@@ -1,5 +1,6 @@
 import asyncio
 import threading
+from unicodedata import normalize
 
 import pytest
 
@@ -16,9 +17,33 @@ def started(menu):
 
 
 async def test_names_rank_by_how_plainly_they_match(menu, files):
-    order = ["x/y/cart.py", "carts.py", "my_cart_x.py", "c_a_r_t.py", "ca/rt.py"]
+    order = ["x/y/cart.py", "carts.py", "my_cart_x.py", "c_a_r_t_x.py", "ca/rt.py"]
     files(*order)
     assert await menu.labels("@cart") == order
+
+
+async def test_a_stem_matches_whatever_parts_its_words(menu, files):
+    files("_text_area_theme.py", "widgets/_text_area.py")
+    assert (await menu.first("@TextArea")).label == "widgets/_text_area.py"
+
+
+@pytest.mark.parametrize(("stored", "typed"), [("NFD", "NFC"), ("NFC", "NFD")])
+@pytest.mark.parametrize("word", ["résumé", "회의록"])
+async def test_accent_forms_find_each_other(menu, files, word, stored, typed):
+    (path,) = files(f"docs/{normalize(stored, word)}.md")
+    for prefix in ("@", "@file:docs/"):
+        candidate = await menu.first(prefix + normalize(typed, word))
+        assert candidate.insert.bindings[0].target.path == str(path)
+        assert word in "".join(candidate.label[at] for at in candidate.matched)
+
+
+async def test_linked_files_are_found_unless_they_lead_to_what_is_withheld(menu, files, root, home):
+    (home / "private.md").touch()
+    (root / "docs").mkdir()
+    (root / "docs/guide-in.md").symlink_to(files("docs/a.md")[0])
+    (root / "docs/guide-out.md").symlink_to(home / "private.md")
+    (root / "docs/guide-loop.md").symlink_to("guide-loop.md")
+    assert await started(menu).labels("@guide") == ["docs/guide-in.md"]
 
 
 async def test_ranking_comes_before_cutting(menu, files):
