@@ -23,6 +23,7 @@ from .values.entries import ROOT, Notice, Reply, ToolResult
 from .values.errors import MevedelError
 from .values.text import one_line, printable
 
+_STOPS = {"length": "The reply reached the model's output limit.", "interrupted": "Interrupted."}
 _NEEDS_A_SCREEN = "That needs a screen. Give the command its argument, or run without -p."
 
 
@@ -37,6 +38,7 @@ class _Headless:
         self._failed = False
         self._last = ""  # the newest character on stdout
         self._between_replies = False
+        self._reported = len(controller.services.log.entries)
 
     async def run(self, first: Submission, dry_run: bool) -> int:
         controller = self._controller
@@ -106,15 +108,22 @@ class _Headless:
             self._write(terminal_safe(msgspec.json.encode(event).decode()) + "\n")
         if event.conversation == ROOT:
             self._narrate(event)
+        self._catch_up(event)
+
+    def _catch_up(self, event: events.Event) -> None:
+        """A screen reads a replaced conversation afresh, but a stream needs the new entries."""
+        self._reported += isinstance(event, events.Logged)
+        if isinstance(event, events.Replaced):
+            for entry in self._controller.services.log.entries[self._reported :]:
+                self._hear(events.Logged(entry, conversation=entry.conversation))
 
     def _narrate(self, event: events.Event) -> None:
         match event:
             case events.TextDelta(text=text) if not self._as_json:
                 gap, self._between_replies = "\n" * self._between_replies, False
                 self._write(gap + printable(text.replace("\r", "")))
-            case events.Logged(entry=Reply()) if self._last and not self._as_json:
-                self._write("" if self._last == "\n" else "\n")
-                self._between_replies = True
+            case events.Logged(entry=Reply() as reply):
+                self._end_reply(reply)
             case events.Logged(entry=Notice(text=text)) | events.Said(text=text):
                 _tell(text)
             case events.Logged(entry=ToolResult() as result):
@@ -122,6 +131,13 @@ class _Headless:
                 _tell(one_line(f"{result.tool} {result.title}: {outcome}"))
             case events.Retrying(reason=reason, seconds=seconds):
                 _tell(f"{reason} Trying again in {seconds:.0f} s.")
+
+    def _end_reply(self, reply: Reply) -> None:
+        if self._last and not self._as_json:
+            self._write("" if self._last == "\n" else "\n")
+            self._between_replies = True
+        if reply.stop in _STOPS:
+            _tell(_STOPS[reply.stop])
 
     def _write(self, text: str) -> None:
         try:

@@ -29,7 +29,8 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
             ending = "done"
     except asyncio.CancelledError:
         ending = "interrupted"
-        _notice(conversation, Notice("Interrupted."))
+        if not _ends_in_an_interrupted_reply(conversation):
+            _notice(conversation, Notice("Interrupted."))
     except (MevedelError, OSError) as error:
         _notice(conversation, Notice(str(error), "error"))
     finally:
@@ -56,7 +57,8 @@ async def _steps(conversation: Conversation) -> None:
         segment = conversation.context.segment
         reply = await next_reply(conversation)
         compactions = 0 if conversation.context.segment is segment else compactions + 1
-        _remark_on(conversation, reply)
+        if not (reply.message.calls or reply.message.text.strip()):
+            conversation.record(Notice("The model's reply is empty. /retry asks again.", "warning"))
         await run_calls(conversation, reply.message.calls)
         if await _steer(conversation):
             continue
@@ -83,11 +85,9 @@ async def _steer(conversation: Conversation) -> bool:
     return steered
 
 
-def _remark_on(conversation: Conversation, reply: Reply) -> None:
-    if reply.stop == "length":
-        conversation.record(Notice("The reply stopped at the model's output limit.", "warning"))
-    elif not (reply.message.calls or reply.message.text.strip()):
-        conversation.record(Notice("The model's reply is empty. /retry asks again.", "warning"))
+def _ends_in_an_interrupted_reply(conversation: Conversation) -> bool:
+    """The fronts say so themselves then."""
+    return any(isinstance(e, Reply) and e.stop == "interrupted" for e in conversation.branch[-1:])
 
 
 async def _stop_is_blocked(conversation: Conversation, reply: Reply) -> bool:

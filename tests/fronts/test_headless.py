@@ -102,3 +102,14 @@ def test_a_reader_that_leaves_early_ends_the_turn_quietly(root, model):
         process.stdout.read(4)
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"Interrupted.\n", 1)
+
+
+def test_json_has_every_entry_even_of_a_compaction(root, model, places):
+    out = mevedel("-p", "hi", "--json", cwd=root)[1]
+    model.enqueue(Reply("The maximum context length is 8192 tokens.", status=400))
+    out += mevedel("-p", "more", "--json", "--continue", cwd=root)[1]
+    events = [json.loads(line) for line in out.splitlines()]
+    (log,) = places.state.glob("sessions/*/log.jsonl")
+    stored = [json.loads(line) for line in log.read_bytes().splitlines()[1:]]
+    assert [event["entry"] for event in events if event["type"] == "logged"] == stored
+    assert any(entry.get("summary") for entry in stored)
