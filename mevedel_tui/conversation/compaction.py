@@ -24,6 +24,10 @@ _EXCERPT = 2_000  # characters of one result or call that the summariser gets
 _SMALLEST_PART = 1_000
 
 
+class NoSummaryError(MevedelError):
+    pass
+
+
 def is_due(conversation: Conversation, tokens: int) -> bool:
     """Not for a short history: a summary of it would lose detail and free no room."""
     usable = usable_window(conversation.model)
@@ -44,6 +48,20 @@ async def compact(conversation: Conversation, focus: str = "") -> None:
         raise MevedelError("There is nothing to compact yet.")
     conversation.services.say("Summarising the conversation to make room…")
     summary = await summarise(conversation, conversation.context.history, focus)
+    await _begin_segment(conversation, summary)
+
+
+async def make_room(conversation: Conversation) -> None:
+    """Compact, even if the model will not summarise, since no request could go otherwise."""
+    try:
+        await compact(conversation)
+    except NoSummaryError:
+        conversation.services.warn("The model wrote no summary, so an excerpt stands in for it.")
+        transcript = await asyncio.to_thread(_transcript, conversation.context.history)
+        await _begin_segment(conversation, _excerpt(transcript))
+
+
+async def _begin_segment(conversation: Conversation, summary: str) -> None:
     await deliver_again(conversation, Context(), summary)
     await deliver(conversation, None)  # the agents' results that the model has yet to see
     try:
@@ -61,7 +79,7 @@ async def journal(conversation: Conversation, digest: str) -> str:
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
     """Fold the transcript into a summary a part at a time, so that its size does not matter."""
     await conversation.services.ready()
-    rest = await asyncio.to_thread(lambda: "\n\n".join(filter(None, map(_retold, entries))))
+    rest = await asyncio.to_thread(_transcript, entries)
     size, summary = usable_window(conversation.model) * 2, ""
     while rest:
         try:
@@ -80,13 +98,17 @@ def _compactable_tokens(conversation: Conversation) -> int:
 
 
 async def _ask(conversation: Conversation, text: str) -> str:
-    """Nothing can drop a summary, so one that rambles is cut to a quarter of the window."""
     model = conversation.model
     body = build_body(model, Request(wording.SUMMARISER, (UserMessage((text,)),)))
     reply = await conversation.services.client.stream(model, body, lambda event: None)
     if not reply.message.text.strip():
-        raise MevedelError("The model wrote no summary, so nothing was compacted. Try again.")
+        raise NoSummaryError("The model wrote no summary, so nothing has changed. Try again.")
+    # Nothing can drop a summary, so one that rambles is cut to a quarter of the window.
     return _excerpt(reply.message.text.strip(), usable_window(model))
+
+
+def _transcript(entries: Sequence[Visible]) -> str:
+    return "\n\n".join(filter(None, map(_retold, entries)))
 
 
 def _retold(entry: Visible) -> str:

@@ -16,7 +16,7 @@ from ..values.errors import MevedelError
 from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from ..values.messages import AssistantMessage
 from ..values.text import well_formed
-from .compaction import can_compact, compact, is_due
+from .compaction import can_compact, is_due, make_room
 from .context import looks_truncated
 from .conversation import Conversation
 from .delivery import commit_grants, take_back
@@ -47,7 +47,7 @@ async def _within_window(conversation: Conversation) -> Reply:
         except ContextOverflowError:
             if not can_compact(conversation):
                 raise
-    await compact(conversation)
+    await make_room(conversation)
     return await _with_accepted_media(conversation)
 
 

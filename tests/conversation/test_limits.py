@@ -112,3 +112,10 @@ def noise(root, edge):
         root / name, compress_level=0
     )
     return name
+
+
+async def test_a_model_that_writes_no_summary_does_not_block_a_full_session(client):
+    await client.send("opening_words " + "filler " * 3000)
+    await client.send("next", overflow(), "")
+    assert "excerpt" in client.told and client.last_message.endswith("next")
+    assert "opening_words" in client.sent and client.sent.count("filler") < 300
