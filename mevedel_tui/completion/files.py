@@ -16,9 +16,8 @@ from ..resolver.operations import Child, Children, Load
 from ..values.draft import Draft
 from ..values.text import well_formed
 from .index import FileIndex, Match
-from .matching import Option, abbreviates, holds_letters, matching, menu
+from .matching import Option, holds_letters, matching, menu
 from .outline import Section, outline
-from .shards import composed, name_of
 from .source import MAX_CANDIDATES, Completion, Typed
 
 MAX_FOLDER_ENTRIES = 1000
@@ -29,7 +28,6 @@ _KINDS = {
     "agent:": "delegate to an agent",
     "mcp:": "a resource of an MCP server",
 }
-_NO_WORD = re.compile(r"[./~]|[^aeiouy]*\Z", re.IGNORECASE)
 _RANGE = re.compile(r"L[0-9]")
 
 
@@ -48,7 +46,7 @@ class FileSource:
             return None
         options, note = await self._files(typed, folder)
         options = [*_kinds(typed), *options][:MAX_CANDIDATES]
-        exact = not options or not _means(typed, options[0].label) or await self._is_exact(typed)
+        exact = not options or await self._is_exact(typed)
         return menu(typed, options, typed.query, exact, note)
 
     async def _files(self, typed: Typed, folder: str) -> tuple[list[Option], str]:
@@ -140,15 +138,6 @@ class FileSource:
 
 
 _outline = lru_cache(maxsize=1)(outline)  # each key after `#` asks about the same text
-
-
-def _means(typed: Typed, label: str) -> bool:
-    """Whether Enter may put this row in place of what was typed: not for `@bob` or `gone.py`."""
-    if typed.prefix == "@":
-        return bool(_NO_WORD.match(typed.query)) or abbreviates(typed.query, label)
-    name = typed.query.rpartition("/")[2]
-    is_whole_name = "." in name[1:]
-    return not is_whole_name or composed(name_of(label)).lower().startswith(composed(name).lower())
 
 
 def _kinds(typed: Typed) -> list[Option]:

@@ -1,6 +1,5 @@
 """Fuzzy matching of short lists, and the letters that a row shows as matched."""
 
-import re
 from collections.abc import Callable, Sequence
 
 from msgspec import Struct
@@ -9,8 +8,6 @@ from ..values.draft import Draft
 from ..values.text import one_line, well_formed
 from .shards import composed
 from .source import MAX_CANDIDATES, Candidate, Completion, Typed
-
-_WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[^\W_A-Z]+|[\W_]")
 
 
 class Option(Struct, frozen=True):
@@ -70,31 +67,6 @@ def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
     matcher = Matcher(composed(well_formed(query)), casing="ignore")
     matches = matcher.match_list([composed(well_formed(label)) for label in labels])
     return {match.index: match.score for match in matches}
-
-
-def abbreviates(query: str, label: str) -> bool:
-    """Whether a person would shorten `label` so, unlike a word whose letters just occur in it.
-
-    Each letter starts a word, follows the last, or is a consonant further on in the same word.
-    """
-    wanted, words = composed(query).lower(), _WORD.findall(composed(label))
-    if wanted in "".join(words).lower():
-        return True
-    done = {0}  # how many letters the words so far can account for
-    for word in map(str.lower, words):
-        done |= {count for start in done for count in _spelt_by(word, wanted, start)}
-    return len(wanted) in done
-
-
-def _spelt_by(word: str, wanted: str, start: int) -> range:
-    """How far into `wanted` this word can carry on from `start`."""
-    at, end = 0, start
-    for letter in wanted[start:]:
-        found = word.find(letter, at)
-        if found < 0 or (found > at and (at == 0 or letter in "aeiou")):
-            break
-        at, end = found + 1, end + 1
-    return range(start, end + 1)
 
 
 def holds_letters(query: str) -> Callable[[str], bool]:

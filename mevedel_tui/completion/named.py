@@ -13,7 +13,7 @@ from ..mentions.world import World
 from ..values.draft import Draft
 from ..values.text import counted
 from ..workspace.references import Reference
-from .matching import Option, abbreviates, offer
+from .matching import Option, offer
 from .source import Completion, Typed
 
 _LAST_TERM = re.compile(r"(?<![^\s()])[^\s()]*\Z")
@@ -58,13 +58,7 @@ async def complete_skill(world: World, typed: Typed) -> Completion | None:
         for skill in skills
     ]
     is_known = any(skill.plain_name in typed.names for skill in skills)
-    is_meant = typed.start == 0 or any(_begins(typed.query, skill.name) for skill in skills)
-    return offer(typed, options, typed.query, exact=is_known or not is_meant)
-
-
-def _begins(query: str, name: str) -> bool:
-    """Within prose, `$`, `$i` and `$it` are likelier a price or a variable than `$init`."""
-    return abbreviates(query, name) if len(query) > 2 else len(query) == 2 and name[:2] == query
+    return offer(typed, options, typed.query, exact=is_known)
 
 
 async def complete_mcp(world: World, typed: Typed) -> Completion | None:

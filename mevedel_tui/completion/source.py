@@ -21,7 +21,7 @@ class Completion(Struct, frozen=True):
     start: int
     end: int
     candidates: tuple[Candidate, ...]
-    exact: bool = False  # Enter sends: the token names its target, or the first row is not it
+    exact: bool = False  # the token already names its target, so Enter sends
     note: str = ""  # about the list as a whole, such as that the index is partial
 
 

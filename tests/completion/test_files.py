@@ -125,22 +125,6 @@ async def test_enter_sends_once_the_token_names_its_target(menu, files, text, ex
     assert (await menu.at(text)).exact == exact
 
 
-@pytest.mark.parametrize(
-    ("text", "sends"),
-    [
-        *((text, True) for text in ("@bob", "@alice", "@file:gone.py", "@file:rich/tab.py")),
-        *((text, False) for text in ("@tbl", "@able", "@rt", "@rich/tb", "@ValCall", "@./rich/t")),
-        *((text, False) for text in ("@file:bob", "@file:TABLE.py", "@file:table.p")),
-        *((text, True) for text in ("$", "$i", "$it")),
-        *((text, False) for text in ("$in", "$rvw")),
-    ],
-)
-async def test_enter_takes_only_a_row_that_could_be_meant(menu, files, text, sends):
-    files("clipboard/base.py", "validate_call_decorator.py", "rich/table.py", "background_edge.py")
-    completion = await menu.at(f"ask {text}")
-    assert completion.candidates and completion.exact == sends
-
-
 async def test_completing_within_a_path_replaces_all_of_it_but_no_prose(menu, files):
     files("src/main.py")
     assert (await menu.at("@src/ma|in.py, ok")).end == len("@src/main.py")
