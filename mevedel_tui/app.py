@@ -8,6 +8,7 @@ from textual import events
 from textual.screen import Screen
 
 from .controller.controller import Controller
+from .controller.editing.presses import Press
 from .controller.interactive import begin
 from .controller.lifetime import settle_in
 from .conversation.inbox import Submission
@@ -15,9 +16,9 @@ from .rendering.markdown import warm
 from .rendering.palette import palette_for
 from .values.events import Changed, Event
 from .widgets.front import ScreenFront
-from .widgets.guard import KeyHeld
 from .widgets.main_screen import MainScreen
-from .widgets.terminal import TerminalApp
+from .widgets.textual_fixes.app import FixedApp
+from .widgets.textual_fixes.parsing import press_of
 from .widgets.theme import textual_theme
 from .widgets.transcript.view import Transcript
 
@@ -30,7 +31,7 @@ def run(controller: Controller, first: Submission | None) -> int:
 
 async def _run(controller: Controller, first: Submission | None) -> int:
     app = Mevedel(controller, first)
-    settle_in(app.exit)
+    settle_in(app.leave)
     try:
         await app.run_async()
     finally:
@@ -38,7 +39,7 @@ async def _run(controller: Controller, first: Submission | None) -> int:
     return app.return_code or 0
 
 
-class Mevedel(TerminalApp, inherit_bindings=False):
+class Mevedel(FixedApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE: ClassVar[bool] = False
 
     def __init__(self, controller: Controller, first: Submission | None = None) -> None:
@@ -47,7 +48,7 @@ class Mevedel(TerminalApp, inherit_bindings=False):
         self._first = first
         palette = palette_for(controller.theme, self.no_color)
         self.start_with_theme(textual_theme(palette))
-        self.main = MainScreen(controller, palette)
+        self.main = MainScreen(self, controller, palette)
         self.front = ScreenFront(self, controller, self.main)
 
     def get_default_screen(self) -> Screen[None]:
@@ -62,15 +63,12 @@ class Mevedel(TerminalApp, inherit_bindings=False):
     def on_ready(self) -> None:
         self.set_timer(_WARM_UP_DELAY, lambda: self.run_worker(warm, thread=True))
 
+    async def take(self, press: Press) -> None:
+        await self.front.keys.take(press)
+
     async def on_key(self, event: events.Key) -> None:
-        if await self.front.keys.press(event.key):
-            event.prevent_default()
-
-    def on_key_held(self, message: KeyHeld) -> None:
-        self.front.keys.pass_on(events.Key(message.key, message.character))
-
-    async def on_paste(self, event: events.Paste) -> None:
-        await self.main.paste(event.text)
+        """From the browser, which takes its keys by Textual's own route."""
+        await self.take(press_of(event))
 
     async def on_transcript_open(self, message: Transcript.Open) -> None:
         await self.front.browse(message.target, message.line)

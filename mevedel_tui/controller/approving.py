@@ -30,6 +30,12 @@ class Entry(Struct, frozen=True):
     rule: int | None = None  # which one is edited; None for the reason of a denial
 
 
+def asker_of(approval: Approval) -> str:
+    """Empty for the main conversation."""
+    name = approval.conversation
+    return "" if name == ROOT else name.replace(f"{ROOT}/", "agent ").replace("/", " ")
+
+
 class Approving:
     """While `entry` is set, a front calls `enter`. Otherwise it calls `choose`."""
 
@@ -41,12 +47,6 @@ class Approving:
     @property
     def question(self) -> str:
         return _QUESTIONS.get(self.approval.tool, f"Allow {self.approval.tool}?")
-
-    @property
-    def asker(self) -> str:
-        """Empty for the main conversation."""
-        name = self.approval.conversation
-        return "" if name == ROOT else name.replace(f"{ROOT}/", "agent ").replace("/", " ")
 
     @property
     def options(self) -> dict[str, str]:

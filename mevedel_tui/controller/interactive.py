@@ -4,8 +4,9 @@ from ..conversation.inbox import Submission
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.turn import Ending
-from ..values.entries import ROOT
-from ..values.events import Changed, Event
+from ..values.entries import ROOT, AgentState
+from ..values.events import Changed, Event, Logged
+from ..workspace.log import SessionLog
 from .commands.directives import settle_directive
 from .commands.models import pick_model
 from .commands.modes import offer_plan
@@ -27,6 +28,20 @@ def begin(controller: Controller, front: Front, first: Submission | None) -> Non
         controller.spawn(dispatch(controller, first))
     elif not controller.models.available:
         controller.spawn(pick_model(controller))
+
+
+def agent_states(log: SessionLog) -> list[Logged]:
+    """The last news of each agent, for a transcript that is read afresh."""
+    return [
+        Logged(state, conversation=name)
+        for name in log.conversations()
+        if name.startswith(f"{ROOT}/")
+        and (
+            state := next(
+                (e for e in reversed(log.branch(name)) if isinstance(e, AgentState)), None
+            )
+        )
+    ]
 
 
 def _return_refused(controller: Controller, event: Event) -> None:

@@ -39,16 +39,21 @@ def launch(options: Options, cwd: Path) -> Controller:
     services.permissions.mode = options.mode or services.permissions.mode
     services.plan |= options.plan
     preferred = _preferred(controller)
-    controller.theme = loaded.settings.theme or preferred.theme
+    controller.theme = loaded.settings.theme or preferred.theme or "dark"
     _choose_model(controller, options, preferred)
     return controller
+
+
+def has_chosen_theme(controller: Controller) -> bool:
+    return bool(controller.services.settings.theme or _preferred(controller).theme)
 
 
 def _preferred(controller: Controller) -> Preferences:
     try:
         return preferences(controller.services.places).load()
     except StoreError as error:
-        controller.problems.append(str(error))
+        if str(error) not in controller.problems:
+            controller.problems.append(str(error))
         return Preferences()
 
 

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ..values.actions import Keymap
 from ..values.entries import ROOT
 from ..values.text import compact_number, counted, one_line
 from .controller import Controller
@@ -20,6 +21,12 @@ def status_cells(controller: Controller) -> list[Cell]:
     """The most important first, since a narrow screen cuts the end."""
     cells = [_model(controller), *_modes(controller), *_context(controller), *_work(controller)]
     return [Cell(one_line(cell.text), cell.tone) for cell in cells]
+
+
+def busy_hints(keymap: Keymap) -> list[tuple[str, str]]:
+    """The keys that matter while a turn runs."""
+    words = {"composer.send": "steer", "composer.queue": "queue", "app.interrupt": "interrupt"}
+    return [(keymap.label(name), word) for name, word in words.items()]
 
 
 def fullness(share: float) -> Tone:

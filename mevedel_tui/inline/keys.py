@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from unicodedata import name as unicode_name
 
-from msgspec import Struct
+from ..controller.editing.presses import Key
 
 _MODIFIERS = (("alt", 2), ("ctrl", 4), ("shift", 1), ("super", 8))  # in the order of a name
 _SHIFT, _ALT, _CTRL, _CHORD = 1, 2, 4, 0b111110
@@ -41,12 +41,6 @@ _SHORT_NAMES = {
     "+": "plus",
 }
 _PRIVATE_USE = range(0xE000, 0xF900)  # where the kitty protocol puts keys that type nothing
-
-
-class Key(Struct, frozen=True):
-    name: str
-    text: str = ""  # what it types
-    after_escape: "Key | None" = None  # an Alt chord may as well be Esc and then this
 
 
 def keys_in(piece: str) -> Iterator[Key]:

@@ -9,24 +9,21 @@ from collections import deque
 from collections.abc import Iterator, Sequence
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ..rendering.blocks import Splitter
 from ..rendering.lines import Line
 from ..rendering.palette import Palette
-from ..rendering.parts import Heading, Note, Part, part_lines
+from ..rendering.parts import Heading, Note, Spaced, spaced_lines
 from ..rendering.rows import QuietRow, ReplyRow, Row
 from ..rendering.timeline import Timeline
 from ..values.entries import Entry
-from ..values.events import Event, Said
+from ..values.events import Event, Logged
 
 RECENT_ENTRIES = 100  # of a resumed conversation, as the next is
 RECENT_CHARACTERS = 8_000
 _BATCH_LINES = 120
 _BATCH_SECONDS = 0.03
 _STARTS_AGAIN = Note("The reply starts again. What came of it above does not count.", "warning")
-
-Spaced = tuple[bool, Part]  # whether a blank line comes first
 
 
 class Opening(Struct, frozen=True):
@@ -36,22 +33,13 @@ class Opening(Struct, frozen=True):
     conversation: str
     heading: Heading
     rest: str  # says how to see what is too old to print
+    agents: Sequence[Logged] = ()
 
 
 class _Open(Struct):
     row: Row
     printed: int = 0  # parts
     splitter: Splitter | None = None  # which made them
-
-
-def spaced_parts(row: Row, start: int = 0, end: int | None = None) -> list[Spaced]:
-    numbered = enumerate(row.parts()[start:end], start)
-    return [(part.gap if index else row.gap, part) for index, part in numbered]
-
-
-def spaced_lines(spaced: Spaced, palette: Palette, width: int) -> list[Line]:
-    gap, part = spaced
-    return [*([[]] if gap else []), *part_lines(part, width, palette)]
 
 
 class Ledger:
@@ -69,8 +57,6 @@ class Ledger:
         for each in news:
             if isinstance(each, Opening):
                 self._begin(each)
-            elif isinstance(each, Said):  # for the user, whichever conversation is on show
-                self._timeline.apply(replace(each, conversation=self._timeline.conversation))
             else:
                 self._timeline.apply(each)
         self._collect(last)
@@ -86,7 +72,7 @@ class Ledger:
     def live(self, width: int, height: int, palette: Palette) -> list[Line]:
         """The last lines of what is not finished."""
         rows = [*self._open, _Open(self._timeline.status)]
-        parts = [each for one in rows for each in spaced_parts(one.row, one.printed)]
+        parts = [each for one in rows for each in one.row.spaced_parts(one.printed)]
         lines: list[Line] = []
         while parts and len(lines) < height:
             lines[:0] = spaced_lines(parts.pop(), palette, width)
@@ -109,13 +95,15 @@ class Ledger:
             one.splitter = row.splitter
         if running:
             finished = len(one.splitter.blocks) if one.splitter else 0
-        self._finished += spaced_parts(row, one.printed, finished)
+        self._finished += row.spaced_parts(one.printed, finished)
         one.printed = finished
         return running
 
     def _begin(self, opening: Opening) -> None:
         self._collect(last=True)
-        self._timeline = Timeline(opening.entries[-RECENT_ENTRIES:], opening.conversation)
+        self._timeline = Timeline(
+            opening.entries[-RECENT_ENTRIES:], opening.conversation, opening.agents
+        )
         self._met = len(self._timeline.rows) - 1
         newest_first = _backwards(self._timeline.rows)
         recent = _within(RECENT_CHARACTERS, newest_first)
@@ -126,7 +114,7 @@ class Ledger:
 
 
 def _backwards(rows: list[Row]) -> Iterator[Spaced]:
-    return (each for row in reversed(rows) for each in reversed(spaced_parts(row)))
+    return (each for row in reversed(rows) for each in reversed(row.spaced_parts()))
 
 
 def _within(characters: int, parts: Iterator[Spaced]) -> list[Spaced]:

@@ -11,7 +11,6 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from typing import TextIO, cast
 
-from msgspec import Struct
 from prompt_toolkit.application import Application
 from prompt_toolkit.application.current import set_app
 from prompt_toolkit.data_structures import Point, Size
@@ -23,9 +22,9 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.renderer import print_formatted_text
 from prompt_toolkit.styles import Style
 
-from ..rendering.lines import Line
+from ..rendering.lines import Line, caret_in, cells, plain
 from .keyboard import Keyboard
-from .styles import fragments
+from .styles import fragments, trimmed
 
 # Bracketed paste, focus reports, and the two protocols that tell Shift+Enter from Enter.
 _MODES_ON = "\x1b[?2004h\x1b[?1004h\x1b[>1u\x1b[>4;1m"
@@ -34,17 +33,8 @@ _BEGIN_FRAME, _END_FRAME = "\x1b[?2026h", "\x1b[?2026l"
 _DEFAULT_SIZE = Size(rows=24, columns=80)
 
 
-class Frame(Struct, frozen=True):
-    lines: Sequence[Line] = ()
-    row: int = 0  # of the cursor
-    index: int = 0  # of the character under it
-
-    def between(self, above: Sequence[Line], below: Sequence[Line] = ()) -> "Frame":
-        return Frame([*above, *self.lines, *below], self.row + len(above), self.index)
-
-
 class Screen:
-    def __init__(self, keyboard: Keyboard, compose: Callable[[], Frame]) -> None:
+    def __init__(self, keyboard: Keyboard, compose: Callable[[], list[Line]]) -> None:
         self.printable = asyncio.Event()  # set while the scrollback is ours, and in view
         self.size = _measure()
         self._keyboard = keyboard
@@ -108,6 +98,8 @@ class Screen:
     def resized(self) -> None:
         self.size = _measure()
         if self._held:
+            if _wraps_again() and not self._app.renderer.full_screen:
+                self._output.cursor_up(self._canvas.rows_gained(self.size.columns))
             self._erase()
             self._draw()
 
@@ -132,25 +124,37 @@ class Screen:
 
     def _draw(self) -> None:
         self._pending = False
-        if self._held and (frame := self._compose()) != self._canvas.frame:
-            self._canvas.frame = frame
+        if self._held and (lines := self._compose()) != self._canvas.lines:
+            self._canvas.lines = lines
             with set_app(self._app):
                 self._app.renderer.render(self._app, self._app.layout)
         self._wire.send()
 
     def _erase(self) -> None:
         self._app.renderer.erase(leave_alternate_screen=True)
-        self._canvas.frame = Frame()
+        self._canvas.lines = []
 
 
 class _Canvas(UIControl):
-    frame = Frame()
+    def __init__(self) -> None:
+        self.lines: list[Line] = []
+
+    @property
+    def caret(self) -> tuple[int, Line]:
+        return caret_in(self.lines) or (0, [])
+
+    def rows_gained(self, width: int) -> int:
+        """Above the cursor, when a terminal that has narrowed wraps the lines again."""
+        row, before = self.caret
+        above = (max(cells(trimmed(line)) - 1, 0) for line in self.lines[:row])
+        return sum(size // width for size in (*above, cells(before)))
 
     def preferred_height(self, *_: object, **__: object) -> int:
-        return len(self.frame.lines)
+        return len(self.lines)
 
     def create_content(self, width: int, height: int) -> UIContent:
-        lines, cursor = self.frame.lines, Point(self.frame.index, self.frame.row)
+        lines, (row, before) = self.lines, self.caret
+        cursor = Point(len(plain(before)), row)
         # The space gives the cursor a place at the end of its line.
         return UIContent(lambda y: [*fragments(lines[y]), ("", " ")], len(lines), cursor)
 
@@ -190,6 +194,12 @@ class _Output(Vt100_Output):
 
     def hide_cursor(self) -> None:
         self.write_raw("\x1b[?25l")
+
+
+def _wraps_again() -> bool:
+    """When its width changes. Nearly all terminals do, but xterm and the console cut lines."""
+    cuts = "XTERM_VERSION" in os.environ or os.environ.get("TERM") == "linux"
+    return "TMUX" in os.environ or not cuts
 
 
 def _measure() -> Size:

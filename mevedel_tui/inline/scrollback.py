@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Callable
 
 from ..controller.controller import Controller
+from ..controller.interactive import agent_states
 from ..rendering.lines import Line
 from ..rendering.palette import Palette
 from ..rendering.parts import Heading
@@ -72,4 +73,10 @@ class Scrollback:
         else:
             title = "@ attaches, $ calls a skill, / runs a command"
         rest = f"Earlier messages are not printed. {key} shows them all, and /export saves them."
-        return Opening(entries, conversation.name, Heading("·", "mevedel", title), rest)
+        return Opening(
+            entries,
+            conversation.name,
+            Heading("·", "mevedel", title),
+            rest,
+            agent_states(controller.services.log),
+        )

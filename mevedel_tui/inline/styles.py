@@ -12,13 +12,17 @@ _ATTRIBUTES = ("bold", "dim", "italic", "underline", "reverse", "strike")
 
 
 def fragments(line: Line) -> StyleAndTextTuples:
+    return [(_spelt(segment.style), segment.text) for segment in trimmed(line)]
+
+
+def trimmed(line: Line) -> Line:
     """Without padding that does not show, which would get into copies and wrap on a resize."""
     end = len(line)
     while end and isinstance(last := line[end - 1], Trim) and not last.text.strip():
-        if last.style and last.style.bgcolor:
+        if last.style and (last.style.bgcolor or last.style.reverse):
             break
         end -= 1
-    return [(_spelt(segment.style), segment.text) for segment in line[:end]]
+    return line[:end]
 
 
 @lru_cache(maxsize=512)

@@ -20,8 +20,8 @@ from prompt_toolkit.output import DummyOutput
 
 from ..controller.editing.composer import Composer
 from ..controller.editing.editor import difference
+from ..controller.editing.presses import Key
 from ..values.draft import Draft
-from .keys import Key
 
 _COMPOSER_ACTIONS = {  # what the copy knows nothing of
     "u": "undo",

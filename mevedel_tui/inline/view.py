@@ -2,36 +2,34 @@
 
 import asyncio
 import os
-import time
-from typing import Any
-
-from rich.segment import Segment
+from collections.abc import Callable
 
 from ..controller.cancelling import AGAIN_SECONDS
 from ..controller.controller import Controller
-from ..controller.status import Cell, status_cells
+from ..controller.status import Cell, busy_hints, status_cells
 from ..rendering.chrome import Hint
-from ..rendering.lines import Line, clip
+from ..rendering.lines import Line
 from ..rendering.palette import Palette, palette_for
 from ..rendering.status import status_line
-from .dialog import Dialog, Dialogs
+from .dialog import Dialogs, dialog_lines
 from .keyboard import Keyboard
 from .prompt import Prompt
-from .screen import Frame, Screen
+from .screen import Screen
 from .scrollback import Scrollback
 
-_STILL_TYPING = "Your keys still go where you were typing. Pause to answer."
 _HINTED = {"app.preview": "preview", "app.palette": "commands", "app.help": "help"}
 
 
 class View:
-    def __init__(self, controller: Controller, keyboard: Keyboard) -> None:
+    def __init__(
+        self, controller: Controller, keyboard: Keyboard, leave: Callable[[], None]
+    ) -> None:
         self._controller = controller
         self._aside: Cell | None = None
         self._fading: asyncio.TimerHandle | None = None
         self.screen = Screen(keyboard, self._frame)
         self.dialogs = Dialogs(self.screen.draw_soon)
-        self.prompt = Prompt(controller, keyboard, self.screen)
+        self.prompt = Prompt(controller, keyboard.presses, self.screen, leave)
         self.scrollback = Scrollback(controller, self.screen, lambda: self.palette)
 
     @property
@@ -51,26 +49,21 @@ class View:
             self._fading = asyncio.get_running_loop().call_later(AGAIN_SECONDS, self.flash, "")
         self.screen.draw_soon()
 
-    def _frame(self) -> Frame:
+    def _frame(self) -> list[Line]:
+        """A row is kept for the gap and one for the status. The open block gets what is left."""
         height, width = self.screen.size.rows - 2, self.screen.size.columns - 1
-        if dialog := self.dialogs.top:
-            frame = self._dialog(dialog, width, height)
-        else:
-            frame = self.prompt.frame(width, height, self.palette)
-        # A row is kept for the gap and one for the status. The open block gets what is left.
-        room = height - len(frame.lines) if self.screen.printable.is_set() else 0
+        lines = self._foreground(width, height)
+        room = height - len(lines) if self.screen.printable.is_set() else 0
         live = self.scrollback.live[-room:] if room > 0 else []
-        return frame.between([*live, []], [self._status(width, hinted=not dialog)])
+        return [*live, [], *lines, self._status(width, hinted=not self.dialogs.top)]
 
-    def _dialog(self, dialog: Dialog[Any], width: int, height: int) -> Frame:
-        keys, listener = dialog.keys(width), self.dialogs.listener(time.monotonic())
-        if listener is dialog:
-            return dialog.frame(width, height - len(keys)).between([], dialog.keys(width))
-        if not self.dialogs.typing:
-            return dialog.frame(width, height - len(keys)).between([], [[]] * len(keys))
-        notice = [clip([Segment(_STILL_TYPING, self.palette.warning)], width)]
-        typed = Frame([[]]) if listener else self.prompt.frame(width, height // 2, self.palette)
-        return typed.between([*dialog.frame(width, height - len(typed.lines) - 1).lines, *notice])
+    def _foreground(self, width: int, height: int) -> list[Line]:
+        """The draft stays in view under a dialog that waits for the typing to stop."""
+        if not (dialog := self.dialogs.top):
+            return self.prompt.lines(width, height, self.palette)
+        typing = dialog.guard.up and dialog.guard.typing and len(self.dialogs.open) == 1
+        typed = self.prompt.lines(width, height // 2, self.palette) if typing else []
+        return [*dialog_lines(dialog, width, height - len(typed)), *typed]
 
     def _status(self, width: int, hinted: bool) -> Line:
         cells, vi = status_cells(self._controller), self.prompt.vi
@@ -79,10 +72,6 @@ class View:
         return status_line(cells, self._aside, self._hints() * hinted, width, self.palette)
 
     def _hints(self) -> list[Hint]:
-        running = {
-            "composer.send": "steer",
-            "composer.queue": "queue",
-            "app.interrupt": "interrupt",
-        }
-        hinted = running if self._controller.busy else _HINTED
-        return [(self._controller.keymap.label(name), word) for name, word in hinted.items()]
+        keymap = self._controller.keymap
+        idle = [(keymap.label(name), word) for name, word in _HINTED.items()]
+        return busy_hints(keymap) if self._controller.busy else idle

@@ -24,6 +24,10 @@ _MARKER = r"(?:[-+*]|\d{1,9}[.)])(?: +|$)"
 _ITEM = re.compile(_MARKER)
 _FENCE = re.compile(rf"({_MARKER})?(`{{3,}}(?=[^`]*$)|~{{3,}})\s*([\w+#./-]{{0,80}})")
 _DELIMITER = re.compile(r"\|? *:?-+:? *(?:\| *:?-+:? *)*\|?$")
+DEFINITION = re.compile(
+    r"^ {0,3}\[([^\[\]^\n]{1,200})\]: +<?([^\s<>]+)>?(?: +[\"'(].*)?$", re.MULTILINE
+)
+_BRACKETED = re.compile(r"\[([^\[\]\n]{1,200})\]")
 _UNDECIDED = " \t-=`~|:*#"  # a line of only these so far may still become anything
 
 
@@ -37,6 +41,7 @@ class Block(Struct, frozen=True):
     inside: str = ""  # the quotes of a long string that a piece of a fence begins in
     last: bool = True  # no further piece of its fence follows
     widths: tuple[int, ...] = ()  # of the columns of a table in pieces, so that they line up
+    links: tuple[tuple[str, str], ...] = ()  # the labels that it uses, with their targets
 
 
 def split_blocks(text: str) -> list[Block]:
@@ -47,7 +52,7 @@ def split_blocks(text: str) -> list[Block]:
 
 
 class Splitter:
-    """`blocks` holds the finished ones. It only grows, but for the `widths` of an open table."""
+    """`blocks` holds the finished ones. It only grows, but for `widths` and `links`."""
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -71,9 +76,8 @@ class Splitter:
         self._partial = self._shorten(partial)
 
     def finish(self) -> None:
-        if self._partial:
-            self.feed("\n")
-        self._close()
+        self._end()
+        self._resolve_links()
 
     def so_far(self) -> list[Block]:
         """All blocks, as if the text ended here."""
@@ -81,8 +85,25 @@ class Splitter:
         ending.blocks, ending._lines = self.blocks.copy(), self._lines.copy()
         if not self._partial.strip(_UNDECIDED):
             ending._partial = ""
-        ending.finish()
+        ending._end()
         return ending.blocks
+
+    def _end(self) -> None:
+        if self._partial:
+            self.feed("\n")
+        self._close()
+
+    def _resolve_links(self) -> None:
+        """Only at the end, since a reference's definition may come anywhere after it."""
+        prose = (
+            block.text for block in self.blocks if block.kind == "prose" and "]:" in block.text
+        )
+        defined = [found for text in prose for found in DEFINITION.findall(text)]
+        targets = {_label(label): target for label, target in reversed(defined)}
+        for at, block in enumerate(self.blocks if targets else ()):
+            labels = dict.fromkeys(map(_label, _BRACKETED.findall(block.text)))
+            if links := tuple((each, targets[each]) for each in labels if each in targets):
+                self.blocks[at] = replace(block, links=links)
 
     def _shorten(self, line: str) -> str:
         """Take pieces from an over-long line, at the end of a sentence if possible."""
@@ -207,6 +228,11 @@ class Splitter:
         changed = self.blocks[self._table_start].widths != self._widths
         for at in range(self._table_start if changed else len(self.blocks) - 1, len(self.blocks)):
             self.blocks[at] = replace(self.blocks[at], widths=self._widths)
+
+
+def _label(text: str) -> str:
+    """As markdown-it looks it up."""
+    return " ".join(text.split()).lower().upper()
 
 
 def _indent_of(line: str) -> int:

@@ -1,13 +1,16 @@
-"""A document in titled parts, for a pager to move through or a front to print whole."""
+"""A document in titled parts, and a reader's place in it."""
 
-from collections.abc import Iterator, Sequence
+from bisect import bisect_right
+from collections.abc import Sequence
+from functools import partial
+from itertools import accumulate
 
 from msgspec import Struct
 from rich.segment import Segment
 
 from .lines import Line, cells, clip
 from .palette import Palette
-from .scroll import Piece, blank
+from .scroll import Piece, Scroll, blank
 
 
 class Chapter(Struct, frozen=True):
@@ -20,12 +23,29 @@ class Chapter(Struct, frozen=True):
     marked: bool = False  # a pager opens at the first of these
 
 
-def chapter_pieces(chapter: Chapter, palette: Palette) -> Iterator[Piece]:
-    def heading(width: int) -> list[Line]:
-        ink = palette.heading if chapter.marked else palette.strong
-        title = clip([Segment(f"{chapter.title} ", ink)], width)
-        note = Segment(chapter.note and f" {chapter.note}", palette.muted)
-        rule = Segment("─" * (width - cells([*title, note])), palette.faint)
-        return [clip([*title, rule, note], width)]
+class Book:
+    def __init__(self, chapters: Sequence[Chapter], palette: Palette) -> None:
+        contents: list[list[Piece]] = [
+            [partial(_heading, each, palette), *each.content, blank] for each in chapters
+        ]
+        self.chapters = chapters
+        self.scroll = Scroll(piece for content in contents for piece in content)
+        self._starts = [0, *accumulate(map(len, contents))]
+        self.open_at(next((at for at, chapter in enumerate(chapters) if chapter.marked), 0))
 
-    yield from (heading, *chapter.content, blank)
+    def open_at(self, chapter: int) -> None:
+        """One past the last chapter is the end."""
+        self.scroll.top = (self._starts[max(0, chapter)], 0)
+        self.at = max(0, min(chapter, len(self.chapters) - 1))
+
+    def move(self, rows: int) -> None:
+        self.scroll.move(rows)
+        self.at = bisect_right(self._starts, self.scroll.top[0], hi=len(self.chapters)) - 1
+
+
+def _heading(chapter: Chapter, palette: Palette, width: int) -> list[Line]:
+    ink = palette.heading if chapter.marked else palette.strong
+    title = clip([Segment(f"{chapter.title} ", ink)], width)
+    note = Segment(chapter.note and f" {chapter.note}", palette.muted)
+    rule = Segment("─" * (width - cells([*title, note])), palette.faint)
+    return [clip([*title, rule, note], width)]

@@ -12,6 +12,7 @@ from .palette import Palette
 Hint = tuple[str, str]  # a key, and its word
 
 GAP = 2
+RULE = " │ "  # between columns
 BOX_EDGES = 4  # the cells that a box takes from a line's width
 
 
@@ -24,27 +25,31 @@ def joined(parts: Iterable[Line], between: Segment) -> Line:
     return [segment for part in parts for segment in (between, *part)][1:]
 
 
-def hint(key: str, word: str, ink: Style, palette: Palette) -> Line:
+def _hint(key: str, word: str, ink: Style, palette: Palette) -> Line:
     return [Segment(key, ink), Segment(f" {word}", palette.muted)]
 
 
 def hints_line(hints: Sequence[Hint], width: int, palette: Palette) -> Line:
     """As many as fit. The last, which is the way out or to help, is the last to go."""
-    parts = [hint(key, word, palette.text, palette) for key, word in hints if key]
+    parts = [_hint(key, word, palette.text, palette) for key, word in hints if key]
     while cells(line := joined(parts, Segment(" " * GAP))) > max(width, 0):
         del parts[-2 if len(parts) > 1 else -1]
     return line
 
 
-def flowed(parts: Iterable[Line], width: int) -> list[Line]:
-    """Side by side, and on a new line where one does not fit."""
+def key_lines(hints: Iterable[Hint], width: int, palette: Palette) -> list[Line]:
+    """All of them, side by side, and on a new line where one does not fit."""
     lines: list[Line] = []
-    for part in parts:
+    for part in (_hint(key, word, palette.heading, palette) for key, word in hints if key):
         if lines and cells(lines[-1]) + GAP + cells(part) <= width:
             lines[-1] += [Segment(" " * GAP), *part]
         else:
             lines.append(clip(part, width))
     return lines
+
+
+def more_label(above: bool, below: bool) -> str:
+    return f"{'↑' * above}{'↓' * below} more" if above or below else ""
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
@@ -59,10 +64,10 @@ def padded(line: Line, width: int) -> Line:
 
 
 def beside(left: Sequence[Line], right: Sequence[Line], split: int, palette: Palette) -> list[Line]:
-    """Two columns, of which the first is `split` wide. The rule between them takes three cells."""
+    """Two columns, of which the first is `split` wide."""
     height = max(len(left), len(right))
     rows = zip([*left, *[[]] * height], [*right, *[[]] * (height - len(right))], strict=False)
-    return [[*padded(one, split), Segment(" │ ", palette.faint), *other] for one, other in rows]
+    return [[*padded(one, split), Segment(RULE, palette.faint), *other] for one, other in rows]
 
 
 def boxed(

@@ -1,9 +1,10 @@
 """Syntax highlighting, which keeps every character and takes bounded time for a line.
 
 The first use of a language imports and compiles its lexer, which blocks. On the event loop, ask
-`is_loaded` first, and `load` in a thread.
+`is_loaded` first, or wait for `ready`.
 """
 
+import asyncio
 import re
 from collections.abc import Sequence
 from functools import cache, lru_cache
@@ -26,6 +27,12 @@ _lexers: dict[str, "Lexer | None"] = {}  # by alias; a language with no lexer ha
 
 def is_loaded(language: str) -> bool:
     return not language or (bool(_lexers) and _alias(language) in _lexers)
+
+
+async def ready(*languages: str) -> None:
+    for language in languages:
+        if not is_loaded(language):
+            await asyncio.to_thread(load, language)
 
 
 def load(language: str) -> "Lexer | None":

@@ -3,7 +3,7 @@
 No line that is made here is wider than asked, and none ends inside a grapheme.
 """
 
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 
 from rich.cells import cell_len, split_graphemes
 from rich.segment import Segment
@@ -13,6 +13,7 @@ from ..values.text import printable
 
 Line = list[Segment]
 TAB_SIZE = 4
+_BLANKS = str.maketrans("\n\t", "␊␉")
 _CLOSING = frozenset("、。，．：；！？）」』】》")  # these never begin a line
 
 
@@ -34,9 +35,20 @@ class Fold(Segment):
     __slots__ = ()
 
 
+class Caret(Segment):
+    """The character on which a front puts the terminal's own cursor."""
+
+    __slots__ = ()
+
+
 def shown(text: str) -> str:
     """Outside text as it may be drawn: newlines are its only control characters."""
     return printable(text.replace("\r\n", "\n")).expandtabs(TAB_SIZE)
+
+
+def flattened(text: str) -> str:
+    """Outside text on one line, character for character."""
+    return printable(text).translate(_BLANKS)
 
 
 def plain(line: Iterable[Segment]) -> str:
@@ -75,6 +87,20 @@ def restyle(line: Line, start: int, end: int, style: Style) -> Line:
     return [*part(line, 0, start), *over(part(line, start, end), style), *part(line, end)]
 
 
+def with_caret(line: Line, index: int) -> Line:
+    text, style, _ = next(iter(part(line, index, index + 1)), Segment(" "))
+    return [*part(line, 0, index), Caret(text, style), *part(line, index + 1)]
+
+
+def caret_in(lines: Sequence[Line]) -> tuple[int, Line] | None:
+    """The row of the last caret, and what comes before it there."""
+    for row in reversed(range(len(lines))):
+        for index, segment in enumerate(lines[row]):
+            if isinstance(segment, Caret):
+                return row, lines[row][:index]
+    return None
+
+
 def fill(line: Line, width: int, style: Style) -> Line:
     """Padded to `width`, on a background."""
     return under([*line, Trim(" " * (width - cells(line)))], style)
@@ -97,6 +123,14 @@ def clip(line: Line, width: int) -> Line:
         return line
     kept = part(line, 0, index_at(plain(line), width - 1))
     return [*kept, Segment("…", kept[-1].style if kept else None)] if width > 0 else []
+
+
+def clip_start(line: Line, width: int) -> Line:
+    """For a path, whose end says the most."""
+    if (excess := cells(line) - width) <= 0:
+        return line
+    kept = part(line, index_at(plain(line), excess) + 1)
+    return clip([Segment("…", line[0].style), *kept], width)
 
 
 def hang(lines: list[Line], first: Line, rest: Line | None = None) -> list[Line]:

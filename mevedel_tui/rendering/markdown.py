@@ -10,7 +10,7 @@ from rich.style import Style
 
 from ..values.text import one_line, printable
 from . import code
-from .blocks import Block, split_blocks
+from .blocks import DEFINITION, Block, split_blocks
 from .lines import Fold, Line, Trim, cells, clip, fill, fold, hang, plain, shown, under, wrap
 from .links import link_style, linked, parse_link
 from .palette import Palette
@@ -28,9 +28,18 @@ MIN_WIDTH = 12  # nested blocks are not indented once only this much room is lef
 _EMPHASIS = {"em": Style(italic=True), "strong": Style(bold=True), "s": Style(strike=True)}
 
 
+def is_loaded() -> bool:
+    """If not, drawing blocks until it is."""
+    return bool(_parser.cache_info().currsize)
+
+
+def load() -> None:
+    _parser().parse("*a* [b](c)\n\n- d")
+
+
 def warm() -> None:
     """Blocking: does the imports that the first reply would otherwise wait for."""
-    _parser().parse("*a* [b](c)\n\n- d")
+    load()
     code.load("python")
 
 
@@ -64,7 +73,7 @@ def _parser() -> "MarkdownIt":
         def normalizeLink(self, url: str) -> str:
             return url
 
-    # Blocks are parsed alone, so a link's definition would vanish and never be used.
+    # Definitions stay in view, for a use that was printed before they came.
     return Parser("js-default", {"maxNesting": MAX_NESTING}).disable("reference")
 
 
@@ -106,7 +115,10 @@ class _Drawing:
         block = self._block
         parse = _parser().parseInline if block.kind == "run" else _parser().parse
         source = self._table_source() if block.kind == "table" else block.text.rstrip()
-        tokens = [] if _is_slow_to_parse(source) else parse(printable(source))
+        if block.links:  # a definition is no use of its own label
+            source = DEFINITION.sub(lambda line: line[0].replace("[", "\\[", 1), source)
+        known = {"references": {label: {"href": to, "title": ""} for label, to in block.links}}
+        tokens = [] if _is_slow_to_parse(source) else parse(printable(source), known)
         if not tokens or any(token.level >= MAX_NESTING - 1 for token in tokens):
             return wrap([Segment(shown(block.text).rstrip())], width)
         self._tokens = iter(tokens)

@@ -1,19 +1,28 @@
 """The rows of a list to choose from: a label with its matched letters, and a note."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from itertools import groupby
 
 from rich.cells import cell_len
 from rich.segment import Segment
 
 from ..completion.matching import matched_letters
+from ..controller.editing.menu import Menu
 from ..controller.front import Option
 from ..values.text import one_line
 from .chrome import GAP, padded
-from .lines import Line, clip, restyle, under
+from .lines import Line, cells, clip, clip_start, flattened, under
 from .palette import Palette
 
 _GLIMPSE = 400  # characters of a label or a note
 _MARKER = "❯ "
+
+
+def scrolled(shown: range, selected: int, count: int, height: int) -> range:
+    """Which of `count` rows to show next: it moves no more than brings the selected one in."""
+    size = min(height, count)
+    top = max(0, min(max(min(shown.start, selected), selected - size + 1), count - size))
+    return range(top, top + size)
 
 
 def option_rows(
@@ -26,17 +35,38 @@ def option_rows(
     column = min(labels, max(room // 2, room - notes - GAP))
     rows = []
     for index, (label, note) in enumerate(texts):
-        marker = Segment(_MARKER if index == selected else " " * len(_MARKER), palette.heading)
-        name = padded(clip(_matched(label, query, palette), column), column + GAP)
-        row = padded(
-            [marker, *name, Segment(note, palette.muted)] if note else [marker, *name[:-1]], width
-        )
-        rows.append(under(row, palette.selection) if index == selected else row)
+        name = clip(_marked(label, matched_letters(query, label) if query else (), palette), column)
+        rows.append(_row(name, note, column, index == selected, width, palette))
     return rows
 
 
-def _matched(label: str, query: str, palette: Palette) -> Line:
-    line = [Segment(label)]
-    for at in matched_letters(query, label) if query else ():
-        line = restyle(line, at, at + 1, palette.heading)
-    return line
+def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bool) -> list[Line]:
+    """The completion menu. Notes give way to labels."""
+    candidates, room = menu.completion.candidates, width - len(_MARKER) - 1
+    cut = clip_start if paths else clip
+    labels = [
+        cut(_marked(flattened(each.label), each.matched, palette), room)
+        for each in candidates[shown.start : shown.stop]
+    ]
+    column = min(max(map(cells, labels), default=0), room * 2 // 3)
+    lines = [
+        _row(label, one_line(candidates[at].note), column, at == menu.selected, width, palette)
+        for at, label in zip(shown, labels, strict=True)
+    ]
+    place = f"{menu.selected + 1} of {len(candidates)}" if len(candidates) > len(shown) else ""
+    note = " · ".join(filter(None, (place, one_line(menu.completion.note))))
+    return [*lines, clip([Segment(f"  {note}", palette.muted)], width)] if note else lines
+
+
+def _row(label: Line, note: str, column: int, selected: bool, width: int, palette: Palette) -> Line:
+    marker = Segment(_MARKER if selected else " " * len(_MARKER), palette.heading)
+    gap = " " * (max(column - cells(label), 0) + GAP)
+    row = padded([marker, *label, Segment(note and gap + note, palette.muted)], width)
+    return under(row, palette.selection) if selected else row
+
+
+def _marked(label: str, matched: Collection[int], palette: Palette) -> Line:
+    runs = groupby(enumerate(label), key=lambda letter: letter[0] in matched)
+    return [
+        Segment("".join(c for _, c in run), palette.heading if hit else None) for hit, run in runs
+    ]

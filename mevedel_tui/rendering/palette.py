@@ -90,6 +90,7 @@ class Palette:
         self.panel = Style(bgcolor=colours.panel)
         self.strong = Style(bold=True)
         self.muted = _ink(colours.muted, Style(dim=True))
+        self.folded = self.muted + Style(italic=True)  # a paste's label
         self.faint = _ink(colours.border, Style(dim=True))
         self.accent = _ink(colours.accent, self.strong)
         self.heading = self.accent + self.strong

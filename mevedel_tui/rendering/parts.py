@@ -75,6 +75,7 @@ class Change(Piece, frozen=True):
 
 
 Part = Block | Heading | Typed | Note | Detail | Change
+Spaced = tuple[bool, Part]  # whether a blank line comes first
 
 
 def pieces(text: str) -> Iterator[tuple[int, str]]:
@@ -111,6 +112,11 @@ def part_lines(part: Part, width: int, palette: Palette, highlight: bool = True)
         case Change():
             lines = hunk_lines(part.hunk, part.name if highlight else "", width - 2, palette)
             return hang(lines, [Trim("  ")])
+
+
+def spaced_lines(spaced: Spaced, palette: Palette, width: int) -> list[Line]:
+    gap, part = spaced
+    return [*([[]] if gap else []), *part_lines(part, width, palette)]
 
 
 def _heading(part: Heading, width: int, palette: Palette) -> Line:

@@ -13,7 +13,19 @@ from ..values.text import counted
 from .blocks import PIECE_LINES, Splitter
 from .diffs import parse_unified, split_hunk
 from .links import Link
-from .parts import TAIL_LINES, Change, Detail, Flow, Heading, Note, Part, Tone, Typed, pieces
+from .parts import (
+    TAIL_LINES,
+    Change,
+    Detail,
+    Flow,
+    Heading,
+    Note,
+    Part,
+    Spaced,
+    Tone,
+    Typed,
+    pieces,
+)
 
 PREVIEW_DIFF_LINES = 14
 MAX_LIVE_OUTPUT = 64 * 1024  # characters kept of a running call; its result replaces them
@@ -47,6 +59,10 @@ class Row(Struct, kw_only=True, eq=False):
         if self._parts is None:
             self._parts = self._build()
         return self._parts
+
+    def spaced_parts(self, start: int = 0, end: int | None = None) -> list[Spaced]:
+        numbered = enumerate(self.parts()[start:end], start)
+        return [(part.gap if index else self.gap, part) for index, part in numbered]
 
     def changed(self) -> None:
         self._parts = None

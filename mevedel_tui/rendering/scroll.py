@@ -12,6 +12,7 @@ from rich.segment import Segment
 from ..values.approvals import FileDiff
 from ..values.text import one_line
 from .blocks import PIECE_LINES
+from .chrome import more_label
 from .code import highlight
 from .diffs import hunk_lines, split_hunk
 from .lines import Line, clip, fill, fold, wrap
@@ -19,16 +20,19 @@ from .palette import Palette
 from .parts import pieces
 
 Piece = Callable[[int], list[Line]]  # from a width to at least one line
+Place = tuple[int, int]
 
+WHEEL_LINES = 3
 _KEPT_PIECES = 128
 
 
 class Scroll:
     def __init__(self, content: Iterable[Piece] = ()) -> None:
-        self.top = (0, 0)
-        self.more_below = False
+        self.top: Place = (0, 0)
+        self.shown: list[Place] = []  # in the last window
+        self.below: Place | None = None  # the first row after it
+        self.width = self.height = 1
         self._pieces = list(content)
-        self._width = self._height = 1
         self._laid_out = lru_cache(_KEPT_PIECES)(lambda piece, width: self._pieces[piece](width))
 
     def __bool__(self) -> bool:
@@ -37,46 +41,53 @@ class Scroll:
     @property
     def more(self) -> str:
         """Where there is more than the last window showed."""
-        arrows = "↑" * (self.top > (0, 0)) + "↓" * self.more_below
-        return arrows and f"{arrows} more"
+        return more_label(self.top > (0, 0), self.below is not None)
+
+    @property
+    def page_rows(self) -> int:
+        return max(1, self.height - 1)
+
+    def resize(self, width: int, height: int) -> None:
+        if (width := max(width, 1)) != self.width:
+            self.top = (self.top[0], 0)
+        self.width, self.height = width, max(height, 1)
 
     def window(self, width: int, height: int) -> list[Line]:
         """No room is left empty at the end while there are lines above."""
-        self._width, self._height = max(width, 1), max(height, 1)
-        lines = [line for _, line in islice(self._onward(), self._height + 1)]
-        if len(lines) < self._height and self.top > (0, 0):
-            self._back(self._height - len(lines))
-            lines = [line for _, line in islice(self._onward(), self._height)]
-        self.more_below = len(lines) > self._height
-        return lines[: self._height]
+        self.resize(width, height)
+        rows = list(islice(self._onward(), self.height + 1))
+        if len(rows) < self.height and self.top > (0, 0):
+            self.move(len(rows) - self.height)
+            rows = list(islice(self._onward(), self.height))
+        self.below = rows.pop()[0] if len(rows) > self.height else None
+        self.shown = [place for place, _ in rows]
+        return [line for _, line in rows]
 
     def move(self, rows: int) -> None:
         if rows < 0:
-            self._back(-rows)
+            self.top = self.above(self.top, -rows)
         elif passed := list(islice(self._onward(), rows + 1)):
             self.top = passed[-1][0]
 
-    def page(self, direction: int) -> None:
-        self.move(direction * max(1, self._height - 1))
+    def above(self, place: Place, rows: int) -> Place:
+        piece, row = place[0], place[1] - rows
+        while row < 0 and piece:
+            piece -= 1
+            row += len(self._laid_out(piece, self.width))
+        return piece, max(row, 0)
 
     def to_end(self) -> None:
         self.top = (len(self._pieces), 0)
 
-    def _lines(self, piece: int) -> list[Line]:
-        return self._laid_out(piece, self._width)
+    def forget(self) -> None:
+        """The pieces would give other lines now."""
+        self._laid_out.cache_clear()
 
-    def _onward(self) -> Iterator[tuple[tuple[int, int], Line]]:
+    def _onward(self) -> Iterator[tuple[Place, Line]]:
         for piece in range(self.top[0], len(self._pieces)):
-            for row, line in enumerate(self._lines(piece)):
+            for row, line in enumerate(self._laid_out(piece, self.width)):
                 if (piece, row) >= self.top:
                     yield (piece, row), line
-
-    def _back(self, rows: int) -> None:
-        piece, row = self.top[0], self.top[1] - rows
-        while row < 0 and piece:
-            piece -= 1
-            row += len(self._lines(piece))
-        self.top = (piece, max(row, 0))
 
 
 def blank(width: int) -> list[Line]:

@@ -7,9 +7,10 @@ from rich.segment import Segment
 
 from ..controller.status import Cell
 from .chrome import GAP, Hint, cell_segment, hints_line, joined, padded, spread
-from .lines import Line, cells, clip, part
+from .lines import Line, cells, clip, clip_start
 from .palette import Palette
 
+MAX_WAITING_ROWS = 3
 _SPINNER = "⠋⠙⠹⠸⠼⠴⠦⠧⠇⠏"
 SPINNER_SECONDS = 1 / 8
 _MARKS = {"text": "+", "accent": "~", "muted": "=", "warning": "!", "error": "✗"}
@@ -33,7 +34,7 @@ def status_line(
 
 
 def waiting_lines(
-    rows: Sequence[tuple[Cell, Cell]], advice: str, width: int, height: int, palette: Palette
+    rows: Sequence[tuple[Cell, Cell]], advice: str, width: int, palette: Palette
 ) -> list[Line]:
     """The newest, since the advice is about the last."""
     lines = [
@@ -42,7 +43,7 @@ def waiting_lines(
             *padded([cell_segment(state, palette)], len("steering") + GAP),
             cell_segment(text, palette),
         ]
-        for state, text in rows[-height:]
+        for state, text in rows[-MAX_WAITING_ROWS:]
     ]
     earlier = f"{len(rows) - len(lines):,} earlier · " if len(rows) > len(lines) else ""
     last = [spread(line, [Segment(earlier + advice, palette.muted)], width) for line in lines[-1:]]
@@ -75,16 +76,8 @@ def _mention(row: tuple[Cell, Cell, Cell, Cell], widths: list[int], palette: Pal
     label, state, tokens, note = row
     return [
         cell_segment(Cell(f"{_MARKS[state.tone]} ", state.tone), palette),
-        *padded(_end_of([Segment(label.text, palette.mention)], widths[0]), widths[0] + GAP),
+        *padded(clip_start([Segment(label.text, palette.mention)], widths[0]), widths[0] + GAP),
         *padded([cell_segment(state, palette)], widths[1] + GAP),
         Segment(tokens.text.rjust(widths[2]), palette.muted),
         Segment(" " * GAP * bool(note.text and widths[2]) + note.text, palette.muted),
     ]
-
-
-def _end_of(line: Line, width: int) -> Line:
-    """A long path loses its start, since its end says the most."""
-    excess = cells(line) - width
-    return (
-        clip([Segment("…", line[0].style), *part(line, excess + 1)], width) if excess > 0 else line
-    )

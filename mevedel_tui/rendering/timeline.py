@@ -46,7 +46,12 @@ _STOPS = {
 class Timeline:
     """The last of `rows` is always `status`, which says what is being waited for."""
 
-    def __init__(self, entries: Iterable[Entry] = (), conversation: str = ROOT) -> None:
+    def __init__(
+        self,
+        entries: Iterable[Entry] = (),
+        conversation: str = ROOT,
+        agents: Iterable[events.Logged] = (),
+    ) -> None:
         self.conversation = conversation
         self.status = StatusRow()
         self.rows: list[Row] = [self.status]
@@ -60,9 +65,12 @@ class Timeline:
         self._group = ""
         for entry in entries:
             self._log(entry)
+        for state in agents:
+            self._report(state)
 
     def apply(self, event: events.Event) -> None:
-        if event.conversation != self.conversation:
+        """What is said to the user shows whichever conversation it is about."""
+        if event.conversation != self.conversation and not isinstance(event, events.Said):
             self._report(event)
             return
         match event:

@@ -1,24 +1,20 @@
 """The `app` actions, and which of them a key may reach from under another screen."""
 
-import asyncio
 from typing import TYPE_CHECKING
-
-from textual import events
 
 from ..controller.cancelling import Cancelling
 from ..controller.commands.modes import cycle_mode
 from ..controller.controller import Controller
+from ..controller.editing.presses import Pasted, Press
 from ..controller.finder import find_and_run
 from ..controller.submitting import take_back_last
-from .composer import _text_of
 from .main_screen import MainScreen
 
 if TYPE_CHECKING:
     from .front import ScreenFront
 
 _UNDER_ANY_SCREEN = ("quit", "help", "page_up", "page_down")
-_WHILE_HELD = ("quit", "cancel", "interrupt")
-_POLL_SECONDS = 0.002
+_WHILE_HELD = ("cancel", "interrupt")
 
 
 class AppKeys:
@@ -27,24 +23,27 @@ class AppKeys:
         self._controller = controller
         self._main = main
         self._cancelling = Cancelling(controller)
-        self._replaying = asyncio.Lock()
 
-    async def press(self, key: str) -> bool:
-        """A key that no widget wanted. False if it means nothing here either."""
-        action, stack = self._controller.keymap.action("app", key), self._front.stack
-        if action and not self._main.is_active and action in ("cancel", stack.opened_by):
+    async def take(self, press: Press) -> None:
+        """What no widget wanted."""
+        action, stack = self._controller.keymap.action("app", press.name), self._front.stack
+        if isinstance(press, Pasted):
+            self._main.write()
+            await self._main.composer.take(press)
+        elif action and not self._main.is_active and action in ("cancel", stack.opened_by):
             stack.close_top()
         elif action and (self._main.is_active or action in _UNDER_ANY_SCREEN):
             await self.perform(action)
-        else:
-            return False
-        return True
 
-    def pass_on(self, key: events.Key) -> None:
-        """A key that a dialog held back does what it would have done in the composer."""
-        quits = self._controller.keymap.action("app", key.key) == "quit"
-        if quits or self._front.stack.over_composer:
-            self._controller.spawn(self._replay(key))
+    async def pass_on(self, press: Press) -> None:
+        """What a dialog held back does what it would have done in the composer."""
+        action = self._controller.keymap.action("app", press.name)
+        if action == "quit" or isinstance(press, Pasted):
+            await self.take(press)
+        elif self._front.stack.over_composer:
+            taken = await self._main.composer.take(press)
+            if not taken and action in _WHILE_HELD:
+                await self.perform(action)
 
     async def perform(self, action: str) -> None:
         """Never waits for the user, since the app takes no key meanwhile."""
@@ -61,9 +60,8 @@ class AppKeys:
             case "grant":
                 main.status.remark(main.tray.tray.grant())
             case "transcript":
-                self._focus_transcript()
+                main.transcript.enter()
             case "search":
-                self._focus_transcript()
                 main.transcript.begin_search()
             case "page_up" | "page_down":
                 main.transcript.page(1 if action == "page_down" else -1)
@@ -77,22 +75,6 @@ class AppKeys:
                 await self._cancel()
             case "quit":
                 main.app.exit()
-
-    def _focus_transcript(self) -> None:
-        self._main.set_focus(self._main.transcript, scroll_visible=False)
-        self._front.stack.redirect_typed_ahead()
-
-    async def _replay(self, key: events.Key) -> None:
-        """In order, or Ctrl+C would overtake the typing that it is to clear."""
-        keymap, inbox = self._controller.keymap, self._main.composer.inbox
-        action, editing = keymap.action("app", key.key), keymap.action("composer", key.key)
-        async with self._replaying:
-            while action and not inbox.empty():
-                await asyncio.sleep(_POLL_SECONDS)
-            if action in _WHILE_HELD and not (editing and self._controller.composer.menu):
-                await self.perform(action)
-            elif editing or _text_of(key):
-                inbox.put_nowait(key)
 
     async def _cancel(self) -> None:
         transcript = self._main.transcript

@@ -6,14 +6,18 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from ..controller.controller import Controller
+from ..controller.editing.keyboard import ComposerKeys
+from ..controller.interactive import agent_states
 from ..controller.submitting import submit
 from ..rendering.lines import Line
 from ..rendering.palette import Palette
+from ..rendering.timeline import Timeline
 from ..rendering.welcome import welcome_lines
 from ..values.events import Changed, Event, Logged, Replaced, TurnEnded, TurnStarted
 from .composer import ComposerView
 from .menu import MenuView
 from .status_line import StatusLine
+from .textual_fixes.app import FixedApp
 from .transcript.view import Transcript
 from .tray import TrayView
 
@@ -30,18 +34,26 @@ class MainScreen(Screen[None], inherit_bindings=False):
     }
     """
 
-    def __init__(self, controller: Controller, palette: Palette) -> None:
+    def __init__(self, app: FixedApp, controller: Controller, palette: Palette) -> None:
         super().__init__()
         self.palette = palette
         self.listening = asyncio.Event()  # keys would now reach the composer
-        self.transcript = Transcript(controller.keymap, palette, self._welcome)
+        self.transcript = Transcript(controller.keymap, palette, self.write, self._welcome)
         self.tray = TrayView(controller, palette)
-        self.composer = ComposerView(controller.composer, controller.keymap)
+        keys = ComposerKeys(
+            controller.composer,
+            controller.keymap,
+            app.presses,
+            self._send,
+            app.exit,
+            app.terminal_lent,
+        )
+        self.composer = ComposerView(keys, palette)
         self.status = StatusLine(controller, palette)
         self._controller = controller
 
     def compose(self) -> ComposeResult:
-        menu = MenuView(self._controller.composer)
+        menu = MenuView(self.composer)
         yield from (self.transcript, self.tray, menu, self.composer, self.status)
 
     def on_mount(self) -> None:
@@ -62,26 +74,13 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.tray.make_room(max(0, rows - self.floor(typing=True)))
 
     def set_palette(self, palette: Palette) -> None:
-        self.palette = self.tray.palette = self.status.palette = palette
+        self.palette = self.tray.palette = self.status.palette = self.composer.palette = palette
+        self.composer.draw_soon()
         self.transcript.set_palette(palette)
 
     def write(self) -> None:
         """Give the keys back to the composer."""
         self.set_focus(self.composer, scroll_visible=False)
-
-    async def paste(self, text: str) -> None:
-        self.write()
-        await self.composer.paste(text)
-
-    def on_composer_view_submitted(self, message: ComposerView.Submitted) -> None:
-        submit(self._controller, message.queue)
-        self.transcript.follow()
-
-    def on_composer_view_quit_requested(self) -> None:
-        self.app.exit()
-
-    def on_transcript_left(self) -> None:
-        self.write()
 
     def on_screen_suspend(self) -> None:
         self._show_focus()
@@ -90,6 +89,10 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._show_focus()
         if self.is_active:
             self.make_room(0)
+
+    def _send(self, queued: bool) -> None:
+        submit(self._controller, queued)
+        self.transcript.follow()
 
     def _show_focus(self) -> None:
         self.composer.set_class(not self.is_active, "-covered")
@@ -107,7 +110,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _load(self) -> None:
         conversation = self._controller.conversation
-        self.transcript.load(conversation.branch, conversation.name)
+        agents = agent_states(self._controller.services.log)
+        self.transcript.load(Timeline(conversation.branch, conversation.name, agents))
 
     def _welcome(self, width: int) -> list[Line]:
         places, keymap = self._controller.services.places, self._controller.keymap

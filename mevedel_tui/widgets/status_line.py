@@ -8,20 +8,18 @@ from time import monotonic
 
 from ..controller.cancelling import AGAIN_SECONDS
 from ..controller.controller import Controller
-from ..controller.status import Cell, status_cells
+from ..controller.status import Cell, busy_hints, status_cells
 from ..rendering.chrome import Hint
 from ..rendering.palette import Palette
 from ..rendering.status import SPINNER_SECONDS, activity, status_line
 from .panel import Panel
-
-_WHILE_BUSY = {"composer.send": "steer", "composer.queue": "queue", "app.interrupt": "interrupt"}
 
 
 class StatusLine(Panel):
     DEFAULT_CSS = "StatusLine { height: 1; padding: 0 2; }"
 
     def __init__(self, controller: Controller, palette: Palette) -> None:
-        super().__init__(rows=1)
+        super().__init__([])
         self.palette = palette
         self._controller = controller
         self._scope: str | None = "app"
@@ -74,5 +72,5 @@ class StatusLine(Panel):
     def _hints(self) -> list[Hint]:
         keymap = self._controller.keymap
         if self._scope == "app" and self._busy_since:
-            return [(keymap.label(name), word) for name, word in _WHILE_BUSY.items()]
+            return busy_hints(keymap)
         return keymap.hints(self._scope) if self._scope else []

@@ -34,7 +34,6 @@ _NATIVE = {
     "panel": "ansi_default",
     "text-muted": "ansi_default 50%",  # which Textual draws dim
     "block-cursor-text-style": "reverse",
-    "input-cursor-text-style": "reverse",
 }
 
 
@@ -44,11 +43,10 @@ def _variables(colours: Colours) -> dict[str, str]:
         "border-blurred scrollbar": colours.border,
         "text-muted scrollbar-hover": colours.muted,
         "text block-cursor-foreground block-cursor-blurred-foreground": colours.foreground,
-        "input-cursor-background": colours.foreground,
-        "block-cursor-background input-selection-background": colours.selection,
+        "block-cursor-background": colours.selection,
         "block-cursor-blurred-background": colours.panel,
         "scrollbar-background scrollbar-background-hover": colours.background,
-        "scrollbar-background-active input-cursor-foreground": colours.background,
+        "scrollbar-background-active": colours.background,
     }
     variables = {name: _css(colour) for names, colour in uses.items() for name in names.split()}
     return {**variables, "block-cursor-text-style": "none"}

@@ -11,8 +11,6 @@ from ..rendering.palette import Palette
 from ..rendering.status import tray_lines, waiting_lines
 from .panel import Panel
 
-MAX_WAITING_ROWS = 3
-
 _SHARE_OF_SCREEN = 1 / 4
 _MARGIN = 2
 _SETTLING_SECONDS = 0.15  # a message that goes out sooner never flashes up as waiting
@@ -60,7 +58,7 @@ class TrayView(Panel):
     def _waiting_lines(self, width: int) -> list[Line]:
         waiting = self._waiting
         rows = [waiting.row(each) for each in waiting.messages if each in self._settled]
-        return waiting_lines(rows, waiting.advice(), width, MAX_WAITING_ROWS, self.palette)
+        return waiting_lines(rows, waiting.advice(), width, self.palette)
 
     def _mention_lines(self, width: int) -> list[Line]:
         if not (rows := self.tray.rows()):

@@ -9,7 +9,7 @@ from .store import Store
 
 class Preferences(Struct, frozen=True):
     model: str = ""
-    theme: Theme = "dark"
+    theme: Theme | None = None
 
 
 def preferences(places: Places) -> Store[Preferences]:

@@ -9,6 +9,7 @@ from PIL import Image
 
 from mevedel_tui.controller.editing.clipboard import copy_text, read_clipboard
 from mevedel_tui.values.draft import Draft
+from tests.support.terminals import x_server
 
 pytestmark = pytest.mark.skipif(
     not (shutil.which("Xvfb") and shutil.which("xclip")), reason="needs Xvfb and xclip"
@@ -17,11 +18,9 @@ pytestmark = pytest.mark.skipif(
 
 @pytest.fixture(autouse=True)
 def display(home, monkeypatch):
-    command = ["Xvfb", "-displayfd", "1", "-nolisten", "tcp", "-noreset"]
-    with subprocess.Popen(command, stdout=subprocess.PIPE, stderr=subprocess.DEVNULL) as server:
-        monkeypatch.setenv("DISPLAY", f":{int(server.stdout.readline())}")
+    with x_server() as name:
+        monkeypatch.setenv("DISPLAY", name)
         yield
-        server.terminate()
 
 
 async def until_clipboard_holds(content):

@@ -42,7 +42,7 @@ async def test_a_missing_editor_is_named(composer, said, monkeypatch):
 @pytest.mark.parametrize(
     ("name", "arguments"), [("vim", "+7 {}"), ("code", "--wait --goto {}:7"), ("hx", "{}:7")]
 )
-def test_each_editor_is_told_the_line_in_its_own_way(editor, tmp_path, name, arguments):
+async def test_each_editor_is_told_the_line_in_its_own_way(editor, tmp_path, name, arguments):
     editor(f'echo "$@" > {tmp_path}/seen', name)
-    open_in_editor(tmp_path / "a.py", 7)
+    await open_in_editor(tmp_path / "a.py", 7)
     assert (tmp_path / "seen").read_text().strip() == arguments.format(tmp_path / "a.py")

@@ -11,24 +11,14 @@ import time
 import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
-from benchmarks.peerbench.terminal import Terminal
 from tests.support.client import call
 from tests.support.command_line import MEVEDEL, mevedel
+from tests.support.terminals import Recording
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
 
 SLOW = Reply("tick " * 5000, rate=200)
 UNFOCUS, FOCUS = "\x1b[O", "\x1b[I"
-
-
-class Recording(Terminal):
-    """Also keeps the bytes, for what does not show on the screen."""
-
-    output = b""
-
-    def _emulate(self):
-        self.output += self._chunks[0][1] if self._chunks else b""
-        return super()._emulate()
 
 
 @pytest.fixture
@@ -71,7 +61,7 @@ def test_a_signal_ends_it_in_order(launch, model, root, number):
         terminal.process.send_signal(number)
         terminal.wait_for("mevedel --resume", 30)
         assert terminal.process.wait(30) == 0 and not terminal.raw
-        assert b"\x1b[?1049l" in terminal.output
+        assert b"\x1b[?1049l" in terminal.written
     assert mevedel("-p", "more", "--continue", cwd=root)[0] == 0
     assert b"first_words" in model.requests[-1].body and b"tick" in model.requests[-1].body
 
@@ -118,8 +108,8 @@ def test_only_an_absent_user_is_called(launch, model, configure, notify, focus, 
         terminal.wait_for(lambda screen: "Finished." in screen and "F1 help" in screen, 30)
         terminal.send("\x11")
         terminal.wait_for("mevedel --resume", 30)
-    rung = re.sub(rb"\x1b\][^\a\x1b]*\a", b"", terminal.output).count(b"\a")
-    assert (rung, terminal.output.count(b"]777;")) == (bells, notices)
+    rung = re.sub(rb"\x1b\][^\a\x1b]*\a", b"", terminal.written).count(b"\a")
+    assert (rung, terminal.written.count(b"]777;")) == (bells, notices)
 
 
 def test_no_color_means_none(launch, model):
@@ -128,4 +118,4 @@ def test_no_color_means_none(launch, model):
         terminal.wait_for("'done'", 60)
         terminal.send("\x10")
         terminal.wait_for("/model")
-    assert b"38;2;" not in terminal.output and b"48;2;" not in terminal.output
+    assert b"38;2;" not in terminal.written and b"48;2;" not in terminal.written

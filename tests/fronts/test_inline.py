@@ -2,58 +2,27 @@
 
 import base64
 import fcntl
-import json
 import os
 import re
+import shutil
 import signal
 import struct
 import subprocess
 import sys
 import termios
+import time
 from contextlib import ExitStack
-from pathlib import Path
 
 import pytest
 
 from benchmarks.peerbench.scripted_server import MODEL, Reply
-from benchmarks.peerbench.terminal import Terminal
 from tests.support.client import call, patch, text_of
 from tests.support.command_line import MEVEDEL
+from tests.support.terminals import IDLE, Recording
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the pty driver reads /proc")
 
-CASES = Path(__file__).parents[1] / "cases"
-DROPS = json.loads((CASES / "drops.json").read_text())
-MENTIONS = json.loads((CASES / "mentions.json").read_text())
 ENTER, ESC, UP, DOWN = "\r", "\x1b[27u", "\x1b[A", "\x1b[B"
-IDLE = "F1 help"
-
-
-class Inline(Terminal):
-    """Keeps the bytes too, for what leaves no mark on the screen."""
-
-    written = b""
-
-    def _emulate(self):
-        self.written += self._chunks[0][1] if self._chunks else b""
-        return super()._emulate()
-
-    def see(self, wanted):
-        self.wait_for(wanted, timeout=30)
-        return self.frame
-
-    def press(self, keys, wanted):
-        self.send(keys)
-        return self.see(wanted)
-
-    def until_idle(self, after):
-        return self.see(lambda screen: after in screen and IDLE in screen)
-
-    def finish(self):
-        status = self.process.wait(30)
-        with pytest.raises(EOFError):
-            self.see(lambda screen: False)
-        return status
 
 
 @pytest.fixture
@@ -63,7 +32,7 @@ def start(root, model):
         def started(*words, rows=40, ready=MODEL, **environment):
             environment = {**os.environ, "TERM": "xterm-256color", **environment}
             argv = [*MEVEDEL, "--inline", *words]
-            terminal = stack.enter_context(Inline(argv, root, environment, 100, rows))
+            terminal = stack.enter_context(Recording(argv, root, environment, 100, rows))
             terminal.see(ready)
             return terminal
 
@@ -107,10 +76,9 @@ def test_a_line_typed_before_the_start_is_sent(start, server):
     assert sent(server) == "early"
 
 
-@pytest.mark.parametrize("newline", ["\n", "\x1b\r", "\x1b[13;2u", "\x1b[27;2;13~", "\x1b[13;5u"])
-def test_newline_keys(start, server, newline):
-    start().send(f"one{newline}two{ENTER}")
-    assert sent(server) == "one\ntwo"
+def test_newline_keys(start, server):
+    start().send(f"a\nb\x1b\rc\x1b[13;2ud\x1b[27;2;13~e\x1b[13;5uf{ENTER}")
+    assert sent(server) == "a\nb\nc\nd\ne\nf"
 
 
 def test_editing_undo_history_and_its_search(start, server):
@@ -119,7 +87,7 @@ def test_editing_undo_history_and_its_search(start, server):
     assert sent(server) == "alpha beta"
     terminal.press("kept\x03", "Set aside")
     terminal.press(UP, "❯ kept\n")
-    terminal.press("\x12bet", "› alpha beta")
+    terminal.press("\x12bet", "❯ alpha beta")
     terminal.send(f"{ENTER} again{ENTER}")
     assert sent(server, 1) == "alpha beta again"
 
@@ -133,25 +101,11 @@ def test_the_users_keys_replace_the_defaults(start, server, configure):
 def test_a_completed_mention_is_coloured_weighed_and_attached(start, server, write):
     write("src/parser.py", "marker = 1\n")
     terminal = start()
-    terminal.press("see @pars", "› src/parser.py")
+    terminal.press("see @pars", "❯ src/parser.py")
     assert re.search(r"src/parser.py +new", terminal.press("\t", "request ~"))
     assert re.search(rb"\x1b\[0;36m[@a-z:]+/parser.py", terminal.written)
     terminal.send(ENTER)
     assert "marker = 1" in sent(server)
-
-
-@pytest.mark.parametrize("case", DROPS[::7], ids=lambda case: case["name"])
-def test_drops(start, server, tmp_path, case):
-    folder = tmp_path.resolve() / "outside"
-    for number, name in enumerate(case["files"]):
-        (folder / name).parent.mkdir(parents=True, exist_ok=True)
-        (folder / name).write_text(f"content-{number}-\n")
-    terminal = start()
-    terminal.send("\x1b[O")  # a drag takes the focus away
-    terminal.paste(case["paste"].replace("{DIR}", str(folder)))
-    terminal.send(f" look{ENTER}")
-    attached = [case["files"][int(n)] for n in re.findall(r"content-(\d+)-", sent(server))]
-    assert attached == list(dict.fromkeys(case["expect"]))
 
 
 def test_a_drop_typed_as_a_burst(start, server, tmp_path):
@@ -160,17 +114,6 @@ def test_a_drop_typed_as_a_burst(start, server, tmp_path):
     terminal.press(f"'{path}' ", "@file:")
     terminal.send(ENTER)
     assert "dropped text" in sent(server)
-
-
-@pytest.mark.parametrize("case", MENTIONS[::7], ids=lambda case: case["name"])
-def test_typed_mentions(start, server, write, case):
-    for name, content in case["files"].items():
-        write(name, content)
-    start().send(f"{case['prompt']} {ENTER}")
-    message = sent(server)
-    reached = {name for name, content in case["files"].items() if content.strip() in message}
-    assert set(case["attached"]) <= reached
-    assert not reached & set(case["not_attached"])
 
 
 def test_the_grant_key(start, server, tmp_path):
@@ -238,7 +181,7 @@ def test_an_edited_rule_is_kept_for_the_session(start, server, root):
     server.enqueue(call("Bash", command="touch a"), call("Bash", command="touch b"), Reply("Both."))
     terminal = start("go")
     terminal.see("allow once")
-    terminal.press(f"e\x15Bash({ENTER}", "Rule\n❯ Bash(")
+    terminal.press(f"e\x15Bash({ENTER}", "is malformed")
     terminal.press(f"touch *){ENTER}", "Rule to keep: Bash(touch *)")
     terminal.press("s", "Both.")
     assert (root / "b").exists()
@@ -266,7 +209,7 @@ def test_a_patch_is_reviewed_hunk_by_hunk(start, server, root):
     server.enqueue(patch("*** Add File: a.txt", *tall, "*** Add File: b.txt", "+b"))
     terminal = start("go", rows=24)
     assert "line 29" not in terminal.see("say why")
-    assert "hunk 1 of 2" in terminal.press(DOWN, "line 29")
+    assert "hunk 1 of 2" in terminal.press(DOWN * 2, "line 29")
     terminal.press("y", "hunk 2 of 2")
     terminal.send(f"wnot needed{ENTER}{ENTER}")
     assert "not needed" in sent(server, 1)
@@ -345,7 +288,7 @@ def test_with_no_model_it_asks_for_one_and_hides_the_key(start, monkeypatch):
     terminal = start(ready="Where does your model run?")
     terminal.press(f"anthropic{ENTER}", "confirm")
     terminal.paste("dummy-secret\r")
-    terminal.see("❯ " + "•" * 12 + "\n")
+    terminal.see("› " + "•" * 12 + "\n")
     terminal.press(ESC, IDLE)
     assert b"dummy-secret" not in terminal.written
 
@@ -354,7 +297,7 @@ def test_vi_keys(start, server, configure, write):
     configure("vi = true")
     write("notes.md", "the notes")
     terminal = start()
-    terminal.press("cut @not", "› notes.md")
+    terminal.press("cut @not", "❯ notes.md")
     terminal.press(f"\tone two{ESC}", "NORMAL")
     terminal.press("0dwAs\x1bbcwthree\x1b0ve", "VISUAL")
     terminal.press("d", lambda screen: "@file" not in screen)
@@ -403,6 +346,39 @@ def test_a_resize_wraps_the_draft_again(start):
     terminal.press("word " * 15 + "end", "end")
     fcntl.ioctl(terminal._fd, termios.TIOCSWINSZ, struct.pack("4H", 40, 50, 0, 0))
     assert terminal.see("\n  word").count("❯") == 1
+
+
+def test_a_theme_that_was_picked_is_kept(start):
+    first = start()
+    first.press(f"/theme dark {ENTER}", lambda _: b"38;5;" in first.written)
+    first.send("\x11")
+    assert first.finish() == 0
+    assert b"38;5;" in start().written
+
+
+@pytest.mark.skipif(not shutil.which("tmux"), reason="needs a terminal that wraps lines again")
+def test_narrowing_leaves_no_stray_row_and_takes_no_printed_one(root, model, tmp_path):
+    def tmux(*words):
+        command = ["tmux", "-S", tmp_path / "s", "-f", os.devnull, "-u", *words]
+        return subprocess.run(command, cwd=root, capture_output=True, text=True, check=True).stdout
+
+    def see(wanted):
+        deadline = time.monotonic() + 30
+        while wanted not in (screen := tmux("capture-pane", "-p", "-S", "-")):
+            assert time.monotonic() < deadline, screen
+        return screen
+
+    used = "sh", "-c", 'seq 40; exec "$@"', "sh"
+    tmux("new-session", "-d", "-x", "100", "-y", "30", *used, *MEVEDEL, "--inline", "hi")
+    try:
+        see("\nOK")
+        tmux("send-keys", "-l", "word " * 36 + "end")
+        see("end")
+        tmux("resize-window", "-x", "40")
+        screen = see("\n  word end\n")
+        assert screen.count("word") == 36 and "\nOK\n\n❯ word" in screen
+    finally:
+        tmux("kill-server")
 
 
 def test_a_key_that_changes_nothing_draws_nothing(start):

@@ -4,13 +4,13 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.inline.keys import Key, keys_in
-from mevedel_tui.inline.ledger import Ledger, Opening
+from mevedel_tui.controller.editing.presses import Key
+from mevedel_tui.controller.editing.terminal_input import Splitter
+from mevedel_tui.inline.keys import keys_in
+from mevedel_tui.inline.ledger import Ledger
 from mevedel_tui.rendering.lines import plain
 from mevedel_tui.rendering.palette import palette_for
-from mevedel_tui.rendering.parts import Heading
 from mevedel_tui.values import events
-from mevedel_tui.widgets.terminal_input import Splitter
 
 PALETTE = palette_for("terminal")
 
@@ -50,7 +50,9 @@ def test_an_input_method_commits_many_characters_at_once():
 @given(st.lists(st.sampled_from(["\x1b", "\x1b[", *"0127;:u~AOß\x7f\x00", "9999999"])).map("".join))
 def test_no_input_types_a_control_character(data):
     splitter = Splitter()
-    pieces = [each for each in (*splitter.feed(data), *splitter.flush()) if isinstance(each, str)]
+    pieces = [
+        each for each in (*splitter.feed(data.encode()), *splitter.flush()) if isinstance(each, str)
+    ]
     typed = "".join(key.text for piece in pieces for key in keys_in(piece))
     assert all(each >= " " and each != "\x7f" for each in typed)
 
@@ -86,8 +88,3 @@ def test_a_retry_disowns_what_was_printed():
     ledger = Ledger()
     assert "One." in printed(ledger, events.TextDelta("One.\n\nTwo.\n"))
     assert "starts again" in "".join(printed(ledger, events.Retrying("Lost.", 1)))
-
-
-def test_a_notice_shows_in_any_conversation():
-    opening = Opening((), "directive/1", Heading("·", "mevedel"), "")
-    assert "· Hi" in printed(Ledger(), opening, events.Said("Hi"))

@@ -44,11 +44,12 @@ def test_a_scroll_is_a_window_on_all_of_its_lines(sizes, moves, height):
     pieces = [[[Segment(f"{at}.{row}")] for row in range(size)] for at, size in enumerate(sizes)]
     scroll, top = Scroll(lambda _, piece=piece: piece for piece in pieces), 0
     lines = [line for piece in pieces for line in piece]
+    scroll.resize(10, height)
     for rows in moves:
         scroll.move(rows)
         top = max(0, min(top + rows, len(lines) - height))
         assert scroll.window(10, height) == lines[top : top + height]
-        assert scroll.more_below == (top + height < len(lines))
+        assert bool(scroll.below) == (top + height < len(lines))
 
 
 def test_a_scroll_lays_out_only_what_is_in_view():

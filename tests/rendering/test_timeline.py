@@ -39,9 +39,9 @@ def test_a_turn_looks_the_same_live_and_resumed():
 def test_the_logged_reply_supersedes_its_deltas():
     timeline = Timeline()
     drawn(timeline, TextDelta("tail only"))
-    assert drawn(timeline, Logged(reply("Whole", stop="interrupted"))) == [
+    assert drawn(timeline, Logged(reply("Whole", stop="broken"))) == [
         "Whole",
-        "! Interrupted.",
+        "! The reply broke off.",
     ]
 
 
@@ -125,3 +125,16 @@ def test_outside_text_stays_text_and_fits(width, expanded):
     for line in lines_of(timeline, width):
         assert plain(line).isprintable()
         assert cells(line) <= width
+
+
+def test_a_notice_shows_in_any_conversation():
+    assert drawn(Timeline((), "directive/1"), events.Said("Hi")) == ["· Hi"]
+
+
+def test_a_reference_link_shows_where_it_leads():
+    text = "[Guide][g], [G], a[0].\n\nMore.\n\n[g]: https://a.test/g"
+    assert drawn(Timeline([reply(text)])) == [
+        "Guide (https://a.test/g), G (https://a.test/g), a[0].",
+        "More.",
+        "[g]: https://a.test/g",
+    ]

@@ -10,6 +10,7 @@ from textual.widgets import Static
 from mevedel_tui.completion.commands import CommandHint
 from mevedel_tui.completion.completer import Completer
 from mevedel_tui.controller.editing.composer import Composer
+from mevedel_tui.controller.editing.keyboard import ComposerKeys
 from mevedel_tui.mentions.world import World
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.rendering.palette import palette_for
@@ -17,7 +18,7 @@ from mevedel_tui.resolver.core import Resolver
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.widgets.composer import ComposerView
 from mevedel_tui.widgets.menu import MenuView
-from mevedel_tui.widgets.textual_fixes import FixedApp
+from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
 from mevedel_tui.workspace.mcp.hub import McpHub
 from mevedel_tui.workspace.places import Places
@@ -48,8 +49,16 @@ class Host(FixedApp):
     def __init__(self, places, keymap=None, theme="dark"):
         super().__init__()
         self.composer = composer_in(places, lambda text, level: self.note(text))
-        self.view = ComposerView(self.composer, keymap or Keymap())
-        self.menu = MenuView(self.composer)
+        keys = ComposerKeys(
+            self.composer,
+            keymap or Keymap(),
+            self.presses,
+            self.send,
+            self.exit,
+            self.terminal_lent,
+        )
+        self.view = ComposerView(keys, palette_for(theme, False))
+        self.menu = MenuView(self.view)
         self.notes = []
         self.register_theme(colours := textual_theme(palette_for(theme, False)))
         self.theme = colours.name
@@ -73,18 +82,15 @@ class Host(FixedApp):
         self.notes.append(text)
         self.query_one(Static).update("\n".join(self.notes[-8:]))
 
-    def on_key(self, event):
-        self.note(f"key {event.key}")
-        if event.key == "ctrl+c":
+    async def take(self, press):
+        self.note(f"key {press.name}")
+        if press.name == "ctrl+c":
             self.composer.set_aside()
 
-    def on_composer_view_submitted(self, message):
+    def send(self, queued):
         draft, grants = self.composer.take()
-        verb = "queued" if message.queue else "sent"
+        verb = "queued" if queued else "sent"
         self.note(f"{verb} {draft.unfolded().text[-150:]!a}, {len(grants)} granted")
-
-    def on_composer_view_quit_requested(self):
-        self.exit()
 
 
 if __name__ == "__main__":

@@ -24,6 +24,10 @@ class User:
     def draft(self):
         return self.controller.composer.draft.text
 
+    @property
+    def dialog(self):
+        return getattr(self.app.screen, "dialog", None)
+
     def press(self, *keys):
         """All at once, as a fast typist or a slow link delivers them."""
         for key in keys:
@@ -45,7 +49,7 @@ class User:
         """Until a dialog shows these, and listens."""
         await until(lambda: not self.app.main.is_active)
         await self.sees(*texts)
-        await until(lambda: not self.app.screen.has_class("-guarded"))
+        await until(lambda: not ((dialog := self.dialog) and dialog.guard.up))
 
     async def is_back(self):
         await until(lambda: self.app.main.is_active)

@@ -1,13 +1,15 @@
 """A small app around the transcript, and entries to fill it with."""
 
-from textual.app import App
 from textual.widgets import Input
 
+from mevedel_tui.rendering import markdown
 from mevedel_tui.rendering.palette import palette_for
+from mevedel_tui.rendering.timeline import Timeline
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Prompt, Reply, ToolResult
 from mevedel_tui.values.messages import AssistantMessage
+from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
 from mevedel_tui.widgets.transcript.view import Transcript
 
@@ -24,7 +26,7 @@ def result(tool, title, text="", call_id="call", **fields):
     return ToolResult(call_id, tool, title, text, **fields)
 
 
-class Host(App):
+class Host(FixedApp):
     CSS = "Input { height: 1; border: none; } Input:focus { border: none; }"
     AUTO_FOCUS = "Input"
 
@@ -33,8 +35,9 @@ class Host(App):
         super().__init__(ansi_color=palette.name == "plain" or None)
         self.register_theme(theme := textual_theme(palette))
         self.theme = theme.name
-        self.transcript = Transcript(keymap or Keymap(), palette, welcome)
-        self.transcript.load(entries)
+        self.transcript = Transcript(keymap or Keymap(), palette, self.write, welcome)
+        markdown.load()
+        self.transcript.load(Timeline(entries))
         self.opened, self.copied = [], []
 
     def compose(self):
@@ -47,8 +50,8 @@ class Host(App):
     def on_transcript_copy(self, message):
         self.copied.append(message.text)
 
-    def on_transcript_left(self):
-        self.query_one(Input).focus()
+    def write(self):
+        self.screen.set_focus(self.query_one(Input))
 
     def rows(self):
         """The transcript's lines as they were last drawn."""

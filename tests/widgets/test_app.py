@@ -1,17 +1,24 @@
 import asyncio
 import json
+import threading
+from functools import cache
 from pathlib import Path
 
 import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.controller.commands.table import COMMANDS
+from mevedel_tui.rendering import markdown
 from mevedel_tui.rendering.help import SCOPES, help_chapters
 from mevedel_tui.rendering.palette import palette_for
+from mevedel_tui.rendering.timeline import Timeline
 from mevedel_tui.values.actions import ACTIONS, Keymap, key_label
+from mevedel_tui.values.entries import ROOT, AgentState
 from mevedel_tui.widgets.main_screen import MainScreen
+from mevedel_tui.workspace.sessions import Sessions
 from tests.support.client import until
 from tests.support.screens import at_the_screen
+from tests.support.transcripts import prompt, reply, result
 
 SLOW = Reply("tick " * 5000, rate=50)
 
@@ -175,6 +182,61 @@ async def test_the_transcript_has_its_own_keys_and_a_paste_returns_to_the_draft(
         assert user.app.clipboard == "copy me"
         user.paste("dropped")
         await user.sees("│ dropped", "F1 help")
+
+
+async def test_keys_follow_the_focus_within_one_burst(root, model):
+    model.enqueue(Reply("copy me"))
+    async with at_the_screen(root) as user:
+        user.say("go")
+        await user.sees("copy me", "F1 help")
+        user.press("a", "ctrl+up", "y", "escape", *"joy", "ctrl+s", *"me", "escape", "escape", "s")
+        await until(lambda: user.draft == "ajoys")
+        await until(lambda: user.app.clipboard == "copy me")
+
+
+async def test_an_interrupt_is_told_once(root, model):
+    model.enqueue(SLOW)
+    async with at_the_screen(root) as user:
+        user.say("go")
+        await user.sees("tick")
+        user.press("escape")
+        await user.sees("Interrupted.", "F1 help")
+        assert user.screen.count("Interrupted.") == 1
+
+
+async def test_a_resumed_agent_row_shows_how_the_agent_ended(root, model, places):
+    log = Sessions(places).create()
+    log.add(ROOT, prompt("go"))
+    log.add(ROOT, result("Agent", "audit", "Started.", summary="started"))
+    log.add("root/audit", AgentState("explorer", "active"))
+    log.add("root/audit", AgentState("explorer", "failed"))
+    log.save()
+    log.close()
+    async with at_the_screen(root, resume="") as user:
+        await user.sees("Agent audit · failed")
+
+
+async def test_the_markdown_parser_is_never_loaded_on_the_loop(root, model, monkeypatch):
+    threads, parser = [], markdown._parser.__wrapped__
+    noting = cache(lambda: threads.append(threading.current_thread()) or parser())
+    monkeypatch.setattr(markdown, "_parser", noting)
+    monkeypatch.setattr("mevedel_tui.app.warm", lambda: None)
+    async with at_the_screen(root) as user:
+        user.app.main.transcript.load(Timeline([reply("It *works*.")]))
+        await user.sees("It works.")
+    assert threading.main_thread() not in threads
+
+
+async def test_files_that_were_sent_still_rank_first_after_a_restart(root, model, write):
+    for name in ("a/quartz.py", "b/quartz.py"):
+        write(name)
+    async with at_the_screen(root) as user:
+        user.say("see @file:b/quartz.py ")
+        await until(lambda: model.requests)
+    async with at_the_screen(root) as user:
+        await user.controller.composer.start()
+        user.press(*"@quartz")
+        await user.sees("❯ b/quartz.py  recent")
 
 
 async def test_the_browser_opens_by_key_command_and_link(root, model, write):

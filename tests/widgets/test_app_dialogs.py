@@ -4,8 +4,8 @@ import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.controller.front import Option, Question
-from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk
-from mevedel_tui.widgets import guard
+from mevedel_tui.rendering.dialogs import guard
+from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
 from tests.support.client import call, patch, until
 from tests.support.screens import at_the_screen
 
@@ -72,7 +72,7 @@ async def test_typing_goes_on_under_an_approval_and_enter_still_steers(start, mo
         user.say("go")
         await user.sees("Run this command?")
         user.press(*"oops", "ctrl+c", "f9", *"say yes", "enter", *"and")
-        await user.sees("still go to the draft")
+        await user.sees("Pause to answer")
         await until(lambda: user.draft == "and" and user.controller.conversation.inbox.waiting)
         assert user.controller.conversation.inbox.waiting[0].draft.text == "say yes"
         user.press("escape")
@@ -89,6 +89,45 @@ async def test_ctrl_c_interrupts_from_a_dialog(start, model, root, reply):
         user.press("ctrl+c")
         await user.sees("Interrupted", "F1 help")
         assert len(model.requests) == 1 and not (root / "a").exists()
+
+
+async def test_only_someone_who_is_typing_has_the_long_wait(start, monkeypatch):
+    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    async with start() as user:
+        asked = user.ask(user.front.approve(COMMAND))
+        await user.is_asked("make all")
+        user.press("y", *"draft")
+        assert await asked == Answer(True)
+        await until(lambda: user.draft == "draft")
+        asked = user.ask(user.front.approve(COMMAND))
+        await user.sees("Pause to answer")
+        user.press("y")
+        await until(lambda: user.draft == "drafty")
+        assert not asked.done()
+        asked.cancel()
+
+
+async def test_a_review_takes_the_screen_at_any_size_and_the_mouse(start):
+    diffs = tuple(FileDiff("add", name, (Hunk(1, 1, ("+x",)),)) for name in ("a.py", "b.py"))
+    async with start((140, 30)) as user:
+        asked = user.ask(user.front.approve(Approval("ApplyPatch", "", "it edits", diffs=diffs)))
+        await user.is_asked("Review patch", "✓ b.py")
+        row = next(y for y, line in enumerate(user.screen.split("\n")) if "✓ b.py" in line)
+        await user.pilot.click(offset=(6, row))
+        await user.sees("hunk 2 of 2")
+        await user.pilot.resize_terminal(5, 2)
+        user.press("n", "down", "pagedown", "enter")
+        assert (await asked).rejections == (Rejection(1, 0),)
+
+
+async def test_a_field_refuses_too_long_a_paste_and_keeps_its_text(start):
+    async with start() as user:
+        asked = user.ask(user.front.enter("Name", "kept"))
+        await user.is_asked("Name")
+        user.paste("x" * 20_000)
+        await user.sees("10,000 characters at most")
+        user.press("enter")
+        assert await asked == "kept"
 
 
 async def test_a_patch_is_reviewed_and_applied(start, model, root):

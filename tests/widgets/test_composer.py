@@ -43,7 +43,7 @@ async def test_mentions_are_coloured_and_outside_text_stays_text(app):
     async with app.run_test() as pilot:
         app.composer.set(Draft("[b]\x1b @file:a.py"))
         await pilot.pause()
-        plain, mention, _ = app.view.render_line(0)
+        plain, mention, *_ = app.view.render_line(0)
         assert (plain.text, mention.text) == ("[b]␛ ", "@file:a.py")
         assert plain.style.color != mention.style.color
 
@@ -54,7 +54,24 @@ async def test_a_long_draft_is_coloured_in_a_pause_and_stays_so_while_typing(app
         while "@file:a.py" not in [run.text for run in app.view.render_line(7)]:
             await pilot.pause()
         await pilot.press("home", "x")
-        assert [run.text for run in app.view.render_line(7)] == ["x ", "@file:a.py", " "]
+        assert [run.text for run in app.view.render_line(7)] == ["x", " ", "@file:a.py", " "]
+
+
+async def test_the_placeholder_is_dim_in_the_terminals_own_colours(places):
+    async with Host(places, theme="terminal").run_test() as pilot:
+        await pilot.pause()
+        assert all(run.style.dim for run in pilot.app.view.render_line(0))
+
+
+async def test_a_paste_that_comes_as_keys_is_a_few_edits(app):
+    async with app.run_test() as pilot:
+        changes = []
+        app.composer.watch(lambda: changes.append(1))
+        for letter in "word " * 1000:
+            app.post_message(events.Key(letter, letter))
+        while len(app.composer.draft.text) < 5000:
+            await pilot.pause()
+        assert len(changes) < 500
 
 
 async def test_the_apps_keys_reach_it_and_tab_does_not(app):

@@ -3,13 +3,13 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from mevedel_tui.widgets.terminal_input import ESCAPE_SECONDS, Splitter
-from mevedel_tui.widgets.textual_fixes import InputParser
+from mevedel_tui.controller.editing.terminal_input import ESCAPE_SECONDS, Splitter
+from mevedel_tui.widgets.textual_fixes.parsing import InputParser
 
 
 def parsed(*reads):
     splitter = Splitter()
-    pieces = [piece for read in reads for piece in splitter.feed(read)]
+    pieces = [piece for read in reads for piece in splitter.feed(read.encode())]
     return [name(event) for event in InputParser().messages([*pieces, *splitter.flush()])]
 
 
@@ -57,5 +57,5 @@ def test_a_paste_that_never_ends_is_still_a_paste():
 def test_only_a_lone_escape_is_waited_for_briefly():
     splitter = Splitter()
     assert splitter.patience is None
-    assert not list(splitter.feed("\x1b")) and splitter.patience == ESCAPE_SECONDS
-    assert not list(splitter.feed("[20")) and splitter.patience > 1
+    assert not list(splitter.feed(b"\x1b")) and splitter.patience == ESCAPE_SECONDS
+    assert not list(splitter.feed(b"[20")) and splitter.patience > 1

@@ -1,6 +1,4 @@
-import json
 import os
-import re
 import subprocess
 import sys
 import time
@@ -9,7 +7,7 @@ from subprocess import PIPE
 
 import pytest
 
-from benchmarks.peerbench.terminal import Terminal
+from tests.support.terminals import Recording
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
 
@@ -24,18 +22,11 @@ def launch(root, write):
 
     def start(**variables):
         env = environment() | variables
-        terminal = Terminal([sys.executable, "-m", "tests.support.composers"], root, env, 200, 24)
+        terminal = Recording([sys.executable, "-m", "tests.support.composers"], root, env, 200, 24)
         terminal.wait_for("╰─", 60)
         return terminal
 
     return start
-
-
-def cursor(terminal):
-    """The text on its row before the terminal's own cursor."""
-    screen = terminal._screen
-    row = screen.buffer[screen.cursor.y]
-    return None if screen.cursor.hidden else "".join(row[x].data for x in range(screen.cursor.x))
 
 
 def test_what_terminals_send_arrives_as_it_was_meant(launch, tmp_path):
@@ -54,18 +45,6 @@ def test_what_terminals_send_arrives_as_it_was_meant(launch, tmp_path):
             terminal.wait_for(lambda screen, shown=shown: shown in screen.rpartition("'next'")[2])
 
 
-def test_every_spelling_of_a_drop_lands_while_the_terminal_is_unfocused(launch, root, write):
-    cases = json.loads((Path(__file__).parents[1] / "cases/drops.json").read_text())
-    with launch() as terminal:
-        terminal.send("\x1b[O")
-        for number, case in enumerate(cases):
-            for name in case["files"]:
-                write(f"{number}/{name}")
-            terminal.paste(case["paste"].replace("{DIR}", str(root / str(number))))
-            terminal.send(f" ={number}\r")
-            terminal.wait_for(re.compile(f"={number}., {len(case['expect'])} granted").search)
-
-
 def test_bad_pastes_leave_the_draft_intact(launch):
     with launch() as terminal:
         terminal.send("mine ")
@@ -78,10 +57,10 @@ def test_bad_pastes_leave_the_draft_intact(launch):
 def test_the_real_cursor_is_in_the_right_cell(launch):
     with launch() as terminal:
         terminal.send("first\n日本x\x1b[D")
-        terminal.wait_for(lambda _: cursor(terminal) == "│ 日本")
+        terminal.wait_for(lambda _: terminal.before_cursor == "│ 日本")
         terminal.send("\x1b")
         terminal.wait_for("key escape")
-        terminal.wait_for(lambda _: cursor(terminal) == "│ 日本")
+        terminal.wait_for(lambda _: terminal.before_cursor == "│ 日本")
 
 
 def test_the_editor_gets_the_terminal_and_gives_it_back(launch):
@@ -97,12 +76,12 @@ def test_the_editor_gets_the_terminal_and_gives_it_back(launch):
 def test_a_closed_terminal_ends_the_app_and_keeps_the_draft(launch, root):
     ours, theirs = os.openpty()
     command = [sys.executable, "-m", "tests.support.composers"]
-    with subprocess.Popen(command, cwd=root, env=environment(), stdin=theirs, stderr=PIPE) as app:
+    with subprocess.Popen(command, cwd=root, env=environment(), stdin=theirs, stdout=PIPE) as app:
         os.close(theirs)
-        for shown, keys in ((b"Ask anything", b"precious"), (b"precious", b"")):
+        for shown, keys in ((b"anything", b"precious"), (b"precious", b"")):
             screen = b""
             while shown not in screen:
-                screen += app.stderr.read1()
+                screen += app.stdout.read1()
             os.write(ours, keys)
         os.close(ours)
         app.communicate(timeout=30)

@@ -5,6 +5,7 @@ import pytest
 from rich.segment import Segment
 from textual.events import Key
 
+from mevedel_tui.rendering import code
 from mevedel_tui.rendering.palette import palette_for
 from mevedel_tui.rendering.timeline import Timeline
 from mevedel_tui.values import events
@@ -31,7 +32,7 @@ async def shows(app, text):
 
 
 async def press(pilot, *keys):
-    pilot.app.transcript.focus()
+    pilot.app.transcript.enter()
     await pilot.pause()
     await pilot.press(*keys)
     await pilot.pause()
@@ -194,7 +195,7 @@ async def test_code_gets_its_colours_later_and_the_terminal_keeps_its_ground(pal
     app = Host([reply("```lua\nlocal x\n```")], palette)
     async with app.run_test():
         await shows(app, "local")
-        await app.workers.wait_for_complete()
+        await code.ready("lua")
         app.transcript.draw()
         styles = [each.style for each in app.transcript.render_line(app.spot("local")[1])]
     assert not any(style.bgcolor for style in styles)

@@ -160,7 +160,7 @@ class Actions:
 
     async def _run_editor(self, path: Path, line: int | None) -> None:
         with self._hand_over():
-            await asyncio.to_thread(open_in_editor, path, line)
+            await open_in_editor(path, line)
 
     async def _ask_tags(self, title: str, tags: tuple[str, ...]) -> tuple[str, ...] | None:
         """Ask until all are valid, so that a slip costs nothing."""

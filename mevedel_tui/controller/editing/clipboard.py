@@ -4,12 +4,12 @@ import asyncio
 import os
 import shutil
 import subprocess
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 
 from ...values.errors import MevedelError
-from ...values.text import well_formed
+from ...values.text import counted, well_formed
 
 CLIPBOARD_SECONDS = 3
 
@@ -51,6 +51,13 @@ def clipboard_program() -> str | None:
 async def copy_text(text: str) -> bool:
     """Whether the system clipboard took the text."""
     return await asyncio.to_thread(_copy, well_formed(text).encode())
+
+
+async def copy_everywhere(text: str, to_terminal: Callable[[str], None]) -> str:
+    """What to tell the user. A terminal never says whether it took the text, so neither can we."""
+    to_terminal(well_formed(text))
+    size = counted(len(text), "character")
+    return f"Copied {size}" if await copy_text(text) else f"Sent {size} to the terminal's clipboard"
 
 
 async def read_clipboard() -> bytes | str:

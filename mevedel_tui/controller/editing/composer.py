@@ -18,7 +18,7 @@ from ...values.errors import MevedelError
 from ...values.text import one_line, well_formed
 from ...workspace.input_history import Drafts
 from ...workspace.places import Places
-from .clipboard import copy_text, read_clipboard
+from .clipboard import copy_everywhere, read_clipboard
 from .editor import difference
 from .external import edit_text
 from .intake import Intake
@@ -26,6 +26,8 @@ from .keeper import Keeper, Say
 from .menu import Menu, MenuState
 from .readline import COMMANDS, Readline
 from .recall import MAX_QUERY_CHARACTERS, Walk, search
+
+RANKING_PROMPTS = 50  # the last of the history, whose files rank first after a start
 
 
 class Composer:
@@ -87,7 +89,8 @@ class Composer:
                 self._say("An unsent draft from last time is in the history.", "info")
             else:
                 self.set(recovered[-1])
-        await self._keeper.entries(reload=True)
+        for draft in (await self._keeper.entries(reload=True))[-RANKING_PROMPTS:]:
+            self._completer.used(draft)
 
     async def close(self) -> None:
         self._menu.close()
@@ -184,9 +187,7 @@ class Composer:
         """Put text on both clipboards. Pasted back here, it has its bindings."""
         self._intake.copied = fragment
         self._prompt.keep(fragment)
-        text = fragment.unfolded().text
-        self.copy_to_terminal(text)
-        await copy_text(text)
+        await copy_everywhere(fragment.unfolded().text, self.copy_to_terminal)
 
     async def _copy(self) -> bool:
         fragment = self.draft.slice(*self.selection) if self.selection else self.draft
@@ -223,7 +224,7 @@ class Composer:
         self._end_search()
         self._keeper.save()
         draft = self.draft.unfolded()
-        if (text := await asyncio.to_thread(edit_text, draft.text)) != draft.text:
+        if (text := await edit_text(draft.text)) != draft.text:
             self._prompt.load(rebind_text(draft, text))
             self._changed()
 

@@ -1,12 +1,14 @@
-"""The user's own editor. These calls block; the front hands over the terminal around them."""
+"""The user's own editor. The front hands over the terminal around these calls."""
 
+import asyncio
 import os
 import shlex
-import subprocess
 from pathlib import Path
 
 from ...values.errors import MevedelError
 from ...workspace.decoding import read_text
+
+CLOSING_SECONDS = 2  # for an editor that is told to end
 
 # Other editors take `+LINE PATH`.
 _GOTO_EDITORS = frozenset("code code-insiders codium cursor windsurf".split())
@@ -19,17 +21,22 @@ class EditorError(MevedelError):
     pass
 
 
-def open_in_editor(path: Path, line: int | None = None) -> None:
+async def open_in_editor(path: Path, line: int | None = None) -> None:
+    """Cancelling it ends the editor, which would otherwise keep the terminal."""
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
     try:
-        status = subprocess.call(_command(shlex.split(editor), path, line))
+        process = await asyncio.create_subprocess_exec(*_command(shlex.split(editor), path, line))
     except (OSError, ValueError) as error:
         raise EditorError(f"Cannot start {editor}. Set $EDITOR to your editor.") from error
+    try:
+        status = await process.wait()
+    finally:
+        await _end(process)
     if status:
         raise EditorError(f"{editor} ended with status {status}, so nothing was taken from it.")
 
 
-def edit_text(text: str) -> str:
+async def edit_text(text: str) -> str:
     """The text as the user saved it, without the final newline that editors add."""
     import tempfile
 
@@ -37,10 +44,19 @@ def edit_text(text: str) -> str:
         with tempfile.TemporaryDirectory(prefix="mevedel-") as folder:
             path = Path(folder, "prompt.md")
             path.write_text(f"{text}\n", encoding="utf-8")
-            open_in_editor(path)
-            return read_text(path).removesuffix("\n")
+            await open_in_editor(path)
+            return (await asyncio.to_thread(read_text, path)).removesuffix("\n")
     except OSError as error:
         raise EditorError(f"Cannot pass the draft to the editor: {error.strerror}.") from error
+
+
+async def _end(process: asyncio.subprocess.Process) -> None:
+    if process.returncode is None:
+        process.terminate()
+        try:
+            await asyncio.wait_for(process.wait(), CLOSING_SECONDS)
+        except TimeoutError:
+            process.kill()
 
 
 def _command(editor: list[str], path: Path, line: int | None) -> list[str]:

@@ -5,6 +5,7 @@ It has no style sheet: a new one would make Textual parse them all again when it
 
 import asyncio
 from functools import partial
+from typing import cast
 
 from textual import events
 from textual.app import ComposeResult
@@ -13,12 +14,12 @@ from textual.screen import Screen
 from ...controller.browsing.browser import Browser
 from ...controller.browsing.keyboard import PATIENCE_SECONDS, Keyboard
 from ...controller.controller import Controller
+from ...controller.editing.presses import Press
 from ...rendering.links import link_of
 from ...rendering.palette import Palette
-from ..composer import _text_of
 from ..panel import Panel
-from ..stack import afresh
-from ..textual_fixes import handed_over
+from ..textual_fixes.app import FixedApp
+from ..textual_fixes.parsing import event_of, press_of
 from .frame import Frame
 from .mouse import Mouse
 
@@ -33,7 +34,7 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
     ) -> None:
         super().__init__()
         self.browser = Browser(controller, self._draw_soon)
-        self.keyboard = Keyboard(controller, self.browser, lambda: handed_over(self.app))
+        self.keyboard = Keyboard(controller, self.browser, cast(FixedApp, self.app).terminal_lent)
         self.frame = Frame(self.browser, self.keyboard, controller.keymap, palette)
         self.panel = Panel()
         self._mouse = Mouse(self.browser, self.keyboard, self.frame)
@@ -41,7 +42,7 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
         self._palette = palette
         self._asking = False
         self._link = target, line
-        self._keys: asyncio.Queue[events.Key | events.Paste] = asyncio.Queue()
+        self._keys: asyncio.Queue[Press] = asyncio.Queue()
         self._next_frame: asyncio.TimerHandle | None = None
         self._drawn_at = 0.0
 
@@ -102,14 +103,14 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
 
     def _take(self, event: events.Key | events.Paste) -> None:
         event.stop().prevent_default()
-        self._keys.put_nowait(event)
+        self._keys.put_nowait(press_of(event))
         if not self.is_active and (self._asking or self.keyboard.closed):
             self._pass_keys_on()
 
     def _pass_keys_on(self) -> None:
         """Keys typed ahead are for the dialog that opened, or for the composer after a close."""
         while not self._keys.empty():
-            self.app.post_message(afresh(self._keys.get_nowait()))
+            self.app.post_message(event_of(self._keys.get_nowait()))
 
     async def _serve(self) -> None:
         """Each key is a job of its own, so that a fault in one leaves the next working."""
@@ -121,15 +122,12 @@ class BrowserScreen(Screen[None], inherit_bindings=False):
                 self._draw()
         self._close_if_done()
 
-    async def _press(self, event: events.Key | events.Paste) -> None:
-        key, text = (
-            (event.key, _text_of(event)) if isinstance(event, events.Key) else ("", event.text)
-        )
+    async def _press(self, press: Press) -> None:
         if (reader := self.browser.reader) and reader.rendered and self.browser.shelf.inside:
             self._draw()  # only drawing tells which source line the rendered text is at
             await self.frame.preview.job.settled(PATIENCE_SECONDS)
-        self._asking = self.keyboard.asks(key)
-        await self.keyboard.press(key, text)
+        self._asking = self.keyboard.asks(press.name)
+        await self.keyboard.press(press.name, press.text)
         while self._asking and self.browser.failed and not self._keys.empty():
             self._keys.get_nowait()  # the answer to a question that was never asked is no command
         self._asking = False

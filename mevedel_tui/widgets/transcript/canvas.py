@@ -6,13 +6,13 @@ It never changes its virtual size, which would cost a layout pass of the whole s
 import asyncio
 from time import monotonic
 
-from rich.segment import Segment
 from rich.style import Style
 from textual.scroll_view import ScrollView
 from textual.strip import Strip
 
 from ...rendering.lines import Line
-from ..textual_fixes import paint_now
+from ..panel import strip_of
+from ..textual_fixes.painting import paint_now
 
 FRAME_SECONDS = 1 / 25
 
@@ -56,8 +56,7 @@ class Canvas(ScrollView, inherit_bindings=False):
             paint_now(self, range(changed[0], changed[-1] + 1))
 
     def render_line(self, y: int) -> Strip:
-        line = self._lines[y] if y < len(self._lines) else []
-        return Strip([Segment(text, self._base + style) for text, style, _ in line if text])
+        return strip_of(self._lines, y, self._base)
 
     def on_unmount(self) -> None:
         self._cancel_frame()

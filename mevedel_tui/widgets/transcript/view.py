@@ -1,22 +1,25 @@
 """The transcript widget: it hands events to the timeline, and keys and the mouse to its parts."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Awaitable, Callable
 from functools import partial
 
 from textual import events
 from textual.message import Message
 
-from ...rendering import code
+from ...controller.editing.presses import Pasted, Press
+from ...rendering import code, markdown
 from ...rendering.lines import Line
 from ...rendering.links import Link, link_of
 from ...rendering.markdown import MIN_WIDTH
 from ...rendering.palette import Palette
 from ...rendering.rows import QuietRow, Row
+from ...rendering.scroll import WHEEL_LINES
 from ...rendering.timeline import Timeline
 from ...values.actions import Keymap
-from ...values.entries import ROOT, Entry, Prompt, Reply
+from ...values.entries import Prompt, Reply
 from ...values.events import Event, Logged, Said, TurnEnded
+from ..textual_fixes.app import KeyTaker
 from .canvas import Canvas
 from .cursor import Cursor
 from .frame import MARGIN, frame, search_bar
@@ -25,10 +28,8 @@ from .pointer import Pointer
 from .search import Search
 from .viewport import Viewport
 
-WHEEL_LINES = 3
 
-
-class Transcript(Canvas, can_focus=True, inherit_bindings=False):
+class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
     ALLOW_SELECT = False  # it has its own selection, which can reach beyond the screen
     FOCUS_ON_CLICK = False  # the mouse never takes the keyboard from the composer
 
@@ -43,16 +44,19 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
             super().__init__()
             self.text = text
 
-    class Left(Message):
-        """The user wants the composer again."""
-
     def __init__(
-        self, keymap: Keymap, palette: Palette, welcome: Callable[[int], list[Line]] | None = None
+        self,
+        keymap: Keymap,
+        palette: Palette,
+        back: Callable[[], None],
+        welcome: Callable[[int], list[Line]] | None = None,
     ) -> None:
+        """`back` gives the keys to the composer."""
         super().__init__(palette.base)
+        self._back = back
         self._keymap = keymap
         self._welcome = welcome
-        self._asked_languages: set[str] = set()
+        self._asked_for: set[str] = set()
         self._show(Timeline(), palette)
 
     def _show(self, timeline: Timeline, palette: Palette) -> None:
@@ -64,8 +68,8 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         self._typing = False
         self._pointer = Pointer(self._viewport)
 
-    def load(self, entries: Sequence[Entry], conversation: str = ROOT) -> None:
-        self._show(Timeline(entries, conversation), self._typeset.palette)
+    def load(self, timeline: Timeline) -> None:
+        self._show(timeline, self._typeset.palette)
         self.draw_soon(urgent=True)
 
     def apply(self, event: Event) -> None:
@@ -78,16 +82,25 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         self._typeset.palette = palette
         self.set_base(palette.base)
 
+    def move(self, lines: int) -> None:
+        self._viewport.scroll(lines)
+        self.draw_soon(urgent=True)
+
     def page(self, direction: int) -> None:
-        self._scroll(direction * max(1, self.size.height - 2))
+        self.move(direction * max(1, self.size.height - 2))
 
     def follow(self) -> None:
         self._viewport.top = None
         self.draw_soon(urgent=True)
 
+    def enter(self) -> None:
+        self.screen.set_focus(self, scroll_visible=False)
+        self._cursor.come_into_view()
+        self.draw()
+
     def begin_search(self) -> None:
         self._search, self._typing = self._search or Search(self._typeset), True
-        self.screen.set_focus(self)  # at once, since the query follows in the next keys
+        self.screen.set_focus(self, scroll_visible=False)
         self.draw()
 
     @property
@@ -100,6 +113,9 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         self.draw()
 
     def lines(self) -> list[Line]:
+        if self._timeline.begun and not markdown.is_loaded():  # as just after a resume
+            self._load("", partial(asyncio.to_thread, markdown.load))
+            return []
         height = self._viewport.height = max(1, self.size.height - bool(self._search))
         self._typeset.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
         lines = frame(self._viewport, self._cursor, self._search, self._pointer.selection)
@@ -113,44 +129,37 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         return lines
 
     def _load_language(self, language: str) -> None:
+        self._load(language, partial(code.ready, language))
+
+    def _load(self, name: str, loading: Callable[[], Awaitable[None]]) -> None:
         async def load() -> None:
-            await asyncio.to_thread(code.load, language)
+            await loading()
             self.draw_soon(urgent=True)
 
-        if language not in self._asked_languages:
-            self._asked_languages.add(language)
+        if name not in self._asked_for:
+            self._asked_for.add(name)
             self.run_worker(load())
-
-    def _scroll(self, lines: int) -> None:
-        self._viewport.scroll(lines)
-        self.draw_soon(urgent=True)
 
     def on_resize(self) -> None:
         if self._typeset.width != self.size.width - 2 * MARGIN:
             self._pointer.selection = None
         self.draw()
 
-    def on_focus(self) -> None:
-        if not self._typing:
-            self._cursor.come_into_view()
-        self.draw()
-
     def on_blur(self) -> None:
-        if self.app.app_focus and self.screen.is_current:
+        if self.app.app_focus and self.screen.is_current and self.screen.focused is not self:
             self._end_search()
             self._cursor.place = None
             self.draw()
 
-    def on_key(self, event: events.Key) -> None:
-        """Keys that mean nothing here are left to the app."""
+    async def take(self, press: Press) -> bool:
         if self._typing:
-            perform = self._search_key(event)
+            perform = self._search_key(press)
         else:
-            perform = self._actions().get(self._keymap.action("transcript", event.key) or "")
+            perform = self._actions().get(self._keymap.action("transcript", press.name) or "")
         if perform:
-            event.stop().prevent_default()
             perform()
             self.draw()
+        return bool(perform)
 
     def _actions(self) -> dict[str, Callable[[], object]]:
         cursor = self._cursor
@@ -192,12 +201,17 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
     def _leave(self) -> None:
         self._end_search()
         self._pointer.selection = None
-        self.post_message(self.Left())
+        self._cursor.place = None
+        self._back()
 
-    def _search_key(self, event: events.Key) -> Callable[[], object] | None:
+    def _search_key(self, press: Press) -> Callable[[], object] | None:
         query = self._search.query if self._search else ""
-        if event.is_printable:
-            return partial(self._find, query + (event.character or ""))
+        if (
+            text := press.text.strip().partition("\n")[0]
+            if isinstance(press, Pasted)
+            else press.text
+        ):
+            return partial(self._find, query + text)
         keys: dict[str, Callable[[], object]] = {
             "backspace": partial(self._find, query[:-1]),
             "ctrl+w": partial(self._find, query.rstrip().rpartition(" ")[0]),
@@ -207,12 +221,7 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
             "enter": partial(setattr, self, "_typing", False),
             "escape": self._leave if self._cursor.place is None else self._end_search,
         }
-        return keys.get(event.key)
-
-    def on_paste(self, event: events.Paste) -> None:
-        if self._typing and self._search:
-            event.stop()
-            self._find(self._search.query + event.text.strip().partition("\n")[0])
+        return keys.get(press.name)
 
     def _find(self, query: str) -> None:
         async def scan() -> None:
@@ -235,10 +244,10 @@ class Transcript(Canvas, can_focus=True, inherit_bindings=False):
         self._search, self._typing = None, False
 
     def on_mouse_scroll_up(self) -> None:
-        self._scroll(-WHEEL_LINES)
+        self.move(-WHEEL_LINES)
 
     def on_mouse_scroll_down(self) -> None:
-        self._scroll(WHEEL_LINES)
+        self.move(WHEEL_LINES)
 
     def on_mouse_down(self, event: events.MouseDown) -> None:
         if event.button == 1:

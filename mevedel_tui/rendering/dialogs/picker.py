@@ -4,50 +4,66 @@ import asyncio
 from collections.abc import Iterator
 
 from rich.segment import Segment
-from textual import events
 
-from ..controller.editing.recall import MAX_QUERY_CHARACTERS
-from ..controller.front import Option, Question
-from ..controller.picking import Picking
-from ..rendering.chrome import Hint, beside
-from ..rendering.lines import Line
-from ..rendering.markdown import markdown_lines
-from ..rendering.options import option_rows
-from ..rendering.palette import Palette
-from ..rendering.scroll import Piece, Scroll, blank, diff_pieces, text_pieces
-from ..values.errors import MevedelError
-from .dialog import WHEEL_LINES, Dialog, Frame, GuardedDialog, Stage
-from .line_field import LineField
+from ...controller.editing.presses import Press
+from ...controller.editing.recall import MAX_QUERY_CHARACTERS
+from ...controller.front import Option, Question
+from ...controller.picking import Picking
+from ...values.actions import Keymap
+from ...values.errors import MevedelError
+from .. import code
+from ..chrome import RULE, Hint, beside
+from ..lines import Line
+from ..markdown import markdown_lines
+from ..options import option_rows, scrolled
+from ..palette import Palette
+from ..scroll import WHEEL_LINES, Piece, Scroll, blank, diff_pieces, text_pieces
+from .base import Dialog, Sheet
+from .field import Field
 
 PREVIEW_BESIDE_FROM = 100  # columns; in fewer, the preview stands above the list
 _FEW_OPTIONS = 6  # these need no invitation to filter
 _FEWEST_ROWS = 10
-_RULE = len(" │ ")
 
 
 class Picker(Dialog[str]):
-    def __init__(self, question: Question, stage: Stage) -> None:
-        super().__init__(stage)
+    def __init__(self, question: Question, keymap: Keymap, palette: Palette) -> None:
+        super().__init__(keymap, palette)
+        self.unprompted = question.unprompted
         self._question = question
         self._picking = Picking(question.options)
-        self._filter = LineField(self.keymap)
+        self._filter = Field(keymap, most=MAX_QUERY_CHARACTERS)
         self._details = Scroll(_details(question, self.palette))
         self._rows = range(0)  # of the matches, in view
         self._list_top = 0
-        self._preview_for: tuple[Option | None, int] | None = None  # and its width
-        self._previewing = False
+        self._preview_for: tuple[Option | None, int] = (None, 0)  # and its width
+        self._preview_stale = asyncio.Event()
 
-    def frame(self, width: int, height: int) -> Frame:
+    async def prepare(self) -> None:
+        await code.ready(*(diff.path for diff in self._question.diffs))
+
+    async def keep_up(self) -> None:
+        """One preview at a time, so that a held arrow key does not read every option."""
+        while await self._preview_stale.wait():
+            self._preview_stale.clear()
+            option, width = self._preview_for
+            text = await self._preview_text(option)
+            lines = await asyncio.to_thread(markdown_lines, text, width, self.palette)
+            if not self._preview_stale.is_set():
+                self._details = Scroll([*_details(self._question, self.palette), _fixed(lines)])
+                self.redraw()
+
+    def sheet(self, width: int, height: int) -> Sheet:
         picking = self._picking
         layout = self._with_preview if self._question.preview else self._under_details
         body = layout(width, height, max(_FEWEST_ROWS, height // 3))
         hidden = len(picking.matches) > len(self._rows)
         place = f"{picking.selected + 1:,} of {len(picking.matches):,}" if hidden else ""
-        return Frame(self._question.title, body, self._hints(), place, self._details.more)
+        return Sheet(self._question.title, body, self._hints(), place, self._details.more)
 
-    async def press(self, key: events.Key) -> bool:
+    async def take(self, press: Press) -> bool:
         picking = self._picking
-        match action := self.keymap.action("picker", key.key):
+        match action := self.keymap.action("picker", press.name):
             case "previous" | "next":
                 picking.move(1 if action == "next" else -1)
             case "page_up" | "page_down":
@@ -57,37 +73,31 @@ class Picker(Dialog[str]):
             case "choose":
                 self._answer(picking.option)
             case "cancel":
-                self.dismiss(None)
-            case _ if self._filter.press(key):
+                self.close()
+            case _ if self._filter.take(press):
                 await picking.narrow(self._filter.text)
             case _:
                 return False
         return True
 
-    async def paste(self, text: str) -> bool:
-        self._filter.paste(text[:MAX_QUERY_CHARACTERS])
-        await self._picking.narrow(self._filter.text)
-        return True
-
-    def wheel(self, direction: int, y: int) -> None:
+    def wheel(self, rows: int, y: int) -> None:
         if y < self._list_top and self._details:
-            self._details.move(direction * WHEEL_LINES)
+            self._details.move(rows)
         else:
-            self._picking.move(direction * 2)
+            self._picking.move(rows)
 
-    def on_click(self, event: events.Click) -> None:
-        row = self.body_row(event) - self._list_top
-        if 0 <= row < len(self._rows) and self.listening:
+    def click(self, x: int, y: int) -> None:
+        if 0 <= (row := y - self._list_top) < len(self._rows):
             self._answer(self._picking.matches[self._rows[row]])
 
     def _answer(self, option: Option | None) -> None:
         if option:
-            self.dismiss(option.key)
+            self.close(option.key)
 
     def _page(self, direction: int) -> None:
         """Through the list, or through the details if all of the list is in view."""
         if self._details.more and len(self._rows) == len(self._picking.matches):
-            self._details.page(direction)
+            self._details.move(direction * self._details.page_rows)
         else:
             self._picking.move(direction * max(2, len(self._rows)))
 
@@ -108,8 +118,8 @@ class Picker(Dialog[str]):
         """Its size does not depend on the option, so that the list stands still."""
         rows = min(rows + 1, height)
         if width >= PREVIEW_BESIDE_FROM:
-            split = (width - _RULE) // 2
-            preview = self._preview(width - split - _RULE, rows)
+            split = (width - len(RULE)) // 2
+            preview = self._preview(width - split - len(RULE), rows)
             return beside(self._choices(split, rows), preview, split, self.palette)
         choices = self._choices(width, min(rows, max(2, height * 2 // 5)))
         preview = self._preview(width, max(1, min(rows, height - len(choices) - 1)))
@@ -118,15 +128,14 @@ class Picker(Dialog[str]):
 
     def _choices(self, width: int, height: int) -> list[Line]:
         picking, palette = self._picking, self.palette
-        filtering = len(picking.options) > _FEW_OPTIONS or self._filter.text
-        field = [self._filter.line(width, palette, "Type to filter")] if filtering else []
+        field = self._filter.lines(width, palette, "Type to filter")
+        if len(picking.options) <= _FEW_OPTIONS and not self._filter.text:
+            del field[0]
         size = max(1, min(len(picking.options), height - len(field)))
-        count = min(size, len(picking.matches))
-        top = max(min(self._rows.start, picking.selected), picking.selected - size + 1)
-        top = min(top, len(picking.matches) - count)
-        self._rows, self._list_top = range(top, top + count), len(field)
-        shown = picking.matches[top : top + count]
-        rows = option_rows(shown, picking.selected - top, picking.query, width, palette)
+        shown = self._rows = scrolled(self._rows, picking.selected, len(picking.matches), size)
+        self._list_top = len(field)
+        options = picking.matches[shown.start : shown.stop]
+        rows = option_rows(options, picking.selected - shown.start, picking.query, width, palette)
         nothing = "Nothing matches" if picking.options else "There is nothing to choose from"
         rows = rows or [[Segment(f"  {nothing}", palette.muted)]]
         return [*field, *rows, *[[]] * (size - len(rows))]
@@ -134,23 +143,9 @@ class Picker(Dialog[str]):
     def _preview(self, width: int, height: int) -> list[Line]:
         if (wanted := (self._picking.option, width)) != self._preview_for:
             self._preview_for = wanted
-            if not self._previewing:
-                self._previewing = True
-                self.run_worker(self._keep_preview_up())
+            self._preview_stale.set()
         lines = self._details.window(width, height)
         return [*lines, *[[]] * (height - len(lines))]
-
-    async def _keep_preview_up(self) -> None:
-        """One at a time, so that a held arrow key does not read every option."""
-        shown = None
-        while self._preview_for and shown != self._preview_for:
-            option, width = shown = self._preview_for
-            text = await self._preview_text(option)
-            lines = await asyncio.to_thread(markdown_lines, text, width, self.palette)
-            if shown == self._preview_for:
-                self._details = Scroll([*_details(self._question, self.palette), _fixed(lines)])
-                self.draw()
-        self._previewing = False
 
     async def _preview_text(self, option: Option | None) -> str:
         try:
@@ -159,10 +154,6 @@ class Picker(Dialog[str]):
             )
         except (MevedelError, OSError) as error:
             return str(error)
-
-
-class GuardedPicker(Picker, GuardedDialog[str]):
-    pass
 
 
 def _details(question: Question, palette: Palette) -> Iterator[Piece]:

@@ -1,13 +1,17 @@
 """What a terminal sends, cut into whole sequences. All of a paste is data, and never keys."""
 
+import codecs
+import os
 import re
+import select
 from collections.abc import Generator, Iterator
 
-from msgspec import Struct
+from .presses import Pasted
 
 ESCAPE_SECONDS = 0.04  # with nothing after it for this long, an escape byte is the Esc key
 UNFINISHED_SECONDS = 5.0  # for the rest of a sequence or a paste, over a slow link
 
+_READ_BYTES = 2048  # each read is handled in one turn of the loop
 _PASTE_START = "\x1b[200~"
 _PASTE_END = "\x1b[201~"
 _UNFINISHED = r"\x1b(?:\[M.{0,2}|\[\[|\[[0-?]*[ -/]*|O)?\Z"
@@ -15,8 +19,20 @@ _WHOLE = r"\x1b(?:\[M...|\[\[[A-E]|\[\d\$|\[[0-?]*[ -/]*[@-~]|O[ -~]|[^\x1b])?|[
 _NEXT = re.compile(f"(?P<unfinished>{_UNFINISHED})|{_WHOLE}", re.DOTALL)
 
 
-class Pasted(Struct, frozen=True):
-    text: str
+def read_input(descriptor: int) -> bytes:
+    """Nothing once the terminal has closed."""
+    try:
+        return os.read(descriptor, _READ_BYTES)
+    except OSError:
+        return b""
+
+
+def lines_typed_ahead(descriptor: int) -> bytes:
+    """Before raw mode, a terminal turns each Enter into Ctrl+J, which would not send."""
+    typed = b""
+    while select.select([descriptor], [], [], 0)[0] and (line := read_input(descriptor)):
+        typed += line
+    return typed.replace(b"\n", b"\r")
 
 
 class Splitter:
@@ -25,6 +41,8 @@ class Splitter:
     def __init__(self) -> None:
         self._held = ""
         self._paste: list[str] | None = None
+        # A dropped file's name need not be UTF-8.
+        self._decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
 
     @property
     def patience(self) -> float | None:
@@ -33,8 +51,8 @@ class Splitter:
             return ESCAPE_SECONDS if self._held else None
         return UNFINISHED_SECONDS
 
-    def feed(self, data: str) -> Iterator[str | Pasted]:
-        data, self._held = self._held + data, ""
+    def feed(self, read: bytes) -> Iterator[str | Pasted]:
+        data, self._held = self._held + self._decode(read), ""
         while data:
             if self._paste is None:
                 data = yield from self._keys(data)

@@ -1,0 +1,1 @@
+"""The dialogs of both fronts. Each takes keys and gives lines, and knows no toolkit."""

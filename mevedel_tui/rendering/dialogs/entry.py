@@ -1,0 +1,75 @@
+"""A question whose answer is one line of text, alone or on the way to an approval."""
+
+from rich.segment import Segment
+
+from ...controller.editing.presses import Press
+from ...values.actions import Keymap
+from ...values.approvals import Answer
+from ...values.text import one_line
+from ..chrome import Hint
+from ..lines import Line, wrap
+from ..palette import Palette
+from .base import Dialog, Sheet
+from .field import Field
+
+_TITLE_MARGIN = 2
+_QUESTION_ROWS = 3  # inside another dialog
+
+
+class TextEntry(Dialog[str]):
+    def __init__(
+        self,
+        question: str,
+        keymap: Keymap,
+        palette: Palette,
+        initial: str = "",
+        secret: bool = False,
+    ) -> None:
+        super().__init__(keymap, palette)
+        self.question = Segment(one_line(question), palette.strong)
+        self._field = Field(keymap, initial, secret)
+
+    @property
+    def hints(self) -> list[Hint]:
+        label = self.keymap.label
+        return [(label("picker.choose"), "confirm"), (label("picker.cancel"), "cancel")]
+
+    def lines(self, width: int, question_rows: int = _QUESTION_ROWS) -> list[Line]:
+        asked = wrap([self.question], width)[:question_rows]
+        return [*asked, *self._field.lines(width, self.palette)]
+
+    def sheet(self, width: int, height: int) -> Sheet:
+        """A question that is too long for the edge stands inside."""
+        if self.question.cell_length <= width - _TITLE_MARGIN:
+            return Sheet(self.question.text, self.lines(width, 0), self.hints)
+        return Sheet("", self.lines(width, height - 1), self.hints)
+
+    async def take(self, press: Press) -> bool:
+        action = self.keymap.action("picker", press.name)
+        if action not in ("choose", "cancel"):
+            return self._field.take(press)
+        self.close(self._field.text if action == "choose" else None)
+        return True
+
+
+class Consent(Dialog[Answer]):
+    """It is answered with single keys, but for the while that `entry` is set."""
+
+    unprompted = True
+    entry: TextEntry | None = None
+
+    async def take(self, press: Press) -> bool:
+        if not (entry := self.entry):
+            return self.choose(press.name)
+        taken = await entry.take(press)
+        if entry.answer.done():
+            self.entry = None
+            self.entered(entry.answer.result())
+        return taken
+
+    def choose(self, key: str) -> bool:
+        raise NotImplementedError
+
+    def entered(self, text: str | None) -> None:
+        """None if the user backed out."""
+        raise NotImplementedError

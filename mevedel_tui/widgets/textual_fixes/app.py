@@ -1,0 +1,135 @@
+"""An app gets the work-arounds by deriving from `FixedApp`."""
+
+import asyncio
+import signal
+from collections.abc import Iterator
+from contextlib import contextmanager
+from typing import Any
+
+from rich.console import RenderableType
+from textual import events
+from textual.app import App
+from textual.driver import Driver
+from textual.geometry import Offset
+from textual.screen import Screen
+from textual.theme import Theme
+
+from ...controller.editing.presses import Press, Presses
+from .driver import FixedDriver
+from .parsing import event_of, press_of
+
+_HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
+
+
+class KeyTaker:
+    """A focused widget, or a screen with none, that gets a key once the last has taken effect.
+
+    Textual routes a whole burst by where the focus was at its start, copies every binding for each
+    key, and lets later keys overtake one that is bubbling.
+    """
+
+    @property
+    def caret(self) -> Offset | None:
+        """Where on the screen the terminal's own cursor belongs."""
+        return None
+
+    async def take(self, press: Press) -> bool:
+        """False leaves it to the app."""
+        raise NotImplementedError
+
+
+class FixedApp(App[None]):
+    def __init__(self, ansi_color: bool | None = None) -> None:
+        super().__init__(ansi_color=ansi_color)
+        self.presses = Presses()
+        self._borrower: asyncio.Task[Any] | None = None  # of the terminal
+
+    async def take(self, press: Press) -> None:
+        """What a `KeyTaker` had no use for."""
+
+    def get_driver_class(self) -> type[Driver]:
+        return FixedDriver
+
+    def on_load(self) -> None:
+        """From Python 3.12 Textual makes all tasks eager, which would reorder the core's events."""
+        asyncio.get_running_loop().set_task_factory(None)
+
+    async def on_mount(self) -> None:
+        self.run_worker(self._serve(), "keys")
+
+    async def on_event(self, event: events.Event) -> None:
+        if isinstance(event, events.Key | events.Paste) and not event.is_forwarded:
+            self.presses.put(press_of(event))
+        else:
+            await super().on_event(event)
+
+    def start_with_theme(self, theme: Theme) -> None:
+        """Assigning `theme` before the first paint would parse and apply all the CSS twice."""
+        self.register_theme(theme)
+        self.set_reactive(App.theme, theme.name)
+        self.stylesheet.set_variables(self.get_css_variables())
+        self._refresh_truecolor_filter(self.ansi_theme)
+
+    def signal_terminal(self, sequence: str) -> None:
+        if self._driver:
+            self._driver.write(sequence)
+
+    @contextmanager
+    def terminal_lent(self) -> Iterator[None]:
+        """To another program, while the event loop, and so a turn, goes on."""
+        if self.is_headless:
+            yield
+            return
+        # Ctrl+C is meant for that program. Textual does not resume if the block raises.
+        interrupt = signal.signal(signal.SIGINT, lambda *_: None)
+        suspension, self._borrower = self.suspend(), asyncio.current_task()
+        suspension.__enter__()
+        try:
+            yield
+        finally:
+            self._borrower = None
+            suspension.__exit__(None, None, None)
+            signal.signal(signal.SIGINT, interrupt)
+
+    def leave(self) -> None:
+        """Textual would restore a lent terminal first, and then take it again for good."""
+        if borrower := self._borrower:
+            borrower.cancel()
+            borrower.add_done_callback(lambda _: self.exit())
+        else:
+            self.exit()
+
+    @property
+    def _taker(self) -> KeyTaker | None:
+        target = (self.focused or self.screen) if self._screen_stack else None
+        return target if isinstance(target, KeyTaker) else None
+
+    async def _serve(self) -> None:
+        while True:
+            press = await self.presses.next()
+            if not (taker := self._taker):
+                await super().on_event(event_of(press))
+                continue
+            if not await taker.take(press):
+                await self.take(press)
+            await asyncio.sleep(0)  # what it has set going, such as a list, comes before the next
+
+    def _watch_app_focus(self, focus: bool) -> None:
+        """Textual would restyle every widget and clear the focus, which loses a dropped file."""
+
+    def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
+        """Textual never shows the real cursor, which IMEs and screen magnifiers follow."""
+        if renderable is None or not self._driver:
+            return
+        caret = taker.caret if (taker := self._taker) else None
+        self.cursor_position = self.cursor_position if caret is None else caret
+        self._driver.write(_HIDE_CURSOR)
+        super()._display(screen, renderable)
+        if caret is not None:
+            self._driver.write(_SHOW_CURSOR)
+
+    def _fatal_error(self) -> None:
+        """Textual would print each frame's variables, among which an API key may be."""
+        from rich.traceback import Traceback
+
+        self.panic(Traceback())

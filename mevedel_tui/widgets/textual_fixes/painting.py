@@ -1,0 +1,44 @@
+"""Drawing that does not wait up to 16 ms for Textual's next frame."""
+
+from textual._compositor import LayoutUpdate
+from textual.geometry import Region
+from textual.widget import Widget
+
+
+def paint_now(widget: Widget, rows: range | None = None) -> None:
+    """Draw rows of a widget's content."""
+    content, region = widget.content_region, widget.region
+    rows = range(content.height) if rows is None else rows
+    changed = Region(0, rows.start, content.width, len(rows))
+    target = Region(region.x, content.y + rows.start, region.width, len(rows))
+    if not _in_full_view(widget, target):
+        widget.refresh(changed)
+        return
+    widget._set_dirty(changed)
+    strips = widget.render_lines(target.translate(-region.offset))
+    widget.app._display(widget.screen, LayoutUpdate([[strip] for strip in strips], target))
+
+
+def lay_out_now(widget: Widget) -> None:
+    """Apply a widget's new size or place, and draw it."""
+    if not widget.screen.is_current or widget.app._batch_count:
+        widget.refresh(layout=True)
+        return
+    widget._set_dirty()
+    widget._layout_required = False
+    for ancestor in widget.ancestors:
+        if isinstance(ancestor, Widget):
+            ancestor._layout_updates += 1
+            ancestor._clear_arrangement_cache()
+    widget.screen._dirty_widgets.add(widget)
+    widget.screen._refresh_layout()
+
+
+def _in_full_view(widget: Widget, target: Region) -> bool:
+    screen = widget.screen
+    if not screen.is_active or widget.app._batch_count or not target:
+        return False
+    for other, (region, clip) in screen._compositor.visible_widgets.items():  # front to back
+        if (seen := region.intersection(clip)).overlaps(target):
+            return other is widget and seen.contains_region(target)
+    return False
