@@ -2,6 +2,7 @@
 
 import argparse
 import gc
+import io
 import os
 import sys
 from importlib import import_module
@@ -24,6 +25,8 @@ INTERRUPTED = 130
 
 
 def main() -> int:
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(encoding="utf-8")  # a reply is Unicode, whatever the locale says
     try:
         return _run(sys.argv[1:])
     except BrokenPipeError:

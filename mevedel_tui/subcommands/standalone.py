@@ -6,6 +6,7 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
 from pathlib import Path
 
+from ..controller.settings import checked_settings
 from ..mentions.world import World
 from ..permissions.policy import Permissions
 from ..resolver.core import Resolver
@@ -17,7 +18,6 @@ from ..workspace.places import Places
 from ..workspace.references import References
 from ..workspace.roles import Roles
 from ..workspace.sessions import Sessions
-from ..workspace.settings import load_settings
 from ..workspace.skills import SkillCatalog
 
 Work = Callable[[World], Awaitable[Iterable[str]]]
@@ -46,7 +46,7 @@ async def _carried_out(work: Work, world: World) -> Iterable[str]:
 def _world(resume: str, trust: bool) -> World:
     """No server is started, and no session is read, until something needs it."""
     places = Places.find(Path.cwd())
-    settings, sessions = load_settings(places, trust).settings, Sessions(places)
+    settings, sessions = checked_settings(places, trust).settings, Sessions(places)
     chosen = [sessions.find(resume)] if resume else []
 
     @cache

@@ -113,3 +113,10 @@ def test_json_has_every_entry_even_of_a_compaction(root, model, places):
     stored = [json.loads(line) for line in log.read_bytes().splitlines()[1:]]
     assert [event["entry"] for event in events if event["type"] == "logged"] == stored
     assert any(entry.get("summary") for entry in stored)
+
+
+def test_the_reply_is_utf8_whatever_the_locale(root, model, monkeypatch):
+    for name, value in {"LC_ALL": "C", "PYTHONUTF8": "0", "PYTHONCOERCECLOCALE": "0"}.items():
+        monkeypatch.setenv(name, value)
+    model.enqueue(Reply("déjà 見た"))
+    assert mevedel("-p", "hi", cwd=root)[:2] == (0, "déjà 見た\n")
