@@ -16,6 +16,7 @@ from .palette import Palette
 
 _GLIMPSE = 400  # characters of a label or a note
 _MARKER = "❯ "
+_MENU_MARKER = "› "  # the inline prompt, just above it, has the other
 
 
 def scrolled(shown: range, selected: int, count: int, height: int) -> range:
@@ -36,7 +37,7 @@ def option_rows(
     rows = []
     for index, (label, note) in enumerate(texts):
         name = clip(_marked(label, matched_letters(query, label) if query else (), palette), column)
-        rows.append(_row(name, note, column, index == selected, width, palette))
+        rows.append(_row(name, note, column, _MARKER * (index == selected), width, palette))
     return rows
 
 
@@ -50,7 +51,14 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
     ]
     column = min(max(map(cells, labels), default=0), room * 2 // 3)
     lines = [
-        _row(label, one_line(candidates[at].note), column, at == menu.selected, width, palette)
+        _row(
+            label,
+            one_line(candidates[at].note),
+            column,
+            _MENU_MARKER * (at == menu.selected),
+            width,
+            palette,
+        )
         for at, label in zip(shown, labels, strict=True)
     ]
     place = f"{menu.selected + 1} of {len(candidates)}" if len(candidates) > len(shown) else ""
@@ -58,11 +66,12 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
     return [*lines, clip([Segment(f"  {note}", palette.muted)], width)] if note else lines
 
 
-def _row(label: Line, note: str, column: int, selected: bool, width: int, palette: Palette) -> Line:
-    marker = Segment(_MARKER if selected else " " * len(_MARKER), palette.heading)
+def _row(label: Line, note: str, column: int, mark: str, width: int, palette: Palette) -> Line:
+    """Only the selected row has a mark."""
+    marker = Segment(mark.ljust(len(_MARKER)), palette.heading)
     gap = " " * (max(column - cells(label), 0) + GAP)
     row = padded([marker, *label, Segment(note and gap + note, palette.muted)], width)
-    return under(row, palette.selection) if selected else row
+    return under(row, palette.selection) if mark else row
 
 
 def _marked(label: str, matched: Collection[int], palette: Palette) -> Line:

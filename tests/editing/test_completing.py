@@ -1,10 +1,13 @@
 import asyncio
+import threading
 
 import pytest
 
 from mevedel_tui.completion.commands import CommandHint
 from mevedel_tui.controller.editing import menu
 from mevedel_tui.values.draft import Draft
+from tests.support.client import until
+from tests.support.composers import composer_in
 
 
 def bound_names(composer):
@@ -89,3 +92,17 @@ async def test_another_fronts_edits_keep_untouched_bindings(composer):
     assert (composer.cursor, bound_names(composer)) == (3, ["notes.md"])
     composer.sync("a @file:notes.mdx now", 17)
     assert composer.draft == Draft("a @file:notes.mdx now")
+
+
+async def test_the_menu_fills_in_when_the_index_is_done(places, write, monkeypatch):
+    write("src/quartz.py")
+    composer, listing = composer_in(places, print), threading.Event()
+    index = composer._completer.index
+    scan = index._list
+    monkeypatch.setattr(index, "_list", lambda *how: listing.wait(30) and scan(*how))
+    composer.type("@qrtz")
+    await until(lambda: composer.menu and "Still indexing" in composer.menu.completion.note)
+    listing.set()
+    await until(lambda: composer.menu.candidate and not composer.menu.completion.note)
+    assert composer.menu.candidate.label == "src/quartz.py"
+    await composer.close()

@@ -87,7 +87,7 @@ def test_editing_undo_history_and_its_search(start, server):
     assert sent(server) == "alpha beta"
     terminal.press("kept\x03", "Set aside")
     terminal.press(UP, "❯ kept\n")
-    terminal.press("\x12bet", "❯ alpha beta")
+    terminal.press("\x12bet", "› alpha beta")
     terminal.send(f"{ENTER} again{ENTER}")
     assert sent(server, 1) == "alpha beta again"
 
@@ -101,7 +101,7 @@ def test_the_users_keys_replace_the_defaults(start, server, configure):
 def test_a_completed_mention_is_coloured_weighed_and_attached(start, server, write):
     write("src/parser.py", "marker = 1\n")
     terminal = start()
-    terminal.press("see @pars", "❯ src/parser.py")
+    terminal.press("see @pars", "› src/parser.py")
     assert re.search(r"src/parser.py +new", terminal.press("\t", "request ~"))
     assert re.search(rb"\x1b\[0;36m[@a-z:]+/parser.py", terminal.written)
     terminal.send(ENTER)
@@ -297,7 +297,7 @@ def test_vi_keys(start, server, configure, write):
     configure("vi = true")
     write("notes.md", "the notes")
     terminal = start()
-    terminal.press("cut @not", "❯ notes.md")
+    terminal.press("cut @not", "› notes.md")
     terminal.press(f"\tone two{ESC}", "NORMAL")
     terminal.press("0dwAs\x1bbcwthree\x1b0ve", "VISUAL")
     terminal.press("d", lambda screen: "@file" not in screen)

@@ -9,6 +9,7 @@ import pytest
 from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.controller.commands.table import COMMANDS
 from mevedel_tui.rendering import markdown
+from mevedel_tui.rendering.dialogs import pager
 from mevedel_tui.rendering.help import SCOPES, help_chapters
 from mevedel_tui.rendering.palette import palette_for
 from mevedel_tui.rendering.timeline import Timeline
@@ -118,6 +119,20 @@ async def test_the_preview_opens_at_the_new_message_and_is_what_is_sent(root, mo
         user.press("enter")
         await until(lambda: model.requests)
         assert json.loads(user.app.clipboard) == model.requests[0].json
+
+
+async def test_the_preview_is_typeset_off_the_loop(root, model, monkeypatch):
+    threads, book = [], pager.Book
+
+    def noting(chapters, palette):
+        threads.extend(threading.current_thread() for _ in chapters)
+        return book(chapters, palette)
+
+    monkeypatch.setattr(pager, "Book", noting)
+    async with at_the_screen(root) as user:
+        user.press("a", "ctrl+t")
+        await user.sees("New message")
+    assert threads and threading.main_thread() not in threads
 
 
 async def test_the_preview_says_why_there_is_no_request(root):
@@ -236,7 +251,7 @@ async def test_files_that_were_sent_still_rank_first_after_a_restart(root, model
     async with at_the_screen(root) as user:
         await user.controller.composer.start()
         user.press(*"@quartz")
-        await user.sees("❯ b/quartz.py  recent")
+        await user.sees("› b/quartz.py  recent", "a/quartz.py")
 
 
 async def test_the_browser_opens_by_key_command_and_link(root, model, write):

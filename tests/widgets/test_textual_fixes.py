@@ -1,9 +1,12 @@
+import asyncio
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
 from mevedel_tui.controller.editing.terminal_input import ESCAPE_SECONDS, Splitter
+from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.textual_fixes.parsing import InputParser
 
 
@@ -59,3 +62,22 @@ def test_only_a_lone_escape_is_waited_for_briefly():
     assert splitter.patience is None
     assert not list(splitter.feed(b"\x1b")) and splitter.patience == ESCAPE_SECONDS
     assert not list(splitter.feed(b"[20")) and splitter.patience > 1
+
+
+async def test_tasks_are_not_eager():
+    async with FixedApp().run_test():
+        assert asyncio.get_running_loop().get_task_factory() is None
+
+
+async def test_a_crash_prints_no_variables(capsys):
+    class Failing(FixedApp):
+        def on_app_blur(self):
+            key = "-".join(("dummy", "secret"))
+            raise ValueError(len(key))
+
+    with pytest.raises(ValueError):
+        async with Failing().run_test() as pilot:
+            pilot.app.post_message(events.AppBlur())
+            await pilot.pause()
+    printed = capsys.readouterr().err
+    assert "ValueError" in printed and "dummy-secret" not in printed

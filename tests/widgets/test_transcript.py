@@ -3,8 +3,8 @@ import random
 
 import pytest
 from rich.segment import Segment
-from textual.events import Key
 
+from mevedel_tui.controller.editing.presses import Key
 from mevedel_tui.rendering import code
 from mevedel_tui.rendering.palette import palette_for
 from mevedel_tui.rendering.timeline import Timeline
@@ -231,7 +231,7 @@ async def test_keys_and_a_selection_hold_up_while_rows_change(seed):
         for step in range(400):
             app.transcript.apply(chance.choice(happenings))
             key = chance.choice(keys)
-            app.transcript.on_key(Key(key, key if len(key) == 1 else None))
+            await app.transcript.take(Key(key, key if len(key) == 1 else ""))
             if step % 80 == 0:
                 await drag(pilot, (3, 1), (9, 6))
             await asyncio.sleep(0)

@@ -1,8 +1,7 @@
 """The menu's state. An old answer stays on show until the next comes, but is never acted on."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
-from functools import partial
+from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec import Struct
 
@@ -11,6 +10,7 @@ from ...completion.source import Candidate, Completion
 from ...values.draft import Draft
 
 ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
+_AGAIN_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 
 Source = Callable[[], Awaitable[Completion | None]]
 
@@ -33,19 +33,20 @@ class MenuState:
         self._completer = completer
         self._changed = changed
         self._asking: asyncio.Task[None] | None = None
+        self._again: asyncio.TimerHandle | None = None
 
     def follow(self, draft: Draft, cursor: int, typing: bool) -> None:
         """Only typing opens the menu: a paste, a move or a recalled prompt closes it."""
         wanted = typing and self._completer.applies(draft, cursor)
         self.dismissed &= wanted
         if wanted and not self.dismissed:
-            self.ask(partial(self._completer.complete, draft, cursor))
+            self._complete(draft, cursor)
         else:
             self.close()
 
     async def open(self, draft: Draft, cursor: int) -> Menu | None:
         self.dismissed = False
-        self.ask(partial(self._completer.complete, draft, cursor))
+        self._complete(draft, cursor)
         return await self.current()
 
     def ask(self, source: Source) -> None:
@@ -69,7 +70,26 @@ class MenuState:
         self._cancel()
         self.shown = None
 
+    def _complete(
+        self, draft: Draft, cursor: int, pauses: Sequence[float] = _AGAIN_SECONDS
+    ) -> None:
+        """A list of files with a note may be of a partial index, so it is asked for again."""
+
+        def again() -> None:
+            if (menu := self.shown) and not menu.chosen:
+                self._complete(draft, cursor, pauses[1:])
+
+        async def source() -> Completion | None:
+            found = await self._completer.complete(draft, cursor)
+            if found and found.note and pauses and draft.text.startswith("@", found.start):
+                self._again = asyncio.get_running_loop().call_later(pauses[0], again)
+            return found
+
+        self.ask(source)
+
     def _cancel(self) -> None:
+        if self._again:
+            self._again.cancel()
         if self._asking:
             self._asking.cancel()
             self._asking = None
