@@ -8,6 +8,8 @@ from hypothesis import settings
 from benchmarks.peerbench.scripted_server import ScriptedServer
 from mevedel_tui.workspace.places import Places
 
+OF_THE_TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "DISPLAY", "WAYLAND_DISPLAY")
+
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
 
@@ -17,7 +19,7 @@ def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home").resolve()
     for name in list(os.environ):
         ours = name.startswith(("XDG_", "MEVEDEL_")) and not name.startswith("MEVEDEL_TEST_")
-        if ours or name.endswith("_API_KEY") or name in ("NO_COLOR", "DISPLAY", "WAYLAND_DISPLAY"):
+        if ours or name.endswith("_API_KEY") or name in OF_THE_TERMINAL:
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     return folder

@@ -92,15 +92,17 @@ class FileIndex:
         if is_small := self._is_small():
             _wait(self._refresh(), MAX_WAIT_SECONDS, budget)
             _wait(self._git, _GIT_WAIT_SECONDS, budget)
+        note = self._note()  # first: a listing that ends during the search was still partial for it
         searched = self._shards()
         best = self._best(query, limit, also, budget)
         if query and not budget.cancelled and not any(why.is_plain_match for _, why in best):
             _wait(self._refresh(relist=is_small), MAX_WAIT_SECONDS, budget)
+            note = self._note()
             if self._shards() != searched:
                 best = self._best(query, limit, also, budget)
         elif time.monotonic() - self._checked_at > _CHECK_SECONDS:
             self._refresh()
-        return Found(tuple(self._match(*each) for each in best), self._note())
+        return Found(tuple(self._match(*each) for each in best), note)
 
     def _is_small(self) -> bool:
         scan = self._scan
