@@ -127,7 +127,7 @@ async def review(user, server):
     await conversation(user, server)
     server.enqueue(FIX)
     user.say("Fix it")
-    await user.is_asked("TOLERANCE")
+    await user.is_asked("Review patch")
     user.press("y", "n")
     await user.sees("rejected")
 
