@@ -16,9 +16,14 @@ FOLDER = Path(__file__).with_name("snapshots")
 
 
 def picture(user):
-    """Token counts depend on the length of the temporary folder's name."""
-    text = re.sub(r"(─* ?~?)[\d.]+k( of |/)128k(.*?)(\(\d+%\))? *", r"Nk\2128k\3", user.screen)
-    return "".join(f"{line.rstrip()}\n" for line in text.splitlines())
+    return "".join(f"{steady(line).rstrip()}\n" for line in user.screen.splitlines())
+
+
+def steady(line):
+    """A request's size depends on the length of the temporary folder's name."""
+    if "128k" not in line:
+        return line
+    return re.sub(r"([ ─])\1{2,}", r"\1\1\1", re.sub(r"[\d.]+k?(?= of 128k|/128k|%)", "N", line))
 
 
 @pytest.mark.parametrize("name", [name for name in SCENES if name != "light"])

@@ -8,7 +8,8 @@ from itertools import accumulate
 from msgspec import Struct
 from rich.segment import Segment
 
-from .lines import Line, cells, clip
+from .chrome import ruled
+from .lines import Line
 from .palette import Palette
 from .scroll import Piece, Scroll, blank
 
@@ -45,7 +46,5 @@ class Book:
 
 def _heading(chapter: Chapter, palette: Palette, width: int) -> list[Line]:
     ink = palette.heading if chapter.marked else palette.strong
-    title = clip([Segment(f"{chapter.title} ", ink)], width)
-    note = Segment(chapter.note and f" {chapter.note}", palette.muted)
-    rule = Segment("─" * (width - cells([*title, note])), palette.faint)
-    return [clip([*title, rule, note], width)]
+    note = Segment(chapter.note, palette.muted)
+    return [ruled([Segment(chapter.title, ink)], [note], width, palette)]

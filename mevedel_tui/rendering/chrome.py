@@ -59,6 +59,13 @@ def spread(left: Line, right: Line, width: int) -> Line:
     return [*left, Segment(" " * (width - cells(left) - cells(right))), *right]
 
 
+def ruled(title: Line, note: Line, width: int, palette: Palette) -> Line:
+    """A heading, with a rule that runs to its note."""
+    gap = Segment(" " if cells(note) else "")
+    rule = Segment(f" {'─' * (width - cells([*title, gap, *note]) - 1)}", palette.faint)
+    return clip([*title, rule, gap, *note], width)
+
+
 def padded(line: Line, width: int) -> Line:
     return fill(clip(line, width), width, Style())
 

@@ -56,8 +56,8 @@ def _body(lines: Iterator[str], old: int, new: int) -> Iterator[str]:
             yield line or " "
 
 
-def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[str, int, Line]]:
-    """Each side is lexed as the text that it is."""
+def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[str, str, Line]]:
+    """Each side is lexed as the text that it is. The numbers are those of the new file."""
 
     def side(start: int, without: str, language: str) -> Iterator[tuple[int, Line]]:
         kept = (line[1:].removesuffix("\r") for line in hunk.lines if line[:1] != without)
@@ -69,7 +69,8 @@ def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[
     for sign in (line[:1] for line in hunk.lines):
         if sign not in ("+", "-"):
             next(old)
-        yield sign or " ", *next(old if sign == "-" else new)
+        number, code = next(old if sign == "-" else new)
+        yield sign or " ", "" if sign == "-" else str(number), code
 
 
 def _rows(sign: str, number: str, code: Line, width: int, palette: Palette) -> list[Line]:

@@ -6,7 +6,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from ..controller.status import Cell
-from .chrome import GAP, Hint, cell_segment, hints_line, joined, padded, spread
+from .chrome import GAP, Hint, cell_segment, hints_line, joined, padded, ruled, spread
 from .lines import Line, cells, clip, clip_start
 from .palette import Palette
 
@@ -57,19 +57,18 @@ def tray_lines(
     height: int,
     palette: Palette,
 ) -> list[Line]:
-    """A row a mention, and the total. If not all fit, those with a problem come first."""
+    """The total, then a row a mention. If not all fit, those with a problem come first."""
     shown = rows
     if len(rows) >= height:
         shown = sorted(rows, key=lambda row: row[1].tone not in ("warning", "error"))[: height - 1]
     widths = [max((cell_len(row[at].text) for row in shown), default=0) for at in range(3)]
     widths[0] = min(widths[0], width // 2)
     lines = [clip(_mention(row, widths, palette), width) for row in shown]
-    right = [cell_segment(total, palette)]
-    if hidden := len(rows) - len(shown):
-        lines.append([Segment(f"  and {hidden:,} more", palette.muted)])
-    elif not lines or cells(lines[-1]) + GAP + cells(right) > width:
-        lines.append([])
-    return [*lines[:-1], spread(lines[-1], right, width)]
+    hidden = len(rows) - len(shown)
+    title = Segment(
+        f"{len(shown)} of {len(rows):,} mentions" if hidden else "Context", palette.muted
+    )
+    return [ruled([title], [cell_segment(total, palette)], width, palette), *lines]
 
 
 def _mention(row: tuple[Cell, Cell, Cell, Cell], widths: list[int], palette: Palette) -> Line:

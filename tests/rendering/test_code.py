@@ -51,7 +51,7 @@ def test_a_hunk_is_numbered_signed_and_folded():
     lines = hunk_lines(Hunk(9, 19, (" a", "-b", "+" + "c" * 15)), "a.py", 17, DARK)
     assert [plain(line).rstrip() for line in lines] == [
         "  19   a",
-        "  10 - b",
+        "     - b",
         "  20 + cccccccccc",
         "       ccccc",
     ]

@@ -51,7 +51,7 @@ async def test_a_full_tray_shows_its_problems_first(root, model, write):
     names = [write(f"{n}.py", "x").name for n in range(20)]
     async with at_the_screen(root) as user:
         user.paste(" ".join(f"@file:{name}" for name in [*names, "gone.py"]) + " ")
-        await user.sees("✗ gone.py", "and 16 more")
+        await user.sees("✗ gone.py", "5 of 21 mentions")
 
 
 async def test_waiting_messages_show_their_fate_and_can_be_taken_back(root, model):
