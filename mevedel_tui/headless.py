@@ -10,11 +10,11 @@ import msgspec
 from msgspec.structs import replace
 
 from .controller.controller import Controller
+from .controller.dispatching import bound, carry_out, command_in
 from .controller.front import Question
 from .controller.lifetime import settle_in
 from .controller.preview import pretty, preview, terminal_safe
 from .controller.status import progress_bar
-from .controller.submitting import bound, carry_out, command_in
 from .conversation.inbox import Submission
 from .providers.choice import NO_MODEL_HELP
 from .values import events

@@ -2,7 +2,7 @@
 
 import os
 
-from ..conversation.turn import Ending
+from ..values.events import Ending
 
 NEEDS_ANSWER = "mevedel needs your answer"
 _BELL = "\a"

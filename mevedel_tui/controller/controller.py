@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, get_args
 
 from ..completion.commands import CommandHint
 from ..completion.completer import Completer
@@ -12,13 +12,13 @@ from ..conversation.conversation import Brief, Conversation
 from ..conversation.inbox import Submission
 from ..conversation.runner import Runner
 from ..conversation.services import Services
-from ..conversation.turn import Ending
 from ..tools.agents import agent_tools
+from ..values.access import Mode
 from ..values.actions import Keymap
 from ..values.draft import Draft
 from ..values.entries import ROOT, Choices
 from ..values.errors import MevedelError
-from ..values.events import Event, Replaced
+from ..values.events import Ending, Event, Replaced
 from ..values.text import counted
 from ..workspace.log import SaveError, SessionError, SessionLog
 from ..workspace.places import Places
@@ -110,6 +110,11 @@ class Controller:
         self.services.configure(loaded.settings)
         if loaded.settings.model != before.model and not self.models.picked:
             self.models.use("")
+
+    def cycle_mode(self) -> None:
+        modes, permissions = get_args(Mode), self.services.permissions
+        permissions.mode = modes[(modes.index(permissions.mode) + 1) % len(modes)]
+        self.services.changed()
 
     def interrupt(self) -> None:
         if self.runner is self.runners[ROOT]:

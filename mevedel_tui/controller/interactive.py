@@ -1,47 +1,46 @@
 """What the two interactive fronts do alike: their start, and what follows a turn."""
 
+import asyncio
+
 from ..conversation.inbox import Submission
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
-from ..conversation.turn import Ending
 from ..values.entries import ROOT, AgentState
-from ..values.events import Changed, Event, Logged
+from ..values.events import Changed, Ending, Event, Logged
 from ..workspace.log import SessionLog
-from .commands.directives import settle_directive
-from .commands.models import pick_model
-from .commands.modes import offer_plan
 from .controller import Controller
 from .front import Front
-from .submitting import dispatch
+from .submitting import send_off
+
+_FIRST_PAINT_SECONDS = 0.04  # indexing and the history wait, as their threads would slow it
 
 
 def begin(controller: Controller, front: Front, first: Submission | None) -> None:
     controller.watch(lambda event: _return_refused(controller, event))
     controller.turn_ended.append(lambda runner, ending: _follow_up(controller, runner, ending))
     controller.start(front)
-    controller.spawn(controller.composer.start())
+    controller.spawn(_start_composer(controller))
     if controller.untrusted:
         controller.services.warn(
             "This workspace has settings that are not in use. /trust shows them."
         )
     if first:
-        controller.spawn(dispatch(controller, first))
+        send_off(controller, first)
     elif not controller.models.available:
+        from .commands.models import pick_model
+
         controller.spawn(pick_model(controller))
 
 
 def agent_states(log: SessionLog) -> list[Logged]:
     """The last news of each agent, for a transcript that is read afresh."""
-    return [
-        Logged(state, conversation=name)
-        for name in log.conversations()
-        if name.startswith(f"{ROOT}/")
-        and (
-            state := next(
-                (e for e in reversed(log.branch(name)) if isinstance(e, AgentState)), None
-            )
-        )
-    ]
+    states = {entry.conversation: entry for entry in log.entries if isinstance(entry, AgentState)}
+    return [Logged(state, conversation=name) for name, state in states.items()]
+
+
+async def _start_composer(controller: Controller) -> None:
+    await asyncio.sleep(_FIRST_PAINT_SECONDS)
+    await controller.composer.start()
 
 
 def _return_refused(controller: Controller, event: Event) -> None:
@@ -51,6 +50,9 @@ def _return_refused(controller: Controller, event: Event) -> None:
 
 
 def _follow_up(controller: Controller, runner: Runner, ending: Ending) -> None:
+    from .commands.directives import settle_directive
+    from .commands.modes import offer_plan
+
     if runner.conversation.name != ROOT:
         controller.spawn(settle_directive(controller, runner.conversation, ending))
     elif ending == "done" and controller.services.plan and _wrote_plan(runner):

@@ -1,9 +1,11 @@
 """From the command line's choices to a controller. What can fail here does so before any screen."""
 
+from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
 
+from ..completion.commands import CommandHint
 from ..tools.patch.intents import recover
 from ..values.access import Mode
 from ..values.errors import MevedelError
@@ -12,7 +14,6 @@ from ..workspace.places import Places
 from ..workspace.preferences import Preferences, preferences
 from ..workspace.sessions import Sessions
 from ..workspace.store import StoreError
-from .commands.table import command_hints
 from .controller import Controller, choices_in
 from .settings import checked_settings
 
@@ -33,7 +34,7 @@ def launch(options: Options, cwd: Path) -> Controller:
     recovered = [] if options.peek else recover(places)
     sessions = Sessions(places)
     log = _session(sessions, options)
-    controller = Controller(sessions.places_of(log), loaded, log, command_hints)
+    controller = Controller(sessions.places_of(log), loaded, log, _command_hints)
     controller.problems += recovered
     services = controller.services
     services.permissions.mode = options.mode or services.permissions.mode
@@ -46,6 +47,12 @@ def launch(options: Options, cwd: Path) -> Controller:
 
 def has_chosen_theme(controller: Controller) -> bool:
     return bool(controller.services.settings.theme or _preferred(controller).theme)
+
+
+def _command_hints(controller: Controller) -> Sequence[CommandHint]:
+    from .commands.table import command_hints
+
+    return command_hints(controller)
 
 
 def _preferred(controller: Controller) -> Preferences:

@@ -4,6 +4,7 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -16,6 +17,15 @@ from ..workspace.decoding import decode
 
 # Slow imports would hold up the first paint and the first keys. A send does not wait this out.
 _WARM_UP_DELAY = 0.15
+# What a send needs and the first paint does not. Each is imported where it is first used.
+_LATE_MODULES = (
+    "..resolver.dispatch",
+    "..tools.kit",
+    "..tools.mcp",
+    "..conversation.turn",
+    ".dispatching",
+    ".preview",
+)
 
 
 class Models:
@@ -93,6 +103,8 @@ class Models:
         model = self._services.model
         self._services.client.warm(model.endpoint if model else None)
         decode(b"")
+        for module in _LATE_MODULES:
+            import_module(module, __package__)
         self._services.unconfined = not self._services.shell.sandboxed()
 
     async def _refine(self) -> None:

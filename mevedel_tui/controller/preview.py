@@ -18,7 +18,8 @@ from ..values.draft import Draft
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.text import estimate_tokens
 from .controller import Controller
-from .submitting import command_in, is_shell_line
+from .dispatching import command_in
+from .submitting import is_shell_line
 
 
 class Section(Struct, frozen=True):

@@ -11,7 +11,6 @@ from ..values.events import Changed, Event, Replaced, TurnEnded
 from ..values.expansion import MentionReport
 from ..values.text import compact_number, counted, one_line
 from .controller import Controller
-from .preview import peek
 from .status import Cell, Tone, fullness
 
 _PAUSE = 0.08  # in typing, before the disk is consulted
@@ -44,7 +43,7 @@ class Tray:
             (
                 Cell(one_line(report.label), "text"),
                 Cell(report.state, _TONES.get(report.state, "error")),
-                Cell(f"~{compact_number(report.tokens)}" if report.tokens else ""),
+                Cell(f"~{compact_number(report.tokens)} tokens" if report.tokens else ""),
                 Cell(one_line(f"{key} grants it" if report.grant else report.note)),
             )
             for report in self.reports
@@ -95,6 +94,8 @@ class Tray:
             self._working = False
 
     async def _look(self) -> None:
+        from .preview import peek
+
         composer = self._controller.composer
         submission = Submission(composer.draft, composer.grants)
         if not await asyncio.to_thread(spans, submission.draft):

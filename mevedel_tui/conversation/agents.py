@@ -15,6 +15,7 @@ from ..tools.base import Outcome
 from ..values.draft import Draft
 from ..values.entries import ROOT, AgentState, Carrier, Notice, Reminder, Reply, Shown, ToolResult
 from ..values.errors import MevedelError
+from ..values.events import Ending
 from ..workspace.log import SaveError
 from ..workspace.roles import Role
 from . import wording
@@ -22,7 +23,6 @@ from .conversation import Brief, Conversation
 from .inbox import Inbox, Submission
 from .runner import Runner
 from .services import Services
-from .turn import Ending
 
 MAX_ACTIVE_AGENTS = 3
 MAX_REPORT_CHARACTERS = 16_000

@@ -3,7 +3,7 @@
 No flag says that content was seen, so no failure, rewind, fork or compaction leaves one stale.
 """
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -60,19 +60,30 @@ def context_of(branch: Sequence[Entry], tool_tokens: int = 0) -> Context:
         for entry in segment
         if isinstance(entry, Visible)
     )
-    seen: dict[str, str] = {}
-    waiting: dict[str, str] = {}
-    usage = None
-    for entry in entries:
-        if isinstance(entry, Reply):
-            seen.update(waiting)
-            waiting.clear()
-            usage = entry.usage
-        elif not isinstance(entry, Prompt):
-            for shown in entry.announced if isinstance(entry, Segment) else entry.shown:
-                waiting[shown.key] = shown.digest
-    tokens = _tokens(entries, tool_tokens, counted_after=drops[-1].id if drops else 0)
-    return Context(entries, seen, seen | waiting, dropped, tokens, usage)
+    empty = Context(dropped=dropped, tokens=tool_tokens)
+    return _extended(empty, entries, counted_after=drops[-1].id if drops else 0)
+
+
+class Follower:
+    """Keeps up with a growing branch, at a cost for the new entries only."""
+
+    def __init__(self) -> None:
+        self._context = Context()
+        self._branch: Sequence[Entry] = ()
+        self._length = self._tool_tokens = 0
+
+    def context(self, branch: Sequence[Entry], tool_tokens: Callable[[], int]) -> Context:
+        """The log appends to a branch in place, and makes a new list for any other change."""
+        if branch is self._branch and len(branch) == self._length:
+            return self._context
+        fresh, tools = branch[self._length :], tool_tokens() if branch else 0
+        continues = branch is self._branch and tools == self._tool_tokens
+        if continues and not any(isinstance(entry, Segment | Dropped) for entry in fresh):
+            self._context = _extended(self._context, [e for e in fresh if isinstance(e, Visible)])
+        else:
+            self._context = context_of(branch, tools)
+        self._branch, self._length, self._tool_tokens = branch, len(branch), tools
+        return self._context
 
 
 def tokens_of(entry: Visible) -> int:
@@ -108,6 +119,21 @@ def blanked(entry: Visible) -> Visible:
 def looks_truncated(usage: Usage, estimate: int) -> bool:
     """Some servers drop the start of a long request silently, and count only what they kept."""
     return usage.input < estimate / 2
+
+
+def _extended(context: Context, entries: Sequence[Visible], counted_after: int = 0) -> Context:
+    seen, waiting, usage = dict(context.seen), dict(context.told), context.usage
+    for entry in entries:
+        if isinstance(entry, Reply):
+            seen.update(waiting)
+            waiting.clear()
+            usage = entry.usage
+        elif not isinstance(entry, Prompt):
+            for shown in entry.announced if isinstance(entry, Segment) else entry.shown:
+                waiting[shown.key] = shown.digest
+    tokens = _tokens(entries, context.tokens, counted_after)
+    whole = context.entries + tuple(entries)
+    return Context(whole, seen, seen | waiting, context.dropped, tokens, usage)
 
 
 def _tokens(entries: Sequence[Visible], total: int, counted_after: int) -> int:

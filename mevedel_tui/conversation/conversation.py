@@ -9,18 +9,15 @@ from msgspec import Struct
 
 from ..providers.choice import NO_MODEL_HELP
 from ..tools.base import Tool
-from ..tools.mcp import mcp_tools
 from ..tools.patch.intents import discharge
 from ..values.access import Boundary
 from ..values.entries import ROOT, Changer, Entry, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.events import Logged, Replaced
 from ..values.model import Model
-from . import wording
-from .context import Context, context_of, tokens_of
+from .context import Context, Follower, tokens_of
 from .inbox import Inbox
 from .services import Services
-from .standing import Part
 
 
 class Brief(Struct, frozen=True):
@@ -41,7 +38,7 @@ class Conversation:
         self.brief = brief or Brief()
         self.inbox = Inbox()
         self.pending_grants: dict[int, frozenset[Path]] = {}  # by the id of an unanswered prompt
-        self._context: tuple[object, Context] = (None, Context())
+        self._follower = Follower()
 
     @property
     def branch(self) -> list[Entry]:
@@ -54,11 +51,7 @@ class Conversation:
 
     @property
     def context(self) -> Context:
-        branch = self.branch
-        state = (self.services.log.id, branch[-1].id if branch else 0)
-        if self._context[0] != state:
-            self._context = state, context_of(branch, self.tool_tokens if branch else 0)
-        return self._context[1]
+        return self._follower.context(self.branch, lambda: self.tool_tokens)
 
     @property
     def model(self) -> Model:
@@ -74,7 +67,7 @@ class Conversation:
 
     @property
     def tools(self) -> dict[str, Tool]:
-        tools = (*self.services.tools, *self.brief.delegation, *mcp_tools(self.services.mcp))
+        tools = (*self.services.tools, *self.brief.delegation, *self.services.remote_tools)
         hidden = "ApplyPatch" if self.brief.read_only else ""
         return {tool.spec.name: tool for tool in tools if tool.spec.name != hidden}
 
@@ -87,11 +80,6 @@ class Conversation:
         """Of the tools, the system prompt and the summary, which every request holds."""
         segment = self.context.segment
         return self.tool_tokens + (tokens_of(segment) if segment else 0)
-
-    @property
-    def own_parts(self) -> tuple[Part, ...]:
-        plan = wording.PLAN if self.boundary == "plan" else ""
-        return Part("your task", self.brief.instructions), Part("Plan mode", plan)
 
     def record(self, *entries: Entry) -> list[Entry]:
         """Log entries in one write, and only then tell the fronts."""

@@ -17,12 +17,13 @@ from ..values.messages import Request, Upload
 from ..values.model import Model
 from ..values.text import estimate_tokens, inert, well_formed
 from ..workspace.log import SessionError, SessionLog
+from . import wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
 from .inbox import Submission
 from .media import carriers, surplus
-from .standing import standing
+from .standing import Part, standing
 
 
 class Gathered(Struct, frozen=True):
@@ -50,7 +51,7 @@ async def gather(
     """An empty context gets a new segment, which opens with `summary`."""
     brief = conversation.brief
     now = await standing(
-        conversation.services.world, conversation.own_parts, bool(brief.delegation)
+        conversation.services.world, _own_parts(conversation), bool(brief.delegation)
     )
     before: list[Visible] = [] if context.segment else [now.segment(summary)]
     before += conversation.inbox.notes
@@ -80,6 +81,11 @@ async def request_for(
         blobs |= await asyncio.to_thread(_blobs, log, stored)
     specs = tuple(tool.spec for tool in conversation.tools.values())
     return assemble(entries, specs, blobs, cache_key=f"{log.id}/{conversation.name}")
+
+
+def _own_parts(conversation: Conversation) -> tuple[Part, ...]:
+    plan = wording.PLAN if conversation.boundary == "plan" else ""
+    return Part("your task", conversation.brief.instructions), Part("Plan mode", plan)
 
 
 async def _expanded(

@@ -6,10 +6,9 @@ from functools import partial
 from typing import Any
 
 from ..values.errors import MevedelError
-from ..values.events import TurnEnded, TurnStarted
+from ..values.events import Ending, TurnEnded, TurnStarted
 from .conversation import Conversation
 from .inbox import Submission
-from .turn import Ending, run_turn
 
 
 class Runner:
@@ -34,13 +33,13 @@ class Runner:
         if self._task:
             self._sent_since_interrupt = bool(self._task.cancelling())
         else:
-            self._start(run_turn(self.conversation))
+            self._start(self._turn())
         self.conversation.services.changed()
 
     def retry(self) -> None:
         """Take a turn on the conversation as it stands."""
         self._require_rest()
-        self._start(run_turn(self.conversation, again=True))
+        self._start(self._turn(again=True))
 
     def occupy(self, work: Callable[[], Awaitable[object]]) -> None:
         """Do something else that needs the conversation to stand still. Messages wait for it."""
@@ -69,6 +68,11 @@ class Runner:
     def _start(self, work: Coroutine[Any, Any, Ending], is_turn: bool = True) -> None:
         self._task = asyncio.create_task(work)
         self._task.add_done_callback(partial(self._finished, is_turn))
+
+    async def _turn(self, again: bool = False) -> Ending:
+        from .turn import run_turn
+
+        return await run_turn(self.conversation, again)
 
     async def _chore(self, work: Callable[[], Awaitable[object]]) -> Ending:
         services, name = self.conversation.services, self.conversation.name

@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Awaitable, Callable
+from functools import cached_property
 from typing import Literal
 
 from ..mentions.world import World
@@ -9,11 +10,7 @@ from ..permissions.policy import Permissions
 from ..providers.client import Client
 from ..resolver.core import Resolver
 from ..tools.base import Tool
-from ..tools.patch.tool import ApplyPatchTool
-from ..tools.reading import GlobTool, GrepTool, ReadTool
 from ..tools.shell.runner import Shell
-from ..tools.shell.tool import BashTool, JobTool
-from ..tools.skill import SkillTool
 from ..values.approvals import Answer, Approval
 from ..values.events import Changed, Event, Said
 from ..values.model import Model
@@ -65,15 +62,18 @@ class Services:
         roles = Roles(places, self.permissions.readable)
         resolver = Resolver(places, self.permissions, self.session, self.sessions, skills, self.mcp)
         self.world = World(places, resolver, References(places), skills, roles, self.mcp)
-        self.tools: tuple[Tool, ...] = (
-            ReadTool(resolver),
-            GlobTool(resolver),
-            GrepTool(resolver),
-            ApplyPatchTool(resolver, self.session),
-            BashTool(self.shell),
-            JobTool(self.shell),
-            SkillTool(resolver, skills),
-        )
+
+    @cached_property
+    def tools(self) -> tuple[Tool, ...]:
+        from ..tools.kit import built_in_tools
+
+        return built_in_tools(self.world.resolver, self.session, self.shell, self.world.skills)
+
+    @property
+    def remote_tools(self) -> list[Tool]:
+        from ..tools.mcp import mcp_tools
+
+        return mcp_tools(self.mcp)
 
     def session(self) -> SessionLog:
         return self.log

@@ -2,18 +2,16 @@
 
 import asyncio
 from contextlib import suppress
-from typing import Literal
 
 from ..values.entries import Notice, Reminder, Reply
 from ..values.errors import MevedelError
-from ..values.events import TurnEnded, TurnStarted
+from ..values.events import Ending, TurnEnded, TurnStarted
 from ..workspace.log import SaveError
 from .calls import run_calls
 from .conversation import Conversation
 from .delivery import RefusedError, deliver, retry
 from .replying import next_reply
 
-Ending = Literal["done", "failed", "interrupted"]
 MAX_STOP_BLOCKS = 3
 MAX_COMPACTIONS_IN_A_ROW = 3
 

@@ -4,7 +4,6 @@ from collections.abc import Callable
 from functools import partial
 
 from ..controller.cancelling import Cancelling
-from ..controller.commands.modes import cycle_mode
 from ..controller.controller import Controller
 from ..controller.finder import find_and_run
 from ..controller.submitting import take_back_last
@@ -32,7 +31,7 @@ class Actions:
         self._cancelling = Cancelling(controller)
         say = controller.services.say
         self._instant: dict[str, Callable[[], None]] = {
-            "cycle_mode": partial(cycle_mode, controller),
+            "cycle_mode": controller.cycle_mode,
             "grant": lambda: view.flash(view.prompt.tray.grant()),
             "edit_queued": partial(take_back_last, controller),
             "interrupt": controller.interrupt,

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
 from .copies import copies_shown
-from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
+from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .git import git_usage, split_options
 from .programs import Usage, takes_any_text, usage
@@ -19,8 +19,6 @@ from .suggestions import offered, suggested_pattern
 from .syntax import Part, Redirect, Script
 from .words import expanded
 from .wrappers import Words, candidates
-
-UNCONFINED = "there is no sandbox here, so this and later commands can reach all your files"
 
 _DEVICES = frozenset(f"/dev/{name}" for name in "null zero urandom stdin stdout stderr".split())
 _LONGEST_PATH = 4096

@@ -6,6 +6,7 @@ from ..values.access import Boundary, Decision
 from .rules import Rule
 
 ALLOW = Decision("allow")
+UNCONFINED = "there is no sandbox here, so this and later commands can reach all your files"
 MAX_REASONS = 3
 
 _STRICTNESS = ("allow", "review", "ask", "deny")

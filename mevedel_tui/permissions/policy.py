@@ -7,7 +7,7 @@ Deciding changes nothing: only `approved` does.
 import copy
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
-from typing import Self
+from typing import TYPE_CHECKING, Self
 
 from ..values.access import (
     Access,
@@ -24,11 +24,13 @@ from ..values.errors import MevedelError
 from ..workspace.places import Places
 from ..workspace.schema import PermissionSettings
 from ..workspace.store import Store, StoreError
-from .commands import UNCONFINED, Judgement, Situation
-from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
+from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .rules import Rules, parse_rule, quote_command
 from .scratch import Scratch, temporary_folders
+
+if TYPE_CHECKING:
+    from .commands import Judgement
 
 
 class Permissions:
@@ -85,7 +87,9 @@ class Permissions:
     def decide_all(self, accesses: Iterable[Access], boundary: Boundary = "open") -> Decision:
         return strictest(self.decide(access, boundary) for access in accesses)
 
-    def judge(self, access: CommandAccess, boundary: Boundary) -> Judgement:
+    def judge(self, access: CommandAccess, boundary: Boundary) -> "Judgement":
+        from .commands import Judgement, Situation
+
         now = Situation(self.mode, boundary, self._sandboxed(), self._unconfined_consent)
         self._scratch = self._scratch or Scratch(temporary_folders())
         return Judgement(access, self.files, self._scratch, now)

@@ -6,6 +6,8 @@ from msgspec import Struct
 
 from .entries import ROOT, Entry
 
+Ending = Literal["done", "failed", "interrupted"]
+
 
 class Base(Struct, frozen=True, kw_only=True):
     conversation: str = ROOT
@@ -22,7 +24,7 @@ class TurnStarted(Base, frozen=True, tag="turn_started"):
 
 
 class TurnEnded(Base, frozen=True, tag="turn_ended"):
-    outcome: Literal["done", "failed", "interrupted"]
+    outcome: Ending
 
 
 class TextDelta(Base, frozen=True, tag="text"):

@@ -3,10 +3,8 @@
 from typing import TYPE_CHECKING
 
 from ..controller.cancelling import Cancelling
-from ..controller.commands.modes import cycle_mode
 from ..controller.controller import Controller
 from ..controller.editing.presses import Pasted, Press
-from ..controller.finder import find_and_run
 from ..controller.submitting import take_back_last
 from .main_screen import MainScreen
 
@@ -54,9 +52,11 @@ class AppKeys:
             case "preview" | "help":
                 front.read(action)
             case "palette":
+                from ..controller.finder import find_and_run
+
                 controller.spawn(find_and_run(controller))
             case "cycle_mode":
-                cycle_mode(controller)
+                controller.cycle_mode()
             case "grant":
                 main.status.remark(main.tray.tray.grant())
             case "transcript":

@@ -1,6 +1,5 @@
 """Reading one settings file. Every complaint names the file, the line and the cause."""
 
-import json
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
@@ -50,6 +49,8 @@ def read_config(path: Path) -> SettingsFile | None:
 def read_mcp_json(path: Path) -> SettingsFile | None:
     if not (text := _read(path)):
         return None
+    import json
+
     try:
         document = msgspec.convert(json.loads(text), _McpJson)
     except (ValueError, msgspec.ValidationError, RecursionError) as error:

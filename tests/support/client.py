@@ -4,9 +4,9 @@ import asyncio
 from contextlib import asynccontextmanager
 
 from benchmarks.peerbench.scripted_server import MODEL, Reply, ToolCall
+from mevedel_tui.controller.dispatching import dispatch
 from mevedel_tui.controller.interactive import begin
 from mevedel_tui.controller.launch import Options, launch
-from mevedel_tui.controller.submitting import dispatch
 from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft

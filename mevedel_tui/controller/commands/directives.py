@@ -10,13 +10,13 @@ from ...conversation import wording
 from ...conversation.conversation import Brief, Conversation
 from ...conversation.inbox import Submission
 from ...conversation.rewind import changes_in
-from ...conversation.turn import Ending
 from ...mentions.binding import bind
 from ...mentions.grammar import file_mention
 from ...mentions.references import load_whole
 from ...values.draft import Draft
 from ...values.entries import ROOT
 from ...values.errors import MevedelError
+from ...values.events import Ending
 from ...workspace.anchors import Anchor
 from ...workspace.directives import Directive, Directives, Stance, State
 from ...workspace.tag_query import parse_query

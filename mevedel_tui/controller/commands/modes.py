@@ -21,12 +21,6 @@ MODES = {
 }
 
 
-def cycle_mode(controller: Controller) -> None:
-    modes = list(MODES)
-    after = modes.index(controller.services.permissions.mode) + 1
-    _set_mode(controller, modes[after % len(modes)])
-
-
 async def offer_plan(controller: Controller) -> None:
     options = (
         *(Option(mode, f"Start the work in {mode} mode", note) for mode, note in MODES.items()),

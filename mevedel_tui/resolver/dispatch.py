@@ -1,0 +1,122 @@
+"""The closed tables: which family locates a target, and which module carries out an operation."""
+
+import asyncio
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from ..values.access import FileAccess
+from ..values.text import well_formed
+from . import listing, loading, reading, searching, table
+from .addresses import Address, parse
+from .budget import Budget, within_budget
+from .disk import Location
+from .errors import InvalidSyntaxError
+from .families import agent, artifact, history, manual, mcp, memory, skill, work
+from .families.owners import Owners
+from .nodes import Node, Source
+from .operations import Children, Find, Glob, Grep, Hit, Load, Read, Write
+from .table import Purpose
+
+_Operation = Read | Load | Children | Glob | Grep | Find | Write
+
+_FAMILIES: dict[str, Callable[[Address, Purpose, Owners], Source]] = {
+    "work": work.locate,
+    "artifact": artifact.locate,
+    "skill": skill.locate,
+    "agent": agent.locate,
+    "history": history.locate,
+    "memory": memory.locate,
+    "mcp": mcp.locate,
+    "mevedel": manual.locate,
+}
+
+
+def locate(operation: object, owners: Owners) -> tuple[Source, Callable[[], Awaitable[Any]]]:
+    """Where a valid operation's target is, and the work that waits for permission."""
+    assert isinstance(operation, _Operation)
+    if isinstance(operation, Glob | Grep):
+        operation = searching.rooted(operation, owners.places)
+    source = _source(operation.target, _checked(operation), owners)
+    return source, partial(_run, operation, source)
+
+
+def unused_families(owners: Owners) -> set[str]:
+    session = owners.session()
+    contents = {
+        "artifact": artifact.published(session),
+        "skill": owners.skills.held,
+        "agent": agent.names(session),
+        "mcp": owners.mcp.names(),
+    }
+    return {scheme for scheme, held in contents.items() if not held}
+
+
+def _source(target: str, purpose: Purpose, owners: Owners) -> Source:
+    if (address := parse(target)) is None:
+        return Location.of_path(target, owners.places, owners.permissions).source(purpose)
+    table.require(address, purpose)
+    return _FAMILIES[address.scheme](address, purpose, owners)
+
+
+def _checked(operation: _Operation) -> Purpose:
+    """Validate its options, and name its column in the operation table."""
+    match operation:
+        case Read():
+            reading.check(operation)
+        case Load():
+            loading.check(operation)
+        case Children():
+            return "List"
+        case Glob() | Grep() | Find():
+            searching.check(operation)
+            return "Glob" if isinstance(operation, Glob) else "Grep"
+        case Write() if not operation.target:
+            raise InvalidSyntaxError("Invalid path: it is empty. Name a file.")
+        case Write():
+            return "ApplyPatch"
+    return "Read"
+
+
+async def _run(operation: _Operation, source: Source) -> Any:
+    if isinstance(operation, Write):
+        assert source.destination
+        return await asyncio.to_thread(source.destination)
+    node = await source.open()
+    match operation:
+        case Read():
+            return await within_budget(partial(reading.page, operation, node, key=_key(source)))
+        case Load():
+            return await within_budget(partial(loading.whole, operation, node))
+        case Children():
+            return await asyncio.to_thread(listing.children, operation, node)
+        case Glob():
+            return await within_budget(partial(searching.glob, operation, node))
+        case Grep():
+            return await within_budget(partial(searching.grep, operation, node))
+        case Find():
+            return await _find(operation, node)
+
+
+def _key(source: Source) -> str | None:
+    """What mentions and Read both remember an ordinary file by."""
+    match source.accesses:
+        case (FileAccess(addressed=False, path=path),):
+            return well_formed(f"file:{path}")
+    return None
+
+
+async def _find(search: Find, node: Node) -> str:
+    loop = asyncio.get_running_loop()
+
+    def work(budget: Budget) -> str:
+        def arrive(hits: list[Hit]) -> None:
+            if not budget.cancelled:
+                search.found(hits)
+
+        def deliver(hits: list[Hit]) -> None:
+            loop.call_soon_threadsafe(arrive, hits)
+
+        return searching.find(search, node, budget, deliver)
+
+    return await within_budget(work)
