@@ -27,7 +27,7 @@ LIMITS = """
 A paste | {controller.editing.intake.MAX_PASTE_CHARACTERS} characters | refused; the draft is intact
 Piped input | {controller.first_message.MAX_PIPED_BYTES} | refused
 Mentions in a message or a drop | {mentions.binding.MAX_MENTIONS} | refused
-One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | plain text
+One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and the rest is plain text
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 `AGENTS.md` | {conversation.standing.MAX_INSTRUCTION_BYTES} | cut, and said
@@ -48,6 +48,7 @@ A patched file | {tools.patch.files.MAX_FILE_BYTES} | refused
 A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
 A command's nesting, its words | {permissions.syntax.MAX_NESTING}, {permissions.syntax.MAX_WORDS} | asks
 A command's kept output | {tools.shell.output.MAX_KEPT_BYTES} | cut, and said
+Checking folders for secrets before a command | {permissions.survey.MAX_SURVEY_SECONDS} s | the command is not run
 Background jobs | {tools.shell.runner.MAX_RUNNING_JOBS} | refused
 Active agents | {conversation.agents.MAX_ACTIVE_AGENTS} | refused
 A reference or directive | {workspace.anchors.MAX_ANCHOR_LINES} lines, in a file of {mentions.references.MAX_SEARCHED_BYTES} | refused

@@ -72,7 +72,7 @@ class Judgement:
         if secret := next(filter(self._files.secret, copies), ""):
             doubt = f"it could show git's copy of {self._shown(secret)}, which may hold secrets"
         elif not self._harmless(words, used, folder):
-            doubt = f"`{_program(spelt)[0].text[:60]}` is not known to be read-only like this"
+            doubt = f"this use of `{_program(spelt)[0].text[:60]}` may change something"
         else:
             return
         yield self._effect(doubt, suggested_pattern(_texts(spelt)), allowed=self._allowed(spelt))
@@ -178,8 +178,8 @@ class Judgement:
         for top in filter(os.path.isdir, tops):
             found = self._files.survey.below(top)
             met = [path for path in found.withheld if used.reach != "names" or os.path.isdir(path)]
-            if met or not found.complete:
-                what = self._shown(met[0]) if met else "more files than can be checked"
+            if met:
+                what = self._shown(met[0])
                 return self._insist(
                     f"it could read {what}; Grep and Glob leave protected files out"
                 )

@@ -10,9 +10,10 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from ..values.errors import MevedelError
 from .protected import Protected
 
-MAX_SURVEY_SECONDS = 2.0
+MAX_SURVEY_SECONDS = 20
 # Installed packages hold most of a project's files, and test keys that are nobody's secret.
 PASSED_OVER = frozenset((".git", "node_modules", "site-packages", "__pycache__"))
 _SETTLED_NS = 2_000_000_000  # a change within one tick of the disk's clock leaves the same time
@@ -22,7 +23,6 @@ class Findings(Struct):
     ruled_out: list[str]  # by the user's rules; a folder stands for all that is in it
     secrets: list[str]
     repositories: list[str]  # each `.git`
-    complete: bool = True
 
     @property
     def withheld(self) -> list[str]:
@@ -50,7 +50,7 @@ class Survey:
         self._known: dict[str, _Folder] = {}
 
     def below(self, top: str, depth: float = float("inf")) -> Findings:
-        """Shallow folders come first, so they are done even when the time runs out."""
+        """Raises if the time runs out, as what was not looked at could not be protected."""
         found, waiting = Findings([], [], []), deque([(top, 1)])
         deadline = time.monotonic() + MAX_SURVEY_SECONDS
         while waiting and time.monotonic() < deadline:
@@ -61,7 +61,12 @@ class Survey:
             found.repositories += [f"{path}/.git"] if folder.repository else []
             if level < depth:
                 waiting += ((each, level + 1) for each in folder.folders)
-        found.complete = not waiting
+        if waiting:
+            raise MevedelError(
+                f"The folders below {top} could not be checked for secrets in "
+                f"{MAX_SURVEY_SECONDS} s, so the command was not run. Call again, which goes on "
+                "from there, or ask the user to start mevedel in a smaller folder."
+            )
         return found
 
     def _look(self, path: str) -> _Folder:

@@ -10,6 +10,7 @@ import pytest
 
 from mevedel_tui.tools.shell.confinement import confine
 from mevedel_tui.tools.shell.seatbelt import profile
+from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.workspace.places import Places
 from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.policies import Bench, permissions_for
@@ -196,3 +197,11 @@ def test_the_macos_profile(places, root, write):
     assert [line for line in text.split("\n") if line in in_order] == in_order
     assert "(allow network" not in text
     assert in_order[2] not in profile(confine(files, (), changes_workspace=False))
+
+
+async def test_no_command_runs_where_secrets_could_not_be_looked_for(sandbox, root, monkeypatch):
+    bench = sandbox()
+    monkeypatch.setattr("mevedel_tui.permissions.survey.MAX_SURVEY_SECONDS", 0)
+    with pytest.raises(MevedelError, match="was not run"):
+        await bench.bash("touch made")
+    assert not (root / "made").exists()

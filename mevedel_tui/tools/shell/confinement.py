@@ -33,7 +33,6 @@ class Confinement(Struct, frozen=True):
     hidden: list[str]
     opened: list[str]  # what this command was allowed to read inside a hidden folder
     pinned: list[str]  # folders whose renaming would carry a file out from under its rule
-    complete: bool  # False if there was no time to look for secrets in every folder
     misleading: bool  # something of the workspace is hidden in a way that raises no error
 
 
@@ -63,7 +62,6 @@ def confine(
         sorted(hidden),
         [path for path in _real(opened) if enclosing(path, hidden)],
         _parents([*ruled_out, *guarded, *_real(files.protected.secret_places)], root),
-        found.complete,
         any(is_within(p, root) and (is_loaded_unasked(p) or os.path.isdir(p)) for p in hidden),
     )
 

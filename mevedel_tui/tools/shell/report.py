@@ -2,12 +2,12 @@
 
 import re
 
-from ...permissions.survey import MAX_SURVEY_SECONDS
-from ...values.text import counted
+from ...values.text import counted, one_line
 from ..base import Outcome
 from .confinement import Confinement
 from .job import Job
 
+_VERDICT_LENGTH = 40
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
     r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
@@ -28,7 +28,7 @@ def state(job: Job) -> str:
 def command_outcome(job: Job) -> Outcome:
     body, lines = _body(job, "(no output)"), counted(job.output.lines, "line")
     if job.status == 0:
-        return Outcome(body, lines if job.output.lines else "no output")
+        return Outcome(body, _last_words(job) or "no output")
     if job.status is None:
         advice = " Give a longer `timeout`, or set `background`." if not job.stopped else ""
         return Outcome(f"Error: the command {state(job)}.{advice}\n{body}", state(job), failed=True)
@@ -41,6 +41,12 @@ def job_outcome(job: Job, advice: str = "") -> Outcome:
     heading = f"{'Error: ' if failed else ''}Job {job.id}: {state(job)}. {advice}".strip()
     text = f"{heading}\n{_body(job, '(no new output)')}"
     return Outcome(text, f"job {job.id}, {state(job)}", failed)
+
+
+def _last_words(job: Job) -> str:
+    """A command's last line tends to be its verdict, such as `3 passed`."""
+    last = one_line(job.tail().rstrip().rpartition("\n")[2])
+    return last if 0 < len(last) <= _VERDICT_LENGTH else last and counted(job.output.lines, "line")
 
 
 def _body(job: Job, empty: str) -> str:
@@ -70,11 +76,6 @@ def _sandbox_notes(confinement: Confinement, text: str, failed: bool) -> list[st
         notes.append(_limits(confinement))
     elif failed and confinement.misleading:
         notes.append("The sandbox hides the contents of .env files and of withheld folders.")
-    if not confinement.complete:
-        notes.append(
-            f"The workspace could not be searched in {MAX_SURVEY_SECONDS:g} s, "
-            "so secret files in its deeper folders were not hidden."
-        )
     return notes
 
 
