@@ -18,6 +18,7 @@ from .tables import Table, repaired, split_cells, table_lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
+    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 MAX_NESTING = 40  # a block that is nested deeper is shown as its source
@@ -74,7 +75,18 @@ def _parser() -> "MarkdownIt":
             return url
 
     # Definitions stay in view, for a use that was printed before they came.
-    return Parser("js-default", {"maxNesting": MAX_NESTING}).disable("reference")
+    parser = Parser("js-default", {"maxNesting": MAX_NESTING}).disable("reference")
+    parser.inline.ruler.before("emphasis", "dunder", _dunder)
+    return parser
+
+
+def _dunder(state: "StateInline", silent: bool) -> bool:
+    """Two underscores are text: models mean `__init__.py` by them, and write bold with stars."""
+    if not state.src.startswith("__", state.pos, state.posMax):
+        return False
+    state.pending += "" if silent else "__"
+    state.pos += 2
+    return True
 
 
 def _is_slow_to_parse(source: str) -> bool:

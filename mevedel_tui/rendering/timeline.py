@@ -32,7 +32,7 @@ _AGENT_TOOLS = ("Agent", "FollowupAgent")
 _REMINDERS = {
     "attachment": "Attached",
     "note": "Note",
-    "update": "Update",
+    "update": "Told the model about",
     "hook": "Hook",
     "input": "Input",
 }

@@ -119,3 +119,9 @@ def test_what_is_past_the_limits_shows_as_its_source(text):
 )
 def test_links_survive_wrapping(text, links):
     assert links_in(markdown_lines(text, 12, DARK)) == links
+
+
+def test_a_dunder_name_keeps_its_underscores():
+    (line,) = markdown_lines("See pkg/__init__.py:3 and __name__.", 80, DARK)
+    assert plain(line) == "See pkg/__init__.py:3 and __name__."
+    assert "pkg/__init__.py:3" in [segment.text for segment in line]
