@@ -75,12 +75,11 @@ async def request_for(
     log = conversation.services.log
     if going := set(map(id, await surplus(log, entries, uploads))):  # a send has dropped them
         entries = [blanked(entry) if id(entry) in going else entry for entry in entries]
-    blobs = {upload.media.digest: upload.data for upload in uploads}
-    wanted = {media.digest for entry in carriers(entries) for media in entry.media}
-    if stored := wanted - blobs.keys():
-        blobs |= await asyncio.to_thread(_blobs, log, stored)
     specs = tuple(tool.spec for tool in conversation.tools.values())
-    return assemble(entries, specs, blobs, cache_key=f"{log.id}/{conversation.name}")
+    key = f"{log.id}/{conversation.name}"
+    return await asyncio.to_thread(
+        lambda: assemble(entries, specs, _blobs(log, entries, uploads), cache_key=key)
+    )
 
 
 def _own_parts(conversation: Conversation) -> tuple[Part, ...]:
@@ -117,10 +116,13 @@ def _require_fit(conversation: Conversation, tokens: int) -> None:
         )
 
 
-def _blobs(log: SessionLog, digests: set[str]) -> Mapping[str, bytes]:
+def _blobs(
+    log: SessionLog, entries: Sequence[Visible], uploads: Sequence[Upload]
+) -> Mapping[str, bytes]:
     """A blob that is gone is left out, and the provider says so in its place."""
-    blobs = {}
-    for digest in digests:
+    blobs = {upload.media.digest: upload.data for upload in uploads}
+    wanted = {media.digest for entry in carriers(entries) for media in entry.media}
+    for digest in wanted - blobs.keys():
         with suppress(SessionError):
             blobs[digest] = log.blob(digest)
     return blobs

@@ -17,7 +17,8 @@ _LEAST_WEIGHT = MAX_REQUEST_MEDIA_BYTES // MAX_REQUEST_MEDIA  # so that one sum 
 
 
 def carriers(entries: Sequence[Visible]) -> list[Carrier]:
-    return [entry for entry in entries if isinstance(entry, Carrier) and entry.media]
+    loaded = (entry for entry in entries if getattr(entry, "media", ()))  # quicker than isinstance
+    return [entry for entry in loaded if isinstance(entry, Carrier)]
 
 
 async def surplus(
