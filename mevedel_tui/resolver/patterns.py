@@ -9,7 +9,8 @@ from typing import Self
 
 from msgspec import Struct
 
-_NOT_UTF_8 = r"(?-u:[\xC0-\xFF](?:[^\x80-\xBF]|$)|(?:^|[\x00-\x7F])[\x80-\xBF])"
+# Told the encoding, ripgrep replaces bad bytes by one character, and a literal keeps it fast.
+_NOT_UTF_8 = ("--encoding=utf-8", "--regexp", r"\x{FFFD}")
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[wWSDpPxuU]|\[\^")
 
 
@@ -32,6 +33,6 @@ class Pattern(Struct, frozen=True):
     @property
     def generous(self) -> list[str]:
         """For files as they were saved. A pattern of plain words keeps its faster search."""
-        encodings = ["--regexp", _NOT_UTF_8] if _BEYOND_ASCII.search(self.regex) else []
+        encodings = _NOT_UTF_8 if _BEYOND_ASCII.search(self.regex) else ()
         endings = ["--regexp", r"\r"] if self.multiline else []
         return [*self.exact, *encodings, *endings]
