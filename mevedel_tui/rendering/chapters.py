@@ -26,12 +26,9 @@ class Chapter(Struct, frozen=True):
 
 class Book:
     def __init__(self, chapters: Sequence[Chapter], palette: Palette) -> None:
-        contents: list[list[Piece]] = [
-            [partial(_heading, each, palette), *each.content, blank] for each in chapters
-        ]
         self.chapters = chapters
-        self.scroll = Scroll(piece for content in contents for piece in content)
-        self._starts = [0, *accumulate(map(len, contents))]
+        self.scroll = Scroll(piece for each in chapters for piece in _pieces(each, palette))
+        self._starts = [0, *accumulate(len(_pieces(each, palette)) for each in chapters)]
         self.open_at(next((at for at, chapter in enumerate(chapters) if chapter.marked), 0))
 
     def open_at(self, chapter: int) -> None:
@@ -42,6 +39,10 @@ class Book:
     def move(self, rows: int) -> None:
         self.scroll.move(rows)
         self.at = bisect_right(self._starts, self.scroll.top[0], hi=len(self.chapters)) - 1
+
+
+def _pieces(chapter: Chapter, palette: Palette) -> list[Piece]:
+    return [partial(_heading, chapter, palette), *chapter.content, blank]
 
 
 def _heading(chapter: Chapter, palette: Palette, width: int) -> list[Line]:

@@ -6,7 +6,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from ..controller.status import Cell
-from .lines import Line, cells, clip, fill
+from .lines import Line, Trim, cells, clip
 from .palette import Palette
 
 Hint = tuple[str, str]  # a key, and its word
@@ -67,7 +67,8 @@ def ruled(title: Line, note: Line, width: int, palette: Palette) -> Line:
 
 
 def padded(line: Line, width: int) -> Line:
-    return fill(clip(line, width), width, Style())
+    room = width - cells(line := clip(line, width))
+    return [*line, Trim(" " * room)]
 
 
 def beside(left: Sequence[Line], right: Sequence[Line], split: int, palette: Palette) -> list[Line]:

@@ -68,7 +68,7 @@ def part(line: Line, start: int, end: int | None = None) -> Line:
             break
         text = segment.text[max(start - offset, 0) : None if end is None else end - offset]
         if text:
-            kept.append(type(segment)(text, segment.style))
+            kept.append(segment if text is segment.text else type(segment)(text, segment.style))
         offset += len(segment.text)
     return kept
 

@@ -11,7 +11,8 @@ from . import code
 from .chapters import Chapter
 from .lines import Line, over, plain
 from .palette import Palette
-from .scroll import Piece, prose, text_pieces
+from .parts import pieces
+from .scroll import prose, text_lines, text_pieces
 
 _REMINDER_EDGE = re.compile("</?system-reminder>")
 
@@ -43,14 +44,14 @@ def raw_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
 
 
 def _chapter(section: Section, palette: Palette) -> Chapter:
-    content = text_pieces(section.text, "json" if section.title == "Tools" else "", palette)
-    marked = [partial(_with_edges, piece, palette) for piece in content]
+    language = "json" if section.title == "Tools" else ""
+    content = [partial(_lines, text, language, palette) for _, text in pieces(section.text) if text]
     note = f"~{compact_number(section.tokens)}"
-    return Chapter(section.title, marked, section.text, note, section.new)
+    return Chapter(section.title, content, section.text, note, section.new)
 
 
-def _with_edges(piece: Piece, palette: Palette, width: int) -> list[Line]:
+def _lines(text: str, language: str, palette: Palette, width: int) -> list[Line]:
     return [
         over(line, palette.mention) if _REMINDER_EDGE.fullmatch(plain(line)) else line
-        for line in piece(width)
+        for line in text_lines(text, language, palette, width)
     ]

@@ -101,12 +101,12 @@ def prose(*segments: Segment) -> Piece:
 
 def text_pieces(text: str, language: str, palette: Palette) -> list[Piece]:
     """Code is folded at the edge, and other text between words. `language` must be loaded."""
+    return [partial(text_lines, each, language, palette) for _, each in pieces(text) if each]
 
-    def lines(text: str, width: int) -> list[Line]:
-        source = highlight(text.removesuffix("\n"), language, palette)
-        return [row for line in source for row in (fold if language else wrap)(line, width)]
 
-    return [partial(lines, each) for _, each in pieces(text) if each]
+def text_lines(text: str, language: str, palette: Palette, width: int) -> list[Line]:
+    source = highlight(text.removesuffix("\n"), language, palette)
+    return [row for line in source for row in (fold if language else wrap)(line, width)]
 
 
 def diff_pieces(diff: FileDiff, palette: Palette) -> Iterator[Piece]:
