@@ -1,0 +1,75 @@
+"""Times the installed `mevedel` on large inputs, and prints a Markdown table."""
+
+import argparse
+import random
+import sys
+import tempfile
+from collections.abc import Iterator
+from itertools import product
+from pathlib import Path
+
+from ..peerbench.scripted_server import ScriptedServer
+from . import conversations, limits, workspaces
+from .driving import Bench
+from .figures import Figure, cells, table
+
+CASES = {
+    case.__name__: case
+    for case in (
+        conversations.commands,
+        conversations.replies,
+        conversations.steps,
+        conversations.session,
+        conversations.saved,
+        conversations.draft,
+        conversations.paste,
+        conversations.mentions,
+        conversations.review,
+        workspaces.repository,
+        workspaces.home,
+        workspaces.grep,
+        workspaces.log,
+        limits.limits,
+    )
+}
+
+
+def main() -> int:
+    options = _options()
+    sys.setswitchinterval(0.0005)  # so that the pty's reader is not kept waiting for the GIL
+    options.scratch.mkdir(parents=True, exist_ok=True)
+    figures, failures = [], []
+    for _, name in product(range(options.runs), options.only):
+        try:
+            for figure in _measure(name, options.scratch.resolve(), options.seed):
+                figures.append(figure)
+                print(*cells([figure]), sep=" | ", file=sys.stderr)
+        except (OSError, EOFError) as error:
+            failures.append(f"- FAILED {name}: {error}".partition("\n")[0])
+            print(f"{name} failed: {error}", file=sys.stderr)
+    print(table(figures), *failures, sep="\n")
+    return 1 if failures else 0
+
+
+def _measure(name: str, scratch: Path, seed: int) -> Iterator[Figure]:
+    with tempfile.TemporaryDirectory(dir=scratch) as folder, ScriptedServer() as server:
+        yield from CASES[name](Bench(Path(folder), scratch, seed, server), random.Random(seed))
+
+
+def _options() -> argparse.Namespace:
+    def names(text: str) -> list[str]:
+        if unknown := set(text.split(",")) - set(CASES):
+            raise argparse.ArgumentTypeError(f"no such case: {', '.join(sorted(unknown))}")
+        return text.split(",")
+
+    parser = argparse.ArgumentParser("python -m benchmarks.wide", description=__doc__)
+    add, scratch = parser.add_argument, Path(tempfile.gettempdir(), "peerbench")
+    add("--only", type=names, default=list(CASES), help=",".join(CASES))
+    add("--runs", type=int, default=3)
+    add("--scratch", type=Path, default=scratch, help="keeps the large inputs, about 2 GB")
+    add("--seed", type=int, default=1)
+    return parser.parse_args()
+
+
+if __name__ == "__main__":
+    sys.exit(main())
