@@ -8,6 +8,7 @@ import ssl
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
 from ipaddress import ip_address
+from itertools import count
 from urllib.parse import urlsplit
 
 import anyio
@@ -30,6 +31,7 @@ MAX_RESPONSE_BYTES = 128 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 _LINGER_SECONDS = 0.25  # for the end of the response after its last event, to keep the connection
 _KEEP_ALIVE_SECONDS = 90
+_EVENTS_A_TURN = 64  # of the loop: one read can hold hundreds, and a key takes several turns
 
 
 class Connections:
@@ -153,12 +155,15 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
 
 async def _feed(response: httpx.Response, reader: Reader) -> None:
     """How the connection ends does not matter: the reader knows whether the reply was whole."""
+    counter = count(1)
     with suppress(TimeoutError, httpx.ReadError, httpx.RemoteProtocolError):
         async with (
             aclosing(EventSource(response).aiter_sse()) as events,
             asyncio.timeout(None) as patience,
         ):
             async for event in events:
+                if not next(counter) % _EVENTS_A_TURN:
+                    await asyncio.sleep(0)
                 if event.data and not reader.ended:
                     reader.feed(event.data)
                     if reader.ended:
