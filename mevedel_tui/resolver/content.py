@@ -17,7 +17,7 @@ from .media import MAX_MEDIA_BYTES, media_type
 from .nodes import Document
 from .operations import MAX_WHOLE_BYTES
 
-_CHUNK_CHARS = 256 * 1024
+_CHUNK_CHARS = 32 * 1024  # with much larger pieces, the allocator can triple the time of a scan
 _WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")
 
