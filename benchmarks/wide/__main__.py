@@ -1,6 +1,7 @@
 """Times the installed `mevedel` on large inputs, and prints a Markdown table."""
 
 import argparse
+import gc
 import random
 import sys
 import tempfile
@@ -37,6 +38,7 @@ CASES = {
 def main() -> int:
     options = _options()
     sys.setswitchinterval(0.0005)  # so that the pty's reader is not kept waiting for the GIL
+    gc.disable()  # nor for the collector, which runs between cases
     options.scratch.mkdir(parents=True, exist_ok=True)
     figures, failures = [], []
     for _, name in product(range(options.runs), options.only):
@@ -52,6 +54,7 @@ def main() -> int:
 
 
 def _measure(name: str, scratch: Path, seed: int) -> Iterator[Figure]:
+    gc.collect()
     with tempfile.TemporaryDirectory(dir=scratch) as folder, ScriptedServer() as server:
         yield from CASES[name](Bench(Path(folder), scratch, seed, server), random.Random(seed))
 

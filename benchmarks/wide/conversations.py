@@ -1,6 +1,7 @@
 """Cases in which the conversation is large: replies, sessions, drafts, patches and long turns."""
 
 import random
+import re
 import time
 from collections.abc import Iterator
 from functools import partial
@@ -80,7 +81,7 @@ def _in_the_transcript(client: Client) -> Costs:
 
 
 def _in_the_pager(client: Client) -> Costs:
-    yield "open the pager", client.press(_CONTROL_UP, "↑ more")
+    yield "open the pager", client.press(_CONTROL_UP, re.compile(r"Turn \d+ ↑").search)
     yield "page up", client.repeat([PAGE_UP] * 20)
 
 

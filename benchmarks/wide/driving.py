@@ -25,7 +25,7 @@ PROGRAMS = Path(sys.executable).parent
 FRONTS = {"full screen": (), "inline": ("--inline",)}
 ENTER, ESCAPE, DOWN, PAGE_UP, BACKSPACE = "\r", "\x1b[27u", "\x1b[B", "\x1b[5~", "\x7f"
 WINDOW = 4_000_000  # tokens; nothing is compacted, which is the slowest case
-TIMEOUT = 30
+TIMEOUT = 60
 KEY_INTERVAL = 0.02
 
 Wanted = str | Callable[[str], object]
