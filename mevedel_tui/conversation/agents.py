@@ -89,7 +89,7 @@ class Agents:
             shown = Shown(f"agent:{name}", str(state.id))
             fresh = state.state != "active" and told.get(shown.key) != shown.digest
             if fresh and self._awaited(name, shown):
-                label = f"{name} {state.state}"
+                label = f"agent {name} ({state.state})"
                 yield Reminder("update", label, _report(name, state), shown=(shown,))
 
     def interrupt_all(self) -> None:

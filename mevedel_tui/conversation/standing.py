@@ -54,7 +54,7 @@ class Standing(Struct, frozen=True):
             if digest and key.startswith(_PREFIX) and key not in current:
                 label = key.removeprefix(_PREFIX)
                 text = wording.withdrawal(label)
-                yield Reminder("update", f"{label} ended", text, shown=(Shown(key, ""),))
+                yield Reminder("update", f"the end of {label}", text, shown=(Shown(key, ""),))
 
 
 async def standing(world: World, own: Sequence[Part], delegates: bool) -> Standing:

@@ -33,7 +33,7 @@ _REMINDERS = {
     "attachment": "Attached",
     "note": "Note",
     "update": "Told the model about",
-    "hook": "Hook",
+    "hook": "From your",
     "input": "Input",
 }
 _STOPS = {
