@@ -50,8 +50,15 @@ async def dispatch(controller: Controller, submission: Submission) -> None:
         else:
             controller.hand_back(submission)
     except MevedelError:
-        controller.hand_back(submission)
+        if not _is_bare_command(submission.draft):
+            controller.hand_back(submission)
         raise
+
+
+def _is_bare_command(draft: Draft) -> bool:
+    """It has nothing to correct, and left in the composer it would join what is typed next."""
+    match = _COMMAND.fullmatch(draft.text)
+    return match is not None and match[1] in COMMANDS and not starts_with_paste(draft)
 
 
 async def bound(controller: Controller, draft: Draft) -> Draft:
