@@ -66,3 +66,11 @@ async def test_a_stop_hook_keeps_the_model_going_but_not_for_ever(hooked):
     async with hooked("stop", """echo '{"block": "tests fail"}'""") as client:
         await client.send("go")
         assert len(client.server.requests) == 4 and "tests fail" in client.last_message
+
+
+@pytest.mark.parametrize("status", [1, 2])
+async def test_a_key_in_a_hooks_error_is_hidden(hooked, write, status):
+    write("a.txt", "from_a")
+    async with hooked("before_tool", f"set -x; : $MEVEDEL_API_KEY; exit {status}") as client:
+        await client.send("go", call("Read", file_path="a.txt"))
+        assert "***" in client.results[0].text and "dummy-key" not in client.sent

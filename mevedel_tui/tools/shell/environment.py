@@ -9,6 +9,7 @@ _SECRET_NAME = (
     r"|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)(_|$)|_PWD$|^(OP|BW)_SESSION"
 )
 _SECRET_VALUE = r"://[^/\s:@]*:[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|^(sk-|gh[pousr]_|xox.-)[\w-]{16}"
+_SHORTEST_HIDDEN = 8  # a shorter value, such as `true`, would blot out ordinary words
 # A path to the agent, which the sandbox hides and an escalated `git push` needs.
 _NOT_SECRET = ("SSH_AUTH_SOCK",)
 # With these, bash would run something other than the command that was judged.
@@ -34,10 +35,22 @@ def command_environment(inherited: Mapping[str, str], passed: Sequence[str]) -> 
     return kept | _UNATTENDED
 
 
+def without_secrets(text: str, environ: Mapping[str, str]) -> str:
+    secrets = (value for name, value in environ.items() if _is_secret(name, value))
+    for secret in sorted(secrets, key=len, reverse=True):
+        if len(secret) >= _SHORTEST_HIDDEN:
+            text = text.replace(secret, "***")
+    return text
+
+
 def _held_back(name: str, value: str) -> bool:
+    return _is_secret(name, value) or _listed(name, _REDIRECTING)
+
+
+def _is_secret(name: str, value: str) -> bool:
     # git refuses to start when one of its numbered settings is missing.
     named = re.search(_SECRET_NAME, name) and not name.startswith("GIT_CONFIG_KEY_")
-    return bool(named or re.search(_SECRET_VALUE, value)) or _listed(name, _REDIRECTING)
+    return bool(named or re.search(_SECRET_VALUE, value))
 
 
 def _listed(name: str, patterns: Sequence[str]) -> bool:
