@@ -6,6 +6,7 @@ from typing import cast
 from msgspec.structs import replace
 
 from ...conversation.inbox import Submission
+from ...providers.catalog import CUSTOM
 from ...providers.choice import HOSTED, LOCAL_SERVERS, endpoint_of, endpoints
 from ...providers.local import planned_download
 from ...values.errors import MevedelError
@@ -34,11 +35,14 @@ async def pick_model(controller: Controller) -> bool:
     options = (
         *(Option(each.name, each.title, f"hosted, with {each.key_variable}") for each in HOSTED),
         *(Option(each.name, each.title, f"local, at {each.base_url}") for each in LOCAL_SERVERS),
+        Option(CUSTOM, "Another server", "at an address that you give"),
         Option(_EMBEDDED, "The embedded model", f"runs on this machine; {cost}"),
     )
     name = await controller.front.choose(Question("Where does your model run?", options))
     if name == _EMBEDDED:
         controller.models.use_embedded("")
+    elif name == CUSTOM:
+        await _pick_by_address(controller)
     elif name:
         await _pick_from(controller, name)
     return controller.models.available
@@ -60,6 +64,23 @@ async def _pick_from(controller: Controller, name: str) -> None:
         raise MevedelError(f"{preset.title} lists no model. Load one there, then use /model.")
     if spelling := await controller.front.choose(Question(f"Models of {preset.title}", options)):
         await _use(controller, spelling)
+
+
+async def _pick_by_address(controller: Controller) -> None:
+    """The address and its key are set together, so an earlier key cannot reach this server."""
+    front, models = controller.front, controller.models
+    url = await front.enter("Address, ending in /v1, for this run (MEVEDEL_BASE_URL keeps it)")
+    if not url or (key := await front.enter("API key, if it needs one", secret=True)) is None:
+        return
+    server = {"MEVEDEL_BASE_URL": url, "MEVEDEL_API_KEY": key}
+    usable = endpoints(controller.services.settings, models.environ | server)
+    options = await _listed(controller, next(each for each in usable if each.name == CUSTOM))
+    if not options:
+        raise MevedelError("That server lists no model. Set MEVEDEL_BASE_URL and MEVEDEL_MODEL.")
+    if spelling := await front.choose(Question("Models of that server", options)):
+        models.environ |= server
+        models.use(spelling)
+        controller.services.say(f"The model is now {spelling}, for this run.")
 
 
 async def _model(controller: Controller, argument: Submission) -> None:

@@ -1,0 +1,16 @@
+import pytest
+
+from tests.support.client import running, until
+
+
+@pytest.mark.parametrize("key", ["typed-key", ""])
+async def test_the_first_run_takes_an_address_and_only_its_own_key(root, model, monkeypatch, key):
+    monkeypatch.delenv("MEVEDEL_BASE_URL")
+    monkeypatch.delenv("MEVEDEL_MODEL")
+    async with running(root, model) as client:
+        client.front.choices += ["custom", "custom/scripted"]
+        client.front.entries += [model.base_url, key]
+        await until(lambda: client.controller.models.available)
+        await client.send("hello")
+        sent = model.requests[-1].headers.get("authorization", "")
+        assert sent.removeprefix("Bearer ") == key
