@@ -23,7 +23,7 @@ from .field import Field
 
 PREVIEW_BESIDE_FROM = 100  # columns; in fewer, the preview stands above the list
 _FEW_OPTIONS = 6  # these need no invitation to filter
-_FEWEST_ROWS = 10
+_FEWEST_ROWS = 11  # the first-run list, whole
 
 
 class Picker(Dialog[str]):
