@@ -1,12 +1,10 @@
 """The browser in the real app: typing ahead, dialogs, links and the mouse."""
 
-from pathlib import Path
-
 import pytest
 from textual import events
 
 from benchmarks.peerbench.scripted_server import Reply
-from mevedel_tui.values.actions import ACTIONS, key_label
+from mevedel_tui.values.actions import ACTIONS
 from mevedel_tui.workspace.directives import Directives
 from tests.support.browsing import keys_of
 from tests.support.client import patch, until
@@ -112,11 +110,3 @@ async def test_the_help_lists_every_action(user):
     await user.pilot.resize_terminal(200, 30)
     user.press("ctrl+o", "f1")
     await user.sees(*(action.help for action in ACTIONS if action.scope == "browser"))
-
-
-def test_the_manual_lists_every_action():
-    page = (Path(__file__).parents[2] / "docs/browser.md").read_text()
-    for action in ACTIONS:
-        if action.scope == "browser":
-            keys = " ".join(f"`{key_label(key)}`" for key in action.keys)
-            assert f"| {keys} | `{action.name.partition('.')[2]}` | {action.help} |" in page

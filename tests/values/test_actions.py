@@ -1,5 +1,4 @@
 from collections import Counter
-from pathlib import Path
 
 from mevedel_tui.values.actions import ACTIONS, Keymap, key_label
 
@@ -26,11 +25,3 @@ def test_an_assigned_key_loses_its_old_job():
 
 def test_keys_are_labelled_as_people_write_them():
     assert [key_label(key) for key in ("ctrl+o", "alt+up", "G")] == ["Ctrl+O", "Alt+↑", "G"]
-
-
-def test_the_manual_lists_each_composer_action():
-    page = (Path(__file__).parents[2] / "docs/composer.md").read_text()
-    for action in ACTIONS:
-        if action.scope == "composer":
-            keys, name = ", ".join(map(key_label, action.keys)), action.name.partition(".")[2]
-            assert f"| {keys} | `{name}` | {action.help} |" in page

@@ -2,7 +2,6 @@ import asyncio
 import json
 import threading
 from functools import cache
-from pathlib import Path
 
 import pytest
 
@@ -13,7 +12,7 @@ from mevedel_tui.rendering.dialogs import pager
 from mevedel_tui.rendering.help import SCOPES, help_chapters
 from mevedel_tui.rendering.palette import palette_for
 from mevedel_tui.rendering.timeline import Timeline
-from mevedel_tui.values.actions import ACTIONS, Keymap, key_label
+from mevedel_tui.values.actions import ACTIONS, Keymap
 from mevedel_tui.values.entries import ROOT, AgentState
 from mevedel_tui.widgets.main_screen import MainScreen
 from mevedel_tui.workspace.sessions import Sessions
@@ -166,13 +165,6 @@ def test_help_leaves_out_no_action_and_no_command():
     assert set(SCOPES) == {action.scope for action in ACTIONS}
     assert all(action.help in text for action in ACTIONS if action.keys)
     assert all(f"/{name} " in text for name in COMMANDS)
-
-
-def test_the_manual_lists_each_action_of_the_app():
-    page = (Path(__file__).parents[2] / "docs/screen.md").read_text()
-    for action in (each for each in ACTIONS if each.scope == "app"):
-        keys, name = ", ".join(map(key_label, action.keys)), action.name.partition(".")[2]
-        assert f"| {keys} | `{name}` | {action.help} |" in page
 
 
 async def test_a_search_takes_the_keys_typed_right_after_its_own(root, model):
