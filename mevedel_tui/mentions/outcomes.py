@@ -77,6 +77,7 @@ def rejection(subject: Subject, error: MevedelError, path: str = "") -> Rejectio
     if isinstance(error, NotAllowedError):
         decision = error.decision
         state: State = "denied" if decision.verdict == "deny" else "needs permission"
-        return Rejection(subject, "permission denied", state, str(error), path * decision.grantable)
+        reason = f"That is because {decision.reason}."
+        return Rejection(subject, "permission denied", state, reason, path * decision.grantable)
     status, state = next(found for kind, found in _REFUSALS.items() if isinstance(error, kind))
     return Rejection(subject, status, state, str(error))

@@ -52,9 +52,6 @@ class References:
     def all(self) -> tuple[Reference, ...]:
         return self._store.load().references
 
-    def by_number(self, number: int) -> Reference | None:
-        return next((each for each in self.all() if each.number == number), None)
-
     def by_uuid(self, uuid: str) -> Reference | None:
         return next((each for each in self.all() if each.uuid == uuid), None)
 

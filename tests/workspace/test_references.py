@@ -16,7 +16,7 @@ def references(places):
 def test_a_reference_survives_a_restart_and_still_follows_its_text(references, places, root):
     saved = references.add(root / "a.txt", TEXT, (2, 3), ["x", "y", "x"], "why")
     again = References(places).by_uuid(saved.uuid)
-    assert again == saved == references.by_number(1)
+    assert again == saved
     assert (again.tags, again.comment) == (("x", "y"), "why")
     assert again.locate("zero\n" + TEXT) == (3, 4)
 
@@ -29,7 +29,7 @@ def test_a_number_is_not_given_out_twice(references, root):
     removed = references.add(root / "a.txt", TEXT, None)
     references.remove(1)
     assert references.add(root / "a.txt", TEXT, None).number == 2
-    assert references.by_uuid(removed.uuid) is references.by_number(1) is None
+    assert references.by_uuid(removed.uuid) is None
     with pytest.raises(BadReferenceError, match="no reference 1"):
         references.remove(1)
 
