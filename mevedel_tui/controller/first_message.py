@@ -27,6 +27,8 @@ def _piped() -> str:
     if sys.stdin is None or sys.stdin.isatty():
         return ""
     data = sys.stdin.buffer.read(MAX_PIPED_BYTES + 1)
+    if not data:
+        return ""
     if len(data) > MAX_PIPED_BYTES:
         raise MevedelError("The piped input is over 4 MiB. Save it, and let the model search it.")
     if "\0" in (text := well_formed(as_text(data))):

@@ -1,7 +1,5 @@
 """What the two interactive fronts do alike: their start, and what follows a turn."""
 
-import asyncio
-
 from ..conversation.inbox import Submission
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
@@ -11,15 +9,14 @@ from ..workspace.log import SessionLog
 from .controller import Controller
 from .front import Front
 from .submitting import send_off
-
-_FIRST_PAINT_SECONDS = 0.04  # indexing and the history wait, as their threads would slow it
+from .warming import warm_up
 
 
 def begin(controller: Controller, front: Front, first: Submission | None) -> None:
     controller.watch(lambda event: _return_refused(controller, event))
     controller.turn_ended.append(lambda runner, ending: _follow_up(controller, runner, ending))
     controller.start(front)
-    controller.spawn(_start_composer(controller))
+    controller.spawn(warm_up(controller))
     if controller.untrusted:
         controller.services.warn(
             "This workspace has settings that are not in use. /trust shows them."
@@ -36,11 +33,6 @@ def agent_states(log: SessionLog) -> list[Logged]:
     """The last news of each agent, for a transcript that is read afresh."""
     states = {entry.conversation: entry for entry in log.entries if isinstance(entry, AgentState)}
     return [Logged(state, conversation=name) for name, state in states.items()]
-
-
-async def _start_composer(controller: Controller) -> None:
-    await asyncio.sleep(_FIRST_PAINT_SECONDS)
-    await controller.composer.start()
 
 
 def _return_refused(controller: Controller, event: Event) -> None:

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import signal
+import sys
 from collections.abc import Callable
 
 
@@ -12,3 +13,4 @@ def settle_in(leave: Callable[[], object], *more: signal.Signals) -> None:
         asyncio.get_running_loop().add_signal_handler(number, leave)
     gc.freeze()  # no collection need ever walk the modules and the resumed session again
     gc.enable()
+    sys.setswitchinterval(0.001)  # so that a key waits less for a busy thread

@@ -4,7 +4,6 @@ import asyncio
 import os
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
-from importlib import import_module
 
 from msgspec.structs import replace
 
@@ -13,19 +12,9 @@ from ..providers.choice import choose_model, refine
 from ..providers.local import LocalServer, planned_download
 from ..values.errors import MevedelError
 from ..values.model import Effort, Model
-from ..workspace.decoding import decode
 
 # Slow imports would hold up the first paint and the first keys. A send does not wait this out.
 _WARM_UP_DELAY = 0.15
-# What a send needs and the first paint does not. Each is imported where it is first used.
-_LATE_MODULES = (
-    "..resolver.dispatch",
-    "..tools.kit",
-    "..tools.mcp",
-    "..conversation.turn",
-    ".dispatching",
-    ".preview",
-)
 
 
 class Models:
@@ -91,21 +80,14 @@ class Models:
         async def prepare() -> None:
             with suppress(TimeoutError):
                 await asyncio.wait_for(self._services.wanted.wait(), delay)
-            await asyncio.to_thread(self._warm)
+            model = self._services.model
+            await asyncio.to_thread(self._services.client.warm, model.endpoint if model else None)
             await work()
 
         if self._services.preparing:
             self._services.preparing.cancel()
         self._services.preparing = asyncio.create_task(prepare())
         self._services.changed()
-
-    def _warm(self) -> None:
-        model = self._services.model
-        self._services.client.warm(model.endpoint if model else None)
-        decode(b"")
-        for module in _LATE_MODULES:
-            import_module(module, __package__)
-        self._services.unconfined = not self._services.shell.sandboxed()
 
     async def _refine(self) -> None:
         services = self._services

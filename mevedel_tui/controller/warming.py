@@ -1,0 +1,37 @@
+"""Work that the first paint does not need, done behind it so that no later key waits for it."""
+
+import asyncio
+import gc
+from importlib import import_module
+
+from ..workspace.decoding import decode
+from .controller import Controller
+
+_FIRST_PAINT_SECONDS = 0.04  # threads would slow it, and the keys that were typed ahead
+_SETTLING_SECONDS = 0.2
+# Each is imported where it is first used.
+_LATE_MODULES = (
+    "..resolver.dispatch",
+    "..tools.kit",
+    "..tools.mcp",
+    "..conversation.turn",
+    ".dispatching",
+    ".preview",
+)
+
+
+async def warm_up(controller: Controller) -> None:
+    services = controller.services
+    await asyncio.sleep(_FIRST_PAINT_SECONDS)
+    await controller.composer.start()
+    await asyncio.sleep(_SETTLING_SECONDS)
+    await asyncio.to_thread(_load)
+    services.unconfined = not await asyncio.to_thread(services.shell.sandboxed)
+    services.changed()
+
+
+def _load() -> None:
+    for module in _LATE_MODULES:
+        import_module(module, __package__)
+    decode(b"")
+    gc.freeze()  # or each full collection would walk all that was just imported
