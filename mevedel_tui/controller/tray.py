@@ -74,9 +74,9 @@ class Tray:
             self._look_again()
 
     def _look_again(self) -> None:
+        """Rows also go only after the pause, since a send should not wait for that layout."""
         text = self._controller.composer.draft.text
-        if not self._controller.services.model or ("@" not in text and "$" not in text):
-            self._show((), 0)
+        if not (self.reports or "@" in text or "$" in text):
             return
         self._stale = True
         if not self._working:
@@ -98,7 +98,7 @@ class Tray:
 
         composer = self._controller.composer
         submission = Submission(composer.draft, composer.grants)
-        if not await asyncio.to_thread(spans, submission.draft):
+        if not (self._controller.services.model and await asyncio.to_thread(spans, composer.draft)):
             self._show((), 0)
             return
         try:

@@ -191,7 +191,8 @@ async def test_the_tray_follows_the_draft_and_grants(client, write, home):
     tray.grant()
     await until(lambda: tray.reports[2].state == "new")
     client.controller.composer.set_aside()
-    assert not tray.reports and not client.services.permissions.grants
+    await until(lambda: not tray.reports)
+    assert not client.services.permissions.grants
 
 
 async def test_a_directive_goes_from_a_read_only_plan_to_a_reviewed_patch(client, write, places):

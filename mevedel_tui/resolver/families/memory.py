@@ -1,5 +1,7 @@
 """`memory://`: the user's four memory roots, and the read-only journal."""
 
+import asyncio
+import os
 from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
@@ -42,13 +44,19 @@ def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
 async def memory_indexes(resolver: "Resolver") -> list[tuple[str, str]]:
     """The address and the start of each index that can be read with no question."""
     indexes = []
-    for origin in _distinct(resolver.places):
+    for origin in await asyncio.to_thread(_indexed, resolver.places):
         address = spell("memory", origin, INDEX)
         with suppress(ResolverError):
             index = await resolver.fetch(Load(address, 1, INDEX_LINES, INDEX_BYTES))
             more = index.cut or index.last != index.total_lines
             indexes.append((address, index.text + ("[Read it for the rest.]" if more else "")))
     return [(address, text) for address, text in indexes if text.strip()]
+
+
+def _indexed(places: Places) -> list[str]:
+    """Most roots have no index, and every request asks."""
+    folders = places.origins
+    return [each for each in _distinct(places) if os.path.lexists(folders[each] / "memory" / INDEX)]
 
 
 def _distinct(places: Places) -> list[str]:

@@ -39,6 +39,6 @@ def _in_full_view(widget: Widget, target: Region) -> bool:
     if not screen.is_active or widget.app._batch_count or not target:
         return False
     for other, (region, clip) in screen._compositor.visible_widgets.items():  # front to back
-        if (seen := region.intersection(clip)).overlaps(target):
+        if (seen := region.intersection(clip)) and seen.overlaps(target):  # an empty one overlaps
             return other is widget and seen.contains_region(target)
     return False

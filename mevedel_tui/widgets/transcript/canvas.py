@@ -14,7 +14,7 @@ from ...rendering.lines import Line
 from ..panel import strip_of
 from ..textual_fixes.painting import paint_now
 
-FRAME_SECONDS = 1 / 25
+FRAME_SECONDS = 1 / 20
 
 
 class Canvas(ScrollView, inherit_bindings=False):
