@@ -10,7 +10,7 @@ from mevedel_tui.workspace.front_matter import FrontMatterError, parse_document
     [
         ("plain words", "plain words"),
         ("Use when: x", "Use when: x"),
-        ("Fixes issue #12", "Fixes issue #12"),
+        ("Fixes bug #12", "Fixes bug #12"),
         ('"quoted: \\"x\\"" # comment', 'quoted: "x"'),
         ("'it''s'", "it's"),
         ('"half" quoted', '"half" quoted'),
