@@ -98,7 +98,8 @@ class Tray:
 
         composer = self._controller.composer
         submission = Submission(composer.draft, composer.grants)
-        if not (self._controller.services.model and await asyncio.to_thread(spans, composer.draft)):
+        mentions = await asyncio.to_thread(spans, submission.draft)
+        if not (mentions and self._controller.services.model):
             self._show((), 0)
             return
         try:
