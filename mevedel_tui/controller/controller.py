@@ -50,6 +50,7 @@ class Controller:
         self.completer = Completer(self.services.world, lambda: hints(self))
         self.composer = Composer(places, self.completer, self.services.say)
         self.turn_ended: list[Callable[[Runner, Ending], None]] = []
+        self.warm = False  # the late imports are done
         self.reopen = ""  # a session in another working folder, for the next controller to open
         self.binding = asyncio.Lock()  # so that two quick messages keep their order
         self._tasks: set[asyncio.Task[None]] = set()

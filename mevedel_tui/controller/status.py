@@ -63,7 +63,9 @@ def _modes(controller: Controller) -> list[Cell]:
 
 
 def _context(controller: Controller) -> list[Cell]:
-    if (model := controller.services.model) is None:
+    """Counting a resumed session needs the tools, which load behind the first paint."""
+    model = controller.services.model
+    if model is None or (controller.conversation.branch and not controller.warm):
         return []
     context = controller.conversation.context
     share = context.tokens / model.window

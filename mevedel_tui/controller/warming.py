@@ -26,6 +26,7 @@ async def warm_up(controller: Controller) -> None:
     await controller.composer.start()
     await asyncio.sleep(_SETTLING_SECONDS)
     await asyncio.to_thread(_load)
+    controller.warm = True
     services.unconfined = not await asyncio.to_thread(services.shell.sandboxed)
     services.changed()
 
