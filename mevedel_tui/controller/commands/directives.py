@@ -34,7 +34,7 @@ STANCES = {
 async def write_directive(controller: Controller, path: Path, lines: tuple[int, int]) -> bool:
     """Ask for a directive on these lines, and begin it. False if the user backs out."""
     front, world = controller.front, controller.services.world
-    anchor = Anchor.capture(await _text(controller, path), *lines)
+    anchor = await asyncio.to_thread(Anchor.capture, await _text(controller, path), *lines)
     where = f"{world.places.shown(path)}#L{anchor.first}-{anchor.last}"
     if not (instruction := await front.enter(f"Instruction for {where}")):
         return False
@@ -76,10 +76,11 @@ async def _query(controller: Controller) -> str | None:
 
 async def _work_on(controller: Controller, directive: Directive, stance: Stance) -> None:
     message = await _message(controller, directive, stance)
-    _open(controller, directive := replace(directive, stance=stance))
+    directive = replace(directive, stance=stance, session=controller.services.log.id)
+    _open(controller, directive)
+    # Before the turn, whose end reads the stance and saves the state.
+    await asyncio.to_thread(_store(controller).save, directive)
     controller.send(Submission(message))
-    saved = replace(directive, session=controller.services.log.id)
-    await asyncio.to_thread(_store(controller).save, saved)
 
 
 def _open(controller: Controller, directive: Directive) -> None:
