@@ -6,6 +6,7 @@ refuses it, the entry waits in memory and goes out with the next write.
 
 import fcntl
 import os
+import re
 import time
 from contextlib import suppress
 from hashlib import sha256
@@ -18,7 +19,7 @@ from ..values.entries import ROOT, Entry
 from ..values.errors import MevedelError
 from .store import make_private, write_atomically
 
-FORMAT = 1
+FORMAT = 2
 LOG_NAME = "log.jsonl"
 _encoder = msgspec.json.Encoder()
 
@@ -117,6 +118,8 @@ class SessionLog:
             if self._descriptor is None:
                 make_private(self.folder)
                 self._descriptor = lock(self.folder / LOG_NAME)
+            if self._unsaved and self.header.format < FORMAT:
+                self._upgrade()
             while self._unsaved:
                 self._unsaved = self._unsaved[os.write(self._descriptor, self._unsaved) :]
         except OSError as error:
@@ -156,6 +159,16 @@ class SessionLog:
         with suppress(OSError):
             return (self.folder / "blobs" / digest).stat().st_size
         return 0
+
+    def _upgrade(self) -> None:
+        """Raise the header's number, so that an older release refuses what it would misread.
+
+        An older entry is valid as it is. One digit changes in place, which keeps the lock.
+        """
+        with (self.folder / LOG_NAME).open("r+b") as file:
+            if number := re.search(rb'"format"\s*:\s*(\d)', file.readline()):
+                os.pwrite(file.fileno(), b"%d" % FORMAT, number.start(1))
+        self.header = replace(self.header, format=FORMAT)
 
     def _chain(self, last: int | None) -> list[Entry]:
         chain = []

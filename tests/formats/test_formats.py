@@ -1,8 +1,12 @@
-"""`1/` is a state folder as format 1 writes it. Never change it: a new format gets a new folder."""
+"""`1/` is a state folder as format 1 writes it, and `2/` holds what format 2 adds.
+
+Never change a released folder: a new format gets a new one.
+"""
 
 import json
 import shutil
 import time
+from contextlib import closing
 from hashlib import sha256
 from pathlib import Path
 from typing import get_args
@@ -14,12 +18,13 @@ from mevedel_tui.mentions.grammar import check
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.tools.patch.intents import recover
 from mevedel_tui.values.draft import Target
-from mevedel_tui.values.entries import Entry, Prompt, Recovered
+from mevedel_tui.values.entries import Entry, Notice, Prompt, Recovered
 from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.workspace.directives import Directives
 from mevedel_tui.workspace.drafts import UnsentDrafts
 from mevedel_tui.workspace.input_history import InputHistory
 from mevedel_tui.workspace.journal import Journal
+from mevedel_tui.workspace.log_reading import parse_log
 from mevedel_tui.workspace.preferences import Preferences, preferences
 from mevedel_tui.workspace.references import References
 from mevedel_tui.workspace.schema import PermissionSettings
@@ -29,6 +34,7 @@ from tests.support.client import call, running
 from tests.support.sdk_types import assert_valid
 
 SAMPLE = Path(__file__).with_name("1")
+LOGS = sorted(SAMPLE.parent.glob("*/workspace/sessions/*/log.jsonl"))
 SESSION = "20261223-042640-5a17"
 WRITTEN = 1_798_000_000
 
@@ -60,15 +66,35 @@ def stored(state, pattern):
     return json.loads(path.read_bytes())
 
 
-def test_the_log_opens_whole_and_has_every_kind_of_entry_and_binding(places):
+def test_the_logs_open_whole_and_have_every_kind_of_entry_and_binding():
+    entries = []
+    for path in LOGS:
+        log, lines = parse_log(path.read_bytes(), path), path.read_bytes().splitlines()
+        assert holds(plain([log.header, *log.entries]), [json.loads(line) for line in lines])
+        entries += log.entries
+    assert set(map(type, entries)) == set(get_args(Entry))
+    drafts = [entry.draft for entry in entries if isinstance(entry, Prompt)]
+    for draft in drafts:
+        check(draft)
+    targets = {type(binding.target) for draft in drafts for binding in draft.bindings}
+    assert targets == set(get_args(Target))
+
+
+def test_an_old_log_takes_the_new_number_with_its_first_new_entry(places):
+    sessions = Sessions(places)
+    old = sessions.path(SESSION).read_bytes()
+    with closing(sessions.open(SESSION)) as log:
+        log.save()
+        assert sessions.path(SESSION).read_bytes() == old
+        log.add("root", Notice("new"))
+        log.save()
+    assert sessions.path(SESSION).read_bytes().startswith(old.replace(b":1", b":2", 1))
+    assert sessions.read(SESSION).entries[-1].text == "new"
+
+
+def test_an_old_session_keeps_its_conversations_title_and_files(places):
     sessions = Sessions(places)
     log = sessions.read(SESSION)
-    lines = sessions.path(SESSION).read_bytes().splitlines()
-    assert holds(plain([log.header, *log.entries]), [json.loads(line) for line in lines])
-    assert set(map(type, log.entries)) == set(get_args(Entry))
-    draft = next(entry.draft for entry in log.entries if isinstance(entry, Prompt))
-    check(draft)
-    assert {type(binding.target) for binding in draft.bindings} == set(get_args(Target))
     assert log.conversations() == ["root", "root/scout", "directive/1"]
     assert sessions.title(SESSION) == "A sample – café"
     assert log.blob(sha256(b"one\n").hexdigest()) == b"one\n"
@@ -145,7 +171,7 @@ def test_every_versioned_sample_is_tried_as_a_newer_one():
 @pytest.mark.parametrize("pattern", OPENERS)
 def test_a_newer_format_is_refused_untouched(places, pattern):
     (path,) = places.user_state.rglob(pattern)
-    path.write_bytes(newer := path.read_bytes().replace(b'"format":1', b'"format":2', 1))
+    path.write_bytes(newer := path.read_bytes().replace(b'"format":1', b'"format":9', 1))
     try:
         said = OPENERS[pattern](places)
     except MevedelError as error:
