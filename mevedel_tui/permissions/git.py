@@ -1,13 +1,12 @@
 """What git does with its arguments, and how we ask it a question."""
 
+import os
 import re
-import subprocess
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from ..workspace import git
 from .programs import Reach, Usage, attached_values, has_option, operands
-
-GIT_TIMEOUT = 10
 
 _SUMMARIES = frozenset(
     """status ls-files ls-tree rev-parse rev-list describe shortlog merge-base show-ref name-rev
@@ -94,16 +93,9 @@ def run_git(
     root: Path, arguments: Sequence[str], stdin: str = "", env: dict[str, str] | None = None
 ) -> str:
     """Its output, which is empty where there is no git or no repository. No hook is run."""
-    quiet = ["git", "-c", "core.fsmonitor=", "-c", "core.hooksPath=/dev/null"]
+    index = {"GIT_INDEX_FILE": env["GIT_INDEX_FILE"]} if env else {}
+    plain = [word for word in arguments if word != "--literal-pathspecs"]
     try:
-        return subprocess.run(
-            [*quiet, *arguments],
-            cwd=root,
-            env=env,
-            input=stdin,
-            capture_output=True,
-            errors="surrogateescape",
-            timeout=GIT_TIMEOUT,
-        ).stdout
-    except (OSError, subprocess.TimeoutExpired):
+        return os.fsdecode(git.run_git(root, plain, stdin=os.fsencode(stdin), env=index))
+    except git.GitError:
         return ""

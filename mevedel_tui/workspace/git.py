@@ -1,0 +1,143 @@
+"""The one way in which the client itself runs git. Everything here blocks.
+
+A repository is not trusted. Git is never taken from it, and each program that its settings can
+name is switched off: the file-system monitor, hooks, filters, diff and merge drivers, the pager,
+signature checkers, and transports with their credential helpers. Submodules, which have settings
+of their own, are not entered. A question never rewrites the user's index.
+"""
+
+import os
+import re
+import shutil
+import subprocess
+from collections.abc import Mapping, Sequence
+from functools import lru_cache
+from pathlib import Path
+
+from ..values.errors import MevedelError
+from ..values.text import one_line
+
+GIT_SECONDS = 20
+
+_SETTINGS = (
+    "core.fsmonitor=",
+    f"core.hooksPath={os.devnull}",
+    "diff.autoRefreshIndex=false",
+    "diff.submodule=short",
+    "submodule.recurse=false",
+    "status.submoduleSummary=false",
+    "log.showSignature=false",
+    *(f"gpg.{kind}program=false" for kind in ("", "openpgp.", "x509.", "ssh.")),
+)
+_DIFFING = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
+_OPTIONS = {
+    **dict.fromkeys(("diff", "log", "show", "diff-files", "diff-index", "diff-tree"), _DIFFING),
+    "blame": ("--no-textconv",),
+    "status": ("--ignore-submodules=dirty",),
+}
+_DRIVERS = {"filter": ("clean=", "smudge=", "process=", "required=false"), "merge": ("driver=",)}
+# These never read a working file's content, so no driver needs to be looked up for them.
+_DRIVERLESS = frozenset("check-ignore config init ls-tree rev-list rev-parse update-ref".split())
+_OFFLINE = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
+# Other variables of git's would point it at another repository, index or program.
+_INHERITED = r"(?!GIT_)|GIT_CONFIG_|GIT_EXEC_PATH"
+
+
+class GitError(MevedelError):
+    """Git is missing, took too long, or refused."""
+
+
+def run_git(
+    root: Path,
+    arguments: Sequence[str],
+    *,
+    stdin: bytes = b"",
+    env: Mapping[str, str] | None = None,
+    settings: Sequence[str] = (),
+    timeout: float | None = GIT_SECONDS,
+) -> bytes:
+    """Git's output, with `root` as the work tree. `arguments` begin with the subcommand.
+
+    `env` adds variables, such as the GIT_DIR of a private store. `settings` are `NAME=VALUE`.
+    """
+    name, *rest = arguments
+    drivers = [] if name in _DRIVERLESS else _drivers_off(root, env)
+    overrides = [part for each in (*settings, *_SETTINGS, *drivers) for part in ("-c", each)]
+    environ = _environment(root) | dict(env or {})
+    command = [_program(root), "--no-pager", *overrides, name, *_OPTIONS.get(name, ()), *rest]
+    try:
+        done = subprocess.run(
+            command, cwd=root, env=environ, input=stdin, capture_output=True, timeout=timeout
+        )
+    except subprocess.TimeoutExpired:
+        raise GitError(f"`git {name}` took more than {timeout:g} s.") from None
+    except (OSError, ValueError) as error:
+        raise GitError(f"git could not be started: {error}.") from error
+    if done.returncode:
+        said = one_line(done.stderr.decode(errors="replace")) or f"exit code {done.returncode}"
+        raise GitError(f"`git {name}` failed: {said}")
+    return done.stdout
+
+
+def ask_git(root: Path, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
+    """Git's output, which is empty where there is no repository or git has no answer."""
+    try:
+        return run_git(root, arguments, stdin=stdin) if (root / ".git").exists() else b""
+    except GitError:
+        return b""
+
+
+def split_names(listing: bytes) -> list[str]:
+    """The names in what `-z` prints."""
+    return os.fsdecode(listing).split("\0")[:-1]
+
+
+def tracked_files(root: Path) -> frozenset[str]:
+    """The files that git tracks, relative to `root`. Git is asked again once its index changes."""
+    try:
+        index = os.stat(git_folder(root) / "index")
+    except OSError:
+        return frozenset()
+    return _tracked_files(root, (index.st_ino, index.st_size, index.st_ctime_ns))
+
+
+def git_folder(root: Path) -> Path:
+    """`.git`, or the folder that it names in a linked worktree or a submodule."""
+    if not (marker := root / ".git").is_file():
+        return marker
+    return root / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
+
+
+@lru_cache(maxsize=4)
+def _tracked_files(root: Path, index_stamp: tuple[int, int, int]) -> frozenset[str]:
+    return frozenset(split_names(ask_git(root, ["ls-files", "-z"])))
+
+
+def _drivers_off(root: Path, env: Mapping[str, str] | None) -> list[str]:
+    """Settings that empty each filter and merge driver, since no option turns them all off."""
+    keys = split_names(run_git(root, ["config", "-z", "--name-only", "--list"], env=env))
+    drivers = {key.rpartition(".")[0] for key in keys if re.match(r"(filter|merge)\..*\.", key)}
+    if any("=" in driver for driver in drivers):  # which `-c NAME=VALUE` cannot spell
+        raise GitError("git's settings name a driver with `=` in it, which cannot be turned off.")
+    return [f"{name}.{off}" for name in drivers for off in _DRIVERS[name.partition(".")[0]]]
+
+
+def _environment(root: Path) -> dict[str, str]:
+    kept = {name: value for name, value in os.environ.items() if re.match(_INHERITED, name)}
+    return kept | _OFFLINE | {"GIT_WORK_TREE": str(root), "PATH": os.pathsep.join(_folders(root))}
+
+
+def _program(root: Path) -> str:
+    for folder in _folders(root):
+        if (git := shutil.which("git", path=folder)) and _is_outside(git, root):
+            return git
+    raise GitError("git is not on PATH, outside the workspace.")
+
+
+def _folders(root: Path) -> list[str]:
+    """PATH, without the entries in which the repository could have put a program."""
+    return [each for each in os.get_exec_path() if os.path.isabs(each) and _is_outside(each, root)]
+
+
+def _is_outside(path: str, root: Path) -> bool:
+    return not f"{os.path.realpath(path)}/".startswith(os.path.join(root, ""))
