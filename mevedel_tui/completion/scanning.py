@@ -88,7 +88,9 @@ class Scan:
         skipped = (*VERSION_CONTROL, *(_BULKY_AT_HOME if self._is_home else ()))
         reach = f"--max-depth={MAX_DEPTH_AT_HOME}" if self._is_home else "--hidden"
         # Without a repository, a .gitignore still says what is clutter.
-        ignores = [] if (self._root / ".git").exists() else ["--no-require-git"]
+        ignores = (
+            [] if (self._root / ".git").exists() else ["--no-require-git", "--no-ignore-parent"]
+        )
         globs = [f"--glob=!{name}" for name in skipped]
         return [ripgrep(), "--no-config", "--files", "--null", reach, *ignores, *globs]
 

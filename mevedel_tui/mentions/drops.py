@@ -45,7 +45,8 @@ def dropped(
         return None
     if len(paths) > MAX_MENTIONS:
         raise DropError(f"A drop can hold {MAX_MENTIONS:,} files. Drop their folder instead.")
-    return _drop([_lasting(path, places, withheld) for path in dict.fromkeys(paths)], places)
+    named = dict.fromkeys(places.absolute(str(path)) for path in paths)
+    return _drop([_lasting(path, places, withheld) for path in named], places)
 
 
 def keep_image(data: bytes, places: Places) -> Drop:

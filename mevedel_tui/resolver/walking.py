@@ -9,6 +9,7 @@ import os
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import chain
 
+from ..workspace.places import under_dotfiles
 from . import ripgrep
 from .budget import Budget
 from .globs import GlobPattern
@@ -47,7 +48,9 @@ def arrivals(folder: Folder, budget: Budget, pattern: Pattern) -> Iterator[Itera
 def _walk(
     tree: Tree, glob: GlobPattern, budget: Budget, mode: Sequence[str], ending: bytes
 ) -> Iterator[list[str]]:
-    ignores = () if tree.honours_ignores else ("--no-ignore",)
+    ignores: Sequence[str] = () if tree.honours_ignores else ("--no-ignore",)
+    if tree.honours_ignores and under_dotfiles(tree.folder):
+        ignores = ("--no-ignore-parent",)  # such a repository ignores everything
     arguments = list(chain(_WALK, ignores, glob.narrowing(), mode, ["./"]))
     unfinished = b""
     for chunk in ripgrep.output(arguments, tree.folder, budget, _WALK_SHARE):

@@ -1,7 +1,9 @@
 """Where things are. Finding a place never creates it."""
 
 import os
+from contextlib import suppress
 from hashlib import sha256
+from itertools import chain
 from pathlib import Path
 from typing import Self
 
@@ -10,19 +12,20 @@ from msgspec import Struct
 
 
 class Places(Struct, frozen=True):
-    root: Path  # the enclosing git root, else the working folder
+    root: Path  # the workspace; like the others, it is a real path
     cwd: Path
     home: Path
     config: Path  # the user's mevedel settings folder
     user_state: Path  # private to the user, for all workspaces
+    linked: Path | None = None  # the shell's spelling of the first `cwd`, if a link is part of it
 
     @classmethod
     def find(cls, cwd: Path) -> Self:
-        cwd = cwd.resolve()
-        root = next((folder for folder in (cwd, *cwd.parents) if (folder / ".git").exists()), cwd)
+        cwd, home = cwd.resolve(), Path.home().resolve()
         config = platformdirs.user_config_path("mevedel").resolve()
         state = platformdirs.user_state_path("mevedel").resolve()
-        return cls(root, cwd, Path.home().resolve(), config, state)
+        root = cwd if under_dotfiles(cwd) else _repository_of(cwd) or cwd
+        return cls(root, cwd, home, config, state, _shell_spelling(cwd))
 
     @property
     def state(self) -> Path:
@@ -44,10 +47,11 @@ class Places(Struct, frozen=True):
         }
 
     def absolute(self, spelling: str) -> Path:
-        """The path that a user or the model means, worked out without touching the disk."""
+        """The path that a user or the model means. Only a link to the workspace is followed."""
         if spelling == "~" or spelling.startswith("~/"):
             spelling = f"{self.home}{spelling[1:]}"
-        return Path(os.path.normpath(os.path.join(self.cwd, spelling)))
+        path = Path(os.path.normpath(os.path.join(self.cwd, spelling)))
+        return path if path.is_relative_to(self.root) else self._respelt(path)
 
     def shown(self, path: Path) -> str:
         """The spelling for people and the model; `absolute` reads it back."""
@@ -55,3 +59,29 @@ class Places(Struct, frozen=True):
             return f"~/{path.relative_to(self.home)}" if self.home in path.parents else str(path)
         relative = os.path.relpath(path, self.cwd)
         return f"./{relative}" if relative.partition("/")[0] == "~" else relative
+
+    def _respelt(self, path: Path) -> Path:
+        """Give the root and the working folder their own names, so that each file has one."""
+        with suppress(OSError, ValueError):
+            for folder in chain(reversed(path.parents), [path]):
+                status = folder.stat()
+                for own in (self.root, self.cwd):
+                    if os.path.samestat(status, own.stat()):
+                        return own / path.relative_to(folder)
+        return path
+
+
+def under_dotfiles(folder: Path) -> bool:
+    """Whether the repository around a folder holds the home, and so is not its project."""
+    repository = _repository_of(folder)
+    return repository is not None and Path.home().resolve().is_relative_to(repository)
+
+
+def _repository_of(folder: Path) -> Path | None:
+    return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+
+
+def _shell_spelling(cwd: Path) -> Path | None:
+    spelling = Path(os.environ.get("PWD", ""))
+    linked = spelling.is_absolute() and spelling != cwd and os.path.realpath(spelling) == str(cwd)
+    return spelling if linked else None
