@@ -26,7 +26,7 @@ from tests.support.sdk_types import assert_well_ordered
 
 KILLS = int(os.environ.get("MEVEDEL_TEST_KILLS", 5))
 EVENTS = 40  # about as many as the script makes
-PATCH_STEPS = 35  # the calls that `DYING` counts in one run of `PATCH`
+PATCH_STEPS = 41  # the calls that `DYING` counts in one run of `PATCH`
 BEFORE = {name: f"{name}\n".encode() for name in "abcd"}
 AFTER = {"a": b"A\n", "moved": b"b\n", "edited": b"C\n", "new": b"new\n"}
 PATCH = patch(
@@ -47,7 +47,9 @@ SCRIPT = [
 DYING = """
 import os, sys
 from mevedel_tui.cli import main
-steps = int(sys.argv.pop(1))
+from mevedel_tui.tools.patch import filesystem
+steps, rename = int(sys.argv.pop(1)), filesystem._rename
+filesystem._rename = lambda *arguments: sys.audit("os.rename", arguments) or rename(*arguments)
 def watch(event, arguments):
     global steps
     if event in ("open", "os.link", "os.rename", "os.remove"):

@@ -131,6 +131,7 @@ def _saved(data: bytes, name: str, places: Places) -> Path:
     folder = state / "media" / sha256(data).hexdigest()[:8]
     if not folder.resolve().is_relative_to(places.root):
         raise PermissionError(0, "a link leads out of the workspace")
+    places.require_root()
     make_ignored(state)
     folder.mkdir(parents=True, exist_ok=True)
     write_atomically(folder / name, data)

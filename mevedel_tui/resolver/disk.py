@@ -18,7 +18,7 @@ from msgspec import Struct
 from ..permissions.policy import Permissions
 from ..values.access import Access, FileAccess, ResourceAccess
 from ..values.text import well_formed
-from ..workspace.places import Places
+from ..workspace.places import Places, WorkspaceGoneError
 from .addresses import Address
 from .errors import (
     InvalidSyntaxError,
@@ -77,6 +77,7 @@ class Location(Struct, frozen=True):
     real: Path
     permissions: Permissions
     anchor: Anchor | None = None
+    workspace: Path | None = None  # the one that it lies in, which must still be there
 
     @classmethod
     def of_path(cls, spelling: str, places: Places, permissions: Permissions) -> Self:
@@ -84,7 +85,8 @@ class Location(Struct, frozen=True):
             cause = "it holds NUL or a broken character"
             raise InvalidSyntaxError(f"Invalid path {spelling}: {cause}.")
         path = places.absolute(spelling)
-        return cls(places.shown(path), path, _real(path), permissions)
+        workspace = places.root if path.is_relative_to(places.root) else None
+        return cls(places.shown(path), path, _real(path), permissions, None, workspace)
 
     @classmethod
     def of_address(cls, address: Address, root: Root, permissions: Permissions) -> Self:
@@ -95,7 +97,7 @@ class Location(Struct, frozen=True):
             raise InvalidSyntaxError(
                 f"Invalid address {address}: a symlink takes it out of {root.address}."
             )
-        return cls(str(address), path, real, permissions, Anchor(address, root, base))
+        return cls(str(address), path, real, permissions, Anchor(address, root, base), root.fence)
 
     def source(self, purpose: Purpose) -> Source:
         access = self._access(write=purpose == "ApplyPatch")
@@ -129,6 +131,8 @@ class Location(Struct, frozen=True):
         return _file(self.shown, self.real)
 
     def _recheck(self) -> None:
+        if self.workspace and not self.workspace.is_dir():
+            raise UnavailableOwnerError(str(WorkspaceGoneError(self.workspace)))
         rebound = self.anchor and self.anchor.root.resolve() != self.anchor.base
         if rebound or _real(self.path) != self.real:
             raise UnavailableOwnerError(
@@ -143,6 +147,7 @@ class Location(Struct, frozen=True):
         return Destination(self.real, named, shown, logged, self._recheck, self._make_parents)
 
     def _make_parents(self) -> None:
+        self._recheck()
         if self.anchor:
             self.anchor.root.make(self.anchor.base)
         _make_folder(self.real.parent)

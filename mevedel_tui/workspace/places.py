@@ -10,6 +10,16 @@ from typing import Self
 import platformdirs
 from msgspec import Struct
 
+from ..values.errors import MevedelError
+
+
+class WorkspaceGoneError(MevedelError):
+    def __init__(self, root: Path) -> None:
+        super().__init__(
+            f"The workspace {root} is gone: it was moved or deleted. "
+            "Put it back, or start mevedel again where it is now."
+        )
+
 
 class Places(Struct, frozen=True):
     root: Path  # the workspace; like the others, it is a real path
@@ -45,6 +55,11 @@ class Places(Struct, frozen=True):
             "global-mevedel": self.home / ".mevedel",
             "global-agents": self.home / ".agents",
         }
+
+    def require_root(self) -> None:
+        """Call it before making a folder in the workspace, or that would make the root anew."""
+        if not self.root.is_dir():
+            raise WorkspaceGoneError(self.root)
 
     def absolute(self, spelling: str) -> Path:
         """The path that a user or the model means. Only a link to the workspace is followed."""

@@ -6,7 +6,7 @@ import threading
 import msgspec
 import pytest
 
-from mevedel_tui.tools.patch import files, transaction
+from mevedel_tui.tools.patch import files, filesystem
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.values.approvals import Hunk, Rejection
 from mevedel_tui.values.errors import MevedelError
@@ -293,17 +293,18 @@ async def test_a_write_that_runs_out_of_room_rolls_the_patch_back(patcher, root,
 @pytest.mark.parametrize("order", [1, -1], ids=["first write", "last write"])
 async def test_an_interrupt_leaves_no_trace(patcher, root, abc, monkeypatch, order):
     (root.parent / "twin").hardlink_to(root / "a")  # so that it is written in place
-    reached, resume, write = threading.Event(), threading.Event(), transaction._write_in_place
+    reached, resume, write = threading.Event(), threading.Event(), filesystem.write_in_place
 
     def slow_write(*arguments):
         write(*arguments)
         reached.set()
         resume.wait()
 
-    monkeypatch.setattr(transaction, "_write_in_place", slow_write)
+    monkeypatch.setattr(filesystem, "write_in_place", slow_write)
     running = asyncio.create_task(patcher.apply(*EVERY_KIND[::order]))
     await asyncio.to_thread(reached.wait)
     running.cancel()
+    await asyncio.sleep(0)
     resume.set()
     with pytest.raises(asyncio.CancelledError):
         await running

@@ -119,7 +119,7 @@ def _without(rejected: Collection[int], hunks: Sequence[T]) -> list[T]:
 
 
 def _fresh(chunk: Chunk) -> bytes:
-    return TextFile([], []).spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
+    return TextFile([]).spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
 
 
 def _spliced(text: TextFile, groups: Sequence[Group], final_newline: bool | None) -> bytes:

@@ -1,8 +1,9 @@
 """Finds runs of lines in a file, exactly if it can, and else with more and more tolerance. Pure."""
 
 import unicodedata
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from itertools import islice
 
 from .errors import PatchError
 
@@ -11,6 +12,7 @@ _BLOCK_COST = 5  # measuring a line's indentation takes about as long as so many
 _COMMON = 200  # a line that occurs more often says little about where a hunk belongs
 _COMPARED_LINES = 20_000  # letter by letter, when no line of a hunk is in the file
 _COMPARED_WIDTH = 200
+_SECTION_LINES = 1024
 
 _PLAIN = str.maketrans(
     dict.fromkeys("‐‑‒–—―−", "-")
@@ -32,11 +34,32 @@ _TOLERANCES: tuple[_Key, ...] = (str, str.rstrip, str.strip, folded)
 
 
 class _Index:
+    """Knows which lines each section holds. A list of places for each line would not fit."""
+
     def __init__(self, lines: Sequence[str], key: _Key) -> None:
-        self.keys = [key(line) for line in lines]
-        self.places: dict[str, list[int]] = defaultdict(list)
-        for place, line in enumerate(self.keys):
-            self.places[line].append(place)
+        self.keys = list(lines if key is str else map(key, lines))
+        self._sections = {
+            start: Counter(self.keys[start : start + _SECTION_LINES])
+            for start in range(0, len(lines), _SECTION_LINES)
+        }
+
+    def count(self, line: str) -> int:
+        return sum(counts.get(line, 0) for counts in self._sections.values())
+
+    def places(self, line: str) -> Iterator[int]:
+        for start, counts in self._sections.items():
+            place = start - 1
+            for _ in range(counts.get(line, 0)):
+                yield (place := self.keys.index(line, place + 1))
+
+    def rarest(self, lines: Sequence[str]) -> int:
+        """The index of the line that occurs least. One that occurs once cannot be bettered much."""
+        counts = []
+        for line in lines:
+            counts.append(self.count(line))
+            if counts[-1] <= 1:
+                break
+        return counts.index(min(counts))
 
 
 class Search:
@@ -53,8 +76,9 @@ class Search:
     def anchors(self, anchor: str) -> list[int]:
         """The lines that an `@@` line may mean: those that equal it, else those that hold it."""
         index, wanted = self._index(folded), folded(anchor)
-        self._spend(0 if index.places[wanted] else len(self.lines))
-        return index.places[wanted] or [n for n, line in enumerate(index.keys) if wanted in line]
+        equal = list(index.places(wanted))
+        self._spend(0 if equal else len(self.lines))
+        return equal or [n for n, line in enumerate(index.keys) if wanted in line]
 
     def block_end(self, start: int) -> int:
         """The end of the lines that are indented under the one at `start`."""
@@ -70,15 +94,15 @@ class Search:
         index = self._index(folded)
         votes: Counter[int] = Counter()
         for offset, line in enumerate(map(folded, wanted)):
-            for place in index.places[line][:_COMMON] if line else ():
+            for place in islice(index.places(line), _COMMON) if line else ():
                 votes[place - offset] += len(line)
         start = votes.most_common(1)[0][0] if votes else self._resembling(wanted)
         return None if start is None else max(0, start)
 
     def _starts(self, index: _Index, wanted: list[str]) -> list[int]:
-        rarest = min(range(len(wanted)), key=lambda n: len(index.places[wanted[n]]))
-        starts = [place - rarest for place in index.places[wanted[rarest]] if place >= rarest]
-        self._spend(len(starts) * len(wanted))
+        rarest = index.rarest(wanted)
+        self._spend(index.count(wanted[rarest]) * len(wanted))
+        starts = (place - rarest for place in index.places(wanted[rarest]) if place >= rarest)
         return [start for start in starts if index.keys[start : start + len(wanted)] == wanted]
 
     def _spend(self, comparisons: int) -> None:

@@ -1,81 +1,104 @@
-"""Changes files all or not at all.
+"""Changes files all or not at all, and never over a change that it has not seen.
 
-Every file is checked against what was planned on, both of its images and the intent are stored,
-and all new content is written under spare names. Only then does anything move, by renames alone,
-except in a file that no other can stand in for. What is replaced stays on disk until the end, so
+Both images of every file and the intent are stored, and all new content is written and synced
+under spare names. Only then does anything move, by renames alone, except in a file that no other
+can stand in for. What is replaced stays on disk until the end. It is compared with what was
+planned on once it is out of the way, so a save at any moment before is found and put back, and
 rolling back needs no free space. An interrupt rolls back too; after a kill, see `intents`.
 """
 
 import asyncio
-import errno
 import os
-import shutil
 import stat
-import threading
-from collections.abc import Callable, Sequence
-from contextlib import suppress
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from ...resolver.operations import Destination
 from ...values.entries import FileChange
 from ...workspace.log import SessionLog
 from ...workspace.places import Places
-from . import intents
+from ...workspace.store import make_private
+from . import filesystem, intents
 from .errors import PatchError
 from .files import Change, read_image, reporting
 from .intents import LINKED, STAGED, VACATED, Intent, Planned, stored_name
 
-# Agents patch concurrently, and one's check must still hold when it writes.
-_writing = threading.Lock()
+LOCK_SECONDS = 30
 
 
 async def commit(
     changes: Sequence[Change], log: SessionLog, places: Places
 ) -> tuple[FileChange, ...]:
-    """Whoever logs the record then calls `intents.discharge`."""
+    """Whoever logs the record then calls `intents.discharge`.
+
+    An interrupt that comes too late to roll back is raised at the caller's next `await` instead,
+    so that the record of what was written is not lost.
+    """
     if not changes:
         return ()
     transaction = _Transaction(changes, log, places)
-    try:
-        intent = await asyncio.to_thread(transaction.apply)
-    except asyncio.CancelledError:
-        transaction.abandoned = True
-        await asyncio.shield(asyncio.to_thread(transaction.abandon))
-        raise
-    # Not in a thread: a wait here could be interrupted after the point of no return.
-    intents.remove_spares(intent, places)
-    return intent.changes
+    work = asyncio.get_running_loop().run_in_executor(None, transaction.apply)
+    while not work.done():
+        try:
+            await asyncio.wait([work])
+        except asyncio.CancelledError:
+            transaction.abandoned = True
+    if transaction.abandoned and (task := asyncio.current_task()):
+        if work.exception():
+            raise asyncio.CancelledError
+        task.uncancel()
+        task.cancel()
+    return work.result().changes
 
 
 class _Transaction:
     def __init__(self, changes: Sequence[Change], log: SessionLog, places: Places) -> None:
         self.abandoned = False
         self._changes = changes
+        self._by_path = {change.place.path: change for change in changes}
         self._log = log
         self._places = places
-        self._intent: Intent | None = None
         self._spares: dict[Path, Path] = {}  # of each file, without an ending
         self._staged: set[Path] = set()
+        self._displaced: dict[Path, Path] = {}  # where each old file is now
         self._undo: list[tuple[Destination, Callable[[], object]]] = []
 
     def apply(self) -> Intent:
         since = self._log.entries[-1].id if self._log.entries else 0
         intent = Intent(self._log.id, since, tuple(map(self._plan, self._changes)))
-        with _writing:
+        with self._alone():
             self._each(_check)
             intents.declare(intent, self._places)
-            self._intent = intent
             try:
-                for step in (self._stage, self._vacate, self._fill):
-                    self._each(step)
+                self._write()
             except BaseException:
-                self._roll_back()
+                self._roll_back(intent)
                 raise
+        intents.remove_spares(intent, self._places)
         return intent
 
-    def abandon(self) -> None:
-        with _writing:
-            self._roll_back()
+    @contextmanager
+    def _alone(self) -> Iterator[None]:
+        """One lock for all of the user's agents and clients, since workspaces can overlap."""
+        from filelock import FileLock, Timeout
+
+        make_private(self._places.user_state)
+        lock = FileLock(self._places.user_state / "patch.lock", mode=0o600)
+        try:
+            held = lock.acquire(LOCK_SECONDS, 0.005, cancel_check=lambda: self.abandoned)
+        except Timeout:
+            raise PatchError("Another mevedel is still writing a patch. Try again.") from None
+        with held:
+            yield
+
+    def _write(self) -> None:
+        for step in (self._stage, self._sync_staged, self._vacate, self._fill):
+            self._each(step)
+        for folder, place in self._folders().items():
+            with reporting("write", place):
+                filesystem.sync(folder)
+        self._each(self._check_displaced)
 
     def _plan(self, change: Change) -> Planned:
         place, images = change.place, (change.before, change.after)
@@ -99,85 +122,139 @@ class _Transaction:
         path, after = change.place.path, change.after
         if after is None:
             return
-        mode = after.mode
+        spare, mode = self._spare(path, STAGED), after.mode
         if after.origin:
-            if after.origin.read_bytes() == after.data:
+            if _unchanged(after.origin, self._by_path[after.origin]) == after.data:
                 return
             status = _writable(after.origin, change.place)
-            if not _replaceable(status) or (_stays(change) and not self._link(path)):
+            if not (_replaceable(status) and os.access(spare.parent, os.W_OK)):
                 return
             mode = stat.S_IMODE(status.st_mode)
-        _create(self._spare(path, STAGED), after.data, mode)
-        self._staged.add(path)
+        filesystem.create(spare, after.data, mode)
+        if not after.origin or filesystem.copy_attributes(after.origin, spare):
+            self._staged.add(path)
+
+    def _sync_staged(self, change: Change) -> None:
+        """A step of its own, so that the disk can take all the files at once."""
+        if change.place.path in self._staged:
+            filesystem.sync(self._spare(change.place.path, STAGED))
 
     def _vacate(self, change: Change) -> None:
         if change.before and not _stays(change):
-            self._rename(change.place, change.place.path, self._spare(change.place.path, VACATED))
+            path = change.place.path
+            self._displaced[path] = self._spare(path, VACATED)
+            self._move(change.place, path, self._displaced[path])
 
     def _fill(self, change: Change) -> None:
         place, path, after = change.place, change.place.path, change.after
         if after is None:
             return
         if path in self._staged and _stays(change):
-            self._spare(path, STAGED).replace(path)
-            self._undo.append((place, lambda: self._spare(path, LINKED).replace(path)))
+            self._swap(change)
         elif path in self._staged:
-            self._arrive(place, self._spare(path, STAGED))
+            self._arrive(place, self._spare(path, STAGED), after.data)
         else:
-            if after.origin and not _stays(change):
-                self._arrive(place, self._spare(after.origin, VACATED))
-            if (old := path.read_bytes()) != after.data:
-                self._undo.append((place, lambda: _write_in_place(path, old)))
-                _write_in_place(path, after.data)
+            self._overwrite(place, after.origin or path, after.data)
 
-    def _arrive(self, place: Destination, source: Path) -> None:
+    def _swap(self, change: Change) -> None:
+        path = change.place.path
+        spare = self._displaced[path] = self._spare(path, STAGED)
+        _check(change)
+        filesystem.swap(spare, path, self._spare(path, LINKED))
+        self._on_undo(change.place, change.after and change.after.data, spare.replace, path)
+
+    def _overwrite(self, place: Destination, origin: Path, data: bytes) -> None:
+        """Write into the file itself, after moving it here if it had another name."""
+        now = self._displaced.pop(origin, origin)
+        old = _unchanged(now, self._by_path[origin])
+        if now != origin:
+            self._arrive(place, now, None)
+        if old != data:
+            try:
+                filesystem.write_in_place(place.path, data)
+            except OSError:
+                self._on_undo(place, None, filesystem.write_in_place, place.path, old)
+                raise
+            self._on_undo(place, data, filesystem.write_in_place, place.path, old)
+
+    def _arrive(self, place: Destination, source: Path, written: bytes | None) -> None:
         missing = [folder for folder in place.path.parents if not folder.exists()]
-        self._undo.append((place, lambda: _remove_empty(missing)))
+        self._on_undo(place, None, _remove_empty, missing)
         place.make_parents()
-        if os.path.lexists(place.path):
-            raise OSError(errno.EEXIST, os.strerror(errno.EEXIST))
-        self._rename(place, source, place.path)
+        self._move(place, source, place.path, written)
 
-    def _rename(self, place: Destination, source: Path, target: Path) -> None:
-        """The file keeps its mode and its hard links."""
-        shutil.move(source, target)
-        self._undo.append((place, lambda: shutil.move(target, source)))
+    def _move(self, place: Destination, old: Path, new: Path, written: bytes | None = None) -> None:
+        filesystem.move(old, new)
+        self._on_undo(place, written, filesystem.move, new, old)
+
+    def _check_displaced(self, change: Change) -> None:
+        if displaced := self._displaced.get(change.place.path):
+            _unchanged(displaced, change)
+
+    def _folders(self) -> dict[Path, Destination]:
+        """Each folder in which a name has changed."""
+        return {
+            folder: change.place
+            for change in self._changes
+            for folder in change.place.path.parents
+            if folder.is_relative_to(self._spares[change.place.path].parent)
+        }
 
     def _spare(self, path: Path, ending: str) -> Path:
         return self._spares[path].with_suffix(ending)
 
-    def _link(self, path: Path) -> bool:
-        """False where the folder is read-only, or its file system has no hard links."""
-        try:
-            self._spare(path, LINKED).hardlink_to(path)
-        except OSError:
-            return False
-        return True
+    def _on_undo(
+        self, place: Destination, written: bytes | None, step: Callable[..., object], *args: object
+    ) -> None:
+        """Given what was `written`, the step is refused if someone has saved over that since."""
 
-    def _roll_back(self) -> None:
-        intent, self._intent = self._intent, None
+        def undo() -> None:
+            if written is not None and place.path.read_bytes() != written:
+                raise FileExistsError
+            step(*args)
+
+        self._undo.append((place, undo))
+
+    def _roll_back(self, intent: Intent) -> None:
         stuck: dict[str, None] = {}
         while self._undo:
             place, undo = self._undo.pop()
             try:
                 undo()
             except OSError:
-                stuck[place.shown] = None
+                stuck[place.shown + self._rescued(place.path)] = None
         if stuck:
             raise PatchError(
                 f"Writing failed, and {', '.join(stuck)} could not be put back. Tell the user: "
                 "after a restart of mevedel, /rewind restores the old contents."
             )
-        if intent:
-            intents.remove_spares(intent, self._places)
-            intents.discharge(intent.session, intent.changes, self._places)
+        intents.remove_spares(intent, self._places)
+        intents.discharge(intent.session, intent.changes, self._places)
+
+    def _rescued(self, path: Path) -> str:
+        """Keep an old file that cannot return from being cleared away: it may hold a save."""
+        with suppress(KeyError, OSError):
+            kept = self._displaced[path].rename(self._spare(path, ".kept"))
+            return f" (its old content is beside it, in {kept.name})"
+        return ""
 
 
 def _check(change: Change) -> None:
     change.place.recheck()
     now, then = read_image(change.place), change.before
     if (now and now.data) != (then and then.data):
-        raise PatchError(f"{change.place.shown} has changed in the meantime. Look at it again.")
+        raise _changed(change.place)
+
+
+def _unchanged(path: Path, change: Change) -> bytes:
+    """The content at `path`, which must be the one that the change was planned on."""
+    if change.before and path.is_file() and path.read_bytes() == change.before.data:
+        return change.before.data
+    raise _changed(change.place)
+
+
+def _changed(place: Destination) -> PatchError:
+    return PatchError(f"{place.shown} has changed in the meantime. Look at it again.")
 
 
 def _stays(change: Change) -> bool:
@@ -195,23 +272,6 @@ def _writable(path: Path, place: Destination) -> os.stat_result:
 def _replaceable(status: os.stat_result) -> bool:
     """Whether a new file can stand in for this one, which is atomic, and lose no link or owner."""
     return (status.st_nlink, status.st_uid, status.st_gid) == (1, os.geteuid(), os.getegid())
-
-
-def _create(path: Path, data: bytes, mode: int | None) -> None:
-    """With no `mode`, the umask decides."""
-    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
-    with open(os.open(path, flags, 0o666 if mode is None else 0o600), "wb") as file:
-        file.write(data)
-        file.flush()  # a later write would clear the set-id bits
-        if mode is not None:
-            os.fchmod(file.fileno(), mode)
-
-
-def _write_in_place(path: Path, data: bytes) -> None:
-    """Truncates last, so that the old content's space is still there to roll back into."""
-    with path.open("r+b") as file:
-        file.write(data)
-        file.truncate()
 
 
 def _remove_empty(folders: list[Path]) -> None:
