@@ -10,7 +10,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import __version__
-from .values.errors import MevedelError
+from .values.errors import MevedelError, described
 from .values.text import printable, well_formed
 
 if TYPE_CHECKING:
@@ -33,7 +33,7 @@ def main() -> int:
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())  # for the flush at exit
         return 1
     except (MevedelError, OSError) as error:
-        print(f"mevedel: {printable(str(error))}", file=sys.stderr)
+        print(f"mevedel: {printable(described(error))}", file=sys.stderr)
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
@@ -74,6 +74,10 @@ def parser() -> argparse.ArgumentParser:
 
 
 def _run(words: list[str]) -> int:
+    try:
+        Path.cwd()
+    except FileNotFoundError:
+        raise MevedelError("This folder has been deleted. Change to one that exists.") from None
     if words and words[0] in SUBCOMMANDS:
         status: int = import_module(f".subcommands.{words[0]}", __package__).run(words[1:])
         return status

@@ -2,7 +2,7 @@
 
 import asyncio
 import os
-import signal
+import re
 import sys
 from contextlib import suppress
 
@@ -24,6 +24,7 @@ from .values.errors import MevedelError
 from .values.text import one_line, printable
 
 _STOPS = {"length": "The reply reached the model's output limit.", "interrupted": "Interrupted."}
+_COMMANDING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\u202d\u202e\ud800-\udfff]")
 _NEEDS_A_SCREEN = "That needs a screen. Give the command its argument, or run without -p."
 
 
@@ -36,6 +37,8 @@ class _Headless:
         self._controller = controller
         self._as_json = as_json
         self._failed = False
+        self._only_agents_work = False  # so no model is left to deal with their failure
+        self._changed = asyncio.Event()
         self._last = ""  # the newest character on stdout
         self._between_replies = False
         self._reported = len(controller.services.log.entries)
@@ -44,7 +47,7 @@ class _Headless:
         controller = self._controller
         work = asyncio.ensure_future(self._peek(first) if dry_run else self._send(first))
         self._leave = work.cancel
-        settle_in(self._leave, signal.SIGINT)
+        settle_in(self._leave)
         controller.watch(self._hear)
         try:
             controller.start(self)
@@ -73,13 +76,26 @@ class _Headless:
         raise MevedelError(_NEEDS_A_SCREEN)
 
     async def copy(self, text: str) -> None:
-        self._write(printable(text))
+        self._write(_for_stdout(text))
 
     async def _send(self, first: Submission) -> None:
         self._require_model()
         draft = await bound(self._controller, first.draft)
         await carry_out(self._controller, replace(first, draft=draft))
         await self._controller.runner.wait()
+        if agents := ", ".join(self._controller.agents.active):
+            await self._outlast(agents)
+
+    async def _outlast(self, agents: str) -> None:
+        """Leaving would cut off the agents that the model has not waited for."""
+        if self._failed:
+            _tell(f"Interrupting the agents that are still at work: {agents}.")
+            return
+        _tell(f"Waiting for the agents that are still at work: {agents}.")
+        self._only_agents_work = True
+        while self._controller.busy:
+            self._changed.clear()
+            await self._changed.wait()
 
     async def _peek(self, first: Submission) -> None:
         self._require_model()
@@ -99,9 +115,10 @@ class _Headless:
             _tell("This workspace has settings that are not in use. --trust uses them.")
 
     def _hear(self, event: events.Event) -> None:
+        self._changed.set()
         match event:
-            case events.TurnEnded(outcome=outcome) if event.conversation == ROOT:
-                self._failed |= outcome != "done"
+            case events.TurnEnded() if event.conversation == ROOT or self._only_agents_work:
+                self._failed |= event.outcome != "done"
             case events.Changed() if download := self._controller.models.download:
                 print(f"\r{progress_bar(*download)}", end="", file=sys.stderr, flush=True)
         if self._as_json and not isinstance(event, events.Changed):
@@ -121,7 +138,7 @@ class _Headless:
         match event:
             case events.TextDelta(text=text) if not self._as_json:
                 gap, self._between_replies = "\n" * self._between_replies, False
-                self._write(gap + printable(text.replace("\r", "")))
+                self._write(gap + _for_stdout(text.replace("\r", "")))
             case events.Logged(entry=Reply() as reply):
                 self._end_reply(reply)
             case events.Logged(entry=Notice(text=text)) | events.Said(text=text):
@@ -130,7 +147,7 @@ class _Headless:
                 outcome = result.text.partition("\n")[0] if result.failed else result.summary
                 _tell(one_line(f"{result.tool} {result.title}: {outcome}"))
             case events.Retrying(reason=reason, seconds=seconds):
-                _tell(f"{reason} Trying again in {seconds:.0f} s.")
+                _tell(f"{reason}. Trying again{f' in {seconds:g} s' if seconds else ''}.")
 
     def _end_reply(self, reply: Reply) -> None:
         if self._last and not self._as_json:
@@ -149,6 +166,13 @@ class _Headless:
             self._failed = True
             self._leave()
         self._last = text[-1:] or self._last
+
+
+def _for_stdout(text: str) -> str:
+    """A file or a pipe gets the text itself, but for what could command a terminal further on."""
+    if os.isatty(1):
+        return printable(text)
+    return _COMMANDING.sub(lambda found: printable(found[0]), text)
 
 
 def _tell(text: str) -> None:

@@ -17,7 +17,7 @@ from ..values.access import Mode
 from ..values.actions import Keymap
 from ..values.draft import Draft
 from ..values.entries import ROOT, Choices
-from ..values.errors import MevedelError
+from ..values.errors import MevedelError, described
 from ..values.events import Ending, Event, Replaced
 from ..values.text import counted
 from ..workspace.log import SaveError, SessionError, SessionLog
@@ -88,7 +88,7 @@ class Controller:
         try:
             await work
         except (MevedelError, OSError) as error:
-            self.services.say(str(error), "error")
+            self.services.say(described(error), "error")
 
     def send(self, submission: Submission) -> None:
         if self._held is not None:

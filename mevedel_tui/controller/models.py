@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..conversation.services import Services
 from ..providers.choice import choose_model, refine
-from ..providers.local import LocalServer, planned_download
+from ..providers.local import LocalServer, planned_download, require_extra
 from ..values.errors import MevedelError
 from ..values.model import Effort, Model
 
@@ -100,10 +100,12 @@ class Models:
         await self._refine()
 
     async def _serve(self, gguf: str) -> None:
-        if download := await asyncio.to_thread(planned_download, gguf):
-            self._services.say(f"Downloading {download.name} ({download.size / 1e9:.1f} GB), once.")
         model = None
         try:
+            await asyncio.to_thread(require_extra, gguf)
+            if download := await asyncio.to_thread(planned_download, gguf):
+                size = f"{download.size / 1e9:.1f} GB"
+                self._services.say(f"Downloading {download.name} ({size}), once.")
             model = await self._local.start(gguf, self._progress)
         except MevedelError as error:
             self._services.say(str(error), "error")

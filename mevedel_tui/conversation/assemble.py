@@ -44,12 +44,15 @@ def _exchanges(entries: Sequence[Visible]) -> Iterator[tuple[Reply | None, list[
 
 
 def _results(calls: Sequence[ToolCall], after: Sequence[Visible]) -> Iterator[ToolMessage]:
+    """Calls with effects run in order, so only the first without a result can have had any."""
     results = {entry.call_id: entry for entry in after if isinstance(entry, ToolResult)}
+    missing = wording.CALL_LOST
     for call in calls:
         if result := results.get(call.id):
             yield ToolMessage(call.id, (inert(result.text), *result.media), result.failed)
         else:
-            yield ToolMessage(call.id, (wording.CALL_LOST,), failed=True)
+            yield ToolMessage(call.id, (missing,), failed=True)
+            missing = wording.CALL_NOT_RUN
 
 
 def _add(messages: list[Message], entry: Visible) -> None:

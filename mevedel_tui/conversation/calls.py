@@ -3,6 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -18,6 +19,7 @@ from ..values.events import ToolOutput, ToolStarted
 from ..values.messages import ToolCall
 from ..values.text import well_formed
 from ..workspace.artifacts import Artifacts
+from ..workspace.log import SaveError
 from ..workspace.store import StoreError
 from . import wording
 from .compaction import room_for_a_step
@@ -39,6 +41,17 @@ async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> No
         for call in pending:
             call.finish(Outcome(wording.CALL_INTERRUPTED, "interrupted", failed=True))
         raise
+    except SaveError:
+        forgo(conversation, calls[sum(call.finished for call in pending) :])
+        raise
+
+
+def forgo(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
+    """Answer calls that a full disk keeps from running, or they would pass for cut off."""
+    text = wording.CALL_NOT_RUN
+    results = (ToolResult(call.id, call.name, "", text, "not run", failed=True) for call in calls)
+    with suppress(SaveError):  # they wait in memory with the rest
+        conversation.record(*results)
 
 
 async def _together(batch: list["_Call"]) -> None:
@@ -55,7 +68,7 @@ class _Call:
         self._call = call
         self._tool = tool
         self._title = ""
-        self._finished = False
+        self.finished = False
         self.concurrent = tool is None or tool.concurrent
 
     async def run(self) -> None:
@@ -67,9 +80,9 @@ class _Call:
         self.finish(outcome)
 
     def finish(self, outcome: Outcome) -> None:
-        if self._finished:
+        if self.finished:
             return
-        self._finished = True
+        self.finished = True
         result = ToolResult(
             self._call.id,
             self._call.name,

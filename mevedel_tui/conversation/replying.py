@@ -16,6 +16,8 @@ from ..values.errors import MevedelError
 from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from ..values.messages import AssistantMessage
 from ..values.text import well_formed
+from ..workspace.log import SaveError
+from .calls import forgo
 from .compaction import can_compact, is_due, make_room
 from .context import looks_truncated
 from .conversation import Conversation
@@ -25,6 +27,10 @@ from .media import carriers, surplus
 
 _TRUNCATION_FLOOR = 4_000  # tokens; below this an estimate is too rough to accuse a server
 _TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
+_REWRITTEN = (
+    "This session's files were removed. The conversation is saved again, but its images, "
+    "artifacts and work:// files are gone, and earlier changes cannot be undone."
+)
 _TRUNCATED = (
     "The server counted far fewer tokens than were sent, so it may be cutting the "
     "conversation short. Raise its context length, and set MEVEDEL_CONTEXT to match."
@@ -72,6 +78,8 @@ def _drop(conversation: Conversation, entries: Sequence[Carrier], why: str) -> N
 async def _request(conversation: Conversation) -> Reply:
     services, context, model = conversation.services, conversation.context, conversation.model
     services.log.save()  # after a full disk, nothing is sent until all of it is saved
+    if services.log.rewritten:
+        services.warn_once(_REWRITTEN)
     request = await request_for(conversation, context.entries)
     body = await asyncio.to_thread(build_body, model, request)
     stream = _Stream(conversation, model.name)
@@ -84,7 +92,11 @@ async def _request(conversation: Conversation) -> Reply:
         stream.keep("broken")
         raise
     commit_grants(conversation)
-    conversation.record(reply)
+    try:
+        conversation.record(reply)
+    except SaveError:
+        forgo(conversation, reply.message.calls)
+        raise
     usage = reply.usage
     if usage and context.tokens > _TRUNCATION_FLOOR and looks_truncated(usage, context.tokens):
         services.warn_once(_TRUNCATED)

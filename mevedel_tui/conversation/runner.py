@@ -5,7 +5,7 @@ from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any
 
-from ..values.errors import MevedelError
+from ..values.errors import MevedelError, described
 from ..values.events import Ending, TurnEnded, TurnStarted
 from .conversation import Conversation
 from .inbox import Submission
@@ -84,7 +84,7 @@ class Runner:
         except asyncio.CancelledError:
             ending = "interrupted"
         except (MevedelError, OSError) as error:
-            services.say(str(error), "error")
+            services.say(described(error), "error")
         finally:
             services.emit(TurnEnded(ending, conversation=name))
         return ending

@@ -15,9 +15,9 @@ from msgspec import Struct
 
 from ..mentions.world import World
 from ..resolver.errors import ResolverError
-from ..resolver.families.memory import memory_indexes
+from ..resolver.families.memory import Index, memory_indexes
 from ..resolver.operations import Load
-from ..tools.skill import roster
+from ..tools.skill import MAX_ROSTER_SKILLS, roster
 from ..values.entries import Reminder, Segment, Shown
 from ..values.text import inert, well_formed
 from ..workspace.places import Places
@@ -61,18 +61,28 @@ async def standing(world: World, own: Sequence[Part], delegates: bool) -> Standi
     """`own` is what only this conversation is told."""
     files, catalogs = await asyncio.to_thread(_look_around, world, delegates)
     instructions, problems = await _instructions(world, files)
+    indexes = await memory_indexes(world.resolver)
     parts = [
         Part("your role", wording.IDENTITY),
         _environment(world.places),
         _addresses(await world.resolver.families()),
         *catalogs,
-        *(_memory(address, text) for address, text in await memory_indexes(world.resolver)),
+        *map(_memory, indexes),
         *instructions,
         *own,
     ]
     sound = (Part(well_formed(part.label), well_formed(part.text)) for part in parts if part.text)
+    problems += _cuts(world, indexes)
     problems += (*world.skills.problems, *world.roles.problems, world.resolver.permissions.problem)
     return Standing(tuple(sound), tuple(filter(None, problems)))
+
+
+def _cuts(world: World, indexes: Sequence[Index]) -> Iterator[str]:
+    for index in indexes:
+        if index.cut:
+            yield f"{index.address}: {index.cut} The model gets the rest only if it reads it."
+    if sum(skill.model_invocable for skill in world.skills.held) > MAX_ROSTER_SKILLS:
+        yield f"Only the first {MAX_ROSTER_SKILLS} skills are listed for the model."
 
 
 def _look_around(world: World, delegates: bool) -> tuple[list[Path], list[Part]]:
@@ -117,5 +127,6 @@ def _addresses(families: Sequence[str]) -> Part:
     return Part("addresses", "\n".join(["File tools also take these addresses:", *lines]))
 
 
-def _memory(address: str, text: str) -> Part:
-    return Part(address, f"Memory index {address}:\n{inert(text)}")
+def _memory(index: Index) -> Part:
+    more = "[Read it for the rest.]" if index.cut else ""
+    return Part(index.address, f"Memory index {index.address}:\n{inert(index.text)}{more}")

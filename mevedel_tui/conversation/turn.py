@@ -4,8 +4,8 @@ import asyncio
 from contextlib import suppress
 
 from ..values.entries import Notice, Reminder, Reply
-from ..values.errors import MevedelError
-from ..values.events import Ending, TurnEnded, TurnStarted
+from ..values.errors import MevedelError, described
+from ..values.events import Ending, Retrying, TurnEnded, TurnStarted
 from ..workspace.log import SaveError
 from .calls import run_calls
 from .conversation import Conversation
@@ -14,6 +14,7 @@ from .replying import next_reply
 
 MAX_STOP_BLOCKS = 3
 MAX_COMPACTIONS_IN_A_ROW = 3
+_EMPTY = "The model's reply is empty"
 
 
 async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
@@ -30,7 +31,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
         if not _ends_in_an_interrupted_reply(conversation):
             _notice(conversation, Notice("Interrupted."))
     except (MevedelError, OSError) as error:
-        _notice(conversation, Notice(str(error), "error"))
+        _notice(conversation, Notice(described(error), "error"))
     finally:
         with suppress(SaveError):
             conversation.flush_notes()
@@ -53,10 +54,8 @@ async def _steps(conversation: Conversation) -> None:
     stop_blocks = compactions = 0
     while True:
         segment = conversation.context.segment
-        reply = await next_reply(conversation)
+        reply = await _reply_with_content(conversation)
         compactions = 0 if conversation.context.segment is segment else compactions + 1
-        if not (reply.message.calls or reply.message.text.strip()):
-            conversation.record(Notice("The model's reply is empty. /retry asks again.", "warning"))
         await run_calls(conversation, reply.message.calls)
         if await _steer(conversation):
             continue
@@ -70,6 +69,21 @@ async def _steps(conversation: Conversation) -> None:
                 "a larger one, or set MEVEDEL_CONTEXT to this model's real window."
             )
         await deliver(conversation, None)
+
+
+async def _reply_with_content(conversation: Conversation) -> Reply:
+    """An empty reply is often a hiccup, so it is asked for once more, unless it hit the limit."""
+    reply = await next_reply(conversation)
+    if _is_empty(reply) and reply.stop != "length":
+        conversation.services.emit(Retrying(_EMPTY, 0, conversation=conversation.name))
+        reply = await next_reply(conversation)
+    if _is_empty(reply):
+        raise MevedelError(f"{_EMPTY}. /retry asks again.")
+    return reply
+
+
+def _is_empty(reply: Reply) -> bool:
+    return not (reply.message.calls or reply.message.text.strip())
 
 
 async def _steer(conversation: Conversation) -> bool:

@@ -33,6 +33,7 @@ CALL_LOST = (
     "Error: the client stopped before this call finished, so it may have had part of its effect. "
     "Check before you repeat it."
 )
+CALL_NOT_RUN = "Error: the client stopped before this call, so it was not carried out."
 CALL_INTERRUPTED = "Error: the user interrupted this call. Wait for their next message."
 
 SUMMARISER = """\

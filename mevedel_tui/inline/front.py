@@ -50,9 +50,8 @@ class InlineFront:
 
     async def run(self, first: Submission | None) -> None:
         view, loop = self._view, asyncio.get_running_loop()
-        settle_in(self._leaving.set)
+        settle_in(self._leaving.set, lambda: view.screen.ours)
         loop.add_signal_handler(signal.SIGWINCH, view.resized)
-        loop.add_signal_handler(signal.SIGINT, self._interrupted)
         self._keyboard.take_lines_typed_ahead()
         view.screen.take()
         try:
@@ -128,11 +127,6 @@ class InlineFront:
             self._summon(NEEDS_ANSWER)
         dialogs = self._view.dialogs
         return await dialogs.ask(dialog, bool(self._controller.composer.draft.text or dialogs.top))
-
-    def _interrupted(self) -> None:
-        """While the editor has the terminal, Ctrl+C is meant for it."""
-        if self._view.screen.ours:
-            self._leaving.set()
 
     def _summon(self, news: str) -> None:
         if not self._keyboard.focused:

@@ -5,13 +5,13 @@ import re
 import msgspec
 from msgspec import Struct
 
-from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage, Usage
+from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
 from .reader import Emit, OpenCall, Reader
 from .turns import PDF, Json, Rules, base64_of, interleaved, valid_turns
-from .wire import decode
+from .wire import count_in
 
 DEFAULT_MAX_OUTPUT = 32_000  # tokens; this dialect must always name a limit
 
@@ -84,15 +84,16 @@ def _block(part: str | Media, request: Request) -> Json:
     return {"type": "document" if part.mime == PDF else "image", "source": source}
 
 
-class _Usage(Struct):
-    input_tokens: int | None = None
-    output_tokens: int | None = None
-    cache_read_input_tokens: int | None = None
-    cache_creation_input_tokens: int | None = None
+_COUNTS = (
+    "input_tokens",
+    "output_tokens",
+    "cache_read_input_tokens",
+    "cache_creation_input_tokens",
+)
 
 
 class _Start(Struct):
-    usage: _Usage | None = None
+    usage: object = None
 
 
 class _Content(Struct):
@@ -116,7 +117,7 @@ class _Event(Struct):
     message: _Start | str | None = None
     content_block: _Content | None = None
     delta: _Content | None = None
-    usage: _Usage | None = None
+    usage: object = None
     error: object = None
 
 
@@ -143,12 +144,12 @@ class AnthropicReader(Reader):
         super().__init__(emit)
         self._blocks: list[_Block] = []
         self._at_index: dict[int, _Block] = {}
-        self._counts = _Usage(0, 0, 0, 0)
+        self._counts = dict.fromkeys(_COUNTS, 0)
 
     def feed(self, data: str) -> None:
         if data == "[DONE]":  # gateways add it
             return
-        event = decode(_EVENT, data)
+        event = self.decode(_EVENT, data)
         if event.type == "content_block_delta" and event.delta:
             self._extend(self._at_index.get(event.index) or self._open(event), event.delta)
         elif event.content_block:
@@ -171,6 +172,7 @@ class AnthropicReader(Reader):
         call = self.open_call(start.id, start.name) if start.type == "tool_use" else None
         block = self._at_index[event.index] = _Block(start, call)
         self._blocks.append(block)
+        self.progress += 1  # reasoning can come with no text
         return block
 
     def _extend(self, block: _Block, more: _Content) -> None:
@@ -179,7 +181,8 @@ class AnthropicReader(Reader):
             return
         block.pieces.append(more.text or more.thinking or "")
         block.signature += more.signature or ""
-        self.write(self.text if more.text else self.reasoning, block.pieces[-1])
+        self.say(more.text or "")
+        self.write(self.reasoning, more.thinking or "")
 
     def _close(self, block: _Block | None) -> None:
         """Some gateways give a call's input whole, at its start."""
@@ -188,15 +191,14 @@ class AnthropicReader(Reader):
 
     def _take_status(self, event: _Event) -> None:
         if usage := event.message.usage if isinstance(event.message, _Start) else event.usage:
-            self._count(usage)
+            self._take_usage(usage)
         if event.delta and event.delta.stop_reason:
             self.finish(event.delta.stop_reason)
         if event.type == "message_stop":
             self.complete = self.ended = True
 
-    def _count(self, usage: _Usage) -> None:
+    def _take_usage(self, usage: object) -> None:
         """Counts are running totals, and each event gives only some of them."""
-        pairs = zip(*map(msgspec.structs.astuple, (usage, self._counts)), strict=True)
-        fresh, output, read, written = (new or old for new, old in pairs)
-        self._counts = _Usage(fresh, output, read, written)
-        self.usage = Usage(fresh + read + written, output, read)
+        self._counts = {name: count_in(usage, name) or old for name, old in self._counts.items()}
+        fresh, output, read, written = self._counts.values()
+        self.count(fresh + read + written, output, read)

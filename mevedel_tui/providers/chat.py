@@ -5,13 +5,13 @@ import re
 import msgspec
 from msgspec import Struct
 
-from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage, Usage
+from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
 from .catalog import vendor_of
 from .errors import StreamError
 from .reader import Emit, OpenCall, Reader
 from .turns import PDF, Json, Rules, data_url, only_text, valid_turns
-from .wire import decode
+from .wire import count_in
 
 _RULES = Rules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)
 # Gemini refuses a call that it has not signed, unless it bears this documented stand-in.
@@ -117,25 +117,9 @@ class _Choice(Struct):
     error: object = None
 
 
-class _PromptDetails(Struct):
-    cached_tokens: int | None = None
-
-
-class _Usage(Struct):
-    prompt_tokens: int | None = None
-    completion_tokens: int | None = None
-    prompt_tokens_details: _PromptDetails | None = None
-    prompt_cache_hit_tokens: int | None = None  # DeepSeek's
-
-    def plain(self) -> Usage:
-        details = self.prompt_tokens_details or _PromptDetails()
-        cached = details.cached_tokens or self.prompt_cache_hit_tokens
-        return Usage(self.prompt_tokens or 0, self.completion_tokens or 0, cached or 0)
-
-
 class _Chunk(Struct):
     choices: list[_Choice] | None = None
-    usage: _Usage | None = None
+    usage: object = None
     error: object = None
 
 
@@ -154,16 +138,18 @@ class ChatReader(Reader):
         if data == "[DONE]":
             self.complete = self.ended = True
             return
-        chunk = decode(_CHUNK, data)
+        chunk = self.decode(_CHUNK, data)
         if chunk.error:
             raise StreamError(chunk.error)
         if chunk.usage:
-            self.usage = chunk.usage.plain()
+            self._take_usage(chunk.usage)
         if chunk.choices:
             self._take_choice(chunk.choices[0])
 
     def native(self) -> Json | None:
         fields = dict(self._extras.get(None, {}))
+        if self.tags.found:
+            fields["content"] = "".join(self.said)
         if self._details:
             fields["reasoning_details"] = self._details
         elif self._reasoning_field:
@@ -171,12 +157,17 @@ class ChatReader(Reader):
         calls = [self._extras.get(call, {}) for call in self.calls]
         return {"message": fields, "calls": calls} if fields or any(calls) else None
 
+    def _take_usage(self, usage: object) -> None:
+        cached = count_in(usage, "prompt_tokens_details", "cached_tokens")
+        cached = cached or count_in(usage, "prompt_cache_hit_tokens")  # DeepSeek's
+        self.count(count_in(usage, "prompt_tokens"), count_in(usage, "completion_tokens"), cached)
+
     def _take_choice(self, choice: _Choice) -> None:
         if choice.error or choice.finish_reason == "error":
             raise StreamError(choice.error)
         if delta := choice.delta:
             self._take_reasoning(delta)
-            self.write(self.text, delta.content or delta.refusal or "")
+            self.say(delta.content or delta.refusal or "")
             for piece in delta.tool_calls or ():
                 self._take_call(piece)
         if choice.finish_reason:

@@ -55,6 +55,9 @@ class Connections:
                 raise _not_a_stream(endpoint, await _error_in(response))
             try:
                 await _feed(response, reader)
+            except TimeoutError:
+                if not reader.complete:
+                    raise _silent(endpoint, SILENCE_SECONDS) from None
             except StreamError as error:
                 raise refusal(endpoint, 200, error.payload, {}) from None
             except (msgspec.DecodeError, ValueError, RecursionError) as error:
@@ -154,20 +157,29 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
 
 
 async def _feed(response: httpx.Response, reader: Reader) -> None:
-    """How the connection ends does not matter: the reader knows whether the reply was whole."""
-    counter = count(1)
-    with suppress(TimeoutError, httpx.ReadError, httpx.RemoteProtocolError):
+    """Raises TimeoutError once the reply stops growing, even if pings keep the connection busy.
+
+    How the connection ends does not matter: the reader knows whether the reply was whole.
+    """
+    counter, now = count(1), asyncio.get_running_loop().time
+    renewed = now()
+    with suppress(httpx.ReadError, httpx.RemoteProtocolError):
         async with (
             aclosing(EventSource(response).aiter_sse()) as events,
-            asyncio.timeout(None) as patience,
+            asyncio.timeout(SILENCE_SECONDS) as patience,
         ):
             async for event in events:
                 if not next(counter) % _EVENTS_A_TURN:
                     await asyncio.sleep(0)
-                if event.data and not reader.ended:
-                    reader.feed(event.data)
-                    if reader.ended:
-                        patience.reschedule(asyncio.get_running_loop().time() + _LINGER_SECONDS)
+                if not event.data or reader.ended:
+                    continue
+                before = reader.progress
+                reader.feed(event.data)
+                if reader.ended:
+                    patience.reschedule(now() + _LINGER_SECONDS)
+                elif reader.progress > before and now() - renewed > SILENCE_SECONDS / 1000:
+                    renewed = now()  # a timer for each token would slow a fast stream
+                    patience.reschedule(renewed + SILENCE_SECONDS)
 
 
 async def _error_in(response: httpx.Response) -> object:

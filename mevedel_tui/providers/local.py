@@ -45,6 +45,14 @@ def planned_download(gguf: str) -> Download | None:
     return None if gguf or _path(gguf).exists() else DEFAULT
 
 
+def require_extra(gguf: str) -> None:
+    if not find_spec("xllamacpp") or (planned_download(gguf) and not find_spec("huggingface_hub")):
+        raise ProviderError(
+            "The embedded model needs the `local` extra. In mevedel's checkout, use "
+            "`scripts/run --local`, or install it with `pip install '.[local]'`."
+        )
+
+
 class LocalServer:
     def __init__(self) -> None:
         self._child: asyncio.subprocess.Process | None = None
@@ -114,11 +122,7 @@ def _path(gguf: str) -> Path:
 
 def _order(gguf: str) -> Order:
     path, download = _path(gguf), planned_download(gguf)
-    if not find_spec("xllamacpp") or (download and not find_spec("huggingface_hub")):
-        raise ProviderError(
-            "The embedded model needs the `local` extra. In mevedel's checkout, use "
-            "`scripts/run --local`, or install it with `pip install '.[local]'`."
-        )
+    require_extra(gguf)
     if not download and not _is_gguf(path):
         raise ProviderError(f"{one_line(str(path))} is not a GGUF file; name one after --local.")
     return Order(str(path), os.urandom(16).hex(), download.source if download else None)

@@ -16,7 +16,9 @@ from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from ..values.messages import AssistantMessage, Native, ToolCall, Usage
 from ..values.model import Model
 from .errors import ProviderError
+from .think_tags import ThinkTags
 from .turns import origin_of
+from .wire import EventDecoder
 
 Emit = Callable[[TextDelta | ReasoningDelta | CallDelta | Retrying], None]
 
@@ -38,7 +40,11 @@ class Reader(ABC):
         self.usage: Usage | None = None
         self.complete = False  # the model has stopped, though usage may follow
         self.ended = False  # the stream has nothing more to say
+        self.progress = 0  # grows with the reply, and not with events that only keep it open
         self.has_output = False
+        self.said: list[str] = []  # the text as it was received, with any reasoning in it
+        self.decode = EventDecoder()
+        self.tags = ThinkTags()
         self.text: list[str] = []
         self.reasoning: list[str] = []
         self.calls: list[OpenCall] = []
@@ -55,12 +61,25 @@ class Reader(ABC):
     def native(self) -> object:
         """What must go back as received, or something false."""
 
+    def say(self, piece: str) -> None:
+        """Add to the text. A server that sets reasoning apart itself leaves none in there."""
+        if not piece:
+            return
+        apart = self.reasoning and not self.said
+        self.said.append(piece)
+        if apart:
+            self.tags.state = "answering"
+        thought, answer = self.tags.split(piece)
+        self.write(self.reasoning, thought)
+        self.write(self.text, answer)
+
     def write(self, channel: list[str], piece: str) -> None:
         """Add to `text` or to `reasoning`."""
         if piece:
             if self._growing is not channel:
                 self._hold(channel, len(channel))
             channel.append(piece)
+            self.progress += 1
 
     def open_call(self, call_id: str, name: str) -> OpenCall:
         self.calls.append(OpenCall(call_id, name))
@@ -73,6 +92,12 @@ class Reader(ABC):
                 self._hold(call)
             call.pieces.append(piece)
             call.size += len(piece)
+            self.progress += 1
+
+    def count(self, sent: int, written: int, cached: int) -> None:
+        """Without a count of what was sent, the estimate serves better."""
+        if sent:
+            self.usage = Usage(sent, written, cached)
 
     def finish(self, reason: str) -> None:
         if reason in _FILTERED:
@@ -90,10 +115,21 @@ class Reader(ABC):
             self._emit(kind("".join(growing[self._reported :])))
 
     def reply(self, model: Model) -> Reply:
+        self._settle_tags()
         native = Native(origin_of(model), data) if (data := self.native()) else None
         text, reasoning = "".join(self.text), "".join(self.reasoning)
         message = AssistantMessage(text, reasoning, self._finished_calls(), native)
         return Reply(message, model.name, self.usage, self._stop)
+
+    def _settle_tags(self) -> None:
+        """A whole reply that never closes its `<think>` was an answer about that tag."""
+        if self.tags.state != "thinking":
+            self.write(self.text, self.tags.held)
+        elif self.calls or self._stop == "length":
+            self.write(self.reasoning, self.tags.held)
+        else:
+            self.write(self.text, "".join(self.said))
+            self.reasoning.clear()
 
     def _hold(self, growing: list[str] | OpenCall, reported: int = 0) -> None:
         if self._growing is None:

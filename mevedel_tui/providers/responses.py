@@ -5,13 +5,13 @@ import re
 import msgspec
 from msgspec import Struct
 
-from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage, Usage
+from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
 from .reader import Emit, OpenCall, Reader
 from .turns import PDF, Json, Rules, data_url, interleaved, only_text, valid_turns
-from .wire import decode
+from .wire import count_in
 
 # Local servers put this dialect through the same strict templates as Chat Completions.
 _RULES = Rules(re.compile(".{1,64}"), user_after_result=False, media_in_results=True)
@@ -125,22 +125,8 @@ class _Item(Struct):
         return self.type == "function_call" or (self.type == "message" and bool(self.text))
 
 
-class _InputDetails(Struct):
-    cached_tokens: int | None = None
-
-
-class _Usage(Struct):
-    input_tokens: int = 0
-    output_tokens: int = 0
-    input_tokens_details: _InputDetails | None = None
-
-    def plain(self) -> Usage:
-        details = self.input_tokens_details or _InputDetails()
-        return Usage(self.input_tokens, self.output_tokens, details.cached_tokens or 0)
-
-
 class _Response(Struct):
-    usage: _Usage | None = None
+    usage: object = None
     error: object = None
     incomplete_details: Json | None = None
 
@@ -169,9 +155,9 @@ class ResponsesReader(Reader):
     def feed(self, data: str) -> None:
         if data == "[DONE]":  # gateways add it
             return
-        event = decode(_EVENT, data)
+        event = self.decode(_EVENT, data)
         if event.type in _TEXT:
-            self.write(self.text, event.delta)
+            self.say(event.delta)
         elif event.type in _REASONING:
             self.write(self.reasoning, event.delta)
         elif event.type == "response.reasoning_summary_part.added" and self.reasoning:
@@ -187,12 +173,13 @@ class ResponsesReader(Reader):
 
     def native(self) -> list[Json | None] | None:
         items = [item for item in self._done if item.replayable]
-        whole = "".join(item.text for item in items if item.type == "message") == "".join(self.text)
+        whole = "".join(item.text for item in items if item.type == "message") == "".join(self.said)
         if whole and any(item.type == "reasoning" or item.phase for item in items):
             return [item.as_received() for item in items]
         return None
 
     def _take_item(self, item: _Item, *, done: bool) -> None:
+        self.progress += 1  # reasoning can come with no text
         if done:
             self._done.append(item)
         if item.type == "function_call":
@@ -201,13 +188,15 @@ class ResponsesReader(Reader):
             call = self._by_id[key] = call or self.open_call(item.call_id, item.name)
             if done and not call.size:
                 self.write_arguments(call, item.arguments)
-        elif item.type == "message" and done and not self.text:
-            self.write(self.text, item.text)
+        elif item.type == "message" and done and not self.said:
+            self.say(item.text)
 
     def _take_status(self, kind: str, response: _Response) -> None:
         if kind == "response.failed":
             raise StreamError(response.error)
         if kind in ("response.completed", "response.incomplete"):
-            self.usage = response.usage.plain() if response.usage else None
+            usage = response.usage
+            cached = count_in(usage, "input_tokens_details", "cached_tokens")
+            self.count(count_in(usage, "input_tokens"), count_in(usage, "output_tokens"), cached)
             self.finish(str((response.incomplete_details or {}).get("reason")))
             self.ended = True

@@ -1,5 +1,8 @@
 """JSON in both directions, proof against lone surrogates, which msgspec refuses."""
 
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
 from typing import Any, TypeVar
 
 import msgspec
@@ -7,6 +10,7 @@ import msgspec
 from ..values.text import well_formed
 
 T = TypeVar("T")
+_MOST_TOKENS = 2**31
 
 
 def encodable(body: dict[str, Any]) -> dict[str, Any]:
@@ -18,14 +22,38 @@ def encodable(body: dict[str, Any]) -> dict[str, Any]:
     return body
 
 
-def decode(decoder: msgspec.json.Decoder[T], data: str) -> T:
-    """Raises ValueError or msgspec.DecodeError if `data` is not what the decoder expects."""
-    try:
-        return decoder.decode(data)
-    except msgspec.DecodeError:
-        import json
+class EventDecoder:
+    """Decodes one stream. A character whose surrogates fall in two events comes with the second."""
 
-        return decoder.decode(msgspec.json.encode(_mended(json.loads(data))))
+    def __init__(self) -> None:
+        self._first_half = ""
+
+    def __call__(self, decoder: msgspec.json.Decoder[T], data: str) -> T:
+        """Raises ValueError or msgspec.DecodeError if `data` is not what the decoder expects."""
+        try:
+            return decoder.decode(data)
+        except msgspec.DecodeError:
+            import json
+
+            rejoined = partial(self._rejoined, self._first_half)
+            return decoder.decode(msgspec.json.encode(_mended(json.loads(data), rejoined)))
+
+    def _rejoined(self, earlier: str, text: str) -> str:
+        if "\udc00" <= text[:1] <= "\udfff":
+            text = earlier + text
+        if "\ud800" <= text[-1:] <= "\udbff":
+            text, self._first_half = text[:-1], text[-1]
+        return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def count_in(usage: object, *path: str) -> int:
+    """A count of tokens, or 0. No reply fails for the way in which its server reports usage."""
+    for key in path:
+        usage = usage.get(key) if isinstance(usage, dict) else None
+    with suppress(ValueError, OverflowError):
+        if isinstance(usage, int | float | str) and 0 < (count := float(usage)) < _MOST_TOKENS:
+            return round(count)
+    return 0
 
 
 def json_or_text(data: bytes) -> object:
@@ -35,12 +63,12 @@ def json_or_text(data: bytes) -> object:
         return data.decode(errors="replace")
 
 
-def _mended(value: Any) -> Any:
+def _mended(value: Any, mend: Callable[[str], str] = well_formed) -> Any:
     match value:
         case str():
-            return well_formed(value)
+            return mend(value)
         case dict():
-            return {_mended(key): _mended(each) for key, each in value.items()}
+            return {well_formed(key): _mended(each, mend) for key, each in value.items()}
         case list() | tuple():
-            return [_mended(each) for each in value]
+            return [_mended(each, mend) for each in value]
     return value

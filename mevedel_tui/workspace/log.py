@@ -1,7 +1,8 @@
 """The append-only session log: a header line, then one JSON entry a line.
 
 An entry is in the file once `save` returns, so killing the process loses nothing. If the disk
-refuses it, the entry waits in memory and goes out with the next write.
+refuses it, the entry waits in memory and goes out with the next write. If the file is
+removed, the next write makes it again.
 """
 
 import fcntl
@@ -59,6 +60,12 @@ def lock(path: Path) -> int:
     return descriptor
 
 
+def _is_at(descriptor: int, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    return False
+
+
 class SessionLog:
     """New if it is given no `entries`. A stored one without its `descriptor` is only a view."""
 
@@ -76,6 +83,7 @@ class SessionLog:
         self.header = header
         self.entries = entries or []
         self.damaged = damaged  # lines of the file that could not be read
+        self.rewritten = False  # the file went, and was made again from memory
         self._descriptor = descriptor
         self._writer = entries is None or descriptor is not None
         self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
@@ -118,6 +126,8 @@ class SessionLog:
             if self._descriptor is None:
                 make_private(self.folder)
                 self._descriptor = lock(self.folder / LOG_NAME)
+            elif not _is_at(self._descriptor, self.folder / LOG_NAME):
+                self._begin_again(self._descriptor)
             if self._unsaved and self.header.format < FORMAT:
                 self._upgrade()
             while self._unsaved:
@@ -169,6 +179,15 @@ class SessionLog:
             if number := re.search(rb'"format"\s*:\s*(\d)', file.readline()):
                 os.pwrite(file.fileno(), b"%d" % FORMAT, number.start(1))
         self.header = replace(self.header, format=FORMAT)
+
+    def _begin_again(self, lost: int) -> None:
+        """The file has been removed or replaced. A reader skips the entries that it has twice."""
+        make_private(self.folder)
+        self._descriptor = lock(self.folder / LOG_NAME)
+        os.close(lost)
+        begun = os.fstat(self._descriptor).st_size > 0
+        self._unsaved = _encoder.encode_lines([*([] if begun else [self.header]), *self.entries])
+        self.rewritten = True
 
     def _chain(self, last: int | None) -> list[Entry]:
         chain = []

@@ -81,7 +81,13 @@ class Sessions:
     def open(self, session: str) -> SessionLog:
         """Take a session over for writing."""
         path = self.path(session)
-        descriptor = lock(path)
+        try:
+            descriptor = lock(path)
+        except OSError as error:
+            raise SessionError(
+                f"Session {session} cannot be continued, because {path.parent} cannot be written: "
+                f"{error.strerror}."
+            ) from error
         try:
             data = self._bytes(session)
             log = parse_log(data, path, descriptor)

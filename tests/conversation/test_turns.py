@@ -247,9 +247,15 @@ async def test_the_request_for_hi_is_small(client):
     assert len(client.server.requests[0].body) <= 8000
 
 
-async def test_an_empty_reply_is_named_and_can_be_retried(client):
-    await client.send("go", "")
+async def test_an_empty_reply_is_asked_for_once_more(client):
+    await client.send("go", "", "Now.")
+    first, second = client.server.requests
+    assert first.body == second.body and not client.told
+
+
+async def test_a_second_empty_reply_is_named_and_can_be_retried(client):
+    await client.send("go", "", "")
     assert "empty" in client.told
     await client.send("/retry")
-    assert len(client.server.requests) == 2
+    assert len(client.server.requests) == 3
     assert_valid("chat", client.body)

@@ -112,9 +112,13 @@ async def test_memory_roots_are_searched_as_one_and_indexed(resolver, put, text)
     assert await text(Grep("word", "memory://root")) == (
         "memory://local-agents/MEMORY.md:1:word\nmemory://global-mevedel/MEMORY.md:201:word"
     )
-    local, (_, start) = await memory_indexes(resolver)
-    assert local == ("memory://local-agents/MEMORY.md", "word\n")
-    assert start.count("entry") == 200 and "word" not in start
+    local, long = await memory_indexes(resolver)
+    assert (local.address, local.text, local.cut) == (
+        "memory://local-agents/MEMORY.md",
+        "word\n",
+        "",
+    )
+    assert long.text.count("entry") == 200 and "word" not in long.text and "200" in long.cut
 
 
 async def test_the_journal_shows_only_valid_entries(places, text):

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import TYPE_CHECKING
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...workspace.places import Places
@@ -41,16 +42,22 @@ def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
     raise not_found(str(address), f"Write memory://ROOT/PATH, where ROOT is one of {roots}.")
 
 
-async def memory_indexes(resolver: "Resolver") -> list[tuple[str, str]]:
-    """The address and the start of each index that can be read with no question."""
+class Index(Struct, frozen=True):
+    address: str
+    text: str
+    cut: str  # where the text stops short of the file, if it does
+
+
+async def memory_indexes(resolver: "Resolver") -> list[Index]:
+    """The start of each index that can be read with no question."""
     indexes = []
     for origin in await asyncio.to_thread(_indexed, resolver.places):
         address = spell("memory", origin, INDEX)
         with suppress(ResolverError):
-            index = await resolver.fetch(Load(address, 1, INDEX_LINES, INDEX_BYTES))
-            more = index.cut or index.last != index.total_lines
-            indexes.append((address, index.text + ("[Read it for the rest.]" if more else "")))
-    return [(address, text) for address, text in indexes if text.strip()]
+            loaded = await resolver.fetch(Load(address, 1, INDEX_LINES, INDEX_BYTES))
+            more = f"Cut after line {loaded.last}." if loaded.last != loaded.total_lines else ""
+            indexes.append(Index(address, loaded.text, loaded.cut or more))
+    return [index for index in indexes if index.text.strip()]
 
 
 def _indexed(places: Places) -> list[str]:
