@@ -62,7 +62,8 @@ async def preview(conversation: Conversation, submission: Submission) -> Preview
     gathered = await peek(conversation, submission)
     entries = (*context.entries, *gathered.entries)
     request = await request_for(conversation, entries, gathered.expansion.uploads)
-    body = await asyncio.to_thread(lambda: msgspec.json.encode(build_body(model, request)))
+    client = conversation.services.client
+    body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
     first_new = len(request.messages) - bool(gathered.expansion.text)
     caveats = (*gathered.problems, *gathered.expansion.notices, *_at_send(conversation, gathered))
     return Preview(request, body, first_new, gathered.tokens, model.window, caveats)

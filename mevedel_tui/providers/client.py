@@ -70,6 +70,11 @@ class Client:
         emit(Retrying("The server refused its earlier reasoning, which is left out from now on", 0))
         return await self._persist(model, body, emit)
 
+    def encoded(self, body: Json) -> bytes:
+        """The bytes that `stream` sends, which leave out any reasoning that has been refused."""
+        refused = self._refused_seals
+        return msgspec.json.encode(seals.without(body, refused) if refused else body)
+
     async def models(self, endpoint: Endpoint) -> list[ListedModel]:
         query = "?limit=1000" if endpoint.dialect == "anthropic" else ""
         answer = await self._ask(endpoint, f"{endpoint.base_url}/models{query}")
@@ -109,8 +114,7 @@ class Client:
     async def _persist(self, model: Model, body: Json, emit: Emit) -> Reply:
         from .dialects import DIALECTS
 
-        sent = seals.without(body, self._refused_seals) if self._refused_seals else body
-        content, connections = msgspec.json.encode(sent), await self._connected()
+        content, connections = self.encoded(body), await self._connected()
         failures = count()
         while True:
             reader = DIALECTS[model.endpoint.dialect].reader(emit)

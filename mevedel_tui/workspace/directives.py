@@ -1,5 +1,6 @@
 """Saved directives: an instruction on a range that follows its text. Blocking."""
 
+from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
@@ -67,6 +68,19 @@ class Directives:
             return replace(saved, directives=kept)
 
         self._store.update(swap)
+
+    def absorb(self, state: Path) -> int:
+        """Take in another workspace's directives. Returns what is added to their numbers."""
+        shift = 0
+
+        def join(ours: _Saved, theirs: _Saved) -> _Saved:
+            nonlocal shift
+            shift = ours.issued
+            added = {n + shift: replace(d, number=n + shift) for n, d in theirs.directives.items()}
+            return _Saved(shift + theirs.issued, ours.directives | added)
+
+        self._store.absorb(state, join)
+        return shift
 
     def remove(self, number: int) -> None:
         def without(saved: _Saved) -> _Saved:

@@ -39,6 +39,10 @@ class InputHistory:
     def add(self, drafts: Drafts) -> None:
         self._store.update(lambda entries: with_newest(entries, drafts))
 
+    def absorb(self, state: Path) -> None:
+        """Take in another workspace's prompts, as older than this one's."""
+        self._store.absorb(state, lambda ours, theirs: with_newest(theirs, ours))
+
 
 def _size(draft: Draft) -> int:
     return len(draft.text) + sum(len(paste.folded or "") for paste in draft.pastes)

@@ -95,6 +95,15 @@ class References:
     def remove(self, number: int) -> None:
         self._swap(number, lambda _: [])
 
+    def absorb(self, state: Path) -> None:
+        """Take in another workspace's references, numbered after this one's."""
+
+        def join(ours: _Saved, theirs: _Saved) -> _Saved:
+            added = (replace(each, number=ours.issued + each.number) for each in theirs.references)
+            return _Saved(ours.issued + theirs.issued, (*ours.references, *added))
+
+        self._store.absorb(state, join)
+
     def _swap(self, number: int, successors: Callable[[Reference], list[Reference]]) -> None:
         def change(saved: _Saved) -> _Saved:
             for index, each in enumerate(kept := saved.references):

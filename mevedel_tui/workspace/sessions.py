@@ -6,14 +6,12 @@ import time
 from contextlib import suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..values.errors import MevedelError
 from ..values.text import one_line, well_formed
 from .log import FORMAT, LOG_NAME, Header, SessionError, SessionLog, lock
-from .log_reading import first_prompt, parse_header, parse_log
+from .log_reading import first_prompt, parse_log
 from .places import Places
 from .store import make_private, write_atomically
 
@@ -25,13 +23,6 @@ class SessionSummary(Struct, frozen=True):
     title: str
     updated: float
     size: int
-
-
-class Stray(Struct, frozen=True):
-    """The sessions of a workspace that is no longer where it was."""
-
-    root: str
-    logs: tuple[Path, ...]
 
 
 class Sessions:
@@ -125,35 +116,6 @@ class Sessions:
         """A resumed session keeps its working folder, while that exists."""
         cwd = (self._places.root / log.header.cwd).resolve()
         return replace(self._places, cwd=cwd) if cwd.is_dir() else self._places
-
-    def strays(self) -> list[Stray]:
-        found = []
-        for state in self._places.state.parent.glob("*"):
-            logs = tuple(state.glob(f"sessions/*/{LOG_NAME}"))
-            if state == self._places.state or not logs:
-                continue
-            with suppress(OSError, MevedelError), (path := max(logs)).open("rb") as newest:
-                if not os.path.exists(root := parse_header(newest.readline(), path).root):
-                    found.append(Stray(root, logs))
-        return found
-
-    def adopt(self, stray: Stray) -> None:
-        make_private(self._folder)
-        for path in stray.logs:
-            descriptor = lock(path)
-            try:
-                self._rehome(path)
-                path.parent.rename(self._folder / path.parent.name)
-            finally:
-                os.close(descriptor)
-
-    def _rehome(self, path: Path) -> None:
-        """Name this workspace in the header, or another one could adopt the session too."""
-        first, _, rest = path.read_bytes().partition(b"\n")
-        header = replace(parse_header(first, path), root=well_formed(str(self._places.root)))
-        updated = path.stat().st_mtime
-        write_atomically(path, msgspec.json.encode(header) + b"\n" + rest)
-        os.utime(path, (updated, updated))
 
     def _stats(self) -> list[tuple[float, int, str]]:
         stats = []

@@ -99,6 +99,14 @@ class Store(Generic[T]):
             self.save(value := change(self.load()))
         return value
 
+    def absorb(self, folder: Path, join: Callable[[T, T], T]) -> None:
+        """Store `join(ours, theirs)` with the store of this name in `folder`, which then goes."""
+        other = Store(folder / self.path.name, self._kind, self._empty, self._check)
+        if other.path.exists():
+            theirs = other.load()
+            self.update(lambda ours: join(ours, theirs))
+            other.path.unlink()
+
     def save(self, value: T) -> None:
         """For a file that no other client writes."""
         with self._saving():

@@ -214,7 +214,7 @@ async def test_chat_fields_go_back_where_they_came(raw, ask, field):
     assert (sent[field], sent["tool_calls"][0]["extra_content"]) == ("Hmm.", extra)
 
 
-async def test_refused_reasoning_does_not_break_the_session(dialect, raw, ask, events):
+async def test_refused_reasoning_does_not_break_the_session(dialect, raw, client, ask, events):
     model = raw.model(dialect)
     raw.streams(*SIGNED[dialect])
     raw.sends({"error": {"message": "Invalid `signature` in `thinking` block."}}, 400)
@@ -225,4 +225,5 @@ async def test_refused_reasoning_does_not_break_the_session(dialect, raw, ask, e
     sent = [json.dumps(request.body) for request in raw.requests[1:]]
     assert ["SEAL" in each for each in sent] == [True, False, False]
     assert "Look." in sent[-1]
+    assert json.loads(client.encoded(raw.requests[1].body)) == raw.requests[-1].body
     assert sum(isinstance(event, Retrying) for event in events) == 1

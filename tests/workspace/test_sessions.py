@@ -6,6 +6,7 @@ import pytest
 
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import ROOT, Prompt
+from mevedel_tui.workspace.adoption import adopt, strays
 from mevedel_tui.workspace.log import SaveError, SessionError
 from mevedel_tui.workspace.places import Places
 from mevedel_tui.workspace.sessions import Sessions
@@ -114,11 +115,11 @@ def test_a_fork_has_its_own_files(sessions):
 def test_sessions_stay_with_their_workspace_until_it_is_adopted(sessions, root):
     name = saved(sessions, "one")
     (other := root.with_name("other") / ".git").mkdir(parents=True)
-    elsewhere = Sessions(Places.find(other.parent))
-    assert elsewhere.ids() == [] and elsewhere.strays() == []
+    elsewhere = Sessions(there := Places.find(other.parent))
+    assert elsewhere.ids() == [] and strays(there) == []
     shutil.rmtree(root)
-    elsewhere.adopt(*elsewhere.strays())
-    assert texts(elsewhere.open(name)) == ["one"] and sessions.strays() == []
+    adopt(*strays(there), there)
+    assert texts(elsewhere.open(name)) == ["one"] and strays(there) == []
 
 
 def test_the_latest_is_the_last_written(sessions):

@@ -8,6 +8,7 @@ from ...tools.patch.intents import recover
 from ...values.entries import Prompt, Reply
 from ...values.errors import MevedelError
 from ...values.text import counted, printable
+from ...workspace.adoption import adopt, strays
 from ...workspace.sessions import Sessions
 from ..controller import Controller, choices_in
 from ..front import Option, Question
@@ -55,10 +56,10 @@ async def _open(controller: Controller, name: str) -> None:
 
 
 async def _session(controller: Controller, argument: Submission, title: str) -> str | None:
-    sessions = controller.services.sessions
+    sessions, places = controller.services.sessions, controller.services.places
     if typed := text_of(argument):
         return await asyncio.to_thread(sessions.find, typed)
-    strays = {f"adopt {stray.root}": stray for stray in await asyncio.to_thread(sessions.strays)}
+    moved = {f"adopt {stray.root}": stray for stray in await asyncio.to_thread(strays, places)}
     options = (
         *(
             Option(summary.id, summary.title or summary.id, ago(summary.updated))
@@ -67,7 +68,7 @@ async def _session(controller: Controller, argument: Submission, title: str) -> 
         ),
         *(
             Option(key, f"Adopt {counted(len(stray.logs), 'session')} of {stray.root}", "moved?")
-            for key, stray in strays.items()
+            for key, stray in moved.items()
         ),
     )
     if not options:
@@ -76,15 +77,18 @@ async def _session(controller: Controller, argument: Submission, title: str) -> 
         title, options, preview=lambda key: asyncio.to_thread(_preview, sessions, key)
     )
     key = await controller.front.choose(question)
-    if key not in strays:
+    if key not in moved:
         return key
-    await asyncio.to_thread(sessions.adopt, strays[key])
+    await asyncio.to_thread(adopt, moved[key], places)
     return await _session(controller, argument, title)
 
 
 def _preview(sessions: Sessions, name: str) -> str:
     if name.startswith("adopt "):
-        return "That folder is gone. If it became this workspace, its sessions can move here."
+        return (
+            "That folder is gone. If it became this workspace, its sessions can move here, with "
+            "its references, directives, history and the rules that you allowed there."
+        )
     try:
         entries = sessions.read(name).branch()
     except MevedelError as error:
