@@ -31,6 +31,8 @@ One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 `AGENTS.md` | {conversation.standing.MAX_INSTRUCTION_BYTES} | cut, and said
+`MEMORY.md` | {resolver.families.memory.INDEX_LINES} lines; {resolver.families.memory.INDEX_BYTES} | cut, and said
+Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, and it is said; descriptions are shortened
 A settings file | {workspace.settings_files.MAX_SETTINGS_BYTES} | refused
 An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused
 An image as sent | {resolver.images.MAX_EDGE} pixels a side | shrunk
@@ -58,7 +60,7 @@ A skill with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} skills | r
 An MCP server's lists | {workspace.mcp.connection.MAX_TOOLS} tools; {workspace.mcp.connection.MAX_RESOURCES} resources | cut, and said
 An MCP server's messages | {workspace.mcp.meter.MAX_MESSAGE_BYTES} each; {workspace.mcp.meter.MAX_MESSAGES} in {workspace.mcp.meter.WINDOW_SECONDS} s | disconnected, and said
 Waiting for an MCP server at send | {workspace.mcp.hub.SETTLE_SECONDS} s | sent without its tools
-A model's reply | {providers.connections.MAX_RESPONSE_BYTES}; {providers.connections.SILENCE_SECONDS} s of silence | the request fails
+A model's reply | {providers.connections.MAX_RESPONSE_BYTES}; {providers.connections.SILENCE_SECONDS} s of silence, or of nothing but pings | the request fails
 A server's `Retry-After` | {providers.failures.MAX_RETRY_AFTER} s | the request fails, and names the wait
 Markdown | {rendering.markdown.MAX_NESTING} deep; {rendering.markdown.MAX_COLUMNS} table columns | shown as source
 A list in the browser, its search | {controller.browsing.shelf.MAX_ENTRIES} entries, {controller.browsing.search.MAX_HITS} hits | partial, and said
