@@ -8,17 +8,16 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
-from .copies import copies_shown
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .git import git_usage, split_options
-from .programs import Usage, takes_any_text, usage
+from .programs import Usage, asks_version, takes_any_text, usage
 from .rules import Kind, Rule, quote_command
 from .scratch import Scratch
 from .suggestions import offered, suggested_pattern
 from .syntax import Part, Redirect, Script
 from .words import expanded
-from .wrappers import Words, candidates
+from .wrappers import Words, candidates, delegated
 
 _DEVICES = frozenset(f"/dev/{name}" for name in "null zero urandom stdin stdout stderr".split())
 _LONGEST_PATH = 4096
@@ -40,8 +39,14 @@ class Judgement:
         self._files, self._scratch, self._now = files, scratch, now
         self._confined = now.sandboxed and not access.escalate
         self._has_effect = False
-        self._script = Script(access.command, str(files.places.cwd), str(files.places.home))
+        self.folder = files.places.command_folder()
+        self._script = Script(access.command, str(self.folder), str(files.places.home))
         self.decision = strictest(self._decisions())
+
+    @property
+    def read_only(self) -> bool:
+        """Whether it is known to change nothing. The sandbox then holds it to that."""
+        return not self._has_effect
 
     def _decisions(self) -> Iterator[Decision]:
         if self._escalate and self._now.boundary != "open":
@@ -51,7 +56,8 @@ class Judgement:
             yield from self._part(part)
         for redirect in self._script.redirects:
             yield from self._redirect(redirect)
-        if self._script.opaque or self._script.stateful:
+        unguarded_loop = self._script.loops and (self._has_effect or not self._confined)
+        if self._script.opaque or self._script.stateful or unguarded_loop:
             yield self._unsure()
         if self._escalate and not self._has_effect:  # read-only, but escalation needs its own rule
             yield self._effect("", quote_command(self._command))
@@ -67,18 +73,18 @@ class Judgement:
         used = _usage(words)
         folder = os.path.realpath(os.path.join(start, used.folder)) if used.folder else start
         yield from self._paths(used, folder)
-        copies = self._copies(words, used, folder)
-        yield self._reach(used, folder, copies)
-        if secret := next(filter(self._files.secret, copies), ""):
-            doubt = f"it could show git's copy of {self._shown(secret)}, which may hold secrets"
-        elif not self._harmless(words, used, folder):
+        yield self._reach(used, folder)
+        if not self._harmless(words, folder):
             doubt = f"this use of `{_program(spelt)[0].text[:60]}` may change something"
-        else:
-            return
-        yield self._effect(doubt, suggested_pattern(_texts(spelt)), allowed=self._allowed(spelt))
+            yield self._effect(doubt, suggested_pattern(_texts(spelt)), self._allowed(spelt))
 
-    def _harmless(self, words: Words, used: Usage, folder: str) -> bool:
-        program = words[0].text
+    def _harmless(self, words: Words, folder: str) -> bool:
+        """In a read-only sandbox it is enough to know the program. Elsewhere, all must be known."""
+        program, *arguments = _texts(words)
+        if self._confined:
+            version = program.replace("-", "").isalnum() and asks_version(arguments)
+            return version or all(_usage(each).read_only for each in delegated(words))
+        used = _usage(words)
         known = all(word.known for word in words) or takes_any_text(program)
         # A folder can pose as a repository, whose settings then name programs for git to run.
         posing = program == "git" and os.path.exists(f"{folder}/HEAD")
@@ -88,10 +94,9 @@ class Judgement:
     def _effect(self, reason: str, pattern: str, allowed: bool = False) -> Decision:
         """The decision on something that may change things."""
         now, self._has_effect = self._now, True
-        if now.boundary != "open" and not self._confined:
-            return out_of_bounds(
-                now.boundary, "runs only known read-only commands, with no sandbox"
-            )
+        if now.boundary != "open":
+            limit = "runs only known read-only commands, with no sandbox"
+            return ALLOW if self._confined else out_of_bounds(now.boundary, limit)
         if allowed or self._named_exactly() or self._all_allowed():
             return ALLOW
         if self._escalate:
@@ -128,10 +133,13 @@ class Judgement:
                 yield self._effect(f"it redirects to {target.text}", whole)
 
     def _paths(self, used: Usage, folder: str) -> Iterator[Decision]:
-        if folder != str(self._files.places.cwd):
+        if folder != str(self.folder):
             yield self._path(".", folder, write=False)
         yield from (self._path(word, folder, write=False) for word in used.reads)
         yield from (self._path(word, folder, write=True) for word in used.writes)
+        for word in used.copies:  # in `REVISION:PATH`, a path starts at the root
+            for start in {folder, str(self._files.places.root)}:
+                yield self._path(word, start, write=False, in_history=True)
         for word in used.mentions:
             path = os.path.join(folder, word)
             pathlike = "/" in word and " " not in word and "://" not in word
@@ -142,13 +150,15 @@ class Judgement:
         """Whether a word is judged although no such file exists, so as not to reveal that."""
         return self._files.ruled_out(path) or self._files.protected.secret_place(path)
 
-    def _path(self, word: str, folder: str, write: bool) -> Decision:
+    def _path(self, word: str, folder: str, write: bool, in_history: bool = False) -> Decision:
         if word in _DEVICES or len(word) > _LONGEST_PATH or "\0" in word:
             return ALLOW
         joined = os.path.join(folder, word)
-        path, real = Path(os.path.normpath(joined)), Path(os.path.realpath(joined))
+        path, real = self._files.places.absolute(joined), Path(os.path.realpath(joined))
         free = all(self._files.unrestricted(str(each), write) for each in (path, real))
         if free and self._scratch.holds(str(real)):
+            return ALLOW
+        if not in_history and self._secret_in_name_only(path, real):
             return ALLOW
         # The command as a whole is what gets reviewed, so a write inside the workspace is free.
         access = FileAccess(write, path, real, self._files.places.shown(path))
@@ -160,18 +170,20 @@ class Judgement:
         hint = " (writing there also needs `escalate`)" if write and self._confined else ""
         return Decision("ask", decision.reason + hint, decision.rules)
 
-    def _copies(self, words: Words, used: Usage, folder: str) -> list[str]:
-        if used.reach not in ("changes", "staged", "history"):
-            return []
-        arguments = _texts(_program(words))[1:]
-        return copies_shown(self._files.places.root, folder, arguments, used.reach, self._confined)
+    def _secret_in_name_only(self, path: Path, real: Path) -> bool:
+        """Whether no secret can be at a path that is named like one: it is new, or a folder."""
+        files, name = self._files, str(path)
+        ordinary = path == real and path.is_relative_to(files.places.root) and files.secret(name)
+        if not ordinary or not self._confined or files.protected.secret_place(name):
+            return False
+        ruled = files.ruled_out(name) or any(
+            r.write.matching(name) for r in (files.deny, files.ask)
+        )
+        return not (ruled or files.protected.guarded(name) or os.path.isfile(name))
 
-    def _reach(self, used: Usage, folder: str, copies: list[str]) -> Decision:
-        """The decision on what git or a recursive reader may come across."""
-        if ruled_out := next(filter(self._files.ruled_out, copies), ""):
-            advice = "name the paths to show after `--`"
-            return self._insist(f"it could show git's copy of {self._shown(ruled_out)}; {advice}")
-        if used.reach not in ("names", "contents") or self._confined:
+    def _reach(self, used: Usage, folder: str) -> Decision:
+        """The decision on what a recursive reader may come across, where no sandbox stops it."""
+        if not used.reach or self._confined:
             return ALLOW
         named = [os.path.join(folder, word) for word in (*used.reads, *used.mentions)]
         tops = [os.path.realpath(path) for path in named if os.path.exists(path)] or [folder]
@@ -193,7 +205,7 @@ class Judgement:
         return ALLOW if self._named_exactly() else self._ask(reason, quote_command(self._command))
 
     def _ask(self, reason: str, pattern: str) -> Decision:
-        if self._script.opaque or self._script.stateful:
+        if self._script.opaque or self._script.stateful or self._script.loops:
             pattern = quote_command(self._command)
         return Decision("ask", reason, offered("Escalate" if self._escalate else "Bash", pattern))
 

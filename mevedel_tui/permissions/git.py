@@ -1,37 +1,41 @@
-"""What git does with its arguments, and how we ask it a question."""
+"""What git does with its arguments."""
 
 import os
 import re
 from collections.abc import Collection, Sequence
+from itertools import pairwise
 from pathlib import Path
 
 from ..workspace import git
-from .programs import Reach, Usage, attached_values, has_option, operands
+from .programs import Usage, attached_values, has_option, operands
 
-_SUMMARIES = frozenset(
+_READERS = frozenset(
     """status ls-files ls-tree rev-parse rev-list describe shortlog merge-base show-ref name-rev
-    check-ignore for-each-ref count-objects log version""".split()
+    check-ignore check-attr for-each-ref count-objects version cherry show-branch log whatchanged
+    diff diff-tree diff-index diff-files range-diff show grep blame annotate cat-file""".split()
 )
-_CONTENTS = frozenset("diff show grep blame cat-file".split())
-_EXPORTS = frozenset("archive format-patch range-diff fast-export bundle annotate".split())
-_LOGS = frozenset("log whatchanged reflog diff-tree diff-index diff-files".split())
+_VALUE = r" [^-\s]\S*"
+_FILTERS = rf"--(sort|format)=\S+( %\S+)*|--((no-)?(contains|merged)|points-at)(=\S+|{_VALUE})?"
+_BRANCHES = rf"( (-[arv]+|--(all|remotes|show-current|verbose|no-color)|{_FILTERS}))*"
+_TAGS = rf"( (-n\d*|{_FILTERS}))*"
+_SCOPES = r"( --(global|local|system|show-origin|show-scope|name-only|bool|int))*"
 # These also change things, so only their listing forms count.
 _LISTINGS = {
-    "branch": r"( (-[arv]+|--(all|remotes|list|show-current|verbose|no-color|sort=\S+)"
-    r"|--(no-)?(contains|merged)( [^-\s]\S*)?))*",
-    "tag": r"( (-l|--list|-n\d*|--sort=\S+))*",
-    "remote": r"( -v| get-url \w\S*)?",
-    "stash": r" list",
-    "worktree": r" list",
-    "reflog": r"( -n)?( -?\d+)?",
+    "branch": rf"{_BRANCHES}( (-l|--list){_BRANCHES}({_VALUE})*{_BRANCHES})?",
+    "tag": rf"{_TAGS}( (-l|--list){_TAGS}({_VALUE})*{_TAGS})?",
+    "config": rf"{_SCOPES}( (-l|--list|list)| (--get\S*|get){_VALUE}| \w\S*\.\S+){_SCOPES}",
+    "remote": r"( -v| --verbose| get-url \w\S*)?",
+    "stash": r" (list|show)( .*)?",
+    "worktree": r" list( --porcelain)?",
+    "submodule": r" status( --recursive)?",
+    "symbolic-ref": r"( -q| --quiet| --short)* [^-\s]\S*",
+    "reflog": r"( show( .*)?|( -n)?( -?\d+)?)",
 }
 _UNSAFE = (
     "-O --output --ext-diff --open-files-in-pager --no-index --contents --untracked --help"
     " --no-exclude-standard --filters --show-signature --exclude-from"
 )
-_PATCHES = "-p -u -U -c -L -G -W --patch --patch-with-stat --patch-with-raw --unified --cc --dd"
-_PATCHES += " --word-diff --color-words --binary --remerge-diff --diff-merges --verbose -v"
-_BRIEF = ("--stat", "--numstat", "--shortstat", "--name-only", "--name-status")
+_PROSE = r"-[A-Za-z]*m|-[SGe]|--(grep|author|committer|format|pretty|message)"  # takes no path
 _VALUED = ("-C", "-c", "--git-dir", "--work-tree", "--namespace", "--config-env")
 
 
@@ -46,38 +50,35 @@ def split_options(arguments: Sequence[str]) -> tuple[Sequence[str], Sequence[str
 def git_usage(arguments: Sequence[str]) -> Usage:
     options, subcommand = split_options(arguments)
     name, *rest = subcommand or [""]
-    if name in ("commit", "tag"):  # a message is prose
-        rest = [word for at, word in enumerate(rest) if not re.match(r"-\w*m$", rest[at - 1])]
     moved = len(options) > 1 and options[0] == "-C"
     folder, options = (options[1], options[2:]) if moved else ("", options)
-    paths = operands([*options, *rest])
-    blobs = [word.rpartition(":")[2] for word in paths if ":" in word and name in _CONTENTS]
+    words = [*options, *_without_prose(name, rest)]
+    paths = operands(words)
     plain = all(option in ("--no-pager", "-P", "--no-optional-locks") for option in options)
-    mentions = paths + attached_values([*options, *rest])
-    safe = plain and _reads_only(name, rest)
-    return Usage(safe, blobs, (), mentions, _reach(name, rest), folder)
+    safe = list(arguments) == ["--version"] or (plain and _reads_only(name, rest))
+    copies = [word.rpartition(":")[2] for word in paths if ":" in word and name in _READERS]
+    copies += paths[-1:] if name in ("blame", "annotate") else []
+    return Usage(safe, mentions=paths + attached_values(words), folder=folder, copies=copies)
 
 
-def before_paths(arguments: Sequence[str]) -> Sequence[str]:
-    return arguments[: arguments.index("--")] if "--" in arguments else arguments
+def _without_prose(name: str, arguments: Sequence[str]) -> list[str]:
+    """Without messages and search patterns, which are no paths however they look."""
+    if name not in ("commit", "tag", "log", "shortlog", "rev-list", "grep"):
+        return list(arguments)
+    kept = [
+        word
+        for before, word in pairwise(["", *arguments])
+        if not re.fullmatch(_PROSE, before) and not re.match(rf"({_PROSE})=|-[SGe].", word)
+    ]
+    if name == "grep" and not has_option(arguments, "-e -f") and (patterns := operands(kept)):
+        kept.remove(patterns[0])
+    return kept
 
 
 def _reads_only(name: str, arguments: Sequence[str]) -> bool:
-    if name in _LISTINGS:
-        return bool(re.fullmatch(_LISTINGS[name], "".join(f" {word}" for word in arguments)))
-    return name in _SUMMARIES | _CONTENTS and not has_option(arguments, _UNSAFE)
-
-
-def _reach(name: str, arguments: Sequence[str]) -> Reach:
-    patches = has_option(arguments, _PATCHES)
-    if name in ("diff", "show") and not patches and any(word in _BRIEF for word in arguments):
-        return ""
-    if name == "diff" and (revisions := operands(before_paths(arguments))) in ([], ["HEAD"]):
-        return "staged" if revisions or has_option(arguments, "--cached --staged") else "changes"
-    if name == "status" and has_option(arguments, "-v --verbose"):
-        return "staged"
-    logs = name in _LOGS or (name == "stash" and list(arguments[:1]) in (["show"], ["list"]))
-    return "history" if name in _CONTENTS | _EXPORTS or (logs and patches) else ""
+    spelt = "".join(f" {word}" for word in arguments)
+    listing = name in _LISTINGS and re.fullmatch(_LISTINGS[name], spelt)
+    return bool(listing or name in _READERS) and not has_option(arguments, _UNSAFE)
 
 
 def tracked(root: Path, paths: Collection[str]) -> list[str]:

@@ -7,9 +7,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-# What a program shows of all that lies below the folders that it is given. Git shows
-# `changes` to the working files, those and the `staged` ones, or any file from its `history`.
-Reach = Literal["", "names", "contents", "changes", "staged", "history"]
+# What a program shows of all that lies below the folders that it is given.
+Reach = Literal["", "names", "contents"]
 
 
 class Usage(Struct, frozen=True):
@@ -19,13 +18,15 @@ class Usage(Struct, frozen=True):
     mentions: Sequence[str] = ()  # words that may be paths, or may be anything else
     reach: Reach = ""
     folder: str = ""  # where it goes first, as by `git -C`
+    copies: Sequence[str] = ()  # files that it reads from git's history, whether or not they exist
 
 
 _TEXT_ONLY = frozenset("echo true false : pwd whoami id uname nproc sleep seq tr".split())
-_TEXT_ONLY |= {"basename", "dirname", "which", "type"}
+_TEXT_ONLY |= {"basename", "dirname", "which", "type", "exit", "arch", "tty", "locale", "getconf"}
 # Each reader, with the options that make it write, run a program, follow links or read a list.
 _READERS = {
     **dict.fromkeys("cat head tail nl tac rev cut paste comm cmp od fold column".split(), ""),
+    **dict.fromkeys("expand unexpand fmt join strings hexdump cksum".split(), ""),
     **dict.fromkeys("stat readlink realpath df cd".split(), ""),
     **dict.fromkeys("md5sum sha1sum sha256sum sha512sum shasum".split(), "-c --check"),
     "wc": "--files0-from",
@@ -34,15 +35,17 @@ _READERS = {
     "tree": "-o -R -l --fromfile",
     "file": "-C -f -m -z -Z --compile --files-from --magic-file --uncompress",
     "sort": "-o -T --output --compress-program --files0-from --temporary-directory",
-    "diff": "-r -l -X --recursive --paginate --from-file --to-file --exclude-from",
+    "diff": "-l -X --paginate --from-file --to-file --exclude-from",
 }
-_SEARCHERS = {
+SEARCHERS = {
     **dict.fromkeys(("grep", "egrep", "fgrep"), "-R -S --dereference-recursive --exclude-from"),
     "rg": "-L -z --follow --pre --search-zip --hostname-bin --ignore-file",
 }
 _WRITERS = frozenset("rm rmdir touch mkdir tee mv truncate unlink shred chmod chown".split())
 _TAKE_DELIMITERS = ("awk", "cut", "sort", "paste", "column")
 _ACTIVATES = r"\S*/bin/activate"  # a Python environment
+_TOOLCHAIN = r"(python|pip|node|ruby|perl|php|java|gcc|g\+\+|cc|clang|make|cmake|bash|uv)[\d.]*"
+_DATE_OPTIONS = r"(?s)\+.*|-[uRd]|-I\w*|--(utc|iso-8601|rfc-\w+|date)(=.*)?"
 _FIND_ACTIONS = r"-(exec(dir)?|ok(dir)?|delete|fprint[0f]?|fls|files0-from|follow|[Lf])"
 _SED_PRINTS = r"((\d+|\$|/[^/\\\[\n]*/)(,(\+?\d+|\$|/[^/\\\[\n]*/))?[pqd](; ?|\Z))+"
 
@@ -84,7 +87,7 @@ def usage(program: str, arguments: Sequence[str]) -> Usage:
     if program in _READERS:
         safe = not has_option(arguments, _READERS[program])
         return Usage(safe, paths, mentions=values, reach=_reach(program, arguments))
-    if program in _SEARCHERS:
+    if program in SEARCHERS:
         return _search(program, arguments)
     if program == "find":
         return _find(arguments)
@@ -112,8 +115,24 @@ def _only_prints(program: str, arguments: Sequence[str]) -> bool:
     first = arguments[0] if arguments else ""
     return (
         (program == "printf" and not re.search(r"^-|%[^%a-z]*[lh]*n", first))
-        or (program == "date" and all(re.match(r"\+|-u\Z", word) for word in arguments))
+        or (program == "date" and _tells_the_time(arguments))
+        or (program == "test" and not has_option(arguments, "-v -R"))  # which evaluate a subscript
+        or (program == "hostname" and not arguments)
+        or (asks_version(arguments) and re.fullmatch(_TOOLCHAIN, program) is not None)
+        or (program == "go" and list(arguments) == ["version"])
         or (program == "command" and first in ("-v", "-V"))
+    )
+
+
+def asks_version(arguments: Sequence[str]) -> bool:
+    return list(arguments) in (["--version"], ["-V"], ["-version"])
+
+
+def _tells_the_time(arguments: Sequence[str]) -> bool:
+    """Any other operand sets the clock."""
+    return all(
+        re.fullmatch(_DATE_OPTIONS, word) or before in ("-d", "--date")
+        for before, word in pairwise(["", *arguments])
     )
 
 
@@ -129,7 +148,7 @@ def _search(program: str, arguments: Sequence[str]) -> Usage:
         paths = paths[1:]  # the first is the pattern
     deep = program == "rg" or has_option(arguments, "-r -R -d --recursive --directories")
     here = ["."] if deep and len(_sure_operands(program, arguments)) < 2 else []
-    safe = not has_option(arguments, _SEARCHERS[program])
+    safe = not has_option(arguments, SEARCHERS[program])
     mentions = paths + attached_values(arguments)
     return Usage(safe, paths[-1:] + here, mentions=mentions, reach="contents" if deep else "")
 

@@ -2,6 +2,7 @@
 
 Nothing is guessed. Where the grammar and bash could read the text differently, the script is
 `opaque`; where it has variables or loops that could change what its commands do, it is `stateful`.
+A `for` over a lower-case variable changes only arguments, so the script merely `loops`.
 """
 
 import os
@@ -30,6 +31,8 @@ _PLAIN = frozenset(
     variable_name special_variable_name brace_expression""".split()
 )
 _LITERAL = frozenset(("raw_string", "ansi_c_string", "comment"))
+# The forms of `[ … ]` and `[[ … ]]` that mean the same as `test …`.
+_TEST = r"\[ ([^;&|<>#\n]+) \]|\[\[ ((?:! )?-[a-z] [^;&|<>#\s]+) \]\]"
 _SUBSTITUTES = r"`|\$[(\[]|\$\{(?!\w+\})"
 # Bash has only three blanks, and joins `a\<newline>b`; the grammar disagrees on both.
 _MISREAD = r"[\x00\r\v\f]|([^ \t\n]|\\[ \t])\\\n[^ \t\n]"
@@ -65,11 +68,13 @@ class Script:
         self.redirects: list[Redirect] = []
         self.opaque = False
         self.stateful = False
+        self.loops = False
         self._home = home
         self._folders: tuple[str, ...] = (cwd,)  # where the next command may run
         self._visited: tuple[str, ...] = (cwd,)  # the same, if any `cd` may have failed
         self._moves = self._words = 0
         self._parse(command, depth=0)
+        self.stateful |= self.loops and self._moves > 0
 
     def _parse(self, command: str, depth: int) -> None:
         from tree_sitter import Parser
@@ -87,6 +92,8 @@ class Script:
             self._command(node, depth)
         elif node.type == "heredoc_body":
             self._heredoc(node, depth)
+        elif node.type == "test_command" and (test := re.fullmatch(_TEST, _text(node))):
+            self._parse(f"test {test[1] or test[2]}", depth + 1)
         else:
             self._inspect(node)
             self._children(node, depth)
@@ -117,7 +124,9 @@ class Script:
         elif not node.children and node.type not in _LITERAL:
             self.opaque |= bool(re.search(_SUBSTITUTES, re.sub(r"(?s)\\.", "", text)))
         plain = node.type in _PLAIN or re.fullmatch(r"(?s)\s*\$\{\w+\}|\{\s.*", text)
-        self.stateful |= not plain
+        loop = node.type in ("do_group", "for_statement") and re.match(r"do|for [a-z_]+ in ", text)
+        self.loops |= bool(loop)
+        self.stateful |= not (plain or loop)
         self.opaque |= not _faithful(node)
 
     def _heredoc(self, body: "Node", depth: int) -> None:

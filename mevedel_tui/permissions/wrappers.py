@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from .words import Word
+from .words import UNKNOWN, Word
 
 Words = Sequence[Word]
 
@@ -24,6 +24,7 @@ _HARMLESS_VARIABLE = (
     r"(CI|TERM|TZ|LANG|LC_[A-Z]+|NO_COLOR|FORCE_COLOR|COLUMNS|RUST_BACKTRACE|RUST_LOG|NODE_ENV"
     r"|PYTHONUNBUFFERED|PYTHONDONTWRITEBYTECODE|PYTHONHASHSEED)=[\w.,-]*|(GIT_)?PAGER=(cat)?"
 )
+_XARGS_OPTIONS = r"(-[0rtx]+ |--(null|no-run-if-empty) |-[nLPId] ?\S+ )*"
 SHELLS = frozenset("sh bash dash zsh ksh".split())
 RUNNERS = frozenset(
     """sudo doas su xargs find fd watch setsid flock ionice chroot strace busybox parallel coproc
@@ -51,6 +52,11 @@ def _wrapper_length(words: Words) -> int:
         return len(words[:1])
     if (options := _TRANSPARENT.get(words[0].text)) is None:
         return 0
+    return _options_end(words, options)
+
+
+def _options_end(words: Words, options: str) -> int:
+    """The index of the first word after the program and its options, or 0 if they do not match."""
     spelt = "".join(f"{word.text.replace(' ', '…')} " for word in words[1:MAX_LEADING_WORDS])
     match = re.match(options, spelt)
     return 1 + match[0].count(" ") if match else 0
@@ -63,6 +69,19 @@ def candidates(words: Words) -> Iterator[Words]:
         runs = os.path.basename(words[0].text) in RUNNERS
         for index in range(min(len(words), MAX_LEADING_WORDS) if runs else 1):
             yield words[index:]
+
+
+def delegated(words: Words) -> list[Words]:
+    """The commands that `xargs` or `find -exec` amounts to. Any other stands for itself."""
+    texts = [word.text for word in words]
+    if texts[0] == "xargs":
+        return [[*words[_options_end(words, _XARGS_OPTIONS) :], UNKNOWN]]
+    if texts[0] == "find" and "-exec" in texts[:MAX_LEADING_WORDS]:
+        start = texts.index("-exec")
+        end = next((at for at in range(start, len(texts)) if texts[at] in (";", "+")), start)
+        if end > start + 1:
+            return [words[start + 1 : end], [*words[:start], *words[end + 1 :]]]
+    return [words]
 
 
 def inline_script(words: Words) -> Word | None:

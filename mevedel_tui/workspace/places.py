@@ -56,6 +56,10 @@ class Places(Struct, frozen=True):
             "global-agents": self.home / ".agents",
         }
 
+    def command_folder(self) -> Path:
+        """Where a command starts: the working folder or, if that is gone, the nearest above it."""
+        return next(each for each in (self.cwd, *self.cwd.parents) if os.path.isdir(each))
+
     def require_root(self) -> None:
         """Call it before making a folder in the workspace, or that would make the root anew."""
         if not self.root.is_dir():

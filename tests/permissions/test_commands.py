@@ -1,5 +1,3 @@
-import subprocess
-
 import pytest
 
 from mevedel_tui.values.access import CommandAccess
@@ -44,6 +42,17 @@ def lines(text):
     echo "in $(pwd): $? ${USER}" # a comment
     cat <<'EOF'⏎`rm x`⏎EOF
     ls \⏎ -l
+    git --version; python3 --version; cargo --version; go version
+    test -f a.txt && [ -d src ] && [[ ! -e "b" ]] || [ "$(pwd)" = / ]
+    git config user.name; git config --global --get user.email; git config --list
+    git branch --list 'feat*'; git tag -l 'v1.*' --sort=-v:refname; git stash show -p stash@{1}
+    date -I; date -u -d yesterday +%F
+    find . -name '*.py' -print0 | xargs -0 -n 5 wc -l
+    find src -name '*.py' -exec grep -l text {} +
+    wc -l $(git ls-files)
+    for name in src/*.py; do head -n 1 "$name"; done
+    git log --grep=/root --author /home -S.env; git grep -n .env
+    git log -p; git show HEAD; diff -ru src src
     """),
 )
 def test_known_read_only_commands_never_ask(places, command):
@@ -70,8 +79,6 @@ def test_known_read_only_commands_never_ask(places, command):
     cat <<EOF⏎`touch x`⏎EOF
     cat <<EOF⏎  $(touch x)⏎EOF
     cat <<EOF && touch x⏎hi⏎EOF
-    cat $file
-    cat {a.txt,.env}
     cat < /dev/tcp/localhost/1
     PATH=. ls
     PATH=.; ls
@@ -103,7 +110,23 @@ def test_known_read_only_commands_never_ask(places, command):
     git stash
     env touch x
     timeout 5 touch x
-    xargs cat
+    xargs rm
+    xargs -I {} sh -c {}
+    find . -exec cat {} + -delete
+    for name in a.txt; do rm $name; done
+    for name in src; do cd $name; done; ls
+    [ a > x ]
+    [ -f "$(touch x)" ]
+    [[ 1 -eq x ]]
+    test -v 'a[$(touch x)]'
+    date 010100002030
+    git config user.name me
+    git config --unset user.name
+    git config edit
+    git branch --list -D old
+    git tag v1
+    git symbolic-ref HEAD refs/heads/x
+    ./tool --version
     bash -c ls
     cd && ls
     cd - && ls
@@ -277,14 +300,31 @@ def test_an_unconfined_recursive_reader_asks_where_it_could_meet_a_protected_fil
         assert verdict(permissions, command) == "allow", command
 
 
-def test_git_does_not_show_its_copy_of_a_denied_file_unasked(places, root):
-    subprocess.run("git init -q && git add -A", shell=True, cwd=root, check=True)
-    permissions = permissions_for(places, "full-auto", deny=["Read(secrets/**)"])
-    for command in ("git log -p", "git diff --cached", "git grep --cached text", "git show"):
+@pytest.mark.parametrize(
+    "command",
+    ["cat $file", "cat {a.txt,.env}", "xargs cat", "diff -r src .", "for a in b; do ls; done"],
+)
+def test_only_a_sandbox_vouches_for_arguments_that_are_not_known(places, command):
+    assert verdict(permissions_for(places), command) == "allow"
+    assert verdict(permissions_for(places, sandboxed=False), command) == "ask"
+
+
+def test_a_copy_that_git_is_asked_for_by_name_is_judged_though_the_file_is_gone(places):
+    permissions = permissions_for(places, "full-auto", deny=["Read(./old/**)"])
+    assert verdict(permissions, "cd src && git show HEAD~3:old/a") == "deny"
+    for command in ("git show HEAD:gone.env", "git blame HEAD -- gone.env"):
         assert verdict(permissions, command) == "ask", command
-    for command in ("git log --stat", "git diff --stat", "git diff --cached src", "git diff"):
+
+
+def test_a_name_alone_makes_no_secret(places, root, write):
+    permissions = permissions_for(places, "full-auto", deny=["Edit(ruled.env)"])
+    (root / ".env").rename(root / ".env.example")
+    for command in ("cp .env.example .env", "python3 -m venv .env && ls .env", "echo > a.env"):
         assert verdict(permissions, command) == "allow", command
-    assert verdict(permissions_for(places), "git log -p") == "ask"  # .env is tracked
+    assert verdict(permissions, "touch ruled.env") == "deny"
+    write(".env/pyvenv.cfg"), write("a.env", "KEY=1")
+    assert verdict(permissions, "ls .env") == "allow"
+    assert verdict(permissions, "cp .env.example a.env") == "ask"
 
 
 def test_a_glob_cannot_smuggle_an_option(places, write):
@@ -299,38 +339,6 @@ def test_a_glob_cannot_smuggle_an_option(places, write):
 )
 def test_what_is_too_much_to_read_asks(places, command):
     assert verdict(permissions_for(places), command) == "ask"
-
-
-@pytest.fixture
-def committed(root):
-    script = "git init -q && git add -A && git -c user.name=a -c user.email=a@b commit -qm a"
-    subprocess.run(script, shell=True, cwd=root, check=True)
-
-
-@pytest.mark.parametrize(
-    ("expected", "command"),
-    [
-        *(("allow", each) for each in ("git diff HEAD", "git diff --cached", "git diff -w")),
-        *(("allow", each) for each in ("git show HEAD:a.txt", "git grep -n text -- '*.py'")),
-        *(("allow", each) for each in ("git log -p -3 src", "git -C src diff HEAD~1 -- b.py")),
-        *(("ask", each) for each in ("git grep src", "git grep -e text -e src", "git -C src show")),
-        *(("ask", each) for each in ("git log -p -S src", "git log -p --full-diff -- a.txt")),
-        *(("ask", each) for each in ("git show -- 's*' a.txt", "git show -- ':!src' a.txt")),
-        *(("ask", each) for each in ("git show HEAD HEAD:a.txt", "git stash show -p")),
-        *(("ask", each) for each in ("git archive HEAD", "git format-patch -1 --stdout")),
-    ],
-)
-def test_git_asks_only_where_it_could_show_a_denied_file(places, committed, expected, command):
-    permissions = permissions_for(places, "full-auto", deny=["Read(secrets/**)"])
-    assert verdict(permissions, command) == expected
-
-
-def test_a_diff_asks_once_a_withheld_file_has_changed(places, root, write, committed):
-    confined, unconfined = permissions_for(places), permissions_for(places, sandboxed=False)
-    write(".env", "other text\n")
-    assert (verdict(confined, "git diff HEAD"), verdict(unconfined, "git diff")) == ("allow", "ask")
-    subprocess.run(["git", "add", ".env"], cwd=root, check=True)
-    assert "git's copy of .env" in confined.decide(CommandAccess("git diff HEAD")).reason
 
 
 def test_a_python_environment_may_lie_outside(places, home, write):

@@ -32,7 +32,7 @@ CELLS = [
     (patch("a.py"), "review allow allow", NEVER, NEVER),
     (patch(".mevedel/shared/n", address="work://shared/n"), "review allow allow", NEVER, NEVER),
     (given(ResourceAccess(True, "work://plans/p.md")), READS, READS, NEVER),
-    (given(CommandAccess("pytest")), "ask ask allow", "ask ask allow", "ask ask allow"),
+    (given(CommandAccess("pytest")), "ask ask allow", READS, READS),
     (read("../other.txt"), ASKS, ASKS, ASKS),
     (read(".env"), ASKS, ASKS, ASKS),
     (given(CommandAccess("cat ~/notes")), ASKS, ASKS, ASKS),

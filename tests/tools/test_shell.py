@@ -18,6 +18,7 @@ from mevedel_tui.tools.shell.process import MAX_CAPTURED_BYTES, capture
 from mevedel_tui.tools.shell.tool import BashTool, JobTool
 from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.workspace.artifacts import Artifacts
+from mevedel_tui.workspace.places import Places
 from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.policies import Bench
 
@@ -167,6 +168,59 @@ def test_what_looks_like_a_secret():
     plain = "PATH PWD GIT_AUTHOR_NAME SSH_AUTH_SOCK TOKENIZERS_PARALLELISM KEYTIMEOUT".split()
     inherited = dict.fromkeys(secret + plain, "v") | {"DATABASE_URL": "postgres://me:pw@db/x"}
     assert command_environment(inherited, ()).keys() & inherited.keys() == set(plain)
+
+
+def test_gits_numbered_settings_stay_whole_without_the_secret_one():
+    settings = [("url.x.insteadOf", "https://me:made-up-password@host/"), ("user.name", "Me")]
+    inherited = {"GIT_CONFIG_COUNT": "2", "PATH": os.environ["PATH"]}
+    for at, (key, value) in enumerate(settings):
+        inherited |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
+    env = command_environment(inherited, ())
+    listed = subprocess.check_output(["git", "config", "--list"], env=env, cwd="/", text=True)
+    assert "user.name=Me" in listed and "made-up" not in listed
+
+
+async def test_a_removed_variable_is_named_only_where_it_explains_a_failure(bench, monkeypatch):
+    monkeypatch.setenv("NPM_TOKEN", "made-up-0123456789")
+    assert (
+        "NPM_TOKEN. The user can list it in `pass_env`"
+        in (await bench.bash("set -u; echo $NPM_TOKEN")).text
+    )
+    assert "pass_env" not in (await bench.bash("echo broken; exit 1")).text
+
+
+async def test_a_search_that_finds_nothing_is_no_error(bench, write):
+    write(".env")
+    outcome = await bench.bash("grep absent holder.py")
+    assert (outcome.text, outcome.failed) == ("Exit code 1\n(no output)", False)
+
+
+@pytest.mark.parametrize("sandbox", [True, False])
+async def test_commands_go_on_once_the_working_folder_is_deleted(root, write, sandbox):
+    places = Places.find(write("feature/a").parent)
+    bench = Bench(places, ShellSettings(sandbox=sandbox))
+    assert f"commands start in {root}." in (await bench.bash("cd .. && rm -r feature")).text
+    assert (await bench.bash("pwd")).text.startswith(f"{root}\n")
+    assert not (await bench.shell.run_for_user("ls", bench.shown.append)).failed
+    await bench.shell.close()
+
+
+async def test_a_known_read_only_command_cannot_write(bench, root, write):
+    if not bench.shell.sandboxed():
+        pytest.skip("only a sandbox can hold it to that")
+    write("differ", "#!/bin/sh\ntouch written").chmod(0o755)
+    script = "git init -q; git add -A; git config diff.external ./differ; echo >> holder.py"
+    subprocess.run(script, shell=True, cwd=root, check=True)
+    assert "Read-only file system" in (await bench.bash("git diff")).text
+    assert not (root / "written").exists()
+
+
+async def test_the_users_own_command_has_their_shell_and_variables(bench, write, monkeypatch):
+    shell = write("own-shell", '#!/bin/sh\nWHICH=own exec sh "$@"')
+    shell.chmod(0o755)
+    monkeypatch.setenv("SHELL", str(shell)), monkeypatch.setenv("GH_TOKEN", "made-up-0123456789")
+    outcome = await bench.shell.run_for_user("echo $WHICH ${#GH_TOKEN}", bench.shown.append)
+    assert outcome.text == "own 18"
 
 
 async def test_a_job_is_checked_listed_and_stopped(bench, root, write):

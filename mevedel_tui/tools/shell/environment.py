@@ -1,4 +1,4 @@
-"""What a command inherits: nothing that looks like a secret, unless the user lists it."""
+"""What the model's commands inherit: nothing that looks like a secret, unless the user lists it."""
 
 import re
 from collections.abc import Mapping, Sequence
@@ -32,7 +32,31 @@ def command_environment(inherited: Mapping[str, str], passed: Sequence[str]) -> 
         for name, value in inherited.items()
         if _listed(name, (*passed, *_NOT_SECRET)) or not _held_back(name, value)
     }
-    return kept | _UNATTENDED
+    return _with_whole_git_settings(kept) | _UNATTENDED
+
+
+def user_environment(inherited: Mapping[str, str]) -> dict[str, str]:
+    """All of it, for the user's own command, though that has no terminal either."""
+    return {**inherited, **_UNATTENDED}
+
+
+def removed_secrets(inherited: Mapping[str, str], given: Mapping[str, str]) -> list[str]:
+    return [name for name in inherited if name not in given and not _listed(name, _REDIRECTING)]
+
+
+def _with_whole_git_settings(environ: dict[str, str]) -> dict[str, str]:
+    """Git refuses to start if one of its numbered settings is missing, so they are renumbered."""
+    if "GIT_CONFIG_COUNT" not in environ:
+        return environ
+    count = int(environ["GIT_CONFIG_COUNT"]) if environ["GIT_CONFIG_COUNT"].isdecimal() else 0
+    pairs = [
+        (environ.pop(f"GIT_CONFIG_KEY_{at}", None), environ.pop(f"GIT_CONFIG_VALUE_{at}", None))
+        for at in range(min(count, len(environ)))
+    ]
+    whole = [(key, value) for key, value in pairs if key is not None and value is not None]
+    for at, (key, value) in enumerate(whole):
+        environ |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
+    return environ | {"GIT_CONFIG_COUNT": str(len(whole))}
 
 
 def without_secrets(text: str, environ: Mapping[str, str]) -> str:

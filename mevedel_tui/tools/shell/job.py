@@ -1,12 +1,25 @@
 """One running command, in the foreground or the background, from its start to its last byte."""
 
 import asyncio
+from collections.abc import Sequence
 from contextlib import suppress
 
+from msgspec import Struct
+
+from ...workspace.places import Places
 from .confinement import Confinement
 from .live import LiveOutput
 from .output import TAIL_CHARACTERS, Excerpt, Output, cleaned
 from .process import CHUNK_BYTES, LINGER_SECONDS, Group
+
+
+class Conditions(Struct, frozen=True):
+    """What the client did to a command, which may explain how it ended."""
+
+    places: Places
+    confinement: Confinement | None = None
+    read_only: bool = False  # it was known to be
+    removed_variables: Sequence[str] = ()
 
 
 class Job:
@@ -17,14 +30,14 @@ class Job:
         command: str,
         group: Group,
         output: Output,
-        confinement: Confinement | None,
+        conditions: Conditions,
         timeout: float | None,
         id: int = 0,
     ) -> None:
         self.id = id  # 0 in the foreground
         self.command = command
         self.output = output
-        self.confinement = confinement
+        self.conditions = conditions
         self.timeout = timeout
         self.live: LiveOutput | None = None
         self.status: int | None = None  # stays None if it is stopped or times out

@@ -3,10 +3,14 @@
 import codecs
 import re
 from collections.abc import Callable
+from typing import TYPE_CHECKING
 
 from ...values.text import printable
 from ...workspace.artifacts import Spool
 from ...workspace.store import StoreError
+
+if TYPE_CHECKING:
+    from ...permissions.withholding import Withholder
 
 HEAD_CHARACTERS = 8_000
 TAIL_CHARACTERS = 16_000
@@ -58,25 +62,31 @@ class Excerpt:
 class Output:
     """`feed`, `keep` and `finish` block, and are called by one thread at a time."""
 
-    def __init__(self, spool: Callable[[], Spool]) -> None:
-        self.open_line = ""  # as it came, since a carriage return may yet replace it
+    def __init__(self, spool: Callable[[], Spool], withholder: "Withholder") -> None:
+        self.withholder = withholder
         self.lines = 0
         self.address = ""
         self.problem = ""  # why the artifact does not hold everything
+        self._open_line = ""  # as it came, since a carriage return may yet replace it
         self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
         self._new_spool = spool
         self._spool: Spool | None = None
         self._kept = 0
 
+    @property
+    def open_line(self) -> str:
+        """The unfinished last line, unless it may turn out to be from a withheld file."""
+        return "" if self.withholder.watchful else self._open_line
+
     def feed(self, data: bytes) -> str:
         """The text that these bytes make final. No bytes mean the end."""
-        text = self.open_line + self._decoder.decode(data, final=not data)
+        text = self._open_line + self._decoder.decode(data, final=not data)
         end = text.rfind("\n") + 1
         if len(text) - end > MAX_OPEN_LINE:
             text = text[:end] + text[max(end, text.rfind("\r", 0, -1)) :]
         if not data or len(text) - end > MAX_OPEN_LINE:
             end = len(text)
-        final, self.open_line = cleaned(text[:end]), text[end:]
+        final, self._open_line = self.withholder.kept(cleaned(text[:end])), text[end:]
         self.lines += final.count("\n") + (not data and bool(final))
         self._keep(final.encode())
         return final

@@ -3,11 +3,13 @@
 import re
 
 from ...values.text import counted, one_line
+from ...workspace.places import Places
 from ..base import Outcome
 from .confinement import Confinement
 from .job import Job
 
 _VERDICT_LENGTH = 40
+_NAMES_LISTED = 10
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
     r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
@@ -29,6 +31,8 @@ def command_outcome(job: Job) -> Outcome:
     body, lines = _body(job, "(no output)"), counted(job.output.lines, "line")
     if job.status == 0:
         return Outcome(body, _last_words(job) or "no output")
+    if job.status == 1 and job.conditions.read_only and not job.output.lines:
+        return Outcome(f"Exit code 1\n{body}", "no output")  # how `grep` and `test` say no
     if job.status is None:
         advice = " Give a longer `timeout`, or set `background`." if not job.stopped else ""
         return Outcome(f"Error: the command {state(job)}.{advice}\n{body}", state(job), failed=True)
@@ -57,8 +61,9 @@ def _body(job: Job, empty: str) -> str:
         notes += [_where(job), job.output.problem]
     if job.left_children:
         notes.append("What it left running was ended. Set `background` to keep a process.")
-    if job.confinement:
-        notes += _sandbox_notes(job.confinement, text, failed=bool(job.status))
+    if confinement := job.conditions.confinement:
+        notes += _sandbox_notes(job, confinement, text)
+    notes += [_left_out(job), _removed_variables(job, text), _moved(job.conditions.places)]
     return "\n".join([text or empty, *(f"[{note}]" for note in notes if note)])
 
 
@@ -69,12 +74,40 @@ def _where(job: Job) -> str:
     return job.output.address and f"The whole output, {lines}, is in {job.output.address}"
 
 
-def _sandbox_notes(confinement: Confinement, text: str, failed: bool) -> list[str]:
+def _left_out(job: Job) -> str:
+    if not (names := list(job.output.withholder.left_out)):
+        return ""
+    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
+    listed = one_line(", ".join(names[:_NAMES_LISTED]))
+    return f"Left out, as secret or under a Read rule: {listed}{more}."
+
+
+def _removed_variables(job: Job, text: str) -> str:
+    """Only those that a failed command, or what it printed, names."""
+    said = set(re.findall(r"\w+", f"{job.command}\n{text}")) if job.status else ()
+    if not (names := [name for name in job.conditions.removed_variables if name in said]):
+        return ""
+    return (
+        f"Not passed to commands, as it may hold a secret: {', '.join(names)}. "
+        "The user can list it in `pass_env`, under [shell] in the settings."
+    )
+
+
+def _moved(places: Places) -> str:
+    if (folder := places.command_folder()) == places.cwd:
+        return ""
+    return f"The working folder no longer exists, so commands start in {folder}."
+
+
+def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
     """Some programs fail without a word, and a pipe hides the status of those that speak."""
     notes = []
-    if re.search(_STOPPED, text) or (failed and not text):
+    silent = job.status and not text and re.search(r"\b(curl|wget|nc|ping)\b", job.command)
+    if job.conditions.read_only and ": Permission denied" in text:
+        notes.append("The sandbox hides withheld files.")
+    elif not job.conditions.read_only and (silent or re.search(_STOPPED, text)):
         notes.append(_limits(confinement))
-    elif failed and confinement.misleading:
+    elif job.status and text and confinement.misleading:
         notes.append("The sandbox hides the contents of .env files and of withheld folders.")
     return notes
 

@@ -2,9 +2,15 @@
 
 import asyncio
 import os
+import shutil
 import threading
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from itertools import count
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ...permissions.policy import Permissions
 from ...values.access import Boundary, CommandAccess
@@ -15,16 +21,29 @@ from ...workspace.schema import ShellSettings
 from ...workspace.tether import bash
 from ..base import Outcome
 from .confinement import Confinement, confine
-from .environment import command_environment
-from .job import Job
+from .environment import command_environment, removed_secrets, user_environment
+from .job import Conditions, Job
 from .live import LiveOutput
 from .output import Output
 from .process import Group, ShellError
 from .report import command_outcome
 from .sandbox import Sandbox, find_sandbox
 
+if TYPE_CHECKING:
+    from ...permissions.withholding import Withholder
+
 MAX_RUNNING_JOBS = 16
 MAX_ENDED_JOBS = 50
+
+
+class _Launch(Struct, frozen=True):
+    """All that it takes to start one command."""
+
+    arguments: list[str]
+    folder: Path
+    env: dict[str, str]
+    conditions: Conditions
+    withholder: "Withholder"
 
 
 class Shell:
@@ -70,8 +89,8 @@ class Shell:
         """Start a command of the model's, which has been authorized."""
         if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
             raise ShellError(f"{MAX_RUNNING_JOBS} jobs are running. Stop one with Job first.")
-        prefix, confinement = await asyncio.to_thread(self._confined, access, boundary)
-        job = await self._launch(access.command, prefix, confinement, timeout, background)
+        launch = await asyncio.to_thread(self._for_model, access, boundary)
+        job = await self._launch(access.command, launch, timeout, background)
         if background:
             dropped = [each for each in self.jobs if not each.running][:-MAX_ENDED_JOBS]
             self.jobs = [each for each in (*self.jobs, job) if each not in dropped]
@@ -94,8 +113,9 @@ class Shell:
             live.flush()
 
     async def run_for_user(self, command: str, output: Callable[[str], None]) -> Outcome:
-        """The user's own `!command`: unconfined, with no question and no time-out."""
-        job = await self._launch(command, [], None, timeout=None, background=False)
+        """The user's own `!command`: in their shell, unconfined, and with no time-out."""
+        launch = await asyncio.to_thread(self._for_user, command)
+        job = await self._launch(command, launch, timeout=None, background=False)
         await self.follow(job, output)
         return command_outcome(job)
 
@@ -122,36 +142,57 @@ class Shell:
             self._found = self._found or find_sandbox(self._places)
             return self._found
 
+    def _for_user(self, command: str) -> _Launch:
+        shell = shutil.which(os.environ.get("SHELL", "")) or bash()
+        folder, env = self._places.command_folder(), user_environment(os.environ)
+        withholder = self._withholder(command, approved=())
+        return _Launch([shell, "-c", command], folder, env, Conditions(self._places), withholder)
+
+    def _for_model(self, access: CommandAccess, boundary: Boundary) -> _Launch:
+        self._places.require_root()
+        judged = self._permissions.judge(access, boundary)
+        changes = boundary == "open" and not judged.read_only
+        prefix, confinement = self._confined(access, judged.folder, changes, judged.opened)
+        env = command_environment(os.environ, self._settings.pass_env)
+        return _Launch(
+            [*prefix, bash(), "-c", "--", access.command],
+            judged.folder,
+            env,
+            Conditions(
+                self._places, confinement, judged.read_only, removed_secrets(os.environ, env)
+            ),
+            self._withholder(access.command, judged.opened),
+        )
+
+    def _withholder(self, command: str, approved: Collection[str]) -> "Withholder":
+        from ...permissions.labels import labels_of
+        from ...permissions.withholding import Withholder
+
+        return Withholder(self._permissions.files, labels_of(command, self._places), approved)
+
     def _confined(
-        self, access: CommandAccess, boundary: Boundary
+        self, access: CommandAccess, folder: Path, changes: bool, opened: Collection[str]
     ) -> tuple[list[str], Confinement | None]:
         sandbox = self._sandbox()
         if access.escalate or isinstance(sandbox, str):
             return [], None
-        opened = self._permissions.judge(access, boundary).opened
-        files, changes = self._permissions.files, boundary == "open"
         try:
-            confinement = confine(files, self._settings.writable, changes, opened)
+            confinement = confine(self._permissions.files, self._settings.writable, changes, opened)
+            confinement = replace(confinement, cwd=str(folder))
             return sandbox.prefix(confinement), confinement
         except OSError as error:
             problem = f"The sandbox could not be set up ({error.strerror}), so nothing ran."
             raise ShellError(f"{problem} Try again, or set `escalate`.") from error
 
     async def _launch(
-        self,
-        command: str,
-        prefix: list[str],
-        confinement: Confinement | None,
-        timeout: float | None,
-        background: bool,
+        self, command: str, launch: _Launch, timeout: float | None, background: bool
     ) -> Job:
-        cwd = self._places.cwd
-        env = command_environment(os.environ, self._settings.pass_env) | {"PWD": str(cwd)}
-        group = await Group.start([*prefix, bash(), "-c", "--", command], cwd, env)
+        env = launch.env | {"PWD": str(launch.folder)}
+        group = await Group.start(launch.arguments, launch.folder, env)
         artifacts = Artifacts(self._session().folder / "artifacts")
-        output = Output(lambda: artifacts.spool("bash"))
+        output = Output(lambda: artifacts.spool("bash"), launch.withholder)
         number = next(self._ids) if background else 0
-        job = Job(command, group, output, confinement, timeout, number)
+        job = Job(command, group, output, launch.conditions, timeout, number)
         self._alive.add(job)
         job.ended.add_done_callback(lambda _: self._alive.discard(job))
         return job

@@ -68,7 +68,7 @@ class BashTool:
     def _advice(self, job: Job) -> str:
         if not job.running:
             return ""
-        if not job.confinement:
+        if not job.conditions.confinement:
             reach = " Its ports are the host's, which a command needs `escalate` to reach."
             return "Check or stop it with Job." + (reach if self._shell.sandboxed() else "")
         reach = (
