@@ -65,13 +65,13 @@ class Reader(ABC):
         """Add to the text. A server that sets reasoning apart itself leaves none in there."""
         if not piece:
             return
-        apart = self.reasoning and not self.said
-        self.said.append(piece)
-        if apart:
+        if not self.said and self.reasoning:
             self.tags.state = "answering"
-        thought, answer = self.tags.split(piece)
-        self.write(self.reasoning, thought)
-        self.write(self.text, answer)
+        self.said.append(piece)
+        if self.tags.state != "answering":
+            thought, piece = self.tags.split(piece)
+            self.write(self.reasoning, thought)
+        self.write(self.text, piece)
 
     def write(self, channel: list[str], piece: str) -> None:
         """Add to `text` or to `reasoning`."""

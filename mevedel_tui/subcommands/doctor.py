@@ -12,7 +12,7 @@ from ..controller.editing.clipboard import clipboard_program
 from ..controller.launch import Options, launch
 from ..providers.choice import NO_MODEL_HELP, refine, spelling_of
 from ..resolver.ripgrep import ripgrep
-from ..values.errors import MevedelError
+from ..values.errors import MevedelError, described
 from ..values.text import compact_number, printable
 
 Finding = tuple[Literal["ok", "warn", "FAIL"], str]
@@ -37,7 +37,7 @@ async def _examine(controller: Controller) -> int:
         try:
             finding = await check(controller)
         except (MevedelError, OSError) as error:
-            finding = "FAIL", str(error)
+            finding = "FAIL", described(error)
         _report(name, finding)
         failed |= finding[0] == "FAIL"
     await controller.services.close()

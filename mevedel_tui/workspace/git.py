@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
-from ..values.errors import MevedelError
+from ..values.errors import MevedelError, described
 from ..values.text import one_line
 
 GIT_SECONDS = 20
@@ -72,7 +72,7 @@ def run_git(
     except subprocess.TimeoutExpired:
         raise GitError(f"`git {name}` took more than {timeout:g} s.") from None
     except (OSError, ValueError) as error:
-        raise GitError(f"git could not be started: {error}.") from error
+        raise GitError(f"git could not be started: {described(error)}") from error
     if done.returncode:
         said = one_line(done.stderr.decode(errors="replace")) or f"exit code {done.returncode}"
         raise GitError(f"`git {name}` failed: {said}")

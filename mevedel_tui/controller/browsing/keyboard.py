@@ -7,7 +7,7 @@ long for a slow read, and those that close wait for none.
 from collections.abc import Callable
 from functools import partial
 
-from ...values.errors import MevedelError
+from ...values.errors import MevedelError, described
 from ..controller import Controller
 from .actions import Actions, HandOver
 from .browser import Browser
@@ -77,7 +77,7 @@ class Keyboard:
             elif text and not key:
                 self._ask("go").type(text.strip())
         except (MevedelError, OSError) as error:
-            self._browser.say(str(error), "error")
+            self._browser.say(described(error), "error")
         self._browser.changed()
 
     async def perform(self, action: str) -> None:
