@@ -170,6 +170,16 @@ def test_what_looks_like_a_secret():
     assert command_environment(inherited, ()).keys() & inherited.keys() == set(plain)
 
 
+def test_the_value_decides_where_a_name_could_be_a_settings():
+    ordinary = "MAX_TOKENS=4096 TOKEN_LIMIT=100 SORT_KEY=created_at AUTH_MODE=oauth2 USE_AUTH=true"
+    ordinary += " AUTH_URL=https://example.com/login PASSWORD_FILE=/run/secrets/db"
+    secret = "STRIPE_KEY=word DB_PASSWORD_PROD=word GH_TOKEN_WORK=7fK2mQ9xTz4L API_KEYS=a1b2c3d4"
+    secret += " WEBHOOK_URL=https://example.com/T0A1/x9Yz8 CACHE_KEY=9f86d081884c7d65"
+    inherited = dict(pair.split("=") for pair in f"{ordinary} {secret}".split())
+    given = command_environment(inherited, ())
+    assert [f"{name}={given[name]}" for name in inherited if name in given] == ordinary.split()
+
+
 def test_gits_numbered_settings_stay_whole_without_the_secret_one():
     settings = [("url.x.insteadOf", "https://me:made-up-password@host/"), ("user.name", "Me")]
     inherited = {"GIT_CONFIG_COUNT": "2", "PATH": os.environ["PATH"]}
