@@ -14,6 +14,8 @@ from .wrappers import candidates
 
 _PATCHES = "-p -u -U -c -L -W --patch --patch-with-stat --patch-with-raw --unified --cc --dd"
 _PATCHES += " --word-diff --color-words --binary --remerge-diff --diff-merges"
+_CONTEXT = "-A -B -C -W -p --after-context --before-context --context --function-context"
+_CONTEXT += " --show-function --passthru -1 -2 -3 -4 -5 -6 -7 -8 -9"
 _UNLABELLED = ("cat-file", "archive", "fast-export", "range-diff")
 _CONTENTS = ("diff", "show", "grep", "blame", "annotate", "format-patch", *_UNLABELLED)
 _KEEP_LABELS = ("git", "cd", "echo", "head", "cat")  # `tail` or `grep` can cut a heading off
@@ -25,6 +27,7 @@ class Labels(Struct, frozen=True):
     folders: Sequence[str] = ()  # where a relative name may start, besides the root
     searches: bool = False  # lines may begin `PATH:`
     revisions: Sequence[str] = ()  # or `REVISION:PATH:`
+    context: bool = False  # or `PATH-` and `PATH=`, around a match
     word_diff: bool = False  # a hunk's lines have no mark
     stripped: bool = False  # git's copies may come with no label at all
 
@@ -36,12 +39,14 @@ def labels_of(line: str, places: Places) -> Labels:
     gits = [split_options(run[1:]) for run in runs if os.path.basename(run[0]) == "git"]
     showing = [command for _, command in gits if command and _shows_contents(command)]
     searching = [command for command in showing if command[0] == "grep"]
+    searches = searching + [run for run in runs if os.path.basename(run[0]) in SEARCHERS]
     folders = {folder for part in script.parts for folder in part.folders}
     moves = [options[1] for options, _ in gits if len(options) > 1 and options[0] == "-C"]
     reshaped = script.opaque or not programs.issubset(_KEEP_LABELS)
     return Labels(
         [*folders, *(os.path.join(folder, move) for folder in folders for move in moves)],
-        searches=bool(searching or programs & SEARCHERS.keys()),
+        searches=bool(searches),
+        context=any(has_option(command, _CONTEXT) for command in searches),
         revisions=[word for command in searching for word in operands(command[1:])],
         word_diff=any(has_option(command, "--word-diff --color-words") for command in showing),
         stripped=any(reshaped or _omits_labels(command) for command in showing),

@@ -97,8 +97,8 @@ class Withholder:
         """Any text can look like `PATH:`, so without a revision the file must exist."""
         revision, _, rest = line.partition(":")
         historical = revision in self._labels.revisions or re.fullmatch(r"[0-9a-f]{7,64}", revision)
-        label = (rest if historical else line).partition(":")[0][:1000] + ":"
-        for end in re.finditer(r"[-=:␀]", label):
+        label = "".join((rest if historical else line).partition(":")[:2])[:1000]
+        for end in re.finditer(r"[-=:␀]" if self._labels.context else r"[:␀]", label):
             name = _unquoted(label[: end.start()])
             if any(historical or self._exists(path) for path in self._paths(name)):
                 return name

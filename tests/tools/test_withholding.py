@@ -87,6 +87,8 @@ async def test_plain_diffs_and_searches_of_the_working_files_are_read_too(bench,
         text = (await bench.bash(command)).text
         assert "HUSH" not in text and "plain 2" in text and "app.env" in text, command
     assert (await bench.bash("grep key two/z")).text == "api.key: value"
+    write(".env-example")
+    assert (await bench.bash("ls -a | grep ^.env")).text == ".env\n.env-example"
 
 
 async def test_a_file_that_was_named_and_approved_is_shown(bench):
