@@ -67,7 +67,9 @@ class _Headless:
         return Answer(False, why=f"{approval.reason}, and nobody is here to approve it")
 
     async def choose(self, question: Question) -> str | None:
-        raise MevedelError(_NEEDS_A_SCREEN)
+        if not question.default:
+            raise MevedelError(_NEEDS_A_SCREEN)
+        return question.default
 
     async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
         raise MevedelError(_NEEDS_A_SCREEN)
@@ -141,6 +143,8 @@ class _Headless:
                 self._write(gap + _for_stdout(text.replace("\r", "")))
             case events.Logged(entry=Reply() as reply):
                 self._end_reply(reply)
+            case events.Said(plain=plain) if plain and not self._as_json:
+                self._write(_for_stdout(plain))
             case events.Logged(entry=Notice(text=text)) | events.Said(text=text):
                 _tell(text)
             case events.Logged(entry=ToolResult() as result):

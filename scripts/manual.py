@@ -46,6 +46,7 @@ A search | {resolver.budget.MAX_SECONDS} s | partial, and said
 A pattern, a glob, an address | {resolver.searching.MAX_PATTERN_CHARS}, {resolver.globs.MAX_GLOB_CHARS}, {resolver.addresses.MAX_TARGET_CHARS} characters | refused
 A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters, or half the window | kept whole as an artifact
 A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters; {tools.patch.syntax.MAX_PATCH_FILES} files; {tools.patch.syntax.MAX_FILE_HUNKS} hunks a file | refused
+Checkpoints | {workspace.checkpoints.coverage.MAX_HELD_FILE_BYTES} a file; {workspace.checkpoints.tracker.MAX_HELD_FILES} files; {workspace.checkpoints.tracker.MAX_HELD_BYTES}; {workspace.checkpoints.expiry.KEEP_DAYS} days | not held, and said
 A patched file | {tools.patch.files.MAX_FILE_BYTES} | refused
 A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
 A command's nesting, its words | {permissions.syntax.MAX_NESTING}, {permissions.syntax.MAX_WORDS} | asks

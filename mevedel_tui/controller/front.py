@@ -23,6 +23,7 @@ class Question(Struct, frozen=True):
     diffs: tuple[FileDiff, ...] = ()
     preview: Callable[[str], Awaitable[str]] | None = None  # Markdown about an option, by its key
     unprompted: bool = False  # it may open while the user is typing
+    default: str = ""  # the key that is taken where nobody can be asked
 
 
 class Front(Protocol):

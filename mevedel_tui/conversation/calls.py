@@ -3,7 +3,7 @@
 import asyncio
 import json
 from collections.abc import Sequence
-from contextlib import suppress
+from contextlib import AbstractAsyncContextManager, nullcontext, suppress
 from functools import partial
 from itertools import groupby
 from typing import Any
@@ -11,8 +11,9 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..tools.base import Caller, Outcome, Prepared, Run, Tool
-from ..values.access import Decision
+from ..values.access import CommandAccess, Decision, FileAccess, McpAccess
 from ..values.approvals import Answer, Approval
+from ..values.changes import FileChange
 from ..values.entries import Reminder, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import ToolOutput, ToolStarted
@@ -22,6 +23,7 @@ from ..workspace.artifacts import Artifacts
 from ..workspace.log import SaveError
 from ..workspace.store import StoreError
 from . import wording
+from .change_reports import with_changes
 from .compaction import room_for_a_step
 from .conversation import Conversation
 
@@ -95,7 +97,10 @@ class _Call:
             outcome.changes,
             well_formed(outcome.diff),
         )
-        self._conversation.record(result)
+        try:
+            self._conversation.record(result)
+        finally:
+            self._conversation.flush_changes()
 
     async def _outcome(self) -> Outcome:
         conversation, call = self._conversation, self._call
@@ -109,8 +114,38 @@ class _Call:
         self._title = prepared.title
         self._emit(ToolStarted, call.name, well_formed(prepared.title))
         answer = await self._authorized(prepared)
-        outcome = await prepared.execute(Run(partial(self._emit, ToolOutput), answer.rejections))
+        conversation.flush_changes()  # those of a hook came first
+        async with await self._recording(prepared) as changes:
+            outcome = await prepared.execute(
+                Run(partial(self._emit, ToolOutput), answer.rejections)
+            )
+        if changes:
+            outcome = await with_changes(outcome, changes, self._services)
         return await self._settled(outcome, arguments, limit)
+
+    async def _recording(
+        self, prepared: Prepared
+    ) -> AbstractAsyncContextManager[Sequence[FileChange] | None]:
+        """A patch records its own changes. Those of a program have to be found out."""
+        recorder, accesses = self._services.recorder, prepared.accesses
+        if written := [
+            each.real for each in accesses if isinstance(each, FileAccess) and each.write
+        ]:
+            return recorder.writing(written)
+        if self._call.name == "Job" and recorder.has_jobs:
+            return recorder.watching(required=False)
+        programs = [each for each in accesses if isinstance(each, CommandAccess | McpAccess)]
+        for program in programs:
+            if await asyncio.to_thread(self._may_write, program):
+                return recorder.watching()
+        return nullcontext()
+
+    def _may_write(self, access: CommandAccess | McpAccess) -> bool:
+        """Blocking. Only the sandbox is taken at its word, and not an MCP server."""
+        if isinstance(access, McpAccess) or access.escalate or not self._services.shell.sandboxed():
+            return True
+        boundary, permissions = self._conversation.boundary, self._services.permissions
+        return boundary == "open" and not permissions.judge(access, boundary).read_only
 
     async def _hooked(self, arguments: dict[str, Any]) -> dict[str, Any]:
         """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
@@ -134,6 +169,7 @@ class _Call:
             if decision.verdict == "allow":
                 return Answer(allowed=True)
             answer = await self._services.ask(self._approval(prepared, decision))
+            self._services.recorder.note_user_was_free()
             if not answer.allowed:
                 raise MevedelError(_refusal(answer))
             await self._decided(prepared)  # Plan mode may have begun meanwhile

@@ -1,6 +1,7 @@
 """One conversation of a session: the user's, an agent's or a directive's. A view of the log."""
 
 from collections.abc import Callable, Iterable, Mapping
+from contextlib import suppress
 from itertools import takewhile
 from pathlib import Path
 
@@ -11,10 +12,11 @@ from ..providers.choice import NO_MODEL_HELP
 from ..tools.base import Tool
 from ..tools.patch.intents import discharge
 from ..values.access import Boundary
-from ..values.entries import ROOT, Changer, Entry, Prompt, Reminder
+from ..values.entries import ROOT, Entry, FilesChanged, Prompt, Reminder, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import Logged, Replaced
 from ..values.model import Model
+from ..workspace.log import SaveError
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
 from .services import Services
@@ -97,6 +99,16 @@ class Conversation:
             notes, self.inbox.notes = self.inbox.notes, []
             self.record(*notes)
 
+    def flush_changes(self) -> None:
+        """Log the changes to files that wait. A full disk is for the next write to report."""
+        if self.branch and (changes := self.services.recorder.take_unlogged()):
+            with suppress(SaveError):
+                self.record(FilesChanged(changes))
+
+    async def catch_up_with_files(self) -> None:
+        await self.services.recorder.catch_up()
+        self.flush_changes()
+
     def record_after(self, parent: int | None, first: Entry, *rest: Entry) -> list[Entry]:
         """Leave what followed `parent` behind. It stays in the log, on a branch of its own."""
         log = self.services.log
@@ -111,5 +123,5 @@ class Conversation:
         log = self.services.log
         log.save()
         for entry in added:
-            if isinstance(entry, Changer) and entry.changes:
+            if isinstance(entry, ToolResult) and entry.changes:
                 discharge(log.id, entry.changes, self.services.places)

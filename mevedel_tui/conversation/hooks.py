@@ -17,6 +17,7 @@ from ..values.entries import Reminder
 from ..values.text import one_line, well_formed
 from ..workspace.places import Places
 from ..workspace.schema import HookEvent, HookSettings
+from .recording import ChangeRecorder
 
 BLOCKING_STATUS = 2
 _GUARDS = ("prompt_submit", "before_tool")
@@ -36,11 +37,16 @@ class Verdict(msgspec.Struct, frozen=True):
 
 class Hooks:
     def __init__(
-        self, places: Places, hooks: Sequence[HookSettings], warn: Callable[[str], None]
+        self,
+        places: Places,
+        hooks: Sequence[HookSettings],
+        warn: Callable[[str], None],
+        recorder: ChangeRecorder,
     ) -> None:
         self.hooks = hooks
         self._places = places
         self._warn = warn
+        self._recorder = recorder
 
     def matching(self, event: HookEvent, tool: str = "") -> list[HookSettings]:
         return [
@@ -53,7 +59,8 @@ class Hooks:
         """Run the hooks in order. Each sees the arguments as the one before left them."""
         context: tuple[Reminder, ...] = ()
         for hook in self.matching(event, facts.get("tool", "")):
-            said = await self._run(hook, {"event": event, **facts})
+            async with self._recorder.watching(required=False):
+                said = await self._run(hook, {"event": event, **facts})
             if said.context:
                 text = f"Context from the user's {event} hook:\n{said.context}"
                 context += (Reminder("hook", f"{event} hook", text),)

@@ -12,6 +12,7 @@ from ..resolver.core import Resolver
 from ..tools.base import Tool
 from ..tools.shell.runner import Shell
 from ..values.approvals import Answer, Approval
+from ..values.entries import ROOT, FilesChanged
 from ..values.events import Changed, Event, Said
 from ..values.model import Model
 from ..workspace.log import SessionLog
@@ -23,6 +24,7 @@ from ..workspace.schema import Settings
 from ..workspace.sessions import Sessions
 from ..workspace.skills import SkillCatalog
 from .hooks import Hooks
+from .recording import ChangeRecorder
 
 Level = Literal["info", "warning", "error"]
 
@@ -52,7 +54,8 @@ class Services:
 
         self.client = Client()
         self.sessions = Sessions(places)
-        self.hooks = Hooks(places, settings.hooks, self.warn)
+        self.recorder = ChangeRecorder(places, log, lambda: self.shell.jobs, self.warn_once)
+        self.hooks = Hooks(places, settings.hooks, self.warn, self.recorder)
         self.permissions = Permissions(places, settings.permissions, lambda: self.shell.sandboxed())
         self.shell: Shell = Shell(
             places, settings.shell, self.permissions, self.session, self.changed
@@ -117,3 +120,6 @@ class Services:
 
     async def close(self) -> None:
         await asyncio.gather(self.shell.close(), self.mcp.close(), self.client.close())
+        await self.recorder.close()
+        if (changes := self.recorder.take_unlogged()) and self.log.entries:
+            self.log.add(ROOT, FilesChanged(changes))

@@ -24,7 +24,10 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
     ending: Ending = "failed"
     try:
         if await _open(conversation, again):
+            if conversation.boundary == "open":
+                conversation.services.recorder.prepare()
             await _steps(conversation)
+            await conversation.catch_up_with_files()
             ending = "done"
     except asyncio.CancelledError:
         ending = "interrupted"
@@ -33,6 +36,8 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
     except (MevedelError, OSError) as error:
         _notice(conversation, Notice(described(error), "error"))
     finally:
+        conversation.flush_changes()
+        conversation.services.recorder.note_user_was_free()
         with suppress(SaveError):
             conversation.flush_notes()
         emit(TurnEnded(ending, conversation=name))
@@ -42,6 +47,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
 async def _open(conversation: Conversation, again: bool) -> bool:
     """False if the user has taken the message back."""
     await conversation.services.ready()
+    await conversation.catch_up_with_files()  # what came before this turn is no part of it
     if again:
         await retry(conversation)
         return True

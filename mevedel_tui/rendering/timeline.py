@@ -123,9 +123,8 @@ class Timeline:
                 self._add(QuietRow("Compacted:", title, body=summary, prose=True, ruled=True))
             case Dropped():
                 self._drop(entry)
-            case Rewound(changes=changes):
-                restored = f"{counted(len(changes), 'file')} restored" if changes else ""
-                self._add(QuietRow("Rewound", summary=restored, ruled=True))
+            case Rewound():
+                self._add(_rewind_row(entry))
 
     def _add(self, row: Row, group: str = "") -> None:
         """Rows of one group keep together, with no blank line between them."""
@@ -261,3 +260,9 @@ def _thought(row: QuietRow, text: str) -> QuietRow:
     row.title = text[:200].strip().partition("\n")[0].strip("*# ")
     row.settle(text)
     return row
+
+
+def _rewind_row(entry: Rewound) -> Row:
+    files = sum(change.old.has_content or change.new.has_content for change in entry.changes)
+    name = "Rewind undone" if entry.undoes else "Files rewound" if entry.files_only else "Rewound"
+    return QuietRow(name, summary=f"{counted(files, 'file')} restored" if files else "", ruled=True)

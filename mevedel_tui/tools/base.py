@@ -7,7 +7,8 @@ from msgspec import Struct
 
 from ..values.access import Access, Boundary
 from ..values.approvals import FileDiff, Rejection
-from ..values.entries import FileChange, Shown
+from ..values.changes import FileChange
+from ..values.entries import Shown
 from ..values.messages import ToolSpec, Upload
 from ..values.model import Model
 

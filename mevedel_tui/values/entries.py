@@ -7,6 +7,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .changes import FileChange
 from .draft import Draft
 from .messages import AssistantMessage, Media, Usage
 
@@ -18,15 +19,6 @@ class Shown(Struct, frozen=True):
 
     key: str  # kind and exact locator: `file:/a/b.py`, `file:/a/b.py#L3-9`, `ref:UUID`
     digest: str
-
-
-class FileChange(Struct, frozen=True):
-    """What a patch did to one file. The images are blob names, or None where there is no file."""
-
-    path: str  # from the workspace root; or absolute, outside it; or an address
-    before: str | None
-    after: str | None
-    mode: int | None = None  # the permission bits before
 
 
 class Base(Struct, frozen=True, kw_only=True, omit_defaults=True):
@@ -97,6 +89,14 @@ class Rewound(Base, frozen=True, tag="rewound"):
 
     left: int
     changes: tuple[FileChange, ...] = ()
+    undoes: bool = False  # it reverses the rewind before it
+    files_only: bool = False
+
+
+class FilesChanged(Base, frozen=True, tag="files"):
+    """What commands, jobs, hooks or MCP tools changed, and the folders that a patch made."""
+
+    changes: tuple[FileChange, ...]
 
 
 class Recovered(Base, frozen=True, tag="recovered"):
@@ -121,7 +121,7 @@ class Choices(Base, frozen=True, tag="choices"):
 
 
 Carrier = Reminder | ToolResult  # may hold media, and can be dropped
-Changer = ToolResult | Rewound | Recovered
+Changer = ToolResult | Rewound | Recovered | FilesChanged
 Entry = (
     Segment
     | Prompt
@@ -132,6 +132,7 @@ Entry = (
     | Dropped
     | Rewound
     | Recovered
+    | FilesChanged
     | AgentState
     | Choices
 )

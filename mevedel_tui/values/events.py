@@ -66,6 +66,7 @@ class Said(Base, frozen=True, tag="said"):
     text: str
     level: Literal["info", "warning", "error"] = "info"
     markdown: bool = False
+    plain: str = ""  # the same for a pipe, which `-p` writes to stdout instead
 
 
 class Replaced(Base, frozen=True, tag="replaced"):

@@ -62,6 +62,9 @@ def adopt(stray: Stray, places: Places) -> None:
 
 def _absorb_stores(state: Path, places: Places) -> int:
     """Join the stores that both places may have. Returns what the directives' numbers grew by."""
+    from .checkpoints.store import ContentStore
+
+    ContentStore(places.state).absorb(state)
     References(places).absorb(state)
     InputHistory(places, lambda _: None).absorb(state)
     rules = Store(places.state / "rules.json", tuple[str, ...], ())

@@ -106,11 +106,16 @@ class Sessions:
         write_atomically(self._folder / session / "title", well_formed(title).encode())
 
     def delete(self, session: str) -> None:
+        """Its checkpoints go too, unless another session shares them."""
+        from .checkpoints.expiry import digests_in, expire
+
         descriptor = lock(self.path(session))
         try:
+            digests = digests_in([self.path(session)])
             shutil.rmtree(self._folder / session)
         finally:
             os.close(descriptor)
+        expire(self._places.state, withdrawn=digests)
 
     def places_of(self, log: SessionLog) -> Places:
         """A resumed session keeps its working folder, while that exists."""

@@ -1,5 +1,3 @@
-import shutil
-
 import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
@@ -244,10 +242,10 @@ async def test_an_adopted_session_rewinds_the_new_place_and_never_the_old(root, 
     assert ((moved / "sub/a.txt").read_text(), old.read_text()) == ("one\n", "two\n")
 
 
-async def test_a_lost_blob_does_not_stop_a_rewind_of_the_conversation(editing, write):
+async def test_a_lost_checkpoint_does_not_stop_a_rewind_of_the_conversation(editing, write):
     write("a.txt", "one\n")
     await editing.send("go", change("a.txt", "one", "two"))
-    shutil.rmtree(editing.services.log.folder / "blobs")
+    (editing.services.places.state / "checkpoints.db").unlink()
     editing.front.choices = [newest, "conversation"]
     await editing.send("/rewind")
     assert "Cannot restore a.txt" in editing.front.questions[-1].body

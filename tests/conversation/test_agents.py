@@ -125,3 +125,25 @@ async def test_the_result_of_a_rewound_follow_up_is_not_reported(client):
     await client.send("/rewind")
     await client.send("next")
     assert "first_result" in client.sent and "second_result" not in client.sent
+
+
+async def test_a_rewind_takes_back_what_agents_were_told_and_can_be_undone(client):
+    def follow_up(message):
+        return [call("FollowupAgent", task_name="scout", message=message), call("WaitAgent")]
+
+    script(client.server, [start(message="first_task"), call("WaitAgent")], [Reply("one")])
+    await client.send("go")
+    later = [*follow_up("withdrawn_task"), start("late"), call("WaitAgent")]
+    script(client.server, later, [Reply("two"), Reply("three")])
+    await client.send("more")
+    await until(lambda: not client.controller.busy)
+    await client.send("/undo")
+    await client.send("/rewind undo both")
+    assert "withdrawn_task" in str(client.services.log.branch("root/scout"))
+    await client.send("/undo")
+    reads = [call("Read", file_path=f"history://{name}") for name in ("root/scout", "")]
+    script(client.server, [*follow_up("third_task"), *reads], [Reply("four")])
+    await client.send("again")
+    for seen in (child_requests(client.server)[-1], client.results[-2].text):
+        assert "first_task" in seen and "withdrawn_task" not in seen
+    assert "scout" in client.results[-1].text and "root/late" not in client.results[-1].text

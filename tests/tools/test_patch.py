@@ -10,6 +10,7 @@ from mevedel_tui.tools.patch import files, filesystem
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.values.approvals import Hunk, Rejection
 from mevedel_tui.values.errors import MevedelError
+from mevedel_tui.workspace.checkpoints.store import ContentStore
 from tests.support.patching import Patcher, add, delete, execute, move, tree, update
 
 NUMBERS = "".join(f"{n}\n" for n in range(1, 21))
@@ -50,7 +51,8 @@ async def test_every_kind_of_edit_in_one_patch(patcher, root, abc):
     assert outcome.diff.startswith("--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-a\n+A\n")
     first = outcome.changes[0]
     assert first.path == "a"
-    assert (patcher.log.blob(first.before), patcher.log.blob(first.after)) == (b"a\n", b"A\n")
+    store = ContentStore(patcher.resolver.places.state)
+    assert (store.get(first.before), store.get(first.after)) == (b"a\n", b"A\n")
 
 
 async def test_the_review_gets_line_numbers_and_context(patcher, write):
@@ -277,7 +279,6 @@ async def test_a_write_that_runs_out_of_room_rolls_the_patch_back(patcher, root,
     write("plain", "x\n")
     (root / "other").hardlink_to(write("linked", "x\n"))
     before, big = tree(root), "y" * 2_000_000
-    patcher.log.put_blob(f"{big}\n".encode())
     last = add(name, big) if name == "fresh" else update(name, "x", big)
     prepared = await patcher.prepare(*EVERY_KIND, last)
     limits = resource.getrlimit(resource.RLIMIT_FSIZE)

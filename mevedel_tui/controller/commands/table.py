@@ -4,10 +4,32 @@ from collections.abc import Sequence
 
 from ...completion.commands import CommandHint
 from ..controller import Controller
-from . import context, directives, interface, models, modes, owners, references, sessions, turns
+from . import (
+    context,
+    directives,
+    interface,
+    models,
+    modes,
+    owners,
+    references,
+    rewinding,
+    sessions,
+    turns,
+)
 from .base import Command
 
-_GROUPS = (models, modes, context, turns, sessions, references, directives, owners, interface)
+_GROUPS = (
+    models,
+    modes,
+    context,
+    turns,
+    rewinding,
+    sessions,
+    references,
+    directives,
+    owners,
+    interface,
+)
 COMMANDS: dict[str, Command] = {each.name: each for group in _GROUPS for each in group.COMMANDS}
 
 

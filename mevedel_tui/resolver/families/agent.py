@@ -25,7 +25,9 @@ def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
 
 
 def names(session: SessionLog) -> list[str]:
-    return [name for name in session.conversations() if name.startswith(f"{ROOT}/")]
+    """An agent that a rewind took back whole has no state."""
+    agents = (name for name in session.conversations() if name.startswith(f"{ROOT}/"))
+    return [name for name in agents if _state(session, name)]
 
 
 def _state(session: SessionLog, name: str) -> AgentState | None:

@@ -14,8 +14,9 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...values.entries import ROOT, Changer, FileChange, Recovered
-from ...values.errors import MevedelError
+from ...values.changes import FileChange
+from ...values.entries import ROOT, Changer, Recovered
+from ...values.errors import MevedelError, described
 from ...workspace.log import InUseError, SessionLog
 from ...workspace.places import Places
 from ...workspace.sessions import Sessions
@@ -47,11 +48,6 @@ def stored_name(location: str, places: Places) -> str:
     return location.removeprefix(os.path.join(places.root, ""))
 
 
-def location_of(stored: str, places: Places) -> str:
-    """The absolute path or the address."""
-    return stored if "://" in stored else str(places.root / stored)
-
-
 def declare(intent: Intent, places: Places) -> None:
     _store(_path(intent.session, intent.changes, places)).save(intent)
 
@@ -80,7 +76,7 @@ def recover(places: Places) -> list[str]:
         except InUseError:
             continue  # its client is alive
         except (MevedelError, OSError) as error:
-            told.append(f"A patch that was cut off could not be recovered: {error}")
+            told.append(f"A patch that was cut off could not be recovered: {described(error)}")
     return [*filter(None, told)]
 
 

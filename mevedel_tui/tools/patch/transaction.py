@@ -13,9 +13,10 @@ import stat
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...resolver.operations import Destination
-from ...values.entries import FileChange
+from ...values.changes import FileChange
 from ...workspace.log import SessionLog
 from ...workspace.places import Places
 from ...workspace.store import make_private
@@ -23,6 +24,9 @@ from . import filesystem, intents
 from .errors import PatchError
 from .files import Change, read_image, reporting
 from .intents import LINKED, STAGED, VACATED, Intent, Planned, stored_name
+
+if TYPE_CHECKING:
+    from ...workspace.checkpoints.store import Batch
 
 LOCK_SECONDS = 30
 
@@ -65,8 +69,12 @@ class _Transaction:
         self._undo: list[tuple[Destination, Callable[[], object]]] = []
 
     def apply(self) -> Intent:
+        from ...workspace.checkpoints.store import ContentStore
+
         since = self._log.entries[-1].id if self._log.entries else 0
-        intent = Intent(self._log.id, since, tuple(map(self._plan, self._changes)))
+        with ContentStore(self._places.state).batch() as batch:
+            planned = tuple(self._plan(change, batch) for change in self._changes)
+        intent = Intent(self._log.id, since, planned)
         with self._alone():
             self._each(_check)
             intents.declare(intent, self._places)
@@ -100,16 +108,17 @@ class _Transaction:
                 filesystem.sync(folder)
         self._each(self._check_displaced)
 
-    def _plan(self, change: Change) -> Planned:
-        place, images = change.place, (change.before, change.after)
-        before, after = (self._log.put_blob(each.data) if each else None for each in images)
+    def _plan(self, change: Change, batch: "Batch") -> Planned:
+        place, old, new = change.place, change.before, change.after
+        before = batch.put(old.data) if old else None
+        after = batch.put(new.data, like=before) if new else None
         folder = next(filter(os.path.isdir, place.path.parents))
         spare = self._spares[place.path] = folder / f".mevedel-{os.urandom(6).hex()}"
-        name, file, stem = (
-            stored_name(str(each), self._places) for each in (place.logged, place.path, spare)
-        )
-        mode = change.before.mode if change.before else None
-        return Planned(FileChange(name, before, after, mode), file, stem)
+        file, stem = (stored_name(str(each), self._places) for each in (place.path, spare))
+        name = place.logged if "://" in place.logged else file
+        mode = old.mode if old else None
+        new_mode = new.mode if new and new.mode != mode else None
+        return Planned(FileChange(name, before, after, mode, new_mode), file, stem)
 
     def _each(self, step: Callable[[Change], None]) -> None:
         for change in self._changes:
@@ -161,7 +170,9 @@ class _Transaction:
         spare = self._displaced[path] = self._spare(path, STAGED)
         _check(change)
         filesystem.swap(spare, path, self._spare(path, LINKED))
-        self._on_undo(change.place, change.after and change.after.data, spare.replace, path)
+        self._on_undo(
+            change.place, change.after.data if change.after else None, spare.replace, path
+        )
 
     def _overwrite(self, place: Destination, origin: Path, data: bytes) -> None:
         """Write into the file itself, after moving it here if it had another name."""
