@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 from . import __version__
 from .values.errors import MevedelError, described
 from .values.text import printable, well_formed
+from .workspace.utf8_mode import restart_in_utf8
 
 if TYPE_CHECKING:
     from .controller.launch import Options
@@ -25,8 +26,9 @@ INTERRUPTED = 130
 
 
 def main() -> int:
+    restart_in_utf8()
     if isinstance(sys.stdout, io.TextIOWrapper):
-        sys.stdout.reconfigure(encoding="utf-8")  # a reply is Unicode, whatever the locale says
+        sys.stdout.reconfigure(encoding="utf-8")  # even if PYTHONIOENCODING says otherwise
     try:
         return _run(sys.argv[1:])
     except BrokenPipeError:

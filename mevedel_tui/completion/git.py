@@ -18,8 +18,3 @@ def changed_files(root: Path) -> frozenset[str]:
     tracked = b"" if every.startswith(b"?") else every.partition(b"\0?? ")[0]
     few = next((each for each in (every, tracked) if each.count(b"\0") <= MAX_CHANGED), b"")
     return frozenset(line[3:] for line in utf8_names(few))
-
-
-def tracked_though_ignored(root: Path) -> list[str]:
-    listing = ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"]
-    return utf8_names(ask_git(root, listing))

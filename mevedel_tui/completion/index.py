@@ -18,7 +18,7 @@ from msgspec import Struct
 from ..resolver.budget import Budget, within_budget
 from ..values.text import well_formed
 from ..workspace.places import Places
-from .git import changed_files, tracked_though_ignored
+from .git import changed_files
 from .matching import scores
 from .ranking import Reasons, Standing, ranked
 from .scanning import Scan
@@ -184,7 +184,7 @@ class FileIndex:
 
     def _supplement(self, scan: Scan) -> None:
         self._changed = changed_files(self._places.root)
-        paths = [*tracked_though_ignored(self._places.root), *scan.linked_files()]
+        paths = scan.unlisted()
         starts = range(0, len(paths), SHARD_PATHS)
         self._unlisted = [Shard(paths[start : start + SHARD_PATHS]) for start in starts]
 

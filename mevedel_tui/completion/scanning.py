@@ -1,15 +1,20 @@
 """One listing of a workspace, by ripgrep.
 
-It honours ignore files, enters submodules, sees untracked files and follows no link.
+It honours ignore files, enters submodules, sees untracked files and follows no link. `unlisted`
+adds what it passes over.
 """
 
 import os
 import time
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from itertools import chain, islice
 
+from ..resolver import unlisted
+from ..resolver.budget import Budget
 from ..resolver.errors import ResolverError
 from ..resolver.ripgrep import VERSION_CONTROL, ripgrep
+from ..values.errors import described
 from ..values.text import well_formed
 from ..workspace.places import Places
 from .background import started, utf8_names
@@ -45,7 +50,7 @@ class Scan:
         try:
             self._take_listing()
         except (OSError, ResolverError) as error:
-            self.note = f"Files cannot be indexed. {error}"
+            self.note = f"Files cannot be indexed. {described(error)}"
         self.seconds = (time.time_ns() - self._began_ns) / 1e9
         self.is_done = True
 
@@ -54,13 +59,20 @@ class Scan:
         since, until = self._began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
         return any(since <= _changed_at(f"{self._root}/{each}") <= until for each in self._folders)
 
-    def linked_files(self) -> list[str]:
-        """Those in its folders. ripgrep lists a link only if it may follow every link."""
-        links: list[str] = []
-        for folder in self._folders:
-            with suppress(OSError), os.scandir(f"{self._root}/{folder}") as entries:
-                links += (folder + e.name for e in entries if e.is_symlink() and os.path.isfile(e))
-        return [link for link in links if well_formed(link) == link]
+    def unlisted(self) -> list[str]:
+        """Ignored files that git tracks, linked files, and all that is in linked folders."""
+        root = self._root
+        links = unlisted.links(root, root, Budget())
+        paths = unlisted.tracked_though_ignored(root, root)
+        paths += (link.name for link in links if os.path.isfile(root / link.name))
+        folders = [link.name for link in links if link.inside and os.path.isdir(root / link.name)]
+        with suppress(OSError, ResolverError):
+            behind = chain.from_iterable(self._batches(folders) if folders else ())
+            paths += (
+                *(f"{folder}/" for folder in folders),
+                *islice(behind, MAX_FILES - self.files),
+            )
+        return [path for path in paths if well_formed(path) == path]
 
     def _take_listing(self) -> None:
         limit = MAX_FILES_AT_HOME if self._is_home else MAX_FILES
@@ -71,10 +83,10 @@ class Scan:
                 self.note = f"Only {limit:,} files are indexed. {_ELSEWHERE}"
                 return
 
-    def _batches(self) -> Iterator[list[str]]:
+    def _batches(self, folders: Sequence[str] = ()) -> Iterator[list[str]]:
         paths: list[str] = []
         rest = b""
-        with started(self._command(), self._root) as process:
+        with started([*self._command(), "--", *folders], self._root) as process:
             assert process.stdout
             while chunk := process.stdout.read(_CHUNK_BYTES):
                 whole, _, rest = (rest + chunk).rpartition(b"\0")

@@ -1,16 +1,16 @@
 """A document's bytes as media or as lines, in bounded memory however large or long they are."""
 
-import codecs
 import io
 import re
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from functools import partial
+from functools import cached_property, partial
 from itertools import chain
+from pathlib import Path
 from typing import IO
 
-from ..workspace.decoding import as_text, decode
+from ..workspace.decoding import WIDE_MARKS, Decoded, charset_of, decode
 from .budget import MAX_SECONDS, Budget
 from .errors import BinaryError, TooLargeError, UnavailableContentError, explained
 from .media import MAX_MEDIA_BYTES, media_type
@@ -18,15 +18,15 @@ from .nodes import Document
 from .operations import MAX_WHOLE_BYTES
 
 _CHUNK_CHARS = 32 * 1024  # with much larger pieces, the allocator can triple the time of a scan
-_WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")
 
 
 class Content:
     """An open document. Take either its `media` or its `chunks`, once."""
 
-    def __init__(self, shown: str, file: IO[bytes], budget: Budget) -> None:
+    def __init__(self, shown: str, file: IO[bytes], budget: Budget, path: Path | None) -> None:
         self._shown = shown
+        self._path = path
         self._file = file
         self._budget = budget
         self._head = file.read(MAX_WHOLE_BYTES + 1)
@@ -41,17 +41,29 @@ class Content:
         return data
 
     def require_text(self) -> None:
-        if b"\0" in self._head and not self._head.startswith(_WIDE_MARKS):
+        if b"\0" in self._head and not self._head.startswith(WIDE_MARKS):
             raise BinaryError(f"{self._shown} is a binary file. Inspect it with a command instead.")
 
     def chunks(self) -> Iterator[str]:
         """Its text in pieces, with `\\n` endings."""
         self.require_text()
-        return self._streamed() if self.large else iter([as_text(self._head)])
+        return self._streamed() if self.large else iter([self._decoded.plain])
+
+    @property
+    def doubt(self) -> str:
+        """Why its text may not be what was written, if there is a reason."""
+        return self._decoded.doubt
+
+    @cached_property
+    def _decoded(self) -> Decoded:
+        """All of it, or the start of a large one."""
+        matters = self.large or not self._head.isascii()
+        charset = charset_of(self._path) if self._path and matters else ""
+        return decode(_sample(self._head) if self.large else self._head, charset)
 
     def _streamed(self) -> Iterator[str]:
         self._file.seek(0)
-        text = io.TextIOWrapper(self._file, decode(_sample(self._head)).encoding, "replace")
+        text = io.TextIOWrapper(self._file, self._decoded.encoding, "replace")
         first = text.read(_CHUNK_CHARS).removeprefix("\ufeff")
         for chunk in chain([first], iter(partial(text.read, _CHUNK_CHARS), "")):
             if self._budget.spent():
@@ -64,7 +76,7 @@ class Content:
 
 def _sample(head: bytes) -> bytes:
     """The start of a large file, not cut in the middle of a character."""
-    if head.startswith(_WIDE_MARKS):
+    if head.startswith(WIDE_MARKS):
         return head[:1024]
     lines, _, _ = head.rpartition(b"\n")
     return lines or head[:-4] + _LAST_CHARACTER.sub(b"", head[-4:])
@@ -74,7 +86,7 @@ def _sample(head: bytes) -> bytes:
 def opened(document: Document, budget: Budget) -> Iterator[Content]:
     try:
         with explained(document.shown), document.open() as file:
-            yield Content(document.shown, file, budget)
+            yield Content(document.shown, file, budget, document.path)
     except (EOFError, zlib.error) as error:
         cause = "its compressed data is damaged"
         raise UnavailableContentError(f"{document.shown} cannot be read: {cause}.") from error

@@ -28,11 +28,13 @@ from .errors import (
     not_a_folder,
     not_found,
 )
+from .names import on_disk
 from .nodes import Document, Folder, Node, Source, Tree, Wanted
 from .operations import Child, Destination
 from .ripgrep import VERSION_CONTROL
 from .sight import Sight
 from .table import Purpose
+from .walking import WorkspaceTree
 
 # The surrogates that are left out stand for the bytes of a name that is not UTF-8.
 _IMPOSSIBLE = re.compile("[\0\ud800-\udc7f\udd00-\udfff]")
@@ -84,7 +86,7 @@ class Location(Struct, frozen=True):
         if _IMPOSSIBLE.search(spelling):
             cause = "it holds NUL or a broken character"
             raise InvalidSyntaxError(f"Invalid path {spelling}: {cause}.")
-        path = places.absolute(spelling)
+        path = on_disk(places.absolute(spelling), places.root)
         workspace = places.root if path.is_relative_to(places.root) else None
         return cls(places.shown(path), path, _real(path), permissions, None, workspace)
 
@@ -166,14 +168,26 @@ class _Inside:
 
     def folder(self) -> Folder:
         ordinary = self._anchor is None
-        tree = Tree(self._at.real, self._document, honours_ignores=ordinary)
+        real, root = self._at.real, self._at.workspace
+        tree = Tree(real, self._document, honours_ignores=ordinary)
+        if ordinary and root and real.is_relative_to(root):
+            tree = WorkspaceTree(real, self._document, True, root=root, lists=self._lists)
         return Folder(self._at.shown, self._children, (tree,), shallow=ordinary)
 
     def _document(self, relative: str) -> Document | None:
-        shown, real = self._name(relative), self._at.real / relative
-        if self._at.admits(real) and self._visible(relative, shown, str(real)):
+        shown, place = self._name(relative), self._at.real / relative
+        real = _real(place)
+        stays = real == place or (self._at.workspace and real.is_relative_to(self._at.workspace))
+        if (
+            stays
+            and self._at.admits(real)
+            and self._visible(relative, shown, str(place), str(real))
+        ):
             return _file(shown, real)
         return None
+
+    def _lists(self, relative: str) -> bool:
+        return self._visible(relative, self._name(relative), str(self._at.real / relative))
 
     def _children(self, wanted: Wanted) -> Iterator[Child]:
         """A heap, so that the first few of a huge folder come without sorting it all."""

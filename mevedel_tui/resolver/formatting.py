@@ -1,6 +1,7 @@
 """The one formatter and the one pager. Whatever they cut, they say how to reach."""
 
 import json
+import re
 from collections.abc import Iterable
 from hashlib import sha256
 from itertools import islice
@@ -14,10 +15,13 @@ T = TypeVar("T")
 PAGE_LINES = 2000
 MAX_ENTRIES = 10_000
 
+_BYTE = re.compile("[\udc80-\udcff]")  # how Python holds a byte of a name that is not UTF-8
+
 
 def name(shown: str) -> str:
-    """A name on one line, though a file's own may hold a line break or bytes that are not text."""
-    return printable(shown).replace("\n", "␊")
+    """A name on one line, which `names.on_disk` reads back. It may hold bytes that are not text."""
+    spelt = _BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02x}", shown)
+    return printable(spelt).replace("\n", "␊")
 
 
 def digest(text: str) -> str:

@@ -7,6 +7,7 @@ a caller's glob. Matching here is in linear time for each name, whatever the pat
 import fnmatch
 import re
 from collections.abc import Callable
+from unicodedata import normalize
 
 from .errors import InvalidSyntaxError
 
@@ -15,7 +16,7 @@ MAX_ALTERNATIVES = 256
 
 _BRACES = re.compile(r"(?<!\\)\{([^{}]*)\}")
 _GROUP = re.compile(r"@?\(([^()|]*\|[^()]*)\)")  # `*.@(ts|tsx)`
-_PLAIN_NAME = re.compile(r"[\w.*-]+")  # not `?`, which is one byte to ripgrep
+_PLAIN_NAME = re.compile(r"[\w.*-]+", re.ASCII)  # not `?`, which is one byte to ripgrep
 
 _Step = Callable[[str], object] | None  # tests one name; None is `**`
 
@@ -25,15 +26,23 @@ class GlobPattern:
 
     def __init__(self, pattern: str = "") -> None:
         self._negated = pattern.startswith("!")
-        spelt = _expanded(pattern.removeprefix("!") or "*")
+        spelt = _expanded(normalize("NFC", pattern).removeprefix("!") or "*")
         self._choices = [_parts(each) for whole in spelt for each in _listed(whole)]
         self._steps = [[_step(part) for part in parts] for parts in self._choices]
 
     def matches(self, relative: str) -> bool:
-        names = relative.split("/")
+        names = _names(relative)
         if not self._negated:
             return any(len(names) in _reach(steps, names) for steps in self._steps)
         return not any(_reach(steps, names) for steps in self._steps)  # a folder takes its files
+
+    def may_hold(self, folder: str) -> bool:
+        """Whether a file below this folder could match."""
+        if self._negated:
+            return self.matches(folder)
+        names = _names(folder)
+        starts = (steps[:end] for steps in self._steps for end in range(1, len(steps)))
+        return any(len(names) in _reach(start, names) for start in starts)
 
     def narrowing(self) -> list[str]:
         """Arguments that spare ripgrep the files whose names cannot match."""
@@ -41,6 +50,10 @@ class GlobPattern:
         if self._negated or not all(_PLAIN_NAME.fullmatch(each) and each != "*" for each in names):
             return []
         return [*(f"--type-add=wanted:{each}" for each in names), "--type=wanted"]
+
+
+def _names(relative: str) -> list[str]:
+    return normalize("NFC", relative).split("/")
 
 
 def _expanded(pattern: str) -> list[str]:

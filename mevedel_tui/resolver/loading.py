@@ -70,7 +70,8 @@ def _text(load: Load, shown: str, content: Content) -> Loaded:
     rows = _split(text)
     last = first + len(rows) - 1
     cut = _cut(text, last, total) if text != wanted else ""
-    return Loaded("text", shown, text, numbered(rows, first), digest(text), first, last, total, cut)
+    body, doubt = numbered(rows, first), content.doubt
+    return Loaded("text", shown, text, body, digest(text), first, last, total, cut, doubt=doubt)
 
 
 def _split(text: str) -> list[str]:

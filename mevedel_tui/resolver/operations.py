@@ -37,6 +37,7 @@ class Loaded(Struct, frozen=True):
     total_lines: int | None = None  # None when the end was not reached
     cut: str = ""  # a sentence on what was left out
     uploads: tuple[Upload, ...] = ()
+    doubt: str = ""  # a phrase on why the text may be misread, such as a guessed encoding
 
 
 class Child(Struct, frozen=True):

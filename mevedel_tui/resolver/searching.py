@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..values.text import counted, well_formed
 from ..workspace.places import Places
-from . import matching, walking
+from . import matching
 from .addresses import is_address
 from .budget import Budget
 from .content import opened
@@ -19,6 +19,7 @@ from .globs import GlobPattern
 from .nodes import Document, Folder, Node, Status
 from .operations import Find, Glob, Grep, Hit, Page
 from .patterns import Pattern
+from .walking import Walk
 
 T = TypeVar("T")
 _Search = TypeVar("_Search", bound=Glob | Grep)
@@ -28,7 +29,36 @@ GREP_PAGE = 250
 MAX_CONTEXT = 1000
 MAX_PATTERN_CHARS = 10_000
 
+_NAMED_LINKS = 3
+_WITHHELD = "Secret and denied files are left out."
 _UNSEARCHED = "Secret, denied and ignored files are left out; an ignored folder works as `path`."
+
+
+class _Scope:
+    """The documents that one search covers."""
+
+    def __init__(
+        self, node: Node, glob: str, budget: Budget, pattern: Pattern | None = None
+    ) -> None:
+        self.node = node
+        self.budget = budget
+        self._glob = GlobPattern(glob)
+        self._pattern = pattern
+        self.walk = Walk(node, self._glob, budget, pattern) if isinstance(node, Folder) else None
+
+    def documents(self) -> Iterable[Document]:
+        node, pattern = self.node, self._pattern
+        if isinstance(node, Status):
+            raise UnsupportedOperationError(f"{node.shown} cannot be searched. Use Read.")
+        if self.walk:
+            if pattern:  # alone, since the walk adds to it or may never show it to ripgrep
+                matching.validate(pattern, self.budget)
+            return self.walk.documents()
+        assert isinstance(node, Document)
+        if pattern:  # a named file that cannot be searched is an error, not an absence of hits
+            with opened(node, self.budget) as content:
+                content.require_text()
+        return [node] if pattern or self._glob.matches(node.shown.rpartition("/")[2]) else []
 
 
 def rooted(search: _Search, places: Places) -> _Search:
@@ -58,27 +88,26 @@ def check(search: Glob | Grep | Find) -> None:
 
 
 def glob(search: Glob, node: Node, budget: Budget) -> Page:
-    found = _documents(node, GlobPattern(search.pattern), budget)
-    return _page(found, lambda document: name(document.shown), search, node, budget)
+    scope = _Scope(node, search.pattern, budget)
+    return _page(scope.documents(), lambda document: name(document.shown), search, scope)
 
 
 def grep(search: Grep, node: Node, budget: Budget) -> Page:
     pattern = Pattern(search.pattern, search.ignore_case, search.multiline)
-    found = _documents(node, GlobPattern(search.glob), budget, pattern)
+    scope = _Scope(node, search.glob, budget, pattern)
+    found = scope.documents()
     if search.output_mode == "content":
         hits = matching.lines(found, pattern, budget, search.context)
-        return _page(hits, _row, search, node, budget)
+        return _page(hits, _row, search, scope)
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)
-    return _page(counts, lambda each: name(each[0]) + f":{each[1]}" * exact, search, node, budget)
+    return _page(counts, lambda each: name(each[0]) + f":{each[1]}" * exact, search, scope)
 
 
 def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]], None]) -> str:
     pattern = (Pattern.literal if search.literal else Pattern)(search.pattern, search.ignore_case)
-    if isinstance(node, Folder):
-        groups: Iterable[Iterable[Document]] = walking.arrivals(node, budget, pattern)
-    else:
-        groups = [_documents(node, GlobPattern(), budget, pattern)]
+    scope = _Scope(node, "", budget, pattern)
+    groups = scope.walk.arrivals() if scope.walk else iter([scope.documents()])
     room = search.limit
     for group in groups:
         for _, hits in groupby(matching.lines(group, pattern, budget), lambda hit: hit.target):
@@ -89,21 +118,6 @@ def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]]
                 return f"Only the first {counted(search.limit, 'hit')} are shown."
             room -= len(batch)
     return budget.gaps
-
-
-def _documents(
-    node: Node, glob: GlobPattern, budget: Budget, pattern: Pattern | None = None
-) -> Iterable[Document]:
-    if isinstance(node, Status):
-        raise UnsupportedOperationError(f"{node.shown} cannot be searched. Use Read.")
-    if isinstance(node, Folder):
-        if pattern:  # alone, since the walk adds to it or may never show it to ripgrep
-            matching.validate(pattern, budget)
-        return walking.documents(node, glob, budget, pattern)
-    if pattern:  # a file that is named and cannot be searched is an error, not an absence of hits
-        with opened(node, budget) as content:
-            content.require_text()
-    return [node] if pattern or glob.matches(node.shown.rpartition("/")[2]) else []
 
 
 def _preview(hit: Hit) -> Hit:
@@ -117,14 +131,14 @@ def _row(hit: Hit) -> str:
 
 
 def _page(
-    entries: Iterable[T], row: Callable[[T], str], search: Glob | Grep, node: Node, budget: Budget
+    entries: Iterable[T], row: Callable[[T], str], search: Glob | Grep, scope: _Scope
 ) -> Page:
     limit = _limit(search)
     page, more = take(entries, limit, search.offset)
     summary = counted(len(page), *_noun(search)) + (", and more" if more else "")
     onward = f"There are more. Continue with offset={search.offset + limit}." if more else ""
-    body = "\n".join(map(row, page)) or _nothing(search, node)
-    return Page(with_notes(body, onward, budget.gaps), summary)
+    body = "\n".join(map(row, page)) or _nothing(search, scope)
+    return Page(with_notes(body, onward, scope.budget.gaps), summary)
 
 
 def _limit(search: Glob | Grep) -> int:
@@ -139,12 +153,33 @@ def _noun(search: Glob | Grep) -> tuple[str, str]:
     return ("line", "lines") if search.context else ("match", "matches")
 
 
-def _nothing(search: Glob | Grep, node: Node) -> str:
+def _nothing(search: Glob | Grep, scope: _Scope) -> str:
     """Why a search may have missed, so that the caller does not conclude too much."""
     what, glob = ("files", search.pattern) if isinstance(search, Glob) else ("matches", search.glob)
     if search.offset:
         return f"No {what} from offset {search.offset} on. Use a smaller offset."
-    if not isinstance(node, Folder) or is_address(node.shown):
-        return f"No {what} found in {name(node.shown)}"
-    start = f" A glob matches files, not folders, by their path from {name(node.shown)}/."
-    return f"No {what} found. {_UNSEARCHED}" + start * ("/" in glob)
+    if not scope.walk or is_address(scope.node.shown):
+        return f"No {what} found in {name(scope.node.shown)}"
+    causes = (_unfollowed(scope.walk.unfollowed), _cause(glob, scope.walk, scope.node.shown))
+    return " ".join(filter(None, (f"No {what} found.", *causes)))
+
+
+def _unfollowed(links: list[str]) -> str:
+    named = ", ".join(map(name, links[:_NAMED_LINKS])) + ", …" * (len(links) > _NAMED_LINKS)
+    return named and f"Links out of the workspace are not followed: {named}. One works as `path`."
+
+
+def _cause(glob: str, walk: Walk, folder: str) -> str:
+    """Only names are looked at again, and never those of files that are kept from sight."""
+    if not glob or walk.matched_a_name():
+        return _UNSEARCHED
+    ignored, certain = walk.first_ignored()
+    if ignored:
+        such = name(ignored.shown)
+        return (
+            f"Only ignored files match the glob, such as {such}. It or its folder works as `path`."
+        )
+    start = f" A glob matches files, not folders, by their path from {name(folder)}/."
+    return (f"No name matches the glob. {_WITHHELD}" if certain else _UNSEARCHED) + start * (
+        "/" in glob
+    )

@@ -1,10 +1,20 @@
-"""The one place where a user's file becomes text."""
+"""The one place where a user's file becomes text.
 
+No guesser is right on little evidence, so text that rests on a guess says so, in `doubt`.
+"""
+
+import codecs
 import io
 import logging
+import re
 from pathlib import Path
 
 from msgspec import Struct
+
+from ..values.text import counted
+
+WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
+MAX_EDITORCONFIG_BYTES = 1024 * 1024
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
@@ -12,19 +22,67 @@ logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 class Decoded(Struct, frozen=True):
     text: str  # without a byte order mark, and with its line endings as they are
     encoding: str
+    guessed: bool = False
+    strays: int = 0  # bytes that are not UTF-8, in a text that otherwise is
+
+    @property
+    def doubt(self) -> str:
+        """Why the text may not be what its author wrote, for the user and the model."""
+        if self.guessed:
+            return f"not UTF-8, and the encoding is a guess: {self.encoding}"
+        return f"� stands for {counted(self.strays, 'byte')} of invalid UTF-8" * bool(self.strays)
+
+    @property
+    def plain(self) -> str:
+        """The text, with lines that all end in `\\n`."""
+        return io.StringIO(self.text, newline=None).read()
 
 
-def decode(data: bytes) -> Decoded:
+def decode(data: bytes, charset: str = "") -> Decoded:
+    """A byte order mark or valid UTF-8 speaks for itself. Otherwise `charset` does, if given."""
     from bs4.dammit import UnicodeDammit
 
-    result = UnicodeDammit(data, user_encodings=["utf-8"])
-    return Decoded(result.unicode_markup or "", result.original_encoding or "utf-8")
+    if strays := _strays(data, charset):
+        return Decoded(data.decode("utf-8-sig", "replace"), "utf-8", strays=strays)
+    known = [each for each in ("" if data.isascii() else "utf-8", charset, "utf-8") if each]
+    result = UnicodeDammit(data, user_encodings=known)
+    encoding, detector = result.original_encoding or "utf-8", result.detector
+    stated = (*known, detector.sniffed_encoding, detector.declared_encoding)
+    guessed = encoding not in stated or result.contains_replacement_characters
+    return Decoded(result.unicode_markup or "", encoding, guessed)
 
 
 def as_text(data: bytes) -> str:
-    """Text whose lines all end in `\\n`."""
-    return io.StringIO(decode(data).text, newline=None).read()
+    return decode(data).plain
 
 
 def read_text(path: Path) -> str:
-    return as_text(path.read_bytes())
+    data = path.read_bytes()
+    return decode(data, "" if data.isascii() else charset_of(path)).plain
+
+
+def charset_of(path: Path) -> str:
+    """The encoding that `.editorconfig` gives a file, if it is one that extends ASCII."""
+    import editorconfig
+
+    try:
+        if any(_is_unfit(folder / ".editorconfig") for folder in path.parents):
+            return ""
+        charset = editorconfig.get_properties(str(path)).get("charset", "").removesuffix("-bom")
+        return codecs.lookup(charset).name if "a\\\n".encode(charset) == b"a\\\n" else ""
+    except (editorconfig.EditorConfigError, LookupError, OSError, ValueError, re.error):
+        return ""
+
+
+def _is_unfit(path: Path) -> bool:
+    """The library would read a device or a huge file without end."""
+    return path.exists() and not (path.is_file() and path.stat().st_size < MAX_EDITORCONFIG_BYTES)
+
+
+def _strays(data: bytes, charset: str) -> int:
+    """How many bytes are amiss in what is UTF-8 otherwise. A guesser would garble all of it."""
+    valid = data.decode("utf-8", "ignore")
+    strays = len(data) - len(valid.encode())
+    sequences = len(valid) - len(valid.encode("ascii", "ignore"))
+    is_utf8 = charset == "utf-8" if charset else sequences >= strays
+    return strays if is_utf8 and not data.startswith(WIDE_MARKS) else 0

@@ -5,8 +5,9 @@ from unicodedata import normalize
 import pytest
 
 from mevedel_tui.completion import index, scanning
-from mevedel_tui.completion.git import changed_files, tracked_though_ignored
+from mevedel_tui.completion.git import changed_files
 from mevedel_tui.mentions.grammar import file_mention
+from mevedel_tui.resolver.unlisted import tracked_though_ignored
 from mevedel_tui.workspace.places import Places
 
 
@@ -137,7 +138,7 @@ def test_a_repository_cannot_run_a_program(git, root, write, tmp_path, driver, s
     git("config", "include.path", "included"), git("config", "core.fsmonitor", str(program))
     write("a.txt", "two\n")
     changed = changed_files(root)
-    tracked_though_ignored(root)
+    tracked_though_ignored(root, root)
     assert not marker.exists()
     assert ("a.txt" in changed) == ("=" not in driver)
 

@@ -141,8 +141,8 @@ async def test_odd_names_stay_on_one_printable_line(resolver, write, text):
         write("caf\udce9\n\x1b.txt", "hello\n")
     except OSError:
         pytest.skip("this file system takes only UTF-8 names")
-    assert await text(Glob("*")) == "caf\ufffd␊␛.txt"
-    assert await text(Grep("hello")) == "caf\ufffd␊␛.txt:1:hello"
+    assert await text(Glob("*")) == "caf\\xe9␊␛.txt"
+    assert await text(Grep("hello")) == "caf\\xe9␊␛.txt:1:hello"
     (child,) = (await resolver.fetch(Children(""))).entries
     assert await text(Load(child.target)) == "hello\n"
 

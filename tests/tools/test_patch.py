@@ -82,11 +82,12 @@ async def test_delete_then_add_rewrites_the_same_file(patcher, write):
     assert len(outcome.changes) == 1
 
 
-async def test_a_character_that_the_encoding_lacks_needs_a_rewrite(patcher, write):
+async def test_a_rewrite_that_copies_nothing_guessed_at_is_utf8(patcher, write):
     path = write("old.txt", "Le café était très bon, déjà à midi.\nx\n".encode("cp1252"))
-    with pytest.raises(PatchError, match="has no `漢`"):
+    with pytest.raises(PatchError, match="`漢` is not written"):
         await patcher.prepare(update("old.txt", "x", "漢"))
-    await patcher.apply(delete("old.txt"), add("old.txt", "漢"))
+    outcome = await patcher.apply(delete("old.txt"), add("old.txt", "漢"))
+    assert "now UTF-8" in outcome.text
     assert path.read_bytes() == "漢\n".encode()
 
 

@@ -1,6 +1,7 @@
 """What a preview can hold. A text is a window on its document, so any size costs the same."""
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...resolver.core import Resolver
 from ...resolver.errors import (
@@ -30,6 +31,7 @@ class Text(Struct, frozen=True):
     total: int | None = None  # None until the document's end has been seen
     torn: bool = False  # only the start of the last line is here
     extracted: bool = False  # from a PDF, so that no range can name these lines
+    doubt: str = ""  # such as that its encoding is a guess
 
     @property
     def last(self) -> int:
@@ -101,10 +103,10 @@ def _content(loaded: Loaded) -> Text | Picture:
     if loaded.kind != "text":
         return Text(lines, total=len(lines), extracted=True)
     torn = bool(loaded.cut) and not loaded.text.endswith("\n")
-    return Text(lines, loaded.first, loaded.total_lines, torn)
+    return Text(lines, loaded.first, loaded.total_lines, torn, doubt=loaded.doubt)
 
 
 def _counted(content: Text | Picture, total: int) -> Text | Picture:
     if isinstance(content, Text) and content.total is None:
-        return Text(content.lines, content.first, total, content.torn)
+        return replace(content, total=total)
     return content

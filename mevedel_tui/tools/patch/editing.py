@@ -12,12 +12,13 @@ from msgspec.structs import replace
 
 from ...resolver.operations import Destination
 from ...values.approvals import FileDiff, Hunk
+from ...workspace.decoding import charset_of
 from .diffs import NO_LINES, Group, compare, file_diff, hunks
 from .errors import PatchError
 from .files import Image, Overlay, is_link, refuse_link
 from .matching import Match, locate
 from .syntax import Chunk, Edit
-from .text import Splice, TextFile
+from .text import Splice, TextFile, UnwritableError
 
 T = TypeVar("T")
 
@@ -25,6 +26,7 @@ T = TypeVar("T")
 class Done(Struct, frozen=True):
     diff: FileDiff
     matches: Sequence[Match] = ()  # of an update's accepted hunks
+    remark: str = ""  # on the file's encoding
 
 
 class Editor:
@@ -34,6 +36,12 @@ class Editor:
 
     def perform(self, edit: Edit, rejected: Collection[int] = ()) -> Done:
         place = self._places[edit.target]
+        try:
+            return self._perform(edit, place, rejected)
+        except UnwritableError as error:
+            raise PatchError(f"{place.shown} {error}") from None
+
+    def _perform(self, edit: Edit, place: Destination, rejected: Collection[int]) -> Done:
         match edit.action:
             case "add":
                 return self._add(place, edit.chunks[0])
@@ -47,7 +55,7 @@ class Editor:
 
     def _add(self, place: Destination, chunk: Chunk) -> Done:
         self._require_free(place, "Update it, or Delete it and Add it in one patch.")
-        self._files[place] = Image(_fresh(chunk))
+        self._files[place] = Image(_fresh(place, chunk))
         return Done(FileDiff("add", place.shown, (Hunk(1, 1, chunk.lines),)))
 
     def _delete(self, place: Destination) -> Done:
@@ -59,14 +67,17 @@ class Editor:
     def _rewrite(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> Done:
         """The file stays the same file, and the lines that stay keep their bytes."""
         image = self._existing(place)
-        text = TextFile.parse(image.data)
-        if text is None or _unwritable(chunk.new, text):
-            self._files[place] = replace(image, data=_fresh(chunk))
+        text = _parsed(place, image.data)
+        if text is None or _is_new_text(text, chunk):
+            self._files[place] = replace(image, data=_fresh(place, chunk))
             whole = [Splice(0, len(text.lines) if text else 0, tuple(chunk.new))]
-            return Done(_updated(place, text.lines if text else [], [whole]))
+            return Done(
+                _updated(place, text.lines if text else [], [whole]),
+                remark="now UTF-8" if text else "",
+            )
         groups = _without(rejected, compare(text.lines, chunk.new))
         self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
-        return Done(_updated(place, text.lines, groups))
+        return Done(_updated(place, text.lines, groups), remark=text.doubt)
 
     def _update(
         self, place: Destination, chunks: Sequence[Chunk], rejected: Collection[int]
@@ -74,13 +85,14 @@ class Editor:
         image = self._existing(place)
         if not chunks:
             return Done(_updated(place, [], []))
-        text = _editable(place, image, chunks)
+        if (text := _parsed(place, image.data)) is None:
+            raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
         matches = _without(rejected, locate(chunks, text.lines, place.shown))
         groups = [match.splices for match in matches]
         stated = (match.final_newline for match in matches if match.final_newline is not None)
         final_newline = next(stated, None)
         self._files[place] = replace(image, data=_spliced(text, groups, final_newline))
-        return Done(_updated(place, text.lines, groups), matches)
+        return Done(_updated(place, text.lines, groups), matches, text.doubt)
 
     def _move(self, source: Destination, target: Destination, done: Done) -> Done:
         if target.named == source.named:
@@ -118,8 +130,9 @@ def _without(rejected: Collection[int], hunks: Sequence[T]) -> list[T]:
     return [hunk for index, hunk in enumerate(hunks) if index not in rejected]
 
 
-def _fresh(chunk: Chunk) -> bytes:
-    return TextFile([]).spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
+def _fresh(place: Destination, chunk: Chunk) -> bytes:
+    empty = TextFile([], encoding=charset_of(place.path) or "utf-8")
+    return empty.spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
 
 
 def _spliced(text: TextFile, groups: Sequence[Group], final_newline: bool | None) -> bytes:
@@ -130,23 +143,11 @@ def _updated(place: Destination, lines: Sequence[str], groups: Sequence[Group]) 
     return FileDiff("update", place.shown, hunks(lines, groups) or (NO_LINES,))
 
 
-def _editable(place: Destination, image: Image, chunks: Sequence[Chunk]) -> TextFile:
-    text = TextFile.parse(image.data)
-    if text is None:
-        raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
-    added = [line for chunk in chunks for line in chunk.lines if line[0] == "+"]
-    if character := _unwritable(added, text):
-        raise PatchError(
-            f"{place.shown} is in {text.encoding}, which has no `{character}`. Write it another "
-            "way, or Delete the file and Add it in one patch to make it UTF-8."
-        )
-    return text
+def _parsed(place: Destination, data: bytes) -> TextFile | None:
+    return TextFile.parse(data, charset_of(place.path))
 
 
-def _unwritable(lines: Sequence[str], text: TextFile) -> str:
-    """The first character that the file's encoding lacks, if there is one."""
-    try:
-        "".join(lines).encode(text.encoding)
-    except UnicodeEncodeError as error:
-        return error.object[error.start]
-    return ""
+def _is_new_text(text: TextFile, chunk: Chunk) -> bool:
+    """Whether a rewrite needs a known encoding, and can be UTF-8: it copies nothing guessed at."""
+    new = {character for character in "".join(chunk.new) if not character.isascii()}
+    return text.guessed and bool(new) and new.isdisjoint("".join(text.lines))

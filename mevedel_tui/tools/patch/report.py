@@ -22,7 +22,9 @@ def outcome(
     heading = "The patch was applied in part." if rejections else "The patch was applied."
     text = "\n".join((heading, *map(_line, done), rejected)).strip()
     diffs = [each.diff for each in done]
-    return Outcome(text, _summary(diffs, len(rejections)), diff=unified(diffs))
+    remarks = dict.fromkeys(each.remark for each in done if each.remark)
+    summary = "; ".join((_summary(diffs, len(rejections)), *remarks))
+    return Outcome(text, summary, diff=unified(diffs))
 
 
 def rejections_report(reviewed: Sequence[FileDiff], rejections: Sequence[Rejection]) -> str:
@@ -40,7 +42,7 @@ def _line(done: Done) -> str:
         line += f": {counted(len(done.matches), 'hunk')}, {_counts([diff])}"
     if any(match.loose for match in done.matches):
         line += " (your lines differed from the file's in spacing or typography)"
-    return line
+    return f"{line} ({done.remark})" if done.remark else line
 
 
 def _rejected(diff: FileDiff, rejection: Rejection) -> str:

@@ -2,14 +2,20 @@
 
 import re
 from collections.abc import Iterable, Sequence
+from itertools import cycle
 from typing import Self
 
 from msgspec import Struct
 
 from ...workspace.decoding import decode
+from .errors import PatchError
 
 _ENDING = re.compile(r"\r\n?|\n")
 _STRIDE = 4096  # characters whose lines are counted at once
+
+
+class UnwritableError(PatchError):
+    """New text has no sure spelling in the file's encoding. The message follows the file's name."""
 
 
 class Splice(Struct, frozen=True):
@@ -31,11 +37,13 @@ class TextFile(Struct, frozen=True):
     storage: str = "latin-1"
     encoding: str = "utf-8"
     bom: bytes = b""
+    guessed: bool = False
+    doubt: str = ""
 
     @classmethod
-    def parse(cls, data: bytes) -> Self | None:
+    def parse(cls, data: bytes, charset: str = "") -> Self | None:
         """None for a binary file, and for one that could not be put together again."""
-        decoded = decode(data)
+        decoded = decode(data, charset)
         encoding = decoded.encoding
         if "\0" in decoded.text:
             return None
@@ -46,27 +54,73 @@ class TextFile(Struct, frozen=True):
         lines = _split(decoded.text)
         if len(lines) != _count(stored) or bom + stored.encode(storage, "replace") != data:
             return None
-        return cls(lines, stored, storage, encoding, bom)
+        return cls(lines, stored, storage, encoding, bom, decoded.guessed, decoded.doubt)
 
     def spliced(self, splices: Sequence[Splice], final_newline: bool | None = None) -> bytes:
-        """The splices do not overlap, and hold only characters that the encoding has."""
+        """The splices do not overlap. Raises UnwritableError."""
         stored, unended = self.stored, self.stored[-1:] not in "\r\n"
         if unended:
             stored += _newline(stored, len(stored))
         offsets = _offsets(stored, (n for splice in splices for n in (splice.start, splice.end)))
+        splices = sorted(splices, key=lambda splice: (splice.start, splice.end))
+        removed = "".join(stored[offsets[each.start] : offsets[each.end]] for each in splices)
+        added = iter(self._encoded([line for each in splices for line in each.lines], removed))
         pieces, done = [], 0
-        for splice in sorted(splices, key=lambda splice: (splice.start, splice.end)):
+        for splice in splices:
             newline = _newline(stored, offsets[splice.start])
             pieces.append(stored[done : offsets[splice.start]])
-            pieces += (self._as_stored(line) + newline for line in splice.lines)
+            pieces += (next(added).decode(self.storage) + newline for _ in splice.lines)
             done = offsets[splice.end]
         result = "".join([*pieces, stored[done:]])
         if unended if final_newline is None else not final_newline:
             result = result.removesuffix("\n").removesuffix("\r")
         return self.bom + result.encode(self.storage)
 
-    def _as_stored(self, line: str) -> str:
-        return line.encode(self.encoding).decode(self.storage)
+    def _encoded(self, lines: list[str], removed: str) -> list[bytes]:
+        """Where the text is in doubt, a character can only get back the bytes that it had."""
+        old = removed.encode(self.storage)
+        if self.guessed:
+            carried = set(old.decode(self.encoding, "ignore"))
+            for character in "".join(lines):
+                if not (character.isascii() or character in carried):
+                    raise UnwritableError(
+                        f"is {self.doubt}, so `{character}` is not written. Use an ASCII escape, "
+                        "or ask the user for the encoding, to set as `charset` in .editorconfig."
+                    )
+        elif self.doubt and (strays := _strays(old)):
+            return _with_strays(lines, strays)
+        try:
+            return [line.encode(self.encoding) for line in lines]
+        except UnicodeEncodeError as error:
+            raise UnwritableError(
+                f"is in {self.encoding}, which has no `{error.object[error.start]}`. "
+                "Write it another way."
+            ) from None
+
+
+def _strays(data: bytes) -> list[bytes]:
+    """What each `�` in its text stands for."""
+    found = []
+    for run in re.findall(rb"[\x80-\xff]+", data):
+        while run:
+            try:
+                run.decode()
+                break
+            except UnicodeDecodeError as error:
+                found.append(run[error.start : error.end])
+                run = run[error.end :]
+    return found
+
+
+def _with_strays(lines: list[str], strays: list[bytes]) -> list[bytes]:
+    wanted = sum(line.count("�") for line in lines)
+    if wanted not in (0, len(strays)) and len(set(strays)) > 1:
+        raise UnwritableError(
+            "has different invalid bytes, each shown as `�`, in the lines that you replace. "
+            "Keep all of them or none."
+        )
+    supply = cycle(strays)
+    return [re.sub("�".encode(), lambda _: next(supply), line.encode()) for line in lines]
 
 
 def _split(text: str) -> list[str]:

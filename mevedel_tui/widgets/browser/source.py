@@ -35,7 +35,8 @@ class Source:
         lines, rows = zip(*islice(chain.from_iterable(numbered), view.height), strict=True)
         whole = text.total or 2 * text.last
         extent = (top - 1) / whole, lines[-1] / whole
-        return Sheet(view.target, list(rows), _status(text, view), top, extent, lines)
+        status = " · ".join(filter(None, (_status(text, view), text.doubt)))
+        return Sheet(view.target, list(rows), status, top, extent, lines)
 
     def _top(self, view: View) -> int:
         """As near to where it was as keeps the cursor in view and the pane full."""

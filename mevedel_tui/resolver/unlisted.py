@@ -1,0 +1,147 @@
+"""What ripgrep's walk passes over and a search still covers. Blocking.
+
+Ripgrep skips a file that git tracks if an ignore pattern matches it. And it follows either no
+link or all of them, even those that leave the workspace. So both kinds are named to it.
+"""
+
+import os
+import re
+import time
+from collections.abc import Iterator, Sequence
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..workspace.git import GitError, ask_git, git_folder, run_git, split_names
+from .budget import Budget
+from .ripgrep import VERSION_CONTROL
+
+MAX_LINKS = 10_000
+
+_RENEW_SECONDS = 60  # for ignore patterns in files that are not watched, such as the user's own
+_LINK = re.compile(rb"\x00120000 [^\t]*\t([^\0]*)")
+_IGNORE_FILE = re.compile(rb"/\.gitignore\0")
+
+
+class Link(Struct, frozen=True):
+    name: str  # from the searched folder
+    inside: bool  # whether it stays in the workspace
+
+
+class _Index(Struct, frozen=True):
+    links: list[str] = []
+    ignore_files: list[str] = []
+
+
+def tracked_though_ignored(root: Path, folder: Path) -> list[str]:
+    """Such files below `folder`, by their paths from it."""
+    if not (index := _index_stamp(root)):
+        return []
+    rules = [root / ".gitignore", git_folder(root) / "info/exclude"]
+    rules += (root / name for name in _index(root, index).ignore_files)
+    stamp = (index, *map(_stamp, rules), time.monotonic() // _RENEW_SECONDS)
+    return _below(_tracked_though_ignored(root, stamp), root, folder)
+
+
+def links(root: Path, folder: Path, budget: Budget) -> list[Link]:
+    """The links below `folder` and below its linked folders, but none that is ignored or loops."""
+    found = list(islice(_Survey(root, budget).through(folder, "", ()), MAX_LINKS + 1))
+    if len(found) > MAX_LINKS:
+        budget.miss(f"only {MAX_LINKS:,} links were followed")
+    return found[:MAX_LINKS]
+
+
+class _Survey:
+    def __init__(self, root: Path, budget: Budget) -> None:
+        self._root = root
+        self._budget = budget
+        self._surveyed: dict[Path, list[str]] = {}
+
+    def through(self, folder: Path, prefix: str, way: tuple[Path, ...]) -> Iterator[Link]:
+        """`way` is the links that led to `folder`."""
+        for name in self._links(folder):
+            link = folder / name
+            real = Path(os.path.realpath(link))
+            if self._budget.spent() or not os.path.exists(real):
+                continue
+            if not real.is_relative_to(self._root):
+                yield Link(prefix + name, inside=False)
+            elif not self._is_dead_end(real, (*way, link)):
+                yield Link(prefix + name, inside=True)
+                if real.is_dir():
+                    yield from self.through(real, f"{prefix}{name}/", (*way, link))
+
+    def _is_dead_end(self, real: Path, way: tuple[Path, ...]) -> bool:
+        loops = any(link.is_relative_to(real) for link in way)
+        return loops or any(part in VERSION_CONTROL for part in real.relative_to(self._root).parts)
+
+    def _links(self, folder: Path) -> list[str]:
+        for surveyed, names in self._surveyed.items():
+            if folder.is_relative_to(surveyed):
+                return _below(names, surveyed, folder)
+        self._surveyed[folder] = sorted(self._found(folder))
+        return self._surveyed[folder]
+
+    def _found(self, folder: Path) -> Iterator[str]:
+        root, here = self._root, f":(literal){os.path.relpath(folder, self._root)}"
+        with suppress(GitError):
+            if (root / ".git").exists():
+                new = run_git(root, ["ls-files", "-z", "-o", "--exclude-standard", "--", here])
+                names = _below(
+                    [*split_names(new), *_index(root, _index_stamp(root)).links], root, folder
+                )
+                return (name for name in set(names) if os.path.islink(f"{folder}/{name}"))
+        return self._scanned(folder)
+
+    def _scanned(self, folder: Path) -> Iterator[str]:
+        pending = [""]
+        while pending and not self._budget.spent():
+            prefix = pending.pop()
+            with suppress(OSError), os.scandir(f"{folder}/{prefix}") as entries:
+                for entry in entries:
+                    if entry.is_symlink():
+                        yield prefix + entry.name
+                    elif entry.is_dir() and _is_entered(entry):
+                        pending.append(f"{prefix}{entry.name}/")
+
+
+def _is_entered(folder: os.DirEntry[str]) -> bool:
+    """Not a repository, since only git knows what it ignores."""
+    return folder.name not in VERSION_CONTROL and not os.path.exists(f"{folder.path}/.git")
+
+
+def _below(names: Sequence[str], top: Path, folder: Path) -> list[str]:
+    prefix = os.path.join(folder, "").removeprefix(os.path.join(top, ""))
+    return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
+
+
+def _stamp(path: Path) -> tuple[int, ...]:
+    try:
+        status = path.stat()
+    except OSError:
+        return ()
+    return status.st_ino, status.st_size, status.st_ctime_ns
+
+
+def _index_stamp(root: Path) -> tuple[int, ...]:
+    with suppress(OSError):
+        return _stamp(git_folder(root) / "index")
+    return ()
+
+
+@lru_cache(maxsize=4)
+def _index(root: Path, stamp: object) -> _Index:
+    """Two patterns pick from git's listing, which is too long to split for so little."""
+    listing = b"\0" + ask_git(root, ["ls-files", "-z", "--stage"])
+    ends = (match.end() - 1 for match in _IGNORE_FILE.finditer(listing))
+    ignore_files = (listing[listing.rfind(b"\t", 0, end) + 1 : end] for end in ends)
+    return _Index([*map(os.fsdecode, _LINK.findall(listing))], [*map(os.fsdecode, ignore_files)])
+
+
+@lru_cache(maxsize=4)
+def _tracked_though_ignored(root: Path, stamp: object) -> list[str]:
+    listing = ask_git(root, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
+    return sorted(set(split_names(listing)))
