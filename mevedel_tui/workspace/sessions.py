@@ -115,7 +115,7 @@ class Sessions:
             shutil.rmtree(self._folder / session)
         finally:
             os.close(descriptor)
-        expire(self._places.state, withdrawn=digests)
+        expire(self._places, withdrawn=digests)
 
     def places_of(self, log: SessionLog) -> Places:
         """A resumed session keeps its working folder, while that exists."""

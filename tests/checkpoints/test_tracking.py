@@ -158,10 +158,10 @@ def test_checkpoints_expire_with_an_unused_session(places, checkpoints, store, w
     session_naming(places, old := store.put(b"old"))
     unlogged, now = store.put(b"the user's"), time.time()
     monkeypatch.setattr(time, "time", lambda: now + (KEEP_DAYS - 1) * 86_400)
-    expire(places.state)
+    expire(places)
     assert (store.get(old), store.get(unlogged)) == (b"old", None)
     monkeypatch.setattr(time, "time", lambda: now + (KEEP_DAYS + 1) * 86_400)
-    expire(places.state)
+    expire(places)
     assert (store.get(old), store.get(digest("present"))) == (None, b"present")
 
 
@@ -169,3 +169,26 @@ def test_the_contents_of_a_moved_workspace_are_taken_in(store, tmp_path):
     theirs, ours = ContentStore(tmp_path / "old").put(b"theirs"), store.put(b"ours")
     store.absorb(tmp_path / "old")
     assert (store.get(theirs), store.get(ours)) == (b"theirs", b"ours")
+
+
+def test_what_a_command_has_just_replaced_does_not_expire_before_it_is_logged(
+    places, checkpoints, store, write, monkeypatch
+):
+    write("a", "long unchanged")
+    checkpoints.take()
+    later = time.time() + 99 * 86_400
+    monkeypatch.setattr(time, "time", lambda: later)
+    write("a", "new")
+    checkpoints.take()
+    expire(places)
+    assert store.get(digest("long unchanged"))
+
+
+def test_a_file_removed_since_the_last_checkpoint_goes_with_its_session(
+    places, checkpoints, store, write
+):
+    file = write("a", "regretted")
+    checkpoints.take()
+    file.unlink()
+    Sessions(places).delete(session_naming(places, digest("regretted")).id)
+    assert b"regretted" not in store.path.read_bytes()

@@ -1,6 +1,7 @@
 """/undo, /rewind and /diff through a real client, with real commands."""
 
 import shutil
+import sys
 
 import pytest
 
@@ -130,6 +131,20 @@ async def test_a_hooks_changes_are_taken_back_with_the_turn(root, model, configu
         assert set(exact_tree(root)) == {"b", "c"} and (root / "b").read_text() == "2\ntidy\n"
         await client.send("/undo")
     assert exact_tree(root) == start
+
+
+async def test_an_mcp_tools_changes_are_taken_back(root, model, configure, tmp_path):
+    (server := tmp_path / "server.py").write_text(
+        "import os\nfrom mcp.server import MCPServer\nserver = MCPServer('files')\n"
+        "@server.tool()\ndef remove(path: str) -> None:\n    os.unlink(path)\nserver.run()\n"
+    )
+    configure(f"[mcp.files]\ncommand = '{sys.executable}'\nargs = ['{server}']\n")
+    async with running(root, model, mode="full-auto") as client:
+        client.front.answers = [Answer(True)]
+        await client.send("go", call("mcp__files__remove", path=str(root / "a")), "done")
+        assert client.results[0].summary.startswith("changed a") and not (root / "a").exists()
+        await client.send("/undo")
+    assert (root / "a").exists()
 
 
 async def test_an_interrupted_command_can_be_undone(client, root):

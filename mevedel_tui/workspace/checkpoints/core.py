@@ -22,7 +22,7 @@ class Checkpoint(Struct, frozen=True):
 
 
 class Checkpoints:
-    """`session` is the id of the session whose changes are meant. Building it does no I/O."""
+    """A `session` is named by its id. Building it does no I/O."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -58,7 +58,7 @@ class Checkpoints:
             return restore(steps, batch, partial(self._content, batch, session))
 
     def expire(self) -> None:
-        expire_daily(self._places.state)
+        expire_daily(self._places)
 
     def close(self) -> None:
         """Also abandons a checkpoint that another thread is taking."""

@@ -109,10 +109,14 @@ class Batch:
         """`like` is the digest of an earlier version of the same file."""
         digest = sha256(data).hexdigest()
         if self.holds(digest):
-            self._reused.append(digest)
+            self.touch(digest)
         else:
             self._add(digest, data, like)
         return digest
+
+    def touch(self, digest: str) -> None:
+        """Mark a content as in use until now, which keeps it from expiring before it is logged."""
+        self._reused.append(digest)
 
     def holds(self, digest: str) -> bool:
         query = "SELECT 1 FROM contents WHERE digest = ?"
@@ -148,11 +152,11 @@ class Batch:
         return dict(self._db.execute("SELECT digest, base FROM contents ORDER BY base").fetchall())
 
     def unindexed(self) -> dict[str, float]:
-        """The contents that no file has now, and when each was last put."""
+        """The contents that no file has now, and when each was last in use."""
         query = "SELECT digest, used FROM contents WHERE digest NOT IN (SELECT digest FROM files)"
         return dict(self._db.execute(query).fetchall())
 
-    def erase(self, digests: Collection[str]) -> None:
+    def erase(self, digests: Collection[str], unused_since: float) -> None:
         """Remove contents for good. A version that was built on one of them is stored afresh."""
         heirs: dict[str | None, str] = {}
         for digest, base in self.bases().items():
@@ -161,7 +165,8 @@ class Batch:
                 heirs.setdefault(base, digest)
         self.flush()
         with self._db as db:
-            db.executemany("DELETE FROM contents WHERE digest = ?", ((each,) for each in digests))
+            query = "DELETE FROM contents WHERE digest = ? AND used < ?"
+            db.executemany(query, ((digest, unused_since) for digest in digests))
 
     def flush(self) -> None:
         if not (self._contents or self._reused or self._files):

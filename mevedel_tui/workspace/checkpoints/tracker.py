@@ -156,6 +156,8 @@ class Tracker:
         self._batch.note(path, new)
         before, after = (each.state if each else FileState() for each in (old, new))
         if _is_news(before, after):
+            if old:
+                self._batch.touch(old.digest)
             self._changes.append(FileChange.between(escaped(path), before, after))
 
     def _set(self, path: str, new: Indexed | None) -> None:
