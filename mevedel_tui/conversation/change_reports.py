@@ -40,8 +40,10 @@ async def with_changes(
     if not (files := without_folders(changes) or changes):
         return outcome
     names = [shown_name(change.path, services) for change in files[:_NAMED_FILES]]
-    names += [""] * (len(files) - len(names))
-    summary = " · ".join(filter(None, (f"changed {listed(names)}", outcome.summary)))
+    said = listed(names)
+    if len(files) > len(names):  # the count comes first, since a narrow row loses its end
+        said = f"{counted(len(files), 'file')}: {said}, …"
+    summary = " · ".join(filter(None, (f"changed {said}", outcome.summary)))
     shown = [] if outcome.failed else without_folders(files[:_ROW_FILES])
     diff = unified(await diffs_of(shown, services, _ROW_BYTES))
     return replace(outcome, summary=summary, diff=diff if len(diff) <= _ROW_DIFF_CHARACTERS else "")
