@@ -56,7 +56,13 @@ class Services:
         self.sessions = Sessions(places)
         self.recorder = ChangeRecorder(places, log, lambda: self.shell.jobs, self.warn_once)
         self.hooks = Hooks(places, settings.hooks, self.warn, self.recorder)
-        self.permissions = Permissions(places, settings.permissions, lambda: self.shell.sandboxed())
+        self.permissions = Permissions(
+            places,
+            settings.permissions,
+            lambda: self.shell.sandboxed(),
+            lambda: self.log.id,
+            settings.hooks,
+        )
         self.shell: Shell = Shell(
             places, settings.shell, self.permissions, self.session, self.changed
         )
@@ -76,13 +82,13 @@ class Services:
     def remote_tools(self) -> list[Tool]:
         from ..tools.mcp import mcp_tools
 
-        return mcp_tools(self.mcp)
+        return mcp_tools(self.mcp, self.permissions.offers)
 
     def session(self) -> SessionLog:
         return self.log
 
     def configure(self, settings: Settings) -> None:
-        self.permissions.configure(settings.permissions)
+        self.permissions.configure(settings.permissions, settings.hooks)
         self.settings = settings
         self.hooks.hooks = settings.hooks
         self.shell.configure(settings.shell)

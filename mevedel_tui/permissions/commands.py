@@ -12,10 +12,12 @@ from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, st
 from .files import FilePolicy
 from .git import git_usage, split_options
 from .programs import Usage, asks_version, takes_any_text, usage
+from .protected import is_within
 from .rules import Kind, Rule, quote_command
 from .scratch import Scratch
 from .suggestions import offered, suggested_pattern
 from .syntax import Part, Redirect, Script
+from .toolchains import python_environment
 from .words import expanded
 from .wrappers import Words, candidates, delegated
 
@@ -74,9 +76,23 @@ class Judgement:
         folder = os.path.realpath(os.path.join(start, used.folder)) if used.folder else start
         yield from self._paths(used, folder)
         yield self._reach(used, folder)
+        yield self._location(_texts(_program(words)), start)
         if not self._harmless(words, folder):
             doubt = f"this use of `{_program(spelt)[0].text[:60]}` may change something"
             yield self._effect(doubt, suggested_pattern(_texts(spelt)), self._allowed(spelt))
+
+    def _location(self, texts: Sequence[str], folder: str) -> Decision:
+        """A program in a closed folder must be opened to run. A Python environment just is."""
+        word = texts[-1] if texts[0] in ("source", ".") else texts[0]
+        path = str(self._files.places.absolute(os.path.join(folder, word)))
+        if not self._confined or "/" not in word or not os.path.isfile(path):
+            return ALLOW
+        if self._files.readable(path):
+            return ALLOW
+        if parts := python_environment(path, self._files.places):
+            self.opened.update(each for each in parts if not self._files.withheld(each))
+            return ALLOW
+        return self._path(word, folder, write=False)
 
     def _harmless(self, words: Words, folder: str) -> bool:
         """In a read-only sandbox it is enough to know the program. Elsewhere, all must be known."""
@@ -157,6 +173,9 @@ class Judgement:
         path, real = self._files.places.absolute(joined), Path(os.path.realpath(joined))
         free = all(self._files.unrestricted(str(each), write) for each in (path, real))
         if free and self._scratch.holds(str(real)):
+            return ALLOW
+        cached = any(is_within(str(real), each) for each in self._files.map.caches if write)
+        if free and cached and self._confined and self._now.boundary == "open":
             return ALLOW
         if not in_history and self._secret_in_name_only(path, real):
             return ALLOW

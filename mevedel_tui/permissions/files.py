@@ -2,36 +2,84 @@
 
 import os
 import re
-from collections.abc import Collection
+import time
+from collections.abc import Collection, Sequence
 from functools import lru_cache
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ..values.access import Boundary, Decision, FileAccess, Mode, ResourceAccess
 from ..workspace.places import Places
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .protected import Protected, is_within
 from .rules import Rules, address_key, quote_path
+from .scratch import Scratch
 from .survey import Survey
+
+if TYPE_CHECKING:
+    from .read_map import ReadMap
+
+MAP_SECONDS = 10
 
 _SECRET = "may hold secrets"
 _OUTSIDE = "is outside the workspace"
+_HOOKED = "is run by a hook, outside the sandbox"
 _PACKAGES = re.compile(r".*?/(?:site-packages|dist-packages|node_modules)(?=/)")
+_REVIEW = Decision("review", "edits are reviewed in ask mode", ("ApplyPatch(**)",))
 
 
 class FilePolicy:
     """Holds one unchanging set of rules. Paths given as text are absolute."""
 
-    def __init__(self, places: Places, deny: Rules, ask: Rules, allow: Rules) -> None:
+    def __init__(
+        self,
+        places: Places,
+        deny: Rules,
+        ask: Rules,
+        allow: Rules,
+        scratch: Scratch,
+        grants: Collection[Path] = (),
+        hooks: Sequence[str] = (),
+    ) -> None:
         self.places = places
         self.deny, self.ask, self.allow = deny, ask, allow
+        self.scratch, self.grants = scratch, grants
         self.protected = Protected(places)
         ruled = self.ruled_out if deny.of("read") or ask.of("read") else None
         self.survey = Survey(self.protected, ruled, self.secret)
         self.write_survey = Survey(self.protected, self._write_denied, self.secret)
+        self.allow_survey = Survey(self.protected, self._read_allowed, self.secret)
+        self.ever_hidden: set[str] = set()  # no command may free a secret by having git track it
         self._root = str(places.root)
+        self._hooks = hooks
+        self._map: tuple[float, ReadMap] | None = None
+
+    @property
+    def map(self) -> "ReadMap":
+        """Blocks when it is drawn again, which lets it see a toolchain that was just installed."""
+        from .read_map import ReadMap
+
+        if not (drawn := self._map) or time.monotonic() - drawn[0] > MAP_SECONDS:
+            drawn = self._map = time.monotonic(), ReadMap(self.places)
+        return drawn[1]
+
+    def redraw_map(self) -> None:
+        self._map = None
+
+    def run_by_hooks(self) -> list[str]:
+        """The files and folders that the user's hooks and git's run, unconfined. Blocking."""
+        from .git_settings import git_hooks
+        from .hook_scripts import hook_scripts
+
+        named = [*hook_scripts(self._hooks, self.places), *git_hooks(self.places)]
+        return list(dict.fromkeys([*named, *map(os.path.realpath, named)]))
 
     def file(
-        self, access: FileAccess, mode: Mode, boundary: Boundary, grants: Collection[Path] = ()
+        self,
+        access: FileAccess,
+        mode: Mode,
+        boundary: Boundary,
+        grants: Collection[Path] | None = None,
     ) -> Decision:
         paths = list(dict.fromkeys((str(access.path), str(access.real))))
         names = [*paths, address_key(access.shown)] if access.addressed else paths
@@ -41,9 +89,12 @@ class FilePolicy:
             return restricted
         if access.addressed and self._allows_address(access):
             return ALLOW
+        if self._is_temporary(access):
+            return ALLOW
         judge = self._write if access.write else self._read
         decision = strictest(judge(path, access, mode) for path in paths)
-        return ALLOW if decision.grantable and access.path in grants else decision
+        granted = decision.grantable and access.path in (self.grants if grants is None else grants)
+        return ALLOW if granted and (access.listing or not access.real.is_dir()) else decision
 
     def resource(self, access: ResourceAccess, boundary: Boundary) -> Decision:
         if access.write and boundary == "read-only":
@@ -67,10 +118,23 @@ class FilePolicy:
 
     def readable(self, path: str) -> bool:
         return all(
-            (is_within(name, self._root) or self._allows(name, write=False))
-            and not self.withheld(name)
+            (self._is_mapped(name) or self._allows(name, write=False)) and not self.withheld(name)
             for name in {path, _real(path)}
         )
+
+    def opening_rule(self, path: str) -> str:
+        """The rule that opens a closed folder, or the folder of a closed file."""
+        folder = path if os.path.isdir(path) else os.path.dirname(path)
+        broad = folder in self.scratch.folders or is_within(str(self.places.home), folder)
+        if self.secret(path) or broad:
+            return f"Read({quote_path(self._spelling(path))})"
+        return f"Read({quote_path(self._spelling(folder))}/**)"
+
+    def _is_mapped(self, path: str) -> bool:
+        return is_within(path, self._root) or self.map.holds(path)
+
+    def _read_allowed(self, path: str) -> bool:
+        return self._allows(path, write=False)
 
     def _write_denied(self, path: str) -> bool:
         return bool(self.deny.write.matching(path))
@@ -87,7 +151,7 @@ class FilePolicy:
             return ALLOW
         if hazard := self._hazard(path, write=False):
             return self._question(path, access, hazard)
-        if is_within(path, self._root) or (access.addressed and not self._left(access)):
+        if (access.addressed and not self._left(access)) or self._is_mapped(path):
             return ALLOW
         return self._question(path, access, _OUTSIDE, grantable=True)
 
@@ -98,9 +162,17 @@ class FilePolicy:
             return self._question(path, access, hazard)
         if not is_within(path, self._root):
             return self._question(path, access, _OUTSIDE)
-        if mode == "ask":
-            return Decision("review", "edits are reviewed in ask mode", ("ApplyPatch(**)",))
-        return ALLOW
+        return _REVIEW if mode == "ask" else ALLOW
+
+    def _is_temporary(self, access: FileAccess) -> bool:
+        """The session made what is there, so no name makes it a secret."""
+        named, real = str(access.path), str(access.real)
+        if access.write and is_within(named, self._root):
+            return False
+        return self.scratch.contains(real) and not (access.write and self._is_hooked(real))
+
+    def _is_hooked(self, path: str) -> bool:
+        return any(is_within(path.lower(), each.lower()) for each in self.run_by_hooks())
 
     def _allows_address(self, access: FileAccess) -> bool:
         """A rule for an address vouches for what the address names, not for where a link leads."""
@@ -118,7 +190,9 @@ class FilePolicy:
     def _hazard(self, path: str, write: bool) -> str:
         if self.protected.secret(path):
             return _SECRET
-        return "is protected" if write and self.protected.guarded(path) else ""
+        if write and self.protected.guarded(path):
+            return "is protected"
+        return _HOOKED if write and self._is_hooked(path) else ""
 
     def _allows(self, path: str, write: bool) -> bool:
         """A protected path yields only to a rule that names it, never to a broad one."""
@@ -138,12 +212,14 @@ class FilePolicy:
         packages = _PACKAGES.match(path) if grantable else None
         pattern = quote_path(self._spelling(packages[0] if packages else path))
         rule = f"{'ApplyPatch' if access.write else 'Read'}({pattern}{'/**' if packages else ''})"
+        if grantable and path == named and not access.addressed:
+            why += f" (the user can open it with the rule {self.opening_rule(path)})"
         return Decision("ask", f"{subject} {why}", (rule,), grantable and not access.addressed)
 
     def _spelling(self, path: str) -> str:
         for mark, folder in ((".", self._root), ("~", str(self.places.home))):
             if is_within(path, folder):
-                return f"{mark}/{os.path.relpath(path, folder)}"
+                return mark + path.removeprefix(folder)
         return path
 
 

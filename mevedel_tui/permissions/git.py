@@ -1,12 +1,9 @@
 """What git does with its arguments."""
 
-import os
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import pairwise
-from pathlib import Path
 
-from ..workspace import git
 from .programs import Usage, attached_values, has_option, operands
 
 _READERS = frozenset(
@@ -79,24 +76,3 @@ def _reads_only(name: str, arguments: Sequence[str]) -> bool:
     spelt = "".join(f" {word}" for word in arguments)
     listing = name in _LISTINGS and re.fullmatch(_LISTINGS[name], spelt)
     return bool(listing or name in _READERS) and not has_option(arguments, _UNSAFE)
-
-
-def tracked(root: Path, paths: Collection[str]) -> list[str]:
-    """The files that git tracks at or below these paths, relative to the root."""
-    inside = [path for path in paths if Path(path).is_relative_to(root)]
-    listing = (
-        run_git(root, ["--literal-pathspecs", "ls-files", "-z", "--", *inside]) if inside else ""
-    )
-    return listing.split("\0")[:-1]
-
-
-def run_git(
-    root: Path, arguments: Sequence[str], stdin: str = "", env: dict[str, str] | None = None
-) -> str:
-    """Its output, which is empty where there is no git or no repository. No hook is run."""
-    index = {"GIT_INDEX_FILE": env["GIT_INDEX_FILE"]} if env else {}
-    plain = [word for word in arguments if word != "--literal-pathspecs"]
-    try:
-        return os.fsdecode(git.run_git(root, plain, stdin=os.fsencode(stdin), env=index))
-    except git.GitError:
-        return ""

@@ -5,6 +5,7 @@ Deciding changes nothing: only `approved` does.
 """
 
 import copy
+import sys
 from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
@@ -22,12 +23,12 @@ from ..values.access import (
 from ..values.approvals import Answer
 from ..values.errors import MevedelError
 from ..workspace.places import Places
-from ..workspace.schema import PermissionSettings
+from ..workspace.schema import HookSettings, PermissionSettings
 from ..workspace.store import Store, StoreError
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .rules import Rules, parse_rule, quote_command
-from .scratch import Scratch, temporary_folders
+from .scratch import Scratch
 
 if TYPE_CHECKING:
     from .commands import Judgement
@@ -39,26 +40,29 @@ class Permissions:
         places: Places,
         settings: PermissionSettings,
         sandboxed: Callable[[], bool] = lambda: False,
+        session: Callable[[], str] = lambda: "",
+        hooks: Sequence[HookSettings] = (),
     ) -> None:
         _check_settings(settings)
         self.mode: Mode = settings.mode
         self.grants: set[Path] = set()
         self.problem = ""  # why the saved rules could not be loaded
+        self.scratch = Scratch(places, session, lambda: sys.platform == "linux" and sandboxed())
         self._places = places
         self._settings = settings
         self._sandboxed = sandboxed
         self._store = Store(places.state / "rules.json", tuple[str, ...], (), _check)
         self._session_rules: tuple[str, ...] = ()
         self._unconfined_consent = False
-        self._scratch: Scratch | None = None
+        self._hooks = hooks
         self._files: FilePolicy | None = None
 
-    def configure(self, settings: PermissionSettings) -> None:
+    def configure(self, settings: PermissionSettings, hooks: Sequence[HookSettings] = ()) -> None:
         """Take new rules. The mode follows only if the settings change it."""
         _check_settings(settings)
         if settings.mode != self._settings.mode:
             self.mode = settings.mode
-        self._settings, self._files = settings, None
+        self._settings, self._hooks, self._files = settings, hooks, None
 
     @property
     def files(self) -> FilePolicy:
@@ -70,6 +74,9 @@ class Permissions:
                 Rules(self._settings.deny, self._places, restricts=True),
                 Rules(self._settings.ask, self._places, restricts=True),
                 Rules(allowed, self._places, restricts=False),
+                self.scratch,
+                self.grants,
+                [hook.command for hook in self._hooks],
             )
         return files
 
@@ -91,8 +98,7 @@ class Permissions:
         from .commands import Judgement, Situation
 
         now = Situation(self.mode, boundary, self._sandboxed(), self._unconfined_consent)
-        self._scratch = self._scratch or Scratch(temporary_folders())
-        return Judgement(access, self.files, self._scratch, now)
+        return Judgement(access, self.files, self.scratch, now)
 
     def readable(self, path: Path) -> bool:
         """Whether reading it would be allowed with no question."""
@@ -101,8 +107,12 @@ class Permissions:
         return self.files.readable(str(path))
 
     def withheld(self, path: str) -> bool:
-        """Whether to leave this absolute path out of an authorized search. Purely lexical."""
+        """Whether to leave this absolute path out of an authorized search. Follows no link."""
         return self.files.withheld(path)
+
+    def offers(self, server: str, tool: str) -> bool:
+        """Whether the model is told of an MCP tool. One that is denied would only cost tokens."""
+        return not self.files.deny.first(["mcp"], [f"{server}:{tool}"])
 
     def with_grants(self, paths: Iterable[Path]) -> Self:
         view = copy.copy(self)

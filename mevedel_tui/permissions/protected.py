@@ -4,29 +4,33 @@ Names are compared without case, since `.GIT/config` is `.git/config` on a Mac.
 """
 
 import os
-import re
 from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
 
 from ..workspace.places import Places
+from .secret_names import holds_login, is_secret_file
 
-_SECRET_NAMES = (
-    r"\.env([._-][^/]*)?|[^/]*\.env|\.envrc|\.netrc|\.pgpass|\.pypirc|\.git-credentials"
-    r"|id_(rsa|dsa|ecdsa|ed25519)([_-][^/.]*)?|[^/]*\.(pem|key|p8|p12|pfx|ppk|jks|kdbx)"
-    r"|credentials\.json|service[_-]?account[^/]*\.json"
-)
-_PUBLIC_NAMES = (
-    r"([^/]*[._-])?(example|sample|template|dist|defaults)(\.env)?"
-    r"|([^/]*[._-])?(ca|cacert|certs?|chain|fullchain|bundle|roots|pub|public)\.pem"
-)
 _HOME_SECRETS = """
-    .ssh .gnupg .aws .azure .kube .oci .password-store .vault-token .npmrc .docker/config.json
+    .ssh .gnupg .aws .azure .kube .oci .password-store .vault-token .docker/config.json
     .config/gcloud .config/gh .config/glab-cli .config/op .config/rclone .config/doctl
     .config/git/credentials .cargo/credentials .cargo/credentials.toml .gem/credentials
     .terraform.d/credentials.tfrc.json .cache/huggingface/token .cache/huggingface/stored_tokens
     .local/share/keyrings .netrc .pgpass .pypirc .git-credentials .env
     .bash_history .zsh_history .claude/.credentials.json .codex/auth.json Library/Keychains
+    .m2/settings-security.xml .local/share/uv/credentials .conda/tokens .mamba/auth .hex/hex.config
+    .sbt/.credentials .ivy2/.credentials .pub-cache/credentials.json .cache/mozilla .cache/chromium
+    .cache/google-chrome .cache/thunderbird .cache/evolution .cache/thumbnails
+""".split()
+_SYSTEM_SECRETS = """
+    /etc/shadow /etc/shadow- /etc/gshadow /etc/gshadow- /etc/ssl/private /etc/pki/tls/private
+    /etc/letsencrypt /etc/wireguard /etc/NetworkManager/system-connections /etc/krb5.keytab
+    /etc/ssh/ssh_host_rsa_key /etc/ssh/ssh_host_ecdsa_key /etc/ssh/ssh_host_ed25519_key
+    /etc/apt/auth.conf /etc/kubernetes /etc/rancher /Library/Keychains
+""".split()
+# Toolchains read these, so they are secret only while they hold a login.
+_HOME_SETTINGS = """
+    .npmrc .yarnrc .yarnrc.yml .m2/settings.xml .gradle/gradle.properties
 """.split()
 _HOME_PROTECTED = """
     .mevedel/skills .mevedel/agents .mevedel/memory .agents/skills .agents/agents .agents/memory
@@ -48,7 +52,7 @@ def enclosing(path: str, folders: Container[str]) -> str:
 
 
 class Protected:
-    """Every test takes an absolute path, and is lexical."""
+    """Every test takes an absolute path, and follows no link."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -56,7 +60,9 @@ class Protected:
     @cached_property
     def secret_places(self) -> list[str]:
         home, config, state = self._places.home, self._places.config, self._places.user_state
-        return _with_targets([config, state, *(home / name for name in _HOME_SECRETS)])
+        logins = [home / name for name in _HOME_SETTINGS if holds_login(str(home / name))]
+        named = [*(home / name for name in _HOME_SECRETS), *map(Path, _SYSTEM_SECRETS)]
+        return _with_targets([config, state, *named, *logins])
 
     @cached_property
     def guarded_places(self) -> list[str]:
@@ -68,19 +74,14 @@ class Protected:
     def _secret_prefixes(self) -> tuple[str, ...]:
         return tuple(f"{place.lower()}/" for place in self.secret_places)
 
-    @cached_property
-    def _secret_name(self) -> re.Pattern[str]:
-        return re.compile(f"(?=(?:{_SECRET_NAMES})\\Z)(?!(?:{_PUBLIC_NAMES})\\Z)")
-
     def secret_name(self, path: str) -> bool:
-        """Only the last part counts: a folder called `.env` is a Python environment."""
-        return self._secret_name.match(path.rpartition("/")[2].lower()) is not None
+        return is_secret_file(path)
 
     def secret_place(self, path: str) -> bool:
         return f"{path.lower()}/".startswith(self._secret_prefixes)
 
     def secret(self, path: str) -> bool:
-        return self.secret_name(path) or self.secret_place(path)
+        return self.secret_place(path) or self.secret_name(path)
 
     def guarded(self, path: str) -> bool:
         """Whether writing there changes settings, instructions or what git runs."""

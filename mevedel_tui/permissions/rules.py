@@ -7,7 +7,7 @@ ignores them too. A rule that allows matches exactly.
 import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from functools import cached_property, lru_cache
 from typing import Literal
 from urllib.parse import unquote
@@ -123,6 +123,23 @@ def absolute_glob(rule: Rule, places: Places) -> str:
     return os.path.normpath("/" + pattern.lstrip("/")).rstrip("/")
 
 
+def _behind(glob: str, places: Places) -> Iterator[str]:
+    """The patterns for the files that a pattern for addresses covers."""
+    if glob[:1] in "/":
+        return
+    origins = places.origins
+    claude = {"local-claude": places.root / ".claude", "global-claude": places.home / ".claude"}
+    skills = {f"skill:/{name}": each / "skills" for name, each in (origins | claude).items()}
+    memory = {f"memory:/{name}": each / "memory" for name, each in origins.items()}
+    for address, folder in {"work:/shared": places.local / "shared", **memory, **skills}.items():
+        family, root = address.split("/")
+        scheme, head, *rest = [*glob.split("/"), "**"]
+        if scheme == family and "@" in head:  # `skill://NAME@KEY`
+            yield "/".join([quote_path(str(folder)), head.partition("@")[0], *rest[:-1]])
+        elif scheme == family and re.fullmatch(_expression(head), root):
+            yield "/".join([quote_path(str(folder)), *[head] * (head == "**"), *rest[:-1]])
+
+
 def address_key(address: str) -> str:
     """An address in the form that `absolute_glob` gives to address patterns."""
     return unquote(address.partition("#")[0]).replace("://", ":/", 1).rstrip("/")
@@ -149,9 +166,10 @@ class PathRules:
 
     @cached_property
     def globs(self) -> list[tuple[Rule, str]]:
-        """Each rule as written, and again with the links in its fixed part followed."""
+        """Each rule as written, as the paths behind its address, and with its links followed."""
         written = [(rule, absolute_glob(rule, self._places)) for rule in self._rules]
-        followed = [(rule, self._followed(glob)) for rule, glob in written if not rule.address]
+        written += [(rule, each) for rule, glob in written for each in _behind(glob, self._places)]
+        followed = [(rule, self._followed(glob)) for rule, glob in written if glob[:1] in "/"]
         return list(dict.fromkeys(written + followed))
 
     def _followed(self, glob: str) -> str:

@@ -88,7 +88,8 @@ class Location(Struct, frozen=True):
             raise InvalidSyntaxError(f"Invalid path {spelling}: {cause}.")
         path = on_disk(places.absolute(spelling), places.root)
         workspace = places.root if path.is_relative_to(places.root) else None
-        return cls(places.shown(path), path, _real(path), permissions, None, workspace)
+        real = Path(permissions.scratch.real(str(path)))
+        return cls(places.shown(path), path, real, permissions, None, workspace)
 
     @classmethod
     def of_address(cls, address: Address, root: Root, permissions: Permissions) -> Self:
@@ -102,7 +103,7 @@ class Location(Struct, frozen=True):
         return cls(str(address), path, real, permissions, Anchor(address, root, base), root.fence)
 
     def source(self, purpose: Purpose) -> Source:
-        access = self._access(write=purpose == "ApplyPatch")
+        access = self._access(purpose)
         opener = partial(asyncio.to_thread, self._node, Sight(self.permissions, access))
         return Source(self.shown, (access,), opener, self._destination)
 
@@ -112,11 +113,12 @@ class Location(Struct, frozen=True):
             raise not_a_folder(self.shown)
         return node
 
-    def _access(self, write: bool) -> Access:
+    def _access(self, purpose: Purpose) -> Access:
+        write, listing = purpose == "ApplyPatch", purpose in ("Read", "List")
         if self.anchor and self.anchor.root.private:
             return ResourceAccess(write, self.shown)
         shown = well_formed(self.shown)
-        return FileAccess(write, self.path, self.real, shown, addressed=self.anchor is not None)
+        return FileAccess(write, self.path, self.real, shown, self.anchor is not None, listing)
 
     def _node(self, sight: Sight) -> Node:
         self._recheck()
@@ -136,14 +138,16 @@ class Location(Struct, frozen=True):
         if self.workspace and not self.workspace.is_dir():
             raise UnavailableOwnerError(str(WorkspaceGoneError(self.workspace)))
         rebound = self.anchor and self.anchor.root.resolve() != self.anchor.base
-        if rebound or _real(self.path) != self.real:
+        real = _real(self.path) if self.anchor else self.permissions.scratch.real(str(self.path))
+        if rebound or Path(real) != self.real:
             raise UnavailableOwnerError(
                 f"{self.shown} has moved since permission was checked. Make the call again."
             )
 
     def _destination(self) -> Destination:
         self._recheck()
-        named = _real(self.path.parent) / self.path.name
+        path = self.path if self.anchor else Path(self.permissions.scratch.moved(str(self.path)))
+        named = _real(path.parent) / path.name
         logged = self.shown if self.anchor else str(self.path)
         shown = well_formed(self.shown)
         return Destination(self.real, named, shown, logged, self._recheck, self._make_parents)
@@ -152,6 +156,7 @@ class Location(Struct, frozen=True):
         self._recheck()
         if self.anchor:
             self.anchor.root.make(self.anchor.base)
+        self.permissions.scratch.prepare(str(self.real))
         _make_folder(self.real.parent)
 
     def admits(self, real: Path) -> bool:
@@ -165,6 +170,7 @@ class _Inside:
         self._at = location
         self._anchor = location.anchor
         self._sight = sight
+        self._withheld: set[str] = set()
 
     def folder(self) -> Folder:
         ordinary = self._anchor is None
@@ -172,7 +178,9 @@ class _Inside:
         tree = Tree(real, self._document, honours_ignores=ordinary)
         if ordinary and root and real.is_relative_to(root):
             tree = WorkspaceTree(real, self._document, True, root=root, lists=self._lists)
-        return Folder(self._at.shown, self._children, (tree,), shallow=ordinary)
+        return Folder(
+            self._at.shown, self._children, (tree,), ordinary, lambda: len(self._withheld)
+        )
 
     def _document(self, relative: str) -> Document | None:
         shown, place = self._name(relative), self._at.real / relative
@@ -211,6 +219,7 @@ class _Inside:
         if self._anchor and not (folder or self._at.admits(Path(real))):
             return None
         if not self._visible(name, shown, place, real):
+            self._withheld.update([] if self._anchor else [name])
             return None
         return Child(name, shown, folder, "link" if linked else "")
 

@@ -67,6 +67,7 @@ class Folder(Struct, frozen=True):
     children: Callable[[Wanted], Iterable[Child]]
     parts: tuple[Tree | Shelf, ...] = ()
     shallow: bool = False  # Read lists its children, and not every file below it
+    withheld: Callable[[], int] = int  # how many entries `children` has left out so far
 
     @property
     def on_disk(self) -> bool:

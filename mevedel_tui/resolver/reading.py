@@ -92,9 +92,15 @@ def _text(read: Read, document: Document, content: Content, key: str | None) -> 
 def _listing(read: Read, folder: Folder, budget: Budget) -> Page:
     lines = Lines(f"{row}\n" for row in listing.rows(folder, budget))
     rows, _ = _rows(read, folder.shown, lines)
-    body = "\n".join(rows) or f"{name(folder.shown)} is empty."
+    body = "\n".join(rows) or f"{name(folder.shown)} {_nothing_shown(folder)}."
     text = with_notes(body, _onward(folder.shown, lines), budget.gaps)
     return Page(text, counted(len(rows), "entry", "entries"))
+
+
+def _nothing_shown(folder: Folder) -> str:
+    if not (withheld := folder.withheld()):
+        return "is empty"
+    return f"holds only {counted(withheld, 'entry', 'entries')}, secret or under a Read rule"
 
 
 def _paged(read: Read, shown: str, lines: Lines, whole: Shown | None) -> Page:

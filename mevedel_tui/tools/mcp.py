@@ -6,6 +6,7 @@ One name or schema that a provider refuses would fail every request, so both are
 import asyncio
 import json
 import re
+from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
@@ -26,9 +27,14 @@ _COMBINATORS = ("allOf", "anyOf", "oneOf")
 _REFUSED_AT_TOP = (*_COMBINATORS, "not", "enum", "$schema")
 
 
-def mcp_tools(hub: McpHub) -> list[Tool]:
+def mcp_tools(hub: McpHub, offered: Callable[[str, str], bool] = lambda *_: True) -> list[Tool]:
     """Sorted, so that the order in which servers came up does not spoil the prompt cache."""
-    tools = [McpTool(hub, server, tool) for server in hub.names() for tool in hub.tools(server)]
+    tools = [
+        McpTool(hub, server, tool)
+        for server in hub.names()
+        for tool in hub.tools(server)
+        if offered(server, tool.name)
+    ]
     return [*sorted(tools, key=lambda tool: tool.spec.name)]
 
 

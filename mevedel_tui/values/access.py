@@ -18,6 +18,7 @@ class FileAccess(Struct, frozen=True):
     real: Path  # with symlinks followed
     shown: str  # as the user and the model know it
     addressed: bool = False  # reached by an address, and contained in that address's root
+    listing: bool = False  # if it is a folder, only the names in it are shown
 
 
 class ResourceAccess(Struct, frozen=True):

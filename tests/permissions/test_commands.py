@@ -191,7 +191,7 @@ def test_deny_rules_reach_every_part_and_path(places, command):
     source .env
     cat .e*
     cat "$HOME/.ssh/id_rsa"
-    cat /etc/passwd
+    cat /srv/notes
     echo x >> .git/config
     echo {} > .mcp.json
     rm -rf .git
@@ -344,6 +344,7 @@ def test_what_is_too_much_to_read_asks(places, command):
 def test_a_python_environment_may_lie_outside(places, home, write):
     packages = "~/v/lib/site-packages"
     write(home / "v/bin/activate")
+    write(home / "v/pyvenv.cfg")
     permissions = permissions_for(places, "full-auto")
     assert verdict(permissions, "source ~/v/bin/activate && pytest") == "allow"
     asked = permissions.decide(CommandAccess(f"cat {packages}/a/b.py"))

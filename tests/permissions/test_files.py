@@ -198,13 +198,13 @@ def test_an_answer_lasts_as_long_as_it_says(places, name, scope):
 
 def test_saved_rules_stay_in_their_workspace_and_can_be_forgotten(places, home):
     permissions = permissions_for(places)
-    permissions.approved([], Answer(True, "always", ("Read(/opt/**)",)))
-    assert "Read(/opt/**)" in permissions.describe()
-    assert verdict(permissions_for(Places.find(home)), places, "/opt/a") == "ask"
-    permissions.forget("Read(/opt/**)")
-    assert verdict(permissions, places, "/opt/a") == "ask"
+    permissions.approved([], Answer(True, "always", ("Read(/srv/**)",)))
+    assert "Read(/srv/**)" in permissions.describe()
+    assert verdict(permissions_for(Places.find(home)), places, "/srv/a") == "ask"
+    permissions.forget("Read(/srv/**)")
+    assert verdict(permissions, places, "/srv/a") == "ask"
     with pytest.raises(MevedelError, match="No answer made"):
-        permissions.forget("Read(/opt/**)")
+        permissions.forget("Read(/srv/**)")
 
 
 def test_a_malformed_answer_keeps_nothing(places):
@@ -220,3 +220,53 @@ def test_corrupt_saved_rules_are_reported_and_allow_nothing(places):
     permissions = permissions_for(places)
     assert verdict(permissions, places, "~/a") == "ask"
     assert "corrupt" in permissions.describe()
+
+
+@pytest.mark.parametrize(
+    "name",
+    """terraform.tfstate terraform.tfstate.backup .streamlit/secrets.toml .dev.vars .aws/credentials
+    client_secret_1.json .env~ prod.env.bak id_rsa.bak #.env# example.com.key master.key.old
+    .npmrc config/secrets.yml""".split(),
+)
+def test_credential_files_and_their_backups_are_secrets(places, write, name):
+    write(name, "token=hush")
+    assert verdict(permissions_for(places), places, name) == "ask"
+
+
+@pytest.mark.parametrize(
+    "name",
+    """.env.d.ts .env.schema .env.tpl .env.example.local .env.example.md service_account_schema.json
+    locales/en.key public.key pubkey.pem secrets.example.toml secrets.py .npmrc config""".split(),
+)
+def test_harmless_files_with_such_names_are_not(places, write, name):
+    write(name, "save-exact=true\n_authToken=${NPM_TOKEN}")
+    assert verdict(permissions_for(places), places, name) == "allow"
+
+
+def test_what_a_pem_file_holds_beats_its_name(places, write):
+    write("server.pem", "-----BEGIN CERTIFICATE-----")
+    write("cert.pem", "-----BEGIN CERTIFICATE-----\n-----BEGIN PRIVATE KEY-----")
+    verdicts = [verdict(permissions_for(places), places, n) for n in ("server.pem", "cert.pem")]
+    assert verdicts == ["allow", "ask"]
+
+
+@pytest.mark.parametrize(
+    ("address", "path"),
+    [
+        ("work://shared/**", ".mevedel/shared/a.md"),
+        ("work://**", ".mevedel/shared/a/b.md"),
+        ("memory://*/a.md", ".agents/memory/a.md"),
+        ("skill://global-claude/pdf", "~/.claude/skills/pdf/SKILL.md"),
+        ("skill://pdf@*", ".agents/skills/pdf/SKILL.md"),
+    ],
+)
+def test_a_rule_on_an_address_covers_its_file(places, address, path):
+    permissions = permissions_for(places, deny=[f"Read({address})"])
+    assert verdict(permissions, places, path) == "deny"
+    assert verdict(permissions, places, ".agents/memory/b.md") == "allow"
+
+
+def test_a_denied_mcp_tool_is_not_offered(places):
+    permissions = permissions_for(places, deny=["Mcp(db:drop)", "Mcp(web)"], ask=["Mcp(db)"])
+    tools = [("db", "drop"), ("db", "query"), ("web", "get")]
+    assert [permissions.offers(*each) for each in tools] == [False, True, False]

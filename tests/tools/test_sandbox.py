@@ -94,9 +94,9 @@ async def test_what_is_hidden_does_not_break_everyday_programs(sandbox, root, wr
     (root / "link").symlink_to("secrets/x")
     write("test_a.py", "def test_dotenv(): assert open('.env').read().startswith('#')")
     bench = sandbox(deny=["Read(secrets/**)"])
-    outcome = await bench.bash(f"{sys.executable} -m pytest -q && find . && grep -r dotenv .")
+    outcome = await bench.bash(f"{sys.executable} -m pytest -q && find . && grep dotenv *.py")
     assert not outcome.failed and "escalate" not in outcome.text
-    assert "hides the contents of .env" in (await bench.bash("echo no KEY; exit 1")).text
+    assert "The sandbox hides .env" in outcome.text
 
 
 async def test_approval_opens_only_the_path_that_was_asked_about(sandbox, home, write):
@@ -105,7 +105,7 @@ async def test_approval_opens_only_the_path_that_was_asked_about(sandbox, home, 
     bench = sandbox(ask=["Read(asked/**)"], deny=["Read(*.private)"])
     outcome = await bench.bash("cat .env ~/.ssh/config; f=id; cat ~/.ssh/$f")
     assert "text text cat:" in outcome.text
-    assert (await bench.bash("grep -rsl text asked")).text.split("\n")[1:-1] == ["asked/a"]
+    assert (await bench.bash("grep -rsl text asked")).text.split("\n")[1:] == ["asked/a"]
 
 
 async def test_git_takes_hidden_tracked_files_for_unchanged(sandbox, root, write):
@@ -183,20 +183,19 @@ def test_the_reason_for_having_no_sandbox(places, tmp_path, monkeypatch):
 def test_the_macos_profile(places, root, write):
     write('a "b"/x')
     write(".env")
-    files = permissions_for(places, deny=['Read(a "b"/x)']).files
+    files = permissions_for(places, sandboxed=False, deny=['Read(a "b"/x)']).files
     text = profile(confine(files, (), changes_workspace=True))
     in_order = [
         "(deny default)",
-        f'(deny file-write* (subpath "{root.parent}"))',
-        f'(allow file-write* (subpath "{root}"))',
+        f'(allow file-read-data file-read-xattr file-write* (subpath "{root}"))',
+        f'(deny file-read-data file-read-xattr file-write* (subpath "{root}/.env"))',
         f'(deny file-write* (subpath "{root}/.git"))',
-        f'(deny file-read-data file-write* (subpath "{root}/.env"))',
-        f'(deny file-read-data file-write* (subpath "{root}/a \\"b\\"/x"))',
+        f'(deny file-read-data file-read-xattr file-write* (subpath "{root}/a \\"b\\"/x"))',
         f'(deny file-write-unlink (literal "{root}/a \\"b\\""))',
     ]
     assert [line for line in text.split("\n") if line in in_order] == in_order
-    assert "(allow network" not in text
-    assert in_order[2] not in profile(confine(files, (), changes_workspace=False))
+    assert "(allow network" not in text and "(allow file-read*)" not in text
+    assert in_order[1] not in profile(confine(files, (), changes_workspace=False))
 
 
 async def test_no_command_runs_where_secrets_could_not_be_looked_for(sandbox, root, monkeypatch):

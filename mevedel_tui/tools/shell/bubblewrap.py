@@ -1,38 +1,38 @@
 """Confinement on Linux. Everything here blocks.
 
-A client's confined commands share one private network, which has only a loopback device. So a
-test reaches the dev server of a background job, and neither reaches the host.
+A command starts from an empty root, into which only what it may see is mounted. A client's
+confined commands share one private network, which has only a loopback device. So a test reaches
+the dev server of a background job, and neither reaches the host.
 """
 
 import os
-import shutil
 import threading
+from collections.abc import Iterator
+from contextlib import suppress
 
-from ...permissions.git import run_git, tracked
-from ...permissions.protected import enclosing
+from ...permissions.protected import enclosing, is_within
 from ...workspace.places import Places
-from ...workspace.store import make_private, write_atomically
-from .confinement import Confinement, is_loaded_unasked
+from .confinement import Confinement, by_depth
+from .explanations import changes_note, placeholders_note
 from .network import Network
 from .process import ShellError
-from .sockets import socket_covers
+from .sockets import reachable_sockets
+from .stand_ins import MARKER, StandIns
 
 MAX_MOUNTS = 1_500
 
 _ISOLATION = "--unshare-user --unshare-pid --unshare-ipc --cap-drop ALL".split()
-_BASE = "--ro-bind / /".split()
 _PRIVATE = {"/dev": ["--dev", "/dev"], "/proc": ["--proc", "/proc"]}
-_TRIAL = [*_ISOLATION, *_BASE, *_PRIVATE["/dev"], *_PRIVATE["/proc"], "true"]
-_READ_ONLY = "--ro-bind-try"
+_TRIAL = [*_ISOLATION, "--ro-bind", "/", "/", *_PRIVATE["/dev"], *_PRIVATE["/proc"], "true"]
 
-Mount = tuple[str, list[str]]  # a path, and the options that mount something on it
+Mounts = dict[str, list[str]]  # each path, with the options that put something there
 
 
 class Bubblewrap:
     def __init__(self, program: str, places: Places) -> None:
         self._program = program
         self._places = places
-        self._folder = places.state / "sandbox"
+        self._stand_ins = StandIns(places.state / "sandbox")
         self._network: Network | None = None
         self._tried_network = False
         self._lock = threading.Lock()
@@ -49,12 +49,10 @@ class Bubblewrap:
         with self._lock:
             mounts = self._mounts(confinement)
             entry = self._entry()
-        options = [option for _, each in mounts for option in each]
-        # An empty folder is sealed last, after anything that is mounted inside it.
-        sealed = [
-            each for path, how in mounts if "--tmpfs" in how for each in ("--remount-ro", path)
-        ]
-        return [*entry, *_ISOLATION, *_BASE, *options, *sealed, "--chdir", confinement.cwd, "--"]
+            self._observe(confinement)
+        options = [option for path in by_depth(mounts) for option in mounts[path]]
+        cwd = confinement.cwd
+        return [*entry, *_ISOLATION, *options, *_sealing(mounts), "--chdir", cwd, "--"]
 
     def close(self) -> None:
         if self._network:
@@ -68,62 +66,85 @@ class Bubblewrap:
             return [*self._network.entry, self._program]
         return [self._program, "--unshare-net"]
 
-    def _mounts(self, plan: Confinement) -> list[Mount]:
-        hidden = _outermost(plan)
-        mounts = dict(socket_covers(plan.writable + plan.read_only, self._blank()))
-        mounts |= {path: [how, path, path] for path, how in _visible(plan, hidden).items()}
-        mounts |= {path: self._cover(path) for path in hidden}
-        mounts |= self._quiet_index(hidden) | _PRIVATE
+    def _mounts(self, plan: Confinement) -> Mounts:
+        # A mount point cannot be renamed, which is what pins it.
+        mounts = {path: ["--bind-try", path, path] for path in plan.pinned}
+        mounts |= {path: self._mount(path, plan) for path in plan.layers}
+        mounts |= {path: ["--symlink", text, path] for path, text in plan.links.items()}
+        mounts |= self._quiet_index(plan) | self._socket_covers(plan)
+        mounts = {path: how for path, how in mounts.items() if not enclosing(path, _PRIVATE)}
+        mounts = {"/": ["--tmpfs", "/"]} | _spare_temporary(mounts, plan) | _PRIVATE
         if len(mounts) > MAX_MOUNTS:
             raise ShellError(
                 f"The sandbox would have to protect more than {MAX_MOUNTS:,} paths one by one. "
                 "Ask the user for Read rules that name whole folders, or set `escalate`."
             )
-        return sorted(mounts.items(), key=lambda mount: mount[0].rstrip("/").count("/"))
+        return mounts
 
-    def _cover(self, path: str) -> list[str]:
-        """What programs open unasked looks empty, or they would fail. The rest is refused."""
-        if os.path.isdir(path):
-            return ["--tmpfs", path]
-        return ["--ro-bind", self._notice() if is_loaded_unasked(path) else self._blank(), path]
+    def _observe(self, plan: Confinement) -> None:
+        ours = [path for path in plan.paths("hidden") if is_within(path, str(self._places.root))]
+        plan.alarms.append(self._stand_ins.replacements_from_now(ours))
+        reads = self._stand_ins.reads_from_now()
+        plan.observers.append(lambda _: placeholders_note(plan, reads()))
 
-    def _blank(self) -> str:
-        return self._stand_in("blank", b"", 0)
+    def _mount(self, path: str, plan: Confinement) -> list[str]:
+        match plan.layers[path]:
+            case "read":
+                return ["--ro-bind-try", path, path]
+            case "write":
+                return ["--bind-try", path, path]
+            case "temporary":
+                return ["--bind", plan.files.scratch.make(path), path]
+            case "hidden" if not _has_layers(path, plan):
+                return ["--ro-bind", self._stand_ins.cover(path), path]
+        return ["--tmpfs", path] if os.path.isdir(path) else self._refused(path)
 
-    def _notice(self) -> str:
-        return self._stand_in("notice", b"# The sandbox hides this file's contents.\n", 0o400)
+    def _refused(self, path: str) -> list[str]:
+        return ["--ro-bind", self._stand_ins.blank(), path]
 
-    def _stand_in(self, name: str, content: bytes, mode: int) -> str:
-        path = self._folder / name
-        if not path.exists():
-            make_private(self._folder)
-            write_atomically(path, content, mode)
-        return str(path)
+    def _socket_covers(self, plan: Confinement) -> Mounts:
+        found = reachable_sockets(lambda path: plan.exposure(path) in ("read", "write"))
+        return {p: ["--tmpfs", p] if os.path.isdir(p) else self._refused(p) for p in found}
 
-    def _quiet_index(self, hidden: set[str]) -> dict[str, list[str]]:
-        """A copy of git's index that trusts the hidden files, or `git diff` would die on them."""
-        root = self._places.root
-        if not (names := tracked(root, hidden)):
-            return {}
-        index = root / run_git(root, ["rev-parse", "--git-path", "index"]).strip()
-        staged = self._folder / f"index.{os.getpid()}"
-        make_private(self._folder)
-        shutil.copy2(index, staged)
-        arguments = ["update-index", "--assume-unchanged", "-z", "--stdin"]
-        run_git(root, arguments, "\0".join(names), {**os.environ, "GIT_INDEX_FILE": str(staged)})
-        copy, real = staged.replace(self._folder / "index"), os.path.realpath(index)
-        return {real: ["--ro-bind", str(copy), real]}
+    def _quiet_index(self, plan: Confinement) -> Mounts:
+        copies, changed = self._stand_ins.index(self._places.root, plan.paths("hidden"))
+        plan.observers.append(lambda command: changes_note(command, changed))
+        shown = (real for real in copies if plan.exposure(real) == "read")
+        return {real: ["--ro-bind", copies[real], real] for real in shown}
 
 
-def _outermost(plan: Confinement) -> set[str]:
-    """The hidden paths, without those that a hidden folder already covers."""
-    covers = {*plan.hidden, *plan.opened}
-    return {path for path in plan.hidden if enclosing(path, covers) in ("", *plan.opened)}
+def _has_layers(path: str, plan: Confinement) -> bool:
+    return os.path.isdir(path) and any(is_within(p, path) and p != path for p in plan.layers)
 
 
-def _visible(plan: Confinement, hidden: set[str]) -> dict[str, str]:
-    """The option that binds each path. A mount point cannot be renamed, which is what pins it."""
-    binds = dict.fromkeys(plan.writable, "--bind-try") | dict.fromkeys(plan.read_only, _READ_ONLY)
-    pins = {path: binds.get(enclosing(path, binds), _READ_ONLY) for path in plan.pinned}
-    shown = {path: how for path, how in (pins | binds).items() if not enclosing(path, hidden)}
-    return shown | dict.fromkeys(plan.opened, _READ_ONLY)
+def _spare_temporary(mounts: Mounts, plan: Confinement) -> Mounts:
+    """Keep the way to a workspace in /tmp out of the session's own /tmp, and so unwritable."""
+    spared, temporary = dict(mounts), plan.paths("temporary")
+    for path, how in mounts.items():
+        if (folder := enclosing(path, mounts)) not in temporary:
+            continue
+        name, _, deeper = path.removeprefix(f"{folder}/").partition("/")
+        if deeper:
+            spared[f"{folder}/{name}"] = ["--tmpfs", f"{folder}/{name}"]
+        elif how[0] == "--symlink":  # the folder lasts, and bubblewrap would not make it twice
+            with suppress(FileExistsError):
+                os.symlink(spared.pop(path)[1], f"{plan.files.scratch.make(folder)}/{name}")
+    return spared
+
+
+def _sealing(mounts: Mounts) -> Iterator[str]:
+    """Mark the folders that hold only the way to something, and then make them read-only."""
+    empty = {path for path, how in mounts.items() if how[0] == "--tmpfs"}
+    partial = set(empty)
+    for path in mounts:
+        if enclosing(path, mounts) in empty:
+            while (path := os.path.dirname(path)) not in partial:
+                partial.add(path)
+    for folder in sorted(partial):
+        yield from (
+            "--symlink",
+            "only a part of this folder is shown",
+            os.path.join(folder, MARKER),
+        )
+    for folder in sorted(empty):
+        yield from ("--remount-ro", folder)

@@ -4,66 +4,120 @@ All paths here are real paths. How they are enforced is up to bubblewrap.py and 
 """
 
 import os
-import re
-from collections.abc import Collection, Iterable, Iterator
+from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
+from pathlib import Path
+from typing import Literal
 
 from msgspec import Struct
 
 from ...permissions.files import FilePolicy
+from ...permissions.git_settings import git_hooks
 from ...permissions.protected import enclosing, is_within
+from ...permissions.read_map import links_on_the_way
 from ...permissions.rules import PathRules, split_glob
-from ...permissions.scratch import neighbourhoods, temporary_folders
 from ...permissions.survey import Findings, Survey
-from ...workspace.places import Places
+from ...workspace.git import tracked_files
 
-_CACHES = """
-    .cache Library/Caches .npm .yarn/berry/cache .local/share/pnpm/store .bun/install/cache
-    .cargo/registry .cargo/git go/pkg/mod .gradle/caches .m2/repository .nuget/packages
-""".split()
+MAX_FOLDERS_OUTSIDE = 5_000  # searched for secrets, in each folder that the user has opened
+
+# `closed` is off the map, `hidden` is kept back from it, and `temporary` is the session's own.
+Exposure = Literal["read", "write", "temporary", "closed", "hidden"]
 
 
 class Confinement(Struct, frozen=True):
-    """Of two paths that apply, the deeper one wins. All else is read-only."""
-
+    files: FilePolicy
     cwd: str
     changes_workspace: bool
-    writable: list[str]
-    read_only: list[str]
-    hidden: list[str]
-    opened: list[str]  # what this command was allowed to read inside a hidden folder
+    layers: dict[str, Exposure]  # outer paths first; the deepest that applies wins
+    links: dict[str, str]  # symbolic links in closed folders that lead to open ones
     pinned: list[str]  # folders whose renaming would carry a file out from under its rule
-    misleading: bool  # something of the workspace is hidden in a way that raises no error
+    observers: list[Callable[[str], str]] = []  # the sandbox's notes on a command, or nothing
+    alarms: list[Callable[[], list[str]]] = []
 
+    def uncovered(self) -> list[str]:
+        """The hidden files that the sandbox has stopped hiding, since they were replaced."""
+        return [path for alarm in self.alarms for path in alarm()]
 
-def is_loaded_unasked(path: str) -> bool:
-    """Whether it is a settings file that test runners and package managers open by themselves."""
-    return re.search(r"/\.(env[^/]*|npmrc|netrc|pypirc)$|\.env$", path) is not None
+    def exposure(self, path: str) -> Exposure:
+        return _exposure(path, self.layers)
+
+    def paths(self, *exposures: Exposure) -> list[str]:
+        return [path for path, exposure in self.layers.items() if exposure in exposures]
 
 
 def confine(
     files: FilePolicy, extra: Iterable[str], changes_workspace: bool, opened: Collection[str] = ()
 ) -> Confinement:
-    """Blocking. `extra` holds the user's own writable folders."""
+    """Blocking. `extra` holds the user's own writable folders, `opened` what the command names."""
     places, root = files.places, str(files.places.root)
-    found = files.survey.below(root)
+    _make_mount_points(files, changes_workspace)
+    named = [each for each in opened if not files.scratch.holds(each)]
+    opened = _real(named)
+    granted = [str(each) for each in tuple(files.grants) if each.is_file()]
+    added = _real(str(places.absolute(each)) for each in extra)
+    beyond = [*added, *_real(_matched(files, files.allow.read, files.allow_survey)), *opened]
+    found = _surveyed(files, beyond)
     ruled_out = _real([*found.ruled_out, *_ruled_out_elsewhere(files, opened)])
-    secrets = _real([*found.secrets, *filter(files.secret, files.protected.secret_places)])
+    secrets = _real(
+        [*_untracked(files, found), *filter(files.secret, files.protected.secret_places)]
+    )
     hidden = {*ruled_out, *secrets} - set(opened)
     guarded = _real(_guarded(files, found))
-    changeable = [root, *_caches(places), *(str(places.absolute(each)) for each in extra)]
-    writable = _real(temporary_folders() + (changeable if changes_workspace else []))
-    fenced = neighbourhoods(places) + ([] if changes_workspace else [root])
+
+    wanted = _layer(files.map.closed, "closed") | _temporary(files)
+    wanted |= _layer([*files.map.open, *beyond, *_real(granted), root], "read")
+    wanted |= _layer([root, *files.map.caches, *added] if changes_workspace else [], "write")
+    layers = _combined(wanted, hidden, set(opened), guarded)
+    links = files.map.links | links_on_the_way([*named, *granted, *_fixed_parts(files.allow.read)])
     return Confinement(
-        str(places.cwd),
+        files,
+        str(places.command_folder()),
         changes_workspace,
-        [path for path in writable if changes_workspace or not is_within(path, root)],
-        [path for path in fenced if path not in writable or not changes_workspace] + guarded,
-        sorted(hidden),
-        [path for path in _real(opened) if enclosing(path, hidden)],
-        _parents([*ruled_out, *guarded, *_real(files.protected.secret_places)], root),
-        any(is_within(p, root) and (is_loaded_unasked(p) or os.path.isdir(p)) for p in hidden),
+        layers,
+        {at: to for at, to in links.items() if _exposure(at, layers) in ("closed", "temporary")},
+        _parents([*ruled_out, *guarded, *filter(files.protected.secret_place, secrets)], layers),
     )
+
+
+def by_depth(paths: Iterable[str]) -> list[str]:
+    return sorted(paths, key=lambda path: (path.rstrip("/").count("/"), path))
+
+
+def _exposure(path: str, layers: Mapping[str, Exposure]) -> Exposure:
+    return layers.get(path) or layers.get(enclosing(path, layers), "closed")
+
+
+def _layer(paths: Iterable[str], exposure: Exposure) -> dict[str, Exposure]:
+    return dict.fromkeys(paths, exposure)
+
+
+def _combined(
+    wanted: dict[str, Exposure], hidden: set[str], opened: set[str], guarded: list[str]
+) -> dict[str, Exposure]:
+    """The fewest layers that say it all. Hiding and guarding never show what was closed."""
+    layers: dict[str, Exposure] = {}
+    for path in by_depth({*wanted, *hidden, *guarded}):
+        above, exposure = _exposure(path, layers), wanted.get(path)
+        if path not in opened and enclosing(path, hidden) and above in ("hidden", "closed"):
+            continue
+        if exposure is None or (exposure, above) == ("read", "write"):
+            exposure = above
+        if path in hidden and exposure in ("read", "write"):
+            exposure = "hidden"
+        elif exposure == "write" and (path in guarded or enclosing(path, guarded)):
+            exposure = "read"
+        if exposure != above or wanted.get(path) == "temporary":
+            layers[path] = exposure
+    return layers
+
+
+def _temporary(files: FilePolicy) -> dict[str, Exposure]:
+    scratch = files.scratch
+    if scratch.private():
+        return _layer(scratch.folders, "temporary")
+    foreign = (each for each in scratch.foreign if not os.path.islink(each))
+    return _layer(foreign, "closed") | _layer(scratch.folders, "write")
 
 
 def _real(paths: Iterable[str]) -> list[str]:
@@ -71,14 +125,41 @@ def _real(paths: Iterable[str]) -> list[str]:
     return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.exists(path)))
 
 
-def _caches(places: Places) -> list[str]:
-    cache = places.absolute(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    # A command could neither make the first for itself, nor be kept from making the others.
-    ours = [each for each in (places.config, places.user_state) if each.is_relative_to(places.root)]
-    for folder in (cache, *ours):
+def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
+    """A command could neither make the cache for itself, nor be kept from making the others."""
+    places = files.places
+    ours = (places.config, places.user_state, *map(Path, git_hooks(places)))
+    for folder in (each for each in ours if changes_workspace and each.is_relative_to(places.root)):
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-    return [str(cache), *(str(places.home / name) for name in _CACHES)]
+    cache = places.absolute(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
+    with suppress(OSError):
+        cache.mkdir(0o700, parents=True)
+        files.redraw_map()
+
+
+def _surveyed(files: FilePolicy, beyond: Iterable[str]) -> Findings:
+    """The workspace, and the folders outside that the user has opened."""
+    root = str(files.places.root)
+    found = files.survey.below(root)
+    for folder in filter(os.path.isdir, beyond):
+        if not is_within(folder, root) and not files.map.holds(folder):
+            more = files.survey.below(folder, most=MAX_FOLDERS_OUTSIDE)
+            found.ruled_out += more.ruled_out
+            found.secrets += [] if files.secret(folder) else more.secrets
+    return found
+
+
+def _untracked(files: FilePolicy, found: Findings) -> list[str]:
+    """A committed fixture is needed by tests, and git would show it anyway."""
+    root = files.places.root
+    tracked = tracked_files(root) if found.secrets else frozenset()
+    files.ever_hidden.update(
+        path
+        for path in found.secrets
+        if path.removeprefix(f"{root}/") not in tracked or files.protected.secret_place(path)
+    )
+    return [path for path in found.secrets if path in files.ever_hidden]
 
 
 def _ruled_out_elsewhere(files: FilePolicy, opened: Collection[str]) -> Iterator[str]:
@@ -94,26 +175,38 @@ def _ruled_out_elsewhere(files: FilePolicy, opened: Collection[str]) -> Iterator
 
 
 def _guarded(files: FilePolicy, found: Findings) -> Iterator[str]:
+    places = files.places
     yield from found.repositories
     yield from files.protected.guarded_places
+    yield from files.run_by_hooks()
     yield from _matched(files, files.deny.write, files.write_survey)
+    # Git ignores these and no checkpoint holds them, so `git clean -x` would be their end.
+    yield from (f"{origin}/memory" for origin in places.origins.values())
+    yield f"{places.local}/shared"
+
+
+def _fixed_parts(rules: PathRules) -> list[str]:
+    return [split_glob(glob)[0] or "/" for _, glob in rules.globs if glob[:1] in "/"]
 
 
 def _matched(files: FilePolicy, rules: PathRules, survey: Survey) -> Iterator[str]:
+    """The paths that rules cover. What an allow rule spells through a link, it does not cover."""
+    allowing, root = rules is files.allow.read, str(files.places.root)
     for rule, glob in rules.globs:
         fixed, rest = split_glob(glob)
-        if rule.address or not rule.pattern:
+        if glob[:1] not in "/" or (is_within(fixed, root) if allowing else not rule.pattern):
             continue
         if rest in ("", "/**"):
-            yield fixed
-        elif survey is not files.survey or fixed != str(files.places.root):
+            yield fixed or "/"
+        elif survey is not files.survey or fixed != root:
             depth = float("inf") if "**" in rest else rest.count("/")
-            yield from survey.below(fixed or "/", depth).ruled_out
+            found = survey.below(fixed or "/", depth).ruled_out
+            yield from (path for path in found if not (allowing and os.path.islink(path)))
 
 
-def _parents(paths: Iterable[str], root: str) -> list[str]:
+def _parents(paths: Iterable[str], layers: Mapping[str, Exposure]) -> list[str]:
     parents: dict[str, None] = {}
     for path in paths:
-        while is_within(path := os.path.dirname(path), root) and path != root:
+        while (path := os.path.dirname(path)) not in layers and _exposure(path, layers) == "write":
             parents[path] = None
     return list(parents)

@@ -86,11 +86,19 @@ class Job:
         finally:
             await self._group.close(self._reading)
         await self._reading
-        await asyncio.to_thread(self.output.finish)
+        await asyncio.to_thread(self._finish)
+
+    def _finish(self) -> None:
+        self.output.finish()
+        if confinement := self.conditions.confinement:
+            confinement.files.scratch.publish()
 
     async def _read(self) -> None:
         while True:
             chunk = await self._group.outputs[0].read(CHUNK_BYTES)
+            if chunk and (plan := self.conditions.confinement) and plan.uncovered():
+                self.stopped |= self._running.cancel()
+                continue
             final = await asyncio.to_thread(self.output.feed, chunk)
             self._unread.add(final)
             self._tail = (self._tail + final)[-TAIL_CHARACTERS:]

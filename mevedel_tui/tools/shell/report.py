@@ -6,6 +6,7 @@ from ...values.text import counted, one_line
 from ...workspace.places import Places
 from ..base import Outcome
 from .confinement import Confinement
+from .explanations import sandbox_notes
 from .job import Job
 
 _VERDICT_LENGTH = 40
@@ -101,14 +102,10 @@ def _moved(places: Places) -> str:
 
 def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
     """Some programs fail without a word, and a pipe hides the status of those that speak."""
-    notes = []
+    notes = sandbox_notes(confinement, job.command, text, failed=bool(job.status))
     silent = job.status and not text and re.search(r"\b(curl|wget|nc|ping)\b", job.command)
-    if job.conditions.read_only and ": Permission denied" in text:
-        notes.append("The sandbox hides withheld files.")
-    elif not job.conditions.read_only and (silent or re.search(_STOPPED, text)):
+    if not job.conditions.read_only and (silent or re.search(_STOPPED, text)):
         notes.append(_limits(confinement))
-    elif job.status and text and confinement.misleading:
-        notes.append("The sandbox hides the contents of .env files and of withheld folders.")
     return notes
 
 

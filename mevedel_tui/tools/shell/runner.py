@@ -10,7 +10,6 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
 
 from ...permissions.policy import Permissions
 from ...values.access import Boundary, CommandAccess
@@ -143,6 +142,7 @@ class Shell:
             return self._found
 
     def _for_user(self, command: str) -> _Launch:
+        self._permissions.scratch.publish()
         shell = shutil.which(os.environ.get("SHELL", "")) or bash()
         folder, env = self._places.command_folder(), user_environment(os.environ)
         withholder = self._withholder(command, approved=())
@@ -152,7 +152,7 @@ class Shell:
         self._places.require_root()
         judged = self._permissions.judge(access, boundary)
         changes = boundary == "open" and not judged.read_only
-        prefix, confinement = self._confined(access, judged.folder, changes, judged.opened)
+        prefix, confinement = self._confined(access, changes, judged.opened)
         env = command_environment(os.environ, self._settings.pass_env)
         return _Launch(
             [*prefix, bash(), "-c", "--", access.command],
@@ -171,14 +171,14 @@ class Shell:
         return Withholder(self._permissions.files, labels_of(command, self._places), approved)
 
     def _confined(
-        self, access: CommandAccess, folder: Path, changes: bool, opened: Collection[str]
+        self, access: CommandAccess, changes: bool, opened: Collection[str]
     ) -> tuple[list[str], Confinement | None]:
         sandbox = self._sandbox()
         if access.escalate or isinstance(sandbox, str):
+            self._permissions.scratch.publish()
             return [], None
         try:
             confinement = confine(self._permissions.files, self._settings.writable, changes, opened)
-            confinement = replace(confinement, cwd=str(folder))
             return sandbox.prefix(confinement), confinement
         except OSError as error:
             problem = f"The sandbox could not be set up ({error.strerror}), so nothing ran."

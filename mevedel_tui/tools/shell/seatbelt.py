@@ -1,7 +1,5 @@
 """Confinement on macOS, by a profile for sandbox-exec. Of two lines that apply, the last wins."""
 
-from collections.abc import Iterable
-
 from .confinement import Confinement
 
 # Everything not named is denied: the network, Unix sockets, Apple events and launching apps.
@@ -19,10 +17,16 @@ _BASE = """(version 1)
   (global-name "com.apple.system.logger")
   (global-name "com.apple.bsd.dirhelper")
   (global-name "com.apple.logd"))
-(allow file-read*)
+(allow file-read-metadata)
+(allow file-read* (literal "/") (subpath "/dev"))
 (allow file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper")
   (subpath "/dev/fd"))"""
+_NEITHER = ("deny file-read-data file-read-xattr file-write*",)
+_EFFECTS = {
+    "read": ("allow file-read-data file-read-xattr", "deny file-write*"),
+    "write": ("allow file-read-data file-read-xattr file-write*",),
+}
 
 
 class Seatbelt:
@@ -32,7 +36,7 @@ class Seatbelt:
         self._program = program
 
     def probe(self) -> list[str]:
-        return [self._program, "-p", _BASE, "/usr/bin/true"]
+        return [self._program, "-p", f"{_BASE}\n(allow file-read*)", "/usr/bin/true"]
 
     def prefix(self, confinement: Confinement) -> list[str]:
         return [self._program, "-p", profile(confinement)]
@@ -43,21 +47,13 @@ class Seatbelt:
 
 def profile(plan: Confinement) -> str:
     """Hidden files keep their size and time, so git does not take them for changed."""
-    writing = _by_depth(
-        [(path, "allow file-write*") for path in plan.writable]
-        + [(path, "deny file-write*") for path in plan.read_only]
-    )
-    reading = _by_depth(
-        [(path, "deny file-read-data file-write*") for path in plan.hidden]
-        + [(path, "allow file-read-data") for path in plan.opened]
-    )
+    layers = [
+        f"({effect} (subpath {_quoted(path)}))"
+        for path, exposure in plan.layers.items()
+        for effect in _EFFECTS.get(exposure, _NEITHER)
+    ]
     pinned = [f"(deny file-write-unlink (literal {_quoted(path)}))" for path in plan.pinned]
-    return "\n".join([_BASE, *writing, *reading, *pinned])
-
-
-def _by_depth(rules: Iterable[tuple[str, str]]) -> list[str]:
-    ordered = sorted(rules, key=lambda rule: rule[0].rstrip("/").count("/"))
-    return [f"({effect} (subpath {_quoted(path)}))" for path, effect in ordered]
+    return "\n".join([_BASE, *layers, *pinned])
 
 
 def _quoted(path: str) -> str:

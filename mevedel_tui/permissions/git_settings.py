@@ -1,0 +1,68 @@
+"""The files that git's settings point to. It blocks, and git is asked only after they change."""
+
+import os
+from collections.abc import Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..workspace.git import GitError, git_folder, run_git, split_names
+from ..workspace.places import Places
+
+_NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template")
+
+
+class _Setting(Struct, frozen=True):
+    scope: str
+    source: str
+    name: str
+    value: str
+
+
+def user_git_files(places: Places) -> Iterator[str]:
+    """The user's own settings, with what they include and name. A repository's have no say."""
+    for each in _settings(places):
+        if each.scope == "global":
+            yield each.source
+            yield from [_path(each.value, places)] if each.name in _NAMING_FILES else []
+
+
+def git_hooks(places: Places) -> Iterator[str]:
+    """The folder that `core.hooksPath` names, and the scripts that hooks are links to."""
+    named = [_path(s.value, places) for s in _settings(places) if s.name == "core.hookspath"]
+    # Husky points git at `.husky/_`, whose scripts run those one level up.
+    folders = [each.removesuffix("/_") for each in named]
+    yield from (each for each in folders if each != str(places.root))
+    for folder in (*folders, f"{places.root}/.git/hooks"):
+        with suppress(OSError), os.scandir(folder) as entries:
+            yield from [os.path.realpath(each) for each in entries if each.is_symlink()]
+
+
+def _path(value: str, places: Places) -> str:
+    return os.path.normpath(places.root / os.path.expanduser(value))
+
+
+def _settings(places: Places) -> tuple[_Setting, ...]:
+    config = os.environ.get("XDG_CONFIG_HOME") or places.home / ".config"
+    named = Path(os.environ.get("GIT_CONFIG_GLOBAL", ""))
+    files = [places.home / ".gitconfig", Path(config, "git/config"), named]
+    with suppress(OSError):
+        folder = git_folder(places.root)
+        files += [folder / "config", folder / "config.worktree", folder / "../../config"]
+    stamps = tuple((str(each), os.stat(each).st_ctime_ns) for each in files if os.path.isfile(each))
+    return _listed(places.root, stamps) if stamps else ()
+
+
+@lru_cache(maxsize=4)
+def _listed(root: Path, stamps: object) -> tuple[_Setting, ...]:
+    try:
+        fields = split_names(run_git(root, "config -z --list --show-scope --show-origin".split()))
+    except GitError:
+        return ()
+    return tuple(
+        _Setting(scope, origin.removeprefix("file:"), *pair.partition("\n")[::2])
+        for scope, origin, pair in zip(fields[::3], fields[1::3], fields[2::3], strict=False)
+        if origin.startswith("file:")
+    )

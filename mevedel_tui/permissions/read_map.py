@@ -1,0 +1,84 @@
+"""What may be read outside the workspace with no question. Tools and the sandbox share it.
+
+All that is not on the map is closed. Secrets and the user's rules apply on top of it.
+"""
+
+import os
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+
+from ..workspace.definitions import BUNDLED
+from ..workspace.places import Places
+from .git_settings import user_git_files
+from .protected import enclosing, is_within
+from .toolchains import caches, toolchains
+
+_SYSTEM = """
+    /usr /bin /sbin /lib /lib32 /lib64 /libx32 /etc /opt /sys /snap /nix/store /nix/var/nix/profiles
+    /gnu/store /home/linuxbrew /var/cache /var/lib/dpkg /var/lib/apt /var/lib/rpm /var/lib/pacman
+    /var/lib/texmf /run/current-system /run/wrappers /run/opengl-driver
+    /System/Library /System/Cryptexes /System/Volumes/Preboot /Library /Applications /var/db
+    /var/select
+    /proc/cpuinfo /proc/meminfo /proc/version /proc/loadavg /proc/uptime /proc/stat /proc/sys
+""".split()
+_MOST_LINKS = 40  # as the kernel has it
+
+
+class ReadMap:
+    """How things stood when it was made, which blocks."""
+
+    def __init__(self, places: Places) -> None:
+        self.caches = _real(caches(places))
+        spelt = [*_SYSTEM, *caches(places), *toolchains(places), *user_git_files(places)]
+        spelt = [each for each in dict.fromkeys([*spelt, *_skills(places)]) if os.path.exists(each)]
+        self.closed = list(_surroundings(places))
+        self.open = [each for each in _real(spelt) if each not in self.closed]
+        ways = [*spelt, os.path.expanduser("~"), str(places.linked or places.root)]
+        self.links = links_on_the_way(ways)
+        self._verdicts = dict.fromkeys(spelt + self.open, True) | dict.fromkeys(self.closed, False)
+
+    def holds(self, path: str) -> bool:
+        """Lexical. Of two entries that apply, the deeper one wins."""
+        nearest = path if path in self._verdicts else enclosing(path, self._verdicts)
+        return self._verdicts.get(nearest, False)
+
+
+def links_on_the_way(paths: Iterable[str]) -> dict[str, str]:
+    """The symbolic links that these spellings pass through, each with its text."""
+    links: dict[str, str] = {}
+    seen: set[str] = set()
+    waiting = [(path, 0) for path in paths]
+    while waiting:
+        path, hops = waiting.pop()
+        if path in seen or path == "/" or hops > _MOST_LINKS:
+            continue
+        seen.add(path)
+        folder, name = os.path.split(path)
+        waiting.append((folder, hops))
+        with suppress(OSError):
+            text, folder = os.readlink(path), os.path.realpath(folder)
+            links[os.path.join(folder, name)] = text
+            waiting.append((os.path.normpath(os.path.join(folder, text)), hops + 1))
+    return links
+
+
+def _real(paths: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.exists(path)))
+
+
+def _skills(places: Places) -> Iterator[str]:
+    """The user's own skills load wherever their links lead."""
+    yield str(BUNDLED)
+    for origin in (".mevedel", ".agents", ".claude"):
+        yield (folder := f"{places.home}/{origin}/skills")
+        with suppress(OSError), os.scandir(folder) as entries:
+            yield from [each.path for each in entries if os.path.isfile(f"{each.path}/SKILL.md")]
+
+
+def _surroundings(places: Places) -> Iterator[str]:
+    """Some systems keep homes and projects in a system folder, as in /opt/app or /usr/src/app."""
+    beside = str(places.root.parent)
+    if is_within(beside, "/opt") or (is_within(beside, "/usr") and "/src" in beside):
+        yield beside
+    if any(is_within(str(places.home.parent), folder) for folder in ("/opt", "/usr")):
+        yield str(places.home)

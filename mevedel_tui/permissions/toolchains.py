@@ -1,0 +1,147 @@
+"""Finds the programs and dependency sources that a project is built with. It blocks.
+
+The model can write in the workspace, so nothing there is taken at its word: a pointer is followed
+only to what is plainly a Python installation, or to a git folder that points back.
+"""
+
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import suppress
+from glob import escape, glob
+from pathlib import Path
+
+from ..workspace.git import git_folder
+from ..workspace.places import Places
+from .protected import is_within
+
+_CACHES = """
+    .cache Library/Caches .npm .yarn/berry/cache .local/share/pnpm/store .bun/install/cache
+    .cargo/registry .cargo/git go/pkg/mod .gradle/caches .m2/repository .nuget/packages
+""".split()
+_CACHE_VARIABLES = "XDG_CACHE_HOME GOMODCACHE GOCACHE UV_CACHE_DIR PIP_CACHE_DIR".split()
+_IN_HOME = """
+    .pyenv .virtualenvs .rye .pixi .conda .condarc .mamba miniconda3 anaconda3 miniforge3
+    mambaforge micromamba .local/bin .local/lib .local/include .local/pipx Library/Python
+    .nvm .fnm .volta .bun .deno .yarn .node-gyp .npm-global Library/pnpm .cargo .rustup go/bin
+    go/pkg sdk .m2 .gradle .ivy2 .sbt .sdkman .jdks .konan .rbenv .rvm .gem .asdf .tool-versions
+    .dotnet .ghcup .cabal .stack .opam .julia .juliaup .mix .hex .pub-cache .conan2 .swiftpm
+    .nix-profile .linuxbrew Android/Sdk Library/Android/sdk Library/Developer
+    .gitconfig .gitignore .gitignore_global .gitattributes .editorconfig .npmrc .yarnrc .yarnrc.yml
+""".split()
+_IN_DATA = "uv pipx virtualenvs hatch pdm pypoetry mamba mise fnm pnpm gem coursier".split()
+_IN_CONFIG = "git go uv pip ruff mise pypoetry/config.toml".split()
+_VARIABLES = """
+    VIRTUAL_ENV CONDA_PREFIX MAMBA_ROOT_PREFIX PYENV_ROOT UV_PYTHON_INSTALL_DIR UV_TOOL_DIR NVM_DIR
+    VOLTA_HOME PNPM_HOME CARGO_HOME RUSTUP_HOME GOROOT JAVA_HOME MAVEN_HOME M2_HOME GRADLE_USER_HOME
+    ANDROID_HOME DOTNET_ROOT GEM_HOME ASDF_DATA_DIR MISE_DATA_DIR PYTHONPATH NODE_PATH
+    LD_LIBRARY_PATH PLAYWRIGHT_BROWSERS_PATH GIT_CONFIG_GLOBAL SSL_CERT_FILE
+""".split()
+_LIBRARIES = ("lib", "lib64", "libexec")
+# The system's own links stay within the system, and there are thousands of them.
+_DISTRIBUTED = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
+
+
+def caches(places: Places) -> list[str]:
+    """Where package managers and compilers keep what they can fetch or make again."""
+    inside = [f"{each}/{part}" for each in _named("CARGO_HOME") for part in ("registry", "git")]
+    found = [*(f"{places.home}/{name}" for name in _CACHES), *_named(*_CACHE_VARIABLES), *inside]
+    return [each for each in found if not _is_broad(each, places)]
+
+
+def toolchains(places: Places) -> list[str]:
+    """Folders and files, as they are spelt. Not all of them exist."""
+    home = places.home
+    data = os.environ.get("XDG_DATA_HOME") or f"{home}/.local/share"
+    config = os.environ.get("XDG_CONFIG_HOME") or f"{home}/.config"
+    found = [
+        *(f"{home}/{name}" for name in _IN_HOME),
+        *(f"{data}/{name}" for name in _IN_DATA),
+        *(f"{config}/{name}" for name in _IN_CONFIG),
+        *_named(*_VARIABLES),
+        *(f"{each}/pkg" for each in _named("GOPATH")),
+        *(each for each in sys.path if each.endswith("-packages")),
+        sys.prefix,
+        sys.base_prefix,
+        *_on_path(places),
+        *_interpreters(places),
+        *_git_folders(places.root),
+    ]
+    return [each for each in found if not _is_broad(each, places)]
+
+
+def python_environment(program: str, places: Places) -> list[str]:
+    """The parts of the environment outside the workspace whose `bin` holds a program, if any."""
+    folder = os.path.realpath(os.path.dirname(program))
+    prefix, name = os.path.split(folder)
+    marked = any(os.path.exists(f"{prefix}/{each}") for each in ("pyvenv.cfg", "conda-meta"))
+    if name != "bin" or not marked or is_within(prefix, str(places.root)):
+        return []
+    parts = [f"{prefix}/{each}" for each in ("bin", "pyvenv.cfg", "include", *_LIBRARIES)]
+    return [*parts, *_interpreter(prefix, places)]
+
+
+def _named(*variables: str) -> list[str]:
+    values = (each for name in variables for each in os.environ.get(name, "").split(os.pathsep))
+    return [os.path.normpath(each) for each in dict.fromkeys(values) if os.path.isabs(each)]
+
+
+def _is_broad(path: str, places: Places) -> bool:
+    """Whether opening it would open the user's other things with it."""
+    if not os.path.exists(path):
+        return False
+    real, shared = os.path.realpath(path), (places.home / ".local/share", places.root)
+    return any(is_within(str(each), real) for each in shared)
+
+
+def _on_path(places: Places) -> Iterator[str]:
+    for folder in _named("PATH"):
+        ours = any(is_within(each, str(places.root)) for each in (folder, os.path.realpath(folder)))
+        if ours or folder in _DISTRIBUTED or _is_broad(folder, places):
+            continue
+        yield folder
+        yield from _around(os.path.realpath(folder), places)
+        with suppress(OSError), os.scandir(folder) as entries:
+            for link in [each.path for each in entries if each.is_symlink()]:
+                if os.path.isfile(link) and os.access(link, os.X_OK):
+                    yield link
+                    yield from _around(os.path.dirname(os.path.realpath(link)), places)
+
+
+def _around(folder: str, places: Places) -> Iterator[str]:
+    """What the programs of a folder need. Of a checkout, that is only its libraries."""
+    if packages := re.match(r".*?/node_modules(?=/|$)", folder):
+        yield packages[0]
+    prefix, name = os.path.split(folder)
+    libraries = [each for part in _LIBRARIES if os.path.isdir(each := f"{prefix}/{part}")]
+    if name in ("bin", "sbin", "shims", "condabin") and libraries:
+        shared = os.path.exists(f"{prefix}/.git") or _is_broad(prefix, places)
+        yield from [folder, *libraries] if shared else [prefix]
+
+
+def _interpreters(places: Places) -> Iterator[str]:
+    """The installations behind the virtual environments in use."""
+    patterns = (f"{escape(str(each))}/*/pyvenv.cfg" for each in {places.root, places.cwd})
+    found = [path for each in patterns for path in glob(each, include_hidden=True)]
+    for environment in {*map(os.path.dirname, found), *_named("VIRTUAL_ENV")}:
+        yield from _interpreter(environment, places)
+
+
+def _interpreter(environment: str, places: Places) -> Iterator[str]:
+    folder, name = os.path.split(os.path.realpath(f"{environment}/bin/python"))
+    named = folder.endswith("/bin") and name.startswith(("python", "pypy"))
+    if named and glob(f"{escape(os.path.dirname(folder))}/lib*/py*/os.py"):
+        yield f"{environment}/bin/python"  # for the links on the way
+        yield from _around(folder, places)
+
+
+def _git_folders(root: Path) -> Iterator[str]:
+    """Where a linked worktree or a submodule keeps its history."""
+    with suppress(OSError, ValueError):
+        folder = git_folder(root).resolve()
+        if (back := folder / "gitdir").exists():
+            if (folder / back.read_text().strip()).resolve() == root / ".git":
+                yield str(folder.parent.parent if folder.parent.name == "worktrees" else folder)
+        elif tree := re.search(r"(?m)^\s*worktree = (.*)", (folder / "config").read_text()):
+            yield from [str(folder)] if (folder / tree[1]).resolve() == root else []

@@ -1,0 +1,88 @@
+"""Tells the model what the sandbox kept from a command, and how the user can open it. It blocks."""
+
+import os
+import re
+from collections.abc import Iterable, Iterator
+from itertools import islice
+from pathlib import Path
+
+from ...permissions.protected import enclosing
+from .confinement import Confinement
+from .stand_ins import MARKER
+
+_MOST_NAMED = 3
+_MOST_CHECKED = 200
+_MISSED = (
+    r"(?i)no such file|not found|not exist|cannot (find|open|access)|can't (open|cd)|ENOENT"
+    r"|permission denied|not permitted|EACCES"
+)
+_PATH = r"""(?<=['"‘`])[~./][^'"’`\n]*|[^\s'"‘’`:;,=()<>|&\[\]]+"""
+
+
+def sandbox_notes(plan: Confinement, command: str, output: str, failed: bool) -> list[str]:
+    notes = [observer(command) for observer in plan.observers]
+    if uncovered := plan.uncovered():
+        names = _listed(plan.files.places.shown(Path(each)) for each in uncovered)
+        notes.append(
+            f"{names} was replaced, which ends a command that it is hidden from. Rerun it."
+        )
+    if MARKER in output:
+        notes.append(f"A folder that holds {MARKER} is not shown as it is.")
+    complaints = [line for line in output.split("\n") if re.search(_MISSED, line)]
+    if failed or complaints:
+        text = "\n".join([*complaints, command, output[-2_000:] if failed else ""])
+        notes += [_refusal(plan, path) for path in islice(_kept_back(plan, text), _MOST_NAMED)]
+    return [note for note in notes if note]
+
+
+def placeholders_note(plan: Confinement, paths: list[str]) -> str:
+    if not (paths := [each for each in paths if plan.layers.get(each) == "hidden"]):
+        return ""
+    names = _listed(plan.files.places.shown(Path(each)) for each in paths)
+    return (
+        f"The sandbox hides {names}: what was read, or copied, is a placeholder. If the real one "
+        f"is needed, ask the user for the rule {plan.files.opening_rule(paths[0])}."
+    )
+
+
+def changes_note(command: str, changed: list[str]) -> str:
+    if not changed or not re.search(r"\bgit\b", command):
+        return ""
+    return f"Also modified, but hidden from git by the sandbox: {_listed(changed)}."
+
+
+def _listed(names: Iterable[str]) -> str:
+    first = list(names)
+    more = f" and {len(first) - _MOST_NAMED:,} more" if len(first) > _MOST_NAMED else ""
+    return ", ".join(first[:_MOST_NAMED]) + more
+
+
+def _kept_back(plan: Confinement, text: str) -> Iterator[str]:
+    """The paths in a text that are there, though the command could not see them."""
+    places, told = plan.files.places, set[str]()
+    words = dict.fromkeys(re.findall(_PATH, text.replace("$HOME/", "~/").replace("\0", " ")))
+    for word in islice((each for each in words if "/" in each or "." in each), _MOST_CHECKED):
+        path = plan.files.scratch.real(str(places.absolute(word)))
+        if plan.exposure(path) == "hidden":
+            path = path if path in plan.layers else enclosing(path, plan.layers)
+        elif plan.exposure(path) in ("read", "write") or not _is_closed(plan, path):
+            continue
+        if path not in told:
+            told.add(path)
+            yield path
+
+
+def _is_closed(plan: Confinement, path: str) -> bool:
+    provided = path == "/" or f"{path}/".startswith(("/dev/", "/proc/"))
+    return not provided and os.path.exists(path) and not plan.files.scratch.contains(path)
+
+
+def _refusal(plan: Confinement, path: str) -> str:
+    files, shown = plan.files, plan.files.places.shown(Path(path))
+    if files.ruled_out(path):
+        return f"The sandbox hides {shown}, as a Read rule of the user's says."
+    why = "may hold secrets" if files.secret(path) else "is outside the workspace"
+    return (
+        f"The sandbox hides {shown}, which {why}. Name it plainly in a command to ask the user, "
+        f"who can also allow {files.opening_rule(path)}."
+    )
