@@ -11,6 +11,7 @@ from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .git import git_usage, split_options
+from .made import MadeFiles
 from .programs import Usage, asks_version, takes_any_text, usage
 from .protected import is_within
 from .rules import Kind, Rule, quote_command
@@ -18,6 +19,7 @@ from .scratch import Scratch
 from .suggestions import offered, suggested_pattern
 from .syntax import Part, Redirect, Script
 from .toolchains import python_environment
+from .wipes import Losses
 from .words import expanded
 from .wrappers import Words, candidates, delegated
 
@@ -30,6 +32,7 @@ class Situation(Struct, frozen=True):
     boundary: Boundary
     sandboxed: bool
     consented: bool  # to unconfined commands in full-auto
+    made: MadeFiles
 
 
 class Judgement:
@@ -37,13 +40,23 @@ class Judgement:
         self, access: CommandAccess, files: FilePolicy, scratch: Scratch, now: Situation
     ) -> None:
         self.opened: set[str] = set()  # the real paths that it may read once it is authorized
+        self.absent: set[str] = set()  # the real paths that it names, and so may make
         self._command, self._escalate = access.command.strip(), access.escalate
         self._files, self._scratch, self._now = files, scratch, now
         self._confined = now.sandboxed and not access.escalate
         self._has_effect = False
         self.folder = files.places.command_folder()
         self._script = Script(access.command, str(self.folder), str(files.places.home))
+        self._losses = Losses(files.places, now.made)
+        self._own_secrets = {
+            path
+            for path in filter(files.secret, now.made.paths)
+            if os.path.isfile(path) and not files.ruled_out(path) and now.made.holds(path)
+        }
         self.decision = strictest(self._decisions())
+        if any(map(files.withheld, self.opened)):  # what it makes could be a copy of that
+            self.absent.clear()
+        self.opened |= self._own_secrets
 
     @property
     def read_only(self) -> bool:
@@ -80,6 +93,13 @@ class Judgement:
         if not self._harmless(words, folder):
             doubt = f"this use of `{_program(spelt)[0].text[:60]}` may change something"
             yield self._effect(doubt, suggested_pattern(_texts(spelt)), self._allowed(spelt))
+            for run in candidates(words):
+                yield self._loss(self._losses.by_command(_texts(run), start))
+
+    def _loss(self, lost: str) -> Decision:
+        if not lost or self._now.boundary != "open":
+            return ALLOW
+        return self._insist(f"it would wipe {lost}, which `/undo` could not bring back")
 
     def _location(self, texts: Sequence[str], folder: str) -> Decision:
         """A program in a closed folder must be opened to run. A Python environment just is."""
@@ -145,6 +165,8 @@ class Judgement:
             for folder in redirect.folders:
                 for word in expanded(target, folder):
                     yield self._path(word.text, folder, redirect.write)
+                    if redirect.write and not redirect.appends:
+                        yield self._loss(self._losses.of_files([word.text], folder))
             if redirect.write or target.pattern:
                 yield self._effect(f"it redirects to {target.text}", whole)
 
@@ -161,6 +183,8 @@ class Judgement:
             pathlike = "/" in word and " " not in word and "://" not in word
             if os.path.lexists(path) or (pathlike and self._forbidding(os.path.normpath(path))):
                 yield self._path(word, folder, write=False)
+            elif "\0" not in word:
+                self.absent.add(os.path.normpath(path))
 
     def _forbidding(self, path: str) -> bool:
         """Whether a word is judged although no such file exists, so as not to reveal that."""
@@ -171,6 +195,8 @@ class Judgement:
             return ALLOW
         joined = os.path.join(folder, word)
         path, real = self._files.places.absolute(joined), Path(os.path.realpath(joined))
+        if not os.path.lexists(real):
+            self.absent.add(str(real))
         free = all(self._files.unrestricted(str(each), write) for each in (path, real))
         if free and self._scratch.holds(str(real)):
             return ALLOW
@@ -190,7 +216,7 @@ class Judgement:
         return Decision("ask", decision.reason + hint, decision.rules)
 
     def _secret_in_name_only(self, path: Path, real: Path) -> bool:
-        """Whether no secret can be at a path that is named like one: it is new, or a folder."""
+        """Whether no secret can be at a path that is named like one: it is new, or ours."""
         files, name = self._files, str(path)
         ordinary = path == real and path.is_relative_to(files.places.root) and files.secret(name)
         if not ordinary or not self._confined or files.protected.secret_place(name):
@@ -198,7 +224,8 @@ class Judgement:
         ruled = files.ruled_out(name) or any(
             r.write.matching(name) for r in (files.deny, files.ask)
         )
-        return not (ruled or files.protected.guarded(name) or os.path.isfile(name))
+        theirs = os.path.isfile(name) and name not in self._own_secrets
+        return not (ruled or theirs or files.protected.guarded(name))
 
     def _reach(self, used: Usage, folder: str) -> Decision:
         """The decision on what a recursive reader may come across, where no sandbox stops it."""

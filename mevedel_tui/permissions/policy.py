@@ -27,6 +27,7 @@ from ..workspace.schema import HookSettings, PermissionSettings
 from ..workspace.store import Store, StoreError
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
+from .made import MadeFiles
 from .rules import Rules, parse_rule, quote_command
 from .scratch import Scratch
 
@@ -48,6 +49,7 @@ class Permissions:
         self.grants: set[Path] = set()
         self.problem = ""  # why the saved rules could not be loaded
         self.scratch = Scratch(places, session, lambda: sys.platform == "linux" and sandboxed())
+        self.made = MadeFiles()
         self._places = places
         self._settings = settings
         self._sandboxed = sandboxed
@@ -97,7 +99,7 @@ class Permissions:
     def judge(self, access: CommandAccess, boundary: Boundary) -> "Judgement":
         from .commands import Judgement, Situation
 
-        now = Situation(self.mode, boundary, self._sandboxed(), self._unconfined_consent)
+        now = Situation(self.mode, boundary, self._sandboxed(), self._unconfined_consent, self.made)
         return Judgement(access, self.files, self.scratch, now)
 
     def readable(self, path: Path) -> bool:

@@ -60,6 +60,7 @@ class Redirect(Struct, frozen=True):
     target: Word
     write: bool
     folders: tuple[str, ...]
+    appends: bool = False
 
 
 class Script:
@@ -144,9 +145,8 @@ class Script:
         self.opaque |= len(targets) > 1 or (bool(targets) and operator.endswith("-"))
         for index, target in enumerate(targets):
             if not (operator.endswith("&") and re.fullmatch(r"\d+-?|-", target.text)):
-                self.redirects.append(
-                    Redirect(target, ">" in operator and not index, self._folders)
-                )
+                write = ">" in operator and not index
+                self.redirects.append(Redirect(target, write, self._folders, ">>" in operator))
 
     def _command(self, node: "Node", depth: int) -> None:
         folders = self._folders

@@ -211,13 +211,15 @@ def _lines_in_history(files: FilePolicy) -> Mapping[str, str]:
     copies = _withheld_copies(files, listing)
     asked = "".join(f"{blob}\n" for blob in copies).encode()
     batch = asked and ask_git(root, ["cat-file", "--batch=%(objectname) %(objecttype)"], asked)
-    lines, name = {}, ""
+    lines: dict[str, str] = {}
+    name = ""
     for line in batch.decode(errors="replace").split("\n"):
         blob, _, kind = line.partition(" ")
         if blob in copies:
             name = copies[blob] if kind == "blob" else ""
-        elif name and len(bare := _bare(line)) >= SHORTEST_KNOWN_LINE:
-            lines[bare] = name
+        elif name:  # `grep -o` and `cut` print a value without the rest of its line
+            pieces = map(_bare, (line, *re.split(r"""[\s="',]+""", line)))
+            lines |= {piece: name for piece in pieces if len(piece) >= SHORTEST_KNOWN_LINE}
     return lines
 
 

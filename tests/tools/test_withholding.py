@@ -52,6 +52,7 @@ async def test_no_form_of_history_shows_a_withheld_file(bench):
         *(f"git log -p {options}" for options in ("", "--all --graph --cc", "--oneline -m")),
         *(f"git log -p {options}" for options in ("--word-diff", "--color=always", "--no-prefix")),
         *(f"git log -p | {program}" for program in ("tail -n +9", "grep -n -e HUSH -e plain")),
+        "git log -p | grep -o -e 'HUSH-.*' -e plain",
         "git log -p --line-prefix='> '",
         "git -c diff.mnemonicPrefix=true -c core.quotePath=false diff HEAD~3",
         "git stash show -p",

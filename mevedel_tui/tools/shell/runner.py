@@ -4,6 +4,7 @@ import asyncio
 import os
 import shutil
 import threading
+import time
 from collections.abc import Callable, Collection
 from itertools import count
 from pathlib import Path
@@ -43,6 +44,7 @@ class _Launch(Struct, frozen=True):
     env: dict[str, str]
     conditions: Conditions
     withholder: "Withholder"
+    absent: Collection[str] = ()  # the paths that it may make
 
 
 class Shell:
@@ -89,7 +91,10 @@ class Shell:
         if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
             raise ShellError(f"{MAX_RUNNING_JOBS} jobs are running. Stop one with Job first.")
         launch = await asyncio.to_thread(self._for_model, access, boundary)
+        made, start = self._permissions.made, time.time_ns()
         job = await self._launch(access.command, launch, timeout, background)
+        if launch.conditions.confinement and not background:
+            job.ended.add_done_callback(lambda _: made.record(launch.absent, start))
         if background:
             dropped = [each for each in self.jobs if not each.running][:-MAX_ENDED_JOBS]
             self.jobs = [each for each in (*self.jobs, job) if each not in dropped]
@@ -162,6 +167,7 @@ class Shell:
                 self._places, confinement, judged.read_only, removed_secrets(os.environ, env)
             ),
             self._withholder(access.command, judged.opened),
+            judged.absent,
         )
 
     def _withholder(self, command: str, approved: Collection[str]) -> "Withholder":
