@@ -109,8 +109,7 @@ async def _instructions(world: World, files: list[Path]) -> tuple[list[Part], li
         except ResolverError as error:
             problems.append(f"{name} was not loaded. {error}")
             continue
-        if loaded.cut:
-            problems.append(f"{name}: {loaded.cut}")
+        problems += (f"{name}: {each}" for each in (loaded.cut, loaded.doubt) if each)
         if loaded.kind == "text" and (text := f"{loaded.text.strip()}\n{loaded.cut}".strip()):
             parts.append(Part(name, f"Workspace instructions from {name}:\n{inert(text)}"))
     return parts, problems

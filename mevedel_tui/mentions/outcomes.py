@@ -50,6 +50,7 @@ class Content(Struct, frozen=True):
     status: str = "attached"
     note: str = ""
     cut: str = ""
+    doubt: str = ""  # why its text may be misread
     uploads: tuple[Upload, ...] = ()
     first_line: int = 0  # the number of the body's first line, if it has numbered lines
     required: tuple["Content", ...] = ()  # goes along, with no placeholder of its own

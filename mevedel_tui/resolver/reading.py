@@ -40,7 +40,8 @@ def page(read: Read, node: Node, budget: Budget, key: str | None) -> Page:
             if content.is_media:
                 return _media(read, node.shown, content)
             _refuse_pages(read, node.shown)
-            return _with_parts(_text(read, node, content, key), read, node)
+            text = _with_doubt(_text(read, node, content, key), content.doubt)
+            return _with_parts(text, read, node)
     _refuse_pages(read, node.shown)
     if isinstance(node, Status):
         return Page(node.text, node.summary)
@@ -62,6 +63,12 @@ def _media(read: Read, shown: str, content: Content) -> Page:
     loaded = load_media(content.media(), name(shown), read.model, read.pages)
     summary = counted(len(loaded.uploads), "attachment") if loaded.uploads else "as text"
     return Page(loaded.text, summary, loaded.uploads)
+
+
+def _with_doubt(page: Page, doubt: str) -> Page:
+    if not doubt:
+        return page
+    return Page(with_notes(page.text, doubt), f"{page.summary}; {doubt}", shown=page.shown)
 
 
 def _with_parts(page: Page, read: Read, document: Document) -> Page:

@@ -7,11 +7,17 @@ import codecs
 import io
 import logging
 import re
+from functools import cache, partial
 from pathlib import Path
+from types import SimpleNamespace
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
 from ..values.text import counted
+
+if TYPE_CHECKING:
+    from bs4.dammit import UnicodeDammit
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 MAX_EDITORCONFIG_BYTES = 1024 * 1024
@@ -40,12 +46,10 @@ class Decoded(Struct, frozen=True):
 
 def decode(data: bytes, charset: str = "") -> Decoded:
     """A byte order mark or valid UTF-8 speaks for itself. Otherwise `charset` does, if given."""
-    from bs4.dammit import UnicodeDammit
-
     if strays := _strays(data, charset):
         return Decoded(data.decode("utf-8-sig", "replace"), "utf-8", strays=strays)
     known = [each for each in ("" if data.isascii() else "utf-8", charset, "utf-8") if each]
-    result = UnicodeDammit(data, user_encodings=known)
+    result = _decoder()(data, user_encodings=known)
     encoding, detector = result.original_encoding or "utf-8", result.detector
     stated = (*known, detector.sniffed_encoding, detector.declared_encoding)
     guessed = encoding not in stated or result.contains_replacement_characters
@@ -72,6 +76,18 @@ def charset_of(path: Path) -> str:
         return codecs.lookup(charset).name if "a\\\n".encode(charset) == b"a\\\n" else ""
     except (editorconfig.EditorConfigError, LookupError, OSError, ValueError, re.error):
         return ""
+
+
+@cache
+def _decoder() -> "type[UnicodeDammit]":
+    """It takes no options for its guesser, which by default reads a lone `©` as DOS Arabic."""
+    import chardet
+    from bs4 import dammit
+
+    era = chardet.EncodingEra.MODERN_WEB
+    detect = partial(chardet.detect, encoding_era=era, prefer_superset=True)
+    dammit.chardet_module = SimpleNamespace(detect=detect)  # type: ignore[assignment]
+    return dammit.UnicodeDammit
 
 
 def _is_unfit(path: Path) -> bool:

@@ -10,7 +10,7 @@ from typing import IO, Any, Self
 
 from msgspec import Struct
 
-from ...values.errors import MevedelError
+from ...values.errors import MevedelError, described
 from ...workspace.tether import bash, tethered
 
 CHUNK_BYTES = 256 * 1024
@@ -66,7 +66,7 @@ class Group:
                 )
                 return cls(process, [reader for reader, _ in pipes], ours.pop_all())
         except (OSError, ValueError) as error:
-            raise ShellError(f"The command could not be started: {error}.") from error
+            raise ShellError(f"The command could not be started: {described(error)}") from error
 
     async def exited(self) -> int:
         """The status as a shell gives it: 128 more than the number of a fatal signal."""

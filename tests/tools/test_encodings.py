@@ -1,0 +1,93 @@
+"""Files that are not plain UTF-8, as they are read, searched and patched."""
+
+import os
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mevedel_tui.resolver.operations import Grep, Load, Read
+from mevedel_tui.tools.patch.errors import PatchError
+from mevedel_tui.workspace.decoding import charset_of, decode
+from tests.support.patching import Patcher, add, delete, update
+
+STRAY = "# Größe → naïve\n".encode() + b"# caf\xe9 \xff\nx = 1\n"
+LEGACY = "# © Acme\nx = 1\n".encode("cp1252")
+
+
+@pytest.fixture
+def patcher(places):
+    return Patcher(places)
+
+
+@pytest.fixture
+def fetch(patcher):
+    return patcher.resolver.fetch
+
+
+@given(st.text(st.characters(codec="utf-8")), st.sampled_from(["", "iso8859-1", "utf-8"]))
+def test_valid_utf8_is_never_guessed_at(text, charset):
+    decoded = decode(f"x{text}".encode(), charset)
+    assert (decoded.text, decoded.doubt) == (f"x{text}", "")
+
+
+async def test_utf8_with_a_stray_byte_is_read_and_searched_as_utf8(fetch, write):
+    write("f", STRAY)
+    page = await fetch(Read("f"))
+    assert "Größe → naïve\n2\t# caf� �" in page.text
+    assert "2 bytes of invalid UTF-8" in page.text and "2 bytes" in page.summary
+    assert (await fetch(Grep("Größe"))).text == "f:1:# Größe → naïve"
+
+
+async def test_a_patch_keeps_stray_bytes_even_in_a_line_that_it_changes(patcher, write):
+    path = write("f", STRAY)
+    await patcher.apply(update("f", "x = 1", "x = 'é'"), update("f", "# caf� �", "## caf� �"))
+    assert path.read_bytes() == STRAY.replace(b"1", "'é'".encode()).replace(b"# c", b"## c")
+    with pytest.raises(PatchError, match="Keep all of them or none"):
+        await patcher.apply(update("f", "## caf� �", "# �"))
+
+
+async def test_a_guess_is_named_to_the_model_and_the_user(patcher, fetch, write):
+    write("f", LEGACY)
+    for result in await fetch(Read("f")), await patcher.apply(update("f", "x = 1", "x = 2")):
+        assert "is a guess" in result.text and "is a guess" in result.summary
+    assert "is a guess" in (await fetch(Load("f"))).doubt
+
+
+async def test_no_new_letter_is_written_by_a_guess(patcher, fetch, write):
+    path = write("f", LEGACY)
+    comment = (await fetch(Load("f"))).text.split("\n")[0]
+    for sections in [update("f", "x = 1", "é")], [delete("f"), add("f", comment, "é")]:
+        with pytest.raises(PatchError, match=r"`é` is not written.*\.editorconfig"):
+            await patcher.apply(*sections)
+    await patcher.apply(update("f", comment, f"{comment} Ltd"))
+    assert path.read_bytes() == LEGACY.replace(b"Acme", b"Acme Ltd")
+
+
+@pytest.mark.parametrize("charset", ["latin1", "Windows-1252"])
+async def test_editorconfig_settles_the_encoding(patcher, fetch, write, root, charset):
+    write(".editorconfig", f"[*.txt]\ncharset = {charset}\n")
+    write("d/old.txt", LEGACY)
+    write("d/ascii.txt", "x\n")
+    assert (await fetch(Read("d/old.txt"))).text == "1\t# © Acme\n2\tx = 1"
+    assert (await fetch(Grep("©"))).text == "d/old.txt:1:# © Acme"
+    await patcher.apply(
+        update("d/old.txt", "x = 1", "é"), update("d/ascii.txt", "x", "é"), add("d/new.txt", "é")
+    )
+    assert {path.read_bytes()[-2:] for path in (root / "d").iterdir()} == {b"\xe9\n"}
+    with pytest.raises(PatchError, match="has no `漢`"):
+        await patcher.apply(update("d/old.txt", "é", "漢"))
+
+
+@pytest.mark.parametrize(
+    "content",
+    ["[*]\ncharset = unset", "[*]\ncharset = hex", "[*]\ncharset = utf-16le", "?", b"\xff"],
+)
+def test_an_editorconfig_that_cannot_be_used_settles_nothing(write, root, content):
+    write(".editorconfig", content)
+    assert charset_of(root / "f") == ""
+
+
+def test_an_editorconfig_that_is_no_file_is_not_opened(root):
+    os.mkfifo(root / ".editorconfig")
+    assert charset_of(root / "f") == ""
