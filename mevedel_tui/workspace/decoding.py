@@ -52,8 +52,9 @@ def decode(data: bytes, charset: str = "") -> Decoded:
     result = _decoder()(data, user_encodings=known)
     encoding, detector = result.original_encoding or "utf-8", result.detector
     stated = (*known, detector.sniffed_encoding, detector.declared_encoding)
+    text = result.unicode_markup or ""
     guessed = encoding not in stated or result.contains_replacement_characters
-    return Decoded(result.unicode_markup or "", encoding, guessed)
+    return Decoded(text, encoding, guessed and bool(text))
 
 
 def as_text(data: bytes) -> str:

@@ -11,7 +11,8 @@ import sys
 def restart_in_utf8() -> None:
     """Returns only if UTF-8 is spoken already."""
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
-        os.execv(sys.executable, [sys.executable, "-X", "utf8", *map(_as_utf8, sys.orig_argv[1:])])
+        python = os.fsencode(sys.executable)
+        os.execv(python, [python, b"-X", b"utf8", *map(_as_utf8, sys.orig_argv[1:])])
 
 
 def _as_utf8(argument: str) -> bytes:
