@@ -22,6 +22,8 @@ if TYPE_CHECKING:
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 MAX_EDITORCONFIG_BYTES = 1024 * 1024
 
+_PER_STRAY = 3  # valid sequences; legacy CJK text holds a few by chance
+
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
@@ -101,5 +103,5 @@ def _strays(data: bytes, charset: str) -> int:
     valid = data.decode("utf-8", "ignore")
     strays = len(data) - len(valid.encode())
     sequences = len(valid) - len(valid.encode("ascii", "ignore"))
-    is_utf8 = charset == "utf-8" if charset else sequences >= strays
+    is_utf8 = charset == "utf-8" if charset else sequences > _PER_STRAY * (strays - 1)
     return strays if is_utf8 and not data.startswith(WIDE_MARKS) else 0
