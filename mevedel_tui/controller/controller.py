@@ -163,6 +163,7 @@ class Controller:
         self.services.log.close()
         self.services.log = log
         self.services.permissions.reset_session()
+        self.services.gate.lifted = frozenset()
         self._begin_session()
         self.focus(ROOT)
         self._recover()

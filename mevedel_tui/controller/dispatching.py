@@ -79,9 +79,12 @@ async def _shell_line(controller: Controller, command: str) -> None:
     """The user's own command runs unconfined, and the model gets it with the next message."""
     conversation, emit = controller.conversation, controller.services.emit
     emit(ToolStarted("!", "Shell", command, conversation=conversation.name))
+    gate = controller.services.gate
     outcome = await controller.services.shell.run_for_user(
-        command, lambda text: emit(ToolOutput("!", text, conversation=conversation.name))
+        command,
+        lambda text: emit(ToolOutput("!", text, conversation=conversation.name)),
+        await gate.refresh(search=True),
     )
     text = well_formed(f"The user ran a command:\n$ {command}\n{outcome.text}")
-    conversation.inbox.notes.append(Reminder("shell", command, text))
+    conversation.inbox.notes.append(Reminder("shell", command, text, artifacts=outcome.artifacts))
     await deliver(conversation, None)

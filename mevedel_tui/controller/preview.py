@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ..conversation.compaction import is_due
 from ..conversation.conversation import Conversation
+from ..conversation.delivery import drop_denied
 from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.inbox import Submission
 from ..mentions.binding import bind
@@ -50,6 +51,7 @@ class Preview(Struct, frozen=True):
 
 
 async def peek(conversation: Conversation, submission: Submission) -> Gathered:
+    await drop_denied(conversation)
     world = conversation.services.world
     bound = replace(submission, draft=await asyncio.to_thread(bind, submission.draft, world))
     message = bound if bound.draft.text.strip() else None
@@ -58,8 +60,8 @@ async def peek(conversation: Conversation, submission: Submission) -> Gathered:
 
 async def preview(conversation: Conversation, submission: Submission) -> Preview:
     await conversation.services.ready()
-    model, context = conversation.model, conversation.context
     gathered = await peek(conversation, submission)
+    model, context = conversation.model, conversation.context
     entries = (*context.entries, *gathered.entries)
     request = await request_for(conversation, entries, gathered.expansion.uploads)
     client = conversation.services.client

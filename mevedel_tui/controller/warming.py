@@ -27,8 +27,10 @@ async def warm_up(controller: Controller) -> None:
     await asyncio.sleep(_SETTLING_SECONDS)
     await asyncio.to_thread(_load)
     controller.warm = True
+    await services.gate.refresh()
     services.unconfined = not await asyncio.to_thread(services.shell.sandboxed)
     services.changed()
+    await services.gate.refresh(search=True)
 
 
 def _load() -> None:

@@ -10,6 +10,8 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..masking.masker import masks_in
+from ..masking.restoring import MaskError
 from ..tools.base import Caller, Outcome, Prepared, Run, Tool
 from ..values.access import CommandAccess, Decision, FileAccess, McpAccess
 from ..values.approvals import Answer, Approval
@@ -26,6 +28,7 @@ from . import wording
 from .change_reports import with_changes
 from .compaction import room_for_a_step
 from .conversation import Conversation
+from .gate import masked, masks_note, opening
 
 MAX_RESULT_CHARACTERS = 64 * 1024
 MIN_RESULT_CHARACTERS = 2_000  # however small the window
@@ -70,6 +73,7 @@ class _Call:
         self._call = call
         self._tool = tool
         self._title = ""
+        self._masker = self._services.gate.masker
         self.finished = False
         self.concurrent = tool is None or tool.concurrent
 
@@ -96,9 +100,13 @@ class _Call:
             outcome.shown,
             outcome.changes,
             well_formed(outcome.diff),
+            outcome.artifacts,
         )
+        result = masked(result, self._masker)
+        if note := masks_note(result.text):
+            result = replace(result, summary=", ".join(filter(None, (result.summary, note))))
         try:
-            self._conversation.record(result)
+            self._conversation.record(result, masker=self._masker)
         finally:
             self._conversation.flush_changes()
 
@@ -109,19 +117,39 @@ class _Call:
             raise MevedelError(f"There is no tool {call.name!r} here. Use one of: {known}.")
         arguments = await self._hooked(_arguments(call))
         limit, seen = _result_limit(conversation), conversation.context.seen
-        caller = Caller(conversation.name, conversation.boundary, conversation.model, seen)
+        caller = Caller(
+            conversation.name, conversation.boundary, conversation.model, seen, self._masker
+        )
         prepared = await self._tool.prepare(arguments, caller)
         self._title = prepared.title
-        self._emit(ToolStarted, call.name, well_formed(prepared.title))
+        self._emit(ToolStarted, call.name, self._masker.mask(well_formed(prepared.title)))
+        _refuse_masks(prepared, arguments)
         answer = await self._authorized(prepared)
+        opened = await asyncio.to_thread(self._opened, prepared)
+        await self._learn_secrets(opened)
         conversation.flush_changes()  # those of a hook came first
         async with await self._recording(prepared) as changes:
             outcome = await prepared.execute(
-                Run(partial(self._emit, ToolOutput), answer.rejections)
+                Run(partial(self._emit, ToolOutput), answer.rejections, self._masker)
             )
         if changes:
             outcome = await with_changes(outcome, changes, self._services)
-        return await self._settled(outcome, arguments, limit)
+        return await self._settled(outcome, arguments, limit, opened)
+
+    def _opened(self, prepared: Prepared) -> list[str]:
+        """Blocking. The secret or ruled files that this call has been authorized to read."""
+        permissions, paths = self._services.permissions, set[str]()
+        for access in prepared.accesses:
+            if isinstance(access, FileAccess) and not access.write:
+                paths |= {str(access.path), str(access.real)}
+            elif isinstance(access, CommandAccess):
+                paths.update(permissions.judge(access, self._conversation.boundary).opened)
+        files = permissions.files
+        return [path for path in paths if files.protected.secret(path) or files.withheld(path)]
+
+    async def _learn_secrets(self, opened: Sequence[str], patient: bool = False) -> None:
+        masker = await self._services.gate.refresh(opened, search=True, patient=patient)
+        self._masker = await asyncio.to_thread(opening, masker, opened) if opened else masker
 
     async def _recording(
         self, prepared: Prepared
@@ -197,9 +225,16 @@ class _Call:
             self._conversation.name,
         )
 
-    async def _settled(self, outcome: Outcome, arguments: dict[str, Any], limit: int) -> Outcome:
+    async def _settled(
+        self, outcome: Outcome, arguments: dict[str, Any], limit: int, opened: Sequence[str]
+    ) -> Outcome:
         """The call has had its effect, so an interrupt from here on must not lose its record."""
         try:
+            if not self.concurrent:  # it may have made a secret file, or met a new one
+                await self._learn_secrets(opened, patient=True)
+            outcome = replace(
+                outcome, text=await asyncio.to_thread(self._masker.mask, outcome.text)
+            )
             outcome = await self._stored(outcome, limit)
             verdict = await self._services.hooks.run(
                 "after_tool",
@@ -248,6 +283,13 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         raise MevedelError("The arguments must be one JSON object. Send the call again.")
     return arguments
+
+
+def _refuse_masks(prepared: Prepared, arguments: dict[str, Any]) -> None:
+    """A program would take a mask for the value, and could write it in the value's place."""
+    runs_a_program = any(isinstance(each, CommandAccess | McpAccess) for each in prepared.accesses)
+    if runs_a_program and (masks := masks_in(json.dumps(arguments))):
+        raise MaskError(masks[0], "only a patch of the file that holds it can use it")
 
 
 def _refusal(answer: Answer) -> str:

@@ -9,8 +9,9 @@ from collections.abc import Sequence
 
 from ..providers.client import build_body
 from ..providers.errors import ContextOverflowError
-from ..values.entries import Prompt, Reminder, Reply, Segment, ToolResult
-from ..values.errors import MevedelError
+from ..resolver.withdrawal import Withdrawals
+from ..values.entries import Entry, Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.errors import MevedelError, described
 from ..values.messages import Request, UserMessage
 from ..workspace.journal import Journal
 from . import wording
@@ -57,7 +58,7 @@ async def make_room(conversation: Conversation) -> None:
         await compact(conversation)
     except NoSummaryError:
         conversation.services.warn("The model wrote no summary, so an excerpt stands in for it.")
-        transcript = await asyncio.to_thread(_transcript, conversation.context.history)
+        transcript = await _transcript(conversation, conversation.context.history)
         await _begin_segment(conversation, _excerpt(transcript))
 
 
@@ -67,19 +68,21 @@ async def _begin_segment(conversation: Conversation, summary: str) -> None:
     try:
         await journal(conversation, summary)
     except (MevedelError, OSError) as error:
-        conversation.services.warn(f"The summary is not in the journal: {error}")
+        conversation.services.warn(f"The summary is not in the journal: {described(error)}")
 
 
 async def journal(conversation: Conversation, digest: str) -> str:
     services = conversation.services
     title = await asyncio.to_thread(services.sessions.title, services.log.id)
+    title, digest = map(services.gate.strict.mask, (title, digest))
     return await asyncio.to_thread(Journal(services.places).add, title, digest, services.log.id)
 
 
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
     """Fold the transcript into a summary a part at a time, so that its size does not matter."""
     await conversation.services.ready()
-    rest = await asyncio.to_thread(_transcript, entries)
+    rest = await _transcript(conversation, entries)
+    focus = conversation.services.gate.masker.mask(focus)
     size, summary = usable_window(conversation.model) * 2, ""
     while rest:
         try:
@@ -107,11 +110,19 @@ async def _ask(conversation: Conversation, text: str) -> str:
     return _excerpt(reply.message.text.strip(), usable_window(model))
 
 
-def _transcript(entries: Sequence[Visible]) -> str:
-    return "\n\n".join(filter(None, map(_retold, entries)))
+async def _transcript(conversation: Conversation, entries: Sequence[Visible]) -> str:
+    """Without what is withdrawn, since nothing could take that out of a summary."""
+    services = conversation.services
+    masker = await services.gate.refresh()
+
+    def retell() -> str:
+        kept = Withdrawals(services.log, services.permissions.files).applied(entries)
+        return masker.mask("\n\n".join(filter(None, map(_retold, kept))))
+
+    return await asyncio.to_thread(retell)
 
 
-def _retold(entry: Visible) -> str:
+def _retold(entry: Entry) -> str:
     match entry:
         case Segment():
             return entry.summary and f"Summary of what came before:\n{entry.summary}"
@@ -124,6 +135,7 @@ def _retold(entry: Visible) -> str:
             return f"Result of {entry.tool}: {_excerpt(entry.text)}"
         case Reminder():
             return f"Attached {entry.label}: {_excerpt(entry.text)}"
+    return ""
 
 
 def _excerpt(text: str, size: int = _EXCERPT) -> str:

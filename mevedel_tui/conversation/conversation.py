@@ -8,6 +8,7 @@ from pathlib import Path
 import msgspec
 from msgspec import Struct
 
+from ..masking.masker import Masker
 from ..providers.choice import NO_MODEL_HELP
 from ..tools.base import Tool
 from ..tools.patch.intents import discharge
@@ -40,6 +41,7 @@ class Conversation:
         self.brief = brief or Brief()
         self.inbox = Inbox()
         self.pending_grants: dict[int, frozenset[Path]] = {}  # by the id of an unanswered prompt
+        self.checked: tuple[object, object] = (None, None)  # the rules and branch last compared
         self._follower = Follower()
 
     @property
@@ -83,9 +85,10 @@ class Conversation:
         segment = self.context.segment
         return self.tool_tokens + (tokens_of(segment) if segment else 0)
 
-    def record(self, *entries: Entry) -> list[Entry]:
-        """Log entries in one write, and only then tell the fronts."""
-        added = [self.services.log.add(self.name, entry) for entry in entries]
+    def record(self, *entries: Entry, masker: Masker | None = None) -> list[Entry]:
+        """Mask entries, log them in one write, and only then tell the fronts."""
+        passed = self.services.gate.passed(entries, masker)
+        added = [self.services.log.add(self.name, entry) for entry in passed]
         try:
             self._save(added)
         finally:
@@ -111,8 +114,8 @@ class Conversation:
 
     def record_after(self, parent: int | None, first: Entry, *rest: Entry) -> list[Entry]:
         """Leave what followed `parent` behind. It stays in the log, on a branch of its own."""
-        log = self.services.log
-        added = [log.add_after(parent, self.name, first), *(log.add(self.name, e) for e in rest)]
+        log, (head, *tail) = self.services.log, self.services.gate.passed((first, *rest))
+        added = [log.add_after(parent, self.name, head), *(log.add(self.name, e) for e in tail)]
         try:
             self._save(added)
         finally:

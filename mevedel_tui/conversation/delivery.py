@@ -7,11 +7,12 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..resolver.withdrawal import Withdrawals
 from ..values.draft import FileTarget
-from ..values.entries import Dropped, Entry, Notice, Prompt, Reminder, Reply
+from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
 from . import wording
-from .context import Context, context_of
+from .context import Context, context_of, label_of
 from .conversation import Conversation
 from .gather import gather
 from .inbox import Submission
@@ -25,6 +26,7 @@ class RefusedError(MevedelError):
 
 async def deliver(conversation: Conversation, submission: Submission | None) -> bool:
     """Log a message, or just the news, for the next request. False if the user took it back."""
+    await drop_denied(conversation)
     if submission is None:
         entries = await _prepared(conversation, conversation.context, None)
     else:
@@ -51,6 +53,7 @@ async def deliver_again(conversation: Conversation, before: Context, summary: st
 
 async def retry(conversation: Conversation) -> None:
     """Attach the current contents to the messages that never got an answer."""
+    await drop_denied(conversation)
     context = conversation.context
     if context.unanswered_prompts:
         await deliver_again(conversation, context_of(context.history, conversation.tool_tokens))
@@ -58,6 +61,20 @@ async def retry(conversation: Conversation) -> None:
     if isinstance(context.entries[-1], Reply) and not context.entries[-1].message.calls:
         conversation.inbox.notes.append(Reminder("note", "continue", wording.CONTINUE))
     await deliver(conversation, None)
+
+
+async def drop_denied(conversation: Conversation) -> None:
+    """Take out of the context what came from a file that a deny rule has come to cover."""
+    services, branch = conversation.services, conversation.branch
+    files, (rules, checked) = services.permissions.files, conversation.checked
+    conversation.checked = files, branch
+    if not files.deny.of("read") or (rules is files and checked is branch):
+        return
+    context, withdrawals = conversation.context, Withdrawals(services.log, files)
+    held = [e for e in context.entries if isinstance(e, Carrier) and e.id not in context.dropped]
+    if denied := await asyncio.to_thread(lambda: [e for e in held if withdrawals.denied(e)]):
+        text = f"Dropped from the context, under a deny rule: {', '.join(map(label_of, denied))}"
+        conversation.record(Dropped(tuple(entry.id for entry in denied)), Notice(text, "warning"))
 
 
 def take_back(conversation: Conversation) -> None:
@@ -91,6 +108,7 @@ async def _hooked(conversation: Conversation, submission: Submission) -> Submiss
     prompt = submission.draft.unfolded().text
     verdict = await conversation.services.hooks.run("prompt_submit", prompt=prompt)
     if verdict.block:
+        await conversation.services.gate.refresh()  # its words may be the first to be logged
         raise MevedelError(f"A hook blocked it: {verdict.block}")
     return replace(submission, extras=(*submission.extras, *verdict.context))
 

@@ -8,9 +8,12 @@ from collections.abc import Mapping, Sequence
 from contextlib import suppress
 
 from msgspec import Struct
+from msgspec.structs import replace
 
+from ..masking.masker import Masker, masks_in
 from ..mentions.expansion import expand
 from ..providers.errors import ContextOverflowError
+from ..values.draft import FileTarget
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
 from ..values.messages import Request, Upload
@@ -21,6 +24,7 @@ from . import wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
+from .gate import masked, masks_note
 from .inbox import Submission
 from .media import carriers, surplus
 from .standing import Part, standing
@@ -50,20 +54,25 @@ async def gather(
 ) -> Gathered:
     """An empty context gets a new segment, which opens with `summary`."""
     brief = conversation.brief
-    now = await standing(
-        conversation.services.world, _own_parts(conversation), bool(brief.delegation)
+    now, masker = await asyncio.gather(
+        standing(conversation.services.world, _own_parts(conversation), bool(brief.delegation)),
+        _masker(conversation, submission, peek),
     )
-    before: list[Visible] = [] if context.segment else [now.segment(summary)]
+    before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
+    conversation.inbox.notes = [masked(note, masker) for note in conversation.inbox.notes]
     before += conversation.inbox.notes
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
     after += brief.news(context.told) if brief.news and context.segment else ()
     after += submission.extras if submission else ()
+    after = [masked(entry, masker) for entry in after]
     used = context.tokens if context.entries else conversation.tool_tokens
     used += sum(map(tokens_of, before + after))
     if submission is None:
         return Gathered((*before, *after), Expansion(""), now.problems, used)
-    expansion = await _expanded(conversation, context, submission, used, peek)
+    expansion = await _expanded(conversation, context, submission, used, peek, masker)
     message: list[Visible] = [Prompt(submission.draft, expansion.text), *expansion.reminders]
+    message = [masked(entry, masker) for entry in message]
+    expansion = _owning_up(expansion, [*message, *after])
     used += sum(map(tokens_of, message))
     return Gathered((*before, *message, *after), expansion, now.problems, used)
 
@@ -82,13 +91,43 @@ async def request_for(
     )
 
 
+async def _masker(conversation: Conversation, submission: Submission | None, peek: bool) -> Masker:
+    """Enter waits for a search of the workspace only if a file is attached and none has run."""
+    gate = conversation.services.gate
+    targets = (binding.target for binding in submission.draft.bindings) if submission else ()
+    paths = [target.path for target in targets if isinstance(target, FileTarget)]
+    brings_text = bool(submission and (submission.draft.bindings or submission.extras))
+    return await gate.refresh(paths, search=peek or (brings_text and not gate.searched))
+
+
+def _owning_up(expansion: Expansion, entries: Sequence[Visible]) -> Expansion:
+    """Tell the user of the masks in a message, in the tray and at send."""
+    texts = {getattr(entry, "label", ""): getattr(entry, "text", "") for entry in entries}
+    if not (masks := masks_in("\n".join(texts.values()))):
+        return expansion
+    reports = tuple(
+        replace(report, note=f"{report.note}, {note}".lstrip(", "))
+        if (note := masks_note(texts.get(report.label, "")))
+        else report
+        for report in expansion.reports
+    )
+    listed = ", ".join(masks[:3]) + " and more" * (len(masks) > 3)
+    notice = f"The model gets {listed} in place of a secret. /unmask shows it."
+    return replace(expansion, reports=reports, notices=(*expansion.notices, notice))
+
+
 def _own_parts(conversation: Conversation) -> tuple[Part, ...]:
     plan = wording.PLAN if conversation.boundary == "plan" else ""
     return Part("your task", conversation.brief.instructions), Part("Plan mode", plan)
 
 
 async def _expanded(
-    conversation: Conversation, context: Context, submission: Submission, used: int, peek: bool
+    conversation: Conversation,
+    context: Context,
+    submission: Submission,
+    used: int,
+    peek: bool,
+    masker: Masker,
 ) -> Expansion:
     draft, model = submission.draft, conversation.model
     size = estimate_tokens(draft.unfolded().text)
@@ -97,7 +136,7 @@ async def _expanded(
         return Expansion(inert(well_formed(draft.text)))
     return await expand(
         draft,
-        conversation.services.world,
+        replace(conversation.services.world, masker=masker),
         model=model,
         seen=context.seen,
         room=max(usable_window(model) - used - size, 0),

@@ -3,7 +3,6 @@
 A hook that should guard something and fails, blocks it: a broken guard must not let it through.
 """
 
-import os
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
@@ -11,7 +10,6 @@ from typing import Any
 
 import msgspec
 
-from ..tools.shell.environment import without_secrets
 from ..tools.shell.process import capture
 from ..values.entries import Reminder
 from ..values.text import one_line, well_formed
@@ -73,13 +71,12 @@ class Hooks:
     async def _run(self, hook: HookSettings, facts: dict[str, Any]) -> _Said:
         stdin = msgspec.json.encode({**facts, "cwd": well_formed(str(self._places.cwd))})
         done = await capture(hook.command, cwd=self._places.root, stdin=stdin, timeout=hook.timeout)
-        stderr = without_secrets(done.stderr, os.environ)  # `set -x` and `curl -v` print keys
         if done.status == BLOCKING_STATUS:
-            return _Said(block=stderr.strip() or done.stdout.strip() or "no reason given")
+            return _Said(block=done.stderr.strip() or done.stdout.strip() or "no reason given")
         if done.status is None:
             return self._failed(hook, f"took over {hook.timeout:g} s")
         if done.status:
-            return self._failed(hook, f"exited with {done.status}: {one_line(stderr)[-300:]}")
+            return self._failed(hook, f"exited with {done.status}: {one_line(done.stderr)[-300:]}")
         try:
             return _parse(done.stdout.strip())
         except msgspec.ValidationError as error:

@@ -3,7 +3,7 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from functools import cached_property
-from typing import Literal
+from typing import TYPE_CHECKING, Literal
 
 from ..mentions.world import World
 from ..permissions.policy import Permissions
@@ -25,6 +25,9 @@ from ..workspace.sessions import Sessions
 from ..workspace.skills import SkillCatalog
 from .hooks import Hooks
 from .recording import ChangeRecorder
+
+if TYPE_CHECKING:
+    from .gate import Gate
 
 Level = Literal["info", "warning", "error"]
 
@@ -78,6 +81,15 @@ class Services:
 
         return built_in_tools(self.world.resolver, self.session, self.shell, self.world.skills)
 
+    @cached_property
+    def gate(self) -> "Gate":
+        from .gate import Gate
+
+        def key() -> str:
+            return self.model.endpoint.api_key if self.model else ""
+
+        return Gate(self.places, self.permissions, lambda: self.settings, key)
+
     @property
     def remote_tools(self) -> list[Tool]:
         from ..tools.mcp import mcp_tools
@@ -102,7 +114,7 @@ class Services:
         self.emit(Changed())
 
     def say(self, text: str, level: Level = "info") -> None:
-        self.emit(Said(text, level))
+        self.emit(Said(self.gate.masker.mask(text), level))
 
     def warn(self, text: str) -> None:
         self.say(text, "warning")

@@ -2,6 +2,7 @@
 
 from msgspec import Struct
 
+from ..masking.masker import Masker
 from ..resolver.core import Resolver
 from ..workspace.mcp.hub import McpHub
 from ..workspace.places import Places
@@ -17,3 +18,4 @@ class World(Struct, frozen=True):
     skills: SkillCatalog
     roles: Roles
     mcp: McpHub
+    masker: Masker | None = None  # for what is loaded to be sent

@@ -1,17 +1,24 @@
-"""Saved sessions as Markdown. A projection is reused only while its log is unchanged. Blocking."""
+"""Saved sessions as Markdown. A projection is reused only while its log and the rules are
+unchanged. Blocking.
+"""
 
 import os
 import threading
+from typing import TYPE_CHECKING
 
-from ..workspace.log import SessionError
+from ..permissions.files import FilePolicy
+from ..workspace.log import SessionError, SessionLog
 from ..workspace.sessions import Sessions
 from .addresses import spell
 from .errors import UnavailableContentError, explained
 from .projection import project, segments
 
+if TYPE_CHECKING:
+    from .withdrawal import Withdrawals
+
 CACHE_CHARS = 8 * 1024 * 1024
 
-_Stamp = tuple[int, int, int, int]
+_Stamp = tuple[int, int, int, int, FilePolicy]
 
 
 class Archive:
@@ -26,19 +33,25 @@ class Archive:
     def holds(self, session: str) -> bool:
         return not session.startswith(".") and os.path.isfile(self._sessions.path(session))
 
-    def segments(self, session: str) -> list[str]:
+    def segments(self, session: str, files: FilePolicy) -> list[str]:
         with explained(spell("history", "saved", session)):
             status = self._sessions.path(session).stat()
-        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, files)
         if (kept := self._kept.get(session)) and kept[0] == stamp:
             return kept[1]
-        texts = self._project(session)
+        log = self._read(session)
+        entries = _withdrawals(log, files).applied(log.branch())
+        texts = [project(each) for each in segments(entries)]
         self._keep(session, stamp, texts)
         return texts
 
-    def _project(self, session: str) -> list[str]:
+    def outdated(self, session: str, written: float, files: FilePolicy) -> bool:
+        """Whether a digest of the session was made of something that is withdrawn since."""
+        return self.holds(session) and _withdrawals(self._read(session), files).outdates(written)
+
+    def _read(self, session: str) -> SessionLog:
         try:
-            return [project(each) for each in segments(self._sessions.read(session).branch())]
+            return self._sessions.read(session)
         except SessionError as error:  # its text may name the log's file
             raise UnavailableContentError(
                 f"{spell('history', 'saved', session)} is damaged, or from a newer mevedel."
@@ -52,3 +65,9 @@ class Archive:
             if (size := sum(map(len, texts))) <= self._room:
                 self._kept[session] = (stamp, texts)
                 self._room -= size
+
+
+def _withdrawals(log: SessionLog, files: FilePolicy) -> "Withdrawals":
+    from .withdrawal import Withdrawals
+
+    return Withdrawals(log, files)

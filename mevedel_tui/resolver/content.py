@@ -7,7 +7,6 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain
-from pathlib import Path
 from typing import IO
 
 from ..workspace.decoding import WIDE_MARKS, Decoded, charset_of, decode
@@ -24,9 +23,10 @@ _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")
 class Content:
     """An open document. Take either its `media` or its `chunks`, once."""
 
-    def __init__(self, shown: str, file: IO[bytes], budget: Budget, path: Path | None) -> None:
-        self._shown = shown
-        self._path = path
+    def __init__(self, document: Document, file: IO[bytes], budget: Budget) -> None:
+        self._shown = document.shown
+        self._path = document.path
+        self._filter = document.filter
         self._file = file
         self._budget = budget
         self._head = file.read(MAX_WHOLE_BYTES + 1)
@@ -47,7 +47,7 @@ class Content:
     def chunks(self) -> Iterator[str]:
         """Its text in pieces, with `\\n` endings."""
         self.require_text()
-        return self._streamed() if self.large else iter([self._decoded.plain])
+        return self._filter(self._streamed() if self.large else iter([self._decoded.plain]))
 
     @property
     def doubt(self) -> str:
@@ -86,7 +86,7 @@ def _sample(head: bytes) -> bytes:
 def opened(document: Document, budget: Budget) -> Iterator[Content]:
     try:
         with explained(document.shown), document.open() as file:
-            yield Content(document.shown, file, budget, document.path)
+            yield Content(document, file, budget)
     except (EOFError, zlib.error) as error:
         cause = "its compressed data is damaged"
         raise UnavailableContentError(f"{document.shown} cannot be read: {cause}.") from error

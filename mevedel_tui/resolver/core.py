@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
+from ..masking.masker import Masker
 from ..permissions.policy import Permissions
 from ..values.access import Access
 from ..values.text import well_formed
@@ -29,16 +30,16 @@ class Attempt(Generic[T]):
     """A valid operation that waits for permission. It can be executed once."""
 
     def __init__(
-        self, shown: str, accesses: tuple[Access, ...], run: Callable[[], Awaitable[T]]
+        self, shown: str, accesses: tuple[Access, ...], run: Callable[[Masker | None], Awaitable[T]]
     ) -> None:
         self.shown = well_formed(shown)
         self.accesses = accesses
         self._runs = [run]
 
-    def consume(self) -> Awaitable[T]:
+    def consume(self, masker: Masker | None) -> Awaitable[T]:
         if not self._runs:
             raise RuntimeError("An attempt is executed only once.")
-        return self._runs.pop()()
+        return self._runs.pop()(masker)
 
 
 class Resolver:
@@ -61,14 +62,22 @@ class Resolver:
     async def prepare(self, operation: Operation[T]) -> Attempt[T]:
         return await asyncio.to_thread(self._prepare, operation, self.permissions)
 
-    async def execute(self, attempt: Attempt[T]) -> T:
-        """The caller has had `attempt.accesses` allowed."""
-        return await attempt.consume()
+    async def execute(self, attempt: Attempt[T], masker: Masker | None = None) -> T:
+        """The caller has had `attempt.accesses` allowed.
 
-    async def fetch(self, operation: Operation[T], permissions: Permissions | None = None) -> T:
+        With a `masker`, text is masked before it is paged, which could cut a secret in two.
+        """
+        return await attempt.consume(masker)
+
+    async def fetch(
+        self,
+        operation: Operation[T],
+        permissions: Permissions | None = None,
+        masker: Masker | None = None,
+    ) -> T:
         """All three steps, for a caller that cannot ask the user."""
         attempt = await asyncio.to_thread(self._allowed, operation, permissions or self.permissions)
-        return await self.execute(attempt)
+        return await self.execute(attempt, masker)
 
     async def families(self) -> list[str]:
         """The schemes that the model has a use for now."""

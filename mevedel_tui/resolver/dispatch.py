@@ -5,6 +5,9 @@ from collections.abc import Awaitable, Callable
 from functools import partial
 from typing import Any
 
+from msgspec.structs import replace
+
+from ..masking.masker import Masker
 from ..values.access import FileAccess
 from ..values.text import well_formed
 from . import listing, loading, reading, searching, table
@@ -14,7 +17,7 @@ from .disk import Location
 from .errors import InvalidSyntaxError
 from .families import agent, artifact, history, manual, mcp, memory, skill, work
 from .families.owners import Owners
-from .nodes import Node, Source
+from .nodes import Document, Node, Source
 from .operations import Children, Find, Glob, Grep, Hit, Load, Read, Write
 from .table import Purpose
 
@@ -32,7 +35,9 @@ _FAMILIES: dict[str, Callable[[Address, Purpose, Owners], Source]] = {
 }
 
 
-def locate(operation: object, owners: Owners) -> tuple[Source, Callable[[], Awaitable[Any]]]:
+def locate(
+    operation: object, owners: Owners
+) -> tuple[Source, Callable[[Masker | None], Awaitable[Any]]]:
     """Where a valid operation's target is, and the work that waits for permission."""
     assert isinstance(operation, _Operation)
     if isinstance(operation, Glob | Grep):
@@ -78,11 +83,13 @@ def _checked(operation: _Operation) -> Purpose:
     return "Read"
 
 
-async def _run(operation: _Operation, source: Source) -> Any:
+async def _run(operation: _Operation, source: Source, masker: Masker | None) -> Any:
     if isinstance(operation, Write):
         assert source.destination
         return await asyncio.to_thread(source.destination)
     node = await source.open()
+    if masker and isinstance(node, Document):
+        node = replace(node, filter=masker.stream)
     match operation:
         case Read():
             return await within_budget(partial(reading.page, operation, node, key=_key(source)))
@@ -93,7 +100,7 @@ async def _run(operation: _Operation, source: Source) -> Any:
         case Glob():
             return await within_budget(partial(searching.glob, operation, node))
         case Grep():
-            return await within_budget(partial(searching.grep, operation, node))
+            return await within_budget(partial(searching.grep, operation, node, masker=masker))
         case Find():
             return await _find(operation, node)
 

@@ -5,7 +5,7 @@ A family locates a `Source` before permission. After permission the source opens
 
 import asyncio
 import io
-from collections.abc import Awaitable, Callable, Iterable
+from collections.abc import Awaitable, Callable, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Self
 
@@ -24,6 +24,7 @@ class Document(Struct, frozen=True):
     path: Path | None = None  # a file that holds exactly these bytes
     virtual: bool = False  # composed on demand, so a reader cannot have known its size
     parts: tuple[bytes, ...] = ()  # media that go with its text
+    filter: Callable[[Iterator[str]], Iterator[str]] = iter  # its text passes this when it is read
 
     @classmethod
     def of_text(cls, shown: str, text: str, parts: tuple[bytes, ...] = ()) -> Self:

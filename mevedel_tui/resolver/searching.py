@@ -7,6 +7,7 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from ..masking.masker import Masker
 from ..values.text import counted, well_formed
 from ..workspace.places import Places
 from . import matching
@@ -92,12 +93,14 @@ def glob(search: Glob, node: Node, budget: Budget) -> Page:
     return _page(scope.documents(), lambda document: name(document.shown), search, scope)
 
 
-def grep(search: Grep, node: Node, budget: Budget) -> Page:
+def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None) -> Page:
     pattern = Pattern(search.pattern, search.ignore_case, search.multiline)
     scope = _Scope(node, search.glob, budget, pattern)
     found = scope.documents()
     if search.output_mode == "content":
         hits = matching.lines(found, pattern, budget, search.context)
+        if masker:  # before a long line is cut
+            hits = (replace(hit, text=masker.mask(hit.text)) for hit in hits)
         return _page(hits, _row, search, scope)
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)

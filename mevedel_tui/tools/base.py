@@ -5,6 +5,7 @@ from typing import Any, Protocol
 
 from msgspec import Struct
 
+from ..masking.masker import FORMATS_ONLY, Masker
 from ..values.access import Access, Boundary
 from ..values.approvals import FileDiff, Rejection
 from ..values.changes import FileChange
@@ -20,6 +21,7 @@ class Caller(Struct, frozen=True):
     boundary: Boundary
     model: Model
     seen: Mapping[str, str]  # the digest of each `Shown.key` that is in its context
+    masker: Masker = FORMATS_ONLY
 
 
 class Run(Struct, frozen=True):
@@ -27,6 +29,7 @@ class Run(Struct, frozen=True):
 
     output: Callable[[str], None]  # shows live output to the user
     rejections: tuple[Rejection, ...] = ()
+    masker: Masker = FORMATS_ONLY  # for text that the tool cuts. The gate masks the rest
 
 
 class Outcome(Struct, frozen=True):
@@ -39,6 +42,7 @@ class Outcome(Struct, frozen=True):
     shown: tuple[Shown, ...] = ()
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
+    artifacts: tuple[str, ...] = ()
 
 
 class Prepared(Struct, frozen=True):

@@ -48,7 +48,7 @@ class _ReadingTool:
         attempt = await self._resolver.prepare(operation)
 
         async def execute(run: Run) -> Outcome:
-            page = await self._resolver.execute(attempt)
+            page = await self._resolver.execute(attempt, run.masker)
             return Outcome(page.text, page.summary, uploads=page.uploads, shown=page.shown)
 
         place = "" if pattern and attempt.shown == "." else attempt.shown

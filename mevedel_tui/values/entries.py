@@ -49,6 +49,7 @@ class Reminder(Base, frozen=True, tag="reminder"):
     text: str
     media: tuple[Media, ...] = ()
     shown: tuple[Shown, ...] = ()
+    artifacts: tuple[str, ...] = ()
 
 
 class Reply(Base, frozen=True, tag="reply"):
@@ -69,6 +70,7 @@ class ToolResult(Base, frozen=True, tag="result"):
     shown: tuple[Shown, ...] = ()
     changes: tuple[FileChange, ...] = ()
     diff: str = ""  # unified, for the user only
+    artifacts: tuple[str, ...] = ()  # the handles of its kept output, withdrawn along with it
 
 
 class Notice(Base, frozen=True, tag="notice"):

@@ -22,7 +22,7 @@ class Spool:
 
     def __init__(self, folder: Path, handle: str) -> None:
         self.path = folder / f".{handle}.spool"
-        self._handle = handle
+        self.handle = handle
         with _keeping():
             make_private(folder)
             self.path.touch(0o600)
@@ -36,8 +36,8 @@ class Spool:
             if self.path.stat().st_size > COMPRESS_OVER_BYTES:
                 self._publish_compressed()
             else:
-                self.path.replace(self.path.with_name(self._handle))
-        return f"artifact://{self._handle}"
+                self.path.replace(self.path.with_name(self.handle))
+        return f"artifact://{self.handle}"
 
     def discard(self) -> None:
         self.path.unlink(missing_ok=True)
@@ -50,7 +50,7 @@ class Spool:
             staged.touch(0o600)
             with self.path.open("rb") as plain, gzip.open(staged, "wb", compresslevel=1) as packed:
                 shutil.copyfileobj(plain, packed)
-            staged.replace(self.path.with_name(f"{self._handle}.gz"))
+            staged.replace(self.path.with_name(f"{self.handle}.gz"))
         finally:
             staged.unlink(missing_ok=True)
         self.discard()

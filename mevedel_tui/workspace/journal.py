@@ -4,6 +4,7 @@ An entry is validated each time that it is read, and passes out of sight after 1
 """
 
 import time
+from contextlib import suppress
 
 import msgspec
 
@@ -44,6 +45,13 @@ class Journal:
         except OSError as error:
             raise StoreError(f"The journal entry was not saved: {error.strerror}.") from error
         return f"memory://journal/{name}"
+
+    def forget(self, session_id: str) -> None:
+        """Delete the digests of a session, expired ones too."""
+        for path in self._folder.glob("*.md.json"):
+            with suppress(ValueError, msgspec.DecodeError, FileNotFoundError):
+                if msgspec.json.decode(path.read_bytes(), type=JournalEntry).session == session_id:
+                    path.unlink()
 
     def names(self) -> list[str]:
         """The entries that may be visible, going by the date in their names. Newest first."""

@@ -73,4 +73,4 @@ async def test_a_key_in_a_hooks_error_is_hidden(hooked, write, status):
     write("a.txt", "from_a")
     async with hooked("before_tool", f"set -x; : $MEVEDEL_API_KEY; exit {status}") as client:
         await client.send("go", call("Read", file_path="a.txt"))
-        assert "***" in client.results[0].text and "dummy-key" not in client.sent
+        assert "[masked:" in client.results[0].text and "dummy-key" not in client.sent

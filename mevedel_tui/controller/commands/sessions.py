@@ -4,12 +4,15 @@ import asyncio
 
 from ...conversation.inbox import Submission
 from ...resolver.projection import project
+from ...resolver.withdrawal import Withdrawals
 from ...tools.patch.intents import recover
 from ...values.entries import Prompt, Reply
 from ...values.errors import MevedelError
 from ...values.text import counted, printable
 from ...workspace.adoption import adopt, strays
+from ...workspace.journal import Journal
 from ...workspace.sessions import Sessions
+from ...workspace.store import make_ignored
 from ..controller import Controller, choices_in
 from ..front import Option, Question
 from .base import Choices, Command, ago, text_of
@@ -117,11 +120,16 @@ async def _rename(controller: Controller, argument: Submission) -> None:
 
 async def _export(controller: Controller, argument: Submission) -> None:
     services = _saved(controller).services
-    path = services.places.absolute(text_of(argument) or f"mevedel-{services.log.id}.md")
+    named, exports = text_of(argument), services.places.local / "exports"
+    path = services.places.absolute(named) if named else exports / f"mevedel-{services.log.id}.md"
+    await services.gate.refresh(search=True)
     entries = list(controller.conversation.branch)
 
     def write() -> None:
-        text = printable(project(entries))
+        kept = Withdrawals(services.log, services.permissions.files).applied(entries)
+        text = printable(services.gate.strict.mask(project(kept)))
+        if not named:
+            make_ignored(exports)
         with path.open("x", encoding="utf-8") as file:
             file.write(text)
 
@@ -138,12 +146,13 @@ async def _delete(controller: Controller, argument: Submission) -> None:
         return
     title = await asyncio.to_thread(sessions.title, name)
     options = (Option("", "Keep it"), Option("delete", "Delete it", "this cannot be undone"))
-    body = f"{title}\n\nIts log, artifacts and work:// files go. work://shared/ stays."
+    body = f"{title}\n\nIts log, artifacts, digests and work:// files go. work://shared/ stays."
     if not await controller.front.choose(Question(f"Delete session {name}?", options, body)):
         return
     if name == services.log.id:
         await _new(controller, argument)
     await asyncio.to_thread(sessions.delete, name)
+    await asyncio.to_thread(Journal(services.places).forget, name)
     services.say(f"Deleted session {name}.")
 
 

@@ -8,10 +8,11 @@ from ...workspace.artifacts import Artifacts
 from ...workspace.log import SessionLog
 from ..addresses import Address, spell
 from ..budget import Budget
-from ..errors import explained, not_found
+from ..errors import UnavailableContentError, explained, not_found
 from ..nodes import Document, Folder, Node, Source
 from ..operations import Child
 from ..table import Purpose
+from ..withdrawal import Withdrawals
 from .owners import Owners
 
 
@@ -26,6 +27,11 @@ def published(session: SessionLog) -> dict[str, Path]:
 
 def _open(address: Address, owners: Owners) -> Node:
     files, handle = published(owners.session()), "/".join(address.parts)
+    gone = Withdrawals(owners.session(), owners.permissions.files).artifacts()
+    if handle in gone:
+        why = "the user dropped it, or it came from a file that is withheld"
+        raise UnavailableContentError(f"{address} cannot be read: {why}.")
+    files = {name: path for name, path in files.items() if name not in gone}
     if handle in files:
         return _document(handle, files[handle])
     if handle:

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from ...values.entries import ROOT
 from ..addresses import Address, spell
-from ..archive import Archive
 from ..budget import Budget
 from ..errors import InvalidSyntaxError, ResolverError, not_found
 from ..nodes import Document, Folder, Node, Source
 from ..operations import Child
 from ..projection import project, segments
 from ..table import Purpose
+from ..withdrawal import Withdrawals
 from . import agent
 from .owners import Owners
 
@@ -47,8 +47,9 @@ async def _conversation(address: Address, owners: Owners) -> Document:
         raise not_found(str(address), "Read history:// for the conversations.")
     entries = list(session.branch(name))  # the log goes on growing while the thread works
     # An agent's earlier segments have no saved address, so its conversation is given whole.
+    shown = segments(entries)[-1] if name == ROOT else entries
     text = await asyncio.to_thread(
-        lambda: project(segments(entries)[-1] if name == ROOT else entries)
+        lambda: project(Withdrawals(session, owners.permissions.files).applied(shown))
     )
     return Document.of_text(str(address), text)
 
@@ -65,7 +66,7 @@ def _sessions(owners: Owners) -> Folder:
             if budget.spent():
                 return
             try:
-                found = _documents(session, archive)
+                found = _documents(session, owners)
             except ResolverError as error:
                 budget.miss(str(error))
             else:
@@ -78,7 +79,7 @@ def _saved(session: str, segment: str, owners: Owners) -> Node:
     shown = spell("history", "saved", session)
     if not owners.archive.holds(session):
         raise not_found(shown, "Read history://saved for the sessions.")
-    found = _documents(session, owners.archive)
+    found = _documents(session, owners)
     if segment in found:
         return found[segment]
     if segment:
@@ -87,8 +88,9 @@ def _saved(session: str, segment: str, owners: Owners) -> Node:
     return Folder.catalogue(shown, lambda: children, owners.permissions, lambda _: found.items())
 
 
-def _documents(session: str, archive: Archive) -> dict[str, Document]:
-    named = ((f"segment-{n}.md", text) for n, text in enumerate(archive.segments(session), 1))
+def _documents(session: str, owners: Owners) -> dict[str, Document]:
+    texts = owners.archive.segments(session, owners.permissions.files)
+    named = ((f"segment-{n}.md", text) for n, text in enumerate(texts, 1))
     return {
         name: Document.of_text(spell("history", "saved", session, name), text)
         for name, text in named

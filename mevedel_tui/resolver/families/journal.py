@@ -24,30 +24,38 @@ def _open(address: Address, owners: Owners) -> Node:
         entry = journal.entry(name) if name in journal.names() else None
     except StoreError as error:
         raise UnavailableContentError(f"{address} cannot be read: {error}.") from error
-    if entry is None:
+    if entry is None or _outdated(entry, owners):
         raise not_found(str(address), f"Read memory://journal/ for the last {VISIBLE_DAYS} days.")
     return Document.of_text(str(address), entry.markdown)
 
 
 def _folder(journal: Journal, owners: Owners) -> Folder:
     def children() -> Iterator[Child]:
-        return (Child(name, _address(name), note=entry.title) for name, entry in _valid(journal))
+        entries = _valid(journal, owners)
+        return (Child(name, _address(name), note=entry.title) for name, entry in entries)
 
     def documents(budget: Budget) -> Iterator[tuple[str, Document]]:
-        for name, entry in _valid(journal):
+        for name, entry in _valid(journal, owners):
             yield name, Document.of_text(_address(name), entry.markdown)
 
     return Folder.catalogue("memory://journal/", children, owners.permissions, documents)
 
 
-def _valid(journal: Journal) -> Iterator[tuple[str, JournalEntry]]:
+def _valid(journal: Journal, owners: Owners) -> Iterator[tuple[str, JournalEntry]]:
     for name in journal.names():
         try:
             entry = journal.entry(name)
         except StoreError:
             continue
-        if entry:
+        if entry and not _outdated(entry, owners):
             yield name, entry
+
+
+def _outdated(entry: JournalEntry, owners: Owners) -> bool:
+    try:
+        return owners.archive.outdated(entry.session, entry.created, owners.permissions.files)
+    except UnavailableContentError:  # nothing can be withdrawn from a log that does not open
+        return False
 
 
 def _address(name: str) -> str:

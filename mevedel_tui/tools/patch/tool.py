@@ -12,6 +12,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ...masking.masker import Masker
 from ...resolver.core import Attempt, Resolver
 from ...resolver.operations import Destination, Write
 from ...values.access import Access, Boundary, FileAccess, ResourceAccess
@@ -21,9 +22,10 @@ from ...values.text import counted
 from ...workspace.log import SessionLog
 from ..arguments import Arguments, describe, parse
 from ..base import Caller, Outcome, Prepared, Run
-from .editing import Done, Editor, as_written
+from .editing import as_written
 from .errors import PatchError
 from .files import Change, Overlay, Snapshot
+from .masks import MaskedEditor
 from .report import outcome, rejections_report
 from .syntax import Edit, parse_patch
 from .transaction import commit
@@ -67,7 +69,7 @@ class ApplyPatchTool:
         edits = await asyncio.to_thread(parse_patch, parse(arguments, PatchArguments).patch)
         targets = dict.fromkeys(target for edit in edits for target in edit.targets)
         attempts = {target: await self._resolver.prepare(Write(target)) for target in targets}
-        call = _Call(self._resolver, self._session, edits, attempts)
+        call = _Call(self._resolver, self._session, edits, attempts, caller.masker)
         diffs = await call.preview(caller.boundary)
         return Prepared(_title(diffs), call.accesses, call.execute, diffs)
 
@@ -79,7 +81,9 @@ class _Call:
         session: Callable[[], SessionLog],
         edits: Sequence[Edit],
         attempts: dict[str, Attempt[Destination]],
+        masker: Masker,
     ) -> None:
+        self._masker = masker
         self._resolver = resolver
         self._session = session
         self._edits = edits
@@ -107,8 +111,7 @@ class _Call:
     async def execute(self, run: Run) -> Outcome:
         try:
             await self._resolve(self._attempts.keys() - self._places.keys())
-            done, changes = await asyncio.to_thread(self._perform, run.rejections)
-            result = await asyncio.to_thread(outcome, done, self._diffs, run.rejections)
+            result, changes = await asyncio.to_thread(self._perform, run.rejections)
             record = await commit(changes, self._session(), self._resolver.places)
             return replace(result, changes=record)
         except PatchError as error:
@@ -131,7 +134,7 @@ class _Call:
             self._places[target] = await self._resolver.execute(self._attempts[target])
 
     def _preview(self) -> tuple[FileDiff, ...]:
-        editor = Editor(Overlay(self._snapshot), self._places)
+        editor = MaskedEditor(Overlay(self._snapshot), self._places, self._masker)
         names = {target: attempt.shown for target, attempt in self._attempts.items()}
         unknown = {name for target, name in names.items() if target not in self._places}
         diffs = []
@@ -144,19 +147,21 @@ class _Call:
                 diffs.append(editor.perform(edit).diff)
         return tuple(diffs)
 
-    def _perform(self, rejections: Sequence[Rejection]) -> tuple[list[Done], list[Change]]:
+    def _perform(self, rejections: Sequence[Rejection]) -> tuple[Outcome, list[Change]]:
         """A file with every hunk rejected is left alone, and so is not moved either."""
         rejected = defaultdict[int, set[int]](set)
         for rejection in rejections:
             rejected[rejection.file].add(rejection.hunk)
         files = Overlay(self._snapshot)
-        editor = Editor(files, self._places)
+        editor = MaskedEditor(files, self._places, self._masker)
         done = [
             editor.perform(edit, rejected[index])
             for index, edit in enumerate(self._edits)
             if len(rejected[index]) < len(self._diffs[index].hunks)
         ]
-        return done, files.changes()
+        result = outcome(done, self._diffs, rejections)
+        text, diff = map(editor.hidden, (result.text, result.diff))
+        return replace(result, text=text, diff=diff), files.changes()
 
 
 def _failure(error: PatchError, rejections: str = "") -> PatchError:

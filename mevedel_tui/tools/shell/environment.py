@@ -20,7 +20,6 @@ _ORDINARY_PIECE = r"\d{0,7}|([A-Z]?[a-z]{1,15}|[A-Z]{1,15})\d{0,3}"  # a number,
 _SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off")
 _SECRET_VALUE = r"://[^/\s:@]*:[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|^(sk-|gh[pousr]_|xox.-)[\w-]{16}"
 _SECRET_VALUE += r"|(?i:^(authorization: *\w+|bearer) \S)"
-_SHORTEST_HIDDEN = 8  # a shorter value, such as `true`, would blot out ordinary words
 # A path to the agent, which the sandbox hides and an escalated `git push` needs.
 _NOT_SECRET = ("SSH_AUTH_SOCK",)
 # With these, bash would run something other than the command that was judged.
@@ -68,14 +67,6 @@ def _with_whole_git_settings(environ: dict[str, str]) -> dict[str, str]:
     for at, (key, value) in enumerate(whole):
         environ |= {f"GIT_CONFIG_KEY_{at}": key, f"GIT_CONFIG_VALUE_{at}": value}
     return environ | {"GIT_CONFIG_COUNT": str(len(whole))}
-
-
-def without_secrets(text: str, environ: Mapping[str, str]) -> str:
-    secrets = (value for name, value in environ.items() if _is_secret(name, value))
-    for secret in sorted(secrets, key=len, reverse=True):
-        if len(secret) >= _SHORTEST_HIDDEN:
-            text = text.replace(secret, "***")
-    return text
 
 
 def _held_back(name: str, value: str) -> bool:

@@ -5,6 +5,7 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ...masking.masker import Masker
 from ...values.text import printable
 from ...workspace.artifacts import Spool
 from ...workspace.store import StoreError
@@ -54,15 +55,22 @@ class Excerpt:
     def text(self) -> str:
         if self.whole:
             return self._head + self._tail
-        head = self._head.rpartition("\n")[0] or self._head
-        tail = self._tail.partition("\n")[2] or self._tail
+        head = self._head.rpartition("\n")[0] or _whole_words(self._head[::-1])[::-1]
+        tail = self._tail.partition("\n")[2] or _whole_words(self._tail)
         return f"{head}\n[… {self.size - len(head) - len(tail):,} characters left out …]\n{tail}"
+
+
+def _whole_words(text: str) -> str:
+    """Without a first word that was cut, as half of a secret may not be recognised."""
+    return re.sub(r"""\A[^\s"']{1,2000}(?=[\s"'])""", "", text)
 
 
 class Output:
     """`feed`, `keep` and `finish` block, and are called by one thread at a time."""
 
-    def __init__(self, spool: Callable[[], Spool], withholder: "Withholder") -> None:
+    def __init__(
+        self, spool: Callable[[], Spool], withholder: "Withholder", masker: Masker
+    ) -> None:
         self.withholder = withholder
         self.lines = 0
         self.address = ""
@@ -72,6 +80,13 @@ class Output:
         self._new_spool = spool
         self._spool: Spool | None = None
         self._kept = 0
+        self._masker = masker
+        self._before = ""  # the last text, in which a private key may have begun
+
+    @property
+    def artifacts(self) -> tuple[str, ...]:
+        """The handle that the output has, or will have once it is published."""
+        return (self._spool.handle,) if self._spool else ()
 
     @property
     def open_line(self) -> str:
@@ -87,6 +102,8 @@ class Output:
         if not data or len(text) - end > MAX_OPEN_LINE:
             end = len(text)
         final, self._open_line = self.withholder.kept(cleaned(text[:end])), text[end:]
+        before, self._before = self._before, (self._before + final)[-TAIL_CHARACTERS:]
+        final = self._masker.mask(final, before)  # before it is kept or cut
         self.lines += final.count("\n") + (not data and bool(final))
         self._keep(final.encode())
         return final

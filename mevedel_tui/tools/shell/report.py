@@ -2,6 +2,8 @@
 
 import re
 
+from msgspec.structs import replace
+
 from ...values.text import counted, one_line
 from ...workspace.places import Places
 from ..base import Outcome
@@ -29,6 +31,10 @@ def state(job: Job) -> str:
 
 
 def command_outcome(job: Job) -> Outcome:
+    return replace(_ending(job), artifacts=job.output.artifacts)
+
+
+def _ending(job: Job) -> Outcome:
     body, lines = _body(job, "(no output)"), counted(job.output.lines, "line")
     if job.status == 0:
         return Outcome(body, _last_words(job) or "no output")
@@ -45,7 +51,7 @@ def job_outcome(job: Job, advice: str = "") -> Outcome:
     failed = not job.running and not job.stopped and job.status != 0
     heading = f"{'Error: ' if failed else ''}Job {job.id}: {state(job)}. {advice}".strip()
     text = f"{heading}\n{_body(job, '(no new output)')}"
-    return Outcome(text, f"job {job.id}, {state(job)}", failed)
+    return Outcome(text, f"job {job.id}, {state(job)}", failed, artifacts=job.output.artifacts)
 
 
 def _last_words(job: Job) -> str:

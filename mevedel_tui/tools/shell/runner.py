@@ -12,6 +12,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from ...masking.masker import FORMATS_ONLY, Masker
 from ...permissions.policy import Permissions
 from ...values.access import Boundary, CommandAccess
 from ...workspace.artifacts import Artifacts
@@ -85,14 +86,14 @@ class Shell:
         return isinstance(self._found, Sandbox) and self._found.shares_network
 
     async def start(
-        self, access: CommandAccess, boundary: Boundary, timeout: float | None, background: bool
+        self, access: CommandAccess, boundary: Boundary, timeout: float | None, background: bool, masker: Masker = FORMATS_ONLY
     ) -> Job:
         """Start a command of the model's, which has been authorized."""
         if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
             raise ShellError(f"{MAX_RUNNING_JOBS} jobs are running. Stop one with Job first.")
         launch = await asyncio.to_thread(self._for_model, access, boundary)
         made, start = self._permissions.made, time.time_ns()
-        job = await self._launch(access.command, launch, timeout, background)
+        job = await self._launch(access.command, launch, timeout, background, masker)
         if launch.conditions.confinement and not background:
             job.ended.add_done_callback(lambda _: made.record(launch.absent, start))
         if background:
@@ -116,10 +117,10 @@ class Shell:
             job.live = None
             live.flush()
 
-    async def run_for_user(self, command: str, output: Callable[[str], None]) -> Outcome:
+    async def run_for_user(self, command: str, output: Callable[[str], None], masker: Masker = FORMATS_ONLY) -> Outcome:
         """The user's own `!command`: in their shell, unconfined, and with no time-out."""
         launch = await asyncio.to_thread(self._for_user, command)
-        job = await self._launch(command, launch, timeout=None, background=False)
+        job = await self._launch(command, launch, timeout=None, background=False, masker=masker)
         await self.follow(job, output)
         return command_outcome(job)
 
@@ -191,12 +192,12 @@ class Shell:
             raise ShellError(f"{problem} Try again, or set `escalate`.") from error
 
     async def _launch(
-        self, command: str, launch: _Launch, timeout: float | None, background: bool
+        self, command: str, launch: _Launch, timeout: float | None, background: bool, masker: Masker
     ) -> Job:
         env = launch.env | {"PWD": str(launch.folder)}
         group = await Group.start(launch.arguments, launch.folder, env)
         artifacts = Artifacts(self._session().folder / "artifacts")
-        output = Output(lambda: artifacts.spool("bash"), launch.withholder)
+        output = Output(lambda: artifacts.spool("bash"), launch.withholder, masker)
         number = next(self._ids) if background else 0
         job = Job(command, group, output, launch.conditions, timeout, number)
         self._alive.add(job)

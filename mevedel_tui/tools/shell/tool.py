@@ -61,7 +61,7 @@ class BashTool:
         self, call: BashArguments, access: CommandAccess, boundary: Boundary, run: Run
     ) -> Outcome:
         timeout = call.timeout or (None if call.background else DEFAULT_TIMEOUT)
-        job = await self._shell.start(access, boundary, timeout, call.background)
+        job = await self._shell.start(access, boundary, timeout, call.background, run.masker)
         await self._shell.follow(job, run.output, SETTLE_SECONDS if call.background else None)
         return job_outcome(job, self._advice(job)) if call.background else command_outcome(job)
 

@@ -1,0 +1,114 @@
+"""Picks the secret values out of variables and the text of withheld files.
+
+Most of what a `.env` holds is no secret. A value counts if its name says so and it is not an
+ordinary word, or if it is plainly random.
+"""
+
+import json
+import re
+from collections.abc import Iterator, Mapping
+from urllib.parse import parse_qsl, quote, unquote
+
+from .likeness import is_example, is_hash, is_random, is_stock, is_words
+from .masker import FORMATS_ONLY, Secret
+
+_SURELY = (
+    r"(?i)(secret|pass(word|wd|phrase)?|_pwd|token|credentials?"
+    r"|(api|access|secret|private|master|signing|encryption)[-_]?key)[-_]?\d*$"
+)
+_PERHAPS = r"(?i)secret|passw|token|key|auth|salt|cookie|session|dsn|webhook|(^|_)pat$"
+_PUBLIC = r"(?i)public|publishable|(^|_)(id|sha\d*|hash|commit|version|name|path|file|dir)$"
+_LOCATION = r"[~.]{0,2}/[\w./ -]*$|\w+://|[\w./-]+\.(json|pem|key|txt|ya?ml)$"
+# `NAME=value` and `name: value` in any quotes, `<name>value<`, and netrc's `password value`.
+_PAIR = (
+    r"""(?m)(?<![\w.-])([\w.-]++)(?:["']?[ \t]*+[=:][ \t]*+|>|(?<=password)[ \t]++)"""
+    r"""(?=(?:"((?:[^"\\\n]|\\.)*+)"|'([^'\n]*+)'|([^\s"']{1,4096}+)))"""
+)
+_ALONE = r"(?m)^[ \t]*+([\w+/.~-]{16,4096}+=*)[ \t\r]*$"
+_PGPASS = r"(?m)^[^:\s]++:(?:\d++|\*):[^:\s]++:[^:\s]++:(\S++)"
+_SHORTEST = 6
+_SHORTEST_PHRASE = 15  # few words of a language are as long
+
+
+def in_variables(variables: Mapping[str, str]) -> Iterator[Secret]:
+    """Only a name marks a secret here, since an environment is full of random identifiers."""
+    for name, value in variables.items():
+        if re.search(_PERHAPS, name) or re.search(_SURELY, name):
+            yield from _named(name, value.strip(), f"{name}=")
+        if "@" in value or "\n" in value:
+            yield from _by_format(value)
+
+
+def in_file(name: str, text: str, credentials: bool = True) -> Iterator[Secret]:
+    """`credentials` is whether it is a file for them. Any other may be code, or prose."""
+    found = list(_by_format(text))
+    yield from found
+    for pair in re.finditer(_PAIR, text):
+        group = pair.lastindex or 0
+        value = re.sub(r"</.*|[,;]$", "", pair[4]) if group == 4 else pair[group]
+        if credentials or is_random(value) or (group < 4 and not is_words(value)):
+            yield from _named(pair[1], value, text[pair.start() : pair.start(group)])
+    for password in re.findall(_PGPASS, text) if credentials else ():
+        yield from _named("password", password)
+    if "-----BEGIN " not in text:
+        for line in re.findall(_ALONE, text):
+            if is_random(line) and (not is_hash(line) or (credentials and line == text.strip())):
+                yield Secret(_label(name), line)
+
+
+def own_key(key: str) -> Iterator[Secret]:
+    """A local server's key is often a word, such as `ollama`."""
+    if len(key) >= 8 and not (re.fullmatch("[a-z-]+|[A-Z]+", key) and len(key) < _SHORTEST_PHRASE):
+        yield Secret("API_KEY", key)
+
+
+def _named(name: str, value: str, lead: str = "") -> Iterator[Secret]:
+    if re.match(r"\w+://", value):
+        for field, each in parse_qsl(value.partition("?")[2]):
+            yield from _named(field, each)
+        return
+    value = re.sub(r"^(Bearer|Basic|Token) ", "", value)
+    if len(value) < _SHORTEST or "\n" in value or "-----" in value or is_example(value):
+        return
+    if re.match(_LOCATION, value) and not (is_random(value, 16) and "." not in value):
+        return
+    if re.search(_SURELY, name):
+        if not _is_ordinary(value):
+            yield from _spellings(_label(name), value)
+        elif lead and not is_stock(value):
+            yield Secret(_label(name), value, lead)
+    elif _is_token(name, value):
+        yield from _spellings(_label(name), value)
+
+
+def _is_token(name: str, value: str) -> bool:
+    if " " in value or re.search(_PUBLIC, name) or not is_random(value, 16):
+        return False
+    return bool(re.search(_PERHAPS, name)) or not is_hash(value)
+
+
+def _is_ordinary(value: str) -> bool:
+    """Whether the same characters could well stand elsewhere, and mean something else."""
+    if re.fullmatch(r"[\d.]+|[a-z]+\d{1,3}|[A-Z]+\d{1,3}", value):
+        return len(value) < 10
+    plain = is_words(value) and not is_random(value) and not re.search("[a-z]-[A-Z]{2}", value)
+    return plain and (len(value) < _SHORTEST_PHRASE or "." in value)
+
+
+def _by_format(text: str) -> Iterator[Secret]:
+    """Known as values, these are masked away from what marks them here too."""
+    for span in FORMATS_ONLY.spans(text):
+        if not _is_ordinary(value := text[span.start : span.end]) and len(value) >= 8:
+            yield from _spellings(span.name, value)
+
+
+def _spellings(name: str, value: str) -> Iterator[Secret]:
+    """As it is, and as a URL or JSON would hold it."""
+    sound = value.encode(errors="replace").decode()
+    for spelling in {sound, quote(sound, safe=""), unquote(sound), json.dumps(sound)[1:-1]}:
+        if spelling.isprintable():
+            yield Secret(name, spelling)
+
+
+def _label(name: str) -> str:
+    return re.sub(r"[^\w.-]", "_", name, flags=re.ASCII)[-40:]

@@ -1,0 +1,122 @@
+"""Reads the secret values out of the withheld files of a workspace and of the home. Blocking.
+
+A file is read again only after it has changed. A value stays known when its file has gone, since
+git and old output still hold it.
+"""
+
+import os
+import stat
+import threading
+import time
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from itertools import islice
+
+from msgspec import Struct
+
+from ..masking.extraction import in_file
+from ..masking.masker import Secret
+from ..values.errors import MevedelError
+from .files import FilePolicy
+
+MAX_CREDENTIAL_BYTES = 1024 * 1024
+MAX_RULED_OUT_BYTES = 64 * 1024  # a rule may cover a folder of data
+MAX_RULED_OUT_FILES = 200
+
+_FILES_IN_A_PLACE = 50
+_QUICK_SECONDS = 0.02
+_PATIENCE_SECONDS = 1.0
+
+
+class Found(Struct, frozen=True):
+    secrets: frozenset[Secret] = frozenset()
+    opened: str = ""  # the text of the secret files that a rule lets the model read
+
+
+class SecretFiles:
+    def __init__(self) -> None:
+        self._watched: set[str] = set()
+        self._read: dict[str, tuple[tuple[int, ...], str]] = {}  # each file's stamp and text
+        self._secrets = frozenset[Secret]()
+        self._lock = threading.Lock()
+        self._search: threading.Thread | None = None
+        self._slow = False
+
+    def search(self, files: FilePolicy, patient: bool) -> None:
+        """Look for new files at any depth. Where that is slow, it ends in the background."""
+        with self._lock:
+            if not (self._search and self._search.is_alive()):
+                self._search = threading.Thread(target=self._walk, args=(files,), daemon=True)
+                self._search.start()
+            search = self._search
+        if patient or not self._slow:
+            search.join(_PATIENCE_SECONDS)
+            self._slow |= search.is_alive()
+
+    def collect(self, files: FilePolicy, named: Iterable[str] = ()) -> Found:
+        """From the files found so far, those in the usual places, and the secret ones `named`."""
+        fresh = [*_usual(files), *filter(files.protected.secret, named)]
+        with self._lock:
+            self._watched.update(fresh)
+            self._watched = {path for path in self._watched if self._update(path, files)}
+            allowed = (p for p in self._watched if files.protected.secret(p))
+            texts = [self._read[path][1] for path in sorted(allowed) if not files.withheld(path)]
+            return Found(self._secrets, "\n".join(texts))
+
+    def _walk(self, files: FilePolicy) -> None:
+        began = time.monotonic()
+        with suppress(MevedelError):
+            found = files.survey.below(str(files.places.root))
+            ruled_out = (path for top in found.ruled_out for path in _files_below(top))
+            paths = [*found.secrets, *islice(ruled_out, MAX_RULED_OUT_FILES)]
+            with self._lock:
+                self._watched.update(paths)
+        self._slow = time.monotonic() - began > _QUICK_SECONDS
+
+    def _update(self, path: str, files: FilePolicy) -> bool:
+        """False if there is no such file."""
+        try:
+            status = os.stat(path)
+        except (OSError, ValueError):
+            return False
+        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        if path not in self._read or self._read[path][0] != stamp:
+            credentials = files.protected.secret(path)
+            text = text_of(path, MAX_CREDENTIAL_BYTES if credentials else MAX_RULED_OUT_BYTES)
+            self._read[path] = stamp, text
+            if new := set(in_file(os.path.basename(path), text, credentials)) - self._secrets:
+                self._secrets |= new
+        return True
+
+
+def text_of(path: str, limit: int = MAX_CREDENTIAL_BYTES) -> str:
+    """The start of a text file. Some password managers make `.env` a pipe, which is not opened."""
+    with suppress(OSError, ValueError):
+        if stat.S_ISREG(os.stat(path).st_mode):
+            with open(path, encoding="utf-8", errors="replace") as file:
+                return "" if "\0" in (text := file.read(limit)) else text
+    return ""
+
+
+def _usual(files: FilePolicy) -> Iterator[str]:
+    """The files that cost next to nothing to find."""
+    root, protected = str(files.places.root), files.protected
+    yield f"{root}/.git/config"  # a remote's URL may hold a token
+    for folder in {root, str(files.places.cwd)}:
+        yield from filter(protected.secret_name, _entries(folder))
+    for place in protected.secret_places:
+        if not place.endswith("history"):  # large, and never the same twice
+            yield from _entries(place)[:_FILES_IN_A_PLACE] or [place]
+
+
+def _entries(folder: str) -> list[str]:
+    try:
+        return [f"{folder}/{name}" for name in os.listdir(folder)]
+    except OSError:
+        return []
+
+
+def _files_below(top: str) -> Iterator[str]:
+    yield top
+    for folder, _, names in os.walk(top):
+        yield from (f"{folder}/{name}" for name in names)

@@ -1,0 +1,51 @@
+"""Lets the model edit lines whose secrets it sees as masks, and never writes a mask. Blocking."""
+
+from collections.abc import Collection, Mapping
+
+from msgspec.structs import replace
+
+from ...masking.masker import Masker
+from ...masking.restoring import FileMasks, MaskError
+from ...resolver.operations import Destination
+from ...workspace.decoding import as_text
+from .editing import Done, Editor
+from .errors import PatchError
+from .files import Overlay
+from .syntax import Chunk, Edit
+
+
+class MaskedEditor:
+    def __init__(self, files: Overlay, places: Mapping[str, Destination], masker: Masker) -> None:
+        self._editor = Editor(files, places)
+        self._files = files
+        self._places = places
+        self._masker = masker
+        self._met: list[FileMasks] = []
+
+    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> Done:
+        masks = FileMasks(self._masker, self._text(edit.target))
+        self._met.append(masks)
+        chunks = tuple(_restored(chunk, masks) for chunk in edit.chunks)
+        try:
+            done = self._editor.perform(replace(edit, chunks=chunks), rejected)
+            # A note or a plan may speak of a mask.
+            if "://" not in self._places[written := edit.targets[-1]].shown:
+                masks.check(self._text(written))
+        except (PatchError, MaskError) as error:
+            raise PatchError(masks.hidden(str(error))) from None
+        return done
+
+    def hidden(self, text: str) -> str:
+        """For a report that quotes lines of the edited files."""
+        for masks in self._met:
+            text = masks.hidden(text)
+        return text
+
+    def _text(self, target: str) -> str:
+        image = self._files[self._places[target]]
+        return as_text(image.data) if image else ""
+
+
+def _restored(chunk: Chunk, masks: FileMasks) -> Chunk:
+    lines, anchors = (tuple(map(masks.restored, each)) for each in (chunk.lines, chunk.anchors))
+    return replace(chunk, lines=lines, anchors=anchors)

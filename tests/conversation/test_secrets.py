@@ -1,0 +1,185 @@
+"""Secrets on their way to the model and the log, and what the user takes back. All are made up."""
+
+import gzip
+import json
+
+import pytest
+
+from mevedel_tui.controller.preview import peek, preview
+from mevedel_tui.conversation.inbox import Submission
+from mevedel_tui.masking.masker import masks_in
+from mevedel_tui.values.approvals import Answer
+from mevedel_tui.values.draft import Draft
+from mevedel_tui.values.entries import Dropped
+from tests.masking.test_masker import KEY, KEY_LINES, TOKENS, VALUE
+from tests.support.client import call, patch, running
+
+TOKEN = "ghp_" + TOKENS["ghp_"]
+DENY = '[permissions]\ndeny = ["Read(private/**)"]\n'
+
+
+@pytest.fixture
+async def client(root, model):
+    async with running(root, model, mode="full-auto") as started:
+        yield started
+
+
+async def result(client, name, **arguments):
+    await client.send("go", call(name, **arguments), "ok")
+    return client.last_message
+
+
+def stored(client):
+    files = (path for path in client.services.log.folder.rglob("*") if path.is_file())
+    return b"".join(
+        gzip.decompress(p.read_bytes()) if p.suffix == ".gz" else p.read_bytes() for p in files
+    ).decode()
+
+
+async def test_no_way_in_takes_a_secret_to_the_model_or_the_log(
+    root, model, write, configure, monkeypatch
+):
+    monkeypatch.setenv("DEPLOY_TOKEN", "d3pl0y-t0ken-value")
+    configure('[[hooks]]\nevent = "prompt_submit"\ncommand = "env"\n')
+    write("deep/er/.env", f"PAY_KEY={VALUE}\nENV=production\n")
+    write("a.py", f"key = '{VALUE}'  # production\n")
+    write("AGENTS.md", f"Use {TOKEN}.")
+    async with running(root, model, mode="full-auto") as client:
+        await client.send("!echo $DEPLOY_TOKEN; cat a.py")
+        paste = Draft.joined([Draft(f"@a.py {TOKEN} "), Draft.pasted(VALUE, "[paste]")])
+        await client.send(
+            paste, call("Grep", pattern="key"), call("Bash", command="cat a.py"), "ok"
+        )
+        for secret in (VALUE, TOKEN, "d3pl0y-t0ken-value", "dummy-key-9f3a"):
+            assert secret not in client.sent + stored(client)
+        assert client.sent.count("# production") == 4
+        assert "/unmask" in client.told and "1 secret masked" in client.results[0].summary
+
+
+async def test_the_preview_and_the_tray_show_the_masks_that_are_sent(client, write):
+    write("a.py", f"key = '{TOKEN}'\n")
+    message = Submission(Draft(f"@a.py and {TOKEN}"))
+    (report,) = (await peek(client.controller.conversation, message)).expansion.reports
+    seen = await preview(client.controller.conversation, message)
+    await client.send(message.draft, "ok")
+    assert json.loads(seen.body) == client.body and TOKEN not in client.sent
+    assert "1 secret masked" in report.note
+
+
+async def test_a_secret_file_that_appears_or_changes_is_heeded_at_once(client, write):
+    await client.send("hello", "ok")
+    write("a.txt", f"{VALUE} {VALUE[::-1]}")
+    write("sub/.env", f"A={VALUE}")
+    assert VALUE not in await result(client, "Read", file_path="a.txt")
+    write("sub/.env", f"A={VALUE[::-1]}")
+    assert len(masks_in(await result(client, "Read", file_path="a.txt"))) == 2
+
+
+async def test_no_page_or_cut_shows_part_of_a_secret(client, write):
+    write("key.txt", "\n".join(KEY))
+    write("long.txt", f"{'.' * 470} {TOKEN} {'.' * 1460} {TOKEN} end")
+    await result(client, "Read", file_path="key.txt", offset=3, limit=2)
+    await result(client, "Read", file_path="long.txt")
+    await result(client, "Read", file_path="long.txt", char_offset=2000)
+    await result(client, "Grep", pattern="end")
+    assert not any(part in client.sent for part in (KEY_LINES[1], TOKEN[4:14], TOKEN[-10:]))
+
+
+async def test_the_user_can_lift_a_mask_and_put_it_back(client, write):
+    write("a.py", f"{TOKEN}\nhttps://me:{VALUE}@host\n")
+    first, _ = masks_in(await result(client, "Read", file_path="a.py"))
+    client.front.choices.append(first)
+    await client.send("/unmask")
+    shown = await result(client, "Read", file_path="a.py")
+    assert TOKEN in shown and VALUE not in shown
+    await client.send("/mask")
+    assert TOKEN not in await result(client, "Bash", command="cat a.py")
+    await client.send("/unmask nonsense")
+    assert "No mask has the name" in client.told
+
+
+async def test_a_file_that_a_rule_allows_is_shown_as_it_is(root, model, write, configure):
+    configure('[permissions]\nallow = ["Read(.env)"]\n')
+    write("sub/.env", f"A={VALUE}\nB={TOKEN}\n")
+    async with running(root, model) as client:
+        await client.send("@sub/.env", "ok")
+        assert VALUE in client.sent and TOKEN in client.sent
+
+
+@pytest.mark.parametrize("how", [{"file_path": ".env"}, {"command": "cat .env"}])
+async def test_a_secret_allowed_once_is_shown_once(client, write, root, how):
+    write(".env", f"A={VALUE}\nPLAIN=inner-name\n")
+    write("a.txt", VALUE)
+    client.front.answers.append(Answer(True))
+    assert VALUE in await result(client, "Bash" if "command" in how else "Read", **how)
+    assert VALUE not in await result(client, "Read", file_path="a.txt")
+    for place in ("history://root", "history://saved", "artifact://"):
+        assert "inner-name" not in await result(client, "Grep", pattern="PLAIN=i", path=place)
+    await client.send("/export")
+    (export,) = root.glob(".mevedel/exports/*.md")
+    assert "inner-name" not in export.read_text()
+    assert export.with_name(".gitignore").read_text() == "*\n"
+    await client.send("/compact", "a summary")
+    assert "inner-name" not in client.sent
+
+
+async def test_lines_that_hold_a_mask_stay_editable(client, write):
+    path = write("a.py", f"a = 1\nkey = '{TOKEN}'\nb = 2\n")
+    (mask,) = masks_in(await result(client, "Read", file_path="a.py"))
+    hunk = ("@@", "-a = 1", "+a = 3", f"-key = '{mask}'", f"+KEY = '{mask}'", " b = 2")
+    await client.send("go", patch("*** Update File: a.py", *hunk), "ok")
+    assert path.read_text() == f"a = 3\nKEY = '{TOKEN}'\nb = 2\n"
+    await client.send("go", patch("*** Delete File: a.py", "*** Add File: a.py", f"+{mask}"), "ok")
+    assert path.read_text() == f"{TOKEN}\n"
+    assert TOKEN not in client.sent + "".join(each.diff for each in client.results)
+
+
+async def test_nothing_writes_a_mask_or_uncovers_its_value(client, write, root):
+    path = write("a.py", text := f"url = 'https://me:{VALUE}@host'\n")
+    (mask,) = masks_in(await result(client, "Read", file_path="a.py"))
+    for attempt in (
+        patch("*** Add File: b.py", f"+{mask}"),
+        patch("*** Update File: a.py", "@@", f"+plain = '{mask}'"),
+        call("Bash", command=f"echo '{mask}' > a.py"),
+    ):
+        await client.send("go", attempt, "ok")
+        assert client.results[-1].failed and "/unmask" in client.last_message
+    assert path.read_text() == text and not (root / "b.py").exists()
+
+
+async def test_a_dropped_result_is_in_no_history_and_no_artifact(client, write):
+    write("a.txt", "withdrawn words")
+    await result(client, "Bash", command="cat a.txt")
+    assert "withdrawn words" in await result(client, "Grep", pattern="^with", path="artifact://")
+    client.controller.conversation.record(Dropped(tuple(each.id for each in client.results)))
+    for place in ("history://root", "history://saved", "artifact://"):
+        await result(client, "Grep", pattern="^with", path=place)
+    assert "withdrawn words" not in client.sent
+
+
+async def test_a_later_deny_rule_reaches_the_context_history_and_journal(
+    root, model, write, configure
+):
+    write("private/a.txt", "withdrawn words")
+    write("b.txt", "public words")
+    async with running(root, model, mode="full-auto") as client:
+        await client.send("@private/a.txt", call("Read", file_path="b.txt"), "ok")
+        await result(client, "Read", file_path="private/a.txt", offset=1)
+        await result(client, "Grep", pattern="words")
+        await result(client, "Bash", command="cat private/*")
+        await client.send("/journal", "It held withdrawn words.")
+    configure(DENY)
+    async with running(root, model, resume="") as client:
+        for place in ("history://saved", "memory://journal/", "artifact://"):
+            await result(client, "Grep", pattern="words", path=place)
+        assert "withdrawn words" not in client.sent and "public words" in client.sent
+        assert "under a deny rule" in client.told
+
+
+async def test_deleting_a_session_deletes_its_digests(client, places):
+    await client.send("hello", "ok")
+    await client.send("/journal", "a digest")
+    assert list(places.state.glob("journal/*"))
+    client.front.choices.append("delete")
+    await client.send(f"/delete {client.services.log.id}")
+    assert not list(places.state.glob("journal/*"))
