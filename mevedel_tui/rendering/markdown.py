@@ -18,7 +18,6 @@ from .tables import Table, repaired, split_cells, table_lines
 
 if TYPE_CHECKING:
     from markdown_it import MarkdownIt
-    from markdown_it.rules_inline import StateInline
     from markdown_it.token import Token
 
 MAX_NESTING = 40  # a block that is nested deeper is shown as its source
@@ -68,30 +67,22 @@ def block_lines(
 
 @cache
 def _parser() -> "MarkdownIt":
-    from markdown_it import MarkdownIt
+    from .markdown_rules import Parser
 
-    class Parser(MarkdownIt):
-        def normalizeLink(self, url: str) -> str:
-            return url
-
-    # Definitions stay in view, for a use that was printed before they came.
-    parser = Parser("js-default", {"maxNesting": MAX_NESTING}).disable("reference")
-    parser.inline.ruler.before("emphasis", "dunder", _dunder)
-    return parser
-
-
-def _dunder(state: "StateInline", silent: bool) -> bool:
-    """Two underscores are text: models mean `__init__.py` by them, and write bold with stars."""
-    if not state.src.startswith("__", state.pos, state.posMax):
-        return False
-    state.pending += "" if silent else "__"
-    state.pos += 2
-    return True
+    return Parser(MAX_NESTING)
 
 
 def _is_slow_to_parse(source: str) -> bool:
     too_deep = "[" * MAX_NESTING in re.sub(r"[^\[\]]+", "", source)
     return too_deep or any(line.count("|") > MAX_COLUMNS + 1 for line in source.split("\n"))
+
+
+def _with_breaks(cell: Sequence["Token"]) -> Sequence["Token"]:
+    """In a table, `<br>` is the only way to break a line."""
+    for token in cell:
+        if token.type == "text":
+            token.content = re.sub(r"<br ?/?>", "\n", token.content)
+    return cell
 
 
 def _fence(block: Block, language: str, width: int, palette: Palette) -> list[Line]:
@@ -186,9 +177,11 @@ class _Drawing:
     def _list(self, token: "Token", width: int) -> list[Line]:
         lines: list[Line] = []
         sources = self._block.text.split("\n")
-        for number, item in enumerate(self._children(), int(token.attrs.get("start", 1))):
+        for item in self._children():
             bullet = "◦ " if token.level or self._block.indent else "• "
-            marker = Segment(f"{number}. " if token.tag == "ol" else bullet, self._palette.muted)
+            as_written = item.info or item.markup == "+"  # a plus may mean that a line was added
+            text = f"{item.info}{item.markup} " if as_written else bullet
+            marker = Segment(text, self._palette.muted)
             lines += [[]] if lines and item.map and not sources[item.map[0] - 1].strip() else []
             if width - len(marker.text) < MIN_WIDTH:
                 lines += [*fold([marker], width), *self._blocks(width, spaced=True)]
@@ -205,7 +198,7 @@ class _Drawing:
             elif token.type == "th_open":
                 alignments.append(str(token.attrs.get("style", "")))
             elif token.type == "inline":
-                rows[-1].append(self._inline(token.children or ()))
+                rows[-1].append(self._inline(_with_breaks(token.children or ())))
         piece = self._block.kind == "table" and self._block.continues
         return Table(rows[0], rows[1:], alignments, self._block.widths, headless=piece)
 
@@ -241,5 +234,4 @@ class _Drawing:
                 text = f"[image: {token.content}] ({token.attrs['src']})"
                 return [Segment(shown(text), self._palette.muted)]
             case _:
-                text = re.sub(r"<br ?/?>", "\n", shown(token.content))
-                return linked(text, style, self._palette)
+                return linked(shown(token.content), style, self._palette)

@@ -43,7 +43,7 @@ def test_any_text_fits_is_printable_and_keeps_its_words(text, width):
 
 
 def test_a_document():
-    text = "# Title\nSome *words*\nthat flow.\n\n1. one\n1. two\n   - inner\n\n> quoted\n\n---"
+    text = "# Title\nSome *words*\nthat flow.\n\n1. one\n2. two\n   - inner\n\n> quoted\n\n---"
     assert drawn(text, 20) == [
         "Title",
         "",
@@ -125,3 +125,46 @@ def test_a_dunder_name_keeps_its_underscores():
     (line,) = markdown_lines("See pkg/__init__.py:3 and __name__.", 80, DARK)
     assert plain(line) == "See pkg/__init__.py:3 and __name__."
     assert "pkg/__init__.py:3" in [segment.text for segment in line]
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "2. compile\n5. package\n9) upload",
+        "+ added",
+        "24*60*60 and a*b*c and 2**10 + 3**4 and (a+b)*(c+d)*e",
+        r"D:\proj\_build\.cache, \\server\share\_x_, src\_out and dir\*.py",
+        r"\d+\.\d+ and \(x\) and \[a\]",
+        "**/*.py and src/**/*.ts and **/build/** and *.js,*.css",
+        "*_test.go or test_*, *.test.*, a/*/b/* and /* note */",
+        'f(*args, **kwargs) and COUNT(*) or SUM(*) and "*" or "*"',
+        "_private_.py and pkg/_a_/b and __init__.py",
+        "List<T>, vector<std::string>, <xs:element>, a <br> tag and &lt; or &amp;",
+        "handlers[name](event) in ~/a or ~/b, ~5 to ~10",
+        "长*宽*高",
+    ],
+)
+def test_a_reply_reads_as_written(text):
+    assert [line for line in drawn(text, 100) if line] == text.split("\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "read", "stressed"),
+    [
+        ("まず**「設定」**を開く", "まず「設定」を開く", "「設定」"),
+        ("**注意：**这是API**重点**", "注意：这是API重点", "重点"),
+        ("**Note:**this", "Note:this", "Note:"),
+        ("**a**/**b**, **.env** and **src/**", "a/b, .env and src/", "src/"),
+        ("run **/help** (*really*)", "run /help (really)", "really"),
+        ("***both*** and _this_.", "both and this.", "both"),
+        ("**24*60*60**", "24*60*60", "24*60*60"),
+        (r"\*not\* but **`code`**", "*not* but code", "code"),
+    ],
+)
+def test_emphasis_that_is_meant_is_drawn(text, read, stressed):
+    assert drawn(text, 100) == [read]
+    assert style_of(stressed, text).bold or style_of(stressed, text).italic
+
+
+def test_a_table_cell_can_break_its_line():
+    assert drawn("| a |\n|-|\n| x<br>y |")[-2:] == ["x", "y"]
