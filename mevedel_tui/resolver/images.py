@@ -1,6 +1,6 @@
 """An image leaves here whole, upright, still, and small enough for every provider.
 
-One that is all of that already keeps its bytes.
+It carries no metadata. One that is all of the rest already is not encoded again.
 """
 
 from __future__ import annotations
@@ -10,6 +10,7 @@ import warnings
 from typing import TYPE_CHECKING
 
 from ..values.messages import Upload
+from .image_metadata import without_metadata
 from .uploads import LoadedMedia, MediaError, upload
 
 if TYPE_CHECKING:
@@ -60,8 +61,9 @@ def _fitted(image: Image, data: bytes, mime: str, name: str) -> LoadedMedia:
     moving = mime != "image/jpeg" and getattr(image, "is_animated", False)
     _decode(image, name)
     upright = image.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
-    if small and upright and not moving and image.mode != "CMYK":
-        return LoadedMedia((upload(data, mime, name, _tokens(image)),), f"{note}.")
+    fit = small and upright and not moving and image.mode != "CMYK"
+    if fit and (bare := without_metadata(data, image.format)):
+        return LoadedMedia((upload(bare, mime, name, _tokens(image)),), f"{note}.")
     shrunk = _shrunk(image)
     cut = "Only the first frame of the animation is shown." if moving else ""
     text = f"{note}, shown at {shrunk.width}×{shrunk.height}. {cut}".strip()
@@ -99,7 +101,7 @@ def _on_white(image: Image) -> Image:
 def _saved(image: Image, kind: str, **options: int) -> bytes:
     buffer = io.BytesIO()
     image.save(buffer, kind, **options)
-    return buffer.getvalue()
+    return without_metadata(buffer.getvalue(), kind) or b""  # Pillow copies comments and profiles
 
 
 def _tokens(image: Image) -> int:
