@@ -1,7 +1,7 @@
 """The context tray: what each mention of the draft would come to, kept up as the user types."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..conversation.inbox import Submission
@@ -12,6 +12,7 @@ from ..values.expansion import MentionReport
 from ..values.text import compact_number, counted, one_line
 from .controller import Controller
 from .status import Cell, Tone, fullness
+from .submitting import is_shell_line
 
 _PAUSE = 0.08  # in typing, before the disk is consulted
 _TONES: dict[str, Tone] = {
@@ -99,7 +100,7 @@ class Tray:
         composer = self._controller.composer
         submission = Submission(composer.draft, composer.grants)
         mentions = await asyncio.to_thread(spans, submission.draft)
-        if not (mentions and self._controller.services.model):
+        if not (mentions and self._controller.services.model) or is_shell_line(submission.draft):
             self._show((), 0)
             return
         try:
@@ -108,9 +109,12 @@ class Tray:
             self._show((MentionReport("file", "this draft", "invalid", note=str(error)),), 0)
             return
         if composer.draft.text:
-            self._show(gathered.expansion.reports, gathered.tokens)
+            self._show(gathered.expansion.reports, gathered.tokens, gathered.expansion.attached)
 
-    def _show(self, reports: tuple[MentionReport, ...], tokens: int) -> None:
+    def _show(
+        self, reports: tuple[MentionReport, ...], tokens: int, attached: Iterable[str] = ()
+    ) -> None:
+        self._controller.composer.confirm(frozenset(attached))
         if (reports, tokens) != (self.reports, self._tokens):
             self.reports, self._tokens = reports, tokens
             self._changed()

@@ -13,6 +13,7 @@ from ..values.expansion import Expansion
 from ..values.model import Model
 from .binding import mentions_of
 from .loading import Loader
+from .mistyped import Mistyped
 from .staging import Stage
 from .tokens import Token
 from .world import World
@@ -37,16 +38,23 @@ async def expand(
     may_mention = draft.bindings or "@" in draft.text or "$" in draft.text
     tokens = await asyncio.to_thread(mentions_of, draft, world) if may_mention else []
     permissions = world.resolver.permissions
-    loader = Loader(world, model, permissions.with_grants(grants) if grants else permissions, peek)
+    permissions = permissions.with_grants(grants) if grants else permissions
+    loader = Loader(world, model, permissions, peek, Mistyped(world))
     stage = Stage(seen, room)
-    parts, done = [], 0
+    parts, attached, done = [], [], 0
     for first in range(0, len(tokens), _AT_ONCE):
         batch = tokens[first : first + _AT_ONCE]
         loaded = await asyncio.gather(*(loader.load(t, _arguments(draft, t)) for t in batch))
         for token, outcomes in zip(batch, loaded, strict=True):
             parts += [_prose(draft, done, token.start), " ".join(map(stage.add, outcomes))]
             done = token.end
-    return stage.finish("".join([*parts, _prose(draft, done, len(draft.text))]))
+            if any(map(stage.accepted, outcomes)):
+                attached.append(draft.text[token.start : token.end])
+    if "@" in draft.text:
+        for word, reason in await asyncio.to_thread(loader.mistyped.among, draft, tokens):
+            stage.add_mistyped(word, reason)
+    text = "".join([*parts, _prose(draft, done, len(draft.text))])
+    return stage.finish(text, tuple(dict.fromkeys(attached)))
 
 
 def _arguments(draft: Draft, token: Token) -> str | None:

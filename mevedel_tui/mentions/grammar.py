@@ -6,7 +6,7 @@ a different token. So the text that the user sees can never come to mean another
 
 import os
 import re
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
@@ -18,7 +18,17 @@ from ..values.text import one_line, printable, well_formed
 from ..workspace.places import Places
 from .literals import Stretches, is_quoted, literal_stretches
 from .revision import carried_over
-from .tokens import SIGIL, Kind, Token, likeliest, readings, spell, stands_alone, whole_readings
+from .tokens import (
+    SIGIL,
+    Kind,
+    Token,
+    keeps_extension,
+    likeliest,
+    readings,
+    spell,
+    stands_alone,
+    whole_readings,
+)
 
 if TYPE_CHECKING:
     from ..workspace.references import Reference
@@ -104,13 +114,27 @@ def scan(draft: Draft, start: int = 0, end: int | None = None) -> Iterator[list[
 
 
 def spans(draft: Draft, start: int = 0, end: int | None = None) -> list[Span]:
-    """What to colour. Being bound makes no difference to it."""
+    """What looks like a mention. Being bound makes no difference to it."""
     tokens = (likeliest(choices) for choices in scan(draft, start, end))
     return [
         Span(token.start, token.end, FAMILIES[token.kind])
         for token in tokens
         if start < token.end and (end is None or token.start < end) and _looks_meant(token)
     ]
+
+
+def spans_of(
+    attached: Collection[str], draft: Draft, start: int = 0, end: int | None = None
+) -> list[tuple[int, int]]:
+    """What to colour: where those mentions stand that an expansion has found to attach."""
+    found = []
+    for choices in scan(draft, start, end) if attached else ():
+        known = (each for each in choices if draft.text[each.start : each.end] in attached)
+        token = next(known, None)
+        is_whole = token and (FAMILIES[token.kind] != "file" or keeps_extension(token, choices[0]))
+        if token and is_whole and start < token.end and (end is None or token.start < end):
+            found.append((token.start, token.end))
+    return found
 
 
 def is_path_like(name: str) -> bool:

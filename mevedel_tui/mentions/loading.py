@@ -21,6 +21,7 @@ from ..values.text import counted, well_formed
 from ..workspace.references import Reference
 from ..workspace.tag_query import QueryError
 from .grammar import FAMILIES, UnspellableError, visible_name
+from .mistyped import Mistyped
 from .outcomes import Content, Deferred, Outcome, Rejection, Subject, rejection
 from .references import ReferenceGoneError, load_reference
 from .tokens import Token, range_suffix
@@ -37,6 +38,7 @@ class Loader(Struct, frozen=True):
     model: Model
     permissions: Permissions
     peek: bool
+    mistyped: Mistyped
 
     async def load(self, token: Token, arguments: str | None = None) -> list[Outcome]:
         """One outcome, or one for each match of a query. `arguments` invoke a skill."""
@@ -72,7 +74,8 @@ class Loader(Struct, frozen=True):
             load = Load(path, first, last, model=self.model)
             loaded = await self.world.resolver.fetch(load, self.permissions)
         except MissingSelectionError:
-            return Rejection(subject, "not found", "missing", _why_missing(token.name))
+            reason = await asyncio.to_thread(self.mistyped.reason, token.name)
+            return Rejection(subject, "not found", "missing", reason + _quoting_hint(token.name))
         except MevedelError as error:
             return rejection(subject, error, path)
         return _file_content(path, shown, lines, loaded)
@@ -163,10 +166,10 @@ def _invalid(subject: Subject, reason: str) -> Rejection:
     return Rejection(subject, "invalid", "invalid", reason)
 
 
-def _why_missing(name: str) -> str:
+def _quoting_hint(name: str) -> str:
     is_shell_quoted = name.startswith(("'", '"')) or name.endswith("\\")
     hint = " Put a name with spaces in braces: @file:{road map.md}."
-    return "There is no such file or folder." + hint * is_shell_quoted
+    return hint * is_shell_quoted
 
 
 def _why_no_file(name: str) -> str:

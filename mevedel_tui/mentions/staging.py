@@ -10,8 +10,9 @@ from msgspec.structs import replace
 
 from ..values.entries import Reminder, Shown
 from ..values.expansion import Expansion, MentionReport, State
+from ..values.invisible import count_invisible
 from ..values.messages import Upload
-from ..values.text import estimate_tokens, inert, one_line, well_formed
+from ..values.text import counted, estimate_tokens, inert, one_line, well_formed
 from .outcomes import Content, Deferred, Outcome, Rejection, Subject
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
@@ -29,6 +30,7 @@ class Stage:
         self._uploads: dict[str, Upload] = {}
         self._reports: list[MentionReport] = []
         self._notices: list[str] = []
+        self._too_large: set[str] = set()
 
     def add(self, outcome: Outcome) -> str:
         """Stage it, and give its placeholder. What is mentioned twice is staged once."""
@@ -47,14 +49,27 @@ class Stage:
             self.add(required)
         return self._placed[key][0]
 
-    def finish(self, text: str) -> Expansion:
+    def accepted(self, outcome: Outcome) -> bool:
+        """Whether it was staged, and not rejected then or before."""
+        return not isinstance(outcome, Rejection) and (
+            isinstance(outcome, Deferred) or outcome.key not in self._too_large
+        )
+
+    def add_mistyped(self, word: str, reason: str) -> None:
+        """Only the user is told. The model gets the word as it was written."""
+        self._reports.append(_report(Subject("file", word), "missing", note=reason))
+        self._notices.append(one_line(f"{word} is not attached. {reason}"))
+
+    def finish(self, text: str, attached: tuple[str, ...] = ()) -> Expansion:
         """Whatever the user pasted or named a file, the prompt holds no reminder tag."""
+        self._announce_invisible("The message", text)
         return Expansion(
             inert(well_formed(text)),
             tuple(self._reminders),
             tuple(self._uploads.values()),
             tuple(self._reports),
             tuple(self._notices),
+            attached,
         )
 
     def _weigh(self, outcome: Content | Rejection) -> tuple[str, MentionReport]:
@@ -63,7 +78,10 @@ class Stage:
         if outcome.digest and not outcome.cut and self._seen.get(outcome.key) == outcome.digest:
             return "unchanged", _report(outcome.subject, "unchanged", note=outcome.note)
         fitted = _fitted(self._without_repeated_media(outcome), self._room)
-        return self._attach(fitted) if fitted else self._reject(_too_large(outcome))
+        if fitted:
+            return self._attach(fitted)
+        self._too_large.add(outcome.key)
+        return self._reject(_too_large(outcome))
 
     def _without_repeated_media(self, content: Content) -> Content:
         fresh = tuple(each for each in content.uploads if each.media.digest not in self._uploads)
@@ -79,13 +97,25 @@ class Stage:
         self._reminders.append(Reminder("attachment", subject.label, text, media, shown))
         self._uploads |= {each.media.digest: each for each in content.uploads}
         self._room -= tokens
+        hidden = self._announce_invisible(subject.label, text)
         if content.cut:
             self._notices.append(
                 one_line(f"Only part of {subject.label} is attached. {content.cut}")
             )
             return f"{content.status} in part", _report(subject, "too large", tokens, content.cut)
+        note = "; ".join(filter(None, (hidden, content.note)))
         state: State = "changed" if content.key in self._seen else "new"
-        return content.status, _report(subject, state, tokens, content.note)
+        return content.status, _report(subject, state, tokens, note)
+
+    def _announce_invisible(self, holder: str, text: str) -> str:
+        """Gives a few words for the tray, or nothing."""
+        if not (count := count_invisible(text)):
+            return ""
+        amount = counted(count, "invisible character")
+        self._notices.append(
+            one_line(f"{holder} holds {amount}, which the model can read. The preview marks each.")
+        )
+        return amount
 
     def _reject(self, rejected: Rejection) -> tuple[str, MentionReport]:
         subject, reason = rejected.subject, one_line(rejected.reason)

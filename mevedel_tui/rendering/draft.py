@@ -9,7 +9,7 @@ from rich.style import Style
 
 from ..controller.editing.composer import Composer
 from ..controller.editing.wrapping import Row, Wrapped, drawn
-from ..mentions.grammar import spans
+from ..mentions.grammar import spans_of
 from ..values.draft import Draft
 from .chrome import more_label
 from .lines import Line, with_caret
@@ -39,7 +39,10 @@ class DraftLines:
         draft, cursor = self._composer.draft, self._composer.cursor
         self._composer.wrap_at(width)
         rows = self.rows = Wrapped(draft.text, width).window(self.rows[0].start, cursor, height)
-        marks = [(span, palette.mention) for span in self._mentions.between(draft, rows)]
+        marks = [
+            (span, palette.mention)
+            for span in self._mentions.between(draft, rows, self._composer.attached)
+        ]
         marks += [((p.start, p.end), palette.folded) for p in draft.pastes if p.folded is not None]
         marks += [(selection, palette.selection)] if selection else []
         lines = [_line(draft.text, row, marks) for row in rows]
@@ -57,11 +60,14 @@ class _Mentions:
     def __init__(self, redraw: Callable[[], None]) -> None:
         self._redraw = redraw
         self._seen = (Draft(), 0, 0)
+        self._attached: frozenset[str] = frozenset()
         self._spans: list[Span] = []
         self._pause: asyncio.TimerHandle | None = None
 
-    def between(self, draft: Draft, rows: list[Row]) -> list[Span]:
-        if (view := (draft, rows[0].start, rows[-1].end)) != self._seen:
+    def between(self, draft: Draft, rows: list[Row], attached: frozenset[str]) -> list[Span]:
+        view = draft, rows[0].start, rows[-1].end
+        if (view, attached) != (self._seen, self._attached):
+            self._attached = attached
             self._follow(view)
         return self._spans
 
@@ -81,7 +87,7 @@ class _Mentions:
         self._pause = asyncio.get_running_loop().call_later(PAUSE_SECONDS, self._catch_up)
 
     def _scan(self) -> None:
-        self._spans = [(span.start, span.end) for span in spans(*self._seen)]
+        self._spans = spans_of(self._attached, *self._seen)
 
     def _catch_up(self) -> None:
         self._scan()

@@ -9,7 +9,7 @@ from rich.cells import cell_len, split_graphemes
 from rich.segment import Segment
 from rich.style import Style
 
-from ..values.text import printable
+from ..values.text import visible
 
 Line = list[Segment]
 TAB_SIZE = 4
@@ -43,12 +43,12 @@ class Caret(Segment):
 
 def shown(text: str) -> str:
     """Outside text as it may be drawn: newlines are its only control characters."""
-    return printable(text.replace("\r\n", "\n")).expandtabs(TAB_SIZE)
+    return visible(text.replace("\r\n", "\n")).expandtabs(TAB_SIZE)
 
 
 def flattened(text: str) -> str:
     """Outside text on one line, character for character."""
-    return printable(text).translate(_BLANKS)
+    return visible(text).translate(_BLANKS)
 
 
 def plain(line: Iterable[Segment]) -> str:

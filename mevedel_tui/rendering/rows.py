@@ -7,7 +7,7 @@ from itertools import islice
 from msgspec import Struct, field
 from msgspec.structs import replace
 
-from ..mentions.grammar import spans
+from ..mentions.grammar import spans_of
 from ..values.draft import Draft
 from ..values.text import counted
 from .blocks import PIECE_LINES, Splitter
@@ -73,6 +73,7 @@ class Row(Struct, kw_only=True, eq=False):
 
 class PromptRow(Row):
     draft: Draft
+    attached: tuple[str, ...] | None = None  # an older log does not say
 
     @property
     def source(self) -> str:
@@ -86,8 +87,10 @@ class PromptRow(Row):
         return [self._piece(start, text) for start, text in pieces(self.draft.text)]
 
     def _piece(self, start: int, text: str) -> Typed:
-        found = spans(self.draft, start, start + len(text))
-        mentions = tuple((max(span.start - start, 0), span.end - start) for span in found)
+        bound = (binding.token for binding in self.draft.bindings)
+        attached = set(bound if self.attached is None else self.attached)
+        found = spans_of(attached, self.draft, start, start + len(text))
+        mentions = tuple((max(first - start, 0), last - start) for first, last in found)
         return Typed(text, mentions, continues=start > 0)
 
 

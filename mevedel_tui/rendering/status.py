@@ -73,9 +73,10 @@ def tray_lines(
 
 def _mention(row: tuple[Cell, Cell, Cell, Cell], widths: list[int], palette: Palette) -> Line:
     label, state, tokens, note = row
+    ink = palette.text if state.tone == "error" else palette.mention
     return [
         cell_segment(Cell(f"{_MARKS[state.tone]} ", state.tone), palette),
-        *padded(clip_start([Segment(label.text, palette.mention)], widths[0]), widths[0] + GAP),
+        *padded(clip_start([Segment(label.text, ink)], widths[0]), widths[0] + GAP),
         *padded([cell_segment(state, palette)], widths[1] + GAP),
         Segment(tokens.text.rjust(widths[2]), palette.muted),
         Segment(" " * GAP * bool(note.text and widths[2]) + note.text, palette.muted),

@@ -38,3 +38,4 @@ class Expansion(Struct, frozen=True):
     uploads: tuple[Upload, ...] = ()  # the bytes of the reminders' media
     reports: tuple[MentionReport, ...] = ()
     notices: tuple[str, ...] = ()  # a sentence for the user on each rejection and cut
+    attached: tuple[str, ...] = ()  # the mentions that were not rejected, as they are written

@@ -3,6 +3,8 @@
 import re
 from collections.abc import Collection
 
+from .invisible import marked
+
 _SURROGATES = re.compile("[\ud800-\udfff]")
 _REMINDER_TAG = re.compile(r"<(?=\s*/?\s*system-reminder)", re.IGNORECASE)
 _CONTROLS = {
@@ -23,9 +25,14 @@ def printable(text: str) -> str:
     return text if text.isprintable() else well_formed(text).translate(_CONTROLS)
 
 
+def visible(text: str) -> str:
+    """Printable, and with invisible characters marked too. For the screen, never for data."""
+    return marked(printable(text))
+
+
 def one_line(text: str) -> str:
     """Printable text for a title, a row or a status line."""
-    return printable(" ".join(text.split()))
+    return visible(" ".join(text.split()))
 
 
 def inert(text: str) -> str:

@@ -6,7 +6,16 @@ from mevedel_tui.rendering.parts import part_lines
 from mevedel_tui.rendering.rows import MAX_LIVE_OUTPUT, QuietRow
 from mevedel_tui.rendering.timeline import Timeline
 from mevedel_tui.values import events
-from mevedel_tui.values.entries import AgentState, Dropped, Notice, Reminder, Rewound, Segment
+from mevedel_tui.values.draft import Draft, FileTarget
+from mevedel_tui.values.entries import (
+    AgentState,
+    Dropped,
+    Notice,
+    Prompt,
+    Reminder,
+    Rewound,
+    Segment,
+)
 from mevedel_tui.values.events import Logged, TextDelta, ToolOutput, ToolStarted
 from tests.support.transcripts import prompt, reply, result
 
@@ -104,7 +113,8 @@ def test_what_left_the_context_is_marked():
 
 
 def test_mentions_in_a_prompt_are_coloured():
-    (line,) = lines_of(Timeline([prompt("see @file:a.py now")]))
+    draft = Draft.joined([Draft.bound("@file:a.py", FileTarget("/a.py")), Draft(" or @b.py")])
+    (line,) = lines_of(Timeline([Prompt(draft, "")]))
     coloured = [each.text for each in line if each.style.color == DARK.mention.color]
     assert coloured == ["@file:a.py"]
 

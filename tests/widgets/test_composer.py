@@ -41,16 +41,18 @@ async def test_a_resize_wraps_again_and_up_follows_the_rows(app):
 
 async def test_mentions_are_coloured_and_outside_text_stays_text(app):
     async with app.run_test() as pilot:
-        app.composer.set(Draft("[b]\x1b @file:a.py"))
+        app.composer.set(Draft("[b]\x1b @file:a.py @file:typo.py"))
+        app.composer.confirm(frozenset({"@file:a.py"}))
         await pilot.pause()
-        plain, mention, *_ = app.view.render_line(0)
+        plain, mention, typo, *_ = app.view.render_line(0)
         assert (plain.text, mention.text) == ("[b]␛ ", "@file:a.py")
-        assert plain.style.color != mention.style.color
+        assert typo.style.color == plain.style.color != mention.style.color
 
 
 async def test_a_long_draft_is_coloured_in_a_pause_and_stays_so_while_typing(app):
     async with app.run_test() as pilot:
         app.composer.set(Draft("`code` line\n" * 5000 + " @file:a.py"))
+        app.composer.confirm(frozenset({"@file:a.py"}))
         while "@file:a.py" not in [run.text for run in app.view.render_line(7)]:
             await pilot.pause()
         await pilot.press("home", "x")

@@ -33,6 +33,7 @@ RANKING_PROMPTS = 50  # the last of the history, whose files rank first after a 
 class Composer:
     def __init__(self, places: Places, completer: Completer, say: Say) -> None:
         self.grants: frozenset[Path] = frozenset()  # pending, and never stored
+        self.attached: frozenset[str] = frozenset()  # the mentions that a send would attach
         self.copy_to_terminal: Callable[[str], None] = lambda text: None  # the front's OSC 52
         self._completer = completer
         self._say = say
@@ -171,6 +172,12 @@ class Composer:
     def grant(self, path: Path) -> None:
         self.grants |= {path}
         self._notify()
+
+    def confirm(self, attached: frozenset[str]) -> None:
+        """The tray has looked at the disk, which no key waits for."""
+        if attached != self.attached:
+            self.attached = attached
+            self._notify()
 
     def take(self) -> tuple[Draft, frozenset[Path]]:
         taken = self._prompt.draft, self.grants

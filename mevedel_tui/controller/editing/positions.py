@@ -7,7 +7,7 @@ from unicodedata import category
 
 from rich.cells import split_graphemes
 
-from ...values.text import printable
+from ...values.text import visible
 
 _REACH = 256  # characters looked at on each side of the cursor
 _FLAG = re.compile("[\U0001f1e6-\U0001f1ff]{2}")
@@ -18,7 +18,7 @@ def graphemes(text: str) -> list[str]:
     if text.isascii():
         return list(text)
     # Rich would join a control character to its neighbour, and splits a flag in two.
-    spans, _ = split_graphemes(printable(text).replace("\n", " ").replace("\t", " "))
+    spans, _ = split_graphemes(visible(text).replace("\n", " ").replace("\t", " "))
     inside_flags = {flag.start() + 1 for flag in _FLAG.finditer(text)}
     starts = [start for start, _, _ in spans if start not in inside_flags]
     return [text[start:end] for start, end in pairwise([*starts, len(text)])]

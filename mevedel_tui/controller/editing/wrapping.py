@@ -12,7 +12,7 @@ from itertools import accumulate, islice, pairwise
 from msgspec import Struct
 from rich.cells import cell_len
 
-from ...values.text import printable
+from ...values.text import visible
 from .positions import graphemes, line_end, line_start
 
 _TAB = "    "
@@ -30,7 +30,7 @@ class Row(Struct, frozen=True):
 
 def drawn(text: str) -> str:
     """Part of a row, as it goes to the terminal."""
-    return printable(text).replace("\t", _TAB)
+    return visible(text).replace("\t", _TAB)
 
 
 class Wrapped(Struct, frozen=True):

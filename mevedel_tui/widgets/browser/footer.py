@@ -11,7 +11,7 @@ from ...rendering.chrome import hints_line, spread
 from ...rendering.lines import Line, cells, hang, restyle, wrap
 from ...rendering.palette import Palette
 from ...values.actions import ACTIONS, Keymap
-from ...values.text import one_line, printable
+from ...values.text import one_line, visible
 from .boxes import tail
 from .lists import place_title
 
@@ -90,7 +90,7 @@ def _prompt(prompt: Prompt, keymap: Keymap, width: int, palette: Palette) -> Lin
 
 
 def _typed(prompt: Prompt, width: int, palette: Palette) -> Line:
-    text, cursor = printable(prompt.editor.text).replace("\t", " ") + " ", prompt.editor.cursor
+    text, cursor = visible(prompt.editor.text).replace("\t", " ") + " ", prompt.editor.cursor
     if not prompt.editor.text:
         return [Segment(" ", _CARET), Segment(_PLACEHOLDERS[prompt.asked], palette.muted)]
     before, after = tail(text[:cursor], width - 3), text[cursor:]
