@@ -1,5 +1,7 @@
 """What the two interactive fronts do alike: their start, and what follows a turn."""
 
+import asyncio
+
 from ..conversation.inbox import Submission
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
@@ -7,6 +9,7 @@ from ..values.entries import ROOT, AgentState
 from ..values.events import Changed, Ending, Event, Logged
 from ..workspace.log import SessionLog
 from .controller import Controller
+from .editing.presses import Pasted, Press
 from .front import Front
 from .submitting import send_off
 from .warming import warm_up
@@ -17,6 +20,7 @@ def begin(controller: Controller, front: Front, first: Submission | None) -> Non
     controller.turn_ended.append(lambda runner, ending: _follow_up(controller, runner, ending))
     controller.start(front)
     controller.spawn(warm_up(controller))
+    controller.spawn(_keep_waiting_messages(controller))
     if controller.untrusted:
         controller.services.warn(
             "This workspace has settings that are not in use. /trust shows them."
@@ -29,10 +33,28 @@ def begin(controller: Controller, front: Front, first: Submission | None) -> Non
         controller.spawn(pick_model(controller))
 
 
+def give_back(controller: Controller, press: Press) -> None:
+    """Put in the composer what was typed at a dialog, and was no answer to it."""
+    if isinstance(press, Pasted):
+        controller.spawn(controller.composer.paste(press.text))
+    else:
+        controller.composer.type(press.text)
+
+
 def agent_states(log: SessionLog) -> list[Logged]:
     """The last news of each agent, for a transcript that is read afresh."""
     states = {entry.conversation: entry for entry in log.entries if isinstance(entry, AgentState)}
     return [Logged(state, conversation=name) for name, state in states.items()]
+
+
+async def _keep_waiting_messages(controller: Controller) -> None:
+    """When the client closes they join the draft, which the next start shows again."""
+    try:
+        await asyncio.Future()
+    finally:
+        for runner in controller.runners.values():
+            while waiting := runner.conversation.inbox.waiting:
+                controller.hand_back(waiting.pop())
 
 
 def _return_refused(controller: Controller, event: Event) -> None:

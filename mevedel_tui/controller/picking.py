@@ -9,7 +9,9 @@ from .front import Option
 
 
 class Picking:
-    def __init__(self, options: Sequence[Option]) -> None:
+    def __init__(self, options: Sequence[Option], exact: bool = False) -> None:
+        """With `exact`, as for a confirmation, only a label's own words find it."""
+        self._exact = exact
         self.query = ""
         self.matches = self.options = options
         self.selected = 0
@@ -30,6 +32,10 @@ class Picking:
             self.selected = to % count if abs(rows) == 1 else max(0, min(to, count - 1))
 
     def _matching(self, query: str) -> list[Option]:
+        if self._exact:
+            return [
+                each for each in self.options if f" {query}".lower() in f" {each.label}".lower()
+            ]
         rows = [
             matching.Option(option.label, "", Draft(str(index)), keywords=option.note)
             for index, option in enumerate(self.options)

@@ -16,7 +16,8 @@ T = TypeVar("T")
 
 
 class Dialogs:
-    def __init__(self, redraw: Callable[[], None]) -> None:
+    def __init__(self, redraw: Callable[[], None], give_back: Callable[[Press], None]) -> None:
+        self._give_back = give_back
         self._redraw = redraw
         self._stack: list[Dialog[Any]] = []
 
@@ -33,7 +34,7 @@ class Dialogs:
         return next((dialog for dialog in self.open if not dialog.guard.holds(press)), None)
 
     async def ask(self, dialog: Dialog[T], typing: bool = False) -> T | None:
-        dialog.redraw = self._redraw
+        dialog.redraw, dialog.give_back = self._redraw, self._give_back
         self._stack.append(dialog)
         self.hold(typing)
         async with asyncio.TaskGroup() as tasks:

@@ -33,7 +33,7 @@ class Keyboard:
             loop.remove_reader(self._descriptor)
 
     def take_lines_typed_ahead(self) -> None:
-        self._feed(lines_typed_ahead(self._descriptor))
+        self._take(self._splitter.typed_ahead(lines_typed_ahead(self._descriptor)))
 
     def _read(self) -> None:
         if data := read_input(self._descriptor):

@@ -6,6 +6,7 @@ A frame is one write, and a frame that would change nothing is not written at al
 import asyncio
 import os
 import select
+import signal
 import sys
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
@@ -59,8 +60,13 @@ class Screen:
         self._held = ExitStack()
         self._held.enter_context(raw_mode(sys.stdin.fileno()))
         self._held.enter_context(self._keyboard.attached())
+        loop = asyncio.get_running_loop()
+        for number, handler in ((signal.SIGTSTP, self._stop), (signal.SIGCONT, self._continued)):
+            loop.add_signal_handler(number, handler)
+            self._held.callback(loop.remove_signal_handler, number)
         self._output.write_raw(_MODES_ON)
-        self.printable.set()
+        if not self._app.renderer.full_screen:
+            self.printable.set()
         self.resized()
 
     def release(self) -> None:
@@ -121,6 +127,16 @@ class Screen:
         if not self._pending:
             self._pending = True
             asyncio.get_running_loop().call_soon(self._draw)
+
+    def _stop(self) -> None:
+        with self.lent():
+            signal.raise_signal(signal.SIGTSTP)
+
+    def _continued(self) -> None:
+        """After a stop with no warning, a shell has set the terminal's modes and written on it."""
+        self._app.renderer.reset()
+        self.release()
+        self.take()
 
     def _draw(self) -> None:
         self._pending = False

@@ -3,9 +3,11 @@
 import asyncio
 import os
 from collections.abc import Callable
+from functools import partial
 
 from ..controller.cancelling import AGAIN_SECONDS
 from ..controller.controller import Controller
+from ..controller.interactive import give_back
 from ..controller.status import Cell, busy_hints, status_cells
 from ..rendering.chrome import Hint
 from ..rendering.lines import Line
@@ -28,7 +30,7 @@ class View:
         self._aside: Cell | None = None
         self._fading: asyncio.TimerHandle | None = None
         self.screen = Screen(keyboard, self._frame)
-        self.dialogs = Dialogs(self.screen.draw_soon)
+        self.dialogs = Dialogs(self.screen.draw_soon, partial(give_back, controller))
         self.prompt = Prompt(controller, keyboard.presses, self.screen, leave)
         self.scrollback = Scrollback(controller, self.screen, lambda: self.palette)
 
@@ -51,7 +53,7 @@ class View:
 
     def _frame(self) -> list[Line]:
         """A row is kept for the gap and one for the status. The open block gets what is left."""
-        height, width = self.screen.size.rows - 2, self.screen.size.columns - 1
+        height, width = max(self.screen.size.rows - 2, 1), max(self.screen.size.columns - 1, 1)
         lines = self._foreground(width, height)
         room = height - len(lines) if self.screen.printable.is_set() else 0
         live = self.scrollback.live[-room:] if room > 0 else []

@@ -7,7 +7,9 @@ from typing import TypeVar
 from ..controller.attention import NEEDS_ANSWER, summons, turn_news
 from ..controller.controller import Controller
 from ..controller.editing.clipboard import copy_everywhere
+from ..controller.editing.presses import Press
 from ..controller.front import Question
+from ..controller.interactive import give_back
 from ..rendering.dialogs.base import Dialog
 from ..values.approvals import Answer, Approval
 from .app_keys import AppKeys
@@ -77,12 +79,17 @@ class ScreenFront:
 
     async def _ask(self, dialog: Dialog[T]) -> T | None:
         await dialog.prepare()
+        dialog.give_back = self._give_back
         typing = bool(self._controller.composer.draft.text) or not self._main.is_active
         self.stack.show(dialog)
         dialog.hold(typing)
         if dialog.unprompted:
             self._summon(NEEDS_ANSWER)
         return await dialog.answer
+
+    def _give_back(self, press: Press) -> None:
+        self._main.write()
+        give_back(self._controller, press)
 
     def _summon(self, news: str) -> None:
         if not self._app.app_focus:

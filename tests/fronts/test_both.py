@@ -9,13 +9,15 @@ import shutil
 import signal
 import subprocess
 import sys
+import time
 from pathlib import Path
 
 import pytest
 from PIL import Image
 
 from benchmarks.peerbench.scripted_server import MODEL, Reply
-from tests.support.client import text_of
+from mevedel_tui.rendering.dialogs.guard import OPENING_SECONDS
+from tests.support.client import call, text_of
 from tests.support.command_line import MEVEDEL
 from tests.support.terminals import Recording, x_server
 
@@ -106,3 +108,32 @@ def test_a_signal_ends_the_editor_too_and_keeps_the_draft(start, write):
         assert terminal.written.rfind(b"[?2004l") > terminal.written.rfind(b"[?2004h")
     with start() as terminal:
         terminal.see(re.compile("[│❯] precious").search)
+
+
+def test_a_paste_with_no_brackets_is_one_draft(start, server):
+    with start() as terminal:
+        terminal.press("first\r\tsecond\rthird\r", "third")
+        assert not server.requests
+        assert "first\n\tsecond\nthird" in text_of(exchange(terminal, server, "\r"))
+
+
+def test_words_typed_at_an_approval_deny_it(start, server, root):
+    server.enqueue(call("Bash", command="touch made"), Reply("Waiting."))
+    with start() as terminal:
+        terminal.press("go\r", "allow once")
+        time.sleep(2 * OPENING_SECONDS)
+        terminal.type("actually wait\r")
+        terminal.until_idle("Waiting.")
+    assert "actually wait" in text_of(server.requests[1].json["messages"][-1])
+    assert not (root / "made").exists()
+
+
+def test_a_queued_message_is_shown_again_after_a_hang_up(start, server):
+    server.enqueue(Reply("Slowly. " * 500, rate=5))
+    with start() as terminal:
+        terminal.press("go\r", "Slowly.")
+        terminal.press("and then this\x1bq", "queued")
+        terminal.process.send_signal(signal.SIGHUP)
+        terminal.finish()
+    with start() as terminal:
+        terminal.see("and then this")

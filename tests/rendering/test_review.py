@@ -51,12 +51,12 @@ class Reviewer:
     ("keys", "answer"),
     [
         ("enter", Answer(True)),
-        ("a", Answer(True, "session")),
+        ("a enter", Answer(True, "session")),
         ("escape", Answer(False)),
         ("y n enter", Answer(True, rejections=(Rejection(0, 1),))),
         ("n up y enter", Answer(True)),
         ("right n left n enter", Answer(True, rejections=(Rejection(0, 0), Rejection(1, 0)))),
-        ("n n n a", Answer(False)),
+        ("n n n enter", Answer(False)),
         ("down w n a y enter enter", Answer(True, rejections=(Rejection(0, 1, "nay"),))),
         ("w x escape enter", Answer(True)),
         ("w n o tab enter", Answer(False, why="no")),
@@ -71,7 +71,7 @@ async def test_keys_give_the_answer(keys, answer):
 async def test_remapped_keys_work_and_are_hinted():
     user = Reviewer(keymap=Keymap({"review.reject": ("x",)}))
     assert "x reject" in user.shown
-    await user.press("n", "x", "enter")
+    await user.press("x", "enter")
     assert user.answer == Answer(True, rejections=(Rejection(0, 0),))
 
 

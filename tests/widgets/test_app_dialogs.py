@@ -4,9 +4,9 @@ import pytest
 
 from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.controller.front import Option, Question
-from mevedel_tui.rendering.dialogs import guard
+from mevedel_tui.rendering.dialogs import consent, guard
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
-from tests.support.client import call, patch, until
+from tests.support.client import call, patch, text_of, until
 from tests.support.screens import at_the_screen
 
 HOSTILE = "[bold]x[/ \x1b[2J"
@@ -18,6 +18,8 @@ COMMAND = Approval("Bash", "make all", "it may write", ("Bash(make *)",), conver
 def start(root, model, monkeypatch):
     monkeypatch.setattr(guard, "OPENING_SECONDS", 0.01)
     monkeypatch.setattr(guard, "TYPING_SECONDS", 0.01)
+    monkeypatch.setattr(consent, "ALONE_SECONDS", 0.2)
+    monkeypatch.setattr(consent, "LASTING_SECONDS", 0.2)
     return partial(at_the_screen, root)
 
 
@@ -29,8 +31,9 @@ def start(root, model, monkeypatch):
         ("a", Answer(True, "always", COMMAND.rules)),
         (["enter", "n"], Answer(False)),
         (["escape"], Answer(False)),
-        ([*"wany way", "enter"], Answer(False, why="any way")),
-        ([*"wno", "escape", "y"], Answer(True)),
+        ([*"wnot so", "enter"], Answer(False, why="not so")),
+        ([*"actually wait", "enter"], Answer(False, why="actually wait")),
+        ([*"wn", "escape", "y"], Answer(True)),
         (["e", "ctrl+w", *"all)", "enter", "a"], Answer(True, "always", ("Bash(make all)",))),
     ],
 )
@@ -57,7 +60,7 @@ async def test_all_of_a_long_command_can_be_read_and_no_rule_means_no_lasting_an
     async with start() as user:
         asked = user.ask(user.front.approve(Approval("Bash", command, HOSTILE)))
         await user.is_asked(f"because {SHOWN}", f"▎ {SHOWN}", "more of it below")
-        user.press("a", "s", "e", *["down"] * 50)
+        user.press("a", "escape", *["down"] * 50)
         await user.sees("the_end")
         assert not asked.done() and "always" not in user.screen
         user.press("y")
@@ -96,7 +99,7 @@ async def test_only_someone_who_is_typing_has_the_long_wait(start, monkeypatch):
     async with start() as user:
         asked = user.ask(user.front.approve(COMMAND))
         await user.is_asked("make all")
-        user.press("y", *"draft")
+        user.press("y", "enter", *"draft")
         assert await asked == Answer(True)
         await until(lambda: user.draft == "draft")
         asked = user.ask(user.front.approve(COMMAND))
@@ -241,3 +244,31 @@ async def test_a_secret_is_masked_and_a_long_line_keeps_its_end_in_view(start):
         await user.is_asked("Well?", "日本end")
         user.press("ctrl+c")
         assert await asked is None
+
+
+PLAN = patch("*** Add File: work://plans/a.md", "+Delete the tests"), Reply("Shall I?")
+
+
+@pytest.mark.parametrize("words", ["no", "hold", "hello there"])
+async def test_words_at_the_plan_dialog_are_a_reply_and_accept_nothing(start, model, words):
+    model.enqueue(*PLAN, Reply("Very well."))
+    async with start() as user:
+        user.say("/plan x")
+        await user.is_asked("Accept the plan?")
+        user.say(words)
+        await user.sees("Very well.")
+        services = user.controller.services
+        assert services.plan and services.permissions.mode == "ask"
+        assert text_of(model.requests[-1].json["messages"][-1]).startswith(words)
+
+
+async def test_the_plan_dialog_goes_when_plan_mode_does(start, model, monkeypatch):
+    monkeypatch.setattr(guard, "OPENING_SECONDS", 600)
+    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    model.enqueue(*PLAN)
+    async with start() as user:
+        user.say("/plan x")
+        await user.sees("Accept the plan?")
+        user.say("/plan")
+        await user.is_back()
+        await user.sees("Plan mode is off")

@@ -41,7 +41,7 @@ def test_what_terminals_send_arrives_as_it_was_meant(launch, tmp_path):
             ("@qrtz\t", "sent '@file:src/quartz.py ', 0"),
             ("gone\x03one\rtwo", "sent 'one', 0 granted\nsent 'two'"),
         ]:
-            terminal.send(f"next\r{sent}\r")
+            terminal.send(f"next\x1b[13u{sent}\r")  # a plain Enter would make one paste of it
             terminal.wait_for(lambda screen, shown=shown: shown in screen.rpartition("'next'")[2])
 
 

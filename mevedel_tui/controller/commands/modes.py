@@ -8,6 +8,7 @@ from ...conversation.inbox import Submission
 from ...values.access import Mode
 from ...values.draft import Draft
 from ...values.errors import MevedelError
+from ...values.events import Event, TurnStarted
 from ...workspace.settings import save_trust
 from ..controller import Controller
 from ..front import Option, Question
@@ -22,16 +23,32 @@ MODES = {
 
 
 async def offer_plan(controller: Controller) -> None:
+    """The question is withdrawn as soon as a message or a command has overtaken it."""
     options = (
         *(Option(mode, f"Start the work in {mode} mode", note) for mode, note in MODES.items()),
         Option("", "Keep planning", "/accept starts the work later"),
     )
     question = Question("Accept the plan?", options, unprompted=True)
-    planned_in = controller.conversation
-    async with controller.services.asking:
-        mode = await controller.front.choose(question)
-    if mode and controller.conversation is planned_in and controller.services.plan:
+    services, planned_in = controller.services, controller.conversation
+    asking = asyncio.current_task()
+
+    def withdraw(event: Event) -> None:
+        answered = isinstance(event, TurnStarted) and event.conversation == planned_in.name
+        if asking and (answered or not services.plan or controller.conversation is not planned_in):
+            asking.cancel()
+
+    if controller.runner.running:  # a queued message has answered already
+        return
+    services.listeners.append(withdraw)
+    try:
+        async with services.asking:
+            mode = await controller.front.choose(question)
+    finally:
+        services.listeners.remove(withdraw)
+    if mode:
         _start_work(controller, mode)
+    elif mode is None:
+        services.say("Plan mode is still on. /accept starts the work.")
 
 
 def _start_work(controller: Controller, mode: str) -> None:

@@ -1,4 +1,7 @@
-"""What a terminal sends, cut into whole sequences. All of a paste is data, and never keys."""
+"""What a terminal sends, cut into whole sequences. All of a paste is data, and never keys.
+
+A paste that the terminal does not bracket is known by its lines arriving together.
+"""
 
 import codecs
 import os
@@ -9,6 +12,8 @@ from collections.abc import Generator, Iterator
 from .presses import Pasted
 
 ESCAPE_SECONDS = 0.04  # with nothing after it for this long, an escape byte is the Esc key
+BURST_SECONDS = 0.04  # with nothing more for this long, a paste with no brackets is over
+NEXT_LINE_SECONDS = 0.008  # a line that follows another this soon was not typed
 UNFINISHED_SECONDS = 5.0  # for the rest of a sequence or a paste, over a slow link
 
 _READ_BYTES = 2048  # each read is handled in one turn of the loop
@@ -16,6 +21,9 @@ _PASTE_START = "\x1b[200~"
 _PASTE_END = "\x1b[201~"
 _UNFINISHED = r"\x1b(?:\[M.{0,2}|\[\[|\[[0-?]*[ -/]*|O)?\Z"
 _WHOLE = r"\x1b(?:\[M...|\[\[[A-E]|\[\d\$|\[[0-?]*[ -/]*[@-~]|O[ -~]|[^\x1b])?|[^\x1b]+"
+_TEXT = re.compile(r"(?:[^\x00-\x08\x0b\x0e-\x1f\x7f]++|\x1b\[[0-9;]*m)++")  # perhaps coloured
+# Where Enter or Tab would act. One character after Enter is only the next key, over a slow link.
+_LINES = re.compile(r"[^\r\n]\r[\r\n]*+[^\r\n].|\n\t", re.DOTALL)
 _NEXT = re.compile(f"(?P<unfinished>{_UNFINISHED})|{_WHOLE}", re.DOTALL)
 
 
@@ -41,31 +49,60 @@ class Splitter:
     def __init__(self) -> None:
         self._held = ""
         self._paste: list[str] | None = None
+        self._burst: list[str] = []  # what is, or may turn out to be, a paste with no brackets
+        self._is_paste = False  # of the burst
         # A dropped file's name need not be UTF-8.
         self._decode = codecs.getincrementaldecoder("utf-8")("surrogateescape").decode
 
     @property
     def patience(self) -> float | None:
         """How long to wait for more before `flush`, if anything is unfinished."""
+        if self._burst:
+            return BURST_SECONDS if self._is_paste else NEXT_LINE_SECONDS
         if self._paste is None and len(self._held) < len("\x1b[2"):
             return ESCAPE_SECONDS if self._held else None
         return UNFINISHED_SECONDS
 
     def feed(self, read: bytes) -> Iterator[str | Pasted]:
         data, self._held = self._held + self._decode(read), ""
-        while data:
-            if self._paste is None:
-                data = yield from self._keys(data)
-            else:
-                data = yield from self._pasted(self._paste, data)
+        if self._paste is None and self._joins_burst(data):
+            self._burst.append(data)
+        else:
+            yield from self._end_burst()
+            yield from self._split(data)
+
+    def typed_ahead(self, lines: bytes) -> Iterator[str | Pasted]:
+        """These come together only because nobody was reading yet."""
+        return self._split(self._decode(lines))
 
     def flush(self) -> Iterator[str | Pasted]:
+        yield from self._end_burst()
         held, paste = self._held, self._paste
         self._held, self._paste = "", None
         if paste is not None:
             yield Pasted("".join(paste) + held)
         elif held:
             yield held
+
+    def _joins_burst(self, data: str) -> bool:
+        """One line with its Enter is held for a moment, to see whether another follows."""
+        if self._is_paste or not _TEXT.fullmatch(data):
+            return self._is_paste and _PASTE_START not in data
+        text = "".join([*self._burst, data])
+        self._is_paste = bool(_LINES.search(text))
+        return self._is_paste or (text[-1] in "\r\n" and bool(text.strip("\r\n")))
+
+    def _end_burst(self) -> Iterator[str | Pasted]:
+        text, is_paste = "".join(self._burst), self._is_paste
+        self._burst, self._is_paste = [], False
+        yield from [Pasted(text)] if is_paste else self._split(text)
+
+    def _split(self, data: str) -> Iterator[str | Pasted]:
+        while data:
+            if self._paste is None:
+                data = yield from self._keys(data)
+            else:
+                data = yield from self._pasted(self._paste, data)
 
     def _keys(self, data: str) -> Generator[str, None, str]:
         for match in _NEXT.finditer(data):

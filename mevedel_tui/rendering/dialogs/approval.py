@@ -7,6 +7,7 @@ from itertools import cycle
 from rich.segment import Segment
 
 from ...controller.approving import Approving, asker_of
+from ...controller.editing.presses import Key
 from ...values.actions import Keymap
 from ...values.approvals import Answer, Approval
 from ...values.text import one_line
@@ -16,7 +17,17 @@ from ..lines import Line, fill, fold, hang, shown, split_lines
 from ..palette import Palette
 from ..scroll import WHEEL_LINES, Piece, Scroll, blank, prose, text_pieces
 from .base import Sheet
-from .entry import Consent, TextEntry
+from .consent import Consent, Effect
+from .entry import TextEntry
+
+_EFFECTS: dict[str, Effect] = {
+    "once": "answer",
+    "deny": "answer",
+    "session": "lasting answer",
+    "always": "lasting answer",
+    "edit_rule": "field",
+    "explain": "reason",
+}
 
 
 class CallApproval(Consent):
@@ -41,6 +52,22 @@ class CallApproval(Consent):
         more = "↓ there is more of it below" if self._request.below else ""
         body = [*request, [Segment(more, self.palette.warning)]]
         return Sheet(flow.question, body, hints, asker_of(flow.approval), self._request.more, keys)
+
+    @property
+    def words(self) -> str:
+        is_rule = self._flow.entry and self._flow.entry.rule is not None
+        return "" if is_rule else super().words
+
+    def effect(self, key: str) -> Effect | None:
+        action = self.keymap.action("approval", key) or ""
+        if action in self._flow.options:
+            return _EFFECTS[action]
+        return "step" if action.startswith("scroll_") else None
+
+    def ask_why(self, first: Key | None) -> TextEntry:
+        self._go_on(self._flow.choose("explain"))
+        assert self.entry
+        return self.entry
 
     def choose(self, key: str) -> bool:
         action = self.keymap.action("approval", key)

@@ -42,6 +42,7 @@ class Dialog(Generic[T]):
         self.palette = palette
         self.guard = Guard()
         self.redraw: Callable[[], None] = lambda: None  # the front's
+        self.give_back: Callable[[Press], None] = lambda _: None  # the front's: to the composer
 
     async def prepare(self) -> None:
         """Whatever the first `sheet` would otherwise block on."""

@@ -4,7 +4,6 @@ from rich.segment import Segment
 
 from ...controller.editing.presses import Press
 from ...values.actions import Keymap
-from ...values.approvals import Answer
 from ...values.text import one_line
 from ..chrome import Hint
 from ..lines import Line, wrap
@@ -30,6 +29,10 @@ class TextEntry(Dialog[str]):
         self._field = Field(keymap, initial, secret)
 
     @property
+    def text(self) -> str:
+        return self._field.text
+
+    @property
     def hints(self) -> list[Hint]:
         label = self.keymap.label
         return [(label("picker.choose"), "confirm"), (label("picker.cancel"), "cancel")]
@@ -50,26 +53,3 @@ class TextEntry(Dialog[str]):
             return self._field.take(press)
         self.close(self._field.text if action == "choose" else None)
         return True
-
-
-class Consent(Dialog[Answer]):
-    """It is answered with single keys, but for the while that `entry` is set."""
-
-    unprompted = True
-    entry: TextEntry | None = None
-
-    async def take(self, press: Press) -> bool:
-        if not (entry := self.entry):
-            return self.choose(press.name)
-        taken = await entry.take(press)
-        if entry.answer.done():
-            self.entry = None
-            self.entered(entry.answer.result())
-        return taken
-
-    def choose(self, key: str) -> bool:
-        raise NotImplementedError
-
-    def entered(self, text: str | None) -> None:
-        """None if the user backed out."""
-        raise NotImplementedError

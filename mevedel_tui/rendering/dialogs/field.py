@@ -48,10 +48,10 @@ class Field:
         return True
 
     def lines(self, width: int, palette: Palette, placeholder: str = "") -> list[Line]:
-        room = width - len(_PROMPT)
+        room = max(width - len(_PROMPT), 1)
         line = [Segment(_PROMPT, palette.heading), *self._around_caret(room, palette, placeholder)]
         limit = [Segment(f"This takes {self._most:,} characters at most.", palette.error)]
-        return [line, clip(limit, width)] if self._refused else [line]
+        return [clip(each, width) for each in ([line, limit] if self._refused else [line])]
 
     def _around_caret(self, room: int, palette: Palette, placeholder: str) -> Line:
         editor = self._editor

@@ -31,7 +31,7 @@ class Picker(Dialog[str]):
         super().__init__(keymap, palette)
         self.unprompted = question.unprompted
         self._question = question
-        self._picking = Picking(question.options)
+        self._picking = Picking(question.options, exact=bool(question.body or question.diffs))
         self._filter = Field(keymap, most=MAX_QUERY_CHARACTERS)
         self._details = Scroll(_details(question, self.palette))
         self._rows = range(0)  # of the matches, in view
@@ -74,6 +74,8 @@ class Picker(Dialog[str]):
                 self._answer(picking.option)
             case "cancel":
                 self.close()
+            case _ if self.unprompted:
+                return self._make_way(press)
             case _ if self._filter.take(press):
                 await picking.narrow(self._filter.text)
             case _:
@@ -90,6 +92,13 @@ class Picker(Dialog[str]):
         if 0 <= (row := y - self._list_top) < len(self._rows):
             self._answer(self._picking.matches[self._rows[row]])
 
+    def _make_way(self, press: Press) -> bool:
+        """Nobody asked for this list, so what is typed is a message, and no search of it."""
+        if press.text:
+            self.close()
+            self.give_back(press)
+        return bool(press.text)
+
     def _answer(self, option: Option | None) -> None:
         if option:
             self.close(option.key)
@@ -103,7 +112,8 @@ class Picker(Dialog[str]):
 
     def _hints(self) -> list[Hint]:
         scroll = [(self.keymap.label("picker.scroll_down"), "scroll")] if self._details.more else []
-        return [*scroll, *self.keymap.hints("picker")]
+        reply = [("Type", "to reply")] if self.unprompted else []
+        return [*scroll, *self.keymap.hints("picker"), *reply]
 
     def _under_details(self, width: int, height: int, rows: int) -> list[Line]:
         choices = self._choices(
@@ -129,7 +139,7 @@ class Picker(Dialog[str]):
     def _choices(self, width: int, height: int) -> list[Line]:
         picking, palette = self._picking, self.palette
         field = self._filter.lines(width, palette, "Type to filter")
-        if len(picking.options) <= _FEW_OPTIONS and not self._filter.text:
+        if self.unprompted or (len(picking.options) <= _FEW_OPTIONS and not self._filter.text):
             del field[0]
         size = max(1, min(len(picking.options), height - len(field)))
         shown = self._rows = scrolled(self._rows, picking.selected, len(picking.matches), size)

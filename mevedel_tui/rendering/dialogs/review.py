@@ -1,11 +1,12 @@
 """The dialog in which the user accepts or rejects each hunk of a patch, and can say why."""
 
 import asyncio
+from collections.abc import Callable
 
 from rich.segment import Segment
 
 from ...controller.approving import asker_of
-from ...controller.editing.presses import Press
+from ...controller.editing.presses import Key, Press
 from ...controller.review import Review
 from ...values.actions import Keymap
 from ...values.approvals import Approval
@@ -17,13 +18,20 @@ from ..options import scrolled
 from ..palette import Palette
 from .approval import reason_of
 from .base import Sheet
-from .entry import Consent, TextEntry
+from .consent import Consent, Effect
+from .entry import TextEntry
 from .hunks import Hunks, counts, final_name
 
 FILE_LIST_FROM = 116  # columns of the body
 _WIDEST_FILE_LIST = 48
 _REASON_ROWS = 3
 _SCOPES = ("this hunk", "the whole patch")
+_EFFECTS: dict[str, Effect] = {
+    "explain": "reason",
+    "apply": "answer",
+    "reject_all": "answer",
+    "apply_always": "lasting answer",
+}
 
 
 class PatchReview(Consent):
@@ -60,6 +68,24 @@ class PatchReview(Consent):
             self._ask_why(self.entry, not self._of_whole)
             return True
         return await super().take(press)
+
+    def effect(self, key: str) -> Effect | None:
+        action = self.keymap.action("review", key)
+        return _EFFECTS.get(action, "step") if action else None
+
+    def ask_why(self, first: Key | None) -> TextEntry:
+        """Words are about the whole patch, unless their first letter may have meant one hunk."""
+        entry = TextEntry("", self.keymap, self.palette)
+        self._ask_why(entry, of_whole=not (first and self.effect(first.name) == "reason"))
+        return entry
+
+    def mark(self) -> Callable[[], None]:
+        review, cursor, rejected = self._review, self._review.cursor, dict(self._review.rejected)
+
+        def take_back() -> None:
+            review.cursor, review.rejected = cursor, rejected
+
+        return take_back
 
     def choose(self, key: str) -> bool:
         review = self._review

@@ -63,7 +63,8 @@ class FixedDriver(LinuxDriver):
         # Textual draws on stderr, which may be redirected. It is stdout that must be a terminal.
         output = io.BufferedWriter(_Output(1, "w", closefd=False))
         self._file, self._has_terminal = io.TextIOWrapper(output, "utf-8", "replace"), True
-        self._deliver(InputParser().messages(Splitter().feed(lines_typed_ahead(self.fileno))))
+        typed = Splitter().typed_ahead(lines_typed_ahead(self.fileno))
+        self._deliver(InputParser().messages(typed))
         cast("Driver", super()).start_application_mode()  # untyped in LinuxDriver
 
     def stop_application_mode(self) -> None:
