@@ -197,8 +197,12 @@ class FilePolicy:
     def _allows(self, path: str, write: bool) -> bool:
         """A protected path yields only to a rule that names it, never to a broad one."""
         matches = (self.allow.write if write else self.allow.read).matching(path)
-        if matches and self._hazard(path, write):
-            return any(self._hazard(re.sub(r"\\(.)|\*", r"\1", glob), write) for _, glob in matches)
+        if matches and (hazard := self._hazard(path, write)):
+            named = [re.sub(r"\\(.)|\*", r"\1", glob) for _, glob in matches]
+            # Content can make a file a secret, and a pattern has none.
+            by_name = hazard == _SECRET and not self.protected.secret_place(path)
+            same = by_name and os.path.basename(path) in map(os.path.basename, named)
+            return same or any(self._hazard(each, write) for each in named)
         return bool(matches)
 
     def _question(

@@ -93,6 +93,7 @@ class Survey:
         self._ruled_out = ruled_out
         self._secret = secret
         self._lock = threading.Lock()
+        self._watching = False
         self._known: dict[str, _Folder] = {}
         self._stamps: dict[str, tuple[int, int]] = {}
         self._inodes: dict[str, int] = {}
@@ -133,6 +134,10 @@ class Survey:
                     f"{MAX_SURVEY_SECONDS} s, so the command was not run. Call again, which goes "
                     "on from there, or ask the user to start mevedel in a smaller folder."
                 )
+            if not self._watching and len(self._known) >= WATCHED_FROM:
+                self._watching = True
+                self._forget("/")
+                return self._walk(top, depth, most)
             path, level, parent_watched = waiting.popleft()
             trusted = parent_watched and path in self._watched
             folder = self._known[path] if trusted else self._look(path)
@@ -171,14 +176,13 @@ class Survey:
         try:
             status = os.stat(path)
             stamp = (status.st_ino, status.st_ctime_ns)
-            large = len(self._known) >= WATCHED_FROM
             if self._stamps.get(path) == stamp:
                 return self._known[path]
             if self._inodes.get(path, status.st_ino) != status.st_ino:
                 self._forget(path)
             self._inodes[path] = status.st_ino
             self._watched.discard(path)
-            watched = large and self._watches.add(path, status.st_dev)  # first, to miss nothing
+            watched = self._watching and self._watches.add(path, status.st_dev)  # before listing
             folder = self._list(path)
         except OSError:  # what we cannot list, a command cannot either
             self._stamps.pop(path, None)

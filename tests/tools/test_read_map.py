@@ -254,3 +254,25 @@ async def test_real_toolchains_run(sandbox, write):
     write("package.json", '{"scripts": {"test": "node -p 6*7"}}')
     venv = f"{sys.executable} -m venv --without-pip v && v/bin/python -c 'import ssl'"
     assert await can(sandbox(), f"{venv} && npm test | grep 42")
+
+
+async def test_opening_a_wide_folder_leaves_its_secrets_hidden(sandbox, home, write):
+    for name in ("notes", ".ssh/id", "other/.env"):
+        write(home / name, "hush")
+    write("all.sh", "cd; grep -ls hush notes .ssh/id other/.env; touch new 2>&-; true")
+    shown = (await sandbox().bash("sh all.sh ~")).text.split("\n")
+    assert [line for line in shown if line[0] != "["] == ["notes"]
+    assert not (home / "new").exists()
+
+
+async def test_a_rule_opens_a_login_file_at_any_depth(sandbox, write):
+    write("web/.npmrc", "_authToken=hush")
+    assert not await can(sandbox(), "grep hush web/.npmrc")
+    assert await can(sandbox(allow=["Read(.npmrc)"]), "grep hush web/.npmrc")
+
+
+async def test_the_workspace_keeps_its_linked_spelling(sandbox, root, home, write, monkeypatch):
+    write("a")
+    (home / "link").symlink_to(root)
+    monkeypatch.setenv("PWD", str(home / "link"))
+    assert await can(sandbox(at=Places.find(root)), "cat ~/link/a")

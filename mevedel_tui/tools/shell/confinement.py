@@ -4,6 +4,7 @@ All paths here are real paths. How they are enforced is up to bubblewrap.py and 
 """
 
 import os
+import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -126,16 +127,17 @@ def _real(paths: Iterable[str]) -> list[str]:
 
 
 def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
-    """A command could neither make the cache for itself, nor be kept from making the others."""
+    """A command could neither make the caches for itself, nor be kept from making the others."""
     places = files.places
     ours = (places.config, places.user_state, *map(Path, git_hooks(places)))
     for folder in (each for each in ours if changes_workspace and each.is_relative_to(places.root)):
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-    cache = places.absolute(os.environ.get("XDG_CACHE_HOME") or "~/.cache")
-    with suppress(OSError):
-        cache.mkdir(0o700, parents=True)
-        files.redraw_map()
+    npm = ["~/.npm"] if changes_workspace and shutil.which("npm") else []
+    for cache in (os.environ.get("XDG_CACHE_HOME") or "~/.cache", *npm):
+        with suppress(OSError):
+            places.absolute(cache).mkdir(0o700, parents=True)
+            files.redraw_map()
 
 
 def _surveyed(files: FilePolicy, beyond: Iterable[str]) -> Findings:

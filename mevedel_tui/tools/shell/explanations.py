@@ -27,7 +27,8 @@ def sandbox_notes(plan: Confinement, command: str, output: str, failed: bool) ->
             f"{names} was replaced, which ends a command that it is hidden from. Rerun it."
         )
     if MARKER in output:
-        notes.append(f"A folder that holds {MARKER} is not shown as it is.")
+        advice = "Name it plainly in a command to ask the user."
+        notes.append(f"A folder that holds {MARKER} is not shown as it is. {advice}")
     complaints = [line for line in output.split("\n") if re.search(_MISSED, line)]
     if failed or complaints:
         text = "\n".join([*complaints, command, output[-2_000:] if failed else ""])
