@@ -15,7 +15,7 @@ _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
-    r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|ENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
+    r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|\bENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
     r"|dial (tcp|unix)|network is unreachable|name resolution|resolve (host|proxy|address)"
     r"|service not known|nodename nor servname|connection refused|dns error|UnknownHost"
     r"|(failed|unable|cannot|can't|couldn't|could not|error) (to )?connect|^bwrap: "
