@@ -73,6 +73,7 @@ class _Call:
         self._call = call
         self._tool = tool
         self._title = ""
+        self._approved = False  # by the user, and not by the mode
         self._masker = self._services.gate.masker
         self.finished = False
         self.concurrent = tool is None or tool.concurrent
@@ -137,15 +138,18 @@ class _Call:
         return await self._settled(outcome, arguments, limit, opened)
 
     def _opened(self, prepared: Prepared) -> list[str]:
-        """Blocking. The secret or ruled files that this call has been authorized to read."""
+        """Blocking. The secret or ruled files that the user, or a rule, lets this call read."""
         permissions, paths = self._services.permissions, set[str]()
         for access in prepared.accesses:
             if isinstance(access, FileAccess) and not access.write:
                 paths |= {str(access.path), str(access.real)}
             elif isinstance(access, CommandAccess):
-                paths.update(permissions.judge(access, self._conversation.boundary).opened)
+                judged = permissions.judge(access, self._conversation.boundary)
+                paths |= judged.opened - set(permissions.made.paths)  # those could be copies
         files = permissions.files
-        return [path for path in paths if files.protected.secret(path) or files.withheld(path)]
+        withheld = set(filter(files.withheld, paths))
+        by_rule = filter(files.protected.secret, paths - withheld)
+        return [*by_rule, *(withheld if self._approved else ())]
 
     async def _learn_secrets(self, opened: Sequence[str], patient: bool = False) -> None:
         masker = await self._services.gate.refresh(opened, search=True, patient=patient)
@@ -200,6 +204,7 @@ class _Call:
             self._services.recorder.note_user_was_free()
             if not answer.allowed:
                 raise MevedelError(_refusal(answer))
+            self._approved = True
             await self._decided(prepared)  # Plan mode may have begun meanwhile
             await asyncio.to_thread(self._services.permissions.approved, prepared.accesses, answer)
         self._services.changed()
@@ -288,7 +293,7 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
 def _refuse_masks(prepared: Prepared, arguments: dict[str, Any]) -> None:
     """A program would take a mask for the value, and could write it in the value's place."""
     runs_a_program = any(isinstance(each, CommandAccess | McpAccess) for each in prepared.accesses)
-    if runs_a_program and (masks := masks_in(json.dumps(arguments))):
+    if runs_a_program and (masks := masks_in(json.dumps(arguments).replace("\\", ""))):
         raise MaskError(masks[0], "only a patch of the file that holds it can use it")
 
 

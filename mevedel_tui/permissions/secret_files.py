@@ -10,6 +10,7 @@ import threading
 import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from functools import lru_cache
 from itertools import islice
 
 from msgspec import Struct
@@ -18,6 +19,7 @@ from ..masking.extraction import in_file
 from ..masking.masker import Secret
 from ..values.errors import MevedelError
 from .files import FilePolicy
+from .secret_names import is_suspect
 
 MAX_CREDENTIAL_BYTES = 1024 * 1024
 MAX_RULED_OUT_BYTES = 64 * 1024  # a rule may cover a folder of data
@@ -103,10 +105,16 @@ def _usual(files: FilePolicy) -> Iterator[str]:
     root, protected = str(files.places.root), files.protected
     yield f"{root}/.git/config"  # a remote's URL may hold a token
     for folder in {root, str(files.places.cwd)}:
-        yield from filter(protected.secret_name, _entries(folder))
+        with suppress(OSError):
+            yield from filter(protected.secret_name, _suspects(folder, os.stat(folder).st_ctime_ns))
     for place in protected.secret_places:
         if not place.endswith("history"):  # large, and never the same twice
             yield from _entries(place)[:_FILES_IN_A_PLACE] or [place]
+
+
+@lru_cache(maxsize=4)
+def _suspects(folder: str, changed: int) -> list[str]:
+    return [path for path in _entries(folder) if is_suspect(os.path.basename(path))]
 
 
 def _entries(folder: str) -> list[str]:

@@ -2,6 +2,7 @@
 
 import gzip
 import json
+import subprocess
 
 import pytest
 
@@ -123,6 +124,17 @@ async def test_a_secret_allowed_once_is_shown_once(client, write, root, how):
     assert "inner-name" not in client.sent
 
 
+async def test_what_a_command_may_read_unasked_is_still_masked(client, write, root):
+    write(".env.test", f"A={VALUE}\n")
+    write("show.sh", "cat .env.test")
+    subprocess.run("git init -q && git add .env.test", shell=True, cwd=root, check=True)
+    await result(client, "Bash", command="sh show.sh > k.env; sh show.sh")
+    await result(client, "Bash", command="cat k.env")
+    client.front.answers.append(Answer(True))
+    await result(client, "Bash", command="sh show.sh", escalate=True)
+    assert VALUE not in client.sent and client.sent.count("A=[masked:") == 3
+
+
 async def test_lines_that_hold_a_mask_stay_editable(client, write):
     path = write("a.py", f"a = 1\nkey = '{TOKEN}'\nb = 2\n")
     (mask,) = masks_in(await result(client, "Read", file_path="a.py"))
@@ -141,6 +153,7 @@ async def test_nothing_writes_a_mask_or_uncovers_its_value(client, write, root):
         patch("*** Add File: b.py", f"+{mask}"),
         patch("*** Update File: a.py", "@@", f"+plain = '{mask}'"),
         call("Bash", command=f"echo '{mask}' > a.py"),
+        call("Bash", command=rf"sed -i 's/me.*@/\{mask[:-1]}\]/' a.py"),
     ):
         await client.send("go", attempt, "ok")
         assert client.results[-1].failed and "/unmask" in client.last_message
