@@ -211,8 +211,9 @@ def _attachment(
         digest="" if loaded.uploads else digest or loaded.digest,
         heading=f"The user attached {what}. {TASK_DATA}",
         body=loaded.numbered or "(empty)",
-        note=note or _size(loaded),
+        note="; ".join(filter(None, (note or _size(loaded), loaded.doubt))),
         cut=loaded.cut,
+        doubt=loaded.doubt,
         uploads=loaded.uploads,
         first_line=loaded.first if loaded.kind == "text" else 0,
     )

@@ -97,6 +97,8 @@ class Stage:
         self._reminders.append(Reminder("attachment", subject.label, text, media, shown))
         self._uploads |= {each.media.digest: each for each in content.uploads}
         self._room -= tokens
+        if content.doubt:
+            self._notices.append(one_line(f"{subject.label}: {content.doubt}."))
         hidden = self._announce_invisible(subject.label, text)
         if content.cut:
             self._notices.append(
@@ -137,7 +139,8 @@ def _report(
 
 def _text(content: Content) -> str:
     cut = "" if content.body.endswith(content.cut) else f"[{content.cut}]"
-    return "\n".join(filter(None, (content.heading, content.body, cut)))
+    doubt = content.doubt and f"[{content.doubt}]"
+    return "\n".join(filter(None, (content.heading, doubt, content.body, cut)))
 
 
 def _tokens(content: Content) -> int:

@@ -9,7 +9,10 @@ from hypothesis import strategies as st
 from mevedel_tui.resolver.operations import Grep, Load, Read
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.workspace.decoding import charset_of, decode
+from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.patching import Patcher, add, delete, update
+from tests.support.policies import Bench
+from tests.support.world import expanded, make_world, sent_text
 
 STRAY = "# Größe → naïve\n".encode() + b"# caf\xe9 \xff\nx = 1\n"
 LEGACY = "# © Acme\nx = 1\n".encode("cp1252")
@@ -52,6 +55,23 @@ async def test_a_guess_is_named_to_the_model_and_the_user(patcher, fetch, write)
     for result in await fetch(Read("f")), await patcher.apply(update("f", "x = 1", "x = 2")):
         assert "is a guess" in result.text and "is a guess" in result.summary
     assert "is a guess" in (await fetch(Load("f"))).doubt
+
+
+async def test_a_mention_names_the_guess_in_the_tray_a_notice_and_the_request(places, write):
+    write("f", LEGACY)
+    expansion = await expanded(make_world(places), "@file:f")
+    for told in expansion.reports[0].note, *expansion.notices, sent_text(expansion):
+        assert "is a guess: windows-1252" in told
+    assert expansion.notices and "# © Acme" in sent_text(expansion)
+
+
+async def test_a_command_prints_an_old_file_as_read_shows_it(places, write):
+    write("old", "Привет, мир и все\n".encode("koi8-r"))
+    write("stray", STRAY)
+    bench = Bench(places, ShellSettings(sandbox=False))
+    said = (await bench.bash("cat old")).text
+    assert said == "Привет, мир и все\n[not UTF-8, and the encoding is a guess: koi8-r]"
+    assert "Größe → naïve" in (await bench.bash("cat stray old")).text
 
 
 async def test_no_new_letter_is_written_by_a_guess(patcher, fetch, write):

@@ -9,6 +9,7 @@ from ...masking.masker import Masker
 from ...values.text import printable
 from ...workspace.artifacts import Spool
 from ...workspace.store import StoreError
+from .legacy import LegacyLines
 
 if TYPE_CHECKING:
     from ...permissions.withholding import Withholder
@@ -72,11 +73,12 @@ class Output:
         self, spool: Callable[[], Spool], withholder: "Withholder", masker: Masker
     ) -> None:
         self.withholder = withholder
+        self.legacy = LegacyLines()
         self.lines = 0
         self.address = ""
         self.problem = ""  # why the artifact does not hold everything
         self._open_line = ""  # as it came, since a carriage return may yet replace it
-        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="replace")
+        self._decoder = codecs.getincrementaldecoder("utf-8")(errors="surrogateescape")
         self._new_spool = spool
         self._spool: Spool | None = None
         self._kept = 0
@@ -101,7 +103,10 @@ class Output:
             text = text[:end] + text[max(end, text.rfind("\r", 0, -1)) :]
         if not data or len(text) - end > MAX_OPEN_LINE:
             end = len(text)
-        final, self._open_line = self.withholder.kept(cleaned(text[:end])), text[end:]
+        final, self._open_line = (
+            self.withholder.kept(cleaned(self.legacy.readable(text[:end]))),
+            text[end:],
+        )
         before, self._before = self._before, (self._before + final)[-TAIL_CHARACTERS:]
         final = self._masker.mask(final, before)  # before it is kept or cut
         self.lines += final.count("\n") + (not data and bool(final))

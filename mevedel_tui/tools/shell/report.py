@@ -63,7 +63,7 @@ def _last_words(job: Job) -> str:
 def _body(job: Job, empty: str) -> str:
     excerpt = job.take_unread()
     text = excerpt.text().rstrip("\n")
-    notes = []
+    notes = [job.output.legacy.doubt]
     if not excerpt.whole:
         notes += [_where(job), job.output.problem]
     if job.left_children:
