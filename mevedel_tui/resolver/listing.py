@@ -24,7 +24,8 @@ def children(operation: Children, node: Node) -> Listing:
 def rows(folder: Folder, budget: Budget, deep: bool = False) -> Iterator[str]:
     """A shallow folder's children, unless it is on disk and `deep`. Else every file below it."""
     if not folder.shallow or (deep and folder.on_disk):
-        return (name(each.shown) for each in walking.documents(folder, GlobPattern(), budget))
+        files = walking.Walk(folder, GlobPattern(), budget).documents(through_links=False)
+        return (name(each.shown) for each in files)
     return map(_row, folder.children(_any_name))
 
 

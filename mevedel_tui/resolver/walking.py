@@ -8,7 +8,7 @@ import heapq
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from itertools import chain, groupby
+from itertools import chain, groupby, islice
 from pathlib import Path
 
 from ..workspace.places import under_dotfiles
@@ -47,14 +47,14 @@ class Walk:
         self._pattern = pattern
         self._found: set[Path | None] = set()
 
-    def documents(self) -> Iterator[Document]:
+    def documents(self, through_links: bool = True) -> Iterator[Document]:
         """In a stable order: by path, and then those that are reached through links."""
         mode = ["--files-with-matches", *self._pattern.generous] if self._pattern else ["--files"]
         for part in self._folder.parts:
             if isinstance(part, Shelf):
                 yield from self._shelved(part)
                 continue
-            for stage in self._stages(part, mode, b"\0"):
+            for stage in islice(self._stages(part, mode, b"\0"), None if through_links else 1):
                 merged = heapq.merge(*map(sorted, stage))
                 yield from self._named(part, (path for path, _ in groupby(merged)))
 
@@ -155,10 +155,6 @@ class Walk:
     def _shelved(self, shelf: Shelf) -> Iterator[Document]:
         documents = shelf.documents(self._budget)
         return (document for relative, document in documents if self._glob.matches(relative))
-
-
-def documents(folder: Folder, glob: GlobPattern, budget: Budget) -> Iterator[Document]:
-    return Walk(folder, glob, budget).documents()
 
 
 def _ignores(tree: Tree) -> list[str]:
