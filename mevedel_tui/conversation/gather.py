@@ -70,7 +70,8 @@ async def gather(
     if submission is None:
         return Gathered((*before, *after), Expansion(""), now.problems, used)
     expansion = await _expanded(conversation, context, submission, used, peek, masker)
-    message: list[Visible] = [Prompt(submission.draft, expansion.text), *expansion.reminders]
+    prompt = Prompt(submission.draft, expansion.text, expansion.attached)
+    message: list[Visible] = [prompt, *expansion.reminders]
     message = [masked(entry, masker) for entry in message]
     expansion = _owning_up(expansion, [*message, *after])
     used += sum(map(tokens_of, message))

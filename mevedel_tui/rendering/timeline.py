@@ -110,7 +110,7 @@ class Timeline:
             case ToolResult():
                 self._settle_call(entry)
             case Prompt(draft):
-                self._add(PromptRow(draft))
+                self._add(PromptRow(draft, entry.attached))
                 self._group = _ASKED
             case Reminder("shell"):
                 self._settle_shell(entry)

@@ -41,6 +41,7 @@ class Segment(Base, frozen=True, tag="segment"):
 class Prompt(Base, frozen=True, tag="prompt"):
     draft: Draft  # as the user wrote it
     text: str  # as the model gets it, with placeholders
+    attached: tuple[str, ...] | None = None  # the mentions that were not rejected, if known
 
 
 class Reminder(Base, frozen=True, tag="reminder"):

@@ -417,3 +417,23 @@ def test_a_closed_terminal_ends_it_and_the_draft_survives(start, root):
         os.close(master)
         assert process.wait(30) == 0
     start().see("❯ unsent!")
+
+
+@pytest.mark.parametrize("keys", ["@", "\x10", "\x14", "\x1bOP"])
+def test_no_view_fails_in_a_tiny_window(start, server, keys):
+    terminal = start()
+    terminal.press(f"@gone.py {keys}", lambda screen: True)
+    for size in [(1, 1), (2, 24), (3, 2), (100, 1), (100, 40)]:
+        terminal.resize(*size)
+        terminal.type(" 日 ")
+    terminal.send("\x11")
+    assert terminal.finish() == 0 and b"Traceback" not in terminal.written
+
+
+def test_the_terminal_is_taken_again_after_a_stop(start, server):
+    terminal = start()
+    terminal.process.send_signal(signal.SIGSTOP)
+    terminal.process.send_signal(signal.SIGCONT)
+    terminal.see(lambda screen: terminal.written.count(b"\x1b[?2004h") == 2)
+    terminal.send(f"still here{ENTER}")
+    assert "still here" in sent(server)

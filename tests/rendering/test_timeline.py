@@ -112,11 +112,12 @@ def test_what_left_the_context_is_marked():
     ]
 
 
-def test_mentions_in_a_prompt_are_coloured():
+@pytest.mark.parametrize(("attached", "expected"), [(None, ["@file:a.py"]), ((), [])])
+def test_mentions_in_a_prompt_are_coloured_unless_they_were_rejected(attached, expected):
     draft = Draft.joined([Draft.bound("@file:a.py", FileTarget("/a.py")), Draft(" or @b.py")])
-    (line,) = lines_of(Timeline([Prompt(draft, "")]))
+    (line,) = lines_of(Timeline([Prompt(draft, "", attached)]))
     coloured = [each.text for each in line if each.style.color == DARK.mention.color]
-    assert coloured == ["@file:a.py"]
+    assert coloured == expected
 
 
 @pytest.mark.parametrize("width", [12, 33, 200])

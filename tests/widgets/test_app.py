@@ -281,3 +281,21 @@ async def test_every_view_opens_at_any_size(root, model, size):
             user.press("down", "pagedown", "escape")
             await user.is_back()
         assert user.app.is_running
+
+
+@pytest.mark.parametrize(
+    "keys", [[], [*"@"], ["f1"], ["ctrl+t"], ["ctrl+p"], ["ctrl+f"], ["ctrl+o", "slash", "a"]]
+)
+async def test_no_view_fails_in_a_tiny_window(root, model, write, keys):
+    write("a.py", "日本\n")
+    model.enqueue(Reply("| a | b |\n|-|-|\n| 日本 | 2 |\n\n1. one\n\n```\ncode\n```"))
+    async with at_the_screen(root) as user:
+        user.say("@a.py @b.py ")
+        await user.sees("code", "F1 help")
+        user.press(*"@a.py ", *keys)
+        await user.pilot.pause()
+        for size in [(1, 1), (2, 24), (80, 1), (5, 3), (9, 2), (80, 24)]:
+            await user.pilot.resize_terminal(*size)
+            user.press("down", "pagedown")
+            await user.pilot.pause()
+        assert user.app.is_running and user.screen.strip()
