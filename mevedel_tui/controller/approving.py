@@ -18,6 +18,7 @@ _OPTIONS = {
     "deny": "deny",
     "explain": "deny, say why",
 }
+_WHY = "Deny, and tell the model why"
 _NEED_A_RULE = ("session", "always", "edit_rule")
 
 
@@ -57,7 +58,7 @@ class Approving:
         if action not in self.options:
             return None
         if action in ("edit_rule", "explain"):
-            self.entry = self._rule(0) if action == "edit_rule" else Entry("Tell the model why")
+            self.entry = self._rule(0) if action == "edit_rule" else Entry(_WHY)
             return None
         if action in ("session", "always"):
             return Answer(True, "session" if action == "session" else "always", tuple(self.rules))

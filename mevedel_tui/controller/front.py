@@ -23,6 +23,7 @@ class Question(Struct, frozen=True):
     diffs: tuple[FileDiff, ...] = ()
     preview: Callable[[str], Awaitable[str]] | None = None  # Markdown about an option, by its key
     unprompted: bool = False  # it may open while the user is typing
+    exact: bool = False  # only a label's own words find it, as in any question with details
     default: str = ""  # the key that is taken where nobody can be asked
 
 

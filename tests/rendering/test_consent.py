@@ -106,3 +106,10 @@ async def test_every_dialog_can_be_drawn_at_any_size(words):
         await typed(dialog, words)
         for width in range(1, 16):
             assert all(dialog_lines(dialog, width, height) for height in range(7))
+
+
+async def test_words_that_name_no_choice_go_to_the_composer():
+    dialog, given = Picker(Question("Where?", OPTIONS, exact=True), *LOOKS), []
+    dialog.give_back = given.append
+    await typed(dialog, "hello\r\x1b")
+    assert dialog.answer.result() is None and [press.text for press in given] == ["hello"]

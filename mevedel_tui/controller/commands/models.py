@@ -38,7 +38,8 @@ async def pick_model(controller: Controller) -> bool:
         Option(CUSTOM, "Another server", "at an address that you give"),
         Option(_EMBEDDED, "The embedded model", f"runs on this machine; {cost}"),
     )
-    name = await controller.front.choose(Question("Where does your model run?", options))
+    question = Question("Where does your model run?", options, exact=True)
+    name = await controller.front.choose(question)
     if name == _EMBEDDED:
         controller.models.use_embedded("")
     elif name == CUSTOM:

@@ -5,7 +5,7 @@ from collections.abc import Iterator
 
 from rich.segment import Segment
 
-from ...controller.editing.presses import Press
+from ...controller.editing.presses import Key, Press
 from ...controller.editing.recall import MAX_QUERY_CHARACTERS
 from ...controller.front import Option, Question
 from ...controller.picking import Picking
@@ -31,7 +31,8 @@ class Picker(Dialog[str]):
         super().__init__(keymap, palette)
         self.unprompted = question.unprompted
         self._question = question
-        self._picking = Picking(question.options, exact=bool(question.body or question.diffs))
+        self._exact = bool(question.exact or question.body or question.diffs)
+        self._picking = Picking(question.options, self._exact)
         self._filter = Field(keymap, most=MAX_QUERY_CHARACTERS)
         self._details = Scroll(_details(question, self.palette))
         self._rows = range(0)  # of the matches, in view
@@ -74,6 +75,8 @@ class Picker(Dialog[str]):
                 self._answer(picking.option)
             case "cancel":
                 self.close()
+                if self._exact and not picking.matches:  # the words were meant for someone else
+                    self.give_back(Key("", self._filter.text))
             case _ if self.unprompted:
                 return self._make_way(press)
             case _ if self._filter.take(press):
