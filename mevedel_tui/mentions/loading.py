@@ -72,7 +72,7 @@ class Loader(Struct, frozen=True):
         first, last = lines or (None, None)
         try:
             load = Load(path, first, last, model=self.model)
-            loaded = await self.world.resolver.fetch(load, self.permissions)
+            loaded = await self.world.resolver.fetch(load, self.permissions, self.world.masker)
         except MissingSelectionError:
             reason = await asyncio.to_thread(self.mistyped.reason, token.name)
             return Rejection(subject, "not found", "missing", reason + _quoting_hint(token.name))
@@ -124,7 +124,7 @@ class Loader(Struct, frozen=True):
         if self.peek:
             await self._require_allowed(load)
             return Deferred(subject)
-        loaded = await self.world.resolver.fetch(load, self.permissions)
+        loaded = await self.world.resolver.fetch(load, self.permissions, self.world.masker)
         return _attachment(subject, f"mcp:{address}", f"the MCP resource {address}", loaded)
 
     async def _require_allowed(self, load: Load) -> None:

@@ -83,6 +83,7 @@ async def test_no_page_or_cut_shows_part_of_a_secret(client, write):
     await result(client, "Read", file_path="long.txt")
     await result(client, "Read", file_path="long.txt", char_offset=2000)
     await result(client, "Grep", pattern="end")
+    await client.send("@key.txt#L3-4", "ok")
     assert not any(part in client.sent for part in (KEY_LINES[1], TOKEN[4:14], TOKEN[-10:]))
 
 

@@ -7,7 +7,15 @@ from mevedel_tui.resolver import errors
 from mevedel_tui.resolver.operations import Glob, Grep, Read
 from mevedel_tui.resolver.projection import project
 from mevedel_tui.values.draft import Draft
-from mevedel_tui.values.entries import Notice, Prompt, Reminder, Reply, Segment, ToolResult
+from mevedel_tui.values.entries import (
+    AgentState,
+    Notice,
+    Prompt,
+    Reminder,
+    Reply,
+    Segment,
+    ToolResult,
+)
 from mevedel_tui.values.messages import AssistantMessage, ToolCall
 from mevedel_tui.workspace.sessions import Sessions
 
@@ -37,6 +45,7 @@ def test_the_projection_leaves_out_what_is_not_conversation():
 
 @pytest.mark.parametrize("name", ["root", "root/helper"])
 async def test_read_and_grep_agree_on_unsaved_turns(log, text, name):
+    log.add(name, AgentState("worker", "active"))
     log.add(name, prompt("a\rb\r\nc\u2028d\0e"))
     log.add(name, prompt("use tabs"))
     address, line, words = (await text(Grep("tabs", f"history://{name}"))).rsplit(":", 2)
