@@ -1,6 +1,6 @@
 """The one gate for secrets: every entry passes `masked` on its way to the log and the model.
 
-A request is made of entries and nothing else, so what the preview shows is masked as what is sent.
+So do the tools' descriptions, which are all else that a request holds, so the preview is exact.
 The model's own replies pass as they are, since it wrote them and a provider may have signed them.
 """
 
@@ -10,8 +10,9 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from typing import TypeVar
+from typing import Any, TypeVar
 
+import msgspec
 from msgspec.structs import replace
 
 from ..masking.extraction import in_variables, own_key
@@ -20,6 +21,7 @@ from ..permissions.policy import Permissions
 from ..permissions.secret_files import SecretFiles, text_of
 from ..values.draft import Draft
 from ..values.entries import Entry
+from ..values.messages import ToolSpec
 from ..values.text import counted
 from ..workspace.places import Places
 from ..workspace.schema import Settings
@@ -100,6 +102,21 @@ def masked(entry: E, masker: Masker) -> E:
         elif isinstance(value, Draft) and (draft := _masked_draft(value, masker)) != value:
             changed[field] = draft
     return replace(entry, **changed) if changed else entry
+
+
+def masked_tool(spec: ToolSpec, masker: Masker) -> ToolSpec:
+    """An MCP server writes its tools' descriptions, and may put its own key in a default."""
+    if not masker.spans(msgspec.json.encode(spec).decode()):
+        return spec
+    return ToolSpec(spec.name, masker.mask(spec.description), _masked_json(spec.parameters, masker))
+
+
+def _masked_json(value: Any, masker: Masker) -> Any:
+    if isinstance(value, dict):
+        return {key: _masked_json(each, masker) for key, each in value.items()}
+    if isinstance(value, list):
+        return [_masked_json(each, masker) for each in value]
+    return masker.mask(value) if isinstance(value, str) else value
 
 
 def opening(masker: Masker, paths: Iterable[str]) -> Masker:

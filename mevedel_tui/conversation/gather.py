@@ -24,7 +24,7 @@ from . import wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
-from .gate import masked, masks_note
+from .gate import masked, masked_tool, masks_note
 from .inbox import Submission
 from .media import carriers, surplus
 from .standing import Part, standing
@@ -85,7 +85,8 @@ async def request_for(
     log = conversation.services.log
     if going := set(map(id, await surplus(log, entries, uploads))):  # a send has dropped them
         entries = [blanked(entry) if id(entry) in going else entry for entry in entries]
-    specs = tuple(tool.spec for tool in conversation.tools.values())
+    masker = conversation.services.gate.masker
+    specs = tuple(masked_tool(tool.spec, masker) for tool in conversation.tools.values())
     key = f"{log.id}/{conversation.name}"
     return await asyncio.to_thread(
         lambda: assemble(entries, specs, _blobs(log, entries, uploads), cache_key=key)

@@ -7,11 +7,13 @@ import subprocess
 import pytest
 
 from mevedel_tui.controller.preview import peek, preview
+from mevedel_tui.conversation.gate import masked_tool
 from mevedel_tui.conversation.inbox import Submission
-from mevedel_tui.masking.masker import masks_in
+from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Dropped
+from mevedel_tui.values.messages import ToolSpec
 from tests.masking.test_masker import KEY, KEY_LINES, TOKENS, VALUE
 from tests.support.client import call, patch, running
 
@@ -55,6 +57,13 @@ async def test_no_way_in_takes_a_secret_to_the_model_or_the_log(
             assert secret not in client.sent + stored(client)
         assert client.sent.count("# production") == 4
         assert "/unmask" in client.told and "1 secret masked" in client.results[0].summary
+
+
+def test_a_tools_description_and_schema_are_masked():
+    spec = ToolSpec("t", f"Uses {TOKEN}", {"properties": {"key": {"enum": [TOKEN, 1]}}})
+    mask = FORMATS_ONLY.mask(TOKEN)
+    expected = ToolSpec("t", f"Uses {mask}", {"properties": {"key": {"enum": [mask, 1]}}})
+    assert masked_tool(spec, FORMATS_ONLY) == expected
 
 
 async def test_the_preview_and_the_tray_show_the_masks_that_are_sent(client, write):
