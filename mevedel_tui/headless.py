@@ -37,6 +37,7 @@ class _Headless:
         self._controller = controller
         self._as_json = as_json
         self._failed = False
+        self._cut_short = False  # the newest reply, which a script would take for a whole one
         self._only_agents_work = False  # so no model is left to deal with their failure
         self._changed = asyncio.Event()
         self._last = ""  # the newest character on stdout
@@ -57,7 +58,7 @@ class _Headless:
         if work.cancelled():
             return 1
         work.result()
-        return int(self._failed)
+        return int(self._failed or self._cut_short)
 
     async def approve(self, approval: Approval) -> Answer:
         allow = f" (the rule {approval.rules[0]} allows it)" if approval.rules else ""
@@ -157,6 +158,7 @@ class _Headless:
         if self._last and not self._as_json:
             self._write("" if self._last == "\n" else "\n")
             self._between_replies = True
+        self._cut_short = reply.stop == "length"
         if reply.stop in _STOPS:
             _tell(_STOPS[reply.stop])
 

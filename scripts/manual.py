@@ -32,7 +32,7 @@ An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the win
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 `AGENTS.md` | {conversation.standing.MAX_INSTRUCTION_BYTES} | cut, and said
 `MEMORY.md` | {resolver.families.memory.INDEX_LINES} lines; {resolver.families.memory.INDEX_BYTES} | cut, and said
-Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, and it is said; descriptions are shortened
+Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said
 A settings file | {workspace.settings_files.MAX_SETTINGS_BYTES} | refused
 An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused
 An image as sent | {resolver.images.MAX_EDGE} pixels a side | shrunk

@@ -19,6 +19,7 @@ from ..values.changes import FileChange
 from ..values.entries import Reminder, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import ToolOutput, ToolStarted
+from ..values.invisible import invisible_note
 from ..values.messages import ToolCall
 from ..values.text import well_formed
 from ..workspace.artifacts import Artifacts
@@ -104,8 +105,8 @@ class _Call:
             outcome.artifacts,
         )
         result = masked(result, self._masker)
-        if note := masks_note(result.text):
-            result = replace(result, summary=", ".join(filter(None, (result.summary, note))))
+        notes = result.summary, masks_note(result.text), invisible_note(result.text)
+        result = replace(result, summary=", ".join(filter(None, notes)))
         try:
             self._conversation.record(result, masker=self._masker)
         finally:

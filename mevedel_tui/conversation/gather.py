@@ -16,6 +16,7 @@ from ..providers.errors import ContextOverflowError
 from ..values.draft import FileTarget
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
+from ..values.invisible import invisible_notice
 from ..values.messages import Request, Upload
 from ..values.model import Model
 from ..values.text import estimate_tokens, inert, well_formed
@@ -74,6 +75,8 @@ async def gather(
     message: list[Visible] = [prompt, *expansion.reminders]
     message = [masked(entry, masker) for entry in message]
     expansion = _owning_up(expansion, [*message, *after])
+    hidden = (invisible_notice(f"The {each.label}", each.text) for each in submission.extras)
+    expansion = replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
     used += sum(map(tokens_of, message))
     return Gathered((*before, *message, *after), expansion, now.problems, used)
 

@@ -17,8 +17,9 @@ from ..mentions.world import World
 from ..resolver.errors import ResolverError
 from ..resolver.families.memory import Index, memory_indexes
 from ..resolver.operations import Load
-from ..tools.skill import MAX_ROSTER_SKILLS, roster
+from ..tools.skill import roster, roster_cuts
 from ..values.entries import Reminder, Segment, Shown
+from ..values.invisible import invisible_notice
 from ..values.text import inert, well_formed
 from ..workspace.places import Places
 from . import wording
@@ -73,6 +74,7 @@ async def standing(world: World, own: Sequence[Part], delegates: bool) -> Standi
     ]
     sound = (Part(well_formed(part.label), well_formed(part.text)) for part in parts if part.text)
     problems += _cuts(world, indexes)
+    problems += (invisible_notice(f"The text of {part.label}", part.text) for part in parts)
     problems += (*world.skills.problems, *world.roles.problems, world.resolver.permissions.problem)
     return Standing(tuple(sound), tuple(filter(None, problems)))
 
@@ -81,8 +83,7 @@ def _cuts(world: World, indexes: Sequence[Index]) -> Iterator[str]:
     for index in indexes:
         if index.cut:
             yield f"{index.address}: {index.cut} The model gets the rest only if it reads it."
-    if sum(skill.model_invocable for skill in world.skills.held) > MAX_ROSTER_SKILLS:
-        yield f"Only the first {MAX_ROSTER_SKILLS} skills are listed for the model."
+    yield from roster_cuts(world.skills.held)
 
 
 def _look_around(world: World, delegates: bool) -> tuple[list[Path], list[Part]]:

@@ -10,9 +10,9 @@ from msgspec.structs import replace
 
 from ..values.entries import Reminder, Shown
 from ..values.expansion import Expansion, MentionReport, State
-from ..values.invisible import count_invisible
+from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
-from ..values.text import counted, estimate_tokens, inert, one_line, well_formed
+from ..values.text import estimate_tokens, inert, one_line, well_formed
 from .outcomes import Content, Deferred, Outcome, Rejection, Subject
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
@@ -99,25 +99,19 @@ class Stage:
         self._room -= tokens
         if content.doubt:
             self._notices.append(one_line(f"{subject.label}: {content.doubt}."))
-        hidden = self._announce_invisible(subject.label, text)
+        self._announce_invisible(subject.label, text)
         if content.cut:
             self._notices.append(
                 one_line(f"Only part of {subject.label} is attached. {content.cut}")
             )
             return f"{content.status} in part", _report(subject, "too large", tokens, content.cut)
-        note = "; ".join(filter(None, (hidden, content.note)))
+        note = "; ".join(filter(None, (invisible_note(text), content.note)))
         state: State = "changed" if content.key in self._seen else "new"
         return content.status, _report(subject, state, tokens, note)
 
-    def _announce_invisible(self, holder: str, text: str) -> str:
-        """Gives a few words for the tray, or nothing."""
-        if not (count := count_invisible(text)):
-            return ""
-        amount = counted(count, "invisible character")
-        self._notices.append(
-            one_line(f"{holder} holds {amount}, which the model can read. The preview marks each.")
-        )
-        return amount
+    def _announce_invisible(self, holder: str, text: str) -> None:
+        if notice := invisible_notice(holder, text):
+            self._notices.append(one_line(notice))
 
     def _reject(self, rejected: Rejection) -> tuple[str, MentionReport]:
         subject, reason = rejected.subject, one_line(rejected.reason)

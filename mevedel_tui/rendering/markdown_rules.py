@@ -12,9 +12,11 @@ from markdown_it.rules_inline.state_inline import Delimiter, StateInline
 
 _RUN = re.compile(r"\*+|_+")
 _WORD_REACH = 256  # characters looked at on either side of a backslash
+_TYPE_REACH = 32  # and before a star
 _AS_TEXT = re.compile(
     r"""__+  # `__init__.py`: models write bold with stars
     |\*_+  # `*_test.go`
+    |_(?=[a-z]\w{0,256}+(?<!_))  # `_private`
     |(?<![^\s(\["'])\*\*/(?:\*+|[^*\n]{0,256}/\*\*)  # `**/*.py` and `**/build/**`
     |<(?!https?://)  # `vector<std::string>` is no link
     |(?<=[A-Za-z0-9_\])])\[(?=[^\[\]\n]{0,256}\]\((?!https?://))  # nor is `handlers[name](event)`
@@ -23,6 +25,7 @@ _AS_TEXT = re.compile(
 )
 _ESCAPE = re.compile(r"\\(?:[*_`|#]|\[[^\]\n]{1,200}\]: )")
 _PATH_OR_PATTERN = re.compile(r"[A-Za-z]:\\|\\[^*_`|#\[]|\\\*\.|^[^\\]*[\w.%]\\_")
+_POINTEE = re.compile(r"[\s(<](?:char|int|void|float|double|bool|FILE|[fiu]\d+|\w+_t)\Z")
 _BEFORE_OPENING = "([{\"'*_~>-"
 _AFTER_CLOSING = ".,;:!?)]}\"'*_~<-"
 
@@ -71,9 +74,10 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
     marks = run[0]
     opens, closes = _bold_sides(before, after[0]) if marks[1:] else _italic_sides(before, after)
     quoted = before == after[0] and before in "\"'"
+    pointer = _POINTEE.search(state.src, max(run.start() - _TYPE_REACH, 0), run.start())
     for mark in marks:
         state.push("text", "", 0).content = mark
-        if not quoted:
+        if not (quoted or (pointer and re.match(r" [a-z_]", after))):  # `char* name`
             token = len(state.tokens) - 1
             state.delimiters.append(Delimiter(ord(mark), len(marks), token, -1, opens, closes))
     state.pos = run.end()

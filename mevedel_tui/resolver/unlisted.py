@@ -15,14 +15,15 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..workspace.git import GitError, ask_git, git_folder, run_git, split_names
+from ..workspace.git import GitError, git_folder, run_git, split_names
 from .budget import Budget
 from .ripgrep import VERSION_CONTROL
 
 MAX_LINKS = 10_000
 
-_RENEW_SECONDS = 60  # for ignore patterns in files that are not watched, such as the user's own
+_RENEW_SECONDS = 60  # for what is not watched: the user's ignore file, a submodule's index
 _LINK = re.compile(rb"\x00120000 [^\t]*\t([^\0]*)")
+_SUBMODULE = re.compile(rb"\x00160000 [^\t]*\t([^\0]*)")
 _IGNORE_FILE = re.compile(rb"/\.gitignore\0")
 
 
@@ -34,6 +35,7 @@ class Link(Struct, frozen=True):
 class _Index(Struct, frozen=True):
     links: list[str] = []
     ignore_files: list[str] = []
+    repositories: list[str] = []  # the prefix of each: "" for the root's, then its submodules'
 
 
 def tracked_though_ignored(root: Path, folder: Path) -> list[str]:
@@ -42,7 +44,7 @@ def tracked_though_ignored(root: Path, folder: Path) -> list[str]:
         return []
     rules = [root / ".gitignore", git_folder(root) / "info/exclude"]
     rules += (root / name for name in _index(root, index).ignore_files)
-    stamp = (index, *map(_stamp, rules), time.monotonic() // _RENEW_SECONDS)
+    stamp = (index, *map(_stamp, rules))
     return _below(_tracked_though_ignored(root, stamp), root, folder)
 
 
@@ -128,20 +130,43 @@ def _stamp(path: Path) -> tuple[int, ...]:
 
 def _index_stamp(root: Path) -> tuple[int, ...]:
     with suppress(OSError):
-        return _stamp(git_folder(root) / "index")
+        if stamp := _stamp(git_folder(root) / "index"):
+            return *stamp, int(time.monotonic() // _RENEW_SECONDS)
     return ()
 
 
 @lru_cache(maxsize=4)
 def _index(root: Path, stamp: object) -> _Index:
-    """Two patterns pick from git's listing, which is too long to split for so little."""
-    listing = b"\0" + ask_git(root, ["ls-files", "-z", "--stage"])
-    ends = (match.end() - 1 for match in _IGNORE_FILE.finditer(listing))
-    ignore_files = (listing[listing.rfind(b"\t", 0, end) + 1 : end] for end in ends)
-    return _Index([*map(os.fsdecode, _LINK.findall(listing))], [*map(os.fsdecode, ignore_files)])
+    """Patterns pick from git's listings, which are too long to split for so little."""
+    index = _Index(repositories=[""])
+    for prefix in index.repositories:
+        listing = b"\0" + _listed(root, prefix, "--stage")
+        ends = (match.end() - 1 for match in _IGNORE_FILE.finditer(listing))
+        ignore_files = (listing[listing.rfind(b"\t", 0, end) + 1 : end] for end in ends)
+        index.ignore_files.extend(prefix + os.fsdecode(name) for name in ignore_files)
+        index.links.extend(prefix + os.fsdecode(name) for name in _LINK.findall(listing))
+        nested = (prefix + os.fsdecode(name) for name in _SUBMODULE.findall(listing))
+        index.repositories.extend(f"{name}/" for name in nested if _is_checked_out(root / name))
+    return index
 
 
 @lru_cache(maxsize=4)
 def _tracked_though_ignored(root: Path, stamp: object) -> list[str]:
-    listing = ask_git(root, ["ls-files", "-z", "--cached", "--ignored", "--exclude-standard"])
-    return sorted(set(split_names(listing)))
+    names = set[str]()
+    for prefix in _index(root, _index_stamp(root)).repositories:
+        listing = _listed(root, prefix, "--cached", "--ignored", "--exclude-standard")
+        names.update(prefix + name for name in split_names(listing))
+    return sorted(names)
+
+
+def _is_checked_out(submodule: Path) -> bool:
+    return os.path.realpath(submodule) == str(submodule) and os.path.exists(submodule / ".git")
+
+
+def _listed(root: Path, prefix: str, *options: str) -> bytes:
+    """A submodule is asked about from `root`, so that git is taken from no part of it."""
+    env = {"GIT_DIR": f"{root}/{prefix}.git", "GIT_WORK_TREE": f"{root}/{prefix}"}
+    with suppress(GitError):
+        if os.path.exists(env["GIT_DIR"]):
+            return run_git(root, ["ls-files", "-z", *options], env=env if prefix else None)
+    return b""

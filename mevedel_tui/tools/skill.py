@@ -6,7 +6,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from typing import Any
 
 from msgspec import Struct
@@ -15,7 +15,7 @@ from ..resolver.core import Resolver
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Load, Loaded
 from ..values.errors import MevedelError
-from ..values.text import one_line
+from ..values.text import counted, one_line
 from ..workspace.definitions import MAX_DEFINITION_BYTES, NAME
 from ..workspace.front_matter import FrontMatterError, parse_document
 from ..workspace.places import Places
@@ -48,10 +48,31 @@ def roster(skills: Iterable[Skill]) -> str:
     if not offered:
         return ""
     listed, unlisted = offered[:MAX_ROSTER_SKILLS], len(offered) - MAX_ROSTER_SKILLS
-    room = min(_DESCRIPTION_LENGTH, ROSTER_LENGTH // len(listed))
+    room = _room(listed)
     rows = [f"- {skill.name}: {_shortened(skill.description, room)}" for skill in listed]
     more = [f"Read skill:// for {unlisted:,} more."] if unlisted > 0 else []
     return "\n".join(["Skills (when one fits the task, load it with Skill):", *rows, *more])
+
+
+def roster_cuts(skills: Iterable[Skill]) -> Iterator[str]:
+    """What the user is told of all that `roster` leaves out."""
+    offered = [skill for skill in skills if skill.model_invocable]
+    if len(offered) > MAX_ROSTER_SKILLS:
+        yield f"Only the first {MAX_ROSTER_SKILLS} skills are listed for the model."
+    room = _room(listed := offered[:MAX_ROSTER_SKILLS])
+    if cut := [skill.name for skill in listed if len(skill.description) > room]:
+        which = f"{counted(len(cut), 'skill')}: {', '.join(cut[:3])}{' and more' * (len(cut) > 3)}"
+        yield f"The model gets only the first {room:,} characters of the description of {which}."
+
+
+def _room(listed: Sequence[Skill]) -> int:
+    """For each description. What the short ones leave over goes to the long ones."""
+    lengths, left = sorted(len(skill.description) for skill in listed), ROSTER_LENGTH
+    for done, length in enumerate(lengths):
+        if length > (share := left // (len(lengths) - done)):
+            return min(share, _DESCRIPTION_LENGTH)
+        left -= length
+    return _DESCRIPTION_LENGTH
 
 
 def _shortened(text: str, room: int) -> str:

@@ -41,8 +41,16 @@ def marked(text: str) -> str:
     return _each().sub(lambda found: found["needed"] or MARK, text)
 
 
-def count_invisible(text: str) -> int:
-    return 0 if (shown := marked(text)) is text else shown.count(MARK) - text.count(MARK)
+def invisible_note(text: str) -> str:
+    """A few words for a row, such as "3 invisible characters", or nothing."""
+    count = 0 if (shown := marked(text)) is text else shown.count(MARK) - text.count(MARK)
+    return f"{count:,} invisible character{'s' * (count > 1)}" if count else ""
+
+
+def invisible_notice(holder: str, text: str) -> str:
+    """A sentence for the user, or nothing."""
+    note = invisible_note(text)
+    return note and f"{holder} holds {note}, which the model can read. The preview marks each."
 
 
 @cache

@@ -41,6 +41,8 @@ class ScreenFront:
     async def choose(self, question: Question) -> str | None:
         from ..rendering.dialogs.picker import Picker
 
+        if question.unprompted:  # typing closes it, and the words must then reach the composer
+            await self.stack.until_empty()
         return await self._ask(Picker(question, self._controller.keymap, self._main.palette))
 
     async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:

@@ -1,5 +1,6 @@
 """The screens over the main one. A dialog goes when it is answered, or nobody waits for that."""
 
+import asyncio
 from collections.abc import Awaitable, Callable
 from contextvars import Context, copy_context
 from typing import TypeVar
@@ -24,6 +25,7 @@ class Stack:
         self._main = main
         self._held = held
         self._context = Context()
+        self._changed = asyncio.Event()
         self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()
 
     def start(self) -> None:
@@ -40,6 +42,11 @@ class Stack:
     def over_composer(self) -> bool:
         """Whether the user was in the composer before the top screen opened."""
         return len(self._app.screen_stack) <= 2 and self._main.focused is self._main.composer
+
+    async def until_empty(self) -> None:
+        while not self._main.is_active:
+            self._changed.clear()
+            await self._changed.wait()
 
     def open(self, screen: Screen[None], action: str = "") -> None:
         self._openers[screen] = action
@@ -58,6 +65,7 @@ class Stack:
             top.dismiss(None)
 
     def _clear_away(self) -> None:
+        self._changed.set()
         app = self._app
         while app.is_running and isinstance(top := app.screen, DialogScreen):
             if not top.dialog.answer.done():

@@ -8,11 +8,14 @@ import shutil
 import signal
 import subprocess
 import termios
+import threading
 from dataclasses import replace
 
 import pytest
 
 from benchmarks.peerbench.scripted_server import Reply, ToolCall
+from tests.providers.conftest import RawServer
+from tests.providers.test_streams import chunk
 from tests.support.client import call, patch
 from tests.support.command_line import MEVEDEL, mevedel
 
@@ -133,3 +136,13 @@ def test_no_download_is_announced_without_the_means_to_run_it(root):
     command = [MEVEDEL[0], "-c", script, "--local", "-p", "hi"]
     err = subprocess.run(command, cwd=root, input="", capture_output=True, text=True).stderr
     assert "`local` extra" in err and "Downloading" not in err
+
+
+def test_a_reply_that_is_cut_at_the_output_limit_is_a_failure(root, model, monkeypatch):
+    with RawServer() as server:
+        threading.Thread(target=server.serve_forever, args=(0.01,), daemon=True).start()
+        server.streams(chunk("length", content="Half an"), "[DONE]")
+        monkeypatch.setenv("MEVEDEL_BASE_URL", server.base_url)
+        status, out, err = mevedel("-p", "go", cwd=root)
+        server.shutdown()
+    assert (status, out) == (1, "Half an\n") and "output limit" in err

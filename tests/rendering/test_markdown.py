@@ -142,6 +142,8 @@ def test_a_dunder_name_keeps_its_underscores():
         "List<T>, vector<std::string>, <xs:element>, a <br> tag and &lt; or &amp;",
         "handlers[name](event) in ~/a or ~/b, ~5 to ~10",
         "长*宽*高",
+        "*ptr and char* x, void **out and char** argv, *n or size_t* n",
+        "_private and trailing_ names, _id, class_",
     ],
 )
 def test_a_reply_reads_as_written(text):

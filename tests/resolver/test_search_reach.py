@@ -121,3 +121,15 @@ async def test_each_name_that_glob_lists_can_be_read(write, text):
     listed = (await text(Glob("*.txt"))).split("\n")
     assert listed == [r"\xff/bad\xe8.txt", r"\xff/bad\xe9.txt"]
     assert [await text(Read(name)) for name in listed] == ["1\t232", "1\t233"]
+
+
+async def test_a_submodule_is_searched_as_fully_and_runs_no_program(git, write, root, text):
+    write("sub/lib/kept.md", "needle\n")
+    (root / "sub/docs").symlink_to("lib")
+    for command in ("init", "add -A", "-c user.name=a -c user.email=a@b.invalid commit -m a"):
+        git("-C", "sub", *command.split())
+    git("submodule", "add", "./sub", "sub")
+    write("sub/.gitignore", "lib/\n")
+    git("-C", "sub", "config", "core.fsmonitor", f"touch {root}/ran #")
+    assert sorted((await text(Glob("*.md"))).split()) == ["sub/docs/kept.md", "sub/lib/kept.md"]
+    assert not (root / "ran").exists()

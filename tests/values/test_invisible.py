@@ -3,7 +3,7 @@ import pytest
 from mevedel_tui.rendering.lines import plain, shown
 from mevedel_tui.rendering.markdown import markdown_lines
 from mevedel_tui.rendering.palette import palette_for
-from mevedel_tui.values.invisible import count_invisible
+from mevedel_tui.values.invisible import invisible_note
 from mevedel_tui.values.text import one_line
 
 
@@ -18,7 +18,7 @@ def test_what_cannot_be_seen_is_marked_one_for_one(hidden):
     text, seen = f"vis{hidden}ible", f"vis{'�' * len(hidden)}ible"
     assert shown(text) == one_line(text) == seen
     assert plain(markdown_lines(text, 80, palette_for("dark"))[0]) == seen
-    assert count_invisible(text) == len(hidden)
+    assert invisible_note(text).startswith(f"{len(hidden)} invisible character")
 
 
 @pytest.mark.parametrize(
@@ -30,9 +30,9 @@ def test_what_cannot_be_seen_is_marked_one_for_one(hidden):
     ],
 )
 def test_what_emoji_and_scripts_need_is_left_alone(text):
-    assert shown(text) == text and not count_invisible(text)
+    assert shown(text) == text and not invisible_note(text)
 
 
 @pytest.mark.parametrize("text", ["🏴" + tags("secret\x7f"), "😀\ufe0f\ufe0f", "ی\u200c\u200d"])
 def test_nothing_hides_behind_an_emoji_or_a_letter(text):
-    assert count_invisible(text)
+    assert invisible_note(text)

@@ -235,11 +235,11 @@ async def test_a_secret_is_masked_and_a_long_line_keeps_its_end_in_view(start):
     async with start() as user:
         asked = user.ask(user.front.enter("Key", secret=True))
         await user.is_asked("Key")
-        user.paste("sk-secret\n")
-        await user.sees("› •••••••••")
-        assert "secret" not in user.screen
+        user.paste("sk-Hunter2\n")
+        await user.sees("› ••••••••••")
+        assert "Hunter2" not in user.screen
         user.press("enter")
-        assert await asked == "sk-secret"
+        assert await asked == "sk-Hunter2"
         asked = user.ask(user.front.enter("A long question. " * 9 + "Well?", "日本" * 100 + "end"))
         await user.is_asked("Well?", "日本end")
         user.press("ctrl+c")
@@ -272,3 +272,25 @@ async def test_the_plan_dialog_goes_when_plan_mode_does(start, model, monkeypatc
         user.say("/plan")
         await user.is_back()
         await user.sees("Plan mode is off")
+
+
+async def test_the_enter_that_was_to_send_a_draft_accepts_no_plan(start, model):
+    model.enqueue(*PLAN)
+    async with start() as user:
+        user.say("/plan x")
+        user.press(*"no")
+        await user.is_asked("Accept the plan?")
+        user.press("enter")
+        await user.is_back()
+        assert user.controller.services.plan and user.draft == "no"
+
+
+async def test_the_plan_dialog_waits_until_the_browser_is_closed(start):
+    async with start() as user:
+        await user.front.browse()
+        await until(lambda: user.front.stack.opened_by == "browse")
+        asked = user.ask(user.front.choose(Question("Go?", (Option("a", "A"),), unprompted=True)))
+        user.press("j", "ctrl+o")
+        await user.is_asked("Go?")
+        user.press("enter")
+        assert await asked == "a" and user.draft == ""

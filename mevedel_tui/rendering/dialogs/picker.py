@@ -95,6 +95,13 @@ class Picker(Dialog[str]):
         if 0 <= (row := y - self._list_top) < len(self._rows):
             self._answer(self._picking.matches[self._rows[row]])
 
+    def hold(self, typing: bool) -> None:
+        """The Enter that ends what is being typed may land here, so it must choose no action."""
+        super().hold(typing)
+        if self.unprompted and typing:
+            keys = [option.key for option in self._picking.matches]
+            self._picking.selected = keys.index("") if "" in keys else self._picking.selected
+
     def _make_way(self, press: Press) -> bool:
         """Nobody asked for this list, so what is typed is a message, and no search of it."""
         if press.text:
