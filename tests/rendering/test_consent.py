@@ -67,6 +67,13 @@ async def test_enter_spares_the_pause_and_backspace_takes_the_letter_back():
     assert not (await typed(approval(), "y\x7f\r")).answer.done()
 
 
+async def test_the_enter_that_ends_an_interrupted_sentence_applies_no_patch():
+    (dialog := review()).hold(typing=True)
+    assert not (await typed(dialog, "\r")).answer.done()
+    assert "second Enter" in "".join(part.text for part in dialog.footer([], 80))
+    assert (await typed(dialog, "\r")).answer.result() == Answer(True)
+
+
 async def test_keys_in_a_row_still_work_in_a_review():
     (dialog := review()).sheet(80, 24)
     await typed(dialog, "jwalso no\r\r")

@@ -42,6 +42,8 @@ class Consent(Dialog[Answer]):
         self._typed_at = -math.inf
         self._take_back: Callable[[], None] = lambda: None  # the steps that they made
         self._waiting: tuple[Key, asyncio.Task[None]] | None = None
+        self._cut_in = False  # it took the keys from a sentence, and has heard none since
+        self._wants_second_enter = False
         self.answer.add_done_callback(lambda _: self._closed())
 
     def effect(self, key: str) -> Effect | None:
@@ -67,7 +69,14 @@ class Consent(Dialog[Answer]):
         """What has been typed as a reason so far."""
         return self.entry.text if self.entry else ""
 
+    def hold(self, typing: bool) -> None:
+        super().hold(typing)
+        self._cut_in |= typing
+
     async def take(self, press: Press) -> bool:
+        self._wants_second_enter, self._cut_in = self._ends_the_sentence(press), False
+        if self._wants_second_enter:
+            return True
         if self.entry:
             return await self._fill_in(self.entry, press)
         if press.text:
@@ -81,11 +90,19 @@ class Consent(Dialog[Answer]):
         return self.choose(press.name)
 
     def footer(self, hints: list[Hint], width: int) -> Line:
-        if not self._waiting:
-            return super().footer(hints, width)
         enter = self.keymap.label("picker.choose")
-        text = f"{self._waiting[0].text} counts in a moment, or at {enter}"
+        if self._waiting:
+            text = f"{self._waiting[0].text} counts in a moment, or at {enter}"
+        elif self._wants_second_enter:
+            text = f"You were typing, so it takes a second {enter} to answer"
+        else:
+            return super().footer(hints, width)
         return clip([Segment(text, self.palette.accent)], width)
+
+    def _ends_the_sentence(self, press: Press) -> bool:
+        """Whether this key would answer, but may be meant to send what the user was typing."""
+        sends = self.keymap.action("composer", press.name) == "send"
+        return self._cut_in and sends and not self.entry and self.effect(press.name) == "answer"
 
     async def _typed(self, press: Press) -> None:
         gap, self._typed_at = press.time - self._typed_at, press.time
