@@ -42,7 +42,7 @@ class FileSource:
         if file != "" and await asyncio.to_thread(self._has_sections, file, typed.query):
             return await self._sections(typed, file, section)
         folder = typed.query[: typed.query.rfind("/") + 1]
-        if not self._is_allowed(self._places.absolute(folder)):
+        if not self._is_allowed(self._places.unprobed(folder)):
             return None
         options, note = await self._files(typed, folder)
         options = [*_kinds(typed), *options][:MAX_CANDIDATES]
@@ -54,7 +54,7 @@ class FileSource:
         walks = folder or not name or typed.prefix == "@file:"
         children, note = await self._children(folder, name) if walks else ([], "")
         options = [self._child_option(child) for child in children]
-        place = self._places.absolute(folder)
+        place = self._places.unprobed(folder)
         if (folder and not name and children) or not place.is_relative_to(self._places.root):
             return matching(options, name), note
         found = await self._index.search(
@@ -77,7 +77,7 @@ class FileSource:
     async def _children(self, folder: str, name: str) -> tuple[list[Child], str]:
         """Ignored files are among these: a typed folder is the way to reach them."""
         limit = MAX_FOLDER_ENTRIES if name else MAX_CANDIDATES
-        target = str(self._places.absolute(folder))
+        target = str(self._places.unprobed(folder))
         try:
             listing = await self._resolver.fetch(Children(target, limit, holds_letters(name)))
         except ResolverError:  # a folder that is only meant fuzzily, or one that is withheld
@@ -97,7 +97,7 @@ class FileSource:
     async def _sections(self, typed: Typed, file: str, query: str) -> Completion | None:
         if _RANGE.match(query):
             return None
-        path = self._places.absolute(file)
+        path = self._places.unprobed(file)
         loaded = await self._resolver.fetch(Load(str(path)))
         sections = await asyncio.to_thread(_outline, path.name, loaded.text)
         options = await asyncio.to_thread(self._section_options, path, sections, query)
@@ -123,12 +123,12 @@ class FileSource:
         return bool(meant) and await asyncio.to_thread(any, map(self._exists, meant))
 
     def _exists(self, name: str) -> bool:
-        path = self._places.absolute(name)
+        path = self._places.unprobed(name)
         return self._is_allowed(path) and os.path.lexists(path)
 
     def _has_sections(self, name: str, query: str) -> bool:
         """Not where the `#` is part of another file's name."""
-        path = self._places.absolute(name)
+        path = self._places.unprobed(name)
         return self._is_allowed(path) and os.path.isfile(path) and not self._exists(query)
 
     def _is_allowed(self, path: Path) -> bool:

@@ -18,6 +18,7 @@ from .warming import warm_up
 def begin(controller: Controller, front: Front, first: Submission | None) -> None:
     controller.watch(lambda event: _return_refused(controller, event))
     controller.turn_ended.append(lambda runner, ending: _follow_up(controller, runner, ending))
+    controller.services.attended = True
     controller.start(front)
     controller.spawn(warm_up(controller))
     controller.spawn(_keep_waiting_messages(controller))

@@ -31,6 +31,8 @@ async def warm_up(controller: Controller) -> None:
     services.unconfined = not await asyncio.to_thread(services.shell.sandboxed)
     services.changed()
     await services.gate.refresh(search=True)
+    if not controller.busy:
+        services.look_ahead(may_write=not services.plan)
 
 
 def _load() -> None:

@@ -127,4 +127,5 @@ class Conversation:
         log.save()
         for entry in added:
             if isinstance(entry, ToolResult) and entry.changes:
+                log.sync()  # or a power cut could leave a patch with neither record
                 discharge(log.id, entry.changes, self.services.places)

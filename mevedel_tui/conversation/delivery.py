@@ -24,13 +24,15 @@ class RefusedError(MevedelError):
     """The message has left the inbox for the composer, so it holds up no other."""
 
 
-async def deliver(conversation: Conversation, submission: Submission | None) -> bool:
+async def deliver(
+    conversation: Conversation, submission: Submission | None, steers: bool = False
+) -> bool:
     """Log a message, or just the news, for the next request. False if the user took it back."""
     await drop_denied(conversation)
     if submission is None:
         entries = await _prepared(conversation, conversation.context, None)
     else:
-        entries = await _admitted(conversation, submission)
+        entries = _steering(await _admitted(conversation, submission), [steers])
         if not conversation.inbox.remove(submission):
             return False
     _take_notes(conversation, entries)
@@ -48,6 +50,7 @@ async def deliver_again(conversation: Conversation, before: Context, summary: st
         context = context_of([*before.entries, *entries], conversation.tool_tokens)
         entries += _still_dropped(now, await _prepared(conversation, context, submission, summary))
         _take_notes(conversation, entries)
+    entries = _steering(entries, [prompt.steers for prompt in now.unanswered_prompts])
     _hold_grants(conversation, _supersede(conversation, entries), submissions)
 
 
@@ -124,6 +127,12 @@ def _supersede(conversation: Conversation, entries: Sequence[Entry]) -> list[Ent
     earlier = tuple(number for drop in drops for number in drop.entries if number < first.id)
     kept = [Dropped(earlier)] if earlier else []
     return conversation.record_after(first.parent, *kept, *entries)
+
+
+def _steering(entries: Sequence[Entry], steers: Sequence[bool]) -> list[Entry]:
+    """Mark each message in turn as one that steers, or not."""
+    marks = iter(steers)
+    return [replace(e, steers=next(marks)) if isinstance(e, Prompt) else e for e in entries]
 
 
 def _still_dropped(context: Context, fresh: Sequence[Entry]) -> list[Entry]:

@@ -26,7 +26,6 @@ if TYPE_CHECKING:
     from ..workspace.checkpoints.core import Checkpoints
 
 T = TypeVar("T")
-_HEAD_START_SECONDS = 0.1  # for the request, which the first checkpoint would compete with
 _PARTIAL = (
     "This workspace is too large for checkpoints to hold all of it, so /undo cannot bring back "
     "some of its deepest folders and larger files. Start in a smaller folder, or ignore some."
@@ -51,7 +50,7 @@ class ChangeRecorder:
         self._missed = _was_cut_off(log)  # some work of the model's has no checkpoint after it
         self._lock = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
-        self._timer: asyncio.TimerHandle | None = None
+        self._preparing: asyncio.Task[None] | None = None
 
     @cached_property
     def checkpoints(self) -> "Checkpoints":
@@ -69,9 +68,8 @@ class ChangeRecorder:
 
     def prepare(self) -> None:
         """Catch up with the user's edits while the model thinks, so that a command need not."""
-        if self._timer is None:
-            loop = asyncio.get_running_loop()
-            self._timer = loop.call_later(_HEAD_START_SECONDS, lambda: self._spawn(self._prepare()))
+        if self._preparing is None or self._preparing.done():
+            self._preparing = self._spawn(self._prepare())
 
     def note_user_was_free(self) -> None:
         """The model has been waiting for the user, who may have been editing."""
@@ -114,8 +112,6 @@ class ChangeRecorder:
             self._unlogged += made_folders(missing, self._places.root)
 
     async def close(self) -> None:
-        if self._timer:
-            self._timer.cancel()
         await self.catch_up()
         if "checkpoints" in vars(self) or self._tasks:
             await asyncio.to_thread(self.checkpoints.close)
@@ -126,7 +122,6 @@ class ChangeRecorder:
             await asyncio.to_thread(import_module, "mevedel_tui.workspace.checkpoints.core")
             await self._look()
             await asyncio.to_thread(self.checkpoints.expire)
-        self._timer = None
 
     async def _stop_watching(self) -> Sequence[FileChange]:
         try:
@@ -155,7 +150,7 @@ class ChangeRecorder:
             changes = self._attributed(checkpoint.changes, running)
             self._jobs, self._user_was_free, self._missed = running, False, False
             self._unlogged += changes
-        if checkpoint.partial:
+        if checkpoint.partial and self._watchers:
             self._warn(_PARTIAL)
         return changes
 

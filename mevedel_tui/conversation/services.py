@@ -30,6 +30,7 @@ if TYPE_CHECKING:
     from .gate import Gate
 
 Level = Literal["info", "warning", "error"]
+_HEAD_START_SECONDS = 0.1  # for a request, which reading the workspace would compete with
 
 
 class Services:
@@ -50,10 +51,12 @@ class Services:
         self.wanted = asyncio.Event()  # something waits for `preparing`
         self.unconfined = False  # known once the sandbox has been tried
         self.plan = False
+        self.attended = False  # someone is there to approve a call
         self.ask = ask
         self.asking = asyncio.Lock()  # the user answers one question at a time
         self.listeners: list[Callable[[Event], None]] = []
         self._warned: set[str] = set()
+        self._ahead: asyncio.TimerHandle | None = None
 
         self.client = Client()
         self.sessions = Sessions(places)
@@ -136,7 +139,23 @@ class Services:
             await asyncio.wait([self.preparing])
         await self.mcp.settled()
 
+    def look_ahead(self, may_write: bool) -> None:
+        """Read the workspace while the user types or the model thinks, so that no call has to."""
+        if self._ahead:
+            self._ahead.cancel()
+        loop = asyncio.get_running_loop()
+        self._ahead = loop.call_later(_HEAD_START_SECONDS, self._read_workspace, may_write)
+
+    def _read_workspace(self, may_write: bool) -> None:
+        self.permissions.files.survey.begin(str(self.places.root))
+        ruled = self.permissions.files.allow.of("command", "escalate", "mcp")
+        unasked = self.permissions.mode == "full-auto" or ruled or self.settings.hooks
+        if may_write and (self.attended or unasked):
+            self.recorder.prepare()
+
     async def close(self) -> None:
+        if self._ahead:
+            self._ahead.cancel()
         await asyncio.gather(self.shell.close(), self.mcp.close(), self.client.close())
         await self.recorder.close()
         if (changes := self.recorder.take_unlogged()) and self.log.entries:

@@ -24,8 +24,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
     ending: Ending = "failed"
     try:
         if await _open(conversation, again):
-            if conversation.boundary == "open":
-                conversation.services.recorder.prepare()
+            conversation.services.look_ahead(conversation.boundary == "open")
             await _steps(conversation)
             await conversation.catch_up_with_files()
             ending = "done"
@@ -97,7 +96,7 @@ async def _steer(conversation: Conversation) -> bool:
     steered = False
     while steering := conversation.inbox.next(turn_over=False):
         try:
-            steered |= await deliver(conversation, steering)
+            steered |= await deliver(conversation, steering, steers=True)
         except RefusedError as error:
             conversation.services.say(str(error), "error")
     return steered

@@ -5,19 +5,17 @@ large one Linux does, so that a second look costs the same in any size of tree.
 """
 
 import os
-import re
 import threading
 import time
 from collections import deque
 from collections.abc import Callable
 from contextlib import suppress
 from functools import cached_property
-from pathlib import Path
 
 from msgspec import Struct
 
 from ..values.errors import MevedelError
-from ..workspace.inotify import ENTRIES, OVERFLOW, Inotify
+from ..workspace.inotify import ENTRIES, FolderWatches
 from .protected import Protected
 from .secret_names import is_suspect
 
@@ -27,9 +25,6 @@ WATCHED_FROM = 200  # folders; below that, giving the watches back at exit costs
 PASSED_OVER = frozenset((".git", "node_modules", "site-packages", "__pycache__"))
 _KERNEL = ("/proc", "/sys", "/dev")
 _SETTLED_NS = 2_000_000_000  # a change within one tick of the disk's clock leaves the same time
-_SHARED_DISKS = (
-    r"(?m)^\d+ \d+ (\d+):(\d+) .* - (?:nfs|cifs|smb|9p|fuse|virtiofs|vboxsf|ceph|lustre)"
-)
 
 
 class Findings(Struct):
@@ -47,39 +42,6 @@ class _Folder(Struct, frozen=True, gc=False):
     ruled_out: tuple[str, ...] = ()
     suspects: tuple[str, ...] = ()  # judged at each look, since their content may decide
     repository: bool = False
-
-
-class _Watches:
-    """Tells which folders have changed. It leaves most of the user's watches to other programs."""
-
-    def __init__(self) -> None:
-        self._inotify = Inotify()
-        self._paths: dict[int, str] = {}
-        self._room, self._shared = 0, set[int]()
-        with suppress(OSError):
-            mounts = os.fsdecode(Path("/proc/self/mountinfo").read_bytes())
-            self._shared = {
-                os.makedev(*map(int, each)) for each in re.findall(_SHARED_DISKS, mounts)
-            }
-            self._room = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // 3
-
-    def add(self, path: str, device: int) -> bool:
-        """Not on a disk that another machine can change, of which no notice would come."""
-        possible = len(self._paths) < self._room and device not in self._shared
-        if possible and (number := self._inotify.watch(path, ENTRIES)) is not None:
-            self._paths[number] = path
-            return True
-        return False
-
-    def changes(self) -> set[tuple[str, str]] | None:
-        """Each folder with the name that came or went in it, or None if that is not known."""
-        notices = set(self._inotify.take())
-        if (OVERFLOW, "") in notices:
-            return None
-        changes = {(self._paths[each], name) for each, name in notices if each in self._paths}
-        for number in (number for number, name in notices if not name):  # its folder has gone
-            self._paths.pop(number, None)
-        return changes
 
 
 class Survey:
@@ -119,9 +81,19 @@ class Survey:
             [f"{path}/.git" for path, folder in found if folder.repository],
         )
 
+    def begin(self, top: str) -> None:
+        """Take the first look, which is the long one, in the background."""
+
+        def look() -> None:
+            with suppress(MevedelError):
+                self.below(top)
+
+        if top not in self._known:
+            threading.Thread(target=look, daemon=True).start()
+
     @cached_property
-    def _watches(self) -> _Watches:
-        return _Watches()
+    def _watches(self) -> FolderWatches:
+        return FolderWatches(ENTRIES)
 
     def _walk(self, top: str, depth: float, most: float) -> tuple[list[str], list[str]]:
         """The folders that must be checked at each look, and those with something to report."""
@@ -182,7 +154,7 @@ class Survey:
                 self._forget(path)
             self._inodes[path] = status.st_ino
             self._watched.discard(path)
-            watched = self._watching and self._watches.add(path, status.st_dev)  # before listing
+            watched = self._watching and self._watches.add(path)  # before listing
             folder = self._list(path)
         except OSError:  # what we cannot list, a command cannot either
             self._stamps.pop(path, None)

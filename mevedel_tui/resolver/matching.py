@@ -70,6 +70,7 @@ class _Files:
         self.copied = 0  # bytes
         self._budget = budget
         self._shown: dict[bytes, str] = {}
+        self._doubts: dict[str, str] = {}
         self._cleanup = ExitStack()
         self._copies: Path | None = None
 
@@ -94,7 +95,8 @@ class _Files:
             buffer, at = buffer + chunk, 0
             while match := _LINE.match(buffer, at):
                 text = match[4].removesuffix(b"\r").decode(errors="replace")
-                yield Hit(self._shown[match[1]], int(match[2]), text, match[3] != b"-")
+                shown = self._shown[match[1]]
+                yield Hit(shown, int(match[2]), text, match[3] != b"-", self._doubts.get(shown, ""))
                 at = match.end()
             buffer = buffer[at:]
 
@@ -106,6 +108,7 @@ class _Files:
 
         with opened(document, self._budget) as content:
             chunks = content.chunks()
+            self._doubts[document.shown] = content.doubt
             if self._copies is None:
                 self._copies = Path(self._cleanup.enter_context(TemporaryDirectory("-mevedel")))
             path = self._copies / str(len(self._shown))

@@ -57,6 +57,7 @@ class Hit(Struct, frozen=True):
     line: int
     text: str
     matched: bool = True  # False for a line of context
+    doubt: str = ""  # why its file may be misread
 
 
 class Destination(Struct, frozen=True):

@@ -30,7 +30,7 @@ GREP_PAGE = 250
 MAX_CONTEXT = 1000
 MAX_PATTERN_CHARS = 10_000
 
-_NAMED_LINKS = 3
+_NAMED_PATHS = 3
 _WITHHELD = "Secret and denied files are left out."
 _UNSEARCHED = "Secret, denied and ignored files are left out; an ignored folder works as `path`."
 
@@ -141,7 +141,20 @@ def _page(
     summary = counted(len(page), *_noun(search)) + (", and more" if more else "")
     onward = f"There are more. Continue with offset={search.offset + limit}." if more else ""
     body = "\n".join(map(row, page)) or _nothing(search, scope)
-    return Page(with_notes(body, onward, scope.budget.gaps), summary)
+    doubts = _doubts(hit for hit in page if isinstance(hit, Hit))
+    return Page(with_notes(body, *doubts, onward, scope.budget.gaps), "; ".join([summary, *doubts]))
+
+
+def _doubts(hits: Iterable[Hit]) -> list[str]:
+    """One note for each doubt, with the files that it concerns."""
+    files: dict[str, list[str]] = {}
+    for target, doubt in dict.fromkeys((hit.target, hit.doubt) for hit in hits if hit.doubt):
+        files.setdefault(doubt, []).append(target)
+    return [f"{_some(names)}: {doubt}" for doubt, names in files.items()]
+
+
+def _some(paths: list[str]) -> str:
+    return ", ".join(map(name, paths[:_NAMED_PATHS])) + ", …" * (len(paths) > _NAMED_PATHS)
 
 
 def _limit(search: Glob | Grep) -> int:
@@ -168,7 +181,7 @@ def _nothing(search: Glob | Grep, scope: _Scope) -> str:
 
 
 def _unfollowed(links: list[str]) -> str:
-    named = ", ".join(map(name, links[:_NAMED_LINKS])) + ", …" * (len(links) > _NAMED_LINKS)
+    named = _some(links)
     return named and f"Links out of the workspace are not followed: {named}. One works as `path`."
 
 

@@ -42,6 +42,7 @@ class Prompt(Base, frozen=True, tag="prompt"):
     draft: Draft  # as the user wrote it
     text: str  # as the model gets it, with placeholders
     attached: tuple[str, ...] | None = None  # the mentions that were not rejected, if known
+    steers: bool = False  # it joined a turn that was under way
 
 
 class Reminder(Base, frozen=True, tag="reminder"):

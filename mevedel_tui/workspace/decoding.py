@@ -14,15 +14,11 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from ..values.text import counted
-
 if TYPE_CHECKING:
     from bs4.dammit import UnicodeDammit
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 MAX_EDITORCONFIG_BYTES = 1024 * 1024
-
-_PER_STRAY = 3  # valid sequences; legacy CJK text holds a few by chance
 
 logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
@@ -31,14 +27,14 @@ class Decoded(Struct, frozen=True):
     text: str  # without a byte order mark, and with its line endings as they are
     encoding: str
     guessed: bool = False
-    strays: int = 0  # bytes that are not UTF-8, in a text that otherwise is
+    damaged: bool = False  # some bytes are not valid in the encoding that it states
 
     @property
     def doubt(self) -> str:
         """Why the text may not be what its author wrote, for the user and the model."""
         if self.guessed:
             return f"not UTF-8, and the encoding is a guess: {self.encoding}"
-        return f"� stands for {counted(self.strays, 'byte')} of invalid UTF-8" * bool(self.strays)
+        return f"� stands for bytes that are not valid {self.encoding}" * self.damaged
 
     @property
     def plain(self) -> str:
@@ -47,16 +43,19 @@ class Decoded(Struct, frozen=True):
 
 
 def decode(data: bytes, charset: str = "") -> Decoded:
-    """A byte order mark or valid UTF-8 speaks for itself. Otherwise `charset` does, if given."""
-    if strays := _strays(data, charset):
-        return Decoded(data.decode("utf-8-sig", "replace"), "utf-8", strays=strays)
-    known = [each for each in ("" if data.isascii() else "utf-8", charset, "utf-8") if each]
-    result = _decoder()(data, user_encodings=known)
-    encoding, detector = result.original_encoding or "utf-8", result.detector
-    stated = (*known, detector.sniffed_encoding, detector.declared_encoding)
-    text = result.unicode_markup or ""
-    guessed = encoding not in stated or result.contains_replacement_characters
-    return Decoded(text, encoding, guessed and bool(text))
+    """A byte order mark settles the encoding, or else `charset`. With neither, the library does."""
+    from bs4.dammit import EncodingDetector
+
+    body, marked = EncodingDetector.strip_byte_order_mark(data)
+    if stated := marked or charset:
+        text = body.decode(stated, "replace")
+        return Decoded(text, stated, damaged="�" in text and text != body.decode(stated, "ignore"))
+    result = _decoder()(data, user_encodings=["utf-8"])
+    encoding, text = result.original_encoding or "utf-8", result.unicode_markup or ""
+    sure = encoding in ("utf-8", result.detector.declared_encoding)
+    return Decoded(
+        text, encoding, bool(text) and (not sure or result.contains_replacement_characters)
+    )
 
 
 def as_text(data: bytes) -> str:
@@ -96,12 +95,3 @@ def _decoder() -> "type[UnicodeDammit]":
 def _is_unfit(path: Path) -> bool:
     """The library would read a device or a huge file without end."""
     return path.exists() and not (path.is_file() and path.stat().st_size < MAX_EDITORCONFIG_BYTES)
-
-
-def _strays(data: bytes, charset: str) -> int:
-    """How many bytes are amiss in what is UTF-8 otherwise. A guesser would garble all of it."""
-    valid = data.decode("utf-8", "ignore")
-    strays = len(data) - len(valid.encode())
-    sequences = len(valid) - len(valid.encode("ascii", "ignore"))
-    is_utf8 = charset == "utf-8" if charset else sequences > _PER_STRAY * (strays - 1)
-    return strays if is_utf8 and not data.startswith(WIDE_MARKS) else 0

@@ -67,10 +67,16 @@ class Places(Struct, frozen=True):
 
     def absolute(self, spelling: str) -> Path:
         """The path that a user or the model means. Only a link to the workspace is followed."""
-        if spelling == "~" or spelling.startswith("~/"):
-            spelling = f"{self.home}{spelling[1:]}"
-        path = Path(os.path.normpath(os.path.join(self.cwd, spelling)))
+        path = self._joined(spelling)
         return path if path.is_relative_to(self.root) else self._respelt(path)
+
+    def unprobed(self, spelling: str) -> Path:
+        """`absolute` for a half-typed path. It follows only the link that the shell came by.
+
+        Asking the disk about any other place could hang on a mount, at each key.
+        """
+        path = self._joined(spelling)
+        return self.absolute(spelling) if self.linked and path.is_relative_to(self.linked) else path
 
     def shown(self, path: Path) -> str:
         """The spelling for people and the model; `absolute` reads it back."""
@@ -78,6 +84,11 @@ class Places(Struct, frozen=True):
             return f"~/{path.relative_to(self.home)}" if self.home in path.parents else str(path)
         relative = os.path.relpath(path, self.cwd)
         return f"./{relative}" if relative.partition("/")[0] == "~" else relative
+
+    def _joined(self, spelling: str) -> Path:
+        if spelling == "~" or spelling.startswith("~/"):
+            spelling = f"{self.home}{spelling[1:]}"
+        return Path(os.path.normpath(os.path.join(self.cwd, spelling)))
 
     def _respelt(self, path: Path) -> Path:
         """Give the root and the working folder their own names, so that each file has one."""

@@ -2,11 +2,14 @@
 
 import shutil
 import sys
+from hashlib import sha256
 
 import pytest
 
+from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.entries import FilesChanged
+from mevedel_tui.workspace.checkpoints.store import ContentStore
 from tests.support.client import call, patch, running, until
 from tests.support.command_line import mevedel
 from tests.support.patching import add, delete, move, update
@@ -180,6 +183,37 @@ async def test_a_command_that_a_kill_cut_off_can_be_undone_on_request(root, mode
         client.front.choices = ["overwrite"]
         await client.send("/undo")
     assert (root / "a").read_bytes() == b"1\r\nkeep"
+
+
+async def test_undo_takes_back_a_whole_turn_that_was_steered(client, root):
+    await client.send("earlier", "fine")
+    start = exact_tree(root)
+    client.server.enqueue(bash("rm a; until [ -e go ]; do sleep 0.01; done"), bash("rm b go"))
+    await client.submit("tidy")
+    await until(lambda: not (root / "a").exists())
+    await client.submit("and b")
+    (root / "go").touch()
+    client.server.enqueue(Reply("done"))
+    await client.controller.runner.wait()
+    await client.send("/undo")
+    assert exact_tree(root) == start
+    assert client.controller.composer.draft.text == "tidy\nand b"
+    await client.send("/undo")
+    assert "Took back “earlier”" in client.told
+
+
+async def test_a_new_ignored_folder_goes_if_it_is_empty_and_is_named_if_not(client, root, write):
+    write(".gitignore", "out/\ndist/\n")
+    script = "mkdir -p out dist pkg/__pycache__; touch dist/x pkg/m.py pkg/__pycache__/m.pyc"
+    await client.send("go", bash(script), "done")
+    await client.send("/undo")
+    assert {path.name for path in root.iterdir() if path.is_dir()} == {".git", "dist"}
+    assert "dist: it is new, but stays" in client.told and not client.front.questions
+
+
+async def test_the_workspace_is_read_before_the_first_message(client):
+    await until((client.services.places.state / "checkpoints.expired").exists)
+    assert ContentStore(client.services.places.state).get(sha256(b"1\n").hexdigest()) == b"1\n"
 
 
 async def test_a_command_that_changes_nothing_logs_nothing(client):

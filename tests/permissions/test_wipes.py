@@ -7,6 +7,8 @@ import subprocess
 import pytest
 
 from mevedel_tui.values.access import CommandAccess
+from mevedel_tui.workspace.checkpoints import tracker
+from mevedel_tui.workspace.checkpoints.core import Checkpoints
 from mevedel_tui.workspace.checkpoints.coverage import MAX_HELD_FILE_BYTES
 from tests.support.policies import Bench, permissions_for
 
@@ -49,6 +51,15 @@ def test_wiping_what_no_checkpoint_holds_asks_even_in_full_auto(places, command)
 @pytest.mark.parametrize("command", re.split(r"; |\n", HARMLESS.strip()))
 def test_what_is_held_or_can_be_made_again_needs_no_question(places, command):
     assert decision(permissions_for(places, "full-auto"), command).verdict == "allow"
+
+
+def test_wiping_what_checkpoints_had_no_room_for_asks(places, write, monkeypatch):
+    monkeypatch.setattr(tracker, "MAX_HELD_BYTES", 1000)
+    write("sets/big.csv", "x" * 100_000)
+    assert Checkpoints(places).take().partial
+    permissions = permissions_for(places, "full-auto")
+    for command, verdict in {"rm -r sets": "ask", "rm sets/*": "ask", "rm a.log": "allow"}.items():
+        assert decision(permissions, command).verdict == verdict
 
 
 async def test_what_a_command_made_is_its_own_until_the_user_saves_there(places, root, write):

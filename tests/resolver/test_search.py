@@ -154,9 +154,10 @@ async def test_a_folder_search_finds_what_read_shows(write, resolver, text, enco
     write("a.txt", ending.join(lines).encode(encoding))
     write("b.txt", "Voilà une très bonne idée.\r\n".encode("cp1252"))
     for pattern in ("café", "caf. cr", r"caf\w c", "^Un.*tre$"):
-        assert await text(Grep(pattern)) == f"a.txt:2:{lines[1]}"
+        assert (await text(Grep(pattern))).split("\n\n")[0] == f"a.txt:2:{lines[1]}"
         assert await text(Grep(pattern, output_mode="files_with_matches")) == "a.txt"
-    assert await text(Grep("tre\\nfin", multiline=True)) == f"a.txt:2:{lines[1]}\na.txt:3:fin"
+    found = await text(Grep("tre\\nfin", multiline=True))
+    assert found.split("\n\n")[0] == f"a.txt:2:{lines[1]}\na.txt:3:fin"
     hits = []
     await resolver.fetch(Find("CAFÉ", "", hits.extend, ignore_case=True, literal=True))
     assert hits == [Hit("a.txt", 2, lines[1])]

@@ -28,31 +28,36 @@ def fetch(patcher):
     return patcher.resolver.fetch
 
 
-@given(st.text(st.characters(codec="utf-8")), st.sampled_from(["", "iso8859-1", "utf-8"]))
-def test_valid_utf8_is_never_guessed_at(text, charset):
-    decoded = decode(f"x{text}".encode(), charset)
+@given(st.text(st.characters(codec="utf-8")))
+def test_valid_utf8_is_never_guessed_at(text):
+    decoded = decode(f"x{text}".encode())
     assert (decoded.text, decoded.doubt) == (f"x{text}", "")
 
 
-async def test_utf8_with_a_stray_byte_is_read_and_searched_as_utf8(fetch, write):
-    write("f", STRAY)
+@pytest.mark.parametrize(("mark", "rule"), [(b"", "charset = utf-8"), (b"\xef\xbb\xbf", "")])
+async def test_a_stated_encoding_holds_despite_stray_bytes(patcher, fetch, write, mark, rule):
+    write(".editorconfig", f"[*]\n{rule}\n")
+    path = write("f", mark + STRAY)
     page = await fetch(Read("f"))
     assert "Größe → naïve\n2\t# caf� �" in page.text
-    assert "2 bytes of invalid UTF-8" in page.text and "2 bytes" in page.summary
-    assert (await fetch(Grep("Größe"))).text == "f:1:# Größe → naïve"
+    assert "not valid utf-8" in page.text and "not valid utf-8" in page.summary
+    assert (await fetch(Grep("Größe"))).text.startswith("f:1:# Größe → naïve")
+    await patcher.apply(update("f", "x = 1", "x = 'é'"))
+    with pytest.raises(PatchError, match="would lose"):
+        await patcher.apply(update("f", "# caf� �", "## caf� �"))
+    assert path.read_bytes() == mark + STRAY.replace(b"1", "'é'".encode())
 
 
-async def test_a_patch_keeps_stray_bytes_even_in_a_line_that_it_changes(patcher, write):
-    path = write("f", STRAY)
-    await patcher.apply(update("f", "x = 1", "x = 'é'"), update("f", "# caf� �", "## caf� �"))
-    assert path.read_bytes() == STRAY.replace(b"1", "'é'".encode()).replace(b"# c", b"## c")
-    with pytest.raises(PatchError, match="Keep all of them or none"):
-        await patcher.apply(update("f", "## caf� �", "# �"))
+def test_stray_bytes_make_a_guess_only_where_no_encoding_is_stated():
+    assert decode(STRAY).guessed
+    decoded = decode(b"caf\xe9 \x81", "cp1252")
+    assert (decoded.text, decoded.guessed, decoded.damaged) == ("café �", False, True)
 
 
 async def test_a_guess_is_named_to_the_model_and_the_user(patcher, fetch, write):
     write("f", LEGACY)
-    for result in await fetch(Read("f")), await patcher.apply(update("f", "x = 1", "x = 2")):
+    patched = await patcher.apply(update("f", "x = 1", "x = 2"))
+    for result in await fetch(Read("f")), await fetch(Grep("Acme")), patched:
         assert "is a guess" in result.text and "is a guess" in result.summary
     assert "is a guess" in (await fetch(Load("f"))).doubt
 

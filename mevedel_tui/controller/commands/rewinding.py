@@ -1,6 +1,7 @@
 """Taking turns back, and seeing what they changed: /undo, /rewind and /diff."""
 
 from collections.abc import Sequence
+from itertools import takewhile
 from typing import TYPE_CHECKING
 
 from ...conversation.change_reports import (
@@ -42,9 +43,12 @@ async def _undo(controller: Controller, argument: Submission) -> None:
     if text_of(argument):
         raise MevedelError("/undo takes no argument. /rewind goes further back.")
     with controller.standstill():
-        prompt = _prompts(controller)[0]
+        prompts = _prompts(controller)
+        steering = [*takewhile(lambda each: each.steers, prompts[:-1])]
+        prompt = prompts[len(steering)]
         if await _go_back(controller, rewind_to(prompt), "both"):
-            controller.hand_back(Submission(prompt.draft))
+            for each in (*steering, prompt):
+                controller.hand_back(Submission(each.draft))
             said = one_line(prompt.draft.text)[:60]
             controller.services.say(f"Took back “{said}”. /rewind undo reverses this.")
 
@@ -169,7 +173,7 @@ async def _diff(controller: Controller, argument: Submission) -> None:
 
 
 COMMANDS = (
-    Command("undo", "", "Take back the last message, with its replies and changes to files", _undo),
+    Command("undo", "", "Take back the last turn, with its changes to files", _undo),
     Command(
         "rewind",
         "[N|undo]",

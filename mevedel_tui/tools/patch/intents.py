@@ -20,7 +20,8 @@ from ...values.errors import MevedelError, described
 from ...workspace.log import InUseError, SessionLog
 from ...workspace.places import Places
 from ...workspace.sessions import Sessions
-from ...workspace.store import Store
+from ...workspace.store import Store, StoreError
+from .filesystem import sync
 
 STAGED, VACATED, LINKED = ".new", ".old", ".link"  # the endings of a file's spare names
 
@@ -49,7 +50,13 @@ def stored_name(location: str, places: Places) -> str:
 
 
 def declare(intent: Intent, places: Places) -> None:
-    _store(_path(intent.session, intent.changes, places)).save(intent)
+    """Synced, as the patch will be: no power cut leaves a change without its way back."""
+    _store(path := _path(intent.session, intent.changes, places)).save(intent)
+    try:
+        sync(path)
+        sync(path.parent)
+    except OSError as error:
+        raise StoreError(f"Cannot save {path}: {error.strerror}.") from error
 
 
 def discharge(session: str, changes: Sequence[FileChange], places: Places) -> None:

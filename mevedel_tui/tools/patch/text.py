@@ -2,7 +2,6 @@
 
 import re
 from collections.abc import Iterable, Sequence
-from itertools import cycle
 from typing import Self
 
 from msgspec import Struct
@@ -77,18 +76,20 @@ class TextFile(Struct, frozen=True):
         return self.bom + result.encode(self.storage)
 
     def _encoded(self, lines: list[str], removed: str) -> list[bytes]:
-        """Where the text is in doubt, a character can only get back the bytes that it had."""
-        old = removed.encode(self.storage)
+        """Under a guess, a character can only get back the bytes that it had."""
         if self.guessed:
-            carried = set(old.decode(self.encoding, "ignore"))
+            carried = set(removed.encode(self.storage).decode(self.encoding, "ignore"))
             for character in "".join(lines):
                 if not (character.isascii() or character in carried):
                     raise UnwritableError(
                         f"is {self.doubt}, so `{character}` is not written. Use an ASCII escape, "
                         "or ask the user for the encoding, to set as `charset` in .editorconfig."
                     )
-        elif self.doubt and (strays := _strays(old)):
-            return _with_strays(lines, strays)
+        elif self.doubt and any("�" in line for line in lines):
+            raise UnwritableError(
+                f"has bytes that are not valid {self.encoding}, which writing `�` would lose. "
+                "Leave that line alone, write the character that was meant, or use a command."
+            )
         try:
             return [line.encode(self.encoding) for line in lines]
         except UnicodeEncodeError as error:
@@ -96,31 +97,6 @@ class TextFile(Struct, frozen=True):
                 f"is in {self.encoding}, which has no `{error.object[error.start]}`. "
                 "Write it another way."
             ) from None
-
-
-def _strays(data: bytes) -> list[bytes]:
-    """What each `�` in its text stands for."""
-    found = []
-    for run in re.findall(rb"[\x80-\xff]+", data):
-        while run:
-            try:
-                run.decode()
-                break
-            except UnicodeDecodeError as error:
-                found.append(run[error.start : error.end])
-                run = run[error.end :]
-    return found
-
-
-def _with_strays(lines: list[str], strays: list[bytes]) -> list[bytes]:
-    wanted = sum(line.count("�") for line in lines)
-    if wanted not in (0, len(strays)) and len(set(strays)) > 1:
-        raise UnwritableError(
-            "has different invalid bytes, each shown as `�`, in the lines that you replace. "
-            "Keep all of them or none."
-        )
-    supply = cycle(strays)
-    return [re.sub("�".encode(), lambda _: next(supply), line.encode()) for line in lines]
 
 
 def _split(text: str) -> list[str]:

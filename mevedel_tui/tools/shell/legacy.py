@@ -3,26 +3,23 @@
 from ...values.text import well_formed
 from ...workspace.decoding import decode
 
-MAX_GUESSES = 4  # for one command, since each takes long and its output may be endless noise
-
 
 class LegacyLines:
-    """Reads them as Read would read the file, and leaves the other lines alone."""
+    """The first of them decide the encoding of all, since a guess takes long. Others stay."""
 
     def __init__(self) -> None:
         self.doubt = ""
         self._encoding = "utf-8"
-        self._guesses = 0
 
     def readable(self, text: str) -> str:
         """`text` was decoded as UTF-8, with `surrogateescape` for the bytes that are not."""
         if well_formed(text) == text:
             return text
-        if self._guesses < MAX_GUESSES and "\0" not in text:
-            self._guesses += 1
-            decoded = decode(_bytes(text))
+        lines = text.split("\n")
+        if not self.doubt and "\0" not in text:  # binary output has no encoding
+            decoded = decode(_bytes("\n".join(each for each in lines if well_formed(each) != each)))
             self._encoding, self.doubt = decoded.encoding, decoded.doubt
-        return "\n".join(map(self._line, text.split("\n")))
+        return "\n".join(map(self._line, lines))
 
     def _line(self, line: str) -> str:
         return line if well_formed(line) == line else _bytes(line).decode(self._encoding, "replace")

@@ -64,25 +64,20 @@ class Checkpoints:
         """Also abandons a checkpoint that another thread is taking."""
         self._stop.set()
         with self._lock:
-            self._forget()
+            self._tracker = None
 
     def _take(self) -> Checkpoint:
         try:
             with self._store.batch() as batch:
                 if (identity := batch.identity()) != self._identity:
-                    self._forget()
+                    self._tracker = None
                     self._identity = identity
                 self._tracker = self._tracker or Tracker(self._places, batch, self._stop)
                 changes = self._tracker.look(batch)
         except BaseException:
-            self._forget()  # it may believe in contents that never reached the disk
+            self._tracker = None  # it may believe in contents that never reached the disk
             raise
         return Checkpoint(tuple(changes), self._tracker.full)
-
-    def _forget(self) -> None:
-        if self._tracker:
-            self._tracker.close()
-            self._tracker = None
 
     def _content(self, batch: Batch, session: str, digest: str) -> bytes | None:
         """A log of format 1 has its contents in its own folder."""

@@ -14,6 +14,7 @@ from typing import TYPE_CHECKING
 
 from ..git import ask_git, git_folder
 from ..places import Places
+from ..store import StoreError
 
 if TYPE_CHECKING:
     from pathspec import GitIgnoreSpec
@@ -30,6 +31,10 @@ _SPARE = re.compile(r"\.mevedel-[0-9a-f]{12}\.\w+")
 def is_spare(name: str) -> bool:
     """Whether it is one of the client's own files, which exist only during a write."""
     return name.startswith(".mevedel-") and _SPARE.fullmatch(name) is not None
+
+
+def is_cache(path: str) -> bool:
+    return path.endswith("/__pycache__") or os.path.lexists(f"{path}/CACHEDIR.TAG")
 
 
 class Coverage:
@@ -115,26 +120,40 @@ class Coverage:
 
 def unheld(places: Places, paths: Iterable[str]) -> Iterator[str]:
     """The topmost things, at or below these absolute paths, that no checkpoint would hold."""
-    coverage = Coverage(places)
+    coverage, left_out = Coverage(places), _left_out(places)
     for path in filter(os.path.lexists, paths):
         name = os.path.relpath(path, places.root)
         inside = name.partition("/")[0] != ".."
-        if inside and all(coverage.holds_folder(above) for above in _ancestors(name) if above):
-            yield from _unheld_below(path, "" if name == "." else name, coverage)
+        above = filter(None, _ancestors(name))
+        if inside and all(coverage.holds_folder(each) and each not in left_out for each in above):
+            yield from _unheld_below(path, "" if name == "." else name, coverage, left_out)
         else:
             yield path
 
 
-def _unheld_below(path: str, name: str, coverage: Coverage) -> Iterator[str]:
+def _left_out(places: Places) -> set[str]:
+    """What the last checkpoint did not hold. Only it knows for what there was no room."""
+    from .store import ContentStore
+
+    if (store := ContentStore(places.state)).path.exists():
+        with suppress(StoreError), store.batch() as batch:
+            return set(batch.unheld())
+    return set()
+
+
+def _unheld_below(path: str, name: str, coverage: Coverage, left_out: set[str]) -> Iterator[str]:
     with suppress(OSError):
         status = os.lstat(path)
-        if not stat.S_ISDIR(status.st_mode):
+        if name in left_out:
+            yield path
+        elif not stat.S_ISDIR(status.st_mode):
             yield from [path] * (status.st_size > MAX_HELD_FILE_BYTES)
         elif name and not coverage.holds_folder(name):
             yield path
         else:
             for child in sorted(os.listdir(path)):
-                yield from _unheld_below(f"{path}/{child}", os.path.join(name, child), coverage)
+                below = os.path.join(name, child)
+                yield from _unheld_below(f"{path}/{child}", below, coverage, left_out)
 
 
 def _ancestors(name: str) -> Iterator[str]:

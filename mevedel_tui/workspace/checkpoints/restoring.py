@@ -23,6 +23,7 @@ from .store import Batch
 
 Content = Callable[[str], bytes | None]
 _NOTHING = FileState()
+_BYTECODE = "__pycache__"  # left behind, it would keep a removed package importable
 
 
 class RestoreError(MevedelError):
@@ -65,6 +66,11 @@ def plan_restore(
             obstacles[name] = "no checkpoint holds it"
         elif now.matches(then):
             continue
+        elif then == _NOTHING and now.is_folder and runs[-1].after == UNHELD:
+            if _is_empty(file):
+                steps.append(RestoreStep(FileChange.between(name, now, then), file))
+            else:
+                obstacles[name] = "it is new, but stays, since no checkpoint holds what is in it"
         elif then.has_content and content(then.digest or "") is None:
             obstacles[name] = "its checkpoint has expired"
         else:
@@ -142,6 +148,12 @@ def _is_direct(file: str) -> bool:
     return os.path.realpath(folder := os.path.dirname(file)) == folder
 
 
+def _is_empty(folder: str) -> bool:
+    with suppress(OSError):
+        return set(os.listdir(folder)) <= {_BYTECODE}
+    return False
+
+
 def _open_up(step: RestoreStep, content: Content) -> None:
     """A folder that was made read-only could not be emptied."""
     if (old := step.change.old).is_folder and not os.access(step.file, os.R_OK | os.W_OK | os.X_OK):
@@ -152,7 +164,8 @@ def _clear(step: RestoreStep, content: Content) -> None:
     """A folder that has gained other files stays, unless something has to take its place."""
     old, new = step.change.old, step.change.new
     if old.is_folder:
-        if not new.is_folder and (new.digest or not os.listdir(step.file)):
+        if not new.is_folder and (new.digest or _is_empty(step.file)):
+            shutil.rmtree(f"{step.file}/{_BYTECODE}", ignore_errors=True)
             os.rmdir(step.file)
     elif old.digest and not new.has_content:
         os.unlink(step.file)

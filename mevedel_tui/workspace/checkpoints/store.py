@@ -18,7 +18,7 @@ from pathlib import Path
 import zstandard
 from msgspec import Struct
 
-from ...values.changes import FileState
+from ...values.changes import UNHELD, FileState
 from ..store import NewerFormatError, QuarantinedError, StoreError, make_private
 
 FORMAT = 1
@@ -108,7 +108,7 @@ class Batch:
     def put(self, data: bytes, like: str | None = None) -> str:
         """`like` is the digest of an earlier version of the same file."""
         digest = sha256(data).hexdigest()
-        if self.holds(digest):
+        if len(data) >= _LEAST_DELTA_BYTES and self.holds(digest):  # asking costs as much as adding
             self.touch(digest)
         else:
             self._add(digest, data, like)
@@ -141,6 +141,11 @@ class Batch:
     def index(self) -> Iterator[tuple[str, Indexed]]:
         for path, *seen in self._db.execute("SELECT * FROM files").fetchall():
             yield os.fsdecode(path), Indexed(*seen)
+
+    def unheld(self) -> list[str]:
+        """The paths whose contents were left out at the last checkpoint."""
+        rows = self._db.execute("SELECT path FROM files WHERE digest = ?", (UNHELD,))
+        return [os.fsdecode(path) for (path,) in rows]
 
     def note(self, path: str, seen: Indexed | None) -> None:
         self._files[path] = seen

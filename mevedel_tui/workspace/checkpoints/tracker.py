@@ -12,11 +12,11 @@ from collections import deque
 from collections.abc import Iterable
 
 from ...values.changes import FOLDER, UNHELD, FileChange, FileState, escaped
+from ..inotify import ENTRIES, WRITES, FolderWatches
 from ..places import Places
 from ..store import StoreError
-from .coverage import IGNORE_FILE, Coverage, is_spare
+from .coverage import IGNORE_FILE, Coverage, is_cache, is_spare
 from .files import read_content, status_of
-from .notifications import Notifications
 from .store import Batch, Indexed
 
 MAX_HELD_FILES = 250_000
@@ -32,7 +32,7 @@ class Tracker:
         self._root = os.path.join(places.root, "")
         self._stop = stop
         self._coverage = Coverage(places)
-        self._notifications = Notifications.start(places.root)
+        self._watches: FolderWatches | None = FolderWatches(ENTRIES | WRITES)
         self._folders: dict[str, dict[str, Indexed]] = {"": {}}
         share = HOME_SHARE if places.home.is_relative_to(places.root) else 1
         self._files_left, self._bytes_left = MAX_HELD_FILES // share, MAX_HELD_BYTES // share
@@ -51,7 +51,7 @@ class Tracker:
     def look(self, batch: Batch) -> list[FileChange]:
         """What changed since the last look, which the first time was some earlier client's."""
         self._batch, self._changes = batch, []
-        paths = self._notifications.take() if self._notifications and self._walked else None
+        paths = self._announced()
         if paths is None or not self._check(paths):
             self._queue.append("")
             self._descend()
@@ -60,14 +60,15 @@ class Tracker:
             batch.note(_WHOLE, Indexed(FOLDER, 0))
         self._walked = self._was_whole = True
         self._take_in_folders()
-        if self._notifications and not self._notifications.complete:
-            self.close()
         return changes
 
-    def close(self) -> None:
-        if self._notifications:
-            self._notifications.close()
-            self._notifications = None
+    def _announced(self) -> list[str] | None:
+        """The paths that may have changed. None if any may have."""
+        changes = self._watches.changes() if self._watches and self._walked else None
+        if changes is None or (self._root, "") in changes:
+            return None
+        paths = (os.path.join(folder, name) for folder, name in changes if name)
+        return [path.removeprefix(self._root) for path in paths]
 
     def _check(self, paths: Iterable[str]) -> bool:
         """Visit only these. False if one has gained a hard link, whose other name is unknown."""
@@ -82,8 +83,7 @@ class Tracker:
         """Breadth first, so that the deepest folders are left out of a tree that is too large."""
         while self._queue:
             folder = self._queue.popleft()
-            if self._notifications:
-                self._notifications.watch(folder)
+            self._watch(self._root + folder)
             try:
                 names = os.listdir(self._root + folder)
             except (FileNotFoundError, NotADirectoryError):
@@ -95,6 +95,11 @@ class Tracker:
                 self._visit(prefix + name, None)
             for name in names:
                 self._visit(prefix + name, status_of(self._root + prefix + name))
+
+    def _watch(self, path: str) -> None:
+        """One folder whose changes would go untold means a walk at every look."""
+        if self._watches and not self._watches.add(path) and os.access(path, os.R_OK):
+            self._watches = None
 
     def _visit(self, path: str, status: os.stat_result | None) -> None:
         if self._stop.is_set():
@@ -155,7 +160,7 @@ class Tracker:
         self._set(path, new)
         self._batch.note(path, new)
         before, after = (each.state if each else FileState() for each in (old, new))
-        if _is_news(before, after):
+        if _is_news(self._root + path, before, after):
             if old:
                 self._batch.touch(old.digest)
             self._changes.append(FileChange.between(escaped(path), before, after))
@@ -192,10 +197,10 @@ class Tracker:
         self._rules_changed = False
 
 
-def _is_news(before: FileState, after: FileState) -> bool:
-    """A new folder that is left out, such as `__pycache__`, is nothing that could be undone."""
+def _is_news(path: str, before: FileState, after: FileState) -> bool:
+    """Caches come and go with any command, and are nothing that anyone would want undone."""
     if after.digest == UNHELD and after.is_folder:
-        return before.digest is not None and not before.is_folder
+        return not before.is_folder and (before.digest is not None or not is_cache(path))
     return before != after or before.digest == UNHELD
 
 
