@@ -238,6 +238,7 @@ class _Call:
         try:
             if not self.concurrent:  # it may have made a secret file, or met a new one
                 await self._learn_secrets(opened, patient=True)
+            self._masker = await self._services.gate.learn_keys(outcome.text, self._masker)
             outcome = replace(
                 outcome, text=await asyncio.to_thread(self._masker.mask, outcome.text)
             )

@@ -10,23 +10,29 @@ import threading
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import islice
 from typing import Any, TypeVar
 
 import msgspec
 from msgspec.structs import replace
 
-from ..masking.extraction import in_variables, own_key
+from ..masking.extraction import has_key_line, in_variables, own_key, private_keys
 from ..masking.masker import Masker, Secret, masks_in
 from ..permissions.policy import Permissions
 from ..permissions.secret_files import SecretFiles, text_of
+from ..resolver import ripgrep
+from ..resolver.budget import Budget, within_budget
 from ..values.draft import Draft
 from ..values.entries import Entry
+from ..values.errors import MevedelError
 from ..values.messages import ToolSpec
 from ..values.text import counted
 from ..workspace.places import Places
 from ..workspace.schema import Settings
 
 E = TypeVar("E", bound=Entry)
+
+MAX_KEY_FILES = 200
 
 _IDENTIFIERS = frozenset(("conversation", "call_id", "model", "kind", "level", "stop", "state"))
 
@@ -72,6 +78,26 @@ class Gate:
         await asyncio.to_thread(self._collect, named, search, patient)
         return self.masker
 
+    async def learn_keys(self, output: str, masker: Masker) -> Masker:
+        """A search or `sed` can print a private key's lines without the markers around them.
+
+        So where output could hold such a line, the keys in the workspace's files become known.
+        """
+        await within_budget(lambda budget: self._collect_keys(output, budget))
+        return replace(masker, secrets=self._known.secrets)
+
+    def _collect_keys(self, output: str, budget: Budget) -> None:
+        if has_key_line(output):
+            paths = islice(_key_files(self._permissions.files.places, budget), MAX_KEY_FILES)
+            self._learn(frozenset(key for path in paths for key in private_keys(text_of(path))))
+
+    def _learn(self, secrets: frozenset[Secret]) -> None:
+        with self._updating:
+            if not secrets <= self._known.secrets:
+                known = replace(self._known, secrets=self._known.secrets | secrets)
+                known.mask(" ")  # builds its search here, off the event loop
+                self._known = known
+
     def _collect(self, named: Iterable[str], search: bool, patient: bool) -> None:
         files = self._permissions.files
         if search:
@@ -81,14 +107,10 @@ class Gate:
         settings = self._settings()
         own = {secret for key in (self._key(), *_keys(settings)) for secret in own_key(key)}
         variables = (*os.environ.items(), *_mcp_variables(settings))
-        secrets = _in_variables(variables) | found.secrets | own
+        self._learn(_in_variables(variables) | found.secrets | own)
         with self._updating:
-            known = self._known
-            if not secrets <= known.secrets:
-                known = replace(known, secrets=known.secrets | secrets)
-                known.mask(" ")  # builds its search here, off the event loop
-            keys = known.keys | {key.value for key in own}
-            self._known = replace(known, opened=found.opened, keys=keys)
+            keys = self._known.keys | {key.value for key in own}
+            self._known = replace(self._known, opened=found.opened, keys=keys)
 
 
 def masked(entry: E, masker: Masker) -> E:
@@ -127,6 +149,15 @@ def opening(masker: Masker, paths: Iterable[str]) -> Masker:
 def masks_note(text: str) -> str:
     """A few words for a row, or none."""
     return f"{counted(len(masks), 'secret')} masked" if (masks := masks_in(text)) else ""
+
+
+def _key_files(places: Places, budget: Budget) -> list[str]:
+    skipped = "--glob=!{.git,node_modules,site-packages,target}"
+    search = ["-l", "--hidden", "--no-ignore", "--max-filesize=1M", skipped, "PRIVATE KEY"]
+    with suppress(MevedelError):
+        names = b"".join(ripgrep.output([*search, str(places.root)], places.root, budget))
+        return os.fsdecode(names).split("\0")[:-1]
+    return []
 
 
 def _keys(settings: Settings) -> Iterator[str]:

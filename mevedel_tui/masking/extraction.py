@@ -11,6 +11,7 @@ from urllib.parse import parse_qsl, quote, unquote
 
 from .likeness import is_example, is_hash, is_random, is_stock, is_words
 from .masker import FORMATS_ONLY, Secret
+from .variables import holds_secret
 
 _SURELY = (
     r"(?i)(secret|pass(word|wd|phrase)?|_pwd|token|credentials?"
@@ -26,16 +27,16 @@ _PAIR = (
 )
 _ALONE = r"(?m)^[ \t]*+([\w+/.~-]{16,4096}+=*)[ \t\r]*$"
 _PGPASS = r"(?m)^[^:\s]++:(?:\d++|\*):[^:\s]++:[^:\s]++:(\S++)"
+_KEY_LINE = r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{64,77}+(?![A-Za-z0-9+/])"
 _SHORTEST = 6
 _SHORTEST_PHRASE = 15  # few words of a language are as long
 
 
 def in_variables(variables: Mapping[str, str]) -> Iterator[Secret]:
-    """Only a name marks a secret here, since an environment is full of random identifiers."""
+    """The values of those that hold secrets, unless they could stand anywhere as a word."""
     for name, value in variables.items():
-        if re.search(_PERHAPS, name) or re.search(_SURELY, name):
+        if holds_secret(name, value):
             yield from _named(name, value.strip(), f"{name}=")
-        if "@" in value or "\n" in value:
             yield from _by_format(value)
 
 
@@ -54,6 +55,16 @@ def in_file(name: str, text: str, credentials: bool = True) -> Iterator[Secret]:
         for line in re.findall(_ALONE, text):
             if is_random(line) and (not is_hash(line) or (credentials and line == text.strip())):
                 yield Secret(_label(name), line)
+
+
+def private_keys(text: str) -> Iterator[Secret]:
+    """Each line of them."""
+    return (secret for secret in _by_format(text) if secret.name == "private-key")
+
+
+def has_key_line(text: str) -> bool:
+    """Whether it could hold a line from the middle of a private key, which nothing there marks."""
+    return any(not is_hash(line) and is_random(line) for line in re.findall(_KEY_LINE, text))
 
 
 def own_key(key: str) -> Iterator[Secret]:

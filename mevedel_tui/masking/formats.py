@@ -58,7 +58,8 @@ _ANNOUNCED = (
     ("aws-secret", "secret_access_key SECRET_ACCESS_KEY SecretAccessKey",
      _ASSIGNED + r"([\w/+]{40})"),
     ("azure-key", "AccountKey SharedAccessKey", r"=([A-Za-z0-9+/]{40,}=*)"),
-    ("npm-token", "_authToken", _ASSIGNED + r"([\w.+/-]{16,}=*)"),
+    ("npm-token", "_authToken npmAuthToken", _ASSIGNED + r"([\w.+/-]{16,}=*)"),
+    ("npm-password", ":_password _auth npmAuthIdent", _ASSIGNED + r"([A-Za-z0-9+/]{12,}=*)"),
     ("webhook", "hooks.slack.com/services/", r"\w+/\w+/(\w{20,})"),
     ("webhook", "discord.com/api/webhooks/", r"\d+/([\w-]{40,})"),
 )  # fmt: skip

@@ -11,6 +11,7 @@ from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .git import git_usage, split_options
+from .labels import labels_of
 from .made import MadeFiles
 from .programs import Usage, asks_version, takes_any_text, usage
 from .protected import is_within
@@ -20,6 +21,7 @@ from .suggestions import offered, suggested_pattern
 from .syntax import Part, Redirect, Script
 from .toolchains import python_environment
 from .wipes import Losses
+from .withholding import copies_in_history
 from .words import expanded
 from .wrappers import Words, candidates, delegated
 
@@ -41,6 +43,7 @@ class Judgement:
     ) -> None:
         self.opened: set[str] = set()  # the real paths that it may read once it is authorized
         self.absent: set[str] = set()  # the real paths that it names, and so may make
+        self.written: set[str] = set()  # the real paths that it plainly writes
         self._command, self._escalate = access.command.strip(), access.escalate
         self._files, self._scratch, self._now = files, scratch, now
         self._confined = now.sandboxed and not access.escalate
@@ -74,8 +77,18 @@ class Judgement:
         unguarded_loop = self._script.loops and (self._has_effect or not self._confined)
         if self._script.opaque or self._script.stateful or unguarded_loop:
             yield self._unsure()
+        if copied := self._rewritten_copy():
+            doubt = f"it rewrites git's output, from which {copied} could then not be left out"
+            yield self._effect(doubt, quote_command(self._command))
         if self._escalate and not self._has_effect:  # read-only, but escalation needs its own rule
             yield self._effect("", quote_command(self._command))
+
+    def _rewritten_copy(self) -> str:
+        """A withheld file in git's history, if an otherwise read-only line could disguise it."""
+        if self._has_effect or "git" not in self._command:
+            return ""
+        rewritten = labels_of(self._command, self._files.places).rewritten
+        return next(iter(copies_in_history(self._files).values()), "") if rewritten else ""
 
     def _part(self, part: Part) -> Iterator[Decision]:
         yield self._restricted([text for run in candidates(part.words) for text in _spellings(run)])
@@ -197,6 +210,8 @@ class Judgement:
         path, real = self._files.places.absolute(joined), Path(os.path.realpath(joined))
         if not os.path.lexists(real):
             self.absent.add(str(real))
+        if write:
+            self.written.add(str(real))
         free = all(self._files.unrestricted(str(each), write) for each in (path, real))
         if free and self._scratch.holds(str(real)):
             return ALLOW

@@ -2,13 +2,52 @@
 
 import os
 import re
+import time
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 
 from ..workspace.places import Places
 
 _OUTPUT = r"""\d*>+\s*("[^"]*"|'[^']*'|\S+)"""
 _WORD = r"""(?:\\.|[^\s"'`;&|()<>=])+"""
 _QUOTED = r"""(?<=")[^"]+(?=")|(?<=')[^']+(?=')"""
+_SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
+
+
+class UnguardedScripts:
+    """Those that no sandbox can make read-only, as they are missing or behind a link. Blocking.
+
+    One that a command puts there is moved aside before any hook can run it.
+    """
+
+    def __init__(self, paths: Iterable[str]) -> None:
+        self._targets = {path: _target(path) for path in paths if _target(path) != path}
+        self._links = {path: os.readlink(path) for path in self._targets if os.path.islink(path)}
+        self._moved: list[str] = []
+
+    def set_aside(self) -> None:
+        for path, target in self._targets.items():
+            with suppress(OSError):
+                if _target(path) not in ("", target) and (target or _is_script(path)):
+                    os.rename(path, aside := f"{path}.unapproved-{time.time_ns():x}")
+                    self._moved.append(os.path.basename(aside))
+                    if path in self._links:
+                        os.symlink(self._links[path], path)
+
+    def note(self) -> str:
+        moved = ", ".join(self._moved)
+        advice = "Write it with a patch, which asks the user."
+        return moved and f"A hook would run what this made, so it is now {moved}. {advice}"
+
+
+def _target(path: str) -> str:
+    return os.path.realpath(path) if os.path.isfile(path) else ""
+
+
+def _is_script(path: str) -> bool:
+    """Most words of a hook name no file, and a build may well make one called `test`."""
+    with open(path, "rb") as file:
+        return path.endswith(_SCRIPTS) or file.read(2) == b"#!"
 
 
 def hook_scripts(commands: Iterable[str], places: Places) -> Iterator[str]:

@@ -19,6 +19,8 @@ _CONTEXT += " --show-function --passthru -1 -2 -3 -4 -5 -6 -7 -8 -9"
 _UNLABELLED = ("cat-file", "archive", "fast-export", "range-diff")
 _CONTENTS = ("diff", "show", "grep", "blame", "annotate", "format-patch", *_UNLABELLED)
 _KEEP_LABELS = ("git", "cd", "echo", "head", "cat")  # `tail` or `grep` can cut a heading off
+# Read-only programs after which neither a heading nor a withheld file's line can be recognised.
+_REWRITERS = frozenset("rev tr od xxd hexdump cut fold fmt paste join column jq".split())
 
 
 class Labels(Struct, frozen=True):
@@ -30,6 +32,7 @@ class Labels(Struct, frozen=True):
     context: bool = False  # or `PATH-` and `PATH=`, around a match
     word_diff: bool = False  # a hunk's lines have no mark
     stripped: bool = False  # git's copies may come with no label at all
+    rewritten: bool = False  # or in a form that cannot be recognised
 
 
 def labels_of(line: str, places: Places) -> Labels:
@@ -50,6 +53,7 @@ def labels_of(line: str, places: Places) -> Labels:
         revisions=[word for command in searching for word in operands(command[1:])],
         word_diff=any(has_option(command, "--word-diff --color-words") for command in showing),
         stripped=any(reshaped or _omits_labels(command) for command in showing),
+        rewritten=bool(showing) and not programs.isdisjoint(_REWRITERS),
     )
 
 

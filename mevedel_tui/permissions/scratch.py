@@ -13,6 +13,7 @@ from hashlib import sha256
 
 from ..values.errors import MevedelError
 from ..workspace.places import Places
+from .made import files_at
 from .protected import enclosing, is_within
 
 
@@ -23,6 +24,7 @@ class Scratch:
         self.private = private
         self._places = places
         self._session = session
+        self._made: set[str] = set()
 
     @cached_property
     def folders(self) -> list[str]:
@@ -48,7 +50,18 @@ class Scratch:
             os.mkdir(self.backing(folder), 0o700)
         if not _is_ours(backing := self.backing(folder)):
             raise MevedelError(f"{backing} is not this user's own folder. Have it removed.")
+        self._made.add(backing)
         return backing
+
+    def remove_unused(self) -> None:
+        """Those that hold a file are kept, for the user and for a resumed session."""
+        for backing in tuple(self._made):
+            if not any(files_at(backing)):
+                with suppress(OSError):
+                    for folder, _, _ in list(os.walk(backing, topdown=False))[:-1]:
+                        os.rmdir(folder)
+                    self._publish(os.path.dirname(backing), backing)
+                    os.rmdir(backing)
 
     def real(self, path: str) -> str:
         """`realpath`, as a confined command would have it."""

@@ -203,12 +203,16 @@ def _bare(line: str) -> str:
     return line.lstrip(_MARGIN).rstrip()
 
 
-def _lines_in_history(files: FilePolicy) -> Mapping[str, str]:
-    """Each line of git's recent copies of withheld files, with the name of its file."""
-    root = files.places.root
+def copies_in_history(files: FilePolicy) -> Mapping[str, str]:
+    """The hash of each of git's recent copies of withheld files, with the name of its file."""
     commits = ["--all", "--reflog", "--indexed-objects", f"--max-count={MAX_COMMITS}"]
-    listing = ask_git(root, ["rev-list", "--objects", "--filter=blob:limit=1m", *commits])
-    copies = _withheld_copies(files, listing)
+    listing = ["rev-list", "--objects", "--filter=blob:limit=1m", *commits]
+    return _withheld_copies(files, ask_git(files.places.root, listing))
+
+
+def _lines_in_history(files: FilePolicy) -> Mapping[str, str]:
+    """Each line of those copies, with the name of its file."""
+    root, copies = files.places.root, copies_in_history(files)
     asked = "".join(f"{blob}\n" for blob in copies).encode()
     batch = asked and ask_git(root, ["cat-file", "--batch=%(objectname) %(objecttype)"], asked)
     lines: dict[str, str] = {}

@@ -12,6 +12,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..masking.extraction import in_file
+from ..masking.masker import Masker
 from ..permissions.files import FilePolicy
 from ..values.entries import Carrier, Dropped, Entry, Reminder, Reply, Segment, ToolResult
 from ..workspace.log import SessionLog
@@ -22,6 +24,7 @@ _WORD = r"""[^\s"'`=;|&<>(),]+"""
 # Where searches and diffs name the file that the next lines are from.
 _HEADING = r"(?m)^(?:diff --git a/(\S+)|([^\s:][^:\n]{0,300}):(?=\d+:)|([^\s:]{1,300}):)"
 _ARTIFACT = r"(?:is in|Read or Grep) artifact://([\w.-]+\.log)"
+_SALT = os.urandom(8).hex()
 _NO_CONTENT = ("Error: Permission denied", "Error: The user denied")
 
 
@@ -59,7 +62,9 @@ class Withdrawals:
             for entry in entries
             if isinstance(entry, ToolResult) and entry.changes and self._from(entry, self._withheld)
         }
-        return [self._without(entry, gone, patches) for entry in entries]
+        kept = [self._without(entry, gone, patches) for entry in entries]
+        masker = self._shown_secrets()
+        return [_unquoted(entry, masker) for entry in kept] if masker.secrets else kept
 
     def outdates(self, written: float) -> bool:
         """Whether a summary from that time was made of something that is withdrawn since."""
@@ -75,6 +80,13 @@ class Withdrawals:
         """The handles of the artifacts that hold withdrawn output."""
         carriers = (e for e in self._entries if isinstance(e, Carrier) and self.withdrawn(e))
         return {handle for entry in carriers for handle in _artifacts_of(entry)}
+
+    def _shown_secrets(self) -> Masker:
+        """From the log, since the file may have gone, or lie where no later session looks."""
+        secret = cache(self._files.secret)
+        shown = (e for e in self._entries if isinstance(e, Carrier) and self._from(e, secret))
+        texts = (re.sub(r"(?m)^\d+\t", "", entry.text) for entry in shown)  # Read's line numbers
+        return Masker(frozenset(each for text in texts for each in in_file("secret", text)), _SALT)
 
     def _without(self, entry: Entry, gone: set[int], patches: set[str]) -> Entry:
         match entry:
@@ -106,6 +118,18 @@ class Withdrawals:
         if self._files.deny.of("read") or self._files.ask.of("read"):
             names = {"".join(groups) for groups in re.findall(_HEADING, entry.text)}
             yield from filter(self._files.ruled_out, (_absolute(n, self._cwd) for n in names))
+
+
+def _unquoted(entry: Entry, masker: Masker) -> Entry:
+    """The model's own words are logged as they are, and may repeat a secret that it was shown."""
+    match entry:
+        case Reply(message=message):
+            calls = tuple(replace(c, arguments=masker.mask(c.arguments)) for c in message.calls)
+            said = replace(message, text=masker.mask(message.text), calls=calls)
+            return replace(entry, message=said)
+        case Segment():
+            return replace(entry, summary=masker.mask(entry.summary))
+    return entry
 
 
 def _artifacts_of(entry: Carrier) -> list[str]:

@@ -12,7 +12,6 @@ from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
-from mevedel_tui.values.entries import Dropped
 from mevedel_tui.values.messages import ToolSpec
 from tests.masking.test_masker import KEY, KEY_LINES, TOKENS, VALUE
 from tests.support.client import call, patch, running
@@ -174,7 +173,11 @@ async def test_a_dropped_result_is_in_no_history_and_no_artifact(client, write):
     write("a.txt", "withdrawn words")
     await result(client, "Bash", command="cat a.txt")
     assert "withdrawn words" in await result(client, "Grep", pattern="^with", path="artifact://")
-    client.controller.conversation.record(Dropped(tuple(each.id for each in client.results)))
+    await client.send("/drop b.txt")
+    assert "No item in the context" in client.told
+    await client.send("/drop a.txt")
+    await client.send("/drop artifact://")
+    assert "No longer sent: Bash cat a.txt" in client.told
     for place in ("history://root", "history://saved", "artifact://"):
         await result(client, "Grep", pattern="^with", path=place)
     assert "withdrawn words" not in client.sent
@@ -206,3 +209,43 @@ async def test_deleting_a_session_deletes_its_digests(client, places):
     client.front.choices.append("delete")
     await client.send(f"/delete {client.services.log.id}")
     assert not list(places.state.glob("journal/*"))
+
+
+@pytest.mark.parametrize(
+    "how", [{"command": "sed -n 3p values.yaml"}, {"pattern": r"\w{9}", "output_mode": "content"}]
+)
+async def test_a_line_from_the_middle_of_a_private_key_is_masked(client, write, how):
+    write("values.yaml", "\n".join(KEY))
+    shown = await result(client, "Bash" if "command" in how else "Grep", **how)
+    assert "[masked:private-key" in shown and KEY_LINES[1] not in shown
+
+
+async def test_a_reply_that_repeats_a_secret_allowed_once_does_not_bring_it_back(
+    root, model, write
+):
+    secret = write(".env", f"A={VALUE}\n")
+    async with running(root, model) as client:
+        client.front.answers.append(Answer(True))
+        await client.send("look", call("Read", file_path=".env"), f"It is {VALUE}.")
+    secret.unlink()
+    async with running(root, model) as client:
+        shown = await result(client, "Grep", pattern="^It is", path="history://saved")
+        assert "It is [masked:" in shown and VALUE not in shown
+
+
+async def test_the_users_own_env_shows_no_variable_that_commands_are_denied(client, monkeypatch):
+    names = ("A_TOKEN", "MYSQL_PWD", "BW_SESSION", "X_JWT", "SIGNING_SALT", "deployKey")
+    for name in names:
+        monkeypatch.setenv(name, VALUE + name)
+    await client.send("!env | grep -i -e _token -e _pwd -e _session -e _jwt -e _salt -e key")
+    await client.send("and?", "ok")
+    assert all(f"{name}=[masked:" in client.sent for name in names) and VALUE not in client.sent
+    inherited = await result(client, "Bash", command="env")
+    assert not any(f"{name}=" in inherited for name in names)
+
+
+def test_a_registry_password_is_masked_wherever_its_file_has_gone():
+    for line in ("-//r.example/:_password={}", "+_auth={}", 'npmAuthToken: "{}"'):
+        assert "[masked:npm" in FORMATS_ONLY.mask(line.format("dXNlcjpodW50ZXIyaHVudGVyMng5"))
+    code = "basic_auth = HTTPDigestAuthentication(name)"
+    assert FORMATS_ONLY.mask(code) == code

@@ -191,6 +191,27 @@ async def test_what_hooks_run_cannot_be_changed_unasked(sandbox, places, root, w
     assert not await can(bench, "mv tools elsewhere")
 
 
+async def test_a_command_cannot_supply_a_hooks_missing_or_linked_script(sandbox, root, write):
+    write("real.sh", "true")
+    write("plant", "echo x > new.sh; rm link.sh; echo x > link.sh; echo x > test")
+    (root / "link.sh").symlink_to("real.sh")
+    bench, hook = sandbox(), HookSettings("stop", "sh new.sh; sh link.sh; make test")
+    bench.permissions.configure(PermissionSettings(), [hook])
+    assert "A hook would run what this made" in (await bench.bash("sh plant")).text
+    assert not (root / "new.sh").exists() and (root / "link.sh").read_text() == "true"
+    assert len(list(root.glob("*.unapproved-*"))) == 2 and (root / "test").exists()
+    await bench.bash("echo approved > new.sh")
+    assert (root / "new.sh").exists()
+
+
+async def test_a_temporary_folder_that_holds_no_file_is_not_left_behind(sandbox):
+    bench = sandbox()
+    await bench.bash("true")
+    scratch = bench.permissions.scratch
+    await bench.shell.close()
+    assert not any(os.path.exists(scratch.backing(folder)) for folder in scratch.folders)
+
+
 async def test_memory_and_shared_notes_survive_any_command(sandbox, root, write):
     kept = [write(f".mevedel/{name}", "kept") for name in ("memory/MEMORY.md", "shared/a.md")]
     git(root, "git init -q")

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mevedel_tui.permissions.labels import Labels
 from mevedel_tui.permissions.withholding import Withholder
+from mevedel_tui.values.access import CommandAccess
 from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.policies import Bench, permissions_for
 
@@ -119,3 +120,13 @@ def test_it_makes_no_difference_where_the_output_is_split(places):
         )
 
     check()
+
+
+def test_rewriting_gits_output_asks_only_where_history_holds_a_withheld_file(places, root):
+    def verdict(command):
+        return permissions_for(places).decide(CommandAccess(command, False)).verdict
+
+    assert verdict("git log -p | rev") == "allow"
+    subprocess.run(["bash", "-ec", HISTORY], cwd=root, check=True, capture_output=True)
+    assert {verdict(f"git log -p | {each}") for each in ("rev", "od -c", "tr a b")} == {"ask"}
+    assert verdict("git log -p | tail") == verdict("git log --oneline | cut -c9-") == "allow"

@@ -2,6 +2,7 @@
 
 from collections import Counter
 
+from ...conversation.change_reports import listed
 from ...conversation.compaction import compact, journal, summarise
 from ...conversation.context import Context, is_update, label_of, tokens_of
 from ...conversation.inbox import Submission
@@ -27,6 +28,17 @@ async def _context(controller: Controller, argument: Submission) -> None:
             return
         controller.require_idle()
         conversation.record(Dropped((int(number),)))
+
+
+async def _drop(controller: Controller, argument: Submission) -> None:
+    if not (text := text_of(argument)):
+        raise MevedelError("Give a part of an item's label, as in /drop notes.txt.")
+    controller.require_idle()
+    conversation = controller.conversation
+    if not (items := [each for each in _droppable(conversation.context) if text in each.label]):
+        raise MevedelError(f"No item in the context has {text!r} in its label. See /context.")
+    conversation.record(Dropped(tuple(int(each.key) for each in items)))
+    controller.services.say(f"No longer sent: {listed([each.label for each in items])}.")
 
 
 def _shares(controller: Controller) -> str:
@@ -75,6 +87,7 @@ async def _journal(controller: Controller, argument: Submission) -> None:
 
 COMMANDS = (
     Command("context", "", "See what fills the window, and drop items from it", _context),
+    Command("drop", "TEXT", "Drop the items whose label holds TEXT from the context", _drop),
     Command("compact", "[FOCUS]", "Replace the conversation so far by a summary", _compact),
     Command("journal", "[FOCUS]", "Write a digest of this conversation to the journal", _journal),
 )

@@ -1,25 +1,10 @@
 """What the model's commands inherit: nothing that looks like a secret, unless the user lists it."""
 
-import os
-import re
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-_SECRET_WORDS = r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY"
-_SECRET_NAME = (
-    rf"{_SECRET_WORDS}|TOKEN$|(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)$"
-    r"|_PWD$|^(OP|BW)_SESSION"
-)
-# Names such as `MAX_TOKENS`, `SORT_KEY` and `PASSWORD_FILE`, where the value decides.
-_DOUBTFUL_NAME = r"TOKEN(?!IZ)|(^|_)(KEYS?|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)(_|$)"
-_SETTING_NAME = (
-    r"(^|_)(SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|GROUP|INDEX|ROUTING|PROJECT|PUBLIC)_KEY$"
-    r"|_(FILE|PATH|DIR|NAME|MODE|TYPE|LENGTH|TTL|BACKEND|PROVIDER)$"
-)
-_ORDINARY_PIECE = r"\d{0,7}|([A-Z]?[a-z]{1,15}|[A-Z]{1,15})\d{0,3}"  # a number, or a word
-_SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off")
-_SECRET_VALUE = r"://[^/\s:@]*:[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|^(sk-|gh[pousr]_|xox.-)[\w-]{16}"
-_SECRET_VALUE += r"|(?i:^(authorization: *\w+|bearer) \S)"
+from ...masking.variables import holds_secret
+
 # A path to the agent, which the sandbox hides and an escalated `git push` needs.
 _NOT_SECRET = ("SSH_AUTH_SOCK",)
 # With these, bash would run something other than the command that was judged.
@@ -70,26 +55,7 @@ def _with_whole_git_settings(environ: dict[str, str]) -> dict[str, str]:
 
 
 def _held_back(name: str, value: str) -> bool:
-    return _is_secret(name, value) or _listed(name, _REDIRECTING)
-
-
-def _is_secret(name: str, value: str) -> bool:
-    if re.search(_SECRET_VALUE, value):
-        return True
-    name = name.upper()
-    if name.startswith("GIT_CONFIG_KEY_") or value.lower() in _SWITCHES:
-        return False
-    if re.search(_SECRET_NAME, name) and not re.search(_SETTING_NAME, name):
-        return True
-    doubtful = re.search(f"{_SECRET_WORDS}|{_DOUBTFUL_NAME}", name)
-    return bool(doubtful) and not _is_ordinary(value)
-
-
-def _is_ordinary(value: str) -> bool:
-    """Whether it is a path, or is made of words and small numbers, as a setting is."""
-    pieces = re.split(r"[-_.,:/~ ]", value)
-    plain = all(re.fullmatch(_ORDINARY_PIECE, piece) for piece in pieces)
-    return plain or (os.path.isabs(value) and os.path.exists(value))
+    return holds_secret(name, value) or _listed(name, _REDIRECTING)
 
 
 def _listed(name: str, patterns: Sequence[str]) -> bool:

@@ -6,6 +6,7 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from ...permissions.hook_scripts import UnguardedScripts
 from ...workspace.places import Places
 from .confinement import Confinement
 from .live import LiveOutput
@@ -20,6 +21,7 @@ class Conditions(Struct, frozen=True):
     confinement: Confinement | None = None
     read_only: bool = False  # it was known to be
     removed_variables: Sequence[str] = ()
+    scripts: UnguardedScripts | None = None
 
 
 class Job:

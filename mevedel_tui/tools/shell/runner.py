@@ -13,6 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ...masking.masker import FORMATS_ONLY, Masker
+from ...permissions.hook_scripts import UnguardedScripts
 from ...permissions.policy import Permissions
 from ...values.access import Boundary, CommandAccess
 from ...workspace.artifacts import Artifacts
@@ -86,7 +87,12 @@ class Shell:
         return isinstance(self._found, Sandbox) and self._found.shares_network
 
     async def start(
-        self, access: CommandAccess, boundary: Boundary, timeout: float | None, background: bool, masker: Masker = FORMATS_ONLY
+        self,
+        access: CommandAccess,
+        boundary: Boundary,
+        timeout: float | None,
+        background: bool,
+        masker: Masker = FORMATS_ONLY,
     ) -> Job:
         """Start a command of the model's, which has been authorized."""
         if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
@@ -116,8 +122,12 @@ class Shell:
         finally:
             job.live = None
             live.flush()
+            if scripts := job.conditions.scripts:
+                scripts.set_aside()
 
-    async def run_for_user(self, command: str, output: Callable[[str], None], masker: Masker = FORMATS_ONLY) -> Outcome:
+    async def run_for_user(
+        self, command: str, output: Callable[[str], None], masker: Masker = FORMATS_ONLY
+    ) -> Outcome:
         """The user's own `!command`: in their shell, unconfined, and with no time-out."""
         launch = await asyncio.to_thread(self._for_user, command)
         job = await self._launch(command, launch, timeout=None, background=False, masker=masker)
@@ -139,6 +149,7 @@ class Shell:
         await asyncio.gather(*(job.stop() for job in self._alive))
         if isinstance(self._found, Sandbox):
             await asyncio.to_thread(self._found.close)
+        await asyncio.to_thread(self._permissions.scratch.remove_unused)
 
     def _sandbox(self) -> Sandbox | str:
         if not self._settings.sandbox:
@@ -160,16 +171,22 @@ class Shell:
         changes = boundary == "open" and not judged.read_only
         prefix, confinement = self._confined(access, changes, judged.opened)
         env = command_environment(os.environ, self._settings.pass_env)
+        removed = removed_secrets(os.environ, env)
+        scripts = self._unguarded(confinement, judged.written) if confinement else None
         return _Launch(
             [*prefix, bash(), "-c", "--", access.command],
             judged.folder,
             env,
-            Conditions(
-                self._places, confinement, judged.read_only, removed_secrets(os.environ, env)
-            ),
+            Conditions(self._places, confinement, judged.read_only, removed, scripts),
             self._withholder(access.command, judged.opened),
             judged.absent,
         )
+
+    def _unguarded(self, plan: Confinement, approved: Collection[str]) -> UnguardedScripts:
+        named = (path for path in plan.files.run_by_hooks() if plan.exposure(path) == "write")
+        scripts = UnguardedScripts(p for p in named if os.path.realpath(p) not in approved)
+        plan.observers.append(lambda _: scripts.note())
+        return scripts
 
     def _withholder(self, command: str, approved: Collection[str]) -> "Withholder":
         from ...permissions.labels import labels_of
