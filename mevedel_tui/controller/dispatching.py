@@ -85,6 +85,7 @@ async def _shell_line(controller: Controller, command: str) -> None:
         lambda text: emit(ToolOutput("!", text, conversation=conversation.name)),
         await gate.refresh(search=True),
     )
+    await gate.learn_keys(outcome.text, gate.masker)
     text = well_formed(f"The user ran a command:\n$ {command}\n{outcome.text}")
     conversation.inbox.notes.append(Reminder("shell", command, text, artifacts=outcome.artifacts))
     await deliver(conversation, None)

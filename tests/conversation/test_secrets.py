@@ -220,6 +220,13 @@ async def test_a_line_from_the_middle_of_a_private_key_is_masked(client, write, 
     assert "[masked:private-key" in shown and KEY_LINES[1] not in shown
 
 
+async def test_a_key_line_that_the_users_own_command_prints_is_masked(client, write):
+    write("values.yaml", "\n".join(KEY))
+    await client.send("!sed -n 3p values.yaml")
+    await client.send("see", "ok")
+    assert "[masked:private-key" in client.sent and KEY_LINES[1] not in client.sent
+
+
 async def test_a_reply_that_repeats_a_secret_allowed_once_does_not_bring_it_back(
     root, model, write
 ):
