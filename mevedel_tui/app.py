@@ -7,20 +7,20 @@ from typing import ClassVar
 from textual import events
 from textual.screen import Screen
 
-from .controller.controller import Controller
-from .controller.editing.presses import Press
-from .controller.interactive import begin
-from .controller.lifetime import settle_in
 from .conversation.inbox import Submission
-from .rendering.markdown import warm
-from .rendering.palette import palette_for
+from .session.controller import Controller
+from .ui.interactive import begin
+from .ui.presses import Press
+from .ui.signals import settle_in
+from .ui.text.markdown import warm
+from .ui.text.palette import palette_for
 from .values.events import Changed, Event
 from .widgets.front import ScreenFront
 from .widgets.main_screen import MainScreen
 from .widgets.textual_fixes.app import FixedApp
 from .widgets.textual_fixes.parsing import press_of
 from .widgets.theme import textual_theme
-from .widgets.transcript.view import Transcript
+from .widgets.transcript import Transcript
 
 _WARM_UP_DELAY = 0.1  # slow imports would hold up the keys that were typed ahead
 

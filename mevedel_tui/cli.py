@@ -10,12 +10,12 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import __version__
+from .host.utf8_mode import restart_in_utf8
 from .values.errors import MevedelError, described
 from .values.text import printable, well_formed
-from .workspace.utf8_mode import restart_in_utf8
 
 if TYPE_CHECKING:
-    from .controller.launch import Options
+    from .launch import Options
 
 SUBCOMMANDS = {
     "resource": "read, glob or grep a path or an address",
@@ -94,9 +94,9 @@ def _run(words: list[str]) -> int:
 
 
 def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) -> int:
-    from .controller.first_message import first_message
-    from .controller.launch import launch
     from .headless import run
+    from .launch import launch
+    from .ui.first_message import first_message
 
     if given.inline:
         command_line.error("--inline and the headless options exclude each other")
@@ -108,8 +108,8 @@ def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) 
 def _interactive(given: argparse.Namespace) -> int:
     from msgspec.structs import replace
 
-    from .controller.first_message import first_message
-    from .controller.launch import launch
+    from .launch import launch
+    from .ui.first_message import first_message
 
     first, options = first_message(well_formed(" ".join(given.prompt))), _options(given)
     if not sys.stdin.isatty():
@@ -127,7 +127,7 @@ def _interactive(given: argparse.Namespace) -> int:
 
 
 def _options(given: argparse.Namespace) -> "Options":
-    from .controller.launch import Options
+    from .launch import Options
 
     return Options(
         given.resume, given.model, given.local, given.mode, given.plan, given.trust, given.dry_run

@@ -9,14 +9,14 @@ from contextlib import suppress
 import msgspec
 from msgspec.structs import replace
 
-from .controller.controller import Controller
-from .controller.dispatching import bound, carry_out, command_in
-from .controller.front import Question
-from .controller.lifetime import settle_in
-from .controller.preview import pretty, preview, terminal_safe
-from .controller.status import progress_bar
+from .commands.dispatch import bound, carry_out, command_in
 from .conversation.inbox import Submission
-from .providers.choice import NO_MODEL_HELP
+from .providers.selection import NO_MODEL_HELP
+from .session.controller import Controller
+from .session.front import Question
+from .session.preview import pretty, preview, terminal_safe
+from .ui.signals import settle_in
+from .ui.status import progress_bar
 from .values import events
 from .values.approvals import Answer, Approval
 from .values.entries import ROOT, Notice, Reply, ToolResult

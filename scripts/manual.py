@@ -5,7 +5,7 @@ from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 
-from mevedel_tui.controller.commands.table import COMMANDS
+from mevedel_tui.commands.table import COMMANDS
 from mevedel_tui.values.actions import ACTIONS, key_label
 
 DOCS = Path(__file__).parent.parent / "docs"
@@ -24,47 +24,47 @@ SCOPES = {
 
 # What | its limit, with {module.CONSTANT} for each figure | what happens past it
 LIMITS = """
-A paste | {controller.editing.intake.MAX_PASTE_CHARACTERS} characters | refused; the draft is intact
-Piped input | {controller.first_message.MAX_PIPED_BYTES} | refused
+A paste | {ui.composer.paste.MAX_PASTE_CHARACTERS} characters | refused; the draft is intact
+Piped input | {ui.first_message.MAX_PIPED_BYTES} | refused
 Mentions in a message or a drop | {mentions.binding.MAX_MENTIONS} | refused
 One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and the rest is plain text
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
-`AGENTS.md` | {conversation.standing.MAX_INSTRUCTION_BYTES} | cut, and said
+`AGENTS.md` | {conversation.system_prompt.MAX_INSTRUCTION_BYTES} | cut, and said
 `MEMORY.md` | {resolver.families.memory.INDEX_LINES} lines; {resolver.families.memory.INDEX_BYTES} | cut, and said
 Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said
-A settings file | {workspace.settings_files.MAX_SETTINGS_BYTES} | refused
+A settings file | {settings.files.MAX_SETTINGS_BYTES} | refused
 An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused
 An image as sent | {resolver.images.MAX_EDGE} pixels a side | shrunk
 PDF pages at once | {resolver.pdfs.MAX_NATIVE_PAGES} as a PDF, {resolver.pdfs.MAX_PAGE_IMAGES} as images, {resolver.pdfs.MAX_TEXT_PAGES} as text | a note gives the `pages` that continue
 Media in one request | {conversation.media.MAX_REQUEST_MEDIA} items; {conversation.media.MAX_REQUEST_MEDIA_BYTES} | the oldest leave the context, and it is said
 Files in the index | {completion.scanning.MAX_FILES}; in `~`, {completion.scanning.MAX_FILES_AT_HOME} | the menu says that it is partial
-Input history | {workspace.input_history.MAX_HISTORY_ENTRIES} prompts | the oldest go
+Input history | {storage.input_history.MAX_HISTORY_ENTRIES} prompts | the oldest go
 A page of Read | {resolver.formatting.PAGE_LINES} lines; {resolver.reading.PAGE_CHARS} characters; {resolver.reading.LINE_CHARS} a line | gives the call that continues
 A page of Glob, of Grep | {resolver.searching.GLOB_PAGE}, {resolver.searching.GREP_PAGE} entries | gives the offset that continues
 A search | {resolver.budget.MAX_SECONDS} s | partial, and said
 A pattern, a glob, an address | {resolver.searching.MAX_PATTERN_CHARS}, {resolver.globs.MAX_GLOB_CHARS}, {resolver.addresses.MAX_TARGET_CHARS} characters | refused
 A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters, or half the window | kept whole as an artifact
 A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters; {tools.patch.syntax.MAX_PATCH_FILES} files; {tools.patch.syntax.MAX_FILE_HUNKS} hunks a file | refused
-Checkpoints | {workspace.checkpoints.coverage.MAX_HELD_FILE_BYTES} a file; {workspace.checkpoints.tracker.MAX_HELD_FILES} files; {workspace.checkpoints.tracker.MAX_HELD_BYTES}; {workspace.checkpoints.expiry.KEEP_DAYS} days | not held, and said
+Checkpoints | {storage.checkpoints.coverage.MAX_HELD_FILE_BYTES} a file; {storage.checkpoints.tracker.MAX_HELD_FILES} files; {storage.checkpoints.tracker.MAX_HELD_BYTES}; {storage.checkpoints.expiry.KEEP_DAYS} days | not held, and said
 A patched file | {tools.patch.files.MAX_FILE_BYTES} | refused
 A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
 A command's nesting, its words | {permissions.syntax.MAX_NESTING}, {permissions.syntax.MAX_WORDS} | asks
 A command's kept output | {tools.shell.output.MAX_KEPT_BYTES} | cut, and said
-Checking folders for secrets before a command | {permissions.survey.MAX_SURVEY_SECONDS} s | the command is not run
+Checking folders for secrets before a command | {permissions.secret_scan.MAX_SURVEY_SECONDS} s | the command is not run
 Background jobs | {tools.shell.runner.MAX_RUNNING_JOBS} | refused
 Active agents | {conversation.agents.MAX_ACTIVE_AGENTS} | refused
-A reference or directive | {workspace.anchors.MAX_ANCHOR_LINES} lines, in a file of {mentions.references.MAX_SEARCHED_BYTES} | refused
-A tag query | {workspace.tag_query.MAX_QUERY_LENGTH} characters; {workspace.tag_query.MAX_QUERY_DEPTH} deep | refused
-A skill or role file | {workspace.definitions.MAX_DEFINITION_BYTES} | not loaded, and said
+A reference or directive | {storage.anchors.MAX_ANCHOR_LINES} lines, in a file of {mentions.references.MAX_SEARCHED_BYTES} | refused
+A tag query | {storage.tag_query.MAX_QUERY_LENGTH} characters; {storage.tag_query.MAX_QUERY_DEPTH} deep | refused
+A skill or role file | {definitions.discovery.MAX_DEFINITION_BYTES} | not loaded, and said
 A skill with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} skills | refused
-An MCP server's lists | {workspace.mcp.connection.MAX_TOOLS} tools; {workspace.mcp.connection.MAX_RESOURCES} resources | cut, and said
-An MCP server's messages | {workspace.mcp.meter.MAX_MESSAGE_BYTES} each; {workspace.mcp.meter.MAX_MESSAGES} in {workspace.mcp.meter.WINDOW_SECONDS} s | disconnected, and said
-Waiting for an MCP server at send | {workspace.mcp.hub.SETTLE_SECONDS} s | sent without its tools
+An MCP server's lists | {mcp.connection.MAX_TOOLS} tools; {mcp.connection.MAX_RESOURCES} resources | cut, and said
+An MCP server's messages | {mcp.meter.MAX_MESSAGE_BYTES} each; {mcp.meter.MAX_MESSAGES} in {mcp.meter.WINDOW_SECONDS} s | disconnected, and said
+Waiting for an MCP server at send | {mcp.hub.SETTLE_SECONDS} s | sent without its tools
 A model's reply | {providers.connections.MAX_RESPONSE_BYTES}; {providers.connections.SILENCE_SECONDS} s of silence, or of nothing but pings | the request fails
 A server's `Retry-After` | {providers.failures.MAX_RETRY_AFTER} s | the request fails, and names the wait
-Markdown | {rendering.markdown.MAX_NESTING} deep; {rendering.markdown.MAX_COLUMNS} table columns | shown as source
-A list in the browser, its search | {controller.browsing.shelf.MAX_ENTRIES} entries, {controller.browsing.search.MAX_HITS} hits | partial, and said
+Markdown | {ui.text.markdown.MAX_NESTING} deep; {ui.text.markdown.MAX_COLUMNS} table columns | shown as source
+A list in the browser, its search | {ui.browser.list_state.MAX_ENTRIES} entries, {ui.browser.search.MAX_HITS} hits | partial, and said
 """  # noqa: E501 - one row a line reads best
 
 

@@ -9,7 +9,7 @@ import sys
 import tempfile
 from pathlib import Path
 
-from benchmarks.peerbench.scripted_server import ScriptedServer
+from testkit.scripted_server import ScriptedServer
 from tests.support.client import model_environment
 from tests.support.pictures import write_png
 from tests.support.scenes import SCENES, staged

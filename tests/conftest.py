@@ -5,8 +5,8 @@ import os
 import pytest
 from hypothesis import settings
 
-from benchmarks.peerbench.scripted_server import ScriptedServer
-from mevedel_tui.workspace.places import Places
+from mevedel_tui.host.places import Places
+from testkit.scripted_server import ScriptedServer
 
 OF_THE_TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "DISPLAY", "WAYLAND_DISPLAY")
 

@@ -6,7 +6,7 @@ import tomllib
 import msgspec
 import pytest
 
-from mevedel_tui.workspace.schema import Settings
+from mevedel_tui.settings.schema import Settings
 from scripts.manual import DOCS, PAGES
 
 README = DOCS.with_name("README.md")

@@ -17,8 +17,8 @@ from dataclasses import replace
 import msgspec
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply, ToolCall
-from mevedel_tui.workspace.sessions import Sessions
+from mevedel_tui.storage.sessions import Sessions
+from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import call, patch, running
 from tests.support.command_line import MEVEDEL, mevedel
 from tests.support.patching import add, delete, move, tree, update

@@ -9,7 +9,8 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
-from ..peerbench.scripted_server import ScriptedServer
+from testkit.scripted_server import ScriptedServer
+
 from . import conversations, limits, workspaces
 from .driving import Bench
 from .figures import Figure, cells, table

@@ -8,7 +8,8 @@ from functools import partial
 from itertools import pairwise, product
 from statistics import median
 
-from ..peerbench.scripted_server import Reply, ToolCall
+from testkit.scripted_server import Reply, ToolCall
+
 from . import inputs
 from .driving import BACKSPACE, DOWN, ENTER, FRONTS, PAGE_UP, Bench, Client, control
 from .figures import Cost, Figure

@@ -16,9 +16,10 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import NamedTuple
 
+from testkit.scripted_server import MODEL, ScriptedServer
+from testkit.terminal import Terminal
+
 from ..peerbench import workloads
-from ..peerbench.scripted_server import MODEL, ScriptedServer
-from ..peerbench.terminal import Terminal
 from .figures import Cost
 
 PROGRAMS = Path(sys.executable).parent

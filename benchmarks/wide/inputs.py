@@ -5,11 +5,11 @@ import shutil
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
+from mevedel_tui.host.places import Places
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import ROOT, Entry, Prompt, Reply, Segment, ToolResult
 from mevedel_tui.values.messages import AssistantMessage, ToolCall
-from mevedel_tui.workspace.places import Places
-from mevedel_tui.workspace.sessions import Sessions
 
 from ..peerbench import workloads
 from .driving import Bench

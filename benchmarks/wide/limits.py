@@ -12,7 +12,8 @@ from dataclasses import dataclass, field
 
 from PIL import Image
 
-from ..peerbench.scripted_server import Reply, ToolCall
+from testkit.scripted_server import Reply, ToolCall
+
 from . import inputs
 from .driving import Bench
 from .figures import Figure

@@ -5,8 +5,9 @@ from collections.abc import Iterator
 from itertools import product
 from pathlib import Path
 
+from testkit.scripted_server import Reply, ToolCall
+
 from ..peerbench import workloads
-from ..peerbench.scripted_server import Reply, ToolCall
 from . import inputs
 from .driving import BACKSPACE, DOWN, ENTER, ESCAPE, FRONTS, Bench, Client, control
 from .figures import Cost, Figure

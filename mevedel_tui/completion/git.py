@@ -2,7 +2,7 @@
 
 from pathlib import Path
 
-from ..workspace.git import ask_git
+from ..host.git import ask_git
 from .background import utf8_names
 
 MAX_CHANGED = 1000

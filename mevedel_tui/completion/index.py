@@ -15,9 +15,9 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ..host.places import Places
 from ..resolver.budget import Budget, within_budget
 from ..values.text import well_formed
-from ..workspace.places import Places
 from .git import changed_files
 from .matching import scores
 from .ranking import Reasons, Standing, ranked

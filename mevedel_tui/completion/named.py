@@ -10,9 +10,9 @@ from msgspec.structs import replace
 from ..mentions.grammar import mcp_mention, reference_mention, skill_mention
 from ..mentions.tokens import spell
 from ..mentions.world import World
+from ..storage.references import Reference
 from ..values.draft import Draft
 from ..values.text import counted
-from ..workspace.references import Reference
 from .matching import Option, offer
 from .source import Completion, Typed
 

@@ -10,13 +10,13 @@ from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from itertools import chain, islice
 
+from ..host.places import Places
 from ..resolver import unlisted
 from ..resolver.budget import Budget
 from ..resolver.errors import ResolverError
 from ..resolver.ripgrep import VERSION_CONTROL, ripgrep
 from ..values.errors import described
 from ..values.text import well_formed
-from ..workspace.places import Places
 from .background import started, utf8_names
 from .shards import SHARD_PATHS, Shard
 

@@ -10,15 +10,15 @@ from contextlib import suppress
 from functools import partial
 from itertools import takewhile
 
-from ..providers.choice import choose_model
+from ..definitions.roles import Role
+from ..providers.selection import choose_model
+from ..storage.log import SaveError
 from ..tools.base import Outcome
 from ..values.draft import Draft
 from ..values.entries import ROOT, AgentState, Carrier, Notice, Reminder, Reply, Shown, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import Ending
-from ..workspace.log import SaveError
-from ..workspace.roles import Role
-from . import wording
+from . import prompts as wording
 from .conversation import Brief, Conversation
 from .inbox import Inbox, Submission
 from .runner import Runner

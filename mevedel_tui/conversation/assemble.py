@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..values.entries import Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.messages import Media, Message, Request, ToolCall, ToolMessage, ToolSpec, UserMessage
 from ..values.text import inert, reminder_block
-from . import wording
+from . import prompts as wording
 from .context import Visible
 
 

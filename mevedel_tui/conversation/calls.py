@@ -10,8 +10,11 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..host.store import StoreError
 from ..masking.masker import masks_in
 from ..masking.restoring import MaskError
+from ..storage.artifacts import Artifacts
+from ..storage.log import SaveError
 from ..tools.base import Caller, Outcome, Prepared, Run, Tool
 from ..values.access import CommandAccess, Decision, FileAccess, McpAccess
 from ..values.approvals import Answer, Approval
@@ -22,14 +25,11 @@ from ..values.events import ToolOutput, ToolStarted
 from ..values.invisible import invisible_note
 from ..values.messages import ToolCall
 from ..values.text import well_formed
-from ..workspace.artifacts import Artifacts
-from ..workspace.log import SaveError
-from ..workspace.store import StoreError
-from . import wording
+from . import prompts as wording
 from .change_reports import with_changes
 from .compaction import room_for_a_step
 from .conversation import Conversation
-from .gate import masked, masks_note, opening
+from .secret_gate import masked, masks_note, opening
 
 MAX_RESULT_CHARACTERS = 64 * 1024
 MIN_RESULT_CHARACTERS = 2_000  # however small the window

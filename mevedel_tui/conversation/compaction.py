@@ -10,11 +10,11 @@ from collections.abc import Sequence
 from ..providers.client import build_body
 from ..providers.errors import ContextOverflowError
 from ..resolver.withdrawal import Withdrawals
+from ..storage.journal import Journal
 from ..values.entries import Entry, Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.errors import MevedelError, described
 from ..values.messages import Request, UserMessage
-from ..workspace.journal import Journal
-from . import wording
+from . import prompts as wording
 from .context import Context, Visible, is_update, tokens_of
 from .conversation import Conversation
 from .delivery import deliver, deliver_again

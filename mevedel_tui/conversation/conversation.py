@@ -9,15 +9,15 @@ import msgspec
 from msgspec import Struct
 
 from ..masking.masker import Masker
-from ..providers.choice import NO_MODEL_HELP
+from ..providers.selection import NO_MODEL_HELP
+from ..storage.log import SaveError
 from ..tools.base import Tool
-from ..tools.patch.intents import discharge
+from ..tools.patch.recovery import discharge
 from ..values.access import Boundary
 from ..values.entries import ROOT, Entry, FilesChanged, Prompt, Reminder, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import Logged, Replaced
 from ..values.model import Model
-from ..workspace.log import SaveError
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
 from .services import Services

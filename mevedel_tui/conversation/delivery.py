@@ -11,7 +11,7 @@ from ..resolver.withdrawal import Withdrawals
 from ..values.draft import FileTarget
 from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
-from . import wording
+from . import prompts as wording
 from .context import Context, context_of, label_of
 from .conversation import Conversation
 from .gather import gather

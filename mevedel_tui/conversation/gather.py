@@ -13,6 +13,7 @@ from msgspec.structs import replace
 from ..masking.masker import Masker, masks_in
 from ..mentions.expansion import expand
 from ..providers.errors import ContextOverflowError
+from ..storage.log import SessionError, SessionLog
 from ..values.draft import FileTarget
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
@@ -20,15 +21,14 @@ from ..values.invisible import invisible_notice
 from ..values.messages import Request, Upload
 from ..values.model import Model
 from ..values.text import estimate_tokens, inert, well_formed
-from ..workspace.log import SessionError, SessionLog
-from . import wording
+from . import prompts as wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
-from .gate import masked, masked_tool, masks_note
 from .inbox import Submission
 from .media import carriers, surplus
-from .standing import Part, standing
+from .secret_gate import masked, masked_tool, masks_note
+from .system_prompt import Part, standing
 
 
 class Gathered(Struct, frozen=True):

@@ -10,12 +10,12 @@ from typing import Any
 
 import msgspec
 
-from ..tools.shell.process import capture
+from ..host.places import Places
+from ..host.process import capture
+from ..settings.schema import HookEvent, HookSettings
 from ..values.entries import Reminder
 from ..values.text import one_line, well_formed
-from ..workspace.places import Places
-from ..workspace.schema import HookEvent, HookSettings
-from .recording import ChangeRecorder
+from .change_recorder import ChangeRecorder
 
 BLOCKING_STATUS = 2
 _GUARDS = ("prompt_submit", "before_tool")

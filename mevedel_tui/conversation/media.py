@@ -6,9 +6,9 @@ The oldest go first, and many at once, since each such drop costs the prompt cac
 import asyncio
 from collections.abc import Sequence
 
+from ..storage.log import SessionLog
 from ..values.entries import Carrier, Reply
 from ..values.messages import Upload
-from ..workspace.log import SessionLog
 from .context import Visible
 
 MAX_REQUEST_MEDIA = 100

@@ -16,7 +16,7 @@ from .conversation import Conversation
 from .services import Services
 
 if TYPE_CHECKING:
-    from ..workspace.checkpoints.restoring import Restored, RestorePlan, RestoreStep
+    from ..storage.checkpoints.restoring import Restored, RestorePlan, RestoreStep
 
 
 class Rewind(Struct, frozen=True):

@@ -5,29 +5,29 @@ from collections.abc import Awaitable, Callable
 from functools import cached_property
 from typing import TYPE_CHECKING, Literal
 
+from ..definitions.roles import Roles
+from ..definitions.skills import SkillCatalog
+from ..host.places import Places
+from ..mcp.hub import McpHub
 from ..mentions.world import World
 from ..permissions.policy import Permissions
 from ..providers.client import Client
 from ..resolver.core import Resolver
+from ..settings.schema import Settings
+from ..storage.log import SessionLog
+from ..storage.references import References
+from ..storage.sessions import Sessions
 from ..tools.base import Tool
 from ..tools.shell.runner import Shell
 from ..values.approvals import Answer, Approval
 from ..values.entries import ROOT, FilesChanged
 from ..values.events import Changed, Event, Said
 from ..values.model import Model
-from ..workspace.log import SessionLog
-from ..workspace.mcp.hub import McpHub
-from ..workspace.places import Places
-from ..workspace.references import References
-from ..workspace.roles import Roles
-from ..workspace.schema import Settings
-from ..workspace.sessions import Sessions
-from ..workspace.skills import SkillCatalog
+from .change_recorder import ChangeRecorder
 from .hooks import Hooks
-from .recording import ChangeRecorder
 
 if TYPE_CHECKING:
-    from .gate import Gate
+    from .secret_gate import Gate
 
 Level = Literal["info", "warning", "error"]
 _HEAD_START_SECONDS = 0.1  # for a request, which reading the workspace would compete with
@@ -80,13 +80,13 @@ class Services:
 
     @cached_property
     def tools(self) -> tuple[Tool, ...]:
-        from ..tools.kit import built_in_tools
+        from ..tools.builtin import built_in_tools
 
         return built_in_tools(self.world.resolver, self.session, self.shell, self.world.skills)
 
     @cached_property
     def gate(self) -> "Gate":
-        from .gate import Gate
+        from .secret_gate import Gate
 
         def key() -> str:
             return self.model.endpoint.api_key if self.model else ""

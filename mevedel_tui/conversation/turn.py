@@ -3,14 +3,14 @@
 import asyncio
 from contextlib import suppress
 
+from ..storage.log import SaveError
 from ..values.entries import Notice, Reminder, Reply
 from ..values.errors import MevedelError, described
 from ..values.events import Ending, Retrying, TurnEnded, TurnStarted
-from ..workspace.log import SaveError
 from .calls import run_calls
 from .conversation import Conversation
 from .delivery import RefusedError, deliver, retry
-from .replying import next_reply
+from .model_request import next_reply
 
 MAX_STOP_BLOCKS = 3
 MAX_COMPACTIONS_IN_A_ROW = 3

@@ -3,14 +3,14 @@
 from collections.abc import Callable
 from functools import partial
 
-from ..controller.cancelling import Cancelling
-from ..controller.controller import Controller
-from ..controller.finder import find_and_run
-from ..controller.submitting import take_back_last
-from ..rendering.dialogs.pager import Pager
-from ..rendering.dialogs.readers import Help, RequestPreview, WholeConversation
-from ..rendering.help import SCOPES
-from ..rendering.palette import Palette
+from ..commands.submitting import take_back_last
+from ..session.controller import Controller
+from ..ui.cancelling import Cancelling
+from ..ui.command_palette import find_and_run
+from ..ui.dialogs.pager import Pager
+from ..ui.dialogs.readers import Help, RequestPreview, WholeConversation
+from ..ui.help import SCOPES
+from ..ui.text.palette import Palette
 from .view import View
 
 _HELP_SCOPES = [scope for scope in SCOPES if scope not in ("transcript", "browser")]

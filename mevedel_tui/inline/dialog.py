@@ -6,10 +6,10 @@ from typing import Any, TypeVar
 
 from rich.segment import Segment
 
-from ..controller.editing.presses import Press
-from ..rendering.chrome import GAP, spread
-from ..rendering.dialogs.base import EDGE_ROWS, Dialog
-from ..rendering.lines import Line, cells, clip, with_caret
+from ..ui.dialogs.base import EDGE_ROWS, Dialog
+from ..ui.presses import Press
+from ..ui.text.chrome import GAP, spread
+from ..ui.text.lines import Line, cells, clip, with_caret
 from ..values.text import one_line
 
 T = TypeVar("T")

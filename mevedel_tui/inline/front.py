@@ -7,21 +7,21 @@ import sys
 from functools import partial
 from typing import Any, TypeVar
 
-from ..controller.attention import NEEDS_ANSWER, summons, turn_news
-from ..controller.controller import Controller
-from ..controller.editing.clipboard import copy_everywhere
-from ..controller.editing.presses import Press
-from ..controller.front import Question
-from ..controller.interactive import begin
-from ..controller.launch import has_chosen_theme
-from ..controller.lifetime import settle_in
 from ..conversation.inbox import Submission
-from ..rendering.dialogs.approval import CallApproval
-from ..rendering.dialogs.base import Dialog
-from ..rendering.dialogs.entry import TextEntry
-from ..rendering.dialogs.picker import Picker
-from ..rendering.dialogs.review import PatchReview
-from ..rendering.markdown import warm
+from ..launch import has_chosen_theme
+from ..session.controller import Controller
+from ..session.front import Question
+from ..ui.composer.clipboard import copy_everywhere
+from ..ui.dialogs.approval import CallApproval
+from ..ui.dialogs.base import Dialog
+from ..ui.dialogs.entry import TextEntry
+from ..ui.dialogs.picker import Picker
+from ..ui.dialogs.review import PatchReview
+from ..ui.interactive import begin
+from ..ui.notifications import NEEDS_ANSWER, summons, turn_news
+from ..ui.presses import Press
+from ..ui.signals import settle_in
+from ..ui.text.markdown import warm
 from ..values.approvals import Answer, Approval
 from .actions import Actions
 from .keyboard import Keyboard

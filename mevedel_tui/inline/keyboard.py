@@ -7,8 +7,8 @@ from contextlib import contextmanager
 
 from msgspec.structs import replace
 
-from ..controller.editing.presses import Pasted, Presses
-from ..controller.editing.terminal_input import Splitter, lines_typed_ahead, read_input
+from ..ui.presses import Pasted, Presses
+from ..ui.terminal_input import Splitter, lines_typed_ahead, read_input
 from .keys import keys_in
 
 _FOCUS_REPORTS = {"\x1b[I": True, "\x1b[O": False}

@@ -9,7 +9,7 @@ import sys
 from collections.abc import Iterator
 from unicodedata import name as unicode_name
 
-from ..controller.editing.presses import Key
+from ..ui.presses import Key
 
 _MODIFIERS = (("alt", 2), ("ctrl", 4), ("shift", 1), ("super", 8))  # in the order of a name
 _SHIFT, _ALT, _CTRL, _CHORD = 1, 2, 4, 0b111110

@@ -4,18 +4,18 @@ from collections.abc import Callable
 
 from rich.segment import Segment
 
-from ..controller.controller import Controller
-from ..controller.editing.keyboard import ComposerKeys
-from ..controller.editing.presses import Key, Press, Presses
-from ..controller.editing.readline import COMMANDS
-from ..controller.submitting import submit
-from ..controller.tray import Tray
-from ..controller.waiting import Waiting
-from ..rendering.draft import DraftLines
-from ..rendering.lines import Line, Trim, hang
-from ..rendering.options import menu_lines, scrolled
-from ..rendering.palette import Palette
-from ..rendering.status import tray_lines, waiting_lines
+from ..commands.submitting import submit
+from ..session.controller import Controller
+from ..ui.composer.drawing import DraftLines
+from ..ui.composer.keyboard import ComposerKeys
+from ..ui.composer.readline import COMMANDS
+from ..ui.presses import Key, Press, Presses
+from ..ui.status_line import tray_lines, waiting_lines
+from ..ui.text.lines import Line, Trim, hang
+from ..ui.text.options import menu_lines, scrolled
+from ..ui.text.palette import Palette
+from ..ui.tray import Tray
+from ..ui.waiting import Waiting
 from .screen import Screen
 from .vi import Vi
 

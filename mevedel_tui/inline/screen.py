@@ -23,7 +23,7 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.renderer import print_formatted_text
 from prompt_toolkit.styles import Style
 
-from ..rendering.lines import Line, caret_in, cells, plain
+from ..ui.text.lines import Line, caret_in, cells, plain
 from .keyboard import Keyboard
 from .styles import fragments, trimmed
 

@@ -3,14 +3,14 @@
 import asyncio
 from collections.abc import Callable
 
-from ..controller.controller import Controller
-from ..controller.interactive import agent_states
-from ..rendering.lines import Line
-from ..rendering.palette import Palette
-from ..rendering.parts import Heading
+from ..session.controller import Controller
+from ..ui.interactive import agent_states
+from ..ui.text.lines import Line
+from ..ui.text.palette import Palette
+from ..ui.transcript.parts import Heading
 from ..values.entries import ROOT
 from ..values.events import Event, Replaced
-from .ledger import Ledger, Opening
+from .finished_rows import Ledger, Opening
 from .screen import Screen
 
 FRAME_SECONDS = 1 / 20

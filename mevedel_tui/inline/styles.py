@@ -6,7 +6,7 @@ from prompt_toolkit.formatted_text import StyleAndTextTuples
 from rich.color import Color
 from rich.style import Style
 
-from ..rendering.lines import Line, Trim
+from ..ui.text.lines import Line, Trim
 
 _ATTRIBUTES = ("bold", "dim", "italic", "underline", "reverse", "strike")
 

@@ -18,9 +18,9 @@ from prompt_toolkit.keys import Keys
 from prompt_toolkit.layout import BufferControl, Layout, Window
 from prompt_toolkit.output import DummyOutput
 
-from ..controller.editing.composer import Composer
-from ..controller.editing.editor import difference
-from ..controller.editing.presses import Key
+from ..ui.composer.composer import Composer
+from ..ui.composer.editor import difference
+from ..ui.presses import Key
 from ..values.draft import Draft
 
 _COMPOSER_ACTIONS = {  # what the copy knows nothing of

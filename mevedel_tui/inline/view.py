@@ -5,14 +5,14 @@ import os
 from collections.abc import Callable
 from functools import partial
 
-from ..controller.cancelling import AGAIN_SECONDS
-from ..controller.controller import Controller
-from ..controller.interactive import give_back
-from ..controller.status import Cell, busy_hints, status_cells
-from ..rendering.chrome import Hint
-from ..rendering.lines import Line
-from ..rendering.palette import Palette, palette_for
-from ..rendering.status import status_line
+from ..session.controller import Controller
+from ..ui.cancelling import AGAIN_SECONDS
+from ..ui.interactive import give_back
+from ..ui.status import Cell, busy_hints, status_cells
+from ..ui.status_line import status_line
+from ..ui.text.chrome import Hint
+from ..ui.text.lines import Line
+from ..ui.text.palette import Palette, palette_for
 from .dialog import Dialogs, dialog_lines
 from .keyboard import Keyboard
 from .prompt import Prompt

@@ -9,12 +9,12 @@ from itertools import islice
 
 from msgspec.structs import replace
 
+from ..host.store import QuarantinedError, StoreError
 from ..resolver.addresses import is_address
+from ..storage.references import Reference
 from ..values.draft import Binding, Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
 from ..values.errors import MevedelError
 from ..values.text import well_formed
-from ..workspace.references import Reference
-from ..workspace.store import QuarantinedError, StoreError
 from .grammar import check, is_path_like, scan, without_broken_bindings
 from .lookalikes import Lookalikes
 from .tokens import Token, keeps_extension, likeliest

@@ -10,11 +10,11 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ..host.places import Places
+from ..host.store import make_ignored, write_atomically
 from ..resolver.media import MAX_MEDIA_BYTES, media_type
 from ..values.draft import Draft
 from ..values.errors import MevedelError
-from ..workspace.places import Places
-from ..workspace.store import make_ignored, write_atomically
 from .binding import MAX_MENTIONS
 from .drop_spellings import pieces, readings, starts_as_path
 from .grammar import file_mention

@@ -12,12 +12,12 @@ from typing import TYPE_CHECKING, Literal
 
 from msgspec import Struct, structs
 
+from ..host.places import Places
 from ..values.draft import Binding, Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
 from ..values.errors import MevedelError
 from ..values.text import one_line, printable, well_formed
-from ..workspace.places import Places
 from .literals import Stretches, is_quoted, literal_stretches
-from .revision import carried_over
+from .rebind import carried_over
 from .tokens import (
     SIGIL,
     Kind,
@@ -31,8 +31,8 @@ from .tokens import (
 )
 
 if TYPE_CHECKING:
-    from ..workspace.references import Reference
-    from ..workspace.skills import Skill
+    from ..definitions.skills import Skill
+    from ..storage.references import Reference
 
 Family = Literal["file", "ref", "mcp", "agent", "skill"]
 

@@ -13,17 +13,17 @@ from ..permissions.policy import Permissions
 from ..resolver.addresses import is_address, spell
 from ..resolver.errors import MissingSelectionError, NotAllowedError
 from ..resolver.operations import Load, Loaded
+from ..storage.references import Reference
+from ..storage.tag_query import QueryError
 from ..tools.skill import Contribution, prepare_skill
 from ..values.draft import FileTarget, McpTarget, ReferenceTarget, SkillTarget
 from ..values.errors import MevedelError
 from ..values.model import Model
 from ..values.text import counted, well_formed
-from ..workspace.references import Reference
-from ..workspace.tag_query import QueryError
 from .grammar import FAMILIES, UnspellableError, visible_name
 from .mistyped import Mistyped
-from .outcomes import Content, Deferred, Outcome, Rejection, Subject, rejection
 from .references import ReferenceGoneError, load_reference
+from .results import Content, Deferred, Outcome, Rejection, Subject, rejection
 from .tokens import Token, range_suffix
 from .world import World
 

@@ -15,8 +15,8 @@ from ..resolver.errors import (
     UnavailableContentError,
 )
 from ..resolver.operations import MAX_WHOLE_BYTES, Load, Loaded
+from ..storage.references import BadReferenceError, Reference, References
 from ..values.model import Model
-from ..workspace.references import BadReferenceError, Reference, References
 from .tokens import range_suffix
 
 MAX_SEARCHED_BYTES = 16 * 1024 * 1024  # of a file that a range is followed in

@@ -13,7 +13,7 @@ from ..values.expansion import Expansion, MentionReport, State
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
 from ..values.text import estimate_tokens, inert, one_line, well_formed
-from .outcomes import Content, Deferred, Outcome, Rejection, Subject
+from .results import Content, Deferred, Outcome, Rejection, Subject
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
 

@@ -2,13 +2,13 @@
 
 from msgspec import Struct
 
+from ..definitions.roles import Roles
+from ..definitions.skills import SkillCatalog
+from ..host.places import Places
 from ..masking.masker import Masker
+from ..mcp.hub import McpHub
 from ..resolver.core import Resolver
-from ..workspace.mcp.hub import McpHub
-from ..workspace.places import Places
-from ..workspace.references import References
-from ..workspace.roles import Roles
-from ..workspace.skills import SkillCatalog
+from ..storage.references import References
 
 
 class World(Struct, frozen=True):

@@ -16,9 +16,9 @@ from .made import MadeFiles
 from .programs import Usage, asks_version, takes_any_text, usage
 from .protected import is_within
 from .rules import Kind, Rule, quote_command
-from .scratch import Scratch
 from .suggestions import offered, suggested_pattern
 from .syntax import Part, Redirect, Script
+from .temporary_files import Scratch
 from .toolchains import python_environment
 from .wipes import Losses
 from .withholding import copies_in_history

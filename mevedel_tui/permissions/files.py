@@ -8,13 +8,13 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ..host.places import Places
 from ..values.access import Boundary, Decision, FileAccess, Mode, ResourceAccess
-from ..workspace.places import Places
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .protected import Protected, is_within
 from .rules import Rules, address_key, quote_path
-from .scratch import Scratch
-from .survey import Survey
+from .secret_scan import Survey
+from .temporary_files import Scratch
 
 if TYPE_CHECKING:
     from .read_map import ReadMap

@@ -8,8 +8,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..workspace.git import GitError, git_folder, run_git, split_names
-from ..workspace.places import Places
+from ..host.git import GitError, git_folder, run_git, split_names
+from ..host.places import Places
 
 _NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template")
 

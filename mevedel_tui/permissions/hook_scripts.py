@@ -6,7 +6,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from ..workspace.places import Places
+from ..host.places import Places
 
 _OUTPUT = r"""\d*>+\s*("[^"]*"|'[^']*'|\S+)"""
 _WORD = r"""(?:\\.|[^\s"'`;&|()<>=])+"""

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 
 from msgspec import Struct
 
-from ..workspace.places import Places
+from ..host.places import Places
 from .git import split_options
 from .programs import SEARCHERS, has_option, operands
 from .syntax import Script

@@ -10,6 +10,9 @@ from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Self
 
+from ..host.places import Places
+from ..host.store import Store, StoreError
+from ..settings.schema import HookSettings, PermissionSettings
 from ..values.access import (
     Access,
     Boundary,
@@ -22,14 +25,11 @@ from ..values.access import (
 )
 from ..values.approvals import Answer
 from ..values.errors import MevedelError
-from ..workspace.places import Places
-from ..workspace.schema import HookSettings, PermissionSettings
-from ..workspace.store import Store, StoreError
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .made import MadeFiles
 from .rules import Rules, parse_rule, quote_command
-from .scratch import Scratch
+from .temporary_files import Scratch
 
 if TYPE_CHECKING:
     from .commands import Judgement

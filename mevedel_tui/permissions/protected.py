@@ -8,7 +8,7 @@ from collections.abc import Container
 from functools import cached_property
 from pathlib import Path
 
-from ..workspace.places import Places
+from ..host.places import Places
 from .secret_names import holds_login, is_secret_file
 
 _HOME_SECRETS = """

@@ -7,8 +7,8 @@ import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 
-from ..workspace.definitions import BUNDLED
-from ..workspace.places import Places
+from ..definitions.discovery import BUNDLED
+from ..host.places import Places
 from .git_settings import user_git_files
 from .protected import enclosing, is_within
 from .toolchains import caches, toolchains

@@ -14,8 +14,8 @@ from urllib.parse import unquote
 
 from msgspec import Struct
 
+from ..host.places import Places
 from ..values.errors import MevedelError
-from ..workspace.places import Places
 
 Kind = Literal["read", "write", "command", "escalate", "mcp"]
 

@@ -12,8 +12,8 @@ from contextlib import suppress
 from glob import escape, glob
 from pathlib import Path
 
-from ..workspace.git import git_folder
-from ..workspace.places import Places
+from ..host.git import git_folder
+from ..host.places import Places
 from .protected import is_within
 
 _CACHES = """

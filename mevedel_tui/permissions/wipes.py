@@ -9,9 +9,9 @@ from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
 
-from ..workspace.checkpoints.coverage import unheld
-from ..workspace.git import ask_git, split_names
-from ..workspace.places import Places
+from ..host.git import ask_git, split_names
+from ..host.places import Places
+from ..storage.checkpoints.coverage import unheld
 from .git import split_options
 from .made import MadeFiles, files_at
 from .programs import has_option, operands, usage

@@ -12,7 +12,7 @@ from collections.abc import Collection, Iterator, Mapping
 from functools import cache, lru_cache, partial
 from itertools import islice
 
-from ..workspace.git import ask_git, tracked_files
+from ..host.git import ask_git, tracked_files
 from .files import FilePolicy
 from .labels import Labels
 from .protected import enclosing

@@ -9,8 +9,8 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
+from .history_repair import PDF, Json, Rules, base64_of, interleaved, valid_turns
 from .reader import Emit, OpenCall, Reader
-from .turns import PDF, Json, Rules, base64_of, interleaved, valid_turns
 from .wire import count_in
 
 DEFAULT_MAX_OUTPUT = 32_000  # tokens; this dialect must always name a limit

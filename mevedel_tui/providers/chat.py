@@ -9,8 +9,8 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import vendor_of
 from .errors import StreamError
+from .history_repair import PDF, Json, Rules, data_url, only_text, valid_turns
 from .reader import Emit, OpenCall, Reader
-from .turns import PDF, Json, Rules, data_url, only_text, valid_turns
 from .wire import count_in
 
 _RULES = Rules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)

@@ -16,7 +16,8 @@ from ..values.entries import Reply
 from ..values.events import Retrying
 from ..values.messages import Request
 from ..values.model import Endpoint, Model
-from . import listing, seals
+from . import listing
+from . import signed_reasoning as seals
 from .catalog import address_of
 from .errors import (
     HungUpError,
@@ -25,9 +26,9 @@ from .errors import (
     TransientError,
     UnreachableError,
 )
+from .history_repair import Json
 from .listing import ListedModel
 from .reader import Emit
-from .turns import Json
 from .wire import encodable
 
 if TYPE_CHECKING:

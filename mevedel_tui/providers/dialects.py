@@ -7,8 +7,8 @@ from msgspec import Struct
 from ..values.messages import Request
 from ..values.model import Dialect, Model
 from . import anthropic, chat, responses
+from .history_repair import Json
 from .reader import Emit, Reader
-from .turns import Json
 
 
 class Spoken(Struct, frozen=True):

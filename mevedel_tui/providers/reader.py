@@ -16,8 +16,8 @@ from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from ..values.messages import AssistantMessage, Native, ToolCall, Usage
 from ..values.model import Model
 from .errors import ProviderError
+from .history_repair import origin_of
 from .think_tags import ThinkTags
-from .turns import origin_of
 from .wire import EventDecoder
 
 Emit = Callable[[TextDelta | ReasoningDelta | CallDelta | Retrying], None]

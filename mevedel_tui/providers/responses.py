@@ -9,8 +9,8 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
+from .history_repair import PDF, Json, Rules, data_url, interleaved, only_text, valid_turns
 from .reader import Emit, OpenCall, Reader
-from .turns import PDF, Json, Rules, data_url, interleaved, only_text, valid_turns
 from .wire import count_in
 
 # Local servers put this dialect through the same strict templates as Chat Completions.

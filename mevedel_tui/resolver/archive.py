@@ -7,11 +7,11 @@ import threading
 from typing import TYPE_CHECKING
 
 from ..permissions.files import FilePolicy
-from ..workspace.log import SessionError, SessionLog
-from ..workspace.sessions import Sessions
+from ..storage.log import SessionError, SessionLog
+from ..storage.sessions import Sessions
 from .addresses import spell
 from .errors import UnavailableContentError, explained
-from .projection import project, segments
+from .session_markdown import project, segments
 
 if TYPE_CHECKING:
     from .withdrawal import Withdrawals

@@ -9,7 +9,7 @@ from functools import cached_property, partial
 from itertools import chain
 from typing import IO
 
-from ..workspace.decoding import WIDE_MARKS, Decoded, charset_of, decode
+from ..host.decoding import WIDE_MARKS, Decoded, charset_of, decode
 from .budget import MAX_SECONDS, Budget
 from .errors import BinaryError, TooLargeError, UnavailableContentError, explained
 from .media import MAX_MEDIA_BYTES, media_type

@@ -8,15 +8,15 @@ import asyncio
 from collections.abc import Awaitable, Callable
 from typing import Generic, TypeVar
 
+from ..definitions.skills import SkillCatalog
+from ..host.places import Places
 from ..masking.masker import Masker
+from ..mcp.hub import McpHub
 from ..permissions.policy import Permissions
+from ..storage.log import SessionLog
+from ..storage.sessions import Sessions
 from ..values.access import Access
 from ..values.text import well_formed
-from ..workspace.log import SessionLog
-from ..workspace.mcp.hub import McpHub
-from ..workspace.places import Places
-from ..workspace.sessions import Sessions
-from ..workspace.skills import SkillCatalog
 from .addresses import SCHEMES
 from .archive import Archive
 from .errors import NotAllowedError

@@ -15,11 +15,12 @@ from typing import IO, Self
 
 from msgspec import Struct
 
+from ..host.places import Places, WorkspaceGoneError
 from ..permissions.policy import Permissions
 from ..values.access import Access, FileAccess, ResourceAccess
 from ..values.text import well_formed
-from ..workspace.places import Places, WorkspaceGoneError
 from .addresses import Address
+from .capabilities import Purpose
 from .errors import (
     InvalidSyntaxError,
     UnavailableContentError,
@@ -32,8 +33,7 @@ from .names import on_disk
 from .nodes import Document, Folder, Node, Source, Tree, Wanted
 from .operations import Child, Destination
 from .ripgrep import VERSION_CONTROL
-from .sight import Sight
-from .table import Purpose
+from .visibility import Sight
 from .walking import WorkspaceTree
 
 # The surrogates that are left out stand for the bytes of a name that is not UTF-8.

@@ -10,16 +10,17 @@ from msgspec.structs import replace
 from ..masking.masker import Masker
 from ..values.access import FileAccess
 from ..values.text import well_formed
-from . import listing, loading, reading, searching, table
+from . import capabilities as table
+from . import listing, loading, reading, searching
 from .addresses import Address, parse
 from .budget import Budget, within_budget
+from .capabilities import Purpose
 from .disk import Location
 from .errors import InvalidSyntaxError
 from .families import agent, artifact, history, manual, mcp, memory, skill, work
 from .families.owners import Owners
 from .nodes import Document, Node, Source
 from .operations import Children, Find, Glob, Grep, Hit, Load, Read, Write
-from .table import Purpose
 
 _Operation = Read | Load | Children | Glob | Grep | Find | Write
 

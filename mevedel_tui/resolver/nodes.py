@@ -15,7 +15,7 @@ from ..permissions.policy import Permissions
 from ..values.access import Access, ResourceAccess
 from .budget import Budget
 from .operations import Child, Destination
-from .sight import Sight
+from .visibility import Sight
 
 
 class Document(Struct, frozen=True):

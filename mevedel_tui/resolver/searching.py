@@ -7,10 +7,10 @@ from typing import TypeVar
 
 from msgspec.structs import replace
 
+from ..host.places import Places
 from ..masking.masker import Masker
 from ..values.text import counted, well_formed
-from ..workspace.places import Places
-from . import matching
+from . import grep as matching
 from .addresses import is_address
 from .budget import Budget
 from .content import opened

@@ -15,7 +15,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..workspace.git import GitError, git_folder, run_git, split_names
+from ..host.git import GitError, git_folder, run_git, split_names
 from .budget import Budget
 from .ripgrep import VERSION_CONTROL
 

@@ -11,7 +11,7 @@ from concurrent.futures import ThreadPoolExecutor
 from itertools import chain, groupby, islice
 from pathlib import Path
 
-from ..workspace.places import under_dotfiles
+from ..host.places import under_dotfiles
 from . import ripgrep, unlisted
 from .budget import Budget
 from .globs import GlobPattern

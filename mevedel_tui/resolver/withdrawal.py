@@ -15,8 +15,8 @@ from msgspec.structs import replace
 from ..masking.extraction import in_file
 from ..masking.masker import Masker
 from ..permissions.files import FilePolicy
+from ..storage.log import SessionLog
 from ..values.entries import Carrier, Dropped, Entry, Reminder, Reply, Segment, ToolResult
-from ..workspace.log import SessionLog
 
 LEFT_OUT = "[Left out: the user dropped it, or it came from a file that is withheld.]"
 

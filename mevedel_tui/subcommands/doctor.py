@@ -7,11 +7,11 @@ from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal
 
-from ..controller.controller import Controller
-from ..controller.editing.clipboard import clipboard_program
-from ..controller.launch import Options, launch
-from ..providers.choice import NO_MODEL_HELP, refine, spelling_of
+from ..launch import Options, launch
+from ..providers.selection import NO_MODEL_HELP, refine, spelling_of
 from ..resolver.ripgrep import ripgrep
+from ..session.controller import Controller
+from ..ui.composer.clipboard import clipboard_program
 from ..values.errors import MevedelError, described
 from ..values.text import compact_number, printable
 

@@ -2,7 +2,7 @@
 
 from argparse import ArgumentParser
 
-from ..controller.reference_verbs import with_verbs
+from ..commands.reference_verbs import with_verbs
 from .standalone import answer
 
 

@@ -6,19 +6,19 @@ from collections.abc import Awaitable, Callable, Iterable
 from functools import cache
 from pathlib import Path
 
-from ..controller.settings import checked_settings
+from ..definitions.roles import Roles
+from ..definitions.skills import SkillCatalog
+from ..host.places import Places
+from ..mcp.hub import McpHub
 from ..mentions.world import World
 from ..permissions.policy import Permissions
+from ..permissions.settings_check import checked_settings
 from ..resolver.core import Resolver
+from ..storage.log import SessionLog
+from ..storage.references import References
+from ..storage.sessions import Sessions
 from ..values.errors import MevedelError
 from ..values.text import printable
-from ..workspace.log import SessionLog
-from ..workspace.mcp.hub import McpHub
-from ..workspace.places import Places
-from ..workspace.references import References
-from ..workspace.roles import Roles
-from ..workspace.sessions import Sessions
-from ..workspace.skills import SkillCatalog
 
 Work = Callable[[World], Awaitable[Iterable[str]]]
 

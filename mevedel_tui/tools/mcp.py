@@ -10,13 +10,13 @@ from collections.abc import Callable
 from hashlib import sha256
 from typing import Any
 
+from ..mcp.hub import McpHub
+from ..mcp.records import Contents, RemoteTool
 from ..resolver.media import load_parts
 from ..values.access import McpAccess
 from ..values.messages import ToolSpec
 from ..values.model import Model
 from ..values.text import counted
-from ..workspace.mcp.hub import McpHub
-from ..workspace.mcp.records import Contents, RemoteTool
 from .base import Caller, Outcome, Prepared, Run, Tool
 
 MAX_NAME_LENGTH = 64

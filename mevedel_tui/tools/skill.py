@@ -11,15 +11,15 @@ from typing import Any
 
 from msgspec import Struct
 
+from ..definitions.discovery import MAX_DEFINITION_BYTES, NAME
+from ..definitions.front_matter import FrontMatterError, parse_document
+from ..definitions.skills import Skill, SkillCatalog
+from ..host.places import Places
 from ..resolver.core import Resolver
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Load, Loaded
 from ..values.errors import MevedelError
 from ..values.text import counted, one_line
-from ..workspace.definitions import MAX_DEFINITION_BYTES, NAME
-from ..workspace.front_matter import FrontMatterError, parse_document
-from ..workspace.places import Places
-from ..workspace.skills import Skill, SkillCatalog
 from .arguments import Arguments, describe, parse
 from .base import Caller, Outcome, Prepared, Run
 

@@ -2,10 +2,10 @@
 
 from typing import TYPE_CHECKING
 
-from ..controller.cancelling import Cancelling
-from ..controller.controller import Controller
-from ..controller.editing.presses import Pasted, Press
-from ..controller.submitting import take_back_last
+from ..commands.submitting import take_back_last
+from ..session.controller import Controller
+from ..ui.cancelling import Cancelling
+from ..ui.presses import Pasted, Press
 from .main_screen import MainScreen
 
 if TYPE_CHECKING:
@@ -52,7 +52,7 @@ class AppKeys:
             case "preview" | "help":
                 front.read(action)
             case "palette":
-                from ..controller.finder import find_and_run
+                from ..ui.command_palette import find_and_run
 
                 controller.spawn(find_and_run(controller))
             case "cycle_mode":

@@ -5,13 +5,13 @@ import asyncio
 from rich.segment import Segment
 from textual import events
 
-from ..controller.editing.keyboard import ComposerKeys
-from ..controller.editing.positions import line_end, line_start, token_around
-from ..controller.editing.presses import Press
-from ..controller.editing.wrapping import Row, Wrapped
-from ..rendering.draft import DraftLines
-from ..rendering.lines import Line, with_caret
-from ..rendering.palette import Palette
+from ..ui.composer.drawing import DraftLines
+from ..ui.composer.keyboard import ComposerKeys
+from ..ui.composer.positions import line_end, line_start, token_around
+from ..ui.composer.wrapping import Row, Wrapped
+from ..ui.presses import Press
+from ..ui.text.lines import Line, with_caret
+from ..ui.text.palette import Palette
 from .panel import Panel
 from .textual_fixes.app import KeyTaker
 

@@ -12,11 +12,11 @@ from textual.app import ComposeResult
 from textual.geometry import Offset
 from textual.screen import ModalScreen
 
-from ..controller.editing.presses import Press
-from ..rendering.chrome import BOX_EDGES, boxed
-from ..rendering.dialogs.base import EDGE_ROWS, Dialog
-from ..rendering.lines import Line, cells
-from ..rendering.scroll import WHEEL_LINES
+from ..ui.dialogs.base import EDGE_ROWS, Dialog
+from ..ui.presses import Press
+from ..ui.text.chrome import BOX_EDGES, boxed
+from ..ui.text.lines import Line, cells
+from ..ui.text.scroll import WHEEL_LINES
 from ..values.text import one_line
 from .main_screen import MainScreen
 from .panel import Panel

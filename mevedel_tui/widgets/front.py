@@ -4,13 +4,13 @@ import asyncio
 from importlib import import_module
 from typing import TypeVar
 
-from ..controller.attention import NEEDS_ANSWER, summons, turn_news
-from ..controller.controller import Controller
-from ..controller.editing.clipboard import copy_everywhere
-from ..controller.editing.presses import Press
-from ..controller.front import Question
-from ..controller.interactive import give_back
-from ..rendering.dialogs.base import Dialog
+from ..session.controller import Controller
+from ..session.front import Question
+from ..ui.composer.clipboard import copy_everywhere
+from ..ui.dialogs.base import Dialog
+from ..ui.interactive import give_back
+from ..ui.notifications import NEEDS_ANSWER, summons, turn_news
+from ..ui.presses import Press
 from ..values.approvals import Answer, Approval
 from .app_keys import AppKeys
 from .main_screen import MainScreen
@@ -39,14 +39,14 @@ class ScreenFront:
         return answer or Answer(False)
 
     async def choose(self, question: Question) -> str | None:
-        from ..rendering.dialogs.picker import Picker
+        from ..ui.dialogs.picker import Picker
 
         if question.unprompted:  # typing closes it, and the words must then reach the composer
             await self.stack.until_empty()
         return await self._ask(Picker(question, self._controller.keymap, self._main.palette))
 
     async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
-        from ..rendering.dialogs.entry import TextEntry
+        from ..ui.dialogs.entry import TextEntry
 
         keymap, palette = self._controller.keymap, self._main.palette
         return await self._ask(TextEntry(title, keymap, palette, initial, secret))
@@ -58,21 +58,21 @@ class ScreenFront:
         self._main.status.remark(await copy_everywhere(text, self._app.copy_to_clipboard))
 
     async def browse(self, target: str = "", line: int | None = None) -> None:
-        await asyncio.to_thread(import_module, ".browser.screen", __package__)
-        from .browser.screen import BrowserScreen
+        await asyncio.to_thread(import_module, ".browser", __package__)
+        from .browser import BrowserScreen
 
         self.stack.open(BrowserScreen(self._controller, self._main.palette, target, line), "browse")
 
     def read(self, action: str) -> None:
-        from ..rendering.dialogs.readers import Help, RequestPreview
+        from ..ui.dialogs.readers import Help, RequestPreview
 
         kind = RequestPreview if action == "preview" else Help
         self.stack.show(kind(self._controller, self._main.palette), action)
 
     async def _approval_dialog(self, approval: Approval) -> Dialog[Answer]:
-        await asyncio.to_thread(import_module, "..rendering.dialogs.review", __package__)
-        from ..rendering.dialogs.approval import CallApproval
-        from ..rendering.dialogs.review import PatchReview
+        await asyncio.to_thread(import_module, "..ui.dialogs.review", __package__)
+        from ..ui.dialogs.approval import CallApproval
+        from ..ui.dialogs.review import PatchReview
 
         keymap, palette = self._controller.keymap, self._main.palette
         if approval.diffs:

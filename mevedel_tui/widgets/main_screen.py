@@ -5,20 +5,20 @@ import asyncio
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from ..controller.controller import Controller
-from ..controller.editing.keyboard import ComposerKeys
-from ..controller.interactive import agent_states
-from ..controller.submitting import submit
-from ..rendering.lines import Line
-from ..rendering.palette import Palette
-from ..rendering.timeline import Timeline
-from ..rendering.welcome import welcome_lines
+from ..commands.submitting import submit
+from ..session.controller import Controller
+from ..ui.composer.keyboard import ComposerKeys
+from ..ui.interactive import agent_states
+from ..ui.text.lines import Line
+from ..ui.text.palette import Palette
+from ..ui.transcript.timeline import Timeline
+from ..ui.transcript.welcome import welcome_lines
 from ..values.events import Changed, Event, Logged, Replaced, TurnEnded, TurnStarted
 from .composer import ComposerView
 from .menu import MenuView
 from .status_line import StatusLine
 from .textual_fixes.app import FixedApp
-from .transcript.view import Transcript
+from .transcript import Transcript
 from .tray import TrayView
 
 _STATUS_ROWS = 1

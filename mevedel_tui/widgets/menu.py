@@ -5,9 +5,9 @@ import asyncio
 from textual import events
 from textual.geometry import Region
 
-from ..controller.editing.menu import Menu
-from ..rendering.lines import Line
-from ..rendering.options import menu_lines, scrolled
+from ..ui.composer.menu import Menu
+from ..ui.text.lines import Line
+from ..ui.text.options import menu_lines, scrolled
 from .composer import ComposerView
 from .panel import Panel
 from .textual_fixes.painting import lay_out_now

@@ -6,7 +6,7 @@ from textual.geometry import Offset
 from textual.strip import Strip
 from textual.widget import Widget
 
-from ..rendering.lines import Line, caret_in, cells
+from ..ui.text.lines import Line, caret_in, cells
 from .textual_fixes.painting import lay_out_now, paint_now
 
 

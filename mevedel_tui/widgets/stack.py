@@ -9,8 +9,8 @@ from weakref import WeakKeyDictionary
 from textual.app import App
 from textual.screen import Screen
 
-from ..controller.editing.presses import Press
-from ..rendering.dialogs.base import Dialog
+from ..ui.dialogs.base import Dialog
+from ..ui.presses import Press
 from .dialog import DialogScreen
 from .main_screen import MainScreen
 

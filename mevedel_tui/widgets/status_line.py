@@ -6,12 +6,12 @@ A timer runs only while a turn does, or while a passing remark shows.
 import asyncio
 from time import monotonic
 
-from ..controller.cancelling import AGAIN_SECONDS
-from ..controller.controller import Controller
-from ..controller.status import Cell, busy_hints, status_cells
-from ..rendering.chrome import Hint
-from ..rendering.palette import Palette
-from ..rendering.status import SPINNER_SECONDS, activity, status_line
+from ..session.controller import Controller
+from ..ui.cancelling import AGAIN_SECONDS
+from ..ui.status import Cell, busy_hints, status_cells
+from ..ui.status_line import SPINNER_SECONDS, activity, status_line
+from ..ui.text.chrome import Hint
+from ..ui.text.palette import Palette
 from .panel import Panel
 
 

@@ -2,7 +2,7 @@
 
 from textual.theme import Theme
 
-from ..rendering.palette import Colours, Palette
+from ..ui.text.palette import Colours, Palette
 
 
 def textual_theme(palette: Palette) -> Theme:

@@ -2,13 +2,13 @@
 
 import asyncio
 
-from ..controller.controller import Controller
-from ..controller.tray import Tray
-from ..controller.waiting import Waiting
 from ..conversation.inbox import Submission
-from ..rendering.lines import Line
-from ..rendering.palette import Palette
-from ..rendering.status import tray_lines, waiting_lines
+from ..session.controller import Controller
+from ..ui.status_line import tray_lines, waiting_lines
+from ..ui.text.lines import Line
+from ..ui.text.palette import Palette
+from ..ui.tray import Tray
+from ..ui.waiting import Waiting
 from .panel import Panel
 
 _SHARE_OF_SCREEN = 1 / 4

@@ -5,9 +5,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.grammar import check, edit, file_mention
 from mevedel_tui.values.draft import Draft, FileTarget
-from mevedel_tui.workspace.places import Places
 
 
 async def test_a_fuzzy_match_inserts_a_bound_mention(menu, files):

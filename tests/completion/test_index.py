@@ -6,9 +6,9 @@ import pytest
 
 from mevedel_tui.completion import index, scanning
 from mevedel_tui.completion.git import changed_files
+from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.grammar import file_mention
 from mevedel_tui.resolver.unlisted import tracked_though_ignored
-from mevedel_tui.workspace.places import Places
 
 
 def started(menu):

@@ -1,7 +1,7 @@
 from dataclasses import replace
 
-from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.values.events import ToolStarted
+from testkit.scripted_server import Reply
 from tests.support.client import call, patch, running, until
 from tests.support.sdk_types import assert_valid
 

@@ -1,8 +1,8 @@
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
-from mevedel_tui.conversation.wording import SUMMARISER
+from mevedel_tui.conversation.prompts import SUMMARISER
 from mevedel_tui.values.entries import Prompt
+from testkit.scripted_server import Reply
 from tests.support.client import call, running
 from tests.support.sdk_types import assert_valid
 

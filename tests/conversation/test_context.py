@@ -6,6 +6,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from mevedel_tui.conversation.context import Follower, context_of
+from mevedel_tui.storage.log import FORMAT, Header, SessionLog
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import (
     ROOT,
@@ -18,7 +19,6 @@ from mevedel_tui.values.entries import (
     Shown,
 )
 from mevedel_tui.values.messages import AssistantMessage, Usage
-from mevedel_tui.workspace.log import FORMAT, Header, SessionLog
 
 SHOWN = st.tuples(st.builds(Shown, st.sampled_from("ab"), st.sampled_from("12")))
 ENTRIES = st.one_of(

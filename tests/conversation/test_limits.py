@@ -6,11 +6,11 @@ import os
 import pytest
 from PIL import Image
 
-from benchmarks.peerbench.scripted_server import Reply
-from mevedel_tui.controller.preview import preview
 from mevedel_tui.conversation.inbox import Submission
-from mevedel_tui.conversation.wording import SUMMARISER
+from mevedel_tui.conversation.prompts import SUMMARISER
+from mevedel_tui.session.preview import preview
 from mevedel_tui.values.draft import Draft
+from testkit.scripted_server import Reply
 from tests.support.client import call, running, until
 from tests.support.command_line import mevedel
 

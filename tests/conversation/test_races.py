@@ -6,11 +6,11 @@ import threading
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply, ToolCall
 from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Prompt, ToolResult
 from mevedel_tui.values.events import TextDelta
+from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import patch, running, until
 from tests.support.patching import tree, update
 from tests.support.sdk_types import assert_well_ordered

@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
-from mevedel_tui.controller.preview import peek, preview
-from mevedel_tui.conversation.gate import masked_tool
 from mevedel_tui.conversation.inbox import Submission
+from mevedel_tui.conversation.secret_gate import masked_tool
 from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
+from mevedel_tui.session.preview import peek, preview
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.messages import ToolSpec

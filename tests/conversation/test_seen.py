@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
+from testkit.scripted_server import Reply
 from tests.support.client import call, running, text_of
 from tests.support.sdk_types import assert_well_ordered
 

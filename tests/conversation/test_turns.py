@@ -3,12 +3,12 @@ import json
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply, ToolCall
-from mevedel_tui.controller.preview import preview
 from mevedel_tui.conversation.inbox import Submission
+from mevedel_tui.session.preview import preview
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.events import TextDelta, ToolOutput
+from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import call, running, until
 from tests.support.sdk_types import assert_valid
 

@@ -16,20 +16,20 @@ import pytest
 
 from mevedel_tui.mentions.grammar import check
 from mevedel_tui.permissions.policy import Permissions
-from mevedel_tui.tools.patch.intents import recover
+from mevedel_tui.settings.loading import load_settings
+from mevedel_tui.settings.preferences import Preferences, preferences
+from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.storage.directives import Directives
+from mevedel_tui.storage.drafts import UnsentDrafts
+from mevedel_tui.storage.input_history import InputHistory
+from mevedel_tui.storage.journal import Journal
+from mevedel_tui.storage.log_reading import parse_log
+from mevedel_tui.storage.references import References
+from mevedel_tui.storage.sessions import Sessions
+from mevedel_tui.tools.patch.recovery import recover
 from mevedel_tui.values.draft import Target
 from mevedel_tui.values.entries import Entry, Notice, Prompt, Recovered
 from mevedel_tui.values.errors import MevedelError
-from mevedel_tui.workspace.directives import Directives
-from mevedel_tui.workspace.drafts import UnsentDrafts
-from mevedel_tui.workspace.input_history import InputHistory
-from mevedel_tui.workspace.journal import Journal
-from mevedel_tui.workspace.log_reading import parse_log
-from mevedel_tui.workspace.preferences import Preferences, preferences
-from mevedel_tui.workspace.references import References
-from mevedel_tui.workspace.schema import PermissionSettings
-from mevedel_tui.workspace.sessions import Sessions
-from mevedel_tui.workspace.settings import load_settings
 from tests.support.client import call, running
 from tests.support.sdk_types import assert_valid
 

@@ -15,8 +15,8 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from benchmarks.peerbench.scripted_server import MODEL, Reply
-from mevedel_tui.rendering.dialogs.guard import OPENING_SECONDS
+from mevedel_tui.ui.dialogs.guard import OPENING_SECONDS
+from testkit.scripted_server import MODEL, Reply
 from tests.support.client import call, text_of
 from tests.support.command_line import MEVEDEL
 from tests.support.terminals import Recording, x_server

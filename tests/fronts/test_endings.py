@@ -13,7 +13,7 @@ from dataclasses import replace
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply, ToolCall
+from testkit.scripted_server import Reply, ToolCall
 from tests.providers.conftest import RawServer
 from tests.providers.test_streams import chunk
 from tests.support.client import call, patch

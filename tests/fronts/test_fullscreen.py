@@ -10,7 +10,7 @@ import time
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
+from testkit.scripted_server import Reply
 from tests.support.client import call
 from tests.support.command_line import MEVEDEL, mevedel
 from tests.support.terminals import Recording

@@ -4,7 +4,7 @@ import sys
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
+from testkit.scripted_server import Reply
 from tests.support.client import call, patch
 from tests.support.command_line import MEVEDEL, mevedel
 
@@ -124,7 +124,7 @@ def test_the_reply_is_utf8_whatever_the_locale(root, model, monkeypatch):
 
 
 def test_the_first_paint_waits_for_no_slow_import():
-    program = "import sys, mevedel_tui.app, mevedel_tui.controller.launch; print(*sys.modules)"
+    program = "import sys, mevedel_tui.app, mevedel_tui.launch; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     libraries = {"httpx", "mcp", "PIL", "pypdfium2", "prompt_toolkit", "bs4", "yaml", "tree_sitter"}
     ours = {"resolver.dispatch", "tools.kit", "conversation.turn", "controller.commands.table"}

@@ -15,7 +15,7 @@ from contextlib import ExitStack
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import MODEL, Reply
+from testkit.scripted_server import MODEL, Reply
 from tests.support.client import call, patch, text_of
 from tests.support.command_line import MEVEDEL
 from tests.support.terminals import IDLE, Recording

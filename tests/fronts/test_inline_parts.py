@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.controller.editing.presses import Key
-from mevedel_tui.controller.editing.terminal_input import Splitter
+from mevedel_tui.inline.finished_rows import Ledger
 from mevedel_tui.inline.keys import keys_in
-from mevedel_tui.inline.ledger import Ledger
-from mevedel_tui.rendering.lines import plain
-from mevedel_tui.rendering.palette import palette_for
+from mevedel_tui.ui.presses import Key
+from mevedel_tui.ui.terminal_input import Splitter
+from mevedel_tui.ui.text.lines import plain
+from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values import events
 
 PALETTE = palette_for("terminal")

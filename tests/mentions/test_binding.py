@@ -5,10 +5,10 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.binding import MAX_MENTIONS, TooManyMentionsError, bind
 from mevedel_tui.mentions.grammar import MalformedBindingError, check
 from mevedel_tui.values.draft import Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
-from mevedel_tui.workspace.places import Places
 from tests.support.world import expanded, make_world, sent_text
 
 CASES = json.loads((Path(__file__).parents[1] / "cases" / "mentions.json").read_text())

@@ -4,6 +4,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.grammar import (
     MalformedBindingError,
     UnspellableError,
@@ -24,7 +25,6 @@ from mevedel_tui.values.draft import (
     ReferenceTarget,
     SkillTarget,
 )
-from mevedel_tui.workspace.places import Places
 
 PLACES = Places(*map(Path, ("/w", "/w", "/h", "/h/c", "/h/s")))
 A = Draft.bound("@file:a.py", FileTarget("/w/a.py"))

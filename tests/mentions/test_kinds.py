@@ -4,9 +4,9 @@ import shutil
 
 import pytest
 
+from mevedel_tui.host.store import QuarantinedError
 from mevedel_tui.mentions.binding import bind
 from mevedel_tui.values.draft import Draft
-from mevedel_tui.workspace.store import QuarantinedError
 from tests.support import mcp_server
 from tests.support.world import expanded, make_world, sent_text, shown_by
 

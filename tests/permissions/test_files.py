@@ -4,11 +4,11 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.permissions.rules import RuleError, parse_rule
 from mevedel_tui.values.access import McpAccess, ResourceAccess
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.errors import MevedelError
-from mevedel_tui.workspace.places import Places
 from tests.support.policies import file_access, permissions_for
 
 

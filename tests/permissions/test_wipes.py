@@ -6,10 +6,10 @@ import subprocess
 
 import pytest
 
+from mevedel_tui.storage.checkpoints import tracker
+from mevedel_tui.storage.checkpoints.core import Checkpoints
+from mevedel_tui.storage.checkpoints.coverage import MAX_HELD_FILE_BYTES
 from mevedel_tui.values.access import CommandAccess
-from mevedel_tui.workspace.checkpoints import tracker
-from mevedel_tui.workspace.checkpoints.core import Checkpoints
-from mevedel_tui.workspace.checkpoints.coverage import MAX_HELD_FILE_BYTES
 from tests.support.policies import Bench, permissions_for
 
 WIPING = """

@@ -7,8 +7,8 @@ from hypothesis import strategies as st
 from msgspec.structs import replace
 
 from mevedel_tui.providers.catalog import HOSTED
-from mevedel_tui.providers.choice import endpoint_of
 from mevedel_tui.providers.client import build_body
+from mevedel_tui.providers.selection import endpoint_of
 from mevedel_tui.values.messages import (
     AssistantMessage,
     Media,

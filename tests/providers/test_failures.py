@@ -7,11 +7,11 @@ from email.utils import formatdate
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
 from mevedel_tui.providers import connections
 from mevedel_tui.providers.errors import ContextOverflowError, MediaRefusedError, ProviderError
 from mevedel_tui.values.events import Retrying, TextDelta
 from mevedel_tui.values.model import Endpoint, Model
+from testkit.scripted_server import Reply
 
 KEY = "sk-dummy-0123456789"
 TEXT = {"choices": [{"delta": {"content": "so far"}}]}

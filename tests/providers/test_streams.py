@@ -4,13 +4,13 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from benchmarks.peerbench import scripted_server as scripted
 from mevedel_tui.providers.client import build_body
 from mevedel_tui.providers.errors import ProviderError
 from mevedel_tui.values.entries import Reply
 from mevedel_tui.values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from mevedel_tui.values.messages import Request, ToolMessage, Usage, UserMessage
 from mevedel_tui.values.model import Endpoint, Model
+from testkit import scripted_server as scripted
 from tests.support.sdk_types import assert_valid
 
 HI = UserMessage(("hi",))

@@ -4,16 +4,16 @@ import time
 import pytest
 from msgspec.structs import replace
 
+from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.resolver import errors
 from mevedel_tui.resolver.addresses import SCHEMES
 from mevedel_tui.resolver.families import manual
 from mevedel_tui.resolver.families.memory import memory_indexes
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Read, Write
+from mevedel_tui.storage.artifacts import Artifacts
+from mevedel_tui.storage.journal import Journal
 from mevedel_tui.values.access import FileAccess, ResourceAccess
 from mevedel_tui.values.entries import AgentState
-from mevedel_tui.workspace.artifacts import Artifacts
-from mevedel_tui.workspace.journal import Journal
-from mevedel_tui.workspace.skills import SkillCatalog
 from tests.support.resolver import make_resolver
 
 UNUSED = "work:// work://shared/ artifact:// memory://root memory://local-mevedel memory://journal/"

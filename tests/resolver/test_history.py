@@ -5,7 +5,8 @@ import pytest
 
 from mevedel_tui.resolver import errors
 from mevedel_tui.resolver.operations import Glob, Grep, Read
-from mevedel_tui.resolver.projection import project
+from mevedel_tui.resolver.session_markdown import project
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import (
     AgentState,
@@ -17,7 +18,6 @@ from mevedel_tui.values.entries import (
     ToolResult,
 )
 from mevedel_tui.values.messages import AssistantMessage, ToolCall
-from mevedel_tui.workspace.sessions import Sessions
 
 
 def prompt(words):

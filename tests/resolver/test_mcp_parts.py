@@ -3,7 +3,7 @@ import sys
 from base64 import b64encode
 
 from mevedel_tui.resolver.operations import Load, Read
-from mevedel_tui.workspace.schema import McpServerSettings
+from mevedel_tui.settings.schema import McpServerSettings
 from tests.support.mcp_server import png, running_hub
 from tests.support.resolver import make_resolver
 

@@ -1,9 +1,9 @@
 import pytest
 
+from mevedel_tui.storage.artifacts import Artifacts
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.subcommands.resource import run
 from mevedel_tui.values.entries import Notice
-from mevedel_tui.workspace.artifacts import Artifacts
-from mevedel_tui.workspace.sessions import Sessions
 
 
 @pytest.fixture

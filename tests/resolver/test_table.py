@@ -4,15 +4,15 @@ import sys
 
 import pytest
 
+from mevedel_tui.definitions.skills import SkillCatalog
+from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.resolver import errors
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Load, Read, Write
+from mevedel_tui.settings.schema import McpServerSettings
+from mevedel_tui.storage.artifacts import Artifacts
+from mevedel_tui.storage.journal import Journal
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import AgentState, Prompt
-from mevedel_tui.workspace.artifacts import Artifacts
-from mevedel_tui.workspace.journal import Journal
-from mevedel_tui.workspace.mcp.hub import McpHub
-from mevedel_tui.workspace.schema import McpServerSettings
-from mevedel_tui.workspace.skills import SkillCatalog
 from tests.support.resolver import make_resolver
 
 TABLE = """

@@ -5,8 +5,8 @@ import pytest
 from mevedel_tui.mentions import references as loading
 from mevedel_tui.mentions.references import ReferenceGoneError, load_reference, save_reference
 from mevedel_tui.resolver.errors import NotAllowedError, TooLargeError, UnavailableContentError
+from mevedel_tui.storage.references import Reference, References
 from mevedel_tui.subcommands.ref import run
-from mevedel_tui.workspace.references import Reference, References
 from tests.support.command_line import mevedel
 from tests.support.mcp_server import png
 from tests.support.resolver import make_resolver

@@ -4,11 +4,11 @@ from contextlib import asynccontextmanager, nullcontext
 
 from textual.keys import _character_to_key
 
-from mevedel_tui.controller.browsing.browser import Browser
-from mevedel_tui.controller.browsing.keyboard import Keyboard
-from mevedel_tui.rendering.lines import plain
-from mevedel_tui.rendering.palette import palette_for
-from mevedel_tui.widgets.browser.frame import Frame
+from mevedel_tui.ui.browser.browser import Browser
+from mevedel_tui.ui.browser.frame import Frame
+from mevedel_tui.ui.browser.keyboard import Keyboard
+from mevedel_tui.ui.text.lines import plain
+from mevedel_tui.ui.text.palette import palette_for
 from tests.support.client import running, until
 
 

@@ -3,15 +3,15 @@
 import asyncio
 from contextlib import asynccontextmanager
 
-from benchmarks.peerbench.scripted_server import MODEL, Reply, ToolCall
-from mevedel_tui.controller.dispatching import dispatch
-from mevedel_tui.controller.interactive import begin
-from mevedel_tui.controller.launch import Options, launch
+from mevedel_tui.commands.dispatch import dispatch
 from mevedel_tui.conversation.inbox import Submission
+from mevedel_tui.launch import Options, launch
+from mevedel_tui.ui.interactive import begin
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Notice, ToolResult
 from mevedel_tui.values.events import Logged, Said
+from testkit.scripted_server import MODEL, Reply, ToolCall
 
 
 def model_environment(server, **more):

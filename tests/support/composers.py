@@ -9,24 +9,24 @@ from textual.widgets import Static
 
 from mevedel_tui.completion.commands import CommandHint
 from mevedel_tui.completion.completer import Completer
-from mevedel_tui.controller.editing.composer import Composer
-from mevedel_tui.controller.editing.keyboard import ComposerKeys
+from mevedel_tui.definitions.roles import Roles
+from mevedel_tui.definitions.skills import SkillCatalog
+from mevedel_tui.host.places import Places
+from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.mentions.world import World
 from mevedel_tui.permissions.policy import Permissions
-from mevedel_tui.rendering.palette import palette_for
 from mevedel_tui.resolver.core import Resolver
+from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.storage.references import References
+from mevedel_tui.storage.sessions import Sessions
+from mevedel_tui.ui.composer.composer import Composer
+from mevedel_tui.ui.composer.keyboard import ComposerKeys
+from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.widgets.composer import ComposerView
 from mevedel_tui.widgets.menu import MenuView
 from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
-from mevedel_tui.workspace.mcp.hub import McpHub
-from mevedel_tui.workspace.places import Places
-from mevedel_tui.workspace.references import References
-from mevedel_tui.workspace.roles import Roles
-from mevedel_tui.workspace.schema import PermissionSettings
-from mevedel_tui.workspace.sessions import Sessions
-from mevedel_tui.workspace.skills import SkillCatalog
 
 COMMANDS = [CommandHint("help", "Show keys", None), CommandHint("model", "Change model", None)]
 

@@ -11,8 +11,8 @@ import subprocess
 import sys
 from contextlib import asynccontextmanager, contextmanager
 
-from mevedel_tui.workspace.mcp.hub import McpHub
-from mevedel_tui.workspace.schema import McpServerSettings
+from mevedel_tui.mcp.hub import McpHub
+from mevedel_tui.settings.schema import McpServerSettings
 
 GREETING = "note://greeting"
 GREETING_TEXT = "Hello from the server."

@@ -1,14 +1,14 @@
 """ApplyPatch on the real resolver, permissions and session log."""
 
+from mevedel_tui.definitions.skills import SkillCatalog
+from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.resolver.core import Resolver
+from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.patch.tool import ApplyPatchTool
 from mevedel_tui.values.model import Endpoint, Model
-from mevedel_tui.workspace.mcp.hub import McpHub
-from mevedel_tui.workspace.schema import PermissionSettings
-from mevedel_tui.workspace.sessions import Sessions
-from mevedel_tui.workspace.skills import SkillCatalog
 
 
 class Patcher:

@@ -1,12 +1,12 @@
 """Real permissions and a real shell, set up in one line."""
 
 from mevedel_tui.permissions.policy import Permissions
+from mevedel_tui.settings.schema import PermissionSettings, ShellSettings
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.shell.runner import Shell
 from mevedel_tui.tools.shell.tool import BashTool, JobTool
 from mevedel_tui.values.access import FileAccess
-from mevedel_tui.workspace.schema import PermissionSettings, ShellSettings
-from mevedel_tui.workspace.sessions import Sessions
 
 
 def permissions_for(places, mode="ask", sandboxed=True, **rules):

@@ -1,11 +1,11 @@
 """A real Resolver, over real owners."""
 
+from mevedel_tui.definitions.skills import SkillCatalog
+from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.resolver.core import Resolver
-from mevedel_tui.workspace.mcp.hub import McpHub
-from mevedel_tui.workspace.schema import PermissionSettings
-from mevedel_tui.workspace.sessions import Sessions
-from mevedel_tui.workspace.skills import SkillCatalog
+from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.storage.sessions import Sessions
 
 
 def make_resolver(places, *, permissions=None, log=None, skills=None, mcp=None, **rules):

@@ -3,7 +3,7 @@
 import subprocess
 from contextlib import asynccontextmanager
 
-from benchmarks.peerbench.scripted_server import Reply, ToolCall
+from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import patch, until
 from tests.support.screens import at_the_screen
 

@@ -6,7 +6,7 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from mevedel_tui.app import Mevedel
-from mevedel_tui.controller.launch import Options, launch
+from mevedel_tui.launch import Options, launch
 from tests.support.client import until
 
 

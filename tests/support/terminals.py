@@ -5,7 +5,7 @@ from contextlib import contextmanager
 
 import pytest
 
-from benchmarks.peerbench.terminal import Terminal
+from testkit.terminal import Terminal
 
 IDLE = "F1 help"
 

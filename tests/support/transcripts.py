@@ -2,16 +2,16 @@
 
 from textual.widgets import Input
 
-from mevedel_tui.rendering import markdown
-from mevedel_tui.rendering.palette import palette_for
-from mevedel_tui.rendering.timeline import Timeline
+from mevedel_tui.ui.text import markdown
+from mevedel_tui.ui.text.palette import palette_for
+from mevedel_tui.ui.transcript.timeline import Timeline
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Prompt, Reply, ToolResult
 from mevedel_tui.values.messages import AssistantMessage
 from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
-from mevedel_tui.widgets.transcript.view import Transcript
+from mevedel_tui.widgets.transcript import Transcript
 
 
 def prompt(text):

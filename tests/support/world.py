@@ -1,17 +1,17 @@
 """A real World over a test's workspace, and shortcuts for using it."""
 
+from mevedel_tui.definitions.roles import Roles
+from mevedel_tui.definitions.skills import SkillCatalog
+from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.mentions.expansion import expand
 from mevedel_tui.mentions.world import World
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.resolver.core import Resolver
+from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.storage.references import References
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.model import Endpoint, Model
-from mevedel_tui.workspace.mcp.hub import McpHub
-from mevedel_tui.workspace.references import References
-from mevedel_tui.workspace.roles import Roles
-from mevedel_tui.workspace.schema import PermissionSettings
-from mevedel_tui.workspace.sessions import Sessions
-from mevedel_tui.workspace.skills import SkillCatalog
 
 MODEL = Model("test-model", Endpoint("test", "http://127.0.0.1:9/v1"))
 

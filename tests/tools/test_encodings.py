@@ -6,10 +6,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mevedel_tui.host.decoding import charset_of, decode
 from mevedel_tui.resolver.operations import Grep, Load, Read
+from mevedel_tui.settings.schema import ShellSettings
 from mevedel_tui.tools.patch.errors import PatchError
-from mevedel_tui.workspace.decoding import charset_of, decode
-from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.patching import Patcher, add, delete, update
 from tests.support.policies import Bench
 from tests.support.world import expanded, make_world, sent_text

@@ -4,11 +4,11 @@ from hypothesis import example, given
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
+from mevedel_tui.mcp.records import RemoteTool
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.mcp import McpTool, mcp_tools, tool_name
 from mevedel_tui.values.access import McpAccess
 from mevedel_tui.values.model import Endpoint, Model
-from mevedel_tui.workspace.mcp.records import RemoteTool
 from tests.support.mcp_server import running_hub, stdio_settings
 
 MODEL = Model("m", Endpoint("e", "http://127.0.0.1/v1"))

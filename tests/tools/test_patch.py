@@ -6,11 +6,11 @@ import threading
 import msgspec
 import pytest
 
+from mevedel_tui.storage.checkpoints.store import ContentStore
 from mevedel_tui.tools.patch import files, filesystem
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.values.approvals import Hunk, Rejection
 from mevedel_tui.values.errors import MevedelError
-from mevedel_tui.workspace.checkpoints.store import ContentStore
 from tests.support.patching import Patcher, add, delete, execute, move, tree, update
 
 NUMBERS = "".join(f"{n}\n" for n in range(1, 21))

@@ -9,7 +9,8 @@ import threading
 import pytest
 
 from mevedel_tui.resolver.operations import Grep, Read
-from mevedel_tui.tools.patch import filesystem, intents
+from mevedel_tui.tools.patch import filesystem
+from mevedel_tui.tools.patch import recovery as intents
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.values.errors import MevedelError
 from tests.support.patching import Patcher, add, delete, execute, move, tree, update
@@ -19,7 +20,7 @@ CLIENT = """
 import asyncio, sys
 from pathlib import Path
 from mevedel_tui.tools.patch.errors import PatchError
-from mevedel_tui.workspace.places import Places
+from mevedel_tui.host.places import Places
 from tests.support.patching import Patcher, update
 async def main(name):
     patcher, done = Patcher(Places.find(Path(sys.argv[2]))), 0

@@ -9,11 +9,11 @@ from pathlib import Path
 
 import pytest
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.resolver.errors import NotAllowedError
 from mevedel_tui.resolver.operations import Grep, Load, Read, Write
+from mevedel_tui.settings.schema import HookSettings, PermissionSettings
 from mevedel_tui.values.access import CommandAccess
-from mevedel_tui.workspace.places import Places
-from mevedel_tui.workspace.schema import HookSettings, PermissionSettings
 from tests.support.policies import file_access
 from tests.support.resolver import make_resolver
 from tests.tools.test_sandbox import can, linux_only, sandbox  # noqa: F401

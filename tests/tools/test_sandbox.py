@@ -8,11 +8,11 @@ import tempfile
 
 import pytest
 
+from mevedel_tui.host.places import Places
+from mevedel_tui.settings.schema import ShellSettings
 from mevedel_tui.tools.shell.confinement import confine
 from mevedel_tui.tools.shell.seatbelt import profile
 from mevedel_tui.values.errors import MevedelError
-from mevedel_tui.workspace.places import Places
-from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.policies import Bench, permissions_for
 
 linux_only = pytest.mark.skipif(sys.platform != "linux", reason="needs network namespaces")
@@ -200,7 +200,7 @@ def test_the_macos_profile(places, root, write):
 
 async def test_no_command_runs_where_secrets_could_not_be_looked_for(sandbox, root, monkeypatch):
     bench = sandbox()
-    monkeypatch.setattr("mevedel_tui.permissions.survey.MAX_SURVEY_SECONDS", 0)
+    monkeypatch.setattr("mevedel_tui.permissions.secret_scan.MAX_SURVEY_SECONDS", 0)
     with pytest.raises(MevedelError, match="was not run"):
         await bench.bash("touch made")
     assert not (root / "made").exists()

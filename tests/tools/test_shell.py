@@ -11,15 +11,15 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
+from mevedel_tui.host.process import MAX_CAPTURED_BYTES, capture
+from mevedel_tui.settings.schema import ShellSettings
+from mevedel_tui.storage.artifacts import Artifacts
 from mevedel_tui.tools.shell import output as output_module
 from mevedel_tui.tools.shell.environment import command_environment
 from mevedel_tui.tools.shell.output import cleaned
-from mevedel_tui.tools.shell.process import MAX_CAPTURED_BYTES, capture
 from mevedel_tui.tools.shell.tool import BashTool, JobTool
 from mevedel_tui.values.errors import MevedelError
-from mevedel_tui.workspace.artifacts import Artifacts
-from mevedel_tui.workspace.places import Places
-from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.policies import Bench
 
 # A child that ignores SIGTERM and holds a lock for as long as it lives.
@@ -32,8 +32,8 @@ time.sleep(300)
 """
 HOLD = f"{sys.executable} holder.py & until [ -e ready ]; do sleep 0.01; done"
 CLIENT = """import asyncio, pathlib, sys
-from mevedel_tui.workspace.places import Places
-from mevedel_tui.workspace.schema import ShellSettings
+from mevedel_tui.host.places import Places
+from mevedel_tui.settings.schema import ShellSettings
 from tests.support.policies import Bench
 bench = Bench(Places.find(pathlib.Path(sys.argv[1])), ShellSettings(sandbox=sys.argv[2] == "True"))
 bench.shown = type("Printer", (), {"append": lambda self, text: print(text, flush=True)})()

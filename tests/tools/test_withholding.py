@@ -8,8 +8,8 @@ from hypothesis import strategies as st
 
 from mevedel_tui.permissions.labels import Labels
 from mevedel_tui.permissions.withholding import Withholder
+from mevedel_tui.settings.schema import ShellSettings
 from mevedel_tui.values.access import CommandAccess
-from mevedel_tui.workspace.schema import ShellSettings
 from tests.support.policies import Bench, permissions_for
 
 DENY = ["Read(secrets/**)"]

@@ -1,8 +1,8 @@
 import pytest
 
-from mevedel_tui.rendering.lines import plain, shown
-from mevedel_tui.rendering.markdown import markdown_lines
-from mevedel_tui.rendering.palette import palette_for
+from mevedel_tui.ui.text.lines import plain, shown
+from mevedel_tui.ui.text.markdown import markdown_lines
+from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.invisible import invisible_note
 from mevedel_tui.values.text import one_line
 

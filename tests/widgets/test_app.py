@@ -5,17 +5,17 @@ from functools import cache
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
-from mevedel_tui.controller.commands.table import COMMANDS
-from mevedel_tui.rendering import markdown
-from mevedel_tui.rendering.dialogs import pager
-from mevedel_tui.rendering.help import SCOPES, help_chapters
-from mevedel_tui.rendering.palette import palette_for
-from mevedel_tui.rendering.timeline import Timeline
+from mevedel_tui.commands.table import COMMANDS
+from mevedel_tui.storage.sessions import Sessions
+from mevedel_tui.ui.dialogs import pager
+from mevedel_tui.ui.help import SCOPES, help_chapters
+from mevedel_tui.ui.text import markdown
+from mevedel_tui.ui.text.palette import palette_for
+from mevedel_tui.ui.transcript.timeline import Timeline
 from mevedel_tui.values.actions import ACTIONS, Keymap
 from mevedel_tui.values.entries import ROOT, AgentState
 from mevedel_tui.widgets.main_screen import MainScreen
-from mevedel_tui.workspace.sessions import Sessions
+from testkit.scripted_server import Reply
 from tests.support.client import until
 from tests.support.screens import at_the_screen
 from tests.support.transcripts import prompt, reply, result

@@ -2,10 +2,10 @@ from functools import partial
 
 import pytest
 
-from benchmarks.peerbench.scripted_server import Reply
-from mevedel_tui.controller.front import Option, Question
-from mevedel_tui.rendering.dialogs import consent, guard
+from mevedel_tui.session.front import Option, Question
+from mevedel_tui.ui.dialogs import consent, guard
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
+from testkit.scripted_server import Reply
 from tests.support.client import call, patch, text_of, until
 from tests.support.screens import at_the_screen
 

@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 from textual import events
 
-from mevedel_tui.controller.editing.terminal_input import ESCAPE_SECONDS, Splitter
+from mevedel_tui.ui.terminal_input import ESCAPE_SECONDS, Splitter
 from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.textual_fixes.parsing import InputParser
 

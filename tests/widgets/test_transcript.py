@@ -4,14 +4,14 @@ import random
 import pytest
 from rich.segment import Segment
 
-from mevedel_tui.controller.editing.presses import Key
-from mevedel_tui.rendering import code
-from mevedel_tui.rendering.palette import palette_for
-from mevedel_tui.rendering.timeline import Timeline
+from mevedel_tui.ui.presses import Key
+from mevedel_tui.ui.text import highlighting as code
+from mevedel_tui.ui.text.palette import palette_for
+from mevedel_tui.ui.transcript import layout
+from mevedel_tui.ui.transcript.timeline import Timeline
 from mevedel_tui.values import events
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.values.events import Logged, Said, TextDelta
-from mevedel_tui.widgets.transcript import layout
 from tests.support.transcripts import Host, prompt, reply, result
 
 ANSWER = "Look at **src/a.py:7** and work://notes.md.\n\n```\nif x:\n\ty()\n```\n\nThe end."

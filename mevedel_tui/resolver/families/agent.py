@@ -3,13 +3,13 @@
 import asyncio
 import json
 
+from ...storage.log import SessionLog
 from ...values.entries import ROOT, AgentState
-from ...workspace.log import SessionLog
 from ..addresses import Address, spell
+from ..capabilities import Purpose
 from ..errors import InvalidSyntaxError, UnavailableContentError, not_found
 from ..nodes import Document, Folder, Node, Source, Status
 from ..operations import Child
-from ..table import Purpose
 from .owners import Owners
 
 

@@ -4,14 +4,14 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import IO, cast
 
-from ...workspace.artifacts import Artifacts
-from ...workspace.log import SessionLog
+from ...storage.artifacts import Artifacts
+from ...storage.log import SessionLog
 from ..addresses import Address, spell
 from ..budget import Budget
+from ..capabilities import Purpose
 from ..errors import UnavailableContentError, explained, not_found
 from ..nodes import Document, Folder, Node, Source
 from ..operations import Child
-from ..table import Purpose
 from ..withdrawal import Withdrawals
 from .owners import Owners
 

@@ -6,11 +6,11 @@ from collections.abc import Iterator
 from ...values.entries import ROOT
 from ..addresses import Address, spell
 from ..budget import Budget
+from ..capabilities import Purpose
 from ..errors import InvalidSyntaxError, ResolverError, not_found
 from ..nodes import Document, Folder, Node, Source
 from ..operations import Child
-from ..projection import project, segments
-from ..table import Purpose
+from ..session_markdown import project, segments
 from ..withdrawal import Withdrawals
 from . import agent
 from .owners import Owners

@@ -2,8 +2,8 @@
 
 from collections.abc import Iterator
 
-from ...workspace.journal import VISIBLE_DAYS, Journal, JournalEntry
-from ...workspace.store import StoreError
+from ...host.store import StoreError
+from ...storage.journal import VISIBLE_DAYS, Journal, JournalEntry
 from ..addresses import Address, spell
 from ..budget import Budget
 from ..errors import UnavailableContentError, not_found

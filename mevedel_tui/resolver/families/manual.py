@@ -4,10 +4,10 @@ from functools import cache
 from pathlib import Path
 
 from ..addresses import Address
+from ..capabilities import Purpose
 from ..disk import Location, Root
 from ..errors import UnavailableOwnerError
 from ..nodes import Source
-from ..table import Purpose
 from .owners import Owners
 
 

@@ -2,13 +2,13 @@
 
 import io
 
+from ...mcp.records import McpError, McpUnavailableError
 from ...values.text import counted
-from ...workspace.mcp.records import McpError, McpUnavailableError
 from ..addresses import Address, spell
+from ..capabilities import Purpose
 from ..errors import UnavailableContentError, UnavailableOwnerError, not_a_folder
 from ..nodes import Document, Folder, Node, Source
 from ..operations import Child
-from ..table import Purpose
 from .owners import Owners
 
 

@@ -9,14 +9,14 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...workspace.places import Places
-from ...workspace.store import make_ignored
+from ...host.places import Places
+from ...host.store import make_ignored
 from ..addresses import Address, spell
+from ..capabilities import Purpose
 from ..disk import Location, Root
 from ..errors import ResolverError, not_found
 from ..nodes import Folder, Source
 from ..operations import Child, Load
-from ..table import Purpose
 from ..union import union
 from . import journal
 from .owners import Owners

@@ -4,11 +4,11 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
+from ...definitions.skills import SkillCatalog
+from ...host.places import Places
+from ...mcp.hub import McpHub
 from ...permissions.policy import Permissions
-from ...workspace.log import SessionLog
-from ...workspace.mcp.hub import McpHub
-from ...workspace.places import Places
-from ...workspace.skills import SkillCatalog
+from ...storage.log import SessionLog
 from ..archive import Archive
 
 

@@ -5,13 +5,13 @@ from collections.abc import Iterator
 
 from msgspec.structs import replace
 
-from ...workspace.skills import Skill
+from ...definitions.skills import Skill
 from ..addresses import Address
+from ..capabilities import Purpose
 from ..disk import Location, Root
 from ..errors import InvalidSyntaxError, not_found
 from ..nodes import Folder, Source
 from ..operations import Child
-from ..table import Purpose
 from .owners import Owners
 
 _EXACT = re.compile(r".+@([0-9a-fA-F]{64})", re.DOTALL)

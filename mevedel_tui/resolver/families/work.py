@@ -2,12 +2,12 @@
 
 from itertools import chain
 
-from ...workspace.store import make_ignored, make_private
+from ...host.store import make_ignored, make_private
 from ..addresses import Address
+from ..capabilities import Purpose
 from ..disk import Location, Root
 from ..nodes import Folder, Source
 from ..operations import Child
-from ..table import Purpose
 from ..union import union
 from .owners import Owners
 

@@ -10,9 +10,9 @@ from typing import TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...host.decoding import charset_of
 from ...resolver.operations import Destination
 from ...values.approvals import FileDiff, Hunk
-from ...workspace.decoding import charset_of
 from .diffs import NO_LINES, Group, compare, file_diff, hunks
 from .errors import PatchError
 from .files import Image, Overlay, is_link, refuse_link

@@ -4,10 +4,10 @@ from collections.abc import Collection, Mapping
 
 from msgspec.structs import replace
 
+from ...host.decoding import as_text
 from ...masking.masker import Masker
 from ...masking.restoring import FileMasks, MaskError
 from ...resolver.operations import Destination
-from ...workspace.decoding import as_text
 from .editing import Done, Editor
 from .errors import PatchError
 from .files import Overlay

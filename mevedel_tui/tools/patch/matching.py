@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from .errors import PatchError
 from .indentation import reindenter
-from .misses import ambiguity, miss
+from .mismatch_report import ambiguity, miss
 from .search import Search
 from .syntax import Chunk
 from .text import Splice

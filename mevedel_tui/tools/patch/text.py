@@ -6,7 +6,7 @@ from typing import Self
 
 from msgspec import Struct
 
-from ...workspace.decoding import decode
+from ...host.decoding import decode
 from .errors import PatchError
 
 _ENDING = re.compile(r"\r\n?|\n")

@@ -15,11 +15,11 @@ from msgspec.structs import replace
 from ...masking.masker import Masker
 from ...resolver.core import Attempt, Resolver
 from ...resolver.operations import Destination, Write
+from ...storage.log import SessionLog
 from ...values.access import Access, Boundary, FileAccess, ResourceAccess
 from ...values.approvals import FileDiff, Rejection
 from ...values.messages import ToolSpec
 from ...values.text import counted
-from ...workspace.log import SessionLog
 from ..arguments import Arguments, describe, parse
 from ..base import Caller, Outcome, Prepared, Run
 from .editing import as_written

@@ -15,18 +15,19 @@ from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from ...host.places import Places
+from ...host.store import make_private
 from ...resolver.operations import Destination
+from ...storage.log import SessionLog
 from ...values.changes import FileChange
-from ...workspace.log import SessionLog
-from ...workspace.places import Places
-from ...workspace.store import make_private
-from . import filesystem, intents
+from . import filesystem
+from . import recovery as intents
 from .errors import PatchError
 from .files import Change, read_image, reporting
-from .intents import LINKED, STAGED, VACATED, Intent, Planned, stored_name
+from .recovery import LINKED, STAGED, VACATED, Intent, Planned, stored_name
 
 if TYPE_CHECKING:
-    from ...workspace.checkpoints.store import Batch
+    from ...storage.checkpoints.store import Batch
 
 LOCK_SECONDS = 30
 
@@ -69,7 +70,7 @@ class _Transaction:
         self._undo: list[tuple[Destination, Callable[[], object]]] = []
 
     def apply(self) -> Intent:
-        from ...workspace.checkpoints.store import ContentStore
+        from ...storage.checkpoints.store import ContentStore
 
         since = self._log.entries[-1].id if self._log.entries else 0
         with ContentStore(self._places.state).batch() as batch:

@@ -10,12 +10,12 @@ import threading
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ...host.places import Places
+from ...host.process import ShellError
 from ...permissions.protected import enclosing, is_within
-from ...workspace.places import Places
 from .confinement import Confinement, by_depth
 from .explanations import changes_note, placeholders_note
 from .network import Network
-from .process import ShellError
 from .sockets import reachable_sockets
 from .stand_ins import MARKER, StandIns
 

@@ -12,13 +12,13 @@ from typing import Literal
 
 from msgspec import Struct
 
+from ...host.git import tracked_files
 from ...permissions.files import FilePolicy
 from ...permissions.git_settings import git_hooks
 from ...permissions.protected import enclosing, is_within
 from ...permissions.read_map import links_on_the_way
 from ...permissions.rules import PathRules, split_glob
-from ...permissions.survey import Findings, Survey
-from ...workspace.git import tracked_files
+from ...permissions.secret_scan import Findings, Survey
 
 MAX_FOLDERS_OUTSIDE = 5_000  # searched for secrets, in each folder that the user has opened
 

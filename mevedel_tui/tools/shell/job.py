@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from msgspec import Struct
 
+from ...host.places import Places
+from ...host.process import CHUNK_BYTES, LINGER_SECONDS, Group
 from ...permissions.hook_scripts import UnguardedScripts
-from ...workspace.places import Places
 from .confinement import Confinement
 from .live import LiveOutput
 from .output import TAIL_CHARACTERS, Excerpt, Output, cleaned
-from .process import CHUNK_BYTES, LINGER_SECONDS, Group
 
 
 class Conditions(Struct, frozen=True):

@@ -1,7 +1,7 @@
 """Lines of a command's output that are not UTF-8, such as those of an old file."""
 
+from ...host.decoding import decode
 from ...values.text import well_formed
-from ...workspace.decoding import decode
 
 
 class LegacyLines:

@@ -5,10 +5,10 @@ import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ...host.store import StoreError
 from ...masking.masker import Masker
+from ...storage.artifacts import Spool
 from ...values.text import printable
-from ...workspace.artifacts import Spool
-from ...workspace.store import StoreError
 from .legacy import LegacyLines
 
 if TYPE_CHECKING:

@@ -4,8 +4,8 @@ import re
 
 from msgspec.structs import replace
 
+from ...host.places import Places
 from ...values.text import counted, one_line
-from ...workspace.places import Places
 from ..base import Outcome
 from .confinement import Confinement
 from .explanations import sandbox_notes

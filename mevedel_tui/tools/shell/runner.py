@@ -12,22 +12,22 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
+from ...host.places import Places
+from ...host.process import Group, ShellError
+from ...host.tether import bash
 from ...masking.masker import FORMATS_ONLY, Masker
 from ...permissions.hook_scripts import UnguardedScripts
 from ...permissions.policy import Permissions
+from ...settings.schema import ShellSettings
+from ...storage.artifacts import Artifacts
+from ...storage.log import SessionLog
 from ...values.access import Boundary, CommandAccess
-from ...workspace.artifacts import Artifacts
-from ...workspace.log import SessionLog
-from ...workspace.places import Places
-from ...workspace.schema import ShellSettings
-from ...workspace.tether import bash
 from ..base import Outcome
 from .confinement import Confinement, confine
 from .environment import command_environment, removed_secrets, user_environment
 from .job import Conditions, Job
 from .live import LiveOutput
 from .output import Output
-from .process import Group, ShellError
 from .report import command_outcome
 from .sandbox import Sandbox, find_sandbox
 

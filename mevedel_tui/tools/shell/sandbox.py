@@ -4,8 +4,8 @@ import shutil
 import subprocess
 import sys
 
+from ...host.places import Places
 from ...values.text import one_line
-from ...workspace.places import Places
 from .bubblewrap import Bubblewrap
 from .seatbelt import Seatbelt
 

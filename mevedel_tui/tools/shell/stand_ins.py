@@ -12,9 +12,9 @@ from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 
-from ...workspace.git import GitError, ask_git, git_folder, run_git, split_names, tracked_files
-from ...workspace.inotify import ENTRIES, OVERFLOW, READ, Inotify
-from ...workspace.store import make_private, write_atomically
+from ...host.git import GitError, ask_git, git_folder, run_git, split_names, tracked_files
+from ...host.inotify import ENTRIES, OVERFLOW, READ, Inotify
+from ...host.store import make_private, write_atomically
 
 MARKER = "HIDDEN-BY-THE-SANDBOX"
 

@@ -5,13 +5,13 @@ from typing import Annotated, Any
 
 from msgspec import Meta
 
+from ...host.process import ShellError
 from ...values.access import Boundary, CommandAccess
 from ...values.messages import ToolSpec
 from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
 from ..base import Caller, Outcome, Prepared, Run
 from .job import Job
-from .process import ShellError
 from .report import command_outcome, job_outcome, state
 from .runner import Shell
 

@@ -14,7 +14,7 @@ from textual.geometry import Offset
 from textual.screen import Screen
 from textual.theme import Theme
 
-from ...controller.editing.presses import Press, Presses
+from ...ui.presses import Press, Presses
 from .driver import FixedDriver
 from .parsing import event_of, press_of
 

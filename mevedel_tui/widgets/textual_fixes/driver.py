@@ -11,7 +11,7 @@ from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from ...controller.editing.terminal_input import Splitter, lines_typed_ahead, read_input
+from ...ui.terminal_input import Splitter, lines_typed_ahead, read_input
 from .parsing import InputParser
 
 if TYPE_CHECKING:

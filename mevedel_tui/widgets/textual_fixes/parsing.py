@@ -7,7 +7,7 @@ from textual import events
 from textual._xterm_parser import XTermParser
 from textual.message import Message
 
-from ...controller.editing.presses import Key, Pasted, Press
+from ...ui.presses import Key, Pasted, Press
 
 _CHORDS = ("ctrl+", "alt+", "super+", "meta+")
 _FOCUS_IN = "\x1b[I"

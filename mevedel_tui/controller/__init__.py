@@ -1,1 +1,0 @@
-"""What every front shares: commands, the draft editor, the queue and approvals."""

@@ -1,0 +1,122 @@
+"""Getting one reply. A request that does not fit is made smaller, a bounded number of times.
+
+What can never fit leaves the conversation, so that it does not fail every later request too.
+"""
+
+import asyncio
+from collections.abc import Sequence
+from typing import Literal
+
+from msgspec.structs import replace
+
+from ..providers.client import build_body
+from ..providers.errors import ContextOverflowError, MediaRefusedError
+from ..storage.log import SaveError
+from ..values.entries import Carrier, Dropped, Notice, Reply
+from ..values.errors import MevedelError
+from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
+from ..values.messages import AssistantMessage
+from ..values.text import well_formed
+from .calls import forgo
+from .compaction import can_compact, is_due, make_room
+from .context import looks_truncated
+from .conversation import Conversation
+from .delivery import commit_grants, take_back
+from .gather import request_for
+from .media import carriers, surplus
+
+_TRUNCATION_FLOOR = 4_000  # tokens; below this an estimate is too rough to accuse a server
+_TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
+_REWRITTEN = (
+    "This session's files were removed. The conversation is saved again, but its images, "
+    "artifacts and work:// files are gone, and earlier changes cannot be undone."
+)
+_TRUNCATED = (
+    "The server counted far fewer tokens than were sent, so it may be cutting the "
+    "conversation short. Raise its context length, and set MEVEDEL_CONTEXT to match."
+)
+
+
+async def next_reply(conversation: Conversation) -> Reply:
+    await conversation.services.ready()  # the model may have been changed during the turn
+    try:
+        return await _within_window(conversation)
+    except ContextOverflowError:
+        take_back(conversation)
+        raise
+
+
+async def _within_window(conversation: Conversation) -> Reply:
+    if not is_due(conversation, conversation.context.tokens):
+        try:
+            return await _with_accepted_media(conversation)
+        except ContextOverflowError:
+            if not can_compact(conversation):
+                raise
+    await make_room(conversation)
+    return await _with_accepted_media(conversation)
+
+
+async def _with_accepted_media(conversation: Conversation) -> Reply:
+    """Of a refused image, suspect the newest first."""
+    if going := await surplus(conversation.services.log, conversation.context.entries):
+        _drop(conversation, going, _TOO_MUCH_MEDIA)
+    while True:
+        try:
+            return await _request(conversation)
+        except MediaRefusedError as error:
+            context = conversation.context
+            if not (suspects := carriers(context.unanswered) or carriers(context.entries)):
+                raise
+            _drop(conversation, suspects, f"{error} The turn goes on without it.")
+
+
+def _drop(conversation: Conversation, entries: Sequence[Carrier], why: str) -> None:
+    conversation.record(Dropped(tuple(entry.id for entry in entries)), Notice(why, "warning"))
+
+
+async def _request(conversation: Conversation) -> Reply:
+    services, context, model = conversation.services, conversation.context, conversation.model
+    services.log.save()  # after a full disk, nothing is sent until all of it is saved
+    if services.log.rewritten:
+        services.warn_once(_REWRITTEN)
+    request = await request_for(conversation, context.entries)
+    body = await asyncio.to_thread(build_body, model, request)
+    stream = _Stream(conversation, model.name)
+    try:
+        reply = await services.client.stream(model, body, stream.hear)
+    except asyncio.CancelledError:
+        stream.keep("interrupted")
+        raise
+    except MevedelError:
+        stream.keep("broken")
+        raise
+    commit_grants(conversation)
+    try:
+        conversation.record(reply)
+    except SaveError:
+        forgo(conversation, reply.message.calls)
+        raise
+    usage = reply.usage
+    if usage and context.tokens > _TRUNCATION_FLOOR and looks_truncated(usage, context.tokens):
+        services.warn_once(_TRUNCATED)
+    return reply
+
+
+class _Stream:
+    """Passes a reply's deltas on, and keeps what the user has seen if the reply is cut short."""
+
+    def __init__(self, conversation: Conversation, model: str) -> None:
+        self._conversation = conversation
+        self._model = model
+        self._text: list[str] = []
+
+    def hear(self, event: TextDelta | ReasoningDelta | CallDelta | Retrying) -> None:
+        if isinstance(event, TextDelta):
+            self._text.append(event.text)
+        self._conversation.services.emit(replace(event, conversation=self._conversation.name))
+
+    def keep(self, stop: Literal["interrupted", "broken"]) -> None:
+        if text := well_formed("".join(self._text)):
+            commit_grants(self._conversation)
+            self._conversation.record(Reply(AssistantMessage(text), self._model, stop=stop))

@@ -1,0 +1,1 @@
+"""Skills and agent roles, which users define in Markdown files."""

@@ -1,0 +1,97 @@
+"""The skills on offer, in the Agent Skills format. A skill's identity is its source, not its name.
+
+The catalog holds what the front matter says. Bodies are read afresh, through the resolver.
+"""
+
+from collections import Counter
+from collections.abc import Callable
+from hashlib import sha256
+from pathlib import Path
+from urllib.parse import quote
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..values.text import one_line
+from .discovery import BUNDLED, Definitions, Found
+
+
+class Skill(Struct, frozen=True):
+    name: str  # unique: `ORIGIN:NAME` where several skills have one name
+    plain_name: str
+    origin: str
+    description: str
+    source: Path  # its SKILL.md, with symlinks followed
+    key: str
+    model_invocable: bool = True
+    user_invocable: bool = True
+    argument_hint: str = ""
+
+    @property
+    def address(self) -> str:
+        return f"skill://{quote(self.plain_name, safe='')}@{self.key}"
+
+    @property
+    def qualified_name(self) -> str:
+        return f"{self.origin}:{self.plain_name}"
+
+
+class SkillCatalog:
+    """Only `all` touches the disk. The rest answers from its last scan."""
+
+    def __init__(self, places: Places, readable: Callable[[Path], bool]) -> None:
+        self.held: tuple[Skill, ...] = ()
+        self.problems: tuple[str, ...] = ()
+        self._places = places
+        self._definitions = Definitions(places, readable, _folders(places), "/SKILL.md", _skill)
+
+    def all(self) -> tuple[Skill, ...]:
+        found, problems = self._definitions.scan()
+        distinct: dict[str, Skill] = {}
+        for skill in found:
+            if (first := distinct.setdefault(skill.qualified_name, skill)) is not skill:
+                problems.append(self._taken(skill, first))
+        counts = Counter(skill.plain_name for skill in distinct.values())
+        self.held = tuple(
+            replace(skill, name=qualified) if counts[skill.plain_name] > 1 else skill
+            for qualified, skill in distinct.items()
+        )
+        self.problems = tuple(problems)
+        return self.held
+
+    def named(self, name: str) -> Skill | None:
+        """`ORIGIN:NAME` is exact. A plain name that several share means the nearest of them."""
+        return next((s for s in self.held if name in (s.plain_name, s.qualified_name)), None)
+
+    def by_source(self, path: Path | str) -> Skill | None:
+        return next((skill for skill in self.held if str(skill.source) == str(path)), None)
+
+    def _taken(self, skill: Skill, first: Skill) -> str:
+        skipped, kept = self._places.shown(skill.source), self._places.shown(first.source)
+        return one_line(f"Skipped {skipped}: {kept} has the same name. Rename one of them.")
+
+
+def _folders(places: Places) -> dict[str, Path]:
+    origins = {
+        **places.origins,
+        "local-claude": places.root / ".claude",
+        "global-claude": places.home / ".claude",
+    }
+    nearest_first = sorted(origins, key=lambda origin: origin.startswith("global"))
+    return {**{o: origins[o] / "skills" for o in nearest_first}, "bundled": BUNDLED / "skills"}
+
+
+def _skill(found: Found) -> Skill:
+    document, name = found.document, found.name
+    return Skill(
+        name,
+        name,
+        found.origin,
+        one_line(document.required("description")),
+        found.source,
+        key=sha256(bytes(found.source)).hexdigest(),
+        model_invocable=not document.flag("disable-model-invocation", default=False),
+        user_invocable=document.flag("user-invocable", default=True),
+        argument_hint=one_line(document.text("argument-hint")),
+    )

@@ -1,0 +1,195 @@
+"""One connection to one server, from its handshake to its end. It is never used again after that.
+
+Whatever goes wrong leaves this module as a phrase that completes "The MCP server NAME ...".
+"""
+
+import asyncio
+import json
+import logging
+from collections.abc import Awaitable, Callable
+from contextlib import suppress
+from typing import Any, Protocol, TypeVar
+
+import anyio
+import httpx2
+from mcp import Client, types
+from mcp.client.subscriptions import ListenNotSupportedError, SubscriptionLost
+from mcp.shared.exceptions import ConnectionClosedError, MCPError, SessionNotFoundError
+from pydantic import ValidationError
+
+from .. import __version__
+from ..values.text import well_formed
+from . import convert
+from .http import HttpTransport
+from .launch import Launch
+from .records import Contents, ExpiredFault, McpFault, Offer
+from .stdio import stdio_transport
+
+MAX_TOOLS = 500
+MAX_RESOURCES = 10_000
+MAX_PAGES = 1_000
+
+_REFRESH_PAUSE_SECONDS = 0.25
+_RELISTEN_PAUSE_SECONDS = 5
+_VERDICT_SECONDS = 2
+_LIST_CHANGES = (types.ToolListChangedNotification, types.ResourceListChangedNotification)
+
+# With no handler, the SDK's tracebacks would be printed over the screen.
+for _logger in ("mcp", "client"):
+    logging.getLogger(_logger).addHandler(logging.NullHandler())
+
+T = TypeVar("T")
+
+
+class Listener(Protocol):
+    def offered(self, offer: Offer, version: str) -> None: ...
+    def troubled(self, phrase: str) -> None: ...
+    def lost(self, phrase: str) -> None: ...
+
+
+class Connection:
+    def __init__(self, launch: Launch, listener: Listener) -> None:
+        self._launch, self._listener = launch, listener
+        self._timeout = launch.settings.timeout
+        self._life = anyio.CancelScope()
+        self._stale, self._ended = asyncio.Event(), asyncio.Event()
+        self._http = HttpTransport(launch, self._fail)
+        self._client = Client(
+            self._http.open() if launch.settings.url else stdio_transport(launch, self._fail),
+            message_handler=self._heard,
+            client_info=types.Implementation(name="mevedel", version=__version__),
+            cache=None,  # a resource is always read afresh
+            validate_tool_results=False,  # the model reads them as text
+        )
+
+    async def run(self) -> None:
+        """Returns once the connection has been closed or lost, and its child is gone."""
+        late = f"did not start within {self._timeout:g} seconds"
+        starting = asyncio.get_running_loop().call_later(self._timeout, self._fail, late)
+        try:
+            with self._life:
+                async with self._client, anyio.create_task_group() as tasks:
+                    await self._refresh()
+                    starting.cancel()
+                    tasks.start_soon(self._listen)
+                    await self._keep_fresh()
+        except Exception as error:  # noqa: BLE001 - the SDK lets a peer's faults out untyped
+            self._fail(self._phrase(error))
+        finally:
+            starting.cancel()
+            self._ended.set()
+
+    def close(self) -> None:
+        self._life.cancel()
+
+    async def read(self, uri: str) -> Contents:
+        _check_encodable(uri)
+        result = await self._ask(self._client.read_resource(uri))
+        return await asyncio.to_thread(convert.resource_contents, result)
+
+    async def call(self, tool: str, arguments: dict[str, Any]) -> Contents:
+        _check_encodable(arguments)
+        result = await self._ask(self._client.call_tool(tool, arguments))
+        return await asyncio.to_thread(convert.tool_contents, result)
+
+    async def _ask(self, request: Awaitable[T]) -> T:
+        try:
+            with anyio.fail_after(self._timeout):
+                return await request
+        except SessionNotFoundError as error:
+            raise ExpiredFault("has forgotten its session") from error
+        except ConnectionClosedError as error:
+            with anyio.move_on_after(_VERDICT_SECONDS):  # `run` may be about to learn the cause
+                await self._ended.wait()
+            raise McpFault("closed the connection before it answered") from error
+        except (MCPError, TimeoutError, ValueError, RuntimeError) as error:
+            raise McpFault(self._phrase(error)) from error
+
+    def _fail(self, phrase: str) -> None:
+        if not self._life.cancel_called:
+            self._life.cancel()
+            self._listener.lost(phrase)
+
+    def _phrase(self, error: BaseException) -> str:
+        match error:
+            case BaseExceptionGroup():
+                return self._phrase(error.exceptions[0])
+            case McpFault():
+                return str(error)
+            case TimeoutError() | httpx2.TimeoutException():
+                return f"did not answer within {self._timeout:g} seconds"
+            case httpx2.RequestError():
+                return f"cannot be reached ({error or type(error).__name__})"
+            case MCPError():
+                return f"answered with {self._http.refusal or 'an error'} ({error.message})"
+            case ValidationError():
+                return f"sent a malformed reply ({error.errors()[0]['msg']})"
+        return f"failed ({type(error).__name__}: {error})"
+
+    async def _heard(self, message: object) -> None:
+        if isinstance(message, _LIST_CHANGES):
+            self._stale.set()
+        elif isinstance(message, Exception):
+            self._listener.troubled("sent something that is not MCP, which is ignored")
+
+    async def _listen(self) -> None:
+        """Newer protocols announce changes only on a stream that the client holds open."""
+        offers = self._client.server_capabilities
+        tools = bool(offers.tools and offers.tools.list_changed)
+        resources = bool(offers.resources and offers.resources.list_changed)
+        with suppress(ListenNotSupportedError, MCPError):
+            while tools or resources:
+                changes = self._client.listen(
+                    tools_list_changed=tools, resources_list_changed=resources
+                )
+                with suppress(SubscriptionLost):
+                    async with changes as events:
+                        self._stale.set()  # for what changed while nobody listened
+                        async for _ in events:
+                            self._stale.set()
+                await anyio.sleep(_RELISTEN_PAUSE_SECONDS)
+
+    async def _keep_fresh(self) -> None:
+        while await self._stale.wait():
+            self._stale.clear()
+            try:
+                await self._refresh()
+            except McpFault as fault:
+                self._listener.troubled(f"{fault} when asked for its new lists")
+            await anyio.sleep(_REFRESH_PAUSE_SECONDS)
+
+    async def _refresh(self) -> None:
+        client = self._client
+        tools = await self._listed("tools", client.list_tools, MAX_TOOLS)
+        resources = await self._listed("resources", client.list_resources, MAX_RESOURCES)
+        offer = await asyncio.to_thread(convert.offer, tools, resources)
+        self._listener.offered(offer, client.protocol_version)
+
+    async def _listed(self, kind: str, page_at: Callable[..., Awaitable[Any]], most: int) -> Any:
+        """Every page of one list. A list that cannot be had whole does not cost us the other."""
+        items: list[Any] = []
+        if getattr(self._client.server_capabilities, kind) is None:
+            return items
+        cursor = None
+        for _ in range(MAX_PAGES):
+            try:
+                page = await self._ask(page_at(cursor=cursor))
+            except ExpiredFault:
+                raise
+            except McpFault as fault:
+                self._listener.troubled(f"{fault} when asked for its {kind}")
+                return items
+            items += getattr(page, kind)
+            if len(items) > most:
+                break
+            if not (cursor := page.next_cursor):
+                return items
+        self._listener.troubled(f"lists too many {kind}, so only {len(items[:most]):,} are offered")
+        return items[:most]
+
+
+def _check_encodable(value: object) -> None:
+    """A lone surrogate would break the transport's writer, and with it the connection."""
+    text = json.dumps(value, ensure_ascii=False)
+    if well_formed(text) != text:
+        raise McpFault("cannot be sent text that is not valid Unicode")

@@ -1,0 +1,145 @@
+"""One run of one configured server. Every word about it passes here, and leaves without secrets."""
+
+import asyncio
+import gc
+import importlib
+import os
+import time
+from collections.abc import Awaitable, Callable
+from functools import cache
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from msgspec.structs import replace
+
+from ..settings.schema import McpServerSettings
+from ..values.text import one_line
+from .launch import Launch
+from .records import (
+    Contents,
+    ExpiredFault,
+    McpError,
+    McpFault,
+    McpUnavailableError,
+    Offer,
+    ServerStatus,
+    State,
+)
+
+if TYPE_CHECKING:
+    from .connection import Connection
+
+_MESSAGE_LENGTH = 600
+
+
+class SessionExpiredError(McpUnavailableError):
+    """Nothing was done, so the request can be made again on a new connection."""
+
+
+class Server:
+    def __init__(
+        self,
+        name: str,
+        settings: McpServerSettings,
+        cwd: Path,
+        changed: Callable[[], None],
+        warn: Callable[[str], None],
+    ) -> None:
+        self.name, self.settings = name, settings
+        self.state: State = "starting"
+        self.offer = Offer()
+        self.settled = asyncio.Event()  # once it is no longer starting
+        self.started_at = 0.0
+        self.task: asyncio.Task[None] | None = None
+        self._changed, self._warn = changed, warn
+        self._launch = Launch(settings, cwd)
+        self._connection: Connection | None = None
+        self._detail = ""
+        self._said: set[str] = set()
+
+    @property
+    def status(self) -> ServerStatus:
+        tools, resources = len(self.offer.tools), len(self.offer.resources)
+        return ServerStatus(self.name, self.state, self._detail, tools, resources)
+
+    def start(self, after: "Server | None" = None) -> None:
+        """Start in the background, once the run `after` has let go of its ports and files."""
+        if not self.task and self.state == "starting":
+            self.started_at = time.monotonic()
+            self.task = asyncio.create_task(self._run(after.task if after else None))
+
+    def stop(self) -> None:
+        self._become("stopped", "was stopped", Offer())
+        if self._connection:
+            self._connection.close()
+
+    async def ask(self, request: Callable[["Connection"], Awaitable[Contents]]) -> Contents:
+        self.start()
+        await self.settled.wait()
+        if self.state != "ready" or not self._connection:
+            raise self._unavailable()
+        try:
+            contents = await request(self._connection)
+        except McpFault as fault:
+            raise self._error(fault) from None  # the cause is not redacted
+        if contents.failed:
+            return replace(contents, text=self._launch.redacted(contents.text))
+        return contents
+
+    def offered(self, offer: Offer, version: str) -> None:
+        if self.state == "starting" or (self.state == "ready" and offer != self.offer):
+            self._become("ready", f"protocol {self._safe(version)}", offer)
+
+    def troubled(self, phrase: str) -> None:
+        if phrase not in self._said and self.state in ("starting", "ready"):
+            self._said.add(phrase)
+            self._warn(self._sentence(self._safe(phrase)))
+
+    def lost(self, phrase: str) -> None:
+        if self.state in ("starting", "ready"):
+            self._become("failed", self._safe(phrase), Offer())
+            self._warn(str(self._unavailable()))
+
+    async def _run(self, predecessor: asyncio.Task[None] | None) -> None:
+        if predecessor:
+            await asyncio.wait([predecessor])
+        try:
+            self._launch = Launch.of(self.settings, self._launch.cwd, os.environ)
+            await asyncio.to_thread(_load_sdk)
+        except McpFault as fault:
+            return self.lost(str(fault))
+        except ImportError as error:
+            return self.lost(f"needs the `mcp` package, which does not load ({error})")
+        from .connection import Connection
+
+        if self.state == "starting":
+            self._connection = Connection(self._launch, self)
+            await self._connection.run()
+
+    def _become(self, state: State, detail: str, offer: Offer) -> None:
+        self.state, self._detail, self.offer = state, detail, offer
+        self.settled.set()
+        self._changed()
+
+    def _error(self, fault: McpFault) -> McpError:
+        if self.state != "ready":
+            return self._unavailable()
+        kind = SessionExpiredError if isinstance(fault, ExpiredFault) else McpError
+        return kind(self._sentence(self._safe(str(fault))))
+
+    def _unavailable(self) -> McpUnavailableError:
+        advice = one_line(f"`/mcp reconnect {self.name}` starts it again.")
+        return McpUnavailableError(f"{self._sentence(self._detail)} {advice}")
+
+    def _sentence(self, phrase: str) -> str:
+        return f"The MCP server {one_line(self.name)} {phrase}."
+
+    def _safe(self, phrase: str) -> str:
+        text = self._launch.redacted(phrase)
+        return one_line(text[:_MESSAGE_LENGTH]) + "…" * (len(text) > _MESSAGE_LENGTH)
+
+
+@cache
+def _load_sdk() -> None:
+    importlib.import_module(".connection", __package__)
+    gc.freeze()  # or each full collection would hold the loop while it walks the SDK's many types

@@ -1,0 +1,23 @@
+"""The settings, with their permission rules checked. Rules are parsed a layer above the files."""
+
+from ..host.places import Places
+from ..settings.files import SettingsFile
+from ..settings.loading import Loaded, load_settings
+from .rules import RuleError, parse_rule
+
+
+def checked_settings(places: Places, trust: bool = False) -> Loaded:
+    """Blocking. A malformed rule is named with its file and line, like any other mistake."""
+    loaded = load_settings(places, trust)
+    for file in loaded.files:
+        _check_rules(file)
+    return loaded
+
+
+def _check_rules(file: SettingsFile) -> None:
+    for kind in ("deny", "ask", "allow"):
+        for rule in file.table.get("permissions", {}).get(kind, ()):
+            try:
+                parse_rule(rule)
+            except RuleError as error:
+                raise file.error(["permissions", kind, rule], str(error)) from error

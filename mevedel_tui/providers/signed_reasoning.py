@@ -1,0 +1,36 @@
+"""Takes signed reasoning out of a body, once its server has refused it.
+
+A signature can be bound to the key, the tools and every earlier message. After the user drops
+context or the tools change, it would fail each later request.
+"""
+
+from collections.abc import Collection
+from typing import Any
+
+from .history_repair import Json
+
+_NESTS = ("messages", "input", "content", "reasoning_details")
+_SEALS = ("signature", "encrypted_content", "data")
+
+
+def seals_in(node: Json) -> set[str | None]:
+    found: set[str | None] = set()
+    for children in _nests(node).values():
+        for child in children:
+            found |= {_seal(child), *seals_in(child)}
+    return found - {None}
+
+
+def without(node: Json, refused: Collection[str | None]) -> Json:
+    return node | {
+        key: [without(child, refused) for child in children if _seal(child) not in refused]
+        for key, children in _nests(node).items()
+    }
+
+
+def _nests(node: Json) -> dict[str, list[Any]]:
+    return {key: node[key] for key in _NESTS if isinstance(node.get(key), list)}
+
+
+def _seal(node: Json) -> str | None:
+    return next((node[key] for key in _SEALS if key in node), None)

@@ -1,1 +1,0 @@
-"""Entries and Markdown as styled lines, for any front that draws them."""

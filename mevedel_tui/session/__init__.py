@@ -1,0 +1,1 @@
+"""One session, as every front uses it: typed requests go in, and typed events come out."""

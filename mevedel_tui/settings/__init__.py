@@ -1,0 +1,1 @@
+"""What the user configures: `config.toml`, its schema, trust, and remembered choices."""

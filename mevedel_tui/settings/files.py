@@ -1,0 +1,144 @@
+"""Reading one settings file. Every complaint names the file, the line and the cause."""
+
+import re
+from collections.abc import Collection, Iterator
+from pathlib import Path
+from typing import Any
+
+import msgspec
+
+from ..host.decoding import read_text
+from ..values.actions import ACTIONS
+from ..values.errors import MevedelError
+from ..values.text import nearest
+from .schema import McpServerSettings, Settings
+
+MAX_SETTINGS_BYTES = 1024 * 1024
+
+
+class SettingsError(MevedelError):
+    pass
+
+
+class SettingsFile(msgspec.Struct, frozen=True):
+    path: Path
+    text: str
+    table: dict[str, Any]  # valid as Settings
+
+    def error(self, keys: list[str], cause: str) -> SettingsError:
+        """Point at the line where the last of some nested keys, or a string in it, is written."""
+        at = 0
+        for key in keys:
+            written = re.compile(rf"(?m)^[^#\n]*?(?<![\w-]){re.escape(key)}\s*[]\"'=.]")
+            at = found.start() if (found := written.search(self.text, at)) else at
+        line = self.text.count("\n", 0, at) + 1
+        return SettingsError(f"{self.path}, line {line}: {cause}")
+
+
+def read_config(path: Path) -> SettingsFile | None:
+    if not (text := _read(path)):
+        return None
+    import tomllib
+
+    try:
+        return _validated(SettingsFile(path, text, tomllib.loads(text)))
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise SettingsError(f"{path} is not valid TOML: {error}.") from error
+
+
+def read_mcp_json(path: Path) -> SettingsFile | None:
+    if not (text := _read(path)):
+        return None
+    import json
+
+    try:
+        document = msgspec.convert(json.loads(text), _McpJson)
+    except (ValueError, msgspec.ValidationError, RecursionError) as error:
+        raise SettingsError(f"{path} is not a valid list of MCP servers: {error}.") from error
+    servers = {
+        name: {key: value for key, value in server.items() if _is_ours(key)}
+        for name, server in document.servers.items()
+        if not server.get("disabled")
+    }
+    return _validated(SettingsFile(path, text, {"mcp": servers} if servers else {}))
+
+
+class _McpJson(msgspec.Struct):
+    servers: dict[str, dict[str, Any]] = msgspec.field(name="mcpServers")
+
+
+def _is_ours(key: str) -> bool:
+    """Other clients share `.mcp.json` and add keys of their own. A near miss of ours is a typo."""
+    return key != "timeout" and bool(nearest(key, McpServerSettings.__struct_fields__, 0.8))
+
+
+def _read(path: Path) -> str:
+    try:
+        if not path.is_file():
+            return ""
+        if path.stat().st_size > MAX_SETTINGS_BYTES:
+            raise SettingsError(f"{path} is over 1 MiB, which no settings file needs.")
+        text = read_text(path)
+    except OSError as error:
+        raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
+    return text if text.strip() else ""
+
+
+def _validated(file: SettingsFile) -> SettingsFile:
+    for keys, cause in _faults(file.table, msgspec.inspect.type_info(Settings), []):
+        raise file.error(keys, cause)
+    settings = msgspec.convert(file.table, Settings)
+    for name in settings.keys:
+        if name not in (known := [action.name for action in ACTIONS]):
+            raise file.error(["keys", name], _unknown("action", name, known))
+    for name, server in settings.mcp.items():
+        if bool(server.command) == bool(server.url):
+            raise file.error([name], f"the MCP server {name} needs either `command` or `url`.")
+    return file
+
+
+def _faults(value: Any, kind: Any, keys: list[str]) -> Iterator[tuple[list[str], str]]:
+    """Walk the tables ourselves, as msgspec's errors leave out the names of their keys."""
+    types = msgspec.inspect
+    if isinstance(kind, types.StructType) and isinstance(value, dict):
+        fields = {field.name: field for field in kind.fields}
+        for key, each in value.items():
+            if key in fields:
+                yield from _faults(each, fields[key].type, [*keys, key])
+            else:
+                yield [*keys, key], _unknown("setting", key, fields)
+        for name in (name for name in fields if fields[name].required and name not in value):
+            yield keys, f"`{'.'.join(keys)}` needs `{name}`."
+    elif isinstance(kind, types.DictType) and isinstance(value, dict):
+        for key, each in value.items():
+            yield from _faults(each, kind.value_type, [*keys, key])
+    elif isinstance(kind, types.VarTupleType) and isinstance(value, list):
+        for each in value:
+            yield from _faults(each, kind.item_type, keys)
+    elif wanted := _wanted(value, kind):
+        yield keys, f"`{'.'.join(keys)}` must be {wanted}."
+
+
+def _wanted(value: Any, kind: Any) -> str:
+    """What a value should have been, or nothing if it is right."""
+    types = msgspec.inspect
+    match kind:
+        case types.UnionType():
+            return _wanted(value, kind.types[0])
+        case types.LiteralType():
+            return "" if value in kind.values else f"one of {', '.join(map(str, kind.values))}"
+        case types.BoolType():
+            return "" if isinstance(value, bool) else "true or false"
+        case types.IntType():
+            return "" if type(value) is int and value > 0 else "a whole number above 0"
+        case types.FloatType():
+            return "" if type(value) in (int, float) and value > 0 else "a number above 0"
+        case types.StrType():
+            return "" if isinstance(value, str) else "text in quotes"
+        case types.VarTupleType():
+            return "a list, in [brackets]"
+    return "a table"
+
+
+def _unknown(noun: str, name: str, known: Collection[str]) -> str:
+    return f"there is no {noun} `{name}`. The nearest is `{nearest(name, known)}`."

@@ -1,0 +1,88 @@
+"""The one interface to a workspace's checkpoints. It takes and gives plain values, and blocks."""
+
+import threading
+from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
+from functools import partial
+
+from msgspec import Struct
+
+from ...host.places import Places
+from ...host.store import QuarantinedError
+from ...values.changes import FileChange
+from .expiry import expire_daily
+from .restoring import Restored, RestorePlan, RestoreStep, plan_restore, restore
+from .store import Batch, ContentStore
+from .tracker import Tracker
+
+
+class Checkpoint(Struct, frozen=True):
+    changes: tuple[FileChange, ...]  # since the one before, whoever made them
+    partial: bool  # the workspace is too large to be held whole
+
+
+class Checkpoints:
+    """A `session` is named by its id. Building it does no I/O."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._store = ContentStore(places.state)
+        self._tracker: Tracker | None = None
+        self._identity = 0  # of the store that the tracker filled, which may have been deleted
+        self._lock = threading.Lock()
+        self._stop = threading.Event()
+
+    def take(self) -> Checkpoint:
+        """Store all that has changed, so that the workspace can be put back as it is now."""
+        with self._lock:
+            with suppress(QuarantinedError):
+                return self._take()
+            return self._take()
+
+    def contents(self, digests: Iterable[str], session: str) -> dict[str, bytes]:
+        """Those that are still held."""
+        with self._store.batch() as batch:
+            found = ((digest, self._content(batch, session, digest)) for digest in digests)
+            return {digest: data for digest, data in found if data is not None}
+
+    def plan(
+        self, changes: Sequence[FileChange], addresses: Mapping[str, str], session: str
+    ) -> RestorePlan:
+        """How to undo `changes`. It changes no file, but stores each as it is now, for a diff."""
+        with self._store.batch() as batch:
+            content = partial(self._content, batch, session)
+            return plan_restore(changes, self._places.root, addresses, batch, content)
+
+    def restore(self, steps: Sequence[RestoreStep], session: str) -> Restored:
+        with self._store.batch() as batch:
+            return restore(steps, batch, partial(self._content, batch, session))
+
+    def expire(self) -> None:
+        expire_daily(self._places)
+
+    def close(self) -> None:
+        """Also abandons a checkpoint that another thread is taking."""
+        self._stop.set()
+        with self._lock:
+            self._tracker = None
+
+    def _take(self) -> Checkpoint:
+        try:
+            with self._store.batch() as batch:
+                if (identity := batch.identity()) != self._identity:
+                    self._tracker = None
+                    self._identity = identity
+                self._tracker = self._tracker or Tracker(self._places, batch, self._stop)
+                changes = self._tracker.look(batch)
+        except BaseException:
+            self._tracker = None  # it may believe in contents that never reached the disk
+            raise
+        return Checkpoint(tuple(changes), self._tracker.full)
+
+    def _content(self, batch: Batch, session: str, digest: str) -> bytes | None:
+        """A log of format 1 has its contents in its own folder."""
+        if (data := batch.get(digest)) is not None:
+            return data
+        with suppress(OSError):
+            return (self._places.state / "sessions" / session / "blobs" / digest).read_bytes()
+        return None

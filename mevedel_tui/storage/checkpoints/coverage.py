@@ -1,0 +1,186 @@
+"""Which paths checkpoints hold. Blocking.
+
+They hold every file that lies in a held folder, even an ignored one such as `.env`: those are few,
+and nothing else has a copy. An ignored folder is left out, unless git tracks something in it.
+"""
+
+import os
+import re
+import stat
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+from ...host.git import ask_git, git_folder
+from ...host.places import Places
+from ...host.store import StoreError
+
+if TYPE_CHECKING:
+    from pathspec import GitIgnoreSpec
+
+MAX_HELD_FILE_BYTES = 32 << 20
+IGNORE_FILE = ".gitignore"
+
+_REPOSITORIES = frozenset({".git", ".hg", ".jj", ".svn"})
+_GENERATED = frozenset({"node_modules", "__pycache__"})  # ignored even where no file says so
+_GENERATED_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
+_SPARE = re.compile(r"\.mevedel-[0-9a-f]{12}\.\w+")
+
+
+def is_spare(name: str) -> bool:
+    """Whether it is one of the client's own files, which exist only during a write."""
+    return name.startswith(".mevedel-") and _SPARE.fullmatch(name) is not None
+
+
+def is_cache(path: str) -> bool:
+    return path.endswith("/__pycache__") or os.path.lexists(f"{path}/CACHEDIR.TAG")
+
+
+class Coverage:
+    """Folders are named from the root, which is the empty string."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._rules: dict[str, GitIgnoreSpec | None] = {}
+        self._ignored: dict[str, bool] = {"": False}
+        self._tracked: dict[str, tuple[int, bytes]] = {}  # each repository's index time and names
+
+    def holds_folder(self, folder: str) -> bool:
+        path, name = self._places.root / folder, os.path.basename(folder)
+        if name in _REPOSITORIES or path == self._places.user_state:
+            return False
+        if path.parent == self._places.home and (name.startswith(".") or name == "Library"):
+            return False
+        if folder.partition("/")[0] == self._places.local.name and name not in _GENERATED:
+            return name != "worktrees"  # memory and shared notes are ignored, and precious
+        return not self._is_ignored(folder) or self._has_tracked_files(folder)
+
+    def forget_rules(self) -> None:
+        self._rules, self._ignored = {}, {"": False}
+
+    def forget_folder(self, folder: str) -> None:
+        self._rules.pop(folder, None)
+        self._ignored.pop(folder, None)
+
+    def tracking_changed(self) -> bool:
+        """Whether git may have begun to track something in a folder that was left out."""
+        stale = [top for top, (then, _) in self._tracked.items() if self._index_time(top) != then]
+        for top in stale:
+            del self._tracked[top]
+        return bool(stale)
+
+    def _is_ignored(self, folder: str) -> bool:
+        if folder not in self._ignored:
+            inherited = self._is_ignored(os.path.dirname(folder))
+            self._ignored[folder] = inherited or self._is_generated(folder) or self._matches(folder)
+        return self._ignored[folder]
+
+    def _is_generated(self, folder: str) -> bool:
+        marks = (f"{self._places.root}/{folder}/{mark}" for mark in _GENERATED_MARKS)
+        return os.path.basename(folder) in _GENERATED or any(map(os.path.lexists, marks))
+
+    def _matches(self, folder: str) -> bool:
+        """The nearest ignore file with an opinion decides, within the nearest repository."""
+        for above in _ancestors(folder):
+            if rules := self._rules_of(above):
+                verdict = rules.check_file(f"{_relative(folder, above)}/").include
+                if verdict is not None:
+                    return verdict
+            if self._is_repository(above):
+                break
+        return False
+
+    def _rules_of(self, folder: str) -> "GitIgnoreSpec | None":
+        if folder not in self._rules:
+            path = self._places.root / folder
+            files = (path / ".git/info/exclude", path / IGNORE_FILE)
+            self._rules[folder] = _compiled([line for file in files for line in _lines(file)])
+        return self._rules[folder]
+
+    def _has_tracked_files(self, folder: str) -> bool:
+        top = next(filter(self._is_repository, _ancestors(folder)), None)
+        if top is None:
+            return False
+        if top not in self._tracked:
+            time = self._index_time(top)
+            names = ask_git(self._places.root / top, ["ls-files", "-z"]) if time else b""
+            self._tracked[top] = (time, b"\0" + names)
+        name, names = b"\0" + os.fsencode(_relative(folder, top)), self._tracked[top][1]
+        return name + b"/" in names or name + b"\0" in names  # the latter is a submodule
+
+    def _is_repository(self, folder: str) -> bool:
+        return os.path.lexists(f"{self._places.root}/{folder}/.git")
+
+    def _index_time(self, top: str) -> int:
+        with suppress(OSError):
+            return os.stat(git_folder(self._places.root / top) / "index").st_ctime_ns
+        return 0
+
+
+def unheld(places: Places, paths: Iterable[str]) -> Iterator[str]:
+    """The topmost things, at or below these absolute paths, that no checkpoint would hold."""
+    coverage, left_out = Coverage(places), _left_out(places)
+    for path in filter(os.path.lexists, paths):
+        name = os.path.relpath(path, places.root)
+        inside = name.partition("/")[0] != ".."
+        above = filter(None, _ancestors(name))
+        if inside and all(coverage.holds_folder(each) and each not in left_out for each in above):
+            yield from _unheld_below(path, "" if name == "." else name, coverage, left_out)
+        else:
+            yield path
+
+
+def _left_out(places: Places) -> set[str]:
+    """What the last checkpoint did not hold. Only it knows for what there was no room."""
+    from .store import ContentStore
+
+    if (store := ContentStore(places.state)).path.exists():
+        with suppress(StoreError), store.batch() as batch:
+            return set(batch.unheld())
+    return set()
+
+
+def _unheld_below(path: str, name: str, coverage: Coverage, left_out: set[str]) -> Iterator[str]:
+    with suppress(OSError):
+        status = os.lstat(path)
+        if name in left_out:
+            yield path
+        elif not stat.S_ISDIR(status.st_mode):
+            yield from [path] * (status.st_size > MAX_HELD_FILE_BYTES)
+        elif name and not coverage.holds_folder(name):
+            yield path
+        else:
+            for child in sorted(os.listdir(path)):
+                below = os.path.join(name, child)
+                yield from _unheld_below(f"{path}/{child}", below, coverage, left_out)
+
+
+def _ancestors(name: str) -> Iterator[str]:
+    while name:
+        yield (name := name.rpartition("/")[0])
+
+
+def _relative(name: str, folder: str) -> str:
+    return name[len(folder) + 1 :] if folder else name
+
+
+def _lines(file: Path) -> list[str]:
+    with suppress(OSError):
+        if os.path.isfile(file):
+            return os.fsdecode(file.read_bytes()).splitlines()
+    return []
+
+
+def _compiled(lines: list[str]) -> "GitIgnoreSpec | None":
+    """`logs/*` ignores what is in a folder and not the folder, but the library matches both."""
+    if not lines:
+        return None
+    from pathspec import GitIgnoreSpec
+
+    valid = []
+    for line in (re.sub(r"(?<=/\*)\*?$", "?", line) for line in lines):
+        with suppress(ValueError):  # git passes over a malformed line too
+            GitIgnoreSpec.from_lines([line])
+            valid.append(line)
+    return GitIgnoreSpec.from_lines(valid)

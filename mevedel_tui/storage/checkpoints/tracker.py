@@ -1,0 +1,210 @@
+"""Keeps the store level with the workspace, and says what changed. Blocking; one call at a time.
+
+Each path that it has seen has its content in the store, so whatever happens next can be undone.
+It does not know who made a change: a caller learns that by looking before and after its work.
+"""
+
+import os
+import stat
+import threading
+import time
+from collections import deque
+from collections.abc import Iterable
+
+from ...host.inotify import ENTRIES, WRITES, FolderWatches
+from ...host.places import Places
+from ...host.store import StoreError
+from ...values.changes import FOLDER, UNHELD, FileChange, FileState, escaped
+from .coverage import IGNORE_FILE, Coverage, is_cache, is_spare
+from .files import read_content, status_of
+from .store import Batch, Indexed
+
+MAX_HELD_FILES = 250_000
+MAX_HELD_BYTES = 2 << 30
+HOME_SHARE = 10  # a workspace that is the home folder, or above it, gets a tenth of each
+_ALWAYS_HELD_BYTES = 64 << 10  # source files are held even when larger ones have used up the room
+_WHOLE = ""  # the root is in the index once a walk has come to its end
+
+
+class Tracker:
+    def __init__(self, places: Places, batch: Batch, stop: threading.Event) -> None:
+        self.full = False  # something was left out for want of room
+        self._root = os.path.join(places.root, "")
+        self._stop = stop
+        self._coverage = Coverage(places)
+        self._watches: FolderWatches | None = FolderWatches(ENTRIES | WRITES)
+        self._folders: dict[str, dict[str, Indexed]] = {"": {}}
+        share = HOME_SHARE if places.home.is_relative_to(places.root) else 1
+        self._files_left, self._bytes_left = MAX_HELD_FILES // share, MAX_HELD_BYTES // share
+        self._left_out: set[str] = set()  # folders
+        self._linked: set[str] = set()  # files that can change under another name, unannounced
+        self._walked = False
+        self._rules_changed = False
+        self._batch = batch
+        self._queue: deque[str] = deque()
+        self._changes: list[FileChange] = []
+        index = dict(batch.index())
+        self._was_whole = index.pop(_WHOLE, None) is not None
+        for path, seen in index.items():
+            self._set(path, seen)
+
+    def look(self, batch: Batch) -> list[FileChange]:
+        """What changed since the last look, which the first time was some earlier client's."""
+        self._batch, self._changes = batch, []
+        paths = self._announced()
+        if paths is None or not self._check(paths):
+            self._queue.append("")
+            self._descend()
+        changes, self._changes = self._changes if self._was_whole else [], []
+        if not self._was_whole:
+            batch.note(_WHOLE, Indexed(FOLDER, 0))
+        self._walked = self._was_whole = True
+        self._take_in_folders()
+        return changes
+
+    def _announced(self) -> list[str] | None:
+        """The paths that may have changed. None if any may have."""
+        changes = self._watches.changes() if self._watches and self._walked else None
+        if changes is None or (self._root, "") in changes:
+            return None
+        paths = (os.path.join(folder, name) for folder, name in changes if name)
+        return [path.removeprefix(self._root) for path in paths]
+
+    def _check(self, paths: Iterable[str]) -> bool:
+        """Visit only these. False if one has gained a hard link, whose other name is unknown."""
+        linked = set(self._linked)
+        for path in sorted({*paths, *linked}):  # a folder comes before what is in it
+            if os.path.dirname(path) in self._folders:
+                self._visit(path, status_of(self._root + path))
+                self._descend()
+        return self._linked <= linked
+
+    def _descend(self) -> None:
+        """Breadth first, so that the deepest folders are left out of a tree that is too large."""
+        while self._queue:
+            folder = self._queue.popleft()
+            self._watch(self._root + folder)
+            try:
+                names = os.listdir(self._root + folder)
+            except (FileNotFoundError, NotADirectoryError):
+                names = []
+            except OSError:
+                continue  # what cannot be listed is taken to be as it was
+            prefix = os.path.join(folder, "")
+            for name in self._folders[folder].keys() - names:
+                self._visit(prefix + name, None)
+            for name in names:
+                self._visit(prefix + name, status_of(self._root + prefix + name))
+
+    def _watch(self, path: str) -> None:
+        """One folder whose changes would go untold means a walk at every look."""
+        if self._watches and not self._watches.add(path) and os.access(path, os.R_OK):
+            self._watches = None
+
+    def _visit(self, path: str, status: os.stat_result | None) -> None:
+        if self._stop.is_set():
+            raise StoreError("The checkpoint was abandoned.")
+        folder, _, name = path.rpartition("/")
+        old = self._folders[folder].get(name)
+        if status is None or is_spare(name):
+            new = None
+        elif stat.S_ISDIR(status.st_mode):
+            new = self._folder(path, status, old)
+        else:
+            new = self._file(path, status, old)
+        if new != old:
+            self._replace(path, old, new)
+        if new and new.digest == FOLDER:
+            self._queue.append(path)
+
+    def _folder(self, path: str, status: os.stat_result, old: Indexed | None) -> Indexed:
+        """A known folder keeps its standing, or a new ignore rule would look like a deletion."""
+        if old and stat.S_ISDIR(old.mode) and self._walked:
+            return Indexed(old.digest, status.st_mode)
+        held = self._holds(path, known=bool(old and old.digest == FOLDER))
+        return Indexed(FOLDER if held else UNHELD, status.st_mode)
+
+    def _holds(self, folder: str, known: bool = False) -> bool:
+        self._coverage.forget_folder(folder)
+        return self._coverage.holds_folder(folder) and (known or self._has_room(0))
+
+    def _file(self, path: str, status: os.stat_result, old: Indexed | None) -> Indexed | None:
+        if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
+            return None
+        if status.st_nlink > 1:
+            self._linked.add(path)
+        stamp = hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        if old and old.stamp == stamp and old.mode == status.st_mode:
+            return old
+        if path.endswith(IGNORE_FILE):
+            self._coverage.forget_rules()
+            self._rules_changed = True
+        settled = _is_settled(status)
+        room = (old and old.size) or self._has_room(status.st_size)
+        data = read_content(self._root + path, status) if room else None
+        if data is None:
+            return Indexed(UNHELD, status.st_mode, 0, stamp)
+        digest = self._batch.put(data, old.digest if old else None)
+        return Indexed(digest, status.st_mode, len(data), stamp if settled else 0)
+
+    def _has_room(self, size: int) -> bool:
+        room = self._files_left > 0 and size <= max(self._bytes_left, _ALWAYS_HELD_BYTES)
+        self.full |= not room
+        return room
+
+    def _replace(self, path: str, old: Indexed | None, new: Indexed | None) -> None:
+        if old and old.digest == FOLDER and not (new and new.digest == FOLDER):
+            for name, child in list(self._folders[path].items()):
+                self._replace(f"{path}/{name}", child, None)
+            del self._folders[path]
+        self._set(path, new)
+        self._batch.note(path, new)
+        before, after = (each.state if each else FileState() for each in (old, new))
+        if _is_news(self._root + path, before, after):
+            if old:
+                self._batch.touch(old.digest)
+            self._changes.append(FileChange.between(escaped(path), before, after))
+
+    def _set(self, path: str, new: Indexed | None) -> None:
+        folder, _, name = path.rpartition("/")
+        if (siblings := self._folders.get(folder)) is None:
+            self._batch.note(path, None)  # two clients at once can leave an orphan in the index
+            return
+        if old := siblings.pop(name, None):
+            self._files_left += 1
+            self._bytes_left += old.size
+            self._left_out.discard(path)
+        if new is None:
+            self._linked.discard(path)
+            return
+        siblings[name] = new
+        self._files_left -= 1
+        self._bytes_left -= new.size
+        if new.digest == FOLDER:
+            self._folders.setdefault(path, {})
+        elif stat.S_ISDIR(new.mode):
+            self._left_out.add(path)
+
+    def _take_in_folders(self) -> None:
+        """Begin to hold folders that are no longer ignored. What they contain is not new."""
+        if self._coverage.tracking_changed() or self._rules_changed:
+            for path in filter(self._holds, sorted(self._left_out)):
+                folder, _, name = path.rpartition("/")
+                old = self._folders[folder][name]
+                self._replace(path, old, Indexed(FOLDER, old.mode))
+                self._queue.append(path)
+            self._descend()
+        self._rules_changed = False
+
+
+def _is_news(path: str, before: FileState, after: FileState) -> bool:
+    """Caches come and go with any command, and are nothing that anyone would want undone."""
+    if after.digest == UNHELD and after.is_folder:
+        return not before.is_folder and (before.digest is not None or not is_cache(path))
+    return before != after or before.digest == UNHELD
+
+
+def _is_settled(status: os.stat_result) -> bool:
+    """Whether another write would change its times, which a file system keeps only coarsely."""
+    tick = 0.05 if status.st_ctime_ns % 10**9 else 2
+    return time.time() - status.st_ctime > tick

@@ -1,0 +1,48 @@
+"""One workspace's prompts, with their bindings. Clients add to it without losing each other's."""
+
+from collections.abc import Callable, Iterable
+from itertools import accumulate
+from pathlib import Path
+
+from ..host.places import Places
+from ..host.store import Store
+from ..values.draft import Draft
+
+MAX_HISTORY_ENTRIES = 1_000
+MAX_HISTORY_CHARACTERS = 8_000_000
+
+Drafts = tuple[Draft, ...]
+Check = Callable[[Draft], None]  # raises ValueError for a malformed binding
+
+
+def draft_store(path: Path, check: Check) -> Store[Drafts]:
+    """A file of drafts, which is quarantined if any of them is malformed."""
+    return Store(path, Drafts, (), lambda drafts: list(map(check, drafts)))
+
+
+def with_newest(entries: Iterable[Draft], added: Iterable[Draft]) -> Drafts:
+    """Oldest first, each prompt once, and as many of the newest as the limits allow."""
+    newest = list(dict.fromkeys(reversed([*entries, *added])))[:MAX_HISTORY_ENTRIES]
+    fitting = sum(total <= MAX_HISTORY_CHARACTERS for total in accumulate(map(_size, newest)))
+    return tuple(reversed(newest[: max(fitting, 1)]))
+
+
+class InputHistory:
+    """Blocking."""
+
+    def __init__(self, places: Places, check: Check) -> None:
+        self._store = draft_store(places.state / "input-history.json", check)
+
+    def load(self) -> Drafts:
+        return self._store.load()
+
+    def add(self, drafts: Drafts) -> None:
+        self._store.update(lambda entries: with_newest(entries, drafts))
+
+    def absorb(self, state: Path) -> None:
+        """Take in another workspace's prompts, as older than this one's."""
+        self._store.absorb(state, lambda ours, theirs: with_newest(theirs, ours))
+
+
+def _size(draft: Draft) -> int:
+    return len(draft.text) + sum(len(paste.folded or "") for paste in draft.pastes)

@@ -1,0 +1,197 @@
+"""The append-only session log: a header line, then one JSON entry a line.
+
+An entry is in the file once `save` returns, so killing the process loses nothing. If the disk
+refuses it, the entry waits in memory and goes out with the next write. If the file is
+removed, the next write makes it again.
+"""
+
+import fcntl
+import os
+import re
+import time
+from contextlib import suppress
+from hashlib import sha256
+from pathlib import Path
+
+import msgspec
+from msgspec.structs import replace
+
+from ..host.store import make_private, write_atomically
+from ..values.entries import ROOT, Entry
+from ..values.errors import MevedelError
+
+FORMAT = 2
+LOG_NAME = "log.jsonl"
+_encoder = msgspec.json.Encoder()
+
+
+class SessionError(MevedelError):
+    pass
+
+
+class InUseError(SessionError):
+    def __init__(self, session: str) -> None:
+        super().__init__(f"Session {session} is open in another mevedel. Close it there first.")
+
+
+class SaveError(SessionError):
+    def __init__(self, folder: Path, cause: OSError) -> None:
+        super().__init__(
+            f"The session cannot be saved in {folder.parent}: {cause.strerror}. "
+            "Put that right, then /retry."
+        )
+        self.cause = cause.strerror
+
+
+class Header(msgspec.Struct, frozen=True):
+    format: int
+    root: str
+    cwd: str  # relative to the root, so that it moves with it
+
+
+def lock(path: Path) -> int:
+    """Open a log as its only writer. The lock goes with the process, however that ends."""
+    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+    try:
+        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        os.close(descriptor)
+        raise InUseError(path.parent.name) from None
+    return descriptor
+
+
+def _is_at(descriptor: int, path: Path) -> bool:
+    with suppress(FileNotFoundError):
+        return os.path.samestat(os.fstat(descriptor), path.stat())
+    return False
+
+
+class SessionLog:
+    """New if it is given no `entries`. A stored one without its `descriptor` is only a view."""
+
+    def __init__(
+        self,
+        folder: Path,
+        header: Header,
+        entries: list[Entry] | None = None,
+        *,
+        descriptor: int | None = None,
+        damaged: int = 0,
+    ) -> None:
+        self.id = folder.name
+        self.folder = folder
+        self.header = header
+        self.entries = entries or []
+        self.damaged = damaged  # lines of the file that could not be read
+        self.rewritten = False  # the file went, and was made again from memory
+        self._descriptor = descriptor
+        self._writer = entries is None or descriptor is not None
+        self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
+        self._by_id = {entry.id: entry for entry in self.entries}
+        self._heads = {entry.conversation: entry.id for entry in self.entries}
+        self._branches: dict[str, list[Entry]] = {}
+
+    def conversations(self) -> list[str]:
+        return list(self._heads)
+
+    def branch(self, conversation: str = ROOT) -> list[Entry]:
+        """The live chain of a conversation, oldest first."""
+        if conversation not in self._branches:
+            self._branches[conversation] = self._chain(self._heads.get(conversation))
+        return self._branches[conversation]
+
+    def add(self, conversation: str, entry: Entry) -> Entry:
+        """Put an entry after the newest one of its conversation. `save` writes it."""
+        return self.add_after(self._heads.get(conversation), conversation, entry)
+
+    def add_after(self, parent: int | None, conversation: str, entry: Entry) -> Entry:
+        """Continue a conversation from any of its entries, or begin it again from None."""
+        number = self.entries[-1].id + 1 if self.entries else 1
+        now = round(time.time(), 3)
+        entry = replace(entry, id=number, parent=parent, conversation=conversation, time=now)
+        self._unsaved += _encoder.encode(entry) + b"\n"
+        if parent == self._heads.get(conversation):
+            self.branch(conversation).append(entry)
+        else:
+            self._branches[conversation] = [*self._chain(parent), entry]
+        self.entries.append(entry)
+        self._by_id[number] = entry
+        self._heads[conversation] = number
+        return entry
+
+    def save(self) -> None:
+        if not (self.entries and self._writer):
+            return
+        try:
+            if self._descriptor is None:
+                make_private(self.folder)
+                self._descriptor = lock(self.folder / LOG_NAME)
+            elif not _is_at(self._descriptor, self.folder / LOG_NAME):
+                self._begin_again(self._descriptor)
+            if self._unsaved and self.header.format < FORMAT:
+                self._upgrade()
+            while self._unsaved:
+                self._unsaved = self._unsaved[os.write(self._descriptor, self._unsaved) :]
+        except OSError as error:
+            raise SaveError(self.folder, error) from error
+
+    def sync(self) -> None:
+        """Blocking: make what was saved survive a power cut too."""
+        if self._descriptor is not None:
+            with suppress(OSError):
+                os.fsync(self._descriptor)
+
+    def close(self) -> None:
+        self._writer = False
+        if self._descriptor is not None:
+            fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
+            os.close(self._descriptor)
+            self._descriptor = None
+
+    def put_blob(self, data: bytes) -> str:
+        digest = sha256(data).hexdigest()
+        path = self.folder / "blobs" / digest
+        try:
+            if not path.exists():
+                make_private(path.parent)
+                write_atomically(path, data)
+        except OSError as error:
+            raise SessionError(f"The session cannot store a file: {error.strerror}.") from error
+        return digest
+
+    def blob(self, digest: str) -> bytes:
+        try:
+            return (self.folder / "blobs" / digest).read_bytes()
+        except OSError as error:
+            raise SessionError(f"A file stored with the session is gone: {digest[:12]}.") from error
+
+    def blob_size(self, digest: str) -> int:
+        with suppress(OSError):
+            return (self.folder / "blobs" / digest).stat().st_size
+        return 0
+
+    def _upgrade(self) -> None:
+        """Raise the header's number, so that an older release refuses what it would misread.
+
+        An older entry is valid as it is. One digit changes in place, which keeps the lock.
+        """
+        with (self.folder / LOG_NAME).open("r+b") as file:
+            if number := re.search(rb'"format"\s*:\s*(\d)', file.readline()):
+                os.pwrite(file.fileno(), b"%d" % FORMAT, number.start(1))
+        self.header = replace(self.header, format=FORMAT)
+
+    def _begin_again(self, lost: int) -> None:
+        """The file has been removed or replaced. A reader skips the entries that it has twice."""
+        make_private(self.folder)
+        self._descriptor = lock(self.folder / LOG_NAME)
+        os.close(lost)
+        begun = os.fstat(self._descriptor).st_size > 0
+        self._unsaved = _encoder.encode_lines([*([] if begun else [self.header]), *self.entries])
+        self.rewritten = True
+
+    def _chain(self, last: int | None) -> list[Entry]:
+        chain = []
+        while last is not None:
+            chain.append(entry := self._by_id[last])
+            last = entry.parent
+        return chain[::-1]

@@ -1,0 +1,143 @@
+"""One workspace's saved sessions. Blocking. None is deleted unless the user asks."""
+
+import os
+import shutil
+import time
+from contextlib import suppress
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..host.store import make_private, write_atomically
+from ..values.text import one_line, well_formed
+from .log import FORMAT, LOG_NAME, Header, SessionError, SessionLog, lock
+from .log_reading import first_prompt, parse_log
+
+TITLE_LENGTH = 100
+
+
+class SessionSummary(Struct, frozen=True):
+    id: str
+    title: str
+    updated: float
+    size: int
+
+
+class Sessions:
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._folder = places.state / "sessions"
+
+    def create(self) -> SessionLog:
+        """A session that reaches the disk with its first entry."""
+        root, cwd = self._places.root, self._places.cwd
+        header = Header(FORMAT, well_formed(str(root)), well_formed(os.path.relpath(cwd, root)))
+        return SessionLog(self._folder / _new_id(), header)
+
+    def ids(self) -> list[str]:
+        """The most recently written first."""
+        return [name for _, _, name in self._stats()]
+
+    def summaries(self) -> list[SessionSummary]:
+        return [
+            SessionSummary(name, self.title(name), updated, size)
+            for updated, size, name in self._stats()
+        ]
+
+    def find(self, spelling: str) -> str:
+        """The id that is, or alone begins with, `spelling`."""
+        matches = [name for name in self.ids() if name.startswith(spelling)]
+        if len(matches) != 1:
+            problem = "Several sessions match" if matches else "This workspace has no session"
+            raise SessionError(f"{problem} {spelling!r}. /resume lists the saved ones.")
+        return matches[0]
+
+    def path(self, session: str) -> Path:
+        return self._folder / session / LOG_NAME
+
+    def title(self, session: str) -> str:
+        path = self.path(session)
+        with suppress(OSError):
+            return one_line(path.with_name("title").read_text(errors="replace"))
+        with suppress(OSError):
+            return one_line(first_prompt(path)[:TITLE_LENGTH])
+        return ""
+
+    def read(self, session: str) -> SessionLog:
+        """A view of a session that another client may be writing."""
+        return parse_log(self._bytes(session), self.path(session))
+
+    def open(self, session: str) -> SessionLog:
+        """Take a session over for writing."""
+        path = self.path(session)
+        try:
+            descriptor = lock(path)
+        except OSError as error:
+            raise SessionError(
+                f"Session {session} cannot be continued, because {path.parent} cannot be written: "
+                f"{error.strerror}."
+            ) from error
+        try:
+            data = self._bytes(session)
+            log = parse_log(data, path, descriptor)
+            if not data.endswith(b"\n"):
+                os.truncate(descriptor, data.rfind(b"\n") + 1)
+        except BaseException:
+            os.close(descriptor)
+            raise
+        return log
+
+    def fork(self, log: SessionLog) -> SessionLog:
+        """A copy with its own `work://` files, which appears whole or not at all."""
+        name = _new_id()
+        staged = self._folder / f".{name}"
+        try:
+            shutil.copytree(log.folder, staged, symlinks=True)
+            staged.rename(self._folder / name)
+        finally:
+            shutil.rmtree(staged, ignore_errors=True)
+        self.rename(name, f"{self.title(log.id)} (fork)")
+        return self.open(name)
+
+    def rename(self, session: str, title: str) -> None:
+        make_private(self._folder / session)
+        write_atomically(self._folder / session / "title", well_formed(title).encode())
+
+    def delete(self, session: str) -> None:
+        """Its checkpoints go too, unless another session shares them."""
+        from .checkpoints.expiry import digests_in, expire
+
+        descriptor = lock(self.path(session))
+        try:
+            digests = digests_in([self.path(session)])
+            shutil.rmtree(self._folder / session)
+        finally:
+            os.close(descriptor)
+        expire(self._places, withdrawn=digests)
+
+    def places_of(self, log: SessionLog) -> Places:
+        """A resumed session keeps its working folder, while that exists."""
+        cwd = (self._places.root / log.header.cwd).resolve()
+        return replace(self._places, cwd=cwd) if cwd.is_dir() else self._places
+
+    def _stats(self) -> list[tuple[float, int, str]]:
+        stats = []
+        with suppress(FileNotFoundError):
+            for name in os.listdir(self._folder):
+                with suppress(OSError):
+                    stat = os.stat(f"{self._folder}/{name}/{LOG_NAME}")
+                    if stat.st_size and not name.startswith("."):
+                        stats.append((stat.st_mtime, stat.st_size, name))
+        return sorted(stats, reverse=True)
+
+    def _bytes(self, session: str) -> bytes:
+        try:
+            return self.path(session).read_bytes()
+        except OSError as error:
+            raise SessionError(f"Session {session} cannot be read: {error.strerror}.") from error
+
+
+def _new_id() -> str:
+    return f"{time.strftime('%Y%m%d-%H%M%S')}-{os.urandom(2).hex()}"

@@ -1,0 +1,61 @@
+"""Borders, with a title above, a status below and a scroll bar at the side."""
+
+import re
+
+from msgspec import Struct
+from rich.segment import Segment
+
+from ...mentions.grammar import visible_name
+from ..text.chrome import boxed, padded
+from ..text.lines import Line, cells, index_at
+from ..text.palette import Palette
+
+_SKILL_KEY = re.compile(r"(?<=@[0-9a-f]{8})[0-9a-f]{56}")
+
+
+class Sheet(Struct, frozen=True):
+    """The inside of a pane, and what its border says of it."""
+
+    title: str = ""
+    rows: list[Line] = []
+    status: str = ""
+    top: int = 0  # where the view begins, in the pane's own unit: an entry, a line or a row
+    extent: tuple[float, float] = (0, 1)  # the share of the whole that is in view
+    lines: tuple[int, ...] = ()  # the source line of each row
+
+
+def pane(sheet: Sheet, width: int, height: int, focused: bool, palette: Palette) -> list[Line]:
+    """`width` and `height` are of the inside."""
+    ink = palette.accent if focused else palette.faint
+    name = _SKILL_KEY.sub("…", sheet.title)
+    title = [Segment(tail(name, width - 4), palette.strong if focused else palette.muted)]
+    status = [Segment(sheet.status, palette.muted)]
+    above, below = boxed([], (title, []), (status, []), width + 2, ink)
+    side, thumb = Segment("│", ink), Segment("┃", palette.accent if focused else palette.muted)
+    bar = _thumb(sheet.extent, height)
+    rows = [*sheet.rows[:height], *[list[Segment]()] * (height - len(sheet.rows))]
+    body = [[side, *_fit(row, width), thumb if y in bar else side] for y, row in enumerate(rows)]
+    return [above, *body, below]
+
+
+def tail(name: str, width: int) -> str:
+    """A name on one line, cut at its start, since a path says the most at its end."""
+    name = visible_name(name[-8 * max(width, 1) :])
+    if (excess := cells([Segment(name)]) - width) <= 0:
+        return name
+    return "…" + name[index_at(name, excess) + 1 :]
+
+
+def _fit(line: Line, width: int) -> Line:
+    """Most rows fit as they are, and a picture's have too many styles to be padded anew."""
+    room = width - cells(line)
+    return [*line, Segment(" " * room)] if room >= 0 else padded(line, width)
+
+
+def _thumb(extent: tuple[float, float], height: int) -> range:
+    start, end = extent
+    if start <= 0 and end >= 1:
+        return range(0)
+    size = max(1, round((end - start) * height))
+    first = height - size if end >= 1 else min(int(start * height), height - size)
+    return range(first, first + size)

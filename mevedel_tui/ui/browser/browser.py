@@ -1,0 +1,212 @@
+"""Where the user is in the browser, and the ways from there. Reads happen behind each move."""
+
+import re
+from collections.abc import Callable
+from contextlib import suppress
+from functools import partial
+
+from ...resolver.addresses import is_address
+from ...resolver.errors import MissingSelectionError, ResolverError
+from ...session.controller import Controller
+from ...values.errors import MevedelError
+from .catalog import Catalog
+from .items import HOME, TABS, Batch, Item, cover_of, fixed_items, parent_of, tab_of, workspace_item
+from .jobs import Jobs
+from .list_state import Shelf
+from .preview_state import FIRST_ENTRIES, Reader
+
+MAX_TRAIL = 50
+HURRY_SECONDS = 0.05  # while the cursor outruns the previews, each waits this long to begin
+
+_PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,11})(?:-L?(\d{1,11})|:\d+)?", re.DOTALL)
+
+
+class Browser:
+    def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
+        self.world = controller.services.world
+        self.catalog = Catalog(self.world, controller.completer.index)
+        self.jobs = Jobs(self.changed, self._failed)
+        self.message = ("", "info")  # with its level; shown until the next key
+        self.overlay: Shelf | None = None  # the results of what is being typed
+        self._changed = changed
+        self._report = controller.services.report
+        self._trail = [self._first_list()]
+        self._at = 0
+        self._linked: Shelf | None = None
+
+    @property
+    def shelf(self) -> Shelf:
+        return self.overlay or self._trail[self._at]
+
+    @property
+    def reader(self) -> Reader | None:
+        return self.shelf.reader
+
+    @property
+    def at_the_link(self) -> bool:
+        """Whether this is where a link opened the browser."""
+        return self.shelf is self._linked
+
+    @property
+    def failed(self) -> bool:
+        """Whether the last key led to an error."""
+        return self.message[1] == "error"
+
+    def changed(self) -> None:
+        """Bring the preview in step with the cursor, and have the front draw."""
+        self._preview()
+        self._changed()
+
+    def say(self, text: str, level: str = "info") -> None:
+        self.message = (text, level)
+
+    async def begin(self, target: str, line: int | None) -> None:
+        self.shelf.load()
+        if not target:
+            return
+        try:
+            await self.go(target, line)
+        except MevedelError as error:
+            self.say(str(error), "error")
+        self._trail, self._at, self._linked = [self.shelf], 0, self.shelf
+        self.changed()
+
+    def visit(self, shelf: Shelf) -> None:
+        for dropped in self._trail[self._at + 1 :]:
+            dropped.stop()
+        self._trail = [*self._trail[: self._at + 1], shelf][-MAX_TRAIL:]
+        self._at, self.overlay = len(self._trail) - 1, None
+
+    def travel(self, steps: int) -> None:
+        """Back or forward."""
+        if not 0 <= self._at + steps < len(self._trail):
+            return self.say(f"There is nowhere to go {'forward' if steps > 0 else 'back'} to.")
+        self._at += steps
+        self._freshen(self.shelf)
+
+    def enter(self, place: Item) -> None:
+        self.visit(self._first_list() if place is HOME else self._listing(place))
+        self.shelf.load()
+
+    def next_tab(self, steps: int) -> None:
+        self.enter(TABS[(TABS.index(tab_of(self.shelf.place)) + steps) % len(TABS)])
+
+    def open(self) -> None:
+        item, reader = self.shelf.current, self.reader
+        if not (item and reader) or self.shelf.inside:
+            return
+        if not item.is_list:
+            self.shelf.inside = True
+        elif isinstance(reader.content, Batch):
+            self.visit(self._listing(item, reader.content))
+            self._freshen(self.shelf)
+        else:
+            self.enter(item)
+
+    def switch(self) -> None:
+        if self.shelf.inside:
+            self.leave()
+        elif (item := self.shelf.current) and cover_of(item):
+            self.shelf.inside = True
+        else:
+            self.open()
+
+    def leave(self) -> None:
+        shelf = self.shelf
+        if shelf.inside and shelf.reader:
+            shelf.inside, shelf.reader.anchor = False, None
+        elif shelf.asked and self._at:
+            self.travel(-1)
+        elif shelf.place is not HOME:
+            self._reveal(shelf.place)
+
+    async def go(self, spelling: str, line: int | None = None) -> None:
+        """To a path or an address, with or without `:LINE` or `#LA-B`."""
+        if parts := _PLACE.fullmatch(spelling):
+            with suppress(MissingSelectionError):  # the number may be part of the name
+                item = await self.catalog.locate(parts[1])
+                return self._arrive(item, int(parts[2]), int(parts[3]) if parts[3] else None)
+        self._arrive(await self.catalog.locate(spelling), line, None)
+
+    async def follow(self, target: str, line: int | None) -> None:
+        """A link in the preview. A relative one is looked for beside its document first."""
+        if self.reader and not is_address(target) and not target.startswith("/"):
+            folder, slash, _ = self.reader.target.rpartition("/")
+            with suppress(ResolverError):
+                return await self.go(folder + slash + target.partition("#")[0], line)
+        await self.go(target, line)
+
+    def go_to_line(self, line: int) -> None:
+        if not (self.reader and self.reader.text):
+            raise MevedelError("There is no text here. Give a path too, as in src/a.py:12.")
+        self.shelf.inside = True
+        self.reader.go(line)
+
+    def refresh(self) -> None:
+        self.shelf.load()
+        if self.reader:
+            self.reader.load()
+
+    def _arrive(self, item: Item, line: int | None, last: int | None) -> None:
+        self.enter(item if item.is_list else parent_of(item.target, self.world.places))
+        shelf = self.shelf
+        if not item.is_list:
+            shelf.seek(item)
+            shelf.inside, shelf.reader = True, self._reader(item)
+            shelf.reader.load()
+            if line is not None:
+                shelf.reader.start_at(line, last)
+
+    def _reveal(self, place: Item) -> None:
+        """Go to the list that holds a place. One that was seen before shows at once."""
+        above = parent_of(place.target, self.world.places) if place.target else HOME
+        seen = (each for each in self._trail[self._at :: -1] if not each.asked)
+        known = next((each for each in seen if _is_same(each.place, above)), None)
+        self.visit(shelf := self._listing(above, known.batch if known and known.fresh else None))
+        shelf.top = known.top if known else 0
+        shelf.seek(place)
+        self._freshen(shelf)
+
+    def _freshen(self, shelf: Shelf) -> None:
+        """A long list or a deep line is slow to reach, and is read again only on request."""
+        if not shelf.asked and len(shelf.items) < FIRST_ENTRIES:
+            shelf.load()
+        if (reader := shelf.reader) and not (reader.text and reader.text.first > 1):
+            reader.load()
+
+    def _first_list(self) -> Shelf:
+        shelf = self._listing(HOME)
+        shelf.batch = Batch(fixed_items(self.world.places))
+        shelf.seek(workspace_item(self.world.places))
+        return shelf
+
+    def _listing(self, place: Item, batch: Batch | None = None) -> Shelf:
+        return Shelf(place, partial(self._list, place), self.jobs, batch)
+
+    async def _list(self, place: Item, limit: int, show: Callable[[Batch], None]) -> None:
+        show(await self.catalog.entries(place, limit))
+
+    def _reader(self, item: Item) -> Reader:
+        return Reader(item, self.world.resolver, self.catalog, self.jobs)
+
+    def _preview(self) -> None:
+        shelf, item, old = self.shelf, self.shelf.current, self.reader
+        if item and old and item.key == old.item.key:
+            return
+        hurried = bool(old and old.job.running)
+        if old:
+            old.job.stop()
+        shelf.inside, shelf.reader = False, self._reader(item) if item else None
+        if shelf.reader and not (old and shelf.reader.take_over(old)):
+            shelf.reader.load(HURRY_SECONDS * hurried)
+
+    def _failed(self, fault: BaseException) -> None:
+        if isinstance(fault, MevedelError | OSError):
+            return self.say(str(fault), "error")
+        self._report(fault)
+        self.say("The browser hit a bug. The transcript has the details.", "error")
+
+
+def _is_same(place: Item, other: Item) -> bool:
+    """The first list and the references both have no target."""
+    return place.target == other.target and (place is HOME) == (other is HOME)

@@ -1,0 +1,122 @@
+"""One list with its cursor. The cursor stays on its item while the list grows or is read again."""
+
+import re
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Literal
+
+from ...values.errors import MevedelError
+from .contents import Problem
+from .items import Batch, Item
+from .jobs import Job, Jobs
+from .preview_state import FIRST_ENTRIES, Reader
+
+MAX_ENTRIES = 250_000
+
+_GROWTH = 8
+_NEAR_THE_END = 200
+
+Asked = Literal["filter", "search", "go"]
+# Given a limit, it shows what it has as often as it likes.
+Fill = Callable[[int, Callable[[Batch], None]], Awaitable[None]]
+
+
+class Shelf:
+    def __init__(self, place: Item, fill: Fill, jobs: Jobs, batch: Batch | None = None) -> None:
+        self.place = place
+        self.fill = fill
+        self.batch = batch or Batch()
+        self.problem: Problem | None = None
+        self.asked: Asked | None = None  # what its items are the results of
+        self.query = ""
+        self.marks: re.Pattern[str] | None = None  # what a search looked for
+        self.cursor = 0
+        self.top = 0
+        self.reader: Reader | None = None
+        self.inside = False  # the keyboard is in the preview
+        self.fresh = batch is not None  # its items answer the last request
+        self.job = Job(jobs)
+        self._changed = jobs.changed
+        self._limit = max(FIRST_ENTRIES, len(self.items))
+        self._sought: Item | None = None
+        self._seeks_the_end = False
+
+    @property
+    def items(self) -> tuple[Item, ...]:
+        return self.batch.items
+
+    @property
+    def current(self) -> Item | None:
+        return self.items[self.cursor] if self.items else None
+
+    def load(self) -> None:
+        """Read it again, and keep the cursor."""
+        self.job.start(self._load)
+
+    def restart(self, fill: Fill) -> None:
+        """For a new query. The old items stay in view until the new ones come."""
+        self.fill, self.fresh = fill, False
+        self.load()
+
+    def stop(self) -> None:
+        self.job.stop()
+        if self.reader:
+            self.reader.job.stop()
+
+    def drop_stale(self) -> None:
+        """So that no key acts on the results of an earlier query."""
+        if not self.fresh:
+            self.batch, self.cursor = Batch(), 0
+
+    def seek(self, item: Item) -> None:
+        """Put the cursor on an item. If the listing leaves it out, it is put at the top."""
+        self._sought = None if self.fresh else item
+        self._place(self.batch, item, add=True)
+
+    def move(self, rows: int) -> None:
+        self._sought, self._seeks_the_end = None, rows >= MAX_ENTRIES
+        self.cursor = max(0, min(self.cursor + rows, len(self.items) - 1))
+        wants_more = self.cursor >= len(self.items) - _NEAR_THE_END and self.batch.partial
+        if (
+            wants_more
+            and self._limit < MAX_ENTRIES
+            and (self._seeks_the_end or not self.job.running)
+        ):
+            more = MAX_ENTRIES if self._seeks_the_end else self._limit * _GROWTH
+            self._limit = min(more, MAX_ENTRIES)
+            self.load()
+
+    def scroll(self, rows: int) -> None:
+        self.top += rows
+        self.move(rows)
+
+    async def _load(self) -> None:
+        try:
+            await self.fill(self._limit, partial(self._show, problem=None))
+        except MevedelError as error:
+            self._show(Batch(), Problem.of(error))
+
+    def _show(self, batch: Batch, problem: Problem | None) -> None:
+        if self.asked and not self.fresh:
+            self.batch, self.top = batch, 0
+            self.cursor = int(self.asked == "search" and bool(batch.items))  # past the heading
+        elif self._seeks_the_end:
+            self.batch, self.cursor = batch, max(0, len(batch.items) - 1)
+        else:
+            self._place(batch, self._sought or self.current, add=bool(self._sought) or self.inside)
+        self.problem, self.fresh, self._sought = problem, True, None
+        self._changed()
+
+    def _place(self, batch: Batch, item: Item | None, add: bool) -> None:
+        at = _index(batch.items, item, self.cursor) if item else None
+        if item and at is None and add:
+            batch, at = Batch((item, *batch.items), batch.partial, batch.note), 0
+        self.batch = batch
+        self.cursor = max(0, min(self.cursor, len(batch.items) - 1)) if at is None else at
+
+
+def _index(items: tuple[Item, ...], item: Item, likely: int) -> int | None:
+    if likely < len(items) and items[likely].key == item.key:
+        return likely
+    target, key = item.target, item.key
+    return next((at for at, it in enumerate(items) if it.target == target and it.key == key), None)

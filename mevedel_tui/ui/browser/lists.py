@@ -1,0 +1,156 @@
+"""A list as rows. Only those in view are made."""
+
+import re
+
+from rich.segment import Segment
+from rich.style import Style
+
+from ...completion.matching import matched_letters
+from ...mentions.grammar import visible_name
+from ...values.text import counted, one_line
+from ..text.chrome import spread
+from ..text.lines import Line, cells, clip, fill, hang, plain, restyle, under, wrap
+from ..text.palette import Palette
+from .boxes import Sheet, tail
+from .items import HOME, Batch, Item
+from .list_state import MAX_ENTRIES, Shelf
+from .notices import empty_list, problem_rows, waiting
+
+MARGIN = 2  # rows kept in view beyond the cursor
+
+_NOTE_CELLS = 8  # with less room than this, a note is left out
+_FAMILY_NOTE_CELLS = 18  # these show all together, and whole
+_NAME_COLUMN = 14
+_THIN = Style(bold=False)
+
+
+def list_sheet(shelf: Shelf, width: int, height: int, palette: Palette) -> Sheet:
+    notes = _notes(shelf, width, palette)[: height // 3]
+    if not shelf.items:
+        return Sheet(_title(shelf), _without_items(shelf, width, height, palette) + notes)
+    room, count = height - len(notes), len(shelf.items)
+    margin = min(MARGIN, (room - 1) // 2)
+    top = min(max(shelf.top, shelf.cursor + margin + 1 - room), shelf.cursor - margin)
+    top = max(0, min(top, count - room))
+    rows = [_row(shelf, at, width, palette) for at in range(top, min(top + room, count))]
+    rows += [[]] * (room - len(rows))
+    extent = top / count, (top + room) / count
+    return Sheet(_title(shelf), rows + notes, _status(shelf), top, extent)
+
+
+def folder_sheet(item: Item, batch: Batch, width: int, height: int, palette: Palette) -> Sheet:
+    """A list as a preview."""
+    title = place_title(item)
+    if not batch.items:
+        return Sheet(title, empty_list(item, width, height, palette))
+    rows = [item_line(each, width - 2, palette) for each in batch.items[:height]]
+    status = "over " * batch.partial + counted(len(batch.items), "entry", "entries")
+    status += f" · {item.note}" * (item.kind == "family")
+    extent = 0, height / len(batch.items)
+    return Sheet(title, hang(rows, [Segment(" ")]), status, extent=extent)
+
+
+def place_title(place: Item) -> str:
+    if place.kind in ("home", "workspace", "references"):
+        return place.name
+    return place.target + "/" * (place.kind == "folder" and not place.target.endswith("/"))
+
+
+def item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line:
+    """`query` is a fuzzy one, whose letters are marked."""
+    indent = [Segment("  ")] if item.nested else []
+    room = width - cells(indent)
+    is_path = "/" in item.name[:-1] and item.name.rstrip("/") == item.target
+    name = tail(item.name, room) if is_path else visible_name(item.name[: 8 * room])
+    line = [Segment(name, _look(item, palette))]
+    if is_path and item.kind != "family":
+        line = restyle(line, 0, name.rstrip("/").rfind("/") + 1, palette.muted + _THIN)
+    for at in matched_letters(query, name) if query else ():
+        line = restyle(line, at, at + 1, palette.heading)
+    return clip([*indent, *line, *_aside(item, cells(line), room, palette)], width)
+
+
+def _row(shelf: Shelf, at: int, width: int, palette: Palette) -> Line:
+    item, room = shelf.items[at], width - 2
+    if item.kind == "hit":
+        line = _hit(item, shelf.marks, room, palette)
+    elif shelf.asked == "search":
+        heading = item_line(Item(item.kind, item.target, item.name), room - 6, palette)
+        heading = under(heading, palette.strong)
+        line = spread(heading, [Segment(item.note, palette.muted)], room)
+    else:
+        query = shelf.query.rpartition("/")[2] if shelf.asked == "go" else shelf.query
+        line = item_line(item, room, palette, query.strip())
+    if at != shelf.cursor:
+        return [Segment(" "), *line]
+    bar = Segment("▌", palette.muted if shelf.inside else palette.accent)
+    return [
+        bar,
+        *fill(line, width - 1, palette.panel if shelf.inside else palette.selection),
+    ]
+
+
+def _hit(item: Item, marks: re.Pattern[str] | None, width: int, palette: Palette) -> Line:
+    """Its start gives way, so that the match is in view."""
+    number = Segment(f"{item.line:>5} ", palette.muted)
+    text, room = one_line(item.name), width - len(number.text)
+    if marks and (match := marks.search(text)) and match.end() >= room:
+        text = "…" + text[max(0, match.start() - room // 3) :]
+    return [number, *marked(clip([Segment(text)], room), marks, palette)]
+
+
+def marked(line: Line, marks: re.Pattern[str] | None, palette: Palette) -> Line:
+    for match in marks.finditer(plain(line)) if marks else ():
+        line = restyle(line, *match.span(), palette.match)
+    return line
+
+
+def _look(item: Item, palette: Palette) -> Style:
+    if item.kind in ("family", "references"):
+        return palette.mention
+    return palette.strong if item.is_list else palette.text
+
+
+def _aside(item: Item, used: int, width: int, palette: Palette) -> Line:
+    """What follows a name: its note, or the rule that sets the workspace apart."""
+    if item.kind == "workspace":
+        return [Segment(" " + "─" * (width - used - 1), palette.faint)]
+    gap = max(2, _NAME_COLUMN - used)
+    note = one_line(item.note[: 8 * width])
+    needed = _FAMILY_NOTE_CELLS if item.kind in ("family", "references") else _NOTE_CELLS
+    if not note or width - used - gap < needed:
+        return []
+    return [Segment(" " * gap), Segment(note, palette.muted)]
+
+
+def _title(shelf: Shelf) -> str:
+    place = "" if shelf.place is HOME else f" in {place_title(shelf.place)}"
+    titles = {"search": f"“{shelf.query}”{place}", "filter": f"“{shelf.query}”", "go": "Go to"}
+    return titles[shelf.asked] if shelf.asked else place_title(shelf.place)
+
+
+def _status(shelf: Shelf) -> str:
+    busy = "… " * shelf.job.slow
+    if shelf.asked == "search":
+        files = sum(item.kind == "file" for item in shelf.items)
+        return f"{busy}{counted(len(shelf.items) - files, 'line')} in {counted(files, 'file')}"
+    return f"{busy}{shelf.cursor + 1:,} of {len(shelf.items):,}{'+' * shelf.batch.partial}"
+
+
+def _notes(shelf: Shelf, width: int, palette: Palette) -> list[Line]:
+    note = shelf.batch.note
+    if shelf.batch.partial and len(shelf.items) >= MAX_ENTRIES:
+        note = f"These are the first {MAX_ENTRIES:,}. Find the others by name."
+    rows = wrap([Segment(one_line(note), palette.warning)], width - 2) if note else []
+    return hang(rows, [Segment(" ")])
+
+
+def _without_items(shelf: Shelf, width: int, height: int, palette: Palette) -> list[Line]:
+    if shelf.problem:
+        return problem_rows(shelf.problem, width, height, palette)
+    if shelf.job.running:
+        word = "Searching…" if shelf.asked else "Reading…"
+        return waiting(word, width, height, palette) if shelf.job.slow else []
+    if shelf.asked:
+        return waiting("Nothing matches.", width, height, palette)
+    return empty_list(shelf.place, width, height, palette)

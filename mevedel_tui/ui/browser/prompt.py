@@ -1,0 +1,121 @@
+"""The line on which a name, a phrase or an address is typed. The list follows each letter."""
+
+from collections.abc import Callable
+from functools import partial
+
+from ...values.draft import Draft
+from ...values.text import well_formed
+from ..composer.readline import COMMANDS, Readline
+from .browser import Browser
+from .items import HOME, Batch, Item, named_item, workspace_item
+from .list_state import Asked, Fill, Shelf
+from .search import Search
+
+MAX_QUERY_CHARS = 2000
+RESULTS_SECONDS = 3  # that Enter waits for the names that it is to choose from
+
+
+class Prompt:
+    def __init__(self, browser: Browser, asked: Asked) -> None:
+        in_text = browser.shelf.inside and browser.reader
+        self.asked: Asked = "search" if asked == "filter" and in_text else asked
+        self.editor = Readline()
+        self.scope = self._scope(browser, asked)
+        self._browser = browser
+        self._results: Shelf | None = None
+        self._query = ""
+
+    def type(self, text: str) -> None:
+        text = well_formed(" ".join(text.splitlines()))
+        if len(self.editor.text) + len(text) > MAX_QUERY_CHARS:
+            limit = f"That is over {MAX_QUERY_CHARS:,} characters. Give something shorter."
+            return self._browser.say(limit, "error")
+        self.editor.type(text)
+        self._follow()
+
+    def edit(self, command: str) -> None:
+        """One of the composer's commands."""
+        if command in COMMANDS and command != "newline":
+            COMMANDS[command](self.editor)
+            self._follow()
+
+    async def complete(self) -> None:
+        """Spell out the address or path under the cursor."""
+        if item := await self._chosen():
+            slash = "/" * (item.is_list and not item.target.endswith("/"))
+            self.editor.replace(0, len(self.editor.text), Draft(item.target + slash))
+            self._follow()
+
+    async def accept(self) -> None:
+        """If it raises, the prompt is still open, with what was typed."""
+        if self.asked == "go":
+            await self._go()
+            self.cancel()
+        elif self.asked == "filter" and await self._chosen():
+            self.keep()
+            self._browser.open()
+        else:
+            self.keep()
+
+    def keep(self) -> None:
+        """Leave the results in the list."""
+        if self._results:
+            self._results.drop_stale()
+            self._browser.visit(self._results)
+
+    def cancel(self) -> None:
+        if self._results:
+            self._results.stop()
+        self._browser.overlay = self._results = None
+
+    async def _go(self) -> None:
+        browser, results, spelling = self._browser, self._results, self._query.strip()
+        if spelling.isdecimal():
+            self.cancel()
+            browser.go_to_line(int(spelling))
+        elif results and results.fresh and results.cursor and results.current:
+            await browser.go(results.current.target)
+        elif spelling:
+            await browser.go(spelling)
+
+    async def _chosen(self) -> Item | None:
+        if not self._results:
+            return None
+        await self._results.job.settled(RESULTS_SECONDS)
+        return self._results.current if self._results.fresh else None
+
+    def _follow(self) -> None:
+        query, browser = self.editor.text, self._browser
+        if query == self._query:
+            return
+        self._query = query
+        if not query.strip() or (self.asked == "go" and query.isdecimal()):
+            return self.cancel()
+        fill: Fill = partial(self._names, query.strip())
+        results = browser.overlay = self._results = self._results or Shelf(
+            self.scope, fill, browser.jobs
+        )
+        if self.asked == "search":
+            search = Search(browser.world, browser.catalog, self.scope, query)
+            fill, results.marks = search.fill, search.marks
+        results.asked, results.query = self.asked, query
+        results.restart(fill)
+
+    async def _names(self, query: str, limit: int, show: Callable[[Batch], None]) -> None:
+        catalog = self._browser.catalog
+        found = catalog.onward(query) if self.asked == "go" else catalog.matching(self.scope, query)
+        show(await found)
+
+    @staticmethod
+    def _scope(browser: Browser, asked: Asked) -> Item:
+        """The open text, or the list. The first list is searched by the row under the cursor."""
+        shelf = browser.shelf
+        if asked == "filter" and shelf.inside and shelf.reader:
+            return named_item(shelf.reader.target, folder=False)
+        if shelf.place.kind == "file" and asked == "filter":
+            return HOME
+        if shelf.place is not HOME or asked != "search":
+            return shelf.place
+        if shelf.current and shelf.current.kind in ("family", "references"):
+            return shelf.current
+        return workspace_item(browser.world.places)

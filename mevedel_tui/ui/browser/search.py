@@ -1,0 +1,87 @@
+"""A content search as a list that grows: each document heads its matching lines."""
+
+import asyncio
+import re
+from collections.abc import Callable
+
+from ...mentions.world import World
+from ...resolver.addresses import parse
+from ...resolver.capabilities import offered
+from ...resolver.errors import ResolverError
+from ...resolver.operations import Find, Hit
+from ...values.text import counted
+from .catalog import MAX_SIFTED, Catalog
+from .items import Batch, Item, is_session
+
+MAX_HITS = 1000
+TYPING_SECONDS = 0.12  # a search waits this long for the next letter
+
+
+class Search:
+    """A query is literal unless it is `/between slashes/`. Case counts if it has capitals."""
+
+    def __init__(self, world: World, catalog: Catalog, scope: Item, query: str) -> None:
+        self._world = world
+        self._catalog = catalog
+        self._scope = scope
+        self._literal = not re.fullmatch("/.+/", query)
+        self._pattern = query if self._literal else query[1:-1]
+        self._ignore_case = query == query.lower()
+        self._items: list[Item] = []
+        self._hits = 0
+
+    @property
+    def marks(self) -> re.Pattern[str] | None:
+        """What to highlight. The user's regex is never run here, where nothing could stop it."""
+        flags = re.IGNORECASE if self._ignore_case else 0
+        return re.compile(re.escape(self._pattern), flags) if self._literal else None
+
+    async def fill(self, limit: int, show: Callable[[Batch], None]) -> None:
+        def found(hits: list[Hit]) -> None:
+            self._add(hits, titles)
+            show(Batch(tuple(self._items)))
+
+        await asyncio.sleep(TYPING_SECONDS)
+        self._items, self._hits = [], 0
+        targets, titles = await self._targets(), await self._titles()
+        notes = []
+        for target in targets:
+            if self._hits >= MAX_HITS:
+                break
+            notes.append(await self._find(target, found, alone=len(targets) == 1))
+        if self._hits >= MAX_HITS:
+            notes = [f"These are the first {counted(MAX_HITS, 'line')}. Narrow the search."]
+        show(Batch(tuple(self._items), note=next(filter(None, notes), "")))
+
+    async def _find(self, target: str, found: Callable[[list[Hit]], None], alone: bool) -> str:
+        room = MAX_HITS - self._hits
+        search = Find(self._pattern, target, found, self._ignore_case, self._literal, room)
+        try:
+            return await self._world.resolver.fetch(search)
+        except ResolverError as error:
+            if alone:
+                raise
+            return str(error)
+
+    async def _targets(self) -> list[str]:
+        """A list that cannot be searched as one is searched entry by entry."""
+        scope, address = self._scope, parse(self._scope.target)
+        piecemeal = address and address.scheme in ("skill", "history")
+        if scope.kind == "references" or (address and piecemeal and "Grep" not in offered(address)):
+            entries = await self._catalog.entries(scope, MAX_SIFTED)
+            return list(dict.fromkeys(item.target for item in entries.items))
+        return [scope.target]
+
+    async def _titles(self) -> dict[str, str]:
+        """Of saved sessions, by address."""
+        if self._scope.target not in ("history://", "history://saved"):
+            return {}
+        saved = await self._catalog.entries(Item("folder", "history://saved", ""), MAX_SIFTED)
+        return {item.target: item.name for item in saved.items if is_session(item.target)}
+
+    def _add(self, hits: list[Hit], titles: dict[str, str]) -> None:
+        target = hits[0].target
+        name = titles.get(target.rpartition("/")[0], target)
+        self._items.append(Item("file", target, name, f"{len(hits):,}"))
+        self._items += [Item("hit", target, hit.text, line=hit.line, nested=True) for hit in hits]
+        self._hits += len(hits)

@@ -1,0 +1,321 @@
+"""The composer without its looks: fronts feed it keys and draw what it holds.
+
+Nothing that the user typed is lost here. A draft that is replaced or set aside goes to the
+history, and an unsent one is saved for the next start.
+"""
+
+import asyncio
+from collections.abc import Awaitable, Callable, Iterable
+from functools import partial
+from pathlib import Path
+
+from ...completion.completer import Completer
+from ...completion.source import Completion
+from ...host.places import Places
+from ...mentions.drops import Drop
+from ...mentions.grammar import rebind_text
+from ...storage.input_history import Drafts
+from ...values.draft import Draft
+from ...values.errors import MevedelError
+from ...values.text import one_line, well_formed
+from .autosave import Keeper, Say
+from .clipboard import copy_everywhere, read_clipboard
+from .editor import difference
+from .external_editor import edit_text
+from .history import MAX_QUERY_CHARACTERS, Walk, search
+from .menu import Menu, MenuState
+from .paste import Intake
+from .readline import COMMANDS, Readline
+
+RANKING_PROMPTS = 50  # the last of the history, whose files rank first after a start
+
+
+class Composer:
+    def __init__(self, places: Places, completer: Completer, say: Say) -> None:
+        self.grants: frozenset[Path] = frozenset()  # pending, and never stored
+        self.attached: frozenset[str] = frozenset()  # the mentions that a send would attach
+        self.copy_to_terminal: Callable[[str], None] = lambda text: None  # the front's OSC 52
+        self._completer = completer
+        self._say = say
+        self._listeners: list[Callable[[], None]] = []
+        self._prompt = self._editor = Readline()  # they differ while the history is searched
+        self._menu = MenuState(completer, self._notify)
+        self._walk: Walk | None = None
+        self._keeper = Keeper(places, self._unsent, say)
+        withheld = completer.world.resolver.permissions.withheld
+        self._intake = Intake(places, self._prompt, withheld, self._landed, say)
+        self._actions: dict[str, Callable[[], Awaitable[bool | None]]] = {
+            "up": partial(self._go_vertically, -1),
+            "down": partial(self._go_vertically, 1),
+            "complete": self._complete,
+            "dismiss": self._dismiss,
+            "search_history": self._search_history,
+            "copy": self._copy,
+            "cut": self._cut,
+            "paste": self._paste_clipboard,
+            "edit_externally": self._edit_externally,
+        }
+
+    @property
+    def draft(self) -> Draft:
+        return self._editor.draft
+
+    @property
+    def cursor(self) -> int:
+        return self._editor.cursor
+
+    @property
+    def selection(self) -> tuple[int, int] | None:
+        return self._editor.selection
+
+    @property
+    def menu(self) -> Menu | None:
+        return self._menu.shown
+
+    @property
+    def searching(self) -> bool:
+        """Whether `draft` is a query for the history, with the real draft kept behind it."""
+        return self._editor is not self._prompt
+
+    def watch(self, listener: Callable[[], None]) -> None:
+        self._listeners.append(listener)
+
+    def wrap_at(self, width: int) -> None:
+        self._prompt.width = width
+
+    async def start(self) -> None:
+        self._completer.start()
+        if recovered := await self._keeper.recover():
+            if self._prompt.text:
+                self._say("An unsent draft from last time is in the history.", "info")
+            else:
+                self.set(recovered[-1])
+        for draft in (await self._keeper.entries(reload=True))[-RANKING_PROMPTS:]:
+            self._completer.used(draft)
+
+    async def close(self) -> None:
+        self._menu.close()
+        self._intake.stop_waiting()
+        await self._keeper.close()
+
+    def type(self, text: str, when: float | None = None) -> None:
+        """`when` is the monotonic time at which the keys arrived, if the front knows it."""
+        self._editor.type(well_formed(text))
+        if not self.searching:
+            self._intake.typed(text, when)
+        self._changed(suggest=True)
+
+    def sync(self, text: str, cursor: int) -> None:
+        """Follow a front that edits its own buffer. `draft` may then differ: read it back."""
+        start, end, inserted = difference(self.draft.text, text, cursor)
+        if inserted and start == end == self.cursor and cursor == start + len(inserted):
+            self.type(inserted)
+        elif start < end or inserted:
+            self._editor.revise(start, end, well_formed(inserted), cursor)
+            self._changed(suggest=not inserted)
+        elif cursor != self.cursor:
+            self.move(cursor)
+
+    def move(self, to: int, select: bool = False) -> None:
+        self._editor.move(to, select)
+        self._changed()
+
+    def select(self, start: int, end: int) -> None:
+        self._editor.select(start, end)
+        self._changed()
+
+    async def paste(self, text: str) -> None:
+        await self._reporting(partial(self._paste, text))
+
+    async def perform(self, action: str) -> bool:
+        """Do a `composer.` action other than send and queue. False if it had nothing to act on."""
+        await self._intake.settle()
+        name = action.removeprefix("composer.")
+        if command := COMMANDS.get(name):
+            command(self._editor)
+            self._changed(suggest=name.startswith(("delete_", "kill_")))
+            return True
+        return name in self._actions and await self._reporting(self._actions[name])
+
+    async def wants_send(self) -> bool:
+        await self._intake.settle()
+        menu = await self._menu.current()
+        if menu and menu.candidate and (menu.chosen or not menu.completion.exact):
+            self._accept(menu)
+            return False
+        return not self.searching
+
+    async def pick(self, row: int) -> None:
+        """Take a row of the menu that is on show, unless the text has moved on since."""
+        if (shown := self.menu) and shown is await self._menu.current():
+            self._accept(Menu(shown.completion, row))
+
+    def step_menu(self, rows: int) -> None:
+        self._menu.step(rows)
+        self._notify()
+
+    def insert(self, fragment: Draft) -> None:
+        """Put in a mention or an address, apart from the words around it."""
+        self._prompt.place(*self._prompt.target, fragment)
+        self._end_search()
+
+    def set(self, draft: Draft, grants: Iterable[Path] = ()) -> None:
+        self._keeper.remember(tuple(each for each in self._unsent() if each != draft))
+        self._start_over(draft, grants)
+
+    def set_aside(self) -> None:
+        if self.searching:
+            self._end_search()
+        else:
+            self.set(Draft())
+
+    def grant(self, path: Path) -> None:
+        self.grants |= {path}
+        self._notify()
+
+    def confirm(self, attached: frozenset[str]) -> None:
+        """The tray has looked at the disk, which no key waits for."""
+        if attached != self.attached:
+            self.attached = attached
+            self._notify()
+
+    def take(self) -> tuple[Draft, frozenset[Path]]:
+        taken = self._prompt.draft, self.grants
+        self._keeper.remember(self._unsent()[:-1])
+        self._start_over(Draft())
+        return taken
+
+    async def remember(self, bound: Draft) -> None:
+        """Returns at once: the history is written behind the request."""
+        self._keeper.remember((bound,))
+        self._completer.used(bound)
+
+    async def copy(self, fragment: Draft) -> None:
+        """Put text on both clipboards. Pasted back here, it has its bindings."""
+        self._intake.copied = fragment
+        self._prompt.keep(fragment)
+        await copy_everywhere(fragment.unfolded().text, self.copy_to_terminal)
+
+    async def _copy(self) -> bool:
+        fragment = self.draft.slice(*self.selection) if self.selection else self.draft
+        if fragment.text:
+            self.move(self.cursor)
+            await self.copy(fragment)
+        return bool(fragment.text)
+
+    async def _cut(self) -> bool:
+        if selection := self.selection:
+            fragment = self.draft.slice(*selection)
+            await self.perform("delete_left")
+            await self.copy(fragment)
+        return bool(selection)
+
+    async def _paste_clipboard(self) -> None:
+        if not (content := await read_clipboard()):
+            self._say("The clipboard holds neither text nor a PNG image.", "info")
+        elif isinstance(content, bytes):
+            self._editor = self._prompt
+            await self._intake.paste_image(content)
+        else:
+            await self._paste(content)
+
+    async def _paste(self, text: str) -> None:
+        await self._intake.settle()
+        if self.searching:
+            self.type(one_line(text[:MAX_QUERY_CHARACTERS]))
+        elif text:
+            await self._intake.paste(text)
+            self._changed()
+
+    async def _edit_externally(self) -> None:
+        self._end_search()
+        self._keeper.save()
+        draft = self.draft.unfolded()
+        if (text := await edit_text(draft.text)) != draft.text:
+            self._prompt.load(rebind_text(draft, text))
+            self._changed()
+
+    async def _go_vertically(self, direction: int) -> None:
+        if (menu := await self._menu.current()) and menu.candidate:
+            self.step_menu(direction)
+        elif self._editor.move_row(direction):
+            self._changed()
+        elif not self.searching:
+            self._walk = self._walk or Walk(await self._keeper.entries())
+            if (draft := self._walk.step(self.draft, direction)) is not None:
+                self._prompt.load(draft)
+                self._changed()
+
+    async def _search_history(self) -> None:
+        if self.searching:
+            await self._go_vertically(1)
+        else:
+            await self._keeper.entries(reload=True)
+            self._editor = Readline()
+            self._changed()
+
+    async def _found(self, query: str) -> Completion:
+        return await asyncio.to_thread(search, await self._keeper.entries(), query)
+
+    def _end_search(self) -> None:
+        self._editor = self._prompt
+        self._changed()
+
+    async def _complete(self) -> bool:
+        if not (menu := await self._menu.current()) and not self.searching:
+            menu = await self._menu.open(self.draft, self.cursor)
+            if menu and len(menu.completion.candidates) > 1:  # not yet seen, so not yet chosen
+                return True
+        if menu:
+            self._accept(menu)
+        return bool(menu)
+
+    async def _dismiss(self) -> bool:
+        if not (self.searching or await self._menu.current()):
+            return False
+        self._end_search()
+        self._menu.dismissed = True
+        return True
+
+    def _accept(self, menu: Menu) -> None:
+        if (candidate := menu.candidate) and self.searching:
+            self.set(candidate.insert)
+        elif candidate:
+            start, end = menu.completion.start, menu.completion.end
+            self._prompt.complete(start, end, candidate.insert, candidate.final)
+            self._changed(suggest=not candidate.final)
+
+    def _landed(self, drop: Drop) -> None:
+        self.grants |= set(drop.paths)
+        self._changed()
+
+    def _unsent(self) -> Drafts:
+        """The drafts that exist nowhere else. The one in the composer is last."""
+        return (*(self._walk.left_behind if self._walk else ()), self._prompt.draft)
+
+    def _start_over(self, draft: Draft, grants: Iterable[Path] = ()) -> None:
+        self._intake.stop_waiting()
+        self._walk, self.grants = None, frozenset(grants)
+        self._prompt.load(draft)
+        self._end_search()
+
+    async def _reporting(self, action: Callable[[], Awaitable[bool | None]]) -> bool:
+        try:
+            return await action() is not False
+        except MevedelError as error:
+            self._say(str(error), "error")
+            return True
+
+    def _changed(self, suggest: bool = False) -> None:
+        if not self._prompt.text:
+            self.grants = frozenset()
+        if self.searching:
+            self._menu.ask(partial(self._found, self.draft.text))
+        else:
+            self._menu.follow(self.draft, self.cursor, suggest)
+        self._keeper.save_soon()
+        self._notify()
+
+    def _notify(self) -> None:
+        for listener in self._listeners:
+            listener()

@@ -1,0 +1,49 @@
+"""What a key or a paste does to the composer, in either front."""
+
+from collections.abc import Callable
+from contextlib import AbstractContextManager, nullcontext
+
+from msgspec import Struct
+
+from ...values.actions import Keymap
+from ..presses import Key, Pasted, Press, Presses
+from .composer import Composer
+
+
+class ComposerKeys(Struct, frozen=True):
+    composer: Composer
+    keymap: Keymap
+    waiting: Presses
+    send: Callable[[bool], None]  # True queues it
+    quit: Callable[[], None]
+    lend_terminal: Callable[[], AbstractContextManager[None]]
+
+    async def take(self, press: Press) -> bool:
+        """False if the composer has no use for it."""
+        if isinstance(press, Pasted):
+            await self.composer.paste(press.text)
+        elif self._types(press):  # a paste that is not bracketed is one edit, not thousands
+            burst = (press, *self.waiting.burst(press, self._types))
+            self.composer.type("".join(each.text for each in burst), press.time)
+        else:
+            return await self._perform(self.keymap.action("composer", press.name))
+        return True
+
+    def action(self, key: Key) -> str | None:
+        """The composer's, or else the app's."""
+        return self.keymap.action("composer", key.name) or self.keymap.action("app", key.name)
+
+    def _types(self, press: Press) -> bool:
+        return isinstance(press, Key) and bool(press.text) and not self.action(press)
+
+    async def _perform(self, action: str | None) -> bool:
+        composer = self.composer
+        if action in ("send", "queue"):
+            if await composer.wants_send():
+                self.send(action == "queue")
+        elif action == "delete_or_quit" and not (composer.draft.text or composer.searching):
+            self.quit()
+        elif action:
+            with self.lend_terminal() if action == "edit_externally" else nullcontext():
+                return await composer.perform(action) or action != "dismiss"  # Esc has a second job
+        return bool(action)

@@ -1,0 +1,82 @@
+"""What a front needs of a dialog. The front draws the edges around it, and gives it the keys."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+from rich.segment import Segment
+
+from ...values.actions import Keymap
+from ...values.text import one_line
+from ..presses import Press
+from ..text.chrome import Hint, hints_line
+from ..text.lines import Line
+from ..text.palette import Palette
+from .guard import Guard
+
+EDGE_ROWS = 2  # the title's, and the hints'
+_STILL_TYPING = "Pause to answer. Your keys still go where you were typing."
+
+T = TypeVar("T")
+
+
+class Sheet(Struct, frozen=True):
+    """What a dialog shows. The texts may come from outside."""
+
+    title: str
+    body: list[Line]
+    hints: list[Hint]
+    corner: str = ""  # opposite the title
+    foot: str = ""  # opposite the hints
+    keys: Sequence[Line] = ()  # under the body: those that answer
+
+
+class Dialog(Generic[T]):
+    unprompted = False  # it may open while the user is typing
+    whole = False  # it takes the whole screen
+
+    def __init__(self, keymap: Keymap, palette: Palette) -> None:
+        self.answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
+        self.keymap = keymap
+        self.palette = palette
+        self.guard = Guard()
+        self.redraw: Callable[[], None] = lambda: None  # the front's
+        self.give_back: Callable[[Press], None] = lambda _: None  # the front's: to the composer
+
+    async def prepare(self) -> None:
+        """Whatever the first `sheet` would otherwise block on."""
+
+    async def keep_up(self) -> None:
+        """Runs beside the dialog, and is cancelled when that closes."""
+
+    def sheet(self, width: int, height: int) -> Sheet:
+        """The body and the keys have this much room."""
+        raise NotImplementedError
+
+    async def take(self, press: Press) -> bool:
+        """False if the dialog has no use for it."""
+        raise NotImplementedError
+
+    def wheel(self, rows: int, y: int) -> None:
+        """`y` counts from the first line of the body."""
+
+    def click(self, x: int, y: int) -> None:
+        """In the body."""
+
+    def close(self, answer: T | None = None) -> None:
+        if not self.answer.done():
+            self.answer.set_result(answer)
+
+    def hold(self, typing: bool) -> None:
+        """If it is unprompted, have it wait for a pause from now on."""
+        if self.unprompted:
+            self.guard.wait(typing, self.redraw)
+
+    def footer(self, hints: list[Hint], width: int) -> Line:
+        if self.guard.up and self.guard.typing:
+            return [Segment(_STILL_TYPING, self.palette.warning)]
+        return hints_line(hints, width, self.palette)
+
+    def aside(self, text: str) -> Line:
+        return [Segment(one_line(text), self.palette.muted)] if text else []

@@ -1,0 +1,96 @@
+"""A document of any length, with its outline beside it where there is room."""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from rich.segment import Segment
+
+from ...session.controller import Controller
+from ..presses import Press
+from ..text.chrome import RULE, Hint, beside, spread
+from ..text.lines import Line, under
+from ..text.options import scrolled
+from ..text.palette import Palette
+from .base import Dialog, Sheet
+from .chapters import Book, Chapter
+
+OUTLINE_FROM = 106  # columns of the body
+_OUTLINE_WIDTH = 24
+
+
+class Pager(Dialog[None]):
+    whole = True
+    has_raw_form = False
+
+    def __init__(self, title: str, controller: Controller, palette: Palette) -> None:
+        super().__init__(controller.keymap, palette)
+        self.controller = controller
+        self.raw = False
+        self.switched = asyncio.Event()  # between the raw and the readable form
+        self._title, self._note = title, "gathering…"
+        self._book = Book([], palette)
+        self._outlined = range(0)
+        self._copied = False
+
+    async def typeset(self, chapters: Callable[[], Sequence[Chapter]]) -> Book:
+        return await asyncio.to_thread(lambda: Book(chapters(), self.palette))
+
+    def show(self, book: Book, note: str = "") -> None:
+        self._book, self._note = book, note
+        self.redraw()
+
+    def sheet(self, width: int, height: int) -> Sheet:
+        book = self._book
+        outlined = width >= OUTLINE_FROM and len(book.chapters) > 1
+        body = book.scroll.window(width - outlined * (_OUTLINE_WIDTH + len(RULE)), height)
+        body += [[]] * (height - len(body))
+        self._outlined = scrolled(self._outlined, book.at, len(book.chapters), height * outlined)
+        if outlined:
+            outline = [self._outline_row(index) for index in self._outlined]
+            body = beside(outline, body, _OUTLINE_WIDTH, self.palette)
+        return Sheet(self._title, body, self._hints(), self._note, self._whereabouts())
+
+    async def take(self, press: Press) -> bool:
+        book, action = self._book, self.keymap.action("pager", press.name)
+        self._copied = action == "copy"
+        match action:
+            case "up" | "down":
+                book.move(1 if action == "down" else -1)
+            case "page_up" | "page_down":
+                book.move(book.scroll.page_rows * (1 if action == "page_down" else -1))
+            case "top" | "bottom":
+                book.open_at(0 if action == "top" else len(book.chapters))
+            case "previous_section" | "next_section":
+                step = 1 if action == "next_section" else -1
+                book.open_at(min(book.at + step, len(book.chapters) - 1))
+            case "raw":
+                self.raw = not self.raw
+                self.switched.set()
+            case "copy" if book.chapters:
+                self.controller.spawn(self.controller.front.copy(book.chapters[book.at].source))
+            case "close":
+                self.close()
+        return bool(action)
+
+    def wheel(self, rows: int, y: int) -> None:
+        self._book.move(rows)
+
+    def click(self, x: int, y: int) -> None:
+        if x < _OUTLINE_WIDTH and 0 <= y < len(self._outlined):
+            self._book.open_at(self._outlined[y])
+
+    def _hints(self) -> list[Hint]:
+        idle = None if self.has_raw_form else self.keymap.label("pager.raw")
+        return [(key, word) for key, word in self.keymap.hints("pager") if key != idle]
+
+    def _whereabouts(self) -> str:
+        if not (book := self._book).chapters:
+            return ""
+        title = book.chapters[book.at].title
+        return f"Copied: {title}" if self._copied else f"{title} {book.scroll.more}".strip()
+
+    def _outline_row(self, index: int) -> Line:
+        chapter, palette = self._book.chapters[index], self.palette
+        title = [Segment(f" {chapter.title}", palette.accent if chapter.marked else None)]
+        row = spread(title, [Segment(f"{chapter.note} ", palette.muted)], _OUTLINE_WIDTH)
+        return under(row, palette.selection) if index == self._book.at else row

@@ -1,0 +1,186 @@
+"""A question with options, which typing narrows. Only the rows in view are drawn."""
+
+import asyncio
+from collections.abc import Iterator
+
+from rich.segment import Segment
+
+from ...session.front import Option, Question
+from ...values.actions import Keymap
+from ...values.errors import MevedelError
+from ..composer.history import MAX_QUERY_CHARACTERS
+from ..presses import Key, Press
+from ..text import highlighting as code
+from ..text.chrome import RULE, Hint, beside
+from ..text.lines import Line
+from ..text.markdown import markdown_lines
+from ..text.options import option_rows, scrolled
+from ..text.palette import Palette
+from ..text.scroll import WHEEL_LINES, Piece, Scroll, blank, diff_pieces, text_pieces
+from .base import Dialog, Sheet
+from .field import Field
+from .picking import Picking
+
+PREVIEW_BESIDE_FROM = 100  # columns; in fewer, the preview stands above the list
+_FEW_OPTIONS = 6  # these need no invitation to filter
+_FEWEST_ROWS = 11  # the first-run list, whole
+
+
+class Picker(Dialog[str]):
+    def __init__(self, question: Question, keymap: Keymap, palette: Palette) -> None:
+        super().__init__(keymap, palette)
+        self.unprompted = question.unprompted
+        self._question = question
+        self._exact = bool(question.exact or question.body or question.diffs)
+        self._picking = Picking(question.options, self._exact)
+        self._filter = Field(keymap, most=MAX_QUERY_CHARACTERS)
+        self._details = Scroll(_details(question, self.palette))
+        self._rows = range(0)  # of the matches, in view
+        self._list_top = 0
+        self._preview_for: tuple[Option | None, int] = (None, 0)  # and its width
+        self._preview_stale = asyncio.Event()
+
+    async def prepare(self) -> None:
+        await code.ready(*(diff.path for diff in self._question.diffs))
+
+    async def keep_up(self) -> None:
+        """One preview at a time, so that a held arrow key does not read every option."""
+        while await self._preview_stale.wait():
+            self._preview_stale.clear()
+            option, width = self._preview_for
+            text = await self._preview_text(option)
+            lines = await asyncio.to_thread(markdown_lines, text, width, self.palette)
+            if not self._preview_stale.is_set():
+                self._details = Scroll([*_details(self._question, self.palette), _fixed(lines)])
+                self.redraw()
+
+    def sheet(self, width: int, height: int) -> Sheet:
+        picking = self._picking
+        layout = self._with_preview if self._question.preview else self._under_details
+        body = layout(width, height, max(_FEWEST_ROWS, height // 3))
+        hidden = len(picking.matches) > len(self._rows)
+        place = f"{picking.selected + 1:,} of {len(picking.matches):,}" if hidden else ""
+        return Sheet(self._question.title, body, self._hints(), place, self._details.more)
+
+    async def take(self, press: Press) -> bool:
+        picking = self._picking
+        match action := self.keymap.action("picker", press.name):
+            case "previous" | "next":
+                picking.move(1 if action == "next" else -1)
+            case "page_up" | "page_down":
+                self._page(1 if action == "page_down" else -1)
+            case "scroll_up" | "scroll_down":
+                self._details.move(WHEEL_LINES if action == "scroll_down" else -WHEEL_LINES)
+            case "choose":
+                self._answer(picking.option)
+            case "cancel":
+                self.close()
+                if self._exact and not picking.matches:  # the words were meant for someone else
+                    self.give_back(Key("", self._filter.text))
+            case _ if self.unprompted:
+                return self._make_way(press)
+            case _ if self._filter.take(press):
+                await picking.narrow(self._filter.text)
+            case _:
+                return False
+        return True
+
+    def wheel(self, rows: int, y: int) -> None:
+        if y < self._list_top and self._details:
+            self._details.move(rows)
+        else:
+            self._picking.move(rows)
+
+    def click(self, x: int, y: int) -> None:
+        if 0 <= (row := y - self._list_top) < len(self._rows):
+            self._answer(self._picking.matches[self._rows[row]])
+
+    def hold(self, typing: bool) -> None:
+        """The Enter that ends what is being typed may land here, so it must choose no action."""
+        super().hold(typing)
+        if self.unprompted and typing:
+            keys = [option.key for option in self._picking.matches]
+            self._picking.selected = keys.index("") if "" in keys else self._picking.selected
+
+    def _make_way(self, press: Press) -> bool:
+        """Nobody asked for this list, so what is typed is a message, and no search of it."""
+        if press.text:
+            self.close()
+            self.give_back(press)
+        return bool(press.text)
+
+    def _answer(self, option: Option | None) -> None:
+        if option:
+            self.close(option.key)
+
+    def _page(self, direction: int) -> None:
+        """Through the list, or through the details if all of the list is in view."""
+        if self._details.more and len(self._rows) == len(self._picking.matches):
+            self._details.move(direction * self._details.page_rows)
+        else:
+            self._picking.move(direction * max(2, len(self._rows)))
+
+    def _hints(self) -> list[Hint]:
+        scroll = [(self.keymap.label("picker.scroll_down"), "scroll")] if self._details.more else []
+        reply = [("Type", "to reply")] if self.unprompted else []
+        return [*scroll, *self.keymap.hints("picker"), *reply]
+
+    def _under_details(self, width: int, height: int, rows: int) -> list[Line]:
+        choices = self._choices(
+            width, min(rows + 1, max(2, height // 2) if self._details else height)
+        )
+        details = self._details.window(width, height - len(choices) - 1)
+        details += [[]] * bool(details)
+        self._list_top += len(details)
+        return [*details, *choices]
+
+    def _with_preview(self, width: int, height: int, rows: int) -> list[Line]:
+        """Its size does not depend on the option, so that the list stands still."""
+        rows = min(rows + 1, height)
+        if width >= PREVIEW_BESIDE_FROM:
+            split = (width - len(RULE)) // 2
+            preview = self._preview(width - split - len(RULE), rows)
+            return beside(self._choices(split, rows), preview, split, self.palette)
+        choices = self._choices(width, min(rows, max(2, height * 2 // 5)))
+        preview = self._preview(width, max(1, min(rows, height - len(choices) - 1)))
+        self._list_top += len(preview) + 1
+        return [*preview, [Segment("─" * width, self.palette.faint)], *choices]
+
+    def _choices(self, width: int, height: int) -> list[Line]:
+        picking, palette = self._picking, self.palette
+        field = self._filter.lines(width, palette, "Type to filter")
+        if self.unprompted or (len(picking.options) <= _FEW_OPTIONS and not self._filter.text):
+            del field[0]
+        size = max(1, min(len(picking.options), height - len(field)))
+        shown = self._rows = scrolled(self._rows, picking.selected, len(picking.matches), size)
+        self._list_top = len(field)
+        options = picking.matches[shown.start : shown.stop]
+        rows = option_rows(options, picking.selected - shown.start, picking.query, width, palette)
+        nothing = "Nothing matches" if picking.options else "There is nothing to choose from"
+        rows = rows or [[Segment(f"  {nothing}", palette.muted)]]
+        return [*field, *rows, *[[]] * (size - len(rows))]
+
+    def _preview(self, width: int, height: int) -> list[Line]:
+        if (wanted := (self._picking.option, width)) != self._preview_for:
+            self._preview_for = wanted
+            self._preview_stale.set()
+        lines = self._details.window(width, height)
+        return [*lines, *[[]] * (height - len(lines))]
+
+    async def _preview_text(self, option: Option | None) -> str:
+        try:
+            return (
+                await preview(option.key) if option and (preview := self._question.preview) else ""
+            )
+        except (MevedelError, OSError) as error:
+            return str(error)
+
+
+def _details(question: Question, palette: Palette) -> Iterator[Piece]:
+    yield from text_pieces(question.body, "", palette)
+    for diff in question.diffs:
+        yield from (blank, *diff_pieces(diff, palette))
+
+
+def _fixed(lines: list[Line]) -> Piece:
+    return lambda width: lines or [[]]

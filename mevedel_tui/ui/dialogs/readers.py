@@ -1,0 +1,88 @@
+"""The documents that are read in a pager: help, the request preview, and the conversation."""
+
+import asyncio
+from collections.abc import Collection, Sequence
+from functools import partial
+
+from rich.segment import Segment
+
+from ...session.controller import Controller
+from ...session.preview import preview_draft
+from ...values.errors import MevedelError
+from ..help import SCOPES, help_chapters
+from ..interactive import agent_states
+from ..text import highlighting as code
+from ..text.lines import shown
+from ..text.palette import Palette
+from ..text.scroll import prose
+from ..transcript.parts import language_of, spaced_lines
+from ..transcript.rows import PromptRow, QuietRow, Row
+from ..transcript.timeline import Timeline
+from .chapters import Book, Chapter
+from .pager import Pager
+from .request_preview import raw_chapters, request_chapters, request_size
+
+
+class Help(Pager):
+    def __init__(
+        self, controller: Controller, palette: Palette, scopes: Collection[str] = tuple(SCOPES)
+    ) -> None:
+        super().__init__("Help", controller, palette)
+        self.show(Book(help_chapters(controller.keymap, palette, scopes), palette))
+
+
+class RequestPreview(Pager):
+    """It opens at once, since the request may have to wait for the model or an MCP server."""
+
+    has_raw_form = True
+
+    def __init__(self, controller: Controller, palette: Palette) -> None:
+        super().__init__("Request preview", controller, palette)
+
+    async def keep_up(self) -> None:
+        palette = self.palette
+        try:
+            preview = await preview_draft(self.controller)
+        except (MevedelError, OSError) as error:
+            why = prose(Segment(shown(str(error)), palette.error))
+            self.show(Book([Chapter("No request", [why], str(error))], palette))
+            return
+        while True:
+            self.switched.clear()
+            form = partial(raw_chapters if self.raw else request_chapters, preview, palette)
+            self.show(await self.typeset(form), request_size(preview))
+            await self.switched.wait()
+
+
+class WholeConversation(Pager):
+    """A chapter a prompt, with every row opened."""
+
+    def __init__(self, controller: Controller, palette: Palette) -> None:
+        super().__init__("Conversation", controller, palette)
+
+    async def keep_up(self) -> None:
+        conversation, log = self.controller.conversation, self.controller.services.log
+        timeline = await asyncio.to_thread(
+            Timeline, tuple(conversation.branch), conversation.name, agent_states(log)
+        )
+        self.show(await self.typeset(partial(_turns, timeline.rows, self.palette)))
+
+
+def _turns(rows: Sequence[Row], palette: Palette) -> list[Chapter]:
+    turns: list[list[Row]] = [[]]
+    for row in rows:
+        if isinstance(row, QuietRow):
+            row.expand(True)
+        if isinstance(row, PromptRow) and turns[-1]:
+            turns.append([])
+        turns[-1].append(row)
+    return [_turn(rows, at, at == len(turns), palette) for at, rows in enumerate(turns, 1)]
+
+
+def _turn(rows: list[Row], number: int, last: bool, palette: Palette) -> Chapter:
+    parts = [each for row in rows for each in row.spaced_parts()]
+    for _, part in parts:
+        code.load(language_of(part))
+    content = [partial(spaced_lines, each, palette) for each in parts]
+    source = "\n\n".join(filter(None, (row.source for row in rows)))
+    return Chapter(f"Turn {number}", content, source, marked=last)

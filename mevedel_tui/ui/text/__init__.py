@@ -1,0 +1,1 @@
+"""Styled lines, and Markdown, code, tables and diffs drawn as such lines."""

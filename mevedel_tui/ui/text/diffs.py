@@ -1,0 +1,85 @@
+"""Diffs as numbered, highlighted lines. The sign of a line always shows, as well as its colour."""
+
+import re
+from collections.abc import Iterator
+
+from rich.segment import Segment
+
+from ...values.approvals import Hunk
+from .highlighting import highlight
+from .lines import Line, Trim, fill, fold, hang, over
+from .palette import Palette
+
+_HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
+_NUMBER_WIDTH = 4
+
+
+def hunk_lines(hunk: Hunk, language: str, width: int, palette: Palette) -> list[Line]:
+    """Long lines are folded. `language` may be the file's name, or empty for no highlighting."""
+    digits = max(_NUMBER_WIDTH, len(str(max(hunk.old_start, hunk.new_start) + len(hunk.lines))))
+    return [
+        row
+        for sign, number, code in _highlighted(hunk, language, palette)
+        for row in _rows(sign, f"{number:>{digits}} ", code, width, palette)
+    ]
+
+
+def split_hunk(hunk: Hunk, size: int) -> Iterator[Hunk]:
+    """Pieces of at most `size` lines, so that a long hunk can be drawn as it comes into view."""
+    old, new = hunk.old_start, hunk.new_start
+    for start in range(0, len(hunk.lines), size):
+        lines = hunk.lines[start : start + size]
+        yield Hunk(old, new, lines)
+        signs = [line[:1] for line in lines]
+        old += len(lines) - signs.count("+")
+        new += len(lines) - signs.count("-")
+
+
+def parse_unified(diff: str) -> Iterator[tuple[str, Hunk]]:
+    """Each hunk with the name of its file."""
+    lines = iter(diff.removesuffix("\n").split("\n"))
+    name = ""
+    for line in lines:
+        if line.startswith(("--- ", "+++ ")) and line[4:] != "/dev/null":
+            name = re.sub("^[ab]/", "", line[4:])
+        elif found := _HUNK.match(line):
+            old, old_count, new, new_count = (int(each or 1) for each in found.groups())
+            yield name, Hunk(old, new, tuple(_body(lines, old_count, new_count)))
+
+
+def _body(lines: Iterator[str], old: int, new: int) -> Iterator[str]:
+    """Counted, because a removed `-- comment` looks like the start of the next file."""
+    while (old > 0 or new > 0) and (line := next(lines, None)) is not None:
+        if not line.startswith("\\"):
+            old -= line[:1] != "+"
+            new -= line[:1] != "-"
+            yield line or " "
+
+
+def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[str, str, Line]]:
+    """Each side is lexed as the text that it is. The numbers are those of the new file."""
+
+    def side(start: int, without: str, language: str) -> Iterator[tuple[int, Line]]:
+        kept = (line[1:].removesuffix("\r") for line in hunk.lines if line[:1] != without)
+        return enumerate(highlight("\n".join(kept), language, palette), start)
+
+    removes = any(line[:1] == "-" for line in hunk.lines)
+    old = side(hunk.old_start, "+", language if removes else "")
+    new = side(hunk.new_start, "-", language)
+    for sign in (line[:1] for line in hunk.lines):
+        if sign not in ("+", "-"):
+            next(old)
+        number, code = next(old if sign == "-" else new)
+        yield sign or " ", "" if sign == "-" else str(number), code
+
+
+def _rows(sign: str, number: str, code: Line, width: int, palette: Palette) -> list[Line]:
+    ink, background = {
+        "+": (palette.success, palette.added),
+        "-": (palette.error, palette.removed),
+    }.get(sign, (palette.text, palette.text))
+    if ink and not background:
+        code = over(code, ink)
+    gutter: Line = [Trim(number, palette.muted), Segment(sign, ink), Trim(" ")]
+    rows = hang(fold(code, width - len(number) - 2), gutter)
+    return [fill(row, width, background) for row in rows]

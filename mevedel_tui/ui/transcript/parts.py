@@ -1,0 +1,175 @@
+"""The pieces that a transcript is drawn from. Each is a small value, so its lines can be cached."""
+
+from collections.abc import Iterator
+from typing import Literal
+
+from msgspec import Struct
+from rich.segment import Segment
+from rich.style import Style
+
+from ...values.approvals import Hunk
+from ...values.text import one_line
+from ..text.diffs import hunk_lines
+from ..text.lines import Line, Trim, cells, clip, fill, fold, hang, shown, split_lines, wrap
+from ..text.links import Link, link_style, linked
+from ..text.markdown import MAX_PROSE_WIDTH, block_lines
+from ..text.markdown_blocks import MAX_BLOCK_SIZE, Block
+from ..text.palette import Palette
+
+Tone = Literal["info", "active", "warning", "error"]
+Flow = Literal["fold", "clip", "wrap", "tail"]  # `tail` wraps, and keeps the last lines
+
+TAIL_LINES = 5  # of live output and reasoning, while collapsed
+
+
+class Piece(Struct, frozen=True, kw_only=True):
+    gap: bool = False  # as for a Block
+    continues: bool = False
+
+
+class Heading(Piece, frozen=True):
+    """The one line of a quiet row."""
+
+    mark: str
+    name: str
+    title: str = ""
+    summary: str = ""
+    tone: Tone = "info"
+    link: Link | None = None
+    struck: bool = False
+    ruled: bool = False  # a divider
+
+    @property
+    def text(self) -> str:
+        return " ".join(filter(None, (self.name, self.title, self.summary)))
+
+
+class Typed(Piece, frozen=True):
+    """Of a prompt."""
+
+    text: str
+    mentions: tuple[tuple[int, int], ...] = ()
+
+
+class Note(Piece, frozen=True):
+    text: str
+    level: str = "info"
+
+
+class Detail(Piece, frozen=True):
+    """What a quiet row holds."""
+
+    text: str
+    flow: Flow = "fold"
+
+
+class Change(Piece, frozen=True):
+    """Of a diff."""
+
+    name: str
+    hunk: Hunk
+
+    @property
+    def text(self) -> str:
+        return "\n".join(self.hunk.lines) + "\n"
+
+
+Part = Block | Heading | Typed | Note | Detail | Change
+Spaced = tuple[bool, Part]  # whether a blank line comes first
+
+
+def pieces(text: str) -> Iterator[tuple[int, str]]:
+    """Plain text in sizes that are quick to draw, cut after a line if possible, with offsets."""
+    start = 0
+    while len(text) - start > MAX_BLOCK_SIZE:
+        end = start + MAX_BLOCK_SIZE
+        end = text.rfind("\n", start, end) + 1 or text.rfind(" ", end - 100, end) + 1 or end
+        yield start, text[start:end]
+        start = end
+    yield start, text[start:]
+
+
+def language_of(part: Part) -> str:
+    """What `code.load` is asked for when the part is drawn."""
+    if isinstance(part, Change):
+        return part.name
+    return part.head if isinstance(part, Block) and part.kind == "code" else ""
+
+
+def part_lines(part: Part, width: int, palette: Palette, highlight: bool = True) -> list[Line]:
+    """At least one line, without the gap. Highlighting blocks until its language is loaded."""
+    match part:
+        case Block():
+            return block_lines(part, width, palette, highlight=highlight) or [[]]
+        case Heading():
+            return [_heading(part, width, palette)]
+        case Typed():
+            return _typed(part, width, palette)
+        case Note():
+            return _note(part, width, palette)
+        case Detail():
+            return _detail(part, width, palette)
+        case Change():
+            lines = hunk_lines(part.hunk, part.name if highlight else "", width - 2, palette)
+            return hang(lines, [Trim("  ")])
+
+
+def spaced_lines(spaced: Spaced, palette: Palette, width: int) -> list[Line]:
+    gap, part = spaced
+    return [*([[]] if gap else []), *part_lines(part, width, palette)]
+
+
+def _heading(part: Heading, width: int, palette: Palette) -> Line:
+    """The title gives way before the summary does, since the summary tells how it ended."""
+    ink = palette.accent if part.tone == "active" else palette.level(part.tone)
+    title_ink = palette.muted + Style(strike=part.struck or None)
+    title_ink += link_style(part.link) if part.link else None
+    name_ink = palette.muted if part.ruled else ink if part.tone == "error" else palette.text
+    start = [Trim(f"{part.mark} ", ink), Segment(_brief(part.name), name_ink)]
+    title = [Segment(" "), Segment(_brief(part.title), title_ink)] if part.title else []
+    summary = [Segment(" · ", palette.faint), Segment(_brief(part.summary), ink)]
+    room = width - cells(start)
+    summary = clip(summary, max(room // 2, room - cells(title))) if part.summary else []
+    line = clip([*start, *clip(title, room - cells(summary)), *summary], width)
+    rule = Trim((" " + "─" * width)[: width - cells(line)], palette.faint)
+    return [*line, rule] if part.ruled else line
+
+
+def _brief(text: str) -> str:
+    return one_line(text[:MAX_BLOCK_SIZE])
+
+
+def _typed(part: Typed, width: int, palette: Palette) -> list[Line]:
+    text = _unterminated(part.text)
+    segments: Line = []
+    offset = 0
+    for start, end in part.mentions:
+        segments += linked(shown(text[offset:start]), palette.text, palette)
+        segments.append(Segment(shown(text[start:end]), palette.mention))
+        offset = end
+    segments += linked(shown(text[offset:]), palette.text, palette)
+    mark = Trim("  " if part.continues else "❯ ", palette.heading)
+    return [fill(line, width, palette.panel) for line in hang(wrap(segments, width - 2), [mark])]
+
+
+def _note(part: Note, width: int, palette: Palette) -> list[Line]:
+    ink = palette.level(part.level)
+    mark = " " if part.continues else {"error": "✗", "warning": "!"}.get(part.level, "·")
+    text = linked(shown(_unterminated(part.text)), ink, palette)
+    return hang(wrap(text, min(width, MAX_PROSE_WIDTH) - 2), [Trim(f"{mark} ", ink)])
+
+
+def _detail(part: Detail, width: int, palette: Palette) -> list[Line]:
+    text = linked(shown(_unterminated(part.text)), palette.muted, palette)
+    if part.flow in ("wrap", "tail"):
+        lines = wrap(text, min(width, MAX_PROSE_WIDTH) - 4)
+    elif part.flow == "clip":
+        lines = [clip(line, width - 4) for line in split_lines(text)]
+    else:
+        lines = [row for line in split_lines(text) for row in fold(line, width - 4)]
+    rule: Line = [Trim("  │ ", palette.faint)]
+    return hang(lines[-TAIL_LINES:] if part.flow == "tail" else lines, rule, rule)
+
+
+def _unterminated(text: str) -> str:
+    return text.removesuffix("\n").removesuffix("\r")

@@ -1,0 +1,111 @@
+"""Search over the source of every row, collapsed or not, from the newest back.
+
+A query with no capital letter ignores case.
+"""
+
+import asyncio
+import re
+from bisect import bisect_right
+from itertools import accumulate
+from time import monotonic
+
+from ..text.lines import Line, Trim
+from .layout import Layout, Place
+from .rows import QuietRow
+
+MAX_QUERY = 200  # characters
+_SLICE = 0.004  # seconds of scanning between chances for the keyboard
+
+Span = tuple[int, int, int]  # a line of a part, and characters in it
+
+
+class Search:
+    def __init__(self, layout: Layout, query: str = "") -> None:
+        self.query = query[:MAX_QUERY]
+        self.current = 0  # counted from the newest match
+        self.scanned = not query
+        self.found: tuple[Place, int] | None = None  # the current match's part, and which in it
+        self._layout = layout
+        self._any_case = self.query == self.query.lower()
+        self._rows: list[int] = []  # those that match, newest first
+        self._newer = [0]  # how many matches come after each of them
+        self._opened: QuietRow | None = None
+        # On screen a line may be broken anywhere, and trim reads as newlines.
+        words = (r"\n*".join(map(re.escape, word)) for word in self.query.split())
+        self._pattern = re.compile(r"\s+".join(words), re.IGNORECASE * self._any_case)
+
+    @property
+    def total(self) -> int:
+        return self._newer[-1]
+
+    async def scan(self) -> None:
+        rows = self._layout.rows
+        pause = monotonic() + _SLICE
+        for index in reversed(range(len(rows))):
+            if self.scanned:
+                return
+            if count := self._count(rows[index].searched):
+                self._rows.append(index)
+                self._newer.append(self.total + count)
+            if monotonic() > pause:
+                await asyncio.sleep(0)
+                pause = monotonic() + _SLICE
+        self.scanned = True
+
+    def go(self, step: int) -> Place | None:
+        """The line of an older match, or a newer. Its row is open for as long as it is current."""
+        if not self.total:
+            return None
+        self.current = (self.current + step) % self.total
+        hit = bisect_right(self._newer, self.current) - 1
+        return self._locate(self._rows[hit], self._newer[hit + 1] - 1 - self.current)
+
+    def abandon(self) -> None:
+        """Stop scanning, and close the row that was opened for a match."""
+        self.scanned = True
+        self._close_opened()
+
+    def _close_opened(self) -> None:
+        if self._opened:
+            self._opened.expand(False)
+            self._opened = None
+
+    def matches(self, lines: list[Line]) -> list[list[Span]]:
+        """Each match in the lines of a part, as the spans that it covers."""
+        texts = [_readable(line) for line in lines]
+        starts = list(accumulate(map(len, texts), initial=0))
+        found = self._pattern.finditer("".join(texts)) if self.query.strip() else ()
+        return [_spans(*each.span(), starts) for each in found]
+
+    def _count(self, text: str) -> int:
+        return (text.lower() if self._any_case else text).count(self.query)
+
+    def _locate(self, index: int, nth: int) -> Place | None:
+        row = self._layout.rows[index]
+        self._close_opened()
+        if isinstance(row, QuietRow) and not row.expanded and nth >= self._count(row.label):
+            self._opened = row
+            row.expand(True)
+        holding = [(at, n) for at, part in enumerate(row.parts()) if (n := self._count(part.text))]
+        if not holding:
+            return Place(index, 0, 0)
+        before = list(accumulate((count for _, count in holding), initial=0))
+        chosen = min(bisect_right(before, nth), len(holding)) - 1
+        return self._line_of(Place(index, holding[chosen][0]), nth - before[chosen])
+
+    def _line_of(self, place: Place, nth: int) -> Place:
+        """Markup and clipping can leave fewer matches on screen than in the source."""
+        matches = self.matches(self._layout.lines(self._layout.rows[place.row].parts()[place.part]))
+        nth = min(nth, len(matches) - 1)
+        self.found = place, nth
+        return place._replace(line=matches[nth][0][0] if matches else 0)
+
+
+def _readable(line: Line) -> str:
+    texts = ("\n" * len(each.text) if isinstance(each, Trim) else each.text for each in line)
+    return "".join(texts) + "\n"
+
+
+def _spans(start: int, end: int, starts: list[int]) -> list[Span]:
+    lines = range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
+    return [(line, max(0, start - starts[line]), end - starts[line]) for line in lines]

@@ -1,0 +1,268 @@
+"""Turns one conversation's entries and events into rows, with no layout and no toolkit.
+
+A row never moves or leaves the list, so an index into it stays good while the session goes on.
+"""
+
+from collections.abc import Iterable
+
+from ...values import events
+from ...values.entries import (
+    ROOT,
+    AgentState,
+    Dropped,
+    Entry,
+    Notice,
+    Prompt,
+    Reminder,
+    Reply,
+    Rewound,
+    Segment,
+    ToolResult,
+)
+from ...values.text import compact_number, counted
+from ..text.links import Link, parse_link
+from .rows import NoteRow, PromptRow, QuietRow, ReplyRow, Row, StatusRow
+
+FAILURE_PREVIEW = 3  # lines that show while the row is collapsed
+SHELL_PREVIEW = 20
+
+_ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
+_USER_CALL = "!"
+_AGENT_TOOLS = ("Agent", "FollowupAgent")
+_REMINDERS = {
+    "attachment": "Attached",
+    "note": "Note",
+    "update": "Told the model about",
+    "hook": "From your",
+    "input": "Input",
+}
+_STOPS = {
+    "length": "The reply reached the model's output limit.",
+    "interrupted": "Interrupted.",
+    "broken": "The reply broke off.",
+}
+
+
+class Timeline:
+    """The last of `rows` is always `status`, which says what is being waited for."""
+
+    def __init__(
+        self,
+        entries: Iterable[Entry] = (),
+        conversation: str = ROOT,
+        agents: Iterable[events.Logged] = (),
+    ) -> None:
+        self.conversation = conversation
+        self.status = StatusRow()
+        self.rows: list[Row] = [self.status]
+        self.begun = False  # whether it holds more than notices
+        self._reply: ReplyRow | None = None
+        self._reasoning: QuietRow | None = None
+        self._running: dict[str, QuietRow] = {}  # by call id
+        self._droppable: dict[int, QuietRow] = {}  # by entry id
+        self._agents: dict[str, QuietRow] = {}  # by conversation
+        self._in_turn = False
+        self._group = ""
+        for entry in entries:
+            self._log(entry)
+        for state in agents:
+            self._report(state)
+
+    def apply(self, event: events.Event) -> None:
+        """What is said to the user shows whichever conversation it is about."""
+        if event.conversation != self.conversation and not isinstance(event, events.Said):
+            self._report(event)
+            return
+        match event:
+            case events.TextDelta(text):
+                self._stream(text)
+            case events.Logged(entry):
+                self._log(entry)
+            case events.ReasoningDelta(text):
+                self._think(text)
+            case events.ToolOutput(call_id, text) if call_id in self._running:
+                self._running[call_id].extend(text)
+            case events.CallDelta(tool, size):
+                self._stop_thinking()
+                self.status.say(f"Writing {tool}", f"{compact_number(size)} characters")
+            case events.ToolStarted(call_id, tool, title):
+                self._start_call(call_id, tool, title)
+            case events.Retrying(reason, seconds):
+                self._discard_stream()
+                self.status.say(
+                    f"Retrying in {seconds:.0f} s" if seconds >= 1 else "Retrying",
+                    reason,
+                    "warning",
+                )
+            case events.Said(text, level, markdown):
+                self._add(ReplyRow([text]) if markdown else NoteRow(text, level))
+            case events.TurnStarted():
+                self._in_turn = True
+                self._wait()
+            case events.TurnEnded():
+                self._end_turn()
+
+    def _log(self, entry: Entry) -> None:
+        self.begun = self.begun or isinstance(entry, Prompt | Reply | Reminder | ToolResult)
+        match entry:
+            case Reply():
+                self._settle_reply(entry)
+            case ToolResult():
+                self._settle_call(entry)
+            case Prompt(draft):
+                self._add(PromptRow(draft, entry.attached))
+                self._group = _ASKED
+            case Reminder("shell"):
+                self._settle_shell(entry)
+            case Reminder():
+                self._remind(entry)
+            case Notice(text, level):
+                self._add(NoteRow(text, level))
+            case Segment(summary=summary) if summary:
+                title = "the model now sees a summary of the above"
+                self._add(QuietRow("Compacted:", title, body=summary, prose=True, ruled=True))
+            case Dropped():
+                self._drop(entry)
+            case Rewound():
+                self._add(_rewind_row(entry))
+
+    def _add(self, row: Row, group: str = "") -> None:
+        """Rows of one group keep together, with no blank line between them."""
+        row.gap = not group or group != self._group
+        self.rows.insert(-1, row)
+        self._group = group
+        self.status.gap = group != _WORK
+
+    def _wait(self) -> None:
+        self.status.say("Working…" if self._in_turn and not self._running else "")
+
+    def _stream(self, text: str) -> None:
+        if self._reply is None:
+            self._stop_thinking()
+            self.status.say("")
+            self._reply = ReplyRow(live=True)
+            self._add(self._reply)
+        self._reply.extend(text)
+
+    def _think(self, text: str) -> None:
+        if self._reasoning is None:
+            self.status.say("")
+            self._reasoning = QuietRow("Thinking…", prose=True, live=True)
+            self._add(self._reasoning, _WORK)
+        self._reasoning.extend(text)
+
+    def _stop_thinking(self) -> None:
+        if self._reasoning and self._reasoning.live:
+            _thought(self._reasoning, self._reasoning.text())
+
+    def _settle_reply(self, entry: Reply) -> None:
+        message = entry.message
+        if message.reasoning and not self._reasoning:
+            self._add(_thought(QuietRow("", prose=True), message.reasoning), _WORK)
+        elif self._reasoning:
+            _thought(self._reasoning, message.reasoning or self._reasoning.text())
+        if self._reply:
+            self._reply.settle(message.text)
+        elif message.text and not message.text.isspace():
+            self._add(ReplyRow([message.text]))
+        if entry.stop != "done":
+            self._add(NoteRow(_STOPS[entry.stop], "warning"))
+        self._reply = self._reasoning = None
+        self.status.say("")
+
+    def _discard_stream(self) -> None:
+        """A retry sends the reply again from its start."""
+        if self._reply:
+            self._reply.settle("")
+        if self._reasoning:
+            self._reasoning.name = ""
+            self._reasoning.settle("")
+        self._reply = self._reasoning = None
+
+    def _start_call(self, call_id: str, tool: str, title: str) -> None:
+        self._running[call_id] = self._call_row(tool, title)
+        self._running[call_id].live = self.begun = True
+        self._wait()
+
+    def _call_row(self, tool: str, title: str) -> QuietRow:
+        row = QuietRow(tool, title)
+        if tool in _AGENT_TOOLS:
+            self._agents[f"{ROOT}/{title}"] = row
+            row.link = Link(f"history://{ROOT}/{title}")
+        elif tool == "Read":
+            row.link = parse_link(title)
+        self._add(row, _WORK)
+        return row
+
+    def _settle_call(self, entry: ToolResult) -> None:
+        row = self._running.pop(entry.call_id, None) or self._call_row(entry.tool, entry.title)
+        row.title = entry.title or row.title
+        row.summary, row.diff, row.failed = entry.summary, entry.diff, entry.failed
+        row.preview = FAILURE_PREVIEW if entry.failed else 0
+        row.settle(entry.text)
+        if (row.diff or row.failed) and row is self.rows[-2]:
+            row.gap, self.status.gap, self._group = True, True, ""
+        self._droppable[entry.id] = row
+        self._wait()
+
+    def _remind(self, entry: Reminder) -> None:
+        row = QuietRow(_REMINDERS[entry.kind], entry.label, body=entry.text)
+        self._droppable[entry.id] = row
+        self._add(row, self._group or _ASKED)
+
+    def _settle_shell(self, entry: Reminder) -> None:
+        """The user's own command is started as a call, and logged as a reminder."""
+        row = self._running.pop(_USER_CALL, None) or self._call_row("Shell", entry.label)
+        row.preview, row.gap = SHELL_PREVIEW, True
+        row.settle(entry.text.partition(f"$ {entry.label}\n")[2] or entry.text)
+        self._droppable[entry.id] = row
+        self._group = ""
+        self._wait()
+
+    def _drop(self, entry: Dropped) -> None:
+        for row in filter(None, map(self._droppable.get, entry.entries)):
+            row.dropped = True
+            row.changed()
+        self._add(NoteRow(f"Dropped {counted(len(entry.entries), 'item')} from the context."))
+
+    def _end_turn(self) -> None:
+        """Whatever was never logged stays as it was seen."""
+        self._stop_thinking()
+        if self._reply:
+            self._reply.settle(self._reply.source)
+        for row in self._running.values():
+            row.summary = "interrupted"
+            row.settle(row.text())
+        self._running.clear()
+        self._reply = self._reasoning = None
+        self._in_turn = False
+        self._wait()
+
+    def _report(self, event: events.Event) -> None:
+        """An agent's progress shows in the row of the call that started it."""
+        if row := self._agents.get(event.conversation):
+            match event:
+                case events.Logged(AgentState(state=state)) if state != "active":
+                    row.progress, row.summary, row.failed = "", state, state == "failed"
+                case events.ToolStarted(tool=tool, title=title):
+                    row.progress = f"{tool} {title}"
+                case events.TextDelta() | events.CallDelta():
+                    row.progress = "writing…"
+                case events.Retrying(reason):
+                    row.progress = f"retrying: {reason}"
+                case events.ReasoningDelta() | events.TurnStarted() | events.Logged(AgentState()):
+                    row.progress = "thinking…"
+            row.changed()
+
+
+def _thought(row: QuietRow, text: str) -> QuietRow:
+    row.name = "Thought"
+    row.title = text[:200].strip().partition("\n")[0].strip("*# ")
+    row.settle(text)
+    return row
+
+
+def _rewind_row(entry: Rewound) -> Row:
+    files = sum(change.old.has_content or change.new.has_content for change in entry.changes)
+    name = "Rewind undone" if entry.undoes else "Files rewound" if entry.files_only else "Rewound"
+    return QuietRow(name, summary=f"{counted(files, 'file')} restored" if files else "", ruled=True)

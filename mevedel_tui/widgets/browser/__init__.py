@@ -1,1 +1,0 @@
-"""The resource browser: one widget, on which only the visible lines are drawn."""

@@ -1,1 +1,0 @@
-"""Settings and stores: what lives on disk or behind a configured server."""

@@ -1,0 +1,1 @@
+"""A scripted model server and a terminal driver, for tests, benchmarks and scripts."""

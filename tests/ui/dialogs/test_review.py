@@ -1,0 +1,126 @@
+import pytest
+
+from mevedel_tui.ui.dialogs import hunks
+from mevedel_tui.ui.dialogs.review import PatchReview
+from mevedel_tui.ui.presses import Key
+from mevedel_tui.ui.text.lines import cells, plain
+from mevedel_tui.ui.text.palette import palette_for
+from mevedel_tui.values.actions import Keymap
+from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
+
+
+def hunk(name, start=1):
+    return Hunk(start, start, (" import os", f"-{name} = 1", f"+{name} = 2"))
+
+
+def added(path, lines):
+    return FileDiff("add", path, (Hunk(1, 1, tuple(f"+{line}" for line in lines)),))
+
+
+TWO_FILES = (
+    FileDiff("update", "src/a.py", (hunk("first"), hunk("second", 40))),
+    FileDiff("move", "b.py", (hunk("third"),), "c.py"),
+)
+
+
+class Reviewer:
+    def __init__(self, diffs=TWO_FILES, size=(76, 22), keymap=None):
+        approval = Approval("ApplyPatch", "title", "edits are reviewed in ask mode", diffs=diffs)
+        self.dialog = PatchReview(approval, keymap or Keymap(), palette_for("dark"), whole=True)
+        self.size = size
+        self.dialog.sheet(*size)
+
+    async def press(self, *keys):
+        """With no frame between them."""
+        for key in keys:
+            await self.dialog.take(Key(key, key if len(key) == 1 else ""))
+
+    @property
+    def shown(self):
+        sheet = self.dialog.sheet(*self.size)
+        lines = [*sheet.body, *sheet.keys]
+        assert len(lines) == self.size[1] and max(map(cells, lines)) <= self.size[0]
+        return "\n".join(map(plain, lines))
+
+    @property
+    def answer(self):
+        return self.dialog.answer.result()
+
+
+@pytest.mark.parametrize(
+    ("keys", "answer"),
+    [
+        ("enter", Answer(True)),
+        ("a enter", Answer(True, "session")),
+        ("escape", Answer(False)),
+        ("y n enter", Answer(True, rejections=(Rejection(0, 1),))),
+        ("n up y enter", Answer(True)),
+        ("right n left n enter", Answer(True, rejections=(Rejection(0, 0), Rejection(1, 0)))),
+        ("n n n enter", Answer(False)),
+        ("down w n a y enter enter", Answer(True, rejections=(Rejection(0, 1, "nay"),))),
+        ("w x escape enter", Answer(True)),
+        ("w n o tab enter", Answer(False, why="no")),
+        ("w n o enter escape", Answer(False, why="Hunk 1 of src/a.py: no")),
+    ],
+)
+async def test_keys_give_the_answer(keys, answer):
+    await (user := Reviewer()).press(*keys.split())
+    assert user.answer == answer
+
+
+async def test_remapped_keys_work_and_are_hinted():
+    user = Reviewer(keymap=Keymap({"review.reject": ("x",)}))
+    assert "x reject" in user.shown
+    await user.press("x", "enter")
+    assert user.answer == Answer(True, rejections=(Rejection(0, 0),))
+
+
+async def test_a_hunk_shows_its_lines_its_verdict_and_the_reason():
+    await (user := Reviewer()).press("w", "n", "o", "enter")
+    assert "✗ rejected  1 of 2 in this file  “no”" in user.shown
+    assert "▌ ✓ accepted  2 of 2" in user.shown
+    assert "41 + second = 2" in user.shown
+    assert "b.py → c.py" in user.shown
+
+
+@pytest.mark.parametrize(("onward", "back"), [("down", "up"), ("pagedown", "pageup")])
+async def test_tall_hunks_and_long_lines_can_be_read_in_full(onward, back):
+    lines = [*(f"row{n}" for n in range(40)), "§" * 4500]
+    user = Reviewer((added("a.txt", lines), added("z.txt", ["last"])))
+    seen = user.shown
+    for _ in range(14):
+        await user.press(onward)
+        seen += user.shown
+        assert "▌" in user.shown
+    assert all(f"row{n}" in seen for n in range(40))
+    assert "+ last" in seen
+    await user.press(*[back] * 14)
+    assert "a.txt" in user.shown.splitlines()[2]
+
+
+async def test_no_character_of_a_very_long_line_is_lost():
+    user = Reviewer((added("a.txt", ["§" * 20_000, "", "end"]),), (60, 500))
+    assert user.shown.count("§") == 20_000
+
+
+async def test_only_what_is_visible_is_laid_out(monkeypatch):
+    drawn, draw = [], hunks.hunk_lines
+    monkeypatch.setattr(hunks, "hunk_lines", lambda *a, **k: drawn.append(a[0]) or draw(*a, **k))
+    diffs = tuple(added(f"file{n}.txt", map(str, range(500))) for n in range(200))
+    await (user := Reviewer(diffs, (140, 30))).press("right", "right", "n")
+    assert "file3.txt  new file" in user.shown
+    assert "✗ file2.txt" in user.shown
+    assert len(drawn) < 30
+
+
+async def test_outside_text_stays_text():
+    user = Reviewer((added("[/b]\x1b[2J.txt", ["[red]\x1b]0;x\x07"]),))
+    assert "[/b]␛[2J.txt" in user.shown
+    assert "[red]␛]0;x␇" in user.shown
+
+
+async def test_the_cursor_stays_in_view_when_the_terminal_shrinks():
+    await (user := Reviewer(size=(140, 50))).press("right")
+    assert "▌" in user.shown
+    user.size = (60, 10)
+    assert "▌" in user.shown

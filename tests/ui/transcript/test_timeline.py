@@ -1,0 +1,151 @@
+import pytest
+
+from mevedel_tui.ui.text.lines import cells, plain
+from mevedel_tui.ui.text.palette import palette_for
+from mevedel_tui.ui.transcript.parts import part_lines
+from mevedel_tui.ui.transcript.rows import MAX_LIVE_OUTPUT, QuietRow
+from mevedel_tui.ui.transcript.timeline import Timeline
+from mevedel_tui.values import events
+from mevedel_tui.values.draft import Draft, FileTarget
+from mevedel_tui.values.entries import (
+    AgentState,
+    Dropped,
+    Notice,
+    Prompt,
+    Reminder,
+    Rewound,
+    Segment,
+)
+from mevedel_tui.values.events import Logged, TextDelta, ToolOutput, ToolStarted
+from tests.support.transcripts import prompt, reply, result
+
+DARK = palette_for("dark")
+
+
+def lines_of(timeline, width=60):
+    parts = [part for row in timeline.rows for part in row.parts()]
+    return [line for part in parts for line in part_lines(part, width, DARK)]
+
+
+def drawn(timeline, *happenings):
+    for event in happenings:
+        timeline.apply(event)
+    return [plain(line).rstrip(" ─") for line in lines_of(timeline)]
+
+
+def test_a_turn_looks_the_same_live_and_resumed():
+    entries = [prompt("go"), reply("Hello", "Plan\nmore"), result("Read", "a", "x", summary="1")]
+    live = Timeline()
+    assert drawn(live, events.TurnStarted(), Logged(entries[0])) == ["❯ go", "● Working…"]
+    assert drawn(live, events.ReasoningDelta("Plan"))[1:] == ["● Thinking…", "  │ Plan"]
+    assert drawn(live, TextDelta("Hel"))[1:] == ["▸ Thought Plan", "Hel"]
+    assert drawn(live, events.CallDelta("Read", 1200))[-1] == "● Writing Read · 1.2k characters"
+    assert drawn(live, Logged(entries[1]), ToolStarted("call", "Read", "a"))[-1] == "● Read a"
+    assert drawn(live, Logged(entries[2]), events.TurnEnded("done")) == drawn(Timeline(entries))
+    assert [row.gap for row in live.rows] == [row.gap for row in Timeline(entries).rows]
+
+
+def test_the_logged_reply_supersedes_its_deltas():
+    timeline = Timeline()
+    drawn(timeline, TextDelta("tail only"))
+    assert drawn(timeline, Logged(reply("Whole", stop="broken"))) == [
+        "Whole",
+        "! The reply broke off.",
+    ]
+
+
+def test_a_retry_starts_the_reply_afresh():
+    timeline = Timeline()
+    drawn(timeline, events.ReasoningDelta("hm"), TextDelta("half"))
+    assert drawn(timeline, events.Retrying("Busy", 2)) == ["● Retrying in 2 s · Busy"]
+    assert drawn(timeline, TextDelta("again")) == ["again"]
+
+
+def test_live_output_shows_a_clean_tail_and_stays_bounded():
+    timeline = Timeline()
+    timeline.apply(ToolStarted("call", "Bash", "make"))
+    for _ in range(500):
+        timeline.apply(ToolOutput("call", "noise\n" * 100))
+    lines = drawn(timeline, ToolOutput("call", "\x1b[32mok\x1b[0m\r\n10%\r99%"))
+    assert lines == ["● Bash make", *["  │ noise"] * 3, "  │ ok", "  │ 99%"]
+    assert len(timeline.rows[0].source) == MAX_LIVE_OUTPUT
+    assert drawn(timeline, events.TurnEnded("interrupted")) == ["▸ Bash make · interrupted"]
+
+
+def test_a_failure_shows_its_start():
+    failure = result("Bash", "make", "Error: no\nb\nc\nd\n", failed=True)
+    lines = drawn(Timeline([failure]))
+    assert (lines[:2], lines[-1]) == (["✗ Bash make", "  │ Error: no"], "  │ … 1 more line")
+
+
+def test_a_long_diff_shows_its_start_until_it_is_expanded():
+    diff = "--- /dev/null\n+++ b/a.py\n@@ -0,0 +1,100 @@\n" + "+x = 1\n" * 100
+    timeline = Timeline([result("ApplyPatch", "a.py", diff=diff)])
+    assert drawn(timeline)[-2:] == ["    14 + x = 1", "  │ … expand for the whole diff"]
+    timeline.rows[0].expand(True)
+    assert drawn(timeline)[-1] == "   100 + x = 1"
+
+
+def test_the_users_command_keeps_its_one_row():
+    logged = Reminder("shell", "ls", "The user ran a command:\n$ ls\na.py")
+    happenings = ToolStarted("!", "Shell", "ls"), ToolOutput("!", "a."), Logged(logged)
+    assert drawn(Timeline(), *happenings) == drawn(Timeline([logged])) == ["▸ Shell ls", "  │ a.py"]
+
+
+def test_an_agents_events_go_to_the_row_of_its_call():
+    timeline = Timeline([result("Agent", "audit", "Started.")])
+    child = {"conversation": "root/audit"}
+    assert drawn(timeline, ToolStarted("c", "Grep", "x", **child)) == ["● Agent audit · Grep x"]
+    assert drawn(timeline, TextDelta("secret", **child)) == ["● Agent audit · writing…"]
+    done = Logged(AgentState("worker", "done"), **child)
+    assert drawn(timeline, done) == ["▸ Agent audit · done"]
+
+
+def test_what_left_the_context_is_marked():
+    attached = Reminder("attachment", "a.py", "x", id=7)
+    entries = [Segment("system"), attached, Dropped((7,)), Segment("system", "sum"), Rewound(3)]
+    assert drawn(Timeline(entries)) == [
+        "▸ Attached a.py · dropped from context",
+        "· Dropped 1 item from the context.",
+        "▸ Compacted: the model now sees a summary of the above",
+        "─ Rewound",
+    ]
+
+
+@pytest.mark.parametrize(("attached", "expected"), [(None, ["@file:a.py"]), ((), [])])
+def test_mentions_in_a_prompt_are_coloured_unless_they_were_rejected(attached, expected):
+    draft = Draft.joined([Draft.bound("@file:a.py", FileTarget("/a.py")), Draft(" or @b.py")])
+    (line,) = lines_of(Timeline([Prompt(draft, "", attached)]))
+    coloured = [each.text for each in line if each.style.color == DARK.mention.color]
+    assert coloured == expected
+
+
+@pytest.mark.parametrize("width", [12, 33, 200])
+@pytest.mark.parametrize("expanded", [False, True])
+def test_outside_text_stays_text_and_fits(width, expanded):
+    odd = "[red]\x1b]0;title\x07\x9b\u202e\ud800\r日本\t\n" * 30
+    diff = f"+++ b/\x1b\n@@ -1 +1 @@\n-{odd}"
+    call = result(odd, odd, odd, summary=odd, failed=True, diff=diff)
+    timeline = Timeline(
+        [prompt(odd), reply(odd, odd), call, Notice(odd), Reminder("note", odd, odd)]
+    )
+    timeline.apply(events.Retrying(odd, 1))
+    for row in timeline.rows:
+        if isinstance(row, QuietRow):
+            row.expand(expanded)
+    for line in lines_of(timeline, width):
+        assert plain(line).isprintable()
+        assert cells(line) <= width
+
+
+def test_a_notice_shows_in_any_conversation():
+    assert drawn(Timeline((), "directive/1"), events.Said("Hi")) == ["· Hi"]
+
+
+def test_a_reference_link_shows_where_it_leads():
+    text = "[Guide][g], [G], a[0].\n\nMore.\n\n[g]: https://a.test/g"
+    assert drawn(Timeline([reply(text)])) == [
+        "Guide (https://a.test/g), G (https://a.test/g), a[0].",
+        "More.",
+        "[g]: https://a.test/g",
+    ]
