@@ -49,14 +49,6 @@ def show(controller: Controller, markdown: str) -> None:
     controller.services.emit(Said(markdown, markdown=True))
 
 
-def fenced(text: str, language: str = "") -> str:
-    """Outside text as a code block that it cannot close."""
-    fence = "```"
-    while fence in text:
-        fence *= 2
-    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
-
-
 def ago(moment: float) -> str:
     seconds = time.time() - moment
     for unit, size in (("d", 86_400), ("h", 3_600), ("min", 60)):

@@ -8,8 +8,8 @@ from ..session.controller import Controller
 from ..session.front import Option, Question
 from ..values.entries import ROOT
 from ..values.errors import MevedelError
-from ..values.text import counted, one_line
-from .base import Choices, Command, fenced, show, text_of
+from ..values.text import counted, fenced, one_line
+from .base import Choices, Command, show, text_of
 
 
 async def _skills(controller: Controller, argument: Submission) -> None:

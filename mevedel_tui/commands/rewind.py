@@ -26,8 +26,8 @@ from ..session.front import Option, Question
 from ..values.entries import Prompt
 from ..values.errors import MevedelError
 from ..values.events import Said
-from ..values.text import counted, one_line
-from .base import Command, ago, fenced, fixed, text_of
+from ..values.text import counted, fenced, one_line
+from .base import Command, ago, fixed, text_of
 
 if TYPE_CHECKING:
     from ..storage.checkpoints.restoring import Restored, RestorePlan, RestoreStep

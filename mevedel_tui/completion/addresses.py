@@ -7,7 +7,7 @@ from ..resolver.addresses import SCHEMES, spell
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Child, Children
 from ..values.draft import Draft
-from .matching import Option, holds_letters, matching, menu
+from .matching import Option, matching, menu
 from .source import Completion, Typed
 
 MAX_CHILDREN = 1000
@@ -19,7 +19,7 @@ async def complete_address(world: World, typed: Typed) -> Completion | None:
         return _schemes(typed)
     folder, _, name = path.rpartition("/")
     name = unquote(name)
-    children = Children(f"{scheme}://{folder}", MAX_CHILDREN, holds_letters(name))
+    children = Children(f"{scheme}://{folder}", MAX_CHILDREN, name)
     try:
         listing = await world.resolver.fetch(children)
     except ResolverError:  # half an address, or one that the model is yet to create
@@ -34,8 +34,8 @@ def _schemes(typed: Typed) -> Completion | None:
     """`work:` may well be prose, so Enter sends it as it is."""
     word = typed.query.rstrip(":/")
     options = [
-        Option(spell(scheme), about, Draft(spell(scheme)), final=False)
-        for scheme, about in SCHEMES.items()
+        Option(spell(scheme), text.menu, Draft(spell(scheme)), final=False)
+        for scheme, text in SCHEMES.items()
         if scheme.startswith(word)
     ]
     return menu(typed, options, word, exact=True)

@@ -14,9 +14,9 @@ from ..mentions.world import World
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Child, Children, Load
 from ..values.draft import Draft
-from ..values.text import well_formed
+from ..values.text import holds_letters, well_formed
 from .index import FileIndex, Match
-from .matching import Option, holds_letters, matching, menu
+from .matching import Option, matching, menu
 from .outline import Section, outline
 from .source import MAX_CANDIDATES, Completion, Typed
 
@@ -79,7 +79,7 @@ class FileSource:
         limit = MAX_FOLDER_ENTRIES if name else MAX_CANDIDATES
         target = str(self._places.unprobed(folder))
         try:
-            listing = await self._resolver.fetch(Children(target, limit, holds_letters(name)))
+            listing = await self._resolver.fetch(Children(target, limit, name))
         except ResolverError:  # a folder that is only meant fuzzily, or one that is withheld
             return [], ""
         entries = [each for each in listing.entries if well_formed(each.target) == each.target]

@@ -17,12 +17,11 @@ from msgspec import Struct
 
 from ..host.places import Places
 from ..resolver.budget import Budget, within_budget
-from ..values.text import well_formed
-from .git import changed_files
+from ..values.text import composed, well_formed
 from .matching import scores
 from .ranking import Reasons, Standing, ranked
-from .scanning import Scan
-from .shards import SHARD_PATHS, Shard, composed
+from .scanning import Scan, changed_files
+from .shards import SHARD_PATHS, Shard
 
 MAX_QUERY_CHARS = 256
 MAX_WAIT_SECONDS = 2  # for a listing, when nothing good is found without it

@@ -1,12 +1,11 @@
 """Fuzzy matching of short lists, and the letters that a row shows as matched."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 
 from msgspec import Struct
 
 from ..values.draft import Draft
-from ..values.text import one_line, well_formed
-from .shards import composed
+from ..values.text import composed, one_line, well_formed
 from .source import MAX_CANDIDATES, Candidate, Completion, Typed
 
 
@@ -67,17 +66,6 @@ def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
     matcher = Matcher(composed(well_formed(query)), casing="ignore")
     matches = matcher.match_list([composed(well_formed(label)) for label in labels])
     return {match.index: match.score for match in matches}
-
-
-def holds_letters(query: str) -> Callable[[str], bool]:
-    """A test of whether a name holds the query's letters in order."""
-    wanted = composed(query).lower()
-
-    def holds(name: str) -> bool:
-        letters = iter(composed(name).lower())
-        return all(letter in letters for letter in wanted)
-
-    return holds
 
 
 def matched_letters(query: str, label: str) -> tuple[int, ...]:

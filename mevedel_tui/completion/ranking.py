@@ -5,8 +5,9 @@ from typing import NamedTuple
 
 from msgspec import Struct
 
+from ..values.text import composed
 from .matching import scores
-from .shards import composed, name_of
+from .shards import name_of
 
 
 class Standing(Struct, frozen=True):

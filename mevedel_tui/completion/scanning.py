@@ -1,15 +1,18 @@
-"""One listing of a workspace, by ripgrep.
+"""One listing of a workspace, by ripgrep, and what git says has changed.
 
-It honours ignore files, enters submodules, sees untracked files and follows no link. `unlisted`
-adds what it passes over.
+The listing honours ignore files, enters submodules, sees untracked files and follows no link.
+`unlisted` adds what it passes over.
 """
 
 import os
+import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import suppress
+from contextlib import contextmanager, suppress
 from itertools import chain, islice
+from pathlib import Path
 
+from ..host.git import ask_git
 from ..host.places import Places
 from ..resolver import unlisted
 from ..resolver.budget import Budget
@@ -17,13 +20,14 @@ from ..resolver.errors import ResolverError
 from ..resolver.ripgrep import VERSION_CONTROL, ripgrep
 from ..values.errors import described
 from ..values.text import well_formed
-from .background import started, utf8_names
 from .shards import SHARD_PATHS, Shard
 
 MAX_FILES = 1_000_000
 MAX_FILES_AT_HOME = 20_000
 MAX_DEPTH_AT_HOME = 4
+MAX_CHANGED = 1000
 
+_NICENESS = 5
 _CHUNK_BYTES = 64 * 1024
 _CLOCK_SLACK_NS = 20_000_000  # the kernel stamps files with a coarse clock
 _BULKY_AT_HOME = ("/Library", "/snap", "/go/pkg", "node_modules", "__pycache__")
@@ -86,11 +90,11 @@ class Scan:
     def _batches(self, folders: Sequence[str] = ()) -> Iterator[list[str]]:
         paths: list[str] = []
         rest = b""
-        with started([*self._command(), "--", *folders], self._root) as process:
+        with _started([*self._command(), "--", *folders], self._root) as process:
             assert process.stdout
             while chunk := process.stdout.read(_CHUNK_BYTES):
                 whole, _, rest = (rest + chunk).rpartition(b"\0")
-                paths += utf8_names(whole)
+                paths += _utf8_names(whole)
                 if len(paths) >= SHARD_PATHS:
                     yield paths
                     paths = []
@@ -116,6 +120,39 @@ class Scan:
                 folder = folder[: folder.rfind("/", 0, -1) + 1]
         self.shards.append(Shard(paths + folders))
         self.files += len(paths)
+
+
+def changed_files(root: Path) -> frozenset[str]:
+    """Modified, staged and untracked files, relative to `root`.
+
+    Where very many are, that says nothing of any one: the untracked are left out, and then all.
+    """
+    status = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=all"]
+    every = ask_git(root, status)
+    tracked = b"" if every.startswith(b"?") else every.partition(b"\0?? ")[0]
+    few = next((each for each in (every, tracked) if each.count(b"\0") <= MAX_CHANGED), b"")
+    return frozenset(line[3:] for line in _utf8_names(few))
+
+
+@contextmanager
+def _started(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[bytes]]:
+    """A program that yields to the user's keys, and ends with the block."""
+    quiet = subprocess.DEVNULL
+    with subprocess.Popen(
+        command, cwd=folder, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
+    ) as process:
+        with suppress(OSError):  # it may be over already, or be nicer than this
+            os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+        try:
+            yield process
+        finally:
+            process.kill()
+
+
+def _utf8_names(listing: bytes) -> list[str]:
+    """The names between NULs. One that is not UTF-8 can be neither shown nor bound."""
+    names = os.fsdecode(listing).removesuffix("\0").split("\0") if listing else []
+    return names if listing.isascii() else [name for name in names if well_formed(name) == name]
 
 
 def _changed_at(folder: str) -> int:

@@ -1,10 +1,11 @@
 """Paths packed for fuzzy search, in pieces small enough that no step holds the GIL for long."""
 
-import unicodedata
 from array import array
 from collections.abc import Iterator, Sequence
 from itertools import accumulate
 from typing import TYPE_CHECKING
+
+from ..values.text import composed
 
 if TYPE_CHECKING:
     from frizbee import Matcher
@@ -35,11 +36,6 @@ class Shard:
 
     def by_name(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
         return ((match.score, match.index) for match in matcher.match_list(self._names))
-
-
-def composed(text: str) -> str:
-    """Accents and Hangul as keyboards type them. macOS stores many names taken apart."""
-    return unicodedata.normalize("NFC", text)
 
 
 def name_of(path: str) -> str:

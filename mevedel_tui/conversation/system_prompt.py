@@ -15,6 +15,7 @@ from msgspec import Struct
 
 from ..host.places import Places
 from ..mentions.world import World
+from ..resolver.addresses import SCHEMES
 from ..resolver.errors import ResolverError
 from ..resolver.families.memory import Index, memory_indexes
 from ..resolver.operations import Load
@@ -123,7 +124,7 @@ def _environment(places: Places) -> Part:
 
 
 def _addresses(families: Sequence[str]) -> Part:
-    lines = (f"- {text}" for scheme, text in wording.FAMILIES.items() if scheme in families)
+    lines = (f"- {text.model}" for scheme, text in SCHEMES.items() if scheme in families)
     return Part("addresses", "\n".join(["File tools also take these addresses:", *lines]))
 
 

@@ -9,6 +9,7 @@ from urllib.parse import unquote, urlsplit
 from msgspec import Struct
 
 from ..settings.schema import McpServerSettings
+from ..values.text import is_web_address
 from .records import McpFault
 
 _VARIABLE = re.compile(r"\$\{([A-Za-z_]\w*)(?::-([^}]*))?\}")
@@ -68,19 +69,11 @@ class _Variables:
 def _check(settings: McpServerSettings) -> None:
     if bool(settings.command) == bool(settings.url):
         raise McpFault("needs either a `command` or a `url` in its settings")
-    if settings.url and not _is_http(settings.url):
+    if settings.url and not is_web_address(settings.url):
         raise McpFault("has a `url` that is not a valid http:// or https:// address")
     for name, value in settings.headers.items():
         if not (name + value).isascii() or not (name + value).isprintable():
             raise McpFault(f"has a header, {name}, with characters that HTTP cannot carry")
-
-
-def _is_http(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
 
 
 def _secrets(settings: McpServerSettings) -> Iterator[str]:

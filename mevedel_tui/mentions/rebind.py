@@ -6,11 +6,10 @@ plain text, which binds afresh at send.
 
 import re
 from collections import Counter
-from collections.abc import Iterator
-from itertools import takewhile
-from operator import eq
+from collections.abc import Iterator, Sequence
 
 from ..values.draft import Draft
+from ..values.text import aligned
 
 _MAX_COMPARISONS = 1_000_000
 _LINE = re.compile(r"[^\n]*\n|[^\n]+")
@@ -40,7 +39,8 @@ def _revised(old: Draft, new: str, units: list[re.Pattern[str]]) -> Draft:
         return Draft(new)
     before, after = units[0].findall(old.text), units[0].findall(new)
     parts, start = [], 0
-    for was, now in _blocks(before, after):
+    for was_at, now_at in aligned(before, after, _too_costly):
+        was, now = "".join(before[was_at]), "".join(after[now_at])
         end = start + len(was)
         part = old.slice(start, end)
         parts.append(part if was == now else _revised(part, now, units[1:]))
@@ -48,31 +48,11 @@ def _revised(old: Draft, new: str, units: list[re.Pattern[str]]) -> Draft:
     return Draft.joined(parts)
 
 
-def _blocks(before: list[str], after: list[str]) -> Iterator[tuple[str, str]]:
-    """Both texts in step. A middle too long to compare in good time counts as one change."""
-    from difflib import SequenceMatcher
-
-    head = _shared(before, after)
-    tail = _shared(before[head:][::-1], after[head:][::-1])
-    old, new = before[head : len(before) - tail], after[head : len(after) - tail]
-    yield ("".join(before[:head]),) * 2
-    if _comparisons(old, new) > _MAX_COMPARISONS:
-        yield "".join(old), "".join(new)
-    else:
-        for _, first, last, new_first, new_last in SequenceMatcher(None, old, new).get_opcodes():
-            yield "".join(old[first:last]), "".join(new[new_first:new_last])
-    yield ("".join(before[len(before) - tail :]),) * 2
-
-
-def _shared(one: list[str], other: list[str]) -> int:
-    return sum(takewhile(bool, map(eq, one, other)))
-
-
-def _comparisons(old: list[str], new: list[str]) -> int:
+def _too_costly(old: Sequence[str], new: Sequence[str]) -> bool:
     """difflib visits each pair of equal units, but passes over those that are very common."""
     counts = Counter(new)
     common = len(new) // 100 + 1 if len(new) >= 200 else len(new)
-    return sum(counts[unit] for unit in old if counts[unit] <= common)
+    return sum(counts[unit] for unit in old if counts[unit] <= common) > _MAX_COMPARISONS
 
 
 def _movable(draft: Draft) -> Iterator[Draft]:

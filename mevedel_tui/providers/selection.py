@@ -7,13 +7,12 @@ A model's limits come from the user, else the server, else the catalogue.
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import cast, get_args
-from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
 from ..settings.schema import ModelSettings, Settings
 from ..values.model import Dialect, Endpoint, Model
-from ..values.text import one_line
+from ..values.text import is_web_address, one_line
 from .catalog import CUSTOM, EMBEDDED, HOSTED, LOCAL_SERVERS, Preset, family_of, vendor_of
 from .client import Client
 from .errors import ProviderError
@@ -73,7 +72,7 @@ def endpoints(settings: Settings, environ: Environ) -> list[Endpoint]:
 
 def endpoint_of(provider: Preset, environ: Environ) -> Endpoint:
     url = provider.base_url.strip().rstrip("/")
-    if not _is_web_address(url):
+    if not is_web_address(url):
         where = "MEVEDEL_BASE_URL" if provider.name == CUSTOM else f"The URL of {provider.title}"
         raise ProviderError(f"{where} must look like http://HOST:PORT/v1 or https://HOST/v1.")
     key = environ.get(provider.key_variable, "").strip()
@@ -164,14 +163,6 @@ def _provider_of_bare(
         f"Say which provider has {one_line(name)}, as PROVIDER/NAME with one of "
         f"{', '.join(providers)}, or set MEVEDEL_BASE_URL."
     )
-
-
-def _is_web_address(url: str) -> bool:
-    try:
-        parts = urlsplit(url)
-        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
-    except ValueError:
-        return False
 
 
 def _settings_for(model: Model, settings: Settings, environ: Environ) -> ModelSettings:

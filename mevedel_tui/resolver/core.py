@@ -18,10 +18,10 @@ from ..storage.sessions import Sessions
 from ..values.access import Access
 from ..values.text import well_formed
 from .addresses import SCHEMES
-from .archive import Archive
 from .errors import NotAllowedError
 from .families.owners import Owners
-from .operations import Operation
+from .operations import Found, Operation
+from .session_markdown import Archive
 
 T = TypeVar("T")
 
@@ -74,9 +74,11 @@ class Resolver:
         operation: Operation[T],
         permissions: Permissions | None = None,
         masker: Masker | None = None,
+        found: Found | None = None,
     ) -> T:
         """All three steps, for a caller that cannot ask the user."""
-        attempt = await asyncio.to_thread(self._allowed, operation, permissions or self.permissions)
+        permissions = permissions or self.permissions
+        attempt = await asyncio.to_thread(self._allowed, operation, permissions, found)
         return await self.execute(attempt, masker)
 
     async def families(self) -> list[str]:
@@ -86,17 +88,21 @@ class Resolver:
         unused = await asyncio.to_thread(unused_families, self._owners(self.permissions))
         return [scheme for scheme in SCHEMES if scheme not in unused]
 
-    def _allowed(self, operation: Operation[T], permissions: Permissions) -> Attempt[T]:
-        attempt = self._prepare(operation, permissions)
+    def _allowed(
+        self, operation: Operation[T], permissions: Permissions, found: Found | None
+    ) -> Attempt[T]:
+        attempt = self._prepare(operation, permissions, found)
         decision = permissions.decide_all(attempt.accesses)
         if decision.verdict != "allow":
             raise NotAllowedError(attempt.shown, decision)
         return attempt
 
-    def _prepare(self, operation: Operation[T], permissions: Permissions) -> Attempt[T]:
+    def _prepare(
+        self, operation: Operation[T], permissions: Permissions, found: Found | None = None
+    ) -> Attempt[T]:
         from .dispatch import locate
 
-        source, run = locate(operation, self._owners(permissions))
+        source, run = locate(operation, self._owners(permissions), found)
         return Attempt(source.shown, source.accesses, run)
 
     def _owners(self, permissions: Permissions) -> Owners:

@@ -20,7 +20,7 @@ from .errors import InvalidSyntaxError
 from .families import agent, artifact, history, manual, mcp, memory, skill, work
 from .families.owners import Owners
 from .nodes import Document, Node, Source
-from .operations import Children, Find, Glob, Grep, Hit, Load, Read, Write
+from .operations import Children, Find, Found, Glob, Grep, Hit, Load, Read, Write
 
 _Operation = Read | Load | Children | Glob | Grep | Find | Write
 
@@ -37,14 +37,14 @@ _FAMILIES: dict[str, Callable[[Address, Purpose, Owners], Source]] = {
 
 
 def locate(
-    operation: object, owners: Owners
+    operation: object, owners: Owners, found: Found | None
 ) -> tuple[Source, Callable[[Masker | None], Awaitable[Any]]]:
     """Where a valid operation's target is, and the work that waits for permission."""
     assert isinstance(operation, _Operation)
     if isinstance(operation, Glob | Grep):
         operation = searching.rooted(operation, owners.places)
     source = _source(operation.target, _checked(operation), owners)
-    return source, partial(_run, operation, source)
+    return source, partial(_run, operation, source, found)
 
 
 def unused_families(owners: Owners) -> set[str]:
@@ -84,7 +84,9 @@ def _checked(operation: _Operation) -> Purpose:
     return "Read"
 
 
-async def _run(operation: _Operation, source: Source, masker: Masker | None) -> Any:
+async def _run(
+    operation: _Operation, source: Source, found: Found | None, masker: Masker | None
+) -> Any:
     if isinstance(operation, Write):
         assert source.destination
         return await asyncio.to_thread(source.destination)
@@ -103,7 +105,8 @@ async def _run(operation: _Operation, source: Source, masker: Masker | None) -> 
         case Grep():
             return await within_budget(partial(searching.grep, operation, node, masker=masker))
         case Find():
-            return await _find(operation, node)
+            assert found
+            return await _find(operation, node, found)
 
 
 def _key(source: Source) -> str | None:
@@ -114,13 +117,13 @@ def _key(source: Source) -> str | None:
     return None
 
 
-async def _find(search: Find, node: Node) -> str:
+async def _find(search: Find, node: Node, found: Found) -> str:
     loop = asyncio.get_running_loop()
 
     def work(budget: Budget) -> str:
         def arrive(hits: list[Hit]) -> None:
             if not budget.cancelled:
-                search.found(hits)
+                found(hits)
 
         def deliver(hits: list[Hit]) -> None:
             loop.call_soon_threadsafe(arrive, hits)

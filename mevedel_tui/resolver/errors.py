@@ -54,6 +54,10 @@ class NotAllowedError(ResolverError):
         self.decision = decision
 
 
+class MediaError(MevedelError):
+    """An image or a PDF cannot be loaded."""
+
+
 def not_found(shown: str, advice: str = "Check the name, or find it with Glob.") -> ResolverError:
     return MissingSelectionError(f"{shown} was not found. {advice}")
 

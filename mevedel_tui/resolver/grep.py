@@ -10,6 +10,10 @@ from collections.abc import Iterable, Iterator
 from contextlib import ExitStack, closing
 from itertools import chain, islice
 from pathlib import Path
+from typing import Self
+from unicodedata import normalize
+
+from msgspec import Struct
 
 from . import ripgrep
 from .budget import Budget
@@ -17,7 +21,6 @@ from .content import opened
 from .errors import BinaryError, ResolverError
 from .nodes import Document
 from .operations import MAX_WHOLE_BYTES, Hit
-from .patterns import Pattern
 
 PREVIEW_CHARS = 500
 MAX_COPIED_BYTES = 64 * 1024 * 1024  # a larger file is searched as it is
@@ -26,6 +29,42 @@ _FIRST_BATCH, _LARGEST_BATCH = 16, 256
 _LINE = re.compile(rb"([^\0]+)\0(\d+)([:-]?)([^\n]*)\n")
 # Wide enough that a line which ripgrep has cut is always longer than a preview.
 _LINES = ("--line-number", f"--max-columns={4 * PREVIEW_CHARS + 8}", "--max-columns-preview")
+# Told the encoding, ripgrep replaces bad bytes by one character, and a literal keeps it fast.
+_NOT_UTF_8 = ("--encoding=utf-8", "--regexp", r"\x{FFFD}")
+_BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[wWSDpPxuU]|\[\^")
+_MARKS = "\u0300-\u036f\u1160-\u11ff\u3099\u309a"  # accents, Hangul's later parts, kana's voicing
+_LETTER = re.compile(rf"\w[{_MARKS}]+|[^\0-\x7f][{_MARKS}]*")
+_TOKEN = re.compile(rf"\\.|\(\?P?<\w+>|\[\^?\]?|\]|{_LETTER.pattern}|.", re.DOTALL)
+
+
+class Pattern(Struct, frozen=True):
+    """A caller's regular expression as ripgrep's arguments.
+
+    Ripgrep takes a file's bytes for UTF-8 with `\\n` endings, and Read decodes them. So the walk
+    also names each file in which that could hide a match, which is then sought in its clean text.
+    """
+
+    regex: str
+    ignore_case: bool = False
+    multiline: bool = False
+
+    @classmethod
+    def literal(cls, text: str, ignore_case: bool) -> Self:
+        return cls(re.sub(r"[\\.+*?()|\[\]{}^$]", r"\\\g<0>", text), ignore_case)
+
+    @property
+    def exact(self) -> list[str]:
+        """For clean text."""
+        case = ["--ignore-case"] if self.ignore_case else []
+        lines = ["--multiline", "--multiline-dotall"] if self.multiline else []
+        return ["--crlf", *case, *lines, "--regexp", _however_composed(self.regex)]
+
+    @property
+    def generous(self) -> list[str]:
+        """For files as they were saved. A pattern of plain words keeps its faster search."""
+        encodings = _NOT_UTF_8 if _BEYOND_ASCII.search(self.regex) else ()
+        endings = ["--regexp", r"\r"] if self.multiline else []
+        return [*self.exact, *encodings, *endings]
 
 
 def validate(pattern: Pattern, budget: Budget) -> None:
@@ -131,3 +170,38 @@ def _in_place(document: Document) -> Path | None:
         return None  # the attempt to copy it will say why
     text = codecs.getincrementaldecoder("utf-8")("replace").decode(start)
     return None if any(odd in text for odd in "\r\0\ufffd") else document.path
+
+
+def _however_composed(regex: str) -> str:
+    """`é` is one character, or `e` and an accent. Nobody can tell which, so both match."""
+    if regex.isascii():
+        return regex
+    parts: list[str] = []
+    opened: list[int] = []  # where each unclosed `[` is among the parts
+    for token in _TOKEN.findall(regex):
+        if token[0] == "[":
+            opened.append(len(parts))
+        elif token == "]" and opened:
+            start = opened.pop()
+            members, parts = parts[start:], parts[:start]
+            token = "".join([*members, token]) if opened else _class(members)
+        elif not opened and _LETTER.fullmatch(token):
+            token = _either(_forms(token))
+        parts.append(token)
+    return "".join(parts)
+
+
+def _class(members: list[str]) -> str:
+    """A class holds single characters, so the decomposed forms of its letters go beside it."""
+    letters = [] if members[0].startswith("[^") else filter(_LETTER.fullmatch, members)
+    longer = [form for letter in letters for form in _forms(letter) if len(form) > 1]
+    composed = (normalize("NFC", each) if len(each) > 1 else each for each in members)
+    return _either([*longer, "".join([*composed, "]"])])
+
+
+def _forms(letter: str) -> list[str]:
+    return list(dict.fromkeys((normalize("NFD", letter), letter, normalize("NFC", letter))))
+
+
+def _either(choices: list[str]) -> str:
+    return f"(?:{'|'.join(choices)})" if len(choices) > 1 else choices[0]

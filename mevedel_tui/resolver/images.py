@@ -9,9 +9,9 @@ import io
 import warnings
 from typing import TYPE_CHECKING
 
-from ..values.messages import Upload
+from ..values.messages import LoadedMedia, Upload
+from .errors import MediaError
 from .image_metadata import without_metadata
-from .uploads import LoadedMedia, MediaError, upload
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -44,12 +44,12 @@ def load_image(data: bytes, mime: str, name: str) -> LoadedMedia:
 def encode(image: Image, name: str, lossless: bool, limit: int = MAX_IMAGE_BYTES) -> Upload:
     """A PNG keeps text sharp, so a JPEG is used only for a photograph or to fit `limit`."""
     if lossless and len(data := _saved(image, "PNG", compress_level=3)) <= limit:
-        return upload(data, "image/png", name, _tokens(image))
+        return Upload.of(data, "image/png", name, _tokens(image))
     opaque = _on_white(image)
     for quality in _JPEG_QUALITIES:
         if len(data := _saved(opaque, "JPEG", quality=quality)) <= limit:
             break
-    return upload(data, "image/jpeg", name, _tokens(image))
+    return Upload.of(data, "image/jpeg", name, _tokens(image))
 
 
 def _fitted(image: Image, data: bytes, mime: str, name: str) -> LoadedMedia:
@@ -63,7 +63,7 @@ def _fitted(image: Image, data: bytes, mime: str, name: str) -> LoadedMedia:
     upright = image.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
     fit = small and upright and not moving and image.mode != "CMYK"
     if fit and (bare := without_metadata(data, image.format)):
-        return LoadedMedia((upload(bare, mime, name, _tokens(image)),), f"{note}.")
+        return LoadedMedia((Upload.of(bare, mime, name, _tokens(image)),), f"{note}.")
     shrunk = _shrunk(image)
     cut = "Only the first frame of the animation is shown." if moving else ""
     text = f"{note}, shown at {shrunk.width}×{shrunk.height}. {cut}".strip()

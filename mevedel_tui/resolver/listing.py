@@ -2,13 +2,13 @@
 
 from collections.abc import Iterator
 
-from ..values.text import one_line
+from ..values.text import holds_letters, one_line
 from . import walking
 from .budget import Budget
 from .errors import not_a_folder
 from .formatting import name, take
 from .globs import GlobPattern
-from .nodes import Folder, Node
+from .nodes import Folder, Node, Wanted
 from .operations import Child, Children, Listing
 
 MAX_NOTE_CHARS = 200
@@ -17,7 +17,7 @@ MAX_NOTE_CHARS = 200
 def children(operation: Children, node: Node) -> Listing:
     if not isinstance(node, Folder):
         raise not_a_folder(node.shown)
-    entries, more = take(node.children(operation.wanted or _any_name), operation.limit)
+    entries, more = take(node.children(_wanted(operation)), operation.limit)
     return Listing(tuple(entries), more)
 
 
@@ -32,6 +32,12 @@ def rows(folder: Folder, budget: Budget, deep: bool = False) -> Iterator[str]:
 def _row(child: Child) -> str:
     note = one_line(child.note)[:MAX_NOTE_CHARS]
     return name(child.target) + ("/" if child.folder else "") + (f"\t{note}" if note else "")
+
+
+def _wanted(operation: Children) -> Wanted:
+    if operation.unbroken:
+        return lambda name: operation.letters.lower() in name.lower()
+    return holds_letters(operation.letters) if operation.letters else _any_name
 
 
 def _any_name(_: str) -> bool:

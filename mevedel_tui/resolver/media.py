@@ -10,12 +10,12 @@ from collections import OrderedDict
 from collections.abc import Sequence
 from hashlib import sha256
 
-from ..values.messages import Upload
+from ..values.messages import LoadedMedia, Upload
 from ..values.model import Model
 from ..values.text import counted
+from .errors import MediaError
 from .images import load_image
 from .pdfs import load_pdf
-from .uploads import LoadedMedia, MediaError
 
 __all__ = ["MAX_MEDIA_BYTES", "LoadedMedia", "MediaError", "load_media", "load_parts", "media_type"]
 

@@ -60,6 +60,9 @@ class Hit(Struct, frozen=True):
     doubt: str = ""  # why its file may be misread
 
 
+Found = Callable[[list[Hit]], None]  # where a `Find` streams to, on the event loop
+
+
 class Destination(Struct, frozen=True):
     """Where a write goes. Its callables block."""
 
@@ -105,14 +108,13 @@ class Grep(Operation[Page], frozen=True):
 
 
 class Find(Operation[str], frozen=True):
-    """Grep for a browser: `found` is called on the event loop with hits as they come, unsorted.
+    """Grep for a browser: the hits of each document are streamed as they come, unsorted.
 
     The answer is empty, or says why the hits are not all there are. Cancel it to stop the search.
     """
 
     pattern: str
     target: str
-    found: Callable[[list[Hit]], None]
     ignore_case: bool = False
     literal: bool = False
     limit: int = 1000
@@ -133,7 +135,8 @@ class Children(Operation[Listing], frozen=True):
 
     target: str
     limit: int = 1000
-    wanted: Callable[[str], bool] | None = None  # chooses by name, before `limit` cuts
+    letters: str = ""  # only names that hold these in order, in any case. `limit` cuts after that
+    unbroken: bool = False  # and with nothing between them
 
 
 class Write(Operation[Destination], frozen=True):

@@ -12,11 +12,11 @@ from collections.abc import Callable, Iterable
 from contextlib import closing
 from typing import TYPE_CHECKING, TypeVar
 
-from ..values.messages import Upload
+from ..values.messages import LoadedMedia, Upload
 from ..values.model import Model
 from ..values.text import counted, estimate_tokens, well_formed
+from .errors import MediaError
 from .images import encode
-from .uploads import LoadedMedia, MediaError, upload
 
 if TYPE_CHECKING:
     from pypdfium2 import PdfDocument
@@ -54,7 +54,7 @@ def _best_form(
     wanted = _selection(pages, total, name)
     room = int(model.window * WINDOW_SHARE) if model else MAX_TEXT_TOKENS
     if model and model.pdf and len(wanted) == total and _fits_whole(document, data, room):
-        whole = upload(data, "application/pdf", name, total * NATIVE_PAGE_TOKENS)
+        whole = Upload.of(data, "application/pdf", name, total * NATIVE_PAGE_TOKENS)
         return LoadedMedia((whole,), f"{name} is a PDF of {counted(total, 'page')}.")
     if model and model.images:
         return _as_pictures(document, name, wanted, room)

@@ -17,9 +17,9 @@ from .content import opened
 from .errors import InvalidSyntaxError, UnsupportedOperationError
 from .formatting import MAX_ENTRIES, cut_line, name, require_range, take, with_notes
 from .globs import GlobPattern
+from .grep import Pattern
 from .nodes import Document, Folder, Node, Status
 from .operations import Find, Glob, Grep, Hit, Page
-from .patterns import Pattern
 from .walking import Walk
 
 T = TypeVar("T")

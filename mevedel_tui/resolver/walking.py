@@ -15,8 +15,8 @@ from ..host.places import under_dotfiles
 from . import ripgrep, unlisted
 from .budget import Budget
 from .globs import GlobPattern
+from .grep import Pattern
 from .nodes import Document, Folder, Shelf, Tree
-from .patterns import Pattern
 
 _WALK = ("--hidden", *(f"--glob=!{name}" for name in ripgrep.VERSION_CONTROL))
 _WALK_SHARE = 0.9  # of the budget; the rest is for showing what was found

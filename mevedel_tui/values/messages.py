@@ -1,7 +1,8 @@
 """A request to a model, before any dialect spells it."""
 
 from collections.abc import Mapping
-from typing import Any
+from hashlib import sha256
+from typing import Any, Self
 
 from msgspec import Struct
 
@@ -20,6 +21,18 @@ class Upload(Struct, frozen=True):
 
     media: Media
     data: bytes
+
+    @classmethod
+    def of(cls, data: bytes, mime: str, name: str, tokens: int) -> Self:
+        return cls(Media(sha256(data).hexdigest(), mime, name, tokens), data)
+
+
+class LoadedMedia(Struct, frozen=True):
+    """What loading an image or a PDF gives."""
+
+    uploads: tuple[Upload, ...]
+    text: str  # a note on the uploads, or a PDF's text. It ends with `cut`
+    cut: str = ""  # a sentence on what was left out, and how to get it
 
 
 class ToolSpec(Struct, frozen=True):

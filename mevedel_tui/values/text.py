@@ -1,7 +1,11 @@
 """What outside text goes through before it is stored, sent or shown."""
 
 import re
-from collections.abc import Collection
+from collections.abc import Callable, Collection, Iterator, Sequence
+from itertools import takewhile
+from operator import eq
+from unicodedata import normalize
+from urllib.parse import urlsplit
 
 from .invisible import marked
 
@@ -70,3 +74,63 @@ def nearest(name: str, known: Collection[str], cutoff: float = 0) -> str:
     from difflib import get_close_matches
 
     return next(iter(get_close_matches(name[:100], known, 1, cutoff)), "")
+
+
+def composed(text: str) -> str:
+    """Accents and Hangul as keyboards type them. macOS stores many names taken apart."""
+    return normalize("NFC", text)
+
+
+def holds_letters(query: str) -> Callable[[str], bool]:
+    """A test of whether a name holds the query's letters in order."""
+    wanted = composed(query).lower()
+
+    def holds(name: str) -> bool:
+        letters = iter(composed(name).lower())
+        return all(letter in letters for letter in wanted)
+
+    return holds
+
+
+def fenced(text: str, language: str = "") -> str:
+    """Outside text as a Markdown code block that it cannot close."""
+    runs = re.findall("`{3,}", text) if "```" in text else []
+    fence = "`" * (max(map(len, runs), default=2) + 1)
+    return f"{fence}{language}\n{text.rstrip()}\n{fence}"
+
+
+def is_web_address(url: str) -> bool:
+    try:
+        parts = urlsplit(url)
+        return parts.scheme in ("http", "https") and bool(parts.hostname) and parts.port != 0
+    except ValueError:
+        return False
+
+
+def aligned(
+    old: Sequence[str],
+    new: Sequence[str],
+    too_costly: Callable[[Sequence[str], Sequence[str]], bool],
+) -> Iterator[tuple[slice, slice]]:
+    """Both sequences cut into pairs of stretches, each of which is unchanged or one change.
+
+    difflib takes quadratic time, so it gets only what lies between the common start and end, and
+    not even that if it is `too_costly`.
+    """
+    from difflib import SequenceMatcher
+
+    head = _common_start(old, new)
+    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    old_middle, new_middle = slice(head, len(old) - tail), slice(head, len(new) - tail)
+    yield slice(0, head), slice(0, head)
+    if too_costly(old[old_middle], new[new_middle]):
+        yield old_middle, new_middle
+    else:
+        matcher = SequenceMatcher(None, old[old_middle], new[new_middle])
+        for _, start, end, new_start, new_end in matcher.get_opcodes():
+            yield slice(head + start, head + end), slice(head + new_start, head + new_end)
+    yield slice(old_middle.stop, len(old)), slice(new_middle.stop, len(new))
+
+
+def _common_start(one: Sequence[str], other: Sequence[str]) -> int:
+    return sum(takewhile(bool, map(eq, one, other)))

@@ -5,7 +5,7 @@ from unicodedata import normalize
 import pytest
 
 from mevedel_tui.completion import index, scanning
-from mevedel_tui.completion.git import changed_files
+from mevedel_tui.completion.scanning import changed_files
 from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.grammar import file_mention
 from mevedel_tui.resolver.unlisted import tracked_though_ignored
@@ -148,5 +148,5 @@ def test_a_flood_of_untracked_files_does_not_count_as_changed(git, root, files, 
     git("add", "-A"), git("commit", "-m", "All")
     write("kept.py", "edited\n"), files("new/a", "new/b")
     assert changed_files(root) == {"kept.py", "new/a", "new/b"}
-    monkeypatch.setattr("mevedel_tui.completion.git.MAX_CHANGED", 2)
+    monkeypatch.setattr("mevedel_tui.completion.scanning.MAX_CHANGED", 2)
     assert changed_files(root) == {"kept.py"}

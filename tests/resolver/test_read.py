@@ -200,7 +200,7 @@ async def test_children_chooses_before_it_cuts(resolver, write):
         write(name)
     listing = await resolver.fetch(Children("", 3))
     assert ([each.target for each in listing.entries], listing.partial) == (["z", "a", "B"], True)
-    listing = await resolver.fetch(Children("", 2, lambda name: name.startswith("c")))
+    listing = await resolver.fetch(Children("", 2, "c"))
     assert ([each.name for each in listing.entries], listing.partial) == (["c1", "c2"], False)
 
 

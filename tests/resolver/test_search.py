@@ -159,7 +159,7 @@ async def test_a_folder_search_finds_what_read_shows(write, resolver, text, enco
     found = await text(Grep("tre\\nfin", multiline=True))
     assert found.split("\n\n")[0] == f"a.txt:2:{lines[1]}\na.txt:3:fin"
     hits = []
-    await resolver.fetch(Find("CAFÉ", "", hits.extend, ignore_case=True, literal=True))
+    await resolver.fetch(Find("CAFÉ", "", ignore_case=True, literal=True), found=hits.extend)
     assert hits == [Hit("a.txt", 2, lines[1])]
 
 
@@ -191,7 +191,10 @@ async def test_find_delivers_structured_hits(resolver, write):
     write("a.txt", "x\na(b\n")
     write(".env", "a(b\n")
     hits = []
-    assert await resolver.fetch(Find("A(", "", hits.extend, ignore_case=True, literal=True)) == ""
+    assert (
+        await resolver.fetch(Find("A(", "", ignore_case=True, literal=True), found=hits.extend)
+        == ""
+    )
     assert hits == [Hit("a.txt", 2, "a(b")]
 
 
@@ -199,5 +202,5 @@ async def test_find_stops_at_its_limit_and_says_so(resolver, write):
     for number in range(40):
         write(f"{number}.txt", "a\na\n")
     hits = []
-    assert "first 51 hits" in await resolver.fetch(Find("a", "", hits.extend, limit=51))
+    assert "first 51 hits" in await resolver.fetch(Find("a", "", limit=51), found=hits.extend)
     assert len(set(hits)) == 51

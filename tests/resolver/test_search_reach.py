@@ -55,7 +55,7 @@ async def test_a_tracked_file_is_found_though_a_pattern_ignores_it(git, write, r
     assert await text(Grep("needle", "web")) == "web/lib/kept.ts:1:needle"
     assert await text(Glob("*", "web/lib")) == "web/lib/built.ts\nweb/lib/kept.ts"
     hits = []
-    await resolver.fetch(Find("needle", "web", hits.extend))
+    await resolver.fetch(Find("needle", "web"), found=hits.extend)
     assert [hit.target for hit in hits] == ["web/lib/kept.ts"]
 
 

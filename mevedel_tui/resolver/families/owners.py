@@ -9,7 +9,7 @@ from ...host.places import Places
 from ...mcp.hub import McpHub
 from ...permissions.policy import Permissions
 from ...storage.log import SessionLog
-from ..archive import Archive
+from ..session_markdown import Archive
 
 
 class Owners(Struct, frozen=True):

@@ -9,6 +9,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
+from ...values.text import aligned
 from .text import Splice
 
 MAX_STRETCH = 1000  # lines
@@ -42,19 +43,6 @@ def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _stretch(old: Sequence[str], new: Sequence[str], start: int) -> Iterator[Splice]:
-    from difflib import SequenceMatcher
-
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
-    old, new, start = old[head : len(old) - tail], new[head : len(new) - tail], start + head
-    if max(len(old), len(new)) > MAX_STRETCH:
-        yield Splice(start, start + len(old), tuple(new))
-        return
-    for tag, begin, end, first, last in SequenceMatcher(None, old, new).get_opcodes():
-        if tag != "equal":
-            yield Splice(start + begin, start + end, tuple(new[first:last]))
-
-
-def _common_start(old: Sequence[str], new: Sequence[str]) -> int:
-    pairs = enumerate(zip(old, new, strict=False))
-    return next((n for n, (one, other) in pairs if one != other), min(len(old), len(new)))
+    for was, now in aligned(old, new, lambda old, new: max(len(old), len(new)) > MAX_STRETCH):
+        if old[was] != new[now]:
+            yield Splice(start + was.start, start + was.stop, tuple(new[now]))

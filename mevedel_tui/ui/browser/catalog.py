@@ -8,7 +8,7 @@ from urllib.parse import unquote
 from msgspec.structs import replace
 
 from ...completion.index import FileIndex, Match
-from ...completion.matching import holds_letters, scores
+from ...completion.matching import scores
 from ...mentions.world import World
 from ...resolver.addresses import is_address
 from ...resolver.errors import NotAllowedError, ResolverError, UnsupportedOperationError
@@ -53,7 +53,7 @@ class Catalog:
         if place.kind == "references" or is_address(place.target):
             own = await self.entries(place, MAX_SIFTED)
             return _best(await asyncio.to_thread(_ranked, own.items, query), own.partial)
-        wanted = Children(self._folder(place), MAX_FOUND, lambda n: query.lower() in n.lower())
+        wanted = Children(self._folder(place), MAX_FOUND, query, unbroken=True)
         own, found = await asyncio.gather(
             self._children(wanted), self._index.search(query, MAX_FOUND)
         )
@@ -69,7 +69,7 @@ class Catalog:
         families = [each for each in FAMILIES if each.target.startswith(spelling) and not slash]
         children = Batch()
         with suppress(ResolverError):  # it is said if the user goes there
-            children = await self._children(Children(folder + slash, 1000, holds_letters(name)))
+            children = await self._children(Children(folder + slash, 1000, name))
         ranked = await asyncio.to_thread(_ranked, children.items, name)
         return _best([*families, *ranked], children.partial)
 
@@ -79,7 +79,7 @@ class Catalog:
         if not is_address(target) and self._places.absolute(target) == self._places.root:
             return HOME
         try:
-            await self._fetch(Children(target, 0, lambda name: False))
+            await self._fetch(Children(target, 0))
         except (UnsupportedOperationError, NotAllowedError):
             return named_item(target, folder=False)
         return named_item(target, folder=True)

@@ -42,21 +42,11 @@ class Batch(Struct, frozen=True):
     note: str = ""  # why some may be missing even so
 
 
-# Shorter than what the model is told of each family, so that they fit beside the names.
-_NOTES = {
-    "work": "notes and plans",
-    "artifact": "long tool output",
-    "skill": "skills, with files",
-    "agent": "agents' results",
-    "history": "conversations",
-    "memory": "lasting notes",
-    "mcp": "servers' resources",
-    "mevedel": "the manual",
-}
-
 HOME = Item("home", "", "Everything")
 REFERENCES = Item("references", "", "references", "saved lines")
-FAMILIES = tuple(Item("family", spell(name), spell(name), _NOTES[name]) for name in SCHEMES)
+FAMILIES = tuple(
+    Item("family", spell(name), spell(name), text.browser) for name, text in SCHEMES.items()
+)
 TABS = (HOME, REFERENCES, *FAMILIES)
 
 

@@ -55,9 +55,9 @@ class Search:
 
     async def _find(self, target: str, found: Callable[[list[Hit]], None], alone: bool) -> str:
         room = MAX_HITS - self._hits
-        search = Find(self._pattern, target, found, self._ignore_case, self._literal, room)
+        search = Find(self._pattern, target, self._ignore_case, self._literal, room)
         try:
-            return await self._world.resolver.fetch(search)
+            return await self._world.resolver.fetch(search, found=found)
         except ResolverError as error:
             if alone:
                 raise
