@@ -39,6 +39,11 @@ def main() -> int:
         return 1
     except KeyboardInterrupt:
         return INTERRUPTED
+    except Exception as fault:  # noqa: BLE001 - whatever else gets this far is a fault of ours
+        from .host.debug_log import log_fault
+
+        print(log_fault(fault), file=sys.stderr)
+        return 1
 
 
 def parser() -> argparse.ArgumentParser:

@@ -9,10 +9,10 @@ import sys
 import tempfile
 from pathlib import Path
 
+from testkit.pictures import write_png
+from testkit.scenes import SCENES, staged
 from testkit.scripted_server import ScriptedServer
-from tests.support.client import model_environment
-from tests.support.pictures import write_png
-from tests.support.scenes import SCENES, staged
+from testkit.scripting import model_environment
 
 FOLDER = Path(__file__).parent.parent / "screenshots"
 SIZE = (112, 34)

@@ -59,7 +59,7 @@ def server():
 @pytest.fixture
 def model(server, monkeypatch):
     """Point the environment at the scripted server."""
-    from tests.support.client import model_environment
+    from testkit.scripting import model_environment
 
     for name, value in model_environment(server).items():
         monkeypatch.setenv(name, value)

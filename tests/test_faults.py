@@ -19,7 +19,8 @@ import pytest
 
 from mevedel_tui.storage.sessions import Sessions
 from testkit.scripted_server import Reply, ToolCall
-from tests.support.client import call, patch, running
+from testkit.scripting import call, patch
+from tests.support.client import running
 from tests.support.command_line import MEVEDEL, mevedel
 from tests.support.patching import add, delete, move, tree, update
 from tests.support.sdk_types import assert_well_ordered

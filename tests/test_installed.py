@@ -3,7 +3,7 @@
 import os
 import subprocess
 
-from tests.support.client import call
+from testkit.scripting import call
 from tests.support.command_line import MEVEDEL
 
 

@@ -9,8 +9,8 @@ from pathlib import Path
 
 import pytest
 
-from tests.support.client import until
-from tests.support.scenes import SCENES, staged
+from testkit.scenes import SCENES, staged
+from testkit.scripting import until
 
 FOLDER = Path(__file__).with_name("snapshots")
 

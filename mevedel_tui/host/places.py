@@ -33,9 +33,8 @@ class Places(Struct, frozen=True):
     def find(cls, cwd: Path) -> Self:
         cwd, home = cwd.resolve(), Path.home().resolve()
         config = platformdirs.user_config_path("mevedel").resolve()
-        state = platformdirs.user_state_path("mevedel").resolve()
         root = cwd if under_dotfiles(cwd) else _repository_of(cwd) or cwd
-        return cls(root, cwd, home, config, state, _shell_spelling(cwd))
+        return cls(root, cwd, home, config, user_state_folder(), _shell_spelling(cwd))
 
     @property
     def state(self) -> Path:
@@ -99,6 +98,10 @@ class Places(Struct, frozen=True):
                     if os.path.samestat(status, own.stat()):
                         return own / path.relative_to(folder)
         return path
+
+
+def user_state_folder() -> Path:
+    return platformdirs.user_state_path("mevedel").resolve()
 
 
 def under_dotfiles(folder: Path) -> bool:

@@ -17,6 +17,7 @@ import msgspec
 from httpx_sse import EventSource
 
 from .. import __version__
+from ..host.debug_log import never_log
 from ..values.model import Endpoint
 from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
@@ -151,6 +152,7 @@ def _pool(secure: bool, loopback: bool) -> httpx.AsyncClient:
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:
     key = endpoint.api_key
+    never_log(key)
     if endpoint.dialect == "anthropic":
         return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
     return {"authorization": f"Bearer {key}"} if key else {}

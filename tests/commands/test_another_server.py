@@ -1,6 +1,7 @@
 import pytest
 
-from tests.support.client import running, until
+from testkit.scripting import until
+from tests.support.client import running
 
 
 @pytest.mark.parametrize("key", ["typed-key", ""])

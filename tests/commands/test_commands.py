@@ -7,7 +7,8 @@ from mevedel_tui.ui.tray import Tray
 from mevedel_tui.values.approvals import Answer, Rejection
 from mevedel_tui.values.draft import Binding, Draft, FileTarget
 from testkit.scripted_server import Reply
-from tests.support.client import call, patch, running, until
+from testkit.scripting import call, patch, until
+from tests.support.client import running
 from tests.support.sdk_types import assert_valid
 
 

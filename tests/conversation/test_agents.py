@@ -2,7 +2,8 @@ from dataclasses import replace
 
 from mevedel_tui.values.events import ToolStarted
 from testkit.scripted_server import Reply
-from tests.support.client import call, patch, running, until
+from testkit.scripting import call, patch, until
+from tests.support.client import running
 from tests.support.sdk_types import assert_valid
 
 ENDLESS = Reply("word " * 5000, rate=20)

@@ -3,7 +3,8 @@ import pytest
 from mevedel_tui.conversation.prompts import SUMMARISER
 from mevedel_tui.values.entries import Prompt
 from testkit.scripted_server import Reply
-from tests.support.client import call, running
+from testkit.scripting import call
+from tests.support.client import running
 from tests.support.sdk_types import assert_valid
 
 OVERFLOW = Reply("This model's maximum context length is 8192 tokens.", status=400)

@@ -2,7 +2,8 @@ import json
 
 import pytest
 
-from tests.support.client import call, running
+from testkit.scripting import call
+from tests.support.client import running
 
 
 @pytest.fixture

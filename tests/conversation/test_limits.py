@@ -11,7 +11,8 @@ from mevedel_tui.conversation.prompts import SUMMARISER
 from mevedel_tui.session.preview import preview
 from mevedel_tui.values.draft import Draft
 from testkit.scripted_server import Reply
-from tests.support.client import call, running, until
+from testkit.scripting import call, until
+from tests.support.client import running
 from tests.support.command_line import mevedel
 
 TOO_LONG = "This model's maximum context length is 8192 tokens."

@@ -11,7 +11,8 @@ from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Prompt, ToolResult
 from mevedel_tui.values.events import TextDelta
 from testkit.scripted_server import Reply, ToolCall
-from tests.support.client import patch, running, until
+from testkit.scripting import patch, until
+from tests.support.client import running
 from tests.support.patching import tree, update
 from tests.support.sdk_types import assert_well_ordered
 

@@ -13,8 +13,9 @@ from mevedel_tui.session.preview import peek, preview
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.messages import ToolSpec
+from testkit.scripting import call, patch
 from tests.masking.test_masker import KEY, KEY_LINES, TOKENS, VALUE
-from tests.support.client import call, patch, running
+from tests.support.client import running
 
 TOKEN = "ghp_" + TOKENS["ghp_"]
 DENY = '[permissions]\ndeny = ["Read(private/**)"]\n'

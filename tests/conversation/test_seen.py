@@ -6,7 +6,8 @@ import re
 import pytest
 
 from testkit.scripted_server import Reply
-from tests.support.client import call, running, text_of
+from testkit.scripting import call
+from tests.support.client import running, text_of
 from tests.support.sdk_types import assert_well_ordered
 
 OVERFLOW = Reply("This model's maximum context length is 8192 tokens.", status=400)

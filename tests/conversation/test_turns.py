@@ -9,7 +9,8 @@ from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.events import TextDelta, ToolOutput
 from testkit.scripted_server import Reply, ToolCall
-from tests.support.client import call, running, until
+from testkit.scripting import call, until
+from tests.support.client import running
 from tests.support.sdk_types import assert_valid
 
 SLOW = Reply("word " * 2000, rate=100)

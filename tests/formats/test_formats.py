@@ -30,7 +30,8 @@ from mevedel_tui.tools.patch.recovery import recover
 from mevedel_tui.values.draft import Target
 from mevedel_tui.values.entries import Entry, Notice, Prompt, Recovered
 from mevedel_tui.values.errors import MevedelError
-from tests.support.client import call, running
+from testkit.scripting import call
+from tests.support.client import running
 from tests.support.sdk_types import assert_valid
 
 SAMPLE = Path(__file__).with_name("1")

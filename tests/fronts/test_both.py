@@ -17,7 +17,8 @@ from PIL import Image
 
 from mevedel_tui.ui.dialogs.guard import OPENING_SECONDS
 from testkit.scripted_server import MODEL, Reply
-from tests.support.client import call, text_of
+from testkit.scripting import call
+from tests.support.client import text_of
 from tests.support.command_line import MEVEDEL
 from tests.support.terminals import Recording, x_server
 

@@ -14,9 +14,9 @@ from dataclasses import replace
 import pytest
 
 from testkit.scripted_server import Reply, ToolCall
+from testkit.scripting import call, patch
 from tests.providers.conftest import RawServer
 from tests.providers.test_streams import chunk
-from tests.support.client import call, patch
 from tests.support.command_line import MEVEDEL, mevedel
 
 PIPE = subprocess.PIPE

@@ -11,7 +11,7 @@ import time
 import pytest
 
 from testkit.scripted_server import Reply
-from tests.support.client import call
+from testkit.scripting import call
 from tests.support.command_line import MEVEDEL, mevedel
 from tests.support.terminals import Recording
 

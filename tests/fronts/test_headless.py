@@ -5,7 +5,7 @@ import sys
 import pytest
 
 from testkit.scripted_server import Reply
-from tests.support.client import call, patch
+from testkit.scripting import call, patch
 from tests.support.command_line import MEVEDEL, mevedel
 
 

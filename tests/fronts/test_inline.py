@@ -16,7 +16,8 @@ from contextlib import ExitStack
 import pytest
 
 from testkit.scripted_server import MODEL, Reply
-from tests.support.client import call, patch, text_of
+from testkit.scripting import call, patch
+from tests.support.client import text_of
 from tests.support.command_line import MEVEDEL
 from tests.support.terminals import IDLE, Recording
 

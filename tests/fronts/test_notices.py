@@ -2,7 +2,7 @@
 
 import re
 
-from tests.support.client import call
+from testkit.scripting import call
 from tests.support.command_line import mevedel
 
 HIDDEN = "plain\U000e0041\u200b"

@@ -9,7 +9,8 @@ from mevedel_tui.ui.browser.frame import Frame
 from mevedel_tui.ui.browser.keyboard import Keyboard
 from mevedel_tui.ui.text.lines import plain
 from mevedel_tui.ui.text.palette import palette_for
-from tests.support.client import running, until
+from testkit.scripting import until
+from tests.support.client import running
 
 
 def keys_of(text):

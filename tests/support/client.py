@@ -1,6 +1,5 @@
 """A real controller against the scripted server, with a front that answers from a script."""
 
-import asyncio
 from contextlib import asynccontextmanager
 
 from mevedel_tui.commands.dispatch import dispatch
@@ -11,31 +10,7 @@ from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Notice, ToolResult
 from mevedel_tui.values.events import Logged, Said
-from testkit.scripted_server import MODEL, Reply, ToolCall
-
-
-def model_environment(server, **more):
-    return {
-        "MEVEDEL_BASE_URL": server.base_url,
-        "MEVEDEL_MODEL": MODEL,
-        "MEVEDEL_API_KEY": "dummy-key-9f3a",
-        **more,
-    }
-
-
-def call(name, /, **arguments):
-    """A reply that makes one tool call."""
-    return Reply(tool_calls=[ToolCall(name, arguments)])
-
-
-def patch(*lines):
-    return call("ApplyPatch", patch="\n".join(["*** Begin Patch", *lines, "*** End Patch"]))
-
-
-async def until(condition):
-    async with asyncio.timeout(30):
-        while not condition():
-            await asyncio.sleep(0.005)
+from testkit.scripted_server import Reply
 
 
 class ScriptedFront:

@@ -15,9 +15,9 @@ from mevedel_tui.ui.transcript.timeline import Timeline
 from mevedel_tui.values.actions import ACTIONS, Keymap
 from mevedel_tui.values.entries import ROOT, AgentState
 from mevedel_tui.widgets.main_screen import MainScreen
+from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
-from tests.support.client import until
-from tests.support.screens import at_the_screen
+from testkit.scripting import until
 from tests.support.transcripts import prompt, reply, result
 
 SLOW = Reply("tick " * 5000, rate=50)

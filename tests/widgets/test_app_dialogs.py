@@ -5,9 +5,10 @@ import pytest
 from mevedel_tui.session.front import Option, Question
 from mevedel_tui.ui.dialogs import consent, guard
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
+from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
-from tests.support.client import call, patch, text_of, until
-from tests.support.screens import at_the_screen
+from testkit.scripting import call, patch, until
+from tests.support.client import text_of
 
 HOSTILE = "[bold]x[/ \x1b[2J"
 SHOWN = "[bold]x[/ ␛[2J"

@@ -2,11 +2,13 @@
 
 import asyncio
 import signal
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from typing import Any
 
 from rich.console import RenderableType
+from rich.segment import Segment, Segments
 from textual import events
 from textual.app import App
 from textual.driver import Driver
@@ -14,6 +16,7 @@ from textual.geometry import Offset
 from textual.screen import Screen
 from textual.theme import Theme
 
+from ...host.debug_log import log_fault
 from ...ui.presses import Press, Presses
 from .driver import FixedDriver
 from .parsing import event_of, press_of
@@ -130,6 +133,5 @@ class FixedApp(App[None]):
 
     def _fatal_error(self) -> None:
         """Textual would print each frame's variables, among which an API key may be."""
-        from rich.traceback import Traceback
-
-        self.panic(Traceback())
+        message = log_fault(sys.exception() or self._exception or RuntimeError())
+        self.panic(Segments([Segment(f"{message}\n")]))

@@ -6,7 +6,8 @@ import subprocess
 import pytest
 
 from mevedel_tui.values.approvals import Answer
-from tests.support.client import call, patch, running
+from testkit.scripting import call, patch
+from tests.support.client import running
 from tests.support.patching import add, delete, move
 from tests.support.trees import exact_tree
 

@@ -10,7 +10,8 @@ from mevedel_tui.storage.checkpoints.store import ContentStore
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.entries import FilesChanged
 from testkit.scripted_server import Reply
-from tests.support.client import call, patch, running, until
+from testkit.scripting import call, patch, until
+from tests.support.client import running
 from tests.support.command_line import mevedel
 from tests.support.patching import add, delete, move, update
 from tests.support.trees import exact_tree

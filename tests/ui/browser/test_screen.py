@@ -5,10 +5,10 @@ from textual import events
 
 from mevedel_tui.storage.directives import Directives
 from mevedel_tui.values.actions import ACTIONS
+from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
+from testkit.scripting import patch, until
 from tests.support.browsing import keys_of
-from tests.support.client import patch, until
-from tests.support.screens import at_the_screen
 
 
 @pytest.fixture

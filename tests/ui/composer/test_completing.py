@@ -6,7 +6,7 @@ import pytest
 from mevedel_tui.completion.commands import CommandHint
 from mevedel_tui.ui.composer import menu
 from mevedel_tui.values.draft import Draft
-from tests.support.client import until
+from testkit.scripting import until
 from tests.support.composers import composer_in
 
 

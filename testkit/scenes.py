@@ -3,9 +3,9 @@
 import subprocess
 from contextlib import asynccontextmanager
 
+from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply, ToolCall
-from tests.support.client import patch, until
-from tests.support.screens import at_the_screen
+from testkit.scripting import patch, until
 
 RECONCILER = '''\
 """Matches bank lines to ledger entries."""

@@ -7,7 +7,7 @@ from textual import events
 
 from mevedel_tui.app import Mevedel
 from mevedel_tui.launch import Options, launch
-from tests.support.client import until
+from testkit.scripting import until
 
 
 class User:
