@@ -10,7 +10,7 @@ Mode = Literal["ask", "edits", "full-auto"]
 Boundary = Literal["open", "plan", "read-only"]
 
 
-class FileAccess(Struct, frozen=True):
+class FileAccess(Struct, frozen=True, tag="file"):
     """A file that the user keeps: an ordinary path, or one behind a shared or memory address."""
 
     write: bool
@@ -21,19 +21,19 @@ class FileAccess(Struct, frozen=True):
     listing: bool = False  # if it is a folder, only the names in it are shown
 
 
-class ResourceAccess(Struct, frozen=True):
+class ResourceAccess(Struct, frozen=True, tag="resource"):
     """An address with no file of the user's behind it. Only session `work://` files are written."""
 
     write: bool
     shown: str
 
 
-class CommandAccess(Struct, frozen=True):
+class CommandAccess(Struct, frozen=True, tag="command"):
     command: str
     escalate: bool = False
 
 
-class McpAccess(Struct, frozen=True):
+class McpAccess(Struct, frozen=True, tag="mcp"):
     """A call of an MCP server's tool."""
 
     server: str

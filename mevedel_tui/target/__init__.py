@@ -1,0 +1,1 @@
+"""The one way from a session to its workspace: coarse operations on serialisable values."""

@@ -1,0 +1,74 @@
+"""The interface to a workspace, and the kinds of operation that it takes.
+
+An operation is defined once: its fields are the request, and its method is the work, which runs
+beside the files. Fields and answers are plain values, never a callable, a live object or an API
+key, so that a pipe can carry them. Each call may cost a round trip, so operations are coarse.
+"""
+
+import asyncio
+from collections.abc import Callable
+from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, get_args, overload
+
+from msgspec import Struct
+
+from .events import TargetEvent
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
+
+T = TypeVar("T")
+P = TypeVar("P", bound=Struct)
+
+
+class Operation(Struct, Generic[T], frozen=True):
+    """Work whose answer is a `T`. Its errors reach the caller, and cancelling the call stops it."""
+
+    async def run(self, workspace: "Workspace") -> T:
+        raise NotImplementedError
+
+    def answer_type(self) -> Any:
+        """What the codec reads the answer as: the `T` that the class names."""
+        return get_args(getattr(self, "__orig_bases__")[0])[0]  # noqa: B009 - unknown to mypy
+
+
+class Blocking(Operation[T], frozen=True):
+    """An operation whose work blocks, and so runs in a thread."""
+
+    def work(self, workspace: "Workspace") -> T:
+        raise NotImplementedError
+
+    async def run(self, workspace: "Workspace") -> T:
+        return await asyncio.to_thread(self.work, workspace)
+
+
+class Streaming(Operation[T], Generic[T, P], frozen=True):
+    """An operation that reports `P`s, on the event loop, before it answers."""
+
+    async def stream(self, workspace: "Workspace", report: Callable[[P], None]) -> T:
+        raise NotImplementedError
+
+    async def run(self, workspace: "Workspace") -> T:
+        return await self.stream(workspace, lambda progress: None)
+
+
+class Posted(Struct, frozen=True):
+    """Quick work with no answer, which nobody waits for. It tells of a failure by an event."""
+
+    def apply(self, workspace: "Workspace") -> None:
+        raise NotImplementedError
+
+
+class Target(Protocol):
+    @overload
+    async def call(self, operation: Operation[T]) -> T: ...
+    @overload
+    async def call(self, operation: Streaming[T, P], progress: Callable[[P], None]) -> T: ...
+
+    def post(self, operation: Posted) -> None:
+        """It takes effect before anything that is posted or called later."""
+
+    def watch(self, listener: Callable[[TargetEvent], None]) -> None:
+        """Hear what the target says unasked."""
+
+    async def close(self) -> None:
+        """End its jobs and servers."""

@@ -1,0 +1,194 @@
+"""Telling the model's changes from the user's, by taking a checkpoint before and after its work.
+
+What changes while a command, a hook or an MCP tool runs is the model's. What changes at any other
+time is the user's, and is not logged, unless a background job was running: see `_attributed`.
+"""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
+from contextlib import asynccontextmanager, suppress
+from functools import cached_property
+from importlib import import_module
+from pathlib import Path
+from typing import TYPE_CHECKING, Any, TypeVar
+
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..storage.checkpoints.folders import made_folders, missing_folders
+from ..storage.log import SessionLog
+from ..tools.shell.job import Job
+from ..values.changes import FileChange
+from ..values.entries import Reply, ToolResult
+from ..values.errors import MevedelError
+
+if TYPE_CHECKING:
+    from ..storage.checkpoints.core import Checkpoints
+
+T = TypeVar("T")
+_PARTIAL = (
+    "This workspace is too large for checkpoints to hold all of it, so /undo cannot bring back "
+    "some of its deepest folders and larger files. Start in a smaller folder, or ignore some."
+)
+
+
+class ChangeRecorder:
+    def __init__(
+        self,
+        places: Places,
+        log: SessionLog,
+        jobs: Callable[[], Iterable[Job]],
+        warn: Callable[[str], None],
+    ) -> None:
+        self._places = places
+        self._all_jobs = jobs
+        self._warn = warn
+        self._unlogged: list[FileChange] = []
+        self._watchers = 0
+        self._jobs: list[Job] = []  # those that were running at the last checkpoint
+        self._user_was_free = False
+        self._missed = _was_cut_off(log)  # some work of the model's has no checkpoint after it
+        self._lock = asyncio.Lock()
+        self._tasks: set[asyncio.Task[Any]] = set()
+        self._preparing: asyncio.Task[None] | None = None
+
+    @cached_property
+    def checkpoints(self) -> "Checkpoints":
+        from ..storage.checkpoints.core import Checkpoints
+
+        return Checkpoints(self._places)
+
+    @property
+    def has_jobs(self) -> bool:
+        return bool(self._jobs)
+
+    def take_unlogged(self) -> tuple[FileChange, ...]:
+        changes, self._unlogged = self._unlogged, []
+        return tuple(changes)
+
+    def prepare(self) -> None:
+        """Catch up with the user's edits while the model thinks, so that a command need not."""
+        if self._preparing is None or self._preparing.done():
+            self._preparing = self._spawn(self._prepare())
+
+    def note_user_was_free(self) -> None:
+        """The model has been waiting for the user, who may have been editing."""
+        self._user_was_free = True
+
+    async def catch_up(self) -> None:
+        """Collect what jobs have changed. It costs nothing where there are none."""
+        if self._jobs or self._missed:
+            await asyncio.shield(self._spawn(self._try_to_look()))
+
+    @asynccontextmanager
+    async def watching(self, required: bool = True) -> AsyncIterator[list[FileChange]]:
+        """Around work that may change anything. The list is filled when it ends, however it ends.
+
+        If a checkpoint is `required` and cannot be taken, the work does not begin.
+        """
+        try:
+            await asyncio.shield(self._spawn(self._look() if required else self._try_to_look()))
+        except MevedelError as error:
+            raise MevedelError(f"Nothing ran, since it could not be undone. {error}") from error
+        changes: list[FileChange] = []
+        self._watchers += 1
+        try:
+            yield changes
+        finally:
+            changes += await _to_its_end(self._spawn(self._stop_watching()))
+
+    @asynccontextmanager
+    async def writing(self, files: Iterable[Path] = ()) -> AsyncIterator[None]:
+        """Around a patch or a restore, which keeps its own record, so that no other claims it."""
+        if contested := bool(self._watchers or self._jobs):
+            await asyncio.shield(self._spawn(self._try_to_look()))
+            await self._lock.acquire()
+        missing = missing_folders(files)
+        try:
+            yield
+        finally:
+            if contested:
+                self._spawn(self._pass_over())  # a wait here could cost the patch its record
+            self._unlogged += made_folders(missing, self._places.root)
+
+    async def close(self) -> None:
+        await self.catch_up()
+        if "checkpoints" in vars(self) or self._tasks:
+            await asyncio.to_thread(self.checkpoints.close)
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    async def _prepare(self) -> None:
+        with suppress(MevedelError, OSError):  # the next command reports it
+            await asyncio.to_thread(import_module, "mevedel_tui.storage.checkpoints.core")
+            await self._look()
+            await asyncio.to_thread(self.checkpoints.expire)
+
+    async def _stop_watching(self) -> Sequence[FileChange]:
+        try:
+            return await self._try_to_look()
+        finally:
+            self._watchers -= 1
+
+    async def _pass_over(self) -> None:
+        try:
+            await asyncio.to_thread(self.checkpoints.take)
+        finally:
+            self._lock.release()
+
+    async def _try_to_look(self) -> Sequence[FileChange]:
+        try:
+            return await self._look()
+        except MevedelError as error:
+            self._missed |= self._watchers > 0
+            self._warn(f"No checkpoint could be taken. {error}")
+            return ()
+
+    async def _look(self) -> Sequence[FileChange]:
+        async with self._lock:
+            running = [job for job in self._all_jobs() if job.running]
+            checkpoint = await asyncio.to_thread(self.checkpoints.take)
+            changes = self._attributed(checkpoint.changes, running)
+            self._jobs, self._user_was_free, self._missed = running, False, False
+            self._unlogged += changes
+        if checkpoint.partial and self._watchers:
+            self._warn(_PARTIAL)
+        return changes
+
+    def _attributed(
+        self, changes: Sequence[FileChange], running: list[Job]
+    ) -> Sequence[FileChange]:
+        """A job that ended within a turn made them. Beside one that runs on, the user may have."""
+        ended = any(job not in running for job in self._jobs)
+        if self._watchers or (ended and not self._user_was_free):
+            return changes
+        if self._jobs or self._missed:
+            return [replace(change, unsure=True) for change in changes]
+        return ()
+
+    def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        """A checkpoint tells its changes only once, so it runs where no interrupt reaches it."""
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(self._tasks.discard)
+        task.add_done_callback(lambda _: task.cancelled() or task.exception())
+        return task
+
+
+async def _to_its_end(task: asyncio.Task[T]) -> T:
+    try:
+        return await asyncio.shield(task)
+    finally:
+        if not task.done():
+            await asyncio.wait([task])
+
+
+def _was_cut_off(log: SessionLog) -> bool:
+    """Whether its last client was killed during a command or an MCP call."""
+    answered = set()
+    for entry in reversed(log.branch()):
+        if isinstance(entry, ToolResult):
+            answered.add(entry.call_id)
+        elif isinstance(entry, Reply):
+            first = next((call.name for call in entry.message.calls if call.id not in answered), "")
+            return first.startswith(("Bash", "Job", "mcp__"))
+    return False
