@@ -7,7 +7,6 @@ from typing import ClassVar
 from textual import events
 from textual.screen import Screen
 
-from .conversation.inbox import Submission
 from .session.controller import Controller
 from .ui.interactive import begin
 from .ui.presses import Press
@@ -15,6 +14,7 @@ from .ui.signals import settle_in
 from .ui.text.markdown import warm
 from .ui.text.palette import palette_for
 from .values.events import Changed, Event
+from .values.submission import Submission
 from .widgets.front import ScreenFront
 from .widgets.main_screen import MainScreen
 from .widgets.textual_fixes.app import FixedApp

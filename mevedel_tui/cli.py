@@ -135,5 +135,12 @@ def _options(given: argparse.Namespace) -> "Options":
     from .launch import Options
 
     return Options(
-        given.resume, given.model, given.local, given.mode, given.plan, given.trust, given.dry_run
+        given.resume,
+        given.model,
+        given.local,
+        given.mode,
+        given.plan,
+        given.trust,
+        given.dry_run,
+        not (given.print or given.json or given.dry_run),
     )

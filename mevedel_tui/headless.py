@@ -10,7 +10,6 @@ import msgspec
 from msgspec.structs import replace
 
 from .commands.dispatch import bound, carry_out, command_in
-from .conversation.inbox import Submission
 from .providers.selection import NO_MODEL_HELP
 from .session.controller import Controller
 from .session.front import Question
@@ -21,6 +20,7 @@ from .values import events
 from .values.approvals import Answer, Approval
 from .values.entries import ROOT, Notice, Reply, ToolResult
 from .values.errors import MevedelError
+from .values.submission import Submission
 from .values.text import one_line, printable
 
 _STOPS = {"length": "The reply reached the model's output limit.", "interrupted": "Interrupted."}
@@ -124,8 +124,13 @@ class _Headless:
                 self._failed |= event.outcome != "done"
             case events.Changed() if download := self._controller.models.download:
                 print(f"\r{progress_bar(*download)}", end="", file=sys.stderr, flush=True)
-        if self._as_json and not isinstance(event, events.Changed):
-            self._write(terminal_safe(msgspec.json.encode(event).decode()) + "\n")
+        if self._as_json and not isinstance(event, events.Changed | events.Returned):
+            line = (
+                {"type": "replaced", "conversation": event.conversation}
+                if isinstance(event, events.Replaced)
+                else event
+            )
+            self._write(terminal_safe(msgspec.json.encode(line).decode()) + "\n")
         if event.conversation == ROOT:
             self._narrate(event)
         self._catch_up(event)

@@ -26,6 +26,7 @@ class Options(Struct, frozen=True):
     plan: bool = False
     trust: bool = False
     peek: bool = False  # nothing will be written, so the session need not be free
+    attended: bool = True  # someone is there to approve a call
 
 
 def launch(options: Options, cwd: Path) -> Controller:
@@ -34,7 +35,9 @@ def launch(options: Options, cwd: Path) -> Controller:
     recovered = [] if options.peek else recover(places)
     sessions = Sessions(places)
     log = _session(sessions, options)
-    controller = Controller(sessions.places_of(log), loaded, log, _command_hints)
+    controller = Controller(
+        sessions.places_of(log), loaded, log, _command_hints, options.local, options.attended
+    )
     controller.problems += recovered
     services = controller.services
     services.permissions.mode = options.mode or services.permissions.mode
@@ -76,7 +79,6 @@ def _session(sessions: Sessions, options: Options) -> SessionLog:
 def _choose_model(controller: Controller, options: Options, preferred: Preferences) -> None:
     """The command line, then the session's own model, then the settings, then the last pick."""
     models, services = controller.models, controller.services
-    models.gguf, models.chosen = options.local, options.model
     if options.local is not None:
         return
     configured = services.settings.model or any(
@@ -85,9 +87,9 @@ def _choose_model(controller: Controller, options: Options, preferred: Preferenc
     remembered = choices_in(services.log).model or ("" if configured else preferred.model)
     if remembered and not options.model:
         try:
-            services.model, models.chosen = models.named(remembered), remembered
+            models.name(remembered)
         except MevedelError as error:
             # Not the default instead: the conversation would go to a server nobody chose for it.
             controller.problems.append(f"{error} /model picks another model.")
     else:
-        services.model = models.named(options.model)
+        models.name(options.model)

@@ -5,12 +5,12 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..settings.preferences import preferences
 from ..settings.schema import Theme
 from ..values.entries import Reply
 from ..values.errors import MevedelError
+from ..values.submission import Submission
 from .base import Command, fixed, one_of
 
 _THEMES = {"dark": "", "light": "", "terminal": "your terminal's own colours"}

@@ -5,11 +5,11 @@ from collections import Counter
 from ..conversation.change_reports import listed
 from ..conversation.compaction import compact, journal, summarise
 from ..conversation.context import Context, is_update, label_of, tokens_of
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..session.front import Option, Question
 from ..values.entries import Carrier, Dropped, Reminder, Segment, ToolResult
 from ..values.errors import MevedelError
+from ..values.submission import Submission
 from ..values.text import compact_number
 from .base import Command, text_of
 

@@ -8,7 +8,6 @@ from msgspec.structs import replace
 
 from ..conversation import prompts as wording
 from ..conversation.conversation import Brief, Conversation
-from ..conversation.inbox import Submission
 from ..conversation.rewind import changes_in
 from ..mentions.binding import bind
 from ..mentions.grammar import file_mention
@@ -22,6 +21,7 @@ from ..values.draft import Draft
 from ..values.entries import ROOT
 from ..values.errors import MevedelError
 from ..values.events import Ending
+from ..values.submission import Submission
 from .base import Command, fixed, one_of, text_of
 
 STANCES = {

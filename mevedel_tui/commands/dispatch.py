@@ -7,13 +7,13 @@ import re
 from msgspec.structs import replace
 
 from ..conversation.delivery import deliver
-from ..conversation.inbox import Submission
 from ..mentions.binding import bind
 from ..session.controller import Controller
 from ..values.draft import Draft
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
 from ..values.events import ToolOutput, ToolStarted
+from ..values.submission import Submission
 from ..values.text import nearest, well_formed
 from .base import Command
 from .models import pick_model

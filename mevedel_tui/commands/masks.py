@@ -2,12 +2,12 @@
 
 import re
 
-from ..conversation.inbox import Submission
 from ..masking.masker import EVERYTHING, MASK, masks_in
 from ..session.controller import Controller
 from ..session.front import Option, Question
 from ..values.entries import Carrier, Prompt, Reminder
 from ..values.errors import MevedelError
+from ..values.submission import Submission
 from .base import Choices, Command, text_of
 
 

@@ -5,7 +5,6 @@ from typing import cast
 
 from msgspec.structs import replace
 
-from ..conversation.inbox import Submission
 from ..providers.catalog import CUSTOM
 from ..providers.local import planned_download
 from ..providers.selection import HOSTED, LOCAL_SERVERS, endpoint_of, endpoints
@@ -14,6 +13,7 @@ from ..session.front import Option, Question
 from ..settings.preferences import preferences
 from ..values.errors import MevedelError
 from ..values.model import Effort, Endpoint
+from ..values.submission import Submission
 from ..values.text import compact_number
 from .base import Choices, Command, fixed, one_of, text_of
 
@@ -26,6 +26,7 @@ _EFFORTS = {
 }
 _ELSEWHERE = Option("", "Another provider…")
 _EMBEDDED = "embedded"
+_LISTED: dict[str, str] = {}
 
 
 async def pick_model(controller: Controller) -> bool:
@@ -127,13 +128,13 @@ async def _listed(controller: Controller, endpoint: Endpoint) -> tuple[Option, .
         )
         for model in await controller.services.client.models(endpoint)
     )
-    controller.models.listed.update((option.key, option.note) for option in options)
+    _LISTED.update((option.key, option.note) for option in options)
     return options
 
 
 async def _listed_before(controller: Controller) -> Choices:
     """Completion contacts no server."""
-    return list(controller.models.listed.items())
+    return list(_LISTED.items())
 
 
 async def _effort(controller: Controller, argument: Submission) -> None:

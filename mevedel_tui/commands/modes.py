@@ -4,7 +4,6 @@ import asyncio
 from typing import cast
 
 from ..conversation import prompts as wording
-from ..conversation.inbox import Submission
 from ..permissions.settings_check import checked_settings
 from ..session.controller import Controller
 from ..session.front import Option, Question
@@ -13,6 +12,7 @@ from ..values.access import Mode
 from ..values.draft import Draft
 from ..values.errors import MevedelError
 from ..values.events import Event, TurnStarted
+from ..values.submission import Submission
 from .base import Choices, Command, fixed, one_of, show, text_of
 
 MODES = {
@@ -39,12 +39,12 @@ async def offer_plan(controller: Controller) -> None:
 
     if controller.runner.running:  # a queued message has answered already
         return
-    services.listeners.append(withdraw)
+    controller.listeners.append(withdraw)
     try:
         async with services.asking:
             mode = await controller.front.choose(question)
     finally:
-        services.listeners.remove(withdraw)
+        controller.listeners.remove(withdraw)
     if mode:
         _start_work(controller, mode)
     elif mode is None:

@@ -1,11 +1,11 @@
 """Turns that have yet to happen: a retry, and the queue."""
 
 from ..conversation.context import Context
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..session.front import Option, Question
 from ..values.entries import Reply, Segment
 from ..values.errors import MevedelError
+from ..values.submission import Submission
 from .base import Command
 
 

@@ -4,12 +4,12 @@ import shlex
 from argparse import ArgumentParser
 from typing import NoReturn
 
-from ..conversation.inbox import Submission
 from ..mentions.grammar import scan
 from ..mentions.tokens import range_suffix
 from ..session.controller import Controller
 from ..values.draft import Draft, FileTarget
 from ..values.errors import MevedelError
+from ..values.submission import Submission
 from .base import Command, fixed
 from .reference_verbs import VERBS, with_verbs
 

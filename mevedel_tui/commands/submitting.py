@@ -1,14 +1,14 @@
 """What Enter does. The draft leaves the composer at once, and comes back if it is refused."""
 
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..values.draft import Draft
+from ..values.submission import Submission
 
 
 def submit(controller: Controller, queued: bool = False) -> None:
     if controller.composer.draft.text.strip():
         draft, grants = controller.composer.take()
-        send_off(controller, Submission(draft, grants, queued))
+        send_off(controller, Submission(draft, frozenset(map(str, grants)), queued))
     elif controller.conversation.inbox.waiting:
         controller.runner.resume()
 

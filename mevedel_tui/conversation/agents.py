@@ -18,9 +18,10 @@ from ..values.draft import Draft
 from ..values.entries import ROOT, AgentState, Carrier, Notice, Reminder, Reply, Shown, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import Ending
+from ..values.submission import Submission
 from . import prompts as wording
 from .conversation import Brief, Conversation
-from .inbox import Inbox, Submission
+from .inbox import Inbox
 from .runner import Runner
 from .services import Services
 

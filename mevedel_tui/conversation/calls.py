@@ -229,6 +229,7 @@ class _Call:
             decision.rules,
             prepared.diffs,
             self._conversation.name,
+            self._call.id,
         )
 
     async def _settled(

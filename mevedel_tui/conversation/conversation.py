@@ -3,7 +3,6 @@
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from itertools import takewhile
-from pathlib import Path
 
 import msgspec
 from msgspec import Struct
@@ -14,9 +13,9 @@ from ..storage.log import SaveError
 from ..tools.base import Tool
 from ..tools.patch.recovery import discharge
 from ..values.access import Boundary
-from ..values.entries import ROOT, Entry, FilesChanged, Prompt, Reminder, ToolResult
+from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder, ToolResult
 from ..values.errors import MevedelError
-from ..values.events import Logged, Replaced
+from ..values.events import Logged, Replaced, Transcript
 from ..values.model import Model
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
@@ -40,13 +39,19 @@ class Conversation:
         self.name = name
         self.brief = brief or Brief()
         self.inbox = Inbox()
-        self.pending_grants: dict[int, frozenset[Path]] = {}  # by the id of an unanswered prompt
+        self.pending_grants: dict[int, frozenset[str]] = {}  # by the id of an unanswered prompt
         self.checked: tuple[object, object] = (None, None)  # the rules and branch last compared
         self._follower = Follower()
 
     @property
     def branch(self) -> list[Entry]:
         return self.services.log.branch(self.name)
+
+    @property
+    def transcript(self) -> Transcript:
+        log = self.services.log
+        states = {each.conversation: each for each in log.entries if isinstance(each, AgentState)}
+        return Transcript(log.id, self.name, tuple(self.branch), tuple(states.values()))
 
     @property
     def last_turn(self) -> list[Entry]:
@@ -119,7 +124,7 @@ class Conversation:
         try:
             self._save(added)
         finally:
-            self.services.emit(Replaced(conversation=self.name))
+            self.services.emit(Replaced(self.transcript, conversation=self.name))
         return added
 
     def _save(self, added: Iterable[Entry]) -> None:

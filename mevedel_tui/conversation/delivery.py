@@ -11,17 +11,18 @@ from ..resolver.withdrawal import Withdrawals
 from ..values.draft import FileTarget
 from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
+from ..values.events import Returned
+from ..values.submission import Submission
 from . import prompts as wording
 from .context import Context, context_of, label_of
 from .conversation import Conversation
 from .gather import gather
-from .inbox import Submission
 
 _FROM_ELSEWHERE = ("hook", "input", "shell")  # reminders that no expansion can make again
 
 
 class RefusedError(MevedelError):
-    """The message has left the inbox for the composer, so it holds up no other."""
+    """The message has left the inbox and gone back to the user, so it holds up no other."""
 
 
 async def deliver(
@@ -81,9 +82,10 @@ async def drop_denied(conversation: Conversation) -> None:
 
 
 def take_back(conversation: Conversation) -> None:
-    """Return the unanswered messages to the composer, since no request can hold them."""
+    """Return the unanswered messages to the user, since no request can hold them."""
     if prompts := conversation.context.unanswered_prompts:
-        conversation.inbox.refused += [_submission(conversation, prompt) for prompt in prompts]
+        messages = tuple(_submission(conversation, prompt) for prompt in prompts)
+        conversation.services.emit(Returned(messages, conversation=conversation.name))
         _supersede(conversation, [Notice("The message is taken back.", "warning")])
 
 
@@ -91,7 +93,7 @@ def commit_grants(conversation: Conversation) -> None:
     """The model has answered. A grant whose message never got this far is never active."""
     pending = conversation.pending_grants
     for prompt in conversation.context.unanswered_prompts:
-        conversation.services.permissions.grants |= pending.get(prompt.id, set())
+        conversation.services.permissions.grants |= set(map(Path, pending.get(prompt.id, ())))
     pending.clear()
 
 
@@ -102,7 +104,8 @@ async def _admitted(conversation: Conversation, submission: Submission) -> list[
         )
         return await _prepared(conversation, conversation.context, hooked)
     except MevedelError as error:
-        conversation.inbox.turn_away(submission)
+        if conversation.inbox.remove(submission):
+            conversation.services.emit(Returned((submission,), conversation=conversation.name))
         conversation.services.changed()
         raise RefusedError(f"Not sent. {error}") from error
 
@@ -166,7 +169,7 @@ def _hold_grants(
     prompts = (entry for entry in added if isinstance(entry, Prompt))
     for prompt, submission in zip(prompts, submissions, strict=True):
         targets = (binding.target for binding in prompt.draft.bindings)
-        mentioned = {Path(target.path) for target in targets if isinstance(target, FileTarget)}
+        mentioned = {target.path for target in targets if isinstance(target, FileTarget)}
         conversation.pending_grants[prompt.id] = submission.grants & mentioned
 
 

@@ -6,6 +6,7 @@ Sending, the preview, the tray and `--dry-run` all come this way. Nothing here w
 import asyncio
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
+from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -20,12 +21,12 @@ from ..values.expansion import Expansion
 from ..values.invisible import invisible_notice
 from ..values.messages import Request, Upload
 from ..values.model import Model
+from ..values.submission import Submission
 from ..values.text import estimate_tokens, inert, well_formed
 from . import prompts as wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
-from .inbox import Submission
 from .media import carriers, surplus
 from .secret_gate import masked, masked_tool, masks_note
 from .system_prompt import Part, standing
@@ -146,7 +147,7 @@ async def _expanded(
         seen=context.seen,
         room=max(usable_window(model) - used - size, 0),
         peek=peek,
-        grants=submission.grants,
+        grants=frozenset(map(Path, submission.grants)),
     )
 
 

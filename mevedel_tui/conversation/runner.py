@@ -7,8 +7,8 @@ from typing import Any
 
 from ..values.errors import MevedelError, described
 from ..values.events import Ending, TurnEnded, TurnStarted
+from ..values.submission import Submission
 from .conversation import Conversation
-from .inbox import Submission
 
 
 class Runner:

@@ -1,35 +1,26 @@
 """The parts that all conversations of a client share, and the session that they write to."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
+from collections.abc import Callable
 from functools import cached_property
-from typing import TYPE_CHECKING, Literal
+from typing import TYPE_CHECKING
 
-from ..definitions.roles import Roles
-from ..definitions.skills import SkillCatalog
 from ..host.places import Places
-from ..mcp.hub import McpHub
-from ..mentions.world import World
-from ..permissions.policy import Permissions
-from ..providers.client import Client
-from ..resolver.core import Resolver
+from ..providers.models import Models
 from ..settings.schema import Settings
 from ..storage.log import SessionLog
-from ..storage.references import References
-from ..storage.sessions import Sessions
+from ..target.base import Target
+from ..target.events import TargetEvent, Warned
+from ..target.local import LocalTarget
+from ..target.workspace import Workspace
 from ..tools.base import Tool
-from ..tools.shell.runner import Shell
 from ..values.approvals import Answer, Approval
-from ..values.entries import ROOT, FilesChanged
-from ..values.events import Changed, Event, Said
+from ..values.events import ApprovalAsked, ApprovalWithdrawn, Event, Level, Said
 from ..values.model import Model
-from .change_recorder import ChangeRecorder
-from .hooks import Hooks
 
 if TYPE_CHECKING:
     from .secret_gate import Gate
 
-Level = Literal["info", "warning", "error"]
 _HEAD_START_SECONDS = 0.1  # for a request, which reading the workspace would compete with
 
 
@@ -41,42 +32,47 @@ class Services:
         places: Places,
         settings: Settings,
         log: SessionLog,
-        ask: Callable[[Approval], Awaitable[Answer]],
+        models: Models,
+        attended: bool,
     ) -> None:
         self.places = places
         self.settings = settings
-        self.log = log
-        self.model: Model | None = None
-        self.preparing: asyncio.Task[None] | None = None  # starts or asks about the model
-        self.wanted = asyncio.Event()  # something waits for `preparing`
-        self.unconfined = False  # known once the sandbox has been tried
+        self._workspace = workspace = Workspace(places, settings, log)
+        self.models = models
         self.plan = False
-        self.attended = False  # someone is there to approve a call
-        self.ask = ask
+        self.attended = attended  # someone is there to approve a call
         self.asking = asyncio.Lock()  # the user answers one question at a time
-        self.listeners: list[Callable[[Event], None]] = []
+        self._answers: dict[str, asyncio.Future[Answer]] = {}  # by call id
+        self._emit: Callable[[Event], None] = lambda event: None
+        self._changed: Callable[[], None] = lambda: None
         self._warned: set[str] = set()
         self._ahead: asyncio.TimerHandle | None = None
 
-        self.client = Client()
-        self.sessions = Sessions(places)
-        self.recorder = ChangeRecorder(places, log, lambda: self.shell.jobs, self.warn_once)
-        self.hooks = Hooks(places, settings.hooks, self.warn, self.recorder)
-        self.permissions = Permissions(
-            places,
-            settings.permissions,
-            lambda: self.shell.sandboxed(),
-            lambda: self.log.id,
-            settings.hooks,
-        )
-        self.shell: Shell = Shell(
-            places, settings.shell, self.permissions, self.session, self.changed
-        )
-        self.mcp = McpHub(places, settings.mcp, self.changed, self.warn)
-        skills = SkillCatalog(places, self.permissions.readable)
-        roles = Roles(places, self.permissions.readable)
-        resolver = Resolver(places, self.permissions, self.session, self.sessions, skills, self.mcp)
-        self.world = World(places, resolver, References(places), skills, roles, self.mcp)
+        self.client = models.client
+        models.report_to(self.say, self.changed)
+        self.target: Target = LocalTarget(workspace)
+        self.target.watch(self._hear)
+        self.sessions, self.recorder = workspace.sessions, workspace.recorder
+        self.hooks, self.permissions = workspace.hooks, workspace.permissions
+        self.shell, self.mcp, self.world = workspace.shell, workspace.mcp, workspace.world
+
+    @property
+    def log(self) -> SessionLog:
+        return self._workspace.log
+
+    @log.setter
+    def log(self, log: SessionLog) -> None:
+        self._workspace.log = log
+
+    def _hear(self, event: TargetEvent) -> None:
+        if isinstance(event, Warned):
+            (self.warn_once if event.once else self.warn)(event.text)
+        else:
+            self.changed()
+
+    @property
+    def model(self) -> Model | None:
+        return self.models.current
 
     @cached_property
     def tools(self) -> tuple[Tool, ...]:
@@ -103,18 +99,48 @@ class Services:
         return self.log
 
     def configure(self, settings: Settings) -> None:
-        self.permissions.configure(settings.permissions, settings.hooks)
+        self._workspace.configure(settings)
         self.settings = settings
-        self.hooks.hooks = settings.hooks
-        self.shell.configure(settings.shell)
-        self.mcp.configure(settings.mcp)
+        self.models.configure(settings)
+
+    def successor(self, log: SessionLog) -> "Services":
+        """For the next session in this folder. The model, mode, jobs and servers carry on."""
+        self.log = log
+        self.permissions.reset_session()
+        self.gate.lifted = frozenset()
+        return self
+
+    def set_plan(self, on: bool) -> None:
+        self.plan = on
+        self.changed()
+
+    def report_to(self, emit: Callable[[Event], None], changed: Callable[[], None]) -> None:
+        """Name the session that hears of events, and that works out its status anew."""
+        self._emit, self._changed = emit, changed
+
+    async def ask(self, approval: Approval) -> Answer:
+        """Wait for `answer` to be called."""
+        call_id, name = approval.call_id, approval.conversation
+        answer = self._answers[call_id] = asyncio.get_running_loop().create_future()
+        self.emit(ApprovalAsked(approval, conversation=name))
+        try:
+            return await answer
+        except asyncio.CancelledError:
+            self.emit(ApprovalWithdrawn(call_id, conversation=name))
+            raise
+        finally:
+            del self._answers[call_id]
+
+    def answer(self, call_id: str, answer: Answer) -> None:
+        """An answer that comes after its call was interrupted is ignored."""
+        if (waiting := self._answers.get(call_id)) and not waiting.done():
+            waiting.set_result(answer)
 
     def emit(self, event: Event) -> None:
-        for listener in self.listeners:
-            listener(event)
+        self._emit(event)
 
     def changed(self) -> None:
-        self.emit(Changed())
+        self._changed()
 
     def say(self, text: str, level: Level = "info") -> None:
         self.emit(Said(self.gate.masker.mask(text), level))
@@ -134,9 +160,7 @@ class Services:
 
     async def ready(self) -> None:
         """Wait for what a request depends on: the model's window and the MCP servers' tools."""
-        self.wanted.set()
-        while self.preparing and not self.preparing.done():
-            await asyncio.wait([self.preparing])
+        await self.models.ready()
         await self.mcp.settled()
 
     def look_ahead(self, may_write: bool) -> None:
@@ -156,7 +180,4 @@ class Services:
     async def close(self) -> None:
         if self._ahead:
             self._ahead.cancel()
-        await asyncio.gather(self.shell.close(), self.mcp.close(), self.client.close())
-        await self.recorder.close()
-        if (changes := self.recorder.take_unlogged()) and self.log.entries:
-            self.log.add(ROOT, FilesChanged(changes))
+        await asyncio.gather(self.target.close(), self.models.close())

@@ -7,7 +7,6 @@ import sys
 from functools import partial
 from typing import Any, TypeVar
 
-from ..conversation.inbox import Submission
 from ..launch import has_chosen_theme
 from ..session.controller import Controller
 from ..session.front import Question
@@ -23,6 +22,7 @@ from ..ui.presses import Press
 from ..ui.signals import settle_in
 from ..ui.text.markdown import warm
 from ..values.approvals import Answer, Approval
+from ..values.submission import Submission
 from .actions import Actions
 from .keyboard import Keyboard
 from .view import View

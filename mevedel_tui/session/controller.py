@@ -3,16 +3,17 @@
 import asyncio
 from collections.abc import Callable, Coroutine, Iterator, Sequence
 from contextlib import contextmanager
+from pathlib import Path
 from typing import Any, get_args
 
 from ..completion.commands import CommandHint
 from ..completion.completer import Completer
 from ..conversation.agents import Agents
 from ..conversation.conversation import Brief, Conversation
-from ..conversation.inbox import Submission
 from ..conversation.runner import Runner
 from ..conversation.services import Services
 from ..host.places import Places
+from ..providers.models import Models
 from ..settings.loading import Loaded
 from ..settings.schema import Theme
 from ..storage.log import SaveError, SessionError, SessionLog
@@ -20,13 +21,14 @@ from ..tools.agents import agent_tools
 from ..ui.composer.composer import Composer
 from ..values.access import Mode
 from ..values.actions import Keymap
+from ..values.approvals import Approval
 from ..values.draft import Draft
 from ..values.entries import ROOT, Choices
 from ..values.errors import MevedelError, described
-from ..values.events import Ending, Event, Replaced
+from ..values.events import ApprovalAsked, ApprovalWithdrawn, Changed, Ending, Event, Replaced
+from ..values.submission import Submission
 from ..values.text import counted
 from .front import Front
-from .models import Models
 
 
 class Controller:
@@ -40,11 +42,16 @@ class Controller:
         loaded: Loaded,
         log: SessionLog,
         hints: Callable[["Controller"], Sequence[CommandHint]],
+        gguf: str | None,
+        attended: bool,
     ) -> None:
         self.untrusted = bool(loaded.untrusted)
         self.problems = list(loaded.problems)  # met before there was a front to tell
-        self.services = Services(places, loaded.settings, log, lambda a: self.front.approve(a))
-        self.models = Models(self.services)
+        self.models = Models(loaded.settings, gguf)
+        self.services = Services(places, loaded.settings, log, self.models, attended)
+        self.services.report_to(self._emit, lambda: self._emit(Changed()))
+        self.listeners: list[Callable[[Event], None]] = []
+        self.unconfined = False
         self.keymap = Keymap(loaded.settings.keys)
         self.theme: Theme = loaded.settings.theme or "dark"
         self.completer = Completer(self.services.world, lambda: hints(self))
@@ -67,7 +74,19 @@ class Controller:
         return any(runner.running for runner in self.runners.values()) or bool(self.agents.active)
 
     def watch(self, listener: Callable[[Event], None]) -> None:
-        self.services.listeners.append(listener)
+        self.listeners.append(listener)
+
+    def _emit(self, event: Event) -> None:
+        if isinstance(event, ApprovalAsked):
+            self._approving = asyncio.create_task(self._approve(event.approval))
+        elif isinstance(event, ApprovalWithdrawn):
+            self._approving.cancel()
+        else:
+            for listener in self.listeners:
+                listener(event)
+
+    async def _approve(self, approval: Approval) -> None:
+        self.services.answer(approval.call_id, await self.front.approve(approval))
 
     def start(self, front: Front) -> None:
         self.front = front
@@ -103,14 +122,11 @@ class Controller:
         inputs = (extra for extra in submission.extras if extra.kind == "input")
         piped = (Draft.pasted(f"\n\n{each.text}", f" [{each.label}]") for each in inputs)
         draft = Draft.joined([submission.draft, *piped, *typed])
-        self.composer.set(draft, submission.grants | self.composer.grants)
+        self.composer.set(draft, {*map(Path, submission.grants), *self.composer.grants})
 
     def configure(self, loaded: Loaded) -> None:
         """Take up the workspace's settings, now that they are trusted."""
-        before = self.services.settings
         self.services.configure(loaded.settings)
-        if loaded.settings.model != before.model and not self.models.picked:
-            self.models.use("")
 
     def cycle_mode(self) -> None:
         modes, permissions = get_args(Mode), self.services.permissions
@@ -128,7 +144,7 @@ class Controller:
             self.runners[name] = self._runner(Conversation(self.services, name))
         self.runner = self.runners[name]
         self.conversation.brief = brief or self.conversation.brief
-        self.services.emit(Replaced(conversation=name))
+        self.services.emit(Replaced(self.conversation.transcript, conversation=name))
 
     def require_idle(self) -> None:
         if self.busy:
@@ -161,9 +177,7 @@ class Controller:
         for runner in self.runners.values():
             self._hand_back_all(runner.conversation.inbox.waiting)
         self.services.log.close()
-        self.services.log = log
-        self.services.permissions.reset_session()
-        self.services.gate.lifted = frozenset()
+        self.services = self.services.successor(log)
         self._begin_session()
         self.focus(ROOT)
         self._recover()
@@ -180,7 +194,7 @@ class Controller:
         self.turn_ended.clear()
         await asyncio.gather(*(runner.stop() for runner in self.runners.values()))
         await self.agents.stop_all()
-        await asyncio.gather(self.composer.close(), self.models.close(), self.services.close())
+        await asyncio.gather(self.composer.close(), self.services.close())
         try:
             self.services.log.save()
         except SaveError as error:

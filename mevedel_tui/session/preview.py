@@ -14,11 +14,11 @@ from ..conversation.compaction import is_due
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
 from ..conversation.gather import Gathered, gather, request_for
-from ..conversation.inbox import Submission
 from ..mentions.binding import bind
 from ..providers.client import build_body
 from ..values.draft import Draft
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
+from ..values.submission import Submission
 from ..values.text import estimate_tokens
 from .controller import Controller
 
@@ -73,7 +73,7 @@ async def preview(conversation: Conversation, submission: Submission) -> Preview
 
 async def preview_draft(controller: Controller) -> Preview:
     """Of what is in the composer. A command or a shell line makes no message."""
-    draft, grants = controller.composer.draft, controller.composer.grants
+    draft, grants = controller.composer.draft, frozenset(map(str, controller.composer.grants))
     if not (command_in(draft) or is_shell_line(draft)):
         return await preview(controller.conversation, Submission(draft, grants))
     seen = await preview(controller.conversation, Submission(Draft()))

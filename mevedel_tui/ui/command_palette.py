@@ -1,11 +1,11 @@
 """The palette: every command and every action of the app in one list. The draft is left alone."""
 
 from ..commands.table import COMMANDS
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..session.front import Option, Question
 from ..values.actions import ACTIONS, Keymap
 from ..values.draft import Draft
+from ..values.submission import Submission
 
 _ONLY_AS_KEYS = ("app.palette", "app.cancel", "app.page_up", "app.page_down")
 

@@ -4,11 +4,11 @@ import os
 import select
 import sys
 
-from ..conversation.inbox import Submission
 from ..host.decoding import as_text
 from ..values.draft import Draft
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
+from ..values.submission import Submission
 from ..values.text import well_formed
 
 MAX_PIPED_BYTES = 4 * 1024 * 1024

@@ -3,14 +3,14 @@
 import asyncio
 
 from ..commands.submitting import send_off
-from ..conversation.inbox import Submission
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..session.controller import Controller
 from ..session.front import Front
 from ..storage.log import SessionLog
 from ..values.entries import ROOT, AgentState
-from ..values.events import Changed, Ending, Event, Logged
+from ..values.events import Ending, Event, Logged, Returned
+from ..values.submission import Submission
 from .presses import Pasted, Press
 from .warm_up import warm_up
 
@@ -18,7 +18,6 @@ from .warm_up import warm_up
 def begin(controller: Controller, front: Front, first: Submission | None) -> None:
     controller.watch(lambda event: _return_refused(controller, event))
     controller.turn_ended.append(lambda runner, ending: _follow_up(controller, runner, ending))
-    controller.services.attended = True
     controller.start(front)
     controller.spawn(warm_up(controller))
     controller.spawn(_keep_waiting_messages(controller))
@@ -59,9 +58,9 @@ async def _keep_waiting_messages(controller: Controller) -> None:
 
 
 def _return_refused(controller: Controller, event: Event) -> None:
-    refused = controller.conversation.inbox.refused
-    while refused and isinstance(event, Changed):
-        controller.hand_back(refused.pop())
+    if isinstance(event, Returned) and event.conversation in controller.runners:
+        for message in reversed(event.messages):
+            controller.hand_back(message)
 
 
 def _follow_up(controller: Controller, runner: Runner, ending: Ending) -> None:

@@ -57,7 +57,7 @@ def _modes(controller: Controller) -> list[Cell]:
     if conversation.name != ROOT:
         reach = ", read-only" if conversation.brief.read_only else ""
         cells.append(Cell(f"{conversation.name.replace('/', ' ')}{reach}", "accent"))
-    if services.unconfined:
+    if controller.unconfined:
         cells.append(Cell("commands not confined", "warning"))
     return cells
 

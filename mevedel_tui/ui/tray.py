@@ -5,12 +5,12 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..commands.submitting import is_shell_line
-from ..conversation.inbox import Submission
 from ..mentions.grammar import spans
 from ..session.controller import Controller
 from ..values.errors import MevedelError
 from ..values.events import Changed, Event, Replaced, TurnEnded
 from ..values.expansion import MentionReport
+from ..values.submission import Submission
 from ..values.text import compact_number, counted, one_line
 from .status import Cell, Tone, fullness
 
@@ -98,7 +98,7 @@ class Tray:
         from ..session.preview import peek
 
         composer = self._controller.composer
-        submission = Submission(composer.draft, composer.grants)
+        submission = Submission(composer.draft, frozenset(map(str, composer.grants)))
         mentions = await asyncio.to_thread(spans, submission.draft)
         if not (mentions and self._controller.services.model) or is_shell_line(submission.draft):
             self._show((), 0)

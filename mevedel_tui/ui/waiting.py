@@ -1,8 +1,8 @@
 """The messages that have not reached the model yet, and what will become of each."""
 
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..values.events import Event, TurnStarted
+from ..values.submission import Submission
 from ..values.text import one_line
 from .status import Cell
 
@@ -32,7 +32,7 @@ class Waiting:
     def _state(self, message: Submission) -> Cell:
         if not self._controller.runner.running:
             return Cell("held", "warning")
-        if message is self._opener:
+        if message == self._opener:
             return Cell("sending")
         return Cell("queued") if message.queued else Cell("steering", "accent")
 

@@ -28,7 +28,7 @@ async def warm_up(controller: Controller) -> None:
     await asyncio.to_thread(_load)
     controller.warm = True
     await services.gate.refresh()
-    services.unconfined = not await asyncio.to_thread(services.shell.sandboxed)
+    controller.unconfined = not await asyncio.to_thread(services.shell.sandboxed)
     services.changed()
     await services.gate.refresh(search=True)
     if not controller.busy:

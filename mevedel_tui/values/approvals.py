@@ -35,6 +35,7 @@ class Approval(Struct, frozen=True):
     rules: tuple[str, ...] = ()  # offered for editing, when the answer is to last
     diffs: tuple[FileDiff, ...] = ()
     conversation: str = ROOT
+    call_id: str = ""
 
 
 class Answer(Struct, frozen=True):

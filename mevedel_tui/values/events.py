@@ -4,9 +4,12 @@ from typing import Literal
 
 from msgspec import Struct
 
-from .entries import ROOT, Entry
+from .approvals import Approval
+from .entries import ROOT, AgentState, Entry
+from .submission import Submission
 
 Ending = Literal["done", "failed", "interrupted"]
+Level = Literal["info", "warning", "error"]
 
 
 class Base(Struct, frozen=True, kw_only=True):
@@ -64,13 +67,42 @@ class Said(Base, frozen=True, tag="said"):
     """Text for the user that the session does not keep, such as a command's answer."""
 
     text: str
-    level: Literal["info", "warning", "error"] = "info"
+    level: Level = "info"
     markdown: bool = False
     plain: str = ""  # the same for a pipe, which `-p` writes to stdout instead
 
 
+class Transcript(Struct, frozen=True):
+    """All that is needed to show a conversation from its start."""
+
+    session: str
+    conversation: str
+    entries: tuple[Entry, ...]
+    agents: tuple[AgentState, ...]  # the last state of each
+
+
 class Replaced(Base, frozen=True, tag="replaced"):
-    """The conversation is another one now (new, resumed, forked or rewound): read it afresh."""
+    """The conversation was rewound, or another one was opened."""
+
+    transcript: Transcript
+
+
+class Returned(Base, frozen=True, tag="returned"):
+    """Messages that will not be sent, the oldest first. They are the user's to edit again."""
+
+    messages: tuple[Submission, ...]
+
+
+class ApprovalAsked(Base, frozen=True, tag="approval_asked"):
+    """A call waits for an answer. Only one does at a time."""
+
+    approval: Approval
+
+
+class ApprovalWithdrawn(Base, frozen=True, tag="approval_withdrawn"):
+    """The call was interrupted before it had its answer."""
+
+    call_id: str
 
 
 class Changed(Base, frozen=True, tag="changed"):
@@ -89,5 +121,8 @@ Event = (
     | ToolOutput
     | Said
     | Replaced
+    | Returned
+    | ApprovalAsked
+    | ApprovalWithdrawn
     | Changed
 )

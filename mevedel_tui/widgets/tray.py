@@ -2,13 +2,13 @@
 
 import asyncio
 
-from ..conversation.inbox import Submission
 from ..session.controller import Controller
 from ..ui.status_line import tray_lines, waiting_lines
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
 from ..ui.tray import Tray
 from ..ui.waiting import Waiting
+from ..values.submission import Submission
 from .panel import Panel
 
 _SHARE_OF_SCREEN = 1 / 4

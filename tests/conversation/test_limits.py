@@ -6,10 +6,10 @@ import os
 import pytest
 from PIL import Image
 
-from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.conversation.prompts import SUMMARISER
 from mevedel_tui.session.preview import preview
 from mevedel_tui.values.draft import Draft
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply
 from testkit.scripting import call, until
 from tests.support.client import running

@@ -6,10 +6,10 @@ import threading
 
 import pytest
 
-from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Prompt, ToolResult
 from mevedel_tui.values.events import TextDelta
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import patch, until
 from tests.support.client import running

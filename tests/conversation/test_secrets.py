@@ -6,13 +6,13 @@ import subprocess
 
 import pytest
 
-from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.conversation.secret_gate import masked_tool
 from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
 from mevedel_tui.session.preview import peek, preview
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.messages import ToolSpec
+from mevedel_tui.values.submission import Submission
 from testkit.scripting import call, patch
 from tests.masking.test_masker import KEY, KEY_LINES, TOKENS, VALUE
 from tests.support.client import running

@@ -3,11 +3,11 @@ import json
 
 import pytest
 
-from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.session.preview import preview
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.events import TextDelta, ToolOutput
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import call, until
 from tests.support.client import running

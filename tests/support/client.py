@@ -3,13 +3,13 @@
 from contextlib import asynccontextmanager
 
 from mevedel_tui.commands.dispatch import dispatch
-from mevedel_tui.conversation.inbox import Submission
 from mevedel_tui.launch import Options, launch
 from mevedel_tui.ui.interactive import begin
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Notice, ToolResult
 from mevedel_tui.values.events import Logged, Said
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply
 
 
@@ -51,6 +51,7 @@ class Client:
     async def submit(self, text, **more):
         """Press Enter, and return at once."""
         draft = text if isinstance(text, Draft) else Draft(text)
+        more["grants"] = frozenset(map(str, more.get("grants", ())))
         await self.controller.attempt(dispatch(self.controller, Submission(draft, **more)))
 
     async def send(self, text, *replies, **more):

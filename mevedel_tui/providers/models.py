@@ -1,0 +1,141 @@
+"""The model in use. It can be named at once; what its server says of it arrives later."""
+
+import asyncio
+import os
+from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
+
+from msgspec.structs import replace
+
+from ..settings.schema import Settings
+from ..values.errors import MevedelError
+from ..values.events import Level
+from ..values.model import Effort, Model
+from .client import Client
+from .local import LocalServer, planned_download, require_extra
+from .selection import choose_model, refine
+
+# Slow imports would hold up the first paint and the first keys. A send does not wait this out.
+_WARM_UP_DELAY = 0.15
+
+
+class Models:
+    """It outlasts a session, so that `/new` neither asks for a key nor loads a model again."""
+
+    def __init__(self, settings: Settings, gguf: str | None = None) -> None:
+        self.client = Client()
+        self.current: Model | None = None
+        self.chosen = ""  # how the user named it, if they chose it for this session
+        self.gguf = gguf  # the embedded model is wanted; empty for the default one
+        self.loading = ""  # the embedded model's progress, for a status line
+        self.download: tuple[int, int] | None = None  # bytes done, and in all
+        self.environ = dict(os.environ)  # a key typed in is for this run, and for no command
+        self._effort: Effort | None = settings.effort
+        self._settings = settings
+        self._local = LocalServer()
+        self._preparing: asyncio.Task[None] | None = None  # starts or asks about the model
+        self._wanted = asyncio.Event()  # something waits for that
+        self._say: Callable[[str, Level], None] = lambda text, level: None
+        self._changed: Callable[[], None] = lambda: None
+
+    def report_to(self, say: Callable[[str, Level], None], changed: Callable[[], None]) -> None:
+        self._say, self._changed = say, changed
+
+    def name(self, spelling: str, environ: Mapping[str, str] | None = None) -> None:
+        """Choose a model without asking its server. `environ` is kept only if that works."""
+        merged = {**self.environ, **(environ or {})}
+        self.current = choose_model(spelling, self._settings, merged)
+        self.chosen, self.gguf, self.loading, self.environ = spelling, None, "", merged
+
+    def start(self) -> None:
+        if self.gguf is not None:
+            self.use_embedded(self.gguf)
+        else:
+            self._prepare(self._refine, _WARM_UP_DELAY)
+
+    def use(self, spelling: str, environ: Mapping[str, str] | None = None) -> None:
+        self.name(spelling, environ)
+        self._prepare(self._leave_embedded)
+
+    def recall(self, spelling: str) -> None:
+        """A session's own model, or else none: another would be a server nobody chose for it."""
+        try:
+            self.use(spelling)
+        except MevedelError as error:
+            self.current, self.chosen = None, ""
+            self._prepare(self._leave_embedded)
+            self._say(f"{error} /model picks another model.", "warning")
+
+    def use_embedded(self, gguf: str) -> None:
+        self.current, self.chosen, self.gguf = None, "", gguf
+        self.loading = "starting the embedded model"
+        self._prepare(lambda: self._serve(gguf))
+
+    def set_effort(self, effort: Effort | None) -> None:
+        self._effort = effort
+        self._set(self.current)
+
+    def configure(self, settings: Settings) -> None:
+        """Follow the settings' model, unless the user has picked one."""
+        before, self._settings = self._settings, settings
+        if settings.model != before.model and not self.chosen and self.gguf is None:
+            self.use("")
+
+    async def ready(self) -> None:
+        self._wanted.set()
+        while self._preparing and not self._preparing.done():
+            await asyncio.wait([self._preparing])
+
+    async def close(self) -> None:
+        if self._preparing:
+            self._preparing.cancel()
+            await asyncio.wait([self._preparing])
+        await asyncio.gather(self._local.stop(), self.client.close())
+
+    def _prepare(self, work: Callable[[], Awaitable[None]], delay: float = 0) -> None:
+        async def prepare() -> None:
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._wanted.wait(), delay)
+            await asyncio.to_thread(
+                self.client.warm, self.current.endpoint if self.current else None
+            )
+            await work()
+
+        if self._preparing:
+            self._preparing.cancel()
+        self._preparing = asyncio.create_task(prepare())
+        self._changed()
+
+    async def _refine(self) -> None:
+        if model := self.current:
+            model = await refine(model, self.client, self._settings, self.environ)
+        self._set(model)
+
+    async def _leave_embedded(self) -> None:
+        await self._local.stop()
+        await self._refine()
+
+    async def _serve(self, gguf: str) -> None:
+        model = None
+        try:
+            await asyncio.to_thread(require_extra, gguf)
+            if download := await asyncio.to_thread(planned_download, gguf):
+                size = f"{download.size / 1e9:.1f} GB"
+                self._say(f"Downloading {download.name} ({size}), once.", "info")
+            model = await self._local.start(gguf, self._progress)
+        except MevedelError as error:
+            self._say(str(error), "error")
+        self.current, self.loading, self.download = model, "", None
+        await self._refine()
+
+    def _progress(self, done: int, total: int) -> None:
+        self.download = (done, total) if done < total else None
+        self._changed()
+
+    def _set(self, model: Model | None) -> None:
+        self.current = model and replace(model, effort=self._effort)
+        self._changed()
+
+    @property
+    def available(self) -> bool:
+        return self.current is not None or bool(self.loading)
