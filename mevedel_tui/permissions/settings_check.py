@@ -2,13 +2,15 @@
 
 from ..host.places import Places
 from ..settings.files import SettingsFile
-from ..settings.loading import Loaded, load_settings
+from ..settings.loading import Loaded, WorkspaceFiles, load_settings
 from .rules import RuleError, parse_rule
 
 
-def checked_settings(places: Places, trust: bool = False) -> Loaded:
+def checked_settings(
+    places: Places, trust: bool = False, found: WorkspaceFiles | None = None
+) -> Loaded:
     """Blocking. A malformed rule is named with its file and line, like any other mistake."""
-    loaded = load_settings(places, trust)
+    loaded = load_settings(places, trust, found)
     for file in loaded.files:
         _check_rules(file)
     return loaded

@@ -16,6 +16,8 @@ from .schema import Settings
 
 _WHOLE_TABLES = ("providers", "mcp")  # mixing two entries could send one's key to the other's host
 
+WorkspaceFiles = tuple[tuple[SettingsFile, ...], tuple[str, ...]]  # and the problems with them
+
 
 class Loaded(msgspec.Struct, frozen=True):
     settings: Settings
@@ -24,10 +26,12 @@ class Loaded(msgspec.Struct, frozen=True):
     files: tuple[SettingsFile, ...] = ()  # all that were read
 
 
-def load_settings(places: Places, trust: bool = False) -> Loaded:
+def load_settings(
+    places: Places, trust: bool = False, found: WorkspaceFiles | None = None
+) -> Loaded:
     """Blocking. A bad `config.toml` stops the client, as its deny rules would be lost."""
     user = read_config(places.config / "config.toml")
-    files, problems = _workspace_files(places)
+    files, problems = found or workspace_files(places)
     try:
         trusted = trust or not files or _trust_store(places).load() == _digest(files)
     except StoreError as error:
@@ -45,7 +49,7 @@ def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:
     _trust_store(places).update(lambda _: _digest(files))
 
 
-def _workspace_files(places: Places) -> tuple[tuple[SettingsFile, ...], tuple[str, ...]]:
+def workspace_files(places: Places) -> WorkspaceFiles:
     problems: tuple[str, ...] = ()
     try:
         servers = read_mcp_json(places.root / ".mcp.json")

@@ -1,0 +1,140 @@
+"""Operations on saved sessions. Opening one is for `launch`, since it takes a new target."""
+
+from ..host.store import make_ignored
+from ..resolver.session_markdown import project
+from ..resolver.withdrawal import Withdrawals
+from ..storage.adoption import adopt, strays
+from ..storage.journal import Journal
+from ..storage.sessions import SessionSummary
+from ..tools.patch.recovery import recover
+from ..values.entries import Prompt, Reply
+from ..values.errors import MevedelError
+from ..values.text import counted
+from .base import Blocking
+from .workspace import Workspace
+
+_PREVIEW_MESSAGES = 4
+_PREVIEW_CHARACTERS = 600
+
+
+class ListSessions(Blocking[list[SessionSummary]], frozen=True):
+    """The most recently written first."""
+
+    def work(self, workspace: Workspace) -> list[SessionSummary]:
+        return workspace.sessions.summaries()
+
+
+class FindSession(Blocking[str], frozen=True):
+    """The id that is, or alone begins with, `spelling`."""
+
+    spelling: str
+
+    def work(self, workspace: Workspace) -> str:
+        return workspace.sessions.find(self.spelling)
+
+
+class ReadTitle(Blocking[str], frozen=True):
+    session: str
+
+    def work(self, workspace: Workspace) -> str:
+        return workspace.sessions.title(self.session)
+
+
+class PreviewSession(Blocking[str], frozen=True):
+    """Its last few messages, as Markdown."""
+
+    session: str
+
+    def work(self, workspace: Workspace) -> str:
+        said = [
+            ("You", each.draft.text) if isinstance(each, Prompt) else ("Model", each.message.text)
+            for each in workspace.sessions.read(self.session).branch()
+            if isinstance(each, Prompt) or (isinstance(each, Reply) and each.message.text)
+        ]
+        last = said[-_PREVIEW_MESSAGES:]
+        rows = (f"**{who}:** {text[:_PREVIEW_CHARACTERS]}" for who, text in last)
+        return "\n\n".join([f"`{self.session}`, {counted(len(said), 'message')}", *rows])
+
+
+class RenameSession(Blocking[None], frozen=True):
+    session: str
+    title: str
+
+    def work(self, workspace: Workspace) -> None:
+        workspace.sessions.rename(self.session, self.title)
+
+
+class ForkSession(Blocking[str], frozen=True):
+    """Copy the open session. The answer is the id of the copy, which nobody has open."""
+
+    def work(self, workspace: Workspace) -> str:
+        fork = workspace.sessions.fork(workspace.log)
+        fork.close()
+        return fork.id
+
+
+class DeleteSession(Blocking[None], frozen=True):
+    """Delete a session that nobody has open, and its digests in the journal."""
+
+    session: str
+
+    def work(self, workspace: Workspace) -> None:
+        workspace.sessions.delete(self.session)
+        Journal(workspace.places).forget(self.session)
+
+
+class ListMovedWorkspaces(Blocking[dict[str, int]], frozen=True):
+    """The roots that are gone, each with the number of sessions that it left behind."""
+
+    def work(self, workspace: Workspace) -> dict[str, int]:
+        return {stray.root: len(stray.logs) for stray in strays(workspace.places)}
+
+
+class AdoptWorkspace(Blocking[None], frozen=True):
+    """Take over the sessions and stores of one of the moved workspaces."""
+
+    root: str
+
+    def work(self, workspace: Workspace) -> None:
+        for stray in strays(workspace.places):
+            if stray.root == self.root:
+                adopt(stray, workspace.places)
+
+
+class RecoverPatches(Blocking[list[str]], frozen=True):
+    """Settle the patches that a crash cut off. The answer is a sentence on each."""
+
+    def work(self, workspace: Workspace) -> list[str]:
+        return recover(workspace.places)
+
+
+class RenderConversation(Blocking[str], frozen=True):
+    """One of the open session's, as Markdown, less what was withdrawn. It is not yet masked."""
+
+    conversation: str
+
+    def work(self, workspace: Workspace) -> str:
+        log = workspace.log
+        entries = list(log.branch(self.conversation))
+        return project(Withdrawals(log, workspace.permissions.files).applied(entries))
+
+
+class WriteExport(Blocking[str], frozen=True):
+    """Write a new file, by default in `.mevedel/exports`. The answer is its shown path."""
+
+    text: str
+    path: str = ""
+
+    def work(self, workspace: Workspace) -> str:
+        places = workspace.places
+        default = places.local / "exports" / f"mevedel-{workspace.log.id}.md"
+        path = places.absolute(self.path) if self.path else default
+        try:
+            if not self.path:
+                make_ignored(path.parent)
+            with path.open("x", encoding="utf-8") as file:
+                file.write(self.text)
+        except OSError as error:
+            cause = f"Cannot export to {path}: {error.strerror}."
+            raise MevedelError(f"{cause} Name another.") from error
+        return places.shown(path)
