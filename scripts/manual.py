@@ -47,9 +47,9 @@ A pattern, a glob, an address | {resolver.searching.MAX_PATTERN_CHARS}, {resolve
 A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters, or half the window | kept whole as an artifact
 A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters; {tools.patch.syntax.MAX_PATCH_FILES} files; {tools.patch.syntax.MAX_FILE_HUNKS} hunks a file | refused
 Checkpoints | {storage.checkpoints.coverage.MAX_HELD_FILE_BYTES} a file; {storage.checkpoints.tracker.MAX_HELD_FILES} files; {storage.checkpoints.tracker.MAX_HELD_BYTES}; {storage.checkpoints.expiry.KEEP_DAYS} days | not held, and said
-A patched file | {tools.patch.files.MAX_FILE_BYTES} | refused
+A patched file | {tools.patch.overlay.MAX_FILE_BYTES} | refused
 A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
-A command's nesting, its words | {permissions.syntax.MAX_NESTING}, {permissions.syntax.MAX_WORDS} | asks
+A command's nesting, its words | {permissions.shell_syntax.MAX_NESTING}, {permissions.shell_syntax.MAX_WORDS} | asks
 A command's kept output | {tools.shell.output.MAX_KEPT_BYTES} | cut, and said
 Checking folders for secrets before a command | {permissions.secret_scan.MAX_SURVEY_SECONDS} s | the command is not run
 Background jobs | {tools.shell.runner.MAX_RUNNING_JOBS} | refused
@@ -59,7 +59,7 @@ A tag query | {storage.tag_query.MAX_QUERY_LENGTH} characters; {storage.tag_quer
 A skill or role file | {definitions.discovery.MAX_DEFINITION_BYTES} | not loaded, and said
 A skill with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} skills | refused
 An MCP server's lists | {mcp.connection.MAX_TOOLS} tools; {mcp.connection.MAX_RESOURCES} resources | cut, and said
-An MCP server's messages | {mcp.meter.MAX_MESSAGE_BYTES} each; {mcp.meter.MAX_MESSAGES} in {mcp.meter.WINDOW_SECONDS} s | disconnected, and said
+An MCP server's messages | {mcp.flood_limit.MAX_MESSAGE_BYTES} each; {mcp.flood_limit.MAX_MESSAGES} in {mcp.flood_limit.WINDOW_SECONDS} s | disconnected, and said
 Waiting for an MCP server at send | {mcp.hub.SETTLE_SECONDS} s | sent without its tools
 A model's reply | {providers.connections.MAX_RESPONSE_BYTES}; {providers.connections.SILENCE_SECONDS} s of silence, or of nothing but pings | the request fails
 A server's `Retry-After` | {providers.failures.MAX_RETRY_AFTER} s | the request fails, and names the wait

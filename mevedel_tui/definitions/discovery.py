@@ -18,7 +18,7 @@ from ..host.decoding import read_text
 from ..host.places import Places
 from ..values.errors import MevedelError
 from ..values.text import one_line, well_formed
-from .front_matter import Document, parse_document
+from .front_matter import MarkdownFile, parse_document
 
 MAX_DEFINITION_BYTES = 512 * 1024
 MAX_NAME_LENGTH = 64
@@ -30,11 +30,11 @@ _CLOCK_TICK_NS = 20_000_000  # a file this fresh can change again and keep its t
 T = TypeVar("T")
 
 
-class Found(Struct, frozen=True):
+class DefinitionFile(Struct, frozen=True):
     origin: str
     stem: str  # the name of its file or folder
     source: Path  # with symlinks followed
-    document: Document
+    document: MarkdownFile
 
     @property
     def name(self) -> str:
@@ -71,7 +71,7 @@ class Definitions(Generic[T]):
         readable: Callable[[Path], bool],
         folders: Mapping[str, Path],
         suffix: str,
-        build: Callable[[Found], T],
+        build: Callable[[DefinitionFile], T],
     ) -> None:
         self._places, self._readable, self._suffix, self._build = places, readable, suffix, build
         # In the home folder the workspace's origins are the user's own.
@@ -137,7 +137,7 @@ class Definitions(Generic[T]):
             self._admit(candidate, source, guarded)
             bundled = candidate.origin == "bundled"  # ours, so known to be UTF-8
             document = parse_document(source.read_text("utf-8") if bundled else read_text(source))
-            found = Found(candidate.origin, candidate.stem, source, document)
+            found = DefinitionFile(candidate.origin, candidate.stem, source, document)
             return _Loaded(source, guarded, self._build(found))
         except MevedelError as error:
             return _Loaded(source, guarded, problem=str(error))

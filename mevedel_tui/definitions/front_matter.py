@@ -30,7 +30,7 @@ class _Field(Struct):
     lines: list[str]  # the rest of its own line, and those that continue it
 
 
-class Document(Struct, frozen=True):
+class MarkdownFile(Struct, frozen=True):
     fields: dict[str, _Field]
     body: str
 
@@ -64,15 +64,15 @@ class Document(Struct, frozen=True):
         return FrontMatterError(line, f"`{key}` {cause}")
 
 
-def parse_document(text: str) -> Document:
+def parse_document(text: str) -> MarkdownFile:
     """Split text, whose lines end in `\\n`, into its fields and its body."""
     if not (opening := _OPENING.match(text)):
-        return Document({}, text.strip())
+        return MarkdownFile({}, text.strip())
     line = opening[0].count("\n")
     if not (closing := _CLOSING.search(text, opening.end())):
         raise FrontMatterError(line, "the front matter never ends. Close it with a `---` line.")
     fields = _fields(text[opening.end() : closing.start()], line + 1)
-    return Document(fields, text[closing.end() :].strip())
+    return MarkdownFile(fields, text[closing.end() :].strip())
 
 
 def _fields(header: str, first: int) -> dict[str, _Field]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 
 from ..host.places import Places
 from ..values.text import one_line
-from .discovery import BUNDLED, Definitions, Found
+from .discovery import BUNDLED, DefinitionFile, Definitions
 
 
 class Role(Struct, frozen=True):
@@ -40,7 +40,7 @@ class Roles:
         return next((role for role in self.held if role.name == name), None)
 
 
-def _role(found: Found) -> Role:
+def _role(found: DefinitionFile) -> Role:
     document, model = found.document, found.document.word("model")
     return Role(
         found.name,

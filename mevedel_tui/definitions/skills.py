@@ -14,7 +14,7 @@ from msgspec.structs import replace
 
 from ..host.places import Places
 from ..values.text import one_line
-from .discovery import BUNDLED, Definitions, Found
+from .discovery import BUNDLED, DefinitionFile, Definitions
 
 
 class Skill(Struct, frozen=True):
@@ -82,7 +82,7 @@ def _folders(places: Places) -> dict[str, Path]:
     return {**{o: origins[o] / "skills" for o in nearest_first}, "bundled": BUNDLED / "skills"}
 
 
-def _skill(found: Found) -> Skill:
+def _skill(found: DefinitionFile) -> Skill:
     document, name = found.document, found.name
     return Skill(
         name,

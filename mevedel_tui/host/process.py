@@ -1,35 +1,59 @@
-"""A child in its own process group, with no terminal, which cannot outlive the client."""
+"""A child in its own process group, with no terminal, which cannot outlive the client.
+
+That holds after `kill -9` too. A watcher in the group waits on a pipe that only the client can
+write to, and ends the group when the pipe closes.
+"""
 
 import asyncio
 import os
+import shutil
 import signal
-from collections.abc import Mapping, Sequence
-from contextlib import ExitStack, suppress
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import IO, Any, Self
 
 from msgspec import Struct
 
 from ..values.errors import MevedelError, described
-from .tether import bash, tethered
 
 CHUNK_BYTES = 256 * 1024
 LINGER_SECONDS = 0.3  # for the last output of a command's children, once it has ended
 GRACE_SECONDS = 1.0  # between SIGTERM and SIGKILL
 MAX_CAPTURED_BYTES = 1024 * 1024
+_WATCHED = (
+    "( (trap '' TERM INT HUP; read -r -u {fd}; kill -KILL 0) </dev/null >/dev/null 2>&1 & );"
+    ' exec "$@" {fd}<&-'
+)
 
 
 class ShellError(MevedelError):
     pass
 
 
-class Captured(Struct, frozen=True):
+class CapturedOutput(Struct, frozen=True):
     status: int | None  # None: it timed out
     stdout: str
     stderr: str
 
 
-class Group:
+def bash() -> str:
+    return shutil.which("bash") or "/bin/bash"
+
+
+@contextmanager
+def tethered(arguments: Sequence[str]) -> Iterator[tuple[list[str], dict[str, Any]]]:
+    """The arguments and `Popen` options for a watched group, which ends with the block."""
+    watched, held = os.pipe()
+    try:
+        wrapped = [bash(), "-p", "-c", _WATCHED.format(fd=watched), "bash", *arguments]
+        yield wrapped, {"pass_fds": [watched], "start_new_session": True}
+    finally:
+        os.close(held)
+        os.close(watched)
+
+
+class ProcessGroup:
     """The pipes are ours, not asyncio's, whose `wait` lasts as long as any child holds them."""
 
     def __init__(
@@ -101,10 +125,12 @@ async def _pipe(ours: ExitStack, theirs: ExitStack) -> tuple[asyncio.StreamReade
 
 async def capture(
     command: str, *, cwd: Path, stdin: bytes, timeout: float, env: Mapping[str, str] | None = None
-) -> Captured:
+) -> CapturedOutput:
     """Run a command of the user's own, unconfined. `env` replaces the whole environment."""
     with await asyncio.to_thread(_file_of, stdin) as file:
-        group = await Group.start([bash(), "-c", command], cwd, env, file, separate_errors=True)
+        group = await ProcessGroup.start(
+            [bash(), "-c", command], cwd, env, file, separate_errors=True
+        )
     reading = asyncio.gather(*map(_read_bounded, group.outputs))
     status = None
     try:
@@ -113,7 +139,7 @@ async def capture(
             await asyncio.wait([reading], timeout=LINGER_SECONDS)
     finally:
         await group.close(reading)
-    return Captured(status, *await reading)
+    return CapturedOutput(status, *await reading)
 
 
 def _file_of(data: bytes) -> IO[bytes]:

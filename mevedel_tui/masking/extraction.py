@@ -9,9 +9,8 @@ import re
 from collections.abc import Iterator, Mapping
 from urllib.parse import parse_qsl, quote, unquote
 
-from .likeness import is_example, is_hash, is_random, is_stock, is_words
+from .heuristics import is_example, is_hash, is_random, is_stock, is_words
 from .masker import FORMATS_ONLY, Secret
-from .variables import holds_secret
 
 _SURELY = (
     r"(?i)(secret|pass(word|wd|phrase)?|_pwd|token|credentials?"
@@ -30,6 +29,40 @@ _PGPASS = r"(?m)^[^:\s]++:(?:\d++|\*):[^:\s]++:[^:\s]++:(\S++)"
 _KEY_LINE = r"(?<![A-Za-z0-9+/])[A-Za-z0-9+/]{64,77}+(?![A-Za-z0-9+/])"
 _SHORTEST = 6
 _SHORTEST_PHRASE = 15  # few words of a language are as long
+_WORDS = r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY"
+_SHORT_WORDS = r"(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)"
+_SECRET_NAME = rf"{_WORDS}|TOKEN$|{_SHORT_WORDS}$|_PWD$|^(OP|BW)_SESSION"
+# Names such as `MAX_TOKENS`, `SORT_KEY` and `PASSWORD_FILE`, where the value decides.
+_DOUBTFUL_NAME = rf"{_WORDS}|TOKEN(?!IZ)|{_SHORT_WORDS}(_|$)|KEYS?(_|$)|(SALT|SESSION)$"
+_SETTING_NAME = (
+    r"(^|_)(SORT|PARTITION|PRIMARY|FOREIGN|RANGE|CACHE|GROUP|INDEX|ROUTING|PROJECT|PUBLIC)_KEY$"
+    r"|_(FILE|PATH|DIR|NAME|MODE|TYPE|LENGTH|TTL|BACKEND|PROVIDER)$"
+)
+_LOGIN = r"://[^/\s:@]*:[^/\s@]+@|-----BEGIN [A-Z ]*PRIVATE|(?i:^(authorization: *\w+|bearer) \S)"
+_ORDINARY_PIECE = r"\d{0,7}|([A-Z]?[a-z]{1,15}|[A-Z]{1,15})\d{0,3}"  # a number, or a word
+_SWITCHES = ("", "0", "1", "true", "false", "yes", "no", "on", "off")
+
+
+def holds_secret(name: str, value: str) -> bool:
+    """Whether a variable is a secret, which commands do not inherit and output is masked for.
+
+    Randomness alone marks none, since an environment is full of random identifiers.
+    """
+    if re.search(_LOGIN, value) or FORMATS_ONLY.spans(value):
+        return True
+    name = name.upper().replace("-", "_")  # as in a header
+    if name.startswith("GIT_CONFIG_KEY_") or value.lower() in _SWITCHES:
+        return False
+    if re.search(_SECRET_NAME, name) and not re.search(_SETTING_NAME, name):
+        return True
+    return bool(re.search(_DOUBTFUL_NAME, name)) and not _is_setting(value)
+
+
+def _is_setting(value: str) -> bool:
+    """Whether it is a path, or is made of words and small numbers."""
+    pieces = re.split(r"[-_.,:/~ ]", value)
+    plain = all(re.fullmatch(_ORDINARY_PIECE, piece) for piece in pieces)
+    return plain or re.fullmatch(r"(/[a-z._][\w.-]*){2}[\w./ -]*", value) is not None
 
 
 def in_variables(variables: Mapping[str, str]) -> Iterator[Secret]:

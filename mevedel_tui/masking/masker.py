@@ -17,7 +17,7 @@ EVERYTHING = "all"
 _LONGEST_HELD = 256 * 1024  # of a line that waits for its end
 
 
-class Span(Struct, frozen=True):
+class SecretSpan(Struct, frozen=True):
     start: int
     end: int
     name: str  # empty for text that only looked like a secret
@@ -63,7 +63,7 @@ class Masker(Struct, frozen=True):
         if held:
             yield self.mask(held, before)
 
-    def spans(self, text: str) -> list[Span]:
+    def spans(self, text: str) -> list[SecretSpan]:
         """What would be masked, in order."""
         if not text or EVERYTHING in self.lifted:
             return []
@@ -71,13 +71,13 @@ class Masker(Struct, frozen=True):
 
         return [span for span in find(self.secrets, text) if not self._is_shown(text, span)]
 
-    def mask_for(self, text: str, span: Span) -> str:
+    def mask_for(self, text: str, span: SecretSpan) -> str:
         return f"[masked:{span.name}:{self.tag(text[span.start : span.end])}]"
 
     def tag(self, value: str) -> str:
         return sha256(f"{self.salt}{value}".encode(errors="replace")).hexdigest()[:4]
 
-    def _is_shown(self, text: str, span: Span) -> bool:
+    def _is_shown(self, text: str, span: SecretSpan) -> bool:
         value = text[span.start : span.end]
         if self.lifted and not self.lifted.isdisjoint((span.name, self.tag(value))):
             return True

@@ -7,16 +7,16 @@ from functools import lru_cache, partial
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
-from .formats import Finder, finders, in_urls, starts_word
-from .likeness import is_random, is_words
-from .masker import MASK, Secret, Span
+from .credential_formats import Finder, finders, in_urls, starts_word
+from .heuristics import is_random, is_words
+from .masker import MASK, Secret, SecretSpan
 
 _PIECE = 6  # any 11 characters of a value hold one of its pieces
 _SHORTEST_PART = 12
 _LONG = 200  # judging a longer run again from each cue in it would take quadratic time
 
 
-def find(secrets: frozenset[Secret], text: str) -> list[Span]:
+def find(secrets: frozenset[Secret], text: str) -> list[SecretSpan]:
     """In order, and outside any mask. Secrets that overlap count as one."""
     if not text.isascii():  # a lone surrogate becomes `?`, so that every index holds
         text = text.encode(errors="replace").decode()
@@ -36,7 +36,7 @@ class _Search:
         table = Implementation.DFA if len(by_cue) < 2_000 else None  # fastest, but large
         self._cues = AhoCorasick(list(by_cue), implementation=table)
 
-    def spans(self, text: str) -> Iterator[Span]:
+    def spans(self, text: str) -> Iterator[SecretSpan]:
         cleared: dict[int, int] = {}  # how far each cue has been looked past
         for cue, at, _ in self._cues.find_matches_as_indexes(text, overlapping=True):
             for finder in self._finders[cue] if at >= cleared.get(cue, 0) else ():
@@ -58,16 +58,16 @@ def _finders(secret: Secret) -> Iterator[tuple[str, Finder]]:
             yield secret.value[offset : offset + _PIECE], partial(_part, secret, offset)
 
 
-def _whole(secret: Secret, text: str, at: int) -> Iterator[Span]:
+def _whole(secret: Secret, text: str, at: int) -> Iterator[SecretSpan]:
     """A short value that is part of a longer word is there by chance."""
     start = at + len(secret.lead)
     end = start + len(secret.value)
     alone = starts_word(text, start) and not re.match(r"\w", text[end : end + 1], re.ASCII)
     if alone or len(secret.value) >= _SHORTEST_PART:
-        yield Span(start, end, secret.name)
+        yield SecretSpan(start, end, secret.name)
 
 
-def _part(secret: Secret, offset: int, text: str, at: int) -> Iterator[Span]:
+def _part(secret: Secret, offset: int, text: str, at: int) -> Iterator[SecretSpan]:
     """What is left of a token that a limit, a page or a command has cut in two."""
     value = secret.value
     if at >= offset and text.startswith(value, at - offset):
@@ -77,7 +77,7 @@ def _part(secret: Secret, offset: int, text: str, at: int) -> Iterator[Span]:
     part = text[at - back : at + on]
     spelt = is_words(part) and not is_random(part)
     if len(part) >= _SHORTEST_PART and re.search(r"[^\W_]{10}", part) and not spelt:
-        yield Span(at - back, at + on, secret.name)
+        yield SecretSpan(at - back, at + on, secret.name)
 
 
 def _agreeing(one: str, other: str) -> int:
@@ -86,12 +86,14 @@ def _agreeing(one: str, other: str) -> int:
     return next(differing, min(len(one), len(other)))
 
 
-def _merged(spans: list[Span]) -> list[Span]:
+def _merged(spans: list[SecretSpan]) -> list[SecretSpan]:
     """Of two names for the same place, a variable's says more than a format's."""
-    merged: list[Span] = []
+    merged: list[SecretSpan] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end, span.name.islower())):
         if merged and span.start < merged[-1].end:
-            merged[-1] = Span(merged[-1].start, max(span.end, merged[-1].end), merged[-1].name)
+            merged[-1] = SecretSpan(
+                merged[-1].start, max(span.end, merged[-1].end), merged[-1].name
+            )
         else:
             merged.append(span)
     return merged

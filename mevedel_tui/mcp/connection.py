@@ -20,9 +20,9 @@ from pydantic import ValidationError
 from .. import __version__
 from ..values.text import well_formed
 from . import convert
+from .expanded_settings import ExpandedSettings
 from .http import HttpTransport
-from .launch import Launch
-from .records import Contents, ExpiredFault, McpFault, Offer
+from .records import Contents, ExpiredFault, McpFault, ServerOffer
 from .stdio import stdio_transport
 
 MAX_TOOLS = 500
@@ -42,13 +42,13 @@ T = TypeVar("T")
 
 
 class Listener(Protocol):
-    def offered(self, offer: Offer, version: str) -> None: ...
+    def offered(self, offer: ServerOffer, version: str) -> None: ...
     def troubled(self, phrase: str) -> None: ...
     def lost(self, phrase: str) -> None: ...
 
 
 class Connection:
-    def __init__(self, launch: Launch, listener: Listener) -> None:
+    def __init__(self, launch: ExpandedSettings, listener: Listener) -> None:
         self._launch, self._listener = launch, listener
         self._timeout = launch.settings.timeout
         self._life = anyio.CancelScope()

@@ -8,14 +8,14 @@ from mcp import types
 
 from ..host.decoding import as_text
 from ..values.text import one_line
-from .records import Contents, Offer, RemoteTool, Resource
+from .records import Contents, RemoteTool, Resource, ServerOffer
 
 _NOTE_LENGTH = 200
 _TEXT_TYPES = ("json", "xml", "yaml")
 
 
-def offer(tools: Iterable[types.Tool], resources: Iterable[types.Resource]) -> Offer:
-    return Offer(
+def offer(tools: Iterable[types.Tool], resources: Iterable[types.Resource]) -> ServerOffer:
+    return ServerOffer(
         tuple({tool.name: _tool(tool) for tool in tools}.values()),
         tuple({each.uri: _resource(each) for each in resources}.values()),
     )

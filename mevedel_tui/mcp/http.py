@@ -9,8 +9,8 @@ import anyio
 import httpx2
 from mcp.client.streamable_http import streamable_http_client
 
-from .launch import Launch
-from .meter import MAX_MESSAGE_BYTES, Meter
+from .expanded_settings import ExpandedSettings
+from .flood_limit import MAX_MESSAGE_BYTES, FloodLimit
 from .records import McpFault
 
 _FAREWELL_SECONDS = 1.0
@@ -18,7 +18,7 @@ _FAREWELL_SECONDS = 1.0
 
 class _Metered(httpx2.AsyncByteStream):
     def __init__(
-        self, response: httpx2.Response, meter: Meter, fail: Callable[[str], None]
+        self, response: httpx2.Response, meter: FloodLimit, fail: Callable[[str], None]
     ) -> None:
         self._body = cast(httpx2.AsyncByteStream, response.stream)
         self._events = "text/event-stream" in response.headers.get("content-type", "")
@@ -41,8 +41,8 @@ class _Metered(httpx2.AsyncByteStream):
 
 
 class HttpTransport:
-    def __init__(self, launch: Launch, fail: Callable[[str], None]) -> None:
-        self._settings, self._fail, self._meter = launch.settings, fail, Meter()
+    def __init__(self, launch: ExpandedSettings, fail: Callable[[str], None]) -> None:
+        self._settings, self._fail, self._meter = launch.settings, fail, FloodLimit()
         self.refusal = ""  # the status of the last POST if it failed, which the SDK does not tell
 
     @asynccontextmanager

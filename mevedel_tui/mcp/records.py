@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ..values.errors import MevedelError
 
-State = Literal["starting", "ready", "failed", "stopped"]
+ServerState = Literal["starting", "ready", "failed", "stopped"]
 
 
 class McpError(MevedelError):
@@ -38,7 +38,7 @@ class RemoteTool(Struct, frozen=True):
     read_only: bool  # the server's own claim
 
 
-class Offer(Struct, frozen=True):
+class ServerOffer(Struct, frozen=True):
     tools: tuple[RemoteTool, ...] = ()
     resources: tuple[Resource, ...] = ()
 
@@ -51,7 +51,7 @@ class Contents(Struct, frozen=True):
 
 class ServerStatus(Struct, frozen=True):
     name: str
-    state: State
+    state: ServerState
     detail: str  # the protocol version, or why it failed
     tools: int
     resources: int

@@ -14,16 +14,16 @@ from msgspec.structs import replace
 
 from ..settings.schema import McpServerSettings
 from ..values.text import one_line
-from .launch import Launch
+from .expanded_settings import ExpandedSettings
 from .records import (
     Contents,
     ExpiredFault,
     McpError,
     McpFault,
     McpUnavailableError,
-    Offer,
+    ServerOffer,
+    ServerState,
     ServerStatus,
-    State,
 )
 
 if TYPE_CHECKING:
@@ -46,13 +46,13 @@ class Server:
         warn: Callable[[str], None],
     ) -> None:
         self.name, self.settings = name, settings
-        self.state: State = "starting"
-        self.offer = Offer()
+        self.state: ServerState = "starting"
+        self.offer = ServerOffer()
         self.settled = asyncio.Event()  # once it is no longer starting
         self.started_at = 0.0
         self.task: asyncio.Task[None] | None = None
         self._changed, self._warn = changed, warn
-        self._launch = Launch(settings, cwd)
+        self._launch = ExpandedSettings(settings, cwd)
         self._connection: Connection | None = None
         self._detail = ""
         self._said: set[str] = set()
@@ -69,7 +69,7 @@ class Server:
             self.task = asyncio.create_task(self._run(after.task if after else None))
 
     def stop(self) -> None:
-        self._become("stopped", "was stopped", Offer())
+        self._become("stopped", "was stopped", ServerOffer())
         if self._connection:
             self._connection.close()
 
@@ -86,7 +86,7 @@ class Server:
             return replace(contents, text=self._launch.redacted(contents.text))
         return contents
 
-    def offered(self, offer: Offer, version: str) -> None:
+    def offered(self, offer: ServerOffer, version: str) -> None:
         if self.state == "starting" or (self.state == "ready" and offer != self.offer):
             self._become("ready", f"protocol {self._safe(version)}", offer)
 
@@ -97,14 +97,14 @@ class Server:
 
     def lost(self, phrase: str) -> None:
         if self.state in ("starting", "ready"):
-            self._become("failed", self._safe(phrase), Offer())
+            self._become("failed", self._safe(phrase), ServerOffer())
             self._warn(str(self._unavailable()))
 
     async def _run(self, predecessor: asyncio.Task[None] | None) -> None:
         if predecessor:
             await asyncio.wait([predecessor])
         try:
-            self._launch = Launch.of(self.settings, self._launch.cwd, os.environ)
+            self._launch = ExpandedSettings.of(self.settings, self._launch.cwd, os.environ)
             await asyncio.to_thread(_load_sdk)
         except McpFault as fault:
             return self.lost(str(fault))
@@ -116,7 +116,7 @@ class Server:
             self._connection = Connection(self._launch, self)
             await self._connection.run()
 
-    def _become(self, state: State, detail: str, offer: Offer) -> None:
+    def _become(self, state: ServerState, detail: str, offer: ServerOffer) -> None:
         self.state, self._detail, self.offer = state, detail, offer
         self.settled.set()
         self._changed()

@@ -17,9 +17,9 @@ from mcp.client.stdio import get_default_environment
 from mcp.shared.message import SessionMessage
 from mcp.types import jsonrpc_message_adapter
 
-from ..host.tether import tethered
-from .launch import Launch
-from .meter import Meter
+from ..host.process import tethered
+from .expanded_settings import ExpandedSettings
+from .flood_limit import FloodLimit
 from .records import McpFault
 
 Streams = tuple[ObjectReceiveStream[SessionMessage | Exception], ObjectSendStream[SessionMessage]]
@@ -32,8 +32,8 @@ _HARMLESS_VARIABLES = ("LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TZ")
 
 
 class _Child(asyncio.SubprocessProtocol):
-    def __init__(self, launch: Launch, fail: Callable[[str], None]) -> None:
-        self._launch, self._fail, self._meter = launch, fail, Meter()
+    def __init__(self, launch: ExpandedSettings, fail: Callable[[str], None]) -> None:
+        self._launch, self._fail, self._meter = launch, fail, FloodLimit()
         self._unfinished, self._stderr = bytearray(), b""
         self.lines: asyncio.Queue[bytearray] = asyncio.Queue()
         self.exited = asyncio.Event()
@@ -88,7 +88,9 @@ class _Child(asyncio.SubprocessProtocol):
 
 
 @asynccontextmanager
-async def stdio_transport(launch: Launch, fail: Callable[[str], None]) -> AsyncIterator[Streams]:
+async def stdio_transport(
+    launch: ExpandedSettings, fail: Callable[[str], None]
+) -> AsyncIterator[Streams]:
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, incoming, outgoing, from_client:
@@ -101,7 +103,7 @@ async def stdio_transport(launch: Launch, fail: Callable[[str], None]) -> AsyncI
 
 
 @asynccontextmanager
-async def _running(launch: Launch, fail: Callable[[str], None]) -> AsyncIterator[_Child]:
+async def _running(launch: ExpandedSettings, fail: Callable[[str], None]) -> AsyncIterator[_Child]:
     harmless = {name: os.environ[name] for name in _HARMLESS_VARIABLES if name in os.environ}
     env = {**get_default_environment(), **harmless, **launch.settings.env}
     command = [os.path.expanduser(launch.settings.command), *launch.settings.args]

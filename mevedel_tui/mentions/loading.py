@@ -23,7 +23,7 @@ from ..values.text import counted, well_formed
 from .grammar import FAMILIES, UnspellableError, visible_name
 from .mistyped import Mistyped
 from .references import ReferenceGoneError, load_reference
-from .results import Content, Deferred, Outcome, Rejection, Subject, rejection
+from .results import Content, Deferred, MentionRejection, Outcome, Subject, rejection
 from .tokens import Token, range_suffix
 from .world import World
 
@@ -68,14 +68,16 @@ class Loader(Struct, frozen=True):
         subject = Subject("file", shown + range_suffix(lines))
         if lines and not 1 <= lines[0] <= lines[1]:
             reason = "A range starts at line 1 or later, and does not end before it starts."
-            return Rejection(subject, "invalid range", "invalid", reason)
+            return MentionRejection(subject, "invalid range", "invalid", reason)
         first, last = lines or (None, None)
         try:
             load = Load(path, first, last, model=self.model)
             loaded = await self.world.resolver.fetch(load, self.permissions, self.world.masker)
         except MissingSelectionError:
             reason = await asyncio.to_thread(self.mistyped.reason, token.name)
-            return Rejection(subject, "not found", "missing", reason + _quoting_hint(token.name))
+            return MentionRejection(
+                subject, "not found", "missing", reason + _quoting_hint(token.name)
+            )
         except MevedelError as error:
             return rejection(subject, error, path)
         return _file_content(path, shown, lines, loaded)
@@ -86,10 +88,12 @@ class Loader(Struct, frozen=True):
             return _invalid(subject, "Write @ref:NUMBER, or a query as @ref:{TAG and TAG}.")
         if not isinstance(token.target, ReferenceTarget):
             await asyncio.to_thread(references.all)  # raises if the store is the cause
-            return Rejection(subject, "not found", "missing", "There is no such reference.")
+            return MentionRejection(subject, "not found", "missing", "There is no such reference.")
         if reference := await asyncio.to_thread(references.by_uuid, token.target.uuid):
             return await self._reference(reference)
-        return Rejection(subject, "unavailable", "missing", "That reference has been deleted.")
+        return MentionRejection(
+            subject, "unavailable", "missing", "That reference has been deleted."
+        )
 
     async def _matches(self, subject: Subject, query: str) -> list[Outcome]:
         try:
@@ -97,7 +101,11 @@ class Loader(Struct, frozen=True):
         except QueryError as error:
             return [_invalid(subject, str(error))]
         if not references:
-            return [Rejection(subject, "no matches", "missing", "No reference matches the query.")]
+            return [
+                MentionRejection(
+                    subject, "no matches", "missing", "No reference matches the query."
+                )
+            ]
         return [await self._reference(reference) for reference in references]
 
     async def _reference(self, reference: Reference) -> Outcome:
@@ -108,7 +116,7 @@ class Loader(Struct, frozen=True):
                 resolver, reference, self.permissions, model=self.model, follow_in=store
             )
         except ReferenceGoneError as error:
-            return Rejection(subject, "text is gone", "missing", str(error))
+            return MentionRejection(subject, "text is gone", "missing", str(error))
         except MevedelError as error:
             return rejection(subject, error, reference.path)
         return _reference_content(subject, reference, loaded)
@@ -119,7 +127,9 @@ class Loader(Struct, frozen=True):
         subject = Subject("mcp", f"{target.server}:{target.uri}")
         address = spell("mcp", target.server, target.uri)
         if target.server not in self.world.mcp.names():
-            return Rejection(subject, "unavailable", "missing", "No such MCP server is configured.")
+            return MentionRejection(
+                subject, "unavailable", "missing", "No such MCP server is configured."
+            )
         load = Load(address, model=self.model)
         if self.peek:
             await self._require_allowed(load)
@@ -137,7 +147,9 @@ class Loader(Struct, frozen=True):
         roles = self.world.roles
         if not (role := roles.named(subject.name)):
             known = ", ".join(each.name for each in roles.held)
-            return Rejection(subject, "not found", "missing", f"The agent roles are: {known}.")
+            return MentionRejection(
+                subject, "not found", "missing", f"The agent roles are: {known}."
+            )
         request = (
             f'The user asks you to delegate this: call Agent(task_name="{role.name}", '
             f'role="{role.name}", message=...) with a message that stands on its own. '
@@ -151,7 +163,9 @@ class Loader(Struct, frozen=True):
         await asyncio.to_thread(skills.all)
         skill = skills.by_source(token.target.source)
         if not skill or not skill.user_invocable:
-            return Rejection(subject, "unavailable", "missing", "That skill is no longer on offer.")
+            return MentionRejection(
+                subject, "unavailable", "missing", "That skill is no longer on offer."
+            )
         own, *others = await prepare_skill(self.world.resolver, skills, skill, arguments)
         required = tuple(_skill_content(each, invoked=False) for each in others)
         return _skill_content(own, arguments is not None, required)
@@ -162,8 +176,8 @@ def _as_written(token: Token) -> Subject:
     return Subject(FAMILIES[token.kind], name)
 
 
-def _invalid(subject: Subject, reason: str) -> Rejection:
-    return Rejection(subject, "invalid", "invalid", reason)
+def _invalid(subject: Subject, reason: str) -> MentionRejection:
+    return MentionRejection(subject, "invalid", "invalid", reason)
 
 
 def _quoting_hint(name: str) -> str:

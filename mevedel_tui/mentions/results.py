@@ -12,11 +12,11 @@ from ..resolver.errors import (
     UnavailableOwnerError,
 )
 from ..values.errors import MevedelError
-from ..values.expansion import State
+from ..values.expansion import MentionState
 from ..values.messages import Upload
 from .grammar import Family, visible_name
 
-_REFUSALS: dict[type[MevedelError], tuple[str, State]] = {
+_REFUSALS: dict[type[MevedelError], tuple[str, MentionState]] = {
     MissingSelectionError: ("not found", "missing"),
     UnavailableOwnerError: ("unavailable", "missing"),
     TooLargeError: ("too large", "too large"),
@@ -56,10 +56,10 @@ class Content(Struct, frozen=True):
     required: tuple["Content", ...] = ()  # goes along, with no placeholder of its own
 
 
-class Rejection(Struct, frozen=True):
+class MentionRejection(Struct, frozen=True):
     subject: Subject
     status: str
-    state: State
+    state: MentionState
     reason: str
     grant: str = ""
 
@@ -70,15 +70,17 @@ class Deferred(Struct, frozen=True):
     subject: Subject
 
 
-Outcome = Content | Rejection | Deferred
+Outcome = Content | MentionRejection | Deferred
 
 
-def rejection(subject: Subject, error: MevedelError, path: str = "") -> Rejection:
+def rejection(subject: Subject, error: MevedelError, path: str = "") -> MentionRejection:
     """`path` is the file that a grant could open."""
     if isinstance(error, NotAllowedError):
         decision = error.decision
-        state: State = "denied" if decision.verdict == "deny" else "needs permission"
+        state: MentionState = "denied" if decision.verdict == "deny" else "needs permission"
         reason = f"That is because {decision.reason}."
-        return Rejection(subject, "permission denied", state, reason, path * decision.grantable)
+        return MentionRejection(
+            subject, "permission denied", state, reason, path * decision.grantable
+        )
     status, state = next(found for kind, found in _REFUSALS.items() if isinstance(error, kind))
-    return Rejection(subject, status, state, str(error))
+    return MentionRejection(subject, status, state, str(error))

@@ -9,11 +9,11 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ..values.entries import Reminder, Shown
-from ..values.expansion import Expansion, MentionReport, State
+from ..values.expansion import Expansion, MentionReport, MentionState
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
 from ..values.text import estimate_tokens, inert, one_line, well_formed
-from .results import Content, Deferred, Outcome, Rejection, Subject
+from .results import Content, Deferred, MentionRejection, Outcome, Subject
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
 
@@ -25,7 +25,7 @@ class Stage:
     def __init__(self, seen: Mapping[str, str], room: int) -> None:
         self._seen = seen
         self._room = room
-        self._placed: dict[str | Rejection, tuple[str, MentionReport]] = {}
+        self._placed: dict[str | MentionRejection, tuple[str, MentionReport]] = {}
         self._reminders: list[Reminder] = []
         self._uploads: dict[str, Upload] = {}
         self._reports: list[MentionReport] = []
@@ -37,7 +37,7 @@ class Stage:
         if isinstance(outcome, Deferred):
             self._reports.append(_report(outcome.subject, "at send"))
             return outcome.subject.placeholder("read at send")
-        key = outcome if isinstance(outcome, Rejection) else outcome.key
+        key = outcome if isinstance(outcome, MentionRejection) else outcome.key
         if key in self._placed:
             placeholder, first = self._placed[key]
             self._reports.append(replace(first, tokens=0, note="as above"))
@@ -51,7 +51,7 @@ class Stage:
 
     def accepted(self, outcome: Outcome) -> bool:
         """Whether it was staged, and not rejected then or before."""
-        return not isinstance(outcome, Rejection) and (
+        return not isinstance(outcome, MentionRejection) and (
             isinstance(outcome, Deferred) or outcome.key not in self._too_large
         )
 
@@ -72,8 +72,8 @@ class Stage:
             attached,
         )
 
-    def _weigh(self, outcome: Content | Rejection) -> tuple[str, MentionReport]:
-        if isinstance(outcome, Rejection):
+    def _weigh(self, outcome: Content | MentionRejection) -> tuple[str, MentionReport]:
+        if isinstance(outcome, MentionRejection):
             return self._reject(outcome)
         if outcome.digest and not outcome.cut and self._seen.get(outcome.key) == outcome.digest:
             return "unchanged", _report(outcome.subject, "unchanged", note=outcome.note)
@@ -106,14 +106,14 @@ class Stage:
             )
             return f"{content.status} in part", _report(subject, "too large", tokens, content.cut)
         note = "; ".join(filter(None, (invisible_note(text), content.note)))
-        state: State = "changed" if content.key in self._seen else "new"
+        state: MentionState = "changed" if content.key in self._seen else "new"
         return content.status, _report(subject, state, tokens, note)
 
     def _announce_invisible(self, holder: str, text: str) -> None:
         if notice := invisible_notice(holder, text):
             self._notices.append(one_line(notice))
 
-    def _reject(self, rejected: Rejection) -> tuple[str, MentionReport]:
+    def _reject(self, rejected: MentionRejection) -> tuple[str, MentionReport]:
         subject, reason = rejected.subject, one_line(rejected.reason)
         text = (
             f"{subject.placeholder(rejected.status)} is a system annotation, not the user's text. "
@@ -126,7 +126,7 @@ class Stage:
 
 
 def _report(
-    subject: Subject, state: State, tokens: int = 0, note: str = "", grant: str = ""
+    subject: Subject, state: MentionState, tokens: int = 0, note: str = "", grant: str = ""
 ) -> MentionReport:
     return MentionReport(subject.kind, subject.label, state, tokens, one_line(note), grant)
 
@@ -156,9 +156,9 @@ def _fitted(content: Content, room: int) -> Content | None:
     return replace(content, body=lines or start, cut=f"Cut{where} to fit the model's window.")
 
 
-def _too_large(content: Content) -> Rejection:
+def _too_large(content: Content) -> MentionRejection:
     reason = (
         f"It needs about {_tokens(content):,} tokens, and the model's window has no room for "
         "them. Mention less, or make room with /compact."
     )
-    return Rejection(content.subject, "too large", "too large", reason)
+    return MentionRejection(content.subject, "too large", "too large", reason)

@@ -11,7 +11,7 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..values.draft import Target
+from ..values.draft import BindingTarget
 
 # "path" is the short `@PATH`, and "query" is `@ref:{…}`.
 Kind = Literal["file", "path", "ref", "query", "mcp", "agent", "skill"]
@@ -78,7 +78,7 @@ class Token(Struct, frozen=True):
     name: str  # what follows the prefix, without braces, escapes and range
     lines: tuple[int, int] | None = None  # as written, so not always valid
     braced: bool = False
-    target: Target | None = None
+    target: BindingTarget | None = None
 
 
 def prefix_at(text: str, start: int) -> tuple[Kind, int] | None:

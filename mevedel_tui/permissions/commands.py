@@ -8,21 +8,21 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
+from .data_loss import Losses
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
-from .git import git_usage, split_options
-from .labels import labels_of
-from .made import MadeFiles
-from .programs import Usage, asks_version, takes_any_text, usage
+from .git_arguments import git_usage, split_options
+from .made_files import MadeFiles
+from .output_labels import labels_of
+from .programs import ProgramUse, asks_version, takes_any_text, usage
 from .protected import is_within
-from .rules import Kind, Rule, quote_command
+from .rules import Rule, RuleKind, quote_command
+from .shell_syntax import Redirect, Script, SimpleCommand
+from .shell_words import expanded
 from .suggestions import offered, suggested_pattern
-from .syntax import Part, Redirect, Script
-from .temporary_files import Scratch
+from .temporary_files import TemporaryFiles
 from .toolchains import python_environment
-from .wipes import Losses
 from .withholding import copies_in_history
-from .words import expanded
 from .wrappers import Words, candidates, delegated
 
 _DEVICES = frozenset(f"/dev/{name}" for name in "null zero urandom stdin stdout stderr".split())
@@ -39,7 +39,7 @@ class Situation(Struct, frozen=True):
 
 class Judgement:
     def __init__(
-        self, access: CommandAccess, files: FilePolicy, scratch: Scratch, now: Situation
+        self, access: CommandAccess, files: FilePolicy, scratch: TemporaryFiles, now: Situation
     ) -> None:
         self.opened: set[str] = set()  # the real paths that it may read once it is authorized
         self.absent: set[str] = set()  # the real paths that it names, and so may make
@@ -90,7 +90,7 @@ class Judgement:
         rewritten = labels_of(self._command, self._files.places).rewritten
         return next(iter(copies_in_history(self._files).values()), "") if rewritten else ""
 
-    def _part(self, part: Part) -> Iterator[Decision]:
+    def _part(self, part: SimpleCommand) -> Iterator[Decision]:
         yield self._restricted([text for run in candidates(part.words) for text in _spellings(run)])
         yield self._evasive(part.words)
         for folder in part.folders:
@@ -183,7 +183,7 @@ class Judgement:
             if redirect.write or target.pattern:
                 yield self._effect(f"it redirects to {target.text}", whole)
 
-    def _paths(self, used: Usage, folder: str) -> Iterator[Decision]:
+    def _paths(self, used: ProgramUse, folder: str) -> Iterator[Decision]:
         if folder != str(self.folder):
             yield self._path(".", folder, write=False)
         yield from (self._path(word, folder, write=False) for word in used.reads)
@@ -242,7 +242,7 @@ class Judgement:
         theirs = os.path.isfile(name) and name not in self._own_secrets
         return not (ruled or theirs or files.protected.guarded(name))
 
-    def _reach(self, used: Usage, folder: str) -> Decision:
+    def _reach(self, used: ProgramUse, folder: str) -> Decision:
         """The decision on what a recursive reader may come across, where no sandbox stops it."""
         if not used.reach or self._confined:
             return ALLOW
@@ -280,10 +280,10 @@ class Judgement:
         kinds = self._restricting_kinds()
         return self._files.deny.of(*kinds) + self._files.ask.of(*kinds)
 
-    def _restricting_kinds(self) -> tuple[Kind, ...]:
+    def _restricting_kinds(self) -> tuple[RuleKind, ...]:
         return ("command", "escalate") if self._escalate else ("command",)
 
-    def _allowing_kinds(self) -> tuple[Kind, ...]:
+    def _allowing_kinds(self) -> tuple[RuleKind, ...]:
         return ("escalate",) if self._escalate else ("command", "escalate")
 
     def _allowed(self, words: Words) -> bool:
@@ -308,7 +308,7 @@ def _program(words: Words) -> Words:
     return next(candidates(words), words)
 
 
-def _usage(words: Words) -> Usage:
+def _usage(words: Words) -> ProgramUse:
     """A program named by its path could be anything, though its arguments are read alike."""
     program, *arguments = _texts(_program(words))
     name = os.path.basename(program)

@@ -13,8 +13,8 @@ from ..values.access import Boundary, Decision, FileAccess, Mode, ResourceAccess
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .protected import Protected, is_within
 from .rules import Rules, address_key, quote_path
-from .secret_scan import Survey
-from .temporary_files import Scratch
+from .secret_scan import SecretScan
+from .temporary_files import TemporaryFiles
 
 if TYPE_CHECKING:
     from .read_map import ReadMap
@@ -37,7 +37,7 @@ class FilePolicy:
         deny: Rules,
         ask: Rules,
         allow: Rules,
-        scratch: Scratch,
+        scratch: TemporaryFiles,
         grants: Collection[Path] = (),
         hooks: Sequence[str] = (),
     ) -> None:
@@ -46,9 +46,9 @@ class FilePolicy:
         self.scratch, self.grants = scratch, grants
         self.protected = Protected(places)
         ruled = self.ruled_out if deny.of("read") or ask.of("read") else None
-        self.survey = Survey(self.protected, ruled, self.secret)
-        self.write_survey = Survey(self.protected, self._write_denied, self.secret)
-        self.allow_survey = Survey(self.protected, self._read_allowed, self.secret)
+        self.survey = SecretScan(self.protected, ruled, self.secret)
+        self.write_survey = SecretScan(self.protected, self._write_denied, self.secret)
+        self.allow_survey = SecretScan(self.protected, self._read_allowed, self.secret)
         self.ever_hidden: set[str] = set()  # no command may free a secret by having git track it
         self._root = str(places.root)
         self._hooks = hooks

@@ -27,9 +27,9 @@ from ..values.approvals import Answer
 from ..values.errors import MevedelError
 from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
-from .made import MadeFiles
+from .made_files import MadeFiles
 from .rules import Rules, parse_rule, quote_command
-from .temporary_files import Scratch
+from .temporary_files import TemporaryFiles
 
 if TYPE_CHECKING:
     from .commands import Judgement
@@ -48,7 +48,9 @@ class Permissions:
         self.mode: Mode = settings.mode
         self.grants: set[Path] = set()
         self.problem = ""  # why the saved rules could not be loaded
-        self.scratch = Scratch(places, session, lambda: sys.platform == "linux" and sandboxed())
+        self.scratch = TemporaryFiles(
+            places, session, lambda: sys.platform == "linux" and sandboxed()
+        )
         self.made = MadeFiles()
         self._places = places
         self._settings = settings

@@ -11,7 +11,7 @@ from msgspec import Struct
 Reach = Literal["", "names", "contents"]
 
 
-class Usage(Struct, frozen=True):
+class ProgramUse(Struct, frozen=True):
     read_only: bool = False
     reads: Sequence[str] = ()
     writes: Sequence[str] = ()
@@ -76,17 +76,17 @@ def attached_values(arguments: Sequence[str]) -> list[str]:
     return [value for value in values if value.strip("/.")]
 
 
-def usage(program: str, arguments: Sequence[str]) -> Usage:
+def usage(program: str, arguments: Sequence[str]) -> ProgramUse:
     paths, values = operands(arguments), attached_values(arguments)
     if program in _TAKE_DELIMITERS:
         paths = [path for path in paths if path != "/"]
     if program in ("source", ".") and re.fullmatch(_ACTIVATES, " ".join(arguments)):
-        return Usage()  # as a program that is run by its path, it may lie anywhere
+        return ProgramUse()  # as a program that is run by its path, it may lie anywhere
     if program in _TEXT_ONLY or _only_prints(program, arguments):
-        return Usage(read_only=True)
+        return ProgramUse(read_only=True)
     if program in _READERS:
         safe = not has_option(arguments, _READERS[program])
-        return Usage(safe, paths, mentions=values, reach=_reach(program, arguments))
+        return ProgramUse(safe, paths, mentions=values, reach=_reach(program, arguments))
     if program in SEARCHERS:
         return _search(program, arguments)
     if program == "find":
@@ -96,14 +96,14 @@ def usage(program: str, arguments: Sequence[str]) -> Usage:
     if program == "jq":
         loads = any(re.search(r"\b(import|include|modulemeta)\b", word) for word in arguments)
         safe = not loads and not has_option(arguments, "-f -L --from-file")
-        return Usage(safe, mentions=paths + values)
+        return ProgramUse(safe, mentions=paths + values)
     if program in ("uniq", "xxd"):  # a second operand is their output
-        return Usage(len(paths) < 2 and "-" not in arguments, paths)
+        return ProgramUse(len(paths) < 2 and "-" not in arguments, paths)
     if program in _WRITERS:
-        return Usage(writes=paths, mentions=values)
+        return ProgramUse(writes=paths, mentions=values)
     if program in ("cp", "ln", "install"):
-        return Usage(reads=paths[:-1], writes=paths[-1:], mentions=values)
-    return Usage(mentions=paths + values)
+        return ProgramUse(reads=paths[:-1], writes=paths[-1:], mentions=values)
+    return ProgramUse(mentions=paths + values)
 
 
 def takes_any_text(program: str) -> bool:
@@ -142,7 +142,7 @@ def _reach(program: str, arguments: Sequence[str]) -> Reach:
     return "contents" if program == "diff" else ""
 
 
-def _search(program: str, arguments: Sequence[str]) -> Usage:
+def _search(program: str, arguments: Sequence[str]) -> ProgramUse:
     paths = operands(arguments)
     if not has_option(arguments, "-e -f --regexp --files"):
         paths = paths[1:]  # the first is the pattern
@@ -150,7 +150,7 @@ def _search(program: str, arguments: Sequence[str]) -> Usage:
     here = ["."] if deep and len(_sure_operands(program, arguments)) < 2 else []
     safe = not has_option(arguments, SEARCHERS[program])
     mentions = paths + attached_values(arguments)
-    return Usage(safe, paths[-1:] + here, mentions=mentions, reach="contents" if deep else "")
+    return ProgramUse(safe, paths[-1:] + here, mentions=mentions, reach="contents" if deep else "")
 
 
 def _sure_operands(program: str, arguments: Sequence[str]) -> list[str]:
@@ -161,20 +161,20 @@ def _sure_operands(program: str, arguments: Sequence[str]) -> list[str]:
     return [word for before, word in pairs if word[:1] != "-" and re.fullmatch(complete, before)]
 
 
-def _find(arguments: Sequence[str]) -> Usage:
+def _find(arguments: Sequence[str]) -> ProgramUse:
     words = [word for word in arguments if not re.fullmatch(r"-[HPEdsx-]|-O\d", word)]
     end = next((at for at, word in enumerate(words) if word[:1] in "-(!"), len(words))
     safe = not any(re.fullmatch(_FIND_ACTIONS, word) for word in words)
     safe &= not any(re.match(r"-[A-Z]", word) for word in words[end : end + 1])
-    return Usage(safe, words[:end], mentions=() if safe else words[end:], reach="names")
+    return ProgramUse(safe, words[:end], mentions=() if safe else words[end:], reach="names")
 
 
-def _sed(arguments: Sequence[str]) -> Usage:
+def _sed(arguments: Sequence[str]) -> ProgramUse:
     """Read-only only as a pager, since a sed script can write files and run commands."""
     script, *paths = operands(arguments) or [""]
     if has_option(arguments, "-i --in-place") and not has_option(arguments, "-e -f"):
-        return Usage(writes=paths[-1:], mentions=paths)
+        return ProgramUse(writes=paths[-1:], mentions=paths)
     plain = all(re.fullmatch(r"-[nEr]+", word) for word in arguments if word[:1] == "-")
     if plain and re.fullmatch(_SED_PRINTS, script):
-        return Usage(True, paths)
-    return Usage(mentions=[script, *paths, *attached_values(arguments)])
+        return ProgramUse(True, paths)
+    return ProgramUse(mentions=[script, *paths, *attached_values(arguments)])

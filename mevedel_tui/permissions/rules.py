@@ -17,9 +17,9 @@ from msgspec import Struct
 from ..host.places import Places
 from ..values.errors import MevedelError
 
-Kind = Literal["read", "write", "command", "escalate", "mcp"]
+RuleKind = Literal["read", "write", "command", "escalate", "mcp"]
 
-_KINDS: dict[str, Kind] = {
+_KINDS: dict[str, RuleKind] = {
     "Read": "read",
     "ApplyPatch": "write",
     "Edit": "write",
@@ -38,7 +38,7 @@ class RuleError(MevedelError, ValueError):
 
 class Rule(Struct, frozen=True):
     text: str
-    kind: Kind
+    kind: RuleKind
     pattern: str  # empty when the rule names the whole tool
 
     @property
@@ -226,10 +226,10 @@ class Rules:
         self.read = PathRules(self.of("read"), places, restricts)
         self.write = PathRules(self.of("write"), places, restricts)
 
-    def of(self, *kinds: Kind) -> list[Rule]:
+    def of(self, *kinds: RuleKind) -> list[Rule]:
         return [rule for rule in self.all if rule.kind in kinds]
 
-    def first(self, kinds: Iterable[Kind], texts: Iterable[str]) -> Rule | None:
+    def first(self, kinds: Iterable[RuleKind], texts: Iterable[str]) -> Rule | None:
         """The first rule that matches one spelling of a command or an MCP tool."""
         rules = self.of(*kinds)
         pairs = ((rule, text) for text in (texts if rules else ()) for rule in rules)

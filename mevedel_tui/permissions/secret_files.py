@@ -30,7 +30,7 @@ _QUICK_SECONDS = 0.02
 _PATIENCE_SECONDS = 1.0
 
 
-class Found(Struct, frozen=True):
+class FoundSecrets(Struct, frozen=True):
     secrets: frozenset[Secret] = frozenset()
     opened: str = ""  # the text of the secret files that a rule lets the model read
 
@@ -55,7 +55,7 @@ class SecretFiles:
             search.join(_PATIENCE_SECONDS)
             self._slow |= search.is_alive()
 
-    def collect(self, files: FilePolicy, named: Iterable[str] = ()) -> Found:
+    def collect(self, files: FilePolicy, named: Iterable[str] = ()) -> FoundSecrets:
         """From the files found so far, those in the usual places, and the secret ones `named`."""
         fresh = [*_usual(files), *filter(files.protected.secret, named)]
         with self._lock:
@@ -63,7 +63,7 @@ class SecretFiles:
             self._watched = {path for path in self._watched if self._update(path, files)}
             allowed = (p for p in self._watched if files.protected.secret(p))
             texts = [self._read[path][1] for path in sorted(allowed) if not files.withheld(path)]
-            return Found(self._secrets, "\n".join(texts))
+            return FoundSecrets(self._secrets, "\n".join(texts))
 
     def _walk(self, files: FilePolicy) -> None:
         began = time.monotonic()

@@ -44,7 +44,7 @@ class _Folder(Struct, frozen=True, gc=False):
     repository: bool = False
 
 
-class Survey:
+class SecretScan:
     def __init__(
         self,
         protected: Protected,

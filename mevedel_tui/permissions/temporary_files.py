@@ -13,11 +13,11 @@ from hashlib import sha256
 
 from ..host.places import Places
 from ..values.errors import MevedelError
-from .made import files_at
+from .made_files import files_at
 from .protected import enclosing, is_within
 
 
-class Scratch:
+class TemporaryFiles:
     def __init__(
         self, places: Places, session: Callable[[], str], private: Callable[[], bool]
     ) -> None:

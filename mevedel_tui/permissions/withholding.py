@@ -14,7 +14,7 @@ from itertools import islice
 
 from ..host.git import ask_git, tracked_files
 from .files import FilePolicy
-from .labels import Labels
+from .output_labels import OutputLabels
 from .protected import enclosing
 
 MAX_COMMITS = 1_000  # in which the lines of withheld files are looked up
@@ -38,7 +38,9 @@ _MARGIN = " \t+-|*<>:0123456789"  # what diffs, graphs and line numbers put befo
 class Withholder:
     """Reads one command's output in order, in pieces of any number of lines. Blocking."""
 
-    def __init__(self, files: FilePolicy, labels: Labels, approved: Collection[str] = ()) -> None:
+    def __init__(
+        self, files: FilePolicy, labels: OutputLabels, approved: Collection[str] = ()
+    ) -> None:
         """`approved` are the paths that the command was allowed to read."""
         self.left_out: dict[str, None] = {}  # the files' names, in order
         self._root, self._labels = files.places.root, labels

@@ -4,7 +4,7 @@ import os
 import re
 from collections.abc import Iterator, Sequence
 
-from .words import UNKNOWN, Word
+from .shell_words import UNKNOWN, Word
 
 Words = Sequence[Word]
 

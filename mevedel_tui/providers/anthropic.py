@@ -9,13 +9,13 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
-from .history_repair import PDF, Json, Rules, base64_of, interleaved, valid_turns
-from .reader import Emit, OpenCall, Reader
+from .history_repair import PDF, HistoryRules, Json, base64_of, interleaved, valid_turns
+from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import count_in
 
 DEFAULT_MAX_OUTPUT = 32_000  # tokens; this dialect must always name a limit
 
-_RULES = Rules(re.compile("[A-Za-z0-9_-]+"), user_after_result=True, media_in_results=True)
+_RULES = HistoryRules(re.compile("[A-Za-z0-9_-]+"), user_after_result=True, media_in_results=True)
 _CACHED = {"cache_control": {"type": "ephemeral"}}
 _BUDGETS = {"low": 2_048, "medium": 8_192, "high": 24_576}
 _SMALLEST_BUDGET = 1_024
@@ -139,7 +139,7 @@ class _Block(Struct):
 _EVENT = msgspec.json.Decoder(_Event)
 
 
-class AnthropicReader(Reader):
+class AnthropicReader(ReplyReader):
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
         self._blocks: list[_Block] = []

@@ -71,7 +71,7 @@ LOCAL_SERVERS = (
 )
 
 
-class Family(Struct, frozen=True):
+class ModelFamily(Struct, frozen=True):
     """Models whose names begin with `pattern`."""
 
     pattern: str
@@ -84,26 +84,28 @@ class Family(Struct, frozen=True):
 
 
 _FAMILIES = (
-    Family(r"claude-\w+-4[-.][6-9]", 1_000_000, pdf=True, home="anthropic", thinking="adaptive"),
-    Family(r"claude-(\w+-4|3)", 200_000, pdf=True, home="anthropic"),
-    Family(r"claude-haiku", 200_000, pdf=True, home="anthropic", thinking="always"),
-    Family(r"claude-", 1_000_000, pdf=True, home="anthropic", thinking="always"),
-    Family(r"gpt-oss", 131_072, images=False),
-    Family(r"gpt-4\.1", 1_047_576, pdf=True, home="openai", thinking="never"),
-    Family(r"gpt-4o|gpt-[\d.]+-chat", 128_000, pdf=True, home="openai", thinking="never"),
-    Family(r"gpt-[5-9]", 272_000, pdf=True, home="openai"),
-    Family(r"o[134]\b", 200_000, pdf=True, home="openai"),
-    Family(r"gemini-", 1_048_576, home="gemini"),
-    Family(r"deepseek-(v4|flash)", 1_000_000, images=False, home="deepseek"),
-    Family(r"deepseek-", 128_000, images=False),
-    Family(r"qwen3\.[5-9]", 262_144),
-    Family(r"qwen3-coder", 262_144, images=False),
-    Family(r"qwen2\.5-coder", 32_768, images=False),
-    Family(r"", 128_000),
+    ModelFamily(
+        r"claude-\w+-4[-.][6-9]", 1_000_000, pdf=True, home="anthropic", thinking="adaptive"
+    ),
+    ModelFamily(r"claude-(\w+-4|3)", 200_000, pdf=True, home="anthropic"),
+    ModelFamily(r"claude-haiku", 200_000, pdf=True, home="anthropic", thinking="always"),
+    ModelFamily(r"claude-", 1_000_000, pdf=True, home="anthropic", thinking="always"),
+    ModelFamily(r"gpt-oss", 131_072, images=False),
+    ModelFamily(r"gpt-4\.1", 1_047_576, pdf=True, home="openai", thinking="never"),
+    ModelFamily(r"gpt-4o|gpt-[\d.]+-chat", 128_000, pdf=True, home="openai", thinking="never"),
+    ModelFamily(r"gpt-[5-9]", 272_000, pdf=True, home="openai"),
+    ModelFamily(r"o[134]\b", 200_000, pdf=True, home="openai"),
+    ModelFamily(r"gemini-", 1_048_576, home="gemini"),
+    ModelFamily(r"deepseek-(v4|flash)", 1_000_000, images=False, home="deepseek"),
+    ModelFamily(r"deepseek-", 128_000, images=False),
+    ModelFamily(r"qwen3\.[5-9]", 262_144),
+    ModelFamily(r"qwen3-coder", 262_144, images=False),
+    ModelFamily(r"qwen2\.5-coder", 32_768, images=False),
+    ModelFamily(r"", 128_000),
 )
 
 
-def family_of(model_name: str) -> Family:
+def family_of(model_name: str) -> ModelFamily:
     name = model_name.rpartition("/")[2].lower()
     return next(family for family in _FAMILIES if re.match(family.pattern, name))
 

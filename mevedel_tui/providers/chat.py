@@ -9,11 +9,11 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import vendor_of
 from .errors import StreamError
-from .history_repair import PDF, Json, Rules, data_url, only_text, valid_turns
-from .reader import Emit, OpenCall, Reader
+from .history_repair import PDF, HistoryRules, Json, data_url, only_text, valid_turns
+from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import count_in
 
-_RULES = Rules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)
+_RULES = HistoryRules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)
 # Gemini refuses a call that it has not signed, unless it bears this documented stand-in.
 _UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
 
@@ -126,7 +126,7 @@ class _Chunk(Struct):
 _CHUNK = msgspec.json.Decoder(_Chunk)
 
 
-class ChatReader(Reader):
+class ChatReader(ReplyReader):
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)
         self._at_index: dict[int | None, OpenCall] = {}

@@ -28,7 +28,7 @@ from .errors import (
 )
 from .history_repair import Json
 from .listing import ListedModel
-from .reader import Emit
+from .reply_reader import Emit
 from .wire import encodable
 
 if TYPE_CHECKING:

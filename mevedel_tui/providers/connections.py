@@ -22,7 +22,7 @@ from ..values.model import Endpoint
 from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
 from .failures import quoted, refusal, server_at
-from .reader import Reader
+from .reply_reader import ReplyReader
 from .wire import json_or_text
 
 CONNECT_SECONDS = 10
@@ -49,7 +49,7 @@ class Connections:
         kind = _kind(endpoint)
         return self._pools.get(kind) or self._pools.setdefault(kind, _pool(*kind))
 
-    async def stream(self, endpoint: Endpoint, content: bytes, reader: Reader) -> None:
+    async def stream(self, endpoint: Endpoint, content: bytes, reader: ReplyReader) -> None:
         url = endpoint.base_url + DIALECTS[endpoint.dialect].path
         async with self._exchange(endpoint, url, content) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
@@ -158,7 +158,7 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
     return {"authorization": f"Bearer {key}"} if key else {}
 
 
-async def _feed(response: httpx.Response, reader: Reader) -> None:
+async def _feed(response: httpx.Response, reader: ReplyReader) -> None:
     """Raises TimeoutError once the reply stops growing, even if pings keep the connection busy.
 
     How the connection ends does not matter: the reader knows whether the reply was whole.

@@ -8,17 +8,17 @@ from ..values.messages import Request
 from ..values.model import Dialect, Model
 from . import anthropic, chat, responses
 from .history_repair import Json
-from .reader import Emit, Reader
+from .reply_reader import Emit, ReplyReader
 
 
-class Spoken(Struct, frozen=True):
+class DialectSpec(Struct, frozen=True):
     path: str
     body: Callable[[Model, Request], Json]
-    reader: Callable[[Emit], Reader]
+    reader: Callable[[Emit], ReplyReader]
 
 
-DIALECTS: dict[Dialect, Spoken] = {
-    "chat": Spoken("/chat/completions", chat.body, chat.ChatReader),
-    "responses": Spoken("/responses", responses.body, responses.ResponsesReader),
-    "anthropic": Spoken("/messages", anthropic.body, anthropic.AnthropicReader),
+DIALECTS: dict[Dialect, DialectSpec] = {
+    "chat": DialectSpec("/chat/completions", chat.body, chat.ChatReader),
+    "responses": DialectSpec("/responses", responses.body, responses.ResponsesReader),
+    "anthropic": DialectSpec("/messages", anthropic.body, anthropic.AnthropicReader),
 }

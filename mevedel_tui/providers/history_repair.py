@@ -36,7 +36,7 @@ _NOT_IN_NAMES = re.compile(r"[^A-Za-z0-9_-]")
 _LONGEST_NAME = 64
 
 
-class Rules(Struct, frozen=True):
+class HistoryRules(Struct, frozen=True):
     """What a dialect insists on."""
 
     call_id: re.Pattern[str]
@@ -49,7 +49,7 @@ def origin_of(model: Model) -> str:
     return f"{model.endpoint.dialect} {address_of(model.endpoint)} {model.name}"
 
 
-def valid_turns(model: Model, request: Request, rules: Rules) -> list[Message]:
+def valid_turns(model: Model, request: Request, rules: HistoryRules) -> list[Message]:
     history = _History(model, request, rules)
     for message in request.messages:
         if isinstance(message, ToolMessage):
@@ -86,7 +86,7 @@ def interleaved(layout: Iterable[Json | None], calls: Iterable[Json]) -> Iterato
 
 
 class _History:
-    def __init__(self, model: Model, request: Request, rules: Rules) -> None:
+    def __init__(self, model: Model, request: Request, rules: HistoryRules) -> None:
         self.turns: list[Message] = []
         self._model = model
         self._blobs = request.blobs

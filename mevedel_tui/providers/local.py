@@ -21,7 +21,7 @@ from ..values.text import one_line
 from .catalog import EMBEDDED
 from .client import Client
 from .errors import ProviderError
-from .local_child import WINDOW, Failed, Listening, Order, Progress, Source
+from .local_child import WINDOW, Failed, Listening, ModelSource, Progress, ServeRequest
 
 STOP_SECONDS = 5
 
@@ -29,7 +29,7 @@ STOP_SECONDS = 5
 class Download(Struct, frozen=True):
     name: str
     size: int  # bytes
-    source: Source
+    source: ModelSource
 
 
 # Trained for tool use, Apache-licensed, and small enough for a laptop with 8 GB. Only a quarter
@@ -37,7 +37,7 @@ class Download(Struct, frozen=True):
 DEFAULT = Download(
     "Qwen3.5-4B-Q4_K_M.gguf",
     2_740_937_888,
-    Source("unsloth/Qwen3.5-4B-GGUF", "e87f176479d0855a907a41277aca2f8ee7a09523"),
+    ModelSource("unsloth/Qwen3.5-4B-GGUF", "e87f176479d0855a907a41277aca2f8ee7a09523"),
 )
 
 
@@ -79,7 +79,7 @@ class LocalServer:
                 child.kill()
                 await child.wait()
 
-    async def _launch(self, order: Order, progress: Callable[[int, int], None]) -> str:
+    async def _launch(self, order: ServeRequest, progress: Callable[[int, int], None]) -> str:
         child = self._child = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",  # a repository's own files must not be imported in place of ours
@@ -120,12 +120,12 @@ def _path(gguf: str) -> Path:
     return platformdirs.user_data_path("mevedel") / "models" / DEFAULT.name
 
 
-def _order(gguf: str) -> Order:
+def _order(gguf: str) -> ServeRequest:
     path, download = _path(gguf), planned_download(gguf)
     require_extra(gguf)
     if not download and not _is_gguf(path):
         raise ProviderError(f"{one_line(str(path))} is not a GGUF file; name one after --local.")
-    return Order(str(path), os.urandom(16).hex(), download.source if download else None)
+    return ServeRequest(str(path), os.urandom(16).hex(), download.source if download else None)
 
 
 def _is_gguf(path: Path) -> bool:

@@ -20,15 +20,15 @@ _PROMPT_CACHE_MIB = 1_024  # llama.cpp's own default would fill a laptop
 _TIDY_SECONDS = 2
 
 
-class Source(Struct, frozen=True):
+class ModelSource(Struct, frozen=True):
     repository: str
     revision: str
 
 
-class Order(Struct, frozen=True):
+class ServeRequest(Struct, frozen=True):
     path: str
     key: str  # without one, any web page could use the server
-    source: Source | None  # where to fetch `path` from first
+    source: ModelSource | None  # where to fetch `path` from first
 
 
 class Progress(Struct, tag=True):
@@ -47,7 +47,7 @@ Report = Callable[[Progress | Listening | Failed], object]
 
 
 def main() -> None:
-    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=Order)
+    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=ServeRequest)
     reports = os.dup(1)
     os.dup2(2, 1)  # libraries print, and must not mix into the reports
     signal.signal(signal.SIGTERM, signal.default_int_handler)
@@ -66,7 +66,7 @@ def _end_with_client() -> None:
     os._exit(1)
 
 
-def _run(order: Order, report: Report) -> None:
+def _run(order: ServeRequest, report: Report) -> None:
     path = Path(order.path)
     problem, advice = "could not be downloaded", "check the network and the disk, and try again"
     try:
@@ -83,7 +83,7 @@ def _run(order: Order, report: Report) -> None:
         threading.Event().wait()
 
 
-def _download(source: Source, path: Path, report: Report) -> None:
+def _download(source: ModelSource, path: Path, report: Report) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
@@ -106,7 +106,7 @@ def _download(source: Source, path: Path, report: Report) -> None:
     )
 
 
-def _serve(order: Order) -> Any:
+def _serve(order: ServeRequest) -> Any:
     import xllamacpp
 
     params = xllamacpp.CommonParams()  # it listens on 127.0.0.1, at a free port

@@ -9,12 +9,12 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
-from .history_repair import PDF, Json, Rules, data_url, interleaved, only_text, valid_turns
-from .reader import Emit, OpenCall, Reader
+from .history_repair import PDF, HistoryRules, Json, data_url, interleaved, only_text, valid_turns
+from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import count_in
 
 # Local servers put this dialect through the same strict templates as Chat Completions.
-_RULES = Rules(re.compile(".{1,64}"), user_after_result=False, media_in_results=True)
+_RULES = HistoryRules(re.compile(".{1,64}"), user_after_result=False, media_in_results=True)
 _TEXT = ("response.output_text.delta", "response.refusal.delta")
 _REASONING = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
 
@@ -144,7 +144,7 @@ class _Event(Struct):
 _EVENT = msgspec.json.Decoder(_Event)
 
 
-class ResponsesReader(Reader):
+class ResponsesReader(ReplyReader):
     """Calls are followed by their ids, since llama.cpp sends no `output_index`."""
 
     def __init__(self, emit: Emit) -> None:

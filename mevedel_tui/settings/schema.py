@@ -11,37 +11,37 @@ HookEvent = Literal["prompt_submit", "before_tool", "after_tool", "stop"]
 Theme = Literal["dark", "light", "terminal"]
 
 
-class Section(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
+class SettingsTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
     pass
 
 
-class ProviderSettings(Section, frozen=True):
+class ProviderSettings(SettingsTable, frozen=True):
     base_url: str
     api: Dialect = "chat"
     api_key_env: str = ""
 
 
-class ModelSettings(Section, frozen=True):
+class ModelSettings(SettingsTable, frozen=True):
     context: int | None = None
     max_output: int | None = None
     images: bool | None = None
     pdf: bool | None = None
 
 
-class PermissionSettings(Section, frozen=True):
+class PermissionSettings(SettingsTable, frozen=True):
     mode: Mode = "ask"
     deny: tuple[str, ...] = ()
     ask: tuple[str, ...] = ()
     allow: tuple[str, ...] = ()
 
 
-class ShellSettings(Section, frozen=True):
+class ShellSettings(SettingsTable, frozen=True):
     sandbox: bool = True
     writable: tuple[str, ...] = ()
     pass_env: tuple[str, ...] = ()
 
 
-class McpServerSettings(Section, frozen=True):
+class McpServerSettings(SettingsTable, frozen=True):
     command: str = ""
     args: tuple[str, ...] = ()
     env: dict[str, str] = {}
@@ -50,14 +50,14 @@ class McpServerSettings(Section, frozen=True):
     timeout: float = 60
 
 
-class HookSettings(Section, frozen=True):
+class HookSettings(SettingsTable, frozen=True):
     event: HookEvent
     command: str
     tool: str = "*"
     timeout: float = 30
 
 
-class Settings(Section, frozen=True):
+class Settings(SettingsTable, frozen=True):
     model: str = ""  # `PROVIDER/NAME`
     effort: Effort | None = None
     theme: Theme | None = None

@@ -18,15 +18,14 @@ from ..values.errors import MevedelError
 from ..values.text import well_formed
 from .directives import Directives
 from .input_history import InputHistory
-from .log import LOG_NAME, lock
-from .log_reading import parse_header
+from .log import LOG_NAME, lock, parse_header
 from .references import References
 
 _HOLDING_PATHS = ("references.json", "directives.json", "input-history.json", "drafts/*/*.json")
 _DIRECTIVE = re.compile(rb'(?<="conversation":"directive/)\d+')
 
 
-class Stray(Struct, frozen=True):
+class MovedWorkspace(Struct, frozen=True):
     """The state of a workspace that is no longer where it was."""
 
     root: str
@@ -34,7 +33,7 @@ class Stray(Struct, frozen=True):
     logs: tuple[Path, ...]
 
 
-def strays(places: Places) -> list[Stray]:
+def strays(places: Places) -> list[MovedWorkspace]:
     found = []
     for state in places.state.parent.glob("*"):
         logs = tuple(state.glob(f"sessions/*/{LOG_NAME}"))
@@ -42,11 +41,11 @@ def strays(places: Places) -> list[Stray]:
             continue
         with suppress(OSError, MevedelError), (path := max(logs)).open("rb") as newest:
             if not os.path.exists(root := parse_header(newest.readline(), path).root):
-                found.append(Stray(root, state, logs))
+                found.append(MovedWorkspace(root, state, logs))
     return found
 
 
-def adopt(stray: Stray, places: Places) -> None:
+def adopt(stray: MovedWorkspace, places: Places) -> None:
     with ExitStack() as locks:
         for log in stray.logs:
             locks.callback(os.close, lock(log))
@@ -82,14 +81,14 @@ def _move(source: Path, target: Path) -> None:
             _move(child, target / child.name)
 
 
-def _move_session(log: Path, stray: Stray, places: Places, shift: int) -> None:
+def _move_session(log: Path, stray: MovedWorkspace, places: Places, shift: int) -> None:
     data, updated = _rehomed(log.read_bytes(), stray, places), log.stat().st_mtime
     write_atomically(log, _DIRECTIVE.sub(lambda number: b"%d" % (int(number[0]) + shift), data))
     os.utime(log, (updated, updated))
     _move(log.parent, places.state / "sessions" / log.parent.name)
 
 
-def _rehomed(document: bytes, stray: Stray, places: Places) -> bytes:
+def _rehomed(document: bytes, stray: MovedWorkspace, places: Places) -> bytes:
     """Point the stored paths at the new root, and leave every other byte as it is.
 
     Inside JSON's strings a quote is escaped, so no text that was said or read can match.

@@ -12,8 +12,7 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..host.store import make_private, write_atomically
 from ..values.text import one_line, well_formed
-from .log import FORMAT, LOG_NAME, Header, SessionError, SessionLog, lock
-from .log_reading import first_prompt, parse_log
+from .log import FORMAT, LOG_NAME, Header, SessionError, SessionLog, first_prompt, lock, parse_log
 
 TITLE_LENGTH = 100
 

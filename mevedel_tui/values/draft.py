@@ -22,7 +22,7 @@ class SkillTarget(Struct, frozen=True, tag="skill"):
     source: str  # the canonical path of its SKILL.md
 
 
-Target = FileTarget | ReferenceTarget | McpTarget | SkillTarget
+BindingTarget = FileTarget | ReferenceTarget | McpTarget | SkillTarget
 
 
 class Binding(Struct, frozen=True):
@@ -30,7 +30,7 @@ class Binding(Struct, frozen=True):
 
     start: int
     token: str
-    target: Target
+    target: BindingTarget
 
     @property
     def end(self) -> int:
@@ -58,7 +58,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return Draft(text, pastes=(Paste(0, len(text)),) if text else ())
 
     @staticmethod
-    def bound(token: str, target: Target) -> "Draft":
+    def bound(token: str, target: BindingTarget) -> "Draft":
         return Draft(token, (Binding(0, token, target),))
 
     @staticmethod

@@ -21,7 +21,7 @@ class Shown(Struct, frozen=True):
     digest: str
 
 
-class Base(Struct, frozen=True, kw_only=True, omit_defaults=True):
+class EntryBase(Struct, frozen=True, kw_only=True, omit_defaults=True):
     """The log fills these in."""
 
     id: int = 0
@@ -30,7 +30,7 @@ class Base(Struct, frozen=True, kw_only=True, omit_defaults=True):
     time: float = 0.0
 
 
-class Segment(Base, frozen=True, tag="segment"):
+class Segment(EntryBase, frozen=True, tag="segment"):
     """Starts what the model sees, with a system prompt that is frozen until the next one."""
 
     system: str
@@ -38,14 +38,14 @@ class Segment(Base, frozen=True, tag="segment"):
     announced: tuple[Shown, ...] = ()  # the parts of `system`, so that changes can be noticed
 
 
-class Prompt(Base, frozen=True, tag="prompt"):
+class Prompt(EntryBase, frozen=True, tag="prompt"):
     draft: Draft  # as the user wrote it
     text: str  # as the model gets it, with placeholders
     attached: tuple[str, ...] | None = None  # the mentions that were not rejected, if known
     steers: bool = False  # it joined a turn that was under way
 
 
-class Reminder(Base, frozen=True, tag="reminder"):
+class Reminder(EntryBase, frozen=True, tag="reminder"):
     kind: Literal["attachment", "note", "update", "hook", "shell", "input"]
     label: str  # a few words for the user, such as `src/a.py`
     text: str
@@ -54,14 +54,14 @@ class Reminder(Base, frozen=True, tag="reminder"):
     artifacts: tuple[str, ...] = ()
 
 
-class Reply(Base, frozen=True, tag="reply"):
+class Reply(EntryBase, frozen=True, tag="reply"):
     message: AssistantMessage
     model: str = ""
     usage: Usage | None = None
     stop: Literal["done", "length", "interrupted", "broken"] = "done"
 
 
-class ToolResult(Base, frozen=True, tag="result"):
+class ToolResult(EntryBase, frozen=True, tag="result"):
     call_id: str
     tool: str
     title: str  # the call in a few words, such as `src/a.py` or `pytest -q`
@@ -75,20 +75,20 @@ class ToolResult(Base, frozen=True, tag="result"):
     artifacts: tuple[str, ...] = ()  # the handles of its kept output, withdrawn along with it
 
 
-class Notice(Base, frozen=True, tag="notice"):
+class Notice(EntryBase, frozen=True, tag="notice"):
     """For the user only. An error is a request that failed."""
 
     text: str
     level: Literal["info", "warning", "error"] = "info"
 
 
-class Dropped(Base, frozen=True, tag="dropped"):
+class Dropped(EntryBase, frozen=True, tag="dropped"):
     """The user took these reminders and results out of the model's context."""
 
     entries: tuple[int, ...]
 
 
-class Rewound(Base, frozen=True, tag="rewound"):
+class Rewound(EntryBase, frozen=True, tag="rewound"):
     """Its parent is the point that the conversation went back to; `left` is where it was."""
 
     left: int
@@ -97,19 +97,19 @@ class Rewound(Base, frozen=True, tag="rewound"):
     files_only: bool = False
 
 
-class FilesChanged(Base, frozen=True, tag="files"):
+class FilesChanged(EntryBase, frozen=True, tag="files"):
     """What commands, jobs, hooks or MCP tools changed, and the folders that a patch made."""
 
     changes: tuple[FileChange, ...]
 
 
-class Recovered(Base, frozen=True, tag="recovered"):
+class Recovered(EntryBase, frozen=True, tag="recovered"):
     """What a patch or a rewind had changed when its client was killed."""
 
     changes: tuple[FileChange, ...]
 
 
-class AgentState(Base, frozen=True, tag="agent"):
+class AgentState(EntryBase, frozen=True, tag="agent"):
     """Logged in the agent's own conversation."""
 
     role: str
@@ -117,7 +117,7 @@ class AgentState(Base, frozen=True, tag="agent"):
     result: str = ""
 
 
-class Choices(Base, frozen=True, tag="choices"):
+class Choices(EntryBase, frozen=True, tag="choices"):
     """What the user set for the whole session. The newest one holds."""
 
     model: str = ""  # empty for whichever the settings name

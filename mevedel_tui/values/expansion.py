@@ -7,7 +7,7 @@ from msgspec import Struct
 from .entries import Reminder
 from .messages import Upload
 
-State = Literal[
+MentionState = Literal[
     "new",
     "changed",
     "unchanged",
@@ -26,7 +26,7 @@ class MentionReport(Struct, frozen=True):
 
     kind: Literal["file", "ref", "mcp", "agent", "skill"]
     label: str
-    state: State
+    state: MentionState
     tokens: int = 0
     note: str = ""  # such as `cut at line 900 of 4,000`
     grant: str = ""  # the absolute path that an exact-file grant would open

@@ -23,11 +23,11 @@ from mevedel_tui.storage.directives import Directives
 from mevedel_tui.storage.drafts import UnsentDrafts
 from mevedel_tui.storage.input_history import InputHistory
 from mevedel_tui.storage.journal import Journal
-from mevedel_tui.storage.log_reading import parse_log
+from mevedel_tui.storage.log import parse_log
 from mevedel_tui.storage.references import References
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.patch.recovery import recover
-from mevedel_tui.values.draft import Target
+from mevedel_tui.values.draft import BindingTarget
 from mevedel_tui.values.entries import Entry, Notice, Prompt, Recovered
 from mevedel_tui.values.errors import MevedelError
 from testkit.scripting import call
@@ -78,7 +78,7 @@ def test_the_logs_open_whole_and_have_every_kind_of_entry_and_binding():
     for draft in drafts:
         check(draft)
     targets = {type(binding.target) for draft in drafts for binding in draft.bindings}
-    assert targets == set(get_args(Target))
+    assert targets == set(get_args(BindingTarget))
 
 
 def test_an_old_log_takes_the_new_number_with_its_first_new_entry(places):

@@ -13,8 +13,8 @@ from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from mevedel_tui.mcp import hub as hub_module
+from mevedel_tui.mcp.expanded_settings import ExpandedSettings
 from mevedel_tui.mcp.hub import McpHub
-from mevedel_tui.mcp.launch import Launch
 from mevedel_tui.mcp.records import McpError, McpUnavailableError
 from mevedel_tui.settings.schema import McpServerSettings
 from tests.support import mcp_server
@@ -348,5 +348,7 @@ def test_the_sdk_is_not_imported_without_a_server(root):
 
 
 def test_a_launch_keeps_its_secrets_out_of_tracebacks(root):
-    launch = Launch.of(McpServerSettings(command="x", env={"K": "hunter2"}), root, os.environ)
+    launch = ExpandedSettings.of(
+        McpServerSettings(command="x", env={"K": "hunter2"}), root, os.environ
+    )
     assert "hunter2" not in repr(launch)

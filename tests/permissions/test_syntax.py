@@ -5,8 +5,8 @@ import subprocess
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mevedel_tui.host.tether import bash
-from mevedel_tui.permissions.syntax import Script
+from mevedel_tui.host.process import bash
+from mevedel_tui.permissions.shell_syntax import Script
 
 # No program can be found, and `p` only prints its arguments.
 PRELUDE = "PATH=/nonexistent; p() { printf '%s\\0' p \"$@\" $'\\1' >&3; }; exec 3>&1 >/dev/null\n"

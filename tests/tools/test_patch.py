@@ -7,7 +7,7 @@ import msgspec
 import pytest
 
 from mevedel_tui.storage.checkpoints.store import ContentStore
-from mevedel_tui.tools.patch import files, filesystem
+from mevedel_tui.tools.patch import filesystem, overlay
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.values.approvals import Hunk, Rejection
 from mevedel_tui.values.errors import MevedelError
@@ -136,7 +136,7 @@ async def test_one_bad_edit_changes_nothing(patcher, root, write, abc, section, 
 
 
 async def test_a_huge_file_is_refused(patcher, write):
-    os.truncate(write("huge"), files.MAX_FILE_BYTES + 1)
+    os.truncate(write("huge"), overlay.MAX_FILE_BYTES + 1)
     with pytest.raises(PatchError, match="is over"):
         await patcher.prepare(delete("huge"))
 

@@ -4,12 +4,12 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.tools.patch import search, syntax
+from mevedel_tui.tools.patch import line_search, syntax
 from mevedel_tui.tools.patch.diffs import file_diff
 from mevedel_tui.tools.patch.errors import PatchError
 from mevedel_tui.tools.patch.matching import locate
 from mevedel_tui.tools.patch.syntax import parse_patch
-from mevedel_tui.tools.patch.text import TextFile
+from mevedel_tui.tools.patch.text_file import TextFile
 
 PLAIN = "*** Begin Patch\n*** Update File: a.py\n@@\n keep\n-old\n+new\n*** End Patch"
 TWINS = """\
@@ -196,7 +196,7 @@ def test_a_legacy_encoding_is_kept():
 
 
 def test_hunks_that_fit_everywhere_are_given_up_on(monkeypatch):
-    monkeypatch.setattr(search, "MAX_COMPARISONS", 10_000)
+    monkeypatch.setattr(line_search, "MAX_COMPARISONS", 10_000)
     with pytest.raises(PatchError, match="too long"):
         patched(b"x\n" * 1000, "@@\n-x\n" * 100)
 

@@ -6,7 +6,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.permissions.labels import Labels
+from mevedel_tui.permissions.output_labels import OutputLabels
 from mevedel_tui.permissions.withholding import Withholder
 from mevedel_tui.settings.schema import ShellSettings
 from mevedel_tui.values.access import CommandAccess
@@ -113,7 +113,7 @@ def test_it_makes_no_difference_where_the_output_is_split(places):
 
     @given(st.sets(st.integers(0, len(lines))))
     def check(cuts):
-        withholder, ends = Withholder(files, Labels()), sorted({*cuts, len(lines)})
+        withholder, ends = Withholder(files, OutputLabels()), sorted({*cuts, len(lines)})
         pieces = ("".join(lines[start:end]) for start, end in zip([0, *ends], ends, strict=False))
         assert (
             "".join(map(withholder.kept, pieces)) == "commit 1234567\n[left out: .env]\n M a.txt\n"

@@ -12,7 +12,7 @@ from ...host.store import QuarantinedError
 from ...values.changes import FileChange
 from .expiry import expire_daily
 from .restoring import Restored, RestorePlan, RestoreStep, plan_restore, restore
-from .store import Batch, ContentStore
+from .store import ContentStore, StoreBatch
 from .tracker import Tracker
 
 
@@ -79,7 +79,7 @@ class Checkpoints:
             raise
         return Checkpoint(tuple(changes), self._tracker.full)
 
-    def _content(self, batch: Batch, session: str, digest: str) -> bytes | None:
+    def _content(self, batch: StoreBatch, session: str, digest: str) -> bytes | None:
         """A log of format 1 has its contents in its own folder."""
         if (data := batch.get(digest)) is not None:
             return data

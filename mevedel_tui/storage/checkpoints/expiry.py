@@ -11,8 +11,8 @@ from hashlib import sha256
 from pathlib import Path
 
 from ...host.places import Places
-from .files import read_content, status_of
-from .store import Batch, ContentStore
+from .coverage import read_content, status_of
+from .store import ContentStore, StoreBatch
 
 KEEP_DAYS = 30
 _DAY = 86_400
@@ -51,7 +51,7 @@ def expire_daily(places: Places) -> None:
         expire(places)
 
 
-def _unindex_changed(batch: Batch, root: Path, digests: Collection[str]) -> None:
+def _unindex_changed(batch: StoreBatch, root: Path, digests: Collection[str]) -> None:
     """The index may still name a content that its file has lost since the last checkpoint."""
     for path, seen in batch.index():
         if seen.digest in digests:

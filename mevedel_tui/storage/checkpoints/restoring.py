@@ -18,10 +18,10 @@ from msgspec.structs import replace
 
 from ...values.changes import FOLDER, UNHELD, FileChange, FileState, legible, net_changes, unescaped
 from ...values.errors import MevedelError
-from .files import read_content, status_of
-from .store import Batch
+from .coverage import read_content, status_of
+from .store import StoreBatch
 
-Content = Callable[[str], bytes | None]
+ContentLookup = Callable[[str], bytes | None]
 _NOTHING = FileState()
 _BYTECODE = "__pycache__"  # left behind, it would keep a removed package importable
 
@@ -51,8 +51,8 @@ def plan_restore(
     changes: Sequence[FileChange],
     root: Path,
     addresses: Mapping[str, str],
-    batch: Batch,
-    content: Content,
+    batch: StoreBatch,
+    content: ContentLookup,
 ) -> RestorePlan:
     """`changes` come oldest first, and `addresses` gives the file behind each address in them."""
     steps, obstacles = [], {}
@@ -78,7 +78,7 @@ def plan_restore(
     return RestorePlan(tuple(sorted(steps, key=lambda step: step.file)), obstacles)
 
 
-def restore(steps: Sequence[RestoreStep], batch: Batch, content: Content) -> Restored:
+def restore(steps: Sequence[RestoreStep], batch: StoreBatch, content: ContentLookup) -> Restored:
     """Touches nothing if a path has changed since the plan was made."""
     for step in steps:
         if _state(step.file) != step.change.old:
@@ -131,7 +131,7 @@ def _step(
     return RestoreStep(FileChange.between(first.path, now, then), file, conflict, edited)
 
 
-def _state(file: str, batch: Batch | None = None, like: str | None = None) -> FileState:
+def _state(file: str, batch: StoreBatch | None = None, like: str | None = None) -> FileState:
     """Nothing is at a path that leads through a link. With a `batch`, the content is stored."""
     if (status := status_of(file)) is None or not _is_direct(file):
         return _NOTHING
@@ -154,13 +154,13 @@ def _is_empty(folder: str) -> bool:
     return False
 
 
-def _open_up(step: RestoreStep, content: Content) -> None:
+def _open_up(step: RestoreStep, content: ContentLookup) -> None:
     """A folder that was made read-only could not be emptied."""
     if (old := step.change.old).is_folder and not os.access(step.file, os.R_OK | os.W_OK | os.X_OK):
         os.chmod(step.file, stat.S_IMODE(old.mode or 0) | stat.S_IRWXU)
 
 
-def _clear(step: RestoreStep, content: Content) -> None:
+def _clear(step: RestoreStep, content: ContentLookup) -> None:
     """A folder that has gained other files stays, unless something has to take its place."""
     old, new = step.change.old, step.change.new
     if old.is_folder:
@@ -171,7 +171,7 @@ def _clear(step: RestoreStep, content: Content) -> None:
         os.unlink(step.file)
 
 
-def _fill(step: RestoreStep, content: Content) -> None:
+def _fill(step: RestoreStep, content: ContentLookup) -> None:
     file, new = Path(step.file), step.change.new
     if new.digest is None:
         return
@@ -189,7 +189,7 @@ def _fill(step: RestoreStep, content: Content) -> None:
         _write(file, data, step)
 
 
-def _close_up(step: RestoreStep, content: Content) -> None:
+def _close_up(step: RestoreStep, content: ContentLookup) -> None:
     if (new := step.change.new).is_folder and new.mode:
         os.chmod(step.file, stat.S_IMODE(new.mode))
 

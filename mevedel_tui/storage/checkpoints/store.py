@@ -39,7 +39,7 @@ _BATCH_FILES = 10_000
 _WAIT_SECONDS = 60  # for another client's write
 
 
-class Indexed(Struct, frozen=True, gc=False):
+class IndexedPath(Struct, frozen=True, gc=False):
     """A path as it was last seen."""
 
     digest: str
@@ -78,10 +78,10 @@ class ContentStore:
         other.path.unlink()
 
     @contextmanager
-    def batch(self) -> Iterator["Batch"]:
+    def batch(self) -> Iterator["StoreBatch"]:
         """What was put is on the disk when this ends."""
         try:
-            with closing(Batch(self.path)) as batch:
+            with closing(StoreBatch(self.path)) as batch:
                 yield batch
                 batch.flush()
         except sqlite3.Error as error:
@@ -95,14 +95,14 @@ class ContentStore:
             raise StoreError(f"The checkpoints cannot be saved: {cause}.") from error
 
 
-class Batch:
+class StoreBatch:
     """Gathers writes in memory, so that other clients wait only while they are inserted."""
 
     def __init__(self, path: Path) -> None:
         self._path = path
         self._contents: dict[str, tuple[str | None, bytes]] = {}
         self._reused: list[str] = []
-        self._files: dict[str, Indexed | None] = {}
+        self._files: dict[str, IndexedPath | None] = {}
         self._size = 0
 
     def put(self, data: bytes, like: str | None = None) -> str:
@@ -138,16 +138,16 @@ class Batch:
         """A number that differs once the store has been deleted and made again."""
         return int(self._db.execute("SELECT number FROM identity").fetchone()[0])
 
-    def index(self) -> Iterator[tuple[str, Indexed]]:
+    def index(self) -> Iterator[tuple[str, IndexedPath]]:
         for path, *seen in self._db.execute("SELECT * FROM files").fetchall():
-            yield os.fsdecode(path), Indexed(*seen)
+            yield os.fsdecode(path), IndexedPath(*seen)
 
     def unheld(self) -> list[str]:
         """The paths whose contents were left out at the last checkpoint."""
         rows = self._db.execute("SELECT path FROM files WHERE digest = ?", (UNHELD,))
         return [os.fsdecode(path) for (path,) in rows]
 
-    def note(self, path: str, seen: Indexed | None) -> None:
+    def note(self, path: str, seen: IndexedPath | None) -> None:
         self._files[path] = seen
         if len(self._files) >= _BATCH_FILES:
             self.flush()

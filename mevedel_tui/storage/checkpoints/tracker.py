@@ -15,9 +15,8 @@ from ...host.inotify import ENTRIES, WRITES, FolderWatches
 from ...host.places import Places
 from ...host.store import StoreError
 from ...values.changes import FOLDER, UNHELD, FileChange, FileState, escaped
-from .coverage import IGNORE_FILE, Coverage, is_cache, is_spare
-from .files import read_content, status_of
-from .store import Batch, Indexed
+from .coverage import IGNORE_FILE, Coverage, is_cache, is_spare, read_content, status_of
+from .store import IndexedPath, StoreBatch
 
 MAX_HELD_FILES = 250_000
 MAX_HELD_BYTES = 2 << 30
@@ -27,13 +26,13 @@ _WHOLE = ""  # the root is in the index once a walk has come to its end
 
 
 class Tracker:
-    def __init__(self, places: Places, batch: Batch, stop: threading.Event) -> None:
+    def __init__(self, places: Places, batch: StoreBatch, stop: threading.Event) -> None:
         self.full = False  # something was left out for want of room
         self._root = os.path.join(places.root, "")
         self._stop = stop
         self._coverage = Coverage(places)
         self._watches: FolderWatches | None = FolderWatches(ENTRIES | WRITES)
-        self._folders: dict[str, dict[str, Indexed]] = {"": {}}
+        self._folders: dict[str, dict[str, IndexedPath]] = {"": {}}
         share = HOME_SHARE if places.home.is_relative_to(places.root) else 1
         self._files_left, self._bytes_left = MAX_HELD_FILES // share, MAX_HELD_BYTES // share
         self._left_out: set[str] = set()  # folders
@@ -48,7 +47,7 @@ class Tracker:
         for path, seen in index.items():
             self._set(path, seen)
 
-    def look(self, batch: Batch) -> list[FileChange]:
+    def look(self, batch: StoreBatch) -> list[FileChange]:
         """What changed since the last look, which the first time was some earlier client's."""
         self._batch, self._changes = batch, []
         paths = self._announced()
@@ -57,7 +56,7 @@ class Tracker:
             self._descend()
         changes, self._changes = self._changes if self._was_whole else [], []
         if not self._was_whole:
-            batch.note(_WHOLE, Indexed(FOLDER, 0))
+            batch.note(_WHOLE, IndexedPath(FOLDER, 0))
         self._walked = self._was_whole = True
         self._take_in_folders()
         return changes
@@ -117,18 +116,20 @@ class Tracker:
         if new and new.digest == FOLDER:
             self._queue.append(path)
 
-    def _folder(self, path: str, status: os.stat_result, old: Indexed | None) -> Indexed:
+    def _folder(self, path: str, status: os.stat_result, old: IndexedPath | None) -> IndexedPath:
         """A known folder keeps its standing, or a new ignore rule would look like a deletion."""
         if old and stat.S_ISDIR(old.mode) and self._walked:
-            return Indexed(old.digest, status.st_mode)
+            return IndexedPath(old.digest, status.st_mode)
         held = self._holds(path, known=bool(old and old.digest == FOLDER))
-        return Indexed(FOLDER if held else UNHELD, status.st_mode)
+        return IndexedPath(FOLDER if held else UNHELD, status.st_mode)
 
     def _holds(self, folder: str, known: bool = False) -> bool:
         self._coverage.forget_folder(folder)
         return self._coverage.holds_folder(folder) and (known or self._has_room(0))
 
-    def _file(self, path: str, status: os.stat_result, old: Indexed | None) -> Indexed | None:
+    def _file(
+        self, path: str, status: os.stat_result, old: IndexedPath | None
+    ) -> IndexedPath | None:
         if not (stat.S_ISREG(status.st_mode) or stat.S_ISLNK(status.st_mode)):
             return None
         if status.st_nlink > 1:
@@ -143,16 +144,16 @@ class Tracker:
         room = (old and old.size) or self._has_room(status.st_size)
         data = read_content(self._root + path, status) if room else None
         if data is None:
-            return Indexed(UNHELD, status.st_mode, 0, stamp)
+            return IndexedPath(UNHELD, status.st_mode, 0, stamp)
         digest = self._batch.put(data, old.digest if old else None)
-        return Indexed(digest, status.st_mode, len(data), stamp if settled else 0)
+        return IndexedPath(digest, status.st_mode, len(data), stamp if settled else 0)
 
     def _has_room(self, size: int) -> bool:
         room = self._files_left > 0 and size <= max(self._bytes_left, _ALWAYS_HELD_BYTES)
         self.full |= not room
         return room
 
-    def _replace(self, path: str, old: Indexed | None, new: Indexed | None) -> None:
+    def _replace(self, path: str, old: IndexedPath | None, new: IndexedPath | None) -> None:
         if old and old.digest == FOLDER and not (new and new.digest == FOLDER):
             for name, child in list(self._folders[path].items()):
                 self._replace(f"{path}/{name}", child, None)
@@ -165,7 +166,7 @@ class Tracker:
                 self._batch.touch(old.digest)
             self._changes.append(FileChange.between(escaped(path), before, after))
 
-    def _set(self, path: str, new: Indexed | None) -> None:
+    def _set(self, path: str, new: IndexedPath | None) -> None:
         folder, _, name = path.rpartition("/")
         if (siblings := self._folders.get(folder)) is None:
             self._batch.note(path, None)  # two clients at once can leave an orphan in the index
@@ -191,7 +192,7 @@ class Tracker:
             for path in filter(self._holds, sorted(self._left_out)):
                 folder, _, name = path.rpartition("/")
                 old = self._folders[folder][name]
-                self._replace(path, old, Indexed(FOLDER, old.mode))
+                self._replace(path, old, IndexedPath(FOLDER, old.mode))
                 self._queue.append(path)
             self._descend()
         self._rules_changed = False

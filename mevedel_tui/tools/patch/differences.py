@@ -10,7 +10,7 @@ from collections.abc import Iterator, Sequence
 from itertools import pairwise
 
 from ...values.text import aligned
-from .text import Splice
+from .text_file import Splice
 
 MAX_STRETCH = 1000  # lines
 

@@ -5,15 +5,15 @@ from itertools import zip_longest
 
 from ...values.approvals import FileDiff, Hunk
 from .differences import differences
-from .text import Splice, TextFile
+from .text_file import Splice, TextFile
 
 CONTEXT = 3
 NO_LINES = Hunk(1, 1, ())
 
-Group = Sequence[Splice]  # the changes of one hunk
+SpliceGroup = Sequence[Splice]  # the changes of one hunk
 
 
-def compare(old: Sequence[str], new: Sequence[str]) -> list[Group]:
+def compare(old: Sequence[str], new: Sequence[str]) -> list[SpliceGroup]:
     groups: list[list[Splice]] = []
     for splice in differences(old, new):
         if groups and splice.start - groups[-1][-1].end <= 2 * CONTEXT:
@@ -23,7 +23,7 @@ def compare(old: Sequence[str], new: Sequence[str]) -> list[Group]:
     return [*groups]
 
 
-def hunks(lines: Sequence[str], groups: Sequence[Group]) -> tuple[Hunk, ...]:
+def hunks(lines: Sequence[str], groups: Sequence[SpliceGroup]) -> tuple[Hunk, ...]:
     """A hunk for each group, in their order. Neighbours share out the lines between them."""
     order = sorted(range(len(groups)), key=lambda n: (groups[n][0].start, groups[n][-1].end))
     result: dict[int, Hunk] = {}
@@ -38,7 +38,7 @@ def hunks(lines: Sequence[str], groups: Sequence[Group]) -> tuple[Hunk, ...]:
     return tuple(result[index] for index in range(len(groups)))
 
 
-def _signed(lines: Sequence[str], group: Group, start: int, end: int) -> Iterator[str]:
+def _signed(lines: Sequence[str], group: SpliceGroup, start: int, end: int) -> Iterator[str]:
     for splice in group:
         yield from (f" {line}" for line in lines[start : splice.start])
         yield from (f"-{line}" for line in lines[splice.start : splice.end])

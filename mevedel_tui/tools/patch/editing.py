@@ -13,35 +13,35 @@ from msgspec.structs import replace
 from ...host.decoding import charset_of
 from ...resolver.operations import Destination
 from ...values.approvals import FileDiff, Hunk
-from .diffs import NO_LINES, Group, compare, file_diff, hunks
+from .diffs import NO_LINES, SpliceGroup, compare, file_diff, hunks
 from .errors import PatchError
-from .files import Image, Overlay, is_link, refuse_link
-from .matching import Match, locate
+from .matching import HunkMatch, locate
+from .overlay import FileVersion, Overlay, is_link, refuse_link
 from .syntax import Chunk, Edit
-from .text import Splice, TextFile, UnwritableError
+from .text_file import Splice, TextFile, UnwritableError
 
 T = TypeVar("T")
 
 
-class Done(Struct, frozen=True):
+class AppliedEdit(Struct, frozen=True):
     diff: FileDiff
-    matches: Sequence[Match] = ()  # of an update's accepted hunks
+    matches: Sequence[HunkMatch] = ()  # of an update's accepted hunks
     remark: str = ""  # on the file's encoding
 
 
-class Editor:
+class PatchEditor:
     def __init__(self, files: Overlay, places: Mapping[str, Destination]) -> None:
         self._files = files
         self._places = places
 
-    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> Done:
+    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> AppliedEdit:
         place = self._places[edit.target]
         try:
             return self._perform(edit, place, rejected)
         except UnwritableError as error:
             raise PatchError(f"{place.shown} {error}") from None
 
-    def _perform(self, edit: Edit, place: Destination, rejected: Collection[int]) -> Done:
+    def _perform(self, edit: Edit, place: Destination, rejected: Collection[int]) -> AppliedEdit:
         match edit.action:
             case "add":
                 return self._add(place, edit.chunks[0])
@@ -53,38 +53,38 @@ class Editor:
                 done = self._update(place, edit.chunks, rejected)
                 return self._move(place, self._places[edit.destination or edit.target], done)
 
-    def _add(self, place: Destination, chunk: Chunk) -> Done:
+    def _add(self, place: Destination, chunk: Chunk) -> AppliedEdit:
         self._require_free(place, "Update it, or Delete it and Add it in one patch.")
-        self._files[place] = Image(_fresh(place, chunk))
-        return Done(FileDiff("add", place.shown, (Hunk(1, 1, chunk.lines),)))
+        self._files[place] = FileVersion(_fresh(place, chunk))
+        return AppliedEdit(FileDiff("add", place.shown, (Hunk(1, 1, chunk.lines),)))
 
-    def _delete(self, place: Destination) -> Done:
+    def _delete(self, place: Destination) -> AppliedEdit:
         refuse_link(place)
         image = self._existing(place)
         self._files[place] = None
-        return Done(file_diff(place.shown, image.data, None))
+        return AppliedEdit(file_diff(place.shown, image.data, None))
 
-    def _rewrite(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> Done:
+    def _rewrite(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
         """The file stays the same file, and the lines that stay keep their bytes."""
         image = self._existing(place)
         text = _parsed(place, image.data)
         if text is None or _is_new_text(text, chunk):
             self._files[place] = replace(image, data=_fresh(place, chunk))
             whole = [Splice(0, len(text.lines) if text else 0, tuple(chunk.new))]
-            return Done(
+            return AppliedEdit(
                 _updated(place, text.lines if text else [], [whole]),
                 remark="now UTF-8" if text else "",
             )
         groups = _without(rejected, compare(text.lines, chunk.new))
         self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
-        return Done(_updated(place, text.lines, groups), remark=text.doubt)
+        return AppliedEdit(_updated(place, text.lines, groups), remark=text.doubt)
 
     def _update(
         self, place: Destination, chunks: Sequence[Chunk], rejected: Collection[int]
-    ) -> Done:
+    ) -> AppliedEdit:
         image = self._existing(place)
         if not chunks:
-            return Done(_updated(place, [], []))
+            return AppliedEdit(_updated(place, [], []))
         if (text := _parsed(place, image.data)) is None:
             raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
         matches = _without(rejected, locate(chunks, text.lines, place.shown))
@@ -92,9 +92,9 @@ class Editor:
         stated = (match.final_newline for match in matches if match.final_newline is not None)
         final_newline = next(stated, None)
         self._files[place] = replace(image, data=_spliced(text, groups, final_newline))
-        return Done(_updated(place, text.lines, groups), matches, text.doubt)
+        return AppliedEdit(_updated(place, text.lines, groups), matches, text.doubt)
 
-    def _move(self, source: Destination, target: Destination, done: Done) -> Done:
+    def _move(self, source: Destination, target: Destination, done: AppliedEdit) -> AppliedEdit:
         if target.named == source.named:
             return done
         refuse_link(source)
@@ -102,7 +102,7 @@ class Editor:
         self._files[target], self._files[source] = self._files[source], None
         return replace(done, diff=replace(done.diff, action="move", destination=target.shown))
 
-    def _existing(self, place: Destination) -> Image:
+    def _existing(self, place: Destination) -> FileVersion:
         image = self._files[place]
         if image is None:
             raise PatchError(f"{place.shown} does not exist. Check the path, or use Add File.")
@@ -135,11 +135,11 @@ def _fresh(place: Destination, chunk: Chunk) -> bytes:
     return empty.spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
 
 
-def _spliced(text: TextFile, groups: Sequence[Group], final_newline: bool | None) -> bytes:
+def _spliced(text: TextFile, groups: Sequence[SpliceGroup], final_newline: bool | None) -> bytes:
     return text.spliced([splice for group in groups for splice in group], final_newline)
 
 
-def _updated(place: Destination, lines: Sequence[str], groups: Sequence[Group]) -> FileDiff:
+def _updated(place: Destination, lines: Sequence[str], groups: Sequence[SpliceGroup]) -> FileDiff:
     return FileDiff("update", place.shown, hunks(lines, groups) or (NO_LINES,))
 
 

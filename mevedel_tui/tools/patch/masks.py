@@ -8,21 +8,21 @@ from ...host.decoding import as_text
 from ...masking.masker import Masker
 from ...masking.restoring import FileMasks, MaskError
 from ...resolver.operations import Destination
-from .editing import Done, Editor
+from .editing import AppliedEdit, PatchEditor
 from .errors import PatchError
-from .files import Overlay
+from .overlay import Overlay
 from .syntax import Chunk, Edit
 
 
 class MaskedEditor:
     def __init__(self, files: Overlay, places: Mapping[str, Destination], masker: Masker) -> None:
-        self._editor = Editor(files, places)
+        self._editor = PatchEditor(files, places)
         self._files = files
         self._places = places
         self._masker = masker
         self._met: list[FileMasks] = []
 
-    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> Done:
+    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> AppliedEdit:
         masks = FileMasks(self._masker, self._text(edit.target))
         self._met.append(masks)
         chunks = tuple(_restored(chunk, masks) for chunk in edit.chunks)

@@ -1,25 +1,28 @@
 """Gives each hunk its one place in a file. Pure.
 
 A hunk is placed by its lines, its anchors and its order among the others. If that leaves a choice
-the patch is refused: a guess would change the wrong code and report success.
+the patch is refused: a guess would change the wrong code and report success. When a hunk is
+indented otherwise than the file, its new lines follow the file.
 """
 
 from bisect import bisect_left
-from collections.abc import Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 from itertools import groupby, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from .errors import PatchError
-from .indentation import reindenter
+from .line_search import LineSearch, indentation
 from .mismatch_report import ambiguity, miss
-from .search import Search
 from .syntax import Chunk
-from .text import Splice
+from .text_file import Splice
+
+_TAB_WIDTHS = (4, 2, 8)
 
 
-class Match(Struct, frozen=True):
+class HunkMatch(Struct, frozen=True):
     splices: tuple[Splice, ...]
     loose: bool = False  # the file's lines differ from the hunk's in spacing or typography
     final_newline: bool | None = None
@@ -40,8 +43,8 @@ class _Candidates(Struct, frozen=True):
     reach: int  # from its start to the end of its last change
 
 
-def locate(chunks: Sequence[Chunk], lines: Sequence[str], name: str) -> list[Match]:
-    search = Search(lines)
+def locate(chunks: Sequence[Chunk], lines: Sequence[str], name: str) -> list[HunkMatch]:
+    search = LineSearch(lines)
     labels = [f"Hunk {number} of {name}" for number in range(1, len(chunks) + 1)]
     options = [_candidates(*each, search) for each in zip(chunks, labels, strict=True)]
     matches = []
@@ -55,7 +58,7 @@ def locate(chunks: Sequence[Chunk], lines: Sequence[str], name: str) -> list[Mat
     return matches
 
 
-def _candidates(chunk: Chunk, label: str, search: Search) -> _Candidates:
+def _candidates(chunk: Chunk, label: str, search: LineSearch) -> _Candidates:
     starts = _starts(chunk, search)
     if not starts and chunk.lines[-1].isspace():
         # A blank last line of context often stands for the file's final newline.
@@ -69,7 +72,7 @@ def _candidates(chunk: Chunk, label: str, search: Search) -> _Candidates:
     return _Candidates(chunk, starts, changed[0], len(chunk.old) - trail)
 
 
-def _starts(chunk: Chunk, search: Search) -> list[int]:
+def _starts(chunk: Chunk, search: LineSearch) -> list[int]:
     old, anchors = chunk.old, _anchors(chunk, search)
     if not old:
         return _insertion_points(chunk, anchors, len(search.lines))
@@ -95,7 +98,7 @@ def _insertion_points(chunk: Chunk, anchors: list[int], length: int) -> list[int
     return [anchor + 1 for anchor in anchors] if chunk.anchors else [length]
 
 
-def _anchors(chunk: Chunk, search: Search) -> list[int]:
+def _anchors(chunk: Chunk, search: LineSearch) -> list[int]:
     """The lines that the innermost anchor may mean. One that is not there is only a comment."""
     places: list[int] = []
     for found in filter(None, map(search.anchors, chunk.anchors)):
@@ -103,7 +106,7 @@ def _anchors(chunk: Chunk, search: Search) -> list[int]:
     return places
 
 
-def _under(anchors: list[int], starts: list[int], length: int, search: Search) -> list[int]:
+def _under(anchors: list[int], starts: list[int], length: int, search: LineSearch) -> list[int]:
     """The runs that reach into an anchor's indented block, or else the first after each anchor."""
     inside: set[int] = set()
     following: set[int] = set()
@@ -130,11 +133,11 @@ def _in_order(options: list[_Candidates]) -> list[list[int]]:
     return remaining
 
 
-def _match(chunk: Chunk, start: int, lines: Sequence[str]) -> Match:
+def _match(chunk: Chunk, start: int, lines: Sequence[str]) -> HunkMatch:
     """Context lines are never written, so the file keeps its own spelling of them."""
     old = chunk.old
     found = list(lines[start : start + len(old)])
-    reindent = reindenter(chunk, found)
+    reindent = _reindenter(chunk, found)
     splices = []
     for is_context, group in groupby(chunk.lines, key=lambda line: line[0] == " "):
         run = list(group)
@@ -143,4 +146,43 @@ def _match(chunk: Chunk, start: int, lines: Sequence[str]) -> Match:
         if not is_context:
             splices.append(Splice(start, end, added))
         start = end
-    return Match(tuple(splices), found != old, chunk.final_newline if start == len(lines) else None)
+    return HunkMatch(
+        tuple(splices), found != old, chunk.final_newline if start == len(lines) else None
+    )
+
+
+def _reindenter(chunk: Chunk, found: Sequence[str]) -> Callable[[str], str]:
+    """The one rule that turns the hunk's indentation into that of the `found` lines, if any."""
+    pairs = _evidence(chunk, found)
+    for rule in _indent_rules(pairs):
+        if all(rule(written) == actual for written, actual in pairs):
+            return lambda line: rule(indentation(line)) + line.lstrip() if line.strip() else line
+    return str
+
+
+def _evidence(chunk: Chunk, found: Sequence[str]) -> list[tuple[str, str]]:
+    """Indentation as written and as it is. Context that only lost its sign says nothing."""
+    old = (line for line in chunk.lines if line[0] != "+")
+    return [
+        (indentation(line[1:]), indentation(actual))
+        for line, actual in zip(old, found, strict=True)
+        if actual.strip() and not (line[0] == " " and indentation(line) == indentation(actual))
+    ]
+
+
+def _indent_rules(pairs: list[tuple[str, str]]) -> Iterator[Callable[[str], str]]:
+    for written, actual in [pair for pair in pairs if pair[0] != pair[1]][:1]:
+        yield from (partial(_tabbed, width) for width in _TAB_WIDTHS)
+        yield from (partial(str.expandtabs, tabsize=width) for width in _TAB_WIDTHS)
+        if actual.endswith(written):
+            yield partial(_shifted, "", actual.removesuffix(written))
+        if written.endswith(actual):
+            yield partial(_shifted, written.removesuffix(actual), "")
+
+
+def _tabbed(width: int, indent: str) -> str:
+    return indent.replace(" " * width, "\t")
+
+
+def _shifted(surplus: str, lacking: str, indent: str) -> str:
+    return lacking + indent.removeprefix(surplus)

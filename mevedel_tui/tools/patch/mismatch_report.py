@@ -3,7 +3,7 @@
 from collections.abc import Sequence
 
 from .errors import PatchError
-from .search import Search, folded
+from .line_search import LineSearch, folded
 from .syntax import Chunk
 
 _QUOTED_LINES = 30
@@ -21,7 +21,7 @@ def ambiguity(label: str, starts: Sequence[int]) -> PatchError:
     )
 
 
-def miss(label: str, chunk: Chunk, search: Search) -> PatchError:
+def miss(label: str, chunk: Chunk, search: LineSearch) -> PatchError:
     old = chunk.old
     if not old:
         anchor = _clipped(chunk.anchors[-1])

@@ -26,7 +26,7 @@ from .filesystem import sync
 STAGED, VACATED, LINKED = ".new", ".old", ".link"  # the endings of a file's spare names
 
 
-class Planned(Struct, frozen=True):
+class PlannedFile(Struct, frozen=True):
     """One file. Its paths are stored names."""
 
     change: FileChange
@@ -37,7 +37,7 @@ class Planned(Struct, frozen=True):
 class Intent(Struct, frozen=True):
     session: str
     since: int  # the log's newest entry at the time
-    files: tuple[Planned, ...]
+    files: tuple[PlannedFile, ...]
 
     @property
     def changes(self) -> tuple[FileChange, ...]:

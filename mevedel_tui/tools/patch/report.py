@@ -6,7 +6,7 @@ from ...values.approvals import FileDiff, Rejection
 from ...values.text import counted
 from ..base import Outcome
 from .diffs import tally, unified
-from .editing import Done
+from .editing import AppliedEdit
 
 _QUOTED_LINES = 6
 _QUOTED_WIDTH = 160
@@ -14,7 +14,7 @@ _VERBS = {"add": "Added", "update": "Updated", "delete": "Deleted", "move": "Mov
 
 
 def outcome(
-    done: Sequence[Done], reviewed: Sequence[FileDiff], rejections: Sequence[Rejection]
+    done: Sequence[AppliedEdit], reviewed: Sequence[FileDiff], rejections: Sequence[Rejection]
 ) -> Outcome:
     rejected = rejections_report(reviewed, rejections)
     if not done:
@@ -34,7 +34,7 @@ def rejections_report(reviewed: Sequence[FileDiff], rejections: Sequence[Rejecti
     return "\n".join((heading, *(_rejected(reviewed[each.file], each) for each in rejections)))
 
 
-def _line(done: Done) -> str:
+def _line(done: AppliedEdit) -> str:
     """Only the model's own hunks are counted: it may not be allowed to read what it replaced."""
     diff = done.diff
     line = f"{_VERBS[diff.action]} {_name(diff)}"

@@ -24,8 +24,8 @@ from ..arguments import Arguments, describe, parse
 from ..base import Caller, Outcome, Prepared, Run
 from .editing import as_written
 from .errors import PatchError
-from .files import Change, Overlay, Snapshot
 from .masks import MaskedEditor
+from .overlay import Overlay, PendingChange, Snapshot
 from .report import outcome, rejections_report
 from .syntax import Edit, parse_patch
 from .transaction import commit
@@ -147,7 +147,7 @@ class _Call:
                 diffs.append(editor.perform(edit).diff)
         return tuple(diffs)
 
-    def _perform(self, rejections: Sequence[Rejection]) -> tuple[Outcome, list[Change]]:
+    def _perform(self, rejections: Sequence[Rejection]) -> tuple[Outcome, list[PendingChange]]:
         """A file with every hunk rejected is left alone, and so is not moved either."""
         rejected = defaultdict[int, set[int]](set)
         for rejection in rejections:

@@ -23,17 +23,17 @@ from ...values.changes import FileChange
 from . import filesystem
 from . import recovery as intents
 from .errors import PatchError
-from .files import Change, read_image, reporting
-from .recovery import LINKED, STAGED, VACATED, Intent, Planned, stored_name
+from .overlay import PendingChange, read_image, reporting
+from .recovery import LINKED, STAGED, VACATED, Intent, PlannedFile, stored_name
 
 if TYPE_CHECKING:
-    from ...storage.checkpoints.store import Batch
+    from ...storage.checkpoints.store import StoreBatch
 
 LOCK_SECONDS = 30
 
 
 async def commit(
-    changes: Sequence[Change], log: SessionLog, places: Places
+    changes: Sequence[PendingChange], log: SessionLog, places: Places
 ) -> tuple[FileChange, ...]:
     """Whoever logs the record then calls `intents.discharge`.
 
@@ -58,7 +58,7 @@ async def commit(
 
 
 class _Transaction:
-    def __init__(self, changes: Sequence[Change], log: SessionLog, places: Places) -> None:
+    def __init__(self, changes: Sequence[PendingChange], log: SessionLog, places: Places) -> None:
         self.abandoned = False
         self._changes = changes
         self._by_path = {change.place.path: change for change in changes}
@@ -109,7 +109,7 @@ class _Transaction:
                 filesystem.sync(folder)
         self._each(self._check_displaced)
 
-    def _plan(self, change: Change, batch: "Batch") -> Planned:
+    def _plan(self, change: PendingChange, batch: "StoreBatch") -> PlannedFile:
         place, old, new = change.place, change.before, change.after
         before = batch.put(old.data) if old else None
         after = batch.put(new.data, like=before) if new else None
@@ -119,16 +119,16 @@ class _Transaction:
         name = place.logged if "://" in place.logged else file
         mode = old.mode if old else None
         new_mode = new.mode if new and new.mode != mode else None
-        return Planned(FileChange(name, before, after, mode, new_mode), file, stem)
+        return PlannedFile(FileChange(name, before, after, mode, new_mode), file, stem)
 
-    def _each(self, step: Callable[[Change], None]) -> None:
+    def _each(self, step: Callable[[PendingChange], None]) -> None:
         for change in self._changes:
             if self.abandoned:
                 raise PatchError("Interrupted.")
             with reporting("write", change.place):
                 step(change)
 
-    def _stage(self, change: Change) -> None:
+    def _stage(self, change: PendingChange) -> None:
         path, after = change.place.path, change.after
         if after is None:
             return
@@ -144,18 +144,18 @@ class _Transaction:
         if not after.origin or filesystem.copy_attributes(after.origin, spare):
             self._staged.add(path)
 
-    def _sync_staged(self, change: Change) -> None:
+    def _sync_staged(self, change: PendingChange) -> None:
         """A step of its own, so that the disk can take all the files at once."""
         if change.place.path in self._staged:
             filesystem.sync(self._spare(change.place.path, STAGED))
 
-    def _vacate(self, change: Change) -> None:
+    def _vacate(self, change: PendingChange) -> None:
         if change.before and not _stays(change):
             path = change.place.path
             self._displaced[path] = self._spare(path, VACATED)
             self._move(change.place, path, self._displaced[path])
 
-    def _fill(self, change: Change) -> None:
+    def _fill(self, change: PendingChange) -> None:
         place, path, after = change.place, change.place.path, change.after
         if after is None:
             return
@@ -166,7 +166,7 @@ class _Transaction:
         else:
             self._overwrite(place, after.origin or path, after.data)
 
-    def _swap(self, change: Change) -> None:
+    def _swap(self, change: PendingChange) -> None:
         path = change.place.path
         spare = self._displaced[path] = self._spare(path, STAGED)
         _check(change)
@@ -199,7 +199,7 @@ class _Transaction:
         filesystem.move(old, new)
         self._on_undo(place, written, filesystem.move, new, old)
 
-    def _check_displaced(self, change: Change) -> None:
+    def _check_displaced(self, change: PendingChange) -> None:
         if displaced := self._displaced.get(change.place.path):
             _unchanged(displaced, change)
 
@@ -251,14 +251,14 @@ class _Transaction:
         return ""
 
 
-def _check(change: Change) -> None:
+def _check(change: PendingChange) -> None:
     change.place.recheck()
     now, then = read_image(change.place), change.before
     if (now and now.data) != (then and then.data):
         raise _changed(change.place)
 
 
-def _unchanged(path: Path, change: Change) -> bytes:
+def _unchanged(path: Path, change: PendingChange) -> bytes:
     """The content at `path`, which must be the one that the change was planned on."""
     if change.before and path.is_file() and path.read_bytes() == change.before.data:
         return change.before.data
@@ -269,7 +269,7 @@ def _changed(place: Destination) -> PatchError:
     return PatchError(f"{place.shown} has changed in the meantime. Look at it again.")
 
 
-def _stays(change: Change) -> bool:
+def _stays(change: PendingChange) -> bool:
     """Whether the file that is there now is the one that will be there."""
     return bool(change.before and change.after and change.after.origin == change.place.path)
 

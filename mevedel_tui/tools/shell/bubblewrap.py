@@ -6,17 +6,18 @@ the dev server of a background job, and neither reaches the host.
 """
 
 import os
+import stat
 import threading
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from pathlib import Path
 
 from ...host.places import Places
 from ...host.process import ShellError
 from ...permissions.protected import enclosing, is_within
 from .confinement import Confinement, by_depth
-from .explanations import changes_note, placeholders_note
 from .network import Network
-from .sockets import reachable_sockets
+from .sandbox_notes import changes_note, placeholders_note
 from .stand_ins import MARKER, StandIns
 
 MAX_MOUNTS = 1_500
@@ -26,6 +27,9 @@ _PRIVATE = {"/dev": ["--dev", "/dev"], "/proc": ["--proc", "/proc"]}
 _TRIAL = [*_ISOLATION, "--ro-bind", "/", "/", *_PRIVATE["/dev"], *_PRIVATE["/proc"], "true"]
 
 Mounts = dict[str, list[str]]  # each path, with the options that put something there
+# Daemons listen here, some of them from outside our network namespace, where we cannot list them.
+_SOCKET_FOLDERS = ("/run", "/var/run", "/tmp/.X11-unix", "/nix/var/nix/daemon-socket", "/mnt/wslg")
+_SOCKET_VARIABLES = ("SSH_AUTH_SOCK", "DOCKER_HOST", "TMUX")
 
 
 class Bubblewrap:
@@ -103,7 +107,7 @@ class Bubblewrap:
         return ["--ro-bind", self._stand_ins.blank(), path]
 
     def _socket_covers(self, plan: Confinement) -> Mounts:
-        found = reachable_sockets(lambda path: plan.exposure(path) in ("read", "write"))
+        found = _reachable_sockets(lambda path: plan.exposure(path) in ("read", "write"))
         return {p: ["--tmpfs", p] if os.path.isdir(p) else self._refused(p) for p in found}
 
     def _quiet_index(self, plan: Confinement) -> Mounts:
@@ -148,3 +152,25 @@ def _sealing(mounts: Mounts) -> Iterator[str]:
         )
     for folder in sorted(empty):
         yield from ("--remount-ro", folder)
+
+
+def _reachable_sockets(shown: Callable[[str], bool]) -> set[str]:
+    """The sockets, and their folders, that a command is shown. Read-only allows `connect`."""
+    named = [os.environ.get(name, "").removeprefix("unix://") for name in _SOCKET_VARIABLES]
+    tmux = f"{os.environ.get('TMUX_TMPDIR') or '/tmp'}/tmux-{os.getuid()}"
+    real = {os.path.realpath(each) for each in (*_SOCKET_FOLDERS, tmux) if os.path.isdir(each)}
+    folders = set(filter(shown, real))
+    paths = {os.path.realpath(each.partition(",")[0]) for each in {*named, *_listening()} if each}
+    return folders | {p for p in paths if shown(p) and _is_socket(p) and not enclosing(p, folders)}
+
+
+def _listening() -> list[str]:
+    lines = os.fsdecode(Path("/proc/net/unix").read_bytes()).split("\n")
+    return [line[line.index(" /") + 1 :] for line in lines if " /" in line]
+
+
+def _is_socket(path: str) -> bool:
+    try:
+        return stat.S_ISSOCK(os.stat(path).st_mode)
+    except OSError:
+        return False

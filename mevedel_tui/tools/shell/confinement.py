@@ -18,7 +18,7 @@ from ...permissions.git_settings import git_hooks
 from ...permissions.protected import enclosing, is_within
 from ...permissions.read_map import links_on_the_way
 from ...permissions.rules import PathRules, split_glob
-from ...permissions.secret_scan import Findings, Survey
+from ...permissions.secret_scan import Findings, SecretScan
 
 MAX_FOLDERS_OUTSIDE = 5_000  # searched for secrets, in each folder that the user has opened
 
@@ -168,7 +168,7 @@ def _ruled_out_elsewhere(files: FilePolicy, opened: Collection[str]) -> Iterator
     """What the workspace's survey does not see: named paths, and patterns outside it."""
     yield from _matched(files, files.deny.read, files.survey)
     yield from _matched(files, files.ask.read, files.survey)
-    denied = Survey(
+    denied = SecretScan(
         files.protected, lambda path: bool(files.deny.read.matching(path)), files.secret
     )
     for folder in filter(os.path.isdir, opened):
@@ -191,7 +191,7 @@ def _fixed_parts(rules: PathRules) -> list[str]:
     return [split_glob(glob)[0] or "/" for _, glob in rules.globs if glob[:1] in "/"]
 
 
-def _matched(files: FilePolicy, rules: PathRules, survey: Survey) -> Iterator[str]:
+def _matched(files: FilePolicy, rules: PathRules, survey: SecretScan) -> Iterator[str]:
     """The paths that rules cover. What an allow rule spells through a link, it does not cover."""
     allowing, root = rules is files.allow.read, str(files.places.root)
     for rule, glob in rules.globs:

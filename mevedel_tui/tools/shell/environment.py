@@ -3,7 +3,7 @@
 from collections.abc import Mapping, Sequence
 from fnmatch import fnmatchcase
 
-from ...masking.variables import holds_secret
+from ...masking.extraction import holds_secret
 
 # A path to the agent, which the sandbox hides and an escalated `git push` needs.
 _NOT_SECRET = ("SSH_AUTH_SOCK",)

@@ -7,11 +7,10 @@ from contextlib import suppress
 from msgspec import Struct
 
 from ...host.places import Places
-from ...host.process import CHUNK_BYTES, LINGER_SECONDS, Group
+from ...host.process import CHUNK_BYTES, LINGER_SECONDS, ProcessGroup
 from ...permissions.hook_scripts import UnguardedScripts
 from .confinement import Confinement
-from .live import LiveOutput
-from .output import TAIL_CHARACTERS, Excerpt, Output, cleaned
+from .output import TAIL_CHARACTERS, Excerpt, LiveOutput, Output, cleaned
 
 
 class Conditions(Struct, frozen=True):
@@ -30,7 +29,7 @@ class Job:
     def __init__(
         self,
         command: str,
-        group: Group,
+        group: ProcessGroup,
         output: Output,
         conditions: Conditions,
         timeout: float | None,

@@ -1,15 +1,16 @@
 """A command's output as plain text, in bounded memory, however much of it there is."""
 
+import asyncio
 import codecs
 import re
 from collections.abc import Callable
 from typing import TYPE_CHECKING
 
+from ...host.decoding import decode
 from ...host.store import StoreError
 from ...masking.masker import Masker
 from ...storage.artifacts import Spool
-from ...values.text import printable
-from .legacy import LegacyLines
+from ...values.text import printable, well_formed
 
 if TYPE_CHECKING:
     from ...permissions.withholding import Withholder
@@ -23,6 +24,8 @@ _SEQUENCE = (
     r"\x1b(?:\[[0-?]*[ -/]*[@-~]?"
     r"|[\]PX^_][^\x07\x1b\n]*(?:\x07|\x1b\\)?|[ -/]*[0-~]?)|\x07"
 )
+INTERVAL_SECONDS = 0.05
+MAX_UPDATE_CHARACTERS = 16_000
 
 
 def cleaned(text: str) -> str:
@@ -64,6 +67,34 @@ class Excerpt:
 def _whole_words(text: str) -> str:
     """Without a first word that was cut, as half of a secret may not be recognised."""
     return re.sub(r"""\A[^\s"']{1,2000}(?=[\s"'])""", "", text)
+
+
+class LegacyLines:
+    """Decodes the lines of output that are not UTF-8, such as those of an old file.
+
+    The first of them decide the encoding of all, since a guess takes long.
+    """
+
+    def __init__(self) -> None:
+        self.doubt = ""
+        self._encoding = "utf-8"
+
+    def readable(self, text: str) -> str:
+        """`text` was decoded as UTF-8, with `surrogateescape` for the bytes that are not."""
+        if well_formed(text) == text:
+            return text
+        lines = text.split("\n")
+        if not self.doubt and "\0" not in text:  # binary output has no encoding
+            decoded = decode(_bytes("\n".join(each for each in lines if well_formed(each) != each)))
+            self._encoding, self.doubt = decoded.encoding, decoded.doubt
+        return "\n".join(map(self._line, lines))
+
+    def _line(self, line: str) -> str:
+        return line if well_formed(line) == line else _bytes(line).decode(self._encoding, "replace")
+
+
+def _bytes(text: str) -> bytes:
+    return text.encode("utf-8", "surrogateescape")
 
 
 class Output:
@@ -133,3 +164,34 @@ class Output:
         self._kept += len(data)
         if self._kept > MAX_KEPT_BYTES:
             self.problem = f"Only the first {MAX_KEPT_BYTES >> 20} MiB of the output were kept."
+
+
+class LiveOutput:
+    """Output for the user to watch: a few updates a second, each of bounded size."""
+
+    def __init__(self, show: Callable[[str], None]) -> None:
+        self._show = show
+        self._waiting = ""
+        self._open_shown = ""  # the part of the unfinished line that has been passed on
+        self._timer: asyncio.TimerHandle | None = None
+
+    def add(self, final: str, open_line: str) -> None:
+        """An unfinished line is shown as it grows, unless it is redrawing itself."""
+        steady = "\r" not in open_line and "\x1b[G" not in open_line
+        if not (final or steady):
+            return
+        begun = cleaned(open_line) if steady else ""
+        text, shown = final + begun, self._open_shown
+        self._waiting += text[len(shown) :] if text.startswith(shown) else f"\n{text}"
+        self._open_shown = begun
+        if len(self._waiting) > MAX_UPDATE_CHARACTERS:
+            self._waiting = "…\n" + self._waiting[-MAX_UPDATE_CHARACTERS:]
+        if self._waiting and not self._timer:
+            self._timer = asyncio.get_running_loop().call_later(INTERVAL_SECONDS, self.flush)
+
+    def flush(self) -> None:
+        if self._timer:
+            self._timer.cancel()
+        text, self._waiting, self._timer = self._waiting, "", None
+        if text:
+            self._show(text)

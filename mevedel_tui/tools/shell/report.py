@@ -8,8 +8,8 @@ from ...host.places import Places
 from ...values.text import counted, one_line
 from ..base import Outcome
 from .confinement import Confinement
-from .explanations import sandbox_notes
 from .job import Job
+from .sandbox_notes import sandbox_notes
 
 _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10

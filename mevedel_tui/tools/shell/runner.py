@@ -13,8 +13,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ...host.places import Places
-from ...host.process import Group, ShellError
-from ...host.tether import bash
+from ...host.process import ProcessGroup, ShellError, bash
 from ...masking.masker import FORMATS_ONLY, Masker
 from ...permissions.hook_scripts import UnguardedScripts
 from ...permissions.policy import Permissions
@@ -26,8 +25,7 @@ from ..base import Outcome
 from .confinement import Confinement, confine
 from .environment import command_environment, removed_secrets, user_environment
 from .job import Conditions, Job
-from .live import LiveOutput
-from .output import Output
+from .output import LiveOutput, Output
 from .report import command_outcome
 from .sandbox import Sandbox, find_sandbox
 
@@ -189,7 +187,7 @@ class Shell:
         return scripts
 
     def _withholder(self, command: str, approved: Collection[str]) -> "Withholder":
-        from ...permissions.labels import labels_of
+        from ...permissions.output_labels import labels_of
         from ...permissions.withholding import Withholder
 
         return Withholder(self._permissions.files, labels_of(command, self._places), approved)
@@ -212,7 +210,7 @@ class Shell:
         self, command: str, launch: _Launch, timeout: float | None, background: bool, masker: Masker
     ) -> Job:
         env = launch.env | {"PWD": str(launch.folder)}
-        group = await Group.start(launch.arguments, launch.folder, env)
+        group = await ProcessGroup.start(launch.arguments, launch.folder, env)
         artifacts = Artifacts(self._session().folder / "artifacts")
         output = Output(lambda: artifacts.spool("bash"), launch.withholder, masker)
         number = next(self._ids) if background else 0

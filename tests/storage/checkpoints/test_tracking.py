@@ -9,7 +9,7 @@ from hashlib import sha256
 import pytest
 from msgspec.structs import replace
 
-from mevedel_tui.storage.checkpoints import files, tracker
+from mevedel_tui.storage.checkpoints import coverage, tracker
 from mevedel_tui.storage.checkpoints.core import Checkpoints
 from mevedel_tui.storage.checkpoints.coverage import unheld
 from mevedel_tui.storage.checkpoints.expiry import KEEP_DAYS, expire
@@ -95,7 +95,7 @@ def test_more_events_than_the_kernel_queues_lose_nothing(checkpoints, write):
 
 
 def test_a_huge_file_is_named_but_not_held(checkpoints, write, monkeypatch):
-    monkeypatch.setattr(files, "MAX_HELD_FILE_BYTES", 4)
+    monkeypatch.setattr(coverage, "MAX_HELD_FILE_BYTES", 4)
     huge = write("huge", "12345")
     checkpoints.take()
     huge.unlink()

@@ -13,7 +13,7 @@ from .errors import PatchError
 MAX_FILE_BYTES = 16 * 1024 * 1024
 
 
-class Image(Struct, frozen=True):
+class FileVersion(Struct, frozen=True):
     """A file's content at one moment."""
 
     data: bytes
@@ -22,10 +22,10 @@ class Image(Struct, frozen=True):
     inode: tuple[int, int] | None = None
 
 
-class Change(Struct, frozen=True):
+class PendingChange(Struct, frozen=True):
     place: Destination
-    before: Image | None
-    after: Image | None
+    before: FileVersion | None
+    after: FileVersion | None
 
 
 @contextmanager
@@ -48,7 +48,7 @@ def refuse_link(place: Destination) -> None:
         raise PatchError(f"{place.shown} is a symbolic link. Remove or move it with a command.")
 
 
-def read_image(place: Destination) -> Image | None:
+def read_image(place: Destination) -> FileVersion | None:
     with reporting("read", place):
         try:
             status = place.path.stat()
@@ -60,17 +60,17 @@ def read_image(place: Destination) -> Image | None:
         if status.st_size > MAX_FILE_BYTES:
             raise PatchError(f"{place.shown} is over {MAX_FILE_BYTES >> 20} MiB. Use a command.")
         inode = (status.st_dev, status.st_ino)
-        return Image(place.path.read_bytes(), stat.S_IMODE(status.st_mode), place.path, inode)
+        return FileVersion(place.path.read_bytes(), stat.S_IMODE(status.st_mode), place.path, inode)
 
 
 class Snapshot:
     """Each file as it was when it was first looked at."""
 
     def __init__(self) -> None:
-        self._images: dict[Path, Image | None] = {}
+        self._images: dict[Path, FileVersion | None] = {}
         self._names: dict[tuple[int, int], Destination] = {}
 
-    def __getitem__(self, place: Destination) -> Image | None:
+    def __getitem__(self, place: Destination) -> FileVersion | None:
         if place.path not in self._images:
             image = read_image(place)
             other = self._names.setdefault(image.inode, place) if image and image.inode else place
@@ -85,14 +85,14 @@ class Overlay:
 
     def __init__(self, snapshot: Snapshot) -> None:
         self._snapshot = snapshot
-        self._changes: dict[Path, Change] = {}
+        self._changes: dict[Path, PendingChange] = {}
 
-    def __getitem__(self, place: Destination) -> Image | None:
+    def __getitem__(self, place: Destination) -> FileVersion | None:
         change = self._changes.get(place.path)
         return change.after if change else self._snapshot[place]
 
-    def __setitem__(self, place: Destination, image: Image | None) -> None:
-        self._changes[place.path] = Change(place, self._snapshot[place], image)
+    def __setitem__(self, place: Destination, image: FileVersion | None) -> None:
+        self._changes[place.path] = PendingChange(place, self._snapshot[place], image)
 
-    def changes(self) -> list[Change]:
+    def changes(self) -> list[PendingChange]:
         return [change for change in self._changes.values() if change.before != change.after]

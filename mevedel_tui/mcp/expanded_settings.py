@@ -17,7 +17,7 @@ _SHORTEST_SECRET = 4
 _SHORTEST_PATH_SECRET = 12  # some hosts put the key in the path, beside words such as `mcp`
 
 
-class Launch(Struct, frozen=True):
+class ExpandedSettings(Struct, frozen=True):
     settings: McpServerSettings
     cwd: Path
     secrets: tuple[str, ...] = ()  # longest first

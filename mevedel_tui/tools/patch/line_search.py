@@ -62,7 +62,7 @@ class _Index:
         return counts.index(min(counts))
 
 
-class Search:
+class LineSearch:
     def __init__(self, lines: Sequence[str]) -> None:
         self.lines = lines
         self._indexes: dict[_Key, _Index] = {}

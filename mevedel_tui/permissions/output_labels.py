@@ -7,9 +7,9 @@ from collections.abc import Sequence
 from msgspec import Struct
 
 from ..host.places import Places
-from .git import split_options
+from .git_arguments import split_options
 from .programs import SEARCHERS, has_option, operands
-from .syntax import Script
+from .shell_syntax import Script
 from .wrappers import candidates
 
 _PATCHES = "-p -u -U -c -L -W --patch --patch-with-stat --patch-with-raw --unified --cc --dd"
@@ -23,7 +23,7 @@ _KEEP_LABELS = ("git", "cd", "echo", "head", "cat")  # `tail` or `grep` can cut 
 _REWRITERS = frozenset("rev tr od xxd hexdump cut fold fmt paste join column jq".split())
 
 
-class Labels(Struct, frozen=True):
+class OutputLabels(Struct, frozen=True):
     """What there is to go by, besides the headings of diffs, which any output may hold."""
 
     folders: Sequence[str] = ()  # where a relative name may start, besides the root
@@ -35,7 +35,7 @@ class Labels(Struct, frozen=True):
     rewritten: bool = False  # or in a form that cannot be recognised
 
 
-def labels_of(line: str, places: Places) -> Labels:
+def labels_of(line: str, places: Places) -> OutputLabels:
     script = Script(line, str(places.command_folder()), str(places.home))
     runs = [[word.text for word in run] for part in script.parts for run in candidates(part.words)]
     programs = {os.path.basename(run[0]) for run in runs}
@@ -46,7 +46,7 @@ def labels_of(line: str, places: Places) -> Labels:
     folders = {folder for part in script.parts for folder in part.folders}
     moves = [options[1] for options, _ in gits if len(options) > 1 and options[0] == "-C"]
     reshaped = script.opaque or not programs.issubset(_KEEP_LABELS)
-    return Labels(
+    return OutputLabels(
         [*folders, *(os.path.join(folder, move) for folder in folders for move in moves)],
         searches=bool(searches),
         context=any(has_option(command, _CONTEXT) for command in searches),

@@ -8,10 +8,10 @@ import re
 from collections.abc import Callable, Iterator
 from functools import partial
 
-from .likeness import is_example, is_hash, is_random, is_stock, is_words
-from .masker import MAX_KEY_CHARACTERS, Span
+from .heuristics import is_example, is_hash, is_random, is_stock, is_words
+from .masker import MAX_KEY_CHARACTERS, SecretSpan
 
-Finder = Callable[[str, int], Iterator[Span]]  # given a text, and where its cue starts
+Finder = Callable[[str, int], Iterator[SecretSpan]]  # given a text, and where its cue starts
 
 # A name, its prefixes, and what follows a prefix.
 _TOKENS = (
@@ -91,14 +91,14 @@ def starts_word(text: str, at: int) -> bool:
     return before[-2:-1] == "\\" or before[0] == "%"
 
 
-def _token(name: str, skip: int, rest: str, text: str, at: int) -> Iterator[Span]:
+def _token(name: str, skip: int, rest: str, text: str, at: int) -> Iterator[SecretSpan]:
     if not starts_word(text, at):
         return
     if match := re.compile(rest, re.ASCII).match(text, at + skip, at + MAX_KEY_CHARACTERS):
         body = match[0]
         spelt = is_words(body) and re.search("[-_.]", body) and not is_random(body, 8)
         harmless = spelt or _is_slug(body) or is_example(body) or len(set(body)) < 6
-        yield Span(at, match.end(), "" if harmless else name)
+        yield SecretSpan(at, match.end(), "" if harmless else name)
 
 
 def _is_slug(body: str) -> bool:
@@ -106,28 +106,28 @@ def _is_slug(body: str) -> bool:
     return body.islower() and max(map(len, re.split("[-_.]", body))) < 12
 
 
-def _announced(name: str, skip: int, rest: str, text: str, at: int) -> Iterator[Span]:
+def _announced(name: str, skip: int, rest: str, text: str, at: int) -> Iterator[SecretSpan]:
     match = re.compile(rest, re.ASCII).match(text, at + skip)
     if match and is_random(match[1], 10) and not is_example(match[1]):
-        yield Span(*match.span(1), name)
+        yield SecretSpan(*match.span(1), name)
 
 
-def in_urls(text: str) -> Iterator[Span]:
+def in_urls(text: str) -> Iterator[SecretSpan]:
     """These have no cue, since most URLs hold no secret and a text may be nothing but URLs."""
     for match in re.finditer(_USER_INFO, text) if "@" in text and "://" in text else ():
         yield from _in_url(match)
 
 
-def _in_url(match: re.Match[str]) -> Iterator[Span]:
+def _in_url(match: re.Match[str]) -> Iterator[SecretSpan]:
     user, password = match.groups("")
     if is_random(user, 32 if is_hash(user) else 20) and not is_example(user):
-        yield Span(*match.span(1), "url-token")
+        yield SecretSpan(*match.span(1), "url-token")
     stock = password == user or is_stock(password) or re.match(r"\d+,", password)  # a list of hosts
     if len(password) >= 6 and not (stock or is_example(password)):
-        yield Span(*match.span(2), "url-password")
+        yield SecretSpan(*match.span(2), "url-password")
 
 
-def _key_after(text: str, at: int) -> Iterator[Span]:
+def _key_after(text: str, at: int) -> Iterator[SecretSpan]:
     """A key is masked line by line, so that line numbers and a diff's marks stay as they are."""
     if not (marker := re.compile(_KEY_MARKER).match(text, at)):
         return
@@ -141,10 +141,10 @@ def _key_after(text: str, at: int) -> Iterator[Span]:
     if reached > marker.end() and len(text) - reached <= _KEY_GAP:  # the rest is yet to come
         last = re.compile(_LAST_KEY_LINE).search(text, reached)
         if last and (is_random(last[1], 8) or last[1].endswith("=")):
-            yield Span(*last.span(1), "private-key")
+            yield SecretSpan(*last.span(1), "private-key")
 
 
-def _key_before(text: str, at: int) -> Iterator[Span]:
+def _key_before(text: str, at: int) -> Iterator[SecretSpan]:
     """The start of the block may have been cut off, and its last line is a short one."""
     if not re.compile(_KEY_MARKER).match(text, at):
         return
@@ -153,7 +153,7 @@ def _key_before(text: str, at: int) -> Iterator[Span]:
     if lines and at - lines[-1].end <= _KEY_GAP:
         end = max(text.rfind("\n", lines[-1].end, at), 0) or at
         if last := re.compile(_LAST_KEY_LINE).search(text, lines[-1].end, end):
-            yield Span(*last.span(1), "private-key")
+            yield SecretSpan(*last.span(1), "private-key")
     for line in reversed(lines):
         if reached - line.end > _KEY_GAP:
             return
@@ -161,7 +161,7 @@ def _key_before(text: str, at: int) -> Iterator[Span]:
         yield line
 
 
-def _key_lines(text: str, start: int, end: int) -> Iterator[Span]:
+def _key_lines(text: str, start: int, end: int) -> Iterator[SecretSpan]:
     for match in re.compile(_KEY_LINE).finditer(text, start, end):
         if is_random(match[1]):
-            yield Span(*match.span(1), "private-key")
+            yield SecretSpan(*match.span(1), "private-key")

@@ -12,8 +12,8 @@ from itertools import pairwise
 from ..host.git import ask_git, split_names
 from ..host.places import Places
 from ..storage.checkpoints.coverage import unheld
-from .git import split_options
-from .made import MadeFiles, files_at
+from .git_arguments import split_options
+from .made_files import MadeFiles, files_at
 from .programs import has_option, operands, usage
 from .protected import is_within
 

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from itertools import pairwise
 
-from .programs import Usage, attached_values, has_option, operands
+from .programs import ProgramUse, attached_values, has_option, operands
 
 _READERS = frozenset(
     """status ls-files ls-tree rev-parse rev-list describe shortlog merge-base show-ref name-rev
@@ -44,7 +44,7 @@ def split_options(arguments: Sequence[str]) -> tuple[Sequence[str], Sequence[str
     return arguments[:at], arguments[at:]
 
 
-def git_usage(arguments: Sequence[str]) -> Usage:
+def git_usage(arguments: Sequence[str]) -> ProgramUse:
     options, subcommand = split_options(arguments)
     name, *rest = subcommand or [""]
     moved = len(options) > 1 and options[0] == "-C"
@@ -55,7 +55,7 @@ def git_usage(arguments: Sequence[str]) -> Usage:
     safe = list(arguments) == ["--version"] or (plain and _reads_only(name, rest))
     copies = [word.rpartition(":")[2] for word in paths if ":" in word and name in _READERS]
     copies += paths[-1:] if name in ("blame", "annotate") else []
-    return Usage(safe, mentions=paths + attached_values(words), folder=folder, copies=copies)
+    return ProgramUse(safe, mentions=paths + attached_values(words), folder=folder, copies=copies)
 
 
 def _without_prose(name: str, arguments: Sequence[str]) -> list[str]:

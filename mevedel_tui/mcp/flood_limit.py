@@ -11,7 +11,7 @@ WINDOW_SECONDS = 10
 _BYTES_PER_MESSAGE = 64 * 1024  # so that a large message counts as many
 
 
-class Meter:
+class FloodLimit:
     def __init__(self) -> None:
         self._since = time.monotonic()
         self._count = 0.0

@@ -13,7 +13,7 @@ from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
-from .words import UNKNOWN, Word, read_word
+from .shell_words import UNKNOWN, Word, read_word
 from .wrappers import Words, candidates, inline_script, unwrapped
 
 if TYPE_CHECKING:
@@ -51,7 +51,7 @@ _TOKENS = {
 }
 
 
-class Part(Struct, frozen=True):
+class SimpleCommand(Struct, frozen=True):
     words: Words
     folders: tuple[str, ...]
 
@@ -65,7 +65,7 @@ class Redirect(Struct, frozen=True):
 
 class Script:
     def __init__(self, command: str, cwd: str, home: str) -> None:
-        self.parts: list[Part] = []
+        self.parts: list[SimpleCommand] = []
         self.redirects: list[Redirect] = []
         self.opaque = False
         self.stateful = False
@@ -162,7 +162,7 @@ class Script:
             self._add(words, depth)
 
     def _add(self, words: Words, depth: int) -> None:
-        self.parts.append(Part(words, self._folders))
+        self.parts.append(SimpleCommand(words, self._folders))
         self._words += len(words)
         program = next(candidates(words), words)[0]
         self.opaque |= not program.known or bool(program.pattern)

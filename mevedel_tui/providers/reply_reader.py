@@ -33,7 +33,7 @@ class OpenCall(Struct, eq=False):
     size: int = 0
 
 
-class Reader(ABC):
+class ReplyReader(ABC):
     """Each dialect feeds one of these from its own events."""
 
     def __init__(self, emit: Emit) -> None:
