@@ -45,7 +45,7 @@ class MarkdownFile(Struct, frozen=True):
         return " ".join(value.split())
 
     def word(self, key: str) -> str:
-        """A value that cannot hold a `#`, so that one must begin a comment."""
+        """The field's value without a `#` comment, for values that cannot hold a `#`."""
         return self.text(key).partition(" #")[0]
 
     def required(self, key: str) -> str:

@@ -19,7 +19,7 @@ class Role(Struct, frozen=True):
 
 
 class Roles:
-    """Only `all` touches the disk. The rest answers from its last scan."""
+    """The roles on offer. Only `all` touches the disk; the rest answers from its last scan."""
 
     def __init__(self, places: Places, readable: Callable[[Path], bool]) -> None:
         self.held: tuple[Role, ...] = ()

@@ -38,7 +38,7 @@ class Skill(Struct, frozen=True):
 
 
 class SkillCatalog:
-    """Only `all` touches the disk. The rest answers from its last scan."""
+    """The skills on offer. Only `all` touches the disk; the rest answers from its last scan."""
 
     def __init__(self, places: Places, readable: Callable[[Path], bool]) -> None:
         self.held: tuple[Skill, ...] = ()
@@ -61,7 +61,7 @@ class SkillCatalog:
         return self.held
 
     def named(self, name: str) -> Skill | None:
-        """`ORIGIN:NAME` is exact. A plain name that several share means the nearest of them."""
+        """The skill called `ORIGIN:NAME`, or the nearest of those with this plain name."""
         return next((s for s in self.held if name in (s.plain_name, s.qualified_name)), None)
 
     def by_source(self, path: Path | str) -> Skill | None:

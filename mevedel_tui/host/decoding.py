@@ -34,7 +34,7 @@ class Decoded(Struct, frozen=True):
         """Why the text may not be what its author wrote, for the user and the model."""
         if self.guessed:
             return f"not UTF-8, and the encoding is a guess: {self.encoding}"
-        return f"� stands for bytes that are not valid {self.encoding}" * self.damaged
+        return f"� stands for bytes that are not valid {self.encoding}" if self.damaged else ""
 
     @property
     def plain(self) -> str:
@@ -43,7 +43,7 @@ class Decoded(Struct, frozen=True):
 
 
 def decode(data: bytes, charset: str = "") -> Decoded:
-    """A byte order mark settles the encoding, or else `charset`. With neither, the library does."""
+    """Decode by the byte order mark, or else by `charset`. With neither, the library guesses."""
     from bs4.dammit import EncodingDetector
 
     body, marked = EncodingDetector.strip_byte_order_mark(data)
@@ -53,9 +53,8 @@ def decode(data: bytes, charset: str = "") -> Decoded:
     result = _decoder()(data, user_encodings=["utf-8"])
     encoding, text = result.original_encoding or "utf-8", result.unicode_markup or ""
     sure = encoding in ("utf-8", result.detector.declared_encoding)
-    return Decoded(
-        text, encoding, bool(text) and (not sure or result.contains_replacement_characters)
-    )
+    doubtful = not sure or result.contains_replacement_characters
+    return Decoded(text, encoding, guessed=bool(text) and doubtful)
 
 
 def as_text(data: bytes) -> str:
@@ -82,7 +81,10 @@ def charset_of(path: Path) -> str:
 
 @cache
 def _decoder() -> "type[UnicodeDammit]":
-    """It takes no options for its guesser, which by default reads a lone `©` as DOS Arabic."""
+    """The library's decoder, with a guesser that keeps to today's encodings.
+
+    It takes no options for its guesser, which by default reads a lone `©` as DOS Arabic.
+    """
     import chardet
     from bs4 import dammit
 
@@ -93,5 +95,5 @@ def _decoder() -> "type[UnicodeDammit]":
 
 
 def _is_unfit(path: Path) -> bool:
-    """The library would read a device or a huge file without end."""
+    """Whether it is a device or a huge file, which the library would read without end."""
     return path.exists() and not (path.is_file() and path.stat().st_size < MAX_EDITORCONFIG_BYTES)

@@ -20,7 +20,7 @@ _LOCAL = frozenset("bcachefs btrfs ext2 ext3 ext4 f2fs overlay tmpfs xfs zfs".sp
 
 
 class Inotify:
-    """Where the system has none to give, every watch is refused."""
+    """One queue of notices. Where the system has none to give, every watch is refused."""
 
     def __init__(self) -> None:
         self._queue = None
@@ -66,7 +66,7 @@ class FolderWatches:
             self._room = int(Path("/proc/sys/fs/inotify/max_user_watches").read_text()) // 3
 
     def add(self, path: str) -> bool:
-        """Whether its changes will be told. List the folder afterwards, so that none is missed."""
+        """Watch a folder, or return False. List it afterwards, so that no change is missed."""
         possible = len(self._paths) < self._room and self._is_local(path)
         if possible and (number := self._inotify.watch(path, self._events)) is not None:
             self._paths[number] = path

@@ -60,7 +60,7 @@ class Places(Struct, frozen=True):
         return next(each for each in (self.cwd, *self.cwd.parents) if os.path.isdir(each))
 
     def require_root(self) -> None:
-        """Call it before making a folder in the workspace, or that would make the root anew."""
+        """Raise if the workspace is gone. Making a folder in it would otherwise make it anew."""
         if not self.root.is_dir():
             raise WorkspaceGoneError(self.root)
 

@@ -54,7 +54,10 @@ def tethered(arguments: Sequence[str]) -> Iterator[tuple[list[str], dict[str, An
 
 
 class ProcessGroup:
-    """The pipes are ours, not asyncio's, whose `wait` lasts as long as any child holds them."""
+    """A running child, with all that it starts.
+
+    The pipes are ours, not asyncio's, whose `wait` lasts as long as any child holds them.
+    """
 
     def __init__(
         self,
@@ -78,7 +81,7 @@ class ProcessGroup:
         try:
             with ExitStack() as ours, ExitStack() as theirs:
                 wrapped, options = ours.enter_context(tethered(arguments))
-                pipes = [await _pipe(ours, theirs) for _ in range(1 + separate_errors)]
+                pipes = [await _pipe(ours, theirs) for _ in range(2 if separate_errors else 1)]
                 process = await asyncio.create_subprocess_exec(
                     *wrapped,
                     cwd=cwd,
@@ -143,7 +146,7 @@ async def capture(
 
 
 def _file_of(data: bytes) -> IO[bytes]:
-    """As a file, input of any size is there at once, whether or not the command reads it."""
+    """A temporary file of `data`, so that no write waits for the command to read its input."""
     import tempfile
 
     with ExitStack() as stack:

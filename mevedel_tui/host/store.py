@@ -24,7 +24,7 @@ class NewerFormatError(StoreError):
 
 
 class QuarantinedError(StoreError):
-    """The store is empty now, and can be used again."""
+    """A corrupt store was moved aside. It is empty now, and can be used again."""
 
 
 def make_private(folder: Path) -> None:
@@ -42,7 +42,10 @@ def make_ignored(folder: Path) -> None:
 
 
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
-    """Readers see the old bytes or the new ones, whenever the process or the disk gives out."""
+    """Replace a file.
+
+    Readers see the old bytes or the new ones, whenever the process or the disk gives out.
+    """
     staged = path.with_name(f".mevedel-{os.urandom(6).hex()}.tmp")
     try:
         with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
@@ -108,7 +111,7 @@ class Store(Generic[T]):
             other.path.unlink()
 
     def save(self, value: T) -> None:
-        """For a file that no other client writes."""
+        """Store `value` with no lock, in a file that no other client writes."""
         with self._saving():
             write_atomically(self.path, msgspec.json.encode({"format": self.FORMAT, "data": value}))
 

@@ -9,14 +9,14 @@ import sys
 
 
 def restart_in_utf8() -> None:
-    """Returns only if UTF-8 is spoken already."""
+    """Start the process again in UTF-8 mode. Returns only if UTF-8 is spoken already."""
     if sys.getfilesystemencoding() != "utf-8" and "utf8" not in sys._xoptions:
         python = os.fsencode(sys.executable)
         os.execv(python, [python, b"-X", b"utf8", *map(_as_utf8, sys.orig_argv[1:])])
 
 
 def _as_utf8(argument: str) -> bytes:
-    """What was typed may be in the locale's encoding, or in UTF-8 all the same."""
+    """An argument in UTF-8, whether it was typed in that or in the locale's encoding."""
     typed = os.fsencode(argument)
     is_utf8 = typed.decode("utf-8", "ignore").encode() == typed
     return typed if is_utf8 else argument.encode("utf-8", "surrogateescape")

@@ -113,7 +113,7 @@ def _announced(name: str, skip: int, rest: str, text: str, at: int) -> Iterator[
 
 
 def in_urls(text: str) -> Iterator[SecretSpan]:
-    """These have no cue, since most URLs hold no secret and a text may be nothing but URLs."""
+    """The logins in URLs. They have no cue, since a text may be nothing but harmless URLs."""
     for match in re.finditer(_USER_INFO, text) if "@" in text and "://" in text else ():
         yield from _in_url(match)
 
@@ -128,7 +128,7 @@ def _in_url(match: re.Match[str]) -> Iterator[SecretSpan]:
 
 
 def _key_after(text: str, at: int) -> Iterator[SecretSpan]:
-    """A key is masked line by line, so that line numbers and a diff's marks stay as they are."""
+    """The lines after a key's BEGIN, one by one, so that line numbers and a diff's marks stay."""
     if not (marker := re.compile(_KEY_MARKER).match(text, at)):
         return
     limit = text.find("-----", marker.end(), at + MAX_KEY_CHARACTERS)
@@ -145,7 +145,7 @@ def _key_after(text: str, at: int) -> Iterator[SecretSpan]:
 
 
 def _key_before(text: str, at: int) -> Iterator[SecretSpan]:
-    """The start of the block may have been cut off, and its last line is a short one."""
+    """The lines before a key's END, whose BEGIN may be cut off. The last line is a short one."""
     if not re.compile(_KEY_MARKER).match(text, at):
         return
     floor = max(at - MAX_KEY_CHARACTERS, 0)

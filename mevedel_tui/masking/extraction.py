@@ -74,7 +74,7 @@ def in_variables(variables: Mapping[str, str]) -> Iterator[Secret]:
 
 
 def in_file(name: str, text: str, credentials: bool = True) -> Iterator[Secret]:
-    """`credentials` is whether it is a file for them. Any other may be code, or prose."""
+    """The secrets in a file. Unless it is one for `credentials`, it may be code or prose."""
     found = list(_by_format(text))
     yield from found
     for pair in re.finditer(_PAIR, text):
@@ -91,7 +91,7 @@ def in_file(name: str, text: str, credentials: bool = True) -> Iterator[Secret]:
 
 
 def private_keys(text: str) -> Iterator[Secret]:
-    """Each line of them."""
+    """Each line of the private keys in a text."""
     return (secret for secret in _by_format(text) if secret.name == "private-key")
 
 
@@ -101,7 +101,7 @@ def has_key_line(text: str) -> bool:
 
 
 def own_key(key: str) -> Iterator[Secret]:
-    """A local server's key is often a word, such as `ollama`."""
+    """The client's own key as a secret, unless it is a word, such as a local server's `ollama`."""
     if len(key) >= 8 and not (re.fullmatch("[a-z-]+|[A-Z]+", key) and len(key) < _SHORTEST_PHRASE):
         yield Secret("API_KEY", key)
 
@@ -140,14 +140,14 @@ def _is_ordinary(value: str) -> bool:
 
 
 def _by_format(text: str) -> Iterator[Secret]:
-    """Known as values, these are masked away from what marks them here too."""
+    """The credentials of a known shape, as values to be masked wherever else they stand too."""
     for span in FORMATS_ONLY.spans(text):
         if not _is_ordinary(value := text[span.start : span.end]) and len(value) >= 8:
             yield from _spellings(span.name, value)
 
 
 def _spellings(name: str, value: str) -> Iterator[Secret]:
-    """As it is, and as a URL or JSON would hold it."""
+    """A secret as it is, and as a URL or JSON would hold it."""
     sound = value.encode(errors="replace").decode()
     for spelling in {sound, quote(sound, safe=""), unquote(sound), json.dumps(sound)[1:-1]}:
         if spelling.isprintable():

@@ -42,7 +42,7 @@ def is_hash(value: str) -> bool:
 
 
 def _is_jumbled(run: str) -> bool:
-    """Names are made of words, with a number or two. In a token, the kinds keep changing."""
+    """Whether the kinds of character keep changing, as in a token and not in a name."""
     pieces = re.findall(r"[A-Z]?[a-z]+|[A-Z]+(?![a-z])|\d+", run)
     in_words = sum(map(len, re.findall(_WORD, run)))
     numbers = sum(piece.isdigit() for piece in pieces)

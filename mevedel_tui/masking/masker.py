@@ -39,7 +39,7 @@ class Masker(Struct, frozen=True):
     keys: frozenset[str] = frozenset()  # the client's own, which opening a file does not show
 
     def mask(self, text: str, after: str = "") -> str:
-        """`after` is the text that came before, in which a private key may have begun."""
+        """The masked text. `after` came before it, and may hold the start of a private key."""
         context = _open_key(after)
         whole, parts, done = context + text, [], len(context)
         for span in self.spans(whole):

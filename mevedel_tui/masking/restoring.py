@@ -30,7 +30,7 @@ class FileMasks:
             self._values[masker.tag(value)].append(value)
 
     def restored(self, line: str) -> str:
-        """Masks that stand for nothing here are left as they are."""
+        """The line with its masks turned back. One that stands for nothing here stays."""
         if "[masked:" not in line:
             return line
         return re.sub(MASK, lambda mask: self._value(mask[2]) or mask[0], line)

@@ -17,7 +17,7 @@ _LONG = 200  # judging a longer run again from each cue in it would take quadrat
 
 
 def find(secrets: frozenset[Secret], text: str) -> list[SecretSpan]:
-    """In order, and outside any mask. Secrets that overlap count as one."""
+    """The secrets in a text, in order and outside any mask. Those that overlap count as one."""
     if not text.isascii():  # a lone surrogate becomes `?`, so that every index holds
         text = text.encode(errors="replace").decode()
     found = [*_search(secrets).spans(text), *in_urls(text)]
@@ -59,7 +59,7 @@ def _finders(secret: Secret) -> Iterator[tuple[str, Finder]]:
 
 
 def _whole(secret: Secret, text: str, at: int) -> Iterator[SecretSpan]:
-    """A short value that is part of a longer word is there by chance."""
+    """The whole secret at this place, unless it is short and only part of a longer word."""
     start = at + len(secret.lead)
     end = start + len(secret.value)
     alone = starts_word(text, start) and not re.match(r"\w", text[end : end + 1], re.ASCII)
@@ -87,7 +87,7 @@ def _agreeing(one: str, other: str) -> int:
 
 
 def _merged(spans: list[SecretSpan]) -> list[SecretSpan]:
-    """Of two names for the same place, a variable's says more than a format's."""
+    """Join the spans that overlap. A variable's name says more than a format's, so it wins."""
     merged: list[SecretSpan] = []
     for span in sorted(spans, key=lambda span: (span.start, -span.end, span.name.islower())):
         if merged and span.start < merged[-1].end:

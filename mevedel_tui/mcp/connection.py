@@ -63,7 +63,7 @@ class Connection:
         )
 
     async def run(self) -> None:
-        """Returns once the connection has been closed or lost, and its child is gone."""
+        """Connect, and stay so until the connection is closed or lost and its child is gone."""
         late = f"did not start within {self._timeout:g} seconds"
         starting = asyncio.get_running_loop().call_later(self._timeout, self._fail, late)
         try:
@@ -133,7 +133,7 @@ class Connection:
             self._listener.troubled("sent something that is not MCP, which is ignored")
 
     async def _listen(self) -> None:
-        """Newer protocols announce changes only on a stream that the client holds open."""
+        """Listen for changed lists, which newer protocols announce only on a stream held open."""
         offers = self._client.server_capabilities
         tools = bool(offers.tools and offers.tools.list_changed)
         resources = bool(offers.resources and offers.resources.list_changed)
@@ -189,7 +189,7 @@ class Connection:
 
 
 def _check_encodable(value: object) -> None:
-    """A lone surrogate would break the transport's writer, and with it the connection."""
+    """Refuse a lone surrogate, which would break the transport's writer and the connection."""
     text = json.dumps(value, ensure_ascii=False)
     if well_formed(text) != text:
         raise McpFault("cannot be sent text that is not valid Unicode")

@@ -22,7 +22,7 @@ SETTLE_SECONDS = 10  # after its start, for which a send waits for a server's to
 
 
 class McpHub:
-    """Use it on the event loop, where `changed` and `warn` are called too."""
+    """All the servers. Use it on the event loop, where `changed` and `warn` are called too."""
 
     def __init__(
         self,
@@ -42,7 +42,7 @@ class McpHub:
             server.start()
 
     def configure(self, servers: Mapping[str, McpServerSettings]) -> None:
-        """Servers whose settings are the same keep running."""
+        """Take new settings. Servers whose settings are the same keep running."""
         for name in self._servers.keys() - servers.keys():
             self._retire(self._servers.pop(name))
         for name, settings in servers.items():
@@ -57,7 +57,7 @@ class McpHub:
             await asyncio.wait(self._ending)
 
     async def reconnect(self, name: str) -> None:
-        """Returns once the server is ready or has failed."""
+        """Start a server again, and wait until it is ready or has failed."""
         await self._replace(name, self._named(name).settings, start=True).settled.wait()
 
     async def settled(self) -> None:

@@ -136,7 +136,7 @@ class Server:
 
     def _safe(self, phrase: str) -> str:
         text = self._launch.redacted(phrase)
-        return one_line(text[:_MESSAGE_LENGTH]) + "…" * (len(text) > _MESSAGE_LENGTH)
+        return one_line(text[:_MESSAGE_LENGTH]) + ("…" if len(text) > _MESSAGE_LENGTH else "")
 
 
 @cache

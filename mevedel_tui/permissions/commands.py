@@ -115,7 +115,7 @@ class Judgement:
         return self._insist(f"it would wipe {lost}, which `/undo` could not bring back")
 
     def _location(self, texts: Sequence[str], folder: str) -> Decision:
-        """A program in a closed folder must be opened to run. A Python environment just is."""
+        """The decision on a program in a closed folder. A Python environment is just opened."""
         word = texts[-1] if texts[0] in ("source", ".") else texts[0]
         path = str(self._files.places.absolute(os.path.join(folder, word)))
         if not self._confined or "/" not in word or not os.path.isfile(path):
@@ -128,7 +128,7 @@ class Judgement:
         return self._path(word, folder, write=False)
 
     def _harmless(self, words: Words, folder: str) -> bool:
-        """In a read-only sandbox it is enough to know the program. Elsewhere, all must be known."""
+        """Whether it only reads. In a sandbox the program must be known; elsewhere, every word."""
         program, *arguments = _texts(words)
         if self._confined:
             version = program.replace("-", "").isalnum() and asks_version(arguments)
@@ -309,7 +309,7 @@ def _program(words: Words) -> Words:
 
 
 def _usage(words: Words) -> ProgramUse:
-    """A program named by its path could be anything, though its arguments are read alike."""
+    """How a command uses its arguments. One named by its path never counts as read-only."""
     program, *arguments = _texts(_program(words))
     name = os.path.basename(program)
     used = git_usage(arguments) if name == "git" else usage(name, arguments)

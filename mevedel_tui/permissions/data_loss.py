@@ -28,7 +28,7 @@ _REBUILT_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG", "CMakeCache.txt")
 
 
 class Losses:
-    """Each answer is the first thing that would be lost, as it is shown, or nothing."""
+    """Finds the first thing that a command would lose for good. Each answer is its name."""
 
     def __init__(self, places: Places, made: MadeFiles) -> None:
         self._places, self._made = places, made
@@ -72,7 +72,7 @@ class Losses:
         return self._first([each for each in untracked if forced or each[-1] != "/"], self._root)
 
     def _by_find(self, arguments: Sequence[str], folder: str) -> str:
-        """Of its tests, only names are applied."""
+        """What `find -delete` would lose. Of its tests, only names are applied."""
         if not {"-delete", "rm"} & {*arguments} or "-empty" in arguments:
             return ""
         patterns = [name.lower() for test, name in pairwise(arguments) if test.endswith("name")]
@@ -91,7 +91,7 @@ class Losses:
         return next(map(self._shown, self._lost(names, folder)), "")
 
     def _lost(self, names: Sequence[str], folder: str) -> Iterator[str]:
-        """Paths outside the workspace, and its `.git`, have guards of their own."""
+        """What would be lost of these. `.git` and outside paths have guards of their own."""
         paths = (_entry(os.path.join(folder, name)) for name in names if "\0" not in name)
         inside = [path for path in paths if is_within(path, self._root)]
         for path in unheld(self._places, inside) if inside else ():

@@ -56,7 +56,7 @@ class FilePolicy:
 
     @property
     def map(self) -> "ReadMap":
-        """Blocks when it is drawn again, which lets it see a toolchain that was just installed."""
+        """The read map. It is drawn again now and then, which blocks, to see new toolchains."""
         from .read_map import ReadMap
 
         if not (drawn := self._map) or time.monotonic() - drawn[0] > MAP_SECONDS:
@@ -140,7 +140,7 @@ class FilePolicy:
         return bool(self.deny.write.matching(path))
 
     def _restricted(self, names: list[str], write: bool) -> Decision | None:
-        """A patch shows the lines that it misses, so Read rules bind writes as well."""
+        """What a deny or ask rule decides. A patch shows lines, so Read rules bind writes too."""
         for rules, decided in ((self.deny, denied_by), (self.ask, asked_by)):
             if rule := rules.read.first(names) or (write and rules.write.first(names)):
                 return decided(rule)
@@ -165,7 +165,7 @@ class FilePolicy:
         return _REVIEW if mode == "ask" else ALLOW
 
     def _is_temporary(self, access: FileAccess) -> bool:
-        """The session made what is there, so no name makes it a secret."""
+        """Whether it is a temporary file of the session's, which no name makes a secret."""
         named, real = str(access.path), str(access.real)
         if access.write and is_within(named, self._root):
             return False
@@ -175,7 +175,7 @@ class FilePolicy:
         return any(is_within(path.lower(), each.lower()) for each in self.run_by_hooks())
 
     def _allows_address(self, access: FileAccess) -> bool:
-        """A rule for an address vouches for what the address names, not for where a link leads."""
+        """Whether a rule allows the address. It does not vouch for where a link leads."""
         named, real = (self._hazard(str(path), access.write) for path in (access.path, access.real))
         if real == _SECRET or named != real or self._left(access):
             return False
@@ -195,7 +195,7 @@ class FilePolicy:
         return _HOOKED if write and self._is_hooked(path) else ""
 
     def _allows(self, path: str, write: bool) -> bool:
-        """A protected path yields only to a rule that names it, never to a broad one."""
+        """Whether a rule allows it. A protected path needs one that names it, not a broad one."""
         matches = (self.allow.write if write else self.allow.read).matching(path)
         if matches and (hazard := self._hazard(path, write)):
             named = [re.sub(r"\\(.)|\*", r"\1", glob) for _, glob in matches]

@@ -26,7 +26,8 @@ def user_git_files(places: Places) -> Iterator[str]:
     for each in _settings(places):
         if each.scope == "global":
             yield each.source
-            yield from [_path(each.value, places)] if each.name in _NAMING_FILES else []
+            if each.name in _NAMING_FILES:
+                yield _path(each.value, places)
 
 
 def git_hooks(places: Places) -> Iterator[str]:

@@ -15,7 +15,7 @@ _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", 
 
 
 class UnguardedScripts:
-    """Those that no sandbox can make read-only, as they are missing or behind a link. Blocking.
+    """Hooks' scripts that no sandbox can guard, as they are missing or behind a link. Blocking.
 
     One that a command puts there is moved aside before any hook can run it.
     """
@@ -37,7 +37,7 @@ class UnguardedScripts:
     def note(self) -> str:
         moved = ", ".join(self._moved)
         advice = "Write it with a patch, which asks the user."
-        return moved and f"A hook would run what this made, so it is now {moved}. {advice}"
+        return f"A hook would run what this made, so it is now {moved}. {advice}" if moved else ""
 
 
 def _target(path: str) -> str:
@@ -45,7 +45,7 @@ def _target(path: str) -> str:
 
 
 def _is_script(path: str) -> bool:
-    """Most words of a hook name no file, and a build may well make one called `test`."""
+    """Whether it has a script's ending or `#!`. A build may well make a file called `test`."""
     with open(path, "rb") as file:
         return path.endswith(_SCRIPTS) or file.read(2) == b"#!"
 

@@ -63,7 +63,7 @@ def _shows_contents(command: Sequence[str]) -> bool:
 
 
 def _omits_labels(command: Sequence[str]) -> bool:
-    """As for a file that is asked for by its hash, or by a name that is not known yet."""
+    """Whether git prints a file with no name, as when it is asked for by its hash."""
     if command[0] == "grep":
         return has_option(command, "-h --heading") or any("$" in word for word in command)
     unnamed = r"--(line-prefix|output-ind).*|[^-]*[$`].*"

@@ -70,7 +70,7 @@ class Permissions:
 
     @property
     def files(self) -> FilePolicy:
-        """Built on first use, and again after the rules change."""
+        """The policy for files. It is built on first use, and again after the rules change."""
         if (files := self._files) is None:
             allowed = (*self._settings.allow, *self._saved(), *self._session_rules)
             files = self._files = FilePolicy(
@@ -124,7 +124,7 @@ class Permissions:
         return view
 
     def approved(self, accesses: Sequence[Access], answer: Answer) -> None:
-        """Raises RuleError for an edited rule that is malformed, and then keeps nothing."""
+        """Remember an answer. A malformed edited rule raises RuleError, and nothing is kept."""
         if not answer.allowed:
             return
         decision = self.decide_all(accesses)
@@ -174,7 +174,7 @@ class Permissions:
         return "\n\n".join([heading, *(sections or ["There are no rules."])])
 
     def _saved(self) -> tuple[str, ...]:
-        """Saved rules only allow, so going on without them is safe."""
+        """The saved rules, or none if they cannot be read. They only allow, so that is safe."""
         try:
             return self._store.load()
         except StoreError as error:

@@ -57,7 +57,7 @@ def operands(arguments: Sequence[str]) -> list[str]:
 
 
 def has_option(arguments: Sequence[str], options: str) -> bool:
-    """Also in a cluster (`-no`), and cut short (`--out` for `--output`)."""
+    """Whether one of `options` is given, even in a cluster (`-no`) or cut short (`--out`)."""
     for word in (each.partition("=")[0] for each in arguments if re.match(r"--?[^-]", each)):
         for option in options.split():
             cluster = word[1] != "-" and len(option) == 2 and option[1] in word
@@ -129,7 +129,7 @@ def asks_version(arguments: Sequence[str]) -> bool:
 
 
 def _tells_the_time(arguments: Sequence[str]) -> bool:
-    """Any other operand sets the clock."""
+    """Whether `date` only prints. Any other operand sets the clock."""
     return all(
         re.fullmatch(_DATE_OPTIONS, word) or before in ("-d", "--date")
         for before, word in pairwise(["", *arguments])
@@ -170,7 +170,7 @@ def _find(arguments: Sequence[str]) -> ProgramUse:
 
 
 def _sed(arguments: Sequence[str]) -> ProgramUse:
-    """Read-only only as a pager, since a sed script can write files and run commands."""
+    """How sed is used. It is read-only only as a pager, since a script can write and run."""
     script, *paths = operands(arguments) or [""]
     if has_option(arguments, "-i --in-place") and not has_option(arguments, "-e -f"):
         return ProgramUse(writes=paths[-1:], mentions=paths)

@@ -52,7 +52,7 @@ def enclosing(path: str, folders: Container[str]) -> str:
 
 
 class Protected:
-    """Every test takes an absolute path, and follows no link."""
+    """Tells secret and guarded paths. Each test takes an absolute path, and follows no link."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -74,14 +74,11 @@ class Protected:
     def _secret_prefixes(self) -> tuple[str, ...]:
         return tuple(f"{place.lower()}/" for place in self.secret_places)
 
-    def secret_name(self, path: str) -> bool:
-        return is_secret_file(path)
-
     def secret_place(self, path: str) -> bool:
         return f"{path.lower()}/".startswith(self._secret_prefixes)
 
     def secret(self, path: str) -> bool:
-        return self.secret_place(path) or self.secret_name(path)
+        return self.secret_place(path) or is_secret_file(path)
 
     def guarded(self, path: str) -> bool:
         """Whether writing there changes settings, instructions or what git runs."""
@@ -91,5 +88,5 @@ class Protected:
 
 
 def _with_targets(paths: list[Path]) -> list[str]:
-    """Dotfiles are often links into a repository, where they need the same protection."""
+    """The paths and their links' targets, since dotfiles are often links into a repository."""
     return list(dict.fromkeys([*map(str, paths), *map(os.path.realpath, paths)]))

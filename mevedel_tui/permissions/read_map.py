@@ -25,20 +25,20 @@ _MOST_LINKS = 40  # as the kernel has it
 
 
 class ReadMap:
-    """How things stood when it was made, which blocks."""
+    """The open and closed folders, as they stood when it was made, which blocks."""
 
     def __init__(self, places: Places) -> None:
-        self.caches = _real(caches(places))
+        self.caches = real_paths(caches(places))
         spelt = [*_SYSTEM, *caches(places), *toolchains(places), *user_git_files(places)]
         spelt = [each for each in dict.fromkeys([*spelt, *_skills(places)]) if os.path.exists(each)]
         self.closed = list(_surroundings(places))
-        self.open = [each for each in _real(spelt) if each not in self.closed]
+        self.open = [each for each in real_paths(spelt) if each not in self.closed]
         ways = [*spelt, os.path.expanduser("~"), str(places.linked or places.root)]
         self.links = links_on_the_way(ways)
         self._verdicts = dict.fromkeys(spelt + self.open, True) | dict.fromkeys(self.closed, False)
 
     def holds(self, path: str) -> bool:
-        """Lexical. Of two entries that apply, the deeper one wins."""
+        """Whether a path is open, going by its spelling. Of two entries, the deeper one wins."""
         nearest = path if path in self._verdicts else enclosing(path, self._verdicts)
         return self._verdicts.get(nearest, False)
 
@@ -62,12 +62,13 @@ def links_on_the_way(paths: Iterable[str]) -> dict[str, str]:
     return links
 
 
-def _real(paths: Iterable[str]) -> list[str]:
+def real_paths(paths: Iterable[str]) -> list[str]:
+    """The real paths of those that exist. A mount point that had to be made would stay behind."""
     return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.exists(path)))
 
 
 def _skills(places: Places) -> Iterator[str]:
-    """The user's own skills load wherever their links lead."""
+    """The folders of our own and the user's skills, wherever their links lead."""
     yield str(BUNDLED)
     for origin in (".mevedel", ".agents", ".claude"):
         yield (folder := f"{places.home}/{origin}/skills")
@@ -76,7 +77,7 @@ def _skills(places: Places) -> Iterator[str]:
 
 
 def _surroundings(places: Places) -> Iterator[str]:
-    """Some systems keep homes and projects in a system folder, as in /opt/app or /usr/src/app."""
+    """The homes and projects to close inside a system folder, as around /opt/app."""
     beside = str(places.root.parent)
     if is_within(beside, "/opt") or (is_within(beside, "/usr") and "/src" in beside):
         yield beside

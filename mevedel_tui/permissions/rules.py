@@ -1,4 +1,4 @@
-"""What a rule says, and what it matches. No disk is consulted.
+"""What a rule says, and what it matches. The disk is asked only where a rule's own links lead.
 
 A rule that restricts ignores case and Unicode form, so no spelling gets past it on a disk that
 ignores them too. A rule that allows matches exactly.
@@ -111,7 +111,7 @@ def _translated(token: str) -> str:
 
 
 def absolute_glob(rule: Rule, places: Places) -> str:
-    """As in .gitignore, a name with no slash inside it matches at any depth of the workspace."""
+    """A rule's pattern from `/`. As in .gitignore, a bare name matches at any depth."""
     pattern = rule.pattern or "/**"
     if rule.address:
         return re.sub(r"://", ":/", unquote(pattern)).rstrip("/")
@@ -137,7 +137,8 @@ def _behind(glob: str, places: Places) -> Iterator[str]:
         if scheme == family and "@" in head:  # `skill://NAME@KEY`
             yield "/".join([quote_path(str(folder)), head.partition("@")[0], *rest[:-1]])
         elif scheme == family and re.fullmatch(_expression(head), root):
-            yield "/".join([quote_path(str(folder)), *[head] * (head == "**"), *rest[:-1]])
+            below = [head, *rest[:-1]] if head == "**" else rest[:-1]
+            yield "/".join([quote_path(str(folder)), *below])
 
 
 def address_key(address: str) -> str:

@@ -19,7 +19,7 @@ from ..masking.extraction import in_file
 from ..masking.masker import Secret
 from ..values.errors import MevedelError
 from .files import FilePolicy
-from .secret_names import is_suspect
+from .secret_names import is_secret_file, is_suspect
 
 MAX_CREDENTIAL_BYTES = 1024 * 1024
 MAX_RULED_OUT_BYTES = 64 * 1024  # a rule may cover a folder of data
@@ -76,7 +76,7 @@ class SecretFiles:
         self._slow = time.monotonic() - began > _QUICK_SECONDS
 
     def _update(self, path: str, files: FilePolicy) -> bool:
-        """False if there is no such file."""
+        """Read a file's secrets again if it has changed. False if there is no such file."""
         try:
             status = os.stat(path)
         except (OSError, ValueError):
@@ -106,7 +106,7 @@ def _usual(files: FilePolicy) -> Iterator[str]:
     yield f"{root}/.git/config"  # a remote's URL may hold a token
     for folder in {root, str(files.places.cwd)}:
         with suppress(OSError):
-            yield from filter(protected.secret_name, _suspects(folder, os.stat(folder).st_ctime_ns))
+            yield from filter(is_secret_file, _suspects(folder, os.stat(folder).st_ctime_ns))
     for place in protected.secret_places:
         if not place.endswith("history"):  # large, and never the same twice
             yield from _entries(place)[:_FILES_IN_A_PLACE] or [place]

@@ -36,7 +36,7 @@ _LOGIN += rb"|://[^/\s:@]*:[^/\s@$]+@|oauth|bearer|<pass(word|phrase)>[^$<]"
 
 @lru_cache(maxsize=1)
 def _suspect() -> re.Pattern[str]:
-    """Compiled late, as it would slow the start."""
+    """Matches the names that may be secret. Compiled late, as it would slow the start."""
     names = f"(?P<key>{_KEYS})|(?P<settings>{_SETTINGS})|{_NAMES}|credentials|config(\\.json)?"
     return re.compile(f"#?(?P<name>{names}){_BACKUP}", re.DOTALL | re.IGNORECASE)
 
@@ -47,7 +47,7 @@ def is_suspect(name: str) -> bool:
 
 
 def is_secret_file(path: str) -> bool:
-    """A folder is never one: `.env` is also a name for a Python environment."""
+    """Whether it holds credentials. A folder never does: `.env` may be a Python environment."""
     folder, _, name = path.lower().rpartition("/")
     if not (match := _suspect().fullmatch(name)) or os.path.isdir(path):
         return False

@@ -182,7 +182,8 @@ class SecretScan:
         folders, suspects = [], []
         for entry in (each for each in entries if each.path not in ruled_out):
             if not entry.is_dir(follow_symlinks=False):
-                suspects += [entry.path] if is_suspect(entry.name) else []
+                if is_suspect(entry.name):
+                    suspects.append(entry.path)
             elif self._protected.secret_place(entry.path) and self._secret(entry.path):
                 suspects.append(entry.path)
             elif entry.name not in PASSED_OVER and entry.path not in _KERNEL:

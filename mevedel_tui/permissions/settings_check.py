@@ -9,7 +9,7 @@ from .rules import RuleError, parse_rule
 def checked_settings(
     places: Places, trust: bool = False, found: WorkspaceFiles | None = None
 ) -> Loaded:
-    """Blocking. A malformed rule is named with its file and line, like any other mistake."""
+    """Load the settings. A malformed rule is named with its file and line. Blocking."""
     loaded = load_settings(places, trust, found)
     for file in loaded.files:
         _check_rules(file)

@@ -100,7 +100,7 @@ class Script:
             self._children(node, depth)
 
     def _children(self, node: "Node", depth: int) -> None:
-        """Only `&&` promises that a `cd` before it succeeded, and in this very shell."""
+        """Visit each child. Only `&&` promises that a `cd` succeeded, and in this very shell."""
         chained = node.type == "redirected_statement" or any(
             child.type == "&&" for child in node.children if node.type == "list"
         )

@@ -32,7 +32,7 @@ def suggested_pattern(words: Sequence[str]) -> str:
 
 
 def offered(tool: str, pattern: str) -> tuple[str, ...]:
-    """Nothing, for a command too long to be run twice."""
+    """The rule for a pattern, or none for a command too long to be run twice."""
     return (f"{tool}({pattern})",) if len(pattern) <= MAX_RULE_CHARACTERS else ()
 
 

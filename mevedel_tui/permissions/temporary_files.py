@@ -54,7 +54,7 @@ class TemporaryFiles:
         return backing
 
     def remove_unused(self) -> None:
-        """Those that hold a file are kept, for the user and for a resumed session."""
+        """Remove the empty folders. The rest are kept, for the user and a resumed session."""
         for backing in tuple(self._made):
             if not any(files_at(backing)):
                 with suppress(OSError):
@@ -152,7 +152,7 @@ def _is_published(path: str) -> bool:
 
 
 def _is_filled(path: str) -> bool:
-    """An empty entry may be only the place where the sandbox showed the real one."""
+    """Whether it holds anything. An empty one may be only a mount point of the sandbox's."""
     try:
         return bool(os.listdir(path) if os.path.isdir(path) else os.path.getsize(path))
     except OSError:

@@ -144,4 +144,6 @@ def _git_folders(root: Path) -> Iterator[str]:
             if (folder / back.read_text().strip()).resolve() == root / ".git":
                 yield str(folder.parent.parent if folder.parent.name == "worktrees" else folder)
         elif tree := re.search(r"(?m)^\s*worktree = (.*)", (folder / "config").read_text()):
-            yield from [str(folder)] if (folder / tree[1]).resolve() == root else []
+            points_back = (folder / tree[1]).resolve() == root
+            if points_back:
+                yield str(folder)

@@ -85,7 +85,7 @@ class Withholder:
         return found or (self._in_history(line) if self._labels.stripped else "")
 
     def _follow_rename(self, line: str) -> None:
-        """A log goes on to show the same file under the name that it had before."""
+        """Note a withheld file's former name, under which a log goes on to show it."""
         if line.startswith("rename from "):
             self._former_names.add(_unquoted(line.removeprefix("rename from ")))
 
@@ -96,7 +96,7 @@ class Withholder:
         return next((name for name in names if name in self._former_names or self._paths(name)), "")
 
     def _in_search(self, line: str) -> str:
-        """Any text can look like `PATH:`, so without a revision the file must exist."""
+        """The withheld file in a `PATH:` label. Without a revision, the file must exist."""
         revision, _, rest = line.partition(":")
         historical = revision in self._labels.revisions or re.fullmatch(r"[0-9a-f]{7,64}", revision)
         label = "".join((rest if historical else line).partition(":")[:2])[:1000]
@@ -164,7 +164,7 @@ class _WithheldDiff:
 
 
 def _is_withheld(files: FilePolicy, approved: Collection[str], path: str) -> bool:
-    """Approving a folder that an ask rule covers opens what only that rule kept back."""
+    """Whether to leave it out. Approving a folder opens what only its ask rule kept back."""
     if path in approved or not files.withheld(path):
         return False
     folder = enclosing(path, approved)
@@ -188,7 +188,7 @@ def _diffed(rest: str) -> Iterator[str]:
 
 
 def _readings(spelt: str) -> list[str]:
-    """A name's first folder may be a prefix such as `a/`, or the top of a compared tree."""
+    """The paths that a name may mean: its first folder may be a prefix, such as `a/`."""
     name = _unquoted(spelt)
     inner = name.partition("/")[2]
     return [inner] if _PREFIXED.match(name) else [name, inner]

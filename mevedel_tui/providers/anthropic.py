@@ -36,7 +36,10 @@ def body(model: Model, request: Request) -> Json:
 
 
 def _thinking(model: Model, max_tokens: int) -> Json:
-    """Recent models refuse a budget, and the newest refuse to be told not to think."""
+    """The body's fields for thinking.
+
+    Recent models refuse a budget, and the newest refuse to be told not to think.
+    """
     style, effort = family_of(model.name).thinking, model.effort
     wanted = effort in _BUDGETS
     if style == "always" or (style == "adaptive" and wanted):
@@ -185,7 +188,7 @@ class AnthropicReader(ReplyReader):
         self.write(self.reasoning, more.thinking or "")
 
     def _close(self, block: _Block | None) -> None:
-        """Some gateways give a call's input whole, at its start."""
+        """End a block. Some gateways give a call's input whole, at its start."""
         if block and block.call and not block.call.size and block.start.input:
             self.write_arguments(block.call, msgspec.json.encode(block.start.input).decode())
 
@@ -198,7 +201,7 @@ class AnthropicReader(ReplyReader):
             self.complete = self.ended = True
 
     def _take_usage(self, usage: object) -> None:
-        """Counts are running totals, and each event gives only some of them."""
+        """Update the token counts. They are running totals, and each event gives only some."""
         self._counts = {name: count_in(usage, name) or old for name, old in self._counts.items()}
         fresh, output, read, written = self._counts.values()
         self.count(fresh + read + written, output, read)

@@ -197,7 +197,10 @@ class ChatReader(ReplyReader):
 
 
 def _begins_another(call: OpenCall, call_id: str | None, name: str | None, arguments: str) -> bool:
-    """Some servers give every call index 0, and others repeat the id or name in every piece."""
+    """Whether a piece begins another call.
+
+    Some servers give every call index 0, and others repeat the id or name in every piece.
+    """
     if not name or not call.name:
         return False
     if call_id and call.id and call_id != call.id:
@@ -214,7 +217,7 @@ def _is_json(text: str) -> bool:
 
 
 def _merge_detail(details: list[Json], piece: Json) -> None:
-    """OpenRouter streams one block of reasoning in many pieces, with its signature last."""
+    """Add a piece of reasoning. OpenRouter streams a block in many, with its signature last."""
     last = details[-1] if details else {}
     field = {"reasoning.text": "text", "reasoning.summary": "summary"}.get(str(piece.get("type")))
     same = all(last.get(key) == piece.get(key) for key in ("type", "index"))

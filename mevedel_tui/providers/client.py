@@ -16,8 +16,7 @@ from ..values.entries import Reply
 from ..values.events import Retrying
 from ..values.messages import Request
 from ..values.model import Endpoint, Model
-from . import listing
-from . import signed_reasoning as seals
+from . import listing, signed_reasoning
 from .catalog import address_of
 from .errors import (
     HungUpError,
@@ -51,7 +50,7 @@ class Client:
     def __init__(self, delays: Sequence[float] = RETRY_DELAYS) -> None:
         self._delays = delays
         self._connections: Connections | None = None
-        self._refused_seals: set[str | None] = set()
+        self._refused_signatures: set[str | None] = set()
 
     def warm(self, endpoint: Endpoint | None = None) -> None:
         """Blocking: the slow imports, and the certificates if `endpoint` needs them."""
@@ -61,20 +60,20 @@ class Client:
                 connections.prepare(endpoint)
 
     async def stream(self, model: Model, body: Json, emit: Emit) -> Reply:
-        """Raises ProviderError. All that arrived has been emitted by the time this ends."""
+        """Send a body, emit the reply as it arrives, and return it. Raises ProviderError."""
         try:
-            return await self._persist(model, body, emit)
+            return await self._stream_with_retries(model, body, emit)
         except ReasoningRefusedError:
-            if not (fresh := seals.seals_in(body) - self._refused_seals):
+            if not (fresh := signed_reasoning.signatures_in(body) - self._refused_signatures):
                 raise
-        self._refused_seals |= fresh
+        self._refused_signatures |= fresh
         emit(Retrying("The server refused its earlier reasoning, which is left out from now on", 0))
-        return await self._persist(model, body, emit)
+        return await self._stream_with_retries(model, body, emit)
 
     def encoded(self, body: Json) -> bytes:
         """The bytes that `stream` sends, which leave out any reasoning that has been refused."""
-        refused = self._refused_seals
-        return msgspec.json.encode(seals.without(body, refused) if refused else body)
+        refused = self._refused_signatures
+        return msgspec.json.encode(signed_reasoning.without(body, refused) if refused else body)
 
     async def models(self, endpoint: Endpoint) -> list[ListedModel]:
         query = "?limit=1000" if endpoint.dialect == "anthropic" else ""
@@ -112,7 +111,7 @@ class Client:
             return await connections.ask(endpoint, url, question)
         return await connections.ask(endpoint, url, question)
 
-    async def _persist(self, model: Model, body: Json, emit: Emit) -> Reply:
+    async def _stream_with_retries(self, model: Model, body: Json, emit: Emit) -> Reply:
         from .dialects import DIALECTS
 
         content, connections = self.encoded(body), await self._connected()

@@ -45,7 +45,7 @@ class Connections:
         self._pools[False, True] = _pool(secure=False, loopback=True)
 
     def prepare(self, endpoint: Endpoint) -> httpx.AsyncClient:
-        """Blocking."""
+        """The pool for this endpoint, made on first use. Blocking."""
         kind = _kind(endpoint)
         return self._pools.get(kind) or self._pools.setdefault(kind, _pool(*kind))
 
@@ -102,7 +102,7 @@ class Connections:
 
 
 class _Bounded(httpx.AsyncByteStream):
-    """A response that never ends, or a line that never does, must not fill the memory."""
+    """A response's bytes, up to a limit, so that an endless one cannot fill the memory."""
 
     def __init__(self, response: httpx.Response, endpoint: Endpoint) -> None:
         assert isinstance(response.stream, httpx.AsyncByteStream)

@@ -41,7 +41,7 @@ _SUSPECTS = {403: "that your key may use this model", 404: "the model's name and
 def refusal(
     endpoint: Endpoint, status: int, payload: object, headers: Mapping[str, str]
 ) -> ProviderError:
-    """`payload` is the error's JSON or text; `status` is 200 if it came inside a stream."""
+    """The error for a server's JSON or text. `status` is 200 if it came inside a stream."""
     error = _innermost(payload)
     said, words = quoted(endpoint, _message(error)), str(error).lower()
     server = server_at(endpoint)
@@ -72,7 +72,7 @@ def quoted(endpoint: Endpoint, text: str) -> str:
     if len(endpoint.api_key) >= _SHORTEST_KEY:
         text = text.replace(endpoint.api_key, "[key]")
     text = one_line(text).rstrip(".")
-    return f" ({text[:MAX_QUOTED]}{'…' * (len(text) > MAX_QUOTED)})" if text else ""
+    return f" ({text[:MAX_QUOTED]}{'…' if len(text) > MAX_QUOTED else ''})" if text else ""
 
 
 def _unfit(status: int, words: str, said: str) -> ProviderError | None:
@@ -94,7 +94,7 @@ def _busy(cause: str, wait: float | None) -> ProviderError:
 
 
 def _innermost(payload: object) -> object:
-    """Most servers wrap the error in `error`, and Gemini wraps that in a list."""
+    """The error itself. Most servers wrap it in `error`, and Gemini wraps that in a list."""
     match payload:
         case [first, *_]:
             return _innermost(first)
@@ -114,7 +114,7 @@ def _message(error: object) -> str:
 
 
 def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """The header gives either seconds or a date."""
+    """The seconds to wait. The header gives either those or a date."""
     from email.utils import parsedate_to_datetime
 
     value = headers.get("retry-after", "")

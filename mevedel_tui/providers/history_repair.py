@@ -45,7 +45,7 @@ class HistoryRules(Struct, frozen=True):
 
 
 def origin_of(model: Model) -> str:
-    """Signatures hold for one model on one server, even behind a router."""
+    """Names a model on its server, for which alone signatures hold, even behind a router."""
     return f"{model.endpoint.dialect} {address_of(model.endpoint)} {model.name}"
 
 
@@ -63,7 +63,7 @@ def valid_turns(model: Model, request: Request, rules: HistoryRules) -> list[Mes
 
 
 def only_text(parts: Parts) -> str | None:
-    """Text goes as a plain string, which is all that some servers take."""
+    """The parts as one string, which is all that some servers take. None if any is media."""
     texts = [part for part in parts if isinstance(part, str)]
     return "\n\n".join(texts) if len(texts) == len(parts) else None
 
@@ -165,7 +165,7 @@ class _History:
 
 
 def _json_object(arguments: str) -> str:
-    """Servers parse old calls, so arguments that were cut off would fail every later request."""
+    """The arguments, or `{}` if they were cut off, which would fail every later request."""
     arguments = well_formed(arguments)
     try:
         _ARGUMENTS.decode(arguments)

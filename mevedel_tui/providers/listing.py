@@ -10,7 +10,7 @@ from ..values.model import Model
 
 
 class ListedModel(Struct, frozen=True):
-    """None means that the server did not say."""
+    """What a server says of a model. None means that it did not say."""
 
     name: str
     window: int | None = None
@@ -37,13 +37,13 @@ def listed_models(answer: object) -> list[ListedModel]:
 
 
 def find(name: str, models: list[ListedModel]) -> ListedModel:
-    """A server with one model, as llama.cpp has, runs it under any name."""
+    """The model of this name. A server with only one, such as llama.cpp, runs it under any."""
     fallback = models[0] if len(models) == 1 else ListedModel(name)
     return next((each for each in models if each.name == name), fallback)
 
 
 def ollama_model(name: str, shown: object, running: object) -> ListedModel:
-    """Ollama's window is the one it loaded the model with, often far below the model's own."""
+    """What Ollama says of a model. Its window is the loaded one, often far below the model's."""
     details = shown if isinstance(shown, dict) else {}
     names = (name, f"{name}:latest")
     loaded = next((row for row in _rows(running, "models") if row.get("name") in names), {})

@@ -106,7 +106,7 @@ class LocalServer:
 
 
 async def _as_served(model: Model) -> Model:
-    """A model that was trained on a shorter window gets that one."""
+    """The model as its server describes it, which may be with a shorter window."""
     client = Client()
     try:
         return (await client.describe(model)).applied_to(model)

@@ -1,4 +1,4 @@
-"""The program behind `--local`: it reads one Order, answers in JSON lines, and serves.
+"""The program behind `--local`: it reads one ServeRequest, answers in JSON lines, and serves.
 
 It is run as a script, so it imports nothing from this package.
 """
@@ -59,7 +59,7 @@ def main() -> None:
 
 
 def _end_with_client() -> None:
-    """Interrupt first, so that a partial download is removed."""
+    """Exit when the input closes. Interrupt first, so that a partial download is removed."""
     os.read(0, 1)
     signal.pthread_kill(threading.main_thread().ident or 0, signal.SIGTERM)
     time.sleep(_TIDY_SECONDS)

@@ -95,7 +95,7 @@ class ReplyReader(ABC):
             self.progress += 1
 
     def count(self, sent: int, written: int, cached: int) -> None:
-        """Without a count of what was sent, the estimate serves better."""
+        """Record the usage, unless it has no count of what was sent: the estimate is better."""
         if sent:
             self.usage = Usage(sent, written, cached)
 
@@ -122,7 +122,7 @@ class ReplyReader(ABC):
         return Reply(message, model.name, self.usage, self._stop)
 
     def _settle_tags(self) -> None:
-        """A whole reply that never closes its `<think>` was an answer about that tag."""
+        """Place the held text. A whole reply that never closes `<think>` was about that tag."""
         if self.tags.state != "thinking":
             self.write(self.text, self.tags.held)
         elif self.calls or self._stop == "length":
@@ -138,7 +138,7 @@ class ReplyReader(ABC):
         self._growing, self._reported, self.has_output = growing, reported, True
 
     def _finished_calls(self) -> tuple[ToolCall, ...]:
-        """Results find their call by its id, which some servers omit or repeat."""
+        """The calls, each with an id of its own, since some servers omit or repeat them."""
         calls: dict[str, ToolCall] = {}
         for call in self.calls:
             call_id = call.id if call.id and call.id not in calls else f"call_{os.urandom(8).hex()}"

@@ -119,7 +119,7 @@ class _Item(Struct):
 
     @property
     def replayable(self) -> bool:
-        """Reasoning with only an id refers to something that the server did not keep."""
+        """Whether it can be sent back. Reasoning with only an id was not kept by the server."""
         if self.type == "reasoning":
             return bool(self.encrypted_content or self.content)
         return self.type == "function_call" or (self.type == "message" and bool(self.text))
@@ -145,7 +145,7 @@ _EVENT = msgspec.json.Decoder(_Event)
 
 
 class ResponsesReader(ReplyReader):
-    """Calls are followed by their ids, since llama.cpp sends no `output_index`."""
+    """Reads this dialect's events. Calls go by id, since llama.cpp sends no `output_index`."""
 
     def __init__(self, emit: Emit) -> None:
         super().__init__(emit)

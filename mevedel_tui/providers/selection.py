@@ -44,7 +44,7 @@ _SILENT_VENDORS = ("openai", "gemini", "deepseek")  # their model lists give onl
 
 
 def choose_model(spelling: str, settings: Settings, environ: Environ) -> Model | None:
-    """None if nothing names a model. Raises ProviderError if the one named cannot be used."""
+    """The model to use, or None if nothing names one. Raises ProviderError if it is unusable."""
     providers = _providers(settings, environ)
     spelling = spelling.strip() or _preferred(providers, settings, environ)
     if not spelling:
@@ -125,7 +125,7 @@ def _set_up(providers: Mapping[str, Preset], settings: Settings, environ: Enviro
 
 
 def _preferred(providers: Mapping[str, Preset], settings: Settings, environ: Environ) -> str:
-    """A user who named a server is never sent to a hosted one for want of a model's name."""
+    """The default model's spelling. A user who named a server is never sent to a hosted one."""
     if (named := environ.get("MEVEDEL_MODEL") or settings.model) or CUSTOM in providers:
         return named
     usable = _set_up(providers, settings, environ)
@@ -135,7 +135,10 @@ def _preferred(providers: Mapping[str, Preset], settings: Settings, environ: Env
 def _locate(
     spelling: str, providers: Mapping[str, Preset], settings: Settings, environ: Environ
 ) -> tuple[Preset, str]:
-    """A model's own name can begin like a provider's, as `openai/gpt-oss-20b` does on vLLM."""
+    """The provider and the model's name.
+
+    A model's own name can begin like a provider's, as `openai/gpt-oss-20b` does on vLLM.
+    """
     prefix, _, name = spelling.partition("/")
     provider, custom = providers.get(prefix), providers.get(CUSTOM)
     if not provider and prefix in (CUSTOM, EMBEDDED):

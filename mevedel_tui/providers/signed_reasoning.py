@@ -10,20 +10,20 @@ from typing import Any
 from .history_repair import Json
 
 _NESTS = ("messages", "input", "content", "reasoning_details")
-_SEALS = ("signature", "encrypted_content", "data")
+_SIGNATURE_FIELDS = ("signature", "encrypted_content", "data")
 
 
-def seals_in(node: Json) -> set[str | None]:
+def signatures_in(node: Json) -> set[str | None]:
     found: set[str | None] = set()
     for children in _nests(node).values():
         for child in children:
-            found |= {_seal(child), *seals_in(child)}
+            found |= {_signature(child), *signatures_in(child)}
     return found - {None}
 
 
 def without(node: Json, refused: Collection[str | None]) -> Json:
     return node | {
-        key: [without(child, refused) for child in children if _seal(child) not in refused]
+        key: [without(child, refused) for child in children if _signature(child) not in refused]
         for key, children in _nests(node).items()
     }
 
@@ -32,5 +32,5 @@ def _nests(node: Json) -> dict[str, list[Any]]:
     return {key: node[key] for key in _NESTS if isinstance(node.get(key), list)}
 
 
-def _seal(node: Json) -> str | None:
-    return next((node[key] for key in _SEALS if key in node), None)
+def _signature(node: Json) -> str | None:
+    return next((node[key] for key in _SIGNATURE_FIELDS if key in node), None)

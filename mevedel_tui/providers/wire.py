@@ -14,7 +14,7 @@ _MOST_TOKENS = 2**31
 
 
 def encodable(body: dict[str, Any]) -> dict[str, Any]:
-    """Encoding is much the quickest way to look for them."""
+    """The body without lone surrogates. Encoding it is much the quickest way to find any."""
     try:
         msgspec.json.encode(body)
     except UnicodeEncodeError:

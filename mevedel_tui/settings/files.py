@@ -3,7 +3,7 @@
 import re
 from collections.abc import Collection, Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, get_args, get_origin
 
 import msgspec
 
@@ -68,7 +68,7 @@ class _McpJson(msgspec.Struct):
 
 
 def _is_ours(key: str) -> bool:
-    """Other clients share `.mcp.json` and add keys of their own. A near miss of ours is a typo."""
+    """Whether a key of `.mcp.json` is ours, or a typo of one. Other clients add their own."""
     return key != "timeout" and bool(nearest(key, McpServerSettings.__struct_fields__, 0.8))
 
 
@@ -85,7 +85,7 @@ def _read(path: Path) -> str:
 
 
 def _validated(file: SettingsFile) -> SettingsFile:
-    for keys, cause in _faults(file.table, msgspec.inspect.type_info(Settings), []):
+    for keys, cause in _faults(file.table, Settings, []):
         raise file.error(keys, cause)
     settings = msgspec.convert(file.table, Settings)
     for name in settings.keys:
@@ -98,43 +98,45 @@ def _validated(file: SettingsFile) -> SettingsFile:
 
 
 def _faults(value: Any, kind: Any, keys: list[str]) -> Iterator[tuple[list[str], str]]:
-    """Walk the tables ourselves, as msgspec's errors leave out the names of their keys."""
-    types = msgspec.inspect
-    if isinstance(kind, types.StructType) and isinstance(value, dict):
-        fields = {field.name: field for field in kind.fields}
+    """The keys and the cause of each mistake. msgspec's own errors leave out the keys' names."""
+    name = ".".join(keys)
+    if isinstance(value, dict) and hasattr(kind, "__struct_fields__"):
+        fields = {field.name: field for field in msgspec.structs.fields(kind)}
         for key, each in value.items():
             if key in fields:
                 yield from _faults(each, fields[key].type, [*keys, key])
             else:
                 yield [*keys, key], _unknown("setting", key, fields)
-        for name in (name for name in fields if fields[name].required and name not in value):
-            yield keys, f"`{'.'.join(keys)}` needs `{name}`."
-    elif isinstance(kind, types.DictType) and isinstance(value, dict):
+        for field in fields.values():
+            if field.required and field.name not in value:
+                yield keys, f"`{name}` needs `{field.name}`."
+    elif isinstance(value, dict) and get_origin(kind) is dict:
         for key, each in value.items():
-            yield from _faults(each, kind.value_type, [*keys, key])
-    elif isinstance(kind, types.VarTupleType) and isinstance(value, list):
+            yield from _faults(each, get_args(kind)[1], [*keys, key])
+    elif isinstance(value, list) and get_origin(kind) is tuple:
         for each in value:
-            yield from _faults(each, kind.item_type, keys)
-    elif wanted := _wanted(value, kind):
-        yield keys, f"`{'.'.join(keys)}` must be {wanted}."
+            yield from _faults(each, get_args(kind)[0], keys)
+    else:
+        try:
+            msgspec.convert(value, kind)
+        except msgspec.ValidationError:
+            yield keys, f"`{name}` must be {_in_words(msgspec.inspect.type_info(kind))}."
 
 
-def _wanted(value: Any, kind: Any) -> str:
-    """What a value should have been, or nothing if it is right."""
+def _in_words(kind: Any) -> str:
     types = msgspec.inspect
     match kind:
         case types.UnionType():
-            return _wanted(value, kind.types[0])
+            return _in_words(kind.types[0])
         case types.LiteralType():
-            return "" if value in kind.values else f"one of {', '.join(map(str, kind.values))}"
+            return f"one of {', '.join(map(str, kind.values))}"
         case types.BoolType():
-            return "" if isinstance(value, bool) else "true or false"
-        case types.IntType():
-            return "" if type(value) is int and value > 0 else "a whole number above 0"
-        case types.FloatType():
-            return "" if type(value) in (int, float) and value > 0 else "a number above 0"
+            return "true or false"
+        case types.IntType() | types.FloatType():
+            number = "a whole number" if isinstance(kind, types.IntType) else "a number"
+            return number if kind.gt is None else f"{number} above {kind.gt:g}"
         case types.StrType():
-            return "" if isinstance(value, str) else "text in quotes"
+            return "text in quotes"
         case types.VarTupleType():
             return "a list, in [brackets]"
     return "a table"

@@ -29,7 +29,7 @@ class Loaded(msgspec.Struct, frozen=True):
 def load_settings(
     places: Places, trust: bool = False, found: WorkspaceFiles | None = None
 ) -> Loaded:
-    """Blocking. A bad `config.toml` stops the client, as its deny rules would be lost."""
+    """Read and merge them. A bad `config.toml` raises, or its deny rules would be lost."""
     user = read_config(places.config / "config.toml")
     files, problems = found or workspace_files(places)
     try:
@@ -74,7 +74,10 @@ def _restrictions(table: dict[str, Any]) -> dict[str, Any]:
 
 
 def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:
-    """Lists add up, so a workspace never removes one of the user's rules or hooks."""
+    """Lay one table over another.
+
+    Lists add up, so a workspace never removes one of the user's rules or hooks.
+    """
     merged = dict(under)
     for key, value in over.items():
         if key not in under or not isinstance(value, dict | list):

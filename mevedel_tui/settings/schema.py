@@ -1,18 +1,20 @@
 """What a `config.toml` can say. docs/settings.md describes each field."""
 
-from typing import Literal
+from typing import Annotated, Literal
 
-from msgspec import Struct
+from msgspec import Meta, Struct
 
 from ..values.access import Mode
 from ..values.model import Dialect, Effort
 
 HookEvent = Literal["prompt_submit", "before_tool", "after_tool", "stop"]
 Theme = Literal["dark", "light", "terminal"]
+Tokens = Annotated[int, Meta(gt=0)]
+Seconds = Annotated[float, Meta(gt=0)]
 
 
 class SettingsTable(Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    pass
+    """The base of each `[table]`."""
 
 
 class ProviderSettings(SettingsTable, frozen=True):
@@ -22,8 +24,8 @@ class ProviderSettings(SettingsTable, frozen=True):
 
 
 class ModelSettings(SettingsTable, frozen=True):
-    context: int | None = None
-    max_output: int | None = None
+    context: Tokens | None = None
+    max_output: Tokens | None = None
     images: bool | None = None
     pdf: bool | None = None
 
@@ -47,14 +49,14 @@ class McpServerSettings(SettingsTable, frozen=True):
     env: dict[str, str] = {}
     url: str = ""
     headers: dict[str, str] = {}
-    timeout: float = 60
+    timeout: Seconds = 60
 
 
 class HookSettings(SettingsTable, frozen=True):
     event: HookEvent
     command: str
     tool: str = "*"
-    timeout: float = 30
+    timeout: Seconds = 30
 
 
 class Settings(SettingsTable, frozen=True):

@@ -72,7 +72,7 @@ def _absorb_stores(state: Path, places: Places) -> int:
 
 
 def _move(source: Path, target: Path) -> None:
-    """Folders are joined. Of two files with one name, the old place keeps its own."""
+    """Move a path, joining folders. Of two files with one name, neither moves."""
     if not os.path.lexists(target):
         make_private(target.parent)
         source.rename(target)

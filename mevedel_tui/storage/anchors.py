@@ -146,7 +146,7 @@ class _Search:
         return self._intact(starts[0]) if self.anchor.unique and len(starts) == 1 else None
 
     def _under_heading(self) -> range | None:
-        """Nothing has changed from the pin above down to the end of the range."""
+        """The range, if nothing has changed from the pin above down to its end."""
         if not (pin := self.above):
             return None
         run = self.old[pin.old : self.body.stop]
@@ -154,7 +154,7 @@ class _Search:
         return self._intact(pin.new + self.body.start - pin.old) if unchanged else None
 
     def _by_own_pins(self) -> range | None:
-        """The range was edited, and perhaps moved, but landmarks inside it have survived."""
+        """The range as edited, and perhaps moved, if landmarks inside it have survived."""
         cluster = max(self._clusters(), key=len, default=None)
         if not cluster:
             return None
@@ -180,7 +180,7 @@ class _Search:
         return clusters
 
     def _fenced(self) -> range | None:
-        """The pins on both sides are still neighbours, so the range can only be between them."""
+        """The range between the pins on its two sides, if those are still neighbours."""
         above, below = self.above, self.below
         if not above or not below or self.pins.index(below) != self.pins.index(above) + 1:
             return None
@@ -204,7 +204,7 @@ class _Search:
         return range(min(now for _, now, _ in kept), max(now for _, now, _ in kept) + 1)
 
     def _same_ends(self, kept: list[tuple[int, int, float]]) -> bool:
-        """A block that keeps its own heading and its last line is that block, however rewritten."""
+        """Whether its own heading and its last line survive, which makes it the same block."""
         survivors = {was for was, _, _ in kept}
         headed = any(pin.old == self.body[0] for pin in self.pins)
         return headed and {self.body[0], self.body[-1]} <= survivors
@@ -227,7 +227,7 @@ def _align(old: list[str], new: list[str]) -> Iterator[tuple[int, int, float]]:
 def _best_pairs(
     old: list[str], new: list[str], pairs: Iterable[tuple[int, int]]
 ) -> Iterator[tuple[int, int, float]]:
-    """The most alike first, and each line once, so that a neighbour's edit is not taken."""
+    """Pair each line once, the most alike first, so that a neighbour's edit is not taken."""
     scored = [(was, now, _likeness(old[was], new[now])) for was, now in pairs]
     olds, news = set(), set()
     for was, now, likeness in sorted(scored, key=lambda pair: -pair[2]):

@@ -59,7 +59,7 @@ class Directives:
         return saved.directives[saved.issued]
 
     def save(self, directive: Directive) -> None:
-        """One that was deleted meanwhile stays deleted."""
+        """Replace the directive of this number. One that was deleted meanwhile stays deleted."""
 
         def swap(saved: _Saved) -> _Saved:
             kept = {

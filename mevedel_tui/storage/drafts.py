@@ -19,7 +19,7 @@ _FILE = "drafts.json"
 
 
 class UnsentDrafts:
-    """Blocking. Nothing is on disk until there is something to save."""
+    """This client's drafts. Blocking. Nothing is on disk until there is something to save."""
 
     def __init__(self, places: Places, check: Check) -> None:
         self._folder = places.state / "drafts" / f"{time.time_ns()}-{os.getpid()}"

@@ -28,7 +28,7 @@ def with_newest(entries: Iterable[Draft], added: Iterable[Draft]) -> Drafts:
 
 
 class InputHistory:
-    """Blocking."""
+    """The prompts that were sent in this workspace. Blocking."""
 
     def __init__(self, places: Places, check: Check) -> None:
         self._store = draft_store(places.state / "input-history.json", check)

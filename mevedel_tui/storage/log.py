@@ -69,7 +69,7 @@ def _is_at(descriptor: int, path: Path) -> bool:
 
 
 class SessionLog:
-    """New if it is given no `entries`. A stored one without its `descriptor` is only a view."""
+    """One session's entries. Given none it is new; given no `descriptor`, only a view."""
 
     def __init__(
         self,
@@ -183,7 +183,7 @@ class SessionLog:
         self.header = replace(self.header, format=FORMAT)
 
     def _begin_again(self, lost: int) -> None:
-        """The file has been removed or replaced. A reader skips the entries that it has twice."""
+        """Write a removed or replaced file again. A reader skips the entries that it has twice."""
         make_private(self.folder)
         self._descriptor = lock(self.folder / LOG_NAME)
         os.close(lost)

@@ -44,7 +44,7 @@ class _Saved(Struct, frozen=True):
 
 
 class References:
-    """Blocking. Each call sees what other clients have saved."""
+    """The saved references. Blocking. Each call sees what other clients have saved."""
 
     def __init__(self, places: Places) -> None:
         self._store = Store(places.state / "references.json", _Saved, _Saved())

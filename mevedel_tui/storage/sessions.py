@@ -105,7 +105,7 @@ class Sessions:
         write_atomically(self._folder / session / "title", well_formed(title).encode())
 
     def delete(self, session: str) -> None:
-        """Its checkpoints go too, unless another session shares them."""
+        """Delete a session, and the checkpoints that no other session shares."""
         from .checkpoints.expiry import digests_in, expire
 
         descriptor = lock(self.path(session))
@@ -117,7 +117,7 @@ class Sessions:
         expire(self._places, withdrawn=digests)
 
     def places_of(self, log: SessionLog) -> Places:
-        """A resumed session keeps its working folder, while that exists."""
+        """The places of a resumed session, which keeps its working folder while that exists."""
         cwd = (self._places.root / log.header.cwd).resolve()
         return replace(self._places, cwd=cwd) if cwd.is_dir() else self._places
 

@@ -40,7 +40,7 @@ class FileState(Struct, frozen=True):
         return self.digest not in (None, FOLDER, UNHELD)
 
     def matches(self, other: Self) -> bool:
-        """A mode that was not recorded matches that of any regular file."""
+        """Whether both are the same. A mode that was not recorded matches any regular file's."""
         if self.mode is None or other.mode is None:
             return self.digest == other.digest and self.is_link == other.is_link
         return self == other
@@ -75,10 +75,9 @@ def net_changes(changes: Iterable[FileChange]) -> list[FileChange]:
     for change in changes:
         run = runs.setdefault(change.path, [])
         if run and run[-1].new.matches(change.old):
-            last, unsure = run.pop(), change.unsure
-            change = replace(
-                change, before=last.before, mode=last.mode, unsure=last.unsure | unsure
-            )
+            last = run.pop()
+            unsure = last.unsure or change.unsure
+            change = replace(change, before=last.before, mode=last.mode, unsure=unsure)
         if change.before == UNHELD or not change.old.matches(change.new):
             run.append(change)
     return [change for run in runs.values() for change in run]

@@ -76,7 +76,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return Draft("".join(texts), tuple(bindings), tuple(pastes))
 
     def slice(self, start: int, end: int) -> "Draft":
-        """Part of a token is unbound, and part of a fold's label is no more than that text."""
+        """The draft from `start` to `end`. A cut token is unbound, and a cut fold is plain text."""
         bindings = tuple(
             Binding(binding.start - start, binding.token, binding.target)
             for binding in self.bindings
@@ -90,7 +90,7 @@ class Draft(Struct, frozen=True, omit_defaults=True):
         return Draft(self.text[start:end], bindings, pastes)
 
     def replace(self, start: int, end: int, fragment: "Draft") -> "Draft":
-        """Knows nothing of syntax: a user's edits go through `mentions.grammar.edit`."""
+        """Put `fragment` in a range. A user's edits go through `mentions.grammar.edit` instead."""
         if start == end and not fragment.text:
             return self
         return Draft.joined((self.slice(0, start), fragment, self.slice(end, len(self.text))))
@@ -111,7 +111,7 @@ def _clipped(paste: Paste, start: int, end: int) -> Paste:
 
 
 def _append(pastes: list[Paste], paste: Paste) -> None:
-    """Open pastes that touch are one, so that equal drafts compare equal."""
+    """Add a paste, joined to an open one that it touches, so that equal drafts compare equal."""
     last = pastes[-1] if pastes else None
     if last and last.end == paste.start and last.folded is None and paste.folded is None:
         pastes[-1] = Paste(last.start, paste.end)

@@ -22,7 +22,7 @@ class Shown(Struct, frozen=True):
 
 
 class EntryBase(Struct, frozen=True, kw_only=True, omit_defaults=True):
-    """The log fills these in."""
+    """The fields of every entry, which the log fills in."""
 
     id: int = 0
     parent: int | None = None
@@ -76,7 +76,7 @@ class ToolResult(EntryBase, frozen=True, tag="result"):
 
 
 class Notice(EntryBase, frozen=True, tag="notice"):
-    """For the user only. An error is a request that failed."""
+    """A message for the user, which the model never sees. An error is a request that failed."""
 
     text: str
     level: Literal["info", "warning", "error"] = "info"
@@ -89,7 +89,7 @@ class Dropped(EntryBase, frozen=True, tag="dropped"):
 
 
 class Rewound(EntryBase, frozen=True, tag="rewound"):
-    """Its parent is the point that the conversation went back to; `left` is where it was."""
+    """A rewind. Its parent is the point that it went back to, and `left` is where it was."""
 
     left: int
     changes: tuple[FileChange, ...] = ()
@@ -110,7 +110,7 @@ class Recovered(EntryBase, frozen=True, tag="recovered"):
 
 
 class AgentState(EntryBase, frozen=True, tag="agent"):
-    """Logged in the agent's own conversation."""
+    """An agent's role and progress, logged in its own conversation."""
 
     role: str
     state: Literal["active", "done", "failed", "interrupted"]

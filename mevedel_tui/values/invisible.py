@@ -44,13 +44,15 @@ def marked(text: str) -> str:
 def invisible_note(text: str) -> str:
     """A few words for a row, such as "3 invisible characters", or nothing."""
     count = 0 if (shown := marked(text)) is text else shown.count(MARK) - text.count(MARK)
-    return f"{count:,} invisible character{'s' * (count > 1)}" if count else ""
+    return f"{count:,} invisible character{'s' if count > 1 else ''}" if count else ""
 
 
 def invisible_notice(holder: str, text: str) -> str:
     """A sentence for the user, or nothing."""
     note = invisible_note(text)
-    return note and f"{holder} holds {note}, which the model can read. The preview marks each."
+    if not note:
+        return ""
+    return f"{holder} holds {note}, which the model can read. The preview marks each."
 
 
 @cache
@@ -60,5 +62,5 @@ def _any() -> re.Pattern[str]:
 
 @cache
 def _each() -> re.Pattern[str]:
-    """Its wide classes take too long to compile at start-up."""
+    """Matches each invisible character. Compiled late, as its wide classes slow the start."""
     return re.compile(f"(?=[{_INVISIBLE}])(?:(?P<needed>{_NEEDED})|.)", re.VERBOSE)

@@ -22,7 +22,7 @@ class Checkpoint(Struct, frozen=True):
 
 
 class Checkpoints:
-    """A `session` is named by its id. Building it does no I/O."""
+    """Takes and restores checkpoints. A `session` is an id. Building this does no I/O."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -40,7 +40,7 @@ class Checkpoints:
             return self._take()
 
     def contents(self, digests: Iterable[str], session: str) -> dict[str, bytes]:
-        """Those that are still held."""
+        """The contents with these digests, of those that are still held."""
         with self._store.batch() as batch:
             found = ((digest, self._content(batch, session, digest)) for digest in digests)
             return {digest: data for digest, data in found if data is not None}
@@ -61,7 +61,7 @@ class Checkpoints:
         expire_daily(self._places)
 
     def close(self) -> None:
-        """Also abandons a checkpoint that another thread is taking."""
+        """Stop tracking, and abandon a checkpoint that another thread is taking."""
         self._stop.set()
         with self._lock:
             self._tracker = None
@@ -80,7 +80,7 @@ class Checkpoints:
         return Checkpoint(tuple(changes), self._tracker.full)
 
     def _content(self, batch: StoreBatch, session: str, digest: str) -> bytes | None:
-        """A log of format 1 has its contents in its own folder."""
+        """A content from the store, or from the session's folder, where format 1 kept them."""
         if (data := batch.get(digest)) is not None:
             return data
         with suppress(OSError):

@@ -1,4 +1,4 @@
-"""Which paths checkpoints hold. Blocking.
+"""Which paths checkpoints hold, and reading them. Blocking.
 
 They hold every file that lies in a held folder, even an ignored one such as `.env`: those are few,
 and nothing else has a copy. An ignored folder is left out, unless git tracks something in it.
@@ -58,7 +58,7 @@ def status_of(path: str) -> os.stat_result | None:
 
 
 class Coverage:
-    """Folders are named from the root, which is the empty string."""
+    """Decides which folders are held. They are named from the root, which is the empty string."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -101,7 +101,7 @@ class Coverage:
         return os.path.basename(folder) in _GENERATED or any(map(os.path.lexists, marks))
 
     def _matches(self, folder: str) -> bool:
-        """The nearest ignore file with an opinion decides, within the nearest repository."""
+        """Whether it is ignored. The nearest file with an opinion, in its repository, decides."""
         for above in _ancestors(folder):
             if rules := self._rules_of(above):
                 verdict = rules.check_file(f"{_relative(folder, above)}/").include
@@ -167,7 +167,8 @@ def _unheld_below(path: str, name: str, coverage: Coverage, left_out: set[str]) 
         if name in left_out:
             yield path
         elif not stat.S_ISDIR(status.st_mode):
-            yield from [path] * (status.st_size > MAX_HELD_FILE_BYTES)
+            if status.st_size > MAX_HELD_FILE_BYTES:
+                yield path
         elif name and not coverage.holds_folder(name):
             yield path
         else:
@@ -193,7 +194,10 @@ def _lines(file: Path) -> list[str]:
 
 
 def _compiled(lines: list[str]) -> "GitIgnoreSpec | None":
-    """`logs/*` ignores what is in a folder and not the folder, but the library matches both."""
+    """Ignore rules as git reads them.
+
+    `logs/*` ignores what is in a folder and not the folder, but the library matches both.
+    """
     if not lines:
         return None
     from pathspec import GitIgnoreSpec

@@ -28,7 +28,10 @@ def digests_in(files: Iterable[Path]) -> set[str]:
 
 
 def expire(places: Places, withdrawn: Collection[str] = ()) -> None:
-    """A running client may yet log what it used today, so that stays unless it is `withdrawn`."""
+    """Remove what is not needed.
+
+    A running client may yet log what it used today, so that stays unless it is `withdrawn`.
+    """
     store, now = ContentStore(places.state), time.time()
     if not store.path.exists():
         return
@@ -52,7 +55,7 @@ def expire_daily(places: Places) -> None:
 
 
 def _unindex_changed(batch: StoreBatch, root: Path, digests: Collection[str]) -> None:
-    """The index may still name a content that its file has lost since the last checkpoint."""
+    """Drop the index's entries for files that have lost these contents since the checkpoint."""
     for path, seen in batch.index():
         if seen.digest in digests:
             status = status_of(file := str(root / path))

@@ -54,7 +54,7 @@ def plan_restore(
     batch: StoreBatch,
     content: ContentLookup,
 ) -> RestorePlan:
-    """`changes` come oldest first, and `addresses` gives the file behind each address in them."""
+    """How to undo `changes`, oldest first. `addresses` gives the file behind each address."""
     steps, obstacles = [], {}
     for file, history in _by_file(changes, root, addresses).items():
         name = history[0].path
@@ -79,7 +79,7 @@ def plan_restore(
 
 
 def restore(steps: Sequence[RestoreStep], batch: StoreBatch, content: ContentLookup) -> Restored:
-    """Touches nothing if a path has changed since the plan was made."""
+    """Carry out a plan. Touches nothing if a path has changed since the plan was made."""
     for step in steps:
         if _state(step.file) != step.change.old:
             name = legible(step.change.path)
@@ -132,7 +132,7 @@ def _step(
 
 
 def _state(file: str, batch: StoreBatch | None = None, like: str | None = None) -> FileState:
-    """Nothing is at a path that leads through a link. With a `batch`, the content is stored."""
+    """What is at a path: nothing, if it leads through a link. A `batch` stores the content."""
     if (status := status_of(file)) is None or not _is_direct(file):
         return _NOTHING
     if stat.S_ISDIR(status.st_mode):
@@ -155,13 +155,13 @@ def _is_empty(folder: str) -> bool:
 
 
 def _open_up(step: RestoreStep, content: ContentLookup) -> None:
-    """A folder that was made read-only could not be emptied."""
+    """Make a read-only folder writable, so that it can be emptied."""
     if (old := step.change.old).is_folder and not os.access(step.file, os.R_OK | os.W_OK | os.X_OK):
         os.chmod(step.file, stat.S_IMODE(old.mode or 0) | stat.S_IRWXU)
 
 
 def _clear(step: RestoreStep, content: ContentLookup) -> None:
-    """A folder that has gained other files stays, unless something has to take its place."""
+    """Remove what must go. A folder with new files stays, unless its place is needed."""
     old, new = step.change.old, step.change.new
     if old.is_folder:
         if not new.is_folder and (new.digest or _is_empty(step.file)):

@@ -79,7 +79,7 @@ class ContentStore:
 
     @contextmanager
     def batch(self) -> Iterator["StoreBatch"]:
-        """What was put is on the disk when this ends."""
+        """A batch of reads and writes. What was put is on the disk when the block ends."""
         try:
             with closing(StoreBatch(self.path)) as batch:
                 yield batch
@@ -106,7 +106,7 @@ class StoreBatch:
         self._size = 0
 
     def put(self, data: bytes, like: str | None = None) -> str:
-        """`like` is the digest of an earlier version of the same file."""
+        """Store a content, and return its digest. `like` is that of the file's earlier version."""
         digest = sha256(data).hexdigest()
         if len(data) >= _LEAST_DELTA_BYTES and self.holds(digest):  # asking costs as much as adding
             self.touch(digest)
@@ -123,7 +123,7 @@ class StoreBatch:
         return digest in self._contents or bool(self._db.execute(query, (digest,)).fetchone())
 
     def get(self, digest: str) -> bytes | None:
-        """None if it is not held, or is damaged."""
+        """The content, or None if it is not held or is damaged."""
         if (row := self._row(digest)) is None:
             return None
         base, packed = row
@@ -200,7 +200,7 @@ class StoreBatch:
             self.flush()
 
     def _delta(self, data: bytes, like: str) -> tuple[str, bytes] | None:
-        """None once the file has drifted so far from its base that a new base is worth its room."""
+        """A base's digest and the difference from it, or None if a new base is worth its room."""
         if (row := self._row(like)) is None:
             return None
         if row[0]:

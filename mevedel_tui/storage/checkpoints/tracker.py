@@ -79,7 +79,7 @@ class Tracker:
         return self._linked <= linked
 
     def _descend(self) -> None:
-        """Breadth first, so that the deepest folders are left out of a tree that is too large."""
+        """Walk the queued folders breadth first, so that too large a tree loses its deepest."""
         while self._queue:
             folder = self._queue.popleft()
             self._watch(self._root + folder)
@@ -96,7 +96,7 @@ class Tracker:
                 self._visit(prefix + name, status_of(self._root + prefix + name))
 
     def _watch(self, path: str) -> None:
-        """One folder whose changes would go untold means a walk at every look."""
+        """Watch a folder. If even one cannot be watched, every look becomes a walk."""
         if self._watches and not self._watches.add(path) and os.access(path, os.R_OK):
             self._watches = None
 
@@ -117,7 +117,7 @@ class Tracker:
             self._queue.append(path)
 
     def _folder(self, path: str, status: os.stat_result, old: IndexedPath | None) -> IndexedPath:
-        """A known folder keeps its standing, or a new ignore rule would look like a deletion."""
+        """A folder's entry. A held one stays held, or a new ignore rule would look like a loss."""
         if old and stat.S_ISDIR(old.mode) and self._walked:
             return IndexedPath(old.digest, status.st_mode)
         held = self._holds(path, known=bool(old and old.digest == FOLDER))
@@ -150,7 +150,8 @@ class Tracker:
 
     def _has_room(self, size: int) -> bool:
         room = self._files_left > 0 and size <= max(self._bytes_left, _ALWAYS_HELD_BYTES)
-        self.full |= not room
+        if not room:
+            self.full = True
         return room
 
     def _replace(self, path: str, old: IndexedPath | None, new: IndexedPath | None) -> None:
@@ -199,7 +200,7 @@ class Tracker:
 
 
 def _is_news(path: str, before: FileState, after: FileState) -> bool:
-    """Caches come and go with any command, and are nothing that anyone would want undone."""
+    """Whether a change is worth recording. Caches come and go, and nobody wants that undone."""
     if after.digest == UNHELD and after.is_folder:
         return not before.is_folder and (before.digest is not None or not is_cache(path))
     return before != after or before.digest == UNHELD

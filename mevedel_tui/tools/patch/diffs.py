@@ -48,7 +48,7 @@ def _signed(lines: Sequence[str], group: SpliceGroup, start: int, end: int) -> I
 
 
 def file_diff(name: str, before: bytes | None, after: bytes | None) -> FileDiff:
-    """A binary file has no lines to show."""
+    """The diff between two contents. A binary file has no lines to show."""
     old, new = (text.lines if (text := TextFile.parse(x or b"")) else [] for x in (before, after))
     found = hunks(old, compare(old, new)) or (NO_LINES,)
     if before is None:

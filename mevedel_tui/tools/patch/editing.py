@@ -65,7 +65,7 @@ class PatchEditor:
         return AppliedEdit(file_diff(place.shown, image.data, None))
 
     def _rewrite(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
-        """The file stays the same file, and the lines that stay keep their bytes."""
+        """Replace all of a file's text. It stays the same file, and kept lines keep their bytes."""
         image = self._existing(place)
         text = _parsed(place, image.data)
         if text is None or _is_new_text(text, chunk):

@@ -30,7 +30,7 @@ def create(path: Path, data: bytes, mode: int | None) -> None:
 
 
 def write_in_place(path: Path, data: bytes) -> None:
-    """Truncates last, so that the old content's space is still there to roll back into."""
+    """Overwrite a file. It truncates last, so that there is still space to roll back into."""
     with path.open("r+b") as file:
         file.write(data)
         file.truncate()
@@ -91,7 +91,7 @@ def _attributes(path: Path) -> dict[str, bytes]:
 
 
 def _rename(source: Path, target: Path, flag: int) -> bool:
-    """False on any failure: the portable way then works, or raises the cause."""
+    """Rename atomically. False on any failure: the portable way then works, or raises."""
     if sys.platform == "darwin":
         return _call("renamex_np", bytes(source), bytes(target), flag)
     here = _FROM_WORKING_FOLDER

@@ -36,7 +36,7 @@ class MaskedEditor:
         return done
 
     def hidden(self, text: str) -> str:
-        """For a report that quotes lines of the edited files."""
+        """Mask a report that quotes lines of the edited files."""
         for masks in self._met:
             text = masks.hidden(text)
         return text

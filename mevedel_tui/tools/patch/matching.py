@@ -134,7 +134,7 @@ def _in_order(options: list[_Candidates]) -> list[list[int]]:
 
 
 def _match(chunk: Chunk, start: int, lines: Sequence[str]) -> HunkMatch:
-    """Context lines are never written, so the file keeps its own spelling of them."""
+    """A hunk's splices at `start`. Context is never written, so the file keeps its spelling."""
     old = chunk.old
     found = list(lines[start : start + len(old)])
     reindent = _reindenter(chunk, found)

@@ -30,7 +30,7 @@ class PendingChange(Struct, frozen=True):
 
 @contextmanager
 def reporting(verb: str, place: Destination) -> Iterator[None]:
-    """Only the cause is kept, since the error's own text names the backing path."""
+    """Turn an OSError into a PatchError with only its cause, since its text names the path."""
     try:
         yield
     except OSError as error:
@@ -43,7 +43,7 @@ def is_link(place: Destination) -> bool:
 
 
 def refuse_link(place: Destination) -> None:
-    """The log could not bring a link back, and its target is not what was asked for."""
+    """Raise for a link: the log could not bring it back, and its target was not asked for."""
     if is_link(place):
         raise PatchError(f"{place.shown} is a symbolic link. Remove or move it with a command.")
 

@@ -45,12 +45,12 @@ class Intent(Struct, frozen=True):
 
 
 def stored_name(location: str, places: Places) -> str:
-    """From the root where it can be, so that it still holds when the workspace has moved."""
+    """A path from the root if it can be, so that it still holds when the workspace moves."""
     return location.removeprefix(os.path.join(places.root, ""))
 
 
 def declare(intent: Intent, places: Places) -> None:
-    """Synced, as the patch will be: no power cut leaves a change without its way back."""
+    """Save and sync an intent, so that no power cut leaves a change without its way back."""
     _store(path := _path(intent.session, intent.changes, places)).save(intent)
     try:
         sync(path)
@@ -60,7 +60,7 @@ def declare(intent: Intent, places: Places) -> None:
 
 
 def discharge(session: str, changes: Sequence[FileChange], places: Places) -> None:
-    """For changes that are in the log now, or were rolled back."""
+    """Delete the intent of changes that are in the log now, or were rolled back."""
     with suppress(OSError):
         _path(session, changes, places).unlink()
 
@@ -108,7 +108,7 @@ def _is_logged(changes: tuple[FileChange, ...], intent: Intent, log: SessionLog)
 
 
 def _salvage(intent: Intent, places: Places) -> tuple[FileChange, ...]:
-    """A file that an unfinished patch had set aside returns, if its place is still free."""
+    """Put back the files that were set aside, where there is room. Returns what was applied."""
     if _applied(intent, places) != intent.changes:
         for planned in intent.files:
             file, vacated = places.root / planned.file, places.root / (planned.spare + VACATED)
@@ -119,7 +119,7 @@ def _salvage(intent: Intent, places: Places) -> tuple[FileChange, ...]:
 
 
 def _applied(intent: Intent, places: Places) -> tuple[FileChange, ...]:
-    """Content that the patch never held is recorded as planned, so a rewind asks about it."""
+    """The changes that reached the disk. Foreign content counts as planned, so a rewind asks."""
     known = {None, *(image for each in intent.changes for image in (each.before, each.after))}
     found = ((each.change, _digest(places.root / each.file)) for each in intent.files)
     return tuple(

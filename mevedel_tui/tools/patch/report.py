@@ -35,7 +35,7 @@ def rejections_report(reviewed: Sequence[FileDiff], rejections: Sequence[Rejecti
 
 
 def _line(done: AppliedEdit) -> str:
-    """Only the model's own hunks are counted: it may not be allowed to read what it replaced."""
+    """One file's line. It counts only the model's hunks, as the file may not be readable."""
     diff = done.diff
     line = f"{_VERBS[diff.action]} {_name(diff)}"
     if done.matches:

@@ -122,7 +122,7 @@ def _sections(lines: list[str]) -> list[_Section]:
 
 
 def _is_context(line: str, section: _Section | None) -> bool:
-    """A file may itself hold markers. Among hunks, a space before one makes it a context line."""
+    """Whether a line is a hunk's context, even if it looks like a marker after its space."""
     if section is None or section.marker != "update file" or section.padded:
         return False
     return line.startswith(" ") and bool(section.body) and _marker(line)[0] != "end of file"
@@ -159,7 +159,7 @@ def _content(section: _Section) -> Chunk:
 
 
 def _chunks(section: _Section) -> Iterator[Chunk]:
-    """A hunk that changes nothing, such as the first of two `@@` lines, anchors the next."""
+    """A section's chunks. One that changes nothing, such as a lone `@@`, anchors the next."""
     anchors: tuple[str, ...] = ()
     for header, body in _hunks(section.body):
         chunk = _chunk(header, _trimmed(body), section.target)
@@ -207,19 +207,19 @@ def _header(header: str) -> tuple[str, int | None]:
 
 
 def _final_newline(body: list[str]) -> bool | None:
-    """The marker follows each side's last line where that has no newline."""
+    """Whether the file is to end in a newline, if a marker after a last line says."""
     signs = {body[n - 1][:1] for n, line in enumerate(body) if n and line == _NO_NEWLINE}
     return signs == {"-"} if signs else None
 
 
 def _trimmed(body: list[str]) -> list[str]:
-    """Empty lines at the end only set a hunk apart from what follows."""
+    """Without the empty lines at its end, which only set a hunk apart from what follows."""
     end = next((n for n in range(len(body), 0, -1) if body[n - 1]), 0)
     return body[:end]
 
 
 def _with_rewrites(edits: list[Edit]) -> tuple[Edit, ...]:
-    """Delete and then Add of one path are one edit, so that a review cannot part them."""
+    """Join a Delete and a later Add of one path, so that a review cannot part them."""
     merged: list[Edit] = []
     latest: dict[str, int] = {}
     for edit in edits:

@@ -41,7 +41,7 @@ class TextFile(Struct, frozen=True):
 
     @classmethod
     def parse(cls, data: bytes, charset: str = "") -> Self | None:
-        """None for a binary file, and for one that could not be put together again."""
+        """A file's lines. None if it is binary, or could not be put together again."""
         decoded = decode(data, charset)
         encoding = decoded.encoding
         if "\0" in decoded.text:
@@ -56,7 +56,7 @@ class TextFile(Struct, frozen=True):
         return cls(lines, stored, storage, encoding, bom, decoded.guessed, decoded.doubt)
 
     def spliced(self, splices: Sequence[Splice], final_newline: bool | None = None) -> bytes:
-        """The splices do not overlap. Raises UnwritableError."""
+        """The file's bytes after splices that do not overlap. Raises UnwritableError."""
         stored, unended = self.stored, self.stored[-1:] not in "\r\n"
         if unended:
             stored += _newline(stored, len(stored))
@@ -76,7 +76,7 @@ class TextFile(Struct, frozen=True):
         return self.bom + result.encode(self.storage)
 
     def _encoded(self, lines: list[str], removed: str) -> list[bytes]:
-        """Under a guess, a character can only get back the bytes that it had."""
+        """Encode new lines. Under a guess, a character can only get back the bytes that it had."""
         if self.guessed:
             carried = set(removed.encode(self.storage).decode(self.encoding, "ignore"))
             for character in "".join(lines):
@@ -124,7 +124,7 @@ def _offsets(text: str, indexes: Iterable[int]) -> dict[int, int]:
 
 
 def _newline(text: str, offset: int) -> str:
-    """A new line ends as the line in its place does, else as the one above."""
+    """The ending for a new line: that of the line in its place, else of the one above."""
     if ending := _ENDING.search(text, offset):
         return ending[0]
     above = text[: max(text.rfind("\r"), text.rfind("\n")) + 1]

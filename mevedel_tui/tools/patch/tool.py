@@ -94,7 +94,7 @@ class _Call:
 
     @property
     def accesses(self) -> tuple[Access, ...]:
-        """An update tells what a file holds, and a move can carry it to where it is readable."""
+        """Its writes, and a read of each updated file, since an update or a move reveals it."""
         writes = (access for each in self._attempts.values() for access in each.accesses)
         updated = (edit.target for edit in self._edits if edit.action == "update")
         reads = (access for target in updated for access in self._reads(target))
@@ -123,7 +123,7 @@ class _Call:
         return [replace(access, write=False) for access in files]
 
     def _readable(self, boundary: Boundary) -> list[str]:
-        """None of a patch that will be denied: the model should hear that, and not of a miss."""
+        """The targets to preview: none if the patch will be denied, which the model should hear."""
         decide = self._resolver.permissions.decide_all
         if decide(self.accesses, boundary).verdict == "deny":
             return []
@@ -148,7 +148,7 @@ class _Call:
         return tuple(diffs)
 
     def _perform(self, rejections: Sequence[Rejection]) -> tuple[Outcome, list[PendingChange]]:
-        """A file with every hunk rejected is left alone, and so is not moved either."""
+        """Apply the accepted hunks in memory. A file with none is neither changed nor moved."""
         rejected = defaultdict[int, set[int]](set)
         for rejection in rejections:
             rejected[rejection.file].add(rejection.hunk)

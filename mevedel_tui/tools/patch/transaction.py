@@ -4,7 +4,7 @@ Both images of every file and the intent are stored, and all new content is writ
 under spare names. Only then does anything move, by renames alone, except in a file that no other
 can stand in for. What is replaced stays on disk until the end. It is compared with what was
 planned on once it is out of the way, so a save at any moment before is found and put back, and
-rolling back needs no free space. An interrupt rolls back too; after a kill, see `intents`.
+rolling back needs no free space. An interrupt rolls back too; after a kill, see `recovery`.
 """
 
 import asyncio
@@ -20,8 +20,7 @@ from ...host.store import make_private
 from ...resolver.operations import Destination
 from ...storage.log import SessionLog
 from ...values.changes import FileChange
-from . import filesystem
-from . import recovery as intents
+from . import filesystem, recovery
 from .errors import PatchError
 from .overlay import PendingChange, read_image, reporting
 from .recovery import LINKED, STAGED, VACATED, Intent, PlannedFile, stored_name
@@ -35,7 +34,7 @@ LOCK_SECONDS = 30
 async def commit(
     changes: Sequence[PendingChange], log: SessionLog, places: Places
 ) -> tuple[FileChange, ...]:
-    """Whoever logs the record then calls `intents.discharge`.
+    """Write the changes, and return their record. Whoever logs it calls `recovery.discharge`.
 
     An interrupt that comes too late to roll back is raised at the caller's next `await` instead,
     so that the record of what was written is not lost.
@@ -78,18 +77,18 @@ class _Transaction:
         intent = Intent(self._log.id, since, planned)
         with self._alone():
             self._each(_check)
-            intents.declare(intent, self._places)
+            recovery.declare(intent, self._places)
             try:
                 self._write()
             except BaseException:
                 self._roll_back(intent)
                 raise
-        intents.remove_spares(intent, self._places)
+        recovery.remove_spares(intent, self._places)
         return intent
 
     @contextmanager
     def _alone(self) -> Iterator[None]:
-        """One lock for all of the user's agents and clients, since workspaces can overlap."""
+        """Hold the one lock of all the user's agents and clients, since workspaces can overlap."""
         from filelock import FileLock, Timeout
 
         make_private(self._places.user_state)
@@ -145,7 +144,7 @@ class _Transaction:
             self._staged.add(path)
 
     def _sync_staged(self, change: PendingChange) -> None:
-        """A step of its own, so that the disk can take all the files at once."""
+        """Sync a staged file. As a step of its own, it lets the disk take them all at once."""
         if change.place.path in self._staged:
             filesystem.sync(self._spare(change.place.path, STAGED))
 
@@ -218,7 +217,7 @@ class _Transaction:
     def _on_undo(
         self, place: Destination, written: bytes | None, step: Callable[..., object], *args: object
     ) -> None:
-        """Given what was `written`, the step is refused if someone has saved over that since."""
+        """Note how to undo a step. That is refused if someone has saved over `written` since."""
 
         def undo() -> None:
             if written is not None and place.path.read_bytes() != written:
@@ -240,8 +239,8 @@ class _Transaction:
                 f"Writing failed, and {', '.join(stuck)} could not be put back. Tell the user: "
                 "after a restart of mevedel, /rewind restores the old contents."
             )
-        intents.remove_spares(intent, self._places)
-        intents.discharge(intent.session, intent.changes, self._places)
+        recovery.remove_spares(intent, self._places)
+        recovery.discharge(intent.session, intent.changes, self._places)
 
     def _rescued(self, path: Path) -> str:
         """Keep an old file that cannot return from being cleared away: it may hold a save."""

@@ -16,7 +16,7 @@ from ...host.git import tracked_files
 from ...permissions.files import FilePolicy
 from ...permissions.git_settings import git_hooks
 from ...permissions.protected import enclosing, is_within
-from ...permissions.read_map import links_on_the_way
+from ...permissions.read_map import links_on_the_way, real_paths
 from ...permissions.rules import PathRules, split_glob
 from ...permissions.secret_scan import Findings, SecretScan
 
@@ -50,34 +50,39 @@ class Confinement(Struct, frozen=True):
 def confine(
     files: FilePolicy, extra: Iterable[str], changes_workspace: bool, opened: Collection[str] = ()
 ) -> Confinement:
-    """Blocking. `extra` holds the user's own writable folders, `opened` what the command names."""
+    """Work out one command's confinement.
+
+    Blocking. `extra` holds the user's own writable folders, `opened` what the command names.
+    """
     places, root = files.places, str(files.places.root)
     _make_mount_points(files, changes_workspace)
     named = [each for each in opened if not files.scratch.holds(each)]
-    opened = _real(named)
+    opened = real_paths(named)
     granted = [str(each) for each in tuple(files.grants) if each.is_file()]
-    added = _real(str(places.absolute(each)) for each in extra)
-    beyond = [*added, *_real(_matched(files, files.allow.read, files.allow_survey)), *opened]
+    added = real_paths(str(places.absolute(each)) for each in extra)
+    beyond = [*added, *real_paths(_matched(files, files.allow.read, files.allow_survey)), *opened]
     found = _surveyed(files, beyond)
-    ruled_out = _real([*found.ruled_out, *_ruled_out_elsewhere(files, opened)])
-    secrets = _real(
+    ruled_out = real_paths([*found.ruled_out, *_ruled_out_elsewhere(files, opened)])
+    secrets = real_paths(
         [*_untracked(files, found), *filter(files.secret, files.protected.secret_places)]
     )
     hidden = {*ruled_out, *secrets} - set(opened)
-    guarded = _real(_guarded(files, found))
+    guarded = real_paths(_guarded(files, found))
 
     wanted = _layer(files.map.closed, "closed") | _temporary(files)
-    wanted |= _layer([*files.map.open, *beyond, *_real(granted), root], "read")
+    wanted |= _layer([*files.map.open, *beyond, *real_paths(granted), root], "read")
     wanted |= _layer([root, *files.map.caches, *added] if changes_workspace else [], "write")
     layers = _combined(wanted, hidden, set(opened), guarded)
     links = files.map.links | links_on_the_way([*named, *granted, *_fixed_parts(files.allow.read)])
+    unseen = ("closed", "temporary")
+    secret_places = filter(files.protected.secret_place, secrets)
     return Confinement(
         files,
-        str(places.command_folder()),
-        changes_workspace,
-        layers,
-        {at: to for at, to in links.items() if _exposure(at, layers) in ("closed", "temporary")},
-        _parents([*ruled_out, *guarded, *filter(files.protected.secret_place, secrets)], layers),
+        cwd=str(places.command_folder()),
+        changes_workspace=changes_workspace,
+        layers=layers,
+        links={at: to for at, to in links.items() if _exposure(at, layers) in unseen},
+        pinned=_parents([*ruled_out, *guarded, *secret_places], layers),
     )
 
 
@@ -121,13 +126,8 @@ def _temporary(files: FilePolicy) -> dict[str, Exposure]:
     return _layer(foreign, "closed") | _layer(scratch.folders, "write")
 
 
-def _real(paths: Iterable[str]) -> list[str]:
-    """Those that exist: a mount point that had to be made would stay behind."""
-    return list(dict.fromkeys(os.path.realpath(path) for path in paths if os.path.exists(path)))
-
-
 def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
-    """A command could neither make the caches for itself, nor be kept from making the others."""
+    """Make the caches, which a command cannot, and the guarded folders, which it must not."""
     places = files.places
     ours = (places.config, places.user_state, *map(Path, git_hooks(places)))
     for folder in (each for each in ours if changes_workspace and each.is_relative_to(places.root)):
@@ -148,12 +148,13 @@ def _surveyed(files: FilePolicy, beyond: Iterable[str]) -> Findings:
         if not is_within(folder, root) and not files.map.holds(folder):
             more = files.survey.below(folder, most=MAX_FOLDERS_OUTSIDE)
             found.ruled_out += more.ruled_out
-            found.secrets += [] if files.secret(folder) else more.secrets
+            if not files.secret(folder):
+                found.secrets += more.secrets
     return found
 
 
 def _untracked(files: FilePolicy, found: Findings) -> list[str]:
-    """A committed fixture is needed by tests, and git would show it anyway."""
+    """The secrets to hide. A committed fixture is needed by tests, and git shows it anyway."""
     root = files.places.root
     tracked = tracked_files(root) if found.secrets else frozenset()
     files.ever_hidden.update(

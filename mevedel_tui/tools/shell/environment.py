@@ -21,7 +21,7 @@ _UNATTENDED = {
 
 
 def command_environment(inherited: Mapping[str, str], passed: Sequence[str]) -> dict[str, str]:
-    """`passed` holds names, which may have `*` in them."""
+    """The variables for a command of the model's. The names in `passed` may hold `*`."""
     kept = {
         name: value
         for name, value in inherited.items()
@@ -40,7 +40,7 @@ def removed_secrets(inherited: Mapping[str, str], given: Mapping[str, str]) -> l
 
 
 def _with_whole_git_settings(environ: dict[str, str]) -> dict[str, str]:
-    """Git refuses to start if one of its numbered settings is missing, so they are renumbered."""
+    """Renumber git's settings, since it refuses to start if one of them is missing."""
     if "GIT_CONFIG_COUNT" not in environ:
         return environ
     count = int(environ["GIT_CONFIG_COUNT"]) if environ["GIT_CONFIG_COUNT"].isdecimal() else 0

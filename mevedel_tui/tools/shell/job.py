@@ -24,7 +24,7 @@ class Conditions(Struct, frozen=True):
 
 
 class Job:
-    """However it ends, its process group is gone and its output published before `wait` returns."""
+    """A command. Its process group is gone, and its output published, before `wait` returns."""
 
     def __init__(
         self,

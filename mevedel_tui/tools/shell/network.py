@@ -14,7 +14,7 @@ class Network:
 
     @classmethod
     def open(cls, program: str, trial: list[str]) -> "Network | None":
-        """None where there is no `nsenter`, or the system does not let namespaces nest."""
+        """Start one. None where there is no `nsenter`, or namespaces may not nest."""
         if not (nsenter := shutil.which("nsenter")):
             return None
         idle = ["sh", "-c", "echo $$; exec cat"]

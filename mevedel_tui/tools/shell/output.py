@@ -98,7 +98,7 @@ def _bytes(text: str) -> bytes:
 
 
 class Output:
-    """`feed`, `keep` and `finish` block, and are called by one thread at a time."""
+    """Cleans, masks and keeps a command's output. `feed` and `finish` block, one at a time."""
 
     def __init__(
         self, spool: Callable[[], Spool], withholder: "Withholder", masker: Masker
@@ -134,13 +134,13 @@ class Output:
             text = text[:end] + text[max(end, text.rfind("\r", 0, -1)) :]
         if not data or len(text) - end > MAX_OPEN_LINE:
             end = len(text)
-        final, self._open_line = (
-            self.withholder.kept(cleaned(self.legacy.readable(text[:end]))),
-            text[end:],
-        )
+        final = self.withholder.kept(cleaned(self.legacy.readable(text[:end])))
+        self._open_line = text[end:]
         before, self._before = self._before, (self._before + final)[-TAIL_CHARACTERS:]
         final = self._masker.mask(final, before)  # before it is kept or cut
-        self.lines += final.count("\n") + (not data and bool(final))
+        self.lines += final.count("\n")
+        if final and not data:  # the last line has no ending
+            self.lines += 1
         self._keep(final.encode())
         return final
 
@@ -176,7 +176,7 @@ class LiveOutput:
         self._timer: asyncio.TimerHandle | None = None
 
     def add(self, final: str, open_line: str) -> None:
-        """An unfinished line is shown as it grows, unless it is redrawing itself."""
+        """Queue more output. An unfinished line is shown as it grows, unless it redraws itself."""
         steady = "\r" not in open_line and "\x1b[G" not in open_line
         if not (final or steady):
             return

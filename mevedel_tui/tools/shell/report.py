@@ -55,9 +55,9 @@ def job_outcome(job: Job, advice: str = "") -> Outcome:
 
 
 def _last_words(job: Job) -> str:
-    """A command's last line tends to be its verdict, such as `3 passed`."""
+    """The last line if it is short, since it tends to be the verdict, such as `3 passed`."""
     last = one_line(job.tail().rstrip().rpartition("\n")[2])
-    return last if 0 < len(last) <= _VERDICT_LENGTH else last and counted(job.output.lines, "line")
+    return last if len(last) <= _VERDICT_LENGTH else counted(job.output.lines, "line")
 
 
 def _body(job: Job, empty: str) -> str:
@@ -78,7 +78,7 @@ def _where(job: Job) -> str:
     if job.running:
         return "The whole output becomes an artifact when the job ends."
     lines = counted(job.output.lines, "line")
-    return job.output.address and f"The whole output, {lines}, is in {job.output.address}"
+    return f"The whole output, {lines}, is in {job.output.address}" if job.output.address else ""
 
 
 def _left_out(job: Job) -> str:
@@ -90,7 +90,7 @@ def _left_out(job: Job) -> str:
 
 
 def _removed_variables(job: Job, text: str) -> str:
-    """Only those that a failed command, or what it printed, names."""
+    """A note on the withheld variables that a failed command, or what it printed, names."""
     said = set(re.findall(r"\w+", f"{job.command}\n{text}")) if job.status else ()
     if not (names := [name for name in job.conditions.removed_variables if name in said]):
         return ""
@@ -107,7 +107,7 @@ def _moved(places: Places) -> str:
 
 
 def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
-    """Some programs fail without a word, and a pipe hides the status of those that speak."""
+    """Notes on what the sandbox stopped. They go by the text, since a pipe hides the status."""
     notes = sandbox_notes(confinement, job.command, text, failed=bool(job.status))
     silent = job.status and not text and re.search(r"\b(curl|wget|nc|ping)\b", job.command)
     if not job.conditions.read_only and (silent or re.search(_STOPPED, text)):

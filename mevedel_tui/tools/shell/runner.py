@@ -71,7 +71,7 @@ class Shell:
         self._settings = settings
 
     def sandboxed(self) -> bool:
-        """Blocks the first time."""
+        """Whether commands are confined. Blocks the first time."""
         return not self.unconfined_reason()
 
     def unconfined_reason(self) -> str:

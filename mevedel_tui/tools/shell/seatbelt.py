@@ -46,7 +46,7 @@ class Seatbelt:
 
 
 def profile(plan: Confinement) -> str:
-    """Hidden files keep their size and time, so git does not take them for changed."""
+    """The sandbox's profile. Hidden files keep their size and time, so git sees no change."""
     layers = [
         f"({effect} (subpath {_quoted(path)}))"
         for path, exposure in plan.layers.items()
