@@ -194,7 +194,7 @@ async def test_an_endless_line_is_refused(raw, ask, monkeypatch):
 def test_httpx_is_loaded_late_and_without_its_command_line():
     program = """
 import sys
-from mevedel_tui.providers import choice, client, local
+from mevedel_tui.providers import selection, client, local
 assert "httpx" not in sys.modules
 client.Client().warm()
 print(*sorted({"httpx", "click", "rich", "pygments"} & set(sys.modules)))

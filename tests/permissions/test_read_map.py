@@ -16,7 +16,7 @@ from mevedel_tui.settings.schema import HookSettings, PermissionSettings
 from mevedel_tui.values.access import CommandAccess
 from tests.support.policies import file_access
 from tests.support.resolver import make_resolver
-from tests.tools.test_sandbox import can, linux_only, sandbox  # noqa: F401
+from tests.tools.shell.test_sandbox import can, linux_only, sandbox  # noqa: F401
 
 # ruff: noqa: F811
 
