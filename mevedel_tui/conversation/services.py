@@ -5,6 +5,7 @@ from collections.abc import Callable
 from functools import cached_property
 from typing import TYPE_CHECKING
 
+from ..host.debug_log import log_fault
 from ..host.places import Places
 from ..providers.models import Models
 from ..settings.schema import Settings
@@ -156,7 +157,7 @@ class Services:
 
     def report(self, fault: BaseException) -> None:
         """A fault of ours ends one piece of work, not the session."""
-        self.say(f"mevedel hit a bug: {fault!r:.300}. Your session is safe.", "error")
+        self.say(f"{log_fault(fault, self.gate.masker.mask)} Your session is safe.", "error")
 
     async def ready(self) -> None:
         """Wait for what a request depends on: the model's window and the MCP servers' tools."""
