@@ -27,7 +27,7 @@ from tests.support.sdk_types import assert_well_ordered
 
 KILLS = int(os.environ.get("MEVEDEL_TEST_KILLS", 5))
 EVENTS = 40  # about as many as the script makes
-PATCH_STEPS = 41  # the calls that `DYING` counts in one run of `PATCH`
+PATCH_STEPS = 42  # the calls that `DYING` counts in one run of `PATCH`
 BEFORE = {name: f"{name}\n".encode() for name in "abcd"}
 AFTER = {"a": b"A\n", "moved": b"b\n", "edited": b"C\n", "new": b"new\n"}
 PATCH = patch(

@@ -166,7 +166,8 @@ def test_in_the_home_folder_skills_are_the_users_own(home, tmp_path):
 def test_the_bundled_definitions_need_no_slow_import(root):
     code = """if True:
         import pathlib, sys
-        from mevedel_tui.workspace import places, roles, skills
+        from mevedel_tui.definitions import roles, skills
+        from mevedel_tui.host import places
         here = places.Places.find(pathlib.Path.cwd())
         found = skills.SkillCatalog(here, bool).all() + roles.Roles(here, bool).all()
         print(len(found), {"yaml", "bs4", "chardet"} & set(sys.modules))"""
