@@ -2,10 +2,11 @@
 
 from urllib.parse import unquote
 
-from ..mentions.world import World
 from ..resolver.addresses import SCHEMES, spell
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Child, Children
+from ..target.base import Call
+from ..target.resources import ListChildren
 from ..values.draft import Draft
 from .matching import Option, matching, menu
 from .source import Completion, Typed
@@ -13,7 +14,7 @@ from .source import Completion, Typed
 MAX_CHILDREN = 1000
 
 
-async def complete_address(world: World, typed: Typed) -> Completion | None:
+async def complete_address(call: Call, typed: Typed) -> Completion | None:
     scheme, separator, path = typed.query.partition("://")
     if not (scheme and separator):
         return _schemes(typed)
@@ -21,7 +22,7 @@ async def complete_address(world: World, typed: Typed) -> Completion | None:
     name = unquote(name)
     children = Children(f"{scheme}://{folder}", MAX_CHILDREN, name)
     try:
-        listing = await world.resolver.fetch(children)
+        listing = await call(ListChildren(children))
     except ResolverError:  # half an address, or one that the model is yet to create
         return None
     options = matching([_option(child) for child in listing.entries], name)

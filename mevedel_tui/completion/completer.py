@@ -3,7 +3,8 @@
 from collections.abc import Callable, Sequence
 from functools import partial
 
-from ..mentions.world import World
+from ..host.places import Places
+from ..target.base import Call
 from ..values.draft import Draft, FileTarget
 from ..values.errors import MevedelError
 from ..values.text import one_line
@@ -17,25 +18,22 @@ from .source import Completion, Source
 
 
 class Completer:
-    def __init__(self, world: World, commands: Callable[[], Sequence[CommandHint]]) -> None:
-        self.world = world
-        self.index = FileIndex(world.places, world.resolver.permissions.readable)
-        files = FileSource(world, self.index)
+    def __init__(
+        self, call: Call, places: Places, commands: Callable[[], Sequence[CommandHint]]
+    ) -> None:
+        self.index = FileIndex(call, places)
+        files = FileSource(call, places, self.index)
         self._sources: dict[str, Source] = {
             "@": files,
             "@file:": files,
-            "@ref:": partial(complete_reference, world),
-            "@ref:{": partial(complete_query, world),
-            "@agent:": partial(complete_agent, world),
-            "@mcp:": partial(complete_mcp, world),
-            "$": partial(complete_skill, world),
+            "@ref:": partial(complete_reference, call, places),
+            "@ref:{": partial(complete_query, call),
+            "@agent:": partial(complete_agent, call),
+            "@mcp:": partial(complete_mcp, call),
+            "$": partial(complete_skill, call),
             "/": partial(complete_command, commands),
-            "": partial(complete_address, world),
+            "": partial(complete_address, call),
         }
-
-    def start(self) -> None:
-        """Begin indexing in the background."""
-        self.index.start()
 
     def applies(self, draft: Draft, cursor: int) -> bool:
         """Whether the menu should open by itself here."""

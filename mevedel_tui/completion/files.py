@@ -1,7 +1,4 @@
-"""Completes `@` and `@file:`: kinds, folder by folder, fuzzy matches, and sections after `#`.
-
-A typed folder outside the allowed roots gets no candidates, and the disk is not asked about it.
-"""
+"""Completes `@` and `@file:`: kinds, folder by folder, fuzzy matches, and sections after `#`."""
 
 import asyncio
 import os
@@ -9,13 +6,14 @@ import re
 from functools import lru_cache
 from pathlib import Path
 
+from ..host.places import Places
 from ..mentions.grammar import file_mention, is_path_like, path_mention
-from ..mentions.world import World
-from ..resolver.errors import ResolverError
-from ..resolver.operations import Child, Children, Load
+from ..resolver.operations import Child, Children, Listing, Loaded
+from ..target.base import Call
+from ..target.file_listing import LoadBeforeHash, ProbeFolder
 from ..values.draft import Draft
 from ..values.text import holds_letters, well_formed
-from .index import FileIndex, Match
+from .index import FileIndex, FileMatch
 from .matching import Option, matching, menu
 from .outline import Section, outline
 from .source import MAX_CANDIDATES, Completion, Typed
@@ -32,27 +30,41 @@ _RANGE = re.compile(r"L[0-9]")
 
 
 class FileSource:
-    def __init__(self, world: World, index: FileIndex) -> None:
-        self._places = world.places
-        self._resolver = world.resolver
+    def __init__(self, call: Call, places: Places, index: FileIndex) -> None:
+        self._call = call
+        self._places = places
         self._index = index
 
     async def __call__(self, typed: Typed) -> Completion | None:
         file, _, section = typed.query.rpartition("#")
-        if file != "" and await asyncio.to_thread(self._has_sections, file, typed.query):
-            return await self._sections(typed, file, section)
+        if file and (loaded := await self._call(LoadBeforeHash(typed.query))):
+            return await self._sections(typed, self._places.unprobed(file), loaded, section)
         folder = typed.query[: typed.query.rfind("/") + 1]
-        if not self._is_allowed(self._places.unprobed(folder)):
+        if not (probed := await self._probe(typed, folder)):
             return None
-        options, note = await self._files(typed, folder)
+        listing, is_exact = probed
+        options, note = await self._files(typed, folder, listing)
         options = [*_kinds(typed), *options][:MAX_CANDIDATES]
-        exact = not options or await self._is_exact(typed)
-        return menu(typed, options, typed.query, exact, note)
+        return menu(typed, options, typed.query, is_exact or not options, note)
 
-    async def _files(self, typed: Typed, folder: str) -> tuple[list[Option], str]:
+    async def _probe(self, typed: Typed, folder: str) -> tuple[Listing, bool] | None:
+        """The typed folder's entries, and whether the token as it is would attach something.
+
+        Ignored files are among the entries: a typed folder is the way to reach them.
+        """
+        name, is_explicit = typed.query.removeprefix(folder), typed.prefix == "@file:"
+        walks = bool(folder) or not name or is_explicit
+        meant = tuple(each for each in typed.names if is_explicit or is_path_like(each))
+        if not (walks or meant):
+            return Listing(()), False
+        limit = MAX_FOLDER_ENTRIES if name else MAX_CANDIDATES
+        children = Children(str(self._places.unprobed(folder)), limit, name)
+        return await self._call(ProbeFolder(children, walks, meant))
+
+    async def _files(self, typed: Typed, folder: str, listing: Listing) -> tuple[list[Option], str]:
         name = typed.query.removeprefix(folder)
-        walks = folder or not name or typed.prefix == "@file:"
-        children, note = await self._children(folder, name) if walks else ([], "")
+        children = [each for each in listing.entries if well_formed(each.target) == each.target]
+        note = "This folder holds more. Type on to narrow it." if listing.partial else ""
         options = [self._child_option(child) for child in children]
         place = self._places.unprobed(folder)
         if (folder and not name and children) or not place.is_relative_to(self._places.root):
@@ -74,31 +86,20 @@ class FileSource:
         inside = place.relative_to(self._places.root).parts
         return "/".join([*inside, query.removeprefix(folder)])
 
-    async def _children(self, folder: str, name: str) -> tuple[list[Child], str]:
-        """Ignored files are among these: a typed folder is the way to reach them."""
-        limit = MAX_FOLDER_ENTRIES if name else MAX_CANDIDATES
-        target = str(self._places.unprobed(folder))
-        try:
-            listing = await self._resolver.fetch(Children(target, limit, name))
-        except ResolverError:  # a folder that is only meant fuzzily, or one that is withheld
-            return [], ""
-        entries = [each for each in listing.entries if well_formed(each.target) == each.target]
-        return entries, "This folder holds more. Type on to narrow it." if listing.partial else ""
-
     def _child_option(self, child: Child) -> Option:
         shown = child.target + "/" * child.folder
         path = os.path.normpath(os.path.join(self._places.cwd, child.target))
-        return _match_option(Match(path, shown, "folder" if child.folder else child.note))
+        return _match_option(FileMatch(path, shown, "folder" if child.folder else child.note))
 
     def _from_root(self, place: Path, child: Child) -> str:
         path = os.path.join(place, child.name) + "/" * child.folder
         return path.removeprefix(os.path.join(self._places.root, ""))
 
-    async def _sections(self, typed: Typed, file: str, query: str) -> Completion | None:
+    async def _sections(
+        self, typed: Typed, path: Path, loaded: Loaded, query: str
+    ) -> Completion | None:
         if _RANGE.match(query):
             return None
-        path = self._places.unprobed(file)
-        loaded = await self._resolver.fetch(Load(str(path)))
         sections = await asyncio.to_thread(_outline, path.name, loaded.text)
         options = await asyncio.to_thread(self._section_options, path, sections, query)
         note = loaded.cut if sections else "No function, class or heading was found. Type #L1-20."
@@ -117,25 +118,6 @@ class FileSource:
         ]
         return matching(options, query)
 
-    async def _is_exact(self, typed: Typed) -> bool:
-        """Whether sending the token as it is would attach something."""
-        meant = [name for name in typed.names if typed.prefix == "@file:" or is_path_like(name)]
-        return bool(meant) and await asyncio.to_thread(any, map(self._exists, meant))
-
-    def _exists(self, name: str) -> bool:
-        path = self._places.unprobed(name)
-        return self._is_allowed(path) and os.path.lexists(path)
-
-    def _has_sections(self, name: str, query: str) -> bool:
-        """Not where the `#` is part of another file's name."""
-        path = self._places.unprobed(name)
-        return self._is_allowed(path) and os.path.isfile(path) and not self._exists(query)
-
-    def _is_allowed(self, path: Path) -> bool:
-        """In the workspace, or where a rule allows reading. Purely lexical."""
-        allowed = self._resolver.permissions.files.allow.read
-        return path.is_relative_to(self._places.root) or bool(allowed.matching(str(path)))
-
 
 _outline = lru_cache(maxsize=1)(outline)  # each key after `#` asks about the same text
 
@@ -148,6 +130,6 @@ def _kinds(typed: Typed) -> list[Option]:
     ]
 
 
-def _match_option(match: Match) -> Option:
+def _match_option(match: FileMatch) -> Option:
     mention = path_mention(match.shown, match.path)
     return Option(match.shown, match.note, mention, final=not match.shown.endswith("/"))

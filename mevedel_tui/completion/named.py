@@ -1,16 +1,20 @@
 """The sources for things that have names: references, agents, skills and MCP resources."""
 
-import asyncio
 import re
 from collections import Counter
 from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..host.places import Places
+from ..mcp.records import ServerStatus
 from ..mentions.grammar import mcp_mention, reference_mention, skill_mention
 from ..mentions.tokens import spell
-from ..mentions.world import World
 from ..storage.references import Reference
+from ..target.base import Call
+from ..target.definitions import ListRoles, ListSkills
+from ..target.references import ListReferences
+from ..target.resources import ListResources
 from ..values.draft import Draft
 from ..values.text import counted
 from .matching import Option, offer
@@ -19,18 +23,18 @@ from .source import Completion, Typed
 _LAST_TERM = re.compile(r"(?<![^\s()])[^\s()]*\Z")
 
 
-async def complete_reference(world: World, typed: Typed) -> Completion | None:
-    references = await asyncio.to_thread(_readable_references, world)
-    options = [_reference_option(world, reference) for reference in references]
+async def complete_reference(call: Call, places: Places, typed: Typed) -> Completion | None:
+    references = await call(ListReferences(readable_only=True))
+    options = [_reference_option(places, reference) for reference in references]
     note = "" if options else "There are no references yet. /ref saves one."
     return offer(typed, options, typed.query, note=note)
 
 
-async def complete_query(world: World, typed: Typed) -> Completion | None:
+async def complete_query(call: Call, typed: Typed) -> Completion | None:
     """The tags, for the last term of a query that is not closed yet."""
     if typed.names and typed.names[0] == typed.query:
         return None
-    references = await asyncio.to_thread(_readable_references, world)
+    references = await call(ListReferences(readable_only=True))
     tags = Counter(tag for reference in references for tag in reference.tags)
     last = _LAST_TERM.search(typed.query)
     term = last[0] if last else ""
@@ -43,16 +47,17 @@ async def complete_query(world: World, typed: Typed) -> Completion | None:
     return completion and replace(completion, exact=False)
 
 
-async def complete_agent(world: World, typed: Typed) -> Completion | None:
-    roles = await asyncio.to_thread(world.roles.all)
+async def complete_agent(call: Call, typed: Typed) -> Completion | None:
+    roles, _ = await call(ListRoles())
     options = [Option(r.name, r.description, Draft(spell("@agent:", r.name))) for r in roles]
     return offer(typed, options, typed.query)
 
 
-async def complete_skill(world: World, typed: Typed) -> Completion | None:
+async def complete_skill(call: Call, typed: Typed) -> Completion | None:
     if typed.query.isupper() or typed.query[:1].isdigit():  # `$HOME`, `$5`
         return None
-    skills = [skill for skill in await asyncio.to_thread(world.skills.all) if skill.user_invocable]
+    every, _ = await call(ListSkills())
+    skills = [skill for skill in every if skill.user_invocable]
     options = [
         Option(skill.name, f"{skill.argument_hint} {skill.description}", skill_mention(skill))
         for skill in skills
@@ -61,14 +66,16 @@ async def complete_skill(world: World, typed: Typed) -> Completion | None:
     return offer(typed, options, typed.query, exact=is_known)
 
 
-async def complete_mcp(world: World, typed: Typed) -> Completion | None:
+async def complete_mcp(call: Call, typed: Typed) -> Completion | None:
     """Servers, then one server's resources. Both come from what is held: no server is asked."""
-    server = next((name for name in world.mcp.names() if typed.query.startswith(f"{name}:")), None)
+    servers = await call(ListResources())
+    resources = {status.name: listed for status, listed in servers}
+    server = next((name for name in resources if typed.query.startswith(f"{name}:")), None)
     if server is None:
-        return _servers(world, typed)
+        return _servers([status for status, _ in servers], typed)
     options = [
         Option(each.uri, about, mcp_mention(server, each.uri), keywords=about)
-        for each in world.mcp.resources(server)
+        for each in resources[server]
         for about in [f"{each.name} {each.description}"]
     ]
     names = tuple(name.removeprefix(f"{server}:") for name in typed.names)
@@ -77,10 +84,10 @@ async def complete_mcp(world: World, typed: Typed) -> Completion | None:
     return offer(replace(typed, names=names), options, uri, note=note)
 
 
-def _servers(world: World, typed: Typed) -> Completion | None:
+def _servers(statuses: list[ServerStatus], typed: Typed) -> Completion | None:
     options = [
         Option(status.name, status.state, _server_prefix(status.name), final=False)
-        for status in world.mcp.statuses()
+        for status in statuses
     ]
     note = "" if options else "No MCP server is configured."
     return offer(typed, options, typed.query, note=note)
@@ -90,12 +97,7 @@ def _server_prefix(name: str) -> Draft:
     return Draft(f"@mcp:{{{name}:" if " " in name else f"@mcp:{name}:")
 
 
-def _readable_references(world: World) -> list[Reference]:
-    withheld = world.resolver.permissions.withheld
-    return [reference for reference in world.references.all() if not withheld(reference.path)]
-
-
-def _reference_option(world: World, reference: Reference) -> Option:
+def _reference_option(places: Places, reference: Reference) -> Option:
     tags = " ".join(f"#{tag}" for tag in reference.tags)
-    about = f"{world.places.shown(Path(reference.path))} {tags} {reference.comment}"
+    about = f"{places.shown(Path(reference.path))} {tags} {reference.comment}"
     return Option(str(reference.number), about, reference_mention(reference), keywords=about)

@@ -1,7 +1,7 @@
 """Paths packed for fuzzy search, in pieces small enough that no step holds the GIL for long."""
 
 from array import array
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator
 from itertools import accumulate
 from typing import TYPE_CHECKING
 
@@ -10,17 +10,15 @@ from ..values.text import composed
 if TYPE_CHECKING:
     from frizbee import Matcher
 
-SHARD_PATHS = 8192
-
 
 class Shard:
     """One string and an array stand in for thousands of strings, at half their memory."""
 
-    def __init__(self, paths: Sequence[str]) -> None:
+    def __init__(self, joined: str) -> None:
         from frizbee import Haystacks
 
         # Equal scores come back in this order, so a cut keeps the shortest paths.
-        ordered = sorted(paths, key=len)
+        ordered = sorted(joined.split("\0") if joined else (), key=len)
         self._text = "".join(ordered)
         self._offsets = array("I", accumulate(map(len, ordered), initial=0))
         searched = ordered if self._text.isascii() else list(map(composed, ordered))

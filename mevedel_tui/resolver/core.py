@@ -20,7 +20,7 @@ from ..values.text import well_formed
 from .addresses import SCHEMES
 from .errors import NotAllowedError
 from .families.owners import Owners
-from .operations import Found, Operation
+from .operations import Found, Query
 from .session_markdown import Archive
 
 T = TypeVar("T")
@@ -59,7 +59,7 @@ class Resolver:
         self._mcp = mcp
         self._archive = Archive(sessions)
 
-    async def prepare(self, operation: Operation[T]) -> Attempt[T]:
+    async def prepare(self, operation: Query[T]) -> Attempt[T]:
         return await asyncio.to_thread(self._prepare, operation, self.permissions)
 
     async def execute(self, attempt: Attempt[T], masker: Masker | None = None) -> T:
@@ -71,7 +71,7 @@ class Resolver:
 
     async def fetch(
         self,
-        operation: Operation[T],
+        operation: Query[T],
         permissions: Permissions | None = None,
         masker: Masker | None = None,
         found: Found | None = None,
@@ -89,7 +89,7 @@ class Resolver:
         return [scheme for scheme in SCHEMES if scheme not in unused]
 
     def _allowed(
-        self, operation: Operation[T], permissions: Permissions, found: Found | None
+        self, operation: Query[T], permissions: Permissions, found: Found | None
     ) -> Attempt[T]:
         attempt = self._prepare(operation, permissions, found)
         decision = permissions.decide_all(attempt.accesses)
@@ -98,7 +98,7 @@ class Resolver:
         return attempt
 
     def _prepare(
-        self, operation: Operation[T], permissions: Permissions, found: Found | None = None
+        self, operation: Query[T], permissions: Permissions, found: Found | None = None
     ) -> Attempt[T]:
         from .dispatch import locate
 

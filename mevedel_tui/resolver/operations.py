@@ -74,11 +74,11 @@ class Destination(Struct, frozen=True):
     make_parents: Callable[[], None]
 
 
-class Operation(Struct, Generic[T], frozen=True):
+class Query(Struct, Generic[T], frozen=True, tag=True):
     """A request whose answer is a `T`."""
 
 
-class Read(Operation[Page], frozen=True):
+class Read(Query[Page], frozen=True):
     target: str
     offset: int | None = None
     limit: int | None = None
@@ -88,14 +88,14 @@ class Read(Operation[Page], frozen=True):
     seen: Mapping[str, str] = {}  # a whole file that is among these digests is not sent again
 
 
-class Glob(Operation[Page], frozen=True):
+class Glob(Query[Page], frozen=True):
     pattern: str
     target: str = ""
     head_limit: int | None = None
     offset: int = 0
 
 
-class Grep(Operation[Page], frozen=True):
+class Grep(Query[Page], frozen=True):
     pattern: str
     target: str = ""
     glob: str = ""
@@ -107,7 +107,7 @@ class Grep(Operation[Page], frozen=True):
     offset: int = 0
 
 
-class Find(Operation[str], frozen=True):
+class Find(Query[str], frozen=True):
     """Grep for a browser: the hits of each document are streamed as they come, unsorted.
 
     The answer is empty, or says why the hits are not all there are. Cancel it to stop the search.
@@ -120,7 +120,7 @@ class Find(Operation[str], frozen=True):
     limit: int = 1000
 
 
-class Load(Operation[Loaded], frozen=True):
+class Load(Query[Loaded], frozen=True):
     """Unpaged content, cut only at `max_bytes`. A folder gives its listing."""
 
     target: str
@@ -130,7 +130,7 @@ class Load(Operation[Loaded], frozen=True):
     model: Model | None = None
 
 
-class Children(Operation[Listing], frozen=True):
+class Children(Query[Listing], frozen=True):
     """One level of a folder, with no side effect. On disk, folders come first."""
 
     target: str
@@ -139,5 +139,5 @@ class Children(Operation[Listing], frozen=True):
     unbroken: bool = False  # and with nothing between them
 
 
-class Write(Operation[Destination], frozen=True):
+class Write(Query[Destination], frozen=True):
     target: str

@@ -58,6 +58,15 @@ class Posted(Struct, frozen=True):
         raise NotImplementedError
 
 
+class Call(Protocol):
+    """A target's `call`, which is all that completion, the composer and the browser need."""
+
+    @overload
+    async def __call__(self, operation: Operation[T]) -> T: ...
+    @overload
+    async def __call__(self, operation: Streaming[T, P], progress: Callable[[P], None]) -> T: ...
+
+
 class Target(Protocol):
     @overload
     async def call(self, operation: Operation[T]) -> T: ...

@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Callable
 from functools import partial
+from typing import TYPE_CHECKING
 
 from ..definitions.roles import Roles
 from ..definitions.skills import SkillCatalog
@@ -21,6 +22,9 @@ from .change_recorder import ChangeRecorder
 from .events import JobsChanged, ServersChanged, TargetEvent, Warned
 from .hooks import Hooks
 
+if TYPE_CHECKING:
+    from .scanning import Scan
+
 
 class Workspace:
     """Building it does no I/O."""
@@ -30,6 +34,7 @@ class Workspace:
         self.settings = settings
         self.log = log
         self.listeners: list[Callable[[TargetEvent], None]] = []
+        self.scan: Scan | None = None  # the last listing of its files
         self.sessions = Sessions(places)
         self.references = References(places)
         self.recorder = ChangeRecorder(

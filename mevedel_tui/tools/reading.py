@@ -6,7 +6,7 @@ from msgspec import Meta
 from msgspec.structs import astuple
 
 from ..resolver.core import Resolver
-from ..resolver.operations import Glob, Grep, Operation, OutputMode, Page, Read
+from ..resolver.operations import Glob, Grep, OutputMode, Page, Query, Read
 from .arguments import Arguments, describe, parse
 from .base import Caller, Outcome, Prepared, Run
 
@@ -44,7 +44,7 @@ class _ReadingTool:
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
 
-    async def _prepared(self, operation: Operation[Page], pattern: str = "") -> Prepared:
+    async def _prepared(self, operation: Query[Page], pattern: str = "") -> Prepared:
         attempt = await self._resolver.prepare(operation)
 
         async def execute(run: Run) -> Outcome:

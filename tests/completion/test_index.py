@@ -4,16 +4,18 @@ from unicodedata import normalize
 
 import pytest
 
-from mevedel_tui.completion import index, scanning
-from mevedel_tui.completion.scanning import changed_files
+from mevedel_tui.completion import index
 from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.grammar import file_mention
 from mevedel_tui.resolver.unlisted import tracked_though_ignored
+from mevedel_tui.target import scanning
+from mevedel_tui.target.scanning import changed_files
+from testkit.scripting import until
 
 
-def started(menu):
-    menu.completer.start()
-    menu.completer.index.settle()
+async def started(menu):
+    menu.completer.index.start()
+    await menu.completer.index.settle()
     return menu
 
 
@@ -44,7 +46,7 @@ async def test_linked_files_are_found_unless_they_lead_to_what_is_withheld(menu,
     (root / "docs/guide-in.md").symlink_to(files("docs/a.md")[0])
     (root / "docs/guide-out.md").symlink_to(home / "private.md")
     (root / "docs/guide-loop.md").symlink_to("guide-loop.md")
-    assert await started(menu).labels("@guide") == ["docs/guide-in.md"]
+    assert await (await started(menu)).labels("@guide") == ["docs/guide-in.md"]
 
 
 async def test_ranking_comes_before_cutting(menu, files):
@@ -57,7 +59,7 @@ async def test_used_and_then_changed_files_rank_first(menu, files, git, write, p
     paths = files(*(f"part{number}.py" for number in range(100)), "x/old_part.py", "x/my_part.py")
     git("add", "-A"), git("commit", "-m", "All")
     write("x/old_part.py", "edited\n")
-    started(menu)
+    await started(menu)
     for path in (paths[50], paths[-1]):
         menu.completer.used(file_mention(path, places))
     rows = [(each.label, each.note) for each in (await menu.at("@part")).candidates]
@@ -74,8 +76,8 @@ async def test_used_and_then_changed_files_rank_first(menu, files, git, write, p
 async def test_files_come_and_go_without_a_restart(menu, files, monkeypatch, small_files):
     monkeypatch.setattr(index, "_SMALL_FILES", small_files)
     (old,) = files("src/old.py")
-    assert await started(menu).labels("@old") == ["src/old.py"]
-    menu.completer.index.settle()
+    assert await (await started(menu)).labels("@old") == ["src/old.py"]
+    await menu.completer.index.settle()
     old.unlink()
     files("src/new/fresh.py")
     assert await menu.labels("@fresh") == ["src/new/fresh.py"]
@@ -85,7 +87,7 @@ async def test_files_come_and_go_without_a_restart(menu, files, monkeypatch, sma
 async def test_a_file_in_a_once_empty_folder_is_found(menu, files, root, monkeypatch):
     monkeypatch.setattr(scanning, "_CLOCK_SLACK_NS", 0)
     (root / "empty").mkdir()
-    started(menu)
+    await started(menu)
     files("empty/first.py")
     assert await menu.labels("@first") == ["empty/first.py"]
 
@@ -96,7 +98,7 @@ async def test_hidden_submodule_and_force_added_files_are_found(menu, files, git
     git("init", cwd=root / "vendor/lib")
     git("add", "-A", cwd=root / "vendor/lib"), git("commit", "-m", "Lib", cwd=root / "vendor/lib")
     git("add", "-f", "vendor/lib", "dist/forced.js")
-    started(menu)
+    await started(menu)
     found = [await menu.labels(f"@{name}") for name in ("flow", "inner", "forced", "built", "HEAD")]
     assert found == [[".github/flow.yml"], ["vendor/lib/inner.c"], ["dist/forced.js"], [], []]
 
@@ -104,8 +106,9 @@ async def test_hidden_submodule_and_force_added_files_are_found(menu, files, git
 async def test_nothing_runs_once_the_index_is_made(menu, files):
     files("a.py")
     before = set(threading.enumerate())
-    started(menu)
-    assert set(threading.enumerate()) <= before and len(asyncio.all_tasks()) == 1
+    await started(menu)
+    await until(lambda: not any(each.daemon for each in set(threading.enumerate()) - before))
+    assert len(asyncio.all_tasks()) == 1
 
 
 async def test_a_partial_index_says_so(menu, files, monkeypatch):
@@ -148,5 +151,5 @@ def test_a_flood_of_untracked_files_does_not_count_as_changed(git, root, files, 
     git("add", "-A"), git("commit", "-m", "All")
     write("kept.py", "edited\n"), files("new/a", "new/b")
     assert changed_files(root) == {"kept.py", "new/a", "new/b"}
-    monkeypatch.setattr("mevedel_tui.completion.scanning.MAX_CHANGED", 2)
+    monkeypatch.setattr("mevedel_tui.target.scanning.MAX_CHANGED", 2)
     assert changed_files(root) == {"kept.py"}

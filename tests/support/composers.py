@@ -9,16 +9,7 @@ from textual.widgets import Static
 
 from mevedel_tui.completion.commands import CommandHint
 from mevedel_tui.completion.completer import Completer
-from mevedel_tui.definitions.roles import Roles
-from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.host.places import Places
-from mevedel_tui.mcp.hub import McpHub
-from mevedel_tui.mentions.world import World
-from mevedel_tui.permissions.policy import Permissions
-from mevedel_tui.resolver.core import Resolver
-from mevedel_tui.settings.schema import PermissionSettings
-from mevedel_tui.storage.references import References
-from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.ui.composer.composer import Composer
 from mevedel_tui.ui.composer.keyboard import ComposerKeys
 from mevedel_tui.ui.text.palette import palette_for
@@ -27,17 +18,14 @@ from mevedel_tui.widgets.composer import ComposerView
 from mevedel_tui.widgets.menu import MenuView
 from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
+from tests.support.world import make_target
 
 COMMANDS = [CommandHint("help", "Show keys", None), CommandHint("model", "Change model", None)]
 
 
 def composer_in(places, say, commands=COMMANDS):
-    permissions, sessions = Permissions(places, PermissionSettings()), Sessions(places)
-    skills, roles = SkillCatalog(places, permissions.readable), Roles(places, permissions.readable)
-    log, hub = sessions.create(), McpHub(places, {}, lambda: None, print)
-    resolver = Resolver(places, permissions, lambda: log, sessions, skills, hub)
-    world = World(places, resolver, References(places), skills, roles, hub)
-    return Composer(places, Completer(world, lambda: commands), say)
+    call = make_target(places).call
+    return Composer(call, places, Completer(call, places, lambda: commands), say)
 
 
 class Host(FixedApp):

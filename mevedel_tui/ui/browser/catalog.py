@@ -7,7 +7,7 @@ from urllib.parse import unquote
 
 from msgspec.structs import replace
 
-from ...completion.index import FileIndex, Match
+from ...completion.index import FileIndex, FileMatch
 from ...completion.matching import scores
 from ...mentions.world import World
 from ...resolver.addresses import is_address
@@ -119,7 +119,7 @@ def _merged(near: Iterable[Item], anywhere: Iterable[Item], query: str) -> list[
     return sorted(distinct, key=lambda each: each.name.rpartition("/")[2] != query)
 
 
-def _found_item(match: Match) -> Item:
+def _found_item(match: FileMatch) -> Item:
     target = match.shown.removesuffix("/")
     if target != match.shown:
         return Item("folder", target, match.shown)

@@ -20,7 +20,7 @@ T = TypeVar("T")
 Say = Callable[[str, Literal["info", "warning", "error"]], None]
 
 
-class Keeper:
+class Autosave:
     def __init__(self, places: Places, unsent: Callable[[], Drafts], say: Say) -> None:
         self._history = InputHistory(places, check)
         self._drafts = UnsentDrafts(places, check)

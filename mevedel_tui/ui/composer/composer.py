@@ -15,23 +15,24 @@ from ...host.places import Places
 from ...mentions.drops import Drop
 from ...mentions.grammar import rebind_text
 from ...storage.input_history import Drafts
+from ...target.base import Call
 from ...values.draft import Draft
 from ...values.errors import MevedelError
 from ...values.text import one_line, well_formed
-from .autosave import Keeper, Say
+from .autosave import Autosave, Say
 from .clipboard import copy_everywhere, read_clipboard
 from .editor import difference
 from .external_editor import edit_text
 from .history import MAX_QUERY_CHARACTERS, Walk, search
 from .menu import Menu, MenuState
-from .paste import Intake
+from .paste import Paster
 from .readline import COMMANDS, Readline
 
 RANKING_PROMPTS = 50  # the last of the history, whose files rank first after a start
 
 
 class Composer:
-    def __init__(self, places: Places, completer: Completer, say: Say) -> None:
+    def __init__(self, call: Call, places: Places, completer: Completer, say: Say) -> None:
         self.grants: frozenset[Path] = frozenset()  # pending, and never stored
         self.attached: frozenset[str] = frozenset()  # the mentions that a send would attach
         self.copy_to_terminal: Callable[[str], None] = lambda text: None  # the front's OSC 52
@@ -41,9 +42,8 @@ class Composer:
         self._prompt = self._editor = Readline()  # they differ while the history is searched
         self._menu = MenuState(completer, self._notify)
         self._walk: Walk | None = None
-        self._keeper = Keeper(places, self._unsent, say)
-        withheld = completer.world.resolver.permissions.withheld
-        self._intake = Intake(places, self._prompt, withheld, self._landed, say)
+        self._autosave = Autosave(places, self._unsent, say)
+        self._paster = Paster(call, self._prompt, self._landed, say)
         self._actions: dict[str, Callable[[], Awaitable[bool | None]]] = {
             "up": partial(self._go_vertically, -1),
             "down": partial(self._go_vertically, 1),
@@ -84,25 +84,26 @@ class Composer:
         self._prompt.width = width
 
     async def start(self) -> None:
-        self._completer.start()
-        if recovered := await self._keeper.recover():
+        self._completer.index.start()
+        if recovered := await self._autosave.recover():
             if self._prompt.text:
                 self._say("An unsent draft from last time is in the history.", "info")
             else:
                 self.set(recovered[-1])
-        for draft in (await self._keeper.entries(reload=True))[-RANKING_PROMPTS:]:
+        for draft in (await self._autosave.entries(reload=True))[-RANKING_PROMPTS:]:
             self._completer.used(draft)
 
     async def close(self) -> None:
         self._menu.close()
-        self._intake.stop_waiting()
-        await self._keeper.close()
+        self._completer.index.stop()
+        self._paster.stop_waiting()
+        await self._autosave.close()
 
     def type(self, text: str, when: float | None = None) -> None:
         """`when` is the monotonic time at which the keys arrived, if the front knows it."""
         self._editor.type(well_formed(text))
         if not self.searching:
-            self._intake.typed(text, when)
+            self._paster.typed(text, when)
         self._changed(suggest=True)
 
     def sync(self, text: str, cursor: int) -> None:
@@ -129,7 +130,7 @@ class Composer:
 
     async def perform(self, action: str) -> bool:
         """Do a `composer.` action other than send and queue. False if it had nothing to act on."""
-        await self._intake.settle()
+        await self._paster.settle()
         name = action.removeprefix("composer.")
         if command := COMMANDS.get(name):
             command(self._editor)
@@ -138,7 +139,7 @@ class Composer:
         return name in self._actions and await self._reporting(self._actions[name])
 
     async def wants_send(self) -> bool:
-        await self._intake.settle()
+        await self._paster.settle()
         menu = await self._menu.current()
         if menu and menu.candidate and (menu.chosen or not menu.completion.exact):
             self._accept(menu)
@@ -160,7 +161,7 @@ class Composer:
         self._end_search()
 
     def set(self, draft: Draft, grants: Iterable[Path] = ()) -> None:
-        self._keeper.remember(tuple(each for each in self._unsent() if each != draft))
+        self._autosave.remember(tuple(each for each in self._unsent() if each != draft))
         self._start_over(draft, grants)
 
     def set_aside(self) -> None:
@@ -181,18 +182,18 @@ class Composer:
 
     def take(self) -> tuple[Draft, frozenset[Path]]:
         taken = self._prompt.draft, self.grants
-        self._keeper.remember(self._unsent()[:-1])
+        self._autosave.remember(self._unsent()[:-1])
         self._start_over(Draft())
         return taken
 
     async def remember(self, bound: Draft) -> None:
         """Returns at once: the history is written behind the request."""
-        self._keeper.remember((bound,))
+        self._autosave.remember((bound,))
         self._completer.used(bound)
 
     async def copy(self, fragment: Draft) -> None:
         """Put text on both clipboards. Pasted back here, it has its bindings."""
-        self._intake.copied = fragment
+        self._paster.copied = fragment
         self._prompt.keep(fragment)
         await copy_everywhere(fragment.unfolded().text, self.copy_to_terminal)
 
@@ -215,21 +216,21 @@ class Composer:
             self._say("The clipboard holds neither text nor a PNG image.", "info")
         elif isinstance(content, bytes):
             self._editor = self._prompt
-            await self._intake.paste_image(content)
+            await self._paster.paste_image(content)
         else:
             await self._paste(content)
 
     async def _paste(self, text: str) -> None:
-        await self._intake.settle()
+        await self._paster.settle()
         if self.searching:
             self.type(one_line(text[:MAX_QUERY_CHARACTERS]))
         elif text:
-            await self._intake.paste(text)
+            await self._paster.paste(text)
             self._changed()
 
     async def _edit_externally(self) -> None:
         self._end_search()
-        self._keeper.save()
+        self._autosave.save()
         draft = self.draft.unfolded()
         if (text := await edit_text(draft.text)) != draft.text:
             self._prompt.load(rebind_text(draft, text))
@@ -241,7 +242,7 @@ class Composer:
         elif self._editor.move_row(direction):
             self._changed()
         elif not self.searching:
-            self._walk = self._walk or Walk(await self._keeper.entries())
+            self._walk = self._walk or Walk(await self._autosave.entries())
             if (draft := self._walk.step(self.draft, direction)) is not None:
                 self._prompt.load(draft)
                 self._changed()
@@ -250,12 +251,12 @@ class Composer:
         if self.searching:
             await self._go_vertically(1)
         else:
-            await self._keeper.entries(reload=True)
+            await self._autosave.entries(reload=True)
             self._editor = Readline()
             self._changed()
 
     async def _found(self, query: str) -> Completion:
-        return await asyncio.to_thread(search, await self._keeper.entries(), query)
+        return await asyncio.to_thread(search, await self._autosave.entries(), query)
 
     def _end_search(self) -> None:
         self._editor = self._prompt
@@ -294,7 +295,7 @@ class Composer:
         return (*(self._walk.left_behind if self._walk else ()), self._prompt.draft)
 
     def _start_over(self, draft: Draft, grants: Iterable[Path] = ()) -> None:
-        self._intake.stop_waiting()
+        self._paster.stop_waiting()
         self._walk, self.grants = None, frozenset(grants)
         self._prompt.load(draft)
         self._end_search()
@@ -313,7 +314,7 @@ class Composer:
             self._menu.ask(partial(self._found, self.draft.text))
         else:
             self._menu.follow(self.draft, self.cursor, suggest)
-        self._keeper.save_soon()
+        self._autosave.save_soon()
         self._notify()
 
     def _notify(self) -> None:

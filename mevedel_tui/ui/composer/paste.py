@@ -10,8 +10,9 @@ from collections.abc import Callable
 
 from msgspec import Struct
 
-from ...host.places import Places
-from ...mentions.drops import Drop, dropped, keep_image
+from ...mentions.drops import Drop
+from ...target.base import Call
+from ...target.drafts import KeepImage, ReadDrop
 from ...values.draft import Draft
 from ...values.errors import MevedelError
 from ...values.text import counted, well_formed
@@ -42,19 +43,17 @@ class _Burst(Struct, frozen=True):
         return self.start + len(self.text)
 
 
-class Intake:
+class Paster:
     def __init__(
         self,
-        places: Places,
+        call: Call,
         editor: Editor,
-        withheld: Callable[[str], bool],
         landed: Callable[[Drop], None],
         say: Say,
     ) -> None:
         self.copied = Draft()  # our last copy: when its text comes back, so do its bindings
-        self._places = places
+        self._call = call
         self._editor = editor
-        self._withheld = withheld
         self._landed = landed
         self._say = say
         self._burst: _Burst | None = None
@@ -77,7 +76,7 @@ class Intake:
             self._land(start, start + len(text), drop)
 
     async def paste_image(self, png: bytes) -> None:
-        drop = await asyncio.to_thread(keep_image, png, self._places)
+        drop = await self._call(KeepImage(png))
         self._land(*self._editor.target, drop)
 
     def typed(self, text: str, when: float | None) -> None:
@@ -119,7 +118,7 @@ class Intake:
             return None
         try:
             async with asyncio.timeout(PROBE_SECONDS):
-                return await asyncio.to_thread(dropped, text, self._places, self._withheld)
+                return await self._call(ReadDrop(text))
         except TimeoutError:
             self._say("The disk did not answer, so the path went in as text.", "warning")
         except MevedelError as error:

@@ -4,6 +4,7 @@ import threading
 import pytest
 
 from mevedel_tui.completion.commands import CommandHint
+from mevedel_tui.target.scanning import Scan
 from mevedel_tui.ui.composer import menu
 from mevedel_tui.values.draft import Draft
 from testkit.scripting import until
@@ -97,9 +98,8 @@ async def test_another_fronts_edits_keep_untouched_bindings(composer):
 async def test_the_menu_fills_in_when_the_index_is_done(places, write, monkeypatch):
     write("src/quartz.py")
     composer, listing = composer_in(places, print), threading.Event()
-    index = composer._completer.index
-    scan = index._list
-    monkeypatch.setattr(index, "_list", lambda *how: listing.wait(30) and scan(*how))
+    scan = Scan.run
+    monkeypatch.setattr(Scan, "run", lambda *how: listing.wait(30) and scan(*how))
     composer.type("@qrtz")
     await until(lambda: composer.menu and "Still indexing" in composer.menu.completion.note)
     listing.set()

@@ -7,10 +7,12 @@ The listing honours ignore files, enters submodules, sees untracked files and fo
 import os
 import subprocess
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager, suppress
 from itertools import chain, islice
 from pathlib import Path
+
+from msgspec import Struct
 
 from ..host.git import ask_git
 from ..host.places import Places
@@ -20,13 +22,15 @@ from ..resolver.errors import ResolverError
 from ..resolver.ripgrep import VERSION_CONTROL, ripgrep
 from ..values.errors import described
 from ..values.text import well_formed
-from .shards import SHARD_PATHS, Shard
 
 MAX_FILES = 1_000_000
 MAX_FILES_AT_HOME = 20_000
 MAX_DEPTH_AT_HOME = 4
 MAX_CHANGED = 1000
+BATCH_PATHS = 8192  # few enough that no step with them holds the GIL for long
 
+_RELIST_SECONDS = 10  # folder times miss edits, and files in once-empty folders
+_RELIST_COST = 30  # but never oftener than this many times what a listing takes
 _NICENESS = 5
 _CHUNK_BYTES = 64 * 1024
 _CLOCK_SLACK_NS = 20_000_000  # the kernel stamps files with a coarse clock
@@ -34,32 +38,37 @@ _BULKY_AT_HOME = ("/Library", "/snap", "/go/pkg", "node_modules", "__pycache__")
 _ELSEWHERE = "Type a folder after @file: to reach the rest."
 
 
-class Scan:
-    """`run` fills it in one thread, while others may search the shards that are there so far."""
+class PathBatch(Struct, frozen=True):
+    joined: str  # with NUL between them, at half the memory of a list. A folder ends in a slash
+    files: int = 0
 
-    def __init__(self, places: Places) -> None:
-        self.shards: list[Shard] = []
-        self.files = 0
+
+class Scan:
+    """It hands the paths on, and keeps only what tells when they are out of date. Blocking."""
+
+    def __init__(self, places: Places, renewed_at: float) -> None:
         self.note = ""  # why it is partial
-        self.is_done = False
-        self.seconds = 0.0
+        self.renewed_at = renewed_at  # when a listing was last due
+        self._files = 0
+        self._seconds = 0.0
         self._began_ns = time.time_ns()
         self._root = places.root
         self._is_home = places.home.is_relative_to(places.root)
         self._folders = {""}
 
-    def run(self) -> None:
+    def run(self, deliver: Callable[[PathBatch], None]) -> None:
         if self._is_home:
             self.note = f"Only part of your home folder is indexed. {_ELSEWHERE}"
         try:
-            self._take_listing()
+            self._take_listing(deliver)
         except (OSError, ResolverError) as error:
             self.note = f"Files cannot be indexed. {described(error)}"
-        self.seconds = (time.time_ns() - self._began_ns) / 1e9
-        self.is_done = True
+        self._seconds = (time.time_ns() - self._began_ns) / 1e9
 
     def is_outdated(self) -> bool:
-        """Whether a file has come or gone in any of its folders since it began."""
+        """Whether it is old, or a file has come or gone in any of its folders since it began."""
+        if time.monotonic() - self.renewed_at > max(_RELIST_SECONDS, _RELIST_COST * self._seconds):
+            return True
         since, until = self._began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
         return any(since <= _changed_at(f"{self._root}/{each}") <= until for each in self._folders)
 
@@ -74,15 +83,15 @@ class Scan:
             behind = chain.from_iterable(self._batches(folders) if folders else ())
             paths += (
                 *(f"{folder}/" for folder in folders),
-                *islice(behind, MAX_FILES - self.files),
+                *islice(behind, MAX_FILES - self._files),
             )
         return [path for path in paths if well_formed(path) == path]
 
-    def _take_listing(self) -> None:
+    def _take_listing(self, deliver: Callable[[PathBatch], None]) -> None:
         limit = MAX_FILES_AT_HOME if self._is_home else MAX_FILES
         for paths in self._batches():
-            room = limit - self.files
-            self._add(paths[:room])
+            room = limit - self._files
+            deliver(self._with_folders(paths[:room]))
             if len(paths) > room:
                 self.note = f"Only {limit:,} files are indexed. {_ELSEWHERE}"
                 return
@@ -95,7 +104,7 @@ class Scan:
             while chunk := process.stdout.read(_CHUNK_BYTES):
                 whole, _, rest = (rest + chunk).rpartition(b"\0")
                 paths += _utf8_names(whole)
-                if len(paths) >= SHARD_PATHS:
+                if len(paths) >= BATCH_PATHS:
                     yield paths
                     paths = []
         yield paths
@@ -110,16 +119,16 @@ class Scan:
         globs = [f"--glob=!{name}" for name in skipped]
         return [ripgrep(), "--no-config", "--files", "--null", reach, *ignores, *globs]
 
-    def _add(self, paths: list[str]) -> None:
-        """Folders are entries too, and end in a slash."""
+    def _with_folders(self, paths: list[str]) -> PathBatch:
+        """These files, and those of their folders that are new."""
         folders = []
         for folder in {path[: path.rfind("/") + 1] for path in paths}:
             while folder not in self._folders:
                 self._folders.add(folder)
                 folders.append(folder)
                 folder = folder[: folder.rfind("/", 0, -1) + 1]
-        self.shards.append(Shard(paths + folders))
-        self.files += len(paths)
+        self._files += len(paths)
+        return PathBatch("\0".join(paths + folders), len(paths))
 
 
 def changed_files(root: Path) -> frozenset[str]:
