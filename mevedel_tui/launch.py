@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from .completion.commands import CommandHint
 from .host.places import Places
@@ -13,6 +14,9 @@ from .session.controller import Controller, choices_in
 from .settings.preferences import Preferences, preferences
 from .storage.log import SessionError, SessionLog
 from .storage.sessions import Sessions
+from .target.base import Target
+from .target.local import LocalTarget
+from .target.workspace import Workspace
 from .tools.patch.recovery import recover
 from .values.access import Mode
 from .values.errors import MevedelError
@@ -46,6 +50,15 @@ def launch(options: Options, cwd: Path) -> Controller:
     controller.theme = loaded.settings.theme or preferred.theme or "dark"
     _choose_model(controller, options, preferred)
     return controller
+
+
+def open_workspace(options: Options, cwd: Path) -> Target:
+    """A target alone, for a subcommand. It has a view of the session to resume, if there is one."""
+    places = Places.find(cwd)
+    settings, sessions = checked_settings(places, options.trust).settings, Sessions(places)
+    has_session = options.resume or (options.resume is not None and sessions.ids())
+    log = _session(sessions, replace(options, peek=True)) if has_session else sessions.create()
+    return LocalTarget(Workspace(places, settings, log))
 
 
 def has_chosen_theme(controller: Controller) -> bool:

@@ -1,11 +1,9 @@
 """`add`, `list`, `tag` and `rm`, spelt alike in `/ref` and in `mevedel ref`. Each returns lines."""
 
-import asyncio
 from argparse import ArgumentParser, Namespace
 
-from ..mentions.references import describe_reference, save_reference
-from ..resolver.core import Resolver
-from ..storage.references import References
+from ..target.base import Call
+from ..target.references import DescribeReferences, RemoveReference, RetagReference, SaveReference
 from ..values.text import one_line
 
 VERBS = {
@@ -33,33 +31,22 @@ def with_verbs(parser: ArgumentParser) -> ArgumentParser:
     return parser
 
 
-async def _add(given: Namespace, resolver: Resolver, references: References) -> list[str]:
-    saved = await save_reference(resolver, references, given.target, given.tag, given.comment)
+async def _add(given: Namespace, call: Call) -> list[str]:
+    saved = await call(SaveReference(given.target, tuple(given.tag), given.comment))
     return [str(saved.number)]
 
 
-async def _list(given: Namespace, resolver: Resolver, references: References) -> list[str]:
-    query = " ".join(given.query)
-    found = await asyncio.to_thread(
-        lambda: references.matching(query) if query else references.all()
-    )
-    rows = [
-        (
-            str(each.number),
-            await describe_reference(resolver, each),
-            " ".join(each.tags),
-            each.comment,
-        )
-        for each in found
-    ]
+async def _list(given: Namespace, call: Call) -> list[str]:
+    found = await call(DescribeReferences(" ".join(given.query)))
+    rows = ((str(each.number), where, " ".join(each.tags), each.comment) for each, where in found)
     return ["\t".join(map(one_line, row)).rstrip() for row in rows]
 
 
-async def _tag(given: Namespace, resolver: Resolver, references: References) -> list[str]:
-    await asyncio.to_thread(references.retag, given.number, given.tags)
+async def _tag(given: Namespace, call: Call) -> list[str]:
+    await call(RetagReference(given.number, tuple(given.tags)))
     return []
 
 
-async def _remove(given: Namespace, resolver: Resolver, references: References) -> list[str]:
-    await asyncio.to_thread(references.remove, given.number)
+async def _remove(given: Namespace, call: Call) -> list[str]:
+    await call(RemoveReference(given.number))
     return []

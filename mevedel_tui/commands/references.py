@@ -25,14 +25,14 @@ class _Parser(ArgumentParser):
 
 
 async def _ref(controller: Controller, argument: Submission) -> None:
-    world, parser = controller.services.world, with_verbs(_Parser("/ref"))
+    parser = with_verbs(_Parser("/ref"))
     try:
         words = shlex.split(_with_paths(argument.draft)) or ["list"]
     except ValueError as error:
         parser.error(str(error).lower())
     words = words if words[0] in (*VERBS, "-h", "--help") else ["add", *words]
     given = parser.parse_args(words)
-    lines = await given.verb(given, world.resolver, world.references)
+    lines = await given.verb(given, controller.services.target.call)
     if words[0] == "add":
         controller.services.say(f"Saved. Attach it with @ref:{lines[0]}")
     else:

@@ -54,8 +54,9 @@ class Controller:
         self.unconfined = False
         self.keymap = Keymap(loaded.settings.keys)
         self.theme: Theme = loaded.settings.theme or "dark"
-        self.completer = Completer(self.services.world, lambda: hints(self))
-        self.composer = Composer(places, self.completer, self.services.say)
+        call = self.services.target.call
+        self.completer = Completer(call, places, lambda: hints(self))
+        self.composer = Composer(call, places, self.completer, self.services.say)
         self.turn_ended: list[Callable[[Runner, Ending], None]] = []
         self.warm = False  # the late imports are done
         self.reopen = ""  # a session in another working folder, for the next controller to open

@@ -2,15 +2,15 @@
 
 import argparse
 import asyncio
-import subprocess
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal
 
 from ..launch import Options, launch
 from ..providers.selection import NO_MODEL_HELP, refine, spelling_of
-from ..resolver.ripgrep import ripgrep
 from ..session.controller import Controller
+from ..target.definitions import ListRoles, ListSkills
+from ..target.diagnosis import DescribeRipgrep, ExplainUnconfined
 from ..ui.composer.clipboard import clipboard_program
 from ..values.errors import MevedelError, described
 from ..values.text import compact_number, printable
@@ -45,13 +45,12 @@ async def _examine(controller: Controller) -> int:
 
 
 async def _settings(controller: Controller) -> Finding:
-    world = controller.services.world
-    world.skills.all()
-    world.roles.all()
-    problems = [*controller.problems, *world.skills.problems, *world.roles.problems]
+    call = controller.services.target.call
+    (_, of_skills), (_, of_roles) = await call(ListSkills()), await call(ListRoles())
+    problems = [*controller.problems, *of_skills, *of_roles]
     if controller.untrusted:
         problems.append("This workspace's settings are not trusted yet; /trust shows them.")
-    path = world.places.config / "config.toml"
+    path = controller.services.places.config / "config.toml"
     sound = str(path) if path.exists() else f"the defaults, as there is no {path}"
     return ("warn", "\n".join(problems)) if problems else ("ok", sound)
 
@@ -68,14 +67,11 @@ async def _model(controller: Controller) -> Finding:
 
 
 async def _ripgrep(controller: Controller) -> Finding:
-    version = subprocess.run([ripgrep(), "--version"], capture_output=True, text=True).stdout
-    if not version:
-        return "FAIL", f"{ripgrep()} does not run. Install ripgrep again."
-    return "ok", f"{version.splitlines()[0]}, at {ripgrep()}"
+    return "ok", await controller.services.target.call(DescribeRipgrep())
 
 
 async def _sandbox(controller: Controller) -> Finding:
-    reason = controller.services.shell.unconfined_reason()
+    reason = await controller.services.target.call(ExplainUnconfined())
     return (
         ("warn", f"commands are not confined: {reason}")
         if reason

@@ -3,10 +3,11 @@
 from argparse import ArgumentParser
 
 from ..commands.reference_verbs import with_verbs
+from ..launch import Options
 from .standalone import answer
 
 
 def run(arguments: list[str]) -> int:
     summary = "Keep tagged ranges of files, to attach as @ref:N or @ref:{query}."
     given = with_verbs(ArgumentParser("mevedel ref", description=summary)).parse_args(arguments)
-    return answer(lambda world: given.verb(given, world.resolver, world.references))
+    return answer(lambda call: given.verb(given, call), Options())

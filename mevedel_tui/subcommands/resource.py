@@ -1,30 +1,30 @@
 """`mevedel resource`: Read, Glob and Grep from a shell. What would ask the user is denied."""
 
 import argparse
+import re
 from functools import partial
 from typing import get_args
 
-from ..mentions.world import World
-from ..resolver.addresses import Address, parse
+from ..launch import Options
 from ..resolver.operations import Glob, Grep, OutputMode, Read
+from ..target.base import Call
+from ..target.resources import FetchPage
 from .standalone import answer
+
+_OF_A_SESSION = re.compile(r"(?i)(?:work|artifact|agent|history)://")
 
 
 def run(arguments: list[str]) -> int:
     options = vars(_parser().parse_args(arguments))
-    resume, trust = options.pop("resume", ""), options.pop("trust", False)
-    kind = options.pop("kind")
-    return answer(partial(_page, kind(**options)), resume, trust)
+    resume, trust = options.pop("resume", None), options.pop("trust", False)
+    query = options.pop("kind")(**options)
+    if not resume:  # a long log is slow to read, and a damaged one should not matter to a file
+        resume = "" if _OF_A_SESSION.search(" ".join(arguments)) else None
+    return answer(partial(_page, query), Options(resume, trust=trust))
 
 
-async def _page(operation: Read | Glob | Grep, world: World) -> list[str]:
-    match parse(operation.target):
-        case Address("mcp", ()):
-            world.mcp.start()
-            await world.mcp.settled()
-        case Address("mcp", (server, *_)) if server in world.mcp.names():
-            await world.mcp.reconnect(server)
-    return [(await world.resolver.fetch(operation)).text]
+async def _page(query: Read | Glob | Grep, call: Call) -> list[str]:
+    return [await call(FetchPage(query))]
 
 
 def _parser() -> argparse.ArgumentParser:

@@ -44,7 +44,7 @@ class FindHits(Streaming[str, DocumentHits], frozen=True):
 
 
 class FetchPage(Operation[str], frozen=True):
-    """What the tool would answer, outside a conversation. It runs the MCP servers that it needs."""
+    """What the tool would answer, outside a conversation. It starts the servers that it needs."""
 
     query: Read | Glob | Grep
 
@@ -59,7 +59,6 @@ class FetchPage(Operation[str], frozen=True):
                     await hub.reconnect(server)
             return (await workspace.resolver.fetch(self.query)).text
         finally:
-            await hub.close()
             for problem in workspace.skills.problems:
                 workspace.warn(problem)
 

@@ -90,8 +90,15 @@ class Composer:
                 self._say("An unsent draft from last time is in the history.", "info")
             else:
                 self.set(recovered[-1])
-        for draft in (await self._autosave.entries(reload=True))[-RANKING_PROMPTS:]:
-            self._completer.used(draft)
+        await self._rank_recent_files()
+
+    async def move_to(self, completer: Completer) -> None:
+        """Complete in another working folder of the same workspace."""
+        self._menu.close()
+        self._completer.index.stop()
+        self._completer, self._menu = completer, MenuState(completer, self._notify)
+        completer.index.start()
+        await self._rank_recent_files()
 
     async def close(self) -> None:
         self._menu.close()
@@ -196,6 +203,10 @@ class Composer:
         self._paster.copied = fragment
         self._prompt.keep(fragment)
         await copy_everywhere(fragment.unfolded().text, self.copy_to_terminal)
+
+    async def _rank_recent_files(self) -> None:
+        for draft in (await self._autosave.entries(reload=True))[-RANKING_PROMPTS:]:
+            self._completer.used(draft)
 
     async def _copy(self) -> bool:
         fragment = self.draft.slice(*self.selection) if self.selection else self.draft
