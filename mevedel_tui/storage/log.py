@@ -87,7 +87,7 @@ class SessionLog:
         self.damaged = damaged  # lines of the file that could not be read
         self.rewritten = False  # the file went, and was made again from memory
         self._descriptor = descriptor
-        self._writer = entries is None or descriptor is not None
+        self.is_writer = entries is None or descriptor is not None
         self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
         self._by_id = {entry.id: entry for entry in self.entries}
         self._heads = {entry.conversation: entry.id for entry in self.entries}
@@ -122,7 +122,7 @@ class SessionLog:
         return entry
 
     def save(self) -> None:
-        if not (self.entries and self._writer):
+        if not (self.entries and self.is_writer):
             return
         try:
             if self._descriptor is None:
@@ -144,7 +144,7 @@ class SessionLog:
                 os.fsync(self._descriptor)
 
     def close(self) -> None:
-        self._writer = False
+        self.is_writer = False
         if self._descriptor is not None:
             fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
             os.close(self._descriptor)

@@ -47,7 +47,8 @@ class ChangeRecorder:
         self._watchers = 0
         self._jobs: list[Job] = []  # those that were running at the last checkpoint
         self._user_was_free = False
-        self._missed = _was_cut_off(log)  # some work of the model's has no checkpoint after it
+        # Some work of the model's has no checkpoint after it. A view leaves that to the writer.
+        self._missed = log.is_writer and _was_cut_off(log)
         self._lock = asyncio.Lock()
         self._tasks: set[asyncio.Task[Any]] = set()
         self._preparing: asyncio.Task[None] | None = None
