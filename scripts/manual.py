@@ -38,7 +38,7 @@ An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS}
 An image as sent | {resolver.images.MAX_EDGE} pixels a side | shrunk
 PDF pages at once | {resolver.pdfs.MAX_NATIVE_PAGES} as a PDF, {resolver.pdfs.MAX_PAGE_IMAGES} as images, {resolver.pdfs.MAX_TEXT_PAGES} as text | a note gives the `pages` that continue
 Media in one request | {conversation.media.MAX_REQUEST_MEDIA} items; {conversation.media.MAX_REQUEST_MEDIA_BYTES} | the oldest leave the context, and it is said
-Files in the index | {completion.scanning.MAX_FILES}; in `~`, {completion.scanning.MAX_FILES_AT_HOME} | the menu says that it is partial
+Files in the index | {target.scanning.MAX_FILES}; in `~`, {target.scanning.MAX_FILES_AT_HOME} | the menu says that it is partial
 Input history | {storage.input_history.MAX_HISTORY_ENTRIES} prompts | the oldest go
 A page of Read | {resolver.formatting.PAGE_LINES} lines; {resolver.reading.PAGE_CHARS} characters; {resolver.reading.LINE_CHARS} a line | gives the call that continues
 A page of Glob, of Grep | {resolver.searching.GLOB_PAGE}, {resolver.searching.GREP_PAGE} entries | gives the offset that continues

@@ -8,13 +8,13 @@ from ..resolver.operations import Child, Children
 from ..target.base import Call
 from ..target.resources import ListChildren
 from ..values.draft import Draft
-from .matching import Option, matching, menu
-from .source import Completion, Typed
+from .matching import MenuOption, matching, menu
+from .source import Completion, TypedToken
 
 MAX_CHILDREN = 1000
 
 
-async def complete_address(call: Call, typed: Typed) -> Completion | None:
+async def complete_address(call: Call, typed: TypedToken) -> Completion | None:
     scheme, separator, path = typed.query.partition("://")
     if not (scheme and separator):
         return _schemes(typed)
@@ -31,17 +31,17 @@ async def complete_address(call: Call, typed: Typed) -> Completion | None:
     return menu(typed, options, name, exact, note)
 
 
-def _schemes(typed: Typed) -> Completion | None:
+def _schemes(typed: TypedToken) -> Completion | None:
     """`work:` may well be prose, so Enter sends it as it is."""
     word = typed.query.rstrip(":/")
     options = [
-        Option(spell(scheme), text.menu, Draft(spell(scheme)), final=False)
+        MenuOption(spell(scheme), text.menu, Draft(spell(scheme)), final=False)
         for scheme, text in SCHEMES.items()
         if scheme.startswith(word)
     ]
     return menu(typed, options, word, exact=True)
 
 
-def _option(child: Child) -> Option:
+def _option(child: Child) -> MenuOption:
     slash = "/" if child.folder else ""
-    return Option(child.name + slash, child.note, Draft(child.target + slash), not child.folder)
+    return MenuOption(child.name + slash, child.note, Draft(child.target + slash), not child.folder)

@@ -5,8 +5,8 @@ from collections.abc import Awaitable, Callable, Sequence
 from msgspec import Struct
 
 from ..values.draft import Draft
-from .matching import Option, offer
-from .source import Completion, Typed
+from .matching import MenuOption, offer
+from .source import Completion, TypedToken
 
 
 class CommandHint(Struct, frozen=True):
@@ -17,13 +17,13 @@ class CommandHint(Struct, frozen=True):
 
 
 async def complete_command(
-    hints: Callable[[], Sequence[CommandHint]], typed: Typed
+    hints: Callable[[], Sequence[CommandHint]], typed: TypedToken
 ) -> Completion | None:
     commands = hints()
     name, space, argument = typed.query.partition(" ")
     if not space:
         options = [
-            Option(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands
+            MenuOption(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands
         ]
         return offer(typed, options, f"/{name}")
     hint = next((hint for hint in commands if hint.name == name), None)
@@ -31,6 +31,8 @@ async def complete_command(
         return None
     argument = argument.lstrip()
     start = typed.start + len(typed.prefix) + len(typed.query) - len(argument)
-    options = [Option(value, note, Draft(value)) for value, note in await hint.arguments(argument)]
+    options = [
+        MenuOption(value, note, Draft(value)) for value, note in await hint.arguments(argument)
+    ]
     # With no argument yet the command is whole as it stands.
-    return offer(Typed(start, typed.end, "", argument), options, argument, exact=not argument)
+    return offer(TypedToken(start, typed.end, "", argument), options, argument, exact=not argument)

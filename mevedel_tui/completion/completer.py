@@ -14,7 +14,7 @@ from .cursor import scheme_at, typed_at
 from .files import FileSource
 from .index import FileIndex
 from .named import complete_agent, complete_mcp, complete_query, complete_reference, complete_skill
-from .source import Completion, Source
+from .source import Completion, CompletionSource
 
 
 class Completer:
@@ -23,7 +23,7 @@ class Completer:
     ) -> None:
         self.index = FileIndex(call, places)
         files = FileSource(call, places, self.index)
-        self._sources: dict[str, Source] = {
+        self._sources: dict[str, CompletionSource] = {
             "@": files,
             "@file:": files,
             "@ref:": partial(complete_reference, call, places),

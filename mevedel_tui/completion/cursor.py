@@ -6,7 +6,7 @@ from ..mentions.literals import is_quoted, literal_stretches
 from ..mentions.tokens import MAX_TOKEN_LENGTH, SIGIL, prefix_at, readings, unescaped
 from ..resolver.addresses import SCHEMES
 from ..values.draft import Draft
-from .source import Typed
+from .source import TypedToken
 
 _QUERY = re.compile(r"\{(?P<braced>(?:[^\\}]|\\.)*+)(?:\}(?P<after>[^\s`]*))?|(?P<bare>[^\s`]*)")
 _REST_OF_BRACES = re.compile(r"[^{}@\n]{0,256}\}")
@@ -16,22 +16,22 @@ _WORD = re.compile(r"(?<![\w/.:@$-])[a-z]{1,8}\Z")
 _COMMAND = re.compile(r"/([^\s/]*(?: [^\n]*)?)")
 
 
-def typed_at(draft: Draft, cursor: int) -> Typed | None:
+def typed_at(draft: Draft, cursor: int) -> TypedToken | None:
     """A mention or an address counts even among a command's arguments."""
     floor = max(cursor - MAX_TOKEN_LENGTH, 0)
     line = draft.text.rfind("\n", floor, cursor) + 1 or floor
     return _mention(draft, line, cursor) or _address(draft, line, cursor) or _command(draft, cursor)
 
 
-def scheme_at(draft: Draft, cursor: int) -> Typed | None:
+def scheme_at(draft: Draft, cursor: int) -> TypedToken | None:
     """A word that could begin a scheme. Most are prose, so the menu does not open by itself."""
     word = _WORD.search(draft.text, max(cursor - 8, 0), cursor)
     if word and any(scheme.startswith(word[0]) for scheme in SCHEMES):
-        return Typed(word.start(), cursor, "", word[0])
+        return TypedToken(word.start(), cursor, "", word[0])
     return None
 
 
-def _mention(draft: Draft, line: int, cursor: int) -> Typed | None:
+def _mention(draft: Draft, line: int, cursor: int) -> TypedToken | None:
     text = draft.text
     for start in [sigil.start() for sigil in SIGIL.finditer(text, line, cursor)][-2:]:
         # Of the last two the first wins, as in `@file:routes/a.$id`.
@@ -51,7 +51,7 @@ def _holds_mention(query: re.Match[str]) -> bool:
     )
 
 
-def _typed(draft: Draft, start: int, query: re.Match[str]) -> Typed:
+def _typed(draft: Draft, start: int, query: re.Match[str]) -> TypedToken:
     text, cursor = draft.text, query.end()
     binding = next((each for each in draft.bindings if each.start == start), None)
     is_open = query["braced"] is not None and query["after"] is None
@@ -63,7 +63,7 @@ def _typed(draft: Draft, start: int, query: re.Match[str]) -> Typed:
     prefix = text[start : query.start()]
     if prefix == "@ref:" and query["bare"] is None:
         prefix = "@ref:{"
-    return Typed(start, end, prefix, typed, names, bound=bool(binding and binding.end == end))
+    return TypedToken(start, end, prefix, typed, names, bound=bool(binding and binding.end == end))
 
 
 def _is_literal(draft: Draft, start: int) -> bool:
@@ -73,16 +73,16 @@ def _is_literal(draft: Draft, start: int) -> bool:
     return _is_pasted(draft, start) or start in literal_stretches(draft, start, start)
 
 
-def _address(draft: Draft, line: int, cursor: int) -> Typed | None:
+def _address(draft: Draft, line: int, cursor: int) -> TypedToken | None:
     address = _ADDRESS.search(draft.text, line, cursor)
     if not address or address[0] in (":", ":/") or _is_pasted(draft, cursor - 1):
         return None
-    return Typed(address.start(), cursor, "", address[0])
+    return TypedToken(address.start(), cursor, "", address[0])
 
 
-def _command(draft: Draft, cursor: int) -> Typed | None:
+def _command(draft: Draft, cursor: int) -> TypedToken | None:
     command = _COMMAND.fullmatch(draft.text, 0, cursor) if cursor <= MAX_TOKEN_LENGTH else None
-    return Typed(0, cursor, "/", command[1]) if command and not _is_pasted(draft, 0) else None
+    return TypedToken(0, cursor, "/", command[1]) if command and not _is_pasted(draft, 0) else None
 
 
 def _is_pasted(draft: Draft, position: int) -> bool:

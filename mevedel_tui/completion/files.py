@@ -14,9 +14,9 @@ from ..target.file_listing import LoadBeforeHash, ProbeFolder
 from ..values.draft import Draft
 from ..values.text import holds_letters, well_formed
 from .index import FileIndex, FileMatch
-from .matching import Option, matching, menu
-from .outline import Section, outline
-from .source import MAX_CANDIDATES, Completion, Typed
+from .matching import MenuOption, matching, menu
+from .outline import OutlineSection, outline
+from .source import MAX_CANDIDATES, Completion, TypedToken
 
 MAX_FOLDER_ENTRIES = 1000
 
@@ -35,7 +35,7 @@ class FileSource:
         self._places = places
         self._index = index
 
-    async def __call__(self, typed: Typed) -> Completion | None:
+    async def __call__(self, typed: TypedToken) -> Completion | None:
         file, _, section = typed.query.rpartition("#")
         if file and (loaded := await self._call(LoadBeforeHash(typed.query))):
             return await self._sections(typed, self._places.unprobed(file), loaded, section)
@@ -47,7 +47,7 @@ class FileSource:
         options = [*_kinds(typed), *options][:MAX_CANDIDATES]
         return menu(typed, options, typed.query, is_exact or not options, note)
 
-    async def _probe(self, typed: Typed, folder: str) -> tuple[Listing, bool] | None:
+    async def _probe(self, typed: TypedToken, folder: str) -> tuple[Listing, bool] | None:
         """The typed folder's entries, and whether the token as it is would attach something.
 
         Ignored files are among the entries: a typed folder is the way to reach them.
@@ -61,7 +61,9 @@ class FileSource:
         children = Children(str(self._places.unprobed(folder)), limit, name)
         return await self._call(ProbeFolder(children, walks, meant))
 
-    async def _files(self, typed: Typed, folder: str, listing: Listing) -> tuple[list[Option], str]:
+    async def _files(
+        self, typed: TypedToken, folder: str, listing: Listing
+    ) -> tuple[list[MenuOption], str]:
         name = typed.query.removeprefix(folder)
         children = [each for each in listing.entries if well_formed(each.target) == each.target]
         note = "This folder holds more. Type on to narrow it." if listing.partial else ""
@@ -86,7 +88,7 @@ class FileSource:
         inside = place.relative_to(self._places.root).parts
         return "/".join([*inside, query.removeprefix(folder)])
 
-    def _child_option(self, child: Child) -> Option:
+    def _child_option(self, child: Child) -> MenuOption:
         shown = child.target + "/" * child.folder
         path = os.path.normpath(os.path.join(self._places.cwd, child.target))
         return _match_option(FileMatch(path, shown, "folder" if child.folder else child.note))
@@ -96,7 +98,7 @@ class FileSource:
         return path.removeprefix(os.path.join(self._places.root, ""))
 
     async def _sections(
-        self, typed: Typed, path: Path, loaded: Loaded, query: str
+        self, typed: TypedToken, path: Path, loaded: Loaded, query: str
     ) -> Completion | None:
         if _RANGE.match(query):
             return None
@@ -105,10 +107,12 @@ class FileSource:
         note = loaded.cut if sections else "No function, class or heading was found. Type #L1-20."
         return menu(typed, options, query, note=note)
 
-    def _section_options(self, path: Path, sections: list[Section], query: str) -> list[Option]:
+    def _section_options(
+        self, path: Path, sections: list[OutlineSection], query: str
+    ) -> list[MenuOption]:
         holds = holds_letters(query)
         options = [
-            Option(
+            MenuOption(
                 each.name,
                 f"{each.kind}, lines {each.first}-{each.last}",
                 file_mention(path, self._places, (each.first, each.last)),
@@ -122,14 +126,14 @@ class FileSource:
 _outline = lru_cache(maxsize=1)(outline)  # each key after `#` asks about the same text
 
 
-def _kinds(typed: Typed) -> list[Option]:
+def _kinds(typed: TypedToken) -> list[MenuOption]:
     return [
-        Option(f"@{kind}", about, Draft(f"@{kind}"), final=False)
+        MenuOption(f"@{kind}", about, Draft(f"@{kind}"), final=False)
         for kind, about in _KINDS.items()
         if typed.prefix == "@" and kind.startswith(typed.query)
     ]
 
 
-def _match_option(match: FileMatch) -> Option:
+def _match_option(match: FileMatch) -> MenuOption:
     mention = path_mention(match.shown, match.path)
-    return Option(match.shown, match.note, mention, final=not match.shown.endswith("/"))
+    return MenuOption(match.shown, match.note, mention, final=not match.shown.endswith("/"))

@@ -24,7 +24,7 @@ from ..target.file_listing import KeepReadable, ListChangedFiles, ListExtraFiles
 from ..target.scanning import PathBatch
 from ..values.text import composed, well_formed
 from .matching import scores
-from .ranking import Reasons, Standing, ranked
+from .ranking import Favours, Reasons, ranked
 from .shards import Shard
 
 MAX_QUERY_CHARS = 256
@@ -137,14 +137,14 @@ class FileIndex:
         self, query: str, wanted: int, also: Sequence[str], budget: Budget
     ) -> tuple[dict[str, Reasons], bool]:
         """The leading matches in order, and whether the index holds no others. Blocking."""
-        standing = Standing(self._used, self._changed, set(also), self._here)
+        favours = Favours(self._used, self._changed, set(also), self._here)
         paths = self._indexed(query, wanted, budget) if query else set()
         if budget.cancelled:
             return {}, True
         is_all = len(paths) < wanted
-        paths.update(also, _leading(query, standing.used, MAX_REMEMBERED))
-        paths.update(_leading(query, standing.changed, wanted))
-        return dict(ranked(query, list(paths), standing)), is_all
+        paths.update(also, _leading(query, favours.used, MAX_REMEMBERED))
+        paths.update(_leading(query, favours.changed, wanted))
+        return dict(ranked(query, list(paths), favours)), is_all
 
     def _indexed(self, query: str, wanted: int, budget: Budget) -> set[str]:
         """The best by whole path and, if that leaves some out, the best by name as well."""

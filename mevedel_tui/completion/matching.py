@@ -6,10 +6,10 @@ from msgspec import Struct
 
 from ..values.draft import Draft
 from ..values.text import composed, one_line, well_formed
-from .source import MAX_CANDIDATES, Candidate, Completion, Typed
+from .source import MAX_CANDIDATES, Candidate, Completion, TypedToken
 
 
-class Option(Struct, frozen=True):
+class MenuOption(Struct, frozen=True):
     label: str
     note: str
     insert: Draft
@@ -18,7 +18,11 @@ class Option(Struct, frozen=True):
 
 
 def offer(
-    typed: Typed, options: Sequence[Option], query: str, exact: bool = False, note: str = ""
+    typed: TypedToken,
+    options: Sequence[MenuOption],
+    query: str,
+    exact: bool = False,
+    note: str = "",
 ) -> Completion | None:
     """The menu of the options that match."""
     exact = exact or any(each.final and each.label in (query, *typed.names) for each in options)
@@ -26,7 +30,11 @@ def offer(
 
 
 def menu(
-    typed: Typed, options: Sequence[Option], query: str, exact: bool = False, note: str = ""
+    typed: TypedToken,
+    options: Sequence[MenuOption],
+    query: str,
+    exact: bool = False,
+    note: str = "",
 ) -> Completion | None:
     """The menu of these options, in this order."""
     if len(options) > MAX_CANDIDATES:
@@ -37,7 +45,7 @@ def menu(
     return Completion(typed.start, typed.end, rows, exact or typed.bound or not rows, note)
 
 
-def matching(options: Sequence[Option], query: str) -> list[Option]:
+def matching(options: Sequence[MenuOption], query: str) -> list[MenuOption]:
     """Best first. Options that match equally well keep their order."""
     if not query:
         return list(options)
@@ -93,7 +101,7 @@ def _lowered(text: str) -> str:
     return lowered if len(lowered) == len(text) else text
 
 
-def _row(option: Option, query: str) -> Candidate:
+def _row(option: MenuOption, query: str) -> Candidate:
     label = composed(one_line(option.label))
     letters = matched_letters(composed(query), label)
     return Candidate(label, one_line(option.note), letters, option.insert, option.final)

@@ -17,20 +17,20 @@ from ..target.references import ListReferences
 from ..target.resources import ListResources
 from ..values.draft import Draft
 from ..values.text import counted
-from .matching import Option, offer
-from .source import Completion, Typed
+from .matching import MenuOption, offer
+from .source import Completion, TypedToken
 
 _LAST_TERM = re.compile(r"(?<![^\s()])[^\s()]*\Z")
 
 
-async def complete_reference(call: Call, places: Places, typed: Typed) -> Completion | None:
+async def complete_reference(call: Call, places: Places, typed: TypedToken) -> Completion | None:
     references = await call(ListReferences(readable_only=True))
     options = [_reference_option(places, reference) for reference in references]
     note = "" if options else "There are no references yet. /ref saves one."
     return offer(typed, options, typed.query, note=note)
 
 
-async def complete_query(call: Call, typed: Typed) -> Completion | None:
+async def complete_query(call: Call, typed: TypedToken) -> Completion | None:
     """The tags, for the last term of a query that is not closed yet."""
     if typed.names and typed.names[0] == typed.query:
         return None
@@ -40,33 +40,33 @@ async def complete_query(call: Call, typed: Typed) -> Completion | None:
     term = last[0] if last else ""
     before = typed.query.removesuffix(term)
     options = [
-        Option(tag, counted(count, "reference"), Draft(f"@ref:{{{before}{tag}}}"))
+        MenuOption(tag, counted(count, "reference"), Draft(f"@ref:{{{before}{tag}}}"))
         for tag, count in tags.most_common()
     ]
     completion = offer(typed, options, term)
     return completion and replace(completion, exact=False)
 
 
-async def complete_agent(call: Call, typed: Typed) -> Completion | None:
+async def complete_agent(call: Call, typed: TypedToken) -> Completion | None:
     roles, _ = await call(ListRoles())
-    options = [Option(r.name, r.description, Draft(spell("@agent:", r.name))) for r in roles]
+    options = [MenuOption(r.name, r.description, Draft(spell("@agent:", r.name))) for r in roles]
     return offer(typed, options, typed.query)
 
 
-async def complete_skill(call: Call, typed: Typed) -> Completion | None:
+async def complete_skill(call: Call, typed: TypedToken) -> Completion | None:
     if typed.query.isupper() or typed.query[:1].isdigit():  # `$HOME`, `$5`
         return None
     every, _ = await call(ListSkills())
     skills = [skill for skill in every if skill.user_invocable]
     options = [
-        Option(skill.name, f"{skill.argument_hint} {skill.description}", skill_mention(skill))
+        MenuOption(skill.name, f"{skill.argument_hint} {skill.description}", skill_mention(skill))
         for skill in skills
     ]
     is_known = any(skill.plain_name in typed.names for skill in skills)
     return offer(typed, options, typed.query, exact=is_known)
 
 
-async def complete_mcp(call: Call, typed: Typed) -> Completion | None:
+async def complete_mcp(call: Call, typed: TypedToken) -> Completion | None:
     """Servers, then one server's resources. Both come from what is held: no server is asked."""
     servers = await call(ListResources())
     resources = {status.name: listed for status, listed in servers}
@@ -74,7 +74,7 @@ async def complete_mcp(call: Call, typed: Typed) -> Completion | None:
     if server is None:
         return _servers([status for status, _ in servers], typed)
     options = [
-        Option(each.uri, about, mcp_mention(server, each.uri), keywords=about)
+        MenuOption(each.uri, about, mcp_mention(server, each.uri), keywords=about)
         for each in resources[server]
         for about in [f"{each.name} {each.description}"]
     ]
@@ -84,9 +84,9 @@ async def complete_mcp(call: Call, typed: Typed) -> Completion | None:
     return offer(replace(typed, names=names), options, uri, note=note)
 
 
-def _servers(statuses: list[ServerStatus], typed: Typed) -> Completion | None:
+def _servers(statuses: list[ServerStatus], typed: TypedToken) -> Completion | None:
     options = [
-        Option(status.name, status.state, _server_prefix(status.name), final=False)
+        MenuOption(status.name, status.state, _server_prefix(status.name), final=False)
         for status in statuses
     ]
     note = "" if options else "No MCP server is configured."
@@ -97,7 +97,7 @@ def _server_prefix(name: str) -> Draft:
     return Draft(f"@mcp:{{{name}:" if " " in name else f"@mcp:{name}:")
 
 
-def _reference_option(places: Places, reference: Reference) -> Option:
+def _reference_option(places: Places, reference: Reference) -> MenuOption:
     tags = " ".join(f"#{tag}" for tag in reference.tags)
     about = f"{places.shown(Path(reference.path))} {tags} {reference.comment}"
-    return Option(str(reference.number), about, reference_mention(reference), keywords=about)
+    return MenuOption(str(reference.number), about, reference_mention(reference), keywords=about)

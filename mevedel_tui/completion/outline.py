@@ -5,12 +5,23 @@ a file that does not parse just now.
 """
 
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 
 from msgspec import Struct
 
-from .statements import MAX_LINE, Statement, statements
+MAX_LINE = 240
+_MAX_HEAD_LINES = 30
+_MAX_HEAD_DEPTH = 3
 
+_HASH_COMMENTED = (".py", ".pyi", ".rb", ".sh", ".bash", ".zsh", ".pl", ".ex", ".exs", ".jl", ".r")
+_IN_STRING = "\0"
+_HASH_ASIDES = r"(?<!\S)#[^\n]*"
+_SLASH_ASIDES = (
+    r"//[^\n]*|(?<![\w/])/\*.*?(?:\*/|\Z)"
+    # A directive or a label stands at the margin however deep it is.
+    r"|^[ \t]*+(?:#[ a-z](?!\w*(?:\(| =))(?:\\\n|[^\n])*+|\w+:$)"
+)
+_PARENTHESIS = re.compile(r"([()])")
 _MARKDOWN = (".md", ".markdown", ".mdx")
 
 _CONTAINERS = (
@@ -43,41 +54,50 @@ _TYPEDEF_END = re.compile(r"\} ?(\w+);")
 _DECORATION = ("@", "#[")
 
 
-class Section(Struct):
+class _Statement(Struct, frozen=True):
+    number: int
+    indent: int  # a line within a long string is deeper than any other
+    code: str
+    head: str  # `code` and the lines that it runs on to, with all parentheses emptied
+
+
+class OutlineSection(Struct):
     name: str  # with those of the sections around it, in code
     kind: str
     first: int
     last: int
 
 
-def outline(name: str, text: str) -> list[Section]:
+def outline(name: str, text: str) -> list[OutlineSection]:
     if name.lower().endswith(_MARKDOWN):
         return _headings(text)
-    return _definitions(statements(name, text))
+    return _definitions(_statements(name, text))
 
 
-def _headings(text: str) -> list[Section]:
+def _headings(text: str) -> list[OutlineSection]:
     from markdown_it import MarkdownIt
 
     if front_matter := re.match(r"---\n.*?\n---\n", text, re.DOTALL):
         text = "\n" * front_matter[0].count("\n") + text[front_matter.end() :]
     tokens = MarkdownIt("commonmark").disable("inline").parse(text)
     end = text.rstrip().count("\n") + 1
-    sections: list[Section] = []
-    opened: list[tuple[str, Section]] = []
+    sections: list[OutlineSection] = []
+    opened: list[tuple[str, OutlineSection]] = []
     for index, token in enumerate(tokens):
         if token.type == "heading_open" and token.map:
             while opened and opened[-1][0] >= token.tag:
                 opened.pop()[1].last = token.map[0]
-            sections.append(Section(tokens[index + 1].content, "heading", token.map[0] + 1, end))
+            sections.append(
+                OutlineSection(tokens[index + 1].content, "heading", token.map[0] + 1, end)
+            )
             opened.append((token.tag, sections[-1]))
     return sections
 
 
-def _definitions(lines: Iterable[Statement]) -> list[Section]:
+def _definitions(lines: Iterable[_Statement]) -> list[OutlineSection]:
     patterns = [re.compile(pattern) for pattern in (*_DEFINITIONS, _SIGNATURE)]
-    sections: list[Section] = []
-    opened: list[tuple[int, Section]] = []
+    sections: list[OutlineSection] = []
+    opened: list[tuple[int, OutlineSection]] = []
     decorated_from = decorated_at = previous = 0
     for line in lines:
         while opened and _ends(opened[-1][0], line):
@@ -102,8 +122,8 @@ def _definitions(lines: Iterable[Statement]) -> list[Section]:
 
 
 def _section(
-    line: Statement, patterns: list[re.Pattern[str]], parent: Section | None
-) -> Section | None:
+    line: _Statement, patterns: list[re.Pattern[str]], parent: OutlineSection | None
+) -> OutlineSection | None:
     texts = dict.fromkeys((line.code, line.head))
     matches = (pattern.match(text) for text in texts for pattern in patterns)
     if not (found := next(filter(None, matches), None)):
@@ -111,9 +131,53 @@ def _section(
     parts = found.groupdict()
     owner = parent.name[-MAX_LINE:] if parent else parts.get("owner")
     name = f"{owner}.{found['name']}" if owner else found["name"]
-    return Section(name, parts.get("kind") or "function", line.number, line.number)
+    return OutlineSection(name, parts.get("kind") or "function", line.number, line.number)
 
 
-def _ends(opened_at: int, line: Statement) -> bool:
+def _ends(opened_at: int, line: _Statement) -> bool:
     """Whether this line lies beyond what began at the indentation `opened_at`."""
     return line.indent < opened_at or (line.indent == opened_at and not _GOES_ON.match(line.code))
+
+
+def _statements(name: str, text: str) -> Iterator[_Statement]:
+    """The lines of code, without the comments and strings that could pass for code."""
+    lines = _without_asides(name.lower(), text).split("\n")
+    codes = [line.strip()[:MAX_LINE] for line in lines]
+    for index, (line, code) in enumerate(zip(lines, codes, strict=True)):
+        if line.startswith(_IN_STRING):
+            yield _Statement(index + 1, len(text), "", "")
+        elif code:
+            head = _head(codes[index : index + _MAX_HEAD_LINES])
+            yield _Statement(index + 1, len(line) - len(line.lstrip()), code, head)
+
+
+def _without_asides(name: str, text: str) -> str:
+    """Line for line, with each string as `""`. Only long quotes reach past their line."""
+    has_hashes = name.endswith(_HASH_COMMENTED)
+    long = ['"""', "'''" if has_hashes else "`"]
+    short = ['"'] if name.endswith(".rs") else ['"', "'"]  # in Rust, `'a` is a lifetime
+    strings = [
+        *(rf"{quote}(?:\\.|[^\\])*?(?:{quote}|\Z)" for quote in long),
+        *(rf"{quote}(?:\\.|[^\\\n{quote}])*+{quote}?" for quote in short),
+        r"'[^\\\n]'|\\[^\n]",
+    ]
+    pattern = f"({_HASH_ASIDES if has_hashes else _SLASH_ASIDES})|{'|'.join(strings)}"
+
+    def blanked(found: re.Match[str]) -> str:
+        breaks = found[0].count("\n")
+        return "\n" * breaks if found[1] else '""' + f"\n{_IN_STRING}" * breaks
+
+    return re.sub(pattern, blanked, text, flags=re.DOTALL | re.MULTILINE)
+
+
+def _head(codes: list[str]) -> str:
+    kept, depth = "", 0
+    for code, following in zip(codes, [*codes[1:], ""], strict=True):
+        for part in _PARENTHESIS.split(code):
+            depth -= part == ")"
+            kept += part if depth <= 0 else ""
+            depth += part == "("
+        goes_on = depth > 0 or following == "{" or following.startswith("throws ")
+        if not goes_on or depth > _MAX_HEAD_DEPTH:
+            break
+    return kept[:MAX_LINE]

@@ -10,7 +10,7 @@ from .matching import scores
 from .shards import name_of
 
 
-class Standing(Struct, frozen=True):
+class Favours(Struct, frozen=True):
     """What favours a path apart from its letters. Paths are relative to the workspace root."""
 
     used: Mapping[str, int]  # higher is more recent
@@ -34,10 +34,10 @@ class Reasons(NamedTuple):
     brevity: int
 
 
-def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[str, Reasons]]:
+def ranked(query: str, paths: Sequence[str], favours: Favours) -> list[tuple[str, Reasons]]:
     """The paths that match, best first."""
     wanted = query.lower()
-    typed_path = standing.here.lower() + wanted
+    typed_path = favours.here.lower() + wanted
     last_part = name_of(wanted)
     stem = _run_together(last_part)
     by_name = scores(query, [name_of(path) for path in paths])
@@ -51,14 +51,14 @@ def ranked(query: str, paths: Sequence[str], standing: Standing) -> list[tuple[s
             is_the_path=lowered == typed_path,
             is_the_name=name == wanted,
             is_plain_match=index in by_name or wanted in lowered,
-            last_used=standing.used.get(path, 0),
-            is_changed=path in standing.changed,
-            continues_the_path=path in standing.listed and name.startswith(last_part),
+            last_used=favours.used.get(path, 0),
+            is_changed=path in favours.changed,
+            continues_the_path=path in favours.listed and name.startswith(last_part),
             is_the_stem=_run_together(name.partition(".")[0]) == stem,
             starts_the_name=name.startswith(last_part),
             is_in_the_name=last_part in name,
             score=by_name.get(index) or by_path[index],
-            is_here=path.startswith(standing.here),
+            is_here=path.startswith(favours.here),
             brevity=-len(path),
         )
 

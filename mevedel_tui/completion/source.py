@@ -25,7 +25,7 @@ class Completion(Struct, frozen=True):
     note: str = ""  # about the list as a whole, such as that the index is partial
 
 
-class Typed(Struct, frozen=True):
+class TypedToken(Struct, frozen=True):
     """The token that the cursor is in."""
 
     start: int
@@ -36,6 +36,6 @@ class Typed(Struct, frozen=True):
     bound: bool = False
 
 
-class Source(Protocol):
-    async def __call__(self, typed: Typed) -> Completion | None:
+class CompletionSource(Protocol):
+    async def __call__(self, typed: TypedToken) -> Completion | None:
         """Has no effect but on its own caches, and may be cancelled by the next key."""

@@ -23,7 +23,7 @@ from .autosave import Autosave, Say
 from .clipboard import copy_everywhere, read_clipboard
 from .editor import difference
 from .external_editor import edit_text
-from .history import MAX_QUERY_CHARACTERS, Walk, search
+from .history import MAX_QUERY_CHARACTERS, HistoryWalk, search
 from .menu import Menu, MenuState
 from .paste import Paster
 from .readline import COMMANDS, Readline
@@ -41,7 +41,7 @@ class Composer:
         self._listeners: list[Callable[[], None]] = []
         self._prompt = self._editor = Readline()  # they differ while the history is searched
         self._menu = MenuState(completer, self._notify)
-        self._walk: Walk | None = None
+        self._walk: HistoryWalk | None = None
         self._autosave = Autosave(places, self._unsent, say)
         self._paster = Paster(call, self._prompt, self._landed, say)
         self._actions: dict[str, Callable[[], Awaitable[bool | None]]] = {
@@ -253,7 +253,7 @@ class Composer:
         elif self._editor.move_row(direction):
             self._changed()
         elif not self.searching:
-            self._walk = self._walk or Walk(await self._autosave.entries())
+            self._walk = self._walk or HistoryWalk(await self._autosave.entries())
             if (draft := self._walk.step(self.draft, direction)) is not None:
                 self._prompt.load(draft)
                 self._changed()

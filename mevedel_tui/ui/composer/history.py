@@ -11,7 +11,7 @@ _LABEL_CHARACTERS = 200
 _CHARACTERS_BEFORE_MATCH = 40
 
 
-class Walk:
+class HistoryWalk:
     """A place in the history as it was at the first Up. Past its end is the new draft."""
 
     def __init__(self, entries: Drafts) -> None:
