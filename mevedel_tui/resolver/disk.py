@@ -65,7 +65,7 @@ class Root(Struct, frozen=True):
         return real
 
 
-class Anchor(Struct, frozen=True):
+class RootAnchor(Struct, frozen=True):
     """Ties a location to the address that named it."""
 
     address: Address
@@ -78,7 +78,7 @@ class Location(Struct, frozen=True):
     path: Path  # as named
     real: Path
     permissions: Permissions
-    anchor: Anchor | None = None
+    anchor: RootAnchor | None = None
     workspace: Path | None = None  # the one that it lies in, which must still be there
 
     @classmethod
@@ -100,7 +100,9 @@ class Location(Struct, frozen=True):
             raise InvalidSyntaxError(
                 f"Invalid address {address}: a symlink takes it out of {root.address}."
             )
-        return cls(str(address), path, real, permissions, Anchor(address, root, base), root.fence)
+        return cls(
+            str(address), path, real, permissions, RootAnchor(address, root, base), root.fence
+        )
 
     def source(self, purpose: Purpose) -> Source:
         access = self._access(purpose)

@@ -49,13 +49,13 @@ class Tree(Struct, frozen=True):
     prefix: str = ""  # what a glob sees before its paths
 
 
-Shelved = Callable[[Budget], Iterable[tuple[str, Document]]]
+VirtualDocuments = Callable[[Budget], Iterable[tuple[str, Document]]]
 
 
-class Shelf(Struct, frozen=True):
+class VirtualTree(Struct, frozen=True):
     """Documents that ripgrep cannot find by itself, each with its path from the folder."""
 
-    documents: Shelved
+    documents: VirtualDocuments
 
 
 Wanted = Callable[[str], bool]
@@ -66,7 +66,7 @@ class Folder(Struct, frozen=True):
 
     shown: str
     children: Callable[[Wanted], Iterable[Child]]
-    parts: tuple[Tree | Shelf, ...] = ()
+    parts: tuple[Tree | VirtualTree, ...] = ()
     shallow: bool = False  # Read lists its children, and not every file below it
     withheld: Callable[[], int] = int  # how many entries `children` has left out so far
 
@@ -80,7 +80,7 @@ class Folder(Struct, frozen=True):
         shown: str,
         children: Callable[[], Iterable[Child]],
         permissions: Permissions,
-        documents: Shelved | None = None,
+        documents: VirtualDocuments | None = None,
     ) -> Self:
         """A folder that is not on disk. Rules that name addresses bind what it holds."""
         sight = Sight(permissions, ResourceAccess(False, shown))
@@ -93,7 +93,7 @@ class Folder(Struct, frozen=True):
             found = documents(budget) if documents else ()
             return (each for each in found if sight.shows_address(each[1].shown))
 
-        return cls(shown, listed, (Shelf(searched),), shallow=True)
+        return cls(shown, listed, (VirtualTree(searched),), shallow=True)
 
 
 Node = Document | Status | Folder

@@ -8,12 +8,14 @@ from ..permissions.policy import Permissions
 from .budget import Budget
 from .disk import Location, Root
 from .errors import ResolverError
-from .nodes import Document, Shelf, Tree
+from .nodes import Document, Tree, VirtualTree
 
 
-def union(roots: Iterable[tuple[str, Root]], permissions: Permissions) -> tuple[Tree | Shelf, ...]:
+def union(
+    roots: Iterable[tuple[str, Root]], permissions: Permissions
+) -> tuple[Tree | VirtualTree, ...]:
     """Each root comes with the prefix under which a glob sees its files."""
-    parts: list[Tree | Shelf] = []
+    parts: list[Tree | VirtualTree] = []
     for prefix, root in roots:
         try:
             folder = Location.of_address(root.address, root, permissions).folder()
@@ -24,9 +26,9 @@ def union(roots: Iterable[tuple[str, Root]], permissions: Permissions) -> tuple[
     return tuple(parts)
 
 
-def _gap(error: ResolverError) -> Shelf:
+def _gap(error: ResolverError) -> VirtualTree:
     def documents(budget: Budget) -> list[tuple[str, Document]]:
         budget.miss(str(error))
         return []
 
-    return Shelf(documents)
+    return VirtualTree(documents)

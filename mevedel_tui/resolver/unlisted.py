@@ -27,7 +27,7 @@ _SUBMODULE = re.compile(rb"\x00160000 [^\t]*\t([^\0]*)")
 _IGNORE_FILE = re.compile(rb"/\.gitignore\0")
 
 
-class Link(Struct, frozen=True):
+class Symlink(Struct, frozen=True):
     name: str  # from the searched folder
     inside: bool  # whether it stays in the workspace
 
@@ -48,7 +48,7 @@ def tracked_though_ignored(root: Path, folder: Path) -> list[str]:
     return _below(_tracked_though_ignored(root, stamp), root, folder)
 
 
-def links(root: Path, folder: Path, budget: Budget) -> list[Link]:
+def links(root: Path, folder: Path, budget: Budget) -> list[Symlink]:
     """The links below `folder` and below its linked folders, but none that is ignored or loops."""
     found = list(islice(_Survey(root, budget).through(folder, "", ()), MAX_LINKS + 1))
     if len(found) > MAX_LINKS:
@@ -62,7 +62,7 @@ class _Survey:
         self._budget = budget
         self._surveyed: dict[Path, list[str]] = {}
 
-    def through(self, folder: Path, prefix: str, way: tuple[Path, ...]) -> Iterator[Link]:
+    def through(self, folder: Path, prefix: str, way: tuple[Path, ...]) -> Iterator[Symlink]:
         """`way` is the links that led to `folder`."""
         for name in self._links(folder):
             link = folder / name
@@ -70,9 +70,9 @@ class _Survey:
             if self._budget.spent() or not os.path.exists(real):
                 continue
             if not real.is_relative_to(self._root):
-                yield Link(prefix + name, inside=False)
+                yield Symlink(prefix + name, inside=False)
             elif not self._is_dead_end(real, (*way, link)):
-                yield Link(prefix + name, inside=True)
+                yield Symlink(prefix + name, inside=True)
                 if real.is_dir():
                     yield from self.through(real, f"{prefix}{name}/", (*way, link))
 

@@ -16,7 +16,7 @@ from . import ripgrep, unlisted
 from .budget import Budget
 from .globs import GlobPattern
 from .grep import Pattern
-from .nodes import Document, Folder, Shelf, Tree
+from .nodes import Document, Folder, Tree, VirtualTree
 
 _WALK = ("--hidden", *(f"--glob=!{name}" for name in ripgrep.VERSION_CONTROL))
 _WALK_SHARE = 0.9  # of the budget; the rest is for showing what was found
@@ -51,7 +51,7 @@ class Walk:
         """In a stable order: by path, and then those that are reached through links."""
         mode = ["--files-with-matches", *self._pattern.generous] if self._pattern else ["--files"]
         for part in self._folder.parts:
-            if isinstance(part, Shelf):
+            if isinstance(part, VirtualTree):
                 yield from self._shelved(part)
                 continue
             for stage in islice(self._stages(part, mode, b"\0"), None if through_links else 1):
@@ -64,7 +64,7 @@ class Walk:
         # Only a line ending makes ripgrep flush, and it prints one after a count.
         mode = ["--count", "--max-count=1", "--line-buffered", *self._pattern.generous]
         for part in self._folder.parts:
-            if isinstance(part, Shelf):
+            if isinstance(part, VirtualTree):
                 yield self._shelved(part)
                 continue
             for paths in chain.from_iterable(self._stages(part, mode, b"\x001\r\n")):
@@ -105,7 +105,7 @@ class Walk:
         yield with_tracked()
         yield self._given(tree, mode, ending, self._followed(tree, links.result()))
 
-    def _followed(self, tree: WorkspaceTree, links: Sequence[unlisted.Link]) -> list[str]:
+    def _followed(self, tree: WorkspaceTree, links: Sequence[unlisted.Symlink]) -> list[str]:
         def is_wanted(name: str) -> bool:
             if os.path.isdir(tree.folder / name):
                 return self._glob.may_hold(name)
@@ -152,7 +152,7 @@ class Walk:
                     self._found.add(document.path)
                 yield document
 
-    def _shelved(self, shelf: Shelf) -> Iterator[Document]:
+    def _shelved(self, shelf: VirtualTree) -> Iterator[Document]:
         documents = shelf.documents(self._budget)
         return (document for relative, document in documents if self._glob.matches(relative))
 
