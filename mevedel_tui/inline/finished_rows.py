@@ -11,7 +11,7 @@ from collections.abc import Iterator, Sequence
 from msgspec import Struct
 
 from ..ui.text.lines import Line
-from ..ui.text.markdown_blocks import Splitter
+from ..ui.text.markdown_blocks import BlockSplitter
 from ..ui.text.palette import Palette
 from ..ui.transcript.parts import Heading, Note, Spaced, spaced_lines
 from ..ui.transcript.rows import QuietRow, ReplyRow, Row
@@ -39,7 +39,7 @@ class Opening(Struct, frozen=True):
 class _Open(Struct):
     row: Row
     printed: int = 0  # parts
-    splitter: Splitter | None = None  # which made them
+    splitter: BlockSplitter | None = None  # which made them
 
 
 class Ledger:

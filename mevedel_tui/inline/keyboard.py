@@ -1,15 +1,11 @@
 """Keys and pastes, in the order in which they came, each with its time."""
 
 import asyncio
-import time
 from collections.abc import Callable, Iterable, Iterator
 from contextlib import contextmanager
 
-from msgspec.structs import replace
-
 from ..ui.presses import Pasted, Presses
-from ..ui.terminal_input import Splitter, lines_typed_ahead, read_input
-from .keys import keys_in
+from ..ui.terminal_input import InputSplitter, decode, lines_typed_ahead, read_input
 
 _FOCUS_REPORTS = {"\x1b[I": True, "\x1b[O": False}
 
@@ -20,7 +16,7 @@ class Keyboard:
         self.presses = Presses()
         self._descriptor = descriptor
         self._closed = closed
-        self._splitter = Splitter()
+        self._splitter = InputSplitter()
         self._unfinished: asyncio.TimerHandle | None = None
 
     @contextmanager
@@ -51,12 +47,8 @@ class Keyboard:
             self._unfinished = loop.call_later(patience, lambda: self._take(self._splitter.flush()))
 
     def _take(self, pieces: Iterable[str | Pasted]) -> None:
-        now = time.monotonic()
-        for piece in pieces:
-            if isinstance(piece, Pasted):
-                self.presses.put(Pasted(piece.text, now))
-            elif piece in _FOCUS_REPORTS:
-                self.focused = _FOCUS_REPORTS[piece]
+        for each in decode(pieces):
+            if isinstance(each, str):
+                self.focused = _FOCUS_REPORTS.get(each, self.focused)
             else:
-                for key in keys_in(piece):
-                    self.presses.put(replace(key, time=now))
+                self.presses.put(each)

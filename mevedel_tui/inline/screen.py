@@ -23,6 +23,7 @@ from prompt_toolkit.output.vt100 import Vt100_Output
 from prompt_toolkit.renderer import print_formatted_text
 from prompt_toolkit.styles import Style
 
+from ..ui.redraw import Redraw
 from ..ui.text.lines import Line, caret_in, cells, plain
 from .keyboard import Keyboard
 from .styles import fragments, trimmed
@@ -38,6 +39,7 @@ class Screen:
     def __init__(self, keyboard: Keyboard, compose: Callable[[], list[Line]]) -> None:
         self.printable = asyncio.Event()  # set while the scrollback is ours, and in view
         self.size = _measure()
+        self.draw_soon = Redraw(self._draw).soon
         self._keyboard = keyboard
         self._compose = compose
         self._canvas = _Canvas()
@@ -50,7 +52,6 @@ class Screen:
             output=self._output,
         )
         self._held: ExitStack | None = None
-        self._pending = False
 
     @property
     def ours(self) -> bool:
@@ -122,12 +123,6 @@ class Screen:
         self._output.flush()
         self._wire.send()
 
-    def draw_soon(self) -> None:
-        """Once the keys that are waiting have gone in, so that a burst is drawn once."""
-        if not self._pending:
-            self._pending = True
-            asyncio.get_running_loop().call_soon(self._draw)
-
     def _stop(self) -> None:
         with self.lent():
             signal.raise_signal(signal.SIGTSTP)
@@ -139,7 +134,6 @@ class Screen:
         self.take()
 
     def _draw(self) -> None:
-        self._pending = False
         if self._held and (lines := self._compose()) != self._canvas.lines:
             self._canvas.lines = lines
             with set_app(self._app):

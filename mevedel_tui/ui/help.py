@@ -9,12 +9,12 @@ from rich.segment import Segment
 from ..commands.table import COMMANDS
 from ..values.actions import ACTIONS, Keymap, key_label
 from ..values.text import one_line
-from .dialogs.chapters import Chapter
+from .dialogs.pager import Chapter
 from .text.chrome import GAP, padded
 from .text.lines import Line, wrap
 from .text.palette import Palette
 
-Row = tuple[str, str]  # what to type, and what it does
+HelpRow = tuple[str, str]  # what to type, and what it does
 
 SCOPES = {
     "app": "Main keys",
@@ -48,7 +48,7 @@ def help_chapters(
     return [_chapter(title, list(rows), palette) for title, rows in topics]
 
 
-def _keys(keymap: Keymap, scope: str) -> Iterable[Row]:
+def _keys(keymap: Keymap, scope: str) -> Iterable[HelpRow]:
     return [
         (one_line(", ".join(map(key_label, keys))), action.help)
         for action in ACTIONS
@@ -56,13 +56,13 @@ def _keys(keymap: Keymap, scope: str) -> Iterable[Row]:
     ]
 
 
-def _chapter(title: str, rows: list[Row], palette: Palette) -> Chapter:
+def _chapter(title: str, rows: list[HelpRow], palette: Palette) -> Chapter:
     column = min(max((cell_len(typed) for typed, _ in rows), default=0), _WIDEST_KEYS)
     source = "\n".join(f"{typed:<{column}}  {does}" for typed, does in rows)
     return Chapter(title, [partial(_row, row, column, palette) for row in rows], source)
 
 
-def _row(row: Row, column: int, palette: Palette, width: int) -> list[Line]:
+def _row(row: HelpRow, column: int, palette: Palette, width: int) -> list[Line]:
     column = min(column, width // 3)
     left = wrap([Segment(row[0].strip(), palette.accent)], column)
     right = wrap([Segment(row[1])], width - column - GAP)

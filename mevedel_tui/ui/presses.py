@@ -30,21 +30,25 @@ class Presses:
     """Those that have arrived and are not handled yet."""
 
     def __init__(self) -> None:
-        self._waiting: deque[Press] = deque()
-        self._arrived = asyncio.Event()
+        self.waiting: deque[Press] = deque()
+        self._stirred = asyncio.Event()
 
     def put(self, press: Press) -> None:
-        self._waiting.append(press)
-        self._arrived.set()
+        self.waiting.append(press)
+        self.wake()
 
-    async def next(self) -> Press:
-        while not self._waiting:
-            self._arrived.clear()
-            await self._arrived.wait()
-        return self._waiting.popleft()
+    def wake(self) -> None:
+        """Have `next` ask again whether its taker is busy."""
+        self._stirred.set()
+
+    async def next(self, busy: Callable[[], bool] = lambda: False) -> Press:
+        while not self.waiting or busy():
+            self._stirred.clear()
+            await self._stirred.wait()
+        return self.waiting.popleft()
 
     def burst(self, first: Press, wanted: Callable[[Press], bool]) -> Iterator[Press]:
         """Take those that came together with `first`, for as long as they are wanted."""
-        waiting = self._waiting
+        waiting = self.waiting
         while waiting and waiting[0].time - first.time < _AT_ONCE_SECONDS and wanted(waiting[0]):
             yield waiting.popleft()

@@ -7,9 +7,13 @@ import codecs
 import os
 import re
 import select
-from collections.abc import Generator, Iterator
+import time
+from collections.abc import Generator, Iterable, Iterator
 
-from .presses import Pasted
+from msgspec.structs import replace
+
+from .keys import keys_in
+from .presses import Pasted, Press
 
 ESCAPE_SECONDS = 0.04  # with nothing after it for this long, an escape byte is the Esc key
 BURST_SECONDS = 0.04  # with nothing more for this long, a paste with no brackets is over
@@ -43,7 +47,19 @@ def lines_typed_ahead(descriptor: int) -> bytes:
     return typed.replace(b"\n", b"\r")
 
 
-class Splitter:
+def decode(pieces: Iterable[str | Pasted]) -> Iterator[Press | str]:
+    """Keys and pastes with their time. What is no key, such as a click, stays as it is."""
+    now = time.monotonic()
+    for piece in pieces:
+        if isinstance(piece, Pasted):
+            yield replace(piece, time=now)
+        elif keys := [replace(key, time=now) for key in keys_in(piece)]:
+            yield from keys
+        else:
+            yield piece
+
+
+class InputSplitter:
     """Yields pastes, single escape sequences and runs of plain text, however reads cut them."""
 
     def __init__(self) -> None:

@@ -1,14 +1,12 @@
 """Draws the composer, and gives it the keys and the mouse."""
 
-import asyncio
-
 from rich.segment import Segment
 from textual import events
 
 from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
 from ..ui.composer.positions import line_end, line_start, token_around
-from ..ui.composer.wrapping import Row, Wrapped
+from ..ui.composer.wrapping import DraftRow, Wrapped
 from ..ui.presses import Press
 from ..ui.text.lines import Line, with_caret
 from ..ui.text.palette import Palette
@@ -41,7 +39,6 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
         self.palette = palette
         self._keys = keys
         self._draft = DraftLines(self.composer, self.draw_soon)
-        self._draw_pending = False
 
     def on_mount(self) -> None:
         self.composer.watch(self.draw_soon)
@@ -83,7 +80,7 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
     def _wrapped(self) -> Wrapped:
         return Wrapped(self.composer.draft.text, self.size.width)
 
-    def _reveal(self, edge: Row, direction: int) -> None:
+    def _reveal(self, edge: DraftRow, direction: int) -> None:
         if row := self._wrapped.neighbour(edge.start, direction):
             self.composer.move(row.start)
 
@@ -95,14 +92,10 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
         return wrapped.offset((y != inside and wrapped.neighbour(row.start, y)) or row, x)
 
     def draw_soon(self, _: object = None) -> None:
-        """Once the keys that are waiting have gone in, so that a burst is drawn once."""
-        if not self._draw_pending:
-            self._draw_pending = True
-            asyncio.get_running_loop().call_soon(self._draw)
+        self.redraw.soon()
 
-    def _draw(self) -> None:
-        self._draw_pending = False
-        if not (self.drawable and self.size.width):
+    def draw(self) -> None:
+        if not self.size.width:
             return
         composer, palette = self.composer, self.palette
         most = max(int(self.app.size.height * _SHARE_OF_SCREEN), _FEWEST_ROWS)

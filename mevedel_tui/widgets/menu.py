@@ -1,7 +1,5 @@
 """The completion menu. It floats above the composer, so nothing under it moves."""
 
-import asyncio
-
 from textual import events
 from textual.geometry import Region
 
@@ -27,7 +25,6 @@ class MenuView(Panel):
         self._menu: Menu | None = None
         self._rows = range(0)  # of the candidates
         self._place = Region()
-        self._draw_pending = False
 
     def on_mount(self) -> None:
         self.composer.watch(self._draw_soon)
@@ -45,14 +42,10 @@ class MenuView(Panel):
         self.composer.step_menu(1)
 
     def _draw_soon(self, _: object = None) -> None:
-        if not self._draw_pending and (self._menu or self.composer.menu):
-            self._draw_pending = True
-            asyncio.get_running_loop().call_soon(self._draw)
+        if self._menu or self.composer.menu:
+            self.redraw.soon()
 
-    def _draw(self) -> None:
-        self._draw_pending = False
-        if not self.drawable:
-            return
+    def draw(self) -> None:
         self._menu, box = self.composer.menu, self._beneath.region
         lines = self._lines_of(self._menu, box) if self._menu else []
         height = len(lines) + self.gutter.height

@@ -1,4 +1,4 @@
-"""A widget that is as tall as the lines it is given. Only a change of height costs a layout."""
+"""A widget that draws ready lines. Only a change of height costs a layout."""
 
 from rich.segment import Segment
 from rich.style import Style
@@ -6,17 +6,20 @@ from textual.geometry import Offset
 from textual.strip import Strip
 from textual.widget import Widget
 
+from ..ui.redraw import Redraw
 from ..ui.text.lines import Line, caret_in, cells
 from .textual_fixes.painting import lay_out_now, paint_now
 
 
 class Panel(Widget, inherit_bindings=False):
     ALLOW_SELECT = False
+    FRAME_SECONDS = 0.0
     DEFAULT_CSS = "Panel { height: 0; background: $background; }"
 
     def __init__(self, first: Line | None = None, base: Style | None = None) -> None:
         """With a `first` line, the style sheet gives it the height for one."""
         super().__init__()
+        self.redraw = Redraw(self._draw_if_drawable, self.FRAME_SECONDS)
         self._base = base or Style()
         self._lines = [] if first is None else [first]
 
@@ -30,19 +33,28 @@ class Panel(Widget, inherit_bindings=False):
         found = caret_in(self._lines)
         return self.content_region.offset + Offset(cells(found[1]), found[0]) if found else None
 
+    def draw(self) -> None:
+        """What `redraw` calls, for as long as the widget is on a screen."""
+
     def show(self, lines: list[Line], base: Style) -> None:
-        before, self._lines = self._lines, lines
-        recoloured, self._base = base != self._base, base
-        if len(lines) != len(before):
-            self.styles.height = len(lines) + self.gutter.height
-            lay_out_now(self)
-        elif changed := [y for y, line in enumerate(lines) if recoloured or line != before[y]]:
+        """Take the height of these lines, and draw them."""
+        if len(lines) == len(self._lines):
+            return self.paint(lines, base)
+        self._lines, self._base = lines, base
+        self.styles.height = len(lines) + self.gutter.height
+        lay_out_now(self)
+
+    def paint(self, lines: list[Line], base: Style) -> None:
+        """Draw those that have changed, and leave the height to the style sheet."""
+        before = self._lines if base == self._base else []
+        self._lines, self._base = lines, base
+        if changed := [y for y, line in enumerate(lines) if before[y : y + 1] != [line]]:
             paint_now(self, range(changed[0], changed[-1] + 1))
 
     def render_line(self, y: int) -> Strip:
-        return strip_of(self._lines, y, self._base)
+        line = self._lines[y] if y < len(self._lines) else []
+        return Strip([Segment(text, self._base + style) for text, style, _ in line if text])
 
-
-def strip_of(lines: list[Line], y: int, base: Style) -> Strip:
-    line = lines[y] if y < len(lines) else []
-    return Strip([Segment(text, base + style) for text, style, _ in line if text])
+    def _draw_if_drawable(self) -> None:
+        if self.drawable:
+            self.draw()

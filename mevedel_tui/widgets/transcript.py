@@ -7,6 +7,7 @@ from functools import partial
 from textual import events
 from textual.message import Message
 
+from ..ui.line_input import LineInput
 from ..ui.presses import Pasted, Press
 from ..ui.text import highlighting as code
 from ..ui.text import markdown
@@ -15,23 +16,22 @@ from ..ui.text.links import Link, link_of
 from ..ui.text.markdown import MIN_WIDTH
 from ..ui.text.palette import Palette
 from ..ui.text.scroll import WHEEL_LINES
-from ..ui.transcript.cursor import Cursor
-from ..ui.transcript.frame import MARGIN, frame, search_bar
-from ..ui.transcript.layout import Layout, Place
-from ..ui.transcript.pointer import Pointer
+from ..ui.transcript.frame import Cursor, frame, search_bar
 from ..ui.transcript.rows import QuietRow, Row
-from ..ui.transcript.search import Search
+from ..ui.transcript.search import MAX_QUERY, TranscriptSearch
+from ..ui.transcript.selection import Pointer
 from ..ui.transcript.timeline import Timeline
-from ..ui.transcript.viewport import Viewport
+from ..ui.transcript.viewport import MARGIN, Layout, Place, Viewport
 from ..values.actions import Keymap
 from ..values.entries import Prompt, Reply
 from ..values.events import Event, Logged, Said, TurnEnded
-from .canvas import Canvas
+from .panel import Panel
 from .textual_fixes.app import KeyTaker
 
 
-class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
-    ALLOW_SELECT = False  # it has its own selection, which can reach beyond the screen
+class Transcript(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
+    DEFAULT_CSS = "Transcript { height: 1fr; }"
+    FRAME_SECONDS = 1 / 20
     FOCUS_ON_CLICK = False  # the mouse never takes the keyboard from the composer
 
     class Open(Message):
@@ -53,7 +53,7 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
         welcome: Callable[[int], list[Line]] | None = None,
     ) -> None:
         """`back` gives the keys to the composer."""
-        super().__init__(palette.base)
+        super().__init__(base=palette.base)
         self._back = back
         self._keymap = keymap
         self._welcome = welcome
@@ -62,70 +62,78 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
 
     def _show(self, timeline: Timeline, palette: Palette) -> None:
         self._timeline = timeline
-        self._typeset = Layout(timeline.rows, palette, self._load_language)
-        self._viewport = Viewport(self._typeset)
+        self._row_layout = Layout(timeline.rows, palette, self._load_language)
+        self._viewport = Viewport(self._row_layout)
         self._cursor = Cursor(self._viewport)
-        self._search: Search | None = None
-        self._typing = False
+        self._search: TranscriptSearch | None = None
+        self._typed: LineInput | None = None  # the query, while it is being typed
         self._pointer = Pointer(self._viewport)
 
     def load(self, timeline: Timeline) -> None:
-        self._show(timeline, self._typeset.palette)
-        self.draw_soon(urgent=True)
+        self._show(timeline, self._row_layout.palette)
+        self.redraw.soon(urgent=True)
 
     def apply(self, event: Event) -> None:
         """Costs next to nothing: the work is done once for each frame."""
         self._timeline.apply(event)
         ends = isinstance(event, Logged) and isinstance(event.entry, Reply | Prompt)
-        self.draw_soon(urgent=ends or isinstance(event, TurnEnded | Said))
+        self.redraw.soon(urgent=ends or isinstance(event, TurnEnded | Said))
 
     def set_palette(self, palette: Palette) -> None:
-        self._typeset.palette = palette
-        self.set_base(palette.base)
+        self._row_layout.palette = palette
+        self.redraw.now()
 
     def move(self, lines: int) -> None:
-        self._viewport.scroll(lines)
-        self.draw_soon(urgent=True)
+        self._viewport.move(lines)
+        self.redraw.soon(urgent=True)
 
     def page(self, direction: int) -> None:
         self.move(direction * max(1, self.size.height - 2))
 
     def follow(self) -> None:
-        self._viewport.top = None
-        self.draw_soon(urgent=True)
+        self._viewport.top = self._viewport.end
+        self.redraw.soon(urgent=True)
 
     def enter(self) -> None:
         self.screen.set_focus(self, scroll_visible=False)
         self._cursor.come_into_view()
-        self.draw()
+        self.redraw.now()
 
     def begin_search(self) -> None:
-        self._search, self._typing = self._search or Search(self._typeset), True
+        self._search = self._search or TranscriptSearch(self._row_layout)
+        self._typed = LineInput(self._keymap, self._search.query, most=MAX_QUERY)
         self.screen.set_focus(self, scroll_visible=False)
-        self.draw()
+        self.redraw.now()
 
     @property
     def selected_text(self) -> str:
         selection = self._pointer.selection
-        return selection.text(self._typeset) if selection else ""
+        return selection.text(self._row_layout) if selection else ""
 
     def clear_selection(self) -> None:
         self._pointer.selection = None
-        self.draw()
+        self.redraw.now()
+
+    def draw(self) -> None:
+        if self.size.area:
+            lines = self.lines()
+            self.paint(
+                lines + [[]] * (self.size.height - len(lines)), self._row_layout.palette.base
+            )
 
     def lines(self) -> list[Line]:
         if self._timeline.begun and not markdown.is_loaded():  # as just after a resume
             self._load("", partial(asyncio.to_thread, markdown.load))
             return []
         height = self._viewport.height = max(1, self.size.height - bool(self._search))
-        self._typeset.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
+        self._row_layout.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
         lines = frame(self._viewport, self._cursor, self._search, self._pointer.selection)
         greet = None if self._timeline.begun else self._welcome
         welcome = greet(self.size.width)[: height - len(lines)] if greet else []
         self._pointer.inset = len(welcome)
         lines = [*welcome, *lines]
         if self._search:
-            bar = search_bar(self._search, self._typing, self._keymap, self._typeset)
+            bar = search_bar(self._search, self._typed, self._keymap, self._row_layout)
             lines = [*lines, *[[]] * (height - len(lines)), bar]
         return lines
 
@@ -135,31 +143,31 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
     def _load(self, name: str, loading: Callable[[], Awaitable[None]]) -> None:
         async def load() -> None:
             await loading()
-            self.draw_soon(urgent=True)
+            self.redraw.soon(urgent=True)
 
         if name not in self._asked_for:
             self._asked_for.add(name)
             self.run_worker(load())
 
     def on_resize(self) -> None:
-        if self._typeset.width != self.size.width - 2 * MARGIN:
+        if self._row_layout.width != self.size.width - 2 * MARGIN:
             self._pointer.selection = None
-        self.draw()
+        self.redraw.now()
 
     def on_blur(self) -> None:
         if self.app.app_focus and self.screen.is_current and self.screen.focused is not self:
             self._end_search()
             self._cursor.place = None
-            self.draw()
+            self.redraw.now()
 
     async def take(self, press: Press) -> bool:
-        if self._typing:
-            perform = self._search_key(press)
+        if self._typed:
+            perform = self._search_key(self._typed, press)
         else:
             perform = self._actions().get(self._keymap.action("transcript", press.name) or "")
         if perform:
             perform()
-            self.draw()
+            self.redraw.now()
         return bool(perform)
 
     def _actions(self) -> dict[str, Callable[[], object]]:
@@ -205,35 +213,31 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
         self._cursor.place = None
         self._back()
 
-    def _search_key(self, press: Press) -> Callable[[], object] | None:
-        query = self._search.query if self._search else ""
-        if (
-            text := press.text.strip().partition("\n")[0]
-            if isinstance(press, Pasted)
-            else press.text
-        ):
-            return partial(self._find, query + text)
+    def _search_key(self, typed: LineInput, press: Press) -> Callable[[], object] | None:
         keys: dict[str, Callable[[], object]] = {
-            "backspace": partial(self._find, query[:-1]),
-            "ctrl+w": partial(self._find, query.rstrip().rpartition(" ")[0]),
-            "ctrl+u": partial(self._find, ""),
             "up": partial(self._step, 1),
             "down": partial(self._step, -1),
-            "enter": partial(setattr, self, "_typing", False),
+            "enter": partial(setattr, self, "_typed", None),
             "escape": self._leave if self._cursor.place is None else self._end_search,
         }
-        return keys.get(press.name)
+        if isinstance(press, Pasted):  # no match is longer than a line
+            press = Pasted(press.text.strip().partition("\n")[0][:MAX_QUERY])
+        if press.name in keys or not typed.take(press):
+            return keys.get(press.name)
+        return partial(self._find, typed.text)
 
     def _find(self, query: str) -> None:
         async def scan() -> None:
             await search.scan()
             if search is self._search:
                 self._step(0)
-                self.draw()
+                self.redraw.now()
 
+        if self._search and query == self._search.query:
+            return
         if self._search:
             self._search.abandon()
-        search = self._search = Search(self._typeset, query)
+        search = self._search = TranscriptSearch(self._row_layout, query)
         self.run_worker(scan(), group="search")
 
     def _step(self, step: int) -> None:
@@ -242,7 +246,7 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
             self._cursor.put(place)
 
     def _end_search(self) -> None:
-        self._search, self._typing = None, False
+        self._search, self._typed = None, None
 
     def on_mouse_scroll_up(self) -> None:
         self.move(-WHEEL_LINES)
@@ -254,12 +258,12 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
         if event.button == 1:
             self.capture_mouse()
             self._pointer.press(*event.get_content_offset_capture(self))
-            self.draw_soon(urgent=True)
+            self.redraw.soon(urgent=True)
 
     def on_mouse_move(self, event: events.MouseMove) -> None:
         if self.app.mouse_captured is self:
             self._pointer.drag(*event.get_content_offset_capture(self))
-            self.draw_soon()
+            self.redraw.soon()
 
     def on_mouse_up(self) -> None:
         self.release_mouse()
@@ -274,4 +278,4 @@ class Transcript(Canvas, KeyTaker, can_focus=True, inherit_bindings=False):
             self._toggle(row)
         elif event.chain == 2:
             self._pointer.select_word(x, y)
-        self.draw()
+        self.redraw.now()

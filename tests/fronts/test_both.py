@@ -15,7 +15,7 @@ from pathlib import Path
 import pytest
 from PIL import Image
 
-from mevedel_tui.ui.dialogs.guard import OPENING_SECONDS
+from mevedel_tui.ui.dialogs.base import OPENING_SECONDS
 from testkit.scripted_server import MODEL, Reply
 from testkit.scripting import call
 from tests.support.client import text_of

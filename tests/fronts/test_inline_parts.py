@@ -5,9 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mevedel_tui.inline.finished_rows import Ledger
-from mevedel_tui.inline.keys import keys_in
+from mevedel_tui.ui.keys import keys_in
 from mevedel_tui.ui.presses import Key
-from mevedel_tui.ui.terminal_input import Splitter
+from mevedel_tui.ui.terminal_input import InputSplitter
 from mevedel_tui.ui.text.lines import plain
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values import events
@@ -19,7 +19,7 @@ PALETTE = palette_for("terminal")
     ("sequence", "name"),
     [
         ("\x1f", "ctrl+underscore"),
-        ("\x08", "ctrl+h"),
+        ("\x08", "backspace"),
         ("\x1b\x7f", "alt+backspace"),
         ("\x1bB", "alt+shift+b"),
         ("\x1bOA", "up"),
@@ -49,7 +49,7 @@ def test_an_input_method_commits_many_characters_at_once():
 
 @given(st.lists(st.sampled_from(["\x1b", "\x1b[", *"0127;:u~AOß\x7f\x00", "9999999"])).map("".join))
 def test_no_input_types_a_control_character(data):
-    splitter = Splitter()
+    splitter = InputSplitter()
     pieces = [
         each for each in (*splitter.feed(data.encode()), *splitter.flush()) if isinstance(each, str)
     ]

@@ -2,20 +2,15 @@
 
 from contextlib import asynccontextmanager, nullcontext
 
-from textual.keys import _character_to_key
-
 from mevedel_tui.ui.browser.browser import Browser
 from mevedel_tui.ui.browser.frame import Frame
-from mevedel_tui.ui.browser.keyboard import Keyboard
+from mevedel_tui.ui.browser.keyboard import BrowserKeys
+from mevedel_tui.ui.keys import keys_in
+from mevedel_tui.ui.presses import Key
 from mevedel_tui.ui.text.lines import plain
 from mevedel_tui.ui.text.palette import palette_for
 from testkit.scripting import until
 from tests.support.client import running
-
-
-def keys_of(text):
-    """As a terminal delivers it: (key, character) pairs."""
-    return [(_character_to_key(character), character) for character in text]
 
 
 class Visitor:
@@ -24,9 +19,9 @@ class Visitor:
         self.world = client.services.world
         controller = client.controller
         self.browser = Browser(controller, lambda: None)
-        self.keyboard = Keyboard(controller, self.browser, nullcontext)
         palette = palette or palette_for("dark")
-        self.frame = Frame(self.browser, self.keyboard, controller.keymap, palette)
+        self.frame = Frame(self.browser, controller.keymap, palette)
+        self.keyboard = BrowserKeys(controller, self.browser, self.frame, nullcontext)
 
     @property
     def lines(self):
@@ -63,13 +58,13 @@ class Visitor:
 
     async def press(self, *keys):
         for key in keys:
-            await self.keyboard.press(*(keys_of(key)[0] if len(key) == 1 else (key, "")))
+            await self.keyboard.take(next(keys_in(key)) if len(key) == 1 else Key(key))
             await self.settle()
 
     async def type(self, text):
         """In one burst."""
-        for key, character in keys_of(text):
-            await self.keyboard.press(key, character)
+        for key in keys_in(text):
+            await self.keyboard.take(key)
         await self.settle()
 
     async def go(self, spelling):

@@ -3,7 +3,7 @@ from functools import partial
 import pytest
 
 from mevedel_tui.session.front import Option, Question
-from mevedel_tui.ui.dialogs import consent, guard
+from mevedel_tui.ui.dialogs import base, consent
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
 from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
@@ -17,8 +17,8 @@ COMMAND = Approval("Bash", "make all", "it may write", ("Bash(make *)",), conver
 
 @pytest.fixture
 def start(root, model, monkeypatch):
-    monkeypatch.setattr(guard, "OPENING_SECONDS", 0.01)
-    monkeypatch.setattr(guard, "TYPING_SECONDS", 0.01)
+    monkeypatch.setattr(base, "OPENING_SECONDS", 0.01)
+    monkeypatch.setattr(base, "TYPING_SECONDS", 0.01)
     monkeypatch.setattr(consent, "ALONE_SECONDS", 0.2)
     monkeypatch.setattr(consent, "LASTING_SECONDS", 0.2)
     return partial(at_the_screen, root)
@@ -69,8 +69,8 @@ async def test_all_of_a_long_command_can_be_read_and_no_rule_means_no_lasting_an
 
 
 async def test_typing_goes_on_under_an_approval_and_enter_still_steers(start, model, monkeypatch):
-    monkeypatch.setattr(guard, "OPENING_SECONDS", 600)
-    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    monkeypatch.setattr(base, "OPENING_SECONDS", 600)
+    monkeypatch.setattr(base, "TYPING_SECONDS", 600)
     model.enqueue(call("Bash", command="touch made"))
     async with start() as user:
         user.say("go")
@@ -96,7 +96,7 @@ async def test_ctrl_c_interrupts_from_a_dialog(start, model, root, reply):
 
 
 async def test_only_someone_who_is_typing_has_the_long_wait(start, monkeypatch):
-    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    monkeypatch.setattr(base, "TYPING_SECONDS", 600)
     async with start() as user:
         asked = user.ask(user.front.approve(COMMAND))
         await user.is_asked("make all")
@@ -218,8 +218,8 @@ async def test_the_diffs_of_a_question_scroll(start):
 
 
 async def test_an_unprompted_question_takes_no_typing_for_an_answer(start, monkeypatch):
-    monkeypatch.setattr(guard, "OPENING_SECONDS", 600)
-    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    monkeypatch.setattr(base, "OPENING_SECONDS", 600)
+    monkeypatch.setattr(base, "TYPING_SECONDS", 600)
     async with start() as user:
         asked = user.ask(user.front.choose(Question("Go?", (Option("y", "yes"),), unprompted=True)))
         await user.sees("Go?")
@@ -264,8 +264,8 @@ async def test_words_at_the_plan_dialog_are_a_reply_and_accept_nothing(start, mo
 
 
 async def test_the_plan_dialog_goes_when_plan_mode_does(start, model, monkeypatch):
-    monkeypatch.setattr(guard, "OPENING_SECONDS", 600)
-    monkeypatch.setattr(guard, "TYPING_SECONDS", 600)
+    monkeypatch.setattr(base, "OPENING_SECONDS", 600)
+    monkeypatch.setattr(base, "TYPING_SECONDS", 600)
     model.enqueue(*PLAN)
     async with start() as user:
         user.say("/plan x")

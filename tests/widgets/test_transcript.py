@@ -7,7 +7,7 @@ from rich.segment import Segment
 from mevedel_tui.ui.presses import Key
 from mevedel_tui.ui.text import highlighting as code
 from mevedel_tui.ui.text.palette import palette_for
-from mevedel_tui.ui.transcript import layout
+from mevedel_tui.ui.transcript import viewport
 from mevedel_tui.ui.transcript.timeline import Timeline
 from mevedel_tui.values import events
 from mevedel_tui.values.actions import Keymap
@@ -62,8 +62,8 @@ async def test_the_stream_is_followed_only_at_the_bottom():
 
 
 async def test_work_does_not_grow_with_the_session_or_the_reply(monkeypatch):
-    laid_out, real = [], layout.part_lines
-    monkeypatch.setattr(layout, "part_lines", lambda *given: laid_out.append(1) or real(*given))
+    laid_out, real = [], viewport.part_lines
+    monkeypatch.setattr(viewport, "part_lines", lambda *given: laid_out.append(1) or real(*given))
     app = Host(session(5_000))
     async with app.run_test() as pilot:
         for _ in range(10_000):
@@ -78,9 +78,9 @@ async def test_work_does_not_grow_with_the_session_or_the_reply(monkeypatch):
 
 
 def test_cached_lines_are_bounded():
-    lines = layout.Layout(Timeline(session(2_000)).rows, palette_for("dark"), print)
-    assert sum(1 for _ in lines.forward(layout.Place(0))) == 8_000
-    assert lines.cached_lines <= layout.MAX_CACHED_LINES
+    lines = viewport.Layout(Timeline(session(2_000)).rows, palette_for("dark"), print)
+    assert sum(1 for _ in viewport.Viewport(lines).forward(viewport.Place(0))) == 8_000
+    assert lines.cached_lines <= viewport.MAX_CACHED_LINES
 
 
 async def test_the_welcome_stays_until_the_conversation_begins():

@@ -163,7 +163,6 @@ class Browser:
         seen = (each for each in self._trail[self._at :: -1] if not each.asked)
         known = next((each for each in seen if _is_same(each.place, above)), None)
         self.visit(shelf := self._listing(above, known.batch if known and known.fresh else None))
-        shelf.top = known.top if known else 0
         shelf.seek(place)
         self._freshen(shelf)
 

@@ -9,12 +9,15 @@ from functools import partial
 
 from ...session.controller import Controller
 from ...values.errors import MevedelError, described
+from ..presses import Pasted, Press
+from ..text.scroll import Scroll
 from .actions import Actions, HandOver
 from .browser import Browser
 from .contents import LAST_LINE
+from .frame import Frame, cancel_closes
 from .items import HOME
 from .list_state import Asked
-from .prompt import Prompt
+from .prompt import QueryPrompt
 
 PATIENCE_SECONDS = 0.5  # of a read, for the keys that are typed ahead of it
 
@@ -22,13 +25,12 @@ _PROMPT_MOVES = {"previous": "up", "next": "down", "page_up": "page_up", "page_d
 _PROMPTS: tuple[Asked, ...] = ("filter", "search", "go")
 
 
-class Keyboard:
-    def __init__(self, controller: Controller, browser: Browser, hand_over: HandOver) -> None:
-        self.prompt: Prompt | None = None
-        self.help_top: int | None = None  # the first row in view, while the help is open
-        self.zoomed = False
+class BrowserKeys:
+    def __init__(
+        self, controller: Controller, browser: Browser, frame: Frame, hand_over: HandOver
+    ) -> None:
         self.closed = False
-        self.page = 20  # rows in view, as the front says
+        self._frame = frame
         self._browser = browser
         self._keymap = controller.keymap
         self._actions = Actions(controller, browser, hand_over).by_name
@@ -48,41 +50,32 @@ class Keyboard:
             "source": self._toggle_source,
             "zoom": self._zoom,
             "refresh": browser.refresh,
-            "help": self._show_help,
+            "help": frame.open_help,
             "cancel": self._cancel,
             "close": self._close,
         }
 
-    @property
-    def cancel_closes(self) -> bool:
-        """A text that a link opened is left the way it was entered, in one step."""
-        browser, shelf = self._browser, self._browser.shelf
-        if shelf.reader and shelf.reader.selection:
-            return False
-        return browser.at_the_link or not (shelf.inside or shelf.asked)
-
     def asks(self, key: str) -> bool:
         """Whether the key may open a dialog."""
         asking = ("reference", "directive", "retag", "delete")
-        return not self.prompt and self._keymap.action("browser", key) in asking
+        return not self._frame.prompt and self._keymap.action("browser", key) in asking
 
-    async def press(self, key: str, text: str = "") -> None:
-        """`text` is what the key types. A paste has text and no key."""
+    async def take(self, press: Press) -> None:
         self._browser.say("")
         try:
-            if self.prompt:
-                await self._press_in_prompt(self.prompt, key, text)
-            elif action := self._keymap.action("browser", key):
+            if prompt := self._frame.prompt:
+                await self._press_in_prompt(prompt, press)
+            elif action := self._keymap.action("browser", press.name):
                 await self.perform(action)
-            elif text and not key:
-                self._ask("go").type(text.strip())
+            elif isinstance(press, Pasted):
+                self._ask("go").take(press)
         except (MevedelError, OSError) as error:
             self._browser.say(described(error), "error")
         self._browser.changed()
 
     async def perform(self, action: str) -> None:
-        if self.help_top is not None:
-            return self._act_on_help(self.help_top, action)
+        if scroll := self._frame.help:
+            return self._act_on_help(scroll, action)
         if action not in ("cancel", "close", "help", "back", *_PROMPTS):
             await self.settled(preview=action in self._actions or action.startswith("select"))
         if action in self._actions:
@@ -99,15 +92,22 @@ class Keyboard:
         reader = shelf.reader
         if reader and (preview or shelf.inside) and not reader.has_arrived:
             await reader.job.settled(PATIENCE_SECONDS)
+        if shelf.inside:
+            await self._frame.preview.ready_to_scroll(PATIENCE_SECONDS)
 
     def _distance(self, action: str) -> int:
-        size = {"up": 1, "down": 1, "top": LAST_LINE, "bottom": LAST_LINE}.get(action, self.page)
+        page = max(1, self._frame.height - 2)
+        size = {"up": 1, "down": 1, "top": LAST_LINE, "bottom": LAST_LINE}.get(action, page)
         return -size if action.endswith(("up", "top")) else size
 
     def _move(self, action: str) -> None:
-        shelf = self._browser.shelf
-        moved = shelf.reader if shelf.inside and shelf.reader else shelf
-        (moved.scroll if action.startswith("page") else moved.move)(self._distance(action))
+        shelf, frame, rows = self._browser.shelf, self._frame, self._distance(action)
+        if not (shelf.inside and shelf.reader):
+            (frame.scroll_list if action.startswith("page") else shelf.move)(rows)
+        elif action.startswith("page") or shelf.reader.rendered:
+            frame.preview.scroll(rows)
+        else:
+            shelf.reader.move(rows)
 
     def _select(self, lines: int) -> None:
         shelf, reader = self._browser.shelf, self._browser.reader
@@ -125,17 +125,16 @@ class Keyboard:
         reader.show_source(reader.rendered)
 
     def _zoom(self) -> None:
-        self.zoomed = not self.zoomed
+        self._frame.zoomed = not self._frame.zoomed
 
-    def _show_help(self) -> None:
-        self.help_top = 0
-
-    def _act_on_help(self, top: int, action: str) -> None:
-        scrolls = action in ("up", "down", "page_up", "page_down", "top", "bottom")
-        self.help_top = max(0, top + self._distance(action)) if scrolls else None
+    def _act_on_help(self, scroll: Scroll, action: str) -> None:
+        if action in ("up", "down", "page_up", "page_down", "top", "bottom"):
+            scroll.move(self._distance(action))
+        else:
+            self._frame.help = None
 
     def _cancel(self) -> None:
-        if self.cancel_closes:
+        if cancel_closes(self._browser):
             self._close()
         elif (reader := self._browser.reader) and reader.selection:
             reader.anchor = None
@@ -145,34 +144,25 @@ class Keyboard:
     def _close(self) -> None:
         self.closed = True
 
-    def _ask(self, asked: Asked) -> Prompt:
-        self.prompt, self.help_top = Prompt(self._browser, asked), None
-        return self.prompt
+    def _ask(self, asked: Asked) -> QueryPrompt:
+        self._frame.prompt, self._frame.help = QueryPrompt(self._browser, asked, self._keymap), None
+        return self._frame.prompt
 
-    async def _press_in_prompt(self, prompt: Prompt, key: str, text: str) -> None:
-        action, command = self._keymap.action("picker", key), self._keymap.action("composer", key)
-        if text:
-            prompt.type(text)
-        elif action in _PROMPT_MOVES:
+    async def _press_in_prompt(self, prompt: QueryPrompt, press: Press) -> None:
+        action = None if press.text else self._keymap.action("picker", press.name)
+        command = self._keymap.action("composer", press.name)
+        if action in _PROMPT_MOVES:
             await self.settled()
             self._move(_PROMPT_MOVES[action])
         elif action == "choose":
             await prompt.accept()
-            self.prompt = None
+            self._frame.prompt = None
         elif command == "complete" and prompt.asked == "go":
             await prompt.complete()
         elif command == "complete":
-            self.end_prompt()
-        elif action == "cancel" or (command == "delete_left" and not prompt.editor.text):
+            self._frame.end_prompt()
+        elif action == "cancel" or (command == "delete_left" and not prompt.input.text):
             prompt.cancel()
-            self.prompt = None
-        elif command:
-            prompt.edit(command)
-        else:
-            self.closed = self._keymap.action("browser", key) == "close"
-
-    def end_prompt(self) -> None:
-        """Stop typing, and leave the results in the list."""
-        if self.prompt:
-            self.prompt.keep()
-        self.prompt = None
+            self._frame.prompt = None
+        elif not prompt.take(press) and not command:
+            self.closed = self._keymap.action("browser", press.name) == "close"

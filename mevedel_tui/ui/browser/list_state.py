@@ -31,7 +31,6 @@ class Shelf:
         self.query = ""
         self.marks: re.Pattern[str] | None = None  # what a search looked for
         self.cursor = 0
-        self.top = 0
         self.reader: Reader | None = None
         self.inside = False  # the keyboard is in the preview
         self.fresh = batch is not None  # its items answer the last request
@@ -86,10 +85,6 @@ class Shelf:
             self._limit = min(more, MAX_ENTRIES)
             self.load()
 
-    def scroll(self, rows: int) -> None:
-        self.top += rows
-        self.move(rows)
-
     async def _load(self) -> None:
         try:
             await self.fill(self._limit, partial(self._show, problem=None))
@@ -98,7 +93,7 @@ class Shelf:
 
     def _show(self, batch: Batch, problem: Problem | None) -> None:
         if self.asked and not self.fresh:
-            self.batch, self.top = batch, 0
+            self.batch = batch
             self.cursor = int(self.asked == "search" and bool(batch.items))  # past the heading
         elif self._seeks_the_end:
             self.batch, self.cursor = batch, max(0, len(batch.items) - 1)

@@ -11,10 +11,10 @@ from ...values.text import counted, one_line
 from ..text.chrome import spread
 from ..text.lines import Line, cells, clip, fill, hang, plain, restyle, under, wrap
 from ..text.palette import Palette
-from .boxes import Sheet, tail
 from .items import HOME, Batch, Item
 from .list_state import MAX_ENTRIES, Shelf
 from .notices import empty_list, problem_rows, waiting
+from .pane import PaneContent, tail
 
 MARGIN = 2  # rows kept in view beyond the cursor
 
@@ -24,30 +24,37 @@ _NAME_COLUMN = 14
 _THIN = Style(bold=False)
 
 
-def list_sheet(shelf: Shelf, width: int, height: int, palette: Palette) -> Sheet:
+def list_sheet(
+    shelf: Shelf, top: int, width: int, height: int, palette: Palette
+) -> tuple[PaneContent, int]:
+    """With the first entry in view, which is as near to `top` as keeps the cursor in view."""
     notes = _notes(shelf, width, palette)[: height // 3]
     if not shelf.items:
-        return Sheet(_title(shelf), _without_items(shelf, width, height, palette) + notes)
+        return PaneContent(
+            _title(shelf), _without_items(shelf, width, height, palette) + notes
+        ), top
     room, count = height - len(notes), len(shelf.items)
     margin = min(MARGIN, (room - 1) // 2)
-    top = min(max(shelf.top, shelf.cursor + margin + 1 - room), shelf.cursor - margin)
+    top = min(max(top, shelf.cursor + margin + 1 - room), shelf.cursor - margin)
     top = max(0, min(top, count - room))
     rows = [_row(shelf, at, width, palette) for at in range(top, min(top + room, count))]
     rows += [[]] * (room - len(rows))
     extent = top / count, (top + room) / count
-    return Sheet(_title(shelf), rows + notes, _status(shelf), top, extent)
+    return PaneContent(_title(shelf), rows + notes, _status(shelf), extent), top
 
 
-def folder_sheet(item: Item, batch: Batch, width: int, height: int, palette: Palette) -> Sheet:
+def folder_sheet(
+    item: Item, batch: Batch, width: int, height: int, palette: Palette
+) -> PaneContent:
     """A list as a preview."""
     title = place_title(item)
     if not batch.items:
-        return Sheet(title, empty_list(item, width, height, palette))
+        return PaneContent(title, empty_list(item, width, height, palette))
     rows = [item_line(each, width - 2, palette) for each in batch.items[:height]]
     status = "over " * batch.partial + counted(len(batch.items), "entry", "entries")
     status += f" · {item.note}" * (item.kind == "family")
     extent = 0, height / len(batch.items)
-    return Sheet(title, hang(rows, [Segment(" ")]), status, extent=extent)
+    return PaneContent(title, hang(rows, [Segment(" ")]), status, extent=extent)
 
 
 def place_title(place: Item) -> str:

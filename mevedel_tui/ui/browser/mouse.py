@@ -1,26 +1,23 @@
 """What the mouse does. A click chooses, a second one opens, and a drag selects lines."""
 
+from ..text.scroll import WHEEL_LINES
 from .browser import Browser
 from .frame import Frame
 from .items import cover_of
-from .keyboard import Keyboard
-
-WHEEL_ROWS = 3
 
 
 class Mouse:
-    def __init__(self, browser: Browser, keyboard: Keyboard, frame: Frame) -> None:
+    def __init__(self, browser: Browser, frame: Frame) -> None:
         self._browser = browser
-        self._keyboard = keyboard
         self._frame = frame
         self._pressed: int | None = None  # the line on which a drag began
 
     def press(self, x: int, y: int) -> None:
         browser, frame, row = self._browser, self._frame, y - self._frame.top
-        self._keyboard.end_prompt()
+        frame.end_prompt()
         self._pressed = None
-        if self._keyboard.help_top is not None:
-            self._keyboard.help_top = None
+        if frame.help:
+            frame.help = None
         elif row < -1 and (tab := frame.tab_at(x)):
             browser.enter(tab)
         elif 0 <= row < frame.height:
@@ -39,20 +36,20 @@ class Mouse:
             self._browser.open()
 
     def wheel(self, x: int, direction: int) -> None:
-        shelf, rows = self._browser.shelf, direction * WHEEL_ROWS
-        if self._keyboard.help_top is not None:
-            self._keyboard.help_top = max(0, self._keyboard.help_top + rows)
-        elif x < self._frame.divide:
-            shelf.scroll(rows)
-        elif shelf.reader:
-            shelf.reader.scroll(rows)
+        frame, rows = self._frame, direction * WHEEL_LINES
+        if frame.help:
+            frame.help.move(rows)
+        elif x < frame.divide:
+            frame.scroll_list(rows)
+        else:
+            frame.preview.scroll(rows)
 
     def _press_list(self, row: int) -> None:
         shelf = self._browser.shelf
         if shelf.inside:
             self._browser.leave()
-        if shelf.top + row < len(shelf.items):
-            shelf.move(shelf.top + row - shelf.cursor)
+        if self._frame.list_top + row < len(shelf.items):
+            shelf.move(self._frame.list_top + row - shelf.cursor)
 
     def _press_preview(self, row: int) -> None:
         browser, reader = self._browser, self._browser.reader

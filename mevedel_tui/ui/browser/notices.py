@@ -8,9 +8,9 @@ from ...values.text import one_line
 from ..text.chrome import padded
 from ..text.lines import Line, cells, hang, wrap
 from ..text.palette import Palette
-from .boxes import Sheet
 from .contents import Problem
 from .items import Item
+from .pane import PaneContent
 
 MEASURE = 64  # cells of a paragraph
 
@@ -33,7 +33,7 @@ _FIRST_STEPS = (
 _HELP_COLUMN = 72
 
 
-def guide(keymap: Keymap, width: int, height: int, palette: Palette) -> Sheet:
+def guide(keymap: Keymap, width: int, height: int, palette: Palette) -> PaneContent:
     measure = min(MEASURE + 6, width - 4)
     promise = "It is read the way the model reads it, under the same permissions."
     rows = [[Segment("Everything that the model can reach", palette.heading)]]
@@ -42,10 +42,10 @@ def guide(keymap: Keymap, width: int, height: int, palette: Palette) -> Sheet:
         [Segment(f"{keymap.label(f'browser.{name}'):<3} ", palette.heading), Segment(text)]
         for name, text in _FIRST_STEPS
     ]
-    return Sheet("", _centred([*rows, [], *steps], width, height))
+    return PaneContent("", _centred([*rows, [], *steps], width, height))
 
 
-def help_sheet(keymap: Keymap, top: int, width: int, height: int, palette: Palette) -> Sheet:
+def help_rows(keymap: Keymap, width: int, height: int, palette: Palette) -> list[Line]:
     keys = [
         (" ".join(map(key_label, keymap.keys(each.name))), each.help)
         for each in ACTIONS
@@ -57,10 +57,7 @@ def help_sheet(keymap: Keymap, top: int, width: int, height: int, palette: Palet
         half = (len(rows) + 1) // 2
         pairs = zip(rows[:half], [*rows[half:], []], strict=False)
         rows = [[*padded(left, _HELP_COLUMN), *right] for left, right in pairs]
-    top = max(0, min(top, len(rows) - height))
-    extent = top / len(rows), (top + height) / len(rows)
-    shown = _centred(rows, width, height)[top:]
-    return Sheet("Keys", shown, "more below" * (extent[1] < 1), top, extent)
+    return _centred(rows, width, height)
 
 
 def problem_rows(problem: Problem, width: int, height: int, palette: Palette) -> list[Line]:

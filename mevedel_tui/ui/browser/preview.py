@@ -1,94 +1,118 @@
-"""The right pane. A document is drawn in a thread, and its last sheet stays meanwhile."""
+"""The right pane. What is slow is prepared in a thread, and the last content stays meanwhile."""
 
 import asyncio
-from typing import Protocol
-
-from msgspec.structs import replace
+from collections.abc import Hashable
+from functools import partial
+from weakref import WeakKeyDictionary
 
 from ...values.actions import Keymap
 from ..text.palette import Palette
-from .boxes import Sheet
+from ..text.scroll import Position
 from .browser import Browser
 from .contents import LAST_LINE, Picture, Problem, Text
 from .items import Batch
 from .jobs import Job
 from .lists import folder_sheet
+from .markdown_view import MarkdownView
 from .notices import guide, problem_rows, waiting
-from .pictures import Pixels
+from .pane import DocumentView, PaneContent
+from .picture_view import PictureView
 from .preview_state import Reader
-from .prose import Prose
-from .source import Source
-from .views import View
-
-Document = Text | Picture
+from .source_view import SourceView
 
 
-class _Painter(Protocol):
-    def sheet(self, view: View) -> Sheet: ...
-
-
-class Preview:
+class PreviewPane:
     def __init__(self, browser: Browser, keymap: Keymap, palette: Palette) -> None:
-        self.sheet = Sheet()
+        self.sheet = PaneContent()
         self.job = Job(browser.jobs)
         self._browser = browser
         self._keymap = keymap
         self._palette = palette
-        self._wanted: tuple[Document, View] | None = None
-        self._drawn: tuple[Document, View] | None = None
-        self._painter: tuple[Document, bool, _Painter] | None = None
+        self._size = 80, 20
+        self._view: tuple[Hashable, DocumentView] | None = None  # with what it shows
+        self._prepared: object = None  # what was last tried, which may have failed
+        self._tops: WeakKeyDictionary[Reader, tuple[int, Position]] = WeakKeyDictionary()
 
     def follow(self, width: int, height: int) -> None:
         """Catch up with the browser, now or soon."""
-        shelf, reader, self._wanted = self._browser.shelf, self._browser.reader, None
-        if reader and _is_drawable(reader) and isinstance(reader.content, Text | Picture):
-            self._wanted = reader.content, View.of(shelf, reader, width, height)
-            if self._wanted != self._drawn and not self.job.running:
-                self.job.start(lambda: self._draw(reader))
-        elif sheet := self._plain(reader, width, height):
-            self.sheet, self._drawn, self._painter = sheet, None, None
+        self._size = width, height
+        if (view := self._current()) is None:
+            self.sheet = self._plain(self._browser.reader, width, height) or self.sheet
+        elif self._is_ready(view):
+            self.sheet, self._prepared = view.content(), None
+            self._note_top(view)
 
-    def _plain(self, reader: Reader | None, width: int, height: int) -> Sheet | None:
+    async def ready_to_scroll(self, patience: float) -> None:
+        if isinstance(view := self._current(), MarkdownView):
+            for _ in range(2):  # the job may still be at the document before
+                if not self._is_ready(view):
+                    await self.job.settled(patience)
+
+    def scroll(self, rows: int) -> None:
+        """Move the view and the cursor together."""
+        view, reader = self._current(), self._browser.reader
+        if reader and isinstance(view, MarkdownView) and self._is_ready(view):
+            if abs(rows) >= LAST_LINE:
+                view.top, rows = view.end if rows > 0 else view.start, 0
+            view.move(rows)
+            reader.move(view.line - reader.cursor)
+        elif reader and not reader.rendered:
+            if isinstance(view, SourceView):
+                view.top = max(view.start, (view.top[0] + rows, 0))
+            reader.move(rows)
+        self._note_top(view)
+
+    def _current(self) -> DocumentView | None:
+        reader = self._browser.reader
+        if not (reader and _is_drawable(reader) and isinstance(reader.content, Text | Picture)):
+            return None
+        subject = reader, reader.jumps, reader.rendered, reader.content
+        if not self._view or self._view[0] != subject:
+            self._view = subject, self._new_view(reader, reader.content)
+        return self._view[1]
+
+    def _new_view(self, reader: Reader, document: Text | Picture) -> DocumentView:
+        """A text that was seen before is at the place where it was left."""
+        if isinstance(document, Picture):
+            return PictureView(document, reader.target, self._palette)
+        if reader.rendered:
+            return MarkdownView(document, reader, self._palette)
+        view = SourceView(document, self._browser.shelf, reader, self._palette)
+        jumps, top = self._tops.get(reader, (0, view.top))
+        view.top = top if jumps == reader.jumps else view.top
+        return view
+
+    def _note_top(self, view: DocumentView | None) -> None:
+        if isinstance(view, SourceView) and (reader := self._browser.reader):
+            self._tops[reader] = reader.jumps, view.top
+
+    def _is_ready(self, view: DocumentView) -> bool:
+        """If it is not, its preparation is set going."""
+        needs = view.fit(*self._size)
+        if needs and not self.job.running and (view, needs) != self._prepared:
+            self._prepared = view, needs
+            self.job.start(partial(asyncio.to_thread, view.prepare))
+        return not needs
+
+    def _plain(self, reader: Reader | None, width: int, height: int) -> PaneContent | None:
         """What is quick to draw. None while a read may still end before anyone would notice."""
         palette = self._palette
         if reader is None:
-            return Sheet()
+            return PaneContent()
         if reader.item.kind == "workspace":
             return guide(self._keymap, width, height, palette)
         match reader.content:
             case Batch():
                 return folder_sheet(reader.item, reader.content, width, height, palette)
             case Problem():
-                return Sheet(reader.target, problem_rows(reader.content, width, height, palette))
+                return PaneContent(
+                    reader.target, problem_rows(reader.content, width, height, palette)
+                )
             case Text(total=0):
-                return Sheet(reader.target, waiting("It is empty.", width, height, palette))
+                return PaneContent(reader.target, waiting("It is empty.", width, height, palette))
         if reader.job.slow:
-            return Sheet(reader.target, waiting(_errand(reader), width, height, palette))
+            return PaneContent(reader.target, waiting(_errand(reader), width, height, palette))
         return None
-
-    async def _draw(self, reader: Reader) -> None:
-        if not (wanted := self._wanted):
-            return
-        self._drawn = document, view = wanted
-        sheet = await asyncio.to_thread(self._painter_of(document, view.rendered).sheet, view)
-        if self._wanted:
-            self.sheet = sheet
-        if (reader.cursor, reader.top, reader.rendered) == (view.cursor, view.top, view.rendered):
-            reader.top = sheet.top
-            reader.cursor = sheet.lines[0] if view.rendered and sheet.lines else view.cursor
-            if self._drawn:
-                self._drawn = document, replace(view, top=reader.top, cursor=reader.cursor)
-
-    def _painter_of(self, document: Document, rendered: bool) -> _Painter:
-        if not (self._painter and self._painter[:2] == (document, rendered)):
-            self._painter = document, rendered, _painter(document, rendered, self._palette)
-        return self._painter[2]
-
-
-def _painter(document: Document, rendered: bool, palette: Palette) -> _Painter:
-    if isinstance(document, Picture):
-        return Pixels(document, palette)
-    return Prose(document, palette) if rendered else Source(document, palette)
 
 
 def _is_drawable(reader: Reader) -> bool:

@@ -25,7 +25,7 @@ class Reader:
         self.content: Content | None = None
         self.cursor = item.line or 1
         self.anchor: int | None = None  # the other end of the selection
-        self.top: int | None = None  # the first line or rendered row in view; None finds the cursor
+        self.jumps = 0  # after each, a view finds the cursor afresh
         self.marked: tuple[int, int] | None = None  # a reference's lines
         self.wants_source = item.line is not None or item.reference is not None
         self.job = Job(jobs)
@@ -79,24 +79,15 @@ class Reader:
 
     def go(self, line: int) -> None:
         """To a line of the source, wherever it is."""
-        self.wants_source, self.top = True, None
+        self.wants_source, self.jumps = True, self.jumps + 1
         self._seek(line)
 
     def move(self, lines: int) -> None:
-        if self.rendered:
-            self.scroll(lines)
-        else:
-            self._seek(self.cursor + lines)
-
-    def scroll(self, lines: int) -> None:
-        """The view and the cursor together."""
-        self.top = max(0, (self.top or 0) + lines)
-        if not self.rendered:
-            self._seek(self.cursor + lines)
+        self._seek(self.cursor + lines)
 
     def show_source(self, wanted: bool) -> None:
         if self.can_render and wanted != self.wants_source:
-            self.wants_source, self.top, self.anchor = wanted, None, None
+            self.wants_source, self.jumps, self.anchor = wanted, self.jumps + 1, None
 
     def toggle_selection(self) -> None:
         self.show_source(True)

@@ -3,9 +3,9 @@
 from collections.abc import Callable
 from functools import partial
 
-from ...values.draft import Draft
-from ...values.text import well_formed
-from ..composer.readline import COMMANDS, Readline
+from ...values.actions import Keymap
+from ..line_input import LineInput
+from ..presses import Press
 from .browser import Browser
 from .items import HOME, Batch, Item, named_item, workspace_item
 from .list_state import Asked, Fill, Shelf
@@ -15,35 +15,29 @@ MAX_QUERY_CHARS = 2000
 RESULTS_SECONDS = 3  # that Enter waits for the names that it is to choose from
 
 
-class Prompt:
-    def __init__(self, browser: Browser, asked: Asked) -> None:
+class QueryPrompt:
+    def __init__(self, browser: Browser, asked: Asked, keymap: Keymap) -> None:
         in_text = browser.shelf.inside and browser.reader
         self.asked: Asked = "search" if asked == "filter" and in_text else asked
-        self.editor = Readline()
+        self.input = LineInput(keymap, most=MAX_QUERY_CHARS)
         self.scope = self._scope(browser, asked)
         self._browser = browser
         self._results: Shelf | None = None
         self._query = ""
 
-    def type(self, text: str) -> None:
-        text = well_formed(" ".join(text.splitlines()))
-        if len(self.editor.text) + len(text) > MAX_QUERY_CHARS:
-            limit = f"That is over {MAX_QUERY_CHARS:,} characters. Give something shorter."
-            return self._browser.say(limit, "error")
-        self.editor.type(text)
+    def take(self, press: Press) -> bool:
+        """False if it neither types nor edits."""
+        taken = self.input.take(press)
+        if self.input.refusal:
+            self._browser.say(self.input.refusal, "error")
         self._follow()
-
-    def edit(self, command: str) -> None:
-        """One of the composer's commands."""
-        if command in COMMANDS and command != "newline":
-            COMMANDS[command](self.editor)
-            self._follow()
+        return taken
 
     async def complete(self) -> None:
         """Spell out the address or path under the cursor."""
         if item := await self._chosen():
             slash = "/" * (item.is_list and not item.target.endswith("/"))
-            self.editor.replace(0, len(self.editor.text), Draft(item.target + slash))
+            self.input.replace(item.target + slash)
             self._follow()
 
     async def accept(self) -> None:
@@ -85,7 +79,7 @@ class Prompt:
         return self._results.current if self._results.fresh else None
 
     def _follow(self) -> None:
-        query, browser = self.editor.text, self._browser
+        query, browser = self.input.text, self._browser
         if query == self._query:
             return
         self._query = query

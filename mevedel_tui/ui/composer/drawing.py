@@ -13,17 +13,17 @@ from ..text.chrome import more_label
 from ..text.lines import Line, with_caret
 from ..text.palette import Palette
 from .composer import Composer
-from .wrapping import Row, Wrapped, drawn
+from .wrapping import DraftRow, Wrapped, drawn
 
 LONG_DRAFT_CHARACTERS = 8_000
 PAUSE_SECONDS = 0.25
 
-Span = tuple[int, int]
+Offsets = tuple[int, int]
 
 
 class DraftLines:
     def __init__(self, composer: Composer, redraw: Callable[[], None]) -> None:
-        self.rows = [Row(0, 0, last=True)]
+        self.rows = [DraftRow(0, 0, last=True)]
         self._composer = composer
         self._mentions = _Mentions(redraw)
 
@@ -34,7 +34,7 @@ class DraftLines:
         )
 
     def window(
-        self, width: int, height: int, palette: Palette, selection: Span | None
+        self, width: int, height: int, palette: Palette, selection: Offsets | None
     ) -> list[Line]:
         draft, cursor = self._composer.draft, self._composer.cursor
         self._composer.wrap_at(width)
@@ -61,10 +61,12 @@ class _Mentions:
         self._redraw = redraw
         self._seen = (Draft(), 0, 0)
         self._attached: frozenset[str] = frozenset()
-        self._spans: list[Span] = []
+        self._spans: list[Offsets] = []
         self._pause: asyncio.TimerHandle | None = None
 
-    def between(self, draft: Draft, rows: list[Row], attached: frozenset[str]) -> list[Span]:
+    def between(
+        self, draft: Draft, rows: list[DraftRow], attached: frozenset[str]
+    ) -> list[Offsets]:
         view = draft, rows[0].start, rows[-1].end
         if (view, attached) != (self._seen, self._attached):
             self._attached = attached
@@ -94,7 +96,7 @@ class _Mentions:
         self._redraw()
 
 
-def _line(text: str, row: Row, marks: list[tuple[Span, Style]]) -> Line:
+def _line(text: str, row: DraftRow, marks: list[tuple[Offsets, Style]]) -> Line:
     """Later marks cover earlier ones. The end of a line is a space, so it can look selected."""
     shown = text[row.start : row.end] + " " * row.last
     looks: list[Style | None] = [None] * len(shown)

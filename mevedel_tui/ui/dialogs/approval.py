@@ -3,11 +3,14 @@
 from collections.abc import Iterator
 from functools import partial
 from itertools import cycle
+from typing import Literal
 
 from rich.segment import Segment
 
+from ...permissions.rules import RuleError, parse_rule
 from ...values.actions import Keymap
 from ...values.approvals import Answer, Approval
+from ...values.entries import ROOT
 from ...values.text import one_line
 from ..presses import Key
 from ..text import highlighting as code
@@ -15,95 +18,125 @@ from ..text.chrome import key_lines
 from ..text.lines import Line, fill, fold, hang, shown, split_lines
 from ..text.palette import Palette
 from ..text.scroll import WHEEL_LINES, Piece, Scroll, blank, prose, text_pieces
-from .approving import Approving, asker_of
-from .base import Sheet
+from .base import DialogContent
 from .consent import Consent, Effect
 from .entry import TextEntry
 
-_EFFECTS: dict[str, Effect] = {
-    "once": "answer",
-    "deny": "answer",
-    "session": "lasting answer",
-    "always": "lasting answer",
-    "edit_rule": "field",
-    "explain": "reason",
+_QUESTIONS = {"Bash": "Run this command?", "Read": "Read this?"}
+_OPTIONS: dict[str, tuple[str, Effect]] = {
+    "once": ("allow once", "answer"),
+    "session": ("this session", "lasting answer"),
+    "always": ("always", "lasting answer"),
+    "edit_rule": ("edit rule", "field"),
+    "deny": ("deny", "answer"),
+    "explain": ("deny, say why", "reason"),
 }
+_NEED_A_RULE = ("session", "always", "edit_rule")
 
 
 class CallApproval(Consent):
+    """A rule is kept only as the user last saw it, and only if it is well formed."""
+
     def __init__(self, approval: Approval, keymap: Keymap, palette: Palette) -> None:
         super().__init__(keymap, palette)
-        self._flow = Approving(approval)
+        self._approval = approval
+        self._rules = list(approval.rules)
+        self._edited: int | None = None  # the rule that is being typed
+        self._offered = [name for name in _OPTIONS if self._rules or name not in _NEED_A_RULE]
         self._language = "bash" if approval.tool == "Bash" else ""
         self._request = Scroll(self._pieces())
 
     async def prepare(self) -> None:
         await code.ready(self._language)
 
-    def sheet(self, width: int, height: int) -> Sheet:
-        flow, label = self._flow, self.keymap.label
+    def sheet(self, width: int, height: int) -> DialogContent:
+        tool, label = self._approval.tool, self.keymap.label
         if self.entry:
             keys, hints = self.entry.lines(width), self.entry.hints
         else:
-            options = ((label(f"approval.{name}"), words) for name, words in flow.options.items())
+            options = ((label(f"approval.{name}"), _OPTIONS[name][0]) for name in self._offered)
             keys = key_lines(options, width, self.palette)
             hints = [(label("app.cancel"), "interrupt the turn")]
         request = self._request.window(width, height - len(keys) - 1)
         more = "↓ there is more of it below" if self._request.below else ""
         body = [*request, [Segment(more, self.palette.warning)]]
-        return Sheet(flow.question, body, hints, asker_of(flow.approval), self._request.more, keys)
+        question = _QUESTIONS.get(tool, f"Allow {tool}?")
+        return DialogContent(
+            question, body, hints, asker_of(self._approval), self._request.more, keys
+        )
 
     @property
     def words(self) -> str:
-        is_rule = self._flow.entry and self._flow.entry.rule is not None
-        return "" if is_rule else super().words
+        return super().words if self._edited is None else ""
 
     def effect(self, key: str) -> Effect | None:
         action = self.keymap.action("approval", key) or ""
-        if action in self._flow.options:
-            return _EFFECTS[action]
+        if action in self._offered:
+            return _OPTIONS[action][1]
         return "step" if action.startswith("scroll_") else None
 
     def ask_why(self, first: Key | None) -> TextEntry:
-        self._go_on(self._flow.choose("explain"))
-        assert self.entry
+        self.entry = TextEntry("Deny, and tell the model why", self.keymap, self.palette)
         return self.entry
 
     def choose(self, key: str) -> bool:
-        action = self.keymap.action("approval", key)
-        if action in ("scroll_up", "scroll_down"):
-            self._request.move(WHEEL_LINES if action == "scroll_down" else -WHEEL_LINES)
-        elif action:
-            self._go_on(self._flow.choose(action))
+        match action := self.keymap.action("approval", key):
+            case "scroll_up" | "scroll_down":
+                self._request.move(WHEEL_LINES if action == "scroll_down" else -WHEEL_LINES)
+            case "once" | "deny":
+                self.close(Answer(action == "once"))
+            case "explain":
+                self.ask_why(None)
+            case "session" | "always" if self._rules:
+                scope: Literal["session", "always"] = "session" if action == "session" else "always"
+                self.close(Answer(True, scope, tuple(self._rules)))
+            case "edit_rule" if self._rules:
+                self._edit_rule(0, self._rules[0])
         return bool(action)
 
     def entered(self, text: str | None) -> None:
-        rules = list(self._flow.rules)
-        self._go_on(self._flow.enter(text))
-        if rules != self._flow.rules:
-            self._request = Scroll(self._pieces())
-            self._request.to_end()
+        edited, self._edited = self._edited, None
+        if text is not None and edited is None:
+            self.close(Answer(False, why=text.strip()))
+        elif text is not None and edited is not None:
+            self._take_rule(edited, text)
 
     def wheel(self, rows: int, y: int) -> None:
         self._request.move(rows)
 
-    def _go_on(self, answer: Answer | None) -> None:
-        if answer:
-            self.close(answer)
-        elif wanted := self._flow.entry:
-            self.entry = TextEntry(wanted.title, self.keymap, self.palette, wanted.initial)
-            if wanted.problem:
-                self.entry.question = Segment(one_line(wanted.problem), self.palette.error)
+    def _edit_rule(self, index: int, text: str, problem: str = "") -> None:
+        title = f"Rule {index + 1} of {len(self._rules)}" if len(self._rules) > 1 else "Rule"
+        self.entry, self._edited = TextEntry(title, self.keymap, self.palette, text), index
+        if problem:
+            self.entry.question = Segment(one_line(problem), self.palette.error)
+
+    def _take_rule(self, index: int, text: str) -> None:
+        try:
+            rule = parse_rule(text).text
+        except RuleError as error:
+            return self._edit_rule(index, text, str(error))
+        if rule != self._rules[index]:
+            self._rules[index] = rule
+            self._request = Scroll(self._pieces())
+            self._request.to_end()
+        if index + 1 < len(self._rules):
+            self._edit_rule(index + 1, self._rules[index + 1])
 
     def _pieces(self) -> Iterator[Piece]:
         """The reason comes first, so that no command is long enough to push it out of view."""
-        flow, palette = self._flow, self.palette
-        yield from (prose(*reason_of(flow.approval, palette)), blank)
-        for piece in text_pieces(flow.approval.title, self._language, palette):
+        approval, palette = self._approval, self.palette
+        yield from (prose(*reason_of(approval, palette)), blank)
+        for piece in text_pieces(approval.title, self._language, palette):
             yield partial(_set_off, piece, palette)
-        if flow.rules:
+        if self._rules:
             yield blank
-            yield from (partial(_rule, rule, palette) for rule in flow.rules)
+            yield from (partial(_rule, rule, palette) for rule in self._rules)
+
+
+def asker_of(approval: Approval) -> str:
+    """The agent that asks, in words. Empty for the main conversation."""
+    name = approval.conversation
+    return "" if name == ROOT else name.replace(f"{ROOT}/", "agent ").replace("/", " ")
 
 
 def reason_of(approval: Approval, palette: Palette) -> Line:

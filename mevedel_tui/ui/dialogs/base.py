@@ -1,6 +1,8 @@
 """What a front needs of a dialog. The front draws the edges around it, and gives it the keys."""
 
 import asyncio
+import math
+import time
 from collections.abc import Callable, Sequence
 from typing import Generic, TypeVar
 
@@ -13,15 +15,48 @@ from ..presses import Press
 from ..text.chrome import Hint, hints_line
 from ..text.lines import Line
 from ..text.palette import Palette
-from .guard import Guard
 
+OPENING_SECONDS = 0.35  # nobody reads a question and answers it sooner
+TYPING_SECONDS = 1.0  # a pause that ends typing
 EDGE_ROWS = 2  # the title's, and the hints'
 _STILL_TYPING = "Pause to answer. Your keys still go where you were typing."
 
 T = TypeVar("T")
 
 
-class Sheet(Struct, frozen=True):
+class TypingGuard:
+    """A dialog that opens under the user's hands listens only after a pause.
+
+    Until then keys go where they went before, so that typing is never taken for an answer.
+    """
+
+    def __init__(self) -> None:
+        self.typing = False  # what it last waited for was the end of typing
+        self._until = -math.inf
+        self._timer: asyncio.TimerHandle | None = None
+
+    @property
+    def up(self) -> bool:
+        return self._timer is not None
+
+    def holds(self, press: Press) -> bool:
+        """A key is judged by when it was typed, however long it has waited since."""
+        return press.time < self._until
+
+    def wait(self, typing: bool, then: Callable[[], None]) -> None:
+        """Start the pause again."""
+        seconds = TYPING_SECONDS if typing else OPENING_SECONDS
+        self.typing, self._until = typing, time.monotonic() + seconds
+        if self._timer:
+            self._timer.cancel()
+        self._timer = asyncio.get_running_loop().call_later(seconds, self._lower, then)
+
+    def _lower(self, then: Callable[[], None]) -> None:
+        self._timer = None
+        then()
+
+
+class DialogContent(Struct, frozen=True):
     """What a dialog shows. The texts may come from outside."""
 
     title: str
@@ -40,7 +75,7 @@ class Dialog(Generic[T]):
         self.answer: asyncio.Future[T | None] = asyncio.get_running_loop().create_future()
         self.keymap = keymap
         self.palette = palette
-        self.guard = Guard()
+        self.guard = TypingGuard()
         self.redraw: Callable[[], None] = lambda: None  # the front's
         self.give_back: Callable[[Press], None] = lambda _: None  # the front's: to the composer
 
@@ -50,7 +85,7 @@ class Dialog(Generic[T]):
     async def keep_up(self) -> None:
         """Runs beside the dialog, and is cancelled when that closes."""
 
-    def sheet(self, width: int, height: int) -> Sheet:
+    def sheet(self, width: int, height: int) -> DialogContent:
         """The body and the keys have this much room."""
         raise NotImplementedError
 

@@ -4,12 +4,12 @@ from rich.segment import Segment
 
 from ...values.actions import Keymap
 from ...values.text import one_line
+from ..line_input import LineInput
 from ..presses import Press
 from ..text.chrome import Hint
 from ..text.lines import Line, wrap
 from ..text.palette import Palette
-from .base import Dialog, Sheet
-from .field import Field
+from .base import Dialog, DialogContent
 
 _TITLE_MARGIN = 2
 _QUESTION_ROWS = 3  # inside another dialog
@@ -26,7 +26,7 @@ class TextEntry(Dialog[str]):
     ) -> None:
         super().__init__(keymap, palette)
         self.question = Segment(one_line(question), palette.strong)
-        self._field = Field(keymap, initial, secret)
+        self._field = LineInput(keymap, initial, secret)
 
     @property
     def text(self) -> str:
@@ -41,11 +41,11 @@ class TextEntry(Dialog[str]):
         asked = wrap([self.question], width)[:question_rows]
         return [*asked, *self._field.lines(width, self.palette)]
 
-    def sheet(self, width: int, height: int) -> Sheet:
+    def sheet(self, width: int, height: int) -> DialogContent:
         """A question that is too long for the edge stands inside."""
         if self.question.cell_length <= width - _TITLE_MARGIN:
-            return Sheet(self.question.text, self.lines(width, 0), self.hints)
-        return Sheet("", self.lines(width, height - 1), self.hints)
+            return DialogContent(self.question.text, self.lines(width, 0), self.hints)
+        return DialogContent("", self.lines(width, height - 1), self.hints)
 
     async def take(self, press: Press) -> bool:
         action = self.keymap.action("picker", press.name)

@@ -1,21 +1,64 @@
 """A document of any length, with its outline beside it where there is room."""
 
 import asyncio
+from bisect import bisect_right
 from collections.abc import Callable, Sequence
+from functools import partial
+from itertools import accumulate
 
+from msgspec import Struct
 from rich.segment import Segment
 
 from ...session.controller import Controller
 from ..presses import Press
-from ..text.chrome import RULE, Hint, beside, spread
+from ..text.chrome import RULE, Hint, beside, ruled, spread
 from ..text.lines import Line, under
 from ..text.options import scrolled
 from ..text.palette import Palette
-from .base import Dialog, Sheet
-from .chapters import Book, Chapter
+from ..text.scroll import Piece, Scroll, blank
+from .base import Dialog, DialogContent
 
 OUTLINE_FROM = 106  # columns of the body
 _OUTLINE_WIDTH = 24
+
+
+class Chapter(Struct, frozen=True):
+    """The title and the note are our own words."""
+
+    title: str
+    content: Sequence[Piece]
+    source: str  # what copying it gives
+    note: str = ""
+    marked: bool = False  # a pager opens at the first of these
+
+
+class Book:
+    """A document in chapters, and the reader's place in it."""
+
+    def __init__(self, chapters: Sequence[Chapter], palette: Palette) -> None:
+        self.chapters = chapters
+        self.scroll = Scroll(piece for each in chapters for piece in _pieces(each, palette))
+        self._starts = [0, *accumulate(len(_pieces(each, palette)) for each in chapters)]
+        self.open_at(next((at for at, chapter in enumerate(chapters) if chapter.marked), 0))
+
+    def open_at(self, chapter: int) -> None:
+        """One past the last chapter is the end."""
+        self.scroll.top = (self._starts[max(0, chapter)], 0)
+        self.at = max(0, min(chapter, len(self.chapters) - 1))
+
+    def move(self, rows: int) -> None:
+        self.scroll.move(rows)
+        self.at = bisect_right(self._starts, self.scroll.top[0], hi=len(self.chapters)) - 1
+
+
+def _pieces(chapter: Chapter, palette: Palette) -> list[Piece]:
+    return [partial(_heading, chapter, palette), *chapter.content, blank]
+
+
+def _heading(chapter: Chapter, palette: Palette, width: int) -> list[Line]:
+    ink = palette.heading if chapter.marked else palette.strong
+    note = Segment(chapter.note, palette.muted)
+    return [ruled([Segment(chapter.title, ink)], [note], width, palette)]
 
 
 class Pager(Dialog[None]):
@@ -39,7 +82,7 @@ class Pager(Dialog[None]):
         self._book, self._note = book, note
         self.redraw()
 
-    def sheet(self, width: int, height: int) -> Sheet:
+    def sheet(self, width: int, height: int) -> DialogContent:
         book = self._book
         outlined = width >= OUTLINE_FROM and len(book.chapters) > 1
         body = book.scroll.window(width - outlined * (_OUTLINE_WIDTH + len(RULE)), height)
@@ -48,7 +91,7 @@ class Pager(Dialog[None]):
         if outlined:
             outline = [self._outline_row(index) for index in self._outlined]
             body = beside(outline, body, _OUTLINE_WIDTH, self.palette)
-        return Sheet(self._title, body, self._hints(), self._note, self._whereabouts())
+        return DialogContent(self._title, body, self._hints(), self._note, self._whereabouts())
 
     async def take(self, press: Press) -> bool:
         book, action = self._book, self.keymap.action("pager", press.name)

@@ -1,14 +1,17 @@
 """A question with options, which typing narrows. Only the rows in view are drawn."""
 
 import asyncio
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 
 from rich.segment import Segment
 
+from ...completion import matching
 from ...session.front import Option, Question
 from ...values.actions import Keymap
+from ...values.draft import Draft
 from ...values.errors import MevedelError
 from ..composer.history import MAX_QUERY_CHARACTERS
+from ..line_input import LineInput
 from ..presses import Key, Press
 from ..text import highlighting as code
 from ..text.chrome import RULE, Hint, beside
@@ -17,13 +20,48 @@ from ..text.markdown import markdown_lines
 from ..text.options import option_rows, scrolled
 from ..text.palette import Palette
 from ..text.scroll import WHEEL_LINES, Piece, Scroll, blank, diff_pieces, text_pieces
-from .base import Dialog, Sheet
-from .field import Field
-from .picking import Picking
+from .base import Dialog, DialogContent
 
 PREVIEW_BESIDE_FROM = 100  # columns; in fewer, the preview stands above the list
 _FEW_OPTIONS = 6  # these need no invitation to filter
 _FEWEST_ROWS = 11  # the first-run list, whole
+
+
+class OptionFilter:
+    """The options, narrowed by what the user types. The best match is selected."""
+
+    def __init__(self, options: Sequence[Option], exact: bool = False) -> None:
+        """With `exact`, as for a confirmation, only a label's own words find it."""
+        self._exact = exact
+        self.query = ""
+        self.matches = self.options = options
+        self.selected = 0
+
+    @property
+    def option(self) -> Option | None:
+        return self.matches[self.selected] if self.matches else None
+
+    async def narrow(self, query: str) -> None:
+        if (query := query.strip()) != self.query:
+            self.matches = await asyncio.to_thread(self._matching, query)
+            self.query, self.selected = query, 0
+
+    def move(self, rows: int) -> None:
+        """A single step goes round the ends, and a longer one stops there."""
+        if count := len(self.matches):
+            to = self.selected + rows
+            self.selected = to % count if abs(rows) == 1 else max(0, min(to, count - 1))
+
+    def _matching(self, query: str) -> list[Option]:
+        if self._exact:
+            return [
+                each for each in self.options if f" {query}".lower() in f" {each.label}".lower()
+            ]
+        rows = [
+            matching.MenuOption(option.label, "", Draft(str(index)), keywords=option.note)
+            for index, option in enumerate(self.options)
+        ]
+        return [self.options[int(row.insert.text)] for row in matching.matching(rows, query)]
 
 
 class Picker(Dialog[str]):
@@ -32,8 +70,8 @@ class Picker(Dialog[str]):
         self.unprompted = question.unprompted
         self._question = question
         self._exact = bool(question.exact or question.body or question.diffs)
-        self._picking = Picking(question.options, self._exact)
-        self._filter = Field(keymap, most=MAX_QUERY_CHARACTERS)
+        self._narrowed = OptionFilter(question.options, self._exact)
+        self._filter = LineInput(keymap, most=MAX_QUERY_CHARACTERS)
         self._details = Scroll(_details(question, self.palette))
         self._rows = range(0)  # of the matches, in view
         self._list_top = 0
@@ -54,33 +92,33 @@ class Picker(Dialog[str]):
                 self._details = Scroll([*_details(self._question, self.palette), _fixed(lines)])
                 self.redraw()
 
-    def sheet(self, width: int, height: int) -> Sheet:
-        picking = self._picking
+    def sheet(self, width: int, height: int) -> DialogContent:
+        narrowed = self._narrowed
         layout = self._with_preview if self._question.preview else self._under_details
         body = layout(width, height, max(_FEWEST_ROWS, height // 3))
-        hidden = len(picking.matches) > len(self._rows)
-        place = f"{picking.selected + 1:,} of {len(picking.matches):,}" if hidden else ""
-        return Sheet(self._question.title, body, self._hints(), place, self._details.more)
+        hidden = len(narrowed.matches) > len(self._rows)
+        place = f"{narrowed.selected + 1:,} of {len(narrowed.matches):,}" if hidden else ""
+        return DialogContent(self._question.title, body, self._hints(), place, self._details.more)
 
     async def take(self, press: Press) -> bool:
-        picking = self._picking
+        narrowed = self._narrowed
         match action := self.keymap.action("picker", press.name):
             case "previous" | "next":
-                picking.move(1 if action == "next" else -1)
+                narrowed.move(1 if action == "next" else -1)
             case "page_up" | "page_down":
                 self._page(1 if action == "page_down" else -1)
             case "scroll_up" | "scroll_down":
                 self._details.move(WHEEL_LINES if action == "scroll_down" else -WHEEL_LINES)
             case "choose":
-                self._answer(picking.option)
+                self._answer(narrowed.option)
             case "cancel":
                 self.close()
-                if self._exact and not picking.matches:  # the words were meant for someone else
+                if self._exact and not narrowed.matches:  # the words were meant for someone else
                     self.give_back(Key("", self._filter.text))
             case _ if self.unprompted:
                 return self._make_way(press)
             case _ if self._filter.take(press):
-                await picking.narrow(self._filter.text)
+                await narrowed.narrow(self._filter.text)
             case _:
                 return False
         return True
@@ -89,18 +127,18 @@ class Picker(Dialog[str]):
         if y < self._list_top and self._details:
             self._details.move(rows)
         else:
-            self._picking.move(rows)
+            self._narrowed.move(rows)
 
     def click(self, x: int, y: int) -> None:
         if 0 <= (row := y - self._list_top) < len(self._rows):
-            self._answer(self._picking.matches[self._rows[row]])
+            self._answer(self._narrowed.matches[self._rows[row]])
 
     def hold(self, typing: bool) -> None:
         """The Enter that ends what is being typed may land here, so it must choose no action."""
         super().hold(typing)
         if self.unprompted and typing:
-            keys = [option.key for option in self._picking.matches]
-            self._picking.selected = keys.index("") if "" in keys else self._picking.selected
+            keys = [option.key for option in self._narrowed.matches]
+            self._narrowed.selected = keys.index("") if "" in keys else self._narrowed.selected
 
     def _make_way(self, press: Press) -> bool:
         """Nobody asked for this list, so what is typed is a message, and no search of it."""
@@ -115,10 +153,10 @@ class Picker(Dialog[str]):
 
     def _page(self, direction: int) -> None:
         """Through the list, or through the details if all of the list is in view."""
-        if self._details.more and len(self._rows) == len(self._picking.matches):
+        if self._details.more and len(self._rows) == len(self._narrowed.matches):
             self._details.move(direction * self._details.page_rows)
         else:
-            self._picking.move(direction * max(2, len(self._rows)))
+            self._narrowed.move(direction * max(2, len(self._rows)))
 
     def _hints(self) -> list[Hint]:
         scroll = [(self.keymap.label("picker.scroll_down"), "scroll")] if self._details.more else []
@@ -147,21 +185,21 @@ class Picker(Dialog[str]):
         return [*preview, [Segment("─" * width, self.palette.faint)], *choices]
 
     def _choices(self, width: int, height: int) -> list[Line]:
-        picking, palette = self._picking, self.palette
+        narrowed, palette = self._narrowed, self.palette
         field = self._filter.lines(width, palette, "Type to filter")
-        if self.unprompted or (len(picking.options) <= _FEW_OPTIONS and not self._filter.text):
+        if self.unprompted or (len(narrowed.options) <= _FEW_OPTIONS and not self._filter.text):
             del field[0]
-        size = max(1, min(len(picking.options), height - len(field)))
-        shown = self._rows = scrolled(self._rows, picking.selected, len(picking.matches), size)
+        size = max(1, min(len(narrowed.options), height - len(field)))
+        shown = self._rows = scrolled(self._rows, narrowed.selected, len(narrowed.matches), size)
         self._list_top = len(field)
-        options = picking.matches[shown.start : shown.stop]
-        rows = option_rows(options, picking.selected - shown.start, picking.query, width, palette)
-        nothing = "Nothing matches" if picking.options else "There is nothing to choose from"
+        options = narrowed.matches[shown.start : shown.stop]
+        rows = option_rows(options, narrowed.selected - shown.start, narrowed.query, width, palette)
+        nothing = "Nothing matches" if narrowed.options else "There is nothing to choose from"
         rows = rows or [[Segment(f"  {nothing}", palette.muted)]]
         return [*field, *rows, *[[]] * (size - len(rows))]
 
     def _preview(self, width: int, height: int) -> list[Line]:
-        if (wanted := (self._picking.option, width)) != self._preview_for:
+        if (wanted := (self._narrowed.option, width)) != self._preview_for:
             self._preview_for = wanted
             self._preview_stale.set()
         lines = self._details.window(width, height)

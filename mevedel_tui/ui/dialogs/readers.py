@@ -1,26 +1,28 @@
 """The documents that are read in a pager: help, the request preview, and the conversation."""
 
 import asyncio
+import re
 from collections.abc import Collection, Sequence
 from functools import partial
 
 from rich.segment import Segment
 
 from ...session.controller import Controller
-from ...session.preview import preview_draft
+from ...session.preview import Preview, Section, pretty, preview_draft
 from ...values.errors import MevedelError
+from ...values.text import compact_number, one_line
 from ..help import SCOPES, help_chapters
 from ..interactive import agent_states
 from ..text import highlighting as code
-from ..text.lines import shown
+from ..text.lines import Line, over, plain, shown
 from ..text.palette import Palette
-from ..text.scroll import prose
+from ..text.scroll import cut_text, prose, text_lines, text_pieces
 from ..transcript.parts import language_of, spaced_lines
 from ..transcript.rows import PromptRow, QuietRow, Row
 from ..transcript.timeline import Timeline
-from .chapters import Book, Chapter
-from .pager import Pager
-from .request_preview import raw_chapters, request_chapters, request_size
+from .pager import Book, Chapter, Pager
+
+_REMINDER_EDGE = re.compile("</?system-reminder>")
 
 
 class Help(Pager):
@@ -86,3 +88,45 @@ def _turn(rows: list[Row], number: int, last: bool, palette: Palette) -> Chapter
     content = [partial(spaced_lines, each, palette) for each in parts]
     source = "\n\n".join(filter(None, (row.source for row in rows)))
     return Chapter(f"Turn {number}", content, source, marked=last)
+
+
+def request_size(preview: Preview) -> str:
+    share = preview.tokens / preview.window
+    tokens, window = compact_number(preview.tokens), compact_number(preview.window)
+    return f"~{tokens} of {window} tokens ({share:.0%})"
+
+
+def request_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
+    """The caveats stand just before the new message, where the reader begins."""
+    code.load("json")
+    sections = preview.sections()
+    chapters = [_chapter(section, palette) for section in sections]
+    if preview.caveats:
+        notes = [prose(Segment(f"! {one_line(each)}", palette.warning)) for each in preview.caveats]
+        caveats = Chapter("Caveats", notes, "\n".join(preview.caveats), "not sent", marked=True)
+        chapters.insert(len(sections) - sum(section.new for section in sections), caveats)
+    return chapters
+
+
+def raw_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
+    code.load("json")
+    text = pretty(preview.body)
+    return [
+        Chapter("JSON", text_pieces(text, "json", palette), text, f"{len(preview.body):,} bytes")
+    ]
+
+
+def _chapter(section: Section, palette: Palette) -> Chapter:
+    language = "json" if section.title == "Tools" else ""
+    content = [
+        partial(_lines, text, language, palette) for _, text in cut_text(section.text) if text
+    ]
+    note = f"~{compact_number(section.tokens)}"
+    return Chapter(section.title, content, section.text, note, section.new)
+
+
+def _lines(text: str, language: str, palette: Palette, width: int) -> list[Line]:
+    return [
+        over(line, palette.mention) if _REMINDER_EDGE.fullmatch(plain(line)) else line
+        for line in text_lines(text, language, palette, width)
+    ]

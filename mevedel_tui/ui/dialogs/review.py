@@ -14,13 +14,11 @@ from ..text.chrome import RULE, beside, key_lines, spread
 from ..text.lines import Line, cells, clip_start, plain, under, wrap
 from ..text.options import scrolled
 from ..text.palette import Palette
-from .approval import reason_of
-from .approving import asker_of
-from .base import Sheet
+from .approval import asker_of, reason_of
+from .base import DialogContent
 from .consent import Consent, Effect
 from .entry import TextEntry
-from .hunks import Hunks, counts, final_name
-from .review_state import Review
+from .hunks import HunkScroll, Verdicts, counts, final_name
 
 FILE_LIST_FROM = 116  # columns of the body
 _WIDEST_FILE_LIST = 48
@@ -39,8 +37,8 @@ class PatchReview(Consent):
         super().__init__(keymap, palette)
         self.whole = whole
         self._approval = approval
-        self._review = Review(approval)
-        self._hunks = Hunks(self._review, palette)
+        self._review = Verdicts(approval)
+        self._hunks = HunkScroll(self._review, palette)
         self._total = counts(tuple(h for diff in approval.diffs for h in diff.hunks), palette)
         self._of_whole = False  # whether the reason being typed is for the whole patch
         self._files = range(0)  # in view
@@ -53,7 +51,7 @@ class PatchReview(Consent):
             await code.ready(*self._hunks.languages)
             self.redraw()
 
-    def sheet(self, width: int, height: int) -> Sheet:
+    def sheet(self, width: int, height: int) -> DialogContent:
         keys, reason = self._keys(width), self._reason(width)
         self._top = len(reason)
         panes = self._panes(width, max(1, height - len(reason) - len(keys) - 1))
@@ -61,7 +59,9 @@ class PatchReview(Consent):
             self._unhighlighted.set()
         title = " from ".join(filter(None, ("Review patch", asker_of(self._approval))))
         size = f"{counted(len(self._review.diffs), 'file')} {plain(self._total)}"
-        return Sheet(title, [*reason, *panes, []], self._hints(), size, self._status(), keys)
+        return DialogContent(
+            title, [*reason, *panes, []], self._hints(), size, self._status(), keys
+        )
 
     async def take(self, press: Press) -> bool:
         if self.entry and press.name == "tab":

@@ -161,11 +161,24 @@ def fold(line: Line, width: int) -> list[Line]:
     return _broken(line, width, words=False)
 
 
+def line_breaks(
+    text: str, width: int, words: bool = True, clusters: Iterable[tuple[int, int]] | None = None
+) -> Iterator[int]:
+    """Where each row of a line but the last ends. With `words`, a space there takes no room.
+
+    `clusters` gives the start and the cells of each grapheme, if they are not the usual ones.
+    """
+    if clusters is None and text.isascii():
+        return _ascii_breaks(text, max(width, 1), words)
+    clusters = clusters or [(start, size) for start, _, size in split_graphemes(text)[0]]
+    return _breaks(text, clusters, max(width, 1), words)
+
+
 def _broken(line: Line, width: int, words: bool) -> list[Line]:
     text = plain(line)
     rows = []
     start = 0
-    for end in (_ascii_breaks if text.isascii() else _breaks)(text, max(width, 1), words):
+    for end in line_breaks(text, width, words):
         spaced = words and text[end] == " "
         rows.append([*part(line, start, end), Wrap("") if spaced else Fold("")])
         start = end + spaced
@@ -180,11 +193,13 @@ def _ascii_breaks(text: str, width: int, words: bool) -> Iterator[int]:
         start = space + 1 if space > 0 else start + width
 
 
-def _breaks(text: str, width: int, words: bool) -> Iterator[int]:
+def _breaks(
+    text: str, clusters: Iterable[tuple[int, int]], width: int, words: bool
+) -> Iterator[int]:
     used = 0
     chance = None  # the last place to break, and the cells that breaking there gives back
     after_wide = False
-    for start, _, size in split_graphemes(text)[0]:
+    for start, size in clusters:
         if words and used and text[start] == " ":
             chance = start, used + 1
         elif words and used and (after_wide or size > 1) and text[start] not in _CLOSING:

@@ -18,7 +18,7 @@ MAX_BLOCK_SIZE = 3_000  # characters, also of one line
 MAX_BLOCK_LINES = 120
 PIECE_LINES = 30  # of a table, and of a fence if that is not inside a string or comment
 
-Kind = Literal["prose", "run", "code", "table"]  # a run is more of an over-long line of prose
+BlockKind = Literal["prose", "run", "code", "table"]  # a run is more of an over-long line of prose
 
 _MARKER = r"(?:[-+*]|\d{1,9}[.)])(?: +|$)"
 _ITEM = re.compile(_MARKER)
@@ -32,7 +32,7 @@ _UNDECIDED = " \t-=`~|:*#"  # a line of only these so far may still become anyth
 
 
 class Block(Struct, frozen=True):
-    kind: Kind
+    kind: BlockKind
     text: str = ""  # its source, less the indent and a fence's markers
     head: str = ""  # a fence's language; a table's first two lines
     indent: int = 0  # inside a list item
@@ -45,13 +45,13 @@ class Block(Struct, frozen=True):
 
 
 def split_blocks(text: str) -> list[Block]:
-    splitter = Splitter()
+    splitter = BlockSplitter()
     splitter.feed(text)
     splitter.finish()
     return splitter.blocks
 
 
-class Splitter:
+class BlockSplitter:
     """`blocks` holds the finished ones. It only grows, but for `widths` and `links`."""
 
     def __init__(self) -> None:

@@ -1,51 +1,105 @@
-"""A long text in pieces, of which only those in view are laid out.
+"""Scrolling through a long text of which only the pieces in view are laid out.
 
-A place is a piece and a row of it, so nothing depends on the height of what lies above.
+A position names a piece and a row of it, so nothing depends on the height of what lies above.
 """
 
 from collections.abc import Callable, Iterable, Iterator
 from functools import lru_cache, partial
 from itertools import islice
+from typing import Generic, TypeVar
 
 from rich.segment import Segment
 
 from ...values.approvals import FileDiff
 from ...values.text import one_line
-from ..transcript.parts import pieces
 from .chrome import more_label
 from .diffs import hunk_lines, split_hunk
 from .highlighting import highlight
 from .lines import Line, clip, fill, fold, wrap
-from .markdown_blocks import PIECE_LINES
+from .markdown_blocks import MAX_BLOCK_SIZE, PIECE_LINES
 from .palette import Palette
 
 Piece = Callable[[int], list[Line]]  # from a width to at least one line
-Place = tuple[int, int]
+Position = tuple[int, int]  # a piece, and a row of it
+P = TypeVar("P", bound=tuple[int, ...])
 
 WHEEL_LINES = 3
 _KEPT_PIECES = 128
 
 
-class Scroll:
+class Scroller(Generic[P]):
+    """A window on lines that a subclass can walk in both directions from any position."""
+
+    follows = False  # once the end is in view, it stays in view as more is added
+
+    def __init__(self, start: P, end: P) -> None:
+        self.start, self.end = start, end  # at or before the first line, and after the last
+        self.top = end if self.follows else start
+        self.below: P | None = None  # the first line after those last in view
+        self.height = 1
+
+    def forward(self, start: P) -> Iterator[tuple[P, Line]]:
+        """The lines at and after a position."""
+        raise NotImplementedError
+
+    def backward(self, end: P) -> Iterator[tuple[P, Line]]:
+        """The lines before a position, the nearest first."""
+        raise NotImplementedError
+
+    def visible(self) -> list[tuple[P, Line]]:
+        """No room is left empty at the end while there are lines above."""
+        lines = list(islice(self.forward(self.top), self.height + 1))
+        self.below = lines.pop()[0] if len(lines) > self.height else None
+        if self.below is None:
+            lines = list(islice(self.backward(self.end), self.height))[::-1]
+            self.top = self.end if self.follows else lines[0][0] if lines else self.start
+        return lines
+
+    def first(self) -> P:
+        lines = self.visible()
+        return lines[0][0] if lines else self.start
+
+    def move(self, lines: int) -> None:
+        self.top = self.moved(self.first(), lines)
+        self.visible()  # if that was the end, follow it before more arrives
+
+    def moved(self, position: P, lines: int) -> P:
+        """The position so many lines below another, or above it, as far as there are lines."""
+        if lines > 0:
+            passed = list(islice(self.forward(position), lines + 1))
+        else:
+            passed = list(islice(self.backward(position), -lines))
+        return passed[-1][0] if passed else position
+
+    def reveal(self, start: P, end: P) -> None:
+        """Scroll as little as shows from `start` to before `end`, or else from `start` on."""
+        self.top = min(start, max(self.first(), self.moved(end, -self.height)))
+
+
+class Scroll(Scroller[Position]):
+    """A fixed list of pieces."""
+
     def __init__(self, content: Iterable[Piece] = ()) -> None:
-        self.top: Place = (0, 0)
-        self.shown: list[Place] = []  # in the last window
-        self.below: Place | None = None  # the first row after it
-        self.width = self.height = 1
         self._pieces = list(content)
-        self._laid_out = lru_cache(_KEPT_PIECES)(lambda piece, width: self._pieces[piece](width))
+        super().__init__((0, 0), (len(self._pieces), 0))
+        self.shown: list[Position] = []  # in the last window
+        self.width = 1
+        self._laid_out = lru_cache(_KEPT_PIECES)(self.lay_out)
 
     def __bool__(self) -> bool:
-        return bool(self._pieces)
+        return self.start < self.end
 
     @property
     def more(self) -> str:
         """Where there is more than the last window showed."""
-        return more_label(self.top > (0, 0), self.below is not None)
+        return more_label(self.top > self.start, self.below is not None)
 
     @property
     def page_rows(self) -> int:
         return max(1, self.height - 1)
+
+    def lay_out(self, piece: int, width: int) -> list[Line]:
+        return self._pieces[piece](width)
 
     def resize(self, width: int, height: int) -> None:
         if (width := max(width, 1)) != self.width:
@@ -53,41 +107,28 @@ class Scroll:
         self.width, self.height = width, max(height, 1)
 
     def window(self, width: int, height: int) -> list[Line]:
-        """No room is left empty at the end while there are lines above."""
         self.resize(width, height)
-        rows = list(islice(self._onward(), self.height + 1))
-        if len(rows) < self.height and self.top > (0, 0):
-            self.move(len(rows) - self.height)
-            rows = list(islice(self._onward(), self.height))
-        self.below = rows.pop()[0] if len(rows) > self.height else None
-        self.shown = [place for place, _ in rows]
-        return [line for _, line in rows]
-
-    def move(self, rows: int) -> None:
-        if rows < 0:
-            self.top = self.above(self.top, -rows)
-        elif passed := list(islice(self._onward(), rows + 1)):
-            self.top = passed[-1][0]
-
-    def above(self, place: Place, rows: int) -> Place:
-        piece, row = place[0], place[1] - rows
-        while row < 0 and piece:
-            piece -= 1
-            row += len(self._laid_out(piece, self.width))
-        return piece, max(row, 0)
+        lines = self.visible()
+        self.shown = [position for position, _ in lines]
+        return [line for _, line in lines]
 
     def to_end(self) -> None:
-        self.top = (len(self._pieces), 0)
+        self.top = self.end
 
     def forget(self) -> None:
         """The pieces would give other lines now."""
         self._laid_out.cache_clear()
 
-    def _onward(self) -> Iterator[tuple[Place, Line]]:
-        for piece in range(self.top[0], len(self._pieces)):
-            for row, line in enumerate(self._laid_out(piece, self.width)):
-                if (piece, row) >= self.top:
-                    yield (piece, row), line
+    def forward(self, start: Position) -> Iterator[tuple[Position, Line]]:
+        for piece in range(start[0], self.end[0]):
+            yield from (each for each in self._numbered(piece) if each[0] >= start)
+
+    def backward(self, end: Position) -> Iterator[tuple[Position, Line]]:
+        for piece in reversed(range(self.start[0], end[0] + bool(end[1]))):
+            yield from (each for each in reversed(self._numbered(piece)) if each[0] < end)
+
+    def _numbered(self, piece: int) -> list[tuple[Position, Line]]:
+        return [((piece, row), line) for row, line in enumerate(self._laid_out(piece, self.width))]
 
 
 def blank(width: int) -> list[Line]:
@@ -99,9 +140,20 @@ def prose(*segments: Segment) -> Piece:
     return partial(wrap, segments)
 
 
+def cut_text(text: str) -> Iterator[tuple[int, str]]:
+    """Plain text in sizes that are quick to draw, cut after a line if possible, with offsets."""
+    start = 0
+    while len(text) - start > MAX_BLOCK_SIZE:
+        end = start + MAX_BLOCK_SIZE
+        end = text.rfind("\n", start, end) + 1 or text.rfind(" ", end - 100, end) + 1 or end
+        yield start, text[start:end]
+        start = end
+    yield start, text[start:]
+
+
 def text_pieces(text: str, language: str, palette: Palette) -> list[Piece]:
     """Code is folded at the edge, and other text between words. `language` must be loaded."""
-    return [partial(text_lines, each, language, palette) for _, each in pieces(text) if each]
+    return [partial(text_lines, each, language, palette) for _, each in cut_text(text) if each]
 
 
 def text_lines(text: str, language: str, palette: Palette, width: int) -> list[Line]:

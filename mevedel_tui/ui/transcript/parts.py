@@ -1,6 +1,5 @@
 """The pieces that a transcript is drawn from. Each is a small value, so its lines can be cached."""
 
-from collections.abc import Iterator
 from typing import Literal
 
 from msgspec import Struct
@@ -16,25 +15,25 @@ from ..text.markdown import MAX_PROSE_WIDTH, block_lines
 from ..text.markdown_blocks import MAX_BLOCK_SIZE, Block
 from ..text.palette import Palette
 
-Tone = Literal["info", "active", "warning", "error"]
+HeadingTone = Literal["info", "active", "warning", "error"]
 Flow = Literal["fold", "clip", "wrap", "tail"]  # `tail` wraps, and keeps the last lines
 
 TAIL_LINES = 5  # of live output and reasoning, while collapsed
 
 
-class Piece(Struct, frozen=True, kw_only=True):
+class _PartBase(Struct, frozen=True, kw_only=True):
     gap: bool = False  # as for a Block
     continues: bool = False
 
 
-class Heading(Piece, frozen=True):
+class Heading(_PartBase, frozen=True):
     """The one line of a quiet row."""
 
     mark: str
     name: str
     title: str = ""
     summary: str = ""
-    tone: Tone = "info"
+    tone: HeadingTone = "info"
     link: Link | None = None
     struck: bool = False
     ruled: bool = False  # a divider
@@ -44,26 +43,26 @@ class Heading(Piece, frozen=True):
         return " ".join(filter(None, (self.name, self.title, self.summary)))
 
 
-class Typed(Piece, frozen=True):
+class PromptPart(_PartBase, frozen=True):
     """Of a prompt."""
 
     text: str
     mentions: tuple[tuple[int, int], ...] = ()
 
 
-class Note(Piece, frozen=True):
+class Note(_PartBase, frozen=True):
     text: str
     level: str = "info"
 
 
-class Detail(Piece, frozen=True):
+class Detail(_PartBase, frozen=True):
     """What a quiet row holds."""
 
     text: str
     flow: Flow = "fold"
 
 
-class Change(Piece, frozen=True):
+class DiffPart(_PartBase, frozen=True):
     """Of a diff."""
 
     name: str
@@ -74,42 +73,31 @@ class Change(Piece, frozen=True):
         return "\n".join(self.hunk.lines) + "\n"
 
 
-Part = Block | Heading | Typed | Note | Detail | Change
-Spaced = tuple[bool, Part]  # whether a blank line comes first
+RowPart = Block | Heading | PromptPart | Note | Detail | DiffPart
+Spaced = tuple[bool, RowPart]  # whether a blank line comes first
 
 
-def pieces(text: str) -> Iterator[tuple[int, str]]:
-    """Plain text in sizes that are quick to draw, cut after a line if possible, with offsets."""
-    start = 0
-    while len(text) - start > MAX_BLOCK_SIZE:
-        end = start + MAX_BLOCK_SIZE
-        end = text.rfind("\n", start, end) + 1 or text.rfind(" ", end - 100, end) + 1 or end
-        yield start, text[start:end]
-        start = end
-    yield start, text[start:]
-
-
-def language_of(part: Part) -> str:
+def language_of(part: RowPart) -> str:
     """What `code.load` is asked for when the part is drawn."""
-    if isinstance(part, Change):
+    if isinstance(part, DiffPart):
         return part.name
     return part.head if isinstance(part, Block) and part.kind == "code" else ""
 
 
-def part_lines(part: Part, width: int, palette: Palette, highlight: bool = True) -> list[Line]:
+def part_lines(part: RowPart, width: int, palette: Palette, highlight: bool = True) -> list[Line]:
     """At least one line, without the gap. Highlighting blocks until its language is loaded."""
     match part:
         case Block():
             return block_lines(part, width, palette, highlight=highlight) or [[]]
         case Heading():
             return [_heading(part, width, palette)]
-        case Typed():
+        case PromptPart():
             return _typed(part, width, palette)
         case Note():
             return _note(part, width, palette)
         case Detail():
             return _detail(part, width, palette)
-        case Change():
+        case DiffPart():
             lines = hunk_lines(part.hunk, part.name if highlight else "", width - 2, palette)
             return hang(lines, [Trim("  ")])
 
@@ -139,7 +127,7 @@ def _brief(text: str) -> str:
     return one_line(text[:MAX_BLOCK_SIZE])
 
 
-def _typed(part: Typed, width: int, palette: Palette) -> list[Line]:
+def _typed(part: PromptPart, width: int, palette: Palette) -> list[Line]:
     text = _unterminated(part.text)
     segments: Line = []
     offset = 0

@@ -12,19 +12,19 @@ from ...values.draft import Draft
 from ...values.text import counted
 from ..text.diffs import parse_unified, split_hunk
 from ..text.links import Link
-from ..text.markdown_blocks import PIECE_LINES, Splitter
+from ..text.markdown_blocks import PIECE_LINES, BlockSplitter
+from ..text.scroll import cut_text
 from .parts import (
     TAIL_LINES,
-    Change,
     Detail,
+    DiffPart,
     Flow,
     Heading,
+    HeadingTone,
     Note,
-    Part,
+    PromptPart,
+    RowPart,
     Spaced,
-    Tone,
-    Typed,
-    pieces,
 )
 
 PREVIEW_DIFF_LINES = 14
@@ -39,7 +39,7 @@ class Row(Struct, kw_only=True, eq=False):
 
     gap: bool = True  # whether a blank line comes before it
     live: bool = False  # it may still change
-    _parts: Sequence[Part] | None = None
+    _parts: Sequence[RowPart] | None = None
 
     @property
     def source(self) -> str:
@@ -55,7 +55,7 @@ class Row(Struct, kw_only=True, eq=False):
         """Roughly its lines, with no layout."""
         return 2 + len(self.source) // 60
 
-    def parts(self) -> Sequence[Part]:
+    def parts(self) -> Sequence[RowPart]:
         if self._parts is None:
             self._parts = self._build()
         return self._parts
@@ -67,7 +67,7 @@ class Row(Struct, kw_only=True, eq=False):
     def changed(self) -> None:
         self._parts = None
 
-    def _build(self) -> Sequence[Part]:
+    def _build(self) -> Sequence[RowPart]:
         raise NotImplementedError
 
 
@@ -83,15 +83,15 @@ class PromptRow(Row):
     def searched(self) -> str:
         return self.draft.text
 
-    def _build(self) -> Sequence[Part]:
-        return [self._piece(start, text) for start, text in pieces(self.draft.text)]
+    def _build(self) -> Sequence[RowPart]:
+        return [self._piece(start, text) for start, text in cut_text(self.draft.text)]
 
-    def _piece(self, start: int, text: str) -> Typed:
+    def _piece(self, start: int, text: str) -> PromptPart:
         bound = (binding.token for binding in self.draft.bindings)
         attached = set(bound if self.attached is None else self.attached)
         found = spans_of(attached, self.draft, start, start + len(text))
         mentions = tuple((max(first - start, 0), last - start) for first, last in found)
-        return Typed(text, mentions, continues=start > 0)
+        return PromptPart(text, mentions, continues=start > 0)
 
 
 class NoteRow(Row):
@@ -102,8 +102,10 @@ class NoteRow(Row):
     def source(self) -> str:
         return self.text
 
-    def _build(self) -> Sequence[Part]:
-        return [Note(text, self.level, continues=at > 0) for at, text in pieces(self.text) if text]
+    def _build(self) -> Sequence[RowPart]:
+        return [
+            Note(text, self.level, continues=at > 0) for at, text in cut_text(self.text) if text
+        ]
 
 
 class StatusRow(Row):
@@ -113,10 +115,10 @@ class StatusRow(Row):
     def source(self) -> str:
         return ""
 
-    def say(self, name: str, summary: str = "", tone: Tone = "active") -> None:
+    def say(self, name: str, summary: str = "", tone: HeadingTone = "active") -> None:
         self._parts = [Heading("●", name, summary=summary, tone=tone)] if name else []
 
-    def _build(self) -> Sequence[Part]:
+    def _build(self) -> Sequence[RowPart]:
         return []
 
 
@@ -124,7 +126,7 @@ class ReplyRow(Row):
     """Markdown. While it is live, `splitter.blocks` are the parts that are finished."""
 
     chunks: list[str] = field(default_factory=list)
-    splitter: Splitter | None = None
+    splitter: BlockSplitter | None = None
     _fed: int = 0  # how many of the chunks the splitter has had
 
     @property
@@ -144,8 +146,8 @@ class ReplyRow(Row):
         self._fed, self.live = 1, False
         self.changed()
 
-    def _build(self) -> Sequence[Part]:
-        self.splitter = splitter = self.splitter or Splitter()
+    def _build(self) -> Sequence[RowPart]:
+        self.splitter = splitter = self.splitter or BlockSplitter()
         self.chunks[self._fed :] = ["".join(self.chunks[self._fed :])]
         splitter.feed(self.chunks[-1])
         self._fed = len(self.chunks)
@@ -211,7 +213,7 @@ class QuietRow(Row):
             self.body, self._arrived = body if self.prose else body[-MAX_LIVE_OUTPUT:], None
         return self.body
 
-    def _build(self) -> Sequence[Part]:
+    def _build(self) -> Sequence[RowPart]:
         if not self.name:
             return []
         return [self._heading(), *(self._whole() if self.expanded else self._glimpse())]
@@ -230,7 +232,7 @@ class QuietRow(Row):
             ruled=self.ruled,
         )
 
-    def _whole(self) -> Iterator[Part]:
+    def _whole(self) -> Iterator[RowPart]:
         if not self.prose and (len(self.title) > 40 or "\n" in self.title):
             yield from self._details(self.title + "\n\n")
         yield from _changes(self.diff, self.title)
@@ -240,9 +242,9 @@ class QuietRow(Row):
 
     def _details(self, text: str) -> Iterator[Detail]:
         flow: Flow = "wrap" if self.prose else "fold"
-        return (Detail(each, flow, continues=True) for _, each in pieces(_bare(text)) if each)
+        return (Detail(each, flow, continues=True) for _, each in cut_text(_bare(text)) if each)
 
-    def _glimpse(self) -> Iterator[Part]:
+    def _glimpse(self) -> Iterator[RowPart]:
         if self.live:
             yield from self._tail()
         elif self.diff:
@@ -253,7 +255,7 @@ class QuietRow(Row):
             if more := max(0, self.body.rstrip("\n").count("\n") + 1 - len(lines)):
                 yield _aside(counted(more, "more line"))
 
-    def _tail(self) -> Iterator[Part]:
+    def _tail(self) -> Iterator[RowPart]:
         if tail := _bare(self.text()[-_PREVIEW_SIZE:]).strip("\r\n"):
             lines = tail.split("\n")[-TAIL_LINES:]
             flow: Flow = "tail" if self.prose else "clip"
@@ -272,21 +274,21 @@ def _aside(text: str) -> Detail:
     return Detail(f"… {text}", "clip", continues=True)
 
 
-def _changes(diff: str, title: str) -> Iterator[Part]:
+def _changes(diff: str, title: str) -> Iterator[RowPart]:
     """A file's name heads its hunks, unless the row's title has just said it."""
     named, first = title, True
     for name, hunk in parse_unified(diff):
         if name != named or not first:
             yield Detail(name if name != named else "⋮", "clip", continues=True)
         named, first = name, False
-        yield from (Change(name, each, continues=True) for each in split_hunk(hunk, PIECE_LINES))
+        yield from (DiffPart(name, each, continues=True) for each in split_hunk(hunk, PIECE_LINES))
 
 
-def _first_changes(diff: str, title: str) -> Iterator[Part]:
+def _first_changes(diff: str, title: str) -> Iterator[RowPart]:
     room = PREVIEW_DIFF_LINES
     for part in islice(_changes(diff[: 4 * _PREVIEW_SIZE], title), PREVIEW_DIFF_LINES + 1):
-        size = len(part.hunk.lines) if isinstance(part, Change) else 1
-        if isinstance(part, Change) and room:
+        size = len(part.hunk.lines) if isinstance(part, DiffPart) else 1
+        if isinstance(part, DiffPart) and room:
             yield replace(part, hunk=replace(part.hunk, lines=part.hunk.lines[:room]))
         elif room > 1:
             yield part

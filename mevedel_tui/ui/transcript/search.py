@@ -10,18 +10,18 @@ from itertools import accumulate
 from time import monotonic
 
 from ..text.lines import Line, Trim
-from .layout import Layout, Place
 from .rows import QuietRow
+from .viewport import Layout, Place
 
 MAX_QUERY = 200  # characters
 _SLICE = 0.004  # seconds of scanning between chances for the keyboard
 
-Span = tuple[int, int, int]  # a line of a part, and characters in it
+MatchSpan = tuple[int, int, int]  # a line of a part, and characters in it
 
 
-class Search:
+class TranscriptSearch:
     def __init__(self, layout: Layout, query: str = "") -> None:
-        self.query = query[:MAX_QUERY]
+        self.query = query
         self.current = 0  # counted from the newest match
         self.scanned = not query
         self.found: tuple[Place, int] | None = None  # the current match's part, and which in it
@@ -70,7 +70,7 @@ class Search:
             self._opened.expand(False)
             self._opened = None
 
-    def matches(self, lines: list[Line]) -> list[list[Span]]:
+    def matches(self, lines: list[Line]) -> list[list[MatchSpan]]:
         """Each match in the lines of a part, as the spans that it covers."""
         texts = [_readable(line) for line in lines]
         starts = list(accumulate(map(len, texts), initial=0))
@@ -106,6 +106,6 @@ def _readable(line: Line) -> str:
     return "".join(texts) + "\n"
 
 
-def _spans(start: int, end: int, starts: list[int]) -> list[Span]:
+def _spans(start: int, end: int, starts: list[int]) -> list[MatchSpan]:
     lines = range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
     return [(line, max(0, start - starts[line]), end - starts[line]) for line in lines]

@@ -8,7 +8,7 @@ from ...host.places import Places
 from ...values.actions import Keymap
 from ...values.text import one_line
 from ..text.chrome import GAP
-from ..text.lines import Line, cells, clip
+from ..text.lines import Line, cells, clip, clip_start
 from ..text.palette import Palette
 
 _LOGO = (
@@ -48,8 +48,8 @@ def welcome_lines(
 def _whereabouts(places: Places, palette: Palette) -> Line:
     at_home = places.cwd.is_relative_to(places.home)
     folder = one_line(str("~" / places.cwd.relative_to(places.home) if at_home else places.cwd))
-    folder = folder if len(folder) <= len(_PROMISE) else f"…{folder[-len(_PROMISE) :]}"
-    return [Segment(f"{folder} · v{__version__}", palette.muted)]
+    end = clip_start([Segment(folder, palette.muted)], len(_PROMISE) + 1)
+    return [*end, Segment(f" · v{__version__}", palette.muted)]
 
 
 def _lessons(keymap: Keymap, palette: Palette) -> list[Line]:

@@ -19,7 +19,7 @@ from textual.theme import Theme
 from ...host.debug_log import log_fault
 from ...ui.presses import Press, Presses
 from .driver import FixedDriver
-from .parsing import event_of, press_of
+from .parsing import press_of
 
 _HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
 
@@ -35,6 +35,11 @@ class KeyTaker:
     def caret(self) -> Offset | None:
         """Where on the screen the terminal's own cursor belongs."""
         return None
+
+    @property
+    def busy(self) -> bool:
+        """Whether keys must wait. Call `Presses.wake` when that ends."""
+        return False
 
     async def take(self, press: Press) -> bool:
         """False leaves it to the app."""
@@ -109,11 +114,8 @@ class FixedApp(App[None]):
 
     async def _serve(self) -> None:
         while True:
-            press = await self.presses.next()
-            if not (taker := self._taker):
-                await super().on_event(event_of(press))
-                continue
-            if not await taker.take(press):
+            press = await self.presses.next(lambda: bool((taker := self._taker) and taker.busy))
+            if not ((taker := self._taker) and await taker.take(press)):
                 await self.take(press)
             await asyncio.sleep(0)  # what it has set going, such as a list, comes before the next
 

@@ -5,17 +5,22 @@ import os
 import select
 import time
 from collections.abc import Iterable
+from functools import cached_property
 from typing import TYPE_CHECKING, cast
 
+from textual._xterm_parser import XTermParser
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from ...ui.terminal_input import Splitter, lines_typed_ahead, read_input
-from .parsing import InputParser
+from ...ui.presses import Pasted, Press
+from ...ui.terminal_input import InputSplitter, decode, lines_typed_ahead, read_input
+from .parsing import reports_in
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
+
+    from .app import FixedApp
 
 _STOP_CHECK_SECONDS = 0.1
 
@@ -34,12 +39,12 @@ class _Output(io.FileIO):
 
 
 class FixedDriver(LinuxDriver):
-    """Reads through `InputParser`, and delivers each read at once, so a burst is drawn once."""
+    """Decodes keys by our own rules, and delivers each read at once, so a burst is drawn once."""
 
     _has_terminal = False
 
     def run_input_thread(self) -> None:
-        splitter, parser, last_read = Splitter(), InputParser(), 0.0
+        splitter, last_read = InputSplitter(), 0.0
         while not self.exit_event.is_set():
             patience = splitter.patience
             wait = min(patience or _STOP_CHECK_SECONDS, _STOP_CHECK_SECONDS)
@@ -48,9 +53,9 @@ class FixedDriver(LinuxDriver):
                     self._app.call_later(self._app.exit)
                     return
                 last_read = time.monotonic()
-                self._deliver(parser.messages(splitter.feed(data)))
+                self._deliver(splitter.feed(data))
             elif patience and time.monotonic() - last_read >= patience:
-                self._deliver(parser.messages(splitter.flush()))
+                self._deliver(splitter.flush())
 
     def send_message(self, message: Message) -> None:
         self._app.post_message(message)
@@ -63,18 +68,25 @@ class FixedDriver(LinuxDriver):
         # Textual draws on stderr, which may be redirected. It is stdout that must be a terminal.
         output = io.BufferedWriter(_Output(1, "w", closefd=False))
         self._file, self._has_terminal = io.TextIOWrapper(output, "utf-8", "replace"), True
-        typed = Splitter().typed_ahead(lines_typed_ahead(self.fileno))
-        self._deliver(InputParser().messages(typed))
+        self._deliver(InputSplitter().typed_ahead(lines_typed_ahead(self.fileno)))
         cast("Driver", super()).start_application_mode()  # untyped in LinuxDriver
 
     def stop_application_mode(self) -> None:
         super().stop_application_mode()
         self._has_terminal = False
 
-    def _deliver(self, messages: Iterable[Message]) -> None:
-        if batch := list(messages):
+    def _deliver(self, pieces: Iterable[str | Pasted]) -> None:
+        if batch := list(decode(pieces)):
             self._loop.call_soon_threadsafe(self._process, batch)
 
-    def _process(self, batch: list[Message]) -> None:
-        for message in batch:
-            self.process_message(message)
+    def _process(self, batch: list[Press | str]) -> None:
+        for each in batch:
+            if isinstance(each, str):
+                for message in reports_in(each, self._reports):
+                    self.process_message(message)
+            else:
+                cast("FixedApp", self._app).presses.put(each)
+
+    @cached_property
+    def _reports(self) -> XTermParser:
+        return XTermParser()

@@ -5,6 +5,7 @@ import pytest
 from mevedel_tui.resolver.addresses import SCHEMES
 from mevedel_tui.ui.browser import search
 from mevedel_tui.ui.browser.preview_state import FIRST_ENTRIES
+from mevedel_tui.ui.presses import Pasted
 from tests.support.browsing import visiting
 
 FIRST = [*(f"{scheme}://" for scheme in SCHEMES), "references", "project/"]
@@ -74,7 +75,7 @@ async def test_a_name_may_end_like_a_line_number(user, write):
 async def test_a_bad_address_is_said_and_stays_to_be_corrected(user, spelling, said):
     await user.go(spelling)
     assert said in user.screen
-    assert user.keyboard.prompt.editor.text == spelling
+    assert user.frame.prompt.input.text == spelling
 
 
 async def test_tab_completes_an_address(user):
@@ -87,7 +88,7 @@ async def test_tab_completes_an_address(user):
 
 
 async def test_a_paste_is_taken_for_a_place_and_never_for_keys(user):
-    await user.keyboard.press("", "src/app.py\n")
+    await user.keyboard.take(Pasted("src/app.py\n"))
     await user.press("enter")
     assert user.reader.target == "src/app.py"
     assert user.draft.text == ""

@@ -4,11 +4,11 @@ import pytest
 from textual import events
 
 from mevedel_tui.storage.directives import Directives
+from mevedel_tui.ui.terminal_input import decode
 from mevedel_tui.values.actions import ACTIONS
 from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
 from testkit.scripting import patch, until
-from tests.support.browsing import keys_of
 
 
 @pytest.fixture
@@ -19,10 +19,8 @@ async def user(root, model, project):
 
 def burst(user, text):
     """`\\n` is Enter."""
-    for key, character in keys_of(text):
-        user.app.post_message(
-            events.Key(*(("enter", "\r") if character == "\n" else (key, character)))
-        )
+    for key in decode([text.replace("\n", "\r")]):
+        user.app.post_message(events.Key(key.name, key.text or None))
 
 
 def spot(user, word):

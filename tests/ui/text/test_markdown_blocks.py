@@ -5,7 +5,7 @@ from hypothesis import strategies as st
 from mevedel_tui.ui.text.markdown_blocks import (
     MAX_BLOCK_LINES,
     MAX_BLOCK_SIZE,
-    Splitter,
+    BlockSplitter,
     split_blocks,
 )
 
@@ -16,7 +16,7 @@ documents = st.lists(st.sampled_from(SNIPPETS), max_size=30).map("".join)
 
 @given(documents, st.integers(1, 500))
 def test_blocks_do_not_depend_on_the_deltas_or_on_peeking(text, step):
-    splitter = Splitter()
+    splitter = BlockSplitter()
     for start in range(0, len(text), step):
         splitter.feed(text[start : start + step])
         if start < 50 * step:
@@ -63,6 +63,6 @@ def test_a_longer_fence_holds_a_shorter():
 
 @pytest.mark.parametrize(("text", "shown"), [("Hi\n-", "Hi\n"), ("```\nx\n``", "x\n")])
 def test_a_marker_that_is_half_written_does_not_flash(text, shown):
-    splitter = Splitter()
+    splitter = BlockSplitter()
     splitter.feed(text)
     assert [block.text for block in splitter.so_far()] == [shown]

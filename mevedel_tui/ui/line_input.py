@@ -1,22 +1,22 @@
-"""One line of text inside a dialog, edited with the composer's own keys."""
+"""One line of text, edited with the composer's own keys: in a dialog, the browser or a search."""
 
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from ...values.actions import Keymap
-from ...values.draft import Draft
-from ...values.text import well_formed
-from ..composer.readline import COMMANDS, Readline
-from ..presses import Pasted, Press
-from ..text.lines import Line, cells, clip, flattened, part, restyle, with_caret
-from ..text.palette import Palette
+from ..values.actions import Keymap
+from ..values.draft import Draft
+from ..values.text import well_formed
+from .composer.readline import COMMANDS, Readline
+from .presses import Pasted, Press
+from .text.lines import Line, cells, clip, flattened, part, restyle, with_caret
+from .text.palette import Palette
 
 MAX_FIELD_CHARACTERS = 10_000
 
 _PROMPT = "› "
 
 
-class Field:
+class LineInput:
     def __init__(
         self,
         keymap: Keymap,
@@ -35,7 +35,16 @@ class Field:
     def text(self) -> str:
         return self._editor.text
 
+    @property
+    def refusal(self) -> str:
+        """Why the last key or paste was not taken in, if it was not."""
+        return f"This takes {self._most:,} characters at most." if self._refused else ""
+
+    def replace(self, text: str) -> None:
+        self._editor.replace(0, len(self.text), Draft(text))
+
     def take(self, press: Press) -> bool:
+        """False if it neither types nor edits."""
         action = self._keymap.action("composer", press.name) or ""
         self._refused = bool(press.text) and len(self.text) + len(press.text) > self._most
         if action in COMMANDS and action != "newline":
@@ -48,12 +57,14 @@ class Field:
         return True
 
     def lines(self, width: int, palette: Palette, placeholder: str = "") -> list[Line]:
+        """After a prompt, and with the refusal under it."""
         room = max(width - len(_PROMPT), 1)
-        line = [Segment(_PROMPT, palette.heading), *self._around_caret(room, palette, placeholder)]
-        limit = [Segment(f"This takes {self._most:,} characters at most.", palette.error)]
+        line = [Segment(_PROMPT, palette.heading), *self.line(room, palette, placeholder)]
+        limit = [Segment(self.refusal, palette.error)]
         return [clip(each, width) for each in ([line, limit] if self._refused else [line])]
 
-    def _around_caret(self, room: int, palette: Palette, placeholder: str) -> Line:
+    def line(self, room: int, palette: Palette, placeholder: str = "") -> Line:
+        """As much of the text around the caret as fits."""
         editor = self._editor
         first = max(0, editor.cursor - room)
         near = editor.text[first : editor.cursor + room]

@@ -1,4 +1,4 @@
-"""An image as cells, two pixels to each. Without colour, it is drawn in shades. Blocking."""
+"""An image as cells, two pixels to each. Without colour, it is drawn in shades."""
 
 import io
 from itertools import groupby
@@ -10,9 +10,8 @@ from rich.style import Style
 
 from ..text.lines import Line, hang
 from ..text.palette import Palette
-from .boxes import Sheet
 from .contents import Picture
-from .views import View
+from .pane import PaneContent
 
 if TYPE_CHECKING:
     from PIL.Image import Image
@@ -23,18 +22,29 @@ _SHADES = " ░▒▓█"
 _LARGEST_SCALE = 4  # an icon is enlarged, but not into a poster
 
 
-class Pixels:
-    def __init__(self, picture: Picture, palette: Palette) -> None:
+class PictureView:
+    def __init__(self, picture: Picture, title: str, palette: Palette) -> None:
         self._picture = picture
+        self._title = title
         self._palette = palette
+        self._size = self._drawn_size = (0, 0)
+        self._rows: list[Line] = []
 
-    def sheet(self, view: View) -> Sheet:
-        image = self._scaled(max(1, view.width - 2), view.height * 2)
+    def fit(self, width: int, height: int) -> tuple[int, int] | None:
+        self._size = width, height
+        return None if self._size == self._drawn_size else self._size
+
+    def prepare(self) -> None:
+        width, height = self._size
+        image = self._scaled(max(1, width - 2), height * 2)
         draw = _shades if self._palette.name == "plain" else _half_blocks
-        rows = hang(draw(image), [Segment(" " * ((view.width - image.width) // 2))])
-        above: list[Line] = [[]] * ((view.height - len(rows)) // 2)
+        rows = hang(draw(image), [Segment(" " * ((width - image.width) // 2))])
+        above: list[Line] = [[]] * ((height - len(rows)) // 2)
+        self._rows, self._drawn_size = above + rows, (width, height)
+
+    def content(self) -> PaneContent:
         status = self._picture.note.rpartition(" is a ")[2].removesuffix(".")
-        return Sheet(view.target, above + rows, status)
+        return PaneContent(self._title, self._rows, status)
 
     def _scaled(self, width: int, height: int) -> "Image":
         from PIL import Image

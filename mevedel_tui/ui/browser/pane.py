@@ -1,30 +1,45 @@
-"""Borders, with a title above, a status below and a scroll bar at the side."""
+"""A pane of the browser: what it holds, and its border with a title, a status and a scroll bar."""
 
 import re
+from collections.abc import Hashable
+from typing import Protocol
 
 from msgspec import Struct
 from rich.segment import Segment
 
 from ...mentions.grammar import visible_name
 from ..text.chrome import boxed, padded
-from ..text.lines import Line, cells, index_at
+from ..text.lines import Line, cells, clip_start, plain
 from ..text.palette import Palette
 
 _SKILL_KEY = re.compile(r"(?<=@[0-9a-f]{8})[0-9a-f]{56}")
 
 
-class Sheet(Struct, frozen=True):
+class PaneContent(Struct, frozen=True):
     """The inside of a pane, and what its border says of it."""
 
     title: str = ""
     rows: list[Line] = []
     status: str = ""
-    top: int = 0  # where the view begins, in the pane's own unit: an entry, a line or a row
     extent: tuple[float, float] = (0, 1)  # the share of the whole that is in view
     lines: tuple[int, ...] = ()  # the source line of each row
 
 
-def pane(sheet: Sheet, width: int, height: int, focused: bool, palette: Palette) -> list[Line]:
+class DocumentView(Protocol):
+    """One form of a document in the preview: its source, its rendered text or its pixels."""
+
+    def fit(self, width: int, height: int) -> Hashable:
+        """Take a size, and name what `prepare` must do before `content`, if anything."""
+
+    def prepare(self) -> None:
+        """Blocking."""
+
+    def content(self) -> PaneContent: ...
+
+
+def pane(
+    sheet: PaneContent, width: int, height: int, focused: bool, palette: Palette
+) -> list[Line]:
     """`width` and `height` are of the inside."""
     ink = palette.accent if focused else palette.faint
     name = _SKILL_KEY.sub("…", sheet.title)
@@ -39,11 +54,8 @@ def pane(sheet: Sheet, width: int, height: int, focused: bool, palette: Palette)
 
 
 def tail(name: str, width: int) -> str:
-    """A name on one line, cut at its start, since a path says the most at its end."""
-    name = visible_name(name[-8 * max(width, 1) :])
-    if (excess := cells([Segment(name)]) - width) <= 0:
-        return name
-    return "…" + name[index_at(name, excess) + 1 :]
+    """A path or an address on one line, cut at its start."""
+    return plain(clip_start([Segment(visible_name(name[-8 * max(width, 1) :]))], width))
 
 
 def _fit(line: Line, width: int) -> Line:

@@ -1,7 +1,7 @@
-"""What a terminal sends, as keys with the names that the keymap uses.
+"""Decodes what a terminal sends into keys, with the names that the keymap uses, for both fronts.
 
-prompt_toolkit's own parser cannot tell Shift+Enter from Enter, and types out a sequence that it
-does not know. Here such a sequence is no key at all.
+The toolkits' own parsers miss Shift+Enter, garble what an input method commits, and type out a
+sequence that they do not know. Here such a sequence is no key at all.
 """
 
 import re
@@ -9,13 +9,14 @@ import sys
 from collections.abc import Iterator
 from unicodedata import name as unicode_name
 
-from ..ui.presses import Key
+from .presses import Key
 
 _MODIFIERS = (("alt", 2), ("ctrl", 4), ("shift", 1), ("super", 8))  # in the order of a name
 _SHIFT, _ALT, _CTRL, _CHORD = 1, 2, 4, 0b111110
+_ENDING_HOLDS = {"$": _SHIFT, "^": _CTRL}  # rxvt's way to say so
 _CODED = re.compile(r"\x1b\[(\d{0,7})[\d:]*(?:;(\d{0,3})(?::([123]))?(?:;([\d:]+))?)?u")
 _OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
-_FUNCTION = re.compile(r"\x1b[\[O](\d*)(?:;(\d{1,3})(?::[12])?)?([A-Z~])")
+_FUNCTION = re.compile(r"\x1b[\[O](\d*)(?:;(\d{1,3})(?::[12])?)?([A-Z~$^])")
 
 _BY_LETTER = dict(
     zip("ABCDHFPQRSM", "up down right left home end f1 f2 f3 f4 enter".split(), strict=True)
@@ -25,6 +26,7 @@ _BY_NUMBER = {
     **{n: f"f{f}" for f, n in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)},
 }
 _BY_CODE = {
+    8: "backspace",
     9: "tab",
     13: "enter",
     27: "escape",
@@ -40,12 +42,23 @@ _SHORT_NAMES = {
     "-": "minus",
     "+": "plus",
 }
+_IRREGULAR = {
+    "\x1b[Z": Key("shift+tab"),
+    "\x1b\t": Key("shift+tab"),  # this and the next are the Linux console's
+    **{f"\x1b[[{letter}": Key(f"f{number}") for number, letter in enumerate("ABCDE", 1)},
+    **{f"\x1b[{letter.lower()}": Key(f"shift+{_BY_LETTER[letter]}") for letter in "ABCD"},  # rxvt
+    **{f"\x1bO{letter.lower()}": Key(f"ctrl+{_BY_LETTER[letter]}") for letter in "ABCD"},
+}
+_KEYPAD = {f"\x1bO{chr(ord(each) + 0x40)}": each for each in "*+-./0123456789"}
 _PRIVATE_USE = range(0xE000, 0xF900)  # where the kitty protocol puts keys that type nothing
 
 
 def keys_in(piece: str) -> Iterator[Key]:
     """`piece` is one escape sequence, or a run of characters with no escape in it."""
-    if len(piece) == 1 or not piece.startswith("\x1b"):
+    piece = _KEYPAD.get(piece, piece)
+    if piece in _IRREGULAR:
+        yield _IRREGULAR[piece]
+    elif len(piece) == 1 or not piece.startswith("\x1b"):
         yield from map(_key, map(ord, piece))
     elif len(piece) == 2:
         alone = _key(ord(piece[1]))
@@ -54,18 +67,17 @@ def keys_in(piece: str) -> Iterator[Key]:
         yield from _kitty(*coded.groups(""))
     elif other := _OTHER_KEY.fullmatch(piece):
         yield _key(int(other[2]), _held(other[1]))
-    elif piece == "\x1b[Z":
-        yield Key("shift+tab")
     elif function := _FUNCTION.fullmatch(piece):
         number, held, letter = function.groups("")
         if name := _BY_LETTER.get(letter) or _BY_NUMBER.get(int(number[:3] or 0)):
-            yield _chord(name, _held(held))
+            yield _chord(name, _held(held) | _ENDING_HOLDS.get(letter, 0))
 
 
 def _kitty(code: str, held: str, event: str, text: str) -> Iterator[Key]:
     if event == "3":  # a release
         return
-    if text and not _held(held) & _CHORD:  # an input method can commit many characters at once
+    # macOS types with Alt held, and an input method can commit many characters at once.
+    if text and not _held(held) & _CHORD & ~_ALT:
         yield from (_key(int(each[:7])) for each in text.split(":") if each)
     elif code and (int(code) in _BY_CODE or int(code) not in _PRIVATE_USE):
         yield _key(int(code), _held(held))
@@ -80,10 +92,10 @@ def _key(code: int, held: int = 0) -> Key:
     if name := _BY_CODE.get(code):
         return _chord(name, held)
     if code < 0x20:
-        return _chord(_name(chr(code + 0x40).lower()), held | _CTRL)
+        return _chord(_name(chr(code + 0x40).lower()) if code else "@", held | _CTRL)
     character = chr(code) if code <= sys.maxunicode else "\ufffd"
     if held & _CHORD:
-        return _chord(_name(character.lower()), held | character.isupper())
+        return _chord(_name(character.lower()), (held | _SHIFT) if character.isupper() else held)
     character = character.upper() if held else character
     return Key(_name(character), character)
 
