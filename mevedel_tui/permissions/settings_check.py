@@ -2,13 +2,13 @@
 
 from ..host.places import Places
 from ..settings.files import SettingsFile
-from ..settings.loading import Loaded, WorkspaceFiles, load_settings
+from ..settings.loading import LoadedSettings, WorkspaceFiles, load_settings
 from .rules import RuleError, parse_rule
 
 
 def checked_settings(
     places: Places, trust: bool = False, found: WorkspaceFiles | None = None
-) -> Loaded:
+) -> LoadedSettings:
     """Load the settings. A malformed rule is named with its file and line. Blocking."""
     loaded = load_settings(places, trust, found)
     for file in loaded.files:

@@ -14,7 +14,7 @@ from ..conversation.runner import Runner
 from ..conversation.services import Services
 from ..host.places import Places
 from ..providers.models import Models
-from ..settings.loading import Loaded
+from ..settings.loading import LoadedSettings
 from ..settings.schema import Theme
 from ..storage.log import SaveError, SessionError, SessionLog
 from ..tools.agents import agent_tools
@@ -39,7 +39,7 @@ class Controller:
     def __init__(
         self,
         places: Places,
-        loaded: Loaded,
+        loaded: LoadedSettings,
         log: SessionLog,
         hints: Callable[["Controller"], Sequence[CommandHint]],
         gguf: str | None,
@@ -125,7 +125,7 @@ class Controller:
         draft = Draft.joined([submission.draft, *piped, *typed])
         self.composer.set(draft, {*map(Path, submission.grants), *self.composer.grants})
 
-    def configure(self, loaded: Loaded) -> None:
+    def configure(self, loaded: LoadedSettings) -> None:
         """Take up the workspace's settings, now that they are trusted."""
         self.services.configure(loaded.settings)
 

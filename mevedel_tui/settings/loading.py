@@ -19,7 +19,7 @@ _WHOLE_TABLES = ("providers", "mcp")  # mixing two entries could send one's key 
 WorkspaceFiles = tuple[tuple[SettingsFile, ...], tuple[str, ...]]  # and the problems with them
 
 
-class Loaded(msgspec.Struct, frozen=True):
+class LoadedSettings(msgspec.Struct, frozen=True):
     settings: Settings
     untrusted: tuple[SettingsFile, ...] = ()  # the workspace files that wait for trust
     problems: tuple[str, ...] = ()
@@ -28,7 +28,7 @@ class Loaded(msgspec.Struct, frozen=True):
 
 def load_settings(
     places: Places, trust: bool = False, found: WorkspaceFiles | None = None
-) -> Loaded:
+) -> LoadedSettings:
     """Read and merge them. A bad `config.toml` raises, or its deny rules would be lost."""
     user = read_config(places.config / "config.toml")
     files, problems = found or workspace_files(places)
@@ -42,7 +42,9 @@ def load_settings(
         table = _merged(table, layer)
     waiting = not trusted and layers != [file.table for file in files]
     every = (user, *files) if user else files
-    return Loaded(msgspec.convert(table, Settings), files if waiting else (), problems, every)
+    return LoadedSettings(
+        msgspec.convert(table, Settings), files if waiting else (), problems, every
+    )
 
 
 def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:

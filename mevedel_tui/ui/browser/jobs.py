@@ -36,7 +36,7 @@ class Jobs:
         self.changed()
 
 
-class Job:
+class BrowserTask:
     """Starting it again cancels what it was doing."""
 
     def __init__(self, jobs: Jobs) -> None:

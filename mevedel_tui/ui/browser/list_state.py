@@ -8,7 +8,7 @@ from typing import Literal
 from ...values.errors import MevedelError
 from .contents import Problem
 from .items import Batch, Item
-from .jobs import Job, Jobs
+from .jobs import BrowserTask, Jobs
 from .preview_state import FIRST_ENTRIES, Reader
 
 MAX_ENTRIES = 250_000
@@ -34,7 +34,7 @@ class Shelf:
         self.reader: Reader | None = None
         self.inside = False  # the keyboard is in the preview
         self.fresh = batch is not None  # its items answer the last request
-        self.job = Job(jobs)
+        self.job = BrowserTask(jobs)
         self._changed = jobs.changed
         self._limit = max(FIRST_ENTRIES, len(self.items))
         self._sought: Item | None = None

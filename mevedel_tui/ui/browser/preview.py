@@ -11,7 +11,7 @@ from ..text.scroll import Position
 from .browser import Browser
 from .contents import LAST_LINE, Picture, Problem, Text
 from .items import Batch
-from .jobs import Job
+from .jobs import BrowserTask
 from .lists import folder_sheet
 from .markdown_view import MarkdownView
 from .notices import guide, problem_rows, waiting
@@ -24,7 +24,7 @@ from .source_view import SourceView
 class PreviewPane:
     def __init__(self, browser: Browser, keymap: Keymap, palette: Palette) -> None:
         self.sheet = PaneContent()
-        self.job = Job(browser.jobs)
+        self.job = BrowserTask(browser.jobs)
         self._browser = browser
         self._keymap = keymap
         self._palette = palette

@@ -9,7 +9,7 @@ from ...values.errors import MevedelError
 from .catalog import Catalog
 from .contents import WINDOW_LINES, Picture, Problem, Text, load_around
 from .items import Batch, Item, cover_of, is_skill
-from .jobs import Job, Jobs
+from .jobs import BrowserTask, Jobs
 
 FIRST_ENTRIES = 500  # of a folder; more are read as the cursor nears the end
 
@@ -28,7 +28,7 @@ class Reader:
         self.jumps = 0  # after each, a view finds the cursor afresh
         self.marked: tuple[int, int] | None = None  # a reference's lines
         self.wants_source = item.line is not None or item.reference is not None
-        self.job = Job(jobs)
+        self.job = BrowserTask(jobs)
         self._resolver = resolver
         self._catalog = catalog
 
