@@ -12,7 +12,7 @@ MAX_QUERY_LENGTH = 4_000
 MAX_QUERY_DEPTH = 32
 
 # Is given the terms that hold for one reference: its tags, case-folded, and `id:N`.
-Query = Callable[[Collection[str]], bool]
+TagQuery = Callable[[Collection[str]], bool]
 
 _OPERATORS = ("and", "or", "not")
 _TOKEN = re.compile(r"[()]|[^\s()]+")
@@ -34,7 +34,7 @@ def terms_of(number: int, tags: Collection[str]) -> set[str]:
     return {f"id:{number}", *(tag.casefold() for tag in tags)}
 
 
-def parse_query(text: str) -> Query:
+def parse_query(text: str) -> TagQuery:
     if len(text) > MAX_QUERY_LENGTH:
         raise QueryError(f"The tag query is over {MAX_QUERY_LENGTH:,} characters. Shorten it.")
     if not text.strip():
@@ -47,25 +47,25 @@ class _Parser:
         self._tokens = _TOKEN.finditer(text)
         self._token = next(self._tokens, None)
 
-    def whole(self) -> Query:
+    def whole(self) -> TagQuery:
         query = self._alternatives(depth=0)
         if self._token:
             raise self._expected("`and` or `or`")
         return query
 
-    def _alternatives(self, depth: int) -> Query:
+    def _alternatives(self, depth: int) -> TagQuery:
         parts = [self._conjunction(depth)]
         while self._take("or"):
             parts.append(self._conjunction(depth))
         return lambda terms: any(part(terms) for part in parts)
 
-    def _conjunction(self, depth: int) -> Query:
+    def _conjunction(self, depth: int) -> TagQuery:
         parts = [self._operand(depth)]
         while self._take("and"):
             parts.append(self._operand(depth))
         return lambda terms: all(part(terms) for part in parts)
 
-    def _operand(self, depth: int) -> Query:
+    def _operand(self, depth: int) -> TagQuery:
         if depth > MAX_QUERY_DEPTH:
             raise QueryError(f"The tag query nests over {MAX_QUERY_DEPTH} deep. Flatten it.")
         if self._take("not"):
@@ -78,7 +78,7 @@ class _Parser:
             return inner
         return self._term()
 
-    def _term(self) -> Query:
+    def _term(self) -> TagQuery:
         word = self._word
         number = _ID.fullmatch(word)
         if not number and not is_tag(word):
