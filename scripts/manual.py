@@ -30,7 +30,7 @@ Mentions in a message or a drop | {mentions.binding.MAX_MENTIONS} | refused
 One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and the rest is plain text
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
-`AGENTS.md` | {conversation.system_prompt.MAX_INSTRUCTION_BYTES} | cut, and said
+`AGENTS.md` | {target.messages.MAX_INSTRUCTION_BYTES} | cut, and said
 `MEMORY.md` | {resolver.families.memory.INDEX_LINES} lines; {resolver.families.memory.INDEX_BYTES} | cut, and said
 Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said
 A settings file | {settings.files.MAX_SETTINGS_BYTES} | refused

@@ -1,6 +1,8 @@
 """Every test gets a temporary home, an empty workspace, and none of the user's keys."""
 
 import os
+from importlib import import_module
+from pathlib import Path
 
 import pytest
 from hypothesis import settings
@@ -9,6 +11,10 @@ from mevedel_tui.host.places import Places
 from testkit.scripted_server import ScriptedServer
 
 OF_THE_TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "DISPLAY", "WAYLAND_DISPLAY")
+
+if os.environ.get("MEVEDEL_TEST_WIRE"):
+    os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support" / "wired")
+    import_module("tests.support.wired.sitecustomize")
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")

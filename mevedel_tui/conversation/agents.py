@@ -12,12 +12,13 @@ from itertools import takewhile
 
 from ..definitions.roles import Role
 from ..providers.selection import choose_model
-from ..storage.log import SaveError
+from ..target.definitions import ListRoles
 from ..tools.base import Outcome
 from ..values.draft import Draft
 from ..values.entries import ROOT, AgentState, Carrier, Notice, Reminder, Reply, Shown, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import Ending
+from ..values.log import SaveError
 from ..values.submission import Submission
 from . import prompts as wording
 from .conversation import Brief, Conversation
@@ -46,11 +47,12 @@ class Agents:
         if log.conversations() in ([], [ROOT]):
             return {}
         results = (entry for entry in log.branch() if isinstance(entry, ToolResult))
-        names = [each.title for each in results if each.tool == "Agent" and not each.failed]
+        names = [_name(each.agent) for each in results if each.agent and not each.failed]
         return {name: state for name in (*names, *self.active) if (state := self._state(name))}
 
     async def start(self, name: str, message: str, role_name: str) -> Outcome:
-        role = await self._role(role_name)
+        """With no role, `@agent:explorer` asks for the name `explorer` and means that role too."""
+        role = await self._role(role_name or "worker", "" if role_name else name)
         if name in self.states():
             raise MevedelError(f"/{ROOT}/{name} exists. Use FollowupAgent, or another task_name.")
         self._activate(name, role, message, afresh=True)
@@ -104,20 +106,20 @@ class Agents:
     def recover(self) -> None:
         """An agent that the log leaves active was cut off when its client ended."""
         for path in self._services.log.conversations():
-            state = self._state(path.removeprefix(f"{ROOT}/"))
+            state = self._services.log.agent_state(path)
             if state and state.state == "active":
                 Conversation(self._services, path).record(AgentState(state.role, "interrupted"))
 
     def _awaited(self, name: str, result: Shown) -> bool:
-        """Whether the root's call for this result still stands, and no reply has followed it."""
-        log, answered = self._services.log, False
-        states = (e for e in reversed(log.branch(f"{ROOT}/{name}")) if isinstance(e, AgentState))
+        """Whether the root has yet to answer this result, of work that it gave on this branch."""
+        log, path, answered = self._services.log, f"{ROOT}/{name}", False
+        states = (e for e in reversed(log.branch(path)) if isinstance(e, AgentState))
         begun = next((state.id for state in states if state.state == "active"), 0)
         for entry in takewhile(lambda entry: entry.id > begun, reversed(log.branch())):
             answered |= isinstance(entry, Reply)
             if answered and isinstance(entry, Carrier) and result in entry.shown:
                 return False
-            if isinstance(entry, ToolResult) and _asks(entry, name):
+            if isinstance(entry, ToolResult) and entry.agent == path and not entry.failed:
                 return True
         return False
 
@@ -160,10 +162,10 @@ class Agents:
             for cause in causes:
                 cause.cancel()
 
-    async def _role(self, name: str) -> Role:
-        roles = {
-            role.name: role for role in await asyncio.to_thread(self._services.world.roles.all)
-        }
+    async def _role(self, name: str, preferred: str = "") -> Role:
+        listed, _ = await self._services.target.call(ListRoles())
+        roles = {role.name: role for role in listed}
+        name = preferred if preferred in roles else name
         if name not in roles:
             raise MevedelError(f"There is no role {name!r}. Use one of: {', '.join(roles)}.")
         return roles[name]
@@ -175,12 +177,11 @@ class Agents:
         return states[name]
 
     def _state(self, name: str) -> AgentState | None:
-        branch = reversed(self._services.log.branch(f"{ROOT}/{name}"))
-        return next((entry for entry in branch if isinstance(entry, AgentState)), None)
+        return self._services.log.agent_state(f"{ROOT}/{name}")
 
 
-def _asks(result: ToolResult, name: str) -> bool:
-    return result.tool in ("Agent", "FollowupAgent") and result.title == name and not result.failed
+def _name(conversation: str) -> str:
+    return conversation.removeprefix(f"{ROOT}/")
 
 
 def _result(child: Conversation, ending: Ending) -> str:

@@ -1,84 +1,23 @@
-"""Logged changes as the user is shown them: by name, and as diffs."""
+"""Pass-throughs, until the commands call the target themselves."""
 
-import asyncio
 from collections.abc import Sequence
 
-from msgspec.structs import replace
-
-from ..tools.base import Outcome
-from ..tools.patch.diffs import file_diff, unified
+from ..target import change_reports as reports
+from ..target.change_reports import listed, without_folders
 from ..values.approvals import FileDiff
-from ..values.changes import UNHELD, FileChange, FileState, legible, net_changes, unescaped
-from ..values.text import counted, one_line
+from ..values.changes import FileChange
 from .services import Services
 
-_NAMED_FILES = 3
-_ROW_FILES = 10  # whose diffs a command's row shows. /diff shows them all
-_ROW_BYTES = 2 << 20
-_ROW_DIFF_CHARACTERS = 20_000
+__all__ = ["diffs_of", "listed", "session_diff", "shown_name", "without_folders"]
 
 
 def shown_name(stored: str, services: Services) -> str:
-    places, name = services.places, legible(stored)
-    return name if "://" in name else places.shown(places.root / name)
+    return reports.shown_name(stored, services.places)
 
 
-def listed(names: Sequence[str], most: int = _NAMED_FILES) -> str:
-    more = f" and {counted(len(names) - most, 'more file')}" if len(names) > most else ""
-    return ", ".join(map(one_line, names[:most])) + more
+async def session_diff(changes: object, services: Services) -> str:
+    return await services.target.call(reports.SessionDiff())
 
 
-def without_folders(changes: Sequence[FileChange]) -> list[FileChange]:
-    """Those that concern a file or a link, or a whole folder that no checkpoint held."""
-    return [c for c in changes if c.before == UNHELD or _is_file(c.old) or _is_file(c.new)]
-
-
-async def with_changes(
-    outcome: Outcome, changes: Sequence[FileChange], services: Services
-) -> Outcome:
-    """A call's outcome with the files that it changed, for its row."""
-    if not (files := without_folders(changes) or changes):
-        return outcome
-    names = [shown_name(change.path, services) for change in files[:_NAMED_FILES]]
-    said = listed(names)
-    if len(files) > len(names):  # the count comes first, since a narrow row loses its end
-        said = f"{counted(len(files), 'file')}: {said}, …"
-    summary = " · ".join(filter(None, (f"changed {said}", outcome.summary)))
-    shown = [] if outcome.failed else without_folders(files[:_ROW_FILES])
-    diff = unified(await diffs_of(shown, services, _ROW_BYTES))
-    return replace(outcome, summary=summary, diff=diff if len(diff) <= _ROW_DIFF_CHARACTERS else "")
-
-
-async def session_diff(changes: Sequence[FileChange], services: Services) -> str:
-    """The net change of each file. What others did before, between or after is no part of it."""
-    net = without_folders(net_changes(change for change in changes if not change.unsure))
-    return await asyncio.to_thread(unified, await diffs_of(net, services))
-
-
-async def diffs_of(
-    changes: Sequence[FileChange], services: Services, largest: int | None = None
-) -> tuple[FileDiff, ...]:
-    """A file that is withheld, not held, or over `largest` bytes is named, with no lines."""
-    checkpoints, session = services.recorder.checkpoints, services.log.id
-
-    def diff(change: FileChange) -> FileDiff:
-        states = (change.old, change.new)
-        wanted = {state.digest for state in states if state.has_content and state.digest}
-        secret = services.permissions.withheld(str(services.places.root / unescaped(change.path)))
-        held = {} if secret else checkpoints.contents(wanted, session)
-        if held.keys() != wanted or (largest and any(len(d) > largest for d in held.values())):
-            held = {}
-        if UNHELD in (change.before, change.after):
-            held = {}
-        old, new = (held.get(s.digest or "", b"") if _exists(s) else None for s in states)
-        return file_diff(shown_name(change.path, services), old, new)
-
-    return await asyncio.to_thread(lambda: tuple(map(diff, changes))) if changes else ()
-
-
-def _is_file(state: FileState) -> bool:
-    return state.digest is not None and not state.is_folder
-
-
-def _exists(state: FileState) -> bool:
-    return _is_file(state) or state.digest == UNHELD
+async def diffs_of(changes: Sequence[FileChange], services: Services) -> tuple[FileDiff, ...]:
+    return await services.target.call(reports.DiffsOf(tuple(changes)))

@@ -9,8 +9,7 @@ from collections.abc import Sequence
 
 from ..providers.client import build_body
 from ..providers.errors import ContextOverflowError
-from ..resolver.withdrawal import Withdrawals
-from ..storage.journal import Journal
+from ..target.log import AddToJournal, WithoutWithdrawn
 from ..values.entries import Entry, Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.errors import MevedelError, described
 from ..values.messages import Request, UserMessage
@@ -73,9 +72,7 @@ async def _begin_segment(conversation: Conversation, summary: str) -> None:
 
 async def journal(conversation: Conversation, digest: str) -> str:
     services = conversation.services
-    title = await asyncio.to_thread(services.sessions.title, services.log.id)
-    title, digest = map(services.gate.strict.mask, (title, digest))
-    return await asyncio.to_thread(Journal(services.places).add, title, digest, services.log.id)
+    return await services.target.call(AddToJournal(services.gate.strict.mask(digest)))
 
 
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
@@ -114,12 +111,8 @@ async def _transcript(conversation: Conversation, entries: Sequence[Visible]) ->
     """Without what is withdrawn, since nothing could take that out of a summary."""
     services = conversation.services
     masker = await services.gate.refresh()
-
-    def retell() -> str:
-        kept = Withdrawals(services.log, services.permissions.files).applied(entries)
-        return masker.mask("\n\n".join(filter(None, map(_retold, kept))))
-
-    return await asyncio.to_thread(retell)
+    kept = await services.target.call(WithoutWithdrawn(tuple(entries)))
+    return await asyncio.to_thread(masker.mask, "\n\n".join(filter(None, map(_retold, kept))))
 
 
 def _retold(entry: Entry) -> str:

@@ -9,13 +9,13 @@ from msgspec import Struct
 
 from ..masking.masker import Masker
 from ..providers.selection import NO_MODEL_HELP
-from ..storage.log import SaveError
-from ..tools.base import Tool
-from ..tools.patch.recovery import discharge
-from ..values.access import Boundary
-from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder, ToolResult
+from ..target.controls import CatchUp
+from ..tools.base import Declaration, Tool
+from ..values.access import Boundary, boundary_of
+from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.events import Logged, Replaced, Transcript
+from ..values.log import SaveError
 from ..values.model import Model
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
@@ -70,15 +70,16 @@ class Conversation:
 
     @property
     def boundary(self) -> Boundary:
-        if self.brief.read_only:
-            return "read-only"
-        return "plan" if self.services.plan else "open"
+        return boundary_of(self.brief.read_only, self.services.plan)
 
     @property
-    def tools(self) -> dict[str, Tool]:
-        tools = (*self.services.tools, *self.brief.delegation, *self.services.remote_tools)
-        hidden = "ApplyPatch" if self.brief.read_only else ""
-        return {tool.spec.name: tool for tool in tools if tool.spec.name != hidden}
+    def tools(self) -> dict[str, Declaration]:
+        from ..tools.builtin import DECLARATIONS
+
+        delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)
+        tools = (*DECLARATIONS, *delegation, *self.services.mcp_tools)
+        hidden = "edits" if self.brief.read_only else None
+        return {tool.spec.name: tool for tool in tools if tool.effect != hidden}
 
     @property
     def tool_tokens(self) -> int:
@@ -95,7 +96,7 @@ class Conversation:
         passed = self.services.gate.passed(entries, masker)
         added = [self.services.log.add(self.name, entry) for entry in passed]
         try:
-            self._save(added)
+            self.services.save(added)
         finally:
             for entry in added:
                 self.services.emit(Logged(entry, conversation=self.name))
@@ -109,12 +110,12 @@ class Conversation:
 
     def flush_changes(self) -> None:
         """Log the changes to files that wait. A full disk is for the next write to report."""
-        if self.branch and (changes := self.services.recorder.take_unlogged()):
+        if self.branch and (changes := self.services.take_changes()):
             with suppress(SaveError):
                 self.record(FilesChanged(changes))
 
     async def catch_up_with_files(self) -> None:
-        await self.services.recorder.catch_up()
+        await self.services.target.call(CatchUp())
         self.flush_changes()
 
     def record_after(self, parent: int | None, first: Entry, *rest: Entry) -> list[Entry]:
@@ -122,15 +123,7 @@ class Conversation:
         log, (head, *tail) = self.services.log, self.services.gate.passed((first, *rest))
         added = [log.add_after(parent, self.name, head), *(log.add(self.name, e) for e in tail)]
         try:
-            self._save(added)
+            self.services.save(added)
         finally:
             self.services.emit(Replaced(self.transcript, conversation=self.name))
         return added
-
-    def _save(self, added: Iterable[Entry]) -> None:
-        log = self.services.log
-        log.save()
-        for entry in added:
-            if isinstance(entry, ToolResult) and entry.changes:
-                log.sync()  # or a power cut could leave a patch with neither record
-                discharge(log.id, entry.changes, self.services.places)

@@ -1,13 +1,12 @@
 """Taking what was gathered into the log, which is the moment that a message is accepted."""
 
-import asyncio
 from collections.abc import Sequence
 from itertools import takewhile
-from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..resolver.withdrawal import Withdrawals
+from ..target.controls import Grant
+from ..target.log import DeniedEntries
 from ..values.draft import FileTarget
 from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
@@ -70,13 +69,14 @@ async def retry(conversation: Conversation) -> None:
 async def drop_denied(conversation: Conversation) -> None:
     """Take out of the context what came from a file that a deny rule has come to cover."""
     services, branch = conversation.services, conversation.branch
-    files, (rules, checked) = services.permissions.files, conversation.checked
-    conversation.checked = files, branch
-    if not files.deny.of("read") or (rules is files and checked is branch):
+    deny, (rules, checked) = services.settings.permissions.deny, conversation.checked
+    conversation.checked = deny, branch
+    if not deny or (rules is deny and checked is branch):
         return
-    context, withdrawals = conversation.context, Withdrawals(services.log, files)
-    held = [e for e in context.entries if isinstance(e, Carrier) and e.id not in context.dropped]
-    if denied := await asyncio.to_thread(lambda: [e for e in held if withdrawals.denied(e)]):
+    context = conversation.context
+    carriers = (e for e in context.entries if isinstance(e, Carrier))
+    held = {e.id: e for e in carriers if e.id not in context.dropped}
+    if denied := [held[n] for n in await services.target.call(DeniedEntries(tuple(held)))]:
         text = f"Dropped from the context, under a deny rule: {', '.join(map(label_of, denied))}"
         conversation.record(Dropped(tuple(entry.id for entry in denied)), Notice(text, "warning"))
 
@@ -93,7 +93,8 @@ def commit_grants(conversation: Conversation) -> None:
     """The model has answered. A grant whose message never got this far is never active."""
     pending = conversation.pending_grants
     for prompt in conversation.context.unanswered_prompts:
-        conversation.services.permissions.grants |= set(map(Path, pending.get(prompt.id, ())))
+        if paths := pending.get(prompt.id):
+            conversation.services.target.post(Grant(paths))
     pending.clear()
 
 
@@ -112,7 +113,7 @@ async def _admitted(conversation: Conversation, submission: Submission) -> list[
 
 async def _hooked(conversation: Conversation, submission: Submission) -> Submission:
     prompt = submission.draft.unfolded().text
-    verdict = await conversation.services.hooks.run("prompt_submit", prompt=prompt)
+    verdict = await conversation.services.run_hooks("prompt_submit", prompt=prompt)
     if verdict.block:
         await conversation.services.gate.refresh()  # its words may be the first to be logged
         raise MevedelError(f"A hook blocked it: {verdict.block}")
@@ -153,8 +154,6 @@ async def _prepared(
     services, expansion = conversation.services, gathered.expansion
     for problem in gathered.problems:
         services.warn_once(problem)
-    for upload in expansion.uploads:
-        await asyncio.to_thread(services.log.put_blob, upload.data)
     return [*gathered.entries, *(Notice(text, "warning") for text in expansion.notices)]
 
 

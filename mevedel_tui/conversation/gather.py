@@ -5,16 +5,15 @@ Sending, the preview, the tray and `--dry-run` all come this way. Nothing here w
 
 import asyncio
 from collections.abc import Mapping, Sequence
-from contextlib import suppress
-from pathlib import Path
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..masking.masker import Masker, masks_in
-from ..mentions.expansion import expand
 from ..providers.errors import ContextOverflowError
-from ..storage.log import SessionError, SessionLog
+from ..target.base import Target
+from ..target.log import ReadBlobs
+from ..target.messages import Expand
 from ..values.draft import FileTarget
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
@@ -57,7 +56,7 @@ async def gather(
     """An empty context gets a new segment, which opens with `summary`."""
     brief = conversation.brief
     now, masker = await asyncio.gather(
-        standing(conversation.services.world, _own_parts(conversation), bool(brief.delegation)),
+        standing(conversation.services, _own_parts(conversation), bool(brief.delegation)),
         _masker(conversation, submission, peek),
     )
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
@@ -71,7 +70,7 @@ async def gather(
     used += sum(map(tokens_of, before + after))
     if submission is None:
         return Gathered((*before, *after), Expansion(""), now.problems, used)
-    expansion = await _expanded(conversation, context, submission, used, peek, masker)
+    expansion = await _expanded(conversation, context, submission, used, peek)
     prompt = Prompt(submission.draft, expansion.text, expansion.attached)
     message: list[Visible] = [prompt, *expansion.reminders]
     message = [masked(entry, masker) for entry in message]
@@ -86,15 +85,14 @@ async def request_for(
     conversation: Conversation, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
 ) -> Request:
     """`uploads` are the media that only a peek has, as it stores nothing."""
-    log = conversation.services.log
-    if going := set(map(id, await surplus(log, entries, uploads))):  # a send has dropped them
+    target = conversation.services.target
+    if going := set(map(id, await surplus(target, entries, uploads))):  # a send has dropped them
         entries = [blanked(entry) if id(entry) in going else entry for entry in entries]
     masker = conversation.services.gate.masker
     specs = tuple(masked_tool(tool.spec, masker) for tool in conversation.tools.values())
-    key = f"{log.id}/{conversation.name}"
-    return await asyncio.to_thread(
-        lambda: assemble(entries, specs, _blobs(log, entries, uploads), cache_key=key)
-    )
+    key = f"{conversation.services.log.id}/{conversation.name}"
+    blobs = await _blobs(target, entries, uploads)
+    return await asyncio.to_thread(assemble, entries, specs, blobs, cache_key=key)
 
 
 async def _masker(conversation: Conversation, submission: Submission | None, peek: bool) -> Masker:
@@ -133,22 +131,15 @@ async def _expanded(
     submission: Submission,
     used: int,
     peek: bool,
-    masker: Masker,
 ) -> Expansion:
     draft, model = submission.draft, conversation.model
     size = estimate_tokens(draft.unfolded().text)
     _require_fit(conversation, size + sum(map(tokens_of, submission.extras)))
     if conversation.brief.literal:
         return Expansion(inert(well_formed(draft.text)))
-    return await expand(
-        draft,
-        replace(conversation.services.world, masker=masker),
-        model=model,
-        seen=context.seen,
-        room=max(usable_window(model) - used - size, 0),
-        peek=peek,
-        grants=frozenset(map(Path, submission.grants)),
-    )
+    room = max(usable_window(model) - used - size, 0)
+    expand = Expand(draft, model.media, context.seen, room, peek, submission.grants)
+    return await conversation.services.target.call(expand)
 
 
 def _require_fit(conversation: Conversation, tokens: int) -> None:
@@ -161,13 +152,12 @@ def _require_fit(conversation: Conversation, tokens: int) -> None:
         )
 
 
-def _blobs(
-    log: SessionLog, entries: Sequence[Visible], uploads: Sequence[Upload]
+async def _blobs(
+    target: Target, entries: Sequence[Visible], uploads: Sequence[Upload]
 ) -> Mapping[str, bytes]:
     """A blob that is gone is left out, and the provider says so in its place."""
     blobs = {upload.media.digest: upload.data for upload in uploads}
     wanted = {media.digest for entry in carriers(entries) for media in entry.media}
-    for digest in wanted - blobs.keys():
-        with suppress(SessionError):
-            blobs[digest] = log.blob(digest)
+    if stored := frozenset(wanted - blobs.keys()):
+        blobs |= await target.call(ReadBlobs(stored))
     return blobs

@@ -3,10 +3,10 @@
 The oldest go first, and many at once, since each such drop costs the prompt cache.
 """
 
-import asyncio
 from collections.abc import Sequence
 
-from ..storage.log import SessionLog
+from ..target.base import Target
+from ..target.log import BlobSizes
 from ..values.entries import Carrier, Reply
 from ..values.messages import Upload
 from .context import Visible
@@ -22,12 +22,12 @@ def carriers(entries: Sequence[Visible]) -> list[Carrier]:
 
 
 async def surplus(
-    log: SessionLog, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
+    target: Target, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
 ) -> list[Carrier]:
     """The entries that must go. One that the model has yet to see goes only as a last resort."""
     if not (loaded := carriers(entries)):
         return []
-    weights = await asyncio.to_thread(_weights, log, loaded, uploads)
+    weights = await _weights(target, loaded, uploads)
     if (total := sum(weights)) <= MAX_REQUEST_MEDIA_BYTES:
         return []
     last_reply = max((entry.id for entry in entries if isinstance(entry, Reply)), default=0)
@@ -41,10 +41,10 @@ async def surplus(
     return going
 
 
-def _weights(log: SessionLog, entries: Sequence[Carrier], uploads: Sequence[Upload]) -> list[int]:
-    unstored = {upload.media.digest: len(upload.data) for upload in uploads}
-
-    def weight(digest: str) -> int:
-        return max(unstored.get(digest) or log.blob_size(digest), _LEAST_WEIGHT)
-
-    return [sum(weight(media.digest) for media in entry.media) for entry in entries]
+async def _weights(
+    target: Target, entries: Sequence[Carrier], uploads: Sequence[Upload]
+) -> list[int]:
+    digests = frozenset(media.digest for entry in entries for media in entry.media)
+    sizes = await target.call(BlobSizes(digests))
+    sizes |= {upload.media.digest: len(upload.data) for upload in uploads}
+    return [sum(max(sizes[m.digest], _LEAST_WEIGHT) for m in entry.media) for entry in entries]

@@ -11,10 +11,10 @@ from msgspec.structs import replace
 
 from ..providers.client import build_body
 from ..providers.errors import ContextOverflowError, MediaRefusedError
-from ..storage.log import SaveError
 from ..values.entries import Carrier, Dropped, Notice, Reply
 from ..values.errors import MevedelError
 from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
+from ..values.log import SaveError
 from ..values.messages import AssistantMessage
 from ..values.text import well_formed
 from .calls import forgo
@@ -27,10 +27,6 @@ from .media import carriers, surplus
 
 _TRUNCATION_FLOOR = 4_000  # tokens; below this an estimate is too rough to accuse a server
 _TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
-_REWRITTEN = (
-    "This session's files were removed. The conversation is saved again, but its images, "
-    "artifacts and work:// files are gone, and earlier changes cannot be undone."
-)
 _TRUNCATED = (
     "The server counted far fewer tokens than were sent, so it may be cutting the "
     "conversation short. Raise its context length, and set MEVEDEL_CONTEXT to match."
@@ -59,7 +55,7 @@ async def _within_window(conversation: Conversation) -> Reply:
 
 async def _with_accepted_media(conversation: Conversation) -> Reply:
     """Of a refused image, suspect the newest first."""
-    if going := await surplus(conversation.services.log, conversation.context.entries):
+    if going := await surplus(conversation.services.target, conversation.context.entries):
         _drop(conversation, going, _TOO_MUCH_MEDIA)
     while True:
         try:
@@ -77,9 +73,7 @@ def _drop(conversation: Conversation, entries: Sequence[Carrier], why: str) -> N
 
 async def _request(conversation: Conversation) -> Reply:
     services, context, model = conversation.services, conversation.context, conversation.model
-    services.log.save()  # after a full disk, nothing is sent until all of it is saved
-    if services.log.rewritten:
-        services.warn_once(_REWRITTEN)
+    services.save()  # after a full disk, nothing is sent until all of it is saved
     request = await request_for(conversation, context.entries)
     body = await asyncio.to_thread(build_body, model, request)
     stream = _Stream(conversation, model.name)

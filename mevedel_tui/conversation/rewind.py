@@ -1,14 +1,10 @@
 """Going back to a turn. The log keeps what is left behind, so a rewind can itself be undone."""
 
-import asyncio
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from msgspec import Struct
-from msgspec.structs import replace
 
-from ..resolver.errors import ResolverError
-from ..resolver.operations import Write
 from ..values.changes import FileChange
 from ..values.entries import Changer, Entry, Prompt, Rewound
 from ..values.errors import MevedelError
@@ -42,28 +38,16 @@ def changes_in(entries: Sequence[Entry]) -> tuple[FileChange, ...]:
 
 
 async def plan_files(conversation: Conversation, rewind: Rewind) -> "RestorePlan":
-    """Agents' changes count too, as do those on abandoned branches: files have only one past."""
-    services = conversation.services
+    from ..target.rewind import PlanRestore
+
     await conversation.catch_up_with_files()
-    changes = changes_in([entry for entry in services.log.entries if entry.id >= rewind.moment])
-    addresses, obstacles = {}, {}
-    for address in {change.path for change in changes if "://" in change.path}:
-        try:
-            attempt = await services.world.resolver.prepare(Write(address))
-            addresses[address] = str((await services.world.resolver.execute(attempt)).path)
-        except ResolverError as error:
-            obstacles[address] = str(error)
-    reachable = [change for change in changes if change.path not in obstacles]
-    checkpoints = services.recorder.checkpoints
-    plan = await asyncio.to_thread(checkpoints.plan, reachable, addresses, services.log.id)
-    return replace(plan, obstacles=plan.obstacles | obstacles)
+    return await conversation.services.target.call(PlanRestore(rewind.moment))
 
 
 async def restore_files(services: Services, steps: Sequence["RestoreStep"]) -> "Restored":
-    async with services.recorder.writing():
-        return await asyncio.to_thread(
-            services.recorder.checkpoints.restore, steps, services.log.id
-        )
+    from ..target.rewind import RestoreFiles
+
+    return await services.target.call(RestoreFiles(tuple(steps)))
 
 
 def record_rewind(

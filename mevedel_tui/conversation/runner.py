@@ -1,10 +1,10 @@
 """Keeps a conversation going in the background while there is something for it to do."""
 
 import asyncio
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable
 from functools import partial
-from typing import Any
 
+from ..target.log import SyncLog
 from ..values.errors import MevedelError, described
 from ..values.events import Ending, TurnEnded, TurnStarted
 from ..values.submission import Submission
@@ -33,18 +33,18 @@ class Runner:
         if self._task:
             self._sent_since_interrupt = bool(self._task.cancelling())
         else:
-            self._start(self._turn())
+            self._start(self._turn)
         self.conversation.services.changed()
 
     def retry(self) -> None:
         """Take a turn on the conversation as it stands."""
         self._require_rest()
-        self._start(self._turn(again=True))
+        self._start(partial(self._turn, again=True))
 
     def occupy(self, work: Callable[[], Awaitable[object]]) -> None:
         """Do something else that needs the conversation to stand still. Messages wait for it."""
         self._require_rest()
-        self._start(self._chore(work), is_turn=False)
+        self._start(partial(_chore, work), is_turn=False)
 
     def interrupt(self) -> None:
         """A second interrupt would break off the clean-up after the first."""
@@ -65,8 +65,8 @@ class Runner:
         if self.running:
             raise MevedelError("Wait for the turn to end, or interrupt it first.")
 
-    def _start(self, work: Coroutine[Any, Any, Ending], is_turn: bool = True) -> None:
-        self._task = asyncio.create_task(work)
+    def _start(self, work: Callable[[], Awaitable[Ending]], is_turn: bool = True) -> None:
+        self._task = asyncio.create_task(self._announced(work))
         self._task.add_done_callback(partial(self._finished, is_turn))
 
     async def _turn(self, again: bool = False) -> Ending:
@@ -74,13 +74,13 @@ class Runner:
 
         return await run_turn(self.conversation, again)
 
-    async def _chore(self, work: Callable[[], Awaitable[object]]) -> Ending:
+    async def _announced(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
+        """Every piece of work lies between one `TurnStarted` and one `TurnEnded`."""
         services, name = self.conversation.services, self.conversation.name
         services.emit(TurnStarted(conversation=name))
         ending: Ending = "failed"
         try:
-            await work()
-            ending = "done"
+            ending = await work()
         except asyncio.CancelledError:
             ending = "interrupted"
         except (MevedelError, OSError) as error:
@@ -92,7 +92,7 @@ class Runner:
     def _finished(self, is_turn: bool, task: asyncio.Task[Ending]) -> None:
         """After a failure or an interrupt, what waits is held until the user sends again."""
         self._task = None
-        task.get_loop().run_in_executor(None, self.conversation.services.log.sync)
+        self.conversation.services.target.post(SyncLog())
         ending: Ending
         if task.cancelled():
             ending = "interrupted"
@@ -108,3 +108,8 @@ class Runner:
         if is_turn:
             self._ended(ending)
         self.conversation.services.changed()
+
+
+async def _chore(work: Callable[[], Awaitable[object]]) -> Ending:
+    await work()
+    return "done"

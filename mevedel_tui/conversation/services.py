@@ -1,28 +1,55 @@
 """The parts that all conversations of a client share, and the session that they write to."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from ..host.debug_log import log_fault
 from ..host.places import Places
+from ..mcp.records import ServerStatus
 from ..providers.models import Models
-from ..settings.schema import Settings
+from ..settings.schema import HookEvent, Settings
 from ..storage.log import SessionLog
 from ..target.base import Target
-from ..target.events import TargetEvent, Warned
+from ..target.controls import AwaitServers, LookAhead, RunHooks, SetPlan, StopWork
+from ..target.events import (
+    ChangesFound,
+    JobsChanged,
+    Saved,
+    SecretsFound,
+    ServersChanged,
+    TargetEvent,
+    Warned,
+)
+from ..target.hooks import Verdict
 from ..target.local import LocalTarget
+from ..target.log import Append
 from ..target.workspace import Workspace
-from ..tools.base import Tool
+from ..tools.base import Declaration
 from ..values.approvals import Answer, Approval
+from ..values.changes import FileChange
+from ..values.entries import ROOT, Entry, FilesChanged
 from ..values.events import ApprovalAsked, ApprovalWithdrawn, Event, Level, Said
+from ..values.log import Log, SaveError
 from ..values.model import Model
 
 if TYPE_CHECKING:
     from .secret_gate import Gate
 
 _HEAD_START_SECONDS = 0.1  # for a request, which reading the workspace would compete with
+
+
+class _PassingLog(Log):
+    """Until the session stops using the log's file."""
+
+    def __init__(self, services: "Services") -> None:
+        self._stored = log = services._workspace.log
+        super().__init__(log.id, log.entries, log.damaged)
+        self.save = services.save
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._stored, name)
 
 
 class Services:
@@ -39,8 +66,14 @@ class Services:
         self.places = places
         self.settings = settings
         self._workspace = workspace = Workspace(places, settings, log)
+        self.log: Any = _PassingLog(self)
         self.models = models
-        self.plan = False
+        self.running_jobs = 0
+        self.servers: tuple[ServerStatus, ...] = ()
+        self.mcp_tools: tuple[Declaration, ...] = ()
+        self.questions_settled = 0
+        self._unlogged: list[FileChange] = []
+        self._saved = Saved()
         self.attended = attended  # someone is there to approve a call
         self.asking = asyncio.Lock()  # the user answers one question at a time
         self._answers: dict[str, asyncio.Future[Answer]] = {}  # by call id
@@ -58,28 +91,50 @@ class Services:
         self.shell, self.mcp, self.world = workspace.shell, workspace.mcp, workspace.world
 
     @property
-    def log(self) -> SessionLog:
-        return self._workspace.log
+    def plan(self) -> bool:
+        return self._workspace.plan
 
-    @log.setter
-    def log(self, log: SessionLog) -> None:
-        self._workspace.log = log
+    @plan.setter
+    def plan(self, on: bool) -> None:
+        self.target.post(SetPlan(on))
 
     def _hear(self, event: TargetEvent) -> None:
-        if isinstance(event, Warned):
-            (self.warn_once if event.once else self.warn)(event.text)
-        else:
-            self.changed()
+        match event:
+            case Warned():
+                (self.warn_once if event.once else self.warn)(event.text)
+            case JobsChanged():
+                self.running_jobs = event.running
+                self.changed()
+            case ServersChanged():
+                self.servers, self.mcp_tools = event.servers, event.tools
+                self.changed()
+            case ChangesFound():
+                self._unlogged += event.changes
+            case SecretsFound():
+                self.gate.learn(event.masker)
+            case Saved():
+                self._saved = event
+
+    def save(self, entries: Iterable[Entry] = ()) -> None:
+        """Send the log's new entries to its file. Raises while the disk is known to refuse them."""
+        self.target.post(Append(tuple(entries)))
+        if self._saved.problem:
+            raise SaveError(self._saved.folder, self._saved.problem)
+
+    def take_changes(self) -> tuple[FileChange, ...]:
+        """Those that the target has found, and that are not yet logged."""
+        changes, self._unlogged = self._unlogged, []
+        return tuple(changes)
+
+    def hooked(self, event: HookEvent) -> bool:
+        return any(hook.event == event for hook in self.settings.hooks)
+
+    async def run_hooks(self, event: HookEvent, **facts: str) -> Verdict:
+        return await self.target.call(RunHooks(event, facts)) if self.hooked(event) else Verdict()
 
     @property
     def model(self) -> Model | None:
         return self.models.current
-
-    @cached_property
-    def tools(self) -> tuple[Tool, ...]:
-        from ..tools.builtin import built_in_tools
-
-        return built_in_tools(self.world.resolver, self.session, self.shell, self.world.skills)
 
     @cached_property
     def gate(self) -> "Gate":
@@ -88,16 +143,7 @@ class Services:
         def key() -> str:
             return self.model.endpoint.api_key if self.model else ""
 
-        return Gate(self.places, self.permissions, lambda: self.settings, key)
-
-    @property
-    def remote_tools(self) -> list[Tool]:
-        from ..tools.mcp import mcp_tools
-
-        return mcp_tools(self.mcp, self.permissions.offers)
-
-    def session(self) -> SessionLog:
-        return self.log
+        return Gate(self.target, lambda: self.settings, key)
 
     def configure(self, settings: Settings) -> None:
         self._workspace.configure(settings)
@@ -106,8 +152,8 @@ class Services:
 
     def successor(self, log: SessionLog) -> "Services":
         """For the next session in this folder. The model, mode, jobs and servers carry on."""
-        self.log = log
-        self.permissions.reset_session()
+        self._workspace.switch(log)
+        self.log, self._saved = _PassingLog(self), Saved()
         self.gate.lifted = frozenset()
         return self
 
@@ -122,7 +168,7 @@ class Services:
     async def ask(self, approval: Approval) -> Answer:
         """Wait for `answer` to be called."""
         call_id, name = approval.call_id, approval.conversation
-        answer = self._answers[call_id] = asyncio.get_running_loop().create_future()
+        answer = self._answers[call_id] = asyncio.Future[Answer]()
         self.emit(ApprovalAsked(approval, conversation=name))
         try:
             return await answer
@@ -162,23 +208,21 @@ class Services:
     async def ready(self) -> None:
         """Wait for what a request depends on: the model's window and the MCP servers' tools."""
         await self.models.ready()
-        await self.mcp.settled()
+        settled = [server for server in self.servers if server.state != "starting"]
+        if len(settled) < len(self.settings.mcp):
+            await self.target.call(AwaitServers())
 
     def look_ahead(self, may_write: bool) -> None:
         """Read the workspace while the user types or the model thinks, so that no call has to."""
         if self._ahead:
             self._ahead.cancel()
-        loop = asyncio.get_running_loop()
-        self._ahead = loop.call_later(_HEAD_START_SECONDS, self._read_workspace, may_write)
-
-    def _read_workspace(self, may_write: bool) -> None:
-        self.permissions.files.survey.begin(str(self.places.root))
-        ruled = self.permissions.files.allow.of("command", "escalate", "mcp")
-        unasked = self.permissions.mode == "full-auto" or ruled or self.settings.hooks
-        if may_write and (self.attended or unasked):
-            self.recorder.prepare()
+        loop, look = asyncio.get_running_loop(), LookAhead(may_write, self.attended)
+        self._ahead = loop.call_later(_HEAD_START_SECONDS, self.target.post, look)
 
     async def close(self) -> None:
         if self._ahead:
             self._ahead.cancel()
-        await asyncio.gather(self.target.close(), self.models.close())
+        await asyncio.gather(self.target.call(StopWork()), self.models.close())
+        if (changes := self.take_changes()) and self.log.entries:
+            self.target.post(Append((self.log.add(ROOT, FilesChanged(changes)),)))
+        await self.target.close()

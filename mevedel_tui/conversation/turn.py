@@ -3,10 +3,11 @@
 import asyncio
 from contextlib import suppress
 
-from ..storage.log import SaveError
+from ..target.controls import UserIsFree
 from ..values.entries import Notice, Reminder, Reply
 from ..values.errors import MevedelError, described
-from ..values.events import Ending, Retrying, TurnEnded, TurnStarted
+from ..values.events import Ending, Retrying
+from ..values.log import SaveError
 from .calls import run_calls
 from .conversation import Conversation
 from .delivery import RefusedError, deliver, retry
@@ -19,28 +20,24 @@ _EMPTY = "The model's reply is empty"
 
 async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
     """Cancelling it interrupts the turn, and it still returns."""
-    emit, name = conversation.services.emit, conversation.name
-    emit(TurnStarted(conversation=name))
-    ending: Ending = "failed"
     try:
         if await _open(conversation, again):
             conversation.services.look_ahead(conversation.boundary == "open")
             await _steps(conversation)
             await conversation.catch_up_with_files()
-            ending = "done"
+            return "done"
     except asyncio.CancelledError:
-        ending = "interrupted"
         if not _ends_in_an_interrupted_reply(conversation):
             _notice(conversation, Notice("Interrupted."))
+        return "interrupted"
     except (MevedelError, OSError) as error:
         _notice(conversation, Notice(described(error), "error"))
     finally:
         conversation.flush_changes()
-        conversation.services.recorder.note_user_was_free()
+        conversation.services.target.post(UserIsFree())
         with suppress(SaveError):
             conversation.flush_notes()
-        emit(TurnEnded(ending, conversation=name))
-    return ending
+    return "failed"
 
 
 async def _open(conversation: Conversation, again: bool) -> bool:
@@ -103,14 +100,14 @@ async def _steer(conversation: Conversation) -> bool:
 
 
 def _ends_in_an_interrupted_reply(conversation: Conversation) -> bool:
-    """The fronts say so themselves then."""
+    """Whether the last entry already shows that the turn was interrupted."""
     return any(isinstance(e, Reply) and e.stop == "interrupted" for e in conversation.branch[-1:])
 
 
 async def _stop_is_blocked(conversation: Conversation, reply: Reply) -> bool:
     if conversation.brief.literal:
         return False
-    verdict = await conversation.services.hooks.run("stop", reply=reply.message.text)
+    verdict = await conversation.services.run_hooks("stop", reply=reply.message.text)
     conversation.inbox.notes += verdict.context
     if verdict.block:
         text = f"The user's stop hook says that you are not done: {verdict.block}"

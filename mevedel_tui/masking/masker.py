@@ -9,6 +9,7 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 MASK = r"\[masked:([\w.-]{1,40}):([0-9a-f]{4})\]"
 MAX_KEY_CHARACTERS = 16_000  # of a private key block, with whatever precedes its lines
@@ -27,6 +28,16 @@ class Secret(Struct, frozen=True, order=True):
     name: str
     value: str
     lead: str = ""  # a value that could be an ordinary word is masked only after this
+    digest: str = ""  # of a fingerprint, whose `value` is only the end of the secret
+    length: int = 0
+
+    def fingerprint(self) -> "Secret":
+        """Enough to find it in a text, and too little to use it."""
+        return Secret(self.name, self.value[-4:], "", digest_of(self.value), len(self.value))
+
+
+def digest_of(value: str) -> str:
+    return sha256(value.encode(errors="replace")).hexdigest()
 
 
 class Masker(Struct, frozen=True):
@@ -36,7 +47,16 @@ class Masker(Struct, frozen=True):
     salt: str = ""
     lifted: frozenset[str] = frozenset()  # the names and tags that the user has unmasked
     opened: str = ""  # the text of the files that the user lets the model read
-    keys: frozenset[str] = frozenset()  # the client's own, which opening a file does not show
+    keys: frozenset[str] = frozenset()  # digests of the client's own, which `opened` never shows
+
+    @property
+    def strict(self) -> "Masker":
+        """For what outlasts the session, and so its permissions: the journal and an export."""
+        return replace(self, lifted=frozenset(), opened="")
+
+    def opening(self, text: str) -> "Masker":
+        """For one call, which the user has allowed to read the withheld files with this text."""
+        return replace(self, opened=f"{self.opened}\n{text}") if text else self
 
     def mask(self, text: str, after: str = "") -> str:
         """The masked text. `after` came before it, and may hold the start of a private key."""
@@ -75,13 +95,13 @@ class Masker(Struct, frozen=True):
         return f"[masked:{span.name}:{self.tag(text[span.start : span.end])}]"
 
     def tag(self, value: str) -> str:
-        return sha256(f"{self.salt}{value}".encode(errors="replace")).hexdigest()[:4]
+        return digest_of(self.salt + value)[:4]
 
     def _is_shown(self, text: str, span: SecretSpan) -> bool:
         value = text[span.start : span.end]
         if self.lifted and not self.lifted.isdisjoint((span.name, self.tag(value))):
             return True
-        return value in self.opened and value not in self.keys
+        return value in self.opened and digest_of(value) not in self.keys
 
 
 FORMATS_ONLY = Masker()

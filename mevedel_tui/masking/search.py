@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 
 from .credential_formats import Finder, finders, in_urls, starts_word
 from .heuristics import is_random, is_words
-from .masker import MASK, Secret, SecretSpan
+from .masker import MASK, Secret, SecretSpan, digest_of
 
 _PIECE = 6  # any 11 characters of a value hold one of its pieces
 _SHORTEST_PART = 12
@@ -51,6 +51,9 @@ _search = lru_cache(maxsize=2)(_Search)
 
 
 def _finders(secret: Secret) -> Iterator[tuple[str, Finder]]:
+    if secret.digest:
+        yield secret.value, partial(_fingerprinted, secret)
+        return
     yield secret.lead + secret.value, partial(_whole, secret)
     # Keys of one kind begin alike, and so does a certificate.
     if is_random(secret.value) and secret.name not in ("private-key", "jwt"):
@@ -65,6 +68,14 @@ def _whole(secret: Secret, text: str, at: int) -> Iterator[SecretSpan]:
     alone = starts_word(text, start) and not re.match(r"\w", text[end : end + 1], re.ASCII)
     if alone or len(secret.value) >= _SHORTEST_PART:
         yield SecretSpan(start, end, secret.name)
+
+
+def _fingerprinted(secret: Secret, text: str, at: int) -> Iterator[SecretSpan]:
+    """The secret that ends with the characters at this place, if its digest agrees."""
+    end = at + len(secret.value)
+    start = max(end - secret.length, 0)
+    if digest_of(text[start:end]) == secret.digest:
+        yield from _whole(Secret(secret.name, text[start:end]), text, start)
 
 
 def _part(secret: Secret, offset: int, text: str, at: int) -> Iterator[SecretSpan]:

@@ -10,7 +10,7 @@ from pathlib import Path
 
 from ..values.draft import Draft
 from ..values.expansion import Expansion
-from ..values.model import Model
+from ..values.model import MediaLimits
 from .binding import mentions_of
 from .loading import Loader
 from .mistyped import Mistyped
@@ -25,7 +25,7 @@ async def expand(
     draft: Draft,
     world: World,
     *,
-    model: Model,
+    media: MediaLimits,
     seen: Mapping[str, str],
     room: int,
     peek: bool = False,
@@ -39,7 +39,7 @@ async def expand(
     tokens = await asyncio.to_thread(mentions_of, draft, world) if may_mention else []
     permissions = world.resolver.permissions
     permissions = permissions.with_grants(grants) if grants else permissions
-    loader = Loader(world, model, permissions, peek, Mistyped(world))
+    loader = Loader(world, media, permissions, peek, Mistyped(world))
     stage = Stage(seen, room)
     parts, attached, done = [], [], 0
     for first in range(0, len(tokens), _AT_ONCE):

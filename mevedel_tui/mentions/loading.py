@@ -18,7 +18,7 @@ from ..storage.tag_query import QueryError
 from ..tools.skill import Contribution, prepare_skill
 from ..values.draft import FileTarget, McpTarget, ReferenceTarget, SkillTarget
 from ..values.errors import MevedelError
-from ..values.model import Model
+from ..values.model import MediaLimits
 from ..values.text import counted, well_formed
 from .grammar import FAMILIES, UnspellableError, visible_name
 from .mistyped import Mistyped
@@ -35,7 +35,7 @@ TASK_DATA = (
 
 class Loader(Struct, frozen=True):
     world: World
-    model: Model
+    media: MediaLimits
     permissions: Permissions
     peek: bool
     mistyped: Mistyped
@@ -71,7 +71,7 @@ class Loader(Struct, frozen=True):
             return MentionRejection(subject, "invalid range", "invalid", reason)
         first, last = lines or (None, None)
         try:
-            load = Load(path, first, last, model=self.model)
+            load = Load(path, first, last, media=self.media)
             loaded = await self.world.resolver.fetch(load, self.permissions, self.world.masker)
         except MissingSelectionError:
             reason = await asyncio.to_thread(self.mistyped.reason, token.name)
@@ -113,7 +113,7 @@ class Loader(Struct, frozen=True):
         store = None if self.peek else self.world.references
         try:
             loaded = await load_reference(
-                resolver, reference, self.permissions, model=self.model, follow_in=store
+                resolver, reference, self.permissions, media=self.media, follow_in=store
             )
         except ReferenceGoneError as error:
             return MentionRejection(subject, "text is gone", "missing", str(error))
@@ -130,7 +130,7 @@ class Loader(Struct, frozen=True):
             return MentionRejection(
                 subject, "unavailable", "missing", "No such MCP server is configured."
             )
-        load = Load(address, model=self.model)
+        load = Load(address, media=self.media)
         if self.peek:
             await self._require_allowed(load)
             return Deferred(subject)

@@ -16,7 +16,7 @@ from ..resolver.errors import (
 )
 from ..resolver.operations import MAX_WHOLE_BYTES, Load, Loaded
 from ..storage.references import BadReferenceError, Reference, References
-from ..values.model import Model
+from ..values.model import MediaLimits
 from .tokens import range_suffix
 
 MAX_SEARCHED_BYTES = 16 * 1024 * 1024  # of a file that a range is followed in
@@ -62,12 +62,12 @@ async def load_reference(
     permissions: Permissions | None = None,
     *,
     max_bytes: int = MAX_WHOLE_BYTES,
-    model: Model | None = None,
+    media: MediaLimits | None = None,
     follow_in: References | None = None,
 ) -> Loaded:
     """The reference's text as it is now, with the line numbers that it has now."""
     if not reference.anchor:
-        whole_file = Load(reference.path, max_bytes=max_bytes, model=model)
+        whole_file = Load(reference.path, max_bytes=max_bytes, media=media)
         return await resolver.fetch(whole_file, permissions)
     whole = await load_whole(resolver, reference.path, permissions)
     lines = await asyncio.to_thread(reference.locate, whole.text) if whole.kind == "text" else None

@@ -9,7 +9,7 @@ from msgspec.structs import replace
 
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
 from .data_loss import Losses
-from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
+from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .git_arguments import git_usage, split_options
 from .made_files import MadeFiles
@@ -152,7 +152,10 @@ class Judgement:
             return self._ask("it would run unconfined, with the network", pattern)
         if now.mode != "full-auto":
             return self._ask(reason, pattern)
-        return ALLOW if now.sandboxed or now.consented else self._ask(UNCONFINED, pattern)
+        if now.sandboxed or now.consented:
+            return ALLOW
+        reason = "there is no sandbox here, so this and later commands can reach all your files"
+        return replace(self._ask(reason, pattern), unconfined=True)
 
     def _unsure(self) -> Decision:
         reason = "it has shell syntax whose effect is not clear beforehand"

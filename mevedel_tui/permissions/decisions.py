@@ -6,7 +6,6 @@ from ..values.access import Boundary, Decision
 from .rules import Rule
 
 ALLOW = Decision("allow")
-UNCONFINED = "there is no sandbox here, so this and later commands can reach all your files"
 MAX_REASONS = 3
 
 _STRICTNESS = ("allow", "review", "ask", "deny")
@@ -23,7 +22,9 @@ def strictest(decisions: Iterable[Decision]) -> Decision:
     # Rules are offered only when together they spare the whole question.
     sparable = all(decision.rules for decision in held)
     rules = tuple(dict.fromkeys(rule for each in held for rule in each.rules)) if sparable else ()
-    return Decision(verdict, ", and ".join(reasons), rules, all(each.grantable for each in held))
+    grantable = all(each.grantable for each in held)
+    unconfined = any(each.unconfined for each in held if each.reason in reasons)  # the user is told
+    return Decision(verdict, ", and ".join(reasons), rules, grantable, unconfined)
 
 
 def denied_by(rule: Rule) -> Decision:

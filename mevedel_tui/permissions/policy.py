@@ -25,7 +25,7 @@ from ..values.access import (
 )
 from ..values.approvals import Answer
 from ..values.errors import MevedelError
-from .decisions import ALLOW, UNCONFINED, asked_by, denied_by, out_of_bounds, strictest
+from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
 from .made_files import MadeFiles
 from .rules import Rules, parse_rule, quote_command
@@ -130,7 +130,7 @@ class Permissions:
         decision = self.decide_all(accesses)
         lasting = () if answer.scope == "once" else answer.rules or decision.rules
         rules = tuple(parse_rule(rule).text for rule in lasting)
-        self._unconfined_consent |= UNCONFINED in decision.reason
+        self._unconfined_consent |= decision.unconfined
         if rules and answer.scope == "always":
             self._store.update(lambda saved: tuple(dict.fromkeys((*saved, *rules))))
         else:

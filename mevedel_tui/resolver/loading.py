@@ -33,7 +33,7 @@ def whole(load: Load, node: Node, budget: Budget) -> Loaded:
         loaded = (_media if content.is_media else _text)(load, shown, content)
     if not node.parts:
         return loaded
-    media = load_parts(node.parts, shown, load.model)
+    media = load_parts(node.parts, shown, load.media)
     return replace(loaded, numbered=f"{loaded.numbered}\n\n{media.text}", uploads=media.uploads)
 
 
@@ -45,7 +45,7 @@ def _refuse_range(load: Load, shown: str) -> None:
 def _media(load: Load, shown: str, content: Content) -> Loaded:
     _refuse_range(load, shown)
     data = content.media()
-    loaded = load_media(data, shown, load.model)
+    loaded = load_media(data, shown, load.media)
     text, stamp = loaded.text, sha256(data).hexdigest()
     return Loaded("media", shown, text, text, stamp, cut=loaded.cut, uploads=loaded.uploads)
 

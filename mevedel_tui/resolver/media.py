@@ -11,7 +11,7 @@ from collections.abc import Sequence
 from hashlib import sha256
 
 from ..values.messages import LoadedMedia, Upload
-from ..values.model import Model
+from ..values.model import MediaLimits
 from ..values.text import counted
 from .errors import MediaError
 from .images import load_image
@@ -32,7 +32,7 @@ _SIGNATURES = {
     "application/pdf": rb"%PDF-\d",
 }
 
-_Key = tuple[bytes, str, Model | None, str]
+_Key = tuple[bytes, str, MediaLimits | None, str]
 _Result = LoadedMedia | str  # a string says why the file was refused
 
 
@@ -70,26 +70,26 @@ def media_type(head: bytes) -> str | None:
     return next((mime for mime, start in _SIGNATURES.items() if re.match(start, head)), None)
 
 
-def load_media(data: bytes, name: str, model: Model | None, pages: str = "") -> LoadedMedia:
+def load_media(data: bytes, name: str, limits: MediaLimits | None, pages: str = "") -> LoadedMedia:
     """With no model the reader is a person, who gets an image as it is sent and a PDF as text."""
     if len(data) > MAX_MEDIA_BYTES:
         raise MediaError(f"{name} is over {MAX_MEDIA_BYTES >> 20} MiB. Use a smaller copy.")
-    key = (sha256(data).digest(), name, model, pages)
+    key = (sha256(data).digest(), name, limits, pages)
     result = _recent.get(key)
     if result is None:
         with _converting:
-            result = _recent.get(key) or _recent.keep(key, _convert(data, name, model, pages))
+            result = _recent.get(key) or _recent.keep(key, _convert(data, name, limits, pages))
     if isinstance(result, str):
         raise MediaError(result)
     return result
 
 
-def load_parts(parts: Sequence[bytes], name: str, model: Model | None) -> LoadedMedia:
+def load_parts(parts: Sequence[bytes], name: str, limits: MediaLimits | None) -> LoadedMedia:
     """The binary parts of one reply. A part that cannot be had is named, and spoils no other."""
     notes, uploads = [], list[Upload]()
     for number, part in enumerate(parts[:MAX_PARTS], 1):
         try:
-            loaded = load_media(part, f"{name} part {number}", model)
+            loaded = load_media(part, f"{name} part {number}", limits)
         except MediaError as error:
             loaded = LoadedMedia((), f"[left out: {error}]")
         notes.append(loaded.text)
@@ -99,17 +99,17 @@ def load_parts(parts: Sequence[bytes], name: str, model: Model | None) -> Loaded
     return LoadedMedia(tuple(uploads), "\n".join(notes))
 
 
-def _convert(data: bytes, name: str, model: Model | None, pages: str) -> _Result:
+def _convert(data: bytes, name: str, limits: MediaLimits | None, pages: str) -> _Result:
     mime = media_type(data)
     try:
         if mime == "application/pdf":
-            return load_pdf(data, name, model, pages)
+            return load_pdf(data, name, limits, pages)
         if mime is None:
             return f"{name} is not a PNG, JPEG, GIF, WebP or PDF file. Convert it to one of those."
         if pages:
             return f"{name} is an image, and only a PDF has pages. Leave `pages` out."
-        if model and not model.images:
-            return f"{name} is an image, and {model.name} takes none. Use a model that does."
+        if limits and not limits.images:
+            return f"{name} is an image, and {limits.name} takes none. Use a model that does."
         return load_image(data, mime, name)
     except MediaError as error:
         return str(error)

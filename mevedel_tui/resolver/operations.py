@@ -11,7 +11,7 @@ from msgspec import Struct
 
 from ..values.entries import Shown
 from ..values.messages import Upload
-from ..values.model import Model
+from ..values.model import MediaLimits
 
 T = TypeVar("T")
 OutputMode = Literal["content", "files_with_matches", "count"]
@@ -84,7 +84,7 @@ class Read(Query[Page], frozen=True):
     limit: int | None = None
     char_offset: int = 0
     pages: str = ""
-    model: Model | None = None
+    media: MediaLimits | None = None
     seen: Mapping[str, str] = {}  # a whole file that is among these digests is not sent again
 
 
@@ -127,7 +127,7 @@ class Load(Query[Loaded], frozen=True):
     first: int | None = None
     last: int | None = None
     max_bytes: int = MAX_WHOLE_BYTES
-    model: Model | None = None
+    media: MediaLimits | None = None
 
 
 class Children(Query[Listing], frozen=True):

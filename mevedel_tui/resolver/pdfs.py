@@ -13,7 +13,7 @@ from contextlib import closing
 from typing import TYPE_CHECKING, TypeVar
 
 from ..values.messages import LoadedMedia, Upload
-from ..values.model import Model
+from ..values.model import MediaLimits
 from ..values.text import counted, estimate_tokens, well_formed
 from .errors import MediaError
 from .images import encode
@@ -35,12 +35,12 @@ WINDOW_SHARE = 0.5  # the most of a model's window that one load takes
 T = TypeVar("T")
 
 
-def load_pdf(data: bytes, name: str, model: Model | None, pages: str) -> LoadedMedia:
+def load_pdf(data: bytes, name: str, limits: MediaLimits | None, pages: str) -> LoadedMedia:
     import pypdfium2
 
     try:
         with closing(pypdfium2.PdfDocument(data)) as document:
-            return _best_form(document, data, name, model, pages)
+            return _best_form(document, data, name, limits, pages)
     except pypdfium2.PdfiumError as error:
         if error.err_code in (pypdfium2.raw.FPDF_ERR_PASSWORD, pypdfium2.raw.FPDF_ERR_SECURITY):
             raise MediaError(f"{name} is encrypted. Use a copy without a password.") from error
@@ -48,15 +48,15 @@ def load_pdf(data: bytes, name: str, model: Model | None, pages: str) -> LoadedM
 
 
 def _best_form(
-    document: PdfDocument, data: bytes, name: str, model: Model | None, pages: str
+    document: PdfDocument, data: bytes, name: str, limits: MediaLimits | None, pages: str
 ) -> LoadedMedia:
     total = len(document)
     wanted = _selection(pages, total, name)
-    room = int(model.window * WINDOW_SHARE) if model else MAX_TEXT_TOKENS
-    if model and model.pdf and len(wanted) == total and _fits_whole(document, data, room):
+    room = int(limits.window * WINDOW_SHARE) if limits else MAX_TEXT_TOKENS
+    if limits and limits.pdf and len(wanted) == total and _fits_whole(document, data, room):
         whole = Upload.of(data, "application/pdf", name, total * NATIVE_PAGE_TOKENS)
         return LoadedMedia((whole,), f"{name} is a PDF of {counted(total, 'page')}.")
-    if model and model.images:
+    if limits and limits.images:
         return _as_pictures(document, name, wanted, room)
     return _as_text(document, name, wanted, min(room, MAX_TEXT_TOKENS))
 

@@ -60,7 +60,7 @@ def _refuse_pages(read: Read, shown: str) -> None:
 def _media(read: Read, shown: str, content: Content) -> Page:
     if (read.offset or 1) > 1 or read.char_offset:
         raise InvalidSyntaxError(f"{shown} has no lines. Leave out offset; a PDF takes pages.")
-    loaded = load_media(content.media(), name(shown), read.model, read.pages)
+    loaded = load_media(content.media(), name(shown), read.media, read.pages)
     summary = counted(len(loaded.uploads), "attachment") if loaded.uploads else "as text"
     return Page(loaded.text, summary, loaded.uploads)
 
@@ -74,7 +74,7 @@ def _with_doubt(page: Page, doubt: str) -> Page:
 def _with_parts(page: Page, read: Read, document: Document) -> Page:
     if not document.parts or (read.offset or 1) > 1 or read.char_offset:
         return page
-    media = load_parts(document.parts, name(document.shown), read.model)
+    media = load_parts(document.parts, name(document.shown), read.media)
     return Page(f"{page.text}\n\n{media.text}", page.summary, media.uploads)
 
 

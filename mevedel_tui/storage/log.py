@@ -8,7 +8,6 @@ removed, the next write makes it again.
 import fcntl
 import os
 import re
-import time
 from contextlib import suppress
 from hashlib import sha256
 from pathlib import Path
@@ -17,13 +16,15 @@ import msgspec
 from msgspec.structs import replace
 
 from ..host.store import NewerFormatError, make_private, write_atomically
-from ..values.entries import ROOT, Entry, Prompt
+from ..values.entries import ROOT, Entry, Prompt, ToolResult
 from ..values.errors import MevedelError
+from ..values.log import Log, SaveError
 
 FORMAT = 2
 LOG_NAME = "log.jsonl"
 _encoder = msgspec.json.Encoder()
 _decoder: msgspec.json.Decoder[Entry] = msgspec.json.Decoder(Entry)
+_AGENT_TOOLS = ("Agent", "FollowupAgent")  # in format 1, only their title names the agent
 _UNREADABLE = (msgspec.DecodeError, UnicodeDecodeError)
 
 
@@ -34,15 +35,6 @@ class SessionError(MevedelError):
 class InUseError(SessionError):
     def __init__(self, session: str) -> None:
         super().__init__(f"Session {session} is open in another mevedel. Close it there first.")
-
-
-class SaveError(SessionError):
-    def __init__(self, folder: Path, cause: OSError) -> None:
-        super().__init__(
-            f"The session cannot be saved in {folder.parent}: {cause.strerror}. "
-            "Put that right, then /retry."
-        )
-        self.cause = cause.strerror
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -68,8 +60,8 @@ def _is_at(descriptor: int, path: Path) -> bool:
     return False
 
 
-class SessionLog:
-    """One session's entries. Given none it is new; given no `descriptor`, only a view."""
+class SessionLog(Log):
+    """A log with its file. Given no entries it is new; given no `descriptor`, only a view."""
 
     def __init__(
         self,
@@ -80,46 +72,18 @@ class SessionLog:
         descriptor: int | None = None,
         damaged: int = 0,
     ) -> None:
-        self.id = folder.name
+        super().__init__(folder.name, entries or (), damaged)
         self.folder = folder
         self.header = header
-        self.entries = entries or []
-        self.damaged = damaged  # lines of the file that could not be read
         self.rewritten = False  # the file went, and was made again from memory
         self._descriptor = descriptor
         self.is_writer = entries is None or descriptor is not None
         self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
-        self._by_id = {entry.id: entry for entry in self.entries}
-        self._heads = {entry.conversation: entry.id for entry in self.entries}
-        self._branches: dict[str, list[Entry]] = {}
 
-    def conversations(self) -> list[str]:
-        return list(self._heads)
-
-    def branch(self, conversation: str = ROOT) -> list[Entry]:
-        """The live chain of a conversation, oldest first."""
-        if conversation not in self._branches:
-            self._branches[conversation] = self._chain(self._heads.get(conversation))
-        return self._branches[conversation]
-
-    def add(self, conversation: str, entry: Entry) -> Entry:
-        """Put an entry after the newest one of its conversation. `save` writes it."""
-        return self.add_after(self._heads.get(conversation), conversation, entry)
-
-    def add_after(self, parent: int | None, conversation: str, entry: Entry) -> Entry:
-        """Continue a conversation from any of its entries, or begin it again from None."""
-        number = self.entries[-1].id + 1 if self.entries else 1
-        now = round(time.time(), 3)
-        entry = replace(entry, id=number, parent=parent, conversation=conversation, time=now)
+    def append(self, entry: Entry) -> None:
+        """`save` writes it."""
         self._unsaved += _encoder.encode(entry) + b"\n"
-        if parent == self._heads.get(conversation):
-            self.branch(conversation).append(entry)
-        else:
-            self._branches[conversation] = [*self._chain(parent), entry]
-        self.entries.append(entry)
-        self._by_id[number] = entry
-        self._heads[conversation] = number
-        return entry
+        super().append(entry)
 
     def save(self) -> None:
         if not (self.entries and self.is_writer):
@@ -135,7 +99,7 @@ class SessionLog:
             while self._unsaved:
                 self._unsaved = self._unsaved[os.write(self._descriptor, self._unsaved) :]
         except OSError as error:
-            raise SaveError(self.folder, error) from error
+            raise SaveError(str(self.folder.parent), str(error.strerror)) from error
 
     def sync(self) -> None:
         """Blocking: make what was saved survive a power cut too."""
@@ -191,13 +155,6 @@ class SessionLog:
         self._unsaved = _encoder.encode_lines([*([] if begun else [self.header]), *self.entries])
         self.rewritten = True
 
-    def _chain(self, last: int | None) -> list[Entry]:
-        chain = []
-        while last is not None:
-            chain.append(entry := self._by_id[last])
-            last = entry.parent
-        return chain[::-1]
-
 
 class _Versioned(msgspec.Struct):
     format: int
@@ -247,6 +204,8 @@ def _linked(entries: list[Entry]) -> list[Entry]:
             continue
         if entry.parent not in known:
             entry = replace(entry, parent=heads.get(entry.conversation))
+        if isinstance(entry, ToolResult) and entry.tool in _AGENT_TOOLS and not entry.agent:
+            entry = replace(entry, agent=entry.title and f"{ROOT}/{entry.title}")
         known.add(entry.id)
         heads[entry.conversation] = entry.id
         linked.append(entry)

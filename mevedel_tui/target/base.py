@@ -68,6 +68,10 @@ class Call(Protocol):
 
 
 class Target(Protocol):
+    """Events and progress arrive in order with the answers. A cancelled call returns only once
+    its work has stopped, so what it reports meanwhile is not lost.
+    """
+
     @overload
     async def call(self, operation: Operation[T]) -> T: ...
     @overload
@@ -77,7 +81,7 @@ class Target(Protocol):
         """It takes effect before anything that is posted or called later."""
 
     def watch(self, listener: Callable[[TargetEvent], None]) -> None:
-        """Hear what the target says unasked."""
+        """Name the one listener for what the target says unasked."""
 
     async def close(self) -> None:
-        """End its jobs and servers."""
+        """End its jobs and servers, and close the log."""

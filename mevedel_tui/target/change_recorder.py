@@ -39,11 +39,12 @@ class ChangeRecorder:
         log: SessionLog,
         jobs: Callable[[], Iterable[Job]],
         warn: Callable[[str], None],
+        found: Callable[[Sequence[FileChange]], None],
     ) -> None:
         self._places = places
         self._all_jobs = jobs
         self._warn = warn
-        self._unlogged: list[FileChange] = []
+        self._found = found
         self._watchers = 0
         self._jobs: list[Job] = []  # those that were running at the last checkpoint
         self._user_was_free = False
@@ -62,10 +63,6 @@ class ChangeRecorder:
     @property
     def has_jobs(self) -> bool:
         return bool(self._jobs)
-
-    def take_unlogged(self) -> tuple[FileChange, ...]:
-        changes, self._unlogged = self._unlogged, []
-        return tuple(changes)
 
     def prepare(self) -> None:
         """Catch up with the user's edits while the model thinks, so that a command need not."""
@@ -110,7 +107,7 @@ class ChangeRecorder:
         finally:
             if contested:
                 self._spawn(self._pass_over())  # a wait here could cost the patch its record
-            self._unlogged += made_folders(missing, self._places.root)
+            self._found(made_folders(missing, self._places.root))
 
     async def close(self) -> None:
         await self.catch_up()
@@ -150,7 +147,7 @@ class ChangeRecorder:
             checkpoint = await asyncio.to_thread(self.checkpoints.take)
             changes = self._attributed(checkpoint.changes, running)
             self._jobs, self._user_was_free, self._missed = running, False, False
-            self._unlogged += changes
+            self._found(changes)
         if checkpoint.partial and self._watchers:
             self._warn(_PARTIAL)
         return changes
@@ -191,5 +188,13 @@ def _was_cut_off(log: SessionLog) -> bool:
             answered.add(entry.call_id)
         elif isinstance(entry, Reply):
             first = next((call.name for call in entry.message.calls if call.id not in answered), "")
-            return first.startswith(("Bash", "Job", "mcp__"))
+            return bool(first) and _runs_programs(first)
     return False
+
+
+def _runs_programs(tool: str) -> bool:
+    from ..tools.builtin import DECLARATIONS
+    from ..tools.mcp import PREFIX
+
+    running = (each.spec.name for each in DECLARATIONS if each.effect in ("runs", "awaits"))
+    return tool.startswith(PREFIX) or tool in running

@@ -2,7 +2,10 @@
 
 from msgspec import Struct
 
+from ..masking.masker import Masker
 from ..mcp.records import ServerStatus
+from ..tools.base import Declaration
+from ..values.changes import FileChange
 
 
 class Warned(Struct, frozen=True):
@@ -16,6 +19,26 @@ class JobsChanged(Struct, frozen=True):
 
 class ServersChanged(Struct, frozen=True):
     servers: tuple[ServerStatus, ...]
+    tools: tuple[Declaration, ...]  # those that the model is offered
 
 
-TargetEvent = Warned | JobsChanged | ServersChanged
+class ChangesFound(Struct, frozen=True):
+    """What commands, jobs, hooks or MCP tools have changed, for the session to log."""
+
+    changes: tuple[FileChange, ...]
+
+
+class SecretsFound(Struct, frozen=True):
+    """All that the target knows of, except the client's own keys."""
+
+    masker: Masker
+
+
+class Saved(Struct, frozen=True):
+    """The log could not be written or, with no `problem`, it can again."""
+
+    folder: str = ""
+    problem: str = ""
+
+
+TargetEvent = Warned | JobsChanged | ServersChanged | ChangesFound | SecretsFound | Saved

@@ -26,7 +26,7 @@ class LocalTarget:
         operation.apply(self.workspace)
 
     def watch(self, listener: Callable[[TargetEvent], None]) -> None:
-        self.workspace.listeners.append(listener)
+        self.workspace.emit = listener
 
     async def close(self) -> None:
         await self.workspace.close()

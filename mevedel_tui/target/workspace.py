@@ -1,8 +1,8 @@
 """The live parts beside a workspace's files, which every operation is handed."""
 
 import asyncio
-from collections.abc import Callable
-from functools import partial
+from collections.abc import Callable, Sequence
+from functools import cached_property, partial
 from typing import TYPE_CHECKING
 
 from ..definitions.roles import Roles
@@ -13,17 +13,22 @@ from ..mentions.world import World
 from ..permissions.policy import Permissions
 from ..resolver.core import Resolver
 from ..settings.schema import Settings
-from ..storage.log import SessionLog
+from ..storage.log import SessionError, SessionLog
 from ..storage.references import References
 from ..storage.sessions import Sessions
+from ..tools.base import Declaration, Tool
 from ..tools.shell.runner import Shell
-from ..values.entries import ROOT, FilesChanged
+from ..values.changes import FileChange
+from ..values.log import SaveError
 from .change_recorder import ChangeRecorder
-from .events import JobsChanged, ServersChanged, TargetEvent, Warned
+from .events import ChangesFound, JobsChanged, ServersChanged, TargetEvent, Warned
 from .hooks import Hooks
 
 if TYPE_CHECKING:
+    from ..resolver.withdrawal import Withdrawals
+    from .calls import PreparedCall
     from .scanning import Scan
+    from .secrets import Secrets
 
 
 class Workspace:
@@ -33,12 +38,19 @@ class Workspace:
         self.places = places
         self.settings = settings
         self.log = log
-        self.listeners: list[Callable[[TargetEvent], None]] = []
+        self.emit: Callable[[TargetEvent], None] = lambda event: None
+        self.plan = False
+        self.unsaved = False  # the disk has refused some of the log
+        self.undecided: dict[int, PreparedCall] = {}  # the calls that wait for the user, by ticket
         self.scan: Scan | None = None  # the last listing of its files
         self.sessions = Sessions(places)
         self.references = References(places)
         self.recorder = ChangeRecorder(
-            places, log, lambda: self.shell.jobs, partial(self.warn, once=True)
+            places,
+            log,
+            lambda: self.shell.jobs,
+            partial(self.warn, once=True),
+            self._tell_of_changes,
         )
         self.hooks = Hooks(places, settings.hooks, self.warn, self.recorder)
         self.permissions = Permissions(
@@ -51,7 +63,7 @@ class Workspace:
         self.shell: Shell = Shell(
             places, settings.shell, self.permissions, self.session, self._tell_of_jobs
         )
-        self.mcp = McpHub(places, settings.mcp, self._tell_of_servers, self.warn)
+        self.mcp = McpHub(places, settings.mcp, self.tell_of_servers, self.warn)
         self.skills = SkillCatalog(places, self.permissions.readable)
         self.roles = Roles(places, self.permissions.readable)
         self.resolver = Resolver(
@@ -60,6 +72,23 @@ class Workspace:
         self.world = World(
             places, self.resolver, self.references, self.skills, self.roles, self.mcp
         )
+
+    @cached_property
+    def secrets(self) -> "Secrets":
+        from .secrets import Secrets
+
+        return Secrets(self)
+
+    def tool(self, name: str) -> Tool | None:
+        from ..tools.builtin import built_in_tools
+
+        built_in = built_in_tools(self.resolver, self.session, self.shell, self.skills)
+        return next((t for t in (*built_in, *self._mcp_tools()) if t.spec.name == name), None)
+
+    def withdrawals(self) -> "Withdrawals":
+        from ..resolver.withdrawal import Withdrawals
+
+        return Withdrawals(self.log, self.permissions.files)
 
     def session(self) -> SessionLog:
         return self.log
@@ -70,22 +99,44 @@ class Workspace:
         self.hooks.hooks = settings.hooks
         self.shell.configure(settings.shell)
         self.mcp.configure(settings.mcp)
+        self.tell_of_servers()  # a new rule may hide a tool
 
-    def emit(self, event: TargetEvent) -> None:
-        for listener in self.listeners:
-            listener(event)
+    def switch(self, log: SessionLog) -> None:
+        """Serve another session. What the user allowed for the last one ends with it."""
+        self.log.close()
+        self.log, self.unsaved = log, False
+        self.permissions.reset_session()
 
     def warn(self, text: str, once: bool = False) -> None:
         self.emit(Warned(text, once))
 
-    async def close(self) -> None:
+    async def stop_work(self) -> None:
         await asyncio.gather(self.shell.close(), self.mcp.close())
         await self.recorder.close()
-        if (changes := self.recorder.take_unlogged()) and self.log.entries:
-            self.log.add(ROOT, FilesChanged(changes))
+
+    async def close(self) -> None:
+        await self.stop_work()
+        try:
+            self.log.save()
+        except SaveError as error:
+            raise SessionError(f"The end of the session was not saved: {error.cause}.") from error
+        finally:
+            self.log.close()
+
+    def tell_of_servers(self) -> None:
+        tools = tuple(Declaration(tool.spec, tool.effect) for tool in self._mcp_tools())
+        self.emit(ServersChanged(tuple(self.mcp.statuses()), tools))
 
     def _tell_of_jobs(self) -> None:
         self.emit(JobsChanged(sum(job.running for job in self.shell.jobs)))
 
-    def _tell_of_servers(self) -> None:
-        self.emit(ServersChanged(tuple(self.mcp.statuses())))
+    def _tell_of_changes(self, changes: Sequence[FileChange]) -> None:
+        if changes:
+            self.emit(ChangesFound(tuple(changes)))
+
+    def _mcp_tools(self) -> list[Tool]:
+        if not any(server.tools for server in self.mcp.statuses()):
+            return []
+        from ..tools.mcp import mcp_tools
+
+        return mcp_tools(self.mcp, self.permissions.offers)

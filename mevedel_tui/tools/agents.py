@@ -7,10 +7,11 @@ from typing import Annotated, Any, Generic, Protocol
 
 from msgspec import Meta
 
+from ..values.entries import ROOT
 from ..values.errors import MevedelError
 from ..values.messages import ToolSpec
 from .arguments import A, Arguments, describe, parse
-from .base import Caller, Outcome, Prepared, Tool
+from .base import Caller, Effect, Outcome, Prepared, Tool
 
 MAX_WAIT_SECONDS = 3600
 
@@ -46,7 +47,7 @@ class _Wait(Arguments, frozen=True):
 
 
 class _AgentTool(Generic[A]):
-    concurrent = False
+    effect: Effect = "delegates"
 
     def __init__(
         self,
@@ -67,21 +68,17 @@ class _AgentTool(Generic[A]):
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         given = parse(arguments, self._kind)
         title = given.name if isinstance(given, _Named) else ""
-        return Prepared(title, (), lambda run: self._act(given, caller))
+        agent = f"{ROOT}/{given.name}" if isinstance(given, _Followup) else ""
+        return Prepared(title, (), lambda run: self._act(given, caller), agent=agent)
 
 
-def agent_tools(owner: AgentOwner, role_names: Callable[[], list[str]]) -> tuple[Tool, ...]:
-    def start(given: _Start, caller: Caller) -> Awaitable[Outcome]:
-        """`@agent:explorer` asks for the task name `explorer`, which means that role too."""
-        role = given.role or (given.name if given.name in role_names() else "worker")
-        return owner.start(given.name, given.message, role)
-
+def agent_tools(owner: AgentOwner, _: object = None) -> tuple[Tool, ...]:
     return (
         _AgentTool(
             "Agent",
             "Start a background agent (3 at once). It sees only `message`. Default role: worker.",
             _Start,
-            start,
+            lambda given, caller: owner.start(given.name, given.message, given.role),
         ),
         _AgentTool(
             "FollowupAgent",

@@ -1,7 +1,7 @@
 """The shape of a tool. A call is prepared, its accesses are decided, and then it is executed."""
 
 from collections.abc import Awaitable, Callable, Mapping
-from typing import Any, Protocol
+from typing import Any, Literal, Protocol
 
 from msgspec import Struct
 
@@ -11,7 +11,18 @@ from ..values.approvals import FileDiff, Rejection
 from ..values.changes import FileChange
 from ..values.entries import Shown
 from ..values.messages import ToolSpec, Upload
-from ..values.model import Model
+from ..values.model import MediaLimits
+
+# What a tool does. One that `reads` changes nothing, so it runs beside its neighbours. One that
+# `edits` is kept from a read-only conversation. One that `awaits` waits for what another `runs`.
+Effect = Literal["reads", "edits", "runs", "awaits", "delegates"]
+
+
+class Declaration(Struct, frozen=True):
+    """What a conversation knows of a tool, wherever it runs."""
+
+    spec: ToolSpec
+    effect: Effect
 
 
 class Caller(Struct, frozen=True):
@@ -19,7 +30,7 @@ class Caller(Struct, frozen=True):
 
     conversation: str
     boundary: Boundary
-    model: Model
+    media: MediaLimits
     seen: Mapping[str, str]  # the digest of each `Shown.key` that is in its context
     masker: Masker = FORMATS_ONLY
 
@@ -52,6 +63,7 @@ class Prepared(Struct, frozen=True):
     accesses: tuple[Access, ...]
     execute: Callable[[Run], Awaitable[Outcome]]
     diffs: tuple[FileDiff, ...] = ()
+    agent: str = ""  # the conversation that it gives work to
 
 
 class Tool(Protocol):
@@ -61,7 +73,6 @@ class Tool(Protocol):
     def spec(self) -> ToolSpec: ...
 
     @property
-    def concurrent(self) -> bool:
-        """Whether its calls change nothing that a neighbouring call could depend on."""
+    def effect(self) -> Effect: ...
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared: ...

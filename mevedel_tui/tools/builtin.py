@@ -5,12 +5,18 @@ from collections.abc import Callable
 from ..definitions.skills import SkillCatalog
 from ..resolver.core import Resolver
 from ..storage.log import SessionLog
-from .base import Tool
+from .base import Declaration, Tool
 from .patch.tool import ApplyPatchTool
 from .reading import GlobTool, GrepTool, ReadTool
 from .shell.runner import Shell
 from .shell.tool import BashTool, JobTool
 from .skill import SkillTool
+
+# What a conversation knows of them, with no workspace at hand. A new tool goes in both lists.
+DECLARATIONS = tuple(
+    Declaration(tool.spec, tool.effect)
+    for tool in (ReadTool, GlobTool, GrepTool, ApplyPatchTool, BashTool, JobTool, SkillTool)
+)
 
 
 def built_in_tools(

@@ -15,10 +15,11 @@ from ..mcp.records import Contents, RemoteTool
 from ..resolver.media import load_parts
 from ..values.access import McpAccess
 from ..values.messages import ToolSpec
-from ..values.model import Model
+from ..values.model import MediaLimits
 from ..values.text import counted
-from .base import Caller, Outcome, Prepared, Run, Tool
+from .base import Caller, Effect, Outcome, Prepared, Run, Tool
 
+PREFIX = "mcp__"
 MAX_NAME_LENGTH = 64
 MAX_DESCRIPTION_LENGTH = 4_000
 
@@ -40,12 +41,13 @@ def mcp_tools(hub: McpHub, offered: Callable[[str, str], bool] = lambda *_: True
 
 def tool_name(server: str, tool: str) -> str:
     """`mcp__SERVER__TOOL`. Where that is invalid or could be another's, it ends in a hash."""
-    exact = f"mcp__{server}__{tool}"
+    exact = f"{PREFIX}{server}__{tool}"
     ambiguous = "__" in f"{server}_"
     if len(exact) <= MAX_NAME_LENGTH and not ambiguous and not _FOREIGN.search(exact):
         return exact
     digest = sha256(json.dumps([server, tool]).encode()).hexdigest()[:8]
-    return f"{_FOREIGN.sub('_', f'mcp__{server[:20]}__{tool}')[: MAX_NAME_LENGTH - 9]}_{digest}"
+    conforming = _FOREIGN.sub("_", f"{PREFIX}{server[:20]}__{tool}")
+    return f"{conforming[: MAX_NAME_LENGTH - 9]}_{digest}"
 
 
 class McpTool:
@@ -55,15 +57,16 @@ class McpTool:
         if len(description) > MAX_DESCRIPTION_LENGTH:
             description = f"{description[:MAX_DESCRIPTION_LENGTH]}… [cut]"
         self.spec = ToolSpec(tool_name(server, remote.name), description, _object(remote.schema))
-        self.concurrent = remote.read_only
+        self.effect: Effect = "reads" if remote.read_only else "runs"
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         async def execute(run: Run) -> Outcome:
             contents = await self._hub.call(self._server, self._name, arguments)
-            return await asyncio.to_thread(_outcome, contents, self.spec.name, caller.model)
+            return await asyncio.to_thread(_outcome, contents, self.spec.name, caller.media)
 
         title = json.dumps(arguments, ensure_ascii=False) if arguments else ""  # all is approved
-        return Prepared(title, (McpAccess(self._server, self._name, self.concurrent),), execute)
+        access = McpAccess(self._server, self._name, read_only=self.effect == "reads")
+        return Prepared(title, (access,), execute)
 
 
 def _object(schema: dict[str, Any]) -> dict[str, Any]:
@@ -81,8 +84,8 @@ def _listed(value: object) -> list[Any]:
     return value if isinstance(value, list) else []
 
 
-def _outcome(contents: Contents, tool: str, model: Model) -> Outcome:
-    media = load_parts(contents.blobs, tool, model)
+def _outcome(contents: Contents, tool: str, limits: MediaLimits) -> Outcome:
+    media = load_parts(contents.blobs, tool, limits)
     text = "\n".join(filter(None, (contents.text, media.text))) or "The tool returned nothing."
     if contents.failed:
         return Outcome(f"Error: {text.removeprefix('Error: ')}", failed=True, uploads=media.uploads)

@@ -8,7 +8,7 @@ from msgspec.structs import astuple
 from ..resolver.core import Resolver
 from ..resolver.operations import Glob, Grep, OutputMode, Page, Query, Read
 from .arguments import Arguments, describe, parse
-from .base import Caller, Outcome, Prepared, Run
+from .base import Caller, Effect, Outcome, Prepared, Run
 
 
 class ReadArguments(Arguments, frozen=True):
@@ -39,7 +39,7 @@ class GrepArguments(Arguments, frozen=True):
 
 
 class _ReadingTool:
-    concurrent = True
+    effect: Effect = "reads"
 
     def __init__(self, resolver: Resolver) -> None:
         self._resolver = resolver
@@ -65,7 +65,7 @@ class ReadTool(_ReadingTool):
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         target, offset, limit, char_offset, pages = astuple(parse(arguments, ReadArguments))
-        read = Read(target, offset, limit, char_offset, str(pages), caller.model, caller.seen)
+        read = Read(target, offset, limit, char_offset, str(pages), caller.media, caller.seen)
         return await self._prepared(read)
 
 

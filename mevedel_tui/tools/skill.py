@@ -21,7 +21,7 @@ from ..resolver.operations import Load, Loaded
 from ..values.errors import MevedelError
 from ..values.text import counted, one_line
 from .arguments import Arguments, describe, parse
-from .base import Caller, Outcome, Prepared, Run
+from .base import Caller, Effect, Outcome, Prepared, Run
 
 MAX_CONTRIBUTIONS = 32  # a skill and all that it requires
 MAX_INSTRUCTION_LENGTH = 1024 * 1024  # of one skill, with its arguments in it
@@ -192,7 +192,7 @@ class SkillTool:
         "Load a listed skill's instructions, then follow them. `arguments` is its input, if any.",
         _SkillArguments,
     )
-    concurrent = True
+    effect: Effect = "reads"
 
     def __init__(self, resolver: Resolver, catalog: SkillCatalog) -> None:
         self._resolver, self._catalog = resolver, catalog

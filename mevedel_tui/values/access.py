@@ -10,6 +10,12 @@ Mode = Literal["ask", "edits", "full-auto"]
 Boundary = Literal["open", "plan", "read-only"]
 
 
+def boundary_of(read_only: bool, plan: bool) -> Boundary:
+    if read_only:
+        return "read-only"
+    return "plan" if plan else "open"
+
+
 class FileAccess(Struct, frozen=True, tag="file"):
     """A file that the user keeps: an ordinary path, or one behind a shared or memory address."""
 
@@ -49,3 +55,4 @@ class Decision(Struct, frozen=True):
     reason: str = ""  # completes "because ...", with no private path in it
     rules: tuple[str, ...] = ()  # the allow rules that would spare the user this question
     grantable: bool = False  # an exact-file grant would turn this `ask` into `allow`
+    unconfined: bool = False  # allowing it consents to commands with no sandbox, from now on

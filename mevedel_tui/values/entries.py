@@ -73,6 +73,7 @@ class ToolResult(EntryBase, frozen=True, tag="result"):
     changes: tuple[FileChange, ...] = ()
     diff: str = ""  # unified, for the user only
     artifacts: tuple[str, ...] = ()  # the handles of its kept output, withdrawn along with it
+    agent: str = ""  # the conversation that it gave work to, such as `root/scout`
 
 
 class Notice(EntryBase, frozen=True, tag="notice"):

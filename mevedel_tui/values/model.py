@@ -19,6 +19,15 @@ class Endpoint(Struct, frozen=True):
         return f"Endpoint({self.name!r})"
 
 
+class MediaLimits(Struct, frozen=True):
+    """What a model takes of images and PDFs. Unlike a `Model`, it holds no key."""
+
+    name: str
+    window: int = 128_000
+    images: bool = True
+    pdf: bool = False
+
+
 class Model(Struct, frozen=True):
     name: str
     endpoint: Endpoint
@@ -27,3 +36,7 @@ class Model(Struct, frozen=True):
     images: bool = True
     pdf: bool = False
     effort: Effort | None = None
+
+    @property
+    def media(self) -> MediaLimits:
+        return MediaLimits(self.name, self.window, self.images, self.pdf)

@@ -11,9 +11,9 @@ from PIL import Image
 
 from mevedel_tui.resolver import images, media, pdfs
 from mevedel_tui.resolver.media import MediaError, load_media, media_type
-from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.values.model import MediaLimits
 
-SEES = Model("seer", Endpoint("test", "http://127.0.0.1/v1"))
+SEES = MediaLimits("seer")
 READS_PDF = replace(SEES, pdf=True)
 TEXT_ONLY = replace(SEES, name="plain", images=False)
 

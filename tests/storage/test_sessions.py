@@ -7,10 +7,11 @@ import pytest
 from mevedel_tui.host.places import Places
 from mevedel_tui.host.store import NewerFormatError
 from mevedel_tui.storage.adoption import adopt, strays
-from mevedel_tui.storage.log import SaveError, SessionError
+from mevedel_tui.storage.log import SessionError
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import ROOT, Prompt
+from mevedel_tui.values.log import SaveError
 
 
 @pytest.fixture

@@ -8,7 +8,7 @@ from mevedel_tui.settings.schema import PermissionSettings
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.patch.tool import ApplyPatchTool
-from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.values.model import MediaLimits
 
 
 class Patcher:
@@ -23,7 +23,7 @@ class Patcher:
 
     async def prepare(self, *sections, boundary="open"):
         patch = "\n".join(("*** Begin Patch", *sections, "*** End Patch"))
-        caller = Caller("root", boundary, Model("m", Endpoint("test", "http://127.0.0.1/v1")), {})
+        caller = Caller("root", boundary, MediaLimits("m"), {})
         return await self.tool.prepare({"patch": patch}, caller)
 
     async def apply(self, *sections, rejections=()):

@@ -6,9 +6,9 @@ from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.target.local import LocalTarget
 from mevedel_tui.target.workspace import Workspace
 from mevedel_tui.values.draft import Draft
-from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.values.model import MediaLimits
 
-MODEL = Model("test-model", Endpoint("test", "http://127.0.0.1:9/v1"))
+MODEL = MediaLimits("test-model")
 
 
 def make_target(places, *, deny=(), ask=(), allow=(), servers=None):
@@ -25,7 +25,7 @@ def make_world(places, **options):
 async def expanded(world, draft, *, model=MODEL, seen=None, room=1_000_000, **options):
     """`draft` may be plain text."""
     draft = Draft(draft) if isinstance(draft, str) else draft
-    return await expand(draft, world, model=model, seen=seen or {}, room=room, **options)
+    return await expand(draft, world, media=model, seen=seen or {}, room=room, **options)
 
 
 def shown_by(expansion):

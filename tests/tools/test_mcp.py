@@ -8,10 +8,10 @@ from mevedel_tui.mcp.records import RemoteTool
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.mcp import McpTool, mcp_tools, tool_name
 from mevedel_tui.values.access import McpAccess
-from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.values.model import MediaLimits
 from tests.support.mcp_server import running_hub, stdio_settings
 
-MODEL = Model("m", Endpoint("e", "http://127.0.0.1/v1"))
+MODEL = MediaLimits("m")
 NAMES = st.text("a_.é-", max_size=4) | st.text(max_size=90)
 
 
@@ -26,7 +26,7 @@ async def test_the_tools_of_a_real_server(places):
             return await prepared.execute(Run(print))
 
         add = tools["mcp__s__add"]
-        assert add.concurrent and not tools["mcp__s__repeat"].concurrent
+        assert (add.effect, tools["mcp__s__repeat"].effect) == ("reads", "runs")
         assert add.spec.parameters["required"] == ["a", "b"]
         assert (await call("add", a=1, b=2)).text == "3"
         assert (await call("repeat", text="")).text == "The tool returned nothing."

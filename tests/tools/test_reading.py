@@ -10,10 +10,10 @@ from mevedel_tui.resolver.operations import Load
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.reading import GlobTool, GrepTool, ReadTool
 from mevedel_tui.values.errors import MevedelError
-from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.values.model import MediaLimits
 from tests.support.resolver import make_resolver
 
-CALLER = Caller("root", "open", Model("m", Endpoint("e", "http://localhost/v1")), {})
+CALLER = Caller("root", "open", MediaLimits("m"), {})
 
 
 @pytest.fixture
@@ -61,5 +61,5 @@ async def test_an_image_is_known_by_its_content_and_needs_a_model_that_sees(call
     assert upload.media.mime == "image/png"
     with pytest.raises(MevedelError, match="image"):
         await call(
-            ReadTool, replace(CALLER, model=replace(CALLER.model, images=False)), file_path="shot"
+            ReadTool, replace(CALLER, media=replace(CALLER.media, images=False)), file_path="shot"
         )

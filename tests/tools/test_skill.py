@@ -6,10 +6,10 @@ from mevedel_tui.resolver.errors import ResolverError
 from mevedel_tui.resolver.operations import Read
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.skill import SkillError, SkillTool, prepare_skill, roster
-from mevedel_tui.values.model import Endpoint, Model
+from mevedel_tui.values.model import MediaLimits
 from tests.support.resolver import make_resolver
 
-CALLER = Caller("root", "open", Model("m", Endpoint("e", "http://127.0.0.1/v1")), {})
+CALLER = Caller("root", "open", MediaLimits("m"), {})
 
 
 @pytest.fixture

@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from ...storage.log import SessionLog
-from ...values.entries import ROOT, AgentState
+from ...values.entries import ROOT
 from ..addresses import Address, spell
 from ..capabilities import Purpose
 from ..errors import InvalidSyntaxError, UnavailableContentError, not_found
@@ -27,12 +27,7 @@ def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
 def names(session: SessionLog) -> list[str]:
     """An agent that a rewind took back whole has no state."""
     agents = (name for name in session.conversations() if name.startswith(f"{ROOT}/"))
-    return [name for name in agents if _state(session, name)]
-
-
-def _state(session: SessionLog, name: str) -> AgentState | None:
-    states = (entry for entry in reversed(session.branch(name)) if isinstance(entry, AgentState))
-    return next(states, None)
+    return [name for name in agents if session.agent_state(name)]
 
 
 def _catalogue(address: Address, owners: Owners) -> Folder:
@@ -40,7 +35,7 @@ def _catalogue(address: Address, owners: Owners) -> Folder:
     children = [
         Child(name, spell("agent", *name.split("/")), note=f"{state.role}, {state.state}")
         for name in names(session)
-        if (state := _state(session, name))
+        if (state := session.agent_state(name))
     ]
     return Folder.catalogue(str(address), lambda: children, owners.permissions)
 
@@ -50,7 +45,7 @@ async def _result(address: Address, session: SessionLog) -> Node:
     if name not in names(session):
         raise not_found(agent, "Read agent:// for this session's agents.")
     transcript = f"Read {spell('history', *address.parts)} for its conversation."
-    if (state := _state(session, name)) is None:
+    if (state := session.agent_state(name)) is None:
         raise UnavailableContentError(f"{agent} has no recorded result. {transcript}")
     if state.state == "active":
         text = f"NOT READY: {agent} is still working. Call WaitAgent, then read it again."

@@ -7,7 +7,6 @@ reviewed as it was written and matched after approval, so that no error tells of
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
-from functools import cached_property
 from typing import Any
 
 from msgspec.structs import replace
@@ -18,10 +17,9 @@ from ...resolver.operations import Destination, Write
 from ...storage.log import SessionLog
 from ...values.access import Access, Boundary, FileAccess, ResourceAccess
 from ...values.approvals import FileDiff, Rejection
-from ...values.messages import ToolSpec
 from ...values.text import counted
 from ..arguments import Arguments, describe, parse
-from ..base import Caller, Outcome, Prepared, Run
+from ..base import Caller, Effect, Outcome, Prepared, Run
 from .editing import as_written
 from .errors import PatchError
 from .masks import MaskedEditor
@@ -55,15 +53,12 @@ class PatchArguments(Arguments, frozen=True):
 
 
 class ApplyPatchTool:
-    concurrent = False
+    spec = describe("ApplyPatch", _DESCRIPTION, PatchArguments)
+    effect: Effect = "edits"
 
     def __init__(self, resolver: Resolver, session: Callable[[], SessionLog]) -> None:
         self._resolver = resolver
         self._session = session
-
-    @cached_property
-    def spec(self) -> ToolSpec:
-        return describe("ApplyPatch", _DESCRIPTION, PatchArguments)
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         edits = await asyncio.to_thread(parse_patch, parse(arguments, PatchArguments).patch)

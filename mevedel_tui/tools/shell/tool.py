@@ -1,16 +1,15 @@
 """The Bash and Job tools. Their descriptions are short, since every request pays for them."""
 
-from functools import cached_property, partial
+from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from ...host.process import ShellError
 from ...values.access import Boundary, CommandAccess
-from ...values.messages import ToolSpec
 from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
-from ..base import Caller, Outcome, Prepared, Run
+from ..base import Caller, Effect, Outcome, Prepared, Run
 from .job import Job
 from .report import command_outcome, job_outcome, state
 from .runner import Shell
@@ -37,19 +36,17 @@ class JobArguments(Arguments, frozen=True):
 
 
 class BashTool:
-    concurrent = False
+    spec = describe(
+        "Bash",
+        "Run a bash command in the working folder; cd and variables do not persist, no stdin. "
+        "Sandboxed: no network, .git read-only, writes only in the workspace and /tmp. "
+        "Prefer Read, Grep, Glob and ApplyPatch for files. More: mevedel://shell.md",
+        BashArguments,
+    )
+    effect: Effect = "runs"
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-
-    @cached_property
-    def spec(self) -> ToolSpec:
-        description = (
-            "Run a bash command in the working folder; cd and variables do not persist, no stdin. "
-            "Sandboxed: no network, .git read-only, writes only in the workspace and /tmp. "
-            "Prefer Read, Grep, Glob and ApplyPatch for files. More: mevedel://shell.md"
-        )
-        return describe("Bash", description, BashArguments)
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         call = parse(arguments, BashArguments)
@@ -80,15 +77,15 @@ class BashTool:
 
 
 class JobTool:
-    concurrent = False
+    spec = describe(
+        "Job",
+        "A background job's state and new output, or stop it. No id lists the jobs.",
+        JobArguments,
+    )
+    effect: Effect = "awaits"
 
     def __init__(self, shell: Shell) -> None:
         self._shell = shell
-
-    @cached_property
-    def spec(self) -> ToolSpec:
-        description = "A background job's state and new output, or stop it. No id lists the jobs."
-        return describe("Job", description, JobArguments)
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         call = parse(arguments, JobArguments)

@@ -1,0 +1,307 @@
+"""A tool call beside the files: hooks, prepare, permission, execute, and keeping a long result.
+
+An allowed call takes one trip, `StartCall`. One that needs the user answers `Undecided`,
+and waits here, prepared, for `ContinueCall` or `DropCall`.
+"""
+
+import asyncio
+import json
+from collections.abc import Callable, Mapping, Sequence
+from contextlib import AbstractAsyncContextManager, nullcontext
+from itertools import count
+from typing import Any
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..host.store import StoreError
+from ..masking.masker import Masker, masks_in
+from ..masking.restoring import MaskError
+from ..permissions.secret_files import text_of
+from ..storage.artifacts import Artifacts
+from ..tools.base import Caller, Outcome, Prepared, Run, Tool
+from ..values.access import Boundary, CommandAccess, Decision, FileAccess, McpAccess, boundary_of
+from ..values.approvals import Answer, FileDiff, Rejection
+from ..values.changes import FileChange
+from ..values.entries import Reminder
+from ..values.errors import MevedelError
+from ..values.model import MediaLimits
+from ..values.text import well_formed
+from .base import Posted, Streaming
+from .change_reports import with_changes
+from .controls import Printed
+from .workspace import Workspace
+
+_tickets = count()
+
+
+class CallRequest(Struct, frozen=True):
+    """What the model asked for, and the facts of its conversation."""
+
+    tool: str
+    arguments: dict[str, Any]
+    conversation: str
+    read_only: bool
+    media: MediaLimits
+    seen: Mapping[str, str]
+    limit: int  # characters of the result, past which it becomes an artifact
+
+
+class Noted(Struct, frozen=True):
+    """What the hooks have to tell the model."""
+
+    notes: tuple[Reminder, ...]
+
+
+class Started(Struct, frozen=True):
+    title: str
+
+
+class Allowed(Struct, frozen=True):
+    """Its question is settled, so the next one may be put."""
+
+
+class Finished(Struct, frozen=True, tag=True):
+    """Also reported as progress, by a call that is interrupted after it has had its effect."""
+
+    outcome: Outcome
+    opened: str = ""  # the text of the withheld files that this call was allowed to show
+
+
+class Undecided(Struct, frozen=True, tag=True):
+    ticket: int
+    decision: Decision
+    diffs: tuple[FileDiff, ...]
+
+
+Progress = Noted | Started | Allowed | Printed | Finished
+Report = Callable[[Progress], None]
+
+
+class StartCall(Streaming[Finished | Undecided, Progress], frozen=True):
+    call: CallRequest
+
+    async def stream(self, workspace: Workspace, report: Report) -> Finished | Undecided:
+        call = await _hooked(self.call, workspace, report)
+        if not (tool := workspace.tool(call.tool)):
+            raise MevedelError(f"The tool {call.tool} is no longer there.")
+        boundary, masker = boundary_of(call.read_only, workspace.plan), workspace.secrets.masker
+        caller = Caller(call.conversation, boundary, call.media, call.seen, masker)
+        prepared = await tool.prepare(call.arguments, caller)
+        report(Started(prepared.title))
+        _refuse_masks(prepared, call.arguments)
+        return await PreparedCall(call, tool, prepared, workspace).attempt(report)
+
+
+class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True):
+    """With no answer it is decided again, since the answer to another call may have settled it."""
+
+    ticket: int
+    answer: Answer | None = None
+
+    async def stream(self, workspace: Workspace, report: Report) -> Finished | Undecided:
+        call = workspace.undecided.pop(self.ticket)
+        return await (call.approve(self.answer, report) if self.answer else call.attempt(report))
+
+
+class DropCall(Posted, frozen=True):
+    """Forget it if it still waits, since the user has denied or interrupted it."""
+
+    ticket: int
+
+    def apply(self, workspace: Workspace) -> None:
+        if workspace.undecided.pop(self.ticket, None):
+            workspace.recorder.note_user_was_free()
+
+
+class HookCall(Streaming[CallRequest, Progress], frozen=True):
+    """What precedes a tool that runs above the target, as the agent tools do."""
+
+    call: CallRequest
+
+    async def stream(self, workspace: Workspace, report: Report) -> CallRequest:
+        return await _hooked(self.call, workspace, report)
+
+
+class SettleCall(Streaming[Finished, Progress], frozen=True):
+    """What follows such a tool."""
+
+    call: CallRequest
+    outcome: Outcome
+
+    async def stream(self, workspace: Workspace, report: Report) -> Finished:
+        return await _Settling(self.call, workspace).finish(self.outcome, report, changed=True)
+
+
+class PreparedCall:
+    def __init__(
+        self, call: CallRequest, tool: Tool, prepared: Prepared, workspace: Workspace
+    ) -> None:
+        self._call = call
+        self._ticket = next(_tickets)
+        self._tool = tool
+        self._prepared = prepared
+        self._workspace = workspace
+        self._permissions = workspace.permissions
+
+    @property
+    def _boundary(self) -> Boundary:
+        return boundary_of(self._call.read_only, self._workspace.plan)
+
+    async def attempt(self, report: Report) -> Finished | Undecided:
+        if (decision := await self._decided()).verdict == "allow":
+            return await self._execute(report)
+        self._workspace.undecided[self._ticket] = self
+        return Undecided(self._ticket, decision, self._prepared.diffs)
+
+    async def approve(self, answer: Answer, report: Report) -> Finished:
+        self._workspace.recorder.note_user_was_free()
+        await self._decided()  # Plan mode may have begun meanwhile
+        await asyncio.to_thread(self._permissions.approved, self._prepared.accesses, answer)
+        return await self._execute(report, approved=True, rejections=answer.rejections)
+
+    async def _decided(self) -> Decision:
+        decision = await asyncio.to_thread(
+            self._permissions.decide_all, self._prepared.accesses, self._boundary
+        )
+        if decision.verdict == "deny":
+            raise MevedelError(
+                f"Permission denied, because {decision.reason}. Do not try another way to it."
+            )
+        return decision
+
+    async def _execute(
+        self, report: Report, approved: bool = False, rejections: tuple[Rejection, ...] = ()
+    ) -> Finished:
+        report(Allowed())
+        opened = await asyncio.to_thread(self._opened, approved)
+        settling = _Settling(self._call, self._workspace, opened)
+        await settling.learn_secrets()
+        run = Run(lambda text: report(Printed(text)), rejections, settling.masker)
+        async with await self._recording() as changes:
+            outcome = await self._prepared.execute(run)
+        if changes:
+            outcome = await with_changes(outcome, changes, self._workspace)
+        return await settling.finish(outcome, report, changed=self._tool.effect != "reads")
+
+    def _opened(self, approved: bool) -> list[str]:
+        """Blocking. The secret or ruled files that the user, or a rule, lets this call read."""
+        permissions, paths = self._permissions, set[str]()
+        for access in self._prepared.accesses:
+            if isinstance(access, FileAccess) and not access.write:
+                paths |= {str(access.path), str(access.real)}
+            elif isinstance(access, CommandAccess):
+                judged = permissions.judge(access, self._boundary)
+                paths |= judged.opened - set(permissions.made.paths)  # those could be copies
+        files = permissions.files
+        withheld = set(filter(files.withheld, paths))
+        by_rule = filter(files.protected.secret, paths - withheld)
+        return [*by_rule, *(withheld if approved else ())]
+
+    async def _recording(self) -> AbstractAsyncContextManager[Sequence[FileChange] | None]:
+        """A patch records its own changes. Those of a program have to be found out."""
+        recorder, accesses = self._workspace.recorder, self._prepared.accesses
+        written = [each.real for each in accesses if isinstance(each, FileAccess) and each.write]
+        if written:
+            return recorder.writing(written)
+        if self._tool.effect == "awaits" and recorder.has_jobs:
+            return recorder.watching(required=False)
+        programs = [each for each in accesses if isinstance(each, CommandAccess | McpAccess)]
+        for program in programs:
+            if await asyncio.to_thread(self._may_write, program):
+                return recorder.watching()
+        return nullcontext()
+
+    def _may_write(self, access: CommandAccess | McpAccess) -> bool:
+        """Blocking. Only the sandbox is taken at its word, and not an MCP server."""
+        shell, boundary = self._workspace.shell, self._boundary
+        if isinstance(access, McpAccess) or access.escalate or not shell.sandboxed():
+            return True
+        return boundary == "open" and not self._permissions.judge(access, boundary).read_only
+
+
+class _Settling:
+    """Masks a call's outcome, keeps what is too long to send, and shows it to the hooks."""
+
+    def __init__(self, call: CallRequest, workspace: Workspace, opened: Sequence[str] = ()) -> None:
+        self._call = call
+        self._workspace = workspace
+        self._paths = opened
+        self._opened = ""
+
+    @property
+    def masker(self) -> Masker:
+        return self._workspace.secrets.masker.opening(self._opened)
+
+    async def learn_secrets(self, patient: bool = False) -> None:
+        await self._workspace.secrets.collect(self._paths, search=True, patient=patient)
+        if self._paths:
+            self._opened = await asyncio.to_thread(lambda: "\n".join(map(text_of, self._paths)))
+
+    async def finish(self, outcome: Outcome, report: Report, changed: bool) -> Finished:
+        """The call has had its effect, so an interrupt from here on must not lose its record."""
+        call = self._call
+        try:
+            if changed:  # it may have made a secret file, or met a new one
+                await self.learn_secrets(patient=True)
+            await self._workspace.secrets.learn_keys(outcome.text)
+            text = await asyncio.to_thread(self.masker.mask, outcome.text)
+            outcome = replace(outcome, text=text)
+            outcome = await self._stored(outcome)
+            verdict = await self._workspace.hooks.run(
+                "after_tool",
+                tool=call.tool,
+                arguments=call.arguments,
+                result=well_formed(outcome.text),
+                failed=outcome.failed,
+            )
+        except asyncio.CancelledError:
+            outcome = _abridged(outcome, call.limit, "The user interrupted the call.")
+            report(Finished(outcome, self._opened))
+            raise
+        report(Noted(verdict.context))
+        if verdict.block:
+            text = f"The user's after_tool hook objects to that call: {verdict.block}"
+            report(Noted((Reminder("hook", "after_tool hook", text),)))
+        return Finished(outcome, self._opened)
+
+    async def _stored(self, outcome: Outcome) -> Outcome:
+        log, limit = self._workspace.log, self._call.limit
+        for upload in outcome.uploads:
+            await asyncio.to_thread(log.put_blob, upload.data)
+        if len(outcome.text) <= limit:
+            return outcome
+        artifacts = Artifacts(log.folder / "artifacts")
+        try:
+            address = await asyncio.to_thread(artifacts.save, self._call.tool, outcome.text)
+        except StoreError as error:
+            return _abridged(outcome, limit, str(error))
+        return _abridged(outcome, limit, f"Read or Grep {address} for all of it.")
+
+
+async def _hooked(call: CallRequest, workspace: Workspace, report: Report) -> CallRequest:
+    """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
+    verdict = await workspace.hooks.run("before_tool", tool=call.tool, arguments=call.arguments)
+    report(Noted(verdict.context))
+    if verdict.block:
+        raise MevedelError(f"A hook blocked this call: {verdict.block}")
+    if verdict.arguments is None or verdict.arguments == call.arguments:
+        return call
+    text = f"A hook changed your {call.tool} call to: {json.dumps(verdict.arguments)}"
+    report(Noted((Reminder("hook", "before_tool hook", text),)))
+    return replace(call, arguments=verdict.arguments)
+
+
+def _refuse_masks(prepared: Prepared, arguments: dict[str, Any]) -> None:
+    """A program would take a mask for the value, and could write it in the value's place."""
+    runs_a_program = any(isinstance(each, CommandAccess | McpAccess) for each in prepared.accesses)
+    if runs_a_program and (masks := masks_in(json.dumps(arguments).replace("\\", ""))):
+        raise MaskError(masks[0], "only a patch of the file that holds it can use it")
+
+
+def _abridged(outcome: Outcome, limit: int, where: str) -> Outcome:
+    text, size = outcome.text, limit // 2
+    if len(text) <= limit:
+        return outcome
+    note = f"[{len(text) - size:,} characters left out. {where}]"
+    return replace(outcome, text=f"{text[: size * 3 // 4]}\n{note}\n{text[-size // 4 :]}", shown=())

@@ -1,0 +1,104 @@
+"""Logged changes as the user is shown them: by name, and as diffs."""
+
+import asyncio
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..tools.base import Outcome
+from ..tools.patch.diffs import file_diff, unified
+from ..values.approvals import FileDiff
+from ..values.changes import UNHELD, FileChange, FileState, legible, net_changes, unescaped
+from ..values.entries import Changer
+from ..values.log import Log
+from ..values.text import counted, one_line
+from .base import Blocking
+from .workspace import Workspace
+
+_NAMED_FILES = 3
+_ROW_FILES = 10  # whose diffs a command's row shows. /diff shows them all
+_ROW_BYTES = 2 << 20
+_ROW_DIFF_CHARACTERS = 20_000
+
+
+class DiffsOf(Blocking[tuple[FileDiff, ...]], frozen=True):
+    changes: tuple[FileChange, ...]
+
+    def work(self, workspace: Workspace) -> tuple[FileDiff, ...]:
+        return _diffs(self.changes, workspace)
+
+
+class SessionDiff(Blocking[str], frozen=True):
+    """The net change of each file. What others did before, between or after is no part of it."""
+
+    def work(self, workspace: Workspace) -> str:
+        sure = (change for change in changes_since(0, workspace.log) if not change.unsure)
+        return unified(_diffs(without_folders(net_changes(sure)), workspace))
+
+
+def changes_since(moment: int, log: Log) -> list[FileChange]:
+    """Agents' changes count too, as do those on abandoned branches: files have only one past."""
+    changers = (e for e in log.entries if e.id >= moment and isinstance(e, Changer))
+    return [change for entry in changers for change in entry.changes]
+
+
+def shown_name(stored: str, places: Places) -> str:
+    name = legible(stored)
+    return name if "://" in name else places.shown(places.root / name)
+
+
+def listed(names: Sequence[str], most: int = _NAMED_FILES) -> str:
+    more = f" and {counted(len(names) - most, 'more file')}" if len(names) > most else ""
+    return ", ".join(map(one_line, names[:most])) + more
+
+
+def without_folders(changes: Sequence[FileChange]) -> list[FileChange]:
+    """Those that concern a file or a link, or a whole folder that no checkpoint held."""
+    return [c for c in changes if c.before == UNHELD or _is_file(c.old) or _is_file(c.new)]
+
+
+async def with_changes(
+    outcome: Outcome, changes: Sequence[FileChange], workspace: Workspace
+) -> Outcome:
+    """A call's outcome with the files that it changed, for its row."""
+    if not (files := without_folders(changes) or changes):
+        return outcome
+    names = [shown_name(change.path, workspace.places) for change in files[:_NAMED_FILES]]
+    said = listed(names)
+    if len(files) > len(names):  # the count comes first, since a narrow row loses its end
+        said = f"{counted(len(files), 'file')}: {said}, …"
+    summary = " · ".join(filter(None, (f"changed {said}", outcome.summary)))
+    shown = [] if outcome.failed else without_folders(files[:_ROW_FILES])
+    diff = unified(await asyncio.to_thread(_diffs, shown, workspace, _ROW_BYTES))
+    return replace(outcome, summary=summary, diff=diff if len(diff) <= _ROW_DIFF_CHARACTERS else "")
+
+
+def _diffs(
+    changes: Sequence[FileChange], workspace: Workspace, largest: int | None = None
+) -> tuple[FileDiff, ...]:
+    """A file that is withheld, not held, or over `largest` bytes is named, with no lines."""
+    checkpoints, session = workspace.recorder.checkpoints, workspace.log.id
+
+    def diff(change: FileChange) -> FileDiff:
+        states = (change.old, change.new)
+        wanted = {state.digest for state in states if state.has_content and state.digest}
+        path = workspace.places.root / unescaped(change.path)
+        secret = workspace.permissions.withheld(str(path))
+        held = {} if secret else checkpoints.contents(wanted, session)
+        if held.keys() != wanted or (largest and any(len(d) > largest for d in held.values())):
+            held = {}
+        if UNHELD in (change.before, change.after):
+            held = {}
+        old, new = (held.get(s.digest or "", b"") if _exists(s) else None for s in states)
+        return file_diff(shown_name(change.path, workspace.places), old, new)
+
+    return tuple(map(diff, changes))
+
+
+def _is_file(state: FileState) -> bool:
+    return state.digest is not None and not state.is_folder
+
+
+def _exists(state: FileState) -> bool:
+    return _is_file(state) or state.digest == UNHELD

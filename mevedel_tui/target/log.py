@@ -1,0 +1,128 @@
+"""The session's store: its log, the media that the log names, and the journal."""
+
+import asyncio
+from contextlib import suppress
+
+from msgspec import Struct
+
+from ..storage.log import SessionError
+from ..tools.patch.recovery import discharge
+from ..values.entries import Entry, ToolResult
+from ..values.log import SaveError
+from .base import Blocking, Operation, Posted
+from .events import Saved
+from .workspace import Workspace
+
+_REWRITTEN = (
+    "This session's files were removed. The conversation is saved again, but its images, "
+    "artifacts and work:// files are gone, and earlier changes cannot be undone."
+)
+
+
+class Append(Posted, frozen=True):
+    """Save these entries in one write, with any that the disk has refused before."""
+
+    entries: tuple[Entry, ...] = ()
+
+    def apply(self, workspace: Workspace) -> None:
+        log = workspace.log
+        for entry in self.entries:
+            log.append(entry)
+        try:
+            log.save()
+        except SaveError as error:
+            workspace.unsaved = True
+            workspace.emit(Saved(error.folder, error.cause))
+            return
+        if workspace.unsaved:
+            workspace.unsaved = False
+            workspace.emit(Saved())
+        if log.rewritten:
+            workspace.warn(_REWRITTEN, once=True)
+        for entry in self.entries:
+            if isinstance(entry, ToolResult) and entry.changes:
+                log.sync()  # or a power cut could leave a patch with neither record
+                discharge(log.id, entry.changes, workspace.places)
+
+
+class SyncLog(Posted, frozen=True):
+    """Make what was saved survive a power cut too."""
+
+    def apply(self, workspace: Workspace) -> None:
+        asyncio.get_running_loop().run_in_executor(None, workspace.log.sync)
+
+
+class OpenedLog(Struct, frozen=True):
+    id: str
+    entries: list[Entry]
+    damaged: int
+
+
+class SwitchSession(Operation[OpenedLog], frozen=True):
+    """Close the session for a saved one, a fork of itself, or else a new one."""
+
+    session: str = ""
+    fork: bool = False
+
+    async def run(self, workspace: Workspace) -> OpenedLog:
+        sessions = workspace.sessions
+        if self.fork:
+            log = await asyncio.to_thread(sessions.fork, workspace.log)
+        elif self.session:
+            log = await asyncio.to_thread(sessions.open, self.session)
+        else:
+            log = sessions.create()
+        workspace.switch(log)
+        return OpenedLog(log.id, log.entries, log.damaged)
+
+
+class ReadBlobs(Blocking[dict[str, bytes]], frozen=True):
+    """By digest. One that is gone is left out."""
+
+    digests: frozenset[str]
+
+    def work(self, workspace: Workspace) -> dict[str, bytes]:
+        blobs = {}
+        for digest in self.digests:
+            with suppress(SessionError):
+                blobs[digest] = workspace.log.blob(digest)
+        return blobs
+
+
+class BlobSizes(Blocking[dict[str, int]], frozen=True):
+    digests: frozenset[str]
+
+    def work(self, workspace: Workspace) -> dict[str, int]:
+        return {digest: workspace.log.blob_size(digest) for digest in self.digests}
+
+
+class DeniedEntries(Blocking[list[int]], frozen=True):
+    """Which of these entries came from a file that a deny rule covers."""
+
+    numbers: tuple[int, ...]
+
+    def work(self, workspace: Workspace) -> list[int]:
+        withdrawals, log = workspace.withdrawals(), workspace.log
+        return [number for number in self.numbers if withdrawals.denied(log.entry(number))]
+
+
+class WithoutWithdrawn(Blocking[list[Entry]], frozen=True):
+    """The entries, with a note in place of what was dropped or is withheld now."""
+
+    entries: tuple[Entry, ...]
+
+    def work(self, workspace: Workspace) -> list[Entry]:
+        return workspace.withdrawals().applied(self.entries)
+
+
+class AddToJournal(Blocking[str], frozen=True):
+    """Answers with the digest's address."""
+
+    digest: str
+
+    def work(self, workspace: Workspace) -> str:
+        from ..storage.journal import Journal
+
+        session = workspace.log.id
+        title = workspace.secrets.masker.strict.mask(workspace.sessions.title(session))
+        return Journal(workspace.places).add(title, self.digest, session)

@@ -1,0 +1,111 @@
+"""What a request needs from the workspace: the standing instructions, and a draft's mentions.
+
+Files come in through the resolver, so a symlinked AGENTS.md cannot pull in a secret.
+"""
+
+import asyncio
+import os
+import sys
+from collections.abc import Iterator, Mapping
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..definitions.roles import Role
+from ..host.places import Places
+from ..mentions.expansion import expand
+from ..resolver.errors import ResolverError
+from ..resolver.families.memory import Index, memory_indexes
+from ..resolver.operations import Load
+from ..tools.skill import roster, roster_cuts
+from ..values.draft import Draft
+from ..values.expansion import Expansion
+from ..values.model import MediaLimits
+from .base import Operation
+from .workspace import Workspace
+
+MAX_INSTRUCTION_BYTES = 128 * 1024
+
+
+class Briefing(Struct, frozen=True):
+    """The facts that a system prompt is made from."""
+
+    platform: str
+    families: list[str]  # the schemes that the model has a use for
+    skills: str
+    roles: list[Role]
+    memory: list[Index]
+    instructions: dict[str, str]  # by the file's name
+    problems: list[str]
+
+
+class ReadBriefing(Operation[Briefing], frozen=True):
+    with_roles: bool
+
+    async def run(self, workspace: Workspace) -> Briefing:
+        files, skills, roles = await asyncio.to_thread(self._look_around, workspace)
+        instructions, problems = await _instructions(workspace, files)
+        memory = list(await memory_indexes(workspace.resolver))
+        families = await workspace.resolver.families()
+        rest = "The model gets the rest only if it reads it."
+        problems += (f"{index.address}: {index.cut} {rest}" for index in memory if index.cut)
+        problems += (*roster_cuts(workspace.skills.held), *workspace.skills.problems)
+        problems += (*workspace.roles.problems, workspace.permissions.problem)
+        return Briefing(sys.platform, families, skills, roles, memory, instructions, problems)
+
+    def _look_around(self, workspace: Workspace) -> tuple[list[Path], str, list[Role]]:
+        roles = list(workspace.roles.all()) if self.with_roles else []
+        return list(_instruction_files(workspace.places)), roster(workspace.skills.all()), roles
+
+
+class Expand(Operation[Expansion], frozen=True):
+    """Media are stored with the session. Those of a peek, which stores nothing, come back."""
+
+    draft: Draft
+    media: MediaLimits
+    seen: Mapping[str, str]
+    room: int
+    peek: bool
+    grants: frozenset[str]
+
+    async def run(self, workspace: Workspace) -> Expansion:
+        expansion = await expand(
+            self.draft,
+            replace(workspace.world, masker=workspace.secrets.masker),
+            media=self.media,
+            seen=self.seen,
+            room=self.room,
+            peek=self.peek,
+            grants=frozenset(map(Path, self.grants)),
+        )
+        if self.peek:
+            return expansion
+        for upload in expansion.uploads:
+            await asyncio.to_thread(workspace.log.put_blob, upload.data)
+        return replace(expansion, uploads=())
+
+
+def _instruction_files(places: Places) -> Iterator[Path]:
+    folders = (places.cwd, *places.cwd.parents)
+    for folder in reversed([each for each in folders if each.is_relative_to(places.root)]):
+        main = "AGENTS.md" if os.path.lexists(folder / "AGENTS.md") else "CLAUDE.md"
+        yield from filter(os.path.lexists, (folder / main, folder / "AGENTS.local.md"))
+
+
+async def _instructions(
+    workspace: Workspace, files: list[Path]
+) -> tuple[dict[str, str], list[str]]:
+    texts, problems = {}, []
+    for path in files:
+        name = workspace.places.shown(path)
+        try:
+            load = Load(str(path), max_bytes=MAX_INSTRUCTION_BYTES)
+            loaded = await workspace.resolver.fetch(load)
+        except ResolverError as error:
+            problems.append(f"{name} was not loaded. {error}")
+            continue
+        problems += (f"{name}: {each}" for each in (loaded.cut, loaded.doubt) if each)
+        if loaded.kind == "text" and (text := f"{loaded.text.strip()}\n{loaded.cut}".strip()):
+            texts[name] = text
+    return texts, problems

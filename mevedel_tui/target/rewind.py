@@ -1,0 +1,39 @@
+"""Putting files back as they were at some moment of the log."""
+
+import asyncio
+
+from msgspec.structs import replace
+
+from ..resolver.errors import ResolverError
+from ..resolver.operations import Write
+from ..storage.checkpoints.restoring import Restored, RestorePlan, RestoreStep
+from .base import Operation
+from .change_reports import changes_since
+from .workspace import Workspace
+
+
+class PlanRestore(Operation[RestorePlan], frozen=True):
+    moment: int  # the first entry whose changes are taken back
+
+    async def run(self, workspace: Workspace) -> RestorePlan:
+        changes, resolver = changes_since(self.moment, workspace.log), workspace.resolver
+        addresses, obstacles = {}, {}
+        for address in {change.path for change in changes if "://" in change.path}:
+            try:
+                attempt = await resolver.prepare(Write(address))
+                addresses[address] = str((await resolver.execute(attempt)).path)
+            except ResolverError as error:
+                obstacles[address] = str(error)
+        reachable = [change for change in changes if change.path not in obstacles]
+        checkpoints = workspace.recorder.checkpoints
+        plan = await asyncio.to_thread(checkpoints.plan, reachable, addresses, workspace.log.id)
+        return replace(plan, obstacles=plan.obstacles | obstacles)
+
+
+class RestoreFiles(Operation[Restored], frozen=True):
+    steps: tuple[RestoreStep, ...]
+
+    async def run(self, workspace: Workspace) -> Restored:
+        async with workspace.recorder.writing():
+            restore = workspace.recorder.checkpoints.restore
+            return await asyncio.to_thread(restore, self.steps, workspace.log.id)

@@ -1,0 +1,140 @@
+"""Finding the values to mask: in the environment, the withheld files and the private keys.
+
+The target masks what it pages, cuts or keeps, and tells the gate above what it has found. It knows
+the client's API keys by their fingerprints, which find a key in a text and do not give it away.
+"""
+
+import asyncio
+import os
+import threading
+from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from itertools import islice
+
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..masking.extraction import has_key_line, in_variables, own_key, private_keys
+from ..masking.masker import Masker, Secret, digest_of
+from ..permissions.secret_files import SecretFiles, text_of
+from ..resolver import ripgrep
+from ..resolver.budget import Budget, within_budget
+from ..settings.schema import Settings
+from ..values.errors import MevedelError
+from .base import Operation, Posted
+from .events import SecretsFound
+from .workspace import Workspace
+
+MAX_KEY_FILES = 200
+
+
+class CollectSecrets(Operation[None], frozen=True):
+    """What it finds comes as an event, before its answer."""
+
+    named: tuple[str, ...] = ()  # the paths in play
+    search: bool = False  # also look for new files, at any depth
+
+    async def run(self, workspace: Workspace) -> None:
+        await workspace.secrets.collect(self.named, self.search)
+
+
+class SetMasks(Posted, frozen=True):
+    lifted: frozenset[str]
+    keys: frozenset[Secret]  # as fingerprints
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.secrets.chosen = self
+
+
+class Secrets:
+    def __init__(self, workspace: Workspace) -> None:
+        self.chosen = SetMasks(frozenset(), frozenset())
+        self._workspace = workspace
+        self._files = SecretFiles()
+        self._known = Masker(salt=_salt(workspace.places))
+        self._told: Masker | None = None
+        self._updating = threading.Lock()
+
+    @property
+    def masker(self) -> Masker:
+        return replace(self._known, lifted=self.chosen.lifted)
+
+    async def collect(self, named: Iterable[str], search: bool, patient: bool = False) -> None:
+        await asyncio.to_thread(self._collect, named, search, patient)
+        self._tell()
+
+    async def learn_keys(self, output: str) -> None:
+        """A search or `sed` can print a private key's lines without the markers around them.
+
+        So where output could hold such a line, the keys in the workspace's files become known.
+        """
+        await within_budget(lambda budget: self._collect_keys(output, budget))
+        self._tell()
+
+    def _tell(self) -> None:
+        if (known := self._known) != self._told:
+            self._told = known
+            keyless = (each for each in known.secrets if digest_of(each.value) not in known.keys)
+            self._workspace.emit(SecretsFound(replace(known, secrets=frozenset(keyless))))
+
+    def _collect(self, named: Iterable[str], search: bool, patient: bool) -> None:
+        files, settings = self._workspace.permissions.files, self._workspace.settings
+        if search:
+            self._files.search(files, patient)
+        found, prints = self._files.collect(files, named), self.chosen.keys
+        self._learn(environment_secrets(settings) | found.secrets | prints)
+        with self._updating:
+            keys = self._known.keys | {key.digest for key in prints}
+            self._known = replace(self._known, opened=found.opened, keys=keys)
+
+    def _collect_keys(self, output: str, budget: Budget) -> None:
+        if has_key_line(output):
+            paths = islice(_key_files(self._workspace.places, budget), MAX_KEY_FILES)
+            self._learn(frozenset(key for path in paths for key in private_keys(text_of(path))))
+
+    def _learn(self, secrets: frozenset[Secret]) -> None:
+        with self._updating:
+            if not secrets <= self._known.secrets:
+                known = replace(self._known, secrets=self._known.secrets | secrets)
+                known.mask(" ")  # builds its search here, off the event loop
+                self._known = known
+
+
+def environment_secrets(settings: Settings) -> frozenset[Secret]:
+    """Of this process, and of the MCP servers that it would start."""
+    variables = (*os.environ.items(), *_mcp_variables(settings))
+    return _in_variables(variables) | environment_keys(settings)
+
+
+def environment_keys(settings: Settings) -> frozenset[Secret]:
+    """The providers' keys, whatever their variables are called."""
+    names = {"MEVEDEL_API_KEY", *(each.api_key_env for each in settings.providers.values())}
+    return frozenset(key for name in names for key in own_key(os.environ.get(name, "")))
+
+
+def _key_files(places: Places, budget: Budget) -> list[str]:
+    skipped = "--glob=!{.git,node_modules,site-packages,target}"
+    search = ["-l", "--hidden", "--no-ignore", "--max-filesize=1M", skipped, "PRIVATE KEY"]
+    with suppress(MevedelError):
+        names = b"".join(ripgrep.output([*search, str(places.root)], places.root, budget))
+        return os.fsdecode(names).split("\0")[:-1]
+    return []
+
+
+def _mcp_variables(settings: Settings) -> Iterator[tuple[str, str]]:
+    for server in settings.mcp.values():
+        for name, value in (*server.env.items(), *server.headers.items(), ("MCP_KEY", server.url)):
+            yield name, os.path.expandvars(value)
+
+
+@lru_cache(maxsize=1)
+def _in_variables(variables: tuple[tuple[str, str], ...]) -> frozenset[Secret]:
+    return frozenset(each for name, value in variables for each in in_variables({name: value}))
+
+
+def _salt(places: Places) -> str:
+    """The same in every run here, so that a resumed session's masks hold, and never sent."""
+    with suppress(OSError):
+        return f"{places.home.stat().st_ino}:{places.root.stat().st_ino}:"
+    return ""

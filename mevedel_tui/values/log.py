@@ -1,0 +1,73 @@
+"""A session's entries in memory. They form a tree, and a conversation is one chain through it."""
+
+import time
+from collections.abc import Iterable
+
+from msgspec.structs import replace
+
+from .entries import ROOT, AgentState, Entry
+from .errors import MevedelError
+
+
+class SaveError(MevedelError):
+    def __init__(self, folder: str, cause: str) -> None:
+        super().__init__(
+            f"The session cannot be saved in {folder}: {cause}. Put that right, then /retry."
+        )
+        self.folder, self.cause = folder, cause
+
+
+class Log:
+    def __init__(self, session: str, entries: Iterable[Entry] = (), damaged: int = 0) -> None:
+        self.id = session
+        self.entries = list(entries)
+        self.damaged = damaged  # lines of the file that could not be read
+        self._by_id = {entry.id: entry for entry in self.entries}
+        self._heads = {entry.conversation: entry.id for entry in self.entries}
+        self._branches: dict[str, list[Entry]] = {}
+
+    def conversations(self) -> list[str]:
+        return list(self._heads)
+
+    def entry(self, number: int) -> Entry:
+        return self._by_id[number]
+
+    def branch(self, conversation: str = ROOT) -> list[Entry]:
+        """The live chain of a conversation, oldest first."""
+        if conversation not in self._branches:
+            self._branches[conversation] = self._chain(self._heads.get(conversation))
+        return self._branches[conversation]
+
+    def agent_state(self, conversation: str) -> AgentState | None:
+        """None if it is no agent's, or a rewind took the agent back whole."""
+        branch = reversed(self.branch(conversation))
+        return next((entry for entry in branch if isinstance(entry, AgentState)), None)
+
+    def add(self, conversation: str, entry: Entry) -> Entry:
+        """Put an entry after the newest one of its conversation."""
+        return self.add_after(self._heads.get(conversation), conversation, entry)
+
+    def add_after(self, parent: int | None, conversation: str, entry: Entry) -> Entry:
+        """Continue a conversation from any of its entries, or begin it again from None."""
+        number = self.entries[-1].id + 1 if self.entries else 1
+        now = round(time.time(), 3)
+        entry = replace(entry, id=number, parent=parent, conversation=conversation, time=now)
+        self.append(entry)
+        return entry
+
+    def append(self, entry: Entry) -> None:
+        """Take in an entry that has its number and its parent."""
+        if entry.parent == self._heads.get(entry.conversation):
+            self.branch(entry.conversation).append(entry)
+        else:
+            self._branches[entry.conversation] = [*self._chain(entry.parent), entry]
+        self.entries.append(entry)
+        self._by_id[entry.id] = entry
+        self._heads[entry.conversation] = entry.id
+
+    def _chain(self, last: int | None) -> list[Entry]:
+        chain = []
+        while last is not None:
+            chain.append(entry := self._by_id[last])
+            last = entry.parent
+        return chain[::-1]
