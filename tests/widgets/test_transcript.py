@@ -157,6 +157,14 @@ async def test_search_reaches_old_and_collapsed_text():
         assert "no match" not in app.text()
 
 
+async def test_a_search_is_edited_with_the_keys_of_the_composer():
+    app = Host([reply("needle"), *session(30)])
+    async with app.run_test() as pilot:
+        await press(pilot, "slash", *"eedle", "ctrl+a", "n")
+        await shows(app, "/ needle")
+        await shows(app, "1 of 1")
+
+
 async def test_a_match_is_marked_across_a_wrap():
     app = Host([reply("aaaa bbbb cccc dddd eeee")])
     async with app.run_test(size=(20, 10)) as pilot:

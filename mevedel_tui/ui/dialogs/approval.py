@@ -19,11 +19,11 @@ from ..text.lines import Line, fill, fold, hang, shown, split_lines
 from ..text.palette import Palette
 from ..text.scroll import WHEEL_LINES, Piece, Scroll, blank, prose, text_pieces
 from .base import DialogContent
-from .consent import Consent, Effect
+from .consent import Consent, KeyEffect
 from .entry import TextEntry
 
 _QUESTIONS = {"Bash": "Run this command?", "Read": "Read this?"}
-_OPTIONS: dict[str, tuple[str, Effect]] = {
+_OPTIONS: dict[str, tuple[str, KeyEffect]] = {
     "once": ("allow once", "answer"),
     "session": ("this session", "lasting answer"),
     "always": ("always", "lasting answer"),
@@ -69,7 +69,7 @@ class CallApproval(Consent):
     def words(self) -> str:
         return super().words if self._edited is None else ""
 
-    def effect(self, key: str) -> Effect | None:
+    def effect(self, key: str) -> KeyEffect | None:
         action = self.keymap.action("approval", key) or ""
         if action in self._offered:
             return _OPTIONS[action][1]

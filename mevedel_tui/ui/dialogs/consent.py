@@ -29,7 +29,7 @@ _CATCH_UP_SECONDS = 0.03  # after a stall, the keys that came during it are seen
 _NO_WORD = re.compile("w[^aehior]")  # but the key that asks why, and a quick start on the reason
 
 # What a key does: a step can be taken back, the next two ask for text, and answers close.
-Effect = Literal["step", "reason", "field", "answer", "lasting answer"]
+KeyEffect = Literal["step", "reason", "field", "answer", "lasting answer"]
 
 
 class Consent(Dialog[Answer]):
@@ -46,7 +46,7 @@ class Consent(Dialog[Answer]):
         self._wants_second_enter = False
         self.answer.add_done_callback(lambda _: self._closed())
 
-    def effect(self, key: str) -> Effect | None:
+    def effect(self, key: str) -> KeyEffect | None:
         raise NotImplementedError
 
     def choose(self, key: str) -> bool:

@@ -16,7 +16,7 @@ from ..text.options import scrolled
 from ..text.palette import Palette
 from .approval import asker_of, reason_of
 from .base import DialogContent
-from .consent import Consent, Effect
+from .consent import Consent, KeyEffect
 from .entry import TextEntry
 from .hunks import HunkScroll, Verdicts, counts, final_name
 
@@ -24,7 +24,7 @@ FILE_LIST_FROM = 116  # columns of the body
 _WIDEST_FILE_LIST = 48
 _REASON_ROWS = 3
 _SCOPES = ("this hunk", "the whole patch")
-_EFFECTS: dict[str, Effect] = {
+_EFFECTS: dict[str, KeyEffect] = {
     "explain": "reason",
     "apply": "answer",
     "reject_all": "answer",
@@ -69,7 +69,7 @@ class PatchReview(Consent):
             return True
         return await super().take(press)
 
-    def effect(self, key: str) -> Effect | None:
+    def effect(self, key: str) -> KeyEffect | None:
         action = self.keymap.action("review", key)
         return _EFFECTS.get(action, "step") if action else None
 
