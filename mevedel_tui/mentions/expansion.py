@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from ..masking.masker import Masker
 from ..values.draft import Draft
 from ..values.expansion import Expansion
 from ..values.model import MediaLimits
@@ -30,6 +31,7 @@ async def expand(
     room: int,
     peek: bool = False,
     grants: Collection[Path] = (),
+    masker: Masker | None = None,
 ) -> Expansion:
     """`room` is the tokens left for attachments. `grants` hold for this call only.
 
@@ -39,7 +41,7 @@ async def expand(
     tokens = await asyncio.to_thread(mentions_of, draft, world) if may_mention else []
     permissions = world.resolver.permissions
     permissions = permissions.with_grants(grants) if grants else permissions
-    loader = Loader(world, media, permissions, peek, Mistyped(world))
+    loader = Loader(world, media, permissions, peek, Mistyped(world), masker)
     stage = Stage(seen, room)
     parts, attached, done = [], [], 0
     for first in range(0, len(tokens), _AT_ONCE):

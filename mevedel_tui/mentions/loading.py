@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ..masking.masker import Masker
 from ..permissions.policy import Permissions
 from ..resolver.addresses import is_address, spell
 from ..resolver.errors import MissingSelectionError, NotAllowedError
@@ -39,6 +40,7 @@ class Loader(Struct, frozen=True):
     permissions: Permissions
     peek: bool
     mistyped: Mistyped
+    masker: Masker | None
 
     async def load(self, token: Token, arguments: str | None = None) -> list[Outcome]:
         """One outcome, or one for each match of a query. `arguments` invoke a skill."""
@@ -72,7 +74,7 @@ class Loader(Struct, frozen=True):
         first, last = lines or (None, None)
         try:
             load = Load(path, first, last, media=self.media)
-            loaded = await self.world.resolver.fetch(load, self.permissions, self.world.masker)
+            loaded = await self.world.resolver.fetch(load, self.permissions, self.masker)
         except MissingSelectionError:
             reason = await asyncio.to_thread(self.mistyped.reason, token.name)
             return MentionRejection(
@@ -134,7 +136,7 @@ class Loader(Struct, frozen=True):
         if self.peek:
             await self._require_allowed(load)
             return Deferred(subject)
-        loaded = await self.world.resolver.fetch(load, self.permissions, self.world.masker)
+        loaded = await self.world.resolver.fetch(load, self.permissions, self.masker)
         return _attachment(subject, f"mcp:{address}", f"the MCP resource {address}", loaded)
 
     async def _require_allowed(self, load: Load) -> None:

@@ -15,7 +15,7 @@ class BindDraft(Blocking[Draft], frozen=True):
     draft: Draft
 
     def work(self, workspace: Workspace) -> Draft:
-        return bind(self.draft, workspace.world)
+        return bind(self.draft, workspace)
 
 
 class PathExists(Blocking[bool], frozen=True):

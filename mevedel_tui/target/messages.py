@@ -72,7 +72,8 @@ class Expand(Operation[Expansion], frozen=True):
     async def run(self, workspace: Workspace) -> Expansion:
         expansion = await expand(
             self.draft,
-            replace(workspace.world, masker=workspace.secrets.masker),
+            workspace,
+            masker=workspace.secrets.masker,
             media=self.media,
             seen=self.seen,
             room=self.room,

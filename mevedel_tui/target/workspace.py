@@ -9,7 +9,6 @@ from ..definitions.roles import Roles
 from ..definitions.skills import SkillCatalog
 from ..host.places import Places
 from ..mcp.hub import McpHub
-from ..mentions.world import World
 from ..permissions.policy import Permissions
 from ..resolver.core import Resolver
 from ..settings.schema import Settings
@@ -69,9 +68,7 @@ class Workspace:
         self.resolver = Resolver(
             places, self.permissions, self.session, self.sessions, self.skills, self.mcp
         )
-        self.world = World(
-            places, self.resolver, self.references, self.skills, self.roles, self.mcp
-        )
+        self.world = self
 
     @cached_property
     def secrets(self) -> "Secrets":

@@ -1,4 +1,4 @@
-"""A real World over a test's workspace, and shortcuts for using it."""
+"""A real target over a test's workspace, and shortcuts for using it."""
 
 from mevedel_tui.mentions.expansion import expand
 from mevedel_tui.settings.schema import PermissionSettings, Settings
@@ -19,7 +19,7 @@ def make_target(places, *, deny=(), ask=(), allow=(), servers=None):
 
 
 def make_world(places, **options):
-    return make_target(places, **options).workspace.world
+    return make_target(places, **options).workspace
 
 
 async def expanded(world, draft, *, model=MODEL, seen=None, room=1_000_000, **options):
