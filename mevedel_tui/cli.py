@@ -107,40 +107,39 @@ def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) 
         command_line.error("--inline and the headless options exclude each other")
     if not (first := first_message(well_formed(" ".join(given.prompt)))):
         command_line.error("-p needs a PROMPT, or piped input")
-    return run(launch(_options(given), Path.cwd()), first, given.json, given.dry_run)
+    session = launch(_options(given, attended=False), Path.cwd())
+    return run(session, first, given.json, given.dry_run)
 
 
 def _interactive(given: argparse.Namespace) -> int:
-    from msgspec.structs import replace
+    import asyncio
 
-    from .launch import launch
+    from .launch import interface_for, launch
     from .ui.first_message import first_message
 
-    first, options = first_message(well_formed(" ".join(given.prompt))), _options(given)
+    first = first_message(well_formed(" ".join(given.prompt)))
     if not sys.stdin.isatty():
         os.dup2(os.open("/dev/tty", os.O_RDWR), sys.stdin.fileno())
     front = import_module(".inline.front" if given.inline else ".app", __package__)
-    while True:
-        controller = launch(options, Path.cwd())
-        status: int = front.run(controller, first)
-        if not controller.reopen:
-            break
-        first, options = None, replace(options, resume=controller.reopen, plan=False)
-    if (log := controller.services.log).entries:
-        print(f"To continue: mevedel --resume {log.id}", file=sys.stderr)
+    session = launch(_options(given, attended=True), Path.cwd())
+    # Inline, the background is not ours, so only the terminal's own colours are sure to suit it.
+    interface = interface_for(session, "terminal" if given.inline else "dark")
+    status: int = asyncio.run(front.run(interface, first))
+    if interface.session.status.saved:
+        print(f"To continue: mevedel --resume {interface.session.id}", file=sys.stderr)
     return status
 
 
-def _options(given: argparse.Namespace) -> "Options":
+def _options(given: argparse.Namespace, attended: bool) -> "Options":
     from .launch import Options
 
     return Options(
-        given.resume,
-        given.model,
-        given.local,
-        given.mode,
-        given.plan,
-        given.trust,
-        given.dry_run,
-        not (given.print or given.json or given.dry_run),
+        resume=given.resume,
+        model=given.model,
+        local=given.local,
+        mode=given.mode,
+        plan=given.plan,
+        trust=given.trust,
+        peek=given.dry_run,
+        attended=attended,
     )

@@ -4,70 +4,83 @@ import asyncio
 import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 
 import msgspec
 from msgspec.structs import replace
 
-from .commands.dispatch import bound, carry_out, command_in
+from .commands.base import OptionPreview
+from .commands.dispatch import command_in, run_command
 from .providers.selection import NO_MODEL_HELP
-from .session.controller import Controller
-from .session.front import Question
-from .session.preview import pretty, preview, terminal_safe
+from .session.preview import PreviewMessage, pretty, terminal_safe
+from .session.requests import AnswerApproval, Send
+from .session.session import Session
+from .settings.schema import Theme
+from .target.drafts import BindDraft
 from .ui.signals import settle_in
 from .ui.status import progress_bar
 from .values import events
 from .values.approvals import Answer, Approval
+from .values.draft import Draft
 from .values.entries import ROOT, Notice, Reply, ToolResult
 from .values.errors import MevedelError
+from .values.questions import Question
 from .values.submission import Submission
 from .values.text import one_line, printable
 
 _STOPS = {"length": "The reply reached the model's output limit.", "interrupted": "Interrupted."}
 _COMMANDING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\u202d\u202e\ud800-\udfff]")
 _NEEDS_A_SCREEN = "That needs a screen. Give the command its argument, or run without -p."
+_NOT_IN_JSON = (
+    events.StatusChanged,
+    events.Settled,
+    events.Returned,
+    events.ApprovalAsked,
+    events.ApprovalWithdrawn,
+)
 
 
-def run(controller: Controller, first: Submission, as_json: bool, dry_run: bool) -> int:
-    return asyncio.run(_Headless(controller, as_json).run(first, dry_run))
+def run(session: Session, first: Submission, as_json: bool, dry_run: bool) -> int:
+    return asyncio.run(_Headless(session, as_json).run(first, dry_run))
 
 
 class _Headless:
-    def __init__(self, controller: Controller, as_json: bool) -> None:
-        self._controller = controller
+    def __init__(self, session: Session, as_json: bool) -> None:
+        self.session = session
         self._as_json = as_json
         self._failed = False
         self._cut_short = False  # the newest reply, which a script would take for a whole one
         self._only_agents_work = False  # so no model is left to deal with their failure
-        self._changed = asyncio.Event()
+        self._heard = asyncio.Event()
         self._last = ""  # the newest character on stdout
         self._between_replies = False
-        self._reported = len(controller.services.log.entries)
+        self._newest = _newest_entry(session.transcript)  # that is not news
 
     async def run(self, first: Submission, dry_run: bool) -> int:
-        controller = self._controller
         work = asyncio.ensure_future(self._peek(first) if dry_run else self._send(first))
         self._leave = work.cancel
-        settle_in(self._leave)
-        controller.watch(self._hear)
+        settle_in(self._leave, lambda fault: self.session.report(fault))
+        self.session.watch(self._hear)
         try:
-            controller.start(self)
+            self.session.start()
             await asyncio.wait([work])
         finally:
-            await controller.close()
+            await self.session.close()
         if work.cancelled():
             return 1
         work.result()
         return int(self._failed or self._cut_short)
 
-    async def approve(self, approval: Approval) -> Answer:
-        allow = f" (the rule {approval.rules[0]} allows it)" if approval.rules else ""
-        self._controller.services.warn(
-            f"Denied {approval.tool} {one_line(approval.title)}, because {approval.reason}{allow}."
-        )
-        return Answer(False, why=f"{approval.reason}, and nobody is here to approve it")
+    async def switch(self, session: Session) -> None:
+        before, self.session = self.session, session
+        self._newest = _newest_entry(transcript := session.transcript)
+        self._hear(events.Replaced(transcript))
+        session.watch(self._hear)
+        session.start()
+        await before.close()
 
-    async def choose(self, question: Question) -> str | None:
+    async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
         if not question.default:
             raise MevedelError(_NEEDS_A_SCREEN)
         return question.default
@@ -81,12 +94,22 @@ class _Headless:
     async def copy(self, text: str) -> None:
         self._write(_for_stdout(text))
 
+    def give_back(self, message: Submission) -> None:
+        """There is no composer, and the log keeps a message that is taken back."""
+
+    def insert(self, fragment: Draft) -> None:
+        raise MevedelError(_NEEDS_A_SCREEN)
+
+    def use_theme(self, theme: Theme) -> None:
+        """Nothing is drawn."""
+
     async def _send(self, first: Submission) -> None:
         self._require_model()
-        draft = await bound(self._controller, first.draft)
-        await carry_out(self._controller, replace(first, draft=draft))
-        await self._controller.runner.wait()
-        if agents := ", ".join(self._controller.agents.active):
+        message = replace(first, draft=await self.session.target.call(BindDraft(first.draft)))
+        if not await run_command(self.session, self, message):
+            await self.session.request(Send(message))
+        await self._until(lambda: not self.session.status.running)
+        if agents := ", ".join(self.session.status.agents):
             await self._outlast(agents)
 
     async def _outlast(self, agents: str) -> None:
@@ -96,15 +119,18 @@ class _Headless:
             return
         _tell(f"Waiting for the agents that are still at work: {agents}.")
         self._only_agents_work = True
-        while self._controller.busy:
-            self._changed.clear()
-            await self._changed.wait()
+        await self._until(lambda: not self.session.status.busy)
+
+    async def _until(self, reached: Callable[[], bool]) -> None:
+        while not reached():
+            self._heard.clear()
+            await self._heard.wait()
 
     async def _peek(self, first: Submission) -> None:
         self._require_model()
-        if command_in(first.draft):
+        if await command_in(self.session, first.draft):
             raise MevedelError("--dry-run shows the request for a message, not for a command.")
-        seen = await preview(self._controller.conversation, first)
+        seen = await self.session.request(PreviewMessage(first))
         for caveat in seen.caveats:
             _tell(caveat)
         self._write(
@@ -112,35 +138,46 @@ class _Headless:
         )
 
     def _require_model(self) -> None:
-        if not self._controller.models.available:
+        if not self.session.status.model.available:
             raise MevedelError(NO_MODEL_HELP)
-        if self._controller.untrusted:
+        if self.session.untrusted:
             _tell("This workspace has settings that are not in use. --trust uses them.")
 
+    async def _deny(self, approval: Approval) -> None:
+        allow = f" (the rule {approval.rules[0]} allows it)" if approval.rules else ""
+        call = f"{approval.tool} {one_line(approval.title)}"
+        self.session.say(f"Denied {call}, because {approval.reason}{allow}.", "warning")
+        answer = Answer(False, why=f"{approval.reason}, and nobody is here to approve it")
+        await self.session.request(AnswerApproval(approval.call_id, answer))
+
     def _hear(self, event: events.Event) -> None:
-        self._changed.set()
         match event:
             case events.TurnEnded() if event.conversation == ROOT or self._only_agents_work:
                 self._failed |= event.outcome != "done"
-            case events.Changed() if download := self._controller.models.download:
-                print(f"\r{progress_bar(*download)}", end="", file=sys.stderr, flush=True)
-        if self._as_json and not isinstance(event, events.Changed | events.Returned):
-            line = (
-                {"type": "replaced", "conversation": event.conversation}
-                if isinstance(event, events.Replaced)
-                else event
-            )
-            self._write(terminal_safe(msgspec.json.encode(line).decode()) + "\n")
+            case events.StatusChanged(status):
+                self._heard.set()
+                if download := status.model.download:
+                    print(f"\r{progress_bar(*download)}", end="", file=sys.stderr, flush=True)
+            case events.ApprovalAsked(approval):
+                self._denying = asyncio.create_task(self._deny(approval))
+            case events.Logged(entry):
+                self._newest = max(self._newest, entry.id)
+            case events.Replaced(transcript):
+                return self._replace(transcript)
+        if not isinstance(event, _NOT_IN_JSON):
+            self._write_json(event)
         if event.conversation == ROOT:
             self._narrate(event)
-        self._catch_up(event)
 
-    def _catch_up(self, event: events.Event) -> None:
-        """A screen reads a replaced conversation afresh, but a stream needs the new entries."""
-        self._reported += isinstance(event, events.Logged)
-        if isinstance(event, events.Replaced):
-            for entry in self._controller.services.log.entries[self._reported :]:
-                self._hear(events.Logged(entry, conversation=entry.conversation))
+    def _replace(self, transcript: events.Transcript) -> None:
+        """A screen shows a replaced conversation afresh, but a stream needs only what is new."""
+        self._write_json({"type": "replaced", "conversation": transcript.conversation})
+        for entry in [each for each in transcript.entries if each.id > self._newest]:
+            self._hear(events.Logged(entry, conversation=entry.conversation))
+
+    def _write_json(self, value: object) -> None:
+        if self._as_json:
+            self._write(terminal_safe(msgspec.json.encode(value).decode()) + "\n")
 
     def _narrate(self, event: events.Event) -> None:
         match event:
@@ -177,6 +214,10 @@ class _Headless:
             self._failed = True
             self._leave()
         self._last = text[-1:] or self._last
+
+
+def _newest_entry(transcript: events.Transcript) -> int:
+    return max((entry.id for entry in (*transcript.entries[-1:], *transcript.agents)), default=-1)
 
 
 def _for_stdout(text: str) -> str:

@@ -1,17 +1,21 @@
-"""From the command line's choices to a controller. What can fail here does so before any screen."""
+"""The one place where the parts are put together. What can fail here does so before any screen."""
 
-from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .completion.commands import CommandHint
+from .conversation.services import Services
 from .host.places import Places
 from .host.store import StoreError
 from .permissions.settings_check import checked_settings
-from .session.controller import Controller, choices_in
-from .settings.preferences import Preferences, preferences
+from .providers.models import Models
+from .session.conversations import choices_in
+from .session.session import Session
+from .settings.preferences import preferences
+from .settings.schema import Settings, Theme
 from .storage.log import SessionError, SessionLog
 from .storage.sessions import Sessions
 from .target.base import Target
@@ -20,6 +24,9 @@ from .target.workspace import Workspace
 from .tools.patch.recovery import recover
 from .values.access import Mode
 from .values.errors import MevedelError
+
+if TYPE_CHECKING:
+    from .ui.interface import Interface
 
 
 class Options(Struct, frozen=True):
@@ -33,23 +40,34 @@ class Options(Struct, frozen=True):
     attended: bool = True  # someone is there to approve a call
 
 
-def launch(options: Options, cwd: Path) -> Controller:
+def launch(options: Options, cwd: Path) -> Session:
+    """A session with a workspace and a model of its own. Blocking."""
     places = Places.find(cwd)
     loaded = checked_settings(places, options.trust)
-    recovered = [] if options.peek else recover(places)
+    problems = [*loaded.problems, *([] if options.peek else recover(places))]
     sessions = Sessions(places)
     log = _session(sessions, options)
-    controller = Controller(
-        sessions.places_of(log), loaded, log, _command_hints, options.local, options.attended
-    )
-    controller.problems += recovered
-    services = controller.services
-    services.permissions.mode = options.mode or services.permissions.mode
-    services.plan |= options.plan
-    preferred = _preferred(controller)
-    controller.theme = loaded.settings.theme or preferred.theme or "dark"
-    _choose_model(controller, options, preferred)
-    return controller
+    choices, models = choices_in(log), Models(loaded.settings, options.local)
+    preferred = _preferred_model(places, loaded.settings, models, problems)
+    _choose_model(models, options, choices.model or preferred, problems)
+    state = Services(sessions.places_of(log), loaded.settings, log, models, options.attended)
+    state.permissions.mode = options.mode or state.permissions.mode
+    state.set_plan(options.plan or choices.plan)
+
+    def launch_another(name: str) -> Session:
+        return launch(replace(options, resume=name, plan=False), cwd)
+
+    return Session(state, launch_another, problems, bool(loaded.untrusted))
+
+
+def interface_for(session: Session, default: Theme = "dark") -> "Interface":
+    """What a screen shows a session through. `default` is for a user who has chosen no theme."""
+    from .ui.interface import Interface
+
+    theme = session.settings.theme
+    with suppress(StoreError):  # the session reports it
+        theme = theme or preferences(session.places).load().theme
+    return Interface(session, theme or default)
 
 
 def open_workspace(options: Options, cwd: Path) -> Target:
@@ -61,25 +79,6 @@ def open_workspace(options: Options, cwd: Path) -> Target:
     return LocalTarget(Workspace(places, settings, log))
 
 
-def has_chosen_theme(controller: Controller) -> bool:
-    return bool(controller.services.settings.theme or _preferred(controller).theme)
-
-
-def _command_hints(controller: Controller) -> Sequence[CommandHint]:
-    from .commands.table import command_hints
-
-    return command_hints(controller)
-
-
-def _preferred(controller: Controller) -> Preferences:
-    try:
-        return preferences(controller.services.places).load()
-    except StoreError as error:
-        if str(error) not in controller.problems:
-            controller.problems.append(str(error))
-        return Preferences()
-
-
 def _session(sessions: Sessions, options: Options) -> SessionLog:
     if options.resume is None:
         return sessions.create()
@@ -89,20 +88,27 @@ def _session(sessions: Sessions, options: Options) -> SessionLog:
     return sessions.read(name) if options.peek else sessions.open(name)
 
 
-def _choose_model(controller: Controller, options: Options, preferred: Preferences) -> None:
-    """The command line, then the session's own model, then the settings, then the last pick."""
-    models, services = controller.models, controller.services
+def _preferred_model(
+    places: Places, settings: Settings, models: Models, problems: list[str]
+) -> str:
+    """The user's last pick, unless the settings or the environment name a model."""
+    try:
+        picked = preferences(places).load().model
+    except StoreError as error:
+        problems.append(str(error))
+        return ""
+    named = (models.environ.get(name) for name in ("MEVEDEL_MODEL", "MEVEDEL_BASE_URL"))
+    return "" if settings.model or any(named) else picked
+
+
+def _choose_model(models: Models, options: Options, remembered: str, problems: list[str]) -> None:
+    """The command line's, then the remembered one, then that of the settings."""
     if options.local is not None:
         return
-    configured = services.settings.model or any(
-        models.environ.get(name) for name in ("MEVEDEL_MODEL", "MEVEDEL_BASE_URL")
-    )
-    remembered = choices_in(services.log).model or ("" if configured else preferred.model)
-    if remembered and not options.model:
-        try:
-            models.name(remembered)
-        except MevedelError as error:
-            # Not the default instead: the conversation would go to a server nobody chose for it.
-            controller.problems.append(f"{error} /model picks another model.")
-    else:
-        models.name(options.model)
+    if options.model or not remembered:
+        return models.name(options.model)
+    try:
+        models.name(remembered)
+    except MevedelError as error:
+        # Not the default instead: the conversation would go to a server nobody chose for it.
+        problems.append(f"{error} /model picks another model.")

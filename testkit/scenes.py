@@ -93,7 +93,7 @@ async def conversation(user, server):
     server.enqueue(Reply(tool_calls=calls[:1]), Reply(tool_calls=calls[1:]), Reply(ANSWER))
     user.say("Why does @billing/quartz_reconciler.py miss double charges?")
     await user.sees("an entry explains one line")
-    await until(lambda: not user.controller.busy)
+    await until(lambda: not user.interface.session.status.busy)
 
 
 async def completion(user, server):
@@ -104,7 +104,7 @@ async def completion(user, server):
 
 async def tray(user, server):
     await conversation(user, server)
-    (user.controller.services.places.home / "bank.csv").write_text("day,amount\n")
+    (user.interface.session.places.home / "bank.csv").write_text("day,amount\n")
     user.press(*"Check @billing/quartz_reconciler.py against @docs/reconciliation.md#L1-40, ")
     user.press(*"@file:~/bank.csv and @file:billing/refunds.py ")
     await user.sees("unchanged", "needs permission", "missing")

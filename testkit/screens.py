@@ -6,14 +6,14 @@ from contextlib import asynccontextmanager
 from textual import events
 
 from mevedel_tui.app import Mevedel
-from mevedel_tui.launch import Options, launch
+from mevedel_tui.launch import Options, interface_for, launch
 from testkit.scripting import until
 
 
 class User:
     def __init__(self, pilot):
         self.pilot, self.app = pilot, pilot.app
-        self.controller, self.front = self.app.controller, self.app.front
+        self.interface, self.front = self.app.interface, self.app.front
 
     @property
     def screen(self):
@@ -22,7 +22,7 @@ class User:
 
     @property
     def draft(self):
-        return self.controller.composer.draft.text
+        return self.interface.composer.draft.text
 
     @property
     def dialog(self):
@@ -60,9 +60,9 @@ class User:
 
 @asynccontextmanager
 async def at_the_screen(cwd, size=(80, 24), **options):
-    controller = launch(Options(**options), cwd)
+    interface = interface_for(launch(Options(**options), cwd))
     try:
-        async with Mevedel(controller).run_test(size=size) as pilot:
+        async with Mevedel(interface).run_test(size=size) as pilot:
             yield User(pilot)
     finally:
-        await controller.close()
+        await interface.close()

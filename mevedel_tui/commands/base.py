@@ -1,52 +1,95 @@
-"""The shape of a command, and the small steps that many of them share."""
+"""The shape of a command, what it needs of a front, and the steps that many commands share."""
 
 import time
-from collections.abc import Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from contextlib import asynccontextmanager
+from typing import Protocol
 
 from msgspec import Struct
 
-from ..conversation.inbox import Submission
-from ..session.controller import Controller
-from ..session.front import Option, Question
+from ..session.requests import Hold, Release
+from ..session.session import Session
+from ..settings.schema import Theme
+from ..values.draft import Draft
 from ..values.errors import MevedelError
-from ..values.events import Said
+from ..values.questions import Option, Question
+from ..values.submission import Submission
 
-Choices = Sequence[tuple[str, str]]  # a value and a note on it
+Suggestions = Sequence[tuple[str, str]]  # a value and a note on it
+OptionPreview = Callable[[str], Awaitable[str]]  # Markdown about an option, by its key
+
+
+class Front(Protocol):
+    """Commands reach the user only through this, so each works alike on any front."""
+
+    @property
+    def session(self) -> Session:
+        """The one that it shows now."""
+
+    async def switch(self, session: Session) -> None:
+        """Show and start another session, and close the one before."""
+
+    async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
+        """The key of the chosen option, or None if the user backs out."""
+
+    async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
+        """One line of text, or None if the user backs out."""
+
+    async def perform(self, action: str) -> None:
+        """An action of the interface, such as `browse`, `paste` or `quit`."""
+
+    async def copy(self, text: str) -> None: ...
+
+    def give_back(self, message: Submission) -> None:
+        """Let the user edit a message again."""
+
+    def insert(self, fragment: Draft) -> None:
+        """Add a mention to what the user is writing."""
+
+    def use_theme(self, theme: Theme) -> None: ...
 
 
 class Command(Struct, frozen=True):
     name: str
     usage: str  # of its argument, which it gets as a bound draft
     summary: str
-    run: Callable[[Controller, Submission], Awaitable[object]]
-    arguments: Callable[[Controller], Awaitable[Choices]] | None = None
+    run: Callable[[Session, Front, Submission], Awaitable[object]]
+    arguments: Callable[[Session], Awaitable[Suggestions]] | None = None
 
 
 def text_of(argument: Submission) -> str:
     return argument.draft.unfolded().text.strip()
 
 
-def fixed(choices: dict[str, str]) -> Callable[[Controller], Awaitable[Choices]]:
-    async def arguments(controller: Controller) -> Choices:
+def fixed(choices: dict[str, str]) -> Callable[[Session], Awaitable[Suggestions]]:
+    async def arguments(session: Session) -> Suggestions:
         return list(choices.items())
 
     return arguments
 
 
 async def one_of(
-    controller: Controller, argument: Submission, title: str, choices: dict[str, str]
+    front: Front, argument: Submission, title: str, choices: dict[str, str]
 ) -> str | None:
     """The value that was typed, or else the one that the user picks."""
     if not (typed := text_of(argument)):
         options = tuple(Option(value, value, note) for value, note in choices.items())
-        return await controller.front.choose(Question(title, options))
+        return await front.choose(Question(title, options))
     if typed not in choices:
         raise MevedelError(f"{title}: {typed!r} is not one of {', '.join(choices) or 'any'}.")
     return typed
 
 
-def show(controller: Controller, markdown: str) -> None:
-    controller.services.emit(Said(markdown, markdown=True))
+@asynccontextmanager
+async def standstill(front: Front) -> AsyncIterator[None]:
+    """Around slow work that changes or switches the session. A message sent meanwhile follows."""
+    await front.session.request(Hold())
+    try:
+        yield
+    except BaseException:
+        await front.session.request(Release(send=False))
+        raise
+    await front.session.request(Release(send=True))
 
 
 def ago(moment: float) -> str:

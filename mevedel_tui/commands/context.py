@@ -1,88 +1,61 @@
 """Seeing and deciding what fills the model's window."""
 
-from collections import Counter
-
-from ..conversation.change_reports import listed
-from ..conversation.compaction import compact, journal, summarise
-from ..conversation.context import Context, is_update, label_of, tokens_of
-from ..session.controller import Controller
-from ..session.front import Option, Question
-from ..values.entries import Carrier, Dropped, Reminder, Segment, ToolResult
+from ..session.context import (
+    Compact,
+    DropItems,
+    DropLabelled,
+    MeasureContext,
+    WindowUse,
+    WriteDigest,
+)
+from ..session.session import Session
 from ..values.errors import MevedelError
+from ..values.questions import Option, Question
 from ..values.submission import Submission
 from ..values.text import compact_number
-from .base import Command, text_of
+from .base import Command, Front, text_of
 
 _BAR = 30
-_KINDS = {Segment: "System prompt", Reminder: "Attachments", ToolResult: "Tool results"}
 
 
-async def _context(controller: Controller, argument: Submission) -> None:
-    conversation = controller.conversation
-    if not conversation.context.entries:
-        raise MevedelError("The context is empty until you send a message. /preview shows it.")
-    while True:
-        options = (Option("", "Done"), *_droppable(conversation.context))
-        question = Question("Context: pick an item to drop it", options, _shares(controller))
-        if not (number := await controller.front.choose(question)):
+async def _context(session: Session, front: Front, argument: Submission) -> None:
+    while (use := await session.request(MeasureContext())).shares:
+        items = (
+            Option(str(item.id), item.label, f"~{compact_number(item.tokens)} tokens")
+            for item in use.items
+        )
+        shares = _shares(use, session.status.model.window)
+        question = Question(
+            "Context: pick an item to drop it", (Option("", "Done"), *items), shares
+        )
+        if not (number := await front.choose(question)):
             return
-        controller.require_idle()
-        conversation.record(Dropped((int(number),)))
+        await session.request(DropItems((int(number),)))
+    raise MevedelError("The context is empty until you send a message. /preview shows it.")
 
 
-async def _drop(controller: Controller, argument: Submission) -> None:
+async def _drop(session: Session, front: Front, argument: Submission) -> None:
     if not (text := text_of(argument)):
         raise MevedelError("Give a part of an item's label, as in /drop notes.txt.")
-    controller.require_idle()
-    conversation = controller.conversation
-    if not (items := [each for each in _droppable(conversation.context) if text in each.label]):
-        raise MevedelError(f"No item in the context has {text!r} in its label. See /context.")
-    conversation.record(Dropped(tuple(int(each.key) for each in items)))
-    controller.services.say(f"No longer sent: {listed([each.label for each in items])}.")
+    session.say(f"No longer sent: {await session.request(DropLabelled(text))}.")
 
 
-def _shares(controller: Controller) -> str:
-    conversation = controller.conversation
-    context, window = conversation.context, conversation.model.window
-    sizes = Counter({"Tools": conversation.tool_tokens})
-    for entry in context.entries:
-        sizes[_KINDS.get(type(entry), "Messages")] += tokens_of(entry)
+def _shares(use: WindowUse, window: int) -> str:
+    whole = sum(use.shares.values())
     rows = (
-        f"{kind:<14}{compact_number(size):>6}  {'█' * round(_BAR * size / sizes.total())}"
-        for kind, size in sizes.most_common()
+        f"{kind:<14}{compact_number(size):>6}  {'█' * round(_BAR * size / whole)}"
+        for kind, size in use.shares.items()
     )
-    total = f"{compact_number(context.tokens)} of {compact_number(window)} tokens in use"
+    total = f"{compact_number(use.tokens)} of {compact_number(window)} tokens in use"
     return "\n".join([f"{total}. Estimated shares:", "", *rows])
 
 
-def _droppable(context: Context) -> list[Option]:
-    """The largest first."""
-    items = [
-        entry
-        for entry in context.entries
-        if isinstance(entry, Carrier) and entry.id not in context.dropped and not is_update(entry)
-    ]
-    return [
-        Option(str(entry.id), label_of(entry), f"~{compact_number(tokens_of(entry))} tokens")
-        for entry in sorted(items, key=tokens_of, reverse=True)
-    ]
+async def _compact(session: Session, front: Front, argument: Submission) -> None:
+    await session.request(Compact(text_of(argument)))
 
 
-async def _compact(controller: Controller, argument: Submission) -> None:
-    conversation = controller.conversation
-    controller.runner.occupy(lambda: compact(conversation, text_of(argument)))
-
-
-async def _journal(controller: Controller, argument: Submission) -> None:
-    conversation = controller.conversation
-    if not conversation.context.has_reply:
-        raise MevedelError("There is nothing to write down yet.")
-
-    async def write() -> None:
-        digest = await summarise(conversation, conversation.context.entries, text_of(argument))
-        controller.services.say(f"Wrote {await journal(conversation, digest)}")
-
-    controller.runner.occupy(write)
+async def _journal(session: Session, front: Front, argument: Submission) -> None:
+    await session.request(WriteDigest(text_of(argument)))
 
 
 COMMANDS = (

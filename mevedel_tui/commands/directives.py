@@ -1,28 +1,32 @@
 """Directives: an instruction on a range, worked on in a conversation of its own."""
 
-import asyncio
 from pathlib import Path
 from typing import cast
 
 from msgspec.structs import replace
 
-from ..conversation import prompts as wording
-from ..conversation.conversation import Brief, Conversation
-from ..conversation.rewind import changes_in
-from ..mentions.binding import bind
 from ..mentions.grammar import file_mention
-from ..mentions.references import load_whole
-from ..session.controller import Controller
-from ..session.front import Option, Question
-from ..storage.anchors import Anchor
-from ..storage.directives import Directive, Directives, Stance, State
+from ..session.requests import ListConversations, OpenDirective, OpenRoot, SendDirective
+from ..session.session import Session
+from ..storage.directives import Directive, Stance, State
 from ..storage.tag_query import parse_query
+from ..target.directives import (
+    AddDirective,
+    AnchorLines,
+    ListDirectives,
+    LocateDirective,
+    ReadDirective,
+    RemoveDirective,
+    SaveDirective,
+)
+from ..target.drafts import BindDraft
 from ..values.draft import Draft
 from ..values.entries import ROOT
 from ..values.errors import MevedelError
-from ..values.events import Ending
+from ..values.events import Settled
+from ..values.questions import Option, Question
 from ..values.submission import Submission
-from .base import Command, fixed, one_of, text_of
+from .base import Command, Front, fixed, one_of, text_of
 
 STANCES = {
     "discuss": "talk it over; read-only",
@@ -31,39 +35,39 @@ STANCES = {
 }
 
 
-async def write_directive(controller: Controller, path: Path, lines: tuple[int, int]) -> bool:
+async def write_directive(
+    session: Session, front: Front, path: Path, lines: tuple[int, int]
+) -> bool:
     """Ask for a directive on these lines, and begin it. False if the user backs out."""
-    front, world = controller.front, controller.services.world
-    anchor = await asyncio.to_thread(Anchor.capture, await _text(controller, path), *lines)
-    where = f"{world.places.shown(path)}#L{anchor.first}-{anchor.last}"
+    call = session.target.call
+    anchor = await call(AnchorLines(str(path), lines))
+    where = f"{session.places.shown(path)}#L{anchor.first}-{anchor.last}"
     if not (instruction := await front.enter(f"Instruction for {where}")):
         return False
-    if (query := await _query(controller)) is None:
+    if (query := await _query(front)) is None:
         return False
-    draft = await asyncio.to_thread(bind, Draft(instruction), world)
+    draft = await call(BindDraft(Draft(instruction)))
     new = Directive(0, str(path), anchor, draft, query)
-    directive = await asyncio.to_thread(_store(controller).add, new)
+    directive = await call(AddDirective(new))
     options = (*_stance_options(), Option("", "Only save it", "/directives lists it"))
     if stance := await front.choose(Question(f"Directive {directive.number}", options)):
-        await _work_on(controller, directive, cast(Stance, stance))
+        await _work_on(session, directive, cast(Stance, stance))
     return True
 
 
-async def settle_directive(
-    controller: Controller, conversation: Conversation, ending: Ending
-) -> None:
-    directive = await _directive_of(controller, conversation)
-    patched = bool(changes_in(conversation.last_turn))
-    state = _state(directive, patched) if ending == "done" else ending
-    await asyncio.to_thread(_store(controller).save, replace(directive, state=state))
-    steps = "/directive implement, or /back" if conversation.brief.read_only else "/back returns"
-    controller.services.say(f"Directive {directive.number}: {state}. Reply here, or {steps}.")
+async def settle_directive(session: Session, turn: Settled) -> None:
+    """Save and say how far a turn has brought its directive."""
+    directive = await _directive_of(session, turn.conversation)
+    state = _state(directive, bool(turn.changed)) if turn.outcome == "done" else turn.outcome
+    await session.target.call(SaveDirective(replace(directive, state=state)))
+    steps = "/back returns" if directive.stance == "implement" else "/directive implement, or /back"
+    session.say(f"Directive {directive.number}: {state}. Reply here, or {steps}.")
 
 
-async def _query(controller: Controller) -> str | None:
+async def _query(front: Front) -> str | None:
     """Ask until the query is valid, so that a slip does not cost the instruction."""
     title, query = "Tag query for references to include (optional)", ""
-    while (answer := await controller.front.enter(title, query)) is not None:
+    while (answer := await front.enter(title, query)) is not None:
         try:
             if query := answer.strip():
                 parse_query(query)
@@ -74,37 +78,26 @@ async def _query(controller: Controller) -> str | None:
     return None
 
 
-async def _work_on(controller: Controller, directive: Directive, stance: Stance) -> None:
-    message = await _message(controller, directive, stance)
-    directive = replace(directive, stance=stance, session=controller.services.log.id)
-    _open(controller, directive)
+async def _work_on(session: Session, directive: Directive, stance: Stance) -> None:
+    subject = await _subject(session, directive)
+    directive = replace(directive, stance=stance, session=session.id)
+    await _open(session, directive)
     # Before the turn, whose end reads the stance and saves the state.
-    await asyncio.to_thread(_store(controller).save, directive)
-    controller.send(Submission(message))
+    await session.target.call(SaveDirective(directive))
+    await session.request(SendDirective(stance, subject))
 
 
-def _open(controller: Controller, directive: Directive) -> None:
-    if (runner := controller.runners.get(directive.conversation)) and runner.running:
-        controller.focus(directive.conversation)
-        raise MevedelError("This directive is at work. Wait for it, or interrupt it first.")
+async def _open(session: Session, directive: Directive) -> None:
     read_only = directive.stance != "implement"
-    controller.focus(directive.conversation, Brief(wording.directive_brief(read_only), read_only))
+    await session.request(OpenDirective(directive.conversation, read_only))
 
 
-async def _message(controller: Controller, directive: Directive, stance: Stance) -> Draft:
-    """An ordinary message with ordinary mentions, so that it is shown and checked like any."""
-    world, path = controller.services.world, Path(directive.path)
-    lines = await asyncio.to_thread(directive.anchor.locate, await _text(controller, path))
-    if lines is None:
-        raise MevedelError(f"The lines of directive {directive.number} are gone from its file.")
+async def _subject(session: Session, directive: Directive) -> Draft:
+    """Ordinary mentions and text, so that the message is shown and checked like any."""
+    lines = await session.target.call(LocateDirective(directive))
     references = f" with @ref:{{{directive.query}}}" if directive.query else ""
-    opening = Draft(f"{wording.STANCES[stance]} on ")
-    mention = file_mention(path, world.places, lines)
-    return Draft.joined([opening, mention, Draft(f"{references}\n\n"), directive.instruction])
-
-
-async def _text(controller: Controller, path: Path) -> str:
-    return (await load_whole(controller.services.world.resolver, str(path))).text
+    mention = file_mention(Path(directive.path), session.places, lines)
+    return Draft.joined([mention, Draft(f"{references}\n\n"), directive.instruction])
 
 
 def _state(directive: Directive, patched: bool) -> State:
@@ -113,64 +106,58 @@ def _state(directive: Directive, patched: bool) -> State:
     return "implemented" if patched or directive.state == "implemented" else "not applied"
 
 
-async def _directive(controller: Controller, argument: Submission) -> None:
-    if controller.conversation.name == ROOT:
+async def _directive(session: Session, front: Front, argument: Submission) -> None:
+    if (conversation := session.status.conversation) == ROOT:
         raise MevedelError("Open a directive first: /directives, or select lines in the browser.")
-    directive = await _directive_of(controller, controller.conversation)
-    if stance := await one_of(controller, argument, f"Directive {directive.number}", STANCES):
-        await _work_on(controller, directive, cast(Stance, stance))
+    directive = await _directive_of(session, conversation)
+    if stance := await one_of(front, argument, f"Directive {directive.number}", STANCES):
+        await _work_on(session, directive, cast(Stance, stance))
 
 
-async def _directives(controller: Controller, argument: Submission) -> None:
-    store, places = _store(controller), controller.services.places
+async def _directives(session: Session, front: Front, argument: Submission) -> None:
     options = tuple(
         Option(
             str(each.number),
             f"{each.number}  {each.instruction.text}",
-            f"{each.state}, {places.shown(Path(each.path))}",
+            f"{each.state}, {session.places.shown(Path(each.path))}",
         )
-        for each in reversed(await asyncio.to_thread(store.all))
+        for each in reversed(await session.target.call(ListDirectives()))
     )
     if not options:
         raise MevedelError("There is no directive yet. Select lines in the browser to write one.")
-    number = text_of(argument) or await controller.front.choose(Question("Directives", options))
+    number = text_of(argument) or await front.choose(Question("Directives", options))
     if number and not number.isdecimal():
         raise MevedelError("Use /directives, or /directives NUMBER.")
     if number:
-        await _act_on(controller, await asyncio.to_thread(store.numbered, int(number)))
+        await _act_on(session, front, await session.target.call(ReadDirective(int(number))))
 
 
-async def _act_on(controller: Controller, directive: Directive) -> None:
-    here = directive.conversation in controller.services.log.conversations()
+async def _act_on(session: Session, front: Front, directive: Directive) -> None:
+    here = directive.conversation in await session.request(ListConversations())
     opening = (Option("open", "open", "show its conversation"),) if here else ()
     elsewhere = f"\n\nIts conversation is in another session: /resume {directive.session}"
     body = directive.instruction.text + (elsewhere if directive.session and not here else "")
     options = (*opening, *_stance_options(), Option("delete", "delete"))
-    match await controller.front.choose(Question(f"Directive {directive.number}", options, body)):
+    match await front.choose(Question(f"Directive {directive.number}", options, body)):
         case "open":
-            _open(controller, directive)
+            await _open(session, directive)
         case "delete":
-            await asyncio.to_thread(_store(controller).remove, directive.number)
-            controller.focus(ROOT)
+            await session.target.call(RemoveDirective(directive.number))
+            await session.request(OpenRoot())
         case str(stance):
-            await _work_on(controller, directive, cast(Stance, stance))
+            await _work_on(session, directive, cast(Stance, stance))
 
 
-async def _back(controller: Controller, argument: Submission) -> None:
-    controller.focus(ROOT)
+async def _back(session: Session, front: Front, argument: Submission) -> None:
+    await session.request(OpenRoot())
 
 
-async def _directive_of(controller: Controller, conversation: Conversation) -> Directive:
-    number = int(conversation.name.rpartition("/")[2])
-    return await asyncio.to_thread(_store(controller).numbered, number)
+async def _directive_of(session: Session, conversation: str) -> Directive:
+    return await session.target.call(ReadDirective(int(conversation.rpartition("/")[2])))
 
 
 def _stance_options() -> tuple[Option, ...]:
     return tuple(Option(stance, stance, note) for stance, note in STANCES.items())
-
-
-def _store(controller: Controller) -> Directives:
-    return Directives(controller.services.places)
 
 
 COMMANDS = (

@@ -7,15 +7,24 @@ from msgspec.structs import replace
 
 from ..providers.catalog import CUSTOM
 from ..providers.local import planned_download
-from ..providers.selection import HOSTED, LOCAL_SERVERS, endpoint_of, endpoints
-from ..session.controller import Controller
-from ..session.front import Option, Question
+from ..providers.selection import HOSTED, LOCAL_SERVERS
+from ..session.models import (
+    EMBEDDED,
+    HasKey,
+    ListAllModels,
+    ListModels,
+    ModelsListedBefore,
+    SetEffort,
+    UseEmbeddedModel,
+    UseModel,
+)
+from ..session.session import Session
 from ..settings.preferences import preferences
 from ..values.errors import MevedelError
-from ..values.model import Effort, Endpoint
+from ..values.model import Effort
+from ..values.questions import Option, Question
 from ..values.submission import Submission
-from ..values.text import compact_number
-from .base import Choices, Command, fixed, one_of, text_of
+from .base import Command, Front, Suggestions, fixed, one_of, text_of
 
 _EFFORTS = {
     "default": "whatever the model does by itself",
@@ -25,11 +34,9 @@ _EFFORTS = {
     "high": "think at length",
 }
 _ELSEWHERE = Option("", "Another provider…")
-_EMBEDDED = "embedded"
-_LISTED: dict[str, str] = {}
 
 
-async def pick_model(controller: Controller) -> bool:
+async def pick_model(session: Session, front: Front) -> bool:
     """The first-run list. False if the user leaves it with no model."""
     download = await asyncio.to_thread(planned_download, "")
     cost = f"downloads {download.size / 1e9:.1f} GB" if download else "already downloaded"
@@ -37,109 +44,75 @@ async def pick_model(controller: Controller) -> bool:
         *(Option(each.name, each.title, f"hosted, with {each.key_variable}") for each in HOSTED),
         *(Option(each.name, each.title, f"local, at {each.base_url}") for each in LOCAL_SERVERS),
         Option(CUSTOM, "Another server", "at an address that you give"),
-        Option(_EMBEDDED, "The embedded model", f"runs on this machine; {cost}"),
+        Option(EMBEDDED, "The embedded model", f"runs on this machine; {cost}"),
     )
     question = Question("Where does your model run?", options, exact=True)
-    name = await controller.front.choose(question)
-    if name == _EMBEDDED:
-        controller.models.use_embedded("")
+    name = await front.choose(question)
+    if name == EMBEDDED:
+        await session.request(UseEmbeddedModel())
     elif name == CUSTOM:
-        await _pick_by_address(controller)
+        await _pick_by_address(session, front)
     elif name:
-        await _pick_from(controller, name)
-    return controller.models.available
+        await _pick_from(session, front, name)
+    return session.status.model.available
 
 
-async def _pick_from(controller: Controller, name: str) -> None:
+async def _pick_from(session: Session, front: Front, name: str) -> None:
     preset = next(each for each in (*HOSTED, *LOCAL_SERVERS) if each.name == name)
-    environ, variable = controller.models.environ, preset.key_variable
-    if variable and not environ.get(variable):
+    environ, variable = {}, preset.key_variable
+    if variable and not await session.request(HasKey(variable)):
         title = f"{preset.title} API key, for this run only (export {variable} to keep it)"
-        if not (key := await controller.front.enter(title, secret=True)):
+        if not (key := await front.enter(title, secret=True)):
             return
         environ[variable] = key
     if preset.default_model:
-        await _use(controller, f"{name}/{preset.default_model}")
+        await _use(session, f"{name}/{preset.default_model}", environ)
         return
-    options = await _listed(controller, endpoint_of(preset, environ))
+    options = await session.request(ListModels(name, environ))
     if not options:
         raise MevedelError(f"{preset.title} lists no model. Load one there, then use /model.")
-    if spelling := await controller.front.choose(Question(f"Models of {preset.title}", options)):
-        await _use(controller, spelling)
+    if spelling := await front.choose(Question(f"Models of {preset.title}", options)):
+        await _use(session, spelling, environ)
 
 
-async def _pick_by_address(controller: Controller) -> None:
+async def _pick_by_address(session: Session, front: Front) -> None:
     """The address and its key are set together, so an earlier key cannot reach this server."""
-    front, models = controller.front, controller.models
     url = await front.enter("Address, ending in /v1, for this run (MEVEDEL_BASE_URL keeps it)")
     if not url or (key := await front.enter("API key, if it needs one", secret=True)) is None:
         return
     server = {"MEVEDEL_BASE_URL": url, "MEVEDEL_API_KEY": key}
-    usable = endpoints(controller.services.settings, models.environ | server)
-    options = await _listed(controller, next(each for each in usable if each.name == CUSTOM))
+    options = await session.request(ListModels(CUSTOM, server))
     if not options:
         raise MevedelError("That server lists no model. Set MEVEDEL_BASE_URL and MEVEDEL_MODEL.")
     if spelling := await front.choose(Question("Models of that server", options)):
-        models.environ |= server
-        models.use(spelling)
-        controller.services.say(f"The model is now {spelling}, for this run.")
+        await session.request(UseModel(spelling, server))
+        session.say(f"The model is now {spelling}, for this run.")
 
 
-async def _model(controller: Controller, argument: Submission) -> None:
+async def _model(session: Session, front: Front, argument: Submission) -> None:
     spelling: str | None = text_of(argument)
-    if not spelling and (options := await _all_listed(controller)):
-        spelling = await controller.front.choose(Question("Model", (*options, _ELSEWHERE)))
+    if not spelling and (options := await session.request(ListAllModels())):
+        spelling = await front.choose(Question("Model", (*options, _ELSEWHERE)))
     if spelling:
-        await _use(controller, spelling)
+        await _use(session, spelling, {})
     elif spelling is not None:
-        await pick_model(controller)
+        await pick_model(session, front)
 
 
-async def _use(controller: Controller, spelling: str) -> None:
-    controller.models.use(spelling)
-    controller.services.say(f"The model is now {spelling}.")
-    store = preferences(controller.services.places)
+async def _use(session: Session, spelling: str, environ: dict[str, str]) -> None:
+    await session.request(UseModel(spelling, environ))
+    session.say(f"The model is now {spelling}.")
+    store = preferences(session.places)
     await asyncio.to_thread(store.update, lambda kept: replace(kept, model=spelling))
 
 
-async def _all_listed(controller: Controller) -> tuple[Option, ...]:
-    services = controller.services
-    servers = endpoints(services.settings, controller.models.environ)
-    if (model := services.model) and model.endpoint.name != _EMBEDDED:
-        servers = list(dict.fromkeys([model.endpoint, *servers]))
-
-    async def listed(endpoint: Endpoint) -> tuple[Option, ...]:
-        try:
-            return await _listed(controller, endpoint)
-        except MevedelError as error:
-            services.warn(str(error))
-            return ()
-
-    return sum(await asyncio.gather(*map(listed, servers)), ())
+async def _listed_before(session: Session) -> Suggestions:
+    return [(each.key, each.note) for each in await session.request(ModelsListedBefore())]
 
 
-async def _listed(controller: Controller, endpoint: Endpoint) -> tuple[Option, ...]:
-    await asyncio.to_thread(controller.services.client.warm, endpoint)
-    options = tuple(
-        Option(
-            f"{endpoint.name}/{model.name}",
-            model.name,
-            f"{endpoint.name}, {compact_number(model.window)}" if model.window else endpoint.name,
-        )
-        for model in await controller.services.client.models(endpoint)
-    )
-    _LISTED.update((option.key, option.note) for option in options)
-    return options
-
-
-async def _listed_before(controller: Controller) -> Choices:
-    """Completion contacts no server."""
-    return list(_LISTED.items())
-
-
-async def _effort(controller: Controller, argument: Submission) -> None:
-    if effort := await one_of(controller, argument, "Reasoning effort", _EFFORTS):
-        controller.models.set_effort(None if effort == "default" else cast(Effort, effort))
+async def _effort(session: Session, front: Front, argument: Submission) -> None:
+    if effort := await one_of(front, argument, "Reasoning effort", _EFFORTS):
+        await session.request(SetEffort(None if effort == "default" else cast(Effort, effort)))
 
 
 COMMANDS = (

@@ -3,17 +3,18 @@
 import asyncio
 from typing import cast
 
-from ..conversation import prompts as wording
 from ..permissions.settings_check import checked_settings
-from ..session.controller import Controller
-from ..session.front import Option, Question
+from ..session.models import ReloadSettings
+from ..session.requests import AcceptPlan, Send, SetPermissionMode, SetPlanMode
+from ..session.session import Session
 from ..settings.loading import save_trust
+from ..target.definitions import ReadSettings
+from ..target.inspection import DescribePermissions, ForgetRule, ListRememberedRules
 from ..values.access import Mode
-from ..values.draft import Draft
 from ..values.errors import MevedelError
-from ..values.events import Event, TurnStarted
+from ..values.questions import Option, Question
 from ..values.submission import Submission
-from .base import Choices, Command, fixed, one_of, show, text_of
+from .base import Command, Front, Suggestions, fixed, one_of, text_of
 
 MODES = {
     "ask": "review patches; ask before commands",
@@ -22,105 +23,69 @@ MODES = {
 }
 
 
-async def offer_plan(controller: Controller) -> None:
-    """The question is withdrawn as soon as a message or a command has overtaken it."""
+async def offer_plan(session: Session, front: Front) -> None:
     options = (
         *(Option(mode, f"Start the work in {mode} mode", note) for mode, note in MODES.items()),
         Option("", "Keep planning", "/accept starts the work later"),
     )
-    question = Question("Accept the plan?", options, unprompted=True)
-    services, planned_in = controller.services, controller.conversation
-    asking = asyncio.current_task()
-
-    def withdraw(event: Event) -> None:
-        answered = isinstance(event, TurnStarted) and event.conversation == planned_in.name
-        if asking and (answered or not services.plan or controller.conversation is not planned_in):
-            asking.cancel()
-
-    if controller.runner.running:  # a queued message has answered already
-        return
-    controller.listeners.append(withdraw)
-    try:
-        async with services.asking:
-            mode = await controller.front.choose(question)
-    finally:
-        controller.listeners.remove(withdraw)
-    if mode:
-        _start_work(controller, mode)
+    if mode := await front.choose(Question("Accept the plan?", options, unprompted=True)):
+        await session.request(AcceptPlan(cast(Mode, mode)))
     elif mode is None:
-        services.say("Plan mode is still on. /accept starts the work.")
+        session.say("Plan mode is still on. /accept starts the work.")
 
 
-def _start_work(controller: Controller, mode: str) -> None:
-    controller.services.plan = False
-    _set_mode(controller, mode)
-    controller.send(Submission(Draft(wording.PLAN_ACCEPTED)))
+async def _mode(session: Session, front: Front, argument: Submission) -> None:
+    if mode := await one_of(front, argument, "Permission mode", MODES):
+        await session.request(SetPermissionMode(cast(Mode, mode)))
 
 
-def _set_mode(controller: Controller, mode: str) -> None:
-    controller.services.permissions.mode = cast(Mode, mode)
-    controller.services.changed()
-
-
-async def _mode(controller: Controller, argument: Submission) -> None:
-    if mode := await one_of(controller, argument, "Permission mode", MODES):
-        _set_mode(controller, mode)
-
-
-async def _plan(controller: Controller, argument: Submission) -> None:
-    services = controller.services
-    services.plan = bool(text_of(argument)) or not services.plan
-    services.say(
-        "Plan mode is on: nothing changes until you /accept a plan."
-        if services.plan
-        else "Plan mode is off."
+async def _plan(session: Session, front: Front, argument: Submission) -> None:
+    on = bool(text_of(argument)) or not session.status.plan
+    session.say(
+        "Plan mode is on: nothing changes until you /accept a plan." if on else "Plan mode is off."
     )
+    await session.request(SetPlanMode(on))
     if text_of(argument):
-        controller.send(argument)
-    elif services.log.entries:
-        controller.keep_choices()
-    services.changed()
+        await session.request(Send(argument))
 
 
-async def _accept(controller: Controller, argument: Submission) -> None:
-    if not controller.services.plan:
+async def _accept(session: Session, front: Front, argument: Submission) -> None:
+    if not session.status.plan:
         raise MevedelError("There is no plan to accept, as Plan mode is off. /plan turns it on.")
     if not text_of(argument):
-        _start_work(controller, controller.services.permissions.mode)
-    elif mode := await one_of(controller, argument, "Permission mode", MODES):
-        _start_work(controller, mode)
+        await session.request(AcceptPlan(session.status.mode))
+    elif mode := await one_of(front, argument, "Permission mode", MODES):
+        await session.request(AcceptPlan(cast(Mode, mode)))
 
 
-async def _permissions(controller: Controller, argument: Submission) -> None:
-    permissions = controller.services.permissions
+async def _permissions(session: Session, front: Front, argument: Submission) -> None:
     verb, _, rule = text_of(argument).partition(" ")
     if verb == "forget":
-        await asyncio.to_thread(permissions.forget, rule)
+        await session.target.call(ForgetRule(rule))
     elif verb:
         raise MevedelError("Use /permissions, or /permissions forget RULE.")
-    show(controller, await asyncio.to_thread(permissions.describe))
+    session.show(await session.target.call(DescribePermissions()))
 
 
-async def _forgettable(controller: Controller) -> Choices:
-    rules = await asyncio.to_thread(controller.services.permissions.remembered)
-    return [(f"forget {rule}", "") for rule in rules]
+async def _forgettable(session: Session) -> Suggestions:
+    return [(f"forget {rule}", "") for rule in await session.target.call(ListRememberedRules())]
 
 
-async def _trust(controller: Controller, argument: Submission) -> None:
-    services = controller.services
-    files = (await asyncio.to_thread(checked_settings, services.places)).untrusted
+async def _trust(session: Session, front: Front, argument: Submission) -> None:
+    found = await session.target.call(ReadSettings())
+    files = (await asyncio.to_thread(checked_settings, session.places, found=found)).untrusted
     if not files:
-        services.say("This workspace has no settings that wait for your trust.")
+        session.say("This workspace has no settings that wait for your trust.")
         return
-    body = "\n\n".join(f"# {services.places.shown(file.path)}\n{file.text}" for file in files)
+    body = "\n\n".join(f"# {session.places.shown(file.path)}\n{file.text}" for file in files)
     options = (
         Option("", "Leave them unused", "their deny and ask rules hold all the same"),
         Option("trust", "Trust exactly this content", "it can run programs and change the model"),
     )
-    if await controller.front.choose(Question("Trust these settings?", options, body)):
-        await asyncio.to_thread(save_trust, services.places, files)
-        controller.configure(await asyncio.to_thread(checked_settings, services.places))
-        services.say("The workspace's settings are in use. Its keys and theme apply at next start.")
+    if await front.choose(Question("Trust these settings?", options, body)):
+        await asyncio.to_thread(save_trust, session.places, files)
+        await session.request(ReloadSettings())
+        session.say("The workspace's settings are in use. Its keys and theme apply at next start.")
 
 
 COMMANDS = (

@@ -6,11 +6,11 @@ from typing import NoReturn
 
 from ..mentions.grammar import scan
 from ..mentions.tokens import range_suffix
-from ..session.controller import Controller
+from ..session.session import Session
 from ..values.draft import Draft, FileTarget
 from ..values.errors import MevedelError
 from ..values.submission import Submission
-from .base import Command, fixed
+from .base import Command, Front, fixed
 from .reference_verbs import VERBS, with_verbs
 
 _USAGE = "add PATH[#LA-B] [--tag T] [--comment TEXT], list [QUERY], tag N T…, or rm N"
@@ -24,7 +24,7 @@ class _Parser(ArgumentParser):
         raise MevedelError(f"Use /ref {_USAGE}.")
 
 
-async def _ref(controller: Controller, argument: Submission) -> None:
+async def _ref(session: Session, front: Front, argument: Submission) -> None:
     parser = with_verbs(_Parser("/ref"))
     try:
         words = shlex.split(_with_paths(argument.draft)) or ["list"]
@@ -32,12 +32,12 @@ async def _ref(controller: Controller, argument: Submission) -> None:
         parser.error(str(error).lower())
     words = words if words[0] in (*VERBS, "-h", "--help") else ["add", *words]
     given = parser.parse_args(words)
-    lines = await given.verb(given, controller.services.target.call)
+    lines = await given.verb(given, session.target.call)
     if words[0] == "add":
-        controller.services.say(f"Saved. Attach it with @ref:{lines[0]}")
+        session.say(f"Saved. Attach it with @ref:{lines[0]}")
     else:
         nothing = "No reference matches." if words[0] == "list" else "Done."
-        controller.services.say("\n".join(lines) or nothing)
+        session.say("\n".join(lines) or nothing)
 
 
 def _with_paths(draft: Draft) -> str:

@@ -1,165 +1,121 @@
 """Starting, finding, naming, exporting and deleting sessions."""
 
 import asyncio
+from functools import partial
 
-from ..conversation.inbox import Submission
-from ..host.store import make_ignored
-from ..resolver.session_markdown import project
-from ..resolver.withdrawal import Withdrawals
-from ..session.controller import Controller, choices_in
-from ..session.front import Option, Question
-from ..storage.adoption import adopt, strays
-from ..storage.journal import Journal
-from ..storage.sessions import Sessions
-from ..tools.patch.recovery import recover
-from ..values.entries import Prompt, Reply
+from ..session.context import Export
+from ..session.session import Session
+from ..target.saved_sessions import (
+    AdoptWorkspace,
+    DeleteSession,
+    FindSession,
+    ListMovedWorkspaces,
+    ListSessions,
+    PreviewSession,
+    ReadTitle,
+    RenameSession,
+)
 from ..values.errors import MevedelError
-from ..values.text import counted, printable
-from .base import Choices, Command, ago, text_of
+from ..values.questions import Option, Question
+from ..values.submission import Submission
+from ..values.text import counted
+from .base import Command, Front, Suggestions, ago, standstill, text_of
 
-_PREVIEW_MESSAGES = 4
-_PREVIEW_CHARACTERS = 600
-
-
-async def _new(controller: Controller, argument: Submission) -> None:
-    with controller.standstill():
-        plan = controller.services.plan
-        controller.switch(controller.services.sessions.create())
-        controller.services.plan = plan
+_ADOPT = "adopt "
+_ADOPTION = (
+    "That folder is gone. If it became this workspace, its sessions can move here, with "
+    "its references, directives, history and the rules that you allowed there."
+)
 
 
-async def _fork(controller: Controller, argument: Submission) -> None:
-    services = _saved(controller).services
-    with controller.standstill():
-        original = services.log.id
-        controller.switch(await asyncio.to_thread(services.sessions.fork, services.log))
-        services.say(f"This is a fork. The original is still there: /resume {original}")
+async def _new(session: Session, front: Front, argument: Submission) -> None:
+    async with standstill(front):
+        await front.switch(await session.new())
 
 
-async def _resume(controller: Controller, argument: Submission) -> None:
-    with controller.standstill():
-        name = await _session(controller, argument, "Resume a session")
-        if name and name != controller.services.log.id:
-            await _open(controller, name)
+async def _fork(session: Session, front: Front, argument: Submission) -> None:
+    _require_saved(session)
+    async with standstill(front):
+        await front.switch(fork := await session.fork())
+        fork.say(f"This is a fork. The original is still there: /resume {session.id}")
 
 
-async def _open(controller: Controller, name: str) -> None:
-    services, sessions = controller.services, controller.services.sessions
-    for report in await asyncio.to_thread(recover, services.places):
-        services.warn(report)
-    log = await asyncio.to_thread(sessions.open, name)
-    if sessions.places_of(log) != services.places:
-        log.close()
-        controller.reopen = name
-        await controller.front.perform("quit")
-        return
-    controller.switch(log)
-    if model := choices_in(log).model:
-        controller.models.recall(model)
+async def _resume(session: Session, front: Front, argument: Submission) -> None:
+    async with standstill(front):
+        name = await _chosen(session, front, text_of(argument), "Resume a session")
+        if name and name != session.id:
+            await front.switch(await session.resume(name))
 
 
-async def _session(controller: Controller, argument: Submission, title: str) -> str | None:
-    sessions, places = controller.services.sessions, controller.services.places
-    if typed := text_of(argument):
-        return await asyncio.to_thread(sessions.find, typed)
-    moved = {f"adopt {stray.root}": stray for stray in await asyncio.to_thread(strays, places)}
+async def _chosen(session: Session, front: Front, typed: str, title: str) -> str | None:
+    """The id of the saved session that was typed, or else of the one that the user picks."""
+    call = session.target.call
+    if typed:
+        return await call(FindSession(typed))
+    saved, moved = await asyncio.gather(call(ListSessions()), call(ListMovedWorkspaces()))
     options = (
         *(
             Option(summary.id, summary.title or summary.id, ago(summary.updated))
-            for summary in await asyncio.to_thread(sessions.summaries)
-            if summary.id != controller.services.log.id
+            for summary in saved
+            if summary.id != session.id
         ),
         *(
-            Option(key, f"Adopt {counted(len(stray.logs), 'session')} of {stray.root}", "moved?")
-            for key, stray in moved.items()
+            Option(_ADOPT + root, f"Adopt {counted(count, 'session')} of {root}", "moved?")
+            for root, count in moved.items()
         ),
     )
     if not options:
         raise MevedelError("This workspace has no other saved session.")
-    question = Question(
-        title, options, preview=lambda key: asyncio.to_thread(_preview, sessions, key)
-    )
-    key = await controller.front.choose(question)
-    if key not in moved:
+    key = await front.choose(Question(title, options), partial(_preview, session))
+    if not (key and key.startswith(_ADOPT)):
         return key
-    await asyncio.to_thread(adopt, moved[key], places)
-    return await _session(controller, argument, title)
+    await call(AdoptWorkspace(key.removeprefix(_ADOPT)))
+    return await _chosen(session, front, typed, title)
 
 
-def _preview(sessions: Sessions, name: str) -> str:
-    if name.startswith("adopt "):
-        return (
-            "That folder is gone. If it became this workspace, its sessions can move here, with "
-            "its references, directives, history and the rules that you allowed there."
-        )
+async def _preview(session: Session, key: str) -> str:
     try:
-        entries = sessions.read(name).branch()
+        return (
+            _ADOPTION if key.startswith(_ADOPT) else await session.target.call(PreviewSession(key))
+        )
     except MevedelError as error:
         return str(error)
-    said = [
-        ("You", entry.draft.text) if isinstance(entry, Prompt) else ("Model", entry.message.text)
-        for entry in entries
-        if isinstance(entry, Prompt) or (isinstance(entry, Reply) and entry.message.text)
-    ]
-    last = (f"**{who}:** {text[:_PREVIEW_CHARACTERS]}" for who, text in said[-_PREVIEW_MESSAGES:])
-    return "\n\n".join([f"`{name}`, {counted(len(said), 'message')}", *last])
 
 
-async def _saved_sessions(controller: Controller) -> Choices:
-    summaries = await asyncio.to_thread(controller.services.sessions.summaries)
-    return [(summary.id, summary.title) for summary in summaries]
+async def _saved_sessions(session: Session) -> Suggestions:
+    return [(summary.id, summary.title) for summary in await session.target.call(ListSessions())]
 
 
-async def _rename(controller: Controller, argument: Submission) -> None:
-    services = _saved(controller).services
-    current = await asyncio.to_thread(services.sessions.title, services.log.id)
-    if title := text_of(argument) or await controller.front.enter("Name this session", current):
-        await asyncio.to_thread(services.sessions.rename, services.log.id, title)
-        services.say(f"This session is now called {title!r}.")
+async def _rename(session: Session, front: Front, argument: Submission) -> None:
+    _require_saved(session)
+    current = await session.target.call(ReadTitle(session.id))
+    if title := text_of(argument) or await front.enter("Name this session", current):
+        await session.target.call(RenameSession(session.id, title))
+        session.say(f"This session is now called {title!r}.")
 
 
-async def _export(controller: Controller, argument: Submission) -> None:
-    services = _saved(controller).services
-    named, exports = text_of(argument), services.places.local / "exports"
-    path = services.places.absolute(named) if named else exports / f"mevedel-{services.log.id}.md"
-    await services.gate.refresh(search=True)
-    entries = list(controller.conversation.branch)
-
-    def write() -> None:
-        kept = Withdrawals(services.log, services.permissions.files).applied(entries)
-        text = printable(services.gate.strict.mask(project(kept)))
-        if not named:
-            make_ignored(exports)
-        with path.open("x", encoding="utf-8") as file:
-            file.write(text)
-
-    try:
-        await asyncio.to_thread(write)
-    except OSError as error:
-        raise MevedelError(f"Cannot export to {path}: {error.strerror}. Name another.") from error
-    services.say(f"Exported to {services.places.shown(path)}.")
+async def _export(session: Session, front: Front, argument: Submission) -> None:
+    _require_saved(session)
+    session.say(f"Exported to {await session.request(Export(text_of(argument)))}.")
 
 
-async def _delete(controller: Controller, argument: Submission) -> None:
-    services, sessions = controller.services, controller.services.sessions
-    if not (name := await _session(controller, argument, "Delete a session")):
+async def _delete(session: Session, front: Front, argument: Submission) -> None:
+    if not (name := await _chosen(session, front, text_of(argument), "Delete a session")):
         return
-    title = await asyncio.to_thread(sessions.title, name)
+    title = await session.target.call(ReadTitle(name))
     options = (Option("", "Keep it"), Option("delete", "Delete it", "this cannot be undone"))
     body = f"{title}\n\nIts log, artifacts, digests and work:// files go. work://shared/ stays."
-    if not await controller.front.choose(Question(f"Delete session {name}?", options, body)):
+    if not await front.choose(Question(f"Delete session {name}?", options, body)):
         return
-    if name == services.log.id:
-        await _new(controller, argument)
-    await asyncio.to_thread(sessions.delete, name)
-    await asyncio.to_thread(Journal(services.places).forget, name)
-    services.say(f"Deleted session {name}.")
+    if name == session.id:
+        await _new(session, front, argument)
+    await front.session.target.call(DeleteSession(name))
+    front.session.say(f"Deleted session {name}.")
 
 
-def _saved(controller: Controller) -> Controller:
-    if not controller.services.log.entries:
+def _require_saved(session: Session) -> None:
+    if not session.status.saved:
         raise MevedelError("This session is still empty. Send a message first.")
-    return controller
 
 
 COMMANDS = (

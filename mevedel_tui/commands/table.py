@@ -3,12 +3,20 @@
 from collections.abc import Sequence
 
 from ..completion.commands import CommandHint
-from ..session.controller import Controller
-from . import app as interface
-from . import context, directives, masks, models, modes, references, sessions
-from . import inspect as owners
-from . import queue as turns
-from . import rewind as rewinding
+from ..session.session import Session
+from . import (
+    app,
+    context,
+    directives,
+    inspect,
+    masks,
+    models,
+    modes,
+    queue,
+    references,
+    rewind,
+    sessions,
+)
 from .base import Command
 
 _GROUPS = (
@@ -16,22 +24,22 @@ _GROUPS = (
     modes,
     context,
     masks,
-    turns,
-    rewinding,
+    queue,
+    rewind,
     sessions,
     references,
     directives,
-    owners,
-    interface,
+    inspect,
+    app,
 )
 COMMANDS: dict[str, Command] = {each.name: each for group in _GROUPS for each in group.COMMANDS}
 
 
-def command_hints(controller: Controller) -> Sequence[CommandHint]:
-    return [_hint(controller, command) for command in COMMANDS.values()]
+def command_hints(session: Session) -> Sequence[CommandHint]:
+    return [_hint(session, command) for command in COMMANDS.values()]
 
 
-def _hint(controller: Controller, command: Command) -> CommandHint:
+def _hint(session: Session, command: Command) -> CommandHint:
     if (arguments := command.arguments) is None:
         return CommandHint(command.name, command.summary)
-    return CommandHint(command.name, command.summary, lambda typed: arguments(controller))
+    return CommandHint(command.name, command.summary, lambda typed: arguments(session))

@@ -1,56 +1,50 @@
-"""Runs the inline front: gives each key to whoever is listening, and answers the controller."""
+"""Runs the inline front: gives each key to whoever is listening, and answers the interface."""
 
 import asyncio
 import base64
 import signal
 import sys
-from functools import partial
-from typing import Any, TypeVar
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, nullcontext
+from typing import Any
 
-from ..launch import has_chosen_theme
-from ..session.controller import Controller
-from ..session.front import Question
-from ..ui.composer.clipboard import copy_everywhere
-from ..ui.dialogs.approval import CallApproval
+from ..settings.schema import Theme
 from ..ui.dialogs.base import Dialog
-from ..ui.dialogs.entry import TextEntry
-from ..ui.dialogs.picker import Picker
-from ..ui.dialogs.review import PatchReview
-from ..ui.interactive import begin
-from ..ui.notifications import NEEDS_ANSWER, summons, turn_news
+from ..ui.front import ScreenFront
+from ..ui.interface import Interface
 from ..ui.presses import Press
 from ..ui.signals import settle_in
 from ..ui.text.markdown import warm
-from ..values.approvals import Answer, Approval
+from ..ui.text.palette import Palette
 from ..values.submission import Submission
-from .actions import Actions
 from .keyboard import Keyboard
 from .view import View
 
-T = TypeVar("T")
+_SCROLLING = "Use your terminal's own scrolling here"
+_NEEDS_FULL_SCREEN = {
+    "browse": "The browser needs the full screen: run without --inline. Here, @ finds files.",
+    "search": "Use your terminal's own search here. Ours needs the full screen.",
+}
 
 
-def run(controller: Controller, first: Submission | None) -> int:
-    # The background is not ours, so only the terminal's own colours are sure to suit it.
-    if not has_chosen_theme(controller):
-        controller.theme = "terminal"
-    asyncio.run(InlineFront(controller).run(first))
+async def run(interface: Interface, first: Submission | None) -> int:
+    await InlineFront(interface).run(first)
     return 0
 
 
-class InlineFront:
-    def __init__(self, controller: Controller) -> None:
-        self._controller = controller
+class InlineFront(ScreenFront):
+    full_screen = False
+
+    def __init__(self, interface: Interface) -> None:
         self._leaving = asyncio.Event()
-        self._keyboard = Keyboard(sys.stdin.fileno(), self._leaving.set)
-        self._view = View(controller, self._keyboard, self._leaving.set)
-        self._actions = Actions(controller, self._view, self._leaving.set)
-        controller.composer.copy_to_terminal = self._copy_to_terminal
-        controller.turn_ended.append(lambda _, ending: self._summon(turn_news(ending)))
+        self._keyboard = Keyboard(sys.stdin.fileno(), self.leave)
+        self._view = View(interface, self._keyboard, self.leave, lambda: self.dialogs)
+        super().__init__(interface, self._view.prompt.tray)
+        interface.composer.copy_to_terminal = self._copy_to_terminal
 
     async def run(self, first: Submission | None) -> None:
         view, loop = self._view, asyncio.get_running_loop()
-        settle_in(self._leaving.set, lambda: view.screen.ours)
+        settle_in(self.leave, self.interface.report, lambda: view.screen.ours)
         loop.add_signal_handler(signal.SIGWINCH, view.resized)
         self._keyboard.take_lines_typed_ahead()
         view.screen.take()
@@ -59,23 +53,43 @@ class InlineFront:
         finally:
             view.screen.release()
 
-    async def approve(self, approval: Approval) -> Answer:
-        kind = partial(PatchReview, whole=False) if approval.diffs else CallApproval
-        dialog = kind(approval, self._controller.keymap, self._view.palette)
-        return await self._ask(dialog) or Answer(False)
+    @property
+    def palette(self) -> Palette:
+        return self._view.palette
 
-    async def choose(self, question: Question) -> str | None:
-        return await self._ask(Picker(question, self._controller.keymap, self._view.palette))
+    def remark(self, text: str) -> None:
+        self._view.flash(text)
 
-    async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
-        keymap, palette = self._controller.keymap, self._view.palette
-        return await self._ask(TextEntry(title, keymap, palette, initial, secret))
+    def signal_if_away(self, sequence: str) -> None:
+        if not self._keyboard.focused:
+            self._view.screen.send(sequence)
+
+    def leave(self) -> None:
+        self._leaving.set()
+
+    def use_theme(self, theme: Theme) -> None:
+        super().use_theme(theme)
+        self._view.scrollback.refresh()
+
+    @asynccontextmanager
+    async def showing(self, dialog: Dialog[Any]) -> AsyncIterator[None]:
+        screen = self._view.screen
+        dialog.redraw = screen.draw_soon
+        if dialog.whole:
+            await screen.printable.wait()
+        try:
+            with screen.whole() if dialog.whole else nullcontext():
+                yield
+        finally:
+            screen.draw_soon()
 
     async def perform(self, action: str) -> None:
-        await self._actions.perform(action)
-
-    async def copy(self, text: str) -> None:
-        self._view.flash(await copy_everywhere(text, self._copy_to_terminal))
+        if action in _NEEDS_FULL_SCREEN:
+            self.interface.say(_NEEDS_FULL_SCREEN[action])
+        elif action in ("page_up", "page_down"):
+            self.remark(_SCROLLING)
+        else:
+            await super().perform(action)
 
     async def _converse(self, first: Submission | None) -> None:
         """Until the user leaves, or a fault of ours is raised. Either way the session is closed."""
@@ -84,13 +98,13 @@ class InlineFront:
         for task in (printing, serving):
             task.add_done_callback(lambda _: self._leaving.set())
         try:
-            begin(self._controller, self, first)
-            self._controller.spawn(asyncio.to_thread(warm))
+            self.interface.start(self, first)
+            self.interface.spawn(asyncio.to_thread(warm))
             await self._leaving.wait()
         finally:
             serving.cancel()
             try:
-                await self._controller.close()
+                await self.interface.close()
             finally:
                 self._view.scrollback.end()
                 await printing
@@ -98,16 +112,15 @@ class InlineFront:
             serving.result()
 
     async def _serve(self) -> None:
-        dialogs = self._view.dialogs
         while True:
             press = await self._keyboard.presses.next()
-            action = self._controller.keymap.action("app", press.name)
-            if dialog := dialogs.listener(press):
+            action = self.interface.keymap.action("app", press.name)
+            if dialog := next((d for d in self.dialogs if not d.guard.holds(press)), None):
                 await self._to_dialog(dialog, press, action)
             elif not await self._view.prompt.take(press) and action:
-                self._controller.spawn(self.perform(action))
-            if dialogs.top is not dialog:
-                dialogs.hold(typing=True)
+                await self.interface.attempt(self.perform(action))
+            if self.dialogs[:1] != [dialog]:
+                self.hold(typing=True)
             self._view.screen.draw_soon()
             await asyncio.sleep(0)  # it takes effect, or opens its list, before the next key
 
@@ -115,22 +128,9 @@ class InlineFront:
         if action == "quit":
             self._leaving.set()
         elif action == "cancel":
-            if dialog.unprompted and self._controller.busy:
-                self._controller.interrupt()
             dialog.close()
         else:
             await dialog.take(press)
-
-    async def _ask(self, dialog: Dialog[T]) -> T | None:
-        await dialog.prepare()
-        if dialog.unprompted:
-            self._summon(NEEDS_ANSWER)
-        dialogs = self._view.dialogs
-        return await dialogs.ask(dialog, bool(self._controller.composer.draft.text or dialogs.top))
-
-    def _summon(self, news: str) -> None:
-        if not self._keyboard.focused:
-            self._view.screen.send(summons(self._controller.services.settings.notify, news))
 
     def _copy_to_terminal(self, text: str) -> None:
         self._view.screen.send(f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a")

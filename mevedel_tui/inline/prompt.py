@@ -4,18 +4,16 @@ from collections.abc import Callable
 
 from rich.segment import Segment
 
-from ..commands.submitting import submit
-from ..session.controller import Controller
 from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
 from ..ui.composer.readline import COMMANDS
+from ..ui.interface import Interface
 from ..ui.presses import Key, Press, Presses
 from ..ui.status_line import tray_lines, waiting_lines
 from ..ui.text.lines import Line, Trim, hang
 from ..ui.text.options import menu_lines, scrolled
 from ..ui.text.palette import Palette
-from ..ui.tray import Tray
-from ..ui.waiting import Waiting
+from ..ui.tray import Tray, waiting_advice, waiting_row
 from .screen import Screen
 from .vi import Vi
 
@@ -25,16 +23,15 @@ TRAY_ROWS = 6
 
 class Prompt:
     def __init__(
-        self, controller: Controller, presses: Presses, screen: Screen, leave: Callable[[], None]
+        self, interface: Interface, presses: Presses, screen: Screen, leave: Callable[[], None]
     ) -> None:
-        composer = self._composer = controller.composer
-        self.tray = Tray(controller, screen.draw_soon)
-        self.vi = Vi(composer) if controller.services.settings.vi else None
-        self._controller = controller
+        composer = self._composer = interface.composer
+        self.tray = Tray(interface, screen.draw_soon)
+        self.vi = Vi(composer) if interface.session.settings.vi else None
+        self._interface = interface
         self._keys = ComposerKeys(
-            composer, controller.keymap, presses, self._send, leave, screen.lent
+            composer, interface.keymap, presses, self._send, leave, screen.lent
         )
-        self._waiting = Waiting(controller)
         self._draft = DraftLines(composer, screen.draw_soon)
         self._menu_rows = range(0)
         composer.watch(screen.draw_soon)
@@ -48,9 +45,9 @@ class Prompt:
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
         """A third of the height each for the draft and for what lies under it."""
         third = max(height // 3, 1)
-        waiting = [self._waiting.row(message) for message in self._waiting.messages]
+        waiting = [waiting_row(each) for each in self._interface.status.waiting]
         return [
-            *waiting_lines(waiting, self._waiting.advice(), width, palette),
+            *waiting_lines(waiting, waiting_advice(self._interface), width, palette),
             *self._draft_lines(width, third, palette),
             *self._menu_or_tray(width, third, palette),
         ]
@@ -64,7 +61,7 @@ class Prompt:
         return await vi.press(key)
 
     def _send(self, queued: bool) -> None:
-        submit(self._controller, queued)
+        self._interface.submit(queued)
         if self.vi:
             self.vi.begin_again()
 

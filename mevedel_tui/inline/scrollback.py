@@ -3,13 +3,12 @@
 import asyncio
 from collections.abc import Callable
 
-from ..session.controller import Controller
-from ..ui.interactive import agent_states
+from ..ui.interface import Interface, agent_news
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
 from ..ui.transcript.parts import Heading
 from ..values.entries import ROOT
-from ..values.events import Event, Replaced
+from ..values.events import Event, Replaced, Transcript
 from .finished_rows import Ledger, Opening
 from .screen import Screen
 
@@ -19,17 +18,17 @@ LIVE_ROWS = 16  # at most, and at most half the screen
 
 class Scrollback:
     def __init__(
-        self, controller: Controller, screen: Screen, palette: Callable[[], Palette]
+        self, interface: Interface, screen: Screen, palette: Callable[[], Palette]
     ) -> None:
         self.live: list[Line] = []
-        self._controller = controller
+        self._interface = interface
         self._screen = screen
         self._palette = palette
         self._ledger = Ledger()
-        self._news: list[Event | Opening] = [self._opening()]
+        self._news: list[Event | Opening] = [self._opening(interface.session.transcript)]
         self._stale = asyncio.Event()
         self._ending = False
-        controller.watch(self._hear)
+        interface.watch(self._hear)
 
     async def keep_up(self) -> None:
         """Returns after `end`, when all is printed."""
@@ -53,7 +52,7 @@ class Scrollback:
         self.refresh()
 
     def _hear(self, event: Event) -> None:
-        self._news.append(self._opening() if isinstance(event, Replaced) else event)
+        self._news.append(self._opening(event.transcript) if isinstance(event, Replaced) else event)
         self.refresh()
 
     def _lay_out(self, news: list[Event | Opening], last: bool) -> tuple[list[Line], list[Line]]:
@@ -63,20 +62,19 @@ class Scrollback:
         height = min(LIVE_ROWS, max(rows // 2, 1))
         return lines, [] if ledger.behind else ledger.live(width, height, palette)
 
-    def _opening(self) -> Opening:
-        controller, conversation = self._controller, self._controller.conversation
-        entries, key = tuple(conversation.branch), controller.keymap.label("app.transcript")
-        if conversation.name != ROOT:
-            title = conversation.name.replace("/", " ")
-        elif entries:
-            title = f"session {controller.services.log.id}"
+    def _opening(self, shown: Transcript) -> Opening:
+        key = self._interface.keymap.label("app.transcript")
+        if shown.conversation != ROOT:
+            title = shown.conversation.replace("/", " ")
+        elif shown.entries:
+            title = f"session {shown.session}"
         else:
             title = "@ attaches, $ calls a skill, / runs a command"
         rest = f"Earlier messages are not printed. {key} shows them all, and /export saves them."
         return Opening(
-            entries,
-            conversation.name,
+            shown.entries,
+            shown.conversation,
             Heading("·", "mevedel", title),
             rest,
-            agent_states(controller.services.log),
+            agent_news(shown),
         )

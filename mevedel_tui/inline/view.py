@@ -3,17 +3,18 @@
 import asyncio
 import os
 from collections.abc import Callable
-from functools import partial
+from typing import Any
 
-from ..session.controller import Controller
-from ..ui.cancelling import AGAIN_SECONDS
-from ..ui.interactive import give_back
+from rich.segment import Segment
+
+from ..ui.dialogs.base import EDGE_ROWS, Dialog
+from ..ui.interface import AGAIN_SECONDS, Interface
 from ..ui.status import Cell, busy_hints, status_cells
 from ..ui.status_line import status_line
-from ..ui.text.chrome import Hint
-from ..ui.text.lines import Line
+from ..ui.text.chrome import GAP, Hint, spread
+from ..ui.text.lines import Line, cells, clip, with_caret
 from ..ui.text.palette import Palette, palette_for
-from .dialog import Dialogs, dialog_lines
+from ..values.text import one_line
 from .keyboard import Keyboard
 from .prompt import Prompt
 from .screen import Screen
@@ -24,19 +25,23 @@ _HINTED = {"app.preview": "preview", "app.palette": "commands", "app.help": "hel
 
 class View:
     def __init__(
-        self, controller: Controller, keyboard: Keyboard, leave: Callable[[], None]
+        self,
+        interface: Interface,
+        keyboard: Keyboard,
+        leave: Callable[[], None],
+        dialogs: Callable[[], list[Dialog[Any]]],
     ) -> None:
-        self._controller = controller
+        self._interface = interface
         self._aside: Cell | None = None
         self._fading: asyncio.TimerHandle | None = None
         self.screen = Screen(keyboard, self._frame)
-        self.dialogs = Dialogs(self.screen.draw_soon, partial(give_back, controller))
-        self.prompt = Prompt(controller, keyboard.presses, self.screen, leave)
-        self.scrollback = Scrollback(controller, self.screen, lambda: self.palette)
+        self._dialogs = dialogs
+        self.prompt = Prompt(interface, keyboard.presses, self.screen, leave)
+        self.scrollback = Scrollback(interface, self.screen, lambda: self.palette)
 
     @property
     def palette(self) -> Palette:
-        return palette_for(self._controller.theme, bool(os.environ.get("NO_COLOR")))
+        return palette_for(self._interface.theme, bool(os.environ.get("NO_COLOR")))
 
     def resized(self) -> None:
         self.screen.resized()
@@ -57,23 +62,40 @@ class View:
         lines = self._foreground(width, height)
         room = height - len(lines) if self.screen.printable.is_set() else 0
         live = self.scrollback.live[-room:] if room > 0 else []
-        return [*live, [], *lines, self._status(width, hinted=not self.dialogs.top)]
+        return [*live, [], *lines, self._status(width, hinted=not self._dialogs())]
 
     def _foreground(self, width: int, height: int) -> list[Line]:
         """The draft stays in view under a dialog that waits for the typing to stop."""
-        if not (dialog := self.dialogs.top):
+        if not (dialogs := self._dialogs()):
             return self.prompt.lines(width, height, self.palette)
-        typing = dialog.guard.up and dialog.guard.typing and len(self.dialogs.open) == 1
+        dialog = dialogs[0]
+        typing = dialog.guard.up and dialog.guard.typing and len(dialogs) == 1
         typed = self.prompt.lines(width, height // 2, self.palette) if typing else []
         return [*dialog_lines(dialog, width, height - len(typed)), *typed]
 
     def _status(self, width: int, hinted: bool) -> Line:
-        cells, vi = status_cells(self._controller), self.prompt.vi
+        status, vi = status_cells(self._interface.status), self.prompt.vi
         if vi and vi.mode != "insert":
-            cells.insert(1, Cell(vi.mode.upper(), "accent"))
-        return status_line(cells, self._aside, self._hints() * hinted, width, self.palette)
+            status.insert(1, Cell(vi.mode.upper(), "accent"))
+        return status_line(status, self._aside, self._hints() * hinted, width, self.palette)
 
     def _hints(self) -> list[Hint]:
-        keymap = self._controller.keymap
+        keymap = self._interface.keymap
         idle = [(keymap.label(name), word) for name, word in _HINTED.items()]
-        return busy_hints(keymap) if self._controller.busy else idle
+        return busy_hints(keymap) if self._interface.status.busy else idle
+
+
+def dialog_lines(dialog: Dialog[Any], width: int, height: int) -> list[Line]:
+    """The cursor is on the title unless there is a field. Keys are named only while they work."""
+    sheet, waiting = dialog.sheet(width, max(1, height - EDGE_ROWS)), dialog.guard.up
+    title = [Segment(one_line(sheet.title), dialog.palette.heading), Segment(" " * GAP)]
+    foot = clip(dialog.aside(sheet.foot), width // (2 if sheet.hints else 1))
+    hints = dialog.footer([] if waiting else sheet.hints, width - cells(foot) - GAP)
+    return [
+        with_caret(clip([*title, *dialog.aside(sheet.corner)], width), 0),
+        *sheet.body,
+        *([] if waiting else line for line in sheet.keys),
+        spread(hints, foot, width)
+        if foot and hints and not waiting
+        else clip(hints or foot, width),
+    ]

@@ -10,7 +10,7 @@ from msgspec.structs import replace
 from ..settings.schema import Settings
 from ..values.errors import MevedelError
 from ..values.events import Level
-from ..values.model import Effort, Model
+from ..values.model import Effort, Endpoint, Model
 from .client import Client
 from .local import LocalServer, planned_download, require_extra
 from .selection import choose_model, refine
@@ -30,6 +30,7 @@ class Models:
         self.loading = ""  # the embedded model's progress, for a status line
         self.download: tuple[int, int] | None = None  # bytes done, and in all
         self.environ = dict(os.environ)  # a key typed in is for this run, and for no command
+        self.listed: dict[tuple[str, str], int | None] = {}  # windows, by server and model
         self._effort: Effort | None = settings.effort
         self._settings = settings
         self._local = LocalServer()
@@ -61,10 +62,10 @@ class Models:
         """A session's own model, or else none: another would be a server nobody chose for it."""
         try:
             self.use(spelling)
-        except MevedelError as error:
+        except MevedelError:
             self.current, self.chosen = None, ""
             self._prepare(self._leave_embedded)
-            self._say(f"{error} /model picks another model.", "warning")
+            raise
 
     def use_embedded(self, gguf: str) -> None:
         self.current, self.chosen, self.gguf = None, "", gguf
@@ -80,6 +81,13 @@ class Models:
         before, self._settings = self._settings, settings
         if settings.model != before.model and not self.chosen and self.gguf is None:
             self.use("")
+
+    async def offered_by(self, endpoint: Endpoint) -> list[tuple[str, int | None]]:
+        """The name and window of each model that a server lists."""
+        await asyncio.to_thread(self.client.warm, endpoint)
+        offered = [(model.name, model.window) for model in await self.client.models(endpoint)]
+        self.listed.update(((endpoint.name, name), window) for name, window in offered)
+        return offered
 
     async def ready(self) -> None:
         self._wanted.set()
@@ -135,7 +143,3 @@ class Models:
     def _set(self, model: Model | None) -> None:
         self.current = model and replace(model, effort=self._effort)
         self._changed()
-
-    @property
-    def available(self) -> bool:
-        return self.current is not None or bool(self.loading)

@@ -8,19 +8,18 @@ import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..commands.dispatch import command_in
-from ..commands.submitting import is_shell_line
 from ..conversation.compaction import is_due
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
 from ..conversation.gather import Gathered, gather, request_for
 from ..mentions.binding import bind
 from ..providers.client import build_body
-from ..values.draft import Draft
+from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.submission import Submission
 from ..values.text import estimate_tokens
-from .controller import Controller
+from .conversations import Conversations
+from .requests import SessionRequest
 
 
 class Section(Struct, frozen=True):
@@ -31,53 +30,54 @@ class Section(Struct, frozen=True):
 
 
 class Preview(Struct, frozen=True):
-    request: Request
+    sections: tuple[Section, ...]
     body: bytes
-    first_new: int  # the index of the first message that the draft adds or extends
     tokens: int
     window: int
     caveats: tuple[str, ...]  # rejected mentions, and what is known only at send
 
-    def sections(self) -> list[Section]:
-        tools = pretty(msgspec.json.encode(self.request.tools))
-        return [
-            Section("System prompt", self.request.system, estimate_tokens(self.request.system)),
-            Section("Tools", tools, len(msgspec.json.encode(self.request.tools)) // 4),
-            *(
-                _section(message, at >= self.first_new)
-                for at, message in enumerate(self.request.messages)
-            ),
-        ]
+
+class PreviewMessage(SessionRequest[Preview], frozen=True):
+    message: Submission
+
+    async def carry_out(self, live: Conversations) -> Preview:
+        conversation, client = live.open, live.state.client
+        await live.state.ready()
+        gathered = await _peek(conversation, self.message)
+        model, context = conversation.model, conversation.context
+        entries = (*context.entries, *gathered.entries)
+        request = await request_for(conversation, entries, gathered.expansion.uploads)
+        body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
+        first_new = len(request.messages) - bool(gathered.expansion.text)
+        sections = await asyncio.to_thread(_sections, request, first_new)
+        notices = (*gathered.problems, *gathered.expansion.notices)
+        caveats = (*notices, *_at_send(conversation, gathered))
+        return Preview(sections, body, gathered.tokens, model.window, caveats)
 
 
-async def peek(conversation: Conversation, submission: Submission) -> Gathered:
+class MentionCosts(Struct, frozen=True):
+    reports: tuple[MentionReport, ...] = ()
+    tokens: int = 0  # of the whole request
+    attached: frozenset[str] = frozenset()
+
+
+class WeighMentions(SessionRequest[MentionCosts], frozen=True):
+    """What each mention of a draft would come to."""
+
+    message: Submission
+
+    async def carry_out(self, live: Conversations) -> MentionCosts:
+        gathered = await _peek(live.open, self.message)
+        expansion = gathered.expansion
+        return MentionCosts(expansion.reports, gathered.tokens, frozenset(expansion.attached))
+
+
+async def _peek(conversation: Conversation, submission: Submission) -> Gathered:
     await drop_denied(conversation)
     world = conversation.services.world
     bound = replace(submission, draft=await asyncio.to_thread(bind, submission.draft, world))
     message = bound if bound.draft.text.strip() else None
     return await gather(conversation, conversation.context, message, peek=True)
-
-
-async def preview(conversation: Conversation, submission: Submission) -> Preview:
-    await conversation.services.ready()
-    gathered = await peek(conversation, submission)
-    model, context = conversation.model, conversation.context
-    entries = (*context.entries, *gathered.entries)
-    request = await request_for(conversation, entries, gathered.expansion.uploads)
-    client = conversation.services.client
-    body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
-    first_new = len(request.messages) - bool(gathered.expansion.text)
-    caveats = (*gathered.problems, *gathered.expansion.notices, *_at_send(conversation, gathered))
-    return Preview(request, body, first_new, gathered.tokens, model.window, caveats)
-
-
-async def preview_draft(controller: Controller) -> Preview:
-    """Of what is in the composer. A command or a shell line makes no message."""
-    draft, grants = controller.composer.draft, frozenset(map(str, controller.composer.grants))
-    if not (command_in(draft) or is_shell_line(draft)):
-        return await preview(controller.conversation, Submission(draft, grants))
-    seen = await preview(controller.conversation, Submission(Draft()))
-    return replace(seen, caveats=("The draft is a command, so it is left out.", *seen.caveats))
 
 
 def pretty(document: bytes) -> str:
@@ -102,6 +102,16 @@ def _at_send(conversation: Conversation, gathered: Gathered) -> Iterator[str]:
         yield "The window is nearly full, so the earlier turns will be summarised first."
     if conversation.inbox.waiting:
         yield "Messages that wait in the queue are not shown."
+
+
+def _sections(request: Request, first_new: int) -> tuple[Section, ...]:
+    """`first_new` is the index of the first message that the draft adds or extends."""
+    tools = msgspec.json.encode(request.tools)
+    return (
+        Section("System prompt", request.system, estimate_tokens(request.system)),
+        Section("Tools", pretty(tools), len(tools) // 4),
+        *(_section(message, at >= first_new) for at, message in enumerate(request.messages)),
+    )
 
 
 def _section(message: Message, new: bool) -> Section:

@@ -14,12 +14,18 @@ import threading
 import time
 from collections.abc import Callable
 
+from ..host.debug_log import catch_stray_faults
+
 STALL_SECONDS = 2  # how long output may stay blocked, once the client has been told to end
 _OUTPUTS = [stream.fileno() for stream in (sys.__stdout__, sys.__stderr__) if stream]
 _NUDGE = signal.SIGURG  # which nothing else uses, and a child ignores
 
 
-def settle_in(leave: Callable[[], object], has_terminal: Callable[[], bool] = lambda: True) -> None:
+def settle_in(
+    leave: Callable[[], object],
+    report: Callable[[BaseException], object],
+    has_terminal: Callable[[], bool] = lambda: True,
+) -> None:
     """A closed terminal or a `kill` ends the client in order, as quitting does."""
     loop = asyncio.get_running_loop()
 
@@ -34,6 +40,7 @@ def settle_in(leave: Callable[[], object], has_terminal: Callable[[], bool] = la
     for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
         signal.signal(number, end)
     signal.signal(_NUDGE, lambda *_: None)
+    catch_stray_faults(report)
     gc.freeze()  # no collection need ever walk the modules and the resumed session again
     gc.enable()
     sys.setswitchinterval(0.001)  # so that a key waits less for a busy thread

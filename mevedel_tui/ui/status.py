@@ -4,9 +4,9 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ..session.controller import Controller
 from ..values.actions import Keymap
 from ..values.entries import ROOT
+from ..values.status import ModelStatus, Status
 from ..values.text import compact_number, counted, one_line
 
 Tone = Literal["text", "muted", "accent", "warning", "error"]
@@ -17,9 +17,9 @@ class Cell(Struct, frozen=True):
     tone: Tone = "muted"
 
 
-def status_cells(controller: Controller) -> list[Cell]:
+def status_cells(status: Status) -> list[Cell]:
     """The most important first, since a narrow screen cuts the end."""
-    cells = [_model(controller), *_modes(controller), *_context(controller), *_work(controller)]
+    cells = [_model(status.model), *_modes(status), *_context(status), *_work(status)]
     return [Cell(one_line(cell.text), cell.tone) for cell in cells]
 
 
@@ -39,49 +39,36 @@ def progress_bar(done: int, total: int, width: int = 20) -> str:
     return f"{'█' * filled}{'░' * (width - filled)} {done / 1e9:.2f}/{total / 1e9:.2f} GB"
 
 
-def _model(controller: Controller) -> Cell:
-    models, model = controller.models, controller.services.model
-    if models.download:
-        return Cell(progress_bar(*models.download), "accent")
-    if model is None:
-        return Cell(models.loading or "no model: /model", "warning")
+def _model(model: ModelStatus) -> Cell:
+    if model.download:
+        return Cell(progress_bar(*model.download), "accent")
+    if not model.name:
+        return Cell(model.loading or "no model: /model", "warning")
     return Cell(f"{model.name} ({model.effort})" if model.effort else model.name, "text")
 
 
-def _modes(controller: Controller) -> list[Cell]:
-    services, conversation = controller.services, controller.conversation
-    mode = services.permissions.mode
-    cells = [Cell(mode, "muted" if mode == "ask" else "warning")]
-    if services.plan:
+def _modes(status: Status) -> list[Cell]:
+    cells = [Cell(status.mode, "muted" if status.mode == "ask" else "warning")]
+    if status.plan:
         cells.append(Cell("plan", "accent"))
-    if conversation.name != ROOT:
-        reach = ", read-only" if conversation.brief.read_only else ""
-        cells.append(Cell(f"{conversation.name.replace('/', ' ')}{reach}", "accent"))
-    if controller.unconfined:
+    if status.conversation != ROOT:
+        reach = ", read-only" if status.read_only else ""
+        cells.append(Cell(f"{status.conversation.replace('/', ' ')}{reach}", "accent"))
+    if status.unconfined:
         cells.append(Cell("commands not confined", "warning"))
     return cells
 
 
-def _context(controller: Controller) -> list[Cell]:
-    """Counting a resumed session needs the tools, which load behind the first paint."""
-    model = controller.services.model
-    if model is None or (controller.conversation.branch and not controller.warm):
+def _context(status: Status) -> list[Cell]:
+    if not (window := status.model.window) or status.tokens is None:
         return []
-    context = controller.conversation.context
-    share = context.tokens / model.window
-    tokens = f"{compact_number(context.tokens)}/{compact_number(model.window)} ({share:.0%})"
-    cells = [Cell(tokens, fullness(share))]
-    if (usage := context.usage) and usage.cached:
-        cells.append(Cell(f"{usage.cached / max(usage.input, usage.cached):.0%} cached"))
-    return cells
+    share = status.tokens / window
+    tokens = f"{compact_number(status.tokens)}/{compact_number(window)} ({share:.0%})"
+    cached = [Cell(f"{status.cached:.0%} cached")] if status.cached else []
+    return [Cell(tokens, fullness(share)), *cached]
 
 
-def _work(controller: Controller) -> list[Cell]:
-    services = controller.services
-    counts = {
-        "agent": len(controller.agents.active),
-        "job": sum(job.running for job in services.shell.jobs),
-    }
+def _work(status: Status) -> list[Cell]:
+    counts = {"agent": len(status.agents), "job": status.jobs}
     cells = [Cell(counted(count, noun), "accent") for noun, count in counts.items() if count]
-    down = [server.name for server in services.mcp.statuses() if server.state == "failed"]
-    return cells + [Cell(f"MCP {name} is down", "error") for name in down]
+    return cells + [Cell(f"MCP {name} is down", "error") for name in status.servers_down]

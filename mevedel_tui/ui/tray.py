@@ -1,20 +1,21 @@
-"""The context tray: what each mention of the draft would come to, kept up as the user types."""
+"""Above the composer: the waiting messages, and what each mention of the draft would come to."""
 
 import asyncio
 from collections.abc import Callable, Iterable
 from pathlib import Path
 
-from ..commands.submitting import is_shell_line
 from ..mentions.grammar import spans
-from ..session.controller import Controller
 from ..values.errors import MevedelError
-from ..values.events import Changed, Event, Replaced, TurnEnded
+from ..values.events import Event, Replaced, StatusChanged, TurnEnded
 from ..values.expansion import MentionReport
-from ..values.submission import Submission
+from ..values.status import WaitingMessage
 from ..values.text import compact_number, counted, one_line
+from .interface import Interface
 from .status import Cell, Tone, fullness
 
 _PAUSE = 0.08  # in typing, before the disk is consulted
+_GLIMPSE = 400  # characters of a waiting message
+_WAITING_TONES: dict[str, Tone] = {"held": "warning", "steering": "accent"}
 _TONES: dict[str, Tone] = {
     "new": "text",
     "changed": "accent",
@@ -25,21 +26,33 @@ _TONES: dict[str, Tone] = {
 }
 
 
+def waiting_row(waiting: WaitingMessage) -> tuple[Cell, Cell]:
+    """What will become of a message, and its start."""
+    state = Cell(waiting.state, _WAITING_TONES.get(waiting.state, "muted"))
+    return state, Cell(one_line(waiting.message.draft.text[:_GLIMPSE]), "text")
+
+
+def waiting_advice(interface: Interface) -> str:
+    label = interface.keymap.label
+    edit = f"{label('app.edit_queued')} edits"
+    return edit if interface.status.running else f"{label('composer.send')} sends, {edit}"
+
+
 class Tray:
-    def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
+    def __init__(self, interface: Interface, changed: Callable[[], None]) -> None:
         self.reports: tuple[MentionReport, ...] = ()
         self._tokens = 0
-        self._controller = controller
+        self._interface = interface
         self._changed = changed
         self._asked: object = None
         self._stale = False
         self._working = False
-        controller.composer.watch(self._draft_changed)
-        controller.watch(self._hear)
+        interface.composer.watch(self._draft_changed)
+        interface.watch(self._hear)
 
     def rows(self) -> list[tuple[Cell, Cell, Cell, Cell]]:
         """Each mention's label, state, tokens and note."""
-        key = self._controller.keymap.label("app.grant")
+        key = self._interface.keymap.label("app.grant")
         return [
             (
                 Cell(one_line(report.label), "text"),
@@ -51,24 +64,24 @@ class Tray:
         ]
 
     def total(self) -> Cell:
-        if not (self._tokens and (model := self._controller.services.model)):
+        if not (self._tokens and (window := self._interface.status.model.window)):
             return Cell("")
-        text = f"request ~{compact_number(self._tokens)} of {compact_number(model.window)} tokens"
-        return Cell(text, fullness(self._tokens / model.window))
+        text = f"request ~{compact_number(self._tokens)} of {compact_number(window)} tokens"
+        return Cell(text, fullness(self._tokens / window))
 
     def grant(self) -> str:
         """Give the same exact-file grants as a drop does, and say so. Only what is shown counts."""
         paths = {Path(report.grant) for report in self.reports if report.grant}
         for path in paths:
-            self._controller.composer.grant(path)
+            self._interface.composer.grant(path)
         return f"Granted {counted(len(paths), 'file')}" if paths else "No mention needs a grant"
 
     def _hear(self, event: Event) -> None:
-        if isinstance(event, TurnEnded | Replaced | Changed):
+        if isinstance(event, TurnEnded | Replaced | StatusChanged):
             self._look_again()
 
     def _draft_changed(self) -> None:
-        composer = self._controller.composer
+        composer = self._interface.composer
         asked = composer.draft, composer.grants, bool(composer.menu)
         if asked != self._asked:
             self._asked = asked
@@ -76,45 +89,46 @@ class Tray:
 
     def _look_again(self) -> None:
         """Rows also go only after the pause, since a send should not wait for that layout."""
-        text = self._controller.composer.draft.text
+        text = self._interface.composer.draft.text
         if not (self.reports or "@" in text or "$" in text):
             return
         self._stale = True
         if not self._working:
             self._working = True
-            self._controller.spawn(self._keep_up())
+            self._interface.spawn(self._keep_up())
 
     async def _keep_up(self) -> None:
         try:
             while self._stale:
                 self._stale = False
                 await asyncio.sleep(_PAUSE)
-                if not self._stale and not self._controller.composer.menu:
+                if not self._stale and not self._interface.composer.menu:
                     await self._look()
         finally:
             self._working = False
 
     async def _look(self) -> None:
-        from ..session.preview import peek
+        from ..commands.dispatch import is_shell_line
+        from ..session.preview import WeighMentions
 
-        composer = self._controller.composer
-        submission = Submission(composer.draft, frozenset(map(str, composer.grants)))
+        composer = self._interface.composer
+        submission = self._interface.drafted()
         mentions = await asyncio.to_thread(spans, submission.draft)
-        if not (mentions and self._controller.services.model) or is_shell_line(submission.draft):
+        if not (mentions and self._interface.status.model.name) or is_shell_line(submission.draft):
             self._show((), 0)
             return
         try:
-            gathered = await peek(self._controller.conversation, submission)
+            costs = await self._interface.session.request(WeighMentions(submission))
         except MevedelError as error:
             self._show((MentionReport("file", "this draft", "invalid", note=str(error)),), 0)
             return
         if composer.draft.text:
-            self._show(gathered.expansion.reports, gathered.tokens, gathered.expansion.attached)
+            self._show(costs.reports, costs.tokens, costs.attached)
 
     def _show(
         self, reports: tuple[MentionReport, ...], tokens: int, attached: Iterable[str] = ()
     ) -> None:
-        self._controller.composer.confirm(frozenset(attached))
+        self._interface.composer.confirm(frozenset(attached))
         if (reports, tokens) != (self.reports, self._tokens):
             self.reports, self._tokens = reports, tokens
             self._changed()

@@ -6,6 +6,7 @@ from msgspec import Struct
 
 from .approvals import Approval
 from .entries import ROOT, AgentState, Entry
+from .status import Status
 from .submission import Submission
 
 Ending = Literal["done", "failed", "interrupted"]
@@ -105,8 +106,15 @@ class ApprovalWithdrawn(Base, frozen=True, tag="approval_withdrawn"):
     call_id: str
 
 
-class Changed(Base, frozen=True, tag="changed"):
-    """Something that a status line shows has changed: model, mode, queue, jobs or servers."""
+class Settled(Base, frozen=True, tag="settled"):
+    """A turn has ended, and no other follows it. Agents do not report this."""
+
+    outcome: Ending
+    changed: tuple[str, ...]  # the paths that the turn changed
+
+
+class StatusChanged(Base, frozen=True, tag="status"):
+    status: Status
 
 
 Event = (
@@ -124,5 +132,6 @@ Event = (
     | Returned
     | ApprovalAsked
     | ApprovalWithdrawn
-    | Changed
+    | Settled
+    | StatusChanged
 )

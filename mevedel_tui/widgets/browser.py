@@ -12,11 +12,11 @@ from textual.app import ComposeResult
 from textual.geometry import Offset
 from textual.screen import Screen
 
-from ..session.controller import Controller
 from ..ui.browser.browser import Browser
 from ..ui.browser.frame import Frame
 from ..ui.browser.keyboard import BrowserKeys
 from ..ui.browser.mouse import Mouse
+from ..ui.interface import Interface
 from ..ui.presses import Press
 from ..ui.redraw import Redraw
 from ..ui.text.links import link_of
@@ -31,18 +31,18 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
     AUTO_FOCUS = ""
 
     def __init__(
-        self, controller: Controller, palette: Palette, target: str = "", line: int | None = None
+        self, interface: Interface, palette: Palette, target: str = "", line: int | None = None
     ) -> None:
         super().__init__()
         app = cast(FixedApp, self.app)
         self._redraw = Redraw(self._draw, FRAME_SECONDS)
-        self.browser = Browser(controller, self._redraw.soon)
-        self.frame = Frame(self.browser, controller.keymap, palette)
-        self.keyboard = BrowserKeys(controller, self.browser, self.frame, app.terminal_lent)
+        self.browser = Browser(interface, self._redraw.soon)
+        self.frame = Frame(self.browser, interface.keymap, palette)
+        self.keyboard = BrowserKeys(interface, self.browser, self.frame, app.terminal_lent)
         self.panel = Panel()
         self._mouse = Mouse(self.browser, self.frame)
         self._presses = app.presses
-        self._keymap = controller.keymap
+        self._keymap = interface.keymap
         self._palette = palette
         self._link = target, line
         self._working = True  # on the last key, or on opening

@@ -58,9 +58,6 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
     def compose(self) -> ComposeResult:
         yield self.panel
 
-    def on_mount(self) -> None:
-        self.run_worker(self.dialog.keep_up())
-
     async def take(self, press: Press) -> bool:
         if self.dialog.guard.holds(press):
             self.dialog.hold(typing=True)

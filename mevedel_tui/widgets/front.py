@@ -1,98 +1,154 @@
-"""The controller's `Front`, as screens. Most are imported when first needed, to spare the start."""
+"""The full screen as a front: each dialog is a screen over the main one."""
 
 import asyncio
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from contextvars import Context, copy_context
 from importlib import import_module
-from typing import TypeVar
+from typing import Any
+from weakref import WeakKeyDictionary
 
-from ..session.controller import Controller
-from ..session.front import Question
-from ..ui.composer.clipboard import copy_everywhere
+from textual.screen import Screen
+
+from ..commands.base import OptionPreview
+from ..settings.schema import Theme
 from ..ui.dialogs.base import Dialog
-from ..ui.interactive import give_back
-from ..ui.notifications import NEEDS_ANSWER, summons, turn_news
-from ..ui.presses import Press
-from ..values.approvals import Answer, Approval
-from .app_keys import AppKeys
+from ..ui.front import ScreenFront
+from ..ui.interface import Interface
+from ..ui.presses import Pasted, Press
+from ..ui.text.palette import Palette, palette_for
+from ..values.questions import Question
+from .dialog import DialogScreen
 from .main_screen import MainScreen
-from .stack import Stack
 from .textual_fixes.app import FixedApp
+from .theme import textual_theme
 
-T = TypeVar("T")
+_UNDER_ANY_SCREEN = ("quit", "help", "page_up", "page_down")
+_WHILE_HELD = ("cancel", "interrupt")
 
 
-class ScreenFront:
-    def __init__(self, app: FixedApp, controller: Controller, main: MainScreen) -> None:
-        self.keys = AppKeys(self, controller, main)
-        self.stack = Stack(app, main, self.keys.pass_on)
+class FullScreenFront(ScreenFront):
+    def __init__(self, app: FixedApp, interface: Interface, main: MainScreen) -> None:
+        super().__init__(interface, main.tray.tray)
         self._app = app
-        self._controller = controller
         self._main = main
+        self._context = Context()
+        self._screen_changed = asyncio.Event()
+        self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # which also close
 
     def start(self) -> None:
-        self.stack.start()
-        self._controller.turn_ended.append(lambda _, ending: self._summon(turn_news(ending)))
+        """Call it from the app: a screen belongs to whoever pushed it, and others may be gone."""
+        self._context = copy_context()
+        self._app.screen_change_signal.subscribe(self._app, lambda _: self._clear_away())
 
-    async def approve(self, approval: Approval) -> Answer:
-        if (answer := await self._ask(await self._approval_dialog(approval))) is None:
-            self._controller.interrupt()  # Ctrl+C closed it
-            await asyncio.sleep(0)  # where the interrupt takes effect, if it is for this call
-        return answer or Answer(False)
+    @property
+    def palette(self) -> Palette:
+        return self._main.palette
 
-    async def choose(self, question: Question) -> str | None:
-        from ..ui.dialogs.picker import Picker
+    @property
+    def covered(self) -> bool:
+        return not self._main.is_active
 
-        if question.unprompted:  # typing closes it, and the words must then reach the composer
-            await self.stack.until_empty()
-        return await self._ask(Picker(question, self._controller.keymap, self._main.palette))
+    def remark(self, text: str) -> None:
+        self._main.status.remark(text)
 
-    async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
-        from ..ui.dialogs.entry import TextEntry
+    def signal_if_away(self, sequence: str) -> None:
+        if not self._app.app_focus:
+            self._app.signal_terminal(sequence)
 
-        keymap, palette = self._controller.keymap, self._main.palette
-        return await self._ask(TextEntry(title, keymap, palette, initial, secret))
+    def leave(self) -> None:
+        self._app.exit()
 
-    async def perform(self, action: str) -> None:
-        await self.keys.perform(action)
+    def use_theme(self, theme: Theme) -> None:
+        super().use_theme(theme)
+        if (palette := palette_for(theme, self._app.no_color)) is not self.palette:
+            self._app.register_theme(colours := textual_theme(palette))
+            self._app.theme = colours.name
+            self._main.set_palette(palette)
 
-    async def copy(self, text: str) -> None:
-        self._main.status.remark(await copy_everywhere(text, self._app.copy_to_clipboard))
+    def retype(self, press: Press) -> None:
+        self._main.write()
+        super().retype(press)
+
+    @asynccontextmanager
+    async def showing(self, dialog: Dialog[Any]) -> AsyncIterator[None]:
+        self._push(DialogScreen(dialog, None if self.covered else self._main, self._pass_on))
+        dialog.answer.add_done_callback(lambda _: self._clear_away(), context=self._context.copy())
+        yield
+
+    async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
+        while question.unprompted and self.covered:  # typing closes it, and must reach the composer
+            self._screen_changed.clear()
+            await self._screen_changed.wait()
+        return await super().choose(question, preview)
+
+    def reader(self, action: str) -> Dialog[None]:
+        self._openers[pager := super().reader(action)] = action
+        return pager
 
     async def browse(self, target: str = "", line: int | None = None) -> None:
         await asyncio.to_thread(import_module, ".browser", __package__)
         from .browser import BrowserScreen
 
-        self.stack.open(BrowserScreen(self._controller, self._main.palette, target, line), "browse")
+        screen = BrowserScreen(self.interface, self.palette, target, line)
+        self._openers[screen] = "browse"
+        self._push(screen)
 
-    def read(self, action: str) -> None:
-        from ..ui.dialogs.readers import Help, RequestPreview
+    async def perform(self, action: str) -> None:
+        transcript = self._main.transcript
+        match action:
+            case "browse":
+                await self.browse()
+            case "transcript":
+                transcript.enter()
+            case "search":
+                transcript.begin_search()
+            case "page_up" | "page_down":
+                transcript.page(1 if action == "page_down" else -1)
+            case "cancel" if selected := transcript.selected_text:
+                transcript.clear_selection()
+                self.interface.spawn(self.copy(selected))
+            case _:
+                await super().perform(action)
+        if action == "edit_queued":
+            self._main.write()
+        elif action == "interrupt":
+            transcript.clear_selection()
 
-        kind = RequestPreview if action == "preview" else Help
-        self.stack.show(kind(self._controller, self._main.palette), action)
+    async def take(self, press: Press) -> None:
+        """What no widget wanted."""
+        action, top = self.interface.keymap.action("app", press.name), self._app.screen
+        dialog = top.dialog if isinstance(top, DialogScreen) else None
+        if isinstance(press, Pasted):
+            self._main.write()
+            await self._main.composer.take(press)
+        elif action and self.covered and action in ("cancel", self._openers.get(dialog or top)):
+            if dialog:
+                dialog.close()
+            else:
+                top.dismiss(None)
+        elif action and (not self.covered or action in _UNDER_ANY_SCREEN):
+            await self.perform(action)
 
-    async def _approval_dialog(self, approval: Approval) -> Dialog[Answer]:
-        await asyncio.to_thread(import_module, "..ui.dialogs.review", __package__)
-        from ..ui.dialogs.approval import CallApproval
-        from ..ui.dialogs.review import PatchReview
+    async def _pass_on(self, press: Press) -> None:
+        """What a dialog held back does what it would have done in the composer."""
+        action, main = self.interface.keymap.action("app", press.name), self._main
+        if action == "quit" or isinstance(press, Pasted):
+            await self.take(press)
+        elif len(self._app.screen_stack) <= 2 and main.focused is main.composer:
+            taken = await main.composer.take(press)
+            if not taken and action in _WHILE_HELD:
+                await self.perform(action)
 
-        keymap, palette = self._controller.keymap, self._main.palette
-        if approval.diffs:
-            return PatchReview(approval, keymap, palette, whole=True)
-        return CallApproval(approval, keymap, palette)
+    def _push(self, screen: Screen[None]) -> None:
+        if self._app.is_running:  # else the asker is about to be cancelled
+            self._context.run(lambda: self._app.push_screen(screen))
 
-    async def _ask(self, dialog: Dialog[T]) -> T | None:
-        await dialog.prepare()
-        dialog.give_back = self._give_back
-        typing = bool(self._controller.composer.draft.text) or not self._main.is_active
-        self.stack.show(dialog)
-        dialog.hold(typing)
-        if dialog.unprompted:
-            self._summon(NEEDS_ANSWER)
-        return await dialog.answer
-
-    def _give_back(self, press: Press) -> None:
-        self._main.write()
-        give_back(self._controller, press)
-
-    def _summon(self, news: str) -> None:
-        if not self._app.app_focus:
-            self._app.signal_terminal(summons(self._controller.services.settings.notify, news))
+    def _clear_away(self) -> None:
+        """Take the answered dialogs off the top."""
+        self._screen_changed.set()
+        app = self._app
+        while app.is_running and isinstance(top := app.screen, DialogScreen):
+            if not top.dialog.answer.done():
+                return
+            app.pop_screen()

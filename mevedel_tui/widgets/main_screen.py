@@ -1,19 +1,17 @@
-"""The conversation's screen: five light widgets, each told of what the controller does."""
+"""The conversation's screen: five light widgets, each told of what the interface does."""
 
 import asyncio
 
 from textual.app import ComposeResult
 from textual.screen import Screen
 
-from ..commands.submitting import submit
-from ..session.controller import Controller
 from ..ui.composer.keyboard import ComposerKeys
-from ..ui.interactive import agent_states
+from ..ui.interface import Interface, agent_news
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
 from ..ui.transcript.timeline import Timeline
 from ..ui.transcript.welcome import welcome_lines
-from ..values.events import Changed, Event, Logged, Replaced, TurnEnded, TurnStarted
+from ..values import events
 from .composer import ComposerView
 from .menu import MenuView
 from .status_line import StatusLine
@@ -34,38 +32,38 @@ class MainScreen(Screen[None], inherit_bindings=False):
     }
     """
 
-    def __init__(self, app: FixedApp, controller: Controller, palette: Palette) -> None:
+    def __init__(self, app: FixedApp, interface: Interface, palette: Palette) -> None:
         super().__init__()
         self.palette = palette
         self.listening = asyncio.Event()  # keys would now reach the composer
-        self.transcript = Transcript(controller.keymap, palette, self.write, self._welcome)
-        self.tray = TrayView(controller, palette)
+        self.transcript = Transcript(interface.keymap, palette, self.write, self._welcome)
+        self.tray = TrayView(interface, palette)
         keys = ComposerKeys(
-            controller.composer,
-            controller.keymap,
+            interface.composer,
+            interface.keymap,
             app.presses,
             self._send,
             app.exit,
             app.terminal_lent,
         )
         self.composer = ComposerView(keys, palette)
-        self.status = StatusLine(controller, palette)
-        self._controller = controller
+        self.status = StatusLine(interface, palette)
+        self._interface = interface
 
     def compose(self) -> ComposeResult:
         menu = MenuView(self.composer)
         yield from (self.transcript, self.tray, menu, self.composer, self.status)
 
     def on_mount(self) -> None:
-        self._load()
-        self._controller.watch(self._hear)
+        self._load(self._interface.session.transcript)
+        self._interface.watch(self._hear)
         self.watch(self, "focused", self._show_focus, init=False)
         self.set_focus(self.composer, scroll_visible=False)
         self.listening.set()
 
     def floor(self, typing: bool) -> int:
         """The rows that a dialog leaves in view: the status line, and the composer if in use."""
-        in_use = typing or bool(self._controller.composer.draft.text)
+        in_use = typing or bool(self._interface.composer.draft.text)
         return _STATUS_ROWS + self.composer.outer_size.height * in_use
 
     def make_room(self, rows: int) -> None:
@@ -91,7 +89,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.make_room(0)
 
     def _send(self, queued: bool) -> None:
-        submit(self._controller, queued)
+        self._interface.submit(queued)
         self.transcript.follow()
 
     def _show_focus(self) -> None:
@@ -99,20 +97,18 @@ class MainScreen(Screen[None], inherit_bindings=False):
         scope = "transcript" if self.focused is self.transcript else "app"
         self.status.show_keys_of(scope if self.is_active else None)
 
-    def _hear(self, event: Event) -> None:
-        if isinstance(event, Replaced):
-            self._load()
-        elif not isinstance(event, Changed):
-            self.transcript.apply(event)
-        if isinstance(event, Changed | Logged | Replaced | TurnStarted | TurnEnded):
-            self.status.renew()
+    def _hear(self, event: events.Event) -> None:
+        if isinstance(event, events.StatusChanged):
+            self.status.redraw.soon()
             self.tray.renew()
+        elif isinstance(event, events.Replaced):
+            self._load(event.transcript)
+        else:
+            self.transcript.apply(event)
 
-    def _load(self) -> None:
-        conversation = self._controller.conversation
-        agents = agent_states(self._controller.services.log)
-        self.transcript.load(Timeline(conversation.branch, conversation.name, agents))
+    def _load(self, shown: events.Transcript) -> None:
+        self.transcript.load(Timeline(shown.entries, shown.conversation, agent_news(shown)))
 
     def _welcome(self, width: int) -> list[Line]:
-        places, keymap = self._controller.services.places, self._controller.keymap
+        places, keymap = self._interface.session.places, self._interface.keymap
         return welcome_lines(places, keymap, width, self.size.height - _BARE_ROWS, self.palette)

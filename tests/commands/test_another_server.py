@@ -11,7 +11,7 @@ async def test_the_first_run_takes_an_address_and_only_its_own_key(root, model, 
     async with running(root, model) as client:
         client.front.choices += ["custom", "custom/scripted"]
         client.front.entries += [model.base_url, key]
-        await until(lambda: client.controller.models.available)
+        await until(lambda: client.status.model.available)
         await client.send("hello")
         sent = model.requests[-1].headers.get("authorization", "")
         assert sent.removeprefix("Bearer ") == key

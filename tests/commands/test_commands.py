@@ -28,7 +28,7 @@ async def editing(root, model):
 
 async def test_a_misspelt_command_is_named_and_the_draft_comes_back(client):
     await client.send("/compcat now")
-    assert "/compact" in client.told and client.controller.composer.draft.text == "/compcat now"
+    assert "/compact" in client.told and client.composer.draft.text == "/compcat now"
 
 
 @pytest.mark.parametrize(
@@ -74,7 +74,7 @@ async def test_rewind_restores_files_returns_the_bound_prompt_and_can_be_undone(
     client.front.choices = [newest, "both"]
     await client.send("/rewind")
     assert path.read_text() == "one\n" and "not undone" in client.front.questions[-1].body
-    assert client.controller.composer.draft.bindings[0].target == FileTarget(str(path))
+    assert client.composer.draft.bindings[0].target == FileTarget(str(path))
     await client.send("third")
     assert "first" in client.sent and "second" not in client.last_message
     client.front.choices = ["both"]
@@ -99,7 +99,7 @@ async def test_plan_mode_is_sticky_and_ends_when_the_plan_is_accepted(root, mode
         await client.send("go", patch("*** Add File: a.txt", "+a"))
         assert client.results[0].failed and not client.front.questions
     async with running(root, model, resume="") as client:
-        assert "plan" in [cell.text for cell in status_cells(client.controller)]
+        assert "plan" in [cell.text for cell in status_cells(client.status)]
         client.front.choices = ["edits"]
         plan, work = (
             patch("*** Add File: work://plans/a.md", "+a"),
@@ -121,9 +121,9 @@ async def test_new_resume_rename_export_and_delete(editing, root):
     client.front.choices = [newest]
     await client.send("/resume")
     question = client.front.questions[-1]
-    assert question.options[0].label == "The parser" and "first_words" in await question.preview(
-        first
-    )
+    assert question.options[
+        0
+    ].label == "The parser" and "first_words" in await client.front.preview(first)
     await client.send("/export out.md")
     assert "first_words" in (root / "out.md").read_text()
     await client.send("/export out.md")
@@ -140,8 +140,6 @@ async def test_a_resumed_session_keeps_its_working_folder(root, model, write):
     async with running(root, model) as client:
         client.front.choices = [newest]
         await client.send("/resume")
-        assert client.front.actions == ["quit"]
-    async with running(root, model, resume=client.controller.reopen) as client:
         await client.send("@file:a.txt")
         assert "sub_marker" in client.last_message
 
@@ -165,7 +163,7 @@ async def test_with_no_model_the_list_is_offered_and_the_draft_is_kept(root, ser
     async with running(root, server) as client:
         await client.send("hello")
         assert "embedded" in [option.key for option in client.front.questions[0].options]
-        assert client.controller.composer.draft.text == "hello"
+        assert client.composer.draft.text == "hello"
 
 
 async def test_trust_shows_the_settings_and_puts_them_to_use(root, model, write):
@@ -183,13 +181,13 @@ async def test_the_tray_follows_the_draft_and_grants(client, write, home):
     write("a.py", "x = 1\n")
     (home / "out.txt").write_text("outside")
     await client.send("@file:a.py")
-    tray = Tray(client.controller, lambda: None)
-    client.controller.composer.set(Draft("@file:a.py @file:gone.py @file:~/out.txt "))
+    tray = Tray(client.interface, lambda: None)
+    client.composer.set(Draft("@file:a.py @file:gone.py @file:~/out.txt "))
     await until(lambda: tray.reports)
     assert [report.state for report in tray.reports] == ["unchanged", "missing", "needs permission"]
     tray.grant()
     await until(lambda: tray.reports[2].state == "new")
-    client.controller.composer.set_aside()
+    client.composer.set_aside()
     await until(lambda: not tray.reports)
     assert not client.services.permissions.grants
 
@@ -201,7 +199,7 @@ async def test_a_directive_goes_from_a_read_only_plan_to_a_reviewed_patch(client
     await client.send("root_words")
     client.front.entries, client.front.choices = ["Shout it", "style and", "style"], ["plan"]
     client.server.enqueue(patch("*** Add File: work://a.md", "+a"), Reply("the plan"))
-    assert await write_directive(client.controller, path, (2, 2))
+    assert await write_directive(client.session, client.front, path, (2, 2))
     await until(lambda: Directives(places).numbered(1).state == "planned")
     assert "target_line" in client.sent and "style_marker" in client.sent
     assert "top_line" not in client.sent and "root_words" not in client.sent
@@ -250,7 +248,7 @@ async def test_a_lost_checkpoint_does_not_stop_a_rewind_of_the_conversation(edit
     editing.front.choices = [newest, "conversation"]
     await editing.send("/rewind")
     assert "Cannot restore a.txt" in editing.front.questions[-1].body
-    assert editing.controller.composer.draft.text == "go"
+    assert editing.composer.draft.text == "go"
 
 
 async def test_a_session_whose_model_is_gone_is_not_sent_to_another(

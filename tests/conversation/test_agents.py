@@ -49,7 +49,7 @@ async def test_a_message_wakes_a_wait_and_is_expanded_there(client, write):
     )
     await client.send("also @file:a.py")
     asked = [request for request in client.server.requests if not is_child(request)][-1]
-    assert b"file_marker" in asked.body and client.controller.agents.active == ["scout"]
+    assert b"file_marker" in asked.body and client.live.agents.active == ["scout"]
     assert_valid("chat", asked.json)
 
 
@@ -64,7 +64,7 @@ async def test_three_are_active_at_most_and_an_active_one_is_not_ready(client):
     await client.send("go")
     assert [result.failed for result in client.results] == [False] * 3 + [True] + [False] * 3
     assert "NOT READY" in client.results[4].text
-    assert client.controller.agents.active == ["a1", "a2", "a3"]
+    assert client.live.agents.active == ["a1", "a2", "a3"]
 
 
 async def test_children_survive_resume_with_their_context(root, model):
@@ -107,7 +107,7 @@ async def test_a_child_asks_the_same_user_and_an_explorer_cannot_patch(client, r
 async def test_a_result_that_arrives_before_a_compaction_is_reported_after_it(client):
     script(client.server, [start()], [Reply("result_marker " * 20, rate=50)])
     await client.send("go")
-    await until(lambda: not client.controller.busy)
+    await until(lambda: not client.status.busy)
     await client.send("/compact")
     await client.send("next")
     assert "result_marker" in client.sent
@@ -137,7 +137,7 @@ async def test_a_rewind_takes_back_what_agents_were_told_and_can_be_undone(clien
     later = [*follow_up("withdrawn_task"), start("late"), call("WaitAgent")]
     script(client.server, later, [Reply("two"), Reply("three")])
     await client.send("more")
-    await until(lambda: not client.controller.busy)
+    await until(lambda: not client.status.busy)
     await client.send("/undo")
     await client.send("/rewind undo both")
     assert "withdrawn_task" in str(client.services.log.branch("root/scout"))

@@ -36,7 +36,7 @@ async def test_a_blocked_prompt_returns_to_the_composer(hooked, command, timeout
     async with hooked("prompt_submit", command, timeout=timeout) as client:
         await client.send("hello")
         assert not client.server.requests and why in client.told
-        assert client.controller.composer.draft.text == "hello"
+        assert client.composer.draft.text == "hello"
 
 
 async def test_a_hook_can_rewrite_a_call(hooked, write):

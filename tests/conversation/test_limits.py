@@ -7,9 +7,7 @@ import pytest
 from PIL import Image
 
 from mevedel_tui.conversation.prompts import SUMMARISER
-from mevedel_tui.session.preview import preview
 from mevedel_tui.values.draft import Draft
-from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply
 from testkit.scripting import call, until
 from tests.support.client import running
@@ -46,7 +44,7 @@ async def test_a_message_that_the_server_cannot_take_returns_to_the_composer(cli
     for text in earlier:
         await client.send(text)
     await client.send("huge_marker", *[overflow(lambda r: b"huge_marker" in r.body)] * 9)
-    assert client.controller.composer.draft.text == "huge_marker" and "too large" in client.told
+    assert client.composer.draft.text == "huge_marker" and "too large" in client.told
     await client.send("next")
     assert client.last_message.endswith("next") and "huge_marker" not in client.sent
 
@@ -59,7 +57,7 @@ async def test_a_refused_steering_message_does_not_end_the_turn(client):
     await until(lambda: client.server.requests)
     await client.send(Draft.pasted("x" * 600_000, "[huge]"))
     assert len(client.server.requests) == 2
-    assert client.controller.composer.draft.text == "[huge]"
+    assert client.composer.draft.text == "[huge]"
 
 
 async def test_a_large_attachment_does_not_cost_a_short_history(root, model, write, window):
@@ -99,7 +97,7 @@ async def test_the_oldest_images_give_way(root, model, window, edge, each_turn, 
     async with running(root, model) as client:
         for _ in range(4):
             text = " ".join(f"@file:{noise(root, edge)}" for _ in range(each_turn))
-            seen = await preview(client.controller.conversation, Submission(Draft(text)))
+            seen = await client.preview(text)
             await client.send(text)
             assert json.loads(seen.body) == client.body
             assert json.dumps(client.body["messages"][-1]).count("base64,") == each_turn

@@ -44,25 +44,25 @@ async def test_a_message_right_behind_a_command_goes_to_the_session_it_opens(
     await client.send("two")
     typed.set()
     await opening
-    await client.controller.runner.wait()
+    await client.turn_over()
     assert client.services.log.id != left and prompts(client.services.log) == ["one", "two"]
     assert prompts(client.services.sessions.read(left)) == ["one"]
 
 
 async def test_a_message_right_behind_an_interrupt_is_sent(client):
     await streaming(client)
-    client.controller.interrupt()
-    client.controller.runner.send(Submission(Draft("instead")))
-    await client.controller.runner.wait()
+    await client.interface.interrupt()
+    client.live.runner.send(Submission(Draft("instead")))
+    await client.turn_over()
     assert client.last_message == "instead"
 
 
 async def test_a_held_message_returns_to_the_composer_when_the_session_changes(client):
     await streaming(client)
     await client.submit("later", queued=True)
-    await client.controller.runner.stop()
+    await client.live.runner.stop()
     await client.send("/new")
-    assert client.controller.composer.draft.text == "later"
+    assert client.composer.draft.text == "later"
 
 
 async def test_an_interrupt_at_any_wait_leaves_files_and_log_in_step(root, model, write):
@@ -78,8 +78,8 @@ async def test_an_interrupt_at_any_wait_leaves_files_and_log_in_step(root, model
             countdown = itertools.count(fuse - 1, -1)
 
             def counting(*arguments, countdown=countdown, client=client):
-                if client.controller.runner.running and not next(countdown):
-                    loop.call_soon(client.controller.interrupt)
+                if client.live.runner.running and not next(countdown):
+                    loop.call_soon(client.live.interrupt)
                 return run_in_executor(*arguments)
 
             asked = len(model.requests)
@@ -89,7 +89,7 @@ async def test_an_interrupt_at_any_wait_leaves_files_and_log_in_step(root, model
             log = client.services.log
             patched = any(entry.changes for entry in log.entries if isinstance(entry, ToolResult))
             assert tree(root) == {"a": b"2\n" if patched else b"1\n", "b": b"other\n"}
-            assert prompts(log) or client.controller.conversation.inbox.waiting
+            assert prompts(log) or client.live.open.inbox.waiting
             await client.send("next")
             assert_well_ordered("chat", client.body)
             assert "hit a bug" not in client.told

@@ -8,7 +8,7 @@ import pytest
 
 from mevedel_tui.conversation.secret_gate import masked_tool
 from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
-from mevedel_tui.session.preview import peek, preview
+from mevedel_tui.session.preview import PreviewMessage, WeighMentions
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.messages import ToolSpec
@@ -69,8 +69,8 @@ def test_a_tools_description_and_schema_are_masked():
 async def test_the_preview_and_the_tray_show_the_masks_that_are_sent(client, write):
     write("a.py", f"key = '{TOKEN}'\n")
     message = Submission(Draft(f"@a.py and {TOKEN}"))
-    (report,) = (await peek(client.controller.conversation, message)).expansion.reports
-    seen = await preview(client.controller.conversation, message)
+    (report,) = (await client.session.request(WeighMentions(message))).reports
+    seen = await client.session.request(PreviewMessage(message))
     await client.send(message.draft, "ok")
     assert json.loads(seen.body) == client.body and TOKEN not in client.sent
     assert "1 secret masked" in report.note

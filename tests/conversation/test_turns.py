@@ -3,11 +3,8 @@ import json
 
 import pytest
 
-from mevedel_tui.session.preview import preview
 from mevedel_tui.values.approvals import Answer
-from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.events import TextDelta, ToolOutput
-from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import call, until
 from tests.support.client import running
@@ -23,8 +20,8 @@ async def streaming(client, text="go"):
 
 
 async def interrupt(client):
-    client.controller.interrupt()
-    await client.controller.runner.wait()
+    await client.interface.interrupt()
+    await client.turn_over()
 
 
 async def test_a_file_is_attached_once_and_again_when_it_changes(client, write):
@@ -104,7 +101,7 @@ async def test_the_preview_is_what_is_then_sent_and_stores_nothing(client, write
     write("a.py", "marker\n")
     for text in ("see @file:a.py", "again @file:a.py and @file:gone.py"):
         entries = len(client.services.log.entries)
-        seen = await preview(client.controller.conversation, Submission(Draft(text)))
+        seen = await client.preview(text)
         assert len(client.services.log.entries) == entries
         await client.send(text)
         assert json.loads(seen.body) == client.body
@@ -205,7 +202,7 @@ async def test_steering_joins_the_next_request_and_a_queued_message_waits(client
     await client.submit("also @file:a.py")
     write("a.py", "delivered_version\n")
     answered.set()
-    await client.controller.runner.wait()
+    await client.turn_over()
     _, steered, followed = (request.body.decode() for request in client.server.requests)
     assert "delivered_version" in steered and "afterwards" not in steered
     assert "afterwards" in followed
@@ -218,8 +215,8 @@ async def test_a_grant_holds_only_once_its_message_has_reached_the_model(client,
     await streaming(client)
     await client.submit(text, grants=grants, queued=True)
     await interrupt(client)
-    assert len(client.controller.conversation.inbox.waiting) == 1
-    client.controller.conversation.inbox.waiting.clear()
+    assert len(client.live.open.inbox.waiting) == 1
+    client.live.open.inbox.waiting.clear()
     await client.send(text, Reply("no", status=400), grants=grants)
     assert not client.services.permissions.grants
     await client.send("/retry", call("Read", file_path=str(outside), limit=1))

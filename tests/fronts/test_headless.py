@@ -127,5 +127,5 @@ def test_the_first_paint_waits_for_no_slow_import():
     program = "import sys, mevedel_tui.app, mevedel_tui.launch; print(*sys.modules)"
     loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
     libraries = {"httpx", "mcp", "PIL", "pypdfium2", "prompt_toolkit", "bs4", "yaml", "tree_sitter"}
-    ours = {"resolver.dispatch", "tools.kit", "conversation.turn", "controller.commands.table"}
+    ours = {"resolver.dispatch", "tools.builtin", "conversation.turn", "commands.table"}
     assert not loaded & (libraries | {f"mevedel_tui.{name}" for name in ours})

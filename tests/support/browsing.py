@@ -17,11 +17,11 @@ class Visitor:
     def __init__(self, client, size=(120, 30), palette=None):
         self.client, self.front, self.size = client, client.front, size
         self.world = client.services.world
-        controller = client.controller
-        self.browser = Browser(controller, lambda: None)
+        interface = client.interface
+        self.browser = Browser(interface, lambda: None)
         palette = palette or palette_for("dark")
-        self.frame = Frame(self.browser, controller.keymap, palette)
-        self.keyboard = BrowserKeys(controller, self.browser, self.frame, nullcontext)
+        self.frame = Frame(self.browser, interface.keymap, palette)
+        self.keyboard = BrowserKeys(interface, self.browser, self.frame, nullcontext)
 
     @property
     def lines(self):
@@ -49,7 +49,7 @@ class Visitor:
 
     @property
     def draft(self):
-        return self.client.controller.composer.draft
+        return self.client.composer.draft
 
     async def open(self, target="", line=None):
         await self.browser.begin(target, line)

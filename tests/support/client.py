@@ -1,10 +1,9 @@
-"""A real controller against the scripted server, with a front that answers from a script."""
+"""A real session and interface against the scripted server, with a front that follows a script."""
 
 from contextlib import asynccontextmanager
 
-from mevedel_tui.commands.dispatch import dispatch
-from mevedel_tui.launch import Options, launch
-from mevedel_tui.ui.interactive import begin
+from mevedel_tui.launch import Options, interface_for, launch
+from mevedel_tui.session.preview import PreviewMessage
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Notice, ToolResult
@@ -16,16 +15,25 @@ from testkit.scripted_server import Reply
 class ScriptedFront:
     """Each of `choices` is an option's key, or a function from the question to one."""
 
-    def __init__(self):
+    def __init__(self, interface):
         self.answers, self.choices, self.entries = [], [], []
         self.approvals, self.questions, self.actions, self.copied = [], [], [], []
+        self.preview = None  # of the last question's options
+        self.switch, self.give_back = interface.switch, interface.give_back
+        self.insert = interface.composer.insert
+        self._interface = interface
+
+    @property
+    def session(self):
+        return self._interface.session
 
     async def approve(self, approval):
         self.approvals.append(approval)
         return self.answers.pop(0) if self.answers else Answer(False)
 
-    async def choose(self, question):
+    async def choose(self, question, preview=None):
         self.questions.append(question)
+        self.preview = preview
         choice = self.choices.pop(0) if self.choices else None
         return choice(question) if callable(choice) else choice
 
@@ -38,27 +46,53 @@ class ScriptedFront:
     async def copy(self, text):
         self.copied.append(text)
 
+    def use_theme(self, theme):
+        self._interface.theme = theme
+
 
 class Client:
-    def __init__(self, controller, server):
-        self.controller, self.server = controller, server
-        self.services = controller.services
-        self.front = ScriptedFront()
+    def __init__(self, interface, server):
+        self.interface, self.server = interface, server
+        self.composer = interface.composer
+        self.front = ScriptedFront(interface)
         self.events = []
-        controller.watch(self.events.append)
-        begin(controller, self.front, None)
+        interface.watch(self.events.append)
+        interface.start(self.front)
 
-    async def submit(self, text, **more):
+    @property
+    def session(self):
+        return self.interface.session
+
+    @property
+    def status(self):
+        return self.session.status
+
+    @property
+    def live(self):
+        """The inside of the session, which no front sees."""
+        return self.session._conversations
+
+    @property
+    def services(self):
+        return self.live.state
+
+    async def submit(self, text, grants=(), **more):
         """Press Enter, and return at once."""
         draft = text if isinstance(text, Draft) else Draft(text)
-        more["grants"] = frozenset(map(str, more.get("grants", ())))
-        await self.controller.attempt(dispatch(self.controller, Submission(draft, **more)))
+        message = Submission(draft, frozenset(map(str, grants)), **more)
+        await self.interface.attempt(self.interface.send(message))
 
     async def send(self, text, *replies, **more):
         """Press Enter, and wait until the turn is over."""
         self.server.enqueue(*(Reply(each) if isinstance(each, str) else each for each in replies))
         await self.submit(text, **more)
-        await self.controller.runner.wait()
+        await self.turn_over()
+
+    async def turn_over(self):
+        await self.live.runner.wait()
+
+    async def preview(self, text):
+        return await self.session.request(PreviewMessage(Submission(Draft(text))))
 
     @property
     def body(self):
@@ -91,8 +125,8 @@ def text_of(message):
 
 @asynccontextmanager
 async def running(cwd, server, **options):
-    controller = launch(Options(**options), cwd)
+    interface = interface_for(launch(Options(**options), cwd))
     try:
-        yield Client(controller, server)
+        yield Client(interface, server)
     finally:
-        await controller.close()
+        await interface.close()

@@ -91,7 +91,7 @@ async def test_ctrl_c_does_the_least_drastic_thing(root, model):
         await user.sees("tick")
         user.press(*"precious", "ctrl+c")
         await user.sees("brings it back")
-        assert user.draft == "" and user.controller.busy
+        assert user.draft == "" and user.interface.session.status.busy
         user.press("up")
         await until(lambda: user.draft == "precious")
         user.press("ctrl+c", "ctrl+c")
@@ -241,7 +241,7 @@ async def test_files_that_were_sent_still_rank_first_after_a_restart(root, model
         user.say("see @file:b/quartz.py ")
         await until(lambda: model.requests)
     async with at_the_screen(root) as user:
-        await user.controller.composer.start()
+        await user.interface.composer.start()
         user.press(*"@quartz")
         await user.sees("› b/quartz.py  recent", "a/quartz.py")
 

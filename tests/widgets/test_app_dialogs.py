@@ -2,9 +2,9 @@ from functools import partial
 
 import pytest
 
-from mevedel_tui.session.front import Option, Question
 from mevedel_tui.ui.dialogs import base, consent
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
+from mevedel_tui.values.questions import Option, Question
 from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
@@ -77,8 +77,8 @@ async def test_typing_goes_on_under_an_approval_and_enter_still_steers(start, mo
         await user.sees("Run this command?")
         user.press(*"oops", "ctrl+c", "f9", *"say yes", "enter", *"and")
         await user.sees("Pause to answer")
-        await until(lambda: user.draft == "and" and user.controller.conversation.inbox.waiting)
-        assert user.controller.conversation.inbox.waiting[0].draft.text == "say yes"
+        await until(lambda: user.draft == "and" and user.interface.status.waiting)
+        assert user.interface.status.waiting[0].message.draft.text == "say yes"
         user.press("escape")
         await user.is_back()
         await user.sees("Interrupted")
@@ -151,7 +151,7 @@ async def test_quitting_works_from_a_dialog(start, model):
         await user.is_asked("touch a")
         user.press("ctrl+q")
         await until(lambda: not user.app.is_running)
-    assert not user.controller.busy
+    assert not user.interface.session.status.busy
 
 
 async def test_a_dialog_closes_with_its_asker_even_from_under_another_screen(start):
@@ -197,8 +197,8 @@ async def test_the_preview_follows_the_selection(start, size):
         return f"About **{key}**"
 
     async with start(size) as user:
-        question = Question("Pick", (Option("a", "one"), Option("b", "two")), preview=preview)
-        asked = user.ask(user.front.choose(question))
+        question = Question("Pick", (Option("a", "one"), Option("b", "two")))
+        asked = user.ask(user.front.choose(question, preview))
         await user.is_asked("About a")
         user.press("down")
         await user.sees("About b")
@@ -258,8 +258,7 @@ async def test_words_at_the_plan_dialog_are_a_reply_and_accept_nothing(start, mo
         await user.is_asked("Accept the plan?")
         user.say(words)
         await user.sees("Very well.")
-        services = user.controller.services
-        assert services.plan and services.permissions.mode == "ask"
+        assert user.interface.status.plan and user.interface.status.mode == "ask"
         assert text_of(model.requests[-1].json["messages"][-1]).startswith(words)
 
 
@@ -283,13 +282,13 @@ async def test_the_enter_that_was_to_send_a_draft_accepts_no_plan(start, model):
         await user.is_asked("Accept the plan?")
         user.press("enter")
         await user.is_back()
-        assert user.controller.services.plan and user.draft == "no"
+        assert user.interface.status.plan and user.draft == "no"
 
 
 async def test_the_plan_dialog_waits_until_the_browser_is_closed(start):
     async with start() as user:
         await user.front.browse()
-        await until(lambda: user.front.stack.opened_by == "browse")
+        await until(lambda: user.front.covered)
         asked = user.ask(user.front.choose(Question("Go?", (Option("a", "A"),), unprompted=True)))
         user.press("j", "ctrl+o")
         await user.is_asked("Go?")

@@ -10,14 +10,14 @@ from ...commands.directives import write_directive
 from ...mentions.references import save_reference
 from ...mentions.tokens import range_suffix
 from ...resolver.operations import Load
-from ...session.controller import Controller
-from ...session.front import Option, Question
 from ...storage.references import Reference
 from ...storage.tag_query import is_tag
 from ...values.draft import Draft
 from ...values.errors import MevedelError
+from ...values.questions import Option, Question
 from ...values.text import counted
 from ..composer.external_editor import open_in_editor
+from ..interface import Interface
 from .browser import Browser
 from .contents import LAST_LINE
 from .copies import read_only_copy
@@ -31,8 +31,8 @@ HandOver = Callable[[], AbstractContextManager[None]]
 class Actions:
     """Each returns whether the browser has done its job and should close."""
 
-    def __init__(self, controller: Controller, browser: Browser, hand_over: HandOver) -> None:
-        self._controller = controller
+    def __init__(self, interface: Interface, browser: Browser, hand_over: HandOver) -> None:
+        self._interface = interface
         self._browser = browser
         self._world = browser.world
         self._hand_over = hand_over  # lends the terminal to the editor
@@ -48,11 +48,11 @@ class Actions:
         }
 
     async def _mention(self) -> bool:
-        self._controller.composer.insert(await mention_of(self._ranged(), self._world))
+        self._interface.composer.insert(await mention_of(self._ranged(), self._world))
         return True
 
     async def _address(self) -> bool:
-        self._controller.composer.insert(Draft.pasted(self._ranged().address))
+        self._interface.composer.insert(Draft.pasted(self._ranged().address))
         return True
 
     async def _copy(self) -> bool:
@@ -62,7 +62,7 @@ class Actions:
             what, reader.anchor = counted(text.count("\n") + 1, "line"), None
         else:
             text = what = subject.address
-        await self._controller.front.copy(text)
+        await self._interface.front.copy(text)
         self._browser.say(f"Copied {what}.")
         return False
 
@@ -99,7 +99,9 @@ class Actions:
         path, lines = await self._file_and_lines("A directive")
         await self._require_unchanged()
         marked = self._browser.reader and self._browser.reader.marked
-        return await write_directive(self._controller, path, lines or marked or (1, LAST_LINE))
+        return await write_directive(
+            self._interface.session, self._interface.front, path, lines or marked or (1, LAST_LINE)
+        )
 
     async def _retag(self) -> bool:
         reference = self._chosen_reference()
@@ -112,7 +114,7 @@ class Actions:
     async def _delete(self) -> bool:
         number = self._chosen_reference().number
         options = (Option("delete", "Delete it", "its file is left alone"), Option("", "Keep it"))
-        if await self._controller.front.choose(Question(f"Delete reference {number}?", options)):
+        if await self._interface.front.choose(Question(f"Delete reference {number}?", options)):
             await asyncio.to_thread(self._world.references.remove, number)
             self._browser.say(f"Deleted reference {number}.")
             self._browser.shelf.inside = False
@@ -164,7 +166,7 @@ class Actions:
 
     async def _ask_tags(self, title: str, tags: tuple[str, ...]) -> tuple[str, ...] | None:
         """Ask until all are valid, so that a slip costs nothing."""
-        while (answer := await self._controller.front.enter(title, " ".join(tags))) is not None:
+        while (answer := await self._interface.front.enter(title, " ".join(tags))) is not None:
             tags = tuple(re.findall(r"[^\s,#][^\s,]*", answer))
             if not (bad := [tag for tag in tags if not is_tag(tag)]):
                 return tags

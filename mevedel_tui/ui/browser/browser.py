@@ -7,8 +7,8 @@ from functools import partial
 
 from ...resolver.addresses import is_address
 from ...resolver.errors import MissingSelectionError, ResolverError
-from ...session.controller import Controller
 from ...values.errors import MevedelError
+from ..interface import Interface
 from .catalog import Catalog
 from .items import HOME, TABS, Batch, Item, cover_of, fixed_items, parent_of, tab_of, workspace_item
 from .jobs import Jobs
@@ -22,14 +22,14 @@ _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,11})(?:-L?(\d{1,11})|:\d+)?", re.DOTALL
 
 
 class Browser:
-    def __init__(self, controller: Controller, changed: Callable[[], None]) -> None:
-        self.world = controller.services.world
-        self.catalog = Catalog(self.world, controller.completer.index)
+    def __init__(self, interface: Interface, changed: Callable[[], None]) -> None:
+        self.world = interface.session.world
+        self.catalog = Catalog(self.world, interface.completer.index)
         self.jobs = Jobs(self.changed, self._failed)
         self.message = ("", "info")  # with its level; shown until the next key
         self.overlay: Shelf | None = None  # the results of what is being typed
         self._changed = changed
-        self._report = controller.services.report
+        self._report = interface.report
         self._trail = [self._first_list()]
         self._at = 0
         self._linked: Shelf | None = None

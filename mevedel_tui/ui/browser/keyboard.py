@@ -7,8 +7,8 @@ long for a slow read, and those that close wait for none.
 from collections.abc import Callable
 from functools import partial
 
-from ...session.controller import Controller
 from ...values.errors import MevedelError, described
+from ..interface import Interface
 from ..presses import Pasted, Press
 from ..text.scroll import Scroll
 from .actions import Actions, HandOver
@@ -27,13 +27,13 @@ _PROMPTS: tuple[Asked, ...] = ("filter", "search", "go")
 
 class BrowserKeys:
     def __init__(
-        self, controller: Controller, browser: Browser, frame: Frame, hand_over: HandOver
+        self, interface: Interface, browser: Browser, frame: Frame, hand_over: HandOver
     ) -> None:
         self.closed = False
         self._frame = frame
         self._browser = browser
-        self._keymap = controller.keymap
-        self._actions = Actions(controller, browser, hand_over).by_name
+        self._keymap = interface.keymap
+        self._actions = Actions(interface, browser, hand_over).by_name
         self._commands: dict[str, Callable[[], object]] = {
             **{name: partial(self._ask, name) for name in _PROMPTS},
             "open": browser.open,

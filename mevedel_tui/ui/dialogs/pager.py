@@ -9,7 +9,7 @@ from itertools import accumulate
 from msgspec import Struct
 from rich.segment import Segment
 
-from ...session.controller import Controller
+from ..interface import Interface
 from ..presses import Press
 from ..text.chrome import RULE, Hint, beside, ruled, spread
 from ..text.lines import Line, under
@@ -65,9 +65,9 @@ class Pager(Dialog[None]):
     whole = True
     has_raw_form = False
 
-    def __init__(self, title: str, controller: Controller, palette: Palette) -> None:
-        super().__init__(controller.keymap, palette)
-        self.controller = controller
+    def __init__(self, title: str, interface: Interface, palette: Palette) -> None:
+        super().__init__(interface.keymap, palette)
+        self.interface = interface
         self.raw = False
         self.switched = asyncio.Event()  # between the raw and the readable form
         self._title, self._note = title, "gathering…"
@@ -110,7 +110,7 @@ class Pager(Dialog[None]):
                 self.raw = not self.raw
                 self.switched.set()
             case "copy" if book.chapters:
-                self.controller.spawn(self.controller.front.copy(book.chapters[book.at].source))
+                self.interface.spawn(self.interface.front.copy(book.chapters[book.at].source))
             case "close":
                 self.close()
         return bool(action)

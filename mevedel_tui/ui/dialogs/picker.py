@@ -5,11 +5,12 @@ from collections.abc import Iterator, Sequence
 
 from rich.segment import Segment
 
+from ...commands.base import OptionPreview
 from ...completion import matching
-from ...session.front import Option, Question
 from ...values.actions import Keymap
 from ...values.draft import Draft
 from ...values.errors import MevedelError
+from ...values.questions import Option, Question
 from ..composer.history import MAX_QUERY_CHARACTERS
 from ..line_input import LineInput
 from ..presses import Key, Press
@@ -65,7 +66,13 @@ class OptionFilter:
 
 
 class Picker(Dialog[str]):
-    def __init__(self, question: Question, keymap: Keymap, palette: Palette) -> None:
+    def __init__(
+        self,
+        question: Question,
+        keymap: Keymap,
+        palette: Palette,
+        preview: OptionPreview | None = None,
+    ) -> None:
         super().__init__(keymap, palette)
         self.unprompted = question.unprompted
         self._question = question
@@ -76,6 +83,7 @@ class Picker(Dialog[str]):
         self._rows = range(0)  # of the matches, in view
         self._list_top = 0
         self._preview_for: tuple[Option | None, int] = (None, 0)  # and its width
+        self._describe = preview
         self._preview_stale = asyncio.Event()
 
     async def prepare(self) -> None:
@@ -94,7 +102,7 @@ class Picker(Dialog[str]):
 
     def sheet(self, width: int, height: int) -> DialogContent:
         narrowed = self._narrowed
-        layout = self._with_preview if self._question.preview else self._under_details
+        layout = self._with_preview if self._describe else self._under_details
         body = layout(width, height, max(_FEWEST_ROWS, height // 3))
         hidden = len(narrowed.matches) > len(self._rows)
         place = f"{narrowed.selected + 1:,} of {len(narrowed.matches):,}" if hidden else ""
@@ -207,9 +215,7 @@ class Picker(Dialog[str]):
 
     async def _preview_text(self, option: Option | None) -> str:
         try:
-            return (
-                await preview(option.key) if option and (preview := self._question.preview) else ""
-            )
+            return await preview(option.key) if option and (preview := self._describe) else ""
         except (MevedelError, OSError) as error:
             return str(error)
 

@@ -5,14 +5,17 @@ import re
 from collections.abc import Collection, Sequence
 from functools import partial
 
+from msgspec.structs import replace
 from rich.segment import Segment
 
-from ...session.controller import Controller
-from ...session.preview import Preview, Section, pretty, preview_draft
+from ...commands.dispatch import command_in, is_shell_line
+from ...session.preview import Preview, PreviewMessage, Section, pretty
+from ...values.draft import Draft
 from ...values.errors import MevedelError
+from ...values.submission import Submission
 from ...values.text import compact_number, one_line
 from ..help import SCOPES, help_chapters
-from ..interactive import agent_states
+from ..interface import Interface, agent_news
 from ..text import highlighting as code
 from ..text.lines import Line, over, plain, shown
 from ..text.palette import Palette
@@ -27,10 +30,10 @@ _REMINDER_EDGE = re.compile("</?system-reminder>")
 
 class Help(Pager):
     def __init__(
-        self, controller: Controller, palette: Palette, scopes: Collection[str] = tuple(SCOPES)
+        self, interface: Interface, palette: Palette, scopes: Collection[str] = tuple(SCOPES)
     ) -> None:
-        super().__init__("Help", controller, palette)
-        self.show(Book(help_chapters(controller.keymap, palette, scopes), palette))
+        super().__init__("Help", interface, palette)
+        self.show(Book(help_chapters(interface.keymap, palette, scopes), palette))
 
 
 class RequestPreview(Pager):
@@ -38,13 +41,13 @@ class RequestPreview(Pager):
 
     has_raw_form = True
 
-    def __init__(self, controller: Controller, palette: Palette) -> None:
-        super().__init__("Request preview", controller, palette)
+    def __init__(self, interface: Interface, palette: Palette) -> None:
+        super().__init__("Request preview", interface, palette)
 
     async def keep_up(self) -> None:
         palette = self.palette
         try:
-            preview = await preview_draft(self.controller)
+            preview = await _preview_draft(self.interface)
         except (MevedelError, OSError) as error:
             why = prose(Segment(shown(str(error)), palette.error))
             self.show(Book([Chapter("No request", [why], str(error))], palette))
@@ -59,15 +62,24 @@ class RequestPreview(Pager):
 class WholeConversation(Pager):
     """A chapter a prompt, with every row opened."""
 
-    def __init__(self, controller: Controller, palette: Palette) -> None:
-        super().__init__("Conversation", controller, palette)
+    def __init__(self, interface: Interface, palette: Palette) -> None:
+        super().__init__("Conversation", interface, palette)
 
     async def keep_up(self) -> None:
-        conversation, log = self.controller.conversation, self.controller.services.log
+        whole = self.interface.session.transcript
         timeline = await asyncio.to_thread(
-            Timeline, tuple(conversation.branch), conversation.name, agent_states(log)
+            Timeline, whole.entries, whole.conversation, agent_news(whole)
         )
         self.show(await self.typeset(partial(_turns, timeline.rows, self.palette)))
+
+
+async def _preview_draft(interface: Interface) -> Preview:
+    """Of what is in the composer. A command or a shell line makes no message."""
+    session, message = interface.session, interface.drafted()
+    if not (is_shell_line(message.draft) or await command_in(session, message.draft)):
+        return await session.request(PreviewMessage(message))
+    seen = await session.request(PreviewMessage(Submission(Draft())))
+    return replace(seen, caveats=("The draft is a command, so it is left out.", *seen.caveats))
 
 
 def _turns(rows: Sequence[Row], palette: Palette) -> list[Chapter]:
@@ -99,7 +111,7 @@ def request_size(preview: Preview) -> str:
 def request_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
     """The caveats stand just before the new message, where the reader begins."""
     code.load("json")
-    sections = preview.sections()
+    sections = preview.sections
     chapters = [_chapter(section, palette) for section in sections]
     if preview.caveats:
         notes = [prose(Segment(f"! {one_line(each)}", palette.warning)) for each in preview.caveats]

@@ -7,7 +7,7 @@ from rich.cells import cell_len
 from rich.segment import Segment
 
 from ...completion.matching import matched_letters
-from ...session.front import Option
+from ...values.questions import Option
 from ...values.text import one_line
 from ..composer.menu import Menu
 from .chrome import GAP, padded

@@ -42,8 +42,8 @@ async def test_undo_brings_back_what_a_command_destroyed_and_can_be_undone(clien
     assert "KEY=1" not in client.results[0].diff
     await client.send("/undo")
     assert exact_tree(root) == start != changed
-    assert client.controller.composer.draft.text == "tidy" and not client.front.questions
-    assert "tidy" not in str(client.controller.conversation.context.entries)
+    assert client.composer.draft.text == "tidy" and not client.front.questions
+    assert "tidy" not in str(client.live.open.context.entries)
     await client.send("/rewind undo both")
     assert exact_tree(root) == changed
 
@@ -155,8 +155,8 @@ async def test_an_interrupted_command_can_be_undone(client, root):
     client.server.enqueue(bash("rm a; sleep 30"))
     await client.submit("go")
     await until(lambda: not (root / "a").exists())
-    client.controller.interrupt()
-    await client.controller.runner.wait()
+    await client.interface.interrupt()
+    await client.turn_over()
     await client.send("/undo")
     assert (root / "a").exists()
 
@@ -195,10 +195,10 @@ async def test_undo_takes_back_a_whole_turn_that_was_steered(client, root):
     await client.submit("and b")
     (root / "go").touch()
     client.server.enqueue(Reply("done"))
-    await client.controller.runner.wait()
+    await client.turn_over()
     await client.send("/undo")
     assert exact_tree(root) == start
-    assert client.controller.composer.draft.text == "tidy\nand b"
+    assert client.composer.draft.text == "tidy\nand b"
     await client.send("/undo")
     assert "Took back “earlier”" in client.told
 

@@ -38,7 +38,7 @@ async def save_reference(user, tags="auth"):
 
 
 async def test_a_mention_is_bound_and_joins_the_draft(user, root):
-    user.client.controller.composer.type("look at")
+    user.client.composer.type("look at")
     await user.go("src/app.py:3")
     await user.press("J", "J", "m")
     assert user.draft.text == "look at @file:src/app.py#L3-5 "
@@ -47,7 +47,7 @@ async def test_a_mention_is_bound_and_joins_the_draft(user, root):
 
 
 async def test_browsing_leaves_the_draft_alone(user):
-    user.client.controller.composer.set(draft := Draft("half a thought"))
+    user.client.composer.set(draft := Draft("half a thought"))
     await save_reference(user)
     await user.press("y", "q")
     assert user.draft == draft

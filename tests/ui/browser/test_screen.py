@@ -35,7 +35,7 @@ async def test_keys_typed_ahead_reach_the_browser_its_dialog_and_the_composer(us
     await user.sees("Saved src/app.py#L2-3 as @ref:1")
     burst(user, "vjmwhy?")
     await until(lambda: user.draft == "@file:src/app.py#L3-4 why?")
-    assert user.controller.services.world.references.all()[0].tags == ("fast",)
+    assert user.interface.session.world.references.all()[0].tags == ("fast",)
 
 
 async def test_escape_returns_to_the_draft_as_it_was(user):
@@ -45,7 +45,7 @@ async def test_escape_returns_to_the_draft_as_it_was(user):
     user.paste("README.md")
     user.press("escape", "escape")
     await user.is_back()
-    assert (user.draft, user.controller.composer.cursor) == ("half a", 5)
+    assert (user.draft, user.interface.composer.cursor) == ("half a", 5)
 
 
 async def test_a_link_opens_at_its_line_and_one_escape_closes_it(user):
@@ -62,7 +62,7 @@ async def test_a_dead_link_is_said_in_the_browser(user):
 
 async def test_a_directive_goes_from_plan_to_applied_patch(user, model, root):
     change = patch("*** Update File: src/app.py", "@@", "-value_3 = 3", "+value_3 = 4")
-    saved = Directives(user.controller.services.places)
+    saved = Directives(user.interface.session.places)
     model.enqueue(Reply("Add one."), change, Reply("Done."))
     await user.front.browse("src/app.py", 3)
     await user.sees("line 3 of")

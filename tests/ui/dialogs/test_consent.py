@@ -3,8 +3,7 @@ import random
 
 import pytest
 
-from mevedel_tui.inline.dialog import dialog_lines
-from mevedel_tui.session.front import Option, Question
+from mevedel_tui.inline.view import dialog_lines
 from mevedel_tui.ui.dialogs import consent
 from mevedel_tui.ui.dialogs.approval import CallApproval
 from mevedel_tui.ui.dialogs.entry import TextEntry
@@ -15,6 +14,7 @@ from mevedel_tui.ui.presses import Key, Pasted
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.actions import Keymap
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
+from mevedel_tui.values.questions import Option, Question
 
 LOOKS = Keymap({}), palette_for("dark")
 DIFFS = (FileDiff("update", "a.py", (Hunk(1, 1, ("-a", "+b")), Hunk(9, 9, ("-c", "+日本")))),)
@@ -107,7 +107,8 @@ async def test_every_dialog_can_be_drawn_at_any_size(words):
         return key
 
     dialogs = [approval(), review(), TextEntry("Name?", *LOOKS)]
-    for details in ({}, {"body": "text", "diffs": DIFFS}, {"preview": preview}):
+    dialogs.append(Picker(Question("Which?", OPTIONS * 9), *LOOKS, preview))
+    for details in ({}, {"body": "text", "diffs": DIFFS}):
         dialogs.append(Picker(Question("Which?", OPTIONS * 9, **details), *LOOKS))
     for dialog in dialogs:
         await typed(dialog, words)

@@ -2,7 +2,6 @@ from hypothesis import given
 from hypothesis import strategies as st
 from rich.segment import Segment
 
-from mevedel_tui.session.front import Option
 from mevedel_tui.ui.status import Cell
 from mevedel_tui.ui.status_line import status_line, tray_lines
 from mevedel_tui.ui.text.chrome import boxed, hints_line
@@ -10,6 +9,7 @@ from mevedel_tui.ui.text.lines import cells, plain
 from mevedel_tui.ui.text.options import option_rows
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.ui.text.scroll import Scroll
+from mevedel_tui.values.questions import Option
 
 PALETTE = palette_for("dark")
 TEXT = st.text("ab 日[/", max_size=90)

@@ -1,0 +1,203 @@
+"""The inside of a session: its conversations, the one that is open, and what waits to be sent.
+
+Only requests are handed this. A front sees it through events.
+"""
+
+import asyncio
+from collections.abc import Callable, Sequence
+
+from ..conversation.agents import Agents
+from ..conversation.conversation import Brief, Conversation
+from ..conversation.rewind import changes_in
+from ..conversation.runner import Runner
+from ..conversation.services import Services
+from ..tools.agents import agent_tools
+from ..values import events
+from ..values.entries import ROOT, Choices
+from ..values.errors import MevedelError
+from ..values.log import Log
+from ..values.status import ModelStatus, Status, WaitingMessage
+from ..values.submission import Submission
+from ..values.text import counted
+
+_CHANGES_STATUS = (events.Logged, events.Replaced, events.TurnStarted, events.TurnEnded)
+
+
+class Conversations:
+    def __init__(self, state: Services, emit: Callable[[events.Event], None]) -> None:
+        self.state = state
+        root = Conversation(state)
+        self.agents = Agents(state, root.inbox)
+        root.brief = Brief(delegation=agent_tools(self.agents), news=self.agents.news)
+        self.runner = self._runner_for(root)  # of the open conversation
+        self._runners = {ROOT: self.runner}
+        self._emit = emit
+        self._held: list[Submission] | None = None  # the messages sent during a standstill
+        self._openers: dict[str, Submission | None] = {}  # what each running turn is for
+        self._counting = self._unconfined = self._publishing = self._over = False
+        self._published: Status | None = None
+        state.report_to(self._hear, self._publish_soon)
+
+    @property
+    def open(self) -> Conversation:
+        """The one that messages go to: the root, or a directive's."""
+        return self.runner.conversation
+
+    @property
+    def busy(self) -> bool:
+        return any(runner.running for runner in self._runners.values()) or bool(self.agents.active)
+
+    def recover(self) -> None:
+        """Report and mend what an earlier client left unfinished."""
+        if damaged := self.state.log.damaged:
+            self.state.warn(f"Left out {counted(damaged, 'damaged line')} of the session log.")
+        self.agents.recover()
+
+    def focus(self, name: str, brief: Brief | None = None) -> None:
+        """Open a conversation. One that is at work keeps its brief."""
+        if name not in self._runners:
+            self._runners[name] = self._runner_for(Conversation(self.state, name))
+        self.runner = self._runners[name]
+        if brief and not self.runner.running:
+            self.open.brief = brief
+        self.state.emit(events.Replaced(self.open.transcript, conversation=name))
+
+    def send(self, message: Submission) -> None:
+        if self._held is None:
+            self.keep_choices()
+            self.runner.send(message)
+        else:
+            self._held.append(message)
+
+    def give_back(self, messages: Sequence[Submission]) -> None:
+        if messages:
+            self._emit(events.Returned(tuple(messages)))
+
+    def interrupt(self) -> None:
+        if self.open.name == ROOT:
+            self.agents.interrupt_all()
+        self.runner.interrupt()
+
+    def keep_choices(self) -> None:
+        """Log Plan mode and the model, where a resumed session would otherwise get others."""
+        now = Choices(self.state.models.chosen, self.state.plan)
+        if now != choices_in(self.state.log):
+            self._runners[ROOT].conversation.record(now)
+
+    def require_idle(self) -> None:
+        if self.busy:
+            raise MevedelError("Wait for the turn and its agents to end, or interrupt them first.")
+
+    def hold(self) -> None:
+        self.require_idle()
+        if self._held is not None:
+            raise MevedelError("The session is being changed. Try again in a moment.")
+        self.state.save()  # after a full disk, some of it may be only in memory
+        self._held = []
+
+    def release(self) -> list[Submission]:
+        """End a standstill, and give the messages that it held."""
+        held, self._held = self._held or [], None
+        return held
+
+    def warmed(self, unconfined: bool) -> None:
+        """The late imports are done, so tokens may be counted."""
+        self._counting, self._unconfined = True, unconfined
+        self._publish_soon()
+
+    def follow(self, before: "Conversations") -> None:
+        """Take over the held messages of the session before, and what it had found out."""
+        self._held, before._held = before._held, None
+        self._counting, self._unconfined = before._counting, before._unconfined
+
+    def retire(self) -> None:
+        """Give back the messages that wait. From now on no status follows, nor a next step."""
+        self._over = True
+        inboxes = [runner.conversation.inbox for runner in self._runners.values()]
+        waiting = [message for inbox in inboxes for message in inbox.waiting]
+        for inbox in inboxes:
+            inbox.waiting.clear()
+        self.give_back([*waiting, *self.release()])
+
+    async def stop(self) -> None:
+        await asyncio.gather(*(runner.stop() for runner in self._runners.values()))
+        await self.agents.stop_all()
+
+    def status(self) -> Status:
+        state = self.state
+        tokens, cached = self._use_of_window()
+        return Status(
+            model=self._model_status(),
+            mode=state.permissions.mode,
+            plan=state.plan,
+            unconfined=self._unconfined,
+            unmasked=state.gate.lifted if self._counting else frozenset(),
+            saved=bool(state.log.entries),
+            busy=self.busy,
+            agents=tuple(self.agents.active),
+            jobs=state.running_jobs,
+            servers_down=tuple(s.name for s in state.servers if s.state == "failed"),
+            conversation=self.open.name,
+            read_only=self.open.brief.read_only,
+            running=self.runner.running,
+            tokens=tokens,
+            cached=cached,
+            waiting=tuple(map(self._waiting, self.open.inbox.waiting)),
+        )
+
+    def _model_status(self) -> ModelStatus:
+        models = self.state.models
+        if model := models.current:
+            return ModelStatus(model.name, model.effort, model.window)
+        return ModelStatus(loading=models.loading, download=models.download)
+
+    def _use_of_window(self) -> tuple[int | None, float]:
+        """Counting a resumed session needs the tools, which load behind the first paint."""
+        if self.open.branch and not self._counting:
+            return None, 0
+        context = self.open.context
+        usage = context.usage
+        cached = usage.cached / max(usage.input, usage.cached) if usage and usage.cached else 0
+        return context.tokens, cached
+
+    def _waiting(self, message: Submission) -> WaitingMessage:
+        if not self.runner.running:
+            return WaitingMessage(message, "held")
+        if message == self._openers.get(self.open.name, message):
+            return WaitingMessage(message, "sending")
+        return WaitingMessage(message, "queued" if message.queued else "steering")
+
+    def _runner_for(self, conversation: Conversation) -> Runner:
+        def settled(ending: events.Ending) -> None:
+            if not self._over:
+                changed = tuple(change.path for change in changes_in(conversation.last_turn))
+                self._emit(events.Settled(ending, changed, conversation=conversation.name))
+
+        return Runner(conversation, settled)
+
+    def _hear(self, event: events.Event) -> None:
+        runner = self._runners.get(event.conversation)
+        if isinstance(event, events.TurnStarted) and runner:
+            self._openers[event.conversation] = runner.conversation.inbox.next(turn_over=True)
+        if isinstance(event, _CHANGES_STATUS):
+            self._publish_soon()
+        if runner or not isinstance(event, events.Returned):  # an agent's are not the user's
+            self._emit(event)
+
+    def _publish_soon(self) -> None:
+        """However many changes come at once, the status is worked out once."""
+        if not self._publishing:
+            self._publishing = True
+            asyncio.get_running_loop().call_soon(self._publish)
+
+    def _publish(self) -> None:
+        self._publishing = False
+        if not self._over and (status := self.status()) != self._published:
+            self._published = status
+            self._emit(events.StatusChanged(status))
+
+
+def choices_in(log: Log) -> Choices:
+    """The model and Plan mode that a log last recorded."""
+    last = next((entry for entry in reversed(log.entries) if isinstance(entry, Choices)), Choices())
+    return Choices(last.model, last.plan)

@@ -1,0 +1,211 @@
+"""What a front can ask of a session: here, all that concerns messages, turns and modes.
+
+A request is defined once. Its fields and its answer are plain values that a pipe could carry, and
+its method is the work. The other modules of this package hold the requests on their own topics.
+"""
+
+from typing import Generic, TypeVar
+
+from msgspec import Struct
+
+from ..conversation import prompts
+from ..conversation.context import Context
+from ..conversation.conversation import Brief
+from ..target.controls import RunShellLine, SetMode, UnconfinedReason
+from ..values.access import Mode
+from ..values.approvals import Answer
+from ..values.draft import Draft
+from ..values.entries import ROOT, Reminder, Reply, Segment
+from ..values.errors import MevedelError
+from ..values.events import ToolOutput, ToolStarted
+from ..values.submission import Submission
+from ..values.text import well_formed
+from .conversations import Conversations
+
+T = TypeVar("T")
+
+
+class SessionRequest(Struct, Generic[T], frozen=True):
+    """A request whose answer is a `T`. A refusal is raised as a `MevedelError`."""
+
+    async def carry_out(self, live: Conversations) -> T:
+        raise NotImplementedError
+
+
+class Send(SessionRequest[None], frozen=True):
+    """Start a turn with a bound message, or have it wait for the one that runs."""
+
+    message: Submission
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.send(self.message)
+
+
+class SendWaiting(SessionRequest[None], frozen=True):
+    """Go on with the messages that a failure or an interrupt has held."""
+
+    async def carry_out(self, live: Conversations) -> None:
+        if live.open.inbox.waiting:
+            live.runner.resume()
+
+
+class Withdraw(SessionRequest[None], frozen=True):
+    """Take a waiting message out of the queue."""
+
+    message: Submission
+
+    async def carry_out(self, live: Conversations) -> None:
+        if not live.open.inbox.remove(self.message):
+            raise MevedelError("That message has gone to the model already.")
+        live.state.changed()
+
+
+class Interrupt(SessionRequest[None], frozen=True):
+    """Stop the open conversation's turn, and the agents that it started."""
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.interrupt()
+
+
+class Retry(SessionRequest[None], frozen=True):
+    async def carry_out(self, live: Conversations) -> None:
+        live.state.save()  # which may be all that had failed
+        context = live.open.context
+        if not context.entries or _is_answered(context):
+            raise MevedelError(
+                "There is nothing to retry. /rewind goes back to an earlier message."
+            )
+        live.runner.retry()
+
+
+class AnswerApproval(SessionRequest[None], frozen=True):
+    call_id: str
+    answer: Answer
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.state.answer(self.call_id, self.answer)
+
+
+class RunShell(SessionRequest[None], frozen=True):
+    """The user's own command runs unconfined, and the model gets it with the next message."""
+
+    command: str
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.runner.occupy(lambda: self._run(live))
+
+    async def _run(self, live: Conversations) -> None:
+        from ..conversation.delivery import deliver
+
+        state, conversation, command = live.state, live.open, self.command
+        state.emit(ToolStarted("!", "Shell", command, conversation=conversation.name))
+        await state.gate.refresh(search=True)
+        outcome = await state.target.call(
+            RunShellLine(command),
+            lambda more: state.emit(ToolOutput("!", more.text, conversation=conversation.name)),
+        )
+        text = well_formed(f"The user ran a command:\n$ {command}\n{outcome.text}")
+        note = Reminder("shell", command, text, artifacts=outcome.artifacts)
+        conversation.inbox.notes.append(note)
+        await deliver(conversation, None)
+
+
+class Hold(SessionRequest[None], frozen=True):
+    """Begin a standstill, for slow work that changes the session. Messages wait for its end."""
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.hold()
+
+
+class Release(SessionRequest[None], frozen=True):
+    """End a standstill. The messages that it held are sent, or else go back to the user."""
+
+    send: bool
+
+    async def carry_out(self, live: Conversations) -> None:
+        held = live.release()
+        if not self.send:
+            return live.give_back(held)
+        for message in held:
+            live.send(message)
+
+
+class SetPermissionMode(SessionRequest[None], frozen=True):
+    mode: Mode
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.state.target.post(SetMode(self.mode))
+        live.state.changed()
+
+
+class SetPlanMode(SessionRequest[None], frozen=True):
+    on: bool
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.state.set_plan(self.on)
+        if live.state.log.entries:
+            live.keep_choices()
+
+
+class AcceptPlan(SessionRequest[None], frozen=True):
+    """Leave Plan mode, and have the model start the work."""
+
+    mode: Mode
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.state.set_plan(False)
+        await SetPermissionMode(self.mode).carry_out(live)
+        live.send(Submission(Draft(prompts.PLAN_ACCEPTED)))
+
+
+class OpenRoot(SessionRequest[None], frozen=True):
+    async def carry_out(self, live: Conversations) -> None:
+        live.focus(ROOT)
+
+
+class OpenDirective(SessionRequest[None], frozen=True):
+    conversation: str
+    read_only: bool
+
+    async def carry_out(self, live: Conversations) -> None:
+        brief = Brief(prompts.directive_brief(self.read_only), self.read_only)
+        live.focus(self.conversation, brief)
+        if live.runner.running:
+            raise MevedelError("This directive is at work. Wait for it, or interrupt it first.")
+
+
+class SendDirective(SessionRequest[None], frozen=True):
+    """Ask for the work of a stance on `subject`, which is a mention and the instruction."""
+
+    stance: str
+    subject: Draft
+
+    async def carry_out(self, live: Conversations) -> None:
+        opening = Draft(f"{prompts.STANCES[self.stance]} on ")
+        live.send(Submission(Draft.joined([opening, self.subject])))
+
+
+class ListConversations(SessionRequest[list[str]], frozen=True):
+    async def carry_out(self, live: Conversations) -> list[str]:
+        return list(live.state.log.conversations())
+
+
+class WarmUp(SessionRequest[None], frozen=True):
+    """Do now what the first message would otherwise wait for."""
+
+    async def carry_out(self, live: Conversations) -> None:
+        state = live.state
+        await state.gate.refresh()
+        live.warmed(unconfined=bool(await state.target.call(UnconfinedReason())))
+        await state.gate.refresh(search=True)
+        if not live.busy:
+            state.look_ahead(may_write=not state.plan)
+
+
+def _is_answered(context: Context) -> bool:
+    last = context.entries[-1]
+    if isinstance(last, Segment):
+        return not last.summary  # a compaction in the middle of a turn leaves only the summary
+    if not isinstance(last, Reply):
+        return False
+    return last.stop == "done" and bool(last.message.text.strip()) and not last.message.calls

@@ -1,0 +1,63 @@
+"""Operations by which the user looks after permission rules, MCP servers and background jobs."""
+
+from msgspec import Struct
+
+from ..mcp.records import ServerStatus
+from .base import Blocking, Operation
+from .workspace import Workspace
+
+
+class DescribePermissions(Blocking[str], frozen=True):
+    """The mode, rules and grants, as Markdown."""
+
+    def work(self, workspace: Workspace) -> str:
+        return workspace.permissions.describe()
+
+
+class ListRememberedRules(Blocking[list[str]], frozen=True):
+    def work(self, workspace: Workspace) -> list[str]:
+        return list(workspace.permissions.remembered())
+
+
+class ForgetRule(Blocking[None], frozen=True):
+    rule: str
+
+    def work(self, workspace: Workspace) -> None:
+        workspace.permissions.forget(self.rule)
+
+
+class ListServers(Operation[list[ServerStatus]], frozen=True):
+    async def run(self, workspace: Workspace) -> list[ServerStatus]:
+        return list(workspace.mcp.statuses())
+
+
+class ReconnectServer(Operation[None], frozen=True):
+    name: str
+
+    async def run(self, workspace: Workspace) -> None:
+        await workspace.mcp.reconnect(self.name)
+
+
+class JobSummary(Struct, frozen=True):
+    id: int
+    command: str
+    running: bool
+
+
+class ListJobs(Operation[list[JobSummary]], frozen=True):
+    async def run(self, workspace: Workspace) -> list[JobSummary]:
+        return [JobSummary(job.id, job.command, job.running) for job in workspace.shell.jobs]
+
+
+class ReadJobTail(Operation[str], frozen=True):
+    job: int
+
+    async def run(self, workspace: Workspace) -> str:
+        return next((job.tail() for job in workspace.shell.jobs if job.id == self.job), "")
+
+
+class StopJob(Operation[None], frozen=True):
+    job: int
+
+    async def run(self, workspace: Workspace) -> None:
+        await workspace.shell.stop(self.job)

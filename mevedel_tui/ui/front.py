@@ -1,0 +1,200 @@
+"""The front that both screens are: one stack of dialogs, and one table of the app's actions.
+
+A screen adds how a dialog is shown, and the actions that depend on its layout. Dialogs are
+imported when first needed, to spare the start.
+"""
+
+import asyncio
+from abc import ABC, abstractmethod
+from contextlib import AbstractAsyncContextManager
+from importlib import import_module
+from typing import Any, TypeVar
+
+from ..commands.base import OptionPreview
+from ..session.session import Session
+from ..settings.schema import Theme
+from ..values.actions import ACTIONS
+from ..values.approvals import Answer, Approval
+from ..values.draft import Draft
+from ..values.events import Event, Settled
+from ..values.questions import Option, Question
+from ..values.submission import Submission
+from .composer.clipboard import copy_everywhere
+from .dialogs.base import Dialog
+from .interface import Interface
+from .notifications import NEEDS_ANSWER, summons, turn_news
+from .presses import Pasted, Press
+from .text.palette import Palette
+from .tray import Tray
+
+T = TypeVar("T")
+_ONLY_AS_KEYS = ("app.palette", "app.cancel", "app.page_up", "app.page_down")
+
+
+class ScreenFront(ABC):
+    full_screen = True
+
+    def __init__(self, interface: Interface, tray: Tray) -> None:
+        self.interface = interface
+        self._tray = tray
+        self._stack: list[Dialog[Any]] = []
+        interface.watch(self._announce_end)
+
+    @property
+    @abstractmethod
+    def palette(self) -> Palette: ...
+
+    @abstractmethod
+    def showing(self, dialog: Dialog[Any]) -> AbstractAsyncContextManager[None]:
+        """Put a dialog on the screen, and take it off afterwards."""
+
+    @abstractmethod
+    def remark(self, text: str) -> None:
+        """Show a few words in the status line, for a moment."""
+
+    @abstractmethod
+    def signal_if_away(self, sequence: str) -> None:
+        """Write a control sequence of our own, unless the terminal has the focus."""
+
+    @abstractmethod
+    def leave(self) -> None: ...
+
+    @property
+    def session(self) -> Session:
+        return self.interface.session
+
+    @property
+    def dialogs(self) -> list[Dialog[Any]]:
+        """Those that wait for an answer, the top one first. An approval can open over a list."""
+        return [dialog for dialog in reversed(self._stack) if not dialog.answer.done()]
+
+    @property
+    def covered(self) -> bool:
+        """Whether the user's keys go to something other than the conversation."""
+        return bool(self.dialogs)
+
+    async def switch(self, session: Session) -> None:
+        await self.interface.switch(session)
+
+    def give_back(self, message: Submission) -> None:
+        self.interface.give_back(message)
+
+    def insert(self, fragment: Draft) -> None:
+        self.interface.composer.insert(fragment)
+
+    def use_theme(self, theme: Theme) -> None:
+        self.interface.theme = theme
+
+    async def copy(self, text: str) -> None:
+        self.remark(await copy_everywhere(text, self.interface.composer.copy_to_terminal))
+
+    async def approve(self, approval: Approval) -> Answer | None:
+        await asyncio.to_thread(import_module, ".dialogs.review", __package__)
+        from .dialogs.approval import CallApproval
+        from .dialogs.review import PatchReview
+
+        keymap, palette = self.interface.keymap, self.palette
+        if approval.diffs:
+            return await self.ask(PatchReview(approval, keymap, palette, whole=self.full_screen))
+        return await self.ask(CallApproval(approval, keymap, palette))
+
+    async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
+        from .dialogs.picker import Picker
+
+        return await self.ask(Picker(question, self.interface.keymap, self.palette, preview))
+
+    async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
+        from .dialogs.entry import TextEntry
+
+        return await self.ask(
+            TextEntry(title, self.interface.keymap, self.palette, initial, secret)
+        )
+
+    async def ask(self, dialog: Dialog[T]) -> T | None:
+        """Show a dialog until it is answered, or nobody waits for that any more."""
+        await dialog.prepare()
+        dialog.give_back = self.retype
+        typing = bool(self.interface.composer.draft.text) or self.covered
+        async with self.showing(dialog):
+            self._stack.append(dialog)
+            self.hold(typing)
+            if dialog.unprompted:
+                self._summon(NEEDS_ANSWER)
+            beside = self.interface.spawn(dialog.keep_up())
+            try:
+                return await dialog.answer
+            finally:
+                beside.cancel()
+                self._stack.remove(dialog)
+                self.hold(typing=False)  # a second press of the answering key is not for the next
+
+    def hold(self, typing: bool) -> None:
+        """Have the top dialog, if it is unprompted, wait for a pause before it listens."""
+        for top in self.dialogs[:1]:
+            top.hold(typing)
+            top.redraw()
+
+    def retype(self, press: Press) -> None:
+        """Put in the composer what was typed at a dialog, and was no answer to it."""
+        if isinstance(press, Pasted):
+            self.interface.spawn(self.interface.composer.paste(press.text))
+        else:
+            self.interface.composer.type(press.text)
+
+    async def perform(self, action: str) -> None:
+        """It never waits for the user, since no key is taken meanwhile."""
+        interface = self.interface
+        match action:
+            case "help" | "preview" | "transcript":
+                interface.spawn(self.ask(self.reader(action)))
+            case "palette":
+                interface.spawn(self._find_and_run())
+            case "paste":
+                await interface.composer.perform("paste")
+            case "cycle_mode":
+                await interface.cycle_mode()
+            case "grant":
+                self.remark(self._tray.grant())
+            case "edit_queued":
+                await interface.attempt(interface.take_back_last())
+            case "interrupt":
+                await interface.interrupt()
+            case "cancel":
+                self.remark(await interface.cancel())
+            case "quit":
+                self.leave()
+
+    def reader(self, action: str) -> Dialog[None]:
+        """The pager that an action opens."""
+        from .dialogs.readers import Help, RequestPreview, WholeConversation
+        from .help import SCOPES
+
+        if action == "help":
+            missing = () if self.full_screen else ("transcript", "browser")
+            return Help(self.interface, self.palette, [s for s in SCOPES if s not in missing])
+        kind = RequestPreview if action == "preview" else WholeConversation
+        return kind(self.interface, self.palette)
+
+    async def _find_and_run(self) -> None:
+        """The palette: every command and action in one list. The draft is left alone."""
+        from ..commands.table import COMMANDS
+
+        label = self.interface.keymap.label
+        actions = (a for a in ACTIONS if a.scope == "app" and a.name not in _ONLY_AS_KEYS)
+        options = (
+            *(Option(name, f"/{name}", command.summary) for name, command in COMMANDS.items()),
+            *(Option(each.name, label(each.name) or each.name, each.help) for each in actions),
+        )
+        if not (key := await self.choose(Question("Commands and actions", options))):
+            return
+        if command := COMMANDS.get(key):
+            await command.run(self.session, self, Submission(Draft()))
+        else:
+            await self.perform(key.removeprefix("app."))
+
+    def _announce_end(self, event: Event) -> None:
+        if isinstance(event, Settled):
+            self._summon(turn_news(event.outcome))
+
+    def _summon(self, news: str) -> None:
+        self.signal_if_away(summons(self.session.settings.notify, news))

@@ -1,0 +1,289 @@
+"""What both screens share: the current session, the composer, the keymap and the theme.
+
+A screen watches this and not a session, so it need not know when one takes the place of another.
+"""
+
+import asyncio
+import gc
+import math
+from collections.abc import Callable, Coroutine, Sequence
+from importlib import import_module
+from pathlib import Path
+from time import monotonic
+from typing import Any, Protocol, cast, get_args
+
+from msgspec.structs import replace
+
+from ..commands.base import Front
+from ..completion.commands import CommandHint
+from ..completion.completer import Completer
+from ..host.decoding import decode
+from ..session import requests
+from ..session.session import Session
+from ..settings.schema import Theme
+from ..target.base import Call
+from ..target.drafts import BindDraft
+from ..values import events
+from ..values.access import Mode
+from ..values.actions import Keymap
+from ..values.approvals import Answer, Approval
+from ..values.draft import Draft
+from ..values.entries import ROOT
+from ..values.errors import MevedelError, described
+from ..values.submission import Submission
+from .composer.composer import Composer
+
+AGAIN_SECONDS = 2.0  # within which a second Ctrl+C quits
+_FIRST_PAINT_SECONDS = 0.04  # threads would slow it, and the keys that were typed ahead
+_SETTLING_SECONDS = 0.2
+# Each is imported where it is first used.
+_LATE_MODULES = (
+    "..resolver.dispatch",
+    "..tools.builtin",
+    "..tools.mcp",
+    "..conversation.turn",
+    "..commands.dispatch",
+    "..session.preview",
+)
+
+
+class AttendedFront(Front, Protocol):
+    """A front with a user at it."""
+
+    async def approve(self, approval: Approval) -> Answer | None:
+        """None if the user has cancelled the question, which interrupts the turn."""
+
+
+class Interface:
+    front: AttendedFront  # from `start` on
+
+    def __init__(self, session: Session, theme: Theme) -> None:
+        self.session, self.status = session, session.status
+        self.keymap = Keymap(session.settings.keys)
+        self.theme = theme
+        self.call = cast(Call, lambda *arguments: self.session.target.call(*arguments))
+        self.completer = Completer(self.call, session.places, self._command_hints)
+        self.composer = Composer(self.call, session.places, self.completer, self.say)
+        self._listeners: list[Callable[[events.Event], None]] = []
+        self._tasks: set[asyncio.Task[None]] = set()
+        self._binding = asyncio.Lock()  # so that two quick messages keep their order
+        self._asking = asyncio.Lock()  # the user gets one unprompted question at a time
+        self._approving: asyncio.Task[None] | None = None
+        self._offering_plan: asyncio.Task[None] | None = None
+        self._quits_until = -math.inf
+
+    def watch(self, listener: Callable[[events.Event], None]) -> None:
+        """Hear the events of whichever session is the current one."""
+        self._listeners.append(listener)
+
+    def start(self, front: AttendedFront, first: Submission | None = None) -> None:
+        self.front = front
+        self._start_session()
+        self.spawn(self._warm_up())
+        if first:
+            self.spawn(self.send(first))
+        elif not self.status.model.available:
+            from ..commands.models import pick_model
+
+            self.spawn(pick_model(self.session, front))
+
+    async def switch(self, session: Session) -> None:
+        before, self.session, self.status = self.session, session, session.status
+        self._hear(events.Replaced(session.transcript))
+        self._start_session()
+        if session.places != before.places:
+            self.completer = Completer(self.call, session.places, self._command_hints)
+            self.spawn(self.composer.move_to(self.completer))
+            self.spawn(session.request(requests.WarmUp()))
+        await before.close()
+
+    async def close(self) -> None:
+        """The messages that still wait join the draft, which the next start shows again."""
+        for task in self._tasks - {asyncio.current_task()}:
+            task.cancel()
+        try:
+            await self.session.close()
+        finally:
+            await self.composer.close()
+
+    def say(self, text: str, level: events.Level = "info") -> None:
+        self.session.say(text, level)
+
+    def report(self, fault: BaseException) -> None:
+        self.session.report(fault)
+
+    def spawn(self, work: Coroutine[Any, Any, object]) -> asyncio.Task[None]:
+        """Run something for the user in the background. Its failure becomes a message."""
+        task = asyncio.create_task(self.attempt(work))
+        self._tasks.add(task)
+        task.add_done_callback(self._forget)
+        task.add_done_callback(lambda _: work.close())  # quitting can cancel it before it starts
+        return task
+
+    async def attempt(self, work: Coroutine[Any, Any, object]) -> None:
+        try:
+            await work
+        except (MevedelError, OSError) as error:
+            self.say(described(error), "error")
+
+    def drafted(self) -> Submission:
+        """What is in the composer, as a message."""
+        return Submission(self.composer.draft, frozenset(map(str, self.composer.grants)))
+
+    def submit(self, queued: bool = False) -> None:
+        """What Enter does. The draft leaves the composer at once, and comes back if refused."""
+        if self.composer.draft.text.strip():
+            draft, grants = self.composer.take()
+            self.spawn(self.send(Submission(draft, frozenset(map(str, grants)), queued)))
+        else:
+            self.spawn(self.session.request(requests.SendWaiting()))
+
+    async def send(self, message: Submission) -> None:
+        from ..commands.dispatch import dispatch, is_bare_command
+
+        try:
+            async with self._binding:
+                draft = await self.call(BindDraft(message.draft))
+            self.spawn(self.composer.remember(draft))
+            if not await dispatch(self.session, self.front, replace(message, draft=draft)):
+                self.give_back(message)
+        except MevedelError:
+            if not is_bare_command(message.draft):  # which would only join what is typed next
+                self.give_back(message)
+            raise
+
+    def give_back(self, message: Submission) -> None:
+        """Return a message to the composer, ahead of anything typed there since."""
+        composer = self.composer
+        typed = [Draft("\n"), composer.draft] if composer.draft.text else []
+        inputs = (extra for extra in message.extras if extra.kind == "input")
+        piped = (Draft.pasted(f"\n\n{each.text}", f" [{each.label}]") for each in inputs)
+        grants = {*map(Path, message.grants), *composer.grants}
+        composer.set(Draft.joined([message.draft, *piped, *typed]), grants)
+
+    async def take_back_last(self) -> None:
+        for last in self.status.waiting[-1:]:
+            await self.session.request(requests.Withdraw(last.message))
+            self.give_back(last.message)
+
+    async def cycle_mode(self) -> None:
+        modes = get_args(Mode)
+        following = modes[(modes.index(self.session.status.mode) + 1) % len(modes)]
+        await self.session.request(requests.SetPermissionMode(following))
+
+    async def interrupt(self) -> None:
+        await self.session.request(requests.Interrupt())
+
+    async def cancel(self) -> str:
+        """What Ctrl+C does: the least drastic thing there is to do. The answer is a hint."""
+        composer, label = self.composer, self.keymap.label
+        quits, self._quits_until = monotonic() < self._quits_until, -math.inf
+        if composer.selection:
+            await composer.perform("copy")
+            return "Copied the selection"
+        if composer.searching:
+            composer.set_aside()
+            return ""
+        if composer.draft.text:
+            composer.set_aside()
+            return f"Set aside. {label('composer.up')} brings it back"
+        if quits:
+            await self.front.perform("quit")
+            return ""
+        await self.interrupt()
+        self._quits_until = monotonic() + AGAIN_SECONDS
+        return f"{label('app.cancel')} again quits"
+
+    def _start_session(self) -> None:
+        self.session.watch(self._hear)
+        self.session.start()
+        if self.session.untrusted:
+            self.say(
+                "This workspace has settings that are not in use. /trust shows them.", "warning"
+            )
+
+    def _hear(self, event: events.Event) -> None:
+        match event:
+            case events.StatusChanged(status):
+                self.status = status
+            case events.Replaced(transcript) if event.conversation.startswith(f"{ROOT}/"):
+                # An agent's own conversation is not on show, only its newest state.
+                event = events.Logged(transcript.entries[-1], conversation=event.conversation)
+            case events.Returned(messages):
+                for message in reversed(messages):
+                    self.give_back(message)
+            case events.ApprovalAsked(approval):
+                self._approving = self.spawn(self._approve(approval))
+            case events.ApprovalWithdrawn() if self._approving:
+                self._approving.cancel()
+            case events.Settled():
+                self._follow_up(event)
+        if self._offering_plan and self._overtakes_plan(event):
+            self._offering_plan.cancel()
+        for listener in self._listeners:
+            listener(event)
+
+    async def _approve(self, approval: Approval) -> None:
+        """However the question ends, the call is not left waiting."""
+        session, answer = self.session, None
+        try:
+            async with self._asking:
+                if (answer := await self.front.approve(approval)) is None:
+                    await self.interrupt()
+        finally:
+            await session.request(
+                requests.AnswerApproval(approval.call_id, answer or Answer(False))
+            )
+
+    def _follow_up(self, turn: events.Settled) -> None:
+        from ..commands.directives import settle_directive
+
+        wrote_plan = any(path.startswith("work://plans/") for path in turn.changed)
+        if turn.conversation != ROOT:
+            self.spawn(settle_directive(self.session, turn))
+        elif turn.outcome == "done" and self.status.plan and wrote_plan:
+            self._offering_plan = self.spawn(self._offer_plan())
+
+    async def _offer_plan(self) -> None:
+        from ..commands.modes import offer_plan
+
+        try:
+            async with self._asking:
+                await offer_plan(self.session, self.front)
+        finally:
+            self._offering_plan = None
+
+    def _overtakes_plan(self, event: events.Event) -> bool:
+        """Whether a message or a command has made the offer to accept the plan pointless."""
+        answered = isinstance(event, events.TurnStarted) and event.conversation == ROOT
+        return answered or isinstance(event, events.Replaced) or not self.status.plan
+
+    async def _warm_up(self) -> None:
+        """Work that the first paint does not need, done behind it so that no key waits for it."""
+        await asyncio.sleep(_FIRST_PAINT_SECONDS)
+        await self.composer.start()
+        await asyncio.sleep(_SETTLING_SECONDS)
+        await asyncio.to_thread(_import_late_modules)
+        await self.session.request(requests.WarmUp())
+
+    def _command_hints(self) -> Sequence[CommandHint]:
+        from ..commands.table import command_hints
+
+        return command_hints(self.session)
+
+    def _forget(self, task: asyncio.Task[None]) -> None:
+        self._tasks.discard(task)
+        if not task.cancelled() and (fault := task.exception()):
+            self.report(fault)
+
+
+def agent_news(transcript: events.Transcript) -> list[events.Logged]:
+    """The last state of each agent, as the events that a timeline has missed."""
+    return [events.Logged(state, conversation=state.conversation) for state in transcript.agents]
+
+
+def _import_late_modules() -> None:
+    for module in _LATE_MODULES:
+        import_module(module, __package__)
+    decode(b"")
+    gc.freeze()  # or each full collection would walk all that was just imported

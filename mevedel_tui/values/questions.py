@@ -1,0 +1,23 @@
+"""A choice that a command puts to the user."""
+
+from msgspec import Struct
+
+from .approvals import FileDiff
+
+
+class Option(Struct, frozen=True):
+    key: str
+    label: str
+    note: str = ""
+
+
+class Question(Struct, frozen=True):
+    """All of its text is outside text."""
+
+    title: str
+    options: tuple[Option, ...]
+    body: str = ""
+    diffs: tuple[FileDiff, ...] = ()
+    unprompted: bool = False  # it may open while the user is typing
+    exact: bool = False  # only a label's own words find it, as in any question with details
+    default: str = ""  # the key that is taken where nobody can be asked
