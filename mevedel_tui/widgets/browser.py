@@ -36,7 +36,13 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
         super().__init__()
         app = cast(FixedApp, self.app)
         self._redraw = Redraw(self._draw, FRAME_SECONDS)
-        self.browser = Browser(interface, self._redraw.soon)
+        self.browser = Browser(
+            interface.call,
+            interface.session.places,
+            interface.completer.index,
+            interface.report,
+            self._redraw.soon,
+        )
         self.frame = Frame(self.browser, interface.keymap, palette)
         self.keyboard = BrowserKeys(interface, self.browser, self.frame, app.terminal_lent)
         self.panel = Panel()

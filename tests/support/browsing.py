@@ -18,7 +18,13 @@ class Visitor:
         self.client, self.front, self.size = client, client.front, size
         self.world = client.services.world
         interface = client.interface
-        self.browser = Browser(interface, lambda: None)
+        self.browser = Browser(
+            interface.call,
+            interface.session.places,
+            interface.completer.index,
+            interface.report,
+            lambda: None,
+        )
         palette = palette or palette_for("dark")
         self.frame = Frame(self.browser, interface.keymap, palette)
         self.keyboard = BrowserKeys(interface, self.browser, self.frame, nullcontext)
@@ -33,11 +39,11 @@ class Visitor:
 
     @property
     def names(self):
-        return [item.name for item in self.browser.shelf.items]
+        return [item.name for item in self.browser.listing.items]
 
     @property
     def current(self):
-        return self.browser.shelf.current
+        return self.browser.listing.current
 
     @property
     def reader(self):

@@ -2,16 +2,23 @@
 
 import asyncio
 import re
-from collections.abc import Awaitable, Callable
-from contextlib import AbstractContextManager
+from collections.abc import AsyncIterator, Awaitable, Callable
+from contextlib import AbstractContextManager, asynccontextmanager
 from pathlib import Path
 
+from msgspec import Struct
+
 from ...commands.directives import write_directive
-from ...mentions.references import save_reference
+from ...mentions.grammar import file_mention, mcp_mention, reference_mention, skill_mention
 from ...mentions.tokens import range_suffix
-from ...resolver.operations import Load
+from ...resolver.addresses import is_address, parse
+from ...resolver.errors import TooLargeError
+from ...resolver.operations import Load, Loaded
 from ...storage.references import Reference
 from ...storage.tag_query import is_tag
+from ...target.definitions import ListSkills
+from ...target.references import RemoveReference, RetagReference, SaveReference
+from ...target.resources import FindBacking, LoadContent
 from ...values.draft import Draft
 from ...values.errors import MevedelError
 from ...values.questions import Option, Question
@@ -19,22 +26,40 @@ from ...values.text import counted
 from ..composer.external_editor import open_in_editor
 from ..interface import Interface
 from .browser import Browser
-from .contents import LAST_LINE
-from .copies import read_only_copy
-from .subjects import Subject, mention_of, own_file, subject_of
+from .items import Item, base_name, is_skill
+from .preview_state import LAST_LINE
 
 MAX_COPIED_BYTES = 1024 * 1024
+MAX_COPY_BYTES = 16 * 1024 * 1024
 
 HandOver = Callable[[], AbstractContextManager[None]]
 
 
-class Actions:
+class ActionSubject(Struct, frozen=True):
+    """What an action is about: an item, the document that shows it, and perhaps some lines."""
+
+    item: Item
+    target: str
+    lines: tuple[int, int] | None = None
+
+    @property
+    def address(self) -> str:
+        """An address takes no range, so its lines are named in words."""
+        if not self.lines:
+            return self.target
+        first, last = self.lines
+        if not is_address(self.target):
+            return f"{self.target}:{first}" + f"-{last}" * (last > first)
+        return f"{self.target} ({f'lines {first}-{last}' if last > first else f'line {first}'})"
+
+
+class BrowserActions:
     """Each returns whether the browser has done its job and should close."""
 
     def __init__(self, interface: Interface, browser: Browser, hand_over: HandOver) -> None:
         self._interface = interface
         self._browser = browser
-        self._world = browser.world
+        self._call = browser.call
         self._hand_over = hand_over  # lends the terminal to the editor
         self.by_name: dict[str, Callable[[], Awaitable[bool]]] = {
             "mention": self._mention,
@@ -48,7 +73,7 @@ class Actions:
         }
 
     async def _mention(self) -> bool:
-        self._interface.composer.insert(await mention_of(self._ranged(), self._world))
+        self._interface.composer.insert(await self._mention_of(self._ranged()))
         return True
 
     async def _address(self) -> bool:
@@ -56,7 +81,7 @@ class Actions:
         return True
 
     async def _copy(self) -> bool:
-        subject, reader = subject_of(self._browser), self._browser.reader
+        subject, reader = _subject_of(self._browser), self._browser.reader
         if reader and reader.selection:
             text = await self._lines(subject.target, *reader.selection)
             what, reader.anchor = counted(text.count("\n") + 1, "line"), None
@@ -67,14 +92,15 @@ class Actions:
         return False
 
     async def _edit(self) -> bool:
-        subject, reader = subject_of(self._browser), self._browser.reader
+        subject, reader = _subject_of(self._browser), self._browser.reader
         text = reader and reader.text
         line = reader.cursor if reader and text and not text.extracted else None
         target = reader.target if reader else subject.target
-        if path := await own_file(target, self._world):
+        if path := await self._own_file(target):
             await self._run_editor(path, line)
         else:
-            async with read_only_copy(self._world.resolver, target) as copy:
+            loaded = await self._call(LoadContent(Load(target, max_bytes=MAX_COPY_BYTES)))
+            async with _read_only_copy(target, loaded) as copy:
                 await self._run_editor(copy, line)
             self._browser.say("That was a read-only copy.")
         if reader:
@@ -83,12 +109,10 @@ class Actions:
 
     async def _reference(self) -> bool:
         path, lines = await self._file_and_lines("A reference")
-        spelling = self._world.places.shown(path) + range_suffix(lines)
+        spelling = self._browser.places.shown(path) + range_suffix(lines)
         if (tags := await self._ask_tags(f"Tags for {spelling} (optional)", ())) is not None:
             await self._require_unchanged()
-            saved = await save_reference(
-                self._world.resolver, self._world.references, spelling, tags
-            )
+            saved = await self._call(SaveReference(spelling, tags))
             self._browser.say(f"Saved {spelling} as @ref:{saved.number}.")
             if self._browser.reader:
                 self._browser.reader.anchor = None
@@ -107,7 +131,7 @@ class Actions:
         reference = self._chosen_reference()
         title = f"Tags of reference {reference.number}"
         if (tags := await self._ask_tags(title, reference.tags)) is not None:
-            await asyncio.to_thread(self._world.references.retag, reference.number, tags)
+            await self._call(RetagReference(reference.number, tags))
             self._relist_references()
         return False
 
@@ -115,19 +139,41 @@ class Actions:
         number = self._chosen_reference().number
         options = (Option("delete", "Delete it", "its file is left alone"), Option("", "Keep it"))
         if await self._interface.front.choose(Question(f"Delete reference {number}?", options)):
-            await asyncio.to_thread(self._world.references.remove, number)
+            await self._call(RemoveReference(number))
             self._browser.say(f"Deleted reference {number}.")
-            self._browser.shelf.inside = False
+            self._browser.listing.inside = False
             self._relist_references()
         return False
 
-    def _relist_references(self) -> None:
-        if self._browser.shelf.place.kind == "references":
-            self._browser.shelf.load()
+    async def _mention_of(self, subject: ActionSubject) -> Draft:
+        """Bound where there is a mention for it. Otherwise its address, for the model to read."""
+        address, places = parse(subject.target), self._browser.places
+        if subject.item.reference and not subject.lines:
+            return reference_mention(subject.item.reference)
+        if address is None:
+            return file_mention(places.unprobed(subject.target), places, subject.lines)
+        if address.scheme == "mcp" and len(address.parts) == 2 and not subject.lines:
+            return mcp_mention(*address.parts)
+        path = (await self._call(FindBacking(subject.target))).path
+        if is_skill(subject.target) and not subject.lines:
+            skills, _ = await self._call(ListSkills())
+            usable = (each for each in skills if each.source == path and each.user_invocable)
+            return next(map(skill_mention, usable), Draft(subject.address))
+        if path and not subject.item.is_list and path.is_relative_to(places.root):
+            return file_mention(path, places, subject.lines)
+        return Draft(subject.address)
 
-    def _ranged(self) -> Subject:
+    async def _own_file(self, target: str) -> Path | None:
+        backing = await self._call(FindBacking(target))
+        return backing.path if backing.is_own else None
+
+    def _relist_references(self) -> None:
+        if self._browser.listing.place.kind == "references":
+            self._browser.listing.load()
+
+    def _ranged(self) -> ActionSubject:
         """The subject, whose lines must be ones that the model could be sent to."""
-        subject, reader = subject_of(self._browser), self._browser.reader
+        subject, reader = _subject_of(self._browser), self._browser.reader
         if subject.lines and reader and reader.text and reader.text.extracted:
             raise MevedelError("A PDF has no line numbers. Copy the lines, or use the whole file.")
         if subject.lines and subject.lines[1] == LAST_LINE:
@@ -136,7 +182,7 @@ class Actions:
 
     async def _file_and_lines(self, what: str) -> tuple[Path, tuple[int, int] | None]:
         subject, reader = self._ranged(), self._browser.reader
-        path = await own_file(subject.target, self._world)
+        path = await self._own_file(subject.target)
         if not (path and reader and reader.text and not reader.text.extracted):
             raise MevedelError(f"{what} needs a readable text file of yours. Mention this instead.")
         return path, subject.lines
@@ -146,7 +192,7 @@ class Actions:
         reader = self._browser.reader
         if reader and reader.text and (lines := reader.selection):
             first, last = max(lines[0], reader.text.first), min(lines[1], reader.text.last)
-            now = await self._world.resolver.fetch(Load(reader.target, first, last))
+            now = await self._call(LoadContent(Load(reader.target, first, last)))
             if not now.text.startswith("\n".join(reader.text.between(first, last))):
                 reader.load()
                 raise MevedelError("The file has changed. Check the selected lines, and try again.")
@@ -155,7 +201,7 @@ class Actions:
         text = self._browser.reader and self._browser.reader.text
         if text and text.holds(first) and text.holds(last + text.torn):
             return "\n".join(text.between(first, last))
-        loaded = await self._world.resolver.fetch(Load(target, first, last, MAX_COPIED_BYTES))
+        loaded = await self._call(LoadContent(Load(target, first, last, MAX_COPIED_BYTES)))
         if loaded.cut:
             raise MevedelError(f"That is over {MAX_COPIED_BYTES >> 20} MiB. Copy fewer lines.")
         return loaded.text.removesuffix("\n")
@@ -174,6 +220,38 @@ class Actions:
         return None
 
     def _chosen_reference(self) -> Reference:
-        if (item := self._browser.shelf.current) and item.reference:
+        if (item := self._browser.listing.current) and item.reference:
             return item.reference
         raise MevedelError("This is for a saved reference. Open the references and choose one.")
+
+
+def _subject_of(browser: Browser) -> ActionSubject:
+    """The selection, or else the item under the cursor, or else the empty list itself."""
+    listing, reader = browser.listing, browser.reader
+    item = listing.current or listing.place
+    if not listing.current and (listing.asked or not listing.fresh):
+        raise MevedelError("There is nothing under the cursor.")
+    if not item.target:
+        raise MevedelError("This has no address. Choose one of the things that it lists.")
+    if listing.inside and reader:
+        return ActionSubject(item, reader.target, reader.selection)
+    return ActionSubject(item, item.target, (item.line, item.line) if item.line else None)
+
+
+@asynccontextmanager
+async def _read_only_copy(target: str, loaded: Loaded) -> AsyncIterator[Path]:
+    """For an editor to show what has no file of the user's. It is gone after the block."""
+    from tempfile import TemporaryDirectory
+
+    if loaded.cut and loaded.kind == "text":
+        raise TooLargeError(f"{target} is over {MAX_COPY_BYTES >> 20} MiB. Read or search it here.")
+    with TemporaryDirectory(prefix="mevedel-") as folder:
+        path = Path(folder, re.sub(r"[^\w.-]+|^\.+$", "-", base_name(target))[-60:])
+        await asyncio.to_thread(_write, path, loaded)
+        yield path
+
+
+def _write(path: Path, loaded: Loaded) -> None:
+    text = loaded.text + loaded.cut * (loaded.kind == "listing")
+    path.write_bytes(loaded.uploads[0].data if loaded.uploads else text.encode(errors="replace"))
+    path.chmod(0o400)

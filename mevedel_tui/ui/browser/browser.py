@@ -5,15 +5,27 @@ from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 
+from ...completion.index import FileIndex
+from ...host.places import Places
 from ...resolver.addresses import is_address
 from ...resolver.errors import MissingSelectionError, ResolverError
+from ...target.base import Call
 from ...values.errors import MevedelError
-from ..interface import Interface
 from .catalog import Catalog
-from .items import HOME, TABS, Batch, Item, cover_of, fixed_items, parent_of, tab_of, workspace_item
-from .jobs import Jobs
-from .list_state import Shelf
-from .preview_state import FIRST_ENTRIES, Reader
+from .items import (
+    HOME,
+    TABS,
+    Item,
+    ItemBatch,
+    cover_of,
+    fixed_items,
+    parent_of,
+    tab_of,
+    workspace_item,
+)
+from .jobs import BrowserTasks
+from .list_state import ListState
+from .preview_state import FIRST_ENTRIES, PreviewState
 
 MAX_TRAIL = 50
 HURRY_SECONDS = 0.05  # while the cursor outruns the previews, each waits this long to begin
@@ -22,30 +34,38 @@ _PLACE = re.compile(r"(.+?)(?::|#L)(\d{1,11})(?:-L?(\d{1,11})|:\d+)?", re.DOTALL
 
 
 class Browser:
-    def __init__(self, interface: Interface, changed: Callable[[], None]) -> None:
-        self.world = interface.session.world
-        self.catalog = Catalog(self.world, interface.completer.index)
-        self.jobs = Jobs(self.changed, self._failed)
+    def __init__(
+        self,
+        call: Call,
+        places: Places,
+        index: FileIndex,
+        report: Callable[[BaseException], None],
+        changed: Callable[[], None],
+    ) -> None:
+        self.call = call
+        self.places = places
+        self.catalog = Catalog(call, places, index)
+        self.jobs = BrowserTasks(self.changed, self._failed)
         self.message = ("", "info")  # with its level; shown until the next key
-        self.overlay: Shelf | None = None  # the results of what is being typed
+        self.overlay: ListState | None = None  # the results of what is being typed
         self._changed = changed
-        self._report = interface.report
+        self._report = report
         self._trail = [self._first_list()]
         self._at = 0
-        self._linked: Shelf | None = None
+        self._linked: ListState | None = None
 
     @property
-    def shelf(self) -> Shelf:
+    def listing(self) -> ListState:
         return self.overlay or self._trail[self._at]
 
     @property
-    def reader(self) -> Reader | None:
-        return self.shelf.reader
+    def reader(self) -> PreviewState | None:
+        return self.listing.reader
 
     @property
     def at_the_link(self) -> bool:
         """Whether this is where a link opened the browser."""
-        return self.shelf is self._linked
+        return self.listing is self._linked
 
     @property
     def failed(self) -> bool:
@@ -61,20 +81,20 @@ class Browser:
         self.message = (text, level)
 
     async def begin(self, target: str, line: int | None) -> None:
-        self.shelf.load()
+        self.listing.load()
         if not target:
             return
         try:
             await self.go(target, line)
         except MevedelError as error:
             self.say(str(error), "error")
-        self._trail, self._at, self._linked = [self.shelf], 0, self.shelf
+        self._trail, self._at, self._linked = [self.listing], 0, self.listing
         self.changed()
 
-    def visit(self, shelf: Shelf) -> None:
+    def visit(self, listing: ListState) -> None:
         for dropped in self._trail[self._at + 1 :]:
             dropped.stop()
-        self._trail = [*self._trail[: self._at + 1], shelf][-MAX_TRAIL:]
+        self._trail = [*self._trail[: self._at + 1], listing][-MAX_TRAIL:]
         self._at, self.overlay = len(self._trail) - 1, None
 
     def travel(self, steps: int) -> None:
@@ -82,43 +102,43 @@ class Browser:
         if not 0 <= self._at + steps < len(self._trail):
             return self.say(f"There is nowhere to go {'forward' if steps > 0 else 'back'} to.")
         self._at += steps
-        self._freshen(self.shelf)
+        self._freshen(self.listing)
 
     def enter(self, place: Item) -> None:
-        self.visit(self._first_list() if place is HOME else self._listing(place))
-        self.shelf.load()
+        self.visit(self._first_list() if place is HOME else self._new_listing(place))
+        self.listing.load()
 
     def next_tab(self, steps: int) -> None:
-        self.enter(TABS[(TABS.index(tab_of(self.shelf.place)) + steps) % len(TABS)])
+        self.enter(TABS[(TABS.index(tab_of(self.listing.place)) + steps) % len(TABS)])
 
     def open(self) -> None:
-        item, reader = self.shelf.current, self.reader
-        if not (item and reader) or self.shelf.inside:
+        item, reader = self.listing.current, self.reader
+        if not (item and reader) or self.listing.inside:
             return
         if not item.is_list:
-            self.shelf.inside = True
-        elif isinstance(reader.content, Batch):
-            self.visit(self._listing(item, reader.content))
-            self._freshen(self.shelf)
+            self.listing.inside = True
+        elif isinstance(reader.content, ItemBatch):
+            self.visit(self._new_listing(item, reader.content))
+            self._freshen(self.listing)
         else:
             self.enter(item)
 
     def switch(self) -> None:
-        if self.shelf.inside:
+        if self.listing.inside:
             self.leave()
-        elif (item := self.shelf.current) and cover_of(item):
-            self.shelf.inside = True
+        elif (item := self.listing.current) and cover_of(item):
+            self.listing.inside = True
         else:
             self.open()
 
     def leave(self) -> None:
-        shelf = self.shelf
-        if shelf.inside and shelf.reader:
-            shelf.inside, shelf.reader.anchor = False, None
-        elif shelf.asked and self._at:
+        listing = self.listing
+        if listing.inside and listing.reader:
+            listing.inside, listing.reader.anchor = False, None
+        elif listing.asked and self._at:
             self.travel(-1)
-        elif shelf.place is not HOME:
-            self._reveal(shelf.place)
+        elif listing.place is not HOME:
+            self._reveal(listing.place)
 
     async def go(self, spelling: str, line: int | None = None) -> None:
         """To a path or an address, with or without `:LINE` or `#LA-B`."""
@@ -139,65 +159,67 @@ class Browser:
     def go_to_line(self, line: int) -> None:
         if not (self.reader and self.reader.text):
             raise MevedelError("There is no text here. Give a path too, as in src/a.py:12.")
-        self.shelf.inside = True
+        self.listing.inside = True
         self.reader.go(line)
 
     def refresh(self) -> None:
-        self.shelf.load()
+        self.listing.load()
         if self.reader:
             self.reader.load()
 
     def _arrive(self, item: Item, line: int | None, last: int | None) -> None:
-        self.enter(item if item.is_list else parent_of(item.target, self.world.places))
-        shelf = self.shelf
+        self.enter(item if item.is_list else parent_of(item.target, self.places))
+        listing = self.listing
         if not item.is_list:
-            shelf.seek(item)
-            shelf.inside, shelf.reader = True, self._reader(item)
-            shelf.reader.load()
+            listing.seek(item)
+            listing.inside, listing.reader = True, self._reader(item)
+            listing.reader.load()
             if line is not None:
-                shelf.reader.start_at(line, last)
+                listing.reader.start_at(line, last)
 
     def _reveal(self, place: Item) -> None:
         """Go to the list that holds a place. One that was seen before shows at once."""
-        above = parent_of(place.target, self.world.places) if place.target else HOME
+        above = parent_of(place.target, self.places) if place.target else HOME
         seen = (each for each in self._trail[self._at :: -1] if not each.asked)
         known = next((each for each in seen if _is_same(each.place, above)), None)
-        self.visit(shelf := self._listing(above, known.batch if known and known.fresh else None))
-        shelf.seek(place)
-        self._freshen(shelf)
+        self.visit(
+            listing := self._new_listing(above, known.batch if known and known.fresh else None)
+        )
+        listing.seek(place)
+        self._freshen(listing)
 
-    def _freshen(self, shelf: Shelf) -> None:
+    def _freshen(self, listing: ListState) -> None:
         """A long list or a deep line is slow to reach, and is read again only on request."""
-        if not shelf.asked and len(shelf.items) < FIRST_ENTRIES:
-            shelf.load()
-        if (reader := shelf.reader) and not (reader.text and reader.text.first > 1):
+        if not listing.asked and len(listing.items) < FIRST_ENTRIES:
+            listing.load()
+        if (reader := listing.reader) and not (reader.text and reader.text.first > 1):
             reader.load()
 
-    def _first_list(self) -> Shelf:
-        shelf = self._listing(HOME)
-        shelf.batch = Batch(fixed_items(self.world.places))
-        shelf.seek(workspace_item(self.world.places))
-        return shelf
+    def _first_list(self) -> ListState:
+        listing = self._new_listing(HOME)
+        listing.batch = ItemBatch(fixed_items(self.places))
+        listing.seek(workspace_item(self.places))
+        return listing
 
-    def _listing(self, place: Item, batch: Batch | None = None) -> Shelf:
-        return Shelf(place, partial(self._list, place), self.jobs, batch)
+    def _new_listing(self, place: Item, batch: ItemBatch | None = None) -> ListState:
+        return ListState(place, partial(self._list, place), self.jobs, batch)
 
-    async def _list(self, place: Item, limit: int, show: Callable[[Batch], None]) -> None:
+    async def _list(self, place: Item, limit: int, show: Callable[[ItemBatch], None]) -> None:
         show(await self.catalog.entries(place, limit))
 
-    def _reader(self, item: Item) -> Reader:
-        return Reader(item, self.world.resolver, self.catalog, self.jobs)
+    def _reader(self, item: Item) -> PreviewState:
+        return PreviewState(item, self.catalog, self.jobs)
 
     def _preview(self) -> None:
-        shelf, item, old = self.shelf, self.shelf.current, self.reader
+        listing, item, old = self.listing, self.listing.current, self.reader
         if item and old and item.key == old.item.key:
             return
         hurried = bool(old and old.job.running)
         if old:
             old.job.stop()
-        shelf.inside, shelf.reader = False, self._reader(item) if item else None
-        if shelf.reader and not (old and shelf.reader.take_over(old)):
-            shelf.reader.load(HURRY_SECONDS * hurried)
+        listing.inside, listing.reader = False, self._reader(item) if item else None
+        if listing.reader and not (old and listing.reader.take_over(old)):
+            listing.reader.load(HURRY_SECONDS * hurried)
 
     def _failed(self, fault: BaseException) -> None:
         if isinstance(fault, MevedelError | OSError):

@@ -9,16 +9,19 @@ from msgspec.structs import replace
 
 from ...completion.index import FileIndex, FileMatch
 from ...completion.matching import scores
-from ...mentions.world import World
+from ...host.places import Places
 from ...resolver.addresses import is_address
-from ...resolver.errors import NotAllowedError, ResolverError, UnsupportedOperationError
+from ...resolver.errors import ResolverError
 from ...resolver.operations import Children
+from ...target.base import Call
+from ...target.references import ListReferences
+from ...target.resources import Identify, ListChildren
 from .items import (
     FAMILIES,
     HOME,
     REFERENCES,
-    Batch,
     Item,
+    ItemBatch,
     child_item,
     fixed_items,
     named_item,
@@ -31,13 +34,12 @@ MAX_SIFTED = 20_000  # entries of one place that a filter ranks
 
 
 class Catalog:
-    def __init__(self, world: World, index: FileIndex) -> None:
-        self._world = world
+    def __init__(self, call: Call, places: Places, index: FileIndex) -> None:
+        self.call = call
         self._index = index
-        self._places = world.places
-        self._fetch = world.resolver.fetch
+        self._places = places
 
-    async def entries(self, place: Item, limit: int) -> Batch:
+    async def entries(self, place: Item, limit: int) -> ItemBatch:
         if place.kind == "references":
             return await self._references()
         if place is not HOME:
@@ -45,10 +47,10 @@ class Catalog:
         try:
             files = await self._children(Children(self._folder(HOME), limit), nested=True)
         except ResolverError as error:  # the families can be browsed all the same
-            files = Batch(note=str(error))
+            files = ItemBatch(note=str(error))
         return replace(files, items=fixed_items(self._places) + files.items)
 
-    async def matching(self, place: Item, query: str) -> Batch:
+    async def matching(self, place: Item, query: str) -> ItemBatch:
         """A place's own entries, and from a place on disk the files of the whole workspace."""
         if place.kind == "references" or is_address(place.target):
             own = await self.entries(place, MAX_SIFTED)
@@ -62,12 +64,12 @@ class Catalog:
         items = [*fixed, *_merged(near, map(_found_item, found.matches), query)]
         return _best(items, len(found.matches) == MAX_FOUND, found.note)
 
-    async def onward(self, spelling: str) -> Batch:
+    async def onward(self, spelling: str) -> ItemBatch:
         """Where a half-typed address or path may lead."""
         folder, slash, name = spelling.rpartition("/")
         name = unquote(name) if is_address(spelling) else name
         families = [each for each in FAMILIES if each.target.startswith(spelling) and not slash]
-        children = Batch()
+        children = ItemBatch()
         with suppress(ResolverError):  # it is said if the user goes there
             children = await self._children(Children(folder + slash, 1000, name))
         ranked = await asyncio.to_thread(_ranked, children.items, name)
@@ -75,31 +77,23 @@ class Catalog:
 
     async def locate(self, spelling: str) -> Item:
         """What a path or an address names. What is refused counts as a file, which says so."""
-        target = (await self._world.resolver.prepare(Children(spelling))).shown
-        if not is_address(target) and self._places.absolute(target) == self._places.root:
-            return HOME
-        try:
-            await self._fetch(Children(target, 0))
-        except (UnsupportedOperationError, NotAllowedError):
-            return named_item(target, folder=False)
-        return named_item(target, folder=True)
+        found = await self.call(Identify(spelling))
+        return named_item(*found) if found else HOME
 
     def _folder(self, place: Item) -> str:
         return place.target or workspace_item(self._places).target
 
-    async def _children(self, children: Children, nested: bool = False) -> Batch:
-        listing = await self._fetch(children)
+    async def _children(self, children: Children, nested: bool = False) -> ItemBatch:
+        listing = await self.call(ListChildren(children))
         items = await asyncio.to_thread(
             lambda: tuple([child_item(child, nested) for child in listing.entries])
         )
-        return Batch(items, listing.partial)
+        return ItemBatch(items, listing.partial)
 
-    async def _references(self) -> Batch:
-        def listed() -> Batch:
-            saved = reversed(self._world.references.all())
-            return Batch(tuple([reference_item(each, self._places) for each in saved]))
-
-        return await asyncio.to_thread(listed)
+    async def _references(self) -> ItemBatch:
+        saved = reversed(await self.call(ListReferences()))
+        items = (reference_item(each, self._places) for each in saved)
+        return ItemBatch(await asyncio.to_thread(lambda: tuple(items)))
 
 
 def _ranked(items: Sequence[Item], query: str) -> list[Item]:
@@ -126,7 +120,7 @@ def _found_item(match: FileMatch) -> Item:
     return Item("file", target, target, match.note)
 
 
-def _best(items: Sequence[Item], more: bool, note: str = "") -> Batch:
+def _best(items: Sequence[Item], more: bool, note: str = "") -> ItemBatch:
     if not note and (more or len(items) > MAX_FOUND):
         note = "These are the best. Type more to narrow them."
-    return Batch(tuple(items[:MAX_FOUND]), note=note)
+    return ItemBatch(tuple(items[:MAX_FOUND]), note=note)

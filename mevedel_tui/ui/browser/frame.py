@@ -68,7 +68,7 @@ class Frame:
     def scroll_list(self, rows: int) -> None:
         """Move the view and the cursor together."""
         self._list_tops[self._list_key] = self.list_top + rows
-        self._browser.shelf.move(rows)
+        self._browser.listing.move(rows)
 
     def open_help(self) -> None:
         self.help = Scroll([self._help_rows])
@@ -86,14 +86,14 @@ class Frame:
         return None
 
     def _tabs(self) -> Line:
-        palette, here = self._palette, tab_of(self._browser.shelf.place)
+        palette, here = self._palette, tab_of(self._browser.listing.place)
         current = palette.heading + palette.selection
         return [Segment(_label(tab), current if tab is here else palette.muted) for tab in TABS]
 
     @property
     def _list_key(self) -> Hashable:
-        shelf = self._browser.shelf
-        return shelf.place.name, shelf.place.target, shelf.asked, shelf.query
+        listing = self._browser.listing
+        return listing.place.name, listing.place.target, listing.asked, listing.query
 
     def _footer(self, width: int) -> list[Line]:
         keymap, palette = self._keymap, self._palette
@@ -119,34 +119,34 @@ class Frame:
         return pane(sheet, width - 2, self.height, True, self._palette)
 
     def _panes(self, width: int) -> list[Line]:
-        shelf, height, palette = self._browser.shelf, self.height, self._palette
+        listing, height, palette = self._browser.listing, self.height, self._palette
         self.divide = self._list_width(width)
         inner = width - self.divide - 2
         self.preview.follow(inner, height)
-        right = pane(self.preview.sheet, inner, height, shelf.inside, palette)
+        right = pane(self.preview.sheet, inner, height, listing.inside, palette)
         if not self.divide:
             return right
-        sheet, top = list_sheet(shelf, self.list_top, self.divide - 2, height, palette)
+        sheet, top = list_sheet(listing, self.list_top, self.divide - 2, height, palette)
         self._list_tops[self._list_key] = top
-        left = pane(sheet, self.divide - 2, height, not shelf.inside, palette)
+        left = pane(sheet, self.divide - 2, height, not listing.inside, palette)
         return [[*one, *other] for one, other in zip(left, right, strict=True)]
 
     def _list_width(self, width: int) -> int:
         """Results are whole paths and lines, so they get more."""
-        shelf = self._browser.shelf
-        if shelf.inside and self.zoomed != (width < SIDE_BY_SIDE_FROM):
+        listing = self._browser.listing
+        if listing.inside and self.zoomed != (width < SIDE_BY_SIDE_FROM):
             return 0
-        if shelf.asked in ("filter", "search"):
+        if listing.asked in ("filter", "search"):
             return min(width * 9 // 20, 80)
         return min(max(28, width * 3 // 10), width // 2, 46)
 
 
 def cancel_closes(browser: Browser) -> bool:
     """Whether Esc closes the browser. A text that a link opened is left in one step too."""
-    shelf = browser.shelf
-    if shelf.reader and shelf.reader.selection:
+    listing = browser.listing
+    if listing.reader and listing.reader.selection:
         return False
-    return browser.at_the_link or not (shelf.inside or shelf.asked)
+    return browser.at_the_link or not (listing.inside or listing.asked)
 
 
 def _label(tab: Item) -> str:
@@ -176,14 +176,14 @@ def _keys(browser: Browser, keymap: Keymap, width: int, palette: Palette) -> Lin
 
 def _useful(browser: Browser) -> list[str]:
     """The most useful first."""
-    shelf, reader = browser.shelf, browser.reader
+    listing, reader = browser.listing, browser.reader
     markdown = ["source"] if reader and reader.can_render else []
-    saved = ["retag", "delete"] if shelf.current and shelf.current.reference else []
+    saved = ["retag", "delete"] if listing.current and listing.current.reference else []
     if reader and reader.selection:
         return ["mention", "reference", "directive", "copy", "address", "edit"]
-    if shelf.inside and reader and reader.text:
+    if listing.inside and reader and reader.text:
         return ["select", *markdown, "mention", *saved, "filter", "go", "edit", "copy", "reference"]
-    if shelf.inside:
+    if listing.inside:
         return ["mention", *saved, "address", "copy", "go"]
     return ["open", *saved, "filter", "search", "go", "mention", "address", "copy", "edit"]
 

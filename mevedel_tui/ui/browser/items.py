@@ -10,13 +10,15 @@ from ...resolver.operations import Child
 from ...storage.references import Reference
 from ...values.entries import ROOT
 
-Kind = Literal["home", "workspace", "references", "family", "folder", "file", "hit", "reference"]
+ItemKind = Literal[
+    "home", "workspace", "references", "family", "folder", "file", "hit", "reference"
+]
 
 
 class Item(Struct, frozen=True):
     """`name` and `note` are outside text."""
 
-    kind: Kind
+    kind: ItemKind
     target: str  # a path or an address, as the resolver takes it
     name: str
     note: str = ""
@@ -34,7 +36,7 @@ class Item(Struct, frozen=True):
         return self.target, self.line, self.reference.uuid if self.reference else ""
 
 
-class Batch(Struct, frozen=True):
+class ItemBatch(Struct, frozen=True):
     """All that is known so far of a list."""
 
     items: tuple[Item, ...] = ()
@@ -62,12 +64,12 @@ def fixed_items(places: Places) -> tuple[Item, ...]:
 def child_item(child: Child, nested: bool = False) -> Item:
     if child.note and is_session(child.target):  # people know a session by its title
         return Item("folder", child.target, child.note, child.name)
-    kind: Kind = "folder" if child.folder else "file"
+    kind: ItemKind = "folder" if child.folder else "file"
     return Item(kind, child.target, child.name + "/" * child.folder, child.note, nested=nested)
 
 
 def reference_item(reference: Reference, places: Places) -> Item:
-    path = places.absolute(reference.path)
+    path = places.unprobed(reference.path)
     note = " ".join([*(f"#{tag}" for tag in reference.tags), reference.comment]).strip()
     name = f"{reference.number} {path.name}"
     return Item("reference", places.shown(path), name, note, reference=reference)
@@ -87,7 +89,7 @@ def parent_of(target: str, places: Places) -> Item:
     """The list that holds a target."""
     if address := parse(target):
         return named_item(str(_above(address)), folder=True) if address.parts else HOME
-    path = places.absolute(target)
+    path = places.unprobed(target)
     if places.root in (path, path.parent) or path == path.parent:
         return HOME
     return named_item(places.shown(path.parent), folder=True)

@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable
 SLOW_SECONDS = 0.1  # work that ends sooner is never shown as pending, so nothing flickers
 
 
-class Jobs:
+class BrowserTasks:
     """All the work of one browser."""
 
     def __init__(self, changed: Callable[[], None], failed: Callable[[BaseException], None]):
@@ -39,7 +39,7 @@ class Jobs:
 class BrowserTask:
     """Starting it again cancels what it was doing."""
 
-    def __init__(self, jobs: Jobs) -> None:
+    def __init__(self, jobs: BrowserTasks) -> None:
         self._jobs = jobs
         self._task: asyncio.Task[None] | None = None
         self._began = 0.0

@@ -11,12 +11,12 @@ from ...values.errors import MevedelError, described
 from ..interface import Interface
 from ..presses import Pasted, Press
 from ..text.scroll import Scroll
-from .actions import Actions, HandOver
+from .actions import BrowserActions, HandOver
 from .browser import Browser
-from .contents import LAST_LINE
 from .frame import Frame, cancel_closes
 from .items import HOME
 from .list_state import Asked
+from .preview_state import LAST_LINE
 from .prompt import QueryPrompt
 
 PATIENCE_SECONDS = 0.5  # of a read, for the keys that are typed ahead of it
@@ -33,7 +33,7 @@ class BrowserKeys:
         self._frame = frame
         self._browser = browser
         self._keymap = interface.keymap
-        self._actions = Actions(interface, browser, hand_over).by_name
+        self._actions = BrowserActions(interface, browser, hand_over).by_name
         self._commands: dict[str, Callable[[], object]] = {
             **{name: partial(self._ask, name) for name in _PROMPTS},
             "open": browser.open,
@@ -86,13 +86,13 @@ class BrowserKeys:
             self._move(action)
 
     async def settled(self, preview: bool = False) -> None:
-        shelf = self._browser.shelf
-        if not shelf.fresh:
-            await shelf.job.settled(PATIENCE_SECONDS)
-        reader = shelf.reader
-        if reader and (preview or shelf.inside) and not reader.has_arrived:
+        listing = self._browser.listing
+        if not listing.fresh:
+            await listing.job.settled(PATIENCE_SECONDS)
+        reader = listing.reader
+        if reader and (preview or listing.inside) and not reader.has_arrived:
             await reader.job.settled(PATIENCE_SECONDS)
-        if shelf.inside:
+        if listing.inside:
             await self._frame.preview.ready_to_scroll(PATIENCE_SECONDS)
 
     def _distance(self, action: str) -> int:
@@ -101,19 +101,19 @@ class BrowserKeys:
         return -size if action.endswith(("up", "top")) else size
 
     def _move(self, action: str) -> None:
-        shelf, frame, rows = self._browser.shelf, self._frame, self._distance(action)
-        if not (shelf.inside and shelf.reader):
-            (frame.scroll_list if action.startswith("page") else shelf.move)(rows)
-        elif action.startswith("page") or shelf.reader.rendered:
+        listing, frame, rows = self._browser.listing, self._frame, self._distance(action)
+        if not (listing.inside and listing.reader):
+            (frame.scroll_list if action.startswith("page") else listing.move)(rows)
+        elif action.startswith("page") or listing.reader.rendered:
             frame.preview.scroll(rows)
         else:
-            shelf.reader.move(rows)
+            listing.reader.move(rows)
 
     def _select(self, lines: int) -> None:
-        shelf, reader = self._browser.shelf, self._browser.reader
+        listing, reader = self._browser.listing, self._browser.reader
         if not (reader and reader.text):
             raise MevedelError("There are no lines to select here. Choose a text first.")
-        shelf.inside = True
+        listing.inside = True
         if lines:
             reader.extend(lines)
         else:

@@ -6,10 +6,9 @@ from functools import partial
 from typing import Literal
 
 from ...values.errors import MevedelError
-from .contents import Problem
-from .items import Batch, Item
-from .jobs import BrowserTask, Jobs
-from .preview_state import FIRST_ENTRIES, Reader
+from .items import Item, ItemBatch
+from .jobs import BrowserTask, BrowserTasks
+from .preview_state import FIRST_ENTRIES, PreviewState, Problem
 
 MAX_ENTRIES = 250_000
 
@@ -18,20 +17,22 @@ _NEAR_THE_END = 200
 
 Asked = Literal["filter", "search", "go"]
 # Given a limit, it shows what it has as often as it likes.
-Fill = Callable[[int, Callable[[Batch], None]], Awaitable[None]]
+Fill = Callable[[int, Callable[[ItemBatch], None]], Awaitable[None]]
 
 
-class Shelf:
-    def __init__(self, place: Item, fill: Fill, jobs: Jobs, batch: Batch | None = None) -> None:
+class ListState:
+    def __init__(
+        self, place: Item, fill: Fill, jobs: BrowserTasks, batch: ItemBatch | None = None
+    ) -> None:
         self.place = place
         self.fill = fill
-        self.batch = batch or Batch()
+        self.batch = batch or ItemBatch()
         self.problem: Problem | None = None
         self.asked: Asked | None = None  # what its items are the results of
         self.query = ""
         self.marks: re.Pattern[str] | None = None  # what a search looked for
         self.cursor = 0
-        self.reader: Reader | None = None
+        self.reader: PreviewState | None = None
         self.inside = False  # the keyboard is in the preview
         self.fresh = batch is not None  # its items answer the last request
         self.job = BrowserTask(jobs)
@@ -65,7 +66,7 @@ class Shelf:
     def drop_stale(self) -> None:
         """So that no key acts on the results of an earlier query."""
         if not self.fresh:
-            self.batch, self.cursor = Batch(), 0
+            self.batch, self.cursor = ItemBatch(), 0
 
     def seek(self, item: Item) -> None:
         """Put the cursor on an item. If the listing leaves it out, it is put at the top."""
@@ -89,9 +90,9 @@ class Shelf:
         try:
             await self.fill(self._limit, partial(self._show, problem=None))
         except MevedelError as error:
-            self._show(Batch(), Problem.of(error))
+            self._show(ItemBatch(), Problem.of(error))
 
-    def _show(self, batch: Batch, problem: Problem | None) -> None:
+    def _show(self, batch: ItemBatch, problem: Problem | None) -> None:
         if self.asked and not self.fresh:
             self.batch = batch
             self.cursor = int(self.asked == "search" and bool(batch.items))  # past the heading
@@ -102,10 +103,10 @@ class Shelf:
         self.problem, self.fresh, self._sought = problem, True, None
         self._changed()
 
-    def _place(self, batch: Batch, item: Item | None, add: bool) -> None:
+    def _place(self, batch: ItemBatch, item: Item | None, add: bool) -> None:
         at = _index(batch.items, item, self.cursor) if item else None
         if item and at is None and add:
-            batch, at = Batch((item, *batch.items), batch.partial, batch.note), 0
+            batch, at = ItemBatch((item, *batch.items), batch.partial, batch.note), 0
         self.batch = batch
         self.cursor = max(0, min(self.cursor, len(batch.items) - 1)) if at is None else at
 

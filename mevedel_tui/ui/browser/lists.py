@@ -11,8 +11,8 @@ from ...values.text import counted, one_line
 from ..text.chrome import spread
 from ..text.lines import Line, cells, clip, fill, hang, plain, restyle, under, wrap
 from ..text.palette import Palette
-from .items import HOME, Batch, Item
-from .list_state import MAX_ENTRIES, Shelf
+from .items import HOME, Item, ItemBatch
+from .list_state import MAX_ENTRIES, ListState
 from .notices import empty_list, problem_rows, waiting
 from .pane import PaneContent, tail
 
@@ -25,26 +25,26 @@ _THIN = Style(bold=False)
 
 
 def list_sheet(
-    shelf: Shelf, top: int, width: int, height: int, palette: Palette
+    listing: ListState, top: int, width: int, height: int, palette: Palette
 ) -> tuple[PaneContent, int]:
     """With the first entry in view, which is as near to `top` as keeps the cursor in view."""
-    notes = _notes(shelf, width, palette)[: height // 3]
-    if not shelf.items:
+    notes = _notes(listing, width, palette)[: height // 3]
+    if not listing.items:
         return PaneContent(
-            _title(shelf), _without_items(shelf, width, height, palette) + notes
+            _title(listing), _without_items(listing, width, height, palette) + notes
         ), top
-    room, count = height - len(notes), len(shelf.items)
+    room, count = height - len(notes), len(listing.items)
     margin = min(MARGIN, (room - 1) // 2)
-    top = min(max(top, shelf.cursor + margin + 1 - room), shelf.cursor - margin)
+    top = min(max(top, listing.cursor + margin + 1 - room), listing.cursor - margin)
     top = max(0, min(top, count - room))
-    rows = [_row(shelf, at, width, palette) for at in range(top, min(top + room, count))]
+    rows = [_row(listing, at, width, palette) for at in range(top, min(top + room, count))]
     rows += [[]] * (room - len(rows))
     extent = top / count, (top + room) / count
-    return PaneContent(_title(shelf), rows + notes, _status(shelf), extent), top
+    return PaneContent(_title(listing), rows + notes, _status(listing), extent), top
 
 
 def folder_sheet(
-    item: Item, batch: Batch, width: int, height: int, palette: Palette
+    item: Item, batch: ItemBatch, width: int, height: int, palette: Palette
 ) -> PaneContent:
     """A list as a preview."""
     title = place_title(item)
@@ -77,23 +77,23 @@ def item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line
     return clip([*indent, *line, *_aside(item, cells(line), room, palette)], width)
 
 
-def _row(shelf: Shelf, at: int, width: int, palette: Palette) -> Line:
-    item, room = shelf.items[at], width - 2
+def _row(listing: ListState, at: int, width: int, palette: Palette) -> Line:
+    item, room = listing.items[at], width - 2
     if item.kind == "hit":
-        line = _hit(item, shelf.marks, room, palette)
-    elif shelf.asked == "search":
+        line = _hit(item, listing.marks, room, palette)
+    elif listing.asked == "search":
         heading = item_line(Item(item.kind, item.target, item.name), room - 6, palette)
         heading = under(heading, palette.strong)
         line = spread(heading, [Segment(item.note, palette.muted)], room)
     else:
-        query = shelf.query.rpartition("/")[2] if shelf.asked == "go" else shelf.query
+        query = listing.query.rpartition("/")[2] if listing.asked == "go" else listing.query
         line = item_line(item, room, palette, query.strip())
-    if at != shelf.cursor:
+    if at != listing.cursor:
         return [Segment(" "), *line]
-    bar = Segment("▌", palette.muted if shelf.inside else palette.accent)
+    bar = Segment("▌", palette.muted if listing.inside else palette.accent)
     return [
         bar,
-        *fill(line, width - 1, palette.panel if shelf.inside else palette.selection),
+        *fill(line, width - 1, palette.panel if listing.inside else palette.selection),
     ]
 
 
@@ -130,34 +130,34 @@ def _aside(item: Item, used: int, width: int, palette: Palette) -> Line:
     return [Segment(" " * gap), Segment(note, palette.muted)]
 
 
-def _title(shelf: Shelf) -> str:
-    place = "" if shelf.place is HOME else f" in {place_title(shelf.place)}"
-    titles = {"search": f"“{shelf.query}”{place}", "filter": f"“{shelf.query}”", "go": "Go to"}
-    return titles[shelf.asked] if shelf.asked else place_title(shelf.place)
+def _title(listing: ListState) -> str:
+    place = "" if listing.place is HOME else f" in {place_title(listing.place)}"
+    titles = {"search": f"“{listing.query}”{place}", "filter": f"“{listing.query}”", "go": "Go to"}
+    return titles[listing.asked] if listing.asked else place_title(listing.place)
 
 
-def _status(shelf: Shelf) -> str:
-    busy = "… " * shelf.job.slow
-    if shelf.asked == "search":
-        files = sum(item.kind == "file" for item in shelf.items)
-        return f"{busy}{counted(len(shelf.items) - files, 'line')} in {counted(files, 'file')}"
-    return f"{busy}{shelf.cursor + 1:,} of {len(shelf.items):,}{'+' * shelf.batch.partial}"
+def _status(listing: ListState) -> str:
+    busy = "… " * listing.job.slow
+    if listing.asked == "search":
+        files = sum(item.kind == "file" for item in listing.items)
+        return f"{busy}{counted(len(listing.items) - files, 'line')} in {counted(files, 'file')}"
+    return f"{busy}{listing.cursor + 1:,} of {len(listing.items):,}{'+' * listing.batch.partial}"
 
 
-def _notes(shelf: Shelf, width: int, palette: Palette) -> list[Line]:
-    note = shelf.batch.note
-    if shelf.batch.partial and len(shelf.items) >= MAX_ENTRIES:
+def _notes(listing: ListState, width: int, palette: Palette) -> list[Line]:
+    note = listing.batch.note
+    if listing.batch.partial and len(listing.items) >= MAX_ENTRIES:
         note = f"These are the first {MAX_ENTRIES:,}. Find the others by name."
     rows = wrap([Segment(one_line(note), palette.warning)], width - 2) if note else []
     return hang(rows, [Segment(" ")])
 
 
-def _without_items(shelf: Shelf, width: int, height: int, palette: Palette) -> list[Line]:
-    if shelf.problem:
-        return problem_rows(shelf.problem, width, height, palette)
-    if shelf.job.running:
-        word = "Searching…" if shelf.asked else "Reading…"
-        return waiting(word, width, height, palette) if shelf.job.slow else []
-    if shelf.asked:
+def _without_items(listing: ListState, width: int, height: int, palette: Palette) -> list[Line]:
+    if listing.problem:
+        return problem_rows(listing.problem, width, height, palette)
+    if listing.job.running:
+        word = "Searching…" if listing.asked else "Reading…"
+        return waiting(word, width, height, palette) if listing.job.slow else []
+    if listing.asked:
         return waiting("Nothing matches.", width, height, palette)
-    return empty_list(shelf.place, width, height, palette)
+    return empty_list(listing.place, width, height, palette)

@@ -12,9 +12,8 @@ from ..text.lines import Line, hang
 from ..text.markdown_blocks import Block, BlockSplitter
 from ..text.palette import Palette
 from ..text.scroll import Scroll
-from .contents import Text
 from .pane import PaneContent
-from .preview_state import Reader
+from .preview_state import PreviewState, Text
 
 _FRONT_MATTER_LINES = 100
 
@@ -22,7 +21,7 @@ _FRONT_MATTER_LINES = 100
 class MarkdownView(Scroll):
     """A scroll whose pieces are the blocks."""
 
-    def __init__(self, text: Text, reader: Reader, palette: Palette) -> None:
+    def __init__(self, text: Text, reader: PreviewState, palette: Palette) -> None:
         super().__init__()
         self._text = text
         self._reader = reader

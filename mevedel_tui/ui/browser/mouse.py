@@ -45,11 +45,11 @@ class Mouse:
             frame.preview.scroll(rows)
 
     def _press_list(self, row: int) -> None:
-        shelf = self._browser.shelf
-        if shelf.inside:
+        listing = self._browser.listing
+        if listing.inside:
             self._browser.leave()
-        if self._frame.list_top + row < len(shelf.items):
-            shelf.move(self._frame.list_top + row - shelf.cursor)
+        if self._frame.list_top + row < len(listing.items):
+            listing.move(self._frame.list_top + row - listing.cursor)
 
     def _press_preview(self, row: int) -> None:
         browser, reader = self._browser, self._browser.reader
@@ -57,8 +57,8 @@ class Mouse:
             return
         if not cover_of(reader.item):
             browser.open()
-            return browser.shelf.move(row)
-        browser.shelf.inside, reader.anchor = True, None
+            return browser.listing.move(row)
+        browser.listing.inside, reader.anchor = True, None
         if not reader.rendered and (line := self._line_at(row)):
             reader.move(line - reader.cursor)
             self._pressed = line

@@ -8,9 +8,9 @@ from ...values.text import one_line
 from ..text.chrome import padded
 from ..text.lines import Line, cells, hang, wrap
 from ..text.palette import Palette
-from .contents import Problem
 from .items import Item
 from .pane import PaneContent
+from .preview_state import Problem
 
 MEASURE = 64  # cells of a paragraph
 

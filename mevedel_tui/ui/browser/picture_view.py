@@ -10,8 +10,8 @@ from rich.style import Style
 
 from ..text.lines import Line, hang
 from ..text.palette import Palette
-from .contents import Picture
 from .pane import PaneContent
+from .preview_state import Picture
 
 if TYPE_CHECKING:
     from PIL.Image import Image

@@ -9,15 +9,14 @@ from ...values.actions import Keymap
 from ..text.palette import Palette
 from ..text.scroll import Position
 from .browser import Browser
-from .contents import LAST_LINE, Picture, Problem, Text
-from .items import Batch
+from .items import ItemBatch
 from .jobs import BrowserTask
 from .lists import folder_sheet
 from .markdown_view import MarkdownView
 from .notices import guide, problem_rows, waiting
 from .pane import DocumentView, PaneContent
 from .picture_view import PictureView
-from .preview_state import Reader
+from .preview_state import LAST_LINE, Picture, PreviewState, Problem, Text
 from .source_view import SourceView
 
 
@@ -31,7 +30,7 @@ class PreviewPane:
         self._size = 80, 20
         self._view: tuple[Hashable, DocumentView] | None = None  # with what it shows
         self._prepared: object = None  # what was last tried, which may have failed
-        self._tops: WeakKeyDictionary[Reader, tuple[int, Position]] = WeakKeyDictionary()
+        self._tops: WeakKeyDictionary[PreviewState, tuple[int, Position]] = WeakKeyDictionary()
 
     def follow(self, width: int, height: int) -> None:
         """Catch up with the browser, now or soon."""
@@ -71,13 +70,13 @@ class PreviewPane:
             self._view = subject, self._new_view(reader, reader.content)
         return self._view[1]
 
-    def _new_view(self, reader: Reader, document: Text | Picture) -> DocumentView:
+    def _new_view(self, reader: PreviewState, document: Text | Picture) -> DocumentView:
         """A text that was seen before is at the place where it was left."""
         if isinstance(document, Picture):
             return PictureView(document, reader.target, self._palette)
         if reader.rendered:
             return MarkdownView(document, reader, self._palette)
-        view = SourceView(document, self._browser.shelf, reader, self._palette)
+        view = SourceView(document, self._browser.listing, reader, self._palette)
         jumps, top = self._tops.get(reader, (0, view.top))
         view.top = top if jumps == reader.jumps else view.top
         return view
@@ -94,7 +93,7 @@ class PreviewPane:
             self.job.start(partial(asyncio.to_thread, view.prepare))
         return not needs
 
-    def _plain(self, reader: Reader | None, width: int, height: int) -> PaneContent | None:
+    def _plain(self, reader: PreviewState | None, width: int, height: int) -> PaneContent | None:
         """What is quick to draw. None while a read may still end before anyone would notice."""
         palette = self._palette
         if reader is None:
@@ -102,7 +101,7 @@ class PreviewPane:
         if reader.item.kind == "workspace":
             return guide(self._keymap, width, height, palette)
         match reader.content:
-            case Batch():
+            case ItemBatch():
                 return folder_sheet(reader.item, reader.content, width, height, palette)
             case Problem():
                 return PaneContent(
@@ -115,11 +114,11 @@ class PreviewPane:
         return None
 
 
-def _is_drawable(reader: Reader) -> bool:
+def _is_drawable(reader: PreviewState) -> bool:
     return reader.has_arrived and not (reader.text and reader.text.total == 0)
 
 
-def _errand(reader: Reader) -> str:
+def _errand(reader: PreviewState) -> str:
     if reader.cursor == 1:
         return "Reading…"
     far = "the end" if reader.cursor > LAST_LINE // 2 else f"line {reader.cursor:,}"

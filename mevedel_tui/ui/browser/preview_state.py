@@ -3,33 +3,105 @@
 import asyncio
 from functools import partial
 
-from ...mentions.references import MAX_SEARCHED_BYTES, load_reference
-from ...resolver.core import Resolver
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ...resolver.errors import (
+    BinaryError,
+    MissingSelectionError,
+    NotAllowedError,
+    PastEndError,
+    TooLargeError,
+)
+from ...resolver.operations import Load, Loaded
+from ...target.base import Call
+from ...target.references import LocateReference
+from ...target.resources import LoadContent
 from ...values.errors import MevedelError
 from .catalog import Catalog
-from .contents import WINDOW_LINES, Picture, Problem, Text, load_around
-from .items import Batch, Item, cover_of, is_skill
-from .jobs import BrowserTask, Jobs
+from .items import Item, ItemBatch, cover_of, is_skill
+from .jobs import BrowserTask, BrowserTasks
 
+WINDOW_LINES = 6000
+LAST_LINE = 2**39  # further than any document goes
 FIRST_ENTRIES = 500  # of a folder; more are read as the cursor nears the end
 
 _PROSE = ("history://", "agent://", "memory://journal/")
+_HEADINGS = {
+    MissingSelectionError: "Not found",
+    BinaryError: "Binary file",
+    TooLargeError: "Too large",
+    MevedelError: "Unavailable",
+}
 
-Content = Text | Picture | Problem | Batch
+
+class Text(Struct, frozen=True):
+    """A window on a document, so that any size costs the same."""
+
+    lines: tuple[str, ...]
+    first: int = 1
+    total: int | None = None  # None until the document's end has been seen
+    torn: bool = False  # only the start of the last line is here
+    extracted: bool = False  # from a PDF, so that no range can name these lines
+    doubt: str = ""  # such as that its encoding is a guess
+
+    @property
+    def last(self) -> int:
+        return self.first + len(self.lines) - 1
+
+    @property
+    def whole(self) -> bool:
+        return self.first == 1 and self.last == self.total and not self.torn
+
+    def holds(self, line: int) -> bool:
+        return self.first <= line <= self.last or self.total == 0
+
+    def nearest(self, line: int) -> int:
+        """The closest line that the document may have."""
+        return max(1, min(line, LAST_LINE if self.total is None else self.total))
+
+    def between(self, first: int, last: int) -> tuple[str, ...]:
+        return self.lines[max(0, first - self.first) : max(0, last - self.first + 1)]
 
 
-class Reader:
-    def __init__(self, item: Item, resolver: Resolver, catalog: Catalog, jobs: Jobs) -> None:
+class Picture(Struct, frozen=True):
+    data: bytes
+    note: str
+
+
+class Problem(Struct, frozen=True):
+    heading: str
+    text: str
+    refused: bool = False  # by the permissions
+
+    @classmethod
+    def of(cls, error: MevedelError) -> "Problem":
+        if not isinstance(error, NotAllowedError):
+            heading = next(name for kind, name in _HEADINGS.items() if isinstance(error, kind))
+            return cls(heading, str(error))
+        decision = error.decision
+        because = f" because {decision.reason}" if decision.reason else ""
+        if decision.verdict == "deny":
+            return cls("Denied", f"The model cannot read this{because}.", refused=True)
+        advice = " Mention it and grant it in the tray to attach it." * decision.grantable
+        text = f"The model would have to ask to read this{because}.{advice}"
+        return cls("Needs permission", text, refused=True)
+
+
+PreviewContent = Text | Picture | Problem | ItemBatch
+
+
+class PreviewState:
+    def __init__(self, item: Item, catalog: Catalog, jobs: BrowserTasks) -> None:
         self.item = item
         self.target = cover_of(item) or item.target
-        self.content: Content | None = None
+        self.content: PreviewContent | None = None
         self.cursor = item.line or 1
         self.anchor: int | None = None  # the other end of the selection
         self.jumps = 0  # after each, a view finds the cursor afresh
         self.marked: tuple[int, int] | None = None  # a reference's lines
         self.wants_source = item.line is not None or item.reference is not None
         self.job = BrowserTask(jobs)
-        self._resolver = resolver
         self._catalog = catalog
 
     @property
@@ -65,7 +137,7 @@ class Reader:
         if self.item.kind != "workspace":  # its entries are listed beside it already
             self.job.start(partial(self._load, pause))
 
-    def take_over(self, earlier: "Reader") -> bool:
+    def take_over(self, earlier: "PreviewState") -> bool:
         """The next hit in the same window needs no new read."""
         text = earlier.text if earlier.target == self.target and self.item.kind == "hit" else None
         if text and text.holds(self.cursor):
@@ -122,17 +194,19 @@ class Reader:
 
     async def _find_reference(self) -> None:
         if (reference := self.item.reference) and reference.anchor:
-            part = await load_reference(self._resolver, reference, max_bytes=MAX_SEARCHED_BYTES)
+            lines = await self._catalog.call(LocateReference(reference))
             if self.marked is None:
-                self.cursor = part.first
-            self.marked = part.first, part.last
+                self.cursor = lines[0]
+            self.marked = lines
 
     async def _follow(self) -> None:
         """Read until the window holds the cursor, which may move meanwhile."""
         while True:
             lead = min(WINDOW_LINES, len(self.text.lines)) // 2 if self.text else 200
             try:
-                self.content = await load_around(self._resolver, self.target, self.cursor, lead)
+                self.content = await _load_around(
+                    self._catalog.call, self.target, self.cursor, lead
+                )
             except MevedelError as error:
                 self.content = Problem.of(error)
             if text := self.text:
@@ -148,3 +222,39 @@ def _is_near_an_edge(text: Text, line: int) -> bool:
     return (text.first > 1 and line < text.first + margin) or (
         text.last != text.total and line > text.last - margin
     )
+
+
+async def _load_around(call: Call, target: str, line: int, lead: int) -> Text | Picture:
+    """A window that holds `line`, or else the last line, with up to `lead` lines before it."""
+    first = max(1, line - lead)
+    try:
+        content = _content(await call(LoadContent(_window(target, first))))
+    except PastEndError as error:
+        total = error.total
+        content = await _load_around(call, target, min(total, first - 1), lead)
+        return _counted(content, total)
+    if isinstance(content, Text) and content.last < line and content.last != content.total:
+        shorter = min(lead, len(content.lines)) // 2  # its lines are too long for such a lead
+        return await _load_around(call, target, line, shorter)
+    return content
+
+
+def _window(target: str, first: int) -> Load:
+    """Media and folders refuse a range, so the first window is asked for without one."""
+    return Load(target, first, first + WINDOW_LINES - 1) if first > 1 else Load(target)
+
+
+def _content(loaded: Loaded) -> Text | Picture:
+    if loaded.uploads:
+        return Picture(loaded.uploads[0].data, loaded.text)
+    lines = tuple(loaded.text.removesuffix("\n").split("\n")) if loaded.text else ()
+    if loaded.kind != "text":
+        return Text(lines, total=len(lines), extracted=True)
+    torn = bool(loaded.cut) and not loaded.text.endswith("\n")
+    return Text(lines, loaded.first, loaded.total_lines, torn, doubt=loaded.doubt)
+
+
+def _counted(content: Text | Picture, total: int) -> Text | Picture:
+    if isinstance(content, Text) and content.total is None:
+        return replace(content, total=total)
+    return content

@@ -7,9 +7,9 @@ from ...values.actions import Keymap
 from ..line_input import LineInput
 from ..presses import Press
 from .browser import Browser
-from .items import HOME, Batch, Item, named_item, workspace_item
-from .list_state import Asked, Fill, Shelf
-from .search import Search
+from .items import HOME, Item, ItemBatch, named_item, workspace_item
+from .list_state import Asked, Fill, ListState
+from .search import ContentSearch
 
 MAX_QUERY_CHARS = 2000
 RESULTS_SECONDS = 3  # that Enter waits for the names that it is to choose from
@@ -17,12 +17,12 @@ RESULTS_SECONDS = 3  # that Enter waits for the names that it is to choose from
 
 class QueryPrompt:
     def __init__(self, browser: Browser, asked: Asked, keymap: Keymap) -> None:
-        in_text = browser.shelf.inside and browser.reader
+        in_text = browser.listing.inside and browser.reader
         self.asked: Asked = "search" if asked == "filter" and in_text else asked
         self.input = LineInput(keymap, most=MAX_QUERY_CHARS)
         self.scope = self._scope(browser, asked)
         self._browser = browser
-        self._results: Shelf | None = None
+        self._results: ListState | None = None
         self._query = ""
 
     def take(self, press: Press) -> bool:
@@ -86,16 +86,16 @@ class QueryPrompt:
         if not query.strip() or (self.asked == "go" and query.isdecimal()):
             return self.cancel()
         fill: Fill = partial(self._names, query.strip())
-        results = browser.overlay = self._results = self._results or Shelf(
+        results = browser.overlay = self._results = self._results or ListState(
             self.scope, fill, browser.jobs
         )
         if self.asked == "search":
-            search = Search(browser.world, browser.catalog, self.scope, query)
+            search = ContentSearch(browser.catalog, self.scope, query)
             fill, results.marks = search.fill, search.marks
         results.asked, results.query = self.asked, query
         results.restart(fill)
 
-    async def _names(self, query: str, limit: int, show: Callable[[Batch], None]) -> None:
+    async def _names(self, query: str, limit: int, show: Callable[[ItemBatch], None]) -> None:
         catalog = self._browser.catalog
         found = catalog.onward(query) if self.asked == "go" else catalog.matching(self.scope, query)
         show(await found)
@@ -103,13 +103,13 @@ class QueryPrompt:
     @staticmethod
     def _scope(browser: Browser, asked: Asked) -> Item:
         """The open text, or the list. The first list is searched by the row under the cursor."""
-        shelf = browser.shelf
-        if asked == "filter" and shelf.inside and shelf.reader:
-            return named_item(shelf.reader.target, folder=False)
-        if shelf.place.kind == "file" and asked == "filter":
+        listing = browser.listing
+        if asked == "filter" and listing.inside and listing.reader:
+            return named_item(listing.reader.target, folder=False)
+        if listing.place.kind == "file" and asked == "filter":
             return HOME
-        if shelf.place is not HOME or asked != "search":
-            return shelf.place
-        if shelf.current and shelf.current.kind in ("family", "references"):
-            return shelf.current
-        return workspace_item(browser.world.places)
+        if listing.place is not HOME or asked != "search":
+            return listing.place
+        if listing.current and listing.current.kind in ("family", "references"):
+            return listing.current
+        return workspace_item(browser.places)

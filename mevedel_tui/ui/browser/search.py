@@ -4,24 +4,23 @@ import asyncio
 import re
 from collections.abc import Callable
 
-from ...mentions.world import World
 from ...resolver.addresses import parse
 from ...resolver.capabilities import offered
 from ...resolver.errors import ResolverError
 from ...resolver.operations import Find, Hit
+from ...target.resources import DocumentHits, FindHits
 from ...values.text import counted
 from .catalog import MAX_SIFTED, Catalog
-from .items import Batch, Item, is_session
+from .items import Item, ItemBatch, is_session
 
 MAX_HITS = 1000
 TYPING_SECONDS = 0.12  # a search waits this long for the next letter
 
 
-class Search:
+class ContentSearch:
     """A query is literal unless it is `/between slashes/`. Case counts if it has capitals."""
 
-    def __init__(self, world: World, catalog: Catalog, scope: Item, query: str) -> None:
-        self._world = world
+    def __init__(self, catalog: Catalog, scope: Item, query: str) -> None:
         self._catalog = catalog
         self._scope = scope
         self._literal = not re.fullmatch("/.+/", query)
@@ -36,10 +35,10 @@ class Search:
         flags = re.IGNORECASE if self._ignore_case else 0
         return re.compile(re.escape(self._pattern), flags) if self._literal else None
 
-    async def fill(self, limit: int, show: Callable[[Batch], None]) -> None:
-        def found(hits: list[Hit]) -> None:
-            self._add(hits, titles)
-            show(Batch(tuple(self._items)))
+    async def fill(self, limit: int, show: Callable[[ItemBatch], None]) -> None:
+        def found(document: DocumentHits) -> None:
+            self._add(document.hits, titles)
+            show(ItemBatch(tuple(self._items)))
 
         await asyncio.sleep(TYPING_SECONDS)
         self._items, self._hits = [], 0
@@ -51,13 +50,13 @@ class Search:
             notes.append(await self._find(target, found, alone=len(targets) == 1))
         if self._hits >= MAX_HITS:
             notes = [f"These are the first {counted(MAX_HITS, 'line')}. Narrow the search."]
-        show(Batch(tuple(self._items), note=next(filter(None, notes), "")))
+        show(ItemBatch(tuple(self._items), note=next(filter(None, notes), "")))
 
-    async def _find(self, target: str, found: Callable[[list[Hit]], None], alone: bool) -> str:
+    async def _find(self, target: str, found: Callable[[DocumentHits], None], alone: bool) -> str:
         room = MAX_HITS - self._hits
         search = Find(self._pattern, target, self._ignore_case, self._literal, room)
         try:
-            return await self._world.resolver.fetch(search, found=found)
+            return await self._catalog.call(FindHits(search), found)
         except ResolverError as error:
             if alone:
                 raise

@@ -11,11 +11,10 @@ from ..text.highlighting import CONTEXT_LINES, highlight_window
 from ..text.lines import Line, clip, fill, hang, part, plain, shown, wrap
 from ..text.palette import Palette
 from ..text.scroll import Scroll
-from .contents import LAST_LINE, Text
-from .list_state import Shelf
+from .list_state import ListState
 from .lists import MARGIN, marked
 from .pane import PaneContent
-from .preview_state import Reader
+from .preview_state import LAST_LINE, PreviewState, Text
 
 RUN_LINES = 32  # highlighted at a time
 KEPT_RUNS = 8  # on either side of the view
@@ -24,11 +23,13 @@ KEPT_RUNS = 8  # on either side of the view
 class SourceView(Scroll):
     """A scroll whose pieces are the lines, by their numbers. Its top is always a line's start."""
 
-    def __init__(self, text: Text, shelf: Shelf, reader: Reader, palette: Palette) -> None:
+    def __init__(
+        self, text: Text, listing: ListState, reader: PreviewState, palette: Palette
+    ) -> None:
         super().__init__()
         self.start, self.end = (text.first, 0), (text.last + 1, 0)  # a top of 0 finds the cursor
         self._text = text
-        self._shelf = shelf
+        self._listing = listing
         self._reader = reader
         self._palette = palette
         self._digits = max(3, len(str(text.last)))
@@ -62,7 +63,7 @@ class SourceView(Scroll):
         bar, ground = self._look(piece)
         ink = palette.accent if piece == self._pointed else palette.muted
         rows: list[Line] = []
-        for row in self._fold(marked(self._line(piece), self._shelf.marks, palette), piece):
+        for row in self._fold(marked(self._line(piece), self._listing.marks, palette), piece):
             row = [Segment(f"{'' if rows else piece:>{self._digits}}  ", ink), *row]
             rows.append([bar, *(fill(row, width - 1, ground) if ground else row)])
         return rows
@@ -70,7 +71,7 @@ class SourceView(Scroll):
     @property
     def _pointed(self) -> int | None:
         """The cursor's line, if it is shown as such."""
-        is_shown = self._shelf.inside or self._reader.item.line is not None
+        is_shown = self._listing.inside or self._reader.item.line is not None
         return self._reader.cursor if is_shown else None
 
     def _top(self) -> int:
@@ -104,7 +105,7 @@ class SourceView(Scroll):
             max(1, self.width - self._digits - 4),
             max(2, self.height - 2),
         )
-        if not (self._shelf.inside or number == self._pointed):  # a glance is tidier unwrapped
+        if not (self._listing.inside or number == self._pointed):  # a glance is tidier unwrapped
             return [clip(line, room)]
         rows, length = _wrapped(line, room), len(text.lines[number - text.first])
         torn = text.torn and number == text.last

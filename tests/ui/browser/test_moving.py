@@ -21,7 +21,7 @@ async def test_looking_into_every_family_creates_nothing(user, root):
     before = sorted(root.rglob("*"))
     for _ in range(10):
         await user.press(">")
-        assert user.browser.shelf.problem is None
+        assert user.browser.listing.problem is None
     assert user.names[: len(FIRST)] == FIRST
     assert sorted(root.rglob("*")) == before
 
@@ -84,7 +84,7 @@ async def test_tab_completes_an_address(user):
     await user.type("brows")
     await user.press("tab", "enter")
     assert user.reader.target == "mevedel://browser.md"
-    assert user.browser.shelf.inside
+    assert user.browser.listing.inside
 
 
 async def test_a_paste_is_taken_for_a_place_and_never_for_keys(user):
@@ -122,7 +122,7 @@ async def test_cancelling_the_filter_changes_nothing(user):
 @pytest.mark.parametrize(("query", "lines"), [("needle", 3), ("Needle", 1), ("/^ne+dle \\+/", 1)])
 async def test_search_is_literal_and_minds_capitals(user, query, lines):
     await user.type(f"s{query}")
-    assert sum(item.kind == "hit" for item in user.browser.shelf.items) == lines
+    assert sum(item.kind == "hit" for item in user.browser.listing.items) == lines
     await user.press("enter", "enter")
     assert "eedle" in user.reader.text.lines[user.reader.cursor - 1]
 
@@ -141,7 +141,7 @@ async def test_a_search_that_stops_early_says_so(user, monkeypatch):
 async def test_find_inside_a_text_searches_that_text(user):
     await user.go("src/deep/tokens.py")
     await user.type("/needle")
-    assert [item.line for item in user.browser.shelf.items] == [None, 1, 3]
+    assert [item.line for item in user.browser.listing.items] == [None, 1, 3]
 
 
 async def test_a_line_is_found_in_an_old_conversation(user):
