@@ -4,6 +4,7 @@ import pytest
 from textual import events
 
 from mevedel_tui.storage.directives import Directives
+from mevedel_tui.storage.references import References
 from mevedel_tui.ui.terminal_input import decode
 from mevedel_tui.values.actions import ACTIONS
 from testkit.screens import at_the_screen
@@ -35,7 +36,7 @@ async def test_keys_typed_ahead_reach_the_browser_its_dialog_and_the_composer(us
     await user.sees("Saved src/app.py#L2-3 as @ref:1")
     burst(user, "vjmwhy?")
     await until(lambda: user.draft == "@file:src/app.py#L3-4 why?")
-    assert user.interface.session.world.references.all()[0].tags == ("fast",)
+    assert References(user.interface.session.places).all()[0].tags == ("fast",)
 
 
 async def test_escape_returns_to_the_draft_as_it_was(user):
