@@ -15,7 +15,7 @@ from .widgets.front import FullScreenFront
 from .widgets.main_screen import MainScreen
 from .widgets.textual_fixes.app import FixedApp
 from .widgets.theme import textual_theme
-from .widgets.transcript import Transcript
+from .widgets.transcript import TranscriptView
 
 _WARM_UP_DELAY = 0.1  # slow imports would hold up the keys that were typed ahead
 
@@ -56,8 +56,8 @@ class Mevedel(FixedApp, inherit_bindings=False):
     async def take(self, press: Press) -> None:
         await self.front.take(press)
 
-    async def on_transcript_open(self, message: Transcript.Open) -> None:
+    async def on_transcript_view_open(self, message: TranscriptView.Open) -> None:
         await self.front.browse(message.target, message.line)
 
-    def on_transcript_copy(self, message: Transcript.Copy) -> None:
+    def on_transcript_view_copy(self, message: TranscriptView.Copy) -> None:
         self.interface.spawn(self.front.copy(message.text))

@@ -21,7 +21,7 @@ MENU_ROWS = 8
 TRAY_ROWS = 6
 
 
-class Prompt:
+class InlinePrompt:
     def __init__(
         self, interface: Interface, presses: Presses, screen: Screen, leave: Callable[[], None]
     ) -> None:

@@ -16,7 +16,7 @@ from ..ui.text.lines import Line, cells, clip, with_caret
 from ..ui.text.palette import Palette, palette_for
 from ..values.text import one_line
 from .keyboard import Keyboard
-from .prompt import Prompt
+from .prompt import InlinePrompt
 from .screen import Screen
 from .scrollback import Scrollback
 
@@ -36,7 +36,7 @@ class View:
         self._fading: asyncio.TimerHandle | None = None
         self.screen = Screen(keyboard, self._frame)
         self._dialogs = dialogs
-        self.prompt = Prompt(interface, keyboard.presses, self.screen, leave)
+        self.prompt = InlinePrompt(interface, keyboard.presses, self.screen, leave)
         self.scrollback = Scrollback(interface, self.screen, lambda: self.palette)
 
     @property

@@ -16,7 +16,7 @@ from .composer import ComposerView
 from .menu import MenuView
 from .status_line import StatusLine
 from .textual_fixes.app import FixedApp
-from .transcript import Transcript
+from .transcript import TranscriptView
 from .tray import TrayView
 
 _STATUS_ROWS = 1
@@ -36,7 +36,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         super().__init__()
         self.palette = palette
         self.listening = asyncio.Event()  # keys would now reach the composer
-        self.transcript = Transcript(interface.keymap, palette, self.write, self._welcome)
+        self.transcript = TranscriptView(interface.keymap, palette, self.write, self._welcome)
         self.tray = TrayView(interface, palette)
         keys = ComposerKeys(
             interface.composer,

@@ -29,8 +29,8 @@ from .panel import Panel
 from .textual_fixes.app import KeyTaker
 
 
-class Transcript(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
-    DEFAULT_CSS = "Transcript { height: 1fr; }"
+class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
+    DEFAULT_CSS = "TranscriptView { height: 1fr; }"
     FRAME_SECONDS = 1 / 20
     FOCUS_ON_CLICK = False  # the mouse never takes the keyboard from the composer
 

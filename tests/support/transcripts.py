@@ -11,7 +11,7 @@ from mevedel_tui.values.entries import Prompt, Reply, ToolResult
 from mevedel_tui.values.messages import AssistantMessage
 from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
-from mevedel_tui.widgets.transcript import Transcript
+from mevedel_tui.widgets.transcript import TranscriptView
 
 
 def prompt(text):
@@ -35,7 +35,7 @@ class Host(FixedApp):
         super().__init__(ansi_color=palette.name == "plain" or None)
         self.register_theme(theme := textual_theme(palette))
         self.theme = theme.name
-        self.transcript = Transcript(keymap or Keymap(), palette, self.write, welcome)
+        self.transcript = TranscriptView(keymap or Keymap(), palette, self.write, welcome)
         markdown.load()
         self.transcript.load(Timeline(entries))
         self.opened, self.copied = [], []
@@ -44,10 +44,10 @@ class Host(FixedApp):
         yield self.transcript
         yield Input()
 
-    def on_transcript_open(self, message):
+    def on_transcript_view_open(self, message):
         self.opened.append((message.target, message.line))
 
-    def on_transcript_copy(self, message):
+    def on_transcript_view_copy(self, message):
         self.copied.append(message.text)
 
     def write(self):
