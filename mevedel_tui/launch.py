@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .conversation.services import Services
+from .conversation.state import SessionState
 from .host.places import Places
 from .host.store import StoreError
 from .permissions.settings_check import checked_settings
@@ -24,6 +24,7 @@ from .target.workspace import Workspace
 from .tools.patch.recovery import recover
 from .values.access import Mode
 from .values.errors import MevedelError
+from .values.log import Log
 
 if TYPE_CHECKING:
     from .ui.interface import Interface
@@ -47,11 +48,13 @@ def launch(options: Options, cwd: Path) -> Session:
     problems = [*loaded.problems, *([] if options.peek else recover(places))]
     sessions = Sessions(places)
     log = _session(sessions, options)
-    choices, models = choices_in(log), Models(loaded.settings, options.local)
+    choices, models = choices_in(log.entries), Models(loaded.settings, options.local)
     preferred = _preferred_model(places, loaded.settings, models, problems)
     _choose_model(models, options, choices.model or preferred, problems)
-    state = Services(sessions.places_of(log), loaded.settings, log, models, options.attended)
-    state.permissions.mode = options.mode or state.permissions.mode
+    here, mirror = sessions.places_of(log), Log(log.id, log.entries, log.damaged)
+    target = LocalTarget(Workspace(here, loaded.settings, log))
+    state = SessionState(target, here, loaded.settings, mirror, models, options.attended)
+    state.set_mode(options.mode or state.mode)
     state.set_plan(options.plan or choices.plan)
 
     def launch_another(name: str) -> Session:

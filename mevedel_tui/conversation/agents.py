@@ -24,15 +24,15 @@ from . import prompts as wording
 from .conversation import Brief, Conversation
 from .inbox import Inbox
 from .runner import Runner
-from .services import Services
+from .state import SessionState
 
 MAX_ACTIVE_AGENTS = 3
 MAX_REPORT_CHARACTERS = 16_000
 
 
 class Agents:
-    def __init__(self, services: Services, root_inbox: Inbox) -> None:
-        self._services = services
+    def __init__(self, state: SessionState, root_inbox: Inbox) -> None:
+        self._state = state
         self._root_inbox = root_inbox
         self._runners: dict[str, Runner] = {}
         self._settled = asyncio.Event()
@@ -43,12 +43,12 @@ class Agents:
 
     def states(self) -> dict[str, AgentState]:
         """The agents that the root conversation knows of; a rewind forgets the later ones."""
-        log = self._services.log
+        log = self._state.log
         if log.conversations() in ([], [ROOT]):
             return {}
         results = (entry for entry in log.branch() if isinstance(entry, ToolResult))
         names = [_name(each.agent) for each in results if each.agent and not each.failed]
-        return {name: state for name in (*names, *self.active) if (state := self._state(name))}
+        return {name: state for name in (*names, *self.active) if (state := self._latest(name))}
 
     async def start(self, name: str, message: str, role_name: str) -> Outcome:
         """With no role, `@agent:explorer` asks for the name `explorer` and means that role too."""
@@ -105,14 +105,14 @@ class Agents:
 
     def recover(self) -> None:
         """An agent that the log leaves active was cut off when its client ended."""
-        for path in self._services.log.conversations():
-            state = self._services.log.agent_state(path)
+        for path in self._state.log.conversations():
+            state = self._state.log.agent_state(path)
             if state and state.state == "active":
-                Conversation(self._services, path).record(AgentState(state.role, "interrupted"))
+                Conversation(self._state, path).record(AgentState(state.role, "interrupted"))
 
     def _awaited(self, name: str, result: Shown) -> bool:
         """Whether the root has yet to answer this result, of work that it gave on this branch."""
-        log, path, answered = self._services.log, f"{ROOT}/{name}", False
+        log, path, answered = self._state.log, f"{ROOT}/{name}", False
         states = (e for e in reversed(log.branch(path)) if isinstance(e, AgentState))
         begun = next((state.id for state in states if state.state == "active"), 0)
         for entry in takewhile(lambda entry: entry.id > begun, reversed(log.branch())):
@@ -126,7 +126,7 @@ class Agents:
     def _activate(self, name: str, role: Role, message: str, afresh: bool) -> None:
         if len(self.active) >= MAX_ACTIVE_AGENTS:
             raise MevedelError(f"{MAX_ACTIVE_AGENTS} agents are active. Call WaitAgent first.")
-        child = Conversation(self._services, f"{ROOT}/{name}", self._brief(name, role))
+        child = Conversation(self._state, f"{ROOT}/{name}", self._brief(name, role))
         if afresh and child.branch:
             child.record_after(None, AgentState(role.name, "active"))
         else:
@@ -135,7 +135,7 @@ class Agents:
         self._runners[name].send(Submission(Draft(message)))
 
     def _brief(self, name: str, role: Role) -> Brief:
-        settings = self._services.settings
+        settings = self._state.settings
         return Brief(
             wording.agent_brief(f"{ROOT}/{name}", role.instructions),
             read_only=role.read_only,
@@ -148,7 +148,7 @@ class Agents:
         with suppress(SaveError):  # the root's next write reports it
             child.record(AgentState(role.name, ending, result))
         if ending == "failed":
-            self._services.warn(f"The agent /{child.name} failed: {result}")
+            self._state.warn(f"The agent /{child.name} failed: {result}")
         self._settled.set()
 
     async def _woken(self, timeout: float) -> None:
@@ -163,7 +163,7 @@ class Agents:
                 cause.cancel()
 
     async def _role(self, name: str, preferred: str = "") -> Role:
-        listed, _ = await self._services.target.call(ListRoles())
+        listed, _ = await self._state.target.call(ListRoles())
         roles = {role.name: role for role in listed}
         name = preferred if preferred in roles else name
         if name not in roles:
@@ -176,8 +176,8 @@ class Agents:
             raise MevedelError(f"There is no agent {name!r} (known: {known}). Agent starts one.")
         return states[name]
 
-    def _state(self, name: str) -> AgentState | None:
-        return self._services.log.agent_state(f"{ROOT}/{name}")
+    def _latest(self, name: str) -> AgentState | None:
+        return self._state.log.agent_state(f"{ROOT}/{name}")
 
 
 def _name(conversation: str) -> str:

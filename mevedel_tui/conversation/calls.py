@@ -79,7 +79,7 @@ class _Call:
         self, conversation: Conversation, call: ToolCall, tool: Declaration | None
     ) -> None:
         self._conversation = conversation
-        self._services = conversation.services
+        self._state = conversation.state
         self._call = call
         self._tool = tool
         self._title = self._agent = ""
@@ -113,7 +113,7 @@ class _Call:
             outcome.artifacts,
             self._agent,
         )
-        masker = self._services.gate.masker.opening(opened)
+        masker = self._state.gate.masker.opening(opened)
         result = masked(result, masker)
         notes = result.summary, masks_note(result.text), invisible_note(result.text)
         result = replace(result, summary=", ".join(filter(None, notes)))
@@ -123,13 +123,13 @@ class _Call:
             self._conversation.flush_changes()
 
     async def _finished(self) -> Finished:
-        request, services = self._request(), self._services
+        request, state = self._request(), self._state
         for tool in self._conversation.brief.delegation:
             if tool.spec.name == request.tool:
                 return await self._delegated(tool, request)
-        settled = services.questions_settled
-        state = await services.target.call(StartCall(request), self._hear)
-        return state if isinstance(state, Finished) else await self._asked(state, settled)
+        settled = state.questions.settled
+        reached = await state.target.call(StartCall(request), self._hear)
+        return reached if isinstance(reached, Finished) else await self._asked(reached, settled)
 
     def _request(self) -> CallRequest:
         conversation, call = self._conversation, self._call
@@ -148,7 +148,7 @@ class _Call:
 
     async def _delegated(self, tool: Tool, request: CallRequest) -> Finished:
         """An agent tool runs here, where the conversations are."""
-        target, boundary = self._services.target, self._conversation.boundary
+        target, boundary = self._state.target, self._conversation.boundary
         request = await target.call(HookCall(request), self._hear)
         caller = Caller(request.conversation, boundary, request.media, request.seen)
         prepared = await tool.prepare(request.arguments, caller)
@@ -159,28 +159,26 @@ class _Call:
 
     async def _asked(self, undecided: Undecided, settled: int) -> Finished:
         """`settled` is how many questions had been, when this call was decided."""
-        services, ticket = self._services, undecided.ticket
-        state: Finished | Undecided = undecided
+        state, ticket = self._state, undecided.ticket
+        reached: Finished | Undecided = undecided
         try:
-            stale = services.asking.locked() or settled != services.questions_settled
-            self._asking = await services.asking.acquire()
-            if stale:  # an earlier answer may have settled this one too
-                state = await services.target.call(ContinueCall(ticket), self._hear)
-            while isinstance(state, Undecided):
-                if not (answer := await services.ask(self._approval(state))).allowed:
+            await state.questions.take_turn()
+            self._asking = True
+            if state.questions.settled != settled:  # that answer may cover this call too
+                reached = await state.target.call(ContinueCall(ticket), self._hear)
+            while isinstance(reached, Undecided):
+                if not (answer := await state.questions.ask(self._approval(reached))).allowed:
                     raise MevedelError(_refusal(answer))
-                state = await services.target.call(ContinueCall(ticket, answer), self._hear)
+                reached = await state.target.call(ContinueCall(ticket, answer), self._hear)
         finally:
             self._stop_asking()
-            services.target.post(DropCall(ticket))
-        return state
+            state.target.post(DropCall(ticket))
+        return reached
 
     def _stop_asking(self) -> None:
         if self._asking:
             self._asking = False
-            self._services.questions_settled += 1
-            self._services.asking.release()
-            self._services.changed()
+            self._state.questions.end_turn()
 
     def _approval(self, undecided: Undecided) -> Approval:
         return Approval(
@@ -194,14 +192,14 @@ class _Call:
         )
 
     def _hear(self, progress: Progress) -> None:
-        call, name, emit = self._call, self._conversation.name, self._services.emit
+        call, name, emit = self._call, self._conversation.name, self._state.emit
         match progress:
             case Noted():
                 self._conversation.inbox.notes += progress.notes
             case Started():
                 self._title = progress.title
-                title = self._services.gate.masker.mask(well_formed(progress.title))
-                emit(ToolStarted(call.id, call.name, title, conversation=name))
+                title = self._state.gate.masker.mask(well_formed(progress.title))
+                emit(ToolStarted(call.id, call.name, title, self._agent, conversation=name))
             case Allowed():
                 self._stop_asking()
                 self._conversation.flush_changes()  # those of a hook came first

@@ -46,7 +46,7 @@ def room_for_a_step(conversation: Conversation) -> int:
 async def compact(conversation: Conversation, focus: str = "") -> None:
     if not can_compact(conversation):
         raise MevedelError("There is nothing to compact yet.")
-    conversation.services.say("Summarising the conversation to make room…")
+    conversation.state.say("Summarising the conversation to make room…")
     summary = await summarise(conversation, conversation.context.history, focus)
     await _begin_segment(conversation, summary)
 
@@ -56,7 +56,7 @@ async def make_room(conversation: Conversation) -> None:
     try:
         await compact(conversation)
     except NoSummaryError:
-        conversation.services.warn("The model wrote no summary, so an excerpt stands in for it.")
+        conversation.state.warn("The model wrote no summary, so an excerpt stands in for it.")
         transcript = await _transcript(conversation, conversation.context.history)
         await _begin_segment(conversation, _excerpt(transcript))
 
@@ -67,19 +67,19 @@ async def _begin_segment(conversation: Conversation, summary: str) -> None:
     try:
         await journal(conversation, summary)
     except (MevedelError, OSError) as error:
-        conversation.services.warn(f"The summary is not in the journal: {described(error)}")
+        conversation.state.warn(f"The summary is not in the journal: {described(error)}")
 
 
 async def journal(conversation: Conversation, digest: str) -> str:
-    services = conversation.services
-    return await services.target.call(AddToJournal(services.gate.strict.mask(digest)))
+    state = conversation.state
+    return await state.target.call(AddToJournal(state.gate.strict.mask(digest)))
 
 
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
     """Fold the transcript into a summary a part at a time, so that its size does not matter."""
-    await conversation.services.ready()
+    await conversation.state.ready()
     rest = await _transcript(conversation, entries)
-    focus = conversation.services.gate.masker.mask(focus)
+    focus = conversation.state.gate.masker.mask(focus)
     size, summary = usable_window(conversation.model) * 2, ""
     while rest:
         try:
@@ -100,7 +100,7 @@ def _compactable_tokens(conversation: Conversation) -> int:
 async def _ask(conversation: Conversation, text: str) -> str:
     model = conversation.model
     body = build_body(model, Request(wording.SUMMARISER, (UserMessage((text,)),)))
-    reply = await conversation.services.client.stream(model, body, lambda event: None)
+    reply = await conversation.state.models.client.stream(model, body, lambda event: None)
     if not reply.message.text.strip():
         raise NoSummaryError("The model wrote no summary, so nothing has changed. Try again.")
     # Nothing can drop a summary, so one that rambles is cut to a quarter of the window.
@@ -109,9 +109,9 @@ async def _ask(conversation: Conversation, text: str) -> str:
 
 async def _transcript(conversation: Conversation, entries: Sequence[Visible]) -> str:
     """Without what is withdrawn, since nothing could take that out of a summary."""
-    services = conversation.services
-    masker = await services.gate.refresh()
-    kept = await services.target.call(WithoutWithdrawn(tuple(entries)))
+    state = conversation.state
+    masker = await state.gate.refresh()
+    kept = await state.target.call(WithoutWithdrawn(tuple(entries)))
     return await asyncio.to_thread(masker.mask, "\n\n".join(filter(None, map(_retold, kept))))
 
 

@@ -19,7 +19,7 @@ from ..values.log import SaveError
 from ..values.model import Model
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
-from .services import Services
+from .state import SessionState
 
 
 class Brief(Struct, frozen=True):
@@ -34,8 +34,8 @@ class Brief(Struct, frozen=True):
 
 
 class Conversation:
-    def __init__(self, services: Services, name: str = ROOT, brief: Brief | None = None) -> None:
-        self.services = services
+    def __init__(self, state: SessionState, name: str = ROOT, brief: Brief | None = None) -> None:
+        self.state = state
         self.name = name
         self.brief = brief or Brief()
         self.inbox = Inbox()
@@ -45,11 +45,11 @@ class Conversation:
 
     @property
     def branch(self) -> list[Entry]:
-        return self.services.log.branch(self.name)
+        return self.state.log.branch(self.name)
 
     @property
     def transcript(self) -> Transcript:
-        log = self.services.log
+        log = self.state.log
         states = {each.conversation: each for each in log.entries if isinstance(each, AgentState)}
         return Transcript(log.id, self.name, tuple(self.branch), tuple(states.values()))
 
@@ -64,20 +64,20 @@ class Conversation:
 
     @property
     def model(self) -> Model:
-        if model := self.brief.model or self.services.model:
+        if model := self.brief.model or self.state.model:
             return model
         raise MevedelError(NO_MODEL_HELP)
 
     @property
     def boundary(self) -> Boundary:
-        return boundary_of(self.brief.read_only, self.services.plan)
+        return boundary_of(self.brief.read_only, self.state.plan)
 
     @property
     def tools(self) -> dict[str, Declaration]:
         from ..tools.builtin import DECLARATIONS
 
         delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)
-        tools = (*DECLARATIONS, *delegation, *self.services.mcp_tools)
+        tools = (*DECLARATIONS, *delegation, *self.state.mcp_tools)
         hidden = "edits" if self.brief.read_only else None
         return {tool.spec.name: tool for tool in tools if tool.effect != hidden}
 
@@ -93,13 +93,13 @@ class Conversation:
 
     def record(self, *entries: Entry, masker: Masker | None = None) -> list[Entry]:
         """Mask entries, log them in one write, and only then tell the fronts."""
-        passed = self.services.gate.passed(entries, masker)
-        added = [self.services.log.add(self.name, entry) for entry in passed]
+        passed = self.state.gate.passed(entries, masker)
+        added = [self.state.log.add(self.name, entry) for entry in passed]
         try:
-            self.services.save(added)
+            self.state.save(added)
         finally:
             for entry in added:
-                self.services.emit(Logged(entry, conversation=self.name))
+                self.state.emit(Logged(entry, conversation=self.name))
         return added
 
     def flush_notes(self) -> None:
@@ -110,20 +110,20 @@ class Conversation:
 
     def flush_changes(self) -> None:
         """Log the changes to files that wait. A full disk is for the next write to report."""
-        if self.branch and (changes := self.services.take_changes()):
+        if self.branch and (changes := self.state.take_changes()):
             with suppress(SaveError):
                 self.record(FilesChanged(changes))
 
     async def catch_up_with_files(self) -> None:
-        await self.services.target.call(CatchUp())
+        await self.state.target.call(CatchUp())
         self.flush_changes()
 
     def record_after(self, parent: int | None, first: Entry, *rest: Entry) -> list[Entry]:
         """Leave what followed `parent` behind. It stays in the log, on a branch of its own."""
-        log, (head, *tail) = self.services.log, self.services.gate.passed((first, *rest))
+        log, (head, *tail) = self.state.log, self.state.gate.passed((first, *rest))
         added = [log.add_after(parent, self.name, head), *(log.add(self.name, e) for e in tail)]
         try:
-            self.services.save(added)
+            self.state.save(added)
         finally:
-            self.services.emit(Replaced(self.transcript, conversation=self.name))
+            self.state.emit(Replaced(self.transcript, conversation=self.name))
         return added

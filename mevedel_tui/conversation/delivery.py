@@ -68,15 +68,15 @@ async def retry(conversation: Conversation) -> None:
 
 async def drop_denied(conversation: Conversation) -> None:
     """Take out of the context what came from a file that a deny rule has come to cover."""
-    services, branch = conversation.services, conversation.branch
-    deny, (rules, checked) = services.settings.permissions.deny, conversation.checked
+    state, branch = conversation.state, conversation.branch
+    deny, (rules, checked) = state.settings.permissions.deny, conversation.checked
     conversation.checked = deny, branch
     if not deny or (rules is deny and checked is branch):
         return
     context = conversation.context
     carriers = (e for e in context.entries if isinstance(e, Carrier))
     held = {e.id: e for e in carriers if e.id not in context.dropped}
-    if denied := [held[n] for n in await services.target.call(DeniedEntries(tuple(held)))]:
+    if denied := [held[n] for n in await state.target.call(DeniedEntries(tuple(held)))]:
         text = f"Dropped from the context, under a deny rule: {', '.join(map(label_of, denied))}"
         conversation.record(Dropped(tuple(entry.id for entry in denied)), Notice(text, "warning"))
 
@@ -85,7 +85,7 @@ def take_back(conversation: Conversation) -> None:
     """Return the unanswered messages to the user, since no request can hold them."""
     if prompts := conversation.context.unanswered_prompts:
         messages = tuple(_submission(conversation, prompt) for prompt in prompts)
-        conversation.services.emit(Returned(messages, conversation=conversation.name))
+        conversation.state.emit(Returned(messages, conversation=conversation.name))
         _supersede(conversation, [Notice("The message is taken back.", "warning")])
 
 
@@ -94,7 +94,7 @@ def commit_grants(conversation: Conversation) -> None:
     pending = conversation.pending_grants
     for prompt in conversation.context.unanswered_prompts:
         if paths := pending.get(prompt.id):
-            conversation.services.target.post(Grant(paths))
+            conversation.state.target.post(Grant(paths))
     pending.clear()
 
 
@@ -106,16 +106,16 @@ async def _admitted(conversation: Conversation, submission: Submission) -> list[
         return await _prepared(conversation, conversation.context, hooked)
     except MevedelError as error:
         if conversation.inbox.remove(submission):
-            conversation.services.emit(Returned((submission,), conversation=conversation.name))
-        conversation.services.changed()
+            conversation.state.emit(Returned((submission,), conversation=conversation.name))
+        conversation.state.changed()
         raise RefusedError(f"Not sent. {error}") from error
 
 
 async def _hooked(conversation: Conversation, submission: Submission) -> Submission:
     prompt = submission.draft.unfolded().text
-    verdict = await conversation.services.run_hooks("prompt_submit", prompt=prompt)
+    verdict = await conversation.state.run_hooks("prompt_submit", prompt=prompt)
     if verdict.block:
-        await conversation.services.gate.refresh()  # its words may be the first to be logged
+        await conversation.state.gate.refresh()  # its words may be the first to be logged
         raise MevedelError(f"A hook blocked it: {verdict.block}")
     return replace(submission, extras=(*submission.extras, *verdict.context))
 
@@ -151,9 +151,9 @@ async def _prepared(
 ) -> list[Entry]:
     """The entries to log, with their media stored."""
     gathered = await gather(conversation, context, submission, summary=summary)
-    services, expansion = conversation.services, gathered.expansion
+    state, expansion = conversation.state, gathered.expansion
     for problem in gathered.problems:
-        services.warn_once(problem)
+        state.warn_once(problem)
     return [*gathered.entries, *(Notice(text, "warning") for text in expansion.notices)]
 
 

@@ -56,7 +56,7 @@ async def gather(
     """An empty context gets a new segment, which opens with `summary`."""
     brief = conversation.brief
     now, masker = await asyncio.gather(
-        standing(conversation.services, _own_parts(conversation), bool(brief.delegation)),
+        standing(conversation.state, _own_parts(conversation), bool(brief.delegation)),
         _masker(conversation, submission, peek),
     )
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
@@ -85,19 +85,19 @@ async def request_for(
     conversation: Conversation, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
 ) -> Request:
     """`uploads` are the media that only a peek has, as it stores nothing."""
-    target = conversation.services.target
+    target = conversation.state.target
     if going := set(map(id, await surplus(target, entries, uploads))):  # a send has dropped them
         entries = [blanked(entry) if id(entry) in going else entry for entry in entries]
-    masker = conversation.services.gate.masker
+    masker = conversation.state.gate.masker
     specs = tuple(masked_tool(tool.spec, masker) for tool in conversation.tools.values())
-    key = f"{conversation.services.log.id}/{conversation.name}"
+    key = f"{conversation.state.log.id}/{conversation.name}"
     blobs = await _blobs(target, entries, uploads)
     return await asyncio.to_thread(assemble, entries, specs, blobs, cache_key=key)
 
 
 async def _masker(conversation: Conversation, submission: Submission | None, peek: bool) -> Masker:
     """Enter waits for a search of the workspace only if a file is attached and none has run."""
-    gate = conversation.services.gate
+    gate = conversation.state.gate
     targets = (binding.target for binding in submission.draft.bindings) if submission else ()
     paths = [target.path for target in targets if isinstance(target, FileTarget)]
     brings_text = bool(submission and (submission.draft.bindings or submission.extras))
@@ -139,7 +139,7 @@ async def _expanded(
         return Expansion(inert(well_formed(draft.text)))
     room = max(usable_window(model) - used - size, 0)
     expand = Expand(draft, model.media, context.seen, room, peek, submission.grants)
-    return await conversation.services.target.call(expand)
+    return await conversation.state.target.call(expand)
 
 
 def _require_fit(conversation: Conversation, tokens: int) -> None:

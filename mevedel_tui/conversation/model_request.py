@@ -34,7 +34,7 @@ _TRUNCATED = (
 
 
 async def next_reply(conversation: Conversation) -> Reply:
-    await conversation.services.ready()  # the model may have been changed during the turn
+    await conversation.state.ready()  # the model may have been changed during the turn
     try:
         return await _within_window(conversation)
     except ContextOverflowError:
@@ -55,7 +55,7 @@ async def _within_window(conversation: Conversation) -> Reply:
 
 async def _with_accepted_media(conversation: Conversation) -> Reply:
     """Of a refused image, suspect the newest first."""
-    if going := await surplus(conversation.services.target, conversation.context.entries):
+    if going := await surplus(conversation.state.target, conversation.context.entries):
         _drop(conversation, going, _TOO_MUCH_MEDIA)
     while True:
         try:
@@ -72,13 +72,13 @@ def _drop(conversation: Conversation, entries: Sequence[Carrier], why: str) -> N
 
 
 async def _request(conversation: Conversation) -> Reply:
-    services, context, model = conversation.services, conversation.context, conversation.model
-    services.save()  # after a full disk, nothing is sent until all of it is saved
+    state, context, model = conversation.state, conversation.context, conversation.model
+    state.save()  # after a full disk, nothing is sent until all of it is saved
     request = await request_for(conversation, context.entries)
     body = await asyncio.to_thread(build_body, model, request)
     stream = _Stream(conversation, model.name)
     try:
-        reply = await services.client.stream(model, body, stream.hear)
+        reply = await state.models.client.stream(model, body, stream.hear)
     except asyncio.CancelledError:
         stream.keep("interrupted")
         raise
@@ -93,7 +93,7 @@ async def _request(conversation: Conversation) -> Reply:
         raise
     usage = reply.usage
     if usage and context.tokens > _TRUNCATION_FLOOR and looks_truncated(usage, context.tokens):
-        services.warn_once(_TRUNCATED)
+        state.warn_once(_TRUNCATED)
     return reply
 
 
@@ -108,7 +108,7 @@ class _Stream:
     def hear(self, event: TextDelta | ReasoningDelta | CallDelta | Retrying) -> None:
         if isinstance(event, TextDelta):
             self._text.append(event.text)
-        self._conversation.services.emit(replace(event, conversation=self._conversation.name))
+        self._conversation.state.emit(replace(event, conversation=self._conversation.name))
 
     def keep(self, stop: Literal["interrupted", "broken"]) -> None:
         if text := well_formed("".join(self._text)):

@@ -9,7 +9,7 @@ from ..values.changes import FileChange
 from ..values.entries import Changer, Entry, Prompt, Rewound
 from ..values.errors import MevedelError
 from .conversation import Conversation
-from .services import Services
+from .state import SessionState
 
 if TYPE_CHECKING:
     from ..storage.checkpoints.restoring import Restored, RestorePlan, RestoreStep
@@ -41,13 +41,13 @@ async def plan_files(conversation: Conversation, rewind: Rewind) -> "RestorePlan
     from ..target.rewind import PlanRestore
 
     await conversation.catch_up_with_files()
-    return await conversation.services.target.call(PlanRestore(rewind.moment))
+    return await conversation.state.target.call(PlanRestore(rewind.moment))
 
 
-async def restore_files(services: Services, steps: Sequence["RestoreStep"]) -> "Restored":
+async def restore_files(state: SessionState, steps: Sequence["RestoreStep"]) -> "Restored":
     from ..target.rewind import RestoreFiles
 
-    return await services.target.call(RestoreFiles(tuple(steps)))
+    return await state.target.call(RestoreFiles(tuple(steps)))
 
 
 def record_rewind(
@@ -62,9 +62,9 @@ def record_rewind(
 
 def _rewind_agents(parent: Conversation, rewind: Rewind) -> None:
     """Each goes back to where it was at that moment, or to nothing if it had not begun."""
-    log = parent.services.log
+    log = parent.state.log
     heads = {entry.conversation: entry.id for entry in log.entries if entry.id < rewind.moment}
     for name in log.conversations():
         if name.startswith(f"{parent.name}/") and log.branch(name)[-1].id > rewind.moment:
-            agent = Conversation(parent.services, name)
+            agent = Conversation(parent.state, name)
             agent.record_after(heads.get(name), Rewound(agent.branch[-1].id, undoes=rewind.undoes))

@@ -34,7 +34,7 @@ class Runner:
             self._sent_since_interrupt = bool(self._task.cancelling())
         else:
             self._start(self._turn)
-        self.conversation.services.changed()
+        self.conversation.state.changed()
 
     def retry(self) -> None:
         """Take a turn on the conversation as it stands."""
@@ -76,29 +76,29 @@ class Runner:
 
     async def _announced(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
         """Every piece of work lies between one `TurnStarted` and one `TurnEnded`."""
-        services, name = self.conversation.services, self.conversation.name
-        services.emit(TurnStarted(conversation=name))
+        state, name = self.conversation.state, self.conversation.name
+        state.emit(TurnStarted(conversation=name))
         ending: Ending = "failed"
         try:
             ending = await work()
         except asyncio.CancelledError:
             ending = "interrupted"
         except (MevedelError, OSError) as error:
-            services.say(described(error), "error")
+            state.say(described(error), "error")
         finally:
-            services.emit(TurnEnded(ending, conversation=name))
+            state.emit(TurnEnded(ending, conversation=name))
         return ending
 
     def _finished(self, is_turn: bool, task: asyncio.Task[Ending]) -> None:
         """After a failure or an interrupt, what waits is held until the user sends again."""
         self._task = None
-        self.conversation.services.target.post(SyncLog())
+        self.conversation.state.target.post(SyncLog())
         ending: Ending
         if task.cancelled():
             ending = "interrupted"
         elif fault := task.exception():
             ending = "failed"
-            self.conversation.services.report(fault)
+            self.conversation.state.report(fault)
         else:
             ending = task.result()
         sent_again, self._sent_since_interrupt = self._sent_since_interrupt, False
@@ -107,7 +107,7 @@ class Runner:
             return
         if is_turn:
             self._ended(ending)
-        self.conversation.services.changed()
+        self.conversation.state.changed()
 
 
 async def _chore(work: Callable[[], Awaitable[object]]) -> Ending:

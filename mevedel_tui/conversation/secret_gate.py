@@ -4,7 +4,7 @@ So do the tools' descriptions, which are all else that a request holds, so the p
 The model's own replies pass as they are, since it wrote them and a provider may have signed them.
 """
 
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from typing import Any, TypeVar
 
 import msgspec
@@ -12,7 +12,7 @@ from msgspec.structs import replace
 
 from ..masking.extraction import own_key
 from ..masking.masker import Masker, Secret, masks_in
-from ..settings.schema import Settings
+from ..providers.models import Models
 from ..target.base import Target
 from ..target.secrets import CollectSecrets, SetMasks, environment_keys, environment_secrets
 from ..values.draft import Draft
@@ -30,14 +30,10 @@ _IDENTIFIERS = frozenset(
 class Gate:
     """Joins what the target finds with what only the client knows: its keys and its environment."""
 
-    def __init__(
-        self, target: Target, settings: Callable[[], Settings], key: Callable[[], str]
-    ) -> None:
-        """`key` gives that of the model in use, which may have been typed in."""
+    def __init__(self, target: Target, models: Models) -> None:
         self.searched = False
         self._target = target
-        self._settings = settings
-        self._key = key
+        self._models = models
         self._known = Masker()
         self._keys = frozenset[Secret]()
         self._lifted = frozenset[str]()
@@ -56,8 +52,7 @@ class Gate:
         """The names and tags that /unmask has shown, for this session."""
         return self._lifted
 
-    @lifted.setter
-    def lifted(self, lifted: frozenset[str]) -> None:
+    def lift(self, lifted: frozenset[str]) -> None:
         self._lifted = lifted
         self._share()
 
@@ -67,7 +62,9 @@ class Gate:
 
     async def refresh(self, named: Iterable[str] = (), search: bool = False) -> Masker:
         """`named` are paths in play. `search` also looks for new files, at any depth."""
-        keys = environment_keys(self._settings()).union(own_key(self._key()))
+        model = self._models.current  # whose key may have been typed in
+        in_use = own_key(model.endpoint.api_key) if model else ()
+        keys = environment_keys(self._models.settings).union(in_use)
         if not keys <= self._keys:
             self._keys |= keys
             self._share()
@@ -76,11 +73,8 @@ class Gate:
         return self.masker
 
     def learn(self, found: Masker) -> None:
-        own = self._keys | environment_secrets(self._settings())
+        own = self._keys | environment_secrets(self._models.settings)
         self._known = replace(found, secrets=found.secrets | own)
-
-    async def learn_keys(self, output: str, masker: Masker) -> None:
-        await self._target.workspace.secrets.learn_keys(output)  # type: ignore[attr-defined]
 
     def _share(self) -> None:
         prints = frozenset(key.fingerprint() for key in self._keys)

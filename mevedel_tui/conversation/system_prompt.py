@@ -14,7 +14,7 @@ from ..values.entries import Reminder, Segment, Shown
 from ..values.invisible import invisible_notice
 from ..values.text import inert, well_formed
 from . import prompts as wording
-from .services import Services
+from .state import SessionState
 
 _PREFIX = "standing:"
 
@@ -49,13 +49,13 @@ class Standing(Struct, frozen=True):
                 yield Reminder("update", f"the end of {label}", text, shown=(Shown(key, ""),))
 
 
-async def standing(services: Services, own: Sequence[Part], delegates: bool) -> Standing:
+async def standing(state: SessionState, own: Sequence[Part], delegates: bool) -> Standing:
     """`own` is what only this conversation is told."""
-    briefing = await services.target.call(ReadBriefing(with_roles=delegates))
+    briefing = await state.target.call(ReadBriefing(with_roles=delegates))
     roles = (f"- {role.name}: {role.description}" for role in briefing.roles)
     parts = [
         Part("your role", wording.IDENTITY),
-        _environment(services.places, briefing.platform),
+        _environment(state.places, briefing.platform),
         _addresses(briefing.families),
         Part("skills", briefing.skills),
         Part("agent roles", "\n".join(["Agent roles:", *roles]) if delegates else ""),

@@ -22,7 +22,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
     """Cancelling it interrupts the turn, and it still returns."""
     try:
         if await _open(conversation, again):
-            conversation.services.look_ahead(conversation.boundary == "open")
+            conversation.state.look_ahead(conversation.boundary == "open")
             await _steps(conversation)
             await conversation.catch_up_with_files()
             return "done"
@@ -34,7 +34,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
         _notice(conversation, Notice(described(error), "error"))
     finally:
         conversation.flush_changes()
-        conversation.services.target.post(UserIsFree())
+        conversation.state.target.post(UserIsFree())
         with suppress(SaveError):
             conversation.flush_notes()
     return "failed"
@@ -42,7 +42,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
 
 async def _open(conversation: Conversation, again: bool) -> bool:
     """False if the user has taken the message back."""
-    await conversation.services.ready()
+    await conversation.state.ready()
     await conversation.catch_up_with_files()  # what came before this turn is no part of it
     if again:
         await retry(conversation)
@@ -77,7 +77,7 @@ async def _reply_with_content(conversation: Conversation) -> Reply:
     """An empty reply is often a hiccup, so it is asked for once more, unless it hit the limit."""
     reply = await next_reply(conversation)
     if _is_empty(reply) and reply.stop != "length":
-        conversation.services.emit(Retrying(_EMPTY, 0, conversation=conversation.name))
+        conversation.state.emit(Retrying(_EMPTY, 0, conversation=conversation.name))
         reply = await next_reply(conversation)
     if _is_empty(reply):
         raise MevedelError(f"{_EMPTY}. /retry asks again.")
@@ -95,7 +95,7 @@ async def _steer(conversation: Conversation) -> bool:
         try:
             steered |= await deliver(conversation, steering, steers=True)
         except RefusedError as error:
-            conversation.services.say(str(error), "error")
+            conversation.state.say(str(error), "error")
     return steered
 
 
@@ -107,7 +107,7 @@ def _ends_in_an_interrupted_reply(conversation: Conversation) -> bool:
 async def _stop_is_blocked(conversation: Conversation, reply: Reply) -> bool:
     if conversation.brief.literal:
         return False
-    verdict = await conversation.services.run_hooks("stop", reply=reply.message.text)
+    verdict = await conversation.state.run_hooks("stop", reply=reply.message.text)
     conversation.inbox.notes += verdict.context
     if verdict.block:
         text = f"The user's stop hook says that you are not done: {verdict.block}"
@@ -118,7 +118,7 @@ async def _stop_is_blocked(conversation: Conversation, reply: Reply) -> bool:
 def _notice(conversation: Conversation, notice: Notice) -> None:
     """A turn that ends before its first entry leaves no session behind."""
     if not conversation.branch:
-        conversation.services.say(notice.text, notice.level)
+        conversation.state.say(notice.text, notice.level)
         return
     with suppress(SaveError):
         conversation.record(notice)

@@ -32,7 +32,7 @@ class Models:
         self.environ = dict(os.environ)  # a key typed in is for this run, and for no command
         self.listed: dict[tuple[str, str], int | None] = {}  # windows, by server and model
         self._effort: Effort | None = settings.effort
-        self._settings = settings
+        self.settings = settings
         self._local = LocalServer()
         self._preparing: asyncio.Task[None] | None = None  # starts or asks about the model
         self._wanted = asyncio.Event()  # something waits for that
@@ -45,7 +45,7 @@ class Models:
     def name(self, spelling: str, environ: Mapping[str, str] | None = None) -> None:
         """Choose a model without asking its server. `environ` is kept only if that works."""
         merged = {**self.environ, **(environ or {})}
-        self.current = choose_model(spelling, self._settings, merged)
+        self.current = choose_model(spelling, self.settings, merged)
         self.chosen, self.gguf, self.loading, self.environ = spelling, None, "", merged
 
     def start(self) -> None:
@@ -78,7 +78,7 @@ class Models:
 
     def configure(self, settings: Settings) -> None:
         """Follow the settings' model, unless the user has picked one."""
-        before, self._settings = self._settings, settings
+        before, self.settings = self.settings, settings
         if settings.model != before.model and not self.chosen and self.gguf is None:
             self.use("")
 
@@ -116,7 +116,7 @@ class Models:
 
     async def _refine(self) -> None:
         if model := self.current:
-            model = await refine(model, self.client, self._settings, self.environ)
+            model = await refine(model, self.client, self.settings, self.environ)
         self._set(model)
 
     async def _leave_embedded(self) -> None:

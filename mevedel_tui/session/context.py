@@ -136,7 +136,7 @@ class Unmask(SessionRequest[None], frozen=True):
         shown = {part for mask in masks for part in mask.strip("[]").split(":")[1:]}
         if key not in {EVERYTHING, *known, *shown}:
             raise MevedelError(f"No mask has the name or tag {key!r}. /unmask alone lists them.")
-        gate.lifted |= {key}
+        gate.lift(gate.lifted | {key})
         text = f"The user has unmasked this: {self.label}. Read it again if you need its value."
         live.open.inbox.notes.append(Reminder("note", "unmasked", text))
         live.state.changed()
@@ -144,5 +144,5 @@ class Unmask(SessionRequest[None], frozen=True):
 
 class MaskAll(SessionRequest[None], frozen=True):
     async def carry_out(self, live: Conversations) -> None:
-        live.state.gate.lifted = frozenset()
+        live.state.gate.lift(frozenset())
         live.state.changed()

@@ -10,12 +10,11 @@ from ..conversation.agents import Agents
 from ..conversation.conversation import Brief, Conversation
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
-from ..conversation.services import Services
+from ..conversation.state import SessionState
 from ..tools.agents import agent_tools
 from ..values import events
-from ..values.entries import ROOT, Choices
+from ..values.entries import ROOT, Choices, Entry
 from ..values.errors import MevedelError
-from ..values.log import Log
 from ..values.status import ModelStatus, Status, WaitingMessage
 from ..values.submission import Submission
 from ..values.text import counted
@@ -24,7 +23,7 @@ _CHANGES_STATUS = (events.Logged, events.Replaced, events.TurnStarted, events.Tu
 
 
 class Conversations:
-    def __init__(self, state: Services, emit: Callable[[events.Event], None]) -> None:
+    def __init__(self, state: SessionState, emit: Callable[[events.Event], None]) -> None:
         self.state = state
         root = Conversation(state)
         self.agents = Agents(state, root.inbox)
@@ -81,7 +80,7 @@ class Conversations:
     def keep_choices(self) -> None:
         """Log Plan mode and the model, where a resumed session would otherwise get others."""
         now = Choices(self.state.models.chosen, self.state.plan)
-        if now != choices_in(self.state.log):
+        if now != choices_in(self.state.log.entries):
             self._runners[ROOT].conversation.record(now)
 
     def require_idle(self) -> None:
@@ -128,7 +127,7 @@ class Conversations:
         tokens, cached = self._use_of_window()
         return Status(
             model=self._model_status(),
-            mode=state.permissions.mode,
+            mode=state.mode,
             plan=state.plan,
             unconfined=self._unconfined,
             unmasked=state.gate.lifted if self._counting else frozenset(),
@@ -197,7 +196,7 @@ class Conversations:
             self._emit(events.StatusChanged(status))
 
 
-def choices_in(log: Log) -> Choices:
+def choices_in(entries: Sequence[Entry]) -> Choices:
     """The model and Plan mode that a log last recorded."""
-    last = next((entry for entry in reversed(log.entries) if isinstance(entry, Choices)), Choices())
+    last = next((entry for entry in reversed(entries) if isinstance(entry, Choices)), Choices())
     return Choices(last.model, last.plan)

@@ -107,7 +107,7 @@ class ReloadSettings(SessionRequest[None], frozen=True):
     async def carry_out(self, live: Conversations) -> None:
         found = await live.state.target.call(ReadSettings())
         loaded = await asyncio.to_thread(checked_settings, live.state.places, found=found)
-        live.state.configure(loaded.settings)
+        await live.state.configure(loaded.settings)
 
 
 async def _offers(models: Models, endpoint: Endpoint) -> Offers:

@@ -12,8 +12,8 @@ from ..conversation.compaction import is_due
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
 from ..conversation.gather import Gathered, gather, request_for
-from ..mentions.binding import bind
 from ..providers.client import build_body
+from ..target.drafts import BindDraft
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.submission import Submission
@@ -41,7 +41,7 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
     message: Submission
 
     async def carry_out(self, live: Conversations) -> Preview:
-        conversation, client = live.open, live.state.client
+        conversation, client = live.open, live.state.models.client
         await live.state.ready()
         gathered = await _peek(conversation, self.message)
         model, context = conversation.model, conversation.context
@@ -74,8 +74,8 @@ class WeighMentions(SessionRequest[MentionCosts], frozen=True):
 
 async def _peek(conversation: Conversation, submission: Submission) -> Gathered:
     await drop_denied(conversation)
-    world = conversation.services.world
-    bound = replace(submission, draft=await asyncio.to_thread(bind, submission.draft, world))
+    draft = await conversation.state.target.call(BindDraft(submission.draft))
+    bound = replace(submission, draft=draft)
     message = bound if bound.draft.text.strip() else None
     return await gather(conversation, conversation.context, message, peek=True)
 
@@ -92,11 +92,10 @@ def terminal_safe(document: str) -> str:
 
 
 def _at_send(conversation: Conversation, gathered: Gathered) -> Iterator[str]:
-    services = conversation.services
     for report in gathered.expansion.reports:
         if report.state == "at send":
             yield f"{report.label} is read only when you send."
-    if services.hooks.matching("prompt_submit"):
+    if conversation.state.hooked("prompt_submit"):
         yield "Your prompt_submit hook runs only when you send, and may add context."
     if is_due(conversation, gathered.tokens):
         yield "The window is nearly full, so the earlier turns will be summarised first."

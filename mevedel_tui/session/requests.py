@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..conversation import prompts
 from ..conversation.context import Context
 from ..conversation.conversation import Brief
-from ..target.controls import RunShellLine, SetMode, UnconfinedReason
+from ..target.controls import RunShellLine, UnconfinedReason
 from ..values.access import Mode
 from ..values.approvals import Answer
 from ..values.draft import Draft
@@ -83,7 +83,7 @@ class AnswerApproval(SessionRequest[None], frozen=True):
     answer: Answer
 
     async def carry_out(self, live: Conversations) -> None:
-        live.state.answer(self.call_id, self.answer)
+        live.state.questions.answer(self.call_id, self.answer)
 
 
 class RunShell(SessionRequest[None], frozen=True):
@@ -134,8 +134,7 @@ class SetPermissionMode(SessionRequest[None], frozen=True):
     mode: Mode
 
     async def carry_out(self, live: Conversations) -> None:
-        live.state.target.post(SetMode(self.mode))
-        live.state.changed()
+        live.state.set_mode(self.mode)
 
 
 class SetPlanMode(SessionRequest[None], frozen=True):

@@ -8,10 +8,10 @@ import asyncio
 from collections.abc import Callable, Sequence
 from typing import TypeVar
 
-from ..conversation.services import Services
+from ..conversation.state import SessionState
 from ..settings.schema import Settings
-from ..storage.log import SessionLog
 from ..target.controls import StartServers
+from ..target.log import LeaveSession, OpenedLog, OpenSession
 from ..values.errors import MevedelError
 from ..values.events import Event, Level, Said, Transcript
 from ..values.status import Status
@@ -24,7 +24,7 @@ T = TypeVar("T")
 class Session:
     def __init__(
         self,
-        state: Services,
+        state: SessionState,
         launch: Callable[[str], "Session"],
         problems: Sequence[str] = (),
         untrusted: bool = False,
@@ -33,7 +33,6 @@ class Session:
         self.id, self.places, self.target = state.log.id, state.places, state.target
         self.problems = tuple(problems)  # met while it opened, and said when it starts
         self.untrusted = untrusted  # the workspace has settings that are not in use
-        self.world = state.world
         self._state, self._launch = state, launch
         self._listeners: list[Callable[[Event], None]] = []
         self._conversations = Conversations(state, self._emit)
@@ -85,29 +84,26 @@ class Session:
 
     async def new(self) -> "Session":
         """An empty session, in the same Plan mode."""
-        return self._hand_over(self._state.sessions.create(), self._state.plan)
+        return await self._hand_over(await self.target.call(OpenSession()), self._state.plan)
 
     async def fork(self) -> "Session":
         from ..target.saved_sessions import ForkSession
 
-        log = await asyncio.to_thread(
-            self._state.sessions.open, await self.target.call(ForkSession())
-        )
-        return self._hand_over(log, choices_in(log).plan)
+        log = await self.target.call(OpenSession(await self.target.call(ForkSession())))
+        return await self._hand_over(log, choices_in(log.entries).plan)
 
     async def resume(self, name: str) -> "Session":
         """A saved session, in its own working folder and with its own model."""
         from ..target.saved_sessions import RecoverPatches
 
-        sessions = self._state.sessions
         for report in await self.target.call(RecoverPatches()):
             self.say(report, "warning")
-        log = await asyncio.to_thread(sessions.open, name)
-        if sessions.places_of(log) != self.places:
-            log.close()
+        log = await self.target.call(OpenSession(name))
+        if log.elsewhere:
+            await self.target.call(LeaveSession(log.id))
             return self._leave_for(await asyncio.to_thread(self._launch, name))
-        choices = choices_in(log)
-        successor = self._hand_over(log, choices.plan)
+        choices = choices_in(log.entries)
+        successor = await self._hand_over(log, choices.plan)
         if choices.model:
             successor._recall(choices.model)
         return successor
@@ -120,11 +116,13 @@ class Session:
         await self._conversations.stop()
         await self._state.close()
 
-    def _hand_over(self, log: SessionLog, plan: bool) -> "Session":
+    async def _hand_over(self, log: OpenedLog, plan: bool) -> "Session":
         """The next session in this folder. The model, mode, jobs and servers carry on there."""
-        if self._conversations.busy:
-            log.close()
+        try:
             self._conversations.require_idle()
+        except MevedelError:
+            await self.target.call(LeaveSession(log.id))
+            raise
         state = self._state.successor(log)
         successor = Session(state, self._launch)
         successor._inherited, self._owns_workspace = True, False

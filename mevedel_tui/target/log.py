@@ -22,10 +22,12 @@ _REWRITTEN = (
 class Append(Posted, frozen=True):
     """Save these entries in one write, with any that the disk has refused before."""
 
-    entries: tuple[Entry, ...] = ()
+    session: str
+    entries: tuple[Entry, ...]
 
     def apply(self, workspace: Workspace) -> None:
-        log = workspace.log
+        if (log := workspace.log).id != self.session:  # late work of a session that was left
+            return
         for entry in self.entries:
             log.append(entry)
         try:
@@ -56,24 +58,41 @@ class OpenedLog(Struct, frozen=True):
     id: str
     entries: list[Entry]
     damaged: int
+    elsewhere: bool  # it has another working folder, so it needs a workspace of its own
 
 
-class SwitchSession(Operation[OpenedLog], frozen=True):
-    """Close the session for a saved one, a fork of itself, or else a new one."""
+class OpenSession(Blocking[OpenedLog], frozen=True):
+    """Take a saved session, or else a new one, and keep it for `SwitchSession` or `LeaveSession`.
+
+    Switching is a post, so that no entry of the session before can reach this one's log.
+    """
 
     session: str = ""
-    fork: bool = False
 
-    async def run(self, workspace: Workspace) -> OpenedLog:
+    def work(self, workspace: Workspace) -> OpenedLog:
         sessions = workspace.sessions
-        if self.fork:
-            log = await asyncio.to_thread(sessions.fork, workspace.log)
-        elif self.session:
-            log = await asyncio.to_thread(sessions.open, self.session)
-        else:
-            log = sessions.create()
-        workspace.switch(log)
-        return OpenedLog(log.id, log.entries, log.damaged)
+        log = sessions.open(self.session) if self.session else sessions.create()
+        workspace.opened[log.id] = log
+        elsewhere = sessions.places_of(log) != workspace.places
+        return OpenedLog(log.id, log.entries, log.damaged, elsewhere)
+
+
+class SwitchSession(Posted, frozen=True):
+    """What the user allowed for the session before ends with it."""
+
+    session: str
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.log.close()
+        workspace.log, workspace.unsaved = workspace.opened.pop(self.session), False
+        workspace.permissions.reset_session()
+
+
+class LeaveSession(Operation[None], frozen=True):
+    session: str
+
+    async def run(self, workspace: Workspace) -> None:
+        workspace.opened.pop(self.session).close()
 
 
 class ReadBlobs(Blocking[dict[str, bytes]], frozen=True):

@@ -38,6 +38,7 @@ class Workspace:
         self.settings = settings
         self.log = log
         self.emit: Callable[[TargetEvent], None] = lambda event: None
+        self.opened: dict[str, SessionLog] = {}  # the sessions that it may switch to, by id
         self.plan = False
         self.unsaved = False  # the disk has refused some of the log
         self.undecided: dict[int, PreparedCall] = {}  # the calls that wait for the user, by ticket
@@ -68,7 +69,6 @@ class Workspace:
         self.resolver = Resolver(
             places, self.permissions, self.session, self.sessions, self.skills, self.mcp
         )
-        self.world = self
 
     @cached_property
     def secrets(self) -> "Secrets":
@@ -98,12 +98,6 @@ class Workspace:
         self.mcp.configure(settings.mcp)
         self.tell_of_servers()  # a new rule may hide a tool
 
-    def switch(self, log: SessionLog) -> None:
-        """Serve another session. What the user allowed for the last one ends with it."""
-        self.log.close()
-        self.log, self.unsaved = log, False
-        self.permissions.reset_session()
-
     def warn(self, text: str, once: bool = False) -> None:
         self.emit(Warned(text, once))
 
@@ -118,7 +112,8 @@ class Workspace:
         except SaveError as error:
             raise SessionError(f"The end of the session was not saved: {error.cause}.") from error
         finally:
-            self.log.close()
+            for log in (self.log, *self.opened.values()):
+                log.close()
 
     def tell_of_servers(self) -> None:
         tools = tuple(Declaration(tool.spec, tool.effect) for tool in self._mcp_tools())

@@ -72,7 +72,7 @@ class _AgentTool(Generic[A]):
         return Prepared(title, (), lambda run: self._act(given, caller), agent=agent)
 
 
-def agent_tools(owner: AgentOwner, _: object = None) -> tuple[Tool, ...]:
+def agent_tools(owner: AgentOwner) -> tuple[Tool, ...]:
     return (
         _AgentTool(
             "Agent",

@@ -55,6 +55,7 @@ class ToolStarted(Base, frozen=True, tag="tool_started"):
     call_id: str
     tool: str
     title: str
+    agent: str = ""  # the conversation that it gives work to
 
 
 class ToolOutput(Base, frozen=True, tag="tool_output"):

@@ -111,9 +111,9 @@ async def test_plan_mode_is_sticky_and_ends_when_the_plan_is_accepted(root, mode
 
 
 async def test_new_resume_rename_export_and_delete(editing, root):
-    client, sessions = editing, editing.services.sessions
+    client, sessions = editing, editing.workspace.sessions
     await client.send("first_words", patch("*** Add File: work://shared/note.md", "+kept"))
-    first = client.services.log.id
+    first = client.state.log.id
     await client.send("/rename The parser")
     await client.send("/new")
     await client.send("second_words")
@@ -189,7 +189,7 @@ async def test_the_tray_follows_the_draft_and_grants(client, write, home):
     await until(lambda: tray.reports[2].state == "new")
     client.composer.set_aside()
     await until(lambda: not tray.reports)
-    assert not client.services.permissions.grants
+    assert not client.workspace.permissions.grants
 
 
 async def test_a_directive_goes_from_a_read_only_plan_to_a_reviewed_patch(client, write, places):
@@ -244,7 +244,7 @@ async def test_an_adopted_session_rewinds_the_new_place_and_never_the_old(root, 
 async def test_a_lost_checkpoint_does_not_stop_a_rewind_of_the_conversation(editing, write):
     write("a.txt", "one\n")
     await editing.send("go", change("a.txt", "one", "two"))
-    (editing.services.places.state / "checkpoints.db").unlink()
+    (editing.state.places.state / "checkpoints.db").unlink()
     editing.front.choices = [newest, "conversation"]
     await editing.send("/rewind")
     assert "Cannot restore a.txt" in editing.front.questions[-1].body

@@ -140,7 +140,7 @@ async def test_a_rewind_takes_back_what_agents_were_told_and_can_be_undone(clien
     await until(lambda: not client.status.busy)
     await client.send("/undo")
     await client.send("/rewind undo both")
-    assert "withdrawn_task" in str(client.services.log.branch("root/scout"))
+    assert "withdrawn_task" in str(client.state.log.branch("root/scout"))
     await client.send("/undo")
     reads = [call("Read", file_path=f"history://{name}") for name in ("root/scout", "")]
     script(client.server, [*follow_up("third_task"), *reads], [Reply("four")])

@@ -33,7 +33,7 @@ async def test_an_overflow_compacts_and_expands_the_prompt_afresh(client, write)
     await client.send("see @file:a.py")
     await client.send("again @file:a.py", OVERFLOW, "summary_marker", "done")
     assert "unchanged" not in client.last_message and "file_marker" in client.last_message
-    prompts = [e.draft.text for e in client.services.log.branch() if isinstance(e, Prompt)]
+    prompts = [e.draft.text for e in client.state.log.branch() if isinstance(e, Prompt)]
     assert prompts == ["see @file:a.py", "again @file:a.py"]
     assert_valid("chat", client.body)
 

@@ -34,19 +34,19 @@ async def test_a_message_right_behind_a_command_goes_to_the_session_it_opens(
     client, command, monkeypatch
 ):
     await client.send("one")
-    first = client.services.log.id
+    first = client.state.log.id
     await client.send("/fork")
-    left = client.services.log.id
-    typed, open_now = threading.Event(), client.services.sessions.open
-    monkeypatch.setattr(client.services.sessions, "open", lambda n: typed.wait() and open_now(n))
+    left = client.state.log.id
+    typed, open_now = threading.Event(), client.workspace.sessions.open
+    monkeypatch.setattr(client.workspace.sessions, "open", lambda n: typed.wait() and open_now(n))
     opening = asyncio.create_task(client.submit(command.format(first=first)))
     await asyncio.sleep(0)
     await client.send("two")
     typed.set()
     await opening
     await client.turn_over()
-    assert client.services.log.id != left and prompts(client.services.log) == ["one", "two"]
-    assert prompts(client.services.sessions.read(left)) == ["one"]
+    assert client.state.log.id != left and prompts(client.state.log) == ["one", "two"]
+    assert prompts(client.workspace.sessions.read(left)) == ["one"]
 
 
 async def test_a_message_right_behind_an_interrupt_is_sent(client):
@@ -74,7 +74,7 @@ async def test_an_interrupt_at_any_wait_leaves_files_and_log_in_step(root, model
     for fuse in itertools.count(1):
         write("a", "1\n")
         async with running(root, model, mode="edits") as client:
-            await client.services.ready()
+            await client.state.ready()
             countdown = itertools.count(fuse - 1, -1)
 
             def counting(*arguments, countdown=countdown, client=client):
@@ -86,7 +86,7 @@ async def test_an_interrupt_at_any_wait_leaves_files_and_log_in_step(root, model
             loop.run_in_executor = counting
             await client.send("go @file:a", Reply(tool_calls=calls, when=is_request(model, asked)))
             del loop.run_in_executor
-            log = client.services.log
+            log = client.state.log
             patched = any(entry.changes for entry in log.entries if isinstance(entry, ToolResult))
             assert tree(root) == {"a": b"2\n" if patched else b"1\n", "b": b"other\n"}
             assert prompts(log) or client.live.open.inbox.waiting

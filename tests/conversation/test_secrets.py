@@ -33,7 +33,7 @@ async def result(client, name, **arguments):
 
 
 def stored(client):
-    files = (path for path in client.services.log.folder.rglob("*") if path.is_file())
+    files = (path for path in client.workspace.log.folder.rglob("*") if path.is_file())
     return b"".join(
         gzip.decompress(p.read_bytes()) if p.suffix == ".gz" else p.read_bytes() for p in files
     ).decode()
@@ -208,7 +208,7 @@ async def test_deleting_a_session_deletes_its_digests(client, places):
     await client.send("/journal", "a digest")
     assert list(places.state.glob("journal/*"))
     client.front.choices.append("delete")
-    await client.send(f"/delete {client.services.log.id}")
+    await client.send(f"/delete {client.state.log.id}")
     assert not list(places.state.glob("journal/*"))
 
 

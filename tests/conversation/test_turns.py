@@ -100,9 +100,9 @@ async def test_instructions_load_from_the_root_down_and_not_through_a_link(
 async def test_the_preview_is_what_is_then_sent_and_stores_nothing(client, write, places):
     write("a.py", "marker\n")
     for text in ("see @file:a.py", "again @file:a.py and @file:gone.py"):
-        entries = len(client.services.log.entries)
+        entries = len(client.state.log.entries)
         seen = await client.preview(text)
-        assert len(client.services.log.entries) == entries
+        assert len(client.state.log.entries) == entries
         await client.send(text)
         assert json.loads(seen.body) == client.body
 
@@ -218,9 +218,9 @@ async def test_a_grant_holds_only_once_its_message_has_reached_the_model(client,
     assert len(client.live.open.inbox.waiting) == 1
     client.live.open.inbox.waiting.clear()
     await client.send(text, Reply("no", status=400), grants=grants)
-    assert not client.services.permissions.grants
+    assert not client.workspace.permissions.grants
     await client.send("/retry", call("Read", file_path=str(outside), limit=1))
-    assert client.services.permissions.grants == {outside} and not client.front.approvals
+    assert client.workspace.permissions.grants == {outside} and not client.front.approvals
 
 
 async def test_a_shell_line_reaches_the_model_with_the_next_message(client, write):

@@ -98,8 +98,8 @@ async def test_a_session_whose_files_are_removed_is_saved_again(client, places):
     await client.send("first_marker", call("Bash", command="ls"))
     shutil.rmtree(places.user_state)
     await client.send("second_marker", call("Bash", command="ls"))
-    log = client.services.log
-    assert client.services.sessions.read(log.id).entries == log.entries
+    log = client.state.log
+    assert client.workspace.sessions.read(log.id).entries == log.entries
     assert "saved again" in client.told and not any(each.failed for each in client.results)
 
 

@@ -16,7 +16,7 @@ from tests.support.client import running
 class Visitor:
     def __init__(self, client, size=(120, 30), palette=None):
         self.client, self.front, self.size = client, client.front, size
-        self.world = client.services.world
+        self.world = client.workspace
         interface = client.interface
         self.browser = Browser(
             interface.call,

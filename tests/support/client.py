@@ -73,8 +73,13 @@ class Client:
         return self.session._conversations
 
     @property
-    def services(self):
+    def state(self):
         return self.live.state
+
+    @property
+    def workspace(self):
+        """What lies behind the target."""
+        return self.session.target.workspace
 
     async def submit(self, text, grants=(), **more):
         """Press Enter, and return at once."""
@@ -109,7 +114,7 @@ class Client:
 
     @property
     def results(self):
-        return [entry for entry in self.services.log.entries if isinstance(entry, ToolResult)]
+        return [entry for entry in self.state.log.entries if isinstance(entry, ToolResult)]
 
     @property
     def told(self):

@@ -62,7 +62,7 @@ async def test_mentions_cost_no_further_trip(traffic, client, write):
 async def test_a_denied_call_is_forgotten(traffic, client):
     await client.send("add", patch("*** Add File: b.txt", "+two"), "ok")
     assert "DropCall" in names(traffic) and client.results[-1].failed
-    assert not client.services.target.workspace.undecided
+    assert not client.workspace.undecided
 
 
 @pytest.mark.parametrize("typed_in", [False, True])
@@ -75,9 +75,7 @@ async def test_a_key_is_masked_in_what_the_target_keeps_yet_is_never_sent_to_it(
         if typed_in:  # the model has it, and the target's environment does not
             monkeypatch.delenv("MEVEDEL_API_KEY")
         await client.send("look", call("Bash", command="cat notes.txt"), "ok")
-        stored = b"".join(
-            p.read_bytes() for p in client.services.target.workspace.log.folder.glob("artifacts/*")
-        )
+        stored = b"".join(p.read_bytes() for p in client.workspace.log.folder.glob("artifacts/*"))
     assert b"before [masked:" in stored and KEY.encode() not in stored
     assert KEY not in client.sent and KEY.encode() not in codec.encode(traffic)
 

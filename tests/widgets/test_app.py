@@ -214,7 +214,7 @@ async def test_an_interrupt_is_told_once(root, model):
 async def test_a_resumed_agent_row_shows_how_the_agent_ended(root, model, places):
     log = Sessions(places).create()
     log.add(ROOT, prompt("go"))
-    log.add(ROOT, result("Agent", "audit", "Started.", summary="started"))
+    log.add(ROOT, result("Agent", "audit", "Started.", summary="started", agent="root/audit"))
     log.add("root/audit", AgentState("explorer", "active"))
     log.add("root/audit", AgentState("explorer", "failed"))
     log.save()

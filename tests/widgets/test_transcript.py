@@ -118,7 +118,7 @@ async def test_keys_follow_the_keymap():
 
 
 async def test_links_open_by_key_and_by_click():
-    app = Host([result("Agent", "audit"), reply(ANSWER)])
+    app = Host([result("Agent", "audit", agent="root/audit"), reply(ANSWER)])
     async with app.run_test() as pilot:
         await press(pilot, "up", "up", "o", "tab", "tab", "enter", "up", "o")
         await pilot.click(offset=app.spot("a.py"))

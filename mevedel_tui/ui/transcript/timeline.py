@@ -28,7 +28,6 @@ SHELL_PREVIEW = 20
 
 _ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
 _USER_CALL = "!"
-_AGENT_TOOLS = ("Agent", "FollowupAgent")
 _REMINDERS = {
     "attachment": "Attached",
     "note": "Note",
@@ -85,8 +84,8 @@ class Timeline:
             case events.CallDelta(tool, size):
                 self._stop_thinking()
                 self.status.say(f"Writing {tool}", f"{compact_number(size)} characters")
-            case events.ToolStarted(call_id, tool, title):
-                self._start_call(call_id, tool, title)
+            case events.ToolStarted(call_id, tool, title, agent):
+                self._start_call(call_id, tool, title, agent)
             case events.Retrying(reason, seconds):
                 self._discard_stream()
                 self.status.say(
@@ -179,23 +178,24 @@ class Timeline:
             self._reasoning.settle("")
         self._reply = self._reasoning = None
 
-    def _start_call(self, call_id: str, tool: str, title: str) -> None:
-        self._running[call_id] = self._call_row(tool, title)
+    def _start_call(self, call_id: str, tool: str, title: str, agent: str) -> None:
+        self._running[call_id] = self._call_row(tool, title, agent)
         self._running[call_id].live = self.begun = True
         self._wait()
 
-    def _call_row(self, tool: str, title: str) -> QuietRow:
+    def _call_row(self, tool: str, title: str, agent: str = "") -> QuietRow:
         row = QuietRow(tool, title)
-        if tool in _AGENT_TOOLS:
-            self._agents[f"{ROOT}/{title}"] = row
-            row.link = Link(f"history://{ROOT}/{title}")
+        if agent:
+            self._agents[agent] = row
+            row.link = Link(f"history://{agent}")
         elif tool == "Read":
             row.link = parse_link(title)
         self._add(row, _WORK)
         return row
 
     def _settle_call(self, entry: ToolResult) -> None:
-        row = self._running.pop(entry.call_id, None) or self._call_row(entry.tool, entry.title)
+        running = self._running.pop(entry.call_id, None)
+        row = running or self._call_row(entry.tool, entry.title, entry.agent)
         row.title = entry.title or row.title
         row.summary, row.diff, row.failed = entry.summary, entry.diff, entry.failed
         row.preview = FAILURE_PREVIEW if entry.failed else 0

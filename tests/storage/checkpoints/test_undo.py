@@ -55,7 +55,7 @@ async def test_undo_takes_back_patches_and_the_folders_that_they_made(client, ro
     await client.send("go", first, patch(update("a", "2", "3"), move("b", "new/deep/c")), "done")
     assert (root / "new/deep/c").exists()
     await client.send("/undo")
-    assert exact_tree(root) == start and not exact_tree(client.services.log.folder / "work")
+    assert exact_tree(root) == start and not exact_tree(client.workspace.log.folder / "work")
 
 
 @pytest.mark.parametrize(("choice", "expected"), [("keep", "mine\n"), ("overwrite", "1\n")])
@@ -177,7 +177,7 @@ async def test_a_jobs_changes_are_undone_but_not_the_users_beside_it(client, roo
 async def test_a_command_that_a_kill_cut_off_can_be_undone_on_request(root, model):
     async with running(root, model, mode="full-auto") as client:
         await client.send("go", bash("touch b"), "done")
-        session, log = client.services.log.id, client.services.log.folder / "log.jsonl"
+        session, log = client.state.log.id, client.workspace.log.folder / "log.jsonl"
     log.write_bytes(log.read_bytes().partition(b'{"type":"result"')[0])
     (root / "a").unlink()
     async with running(root, model, resume=session) as client:
@@ -213,13 +213,13 @@ async def test_a_new_ignored_folder_goes_if_it_is_empty_and_is_named_if_not(clie
 
 
 async def test_the_workspace_is_read_before_the_first_message(client):
-    await until((client.services.places.state / "checkpoints.expired").exists)
-    assert ContentStore(client.services.places.state).get(sha256(b"1\n").hexdigest()) == b"1\n"
+    await until((client.state.places.state / "checkpoints.expired").exists)
+    assert ContentStore(client.state.places.state).get(sha256(b"1\n").hexdigest()) == b"1\n"
 
 
 async def test_a_command_that_changes_nothing_logs_nothing(client):
     await client.send("go", bash("touch a; mkdir __pycache__"), "done")
-    assert not any(isinstance(entry, FilesChanged) for entry in client.services.log.entries)
+    assert not any(isinstance(entry, FilesChanged) for entry in client.state.log.entries)
 
 
 def test_a_script_can_see_and_undo_a_turn_and_keeps_later_edits(root, model, write):

@@ -93,7 +93,7 @@ def test_the_users_command_keeps_its_one_row():
 
 
 def test_an_agents_events_go_to_the_row_of_its_call():
-    timeline = Timeline([result("Agent", "audit", "Started.")])
+    timeline = Timeline([result("Agent", "audit", "Started.", agent="root/audit")])
     child = {"conversation": "root/audit"}
     assert drawn(timeline, ToolStarted("c", "Grep", "x", **child)) == ["● Agent audit · Grep x"]
     assert drawn(timeline, TextDelta("secret", **child)) == ["● Agent audit · writing…"]

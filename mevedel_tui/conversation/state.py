@@ -1,18 +1,29 @@
-"""The parts that all conversations of a client share, and the session that they write to."""
+"""What all the conversations of one session share. Only its own methods change it.
+
+The facts of the workspace are kept from the target's events, so reading one costs no trip.
+"""
 
 import asyncio
+import copy
 from collections.abc import Callable, Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Self
 
 from ..host.debug_log import log_fault
 from ..host.places import Places
 from ..mcp.records import ServerStatus
 from ..providers.models import Models
 from ..settings.schema import HookEvent, Settings
-from ..storage.log import SessionLog
 from ..target.base import Target
-from ..target.controls import AwaitServers, LookAhead, RunHooks, SetPlan, StopWork
+from ..target.controls import (
+    AwaitServers,
+    Configure,
+    LookAhead,
+    RunHooks,
+    SetMode,
+    SetPlan,
+    StopWork,
+)
 from ..target.events import (
     ChangesFound,
     JobsChanged,
@@ -23,16 +34,15 @@ from ..target.events import (
     Warned,
 )
 from ..target.hooks import Verdict
-from ..target.local import LocalTarget
-from ..target.log import Append
-from ..target.workspace import Workspace
+from ..target.log import Append, OpenedLog, SwitchSession
 from ..tools.base import Declaration
-from ..values.approvals import Answer, Approval
+from ..values.access import Mode
 from ..values.changes import FileChange
 from ..values.entries import ROOT, Entry, FilesChanged
-from ..values.events import ApprovalAsked, ApprovalWithdrawn, Event, Level, Said
+from ..values.events import Event, Level, Said
 from ..values.log import Log, SaveError
 from ..values.model import Model
+from .questions import Questions
 
 if TYPE_CHECKING:
     from .secret_gate import Gate
@@ -40,63 +50,42 @@ if TYPE_CHECKING:
 _HEAD_START_SECONDS = 0.1  # for a request, which reading the workspace would compete with
 
 
-class _PassingLog(Log):
-    """Until the session stops using the log's file."""
-
-    def __init__(self, services: "Services") -> None:
-        self._stored = log = services._workspace.log
-        super().__init__(log.id, log.entries, log.damaged)
-        self.save = services.save
-
-    def __getattr__(self, name: str) -> Any:
-        return getattr(self._stored, name)
-
-
-class Services:
+class SessionState:
     """Building it does no I/O."""
 
     def __init__(
         self,
+        target: Target,
         places: Places,
         settings: Settings,
-        log: SessionLog,
+        log: Log,
         models: Models,
         attended: bool,
     ) -> None:
+        self.target = target
         self.places = places
         self.settings = settings
-        self._workspace = workspace = Workspace(places, settings, log)
-        self.log: Any = _PassingLog(self)
         self.models = models
+        self.mode: Mode = settings.permissions.mode
+        self.plan = False
         self.running_jobs = 0
         self.servers: tuple[ServerStatus, ...] = ()
         self.mcp_tools: tuple[Declaration, ...] = ()
-        self.questions_settled = 0
+        self._attended = attended  # someone is there to approve a call
         self._unlogged: list[FileChange] = []
-        self._saved = Saved()
-        self.attended = attended  # someone is there to approve a call
-        self.asking = asyncio.Lock()  # the user answers one question at a time
-        self._answers: dict[str, asyncio.Future[Answer]] = {}  # by call id
-        self._emit: Callable[[Event], None] = lambda event: None
-        self._changed: Callable[[], None] = lambda: None
         self._warned: set[str] = set()
         self._ahead: asyncio.TimerHandle | None = None
+        self._emit: Callable[[Event], None] = lambda event: None
+        self._changed: Callable[[], None] = lambda: None
+        self._begin(log)
 
-        self.client = models.client
-        models.report_to(self.say, self.changed)
-        self.target: Target = LocalTarget(workspace)
+    def _begin(self, log: Log) -> None:
+        """Set all that is this session's alone, and that a successor does not inherit."""
+        self.log = log
+        self.questions = Questions(self.emit)
+        self._saved = Saved()
+        self.models.report_to(self.say, self.changed)
         self.target.watch(self._hear)
-        self.sessions, self.recorder = workspace.sessions, workspace.recorder
-        self.hooks, self.permissions = workspace.hooks, workspace.permissions
-        self.shell, self.mcp, self.world = workspace.shell, workspace.mcp, workspace.world
-
-    @property
-    def plan(self) -> bool:
-        return self._workspace.plan
-
-    @plan.setter
-    def plan(self, on: bool) -> None:
-        self.target.post(SetPlan(on))
 
     def _hear(self, event: TargetEvent) -> None:
         match event:
@@ -117,7 +106,7 @@ class Services:
 
     def save(self, entries: Iterable[Entry] = ()) -> None:
         """Send the log's new entries to its file. Raises while the disk is known to refuse them."""
-        self.target.post(Append(tuple(entries)))
+        self.target.post(Append(self.log.id, tuple(entries)))
         if self._saved.problem:
             raise SaveError(self._saved.folder, self._saved.problem)
 
@@ -140,48 +129,35 @@ class Services:
     def gate(self) -> "Gate":
         from .secret_gate import Gate
 
-        def key() -> str:
-            return self.model.endpoint.api_key if self.model else ""
+        return Gate(self.target, self.models)
 
-        return Gate(self.target, lambda: self.settings, key)
-
-    def configure(self, settings: Settings) -> None:
-        self._workspace.configure(settings)
+    async def configure(self, settings: Settings) -> None:
+        self.mode = await self.target.call(Configure(settings))
         self.settings = settings
         self.models.configure(settings)
+        self.changed()
 
-    def successor(self, log: SessionLog) -> "Services":
+    def successor(self, opened: OpenedLog) -> Self:
         """For the next session in this folder. The model, mode, jobs and servers carry on."""
-        self._workspace.switch(log)
-        self.log, self._saved = _PassingLog(self), Saved()
-        self.gate.lifted = frozenset()
-        return self
+        self.target.post(SwitchSession(opened.id))
+        self.gate.lift(frozenset())
+        successor = copy.copy(self)
+        successor._begin(Log(opened.id, opened.entries, opened.damaged))
+        return successor
+
+    def set_mode(self, mode: Mode) -> None:
+        self.mode = mode
+        self.target.post(SetMode(mode))
+        self.changed()
 
     def set_plan(self, on: bool) -> None:
         self.plan = on
+        self.target.post(SetPlan(on))
         self.changed()
 
     def report_to(self, emit: Callable[[Event], None], changed: Callable[[], None]) -> None:
         """Name the session that hears of events, and that works out its status anew."""
         self._emit, self._changed = emit, changed
-
-    async def ask(self, approval: Approval) -> Answer:
-        """Wait for `answer` to be called."""
-        call_id, name = approval.call_id, approval.conversation
-        answer = self._answers[call_id] = asyncio.Future[Answer]()
-        self.emit(ApprovalAsked(approval, conversation=name))
-        try:
-            return await answer
-        except asyncio.CancelledError:
-            self.emit(ApprovalWithdrawn(call_id, conversation=name))
-            raise
-        finally:
-            del self._answers[call_id]
-
-    def answer(self, call_id: str, answer: Answer) -> None:
-        """An answer that comes after its call was interrupted is ignored."""
-        if (waiting := self._answers.get(call_id)) and not waiting.done():
-            waiting.set_result(answer)
 
     def emit(self, event: Event) -> None:
         self._emit(event)
@@ -216,7 +192,7 @@ class Services:
         """Read the workspace while the user types or the model thinks, so that no call has to."""
         if self._ahead:
             self._ahead.cancel()
-        loop, look = asyncio.get_running_loop(), LookAhead(may_write, self.attended)
+        loop, look = asyncio.get_running_loop(), LookAhead(may_write, self._attended)
         self._ahead = loop.call_later(_HEAD_START_SECONDS, self.target.post, look)
 
     async def close(self) -> None:
@@ -224,5 +200,6 @@ class Services:
             self._ahead.cancel()
         await asyncio.gather(self.target.call(StopWork()), self.models.close())
         if (changes := self.take_changes()) and self.log.entries:
-            self.target.post(Append((self.log.add(ROOT, FilesChanged(changes)),)))
+            last = self.log.add(ROOT, FilesChanged(changes))
+            self.target.post(Append(self.log.id, (last,)))
         await self.target.close()
