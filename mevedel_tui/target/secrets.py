@@ -11,6 +11,7 @@ from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from itertools import islice
+from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
@@ -24,7 +25,9 @@ from ..settings.schema import Settings
 from ..values.errors import MevedelError
 from .base import Operation, Posted
 from .events import SecretsFound
-from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from .workspace import Workspace
 
 MAX_KEY_FILES = 200
 
@@ -35,7 +38,7 @@ class CollectSecrets(Operation[None], frozen=True):
     named: tuple[str, ...] = ()  # the paths in play
     search: bool = False  # also look for new files, at any depth
 
-    async def run(self, workspace: Workspace) -> None:
+    async def run(self, workspace: "Workspace") -> None:
         await workspace.secrets.collect(self.named, self.search)
 
 
@@ -43,12 +46,12 @@ class SetMasks(Posted, frozen=True):
     lifted: frozenset[str]
     keys: frozenset[Secret]  # as fingerprints
 
-    def apply(self, workspace: Workspace) -> None:
+    def apply(self, workspace: "Workspace") -> None:
         workspace.secrets.chosen = self
 
 
 class Secrets:
-    def __init__(self, workspace: Workspace) -> None:
+    def __init__(self, workspace: "Workspace") -> None:
         self.chosen = SetMasks(frozenset(), frozenset())
         self._workspace = workspace
         self._files = SecretFiles()
