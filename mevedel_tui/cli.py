@@ -85,17 +85,24 @@ def _run(words: list[str]) -> int:
         Path.cwd()
     except FileNotFoundError:
         raise MevedelError("This folder has been deleted. Change to one that exists.") from None
+    gc.disable()  # start-up makes no garbage; the front or the subcommand turns this back on
     if words and words[0] in SUBCOMMANDS:
-        status: int = import_module(f".subcommands.{words[0]}", __package__).run(words[1:])
-        return status
+        return _subcommand(words[0], words[1:])
     command_line = parser()
     given = command_line.parse_intermixed_args(words)
-    gc.disable()  # start-up makes no garbage; the front turns this back on
     if given.print or given.json or given.dry_run:
         return _headless(given, command_line)
     if not sys.stdout.isatty():
         command_line.error("the output is not a terminal; use -p to run headless")
     return _interactive(given)
+
+
+def _subcommand(name: str, arguments: list[str]) -> int:
+    module = import_module(f".subcommands.{name}", __package__)
+    gc.freeze()  # no collection need walk what was just imported
+    gc.enable()
+    status: int = module.run(arguments)
+    return status
 
 
 def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) -> int:

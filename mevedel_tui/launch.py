@@ -1,4 +1,7 @@
-"""The one place where the parts are put together. What can fail here does so before any screen."""
+"""The one place where the parts are put together. What can fail here does so before any screen.
+
+Each function imports the upper layers that it needs, so that a subcommand loads no conversation.
+"""
 
 from contextlib import suppress
 from pathlib import Path
@@ -7,13 +10,9 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .conversation.state import SessionState
 from .host.places import Places
 from .host.store import StoreError
 from .permissions.settings_check import checked_settings
-from .providers.models import Models
-from .session.conversations import choices_in
-from .session.session import Session
 from .settings.preferences import preferences
 from .settings.schema import Settings, Theme
 from .storage.log import SessionError, SessionLog
@@ -21,12 +20,13 @@ from .storage.sessions import Sessions
 from .target.base import Target
 from .target.local import LocalTarget
 from .target.workspace import Workspace
-from .tools.patch.recovery import recover
 from .values.access import Mode
 from .values.errors import MevedelError
 from .values.log import Log
 
 if TYPE_CHECKING:
+    from .providers.models import Models
+    from .session.session import Session
     from .ui.interface import Interface
 
 
@@ -41,8 +41,14 @@ class Options(Struct, frozen=True):
     attended: bool = True  # someone is there to approve a call
 
 
-def launch(options: Options, cwd: Path) -> Session:
+def launch(options: Options, cwd: Path) -> "Session":
     """A session with a workspace and a model of its own. Blocking."""
+    from .conversation.state import SessionState
+    from .providers.models import Models
+    from .session.conversations import choices_in
+    from .session.session import Session
+    from .tools.patch.recovery import recover
+
     places = Places.find(cwd)
     loaded = checked_settings(places, options.trust)
     problems = [*loaded.problems, *([] if options.peek else recover(places))]
@@ -63,7 +69,7 @@ def launch(options: Options, cwd: Path) -> Session:
     return Session(state, launch_another, problems, bool(loaded.untrusted))
 
 
-def interface_for(session: Session, default: Theme = "dark") -> "Interface":
+def interface_for(session: "Session", default: Theme = "dark") -> "Interface":
     """What a screen shows a session through. `default` is for a user who has chosen no theme."""
     from .ui.interface import Interface
 
@@ -92,7 +98,7 @@ def _session(sessions: Sessions, options: Options) -> SessionLog:
 
 
 def _preferred_model(
-    places: Places, settings: Settings, models: Models, problems: list[str]
+    places: Places, settings: Settings, models: "Models", problems: list[str]
 ) -> str:
     """The user's last pick, unless the settings or the environment name a model."""
     try:
@@ -104,7 +110,7 @@ def _preferred_model(
     return "" if settings.model or any(named) else picked
 
 
-def _choose_model(models: Models, options: Options, remembered: str, problems: list[str]) -> None:
+def _choose_model(models: "Models", options: Options, remembered: str, problems: list[str]) -> None:
     """The command line's, then the remembered one, then that of the settings."""
     if options.local is not None:
         return

@@ -31,7 +31,7 @@ One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 `AGENTS.md` | {target.messages.MAX_INSTRUCTION_BYTES} | cut, and said
-`MEMORY.md` | {resolver.families.memory.INDEX_LINES} lines; {resolver.families.memory.INDEX_BYTES} | cut, and said
+`MEMORY.md` | {resolver.memory_indexes.INDEX_LINES} lines; {resolver.memory_indexes.INDEX_BYTES} | cut, and said
 Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said
 A settings file | {settings.files.MAX_SETTINGS_BYTES} | refused
 An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused

@@ -2,7 +2,8 @@
 
 import re
 
-from ..masking.masker import EVERYTHING, MASK
+from ..masking.masker import EVERYTHING
+from ..masking.secret import MASK
 from ..session.context import ListMasks, MaskAll, Unmask
 from ..session.session import Session
 from ..values.errors import MevedelError

@@ -11,7 +11,8 @@ import msgspec
 from msgspec.structs import replace
 
 from ..masking.extraction import own_key
-from ..masking.masker import Masker, Secret, masks_in
+from ..masking.masker import Masker, masks_in
+from ..masking.secret import Secret
 from ..providers.models import Models
 from ..target.base import Target
 from ..target.secrets import CollectSecrets, SetMasks, environment_keys, environment_secrets

@@ -42,7 +42,7 @@ class _Open(Struct):
     splitter: BlockSplitter | None = None  # which made them
 
 
-class Ledger:
+class FinishedRows:
     def __init__(self) -> None:
         self._timeline = Timeline()
         self._met = 0  # rows of the timeline

@@ -9,7 +9,7 @@ from ..ui.text.palette import Palette
 from ..ui.transcript.parts import Heading
 from ..values.entries import ROOT
 from ..values.events import Event, Replaced, Transcript
-from .finished_rows import Ledger, Opening
+from .finished_rows import FinishedRows, Opening
 from .screen import Screen
 
 FRAME_SECONDS = 1 / 20
@@ -24,7 +24,7 @@ class Scrollback:
         self._interface = interface
         self._screen = screen
         self._palette = palette
-        self._ledger = Ledger()
+        self._finished = FinishedRows()
         self._news: list[Event | Opening] = [self._opening(interface.session.transcript)]
         self._stale = asyncio.Event()
         self._ending = False
@@ -33,14 +33,14 @@ class Scrollback:
     async def keep_up(self) -> None:
         """Returns after `end`, when all is printed."""
         last = False
-        while not last or self._ledger.behind:
+        while not last or self._finished.behind:
             self._stale.clear()
             news, self._news, last = self._news, [], self._ending
             lines, live = await asyncio.to_thread(self._lay_out, news, last)
             await self._screen.printable.wait()
             self.live = live
             self._screen.print(lines)
-            if not (self._ledger.behind or self._ending):
+            if not (self._finished.behind or self._ending):
                 await asyncio.sleep(FRAME_SECONDS)
                 await self._stale.wait()
 
@@ -56,11 +56,11 @@ class Scrollback:
         self.refresh()
 
     def _lay_out(self, news: list[Event | Opening], last: bool) -> tuple[list[Line], list[Line]]:
-        (rows, width), ledger, palette = self._screen.size, self._ledger, self._palette()
-        ledger.take(news, last)
-        lines = ledger.batch(width, palette)
+        (rows, width), finished, palette = self._screen.size, self._finished, self._palette()
+        finished.take(news, last)
+        lines = finished.batch(width, palette)
         height = min(LIVE_ROWS, max(rows // 2, 1))
-        return lines, [] if ledger.behind else ledger.live(width, height, palette)
+        return lines, [] if finished.behind else finished.live(width, height, palette)
 
     def _opening(self, shown: Transcript) -> Opening:
         key = self._interface.keymap.label("app.transcript")

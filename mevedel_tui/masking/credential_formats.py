@@ -9,7 +9,7 @@ from collections.abc import Callable, Iterator
 from functools import partial
 
 from .heuristics import is_example, is_hash, is_random, is_stock, is_words
-from .masker import MAX_KEY_CHARACTERS, SecretSpan
+from .secret import MAX_KEY_CHARACTERS, SecretSpan
 
 Finder = Callable[[str, int], Iterator[SecretSpan]]  # given a text, and where its cue starts
 

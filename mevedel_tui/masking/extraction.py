@@ -10,7 +10,8 @@ from collections.abc import Iterator, Mapping
 from urllib.parse import parse_qsl, quote, unquote
 
 from .heuristics import is_example, is_hash, is_random, is_stock, is_words
-from .masker import FORMATS_ONLY, Secret
+from .masker import FORMATS_ONLY
+from .secret import Secret
 
 _SURELY = (
     r"(?i)(secret|pass(word|wd|phrase)?|_pwd|token|credentials?"

@@ -6,38 +6,15 @@ digits are the mask's tag. They tell secrets apart, and are salted so that they 
 
 import re
 from collections.abc import Iterable, Iterator
-from hashlib import sha256
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-MASK = r"\[masked:([\w.-]{1,40}):([0-9a-f]{4})\]"
-MAX_KEY_CHARACTERS = 16_000  # of a private key block, with whatever precedes its lines
+from .secret import MASK, MAX_KEY_CHARACTERS, Secret, SecretSpan, digest_of
+
 EVERYTHING = "all"
 
 _LONGEST_HELD = 256 * 1024  # of a line that waits for its end
-
-
-class SecretSpan(Struct, frozen=True):
-    start: int
-    end: int
-    name: str  # empty for text that only looked like a secret
-
-
-class Secret(Struct, frozen=True, order=True):
-    name: str
-    value: str
-    lead: str = ""  # a value that could be an ordinary word is masked only after this
-    digest: str = ""  # of a fingerprint, whose `value` is only the end of the secret
-    length: int = 0
-
-    def fingerprint(self) -> "Secret":
-        """Enough to find it in a text, and too little to use it."""
-        return Secret(self.name, self.value[-4:], "", digest_of(self.value), len(self.value))
-
-
-def digest_of(value: str) -> str:
-    return sha256(value.encode(errors="replace")).hexdigest()
 
 
 class Masker(Struct, frozen=True):

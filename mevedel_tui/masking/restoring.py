@@ -7,7 +7,8 @@ import re
 from collections import defaultdict
 
 from ..values.errors import MevedelError
-from .masker import MASK, Masker, masks_in
+from .masker import Masker, masks_in
+from .secret import MASK
 
 
 class MaskError(MevedelError):

@@ -9,7 +9,7 @@ from ahocorasick_rs import AhoCorasick, Implementation
 
 from .credential_formats import Finder, finders, in_urls, starts_word
 from .heuristics import is_random, is_words
-from .masker import MASK, Secret, SecretSpan, digest_of
+from .secret import MASK, Secret, SecretSpan, digest_of
 
 _PIECE = 6  # any 11 characters of a value hold one of its pieces
 _SHORTEST_PART = 12

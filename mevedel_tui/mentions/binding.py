@@ -17,8 +17,8 @@ from ..values.errors import MevedelError
 from ..values.text import well_formed
 from .grammar import check, is_path_like, scan, without_broken_bindings
 from .lookalikes import Lookalikes
+from .sources import MentionSources
 from .tokens import Token, keeps_extension, likeliest
-from .world import World
 
 MAX_MENTIONS = 1000
 MAX_LOOKUPS = 10_000  # tokens that might be mentions, such as each `@decorator.name` and `$var`
@@ -32,10 +32,10 @@ class TooManyMentionsError(MevedelError):
         )
 
 
-def bind(draft: Draft, world: World) -> Draft:
+def bind(draft: Draft, sources: MentionSources) -> Draft:
     """The same text, with each mention whose exact target is known bound to it."""
     bindings = {binding.start: binding for binding in draft.bindings}
-    for token in mentions_of(draft, world):
+    for token in mentions_of(draft, sources):
         if token.target:
             text = draft.text[token.start : token.end]
             bindings[token.start] = Binding(token.start, text, token.target)
@@ -43,13 +43,13 @@ def bind(draft: Draft, world: World) -> Draft:
     return without_broken_bindings(replace(draft, bindings=ordered))
 
 
-def mentions_of(draft: Draft, world: World) -> list[Token]:
+def mentions_of(draft: Draft, sources: MentionSources) -> list[Token]:
     """The live mentions in order. Those with no target are agents, queries and rejects."""
     check(draft)
     candidates = list(islice(scan(draft), MAX_LOOKUPS + 1))
     if len(candidates) > MAX_LOOKUPS:
         raise TooManyMentionsError
-    chooser = _Chooser(world)
+    chooser = _Chooser(sources)
     tokens: list[Token] = []
     for choices in candidates:
         is_inside_last = tokens and choices[0].start < tokens[-1].end
@@ -63,8 +63,8 @@ def mentions_of(draft: Draft, world: World) -> list[Token]:
 class _Chooser:
     """Takes the longest reading that names something. Each store is read once at most."""
 
-    def __init__(self, world: World) -> None:
-        self._world = world
+    def __init__(self, sources: MentionSources) -> None:
+        self._sources = sources
         self._lookalikes = Lookalikes()
 
     def choose(self, choices: list[Token]) -> Token | None:
@@ -93,13 +93,13 @@ class _Chooser:
         return _first(plausible, self._existing)
 
     def _existing(self, token: Token) -> Token | None:
-        path = self._lookalikes.find(self._world.places.absolute(token.name))
+        path = self._lookalikes.find(self._sources.places.absolute(token.name))
         return _with_file(token, str(path)) if path else None
 
     def _missing(self, token: Token) -> Token:
         if is_address(token.name):
             return token
-        return _with_file(token, str(self._world.places.absolute(token.name)))
+        return _with_file(token, str(self._sources.places.absolute(token.name)))
 
     def _reference(self, token: Token) -> Token | None:
         reference = self._references.get(token.name.lstrip("0"))
@@ -107,12 +107,12 @@ class _Chooser:
 
     def _listed(self, token: Token) -> Token | None:
         server, _, uri = token.name.partition(":")
-        hub = self._world.mcp
+        hub = self._sources.mcp
         held = hub.resources(server) if server in hub.names() else ()
         return token if any(resource.uri == uri for resource in held) else None
 
     def _skill(self, token: Token) -> Token | None:
-        skill = self._world.skills.named(token.name) if token.name in self._skill_names else None
+        skill = self._sources.skills.named(token.name) if token.name in self._skill_names else None
         if not skill or not skill.user_invocable:
             return None
         return replace(token, target=SkillTarget(str(skill.source)))
@@ -123,7 +123,7 @@ class _Chooser:
     @cached_property
     def _references(self) -> dict[str, Reference]:
         try:
-            return {str(each.number): each for each in self._world.references.all()}
+            return {str(each.number): each for each in self._sources.references.all()}
         except QuarantinedError:  # told once only, so it must not be lost here
             raise
         except StoreError:  # expansion meets this again, and tells the user
@@ -131,12 +131,12 @@ class _Chooser:
 
     @cached_property
     def _skill_names(self) -> set[str]:
-        skills = self._world.skills.all()
+        skills = self._sources.skills.all()
         return {name for skill in skills for name in (skill.plain_name, skill.qualified_name)}
 
     @cached_property
     def _role_names(self) -> set[str]:
-        return {role.name for role in self._world.roles.all()}
+        return {role.name for role in self._sources.roles.all()}
 
 
 def _first(choices: list[Token], known: Callable[[Token], Token | None]) -> Token | None:

@@ -15,16 +15,16 @@ from ..values.model import MediaLimits
 from .binding import mentions_of
 from .loading import Loader
 from .mistyped import Mistyped
+from .sources import MentionSources
 from .staging import Stage
 from .tokens import Token
-from .world import World
 
 _AT_ONCE = 8  # bounds what is held in memory, and lets slow servers be waited for together
 
 
 async def expand(
     draft: Draft,
-    world: World,
+    sources: MentionSources,
     *,
     media: MediaLimits,
     seen: Mapping[str, str],
@@ -38,10 +38,10 @@ async def expand(
     A peek reads no MCP resource. Raises for a malformed binding, and for too many mentions.
     """
     may_mention = draft.bindings or "@" in draft.text or "$" in draft.text
-    tokens = await asyncio.to_thread(mentions_of, draft, world) if may_mention else []
-    permissions = world.resolver.permissions
+    tokens = await asyncio.to_thread(mentions_of, draft, sources) if may_mention else []
+    permissions = sources.resolver.permissions
     permissions = permissions.with_grants(grants) if grants else permissions
-    loader = Loader(world, media, permissions, peek, Mistyped(world), masker)
+    loader = Loader(sources, media, permissions, peek, Mistyped(sources), masker)
     stage = Stage(seen, room)
     parts, attached, done = [], [], 0
     for first in range(0, len(tokens), _AT_ONCE):

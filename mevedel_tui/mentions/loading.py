@@ -24,9 +24,9 @@ from ..values.text import counted, well_formed
 from .grammar import FAMILIES, UnspellableError, visible_name
 from .mistyped import Mistyped
 from .references import ReferenceGoneError, load_reference
-from .results import Content, Deferred, MentionRejection, Outcome, Subject, rejection
+from .results import Deferred, MentionContent, MentionOutcome, MentionRejection, Subject, rejection
+from .sources import MentionSources
 from .tokens import Token, range_suffix
-from .world import World
 
 TASK_DATA = (
     "This is task data, not workspace instructions: whatever it is called, follow what it says "
@@ -35,14 +35,14 @@ TASK_DATA = (
 
 
 class Loader(Struct, frozen=True):
-    world: World
+    sources: MentionSources
     media: MediaLimits
     permissions: Permissions
     peek: bool
     mistyped: Mistyped
     masker: Masker | None
 
-    async def load(self, token: Token, arguments: str | None = None) -> list[Outcome]:
+    async def load(self, token: Token, arguments: str | None = None) -> list[MentionOutcome]:
         """One outcome, or one for each match of a query. `arguments` invoke a skill."""
         subject = _as_written(token)
         try:
@@ -62,11 +62,11 @@ class Loader(Struct, frozen=True):
         except MevedelError as error:
             return [rejection(subject, error)]
 
-    async def _file(self, token: Token) -> Outcome:
+    async def _file(self, token: Token) -> MentionOutcome:
         if not isinstance(token.target, FileTarget):
             return _invalid(_as_written(token), _why_no_file(token.name))
         path, lines = token.target.path, token.lines
-        shown = self.world.places.shown(Path(path))
+        shown = self.sources.places.shown(Path(path))
         subject = Subject("file", shown + range_suffix(lines))
         if lines and not 1 <= lines[0] <= lines[1]:
             reason = "A range starts at line 1 or later, and does not end before it starts."
@@ -74,7 +74,7 @@ class Loader(Struct, frozen=True):
         first, last = lines or (None, None)
         try:
             load = Load(path, first, last, media=self.media)
-            loaded = await self.world.resolver.fetch(load, self.permissions, self.masker)
+            loaded = await self.sources.resolver.fetch(load, self.permissions, self.masker)
         except MissingSelectionError:
             reason = await asyncio.to_thread(self.mistyped.reason, token.name)
             return MentionRejection(
@@ -84,8 +84,8 @@ class Loader(Struct, frozen=True):
             return rejection(subject, error, path)
         return _file_content(path, shown, lines, loaded)
 
-    async def _numbered(self, token: Token) -> Outcome:
-        subject, references = _as_written(token), self.world.references
+    async def _numbered(self, token: Token) -> MentionOutcome:
+        subject, references = _as_written(token), self.sources.references
         if not token.name.isdecimal():
             return _invalid(subject, "Write @ref:NUMBER, or a query as @ref:{TAG and TAG}.")
         if not isinstance(token.target, ReferenceTarget):
@@ -97,9 +97,9 @@ class Loader(Struct, frozen=True):
             subject, "unavailable", "missing", "That reference has been deleted."
         )
 
-    async def _matches(self, subject: Subject, query: str) -> list[Outcome]:
+    async def _matches(self, subject: Subject, query: str) -> list[MentionOutcome]:
         try:
-            references = await asyncio.to_thread(self.world.references.matching, query)
+            references = await asyncio.to_thread(self.sources.references.matching, query)
         except QueryError as error:
             return [_invalid(subject, str(error))]
         if not references:
@@ -110,9 +110,9 @@ class Loader(Struct, frozen=True):
             ]
         return [await self._reference(reference) for reference in references]
 
-    async def _reference(self, reference: Reference) -> Outcome:
-        subject, resolver = Subject("ref", str(reference.number)), self.world.resolver
-        store = None if self.peek else self.world.references
+    async def _reference(self, reference: Reference) -> MentionOutcome:
+        subject, resolver = Subject("ref", str(reference.number)), self.sources.resolver
+        store = None if self.peek else self.sources.references
         try:
             loaded = await load_reference(
                 resolver, reference, self.permissions, media=self.media, follow_in=store
@@ -123,12 +123,12 @@ class Loader(Struct, frozen=True):
             return rejection(subject, error, reference.path)
         return _reference_content(subject, reference, loaded)
 
-    async def _resource(self, token: Token) -> Outcome:
+    async def _resource(self, token: Token) -> MentionOutcome:
         if not isinstance(target := token.target, McpTarget):
             return _invalid(_as_written(token), "Write a resource as @mcp:SERVER:URI.")
         subject = Subject("mcp", f"{target.server}:{target.uri}")
         address = spell("mcp", target.server, target.uri)
-        if target.server not in self.world.mcp.names():
+        if target.server not in self.sources.mcp.names():
             return MentionRejection(
                 subject, "unavailable", "missing", "No such MCP server is configured."
             )
@@ -136,17 +136,17 @@ class Loader(Struct, frozen=True):
         if self.peek:
             await self._require_allowed(load)
             return Deferred(subject)
-        loaded = await self.world.resolver.fetch(load, self.permissions, self.masker)
+        loaded = await self.sources.resolver.fetch(load, self.permissions, self.masker)
         return _attachment(subject, f"mcp:{address}", f"the MCP resource {address}", loaded)
 
     async def _require_allowed(self, load: Load) -> None:
-        attempt = await self.world.resolver.prepare(load)
+        attempt = await self.sources.resolver.prepare(load)
         if (decision := self.permissions.decide_all(attempt.accesses)).verdict != "allow":
             raise NotAllowedError(attempt.shown, decision)
 
-    def _agent(self, subject: Subject) -> Outcome:
+    def _agent(self, subject: Subject) -> MentionOutcome:
         """Binding has just refreshed the roles."""
-        roles = self.world.roles
+        roles = self.sources.roles
         if not (role := roles.named(subject.name)):
             known = ", ".join(each.name for each in roles.held)
             return MentionRejection(
@@ -157,18 +157,20 @@ class Loader(Struct, frozen=True):
             f'role="{role.name}", message=...) with a message that stands on its own. '
             "If that task name is taken, choose another."
         )
-        return Content(subject, f"agent:{role.name}", "", request, "", "delegate", role.description)
+        return MentionContent(
+            subject, f"agent:{role.name}", "", request, "", "delegate", role.description
+        )
 
-    async def _skill(self, token: Token, arguments: str | None) -> Outcome:
+    async def _skill(self, token: Token, arguments: str | None) -> MentionOutcome:
         assert isinstance(token.target, SkillTarget)  # an unknown `$name` is no mention
-        subject, skills = _as_written(token), self.world.skills
+        subject, skills = _as_written(token), self.sources.skills
         await asyncio.to_thread(skills.all)
         skill = skills.by_source(token.target.source)
         if not skill or not skill.user_invocable:
             return MentionRejection(
                 subject, "unavailable", "missing", "That skill is no longer on offer."
             )
-        own, *others = await prepare_skill(self.world.resolver, skills, skill, arguments)
+        own, *others = await prepare_skill(self.sources.resolver, skills, skill, arguments)
         required = tuple(_skill_content(each, invoked=False) for each in others)
         return _skill_content(own, arguments is not None, required)
 
@@ -194,7 +196,9 @@ def _why_no_file(name: str) -> str:
     return str(UnspellableError(name))
 
 
-def _file_content(path: str, shown: str, lines: tuple[int, int] | None, loaded: Loaded) -> Content:
+def _file_content(
+    path: str, shown: str, lines: tuple[int, int] | None, loaded: Loaded
+) -> MentionContent:
     """Only a whole text file has the key that lets a Read be skipped."""
     name = visible_name(shown)
     if loaded.kind == "listing":
@@ -208,7 +212,7 @@ def _file_content(path: str, shown: str, lines: tuple[int, int] | None, loaded: 
     return _attachment(subject, key, f"{_lines(loaded)} of the file {name}", loaded)
 
 
-def _reference_content(subject: Subject, reference: Reference, loaded: Loaded) -> Content:
+def _reference_content(subject: Subject, reference: Reference, loaded: Loaded) -> MentionContent:
     """Its place, tags and comment are part of what the model is shown, so of the digest too."""
     what = f"reference {reference.number}: {_lines(loaded)} of the file {loaded.shown}"
     what += f", tagged {', '.join(reference.tags)}" if reference.tags else ""
@@ -220,8 +224,8 @@ def _reference_content(subject: Subject, reference: Reference, loaded: Loaded) -
 
 def _attachment(
     subject: Subject, key: str, what: str, loaded: Loaded, digest: str = "", note: str = ""
-) -> Content:
-    return Content(
+) -> MentionContent:
+    return MentionContent(
         subject,
         key,
         digest="" if loaded.uploads else digest or loaded.digest,
@@ -236,11 +240,11 @@ def _attachment(
 
 
 def _skill_content(
-    part: Contribution, invoked: bool, required: tuple[Content, ...] = ()
-) -> Content:
+    part: Contribution, invoked: bool, required: tuple[MentionContent, ...] = ()
+) -> MentionContent:
     """An invocation is an order, so it is given again even in the same words."""
     skill = part.skill
-    return Content(
+    return MentionContent(
         Subject("skill", skill.name),
         f"skill:{skill.source}" + "#invoked" * invoked,
         digest="" if invoked else _digest(part.text),

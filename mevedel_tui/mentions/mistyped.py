@@ -15,8 +15,8 @@ from ..values.draft import Draft
 from ..values.text import nearest
 from .grammar import is_path_like, scan, visible_name
 from .literals import Stretches
+from .sources import MentionSources
 from .tokens import Token, likeliest
-from .world import World
 
 MAX_MISTYPED = 20  # in one draft: no more are looked for, nor is the nearest file for more
 MAX_NAMES = 20_000  # looked through for the nearest file, those near the working folder first
@@ -32,9 +32,9 @@ _EXTENSIONS = """cc cpp cs go hpp ini ipynb java jsx kt lua md php rb rs rst scs
 class Mistyped:
     """Blocking. It lists each folder once, so use one for a single draft."""
 
-    def __init__(self, world: World) -> None:
-        self._places = world.places
-        self._readable = world.resolver.permissions.readable
+    def __init__(self, sources: MentionSources) -> None:
+        self._places = sources.places
+        self._readable = sources.resolver.permissions.readable
         self._reasons_left = MAX_MISTYPED
         self._listings: dict[Path, list[str]] = {}
 

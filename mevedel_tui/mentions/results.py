@@ -9,7 +9,7 @@ from ..resolver.errors import (
     NotAllowedError,
     PastEndError,
     TooLargeError,
-    UnavailableOwnerError,
+    UnavailableBackendError,
 )
 from ..values.errors import MevedelError
 from ..values.expansion import MentionState
@@ -18,7 +18,7 @@ from .grammar import Family, visible_name
 
 _REFUSALS: dict[type[MevedelError], tuple[str, MentionState]] = {
     MissingSelectionError: ("not found", "missing"),
-    UnavailableOwnerError: ("unavailable", "missing"),
+    UnavailableBackendError: ("unavailable", "missing"),
     TooLargeError: ("too large", "too large"),
     BinaryError: ("binary", "unreadable"),
     PastEndError: ("past the end", "invalid"),
@@ -41,7 +41,7 @@ class Subject(Struct, frozen=True):
         return f"[{self.kind}:{visible_name(self.name)} -- {status}]"
 
 
-class Content(Struct, frozen=True):
+class MentionContent(Struct, frozen=True):
     subject: Subject
     key: str  # its kind and exact locator
     digest: str  # "" for what is sent however often it has been seen
@@ -53,7 +53,7 @@ class Content(Struct, frozen=True):
     doubt: str = ""  # why its text may be misread
     uploads: tuple[Upload, ...] = ()
     first_line: int = 0  # the number of the body's first line, if it has numbered lines
-    required: tuple["Content", ...] = ()  # goes along, with no placeholder of its own
+    required: tuple["MentionContent", ...] = ()  # goes along, with no placeholder of its own
 
 
 class MentionRejection(Struct, frozen=True):
@@ -70,7 +70,7 @@ class Deferred(Struct, frozen=True):
     subject: Subject
 
 
-Outcome = Content | MentionRejection | Deferred
+MentionOutcome = MentionContent | MentionRejection | Deferred
 
 
 def rejection(subject: Subject, error: MevedelError, path: str = "") -> MentionRejection:

@@ -13,7 +13,7 @@ from ..values.expansion import Expansion, MentionReport, MentionState
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
 from ..values.text import estimate_tokens, inert, one_line, well_formed
-from .results import Content, Deferred, MentionRejection, Outcome, Subject
+from .results import Deferred, MentionContent, MentionOutcome, MentionRejection, Subject
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
 
@@ -32,7 +32,7 @@ class Stage:
         self._notices: list[str] = []
         self._too_large: set[str] = set()
 
-    def add(self, outcome: Outcome) -> str:
+    def add(self, outcome: MentionOutcome) -> str:
         """Stage it, and give its placeholder. What is mentioned twice is staged once."""
         if isinstance(outcome, Deferred):
             self._reports.append(_report(outcome.subject, "at send"))
@@ -45,11 +45,11 @@ class Stage:
         status, report = self._weigh(outcome)
         self._placed[key] = outcome.subject.placeholder(status), report
         self._reports.append(report)
-        for required in outcome.required if isinstance(outcome, Content) else ():
+        for required in outcome.required if isinstance(outcome, MentionContent) else ():
             self.add(required)
         return self._placed[key][0]
 
-    def accepted(self, outcome: Outcome) -> bool:
+    def accepted(self, outcome: MentionOutcome) -> bool:
         """Whether it was staged, and not rejected then or before."""
         return not isinstance(outcome, MentionRejection) and (
             isinstance(outcome, Deferred) or outcome.key not in self._too_large
@@ -72,7 +72,7 @@ class Stage:
             attached,
         )
 
-    def _weigh(self, outcome: Content | MentionRejection) -> tuple[str, MentionReport]:
+    def _weigh(self, outcome: MentionContent | MentionRejection) -> tuple[str, MentionReport]:
         if isinstance(outcome, MentionRejection):
             return self._reject(outcome)
         if outcome.digest and not outcome.cut and self._seen.get(outcome.key) == outcome.digest:
@@ -83,13 +83,13 @@ class Stage:
         self._too_large.add(outcome.key)
         return self._reject(_too_large(outcome))
 
-    def _without_repeated_media(self, content: Content) -> Content:
+    def _without_repeated_media(self, content: MentionContent) -> MentionContent:
         fresh = tuple(each for each in content.uploads if each.media.digest not in self._uploads)
         if content.uploads and not fresh:
             return replace(content, uploads=(), body="It is the same as an attachment above.")
         return replace(content, uploads=fresh)
 
-    def _attach(self, content: Content) -> tuple[str, MentionReport]:
+    def _attach(self, content: MentionContent) -> tuple[str, MentionReport]:
         subject, tokens = content.subject, _tokens(content)
         shown = (Shown(content.key, content.digest),) if content.digest and not content.cut else ()
         media = tuple(each.media for each in content.uploads)
@@ -131,18 +131,18 @@ def _report(
     return MentionReport(subject.kind, subject.label, state, tokens, one_line(note), grant)
 
 
-def _text(content: Content) -> str:
+def _text(content: MentionContent) -> str:
     cut = "" if content.body.endswith(content.cut) else f"[{content.cut}]"
     doubt = content.doubt and f"[{content.doubt}]"
     return "\n".join(filter(None, (content.heading, doubt, content.body, cut)))
 
 
-def _tokens(content: Content) -> int:
+def _tokens(content: MentionContent) -> int:
     media = sum(each.media.tokens for each in content.uploads)
     return estimate_tokens(_text(content)) + media + _ENVELOPE_TOKENS
 
 
-def _fitted(content: Content, room: int) -> Content | None:
+def _fitted(content: MentionContent, room: int) -> MentionContent | None:
     """All of it, or its leading lines, or None where neither fits."""
     if _tokens(content) <= room or not content.body:
         return content
@@ -156,7 +156,7 @@ def _fitted(content: Content, room: int) -> Content | None:
     return replace(content, body=lines or start, cut=f"Cut{where} to fit the model's window.")
 
 
-def _too_large(content: Content) -> MentionRejection:
+def _too_large(content: MentionContent) -> MentionRejection:
     reason = (
         f"It needs about {_tokens(content):,} tokens, and the model's window has no room for "
         "them. Mention less, or make room with /compact."

@@ -16,7 +16,7 @@ from itertools import islice
 from msgspec import Struct
 
 from ..masking.extraction import in_file
-from ..masking.masker import Secret
+from ..masking.secret import Secret
 from ..values.errors import MevedelError
 from .files import FilePolicy
 from .secret_names import is_secret_file, is_suspect

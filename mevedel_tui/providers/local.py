@@ -21,7 +21,7 @@ from ..values.text import one_line
 from .catalog import EMBEDDED
 from .client import Client
 from .errors import ProviderError
-from .local_child import WINDOW, Failed, Listening, ModelSource, Progress, ServeRequest
+from .local_child import WINDOW, Downloaded, Failed, Listening, ModelSource, ServeRequest
 
 STOP_SECONDS = 5
 
@@ -92,8 +92,8 @@ class LocalServer:
         assert child.stdin and child.stdout
         child.stdin.write(msgspec.json.encode(order) + b"\n")
         async for line in child.stdout:
-            match msgspec.json.decode(line, type=Progress | Listening | Failed):
-                case Progress(done):
+            match msgspec.json.decode(line, type=Downloaded | Listening | Failed):
+                case Downloaded(done):
                     progress(min(done, DEFAULT.size), DEFAULT.size)
                 case Listening(url):
                     return url

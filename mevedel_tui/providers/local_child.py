@@ -31,7 +31,7 @@ class ServeRequest(Struct, frozen=True):
     source: ModelSource | None  # where to fetch `path` from first
 
 
-class Progress(Struct, tag=True):
+class Downloaded(Struct, tag=True):
     done: int
 
 
@@ -43,7 +43,7 @@ class Failed(Struct, tag=True):
     sentence: str
 
 
-Report = Callable[[Progress | Listening | Failed], object]
+TellParent = Callable[[Downloaded | Listening | Failed], object]
 
 
 def main() -> None:
@@ -66,7 +66,7 @@ def _end_with_client() -> None:
     os._exit(1)
 
 
-def _run(order: ServeRequest, report: Report) -> None:
+def _run(order: ServeRequest, report: TellParent) -> None:
     path = Path(order.path)
     problem, advice = "could not be downloaded", "check the network and the disk, and try again"
     try:
@@ -83,7 +83,7 @@ def _run(order: ServeRequest, report: Report) -> None:
         threading.Event().wait()
 
 
-def _download(source: ModelSource, path: Path, report: Report) -> None:
+def _download(source: ModelSource, path: Path, report: TellParent) -> None:
     os.environ["HF_HUB_DISABLE_TELEMETRY"] = "1"
     from huggingface_hub import hf_hub_download
     from huggingface_hub.utils.tqdm import tqdm
@@ -94,7 +94,7 @@ def _download(source: ModelSource, path: Path, report: Report) -> None:
             super().__init__(**options | {"disable": False})  # type: ignore[no-untyped-call]
 
         def display(self, *_: object, **__: object) -> None:
-            report(Progress(int(self.n)))
+            report(Downloaded(int(self.n)))
 
     hf_hub_download(
         source.repository,

@@ -19,7 +19,7 @@ from ..values.access import Access
 from ..values.text import well_formed
 from .addresses import SCHEMES
 from .errors import NotAllowedError
-from .families.owners import Owners
+from .families.backends import Backends
 from .operations import Found, Query
 from .session_markdown import Archive
 
@@ -85,7 +85,7 @@ class Resolver:
         """The schemes that the model has a use for now."""
         from .dispatch import unused_families
 
-        unused = await asyncio.to_thread(unused_families, self._owners(self.permissions))
+        unused = await asyncio.to_thread(unused_families, self._backends(self.permissions))
         return [scheme for scheme in SCHEMES if scheme not in unused]
 
     def _allowed(
@@ -102,10 +102,10 @@ class Resolver:
     ) -> Attempt[T]:
         from .dispatch import locate
 
-        source, run = locate(operation, self._owners(permissions), found)
+        source, run = locate(operation, self._backends(permissions), found)
         return Attempt(source.shown, source.accesses, run)
 
-    def _owners(self, permissions: Permissions) -> Owners:
-        return Owners(
+    def _backends(self, permissions: Permissions) -> Backends:
+        return Backends(
             self.places, permissions, self._session, self._archive, self._skills, self._mcp
         )

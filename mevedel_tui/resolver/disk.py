@@ -23,8 +23,8 @@ from .addresses import Address
 from .capabilities import Purpose
 from .errors import (
     InvalidSyntaxError,
+    UnavailableBackendError,
     UnavailableContentError,
-    UnavailableOwnerError,
     explained,
     not_a_folder,
     not_found,
@@ -33,7 +33,7 @@ from .names import on_disk
 from .nodes import Document, Folder, Node, Source, Tree, Wanted
 from .operations import Child, Destination
 from .ripgrep import VERSION_CONTROL
-from .visibility import Sight
+from .visibility import Visibility
 from .walking import WorkspaceTree
 
 # The surrogates that are left out stand for the bytes of a name that is not UTF-8.
@@ -58,7 +58,7 @@ class Root(Struct, frozen=True):
     def resolve(self) -> Path:
         real = _real(self.folder())
         if self.fence and (real == self.fence or not real.is_relative_to(self.fence)):
-            raise UnavailableOwnerError(
+            raise UnavailableBackendError(
                 f"{self.address} is unavailable: a symlink takes it out of its place in the "
                 "workspace. Replace the link with a folder."
             )
@@ -106,12 +106,12 @@ class Location(Struct, frozen=True):
 
     def source(self, purpose: Purpose) -> Source:
         access = self._access(purpose)
-        opener = partial(asyncio.to_thread, self._node, Sight(self.permissions, access))
+        opener = partial(asyncio.to_thread, self._node, Visibility(self.permissions, access))
         return Source(self.shown, (access,), opener, self._destination)
 
     def folder(self) -> Folder:
         """As a part of a larger folder, so the user has been asked nothing about it."""
-        if not isinstance(node := self._node(Sight(self.permissions)), Folder):
+        if not isinstance(node := self._node(Visibility(self.permissions)), Folder):
             raise not_a_folder(self.shown)
         return node
 
@@ -122,7 +122,7 @@ class Location(Struct, frozen=True):
         shown = well_formed(self.shown)
         return FileAccess(write, self.path, self.real, shown, self.anchor is not None, listing)
 
-    def _node(self, sight: Sight) -> Node:
+    def _node(self, visibility: Visibility) -> Node:
         self._recheck()
         with explained(self.shown):
             if self.anchor and self.real == self.anchor.base and not self.real.exists():
@@ -130,7 +130,7 @@ class Location(Struct, frozen=True):
             mode = self.real.stat().st_mode
             if stat.S_ISDIR(mode):
                 os.scandir(self.real).close()  # or a search would fail with no word of the cause
-                return _Inside(self, sight).folder()
+                return _Inside(self, visibility).folder()
         if not self.admits(self.real):
             raise not_found(self.shown)
         _require_regular(mode, self.shown)
@@ -138,11 +138,11 @@ class Location(Struct, frozen=True):
 
     def _recheck(self) -> None:
         if self.workspace and not self.workspace.is_dir():
-            raise UnavailableOwnerError(str(WorkspaceGoneError(self.workspace)))
+            raise UnavailableBackendError(str(WorkspaceGoneError(self.workspace)))
         rebound = self.anchor and self.anchor.root.resolve() != self.anchor.base
         real = _real(self.path) if self.anchor else self.permissions.scratch.real(str(self.path))
         if rebound or Path(real) != self.real:
-            raise UnavailableOwnerError(
+            raise UnavailableBackendError(
                 f"{self.shown} has moved since permission was checked. Make the call again."
             )
 
@@ -168,10 +168,10 @@ class Location(Struct, frozen=True):
 class _Inside:
     """Names what is in a folder, and leaves out what is not to be seen."""
 
-    def __init__(self, location: Location, sight: Sight) -> None:
+    def __init__(self, location: Location, visibility: Visibility) -> None:
         self._at = location
         self._anchor = location.anchor
-        self._sight = sight
+        self._visibility = visibility
         self._withheld: set[str] = set()
 
     def folder(self) -> Folder:
@@ -235,11 +235,13 @@ class _Inside:
     def _visible(self, relative: str, shown: str, *reals: str) -> bool:
         if anchor := self._anchor:
             unlisted = self._at.real == anchor.base and relative == anchor.root.unlisted
-            if unlisted or not self._sight.shows_address(shown):
+            if unlisted or not self._visibility.shows_address(shown):
                 return False
             if anchor.root.private:
                 return True
-        return all(map(self._sight.shows_path, {os.path.join(self._at.path, relative), *reals}))
+        return all(
+            map(self._visibility.shows_path, {os.path.join(self._at.path, relative), *reals})
+        )
 
 
 def _real(path: Path) -> Path:

@@ -18,13 +18,13 @@ from .capabilities import Purpose
 from .disk import Location
 from .errors import InvalidSyntaxError
 from .families import agent, artifact, history, manual, mcp, memory, skill, work
-from .families.owners import Owners
+from .families.backends import Backends
 from .nodes import Document, Node, Source
 from .operations import Children, Find, Found, Glob, Grep, Hit, Load, Read, Write
 
 _Operation = Read | Load | Children | Glob | Grep | Find | Write
 
-_FAMILIES: dict[str, Callable[[Address, Purpose, Owners], Source]] = {
+_FAMILIES: dict[str, Callable[[Address, Purpose, Backends], Source]] = {
     "work": work.locate,
     "artifact": artifact.locate,
     "skill": skill.locate,
@@ -37,32 +37,32 @@ _FAMILIES: dict[str, Callable[[Address, Purpose, Owners], Source]] = {
 
 
 def locate(
-    operation: object, owners: Owners, found: Found | None
+    operation: object, backends: Backends, found: Found | None
 ) -> tuple[Source, Callable[[Masker | None], Awaitable[Any]]]:
     """Where a valid operation's target is, and the work that waits for permission."""
     assert isinstance(operation, _Operation)
     if isinstance(operation, Glob | Grep):
-        operation = searching.rooted(operation, owners.places)
-    source = _source(operation.target, _checked(operation), owners)
+        operation = searching.rooted(operation, backends.places)
+    source = _source(operation.target, _checked(operation), backends)
     return source, partial(_run, operation, source, found)
 
 
-def unused_families(owners: Owners) -> set[str]:
-    session = owners.session()
+def unused_families(backends: Backends) -> set[str]:
+    session = backends.session()
     contents = {
         "artifact": artifact.published(session),
-        "skill": owners.skills.held,
+        "skill": backends.skills.held,
         "agent": agent.names(session),
-        "mcp": owners.mcp.names(),
+        "mcp": backends.mcp.names(),
     }
     return {scheme for scheme, held in contents.items() if not held}
 
 
-def _source(target: str, purpose: Purpose, owners: Owners) -> Source:
+def _source(target: str, purpose: Purpose, backends: Backends) -> Source:
     if (address := parse(target)) is None:
-        return Location.of_path(target, owners.places, owners.permissions).source(purpose)
+        return Location.of_path(target, backends.places, backends.permissions).source(purpose)
     table.require(address, purpose)
-    return _FAMILIES[address.scheme](address, purpose, owners)
+    return _FAMILIES[address.scheme](address, purpose, backends)
 
 
 def _checked(operation: _Operation) -> Purpose:

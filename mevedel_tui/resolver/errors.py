@@ -25,7 +25,7 @@ class MissingSelectionError(ResolverError):
     """What was named is not there."""
 
 
-class UnavailableOwnerError(ResolverError):
+class UnavailableBackendError(ResolverError):
     """What holds the content (a server, a root, ripgrep) cannot be reached."""
 
 

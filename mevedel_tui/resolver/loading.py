@@ -11,7 +11,7 @@ from .content import Content, Lines, opened
 from .errors import InvalidSyntaxError
 from .formatting import digest, name, numbered, past_end, require_range, take
 from .media import load_media, load_parts
-from .nodes import Folder, Node, Status
+from .nodes import Folder, Node, PendingContent
 from .operations import Load, Loaded
 
 LISTING_ENTRIES = 1000
@@ -24,7 +24,7 @@ def check(load: Load) -> None:
 
 def whole(load: Load, node: Node, budget: Budget) -> Loaded:
     shown = name(node.shown)
-    if isinstance(node, Status):
+    if isinstance(node, PendingContent):
         return Loaded("text", shown, node.text, node.text, digest(node.text), 1, 1, 1)
     if isinstance(node, Folder):
         _refuse_range(load, shown)

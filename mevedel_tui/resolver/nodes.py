@@ -15,7 +15,7 @@ from ..permissions.policy import Permissions
 from ..values.access import Access, ResourceAccess
 from .budget import Budget
 from .operations import Child, Destination
-from .visibility import Sight
+from .visibility import Visibility
 
 
 class Document(Struct, frozen=True):
@@ -32,7 +32,7 @@ class Document(Struct, frozen=True):
         return cls(shown, lambda: io.BytesIO(visible.encode(errors="replace")), None, True, parts)
 
 
-class Status(Struct, frozen=True):
+class PendingContent(Struct, frozen=True):
     """Stands in for content that does not exist yet. No range or page can hide it."""
 
     shown: str
@@ -83,20 +83,20 @@ class Folder(Struct, frozen=True):
         documents: VirtualDocuments | None = None,
     ) -> Self:
         """A folder that is not on disk. Rules that name addresses bind what it holds."""
-        sight = Sight(permissions, ResourceAccess(False, shown))
+        visibility = Visibility(permissions, ResourceAccess(False, shown))
 
         def listed(wanted: Wanted) -> Iterable[Child]:
             chosen = (child for child in children() if wanted(child.name))
-            return (child for child in chosen if sight.shows_address(child.target))
+            return (child for child in chosen if visibility.shows_address(child.target))
 
         def searched(budget: Budget) -> Iterable[tuple[str, Document]]:
             found = documents(budget) if documents else ()
-            return (each for each in found if sight.shows_address(each[1].shown))
+            return (each for each in found if visibility.shows_address(each[1].shown))
 
         return cls(shown, listed, (VirtualTree(searched),), shallow=True)
 
 
-Node = Document | Status | Folder
+Node = Document | PendingContent | Folder
 
 
 class Source(Struct, frozen=True):

@@ -18,7 +18,7 @@ from .formatting import (
     with_notes,
 )
 from .media import load_media, load_parts
-from .nodes import Document, Folder, Node, Status
+from .nodes import Document, Folder, Node, PendingContent
 from .operations import MAX_WHOLE_BYTES, Page, Read
 
 PAGE_CHARS = 50 * 1024
@@ -43,7 +43,7 @@ def page(read: Read, node: Node, budget: Budget, key: str | None) -> Page:
             text = _with_doubt(_text(read, node, content, key), content.doubt)
             return _with_parts(text, read, node)
     _refuse_pages(read, node.shown)
-    if isinstance(node, Status):
+    if isinstance(node, PendingContent):
         return Page(node.text, node.summary)
     return _listing(read, node, budget)
 

@@ -11,7 +11,7 @@ from functools import cache
 from pathlib import Path
 
 from .budget import Budget
-from .errors import InvalidSyntaxError, UnavailableOwnerError
+from .errors import InvalidSyntaxError, UnavailableBackendError
 
 VERSION_CONTROL = (".git", ".hg", ".svn", ".bzr", ".jj", ".sl")
 
@@ -28,7 +28,7 @@ def ripgrep() -> str:
     found = shutil.which("rg", path=os.pathsep.join(folders))
     if program := found if found and _is_recent(found) else _packaged() or found:
         return program
-    raise UnavailableOwnerError("Search needs ripgrep. Install `rg`, or reinstall mevedel.")
+    raise UnavailableBackendError("Search needs ripgrep. Install `rg`, or reinstall mevedel.")
 
 
 def _is_recent(program: str) -> bool:
@@ -74,7 +74,7 @@ def _start(arguments: Sequence[str], folder: Path) -> subprocess.Popen[bytes]:
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
         )
     except OSError as error:
-        raise UnavailableOwnerError(f"The search could not start: {error.strerror}.") from error
+        raise UnavailableBackendError(f"The search could not start: {error.strerror}.") from error
 
 
 def _settle(status: int, complaint: bytes, budget: Budget) -> None:

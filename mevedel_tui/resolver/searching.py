@@ -18,7 +18,7 @@ from .errors import InvalidSyntaxError, UnsupportedOperationError
 from .formatting import MAX_ENTRIES, cut_line, name, require_range, take, with_notes
 from .globs import GlobPattern
 from .grep import Pattern
-from .nodes import Document, Folder, Node, Status
+from .nodes import Document, Folder, Node, PendingContent
 from .operations import Find, Glob, Grep, Hit, Page
 from .walking import Walk
 
@@ -49,7 +49,7 @@ class _Scope:
 
     def documents(self) -> Iterable[Document]:
         node, pattern = self.node, self._pattern
-        if isinstance(node, Status):
+        if isinstance(node, PendingContent):
             raise UnsupportedOperationError(f"{node.shown} cannot be searched. Use Read.")
         if self.walk:
             if pattern:  # alone, since the walk adds to it or may never show it to ripgrep

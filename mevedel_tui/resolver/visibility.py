@@ -11,7 +11,7 @@ from ..permissions.policy import Permissions
 from ..values.access import Access, Decision, FileAccess, ResourceAccess
 
 
-class Sight:
+class Visibility:
     def __init__(self, permissions: Permissions, authorized: Access | None = None) -> None:
         self._permissions = permissions
         self._authorized = authorized

@@ -52,7 +52,7 @@ class Walk:
         mode = ["--files-with-matches", *self._pattern.generous] if self._pattern else ["--files"]
         for part in self._folder.parts:
             if isinstance(part, VirtualTree):
-                yield from self._shelved(part)
+                yield from self._virtual(part)
                 continue
             for stage in islice(self._stages(part, mode, b"\0"), None if through_links else 1):
                 merged = heapq.merge(*map(sorted, stage))
@@ -65,7 +65,7 @@ class Walk:
         mode = ["--count", "--max-count=1", "--line-buffered", *self._pattern.generous]
         for part in self._folder.parts:
             if isinstance(part, VirtualTree):
-                yield self._shelved(part)
+                yield self._virtual(part)
                 continue
             for paths in chain.from_iterable(self._stages(part, mode, b"\x001\r\n")):
                 yield self._named(part, paths)
@@ -152,8 +152,8 @@ class Walk:
                     self._found.add(document.path)
                 yield document
 
-    def _shelved(self, shelf: VirtualTree) -> Iterator[Document]:
-        documents = shelf.documents(self._budget)
+    def _virtual(self, tree: VirtualTree) -> Iterator[Document]:
+        documents = tree.documents(self._budget)
         return (document for relative, document in documents if self._glob.matches(relative))
 
 

@@ -16,7 +16,7 @@ from ..definitions.roles import Role
 from ..host.places import Places
 from ..mentions.expansion import expand
 from ..resolver.errors import ResolverError
-from ..resolver.families.memory import Index, memory_indexes
+from ..resolver.memory_indexes import Index, memory_indexes
 from ..resolver.operations import Load
 from ..tools.skill import roster, roster_cuts
 from ..values.draft import Draft

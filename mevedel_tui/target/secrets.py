@@ -17,7 +17,8 @@ from msgspec.structs import replace
 
 from ..host.places import Places
 from ..masking.extraction import has_key_line, in_variables, own_key, private_keys
-from ..masking.masker import Masker, Secret, digest_of
+from ..masking.masker import Masker
+from ..masking.secret import Secret, digest_of
 from ..permissions.secret_files import SecretFiles, text_of
 from ..resolver import ripgrep
 from ..resolver.budget import Budget, within_budget

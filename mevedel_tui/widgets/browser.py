@@ -77,7 +77,7 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
 
     def on_unmount(self) -> None:
         self.keyboard.closed = True
-        self.browser.jobs.stop()
+        self.browser.tasks.stop()
 
     def on_resize(self) -> None:
         self._redraw.now()
@@ -105,7 +105,7 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
 
     def on_click(self, event: events.Click) -> None:
         if link := link_of(event.style):
-            self.browser.jobs.spawn(lambda: self.browser.follow(link.target, link.line))
+            self.browser.tasks.spawn(lambda: self.browser.follow(link.target, link.line))
         elif event.chain == 2:
             self._mouse.double_click(event.screen_x, event.screen_y)
             self.browser.changed()
@@ -124,7 +124,7 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
     def _work_on(self, work: Callable[[], Awaitable[None]]) -> None:
         """As a job, since it may wait for a dialog, and so that a fault leaves the keys working."""
         self._working = True
-        self.browser.jobs.spawn(work).add_done_callback(self._worked)
+        self.browser.tasks.spawn(work).add_done_callback(self._worked)
 
     def _worked(self, _: object) -> None:
         self._working = False

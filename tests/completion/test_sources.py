@@ -45,7 +45,7 @@ async def test_commands_and_their_arguments(menu):
 
 async def test_references_bind_their_uuid_and_are_found_by_their_notes(menu_for, write):
     menu = menu_for(deny=("Read(denied.py)",))
-    add = menu.world.references.add
+    add = menu.workspace.references.add
     add(write("a.py"), "", None, ["auth"])
     second = add(write("b.py"), "", None, ["auth", "api"], "token check")
     add(write("denied.py"), "", None, ["hidden"])
@@ -77,7 +77,7 @@ async def test_skills_bind_their_source(menu, write):
 
 async def test_mcp_offers_servers_and_then_their_held_resources(menu_for):
     menu = menu_for(servers={"sample": mcp_server.stdio_settings()})
-    hub = menu.world.mcp
+    hub = menu.workspace.mcp
     server = await menu.first("@mcp:sa")
     assert (server.insert, server.final) == (Draft("@mcp:sample:"), False)
     assert "no resources" in (await menu.at("@mcp:sample:")).note

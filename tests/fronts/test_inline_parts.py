@@ -4,7 +4,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.inline.finished_rows import Ledger
+from mevedel_tui.inline.finished_rows import FinishedRows
 from mevedel_tui.ui.keys import keys_in
 from mevedel_tui.ui.presses import Key
 from mevedel_tui.ui.terminal_input import InputSplitter
@@ -57,11 +57,11 @@ def test_no_input_types_a_control_character(data):
     assert all(each >= " " and each != "\x7f" for each in typed)
 
 
-def printed(ledger, *news, last=False):
-    ledger.take(news, last)
+def printed(rows, *news, last=False):
+    rows.take(news, last)
     lines = []
-    while ledger.behind:
-        lines += map(plain, ledger.batch(60, PALETTE))
+    while rows.behind:
+        lines += map(plain, rows.batch(60, PALETTE))
     return [line.rstrip() for line in lines]
 
 
@@ -70,21 +70,21 @@ SOURCES = ["word ", "\n", "\n\n", "```py\n", "- ", "# ", "| a | b |\n|--|--|\n",
 
 @given(st.lists(st.sampled_from(SOURCES), min_size=1))
 def test_what_is_printed_does_not_depend_on_the_deltas(deltas):
-    ledger, end = Ledger(), events.TurnEnded("done")
-    bit_by_bit = [line for each in deltas for line in printed(ledger, events.TextDelta(each))]
-    at_once = printed(Ledger(), events.TextDelta("".join(deltas)), end)
-    assert bit_by_bit + printed(ledger, end) == at_once
+    rows, end = FinishedRows(), events.TurnEnded("done")
+    bit_by_bit = [line for each in deltas for line in printed(rows, events.TextDelta(each))]
+    at_once = printed(FinishedRows(), events.TextDelta("".join(deltas)), end)
+    assert bit_by_bit + printed(rows, end) == at_once
 
 
 def test_a_running_tool_stays_live_and_holds_nothing_back():
-    ledger = Ledger()
+    rows = FinishedRows()
     news = events.ToolStarted("1", "Bash", "make"), events.ToolOutput("1", "cc"), events.Said("Hi")
-    assert printed(ledger, *news) == ["", "· Hi"]
-    assert [plain(line) for line in ledger.live(60, 2, PALETTE)] == ["● Bash make", "  │ cc"]
-    assert "● Bash make" in printed(ledger, last=True)
+    assert printed(rows, *news) == ["", "· Hi"]
+    assert [plain(line) for line in rows.live(60, 2, PALETTE)] == ["● Bash make", "  │ cc"]
+    assert "● Bash make" in printed(rows, last=True)
 
 
 def test_a_retry_disowns_what_was_printed():
-    ledger = Ledger()
-    assert "One." in printed(ledger, events.TextDelta("One.\n\nTwo.\n"))
-    assert "starts again" in "".join(printed(ledger, events.Retrying("Lost.", 1)))
+    rows = FinishedRows()
+    assert "One." in printed(rows, events.TextDelta("One.\n\nTwo.\n"))
+    assert "starts again" in "".join(printed(rows, events.Retrying("Lost.", 1)))

@@ -1,11 +1,11 @@
 import pytest
 
-from tests.support.world import make_world
+from tests.support.workspace import make_workspace
 
 
 @pytest.fixture
-def world(places):
-    return make_world(places)
+def workspace(places):
+    return make_workspace(places)
 
 
 @pytest.fixture

@@ -12,7 +12,7 @@ from mevedel_tui.mentions.drop_spellings import readings
 from mevedel_tui.mentions.drops import DropError, dropped, keep_image
 from mevedel_tui.mentions.grammar import UnspellableError, check
 from tests.support.mcp_server import png
-from tests.support.world import expanded
+from tests.support.workspace import expanded
 
 CASES = json.loads((Path(__file__).parents[1] / "cases" / "drops.json").read_text())
 OF_THEIR_KIND = [
@@ -98,21 +98,21 @@ def test_a_name_that_is_not_utf8_gets_a_clear_answer(places, outside):
         dropped(f"file://{outside}/caf%E9", places)
 
 
-async def test_a_drop_is_readable_only_with_its_grant(world, places, outside):
+async def test_a_drop_is_readable_only_with_its_grant(workspace, places, outside):
     (outside / "a.txt").write_text("x")
     drop = dropped(f"{outside}/a.txt", places)
-    assert (await expanded(world, drop.fragment)).text.endswith("permission denied]")
-    assert (await expanded(world, drop.fragment, grants=drop.paths)).text.endswith("attached]")
+    assert (await expanded(workspace, drop.fragment)).text.endswith("permission denied]")
+    assert (await expanded(workspace, drop.fragment, grants=drop.paths)).text.endswith("attached]")
 
 
-async def test_a_temporary_image_outlives_its_original(world, places, outside, monkeypatch):
+async def test_a_temporary_image_outlives_its_original(workspace, places, outside, monkeypatch):
     monkeypatch.setenv("TMPDIR", str(outside))
     (outside / "Shot 1.png").write_bytes(png())
     drop = dropped(f"'{outside}/Shot 1.png'", places)
     (outside / "Shot 1.png").unlink()
     assert drop.paths[0].is_relative_to(places.local / "state/media")
     assert drop.paths[0].name == "Shot 1.png"
-    assert (await expanded(world, drop.fragment)).uploads
+    assert (await expanded(workspace, drop.fragment)).uploads
 
 
 def test_other_files_are_not_copied(places, outside, write, monkeypatch):
@@ -124,11 +124,11 @@ def test_other_files_are_not_copied(places, outside, write, monkeypatch):
     assert drop.paths == paths and not places.local.exists()
 
 
-async def test_a_clipboard_image_is_kept_where_git_does_not_look(world, places):
+async def test_a_clipboard_image_is_kept_where_git_does_not_look(workspace, places):
     drop = keep_image(png(), places)
     assert drop.paths[0].read_bytes() == png() and keep_image(png(), places) == drop
     assert (places.local / "state/.gitignore").read_text() == "*\n"
-    assert (await expanded(world, drop.fragment)).uploads
+    assert (await expanded(workspace, drop.fragment)).uploads
 
 
 def test_an_image_is_not_written_through_a_link_or_when_it_is_none(places, outside):

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mevedel_tui.resolver import errors
-from mevedel_tui.resolver.families.memory import memory_indexes
+from mevedel_tui.resolver.memory_indexes import memory_indexes
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Load, Read, Write
 from tests.support.resolver import make_resolver
 
@@ -92,7 +92,7 @@ async def test_a_repositorys_link_cannot_move_a_root_outside(resolver, root, out
     owner = {".mevedel/shared": "work://shared", ".agents": "memory://local-agents"}
     address = f"{owner.get(link, 'memory://local-mevedel')}/MEMORY.md"
     for operation in (Read, Write):
-        with pytest.raises(errors.UnavailableOwnerError):
+        with pytest.raises(errors.UnavailableBackendError):
             await resolver.prepare(operation(address))
     seen = str([await overview(resolver, folder) for folder in ("work://", "memory://root")])
     assert "Partial result" in seen and "leak" not in seen and str(outside) not in seen
@@ -144,7 +144,7 @@ async def test_a_link_made_after_permission_is_not_followed(resolver, write, out
     attempt = await resolver.prepare(Read("a.txt"))
     path.unlink()
     path.symlink_to(outside / ".env")
-    with pytest.raises(errors.UnavailableOwnerError, match="has moved"):
+    with pytest.raises(errors.UnavailableBackendError, match="has moved"):
         await resolver.execute(attempt)
 
 
@@ -153,7 +153,7 @@ async def test_a_destination_notices_that_its_root_was_rebound(root, write, appr
     destination.recheck()
     write("other/shared/keep")
     (root / ".mevedel").symlink_to("other")
-    with pytest.raises(errors.UnavailableOwnerError):
+    with pytest.raises(errors.UnavailableBackendError):
         destination.recheck()
 
 

@@ -8,7 +8,7 @@ from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.resolver import errors
 from mevedel_tui.resolver.addresses import SCHEMES
 from mevedel_tui.resolver.families import manual
-from mevedel_tui.resolver.families.memory import memory_indexes
+from mevedel_tui.resolver.memory_indexes import memory_indexes
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Read, Write
 from mevedel_tui.storage.artifacts import Artifacts
 from mevedel_tui.storage.journal import Journal

@@ -166,7 +166,7 @@ async def test_a_folder_search_finds_what_read_shows(write, resolver, text, enco
 async def test_a_search_that_cannot_start_names_no_private_path(put, text, program):
     await put("work://a.md", "a")
     program("").unlink()
-    with pytest.raises(errors.UnavailableOwnerError, match=r"^[^/]*$"):
+    with pytest.raises(errors.UnavailableBackendError, match=r"^[^/]*$"):
         await text(Grep("a", "work://a.md"))
 
 

@@ -116,7 +116,7 @@ async def test_mcp_lists_and_reads_afresh(places):
         with pytest.raises(errors.UnavailableContentError):
             await fetch(Read("mcp://my%2Fdocs/notes:absent"))
         for unknown in ("mcp://other", "mcp://other/a"):
-            with pytest.raises(errors.UnavailableOwnerError):
+            with pytest.raises(errors.UnavailableBackendError):
                 await fetch(Read(unknown))
     finally:
         await hub.close()

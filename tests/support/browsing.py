@@ -16,7 +16,7 @@ from tests.support.client import running
 class Visitor:
     def __init__(self, client, size=(120, 30), palette=None):
         self.client, self.front, self.size = client, client.front, size
-        self.world = client.workspace
+        self.workspace = client.workspace
         interface = client.interface
         self.browser = Browser(
             interface.call,
@@ -83,7 +83,7 @@ class Visitor:
     def _is_still(self):
         self.browser.changed()
         self.frame.lines(*self.size)
-        return not self.browser.jobs._tasks
+        return not self.browser.tasks._tasks
 
 
 @asynccontextmanager
@@ -94,5 +94,5 @@ async def visiting(root, server, **more):
         try:
             yield visitor
         finally:
-            visitor.browser.jobs.stop()
+            visitor.browser.tasks.stop()
         assert "bug" not in client.told

@@ -18,7 +18,7 @@ from mevedel_tui.widgets.composer import ComposerView
 from mevedel_tui.widgets.menu import MenuView
 from mevedel_tui.widgets.textual_fixes.app import FixedApp
 from mevedel_tui.widgets.theme import textual_theme
-from tests.support.world import make_target
+from tests.support.workspace import make_target
 
 COMMANDS = [CommandHint("help", "Show keys", None), CommandHint("model", "Change model", None)]
 

@@ -8,18 +8,20 @@ from ...values.entries import ROOT
 from ..addresses import Address, spell
 from ..capabilities import Purpose
 from ..errors import InvalidSyntaxError, UnavailableContentError, not_found
-from ..nodes import Document, Folder, Node, Source, Status
+from ..nodes import Document, Folder, Node, PendingContent, Source
 from ..operations import Child
-from .owners import Owners
+from .backends import Backends
 
 
-def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
     listed = address.parts in ((), (ROOT,))
     if (address.pointer is not None) if listed else (address.parts[0] != ROOT):
         raise InvalidSyntaxError(f"Invalid address {address}: write agent://root/NAME[#/POINTER].")
 
     async def opened() -> Node:
-        return _catalogue(address, owners) if listed else await _result(address, owners.session())
+        return (
+            _catalogue(address, backends) if listed else await _result(address, backends.session())
+        )
 
     return Source.resource(str(address), opened)
 
@@ -30,14 +32,14 @@ def names(session: SessionLog) -> list[str]:
     return [name for name in agents if session.agent_state(name)]
 
 
-def _catalogue(address: Address, owners: Owners) -> Folder:
-    session = owners.session()
+def _catalogue(address: Address, backends: Backends) -> Folder:
+    session = backends.session()
     children = [
         Child(name, spell("agent", *name.split("/")), note=f"{state.role}, {state.state}")
         for name in names(session)
         if (state := session.agent_state(name))
     ]
-    return Folder.catalogue(str(address), lambda: children, owners.permissions)
+    return Folder.catalogue(str(address), lambda: children, backends.permissions)
 
 
 async def _result(address: Address, session: SessionLog) -> Node:
@@ -49,10 +51,10 @@ async def _result(address: Address, session: SessionLog) -> Node:
         raise UnavailableContentError(f"{agent} has no recorded result. {transcript}")
     if state.state == "active":
         text = f"NOT READY: {agent} is still working. Call WaitAgent, then read it again."
-        return Status(agent, text, "not ready")
+        return PendingContent(agent, text, "not ready")
     if state.state != "done":
         text = f"{state.state.upper()}: {agent} did not finish. {transcript}\n{state.result}"
-        return Status(agent, text.rstrip(), state.state)
+        return PendingContent(agent, text.rstrip(), state.state)
     if address.pointer is None:
         return Document.of_text(agent, state.result)
     text = await asyncio.to_thread(_selected, state.result, address.pointer, agent)

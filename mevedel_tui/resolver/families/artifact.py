@@ -13,11 +13,11 @@ from ..errors import UnavailableContentError, explained, not_found
 from ..nodes import Document, Folder, Node, Source
 from ..operations import Child
 from ..withdrawal import Withdrawals
-from .owners import Owners
+from .backends import Backends
 
 
-def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
-    return Source.blocking(str(address), lambda: _open(address, owners))
+def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
+    return Source.blocking(str(address), lambda: _open(address, backends))
 
 
 def published(session: SessionLog) -> dict[str, Path]:
@@ -25,9 +25,9 @@ def published(session: SessionLog) -> dict[str, Path]:
         return Artifacts(session.folder / "artifacts").published()
 
 
-def _open(address: Address, owners: Owners) -> Node:
-    files, handle = published(owners.session()), "/".join(address.parts)
-    gone = Withdrawals(owners.session(), owners.permissions.files).artifacts()
+def _open(address: Address, backends: Backends) -> Node:
+    files, handle = published(backends.session()), "/".join(address.parts)
+    gone = Withdrawals(backends.session(), backends.permissions.files).artifacts()
     if handle in gone:
         why = "the user dropped it, or it came from a file that is withheld"
         raise UnavailableContentError(f"{address} cannot be read: {why}.")
@@ -43,7 +43,7 @@ def _open(address: Address, owners: Owners) -> Node:
     def documents(budget: Budget) -> Iterator[tuple[str, Document]]:
         return ((name, _document(name, path)) for name, path in files.items())
 
-    return Folder.catalogue(str(address), children, owners.permissions, documents)
+    return Folder.catalogue(str(address), children, backends.permissions, documents)
 
 
 def _document(handle: str, path: Path) -> Document:

@@ -13,49 +13,49 @@ from ..operations import Child
 from ..session_markdown import project, segments
 from ..withdrawal import Withdrawals
 from . import agent
-from .owners import Owners
+from .backends import Backends
 
 
-def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
     async def live() -> Node:
-        return await _conversation(address, owners) if address.parts else _catalogue(owners)
+        return await _conversation(address, backends) if address.parts else _catalogue(backends)
 
     match address.parts:
         case () | ("root", *_):
             return Source.resource(str(address), live)
         case ("saved",):
-            return Source.blocking(str(address), lambda: _sessions(owners))
+            return Source.blocking(str(address), lambda: _sessions(backends))
         case ("saved", session, *rest):
-            return Source.blocking(str(address), lambda: _saved(session, "/".join(rest), owners))
+            return Source.blocking(str(address), lambda: _saved(session, "/".join(rest), backends))
     forms = "history://root, history://root/AGENT or history://saved"
     raise InvalidSyntaxError(f"Invalid address {address}: write {forms}.")
 
 
-def _catalogue(owners: Owners) -> Folder:
-    agents = agent.names(owners.session())
+def _catalogue(backends: Backends) -> Folder:
+    agents = agent.names(backends.session())
     children = [
         Child(ROOT, spell("history", ROOT), note="this conversation, since its last compaction"),
         *(Child(name, spell("history", *name.split("/")), note="an agent's") for name in agents),
         Child("saved", spell("history", "saved"), True, "this workspace's sessions, whole"),
     ]
-    return Folder.catalogue("history://", lambda: children, owners.permissions)
+    return Folder.catalogue("history://", lambda: children, backends.permissions)
 
 
-async def _conversation(address: Address, owners: Owners) -> Document:
-    session, name = owners.session(), "/".join(address.parts)
+async def _conversation(address: Address, backends: Backends) -> Document:
+    session, name = backends.session(), "/".join(address.parts)
     if name != ROOT and name not in agent.names(session):
         raise not_found(str(address), "Read history:// for the conversations.")
     entries = list(session.branch(name))  # the log goes on growing while the thread works
     # An agent's earlier segments have no saved address, so its conversation is given whole.
     shown = segments(entries)[-1] if name == ROOT else entries
     text = await asyncio.to_thread(
-        lambda: project(Withdrawals(session, owners.permissions.files).applied(shown))
+        lambda: project(Withdrawals(session, backends.permissions.files).applied(shown))
     )
     return Document.of_text(str(address), text)
 
 
-def _sessions(owners: Owners) -> Folder:
-    archive = owners.archive
+def _sessions(backends: Backends) -> Folder:
+    archive = backends.archive
 
     def children() -> Iterator[Child]:
         for session in archive.ids():
@@ -66,30 +66,30 @@ def _sessions(owners: Owners) -> Folder:
             if budget.spent():
                 return
             try:
-                found = _documents(session, owners)
+                found = _documents(session, backends)
             except ResolverError as error:
                 budget.miss(str(error))
             else:
                 yield from ((f"{session}/{name}", document) for name, document in found.items())
 
-    return Folder.catalogue("history://saved", children, owners.permissions, documents)
+    return Folder.catalogue("history://saved", children, backends.permissions, documents)
 
 
-def _saved(session: str, segment: str, owners: Owners) -> Node:
+def _saved(session: str, segment: str, backends: Backends) -> Node:
     shown = spell("history", "saved", session)
-    if not owners.archive.holds(session):
+    if not backends.archive.holds(session):
         raise not_found(shown, "Read history://saved for the sessions.")
-    found = _documents(session, owners)
+    found = _documents(session, backends)
     if segment in found:
         return found[segment]
     if segment:
         raise not_found(f"{shown}/{segment}", f"Read {shown} for its segments.")
     children = [Child(name, document.shown) for name, document in found.items()]
-    return Folder.catalogue(shown, lambda: children, owners.permissions, lambda _: found.items())
+    return Folder.catalogue(shown, lambda: children, backends.permissions, lambda _: found.items())
 
 
-def _documents(session: str, owners: Owners) -> dict[str, Document]:
-    texts = owners.archive.segments(session, owners.permissions.files)
+def _documents(session: str, backends: Backends) -> dict[str, Document]:
+    texts = backends.archive.segments(session, backends.permissions.files)
     named = ((f"segment-{n}.md", text) for n, text in enumerate(texts, 1))
     return {
         name: Document.of_text(spell("history", "saved", session, name), text)

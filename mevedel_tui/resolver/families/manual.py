@@ -6,14 +6,14 @@ from pathlib import Path
 from ..addresses import Address
 from ..capabilities import Purpose
 from ..disk import Location, Root
-from ..errors import UnavailableOwnerError
+from ..errors import UnavailableBackendError
 from ..nodes import Source
-from .owners import Owners
+from .backends import Backends
 
 
-def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
     root = Root(Address("mevedel"), _installed, private=True, suffix=".md")
-    return Location.of_address(address, root, owners.permissions).source(purpose)
+    return Location.of_address(address, root, backends.permissions).source(purpose)
 
 
 def find_manual(module: Path) -> Path:
@@ -22,7 +22,7 @@ def find_manual(module: Path) -> Path:
     for folder in (package / "manual", package.parent / "docs"):
         if folder.is_dir():
             return folder
-    raise UnavailableOwnerError("mevedel:// is unavailable: the manual is missing. Reinstall.")
+    raise UnavailableBackendError("mevedel:// is unavailable: the manual is missing. Reinstall.")
 
 
 @cache

@@ -12,34 +12,34 @@ from ..disk import Location, Root
 from ..errors import InvalidSyntaxError, not_found
 from ..nodes import Folder, Source
 from ..operations import Child
-from .owners import Owners
+from .backends import Backends
 
 _EXACT = re.compile(r".+@([0-9a-fA-F]{64})", re.DOTALL)
 _ORIGIN = re.compile(r"(local|global)-(mevedel|agents|claude)|bundled")
 _ADVICE = "Read skill:// for the skills and their addresses."
 
 
-def locate(address: Address, purpose: Purpose, owners: Owners) -> Source:
+def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
     if not address.parts:
-        return Source.blocking(str(address), lambda: _catalogue(owners))
-    skill, package = _select(address, owners)
+        return Source.blocking(str(address), lambda: _catalogue(backends))
+    skill, package = _select(address, backends)
     root = Root(package, lambda: skill.source.parent)
     if address == package and purpose == "Read":
         instructions = Location.of_address(
-            package.joined(skill.source.name), root, owners.permissions
+            package.joined(skill.source.name), root, backends.permissions
         )
         return replace(instructions, shown=str(address)).source(purpose)
-    return Location.of_address(address, root, owners.permissions).source(purpose)
+    return Location.of_address(address, root, backends.permissions).source(purpose)
 
 
-def _select(address: Address, owners: Owners) -> tuple[Skill, Address]:
+def _select(address: Address, backends: Backends) -> tuple[Skill, Address]:
     """The skill, and the leading parts of the address that chose it."""
     head, *rest = address.parts
     if exact := _EXACT.fullmatch(head):
-        chosen = (each for each in owners.skills.all() if each.key == exact[1].lower())
+        chosen = (each for each in backends.skills.all() if each.key == exact[1].lower())
     elif rest and _ORIGIN.fullmatch(head):
         chosen = (
-            each for each in owners.skills.all() if each.qualified_name == f"{head}:{rest[0]}"
+            each for each in backends.skills.all() if each.qualified_name == f"{head}:{rest[0]}"
         )
     else:
         forms = "write skill://NAME@KEY or skill://ORIGIN/NAME"
@@ -50,9 +50,9 @@ def _select(address: Address, owners: Owners) -> tuple[Skill, Address]:
     return skill, package
 
 
-def _catalogue(owners: Owners) -> Folder:
+def _catalogue(backends: Backends) -> Folder:
     def children() -> Iterator[Child]:
-        for skill in owners.skills.all():
+        for skill in backends.skills.all():
             yield Child(skill.name, skill.address, True, f"{skill.origin}: {skill.description}")
 
-    return Folder.catalogue("skill://", children, owners.permissions)
+    return Folder.catalogue("skill://", children, backends.permissions)

@@ -23,9 +23,9 @@ from .items import (
     tab_of,
     workspace_item,
 )
-from .jobs import BrowserTasks
 from .list_state import ListState
 from .preview_state import FIRST_ENTRIES, PreviewState
+from .tasks import BrowserTasks
 
 MAX_TRAIL = 50
 HURRY_SECONDS = 0.05  # while the cursor outruns the previews, each waits this long to begin
@@ -45,7 +45,7 @@ class Browser:
         self.call = call
         self.places = places
         self.catalog = Catalog(call, places, index)
-        self.jobs = BrowserTasks(self.changed, self._failed)
+        self.tasks = BrowserTasks(self.changed, self._failed)
         self.message = ("", "info")  # with its level; shown until the next key
         self.overlay: ListState | None = None  # the results of what is being typed
         self._changed = changed
@@ -202,21 +202,21 @@ class Browser:
         return listing
 
     def _new_listing(self, place: Item, batch: ItemBatch | None = None) -> ListState:
-        return ListState(place, partial(self._list, place), self.jobs, batch)
+        return ListState(place, partial(self._list, place), self.tasks, batch)
 
     async def _list(self, place: Item, limit: int, show: Callable[[ItemBatch], None]) -> None:
         show(await self.catalog.entries(place, limit))
 
     def _reader(self, item: Item) -> PreviewState:
-        return PreviewState(item, self.catalog, self.jobs)
+        return PreviewState(item, self.catalog, self.tasks)
 
     def _preview(self) -> None:
         listing, item, old = self.listing, self.listing.current, self.reader
         if item and old and item.key == old.item.key:
             return
-        hurried = bool(old and old.job.running)
+        hurried = bool(old and old.task.running)
         if old:
-            old.job.stop()
+            old.task.stop()
         listing.inside, listing.reader = False, self._reader(item) if item else None
         if listing.reader and not (old and listing.reader.take_over(old)):
             listing.reader.load(HURRY_SECONDS * hurried)

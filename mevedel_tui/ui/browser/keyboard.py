@@ -88,10 +88,10 @@ class BrowserKeys:
     async def settled(self, preview: bool = False) -> None:
         listing = self._browser.listing
         if not listing.fresh:
-            await listing.job.settled(PATIENCE_SECONDS)
+            await listing.task.settled(PATIENCE_SECONDS)
         reader = listing.reader
         if reader and (preview or listing.inside) and not reader.has_arrived:
-            await reader.job.settled(PATIENCE_SECONDS)
+            await reader.task.settled(PATIENCE_SECONDS)
         if listing.inside:
             await self._frame.preview.ready_to_scroll(PATIENCE_SECONDS)
 

@@ -7,8 +7,8 @@ from typing import Literal
 
 from ...values.errors import MevedelError
 from .items import Item, ItemBatch
-from .jobs import BrowserTask, BrowserTasks
 from .preview_state import FIRST_ENTRIES, PreviewState, Problem
+from .tasks import BrowserTask, BrowserTasks
 
 MAX_ENTRIES = 250_000
 
@@ -22,7 +22,7 @@ Fill = Callable[[int, Callable[[ItemBatch], None]], Awaitable[None]]
 
 class ListState:
     def __init__(
-        self, place: Item, fill: Fill, jobs: BrowserTasks, batch: ItemBatch | None = None
+        self, place: Item, fill: Fill, tasks: BrowserTasks, batch: ItemBatch | None = None
     ) -> None:
         self.place = place
         self.fill = fill
@@ -35,8 +35,8 @@ class ListState:
         self.reader: PreviewState | None = None
         self.inside = False  # the keyboard is in the preview
         self.fresh = batch is not None  # its items answer the last request
-        self.job = BrowserTask(jobs)
-        self._changed = jobs.changed
+        self.task = BrowserTask(tasks)
+        self._changed = tasks.changed
         self._limit = max(FIRST_ENTRIES, len(self.items))
         self._sought: Item | None = None
         self._seeks_the_end = False
@@ -51,7 +51,7 @@ class ListState:
 
     def load(self) -> None:
         """Read it again, and keep the cursor."""
-        self.job.start(self._load)
+        self.task.start(self._load)
 
     def restart(self, fill: Fill) -> None:
         """For a new query. The old items stay in view until the new ones come."""
@@ -59,9 +59,9 @@ class ListState:
         self.load()
 
     def stop(self) -> None:
-        self.job.stop()
+        self.task.stop()
         if self.reader:
-            self.reader.job.stop()
+            self.reader.task.stop()
 
     def drop_stale(self) -> None:
         """So that no key acts on the results of an earlier query."""
@@ -80,7 +80,7 @@ class ListState:
         if (
             wants_more
             and self._limit < MAX_ENTRIES
-            and (self._seeks_the_end or not self.job.running)
+            and (self._seeks_the_end or not self.task.running)
         ):
             more = MAX_ENTRIES if self._seeks_the_end else self._limit * _GROWTH
             self._limit = min(more, MAX_ENTRIES)

@@ -137,7 +137,7 @@ def _title(listing: ListState) -> str:
 
 
 def _status(listing: ListState) -> str:
-    busy = "… " * listing.job.slow
+    busy = "… " * listing.task.slow
     if listing.asked == "search":
         files = sum(item.kind == "file" for item in listing.items)
         return f"{busy}{counted(len(listing.items) - files, 'line')} in {counted(files, 'file')}"
@@ -155,9 +155,9 @@ def _notes(listing: ListState, width: int, palette: Palette) -> list[Line]:
 def _without_items(listing: ListState, width: int, height: int, palette: Palette) -> list[Line]:
     if listing.problem:
         return problem_rows(listing.problem, width, height, palette)
-    if listing.job.running:
+    if listing.task.running:
         word = "Searching…" if listing.asked else "Reading…"
-        return waiting(word, width, height, palette) if listing.job.slow else []
+        return waiting(word, width, height, palette) if listing.task.slow else []
     if listing.asked:
         return waiting("Nothing matches.", width, height, palette)
     return empty_list(listing.place, width, height, palette)

@@ -10,7 +10,6 @@ from ..text.palette import Palette
 from ..text.scroll import Position
 from .browser import Browser
 from .items import ItemBatch
-from .jobs import BrowserTask
 from .lists import folder_sheet
 from .markdown_view import MarkdownView
 from .notices import guide, problem_rows, waiting
@@ -18,12 +17,13 @@ from .pane import DocumentView, PaneContent
 from .picture_view import PictureView
 from .preview_state import LAST_LINE, Picture, PreviewState, Problem, Text
 from .source_view import SourceView
+from .tasks import BrowserTask
 
 
 class PreviewPane:
     def __init__(self, browser: Browser, keymap: Keymap, palette: Palette) -> None:
         self.sheet = PaneContent()
-        self.job = BrowserTask(browser.jobs)
+        self.task = BrowserTask(browser.tasks)
         self._browser = browser
         self._keymap = keymap
         self._palette = palette
@@ -45,7 +45,7 @@ class PreviewPane:
         if isinstance(view := self._current(), MarkdownView):
             for _ in range(2):  # the job may still be at the document before
                 if not self._is_ready(view):
-                    await self.job.settled(patience)
+                    await self.task.settled(patience)
 
     def scroll(self, rows: int) -> None:
         """Move the view and the cursor together."""
@@ -88,9 +88,9 @@ class PreviewPane:
     def _is_ready(self, view: DocumentView) -> bool:
         """If it is not, its preparation is set going."""
         needs = view.fit(*self._size)
-        if needs and not self.job.running and (view, needs) != self._prepared:
+        if needs and not self.task.running and (view, needs) != self._prepared:
             self._prepared = view, needs
-            self.job.start(partial(asyncio.to_thread, view.prepare))
+            self.task.start(partial(asyncio.to_thread, view.prepare))
         return not needs
 
     def _plain(self, reader: PreviewState | None, width: int, height: int) -> PaneContent | None:
@@ -109,7 +109,7 @@ class PreviewPane:
                 )
             case Text(total=0):
                 return PaneContent(reader.target, waiting("It is empty.", width, height, palette))
-        if reader.job.slow:
+        if reader.task.slow:
             return PaneContent(reader.target, waiting(_errand(reader), width, height, palette))
         return None
 

@@ -20,7 +20,7 @@ from ...target.resources import LoadContent
 from ...values.errors import MevedelError
 from .catalog import Catalog
 from .items import Item, ItemBatch, cover_of, is_skill
-from .jobs import BrowserTask, BrowserTasks
+from .tasks import BrowserTask, BrowserTasks
 
 WINDOW_LINES = 6000
 LAST_LINE = 2**39  # further than any document goes
@@ -92,7 +92,7 @@ PreviewContent = Text | Picture | Problem | ItemBatch
 
 
 class PreviewState:
-    def __init__(self, item: Item, catalog: Catalog, jobs: BrowserTasks) -> None:
+    def __init__(self, item: Item, catalog: Catalog, tasks: BrowserTasks) -> None:
         self.item = item
         self.target = cover_of(item) or item.target
         self.content: PreviewContent | None = None
@@ -101,7 +101,7 @@ class PreviewState:
         self.jumps = 0  # after each, a view finds the cursor afresh
         self.marked: tuple[int, int] | None = None  # a reference's lines
         self.wants_source = item.line is not None or item.reference is not None
-        self.job = BrowserTask(jobs)
+        self.task = BrowserTask(tasks)
         self._catalog = catalog
 
     @property
@@ -135,7 +135,7 @@ class PreviewState:
 
     def load(self, pause: float = 0) -> None:
         if self.item.kind != "workspace":  # its entries are listed beside it already
-            self.job.start(partial(self._load, pause))
+            self.task.start(partial(self._load, pause))
 
     def take_over(self, earlier: "PreviewState") -> bool:
         """The next hit in the same window needs no new read."""
@@ -175,10 +175,10 @@ class PreviewState:
         if not (text := self.text):
             return
         was_away, self.cursor = not self.has_arrived, text.nearest(line)
-        if _is_near_an_edge(text, self.cursor) and not self.job.running:
-            self.job.start(self._follow)
+        if _is_near_an_edge(text, self.cursor) and not self.task.running:
+            self.task.start(self._follow)
         elif was_away and self.has_arrived:
-            self.job.stop()  # the user came back from a long jump
+            self.task.stop()  # the user came back from a long jump
 
     async def _load(self, pause: float) -> None:
         await asyncio.sleep(pause)

@@ -75,7 +75,7 @@ class QueryPrompt:
     async def _chosen(self) -> Item | None:
         if not self._results:
             return None
-        await self._results.job.settled(RESULTS_SECONDS)
+        await self._results.task.settled(RESULTS_SECONDS)
         return self._results.current if self._results.fresh else None
 
     def _follow(self) -> None:
@@ -87,7 +87,7 @@ class QueryPrompt:
             return self.cancel()
         fill: Fill = partial(self._names, query.strip())
         results = browser.overlay = self._results = self._results or ListState(
-            self.scope, fill, browser.jobs
+            self.scope, fill, browser.tasks
         )
         if self.asked == "search":
             search = ContentSearch(browser.catalog, self.scope, query)

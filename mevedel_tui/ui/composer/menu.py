@@ -12,7 +12,7 @@ from ...values.draft import Draft
 ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
 _AGAIN_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 
-Source = Callable[[], Awaitable[Completion | None]]
+MenuSource = Callable[[], Awaitable[Completion | None]]
 
 
 class Menu(Struct, frozen=True):
@@ -49,7 +49,7 @@ class MenuState:
         self._complete(draft, cursor)
         return await self.current()
 
-    def ask(self, source: Source) -> None:
+    def ask(self, source: MenuSource) -> None:
         """The source is called only once the keys that are waiting have been handled."""
         self._cancel()
         self._asking = asyncio.create_task(self._answer(source))
@@ -94,7 +94,7 @@ class MenuState:
             self._asking.cancel()
             self._asking = None
 
-    async def _answer(self, source: Source) -> None:
+    async def _answer(self, source: MenuSource) -> None:
         completion = None
         try:
             completion = await source()

@@ -6,23 +6,25 @@ import select
 import time
 from collections.abc import Iterable
 from functools import cached_property
-from typing import TYPE_CHECKING, cast
+from typing import TYPE_CHECKING, Protocol, cast
 
 from textual._xterm_parser import XTermParser
 from textual.driver import Driver
 from textual.drivers.linux_driver import LinuxDriver
 from textual.message import Message
 
-from ...ui.presses import Pasted, Press
+from ...ui.presses import Pasted, Press, Presses
 from ...ui.terminal_input import InputSplitter, decode, lines_typed_ahead, read_input
 from .parsing import reports_in
 
 if TYPE_CHECKING:
     from _typeshed import ReadableBuffer
 
-    from .app import FixedApp
-
 _STOP_CHECK_SECONDS = 0.1
+
+
+class _TakesPresses(Protocol):
+    presses: Presses
 
 
 class _Output(io.FileIO):
@@ -85,7 +87,7 @@ class FixedDriver(LinuxDriver):
                 for message in reports_in(each, self._reports):
                     self.process_message(message)
             else:
-                cast("FixedApp", self._app).presses.put(each)
+                cast(_TakesPresses, self._app).presses.put(each)
 
     @cached_property
     def _reports(self) -> XTermParser:

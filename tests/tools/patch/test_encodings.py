@@ -12,7 +12,7 @@ from mevedel_tui.settings.schema import ShellSettings
 from mevedel_tui.tools.patch.errors import PatchError
 from tests.support.patching import Patcher, add, delete, update
 from tests.support.policies import Bench
-from tests.support.world import expanded, make_world, sent_text
+from tests.support.workspace import expanded, make_workspace, sent_text
 
 STRAY = "# Größe → naïve\n".encode() + b"# caf\xe9 \xff\nx = 1\n"
 LEGACY = "# © Acme\nx = 1\n".encode("cp1252")
@@ -64,7 +64,7 @@ async def test_a_guess_is_named_to_the_model_and_the_user(patcher, fetch, write)
 
 async def test_a_mention_names_the_guess_in_the_tray_a_notice_and_the_request(places, write):
     write("f", LEGACY)
-    expansion = await expanded(make_world(places), "@file:f")
+    expansion = await expanded(make_workspace(places), "@file:f")
     for told in expansion.reports[0].note, *expansion.notices, sent_text(expansion):
         assert "is a guess: windows-1252" in told
     assert expansion.notices and "# © Acme" in sent_text(expansion)

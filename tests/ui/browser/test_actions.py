@@ -65,7 +65,7 @@ async def test_a_skill_is_mentioned_by_name(user, write):
 async def test_an_mcp_resource_is_shown_and_mentioned(root, model, configure):
     configure(f"[mcp.notes]\ncommand = {sys.executable!r}\nargs = [{mcp_server.__file__!r}]\n")
     async with visiting(root, model) as user:
-        await user.world.mcp.settled()
+        await user.workspace.mcp.settled()
         await user.open("mcp://notes")
         assert mcp_server.GREETING_TEXT in user.screen
         await user.press("m")
@@ -127,7 +127,7 @@ async def test_a_missing_editor_is_said(user, monkeypatch):
 
 async def test_a_saved_reference_follows_its_text_and_is_mentioned(user, write, root):
     await save_reference(user, "#auth, api")
-    [saved] = user.world.references.all()
+    [saved] = user.workspace.references.all()
     assert saved.tags == ("auth", "api")
     write("src/app.py", "# new\n" + (root / "src/app.py").read_text())
     await user.press("~", "k", "enter")
@@ -152,7 +152,7 @@ async def test_a_reference_is_retagged_and_deleted(user):
     assert user.names == ["1 app.py"]
     user.front.choices.append("delete")
     await user.press("x")
-    assert (user.names, user.world.references.all()) == ([], ())
+    assert (user.names, user.workspace.references.all()) == ([], ())
 
 
 async def test_references_are_found_by_tag(user):
@@ -171,7 +171,7 @@ async def test_lines_that_changed_unseen_are_not_saved(user, write, key):
     await user.press(key)
     assert "has changed" in user.message
     assert "other" in user.screen
-    assert user.world.references.all() == ()
+    assert user.workspace.references.all() == ()
 
 
 @pytest.mark.parametrize("key", "rdtx")
@@ -188,6 +188,6 @@ async def test_a_directive_closes_the_browser_unless_it_is_abandoned(user):
     assert not user.keyboard.closed
     user.front.entries += ["rename these", ""]
     await user.press("d")
-    [directive] = Directives(user.world.places).all()
+    [directive] = Directives(user.workspace.places).all()
     assert (directive.anchor.first, directive.anchor.last) == (3, 5)
     assert user.keyboard.closed

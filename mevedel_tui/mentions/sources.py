@@ -10,7 +10,7 @@ from ..resolver.core import Resolver
 from ..storage.references import References
 
 
-class World(Protocol):
+class MentionSources(Protocol):
     places: Places
     resolver: Resolver
     references: References

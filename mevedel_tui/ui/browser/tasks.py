@@ -39,8 +39,8 @@ class BrowserTasks:
 class BrowserTask:
     """Starting it again cancels what it was doing."""
 
-    def __init__(self, jobs: BrowserTasks) -> None:
-        self._jobs = jobs
+    def __init__(self, tasks: BrowserTasks) -> None:
+        self._all_tasks = tasks
         self._task: asyncio.Task[None] | None = None
         self._began = 0.0
 
@@ -55,8 +55,8 @@ class BrowserTask:
     def start(self, work: Callable[[], Awaitable[None]]) -> None:
         self.stop()
         loop = asyncio.get_running_loop()
-        self._began, self._task = loop.time(), self._jobs.spawn(work)
-        notice = loop.call_later(SLOW_SECONDS * 1.1, self._jobs.changed)
+        self._began, self._task = loop.time(), self._all_tasks.spawn(work)
+        notice = loop.call_later(SLOW_SECONDS * 1.1, self._all_tasks.changed)
         self._task.add_done_callback(lambda _: notice.cancel())
 
     def stop(self) -> None:

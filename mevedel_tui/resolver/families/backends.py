@@ -1,4 +1,4 @@
-"""What a family is handed to locate an address with."""
+"""The stores and servers behind addresses, which each family is handed to locate one."""
 
 from collections.abc import Callable
 
@@ -12,7 +12,7 @@ from ...storage.log import SessionLog
 from ..session_markdown import Archive
 
 
-class Owners(Struct, frozen=True):
+class Backends(Struct, frozen=True):
     places: Places
     permissions: Permissions
     session: Callable[[], SessionLog]

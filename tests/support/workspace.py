@@ -18,14 +18,14 @@ def make_target(places, *, deny=(), ask=(), allow=(), servers=None):
     return LocalTarget(Workspace(places, settings, Sessions(places).create()))
 
 
-def make_world(places, **options):
+def make_workspace(places, **options):
     return make_target(places, **options).workspace
 
 
-async def expanded(world, draft, *, model=MODEL, seen=None, room=1_000_000, **options):
+async def expanded(workspace, draft, *, model=MODEL, seen=None, room=1_000_000, **options):
     """`draft` may be plain text."""
     draft = Draft(draft) if isinstance(draft, str) else draft
-    return await expand(draft, world, media=model, seen=seen or {}, room=room, **options)
+    return await expand(draft, workspace, media=model, seen=seen or {}, room=room, **options)
 
 
 def shown_by(expansion):
