@@ -182,7 +182,7 @@ class _Headless:
     def _narrate(self, event: events.Event) -> None:
         match event:
             case events.TextDelta(text=text) if not self._as_json:
-                gap, self._between_replies = "\n" * self._between_replies, False
+                gap, self._between_replies = "\n" if self._between_replies else "", False
                 self._write(gap + _for_stdout(text.replace("\r", "")))
             case events.Logged(entry=Reply() as reply):
                 self._end_reply(reply)

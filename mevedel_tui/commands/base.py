@@ -20,7 +20,10 @@ OptionPreview = Callable[[str], Awaitable[str]]  # Markdown about an option, by 
 
 
 class Front(Protocol):
-    """Commands reach the user only through this, so each works alike on any front."""
+    """What a command can ask of a front.
+
+    Commands reach the user only through this, so each works alike on any front.
+    """
 
     @property
     def session(self) -> Session:
@@ -82,7 +85,7 @@ async def one_of(
 
 @asynccontextmanager
 async def standstill(front: Front) -> AsyncIterator[None]:
-    """Around slow work that changes or switches the session. A message sent meanwhile follows."""
+    """Hold messages around slow work that changes or switches the session. They follow after it."""
     await front.session.request(Hold())
     try:
         yield

@@ -93,7 +93,10 @@ async def _open(session: Session, directive: Directive) -> None:
 
 
 async def _subject(session: Session, directive: Directive) -> Draft:
-    """Ordinary mentions and text, so that the message is shown and checked like any."""
+    """The draft that a directive is sent as.
+
+    Ordinary mentions and text, so that the message is shown and checked like any.
+    """
     lines = await session.target.call(LocateDirective(directive))
     references = f" with @ref:{{{directive.query}}}" if directive.query else ""
     mention = file_mention(Path(directive.path), session.places, lines)

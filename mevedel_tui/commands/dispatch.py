@@ -30,7 +30,7 @@ async def dispatch(session: Session, front: Front, message: Submission) -> bool:
 
 
 async def run_command(session: Session, front: Front, message: Submission) -> bool:
-    """False if the draft is no command."""
+    """Run the command in a draft. False if the draft is no command."""
     if found := await command_in(session, message.draft):
         command, argument = found
         await command.run(session, front, replace(message, draft=argument))

@@ -76,7 +76,10 @@ async def _pick_from(session: Session, front: Front, name: str) -> None:
 
 
 async def _pick_by_address(session: Session, front: Front) -> None:
-    """The address and its key are set together, so an earlier key cannot reach this server."""
+    """Ask for a server's address and key.
+
+    The address and its key are set together, so an earlier key cannot reach this server.
+    """
     url = await front.enter("Address, ending in /v1, for this run (MEVEDEL_BASE_URL keeps it)")
     if not url or (key := await front.enter("API key, if it needs one", secret=True)) is None:
         return

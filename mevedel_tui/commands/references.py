@@ -41,7 +41,7 @@ async def _ref(session: Session, front: Front, argument: Submission) -> None:
 
 
 def _with_paths(draft: Draft) -> str:
-    """Each file mention becomes the exact path that it is bound to."""
+    """The argument as text. Each file mention becomes the exact path that it is bound to."""
     lines = {token.start: token.lines for token, *_ in scan(draft)}
     for binding in reversed(draft.bindings):
         if isinstance(binding.target, FileTarget):

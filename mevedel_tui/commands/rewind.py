@@ -48,7 +48,7 @@ async def _rewind(session: Session, front: Front, argument: Submission) -> None:
 
 
 def _prompts(session: Session) -> list[Prompt]:
-    """The newest first."""
+    """The user's messages, the newest first."""
     prompts = [e for e in reversed(session.transcript.entries) if isinstance(e, Prompt)]
     if not prompts:
         raise MevedelError("There is no message to go back to. /rewind undo reverses a rewind.")
@@ -67,7 +67,7 @@ async def _chosen_prompt(session: Session, front: Front, number: str) -> Prompt 
 
 
 async def _go_back(session: Session, front: Front, prompt: int | None, part: str | None) -> bool:
-    """True if the conversation went back. With no `part`, the user is asked which."""
+    """Rewind. True if the conversation went back. With no `part`, the user is asked which."""
     from ..session.rewind import GoBack, PlanRewind, RewindPart
 
     plan = await session.request(PlanRewind(prompt, diffs=0 if part else _PREVIEWED_FILES))

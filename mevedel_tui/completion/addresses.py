@@ -32,7 +32,7 @@ async def complete_address(call: Call, typed: TypedToken) -> Completion | None:
 
 
 def _schemes(typed: TypedToken) -> Completion | None:
-    """`work:` may well be prose, so Enter sends it as it is."""
+    """The menu of schemes. `work:` may well be prose, so Enter sends it as it is."""
     word = typed.query.rstrip(":/")
     options = [
         MenuOption(spell(scheme), text.menu, Draft(spell(scheme)), final=False)

@@ -40,7 +40,10 @@ class Completer:
         return typed_at(draft, cursor) is not None
 
     async def complete(self, draft: Draft, cursor: int) -> Completion | None:
-        """When asked where it does not apply, it still completes the start of a scheme."""
+        """The menu for the cursor's place.
+
+        When asked where it does not apply, it still completes the start of a scheme.
+        """
         typed = typed_at(draft, cursor) or scheme_at(draft, cursor)
         if typed is None:
             return None

@@ -82,19 +82,22 @@ class FileSource:
         return [*matches, *listed], note or found.note
 
     def _fuzzy_query(self, query: str, folder: str, place: Path) -> str:
-        """The index knows paths from the root, and nothing of `..`, `~` or `/`."""
+        """What to search the index for.
+
+        The index knows paths from the root, and nothing of `..`, `~` or `/`.
+        """
         if not folder.startswith(("./", "~/", "/")) and "../" not in folder:
             return query
         inside = place.relative_to(self._places.root).parts
         return "/".join([*inside, query.removeprefix(folder)])
 
     def _child_option(self, child: Child) -> MenuOption:
-        shown = child.target + "/" * child.folder
+        shown = child.target + ("/" if child.folder else "")
         path = os.path.normpath(os.path.join(self._places.cwd, child.target))
         return _match_option(FileMatch(path, shown, "folder" if child.folder else child.note))
 
     def _from_root(self, place: Path, child: Child) -> str:
-        path = os.path.join(place, child.name) + "/" * child.folder
+        path = os.path.join(place, child.name) + ("/" if child.folder else "")
         return path.removeprefix(os.path.join(self._places.root, ""))
 
     async def _sections(

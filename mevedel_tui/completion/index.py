@@ -49,7 +49,7 @@ class FileMatches(Struct, frozen=True):
 
 
 class _Listing:
-    """It can be searched as it grows."""
+    """The workspace's paths. It can be searched as it grows."""
 
     def __init__(self) -> None:
         self.shards: list[Shard] = []
@@ -158,7 +158,10 @@ class FileIndex:
         return set(paths)
 
     def _match(self, relative: str, reasons: Reasons) -> FileMatch:
-        path, slash = (self._root + relative).removesuffix("/"), "/" * relative.endswith("/")
+        path, slash = (
+            (self._root + relative).removesuffix("/"),
+            "/" if relative.endswith("/") else "",
+        )
         shown = relative.removeprefix(self._here)
         if not (shown and reasons.is_here) or shown[0] == "~":
             shown = self._places.shown(Path(path)) + slash
@@ -199,7 +202,10 @@ class FileIndex:
 
 
 async def _wait(task: asyncio.Task[None] | None, seconds: float | None = None) -> None:
-    """The task goes on, whether the time runs out or the caller is cancelled."""
+    """Wait for a task, for a limited time.
+
+    The task goes on, whether the time runs out or the caller is cancelled.
+    """
     if task and not task.done():
         await asyncio.wait([task], timeout=seconds)
 
@@ -210,7 +216,10 @@ def _top(
     wanted: int,
     budget: Budget,
 ) -> list[str]:
-    """Each shard's matches are in order already, so only those that are kept are unpacked."""
+    """The best matches of all shards.
+
+    Each shard's matches are in order already, so only those that are kept are unpacked.
+    """
 
     def unpacked(shard: Shard) -> Iterable[tuple[int, int, str]]:
         return ((-score, len(shard[at]), shard[at]) for score, at in matches(shard))

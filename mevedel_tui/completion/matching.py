@@ -46,7 +46,7 @@ def menu(
 
 
 def matching(options: Sequence[MenuOption], query: str) -> list[MenuOption]:
-    """Best first. Options that match equally well keep their order."""
+    """The options that match. Best first. Options that match equally well keep their order."""
     if not query:
         return list(options)
     wanted = query.lower()
@@ -77,7 +77,10 @@ def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
 
 
 def matched_letters(query: str, label: str) -> tuple[int, ...]:
-    """One run where there is one, and as far to the right as can be: a path ends in its name."""
+    """Where the query's letters are in a label.
+
+    One run where there is one, and as far to the right as can be: a path ends in its name.
+    """
     wanted, text = _lowered(query), _lowered(label)
     if (start := text.rfind(wanted)) >= 0:
         return tuple(range(start, start + len(wanted)))

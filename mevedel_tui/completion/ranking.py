@@ -67,5 +67,5 @@ def ranked(query: str, paths: Sequence[str], favours: Favours) -> list[tuple[str
 
 
 def _run_together(name: str) -> str:
-    """So that `TextArea` is the stem of `_text_area.py`."""
+    """A name without separators, so that `TextArea` is the stem of `_text_area.py`."""
     return name.replace("_", "").replace("-", "")

@@ -12,7 +12,10 @@ if TYPE_CHECKING:
 
 
 class Shard:
-    """One string and an array stand in for thousands of strings, at half their memory."""
+    """Some thousands of paths, ready to search.
+
+    One string and an array stand in for thousands of strings, at half their memory.
+    """
 
     def __init__(self, joined: str) -> None:
         from frizbee import Haystacks

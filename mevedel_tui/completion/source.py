@@ -38,4 +38,7 @@ class TypedToken(Struct, frozen=True):
 
 class CompletionSource(Protocol):
     async def __call__(self, typed: TypedToken) -> Completion | None:
-        """Has no effect but on its own caches, and may be cancelled by the next key."""
+        """The menu for a token.
+
+        Has no effect but on its own caches, and may be cancelled by the next key.
+        """

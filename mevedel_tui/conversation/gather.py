@@ -28,7 +28,7 @@ from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
 from .media import carriers, surplus
 from .secret_gate import masked, masked_tool, masks_note
-from .system_prompt import Part, standing
+from .system_prompt import Part, instructions_for
 
 
 class Gathered(Struct, frozen=True):
@@ -36,7 +36,7 @@ class Gathered(Struct, frozen=True):
 
     entries: tuple[Visible, ...]
     expansion: Expansion
-    problems: tuple[str, ...]  # with the standing instructions
+    problems: tuple[str, ...]  # with the system prompt
     tokens: int  # of the whole request
 
 
@@ -56,7 +56,7 @@ async def gather(
     """An empty context gets a new segment, which opens with `summary`."""
     brief = conversation.brief
     now, masker = await asyncio.gather(
-        standing(conversation.state, _own_parts(conversation), bool(brief.delegation)),
+        instructions_for(conversation.state, _own_parts(conversation), bool(brief.delegation)),
         _masker(conversation, submission, peek),
     )
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
@@ -115,7 +115,7 @@ def _owning_up(expansion: Expansion, entries: Sequence[Visible]) -> Expansion:
         else report
         for report in expansion.reports
     )
-    listed = ", ".join(masks[:3]) + " and more" * (len(masks) > 3)
+    listed = ", ".join(masks[:3]) + (" and more" if len(masks) > 3 else "")
     notice = f"The model gets {listed} in place of a secret. /unmask shows it."
     return replace(expansion, reports=reports, notices=(*expansion.notices, notice))
 

@@ -1,4 +1,4 @@
-"""What the client itself says to the model. Every request pays for the standing parts."""
+"""What the client itself says to the model. Every request pays for the system prompt."""
 
 IDENTITY = """\
 You are the coding assistant in mevedel, a terminal client, working in the user's repository.

@@ -172,7 +172,7 @@ class SessionState:
         self.say(text, "warning")
 
     def warn_once(self, text: str) -> None:
-        """For a standing fault, which each request would otherwise report again."""
+        """For a lasting fault, which each request would otherwise report again."""
         if text not in self._warned:
             self._warned.add(text)
             self.warn(text)

@@ -1,4 +1,4 @@
-"""The standing instructions: the system prompt of a new segment, and reminders when they change."""
+"""The system prompt of a new segment, and the reminders that follow when its parts change."""
 
 import time
 from collections.abc import Iterator, Mapping, Sequence
@@ -16,7 +16,7 @@ from ..values.text import inert, well_formed
 from . import prompts as wording
 from .state import SessionState
 
-_PREFIX = "standing:"
+_PREFIX = "standing:"  # saved sessions hold it
 
 
 class Part(Struct, frozen=True):
@@ -28,7 +28,7 @@ class Part(Struct, frozen=True):
         return Shown(_PREFIX + self.label, sha256(self.text.encode()).hexdigest()[:16])
 
 
-class Standing(Struct, frozen=True):
+class Instructions(Struct, frozen=True):
     parts: tuple[Part, ...]
     problems: tuple[str, ...]
 
@@ -49,7 +49,9 @@ class Standing(Struct, frozen=True):
                 yield Reminder("update", f"the end of {label}", text, shown=(Shown(key, ""),))
 
 
-async def standing(state: SessionState, own: Sequence[Part], delegates: bool) -> Standing:
+async def instructions_for(
+    state: SessionState, own: Sequence[Part], delegates: bool
+) -> Instructions:
     """`own` is what only this conversation is told."""
     briefing = await state.target.call(ReadBriefing(with_roles=delegates))
     roles = (f"- {role.name}: {role.description}" for role in briefing.roles)
@@ -65,7 +67,7 @@ async def standing(state: SessionState, own: Sequence[Part], delegates: bool) ->
     ]
     sound = (Part(well_formed(part.label), well_formed(part.text)) for part in parts if part.text)
     hidden = (invisible_notice(f"The text of {part.label}", part.text) for part in parts)
-    return Standing(tuple(sound), tuple(filter(None, (*briefing.problems, *hidden))))
+    return Instructions(tuple(sound), tuple(filter(None, (*briefing.problems, *hidden))))
 
 
 def _instructions(name: str, text: str) -> Part:

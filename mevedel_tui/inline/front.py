@@ -92,7 +92,10 @@ class InlineFront(ScreenFront):
             await super().perform(action)
 
     async def _converse(self, first: Submission | None) -> None:
-        """Until the user leaves, or a fault of ours is raised. Either way the session is closed."""
+        """Run until the user leaves, or a fault of ours is raised.
+
+        Either way the session is closed.
+        """
         printing = asyncio.create_task(self._view.scrollback.keep_up())
         serving = asyncio.create_task(self._serve())
         for task in (printing, serving):

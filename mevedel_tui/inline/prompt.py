@@ -37,13 +37,13 @@ class InlinePrompt:
         composer.watch(screen.draw_soon)
 
     async def take(self, press: Press) -> bool:
-        """False if the composer has no use for it."""
+        """Handle a key or a paste. False if the composer has no use for it."""
         if self.vi and isinstance(press, Key) and await self._press_vi(self.vi, press):
             return True
         return await self._keys.take(press)
 
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
-        """A third of the height each for the draft and for what lies under it."""
+        """Draw the prompt. A third of the height each for the draft and for what lies under it."""
         third = max(height // 3, 1)
         waiting = [waiting_row(each) for each in self._interface.status.waiting]
         return [
@@ -53,7 +53,10 @@ class InlinePrompt:
         ]
 
     async def _press_vi(self, vi: Vi, key: Key) -> bool:
-        """Esc with a letter close behind is spelt as Alt is. Vi's keys win over readline's."""
+        """Offer a key to vi mode.
+
+        Esc with a letter close behind is spelt as Alt is. Vi's keys win over readline's.
+        """
         action = self._keys.action(key)
         if key.after_escape and (not action or (action in COMMANDS and action != "unfold")):
             await vi.press(Key("escape"))

@@ -81,7 +81,7 @@ class Screen:
 
     @contextmanager
     def lent(self) -> Iterator[None]:
-        """To another program. A turn goes on meanwhile."""
+        """Lend the terminal to another program. A turn goes on meanwhile."""
         self.release()
         try:
             yield
@@ -128,7 +128,10 @@ class Screen:
             signal.raise_signal(signal.SIGTSTP)
 
     def _continued(self) -> None:
-        """After a stop with no warning, a shell has set the terminal's modes and written on it."""
+        """Take the terminal back.
+
+        After a stop with no warning, a shell has set the terminal's modes and written on it.
+        """
         self._app.renderer.reset()
         self.release()
         self.take()
@@ -154,7 +157,9 @@ class _Canvas(UIControl):
         return caret_in(self.lines) or (0, [])
 
     def rows_gained(self, width: int) -> int:
-        """Above the cursor, when a terminal that has narrowed wraps the lines again."""
+        """The rows added above the cursor when a terminal that has narrowed
+        wraps the lines again.
+        """
         row, before = self.caret
         above = (max(cells(trimmed(line)) - 1, 0) for line in self.lines[:row])
         return sum(size // width for size in (*above, cells(before)))
@@ -181,7 +186,7 @@ class _Wire:
         self._parts.append(text)
 
     def flush(self) -> None:
-        """prompt_toolkit flushes between erasing and drawing, which would flicker."""
+        """Do nothing. prompt_toolkit flushes between erasing and drawing, which would flicker."""
 
     def send(self) -> None:
         if self._parts:
@@ -196,10 +201,16 @@ class _Output(Vt100_Output):
         super().__init__(cast(TextIO, wire), size, os.environ.get("TERM"), depth, enable_cpr=False)
 
     def disable_bracketed_paste(self) -> None:
-        """prompt_toolkit does so at each erase, and a paste just then would arrive as keys."""
+        """Leave it on.
+
+        prompt_toolkit ends it at each erase, and a paste just then would arrive as keys.
+        """
 
     def show_cursor(self) -> None:
-        """prompt_toolkit's also stops the cursor from blinking, which is the user's to choose."""
+        """Show the cursor, and no more.
+
+        prompt_toolkit's also stops the cursor from blinking, which is the user's to choose.
+        """
         self.write_raw("\x1b[?25h")
 
     def hide_cursor(self) -> None:
@@ -207,7 +218,10 @@ class _Output(Vt100_Output):
 
 
 def _wraps_again() -> bool:
-    """When its width changes. Nearly all terminals do, but xterm and the console cut lines."""
+    """Whether the terminal wraps lines anew when its width changes.
+
+    xterm and the console cut them.
+    """
     cuts = "XTERM_VERSION" in os.environ or os.environ.get("TERM") == "linux"
     return "TMUX" in os.environ or not cuts
 

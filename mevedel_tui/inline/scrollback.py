@@ -31,7 +31,7 @@ class Scrollback:
         interface.watch(self._hear)
 
     async def keep_up(self) -> None:
-        """Returns after `end`, when all is printed."""
+        """Print rows as they are finished. Returns after `end`, when all is printed."""
         last = False
         while not last or self._finished.behind:
             self._stale.clear()

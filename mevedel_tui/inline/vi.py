@@ -74,7 +74,10 @@ class Vi:
         self._app.vi_state.reset()
 
     async def press(self, key: Key) -> bool:
-        """False if the key keeps its usual job, as Esc does once there is no mode to leave."""
+        """Handle a key as vi does.
+
+        False if the key keeps its usual job, as Esc does once there is no mode to leave.
+        """
         if self._composer.searching or (self.mode == "insert" and key.name != "escape"):
             return False
         if self._at_rest and (action := _COMPOSER_ACTIONS.get(key.name)):

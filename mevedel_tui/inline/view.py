@@ -57,7 +57,10 @@ class View:
         self.screen.draw_soon()
 
     def _frame(self) -> list[Line]:
-        """A row is kept for the gap and one for the status. The open block gets what is left."""
+        """The lines of the live area.
+
+        A row is kept for the gap and one for the status. The open block gets what is left.
+        """
         height, width = max(self.screen.size.rows - 2, 1), max(self.screen.size.columns - 1, 1)
         lines = self._foreground(width, height)
         room = height - len(lines) if self.screen.printable.is_set() else 0
@@ -65,7 +68,10 @@ class View:
         return [*live, [], *lines, self._status(width, hinted=not self._dialogs())]
 
     def _foreground(self, width: int, height: int) -> list[Line]:
-        """The draft stays in view under a dialog that waits for the typing to stop."""
+        """The lines of the dialog or the prompt.
+
+        The draft stays in view under a dialog that waits for the typing to stop.
+        """
         if not (dialogs := self._dialogs()):
             return self.prompt.lines(width, height, self.palette)
         dialog = dialogs[0]
@@ -86,7 +92,10 @@ class View:
 
 
 def dialog_lines(dialog: Dialog[Any], width: int, height: int) -> list[Line]:
-    """The cursor is on the title unless there is a field. Keys are named only while they work."""
+    """Draw a dialog.
+
+    The cursor is on the title unless there is a field. Keys are named only while they work.
+    """
     sheet, waiting = dialog.sheet(width, max(1, height - EDGE_ROWS)), dialog.guard.up
     title = [Segment(one_line(sheet.title), dialog.palette.heading), Segment(" " * GAP)]
     foot = clip(dialog.aside(sheet.foot), width // (2 if sheet.hints else 1))

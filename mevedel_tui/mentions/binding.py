@@ -61,7 +61,10 @@ def mentions_of(draft: Draft, sources: MentionSources) -> list[Token]:
 
 
 class _Chooser:
-    """Takes the longest reading that names something. Each store is read once at most."""
+    """Decides what a token names.
+
+    Takes the longest reading that names something. Each store is read once at most.
+    """
 
     def __init__(self, sources: MentionSources) -> None:
         self._sources = sources
@@ -144,7 +147,10 @@ def _first(choices: list[Token], known: Callable[[Token], Token | None]) -> Toke
 
 
 def _with_file(token: Token, path: str) -> Token:
-    """A name that is not UTF-8 cannot be stored, so it stays unbound and is rejected later."""
+    """Bind a reading to its file.
+
+    A name that is not UTF-8 cannot be stored, so it stays unbound and is rejected later.
+    """
     return replace(token, target=FileTarget(path)) if well_formed(path) == path else token
 
 

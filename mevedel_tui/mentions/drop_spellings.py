@@ -25,7 +25,7 @@ def pieces(text: str) -> Iterator[list[str]]:
     for line in re.findall(r"[^\r\n]+", _GNOME_HEADER.sub("", text)):
         if bare := line.strip(" \t"):
             ends_in_escaped_space = bare.endswith("\\") and line.endswith(" ")
-            yield _GAP.split(bare + " " * ends_in_escaped_space)
+            yield _GAP.split(bare + (" " if ends_in_escaped_space else ""))
 
 
 def readings(item: str) -> list[str]:

@@ -39,7 +39,10 @@ class Drop(Struct, frozen=True):
 def dropped(
     text: str, places: Places, withheld: Callable[[str], bool] = lambda path: False
 ) -> Drop | None:
-    """An image that is `withheld` is not copied: the copy would escape the rule against it."""
+    """The mentions for dropped files.
+
+    An image that is `withheld` is not copied: the copy would escape the rule against it.
+    """
     paths = _paths(text) if len(text) <= MAX_DROP_CHARS else None
     if not paths:
         return None
@@ -96,7 +99,10 @@ def _existing(item: str, lookalikes: Lookalikes) -> Path | None:
 
 
 def _lasting(path: Path, places: Places, withheld: Callable[[str], bool]) -> Path:
-    """macOS deletes a dragged screenshot within seconds, so a temporary image is copied now."""
+    """A path that will outlast the drop.
+
+    macOS deletes a dragged screenshot within seconds, so a temporary image is copied now.
+    """
     real = Path(os.path.realpath(path))
     if not _is_temporary(real, places) or withheld(str(path)) or withheld(str(real)):
         return path
@@ -126,7 +132,10 @@ def _image_suffix(data: bytes) -> str | None:
 
 
 def _saved(data: bytes, name: str, places: Places) -> Path:
-    """Filed by content, so one image is kept once and never replaces another."""
+    """Store an image, and give its path.
+
+    Filed by content, so one image is kept once and never replaces another.
+    """
     state = places.local / "state"
     folder = state / "media" / sha256(data).hexdigest()[:8]
     if not folder.resolve().is_relative_to(places.root):

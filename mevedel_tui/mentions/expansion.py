@@ -33,9 +33,10 @@ async def expand(
     grants: Collection[Path] = (),
     masker: Masker | None = None,
 ) -> Expansion:
-    """`room` is the tokens left for attachments. `grants` hold for this call only.
+    """Turn a draft's mentions into what the model is sent.
 
-    A peek reads no MCP resource. Raises for a malformed binding, and for too many mentions.
+    `room` is the tokens left for attachments. `grants` hold for this call only. A peek reads no MCP
+    resource. Raises for a malformed binding, and for too many mentions.
     """
     may_mention = draft.bindings or "@" in draft.text or "$" in draft.text
     tokens = await asyncio.to_thread(mentions_of, draft, sources) if may_mention else []
@@ -60,7 +61,10 @@ async def expand(
 
 
 def _arguments(draft: Draft, token: Token) -> str | None:
-    """A leading skill is invoked, with the rest of the draft as its arguments."""
+    """The arguments of a skill.
+
+    A leading skill is invoked, with the rest of the draft as its arguments.
+    """
     if token.kind != "skill" or draft.text[: token.start].strip():
         return None
     return _prose(draft, token.end, len(draft.text)).lstrip(",:").strip()

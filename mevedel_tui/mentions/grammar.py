@@ -205,7 +205,7 @@ def _bound_token(text: str, binding: Binding) -> Token | None:
 
 
 def _looks_meant(token: Token) -> bool:
-    """Not `@someone`, `$HOME` or `$5`."""
+    """Whether it was probably meant as a mention. Not `@someone`, `$HOME` or `$5`."""
     if token.kind == "skill":
         return token.name != token.name.upper() or not token.name.isascii()
     return token.kind != "path" or is_path_like(token.name)

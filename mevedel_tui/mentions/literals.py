@@ -38,7 +38,10 @@ class Stretches:
 
 
 def literal_stretches(draft: Draft, start: int, end: int) -> Stretches:
-    """Right between `start` and `end`; elsewhere it may leave code spans out."""
+    """The stretches of a draft in which nothing is a mention.
+
+    Right between `start` and `end`; elsewhere it may leave code spans out.
+    """
     text = draft.text
     paragraph_end = text.find("\n\n", end)
     first = max(text.rfind("\n\n", 0, start), 0)
@@ -71,7 +74,7 @@ def is_quoted(text: str, position: int) -> bool:
 
 
 def _fences(text: str) -> Iterator[Stretch]:
-    """As in CommonMark, a fence that is never closed runs to the end."""
+    """The fenced code blocks. As in CommonMark, a fence that is never closed runs to the end."""
     opener, opened_at = "", 0
     # With a newline put first, a match starts at the index that its line has in `text`.
     for line in _FENCE.finditer("\n" + text):
@@ -102,7 +105,7 @@ def _backticks(
 
 
 def _paired(runs: list[Stretch]) -> Iterator[Stretch]:
-    """A code span runs to the next run of backticks of the same length."""
+    """The code spans. A code span runs to the next run of backticks of the same length."""
     last = {end - start: start for start, end in runs}
     opened: Stretch | None = None
     for start, end in runs:

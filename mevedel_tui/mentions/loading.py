@@ -145,7 +145,7 @@ class Loader(Struct, frozen=True):
             raise NotAllowedError(attempt.shown, decision)
 
     def _agent(self, subject: Subject) -> MentionOutcome:
-        """Binding has just refreshed the roles."""
+        """What a mention of an agent comes to. Binding has just refreshed the roles."""
         roles = self.sources.roles
         if not (role := roles.named(subject.name)):
             known = ", ".join(each.name for each in roles.held)
@@ -199,7 +199,10 @@ def _why_no_file(name: str) -> str:
 def _file_content(
     path: str, shown: str, lines: tuple[int, int] | None, loaded: Loaded
 ) -> MentionContent:
-    """Only a whole text file has the key that lets a Read be skipped."""
+    """A loaded file as an attachment.
+
+    Only a whole text file has the key that lets a Read be skipped.
+    """
     name = visible_name(shown)
     if loaded.kind == "listing":
         subject = Subject("file", shown.rstrip("/") + "/")
@@ -213,7 +216,10 @@ def _file_content(
 
 
 def _reference_content(subject: Subject, reference: Reference, loaded: Loaded) -> MentionContent:
-    """Its place, tags and comment are part of what the model is shown, so of the digest too."""
+    """A loaded reference as an attachment.
+
+    Its place, tags and comment are part of what the model is shown, so of the digest too.
+    """
     what = f"reference {reference.number}: {_lines(loaded)} of the file {loaded.shown}"
     what += f", tagged {', '.join(reference.tags)}" if reference.tags else ""
     what += f', with the comment "{reference.comment}"' if reference.comment else ""
@@ -242,11 +248,14 @@ def _attachment(
 def _skill_content(
     part: Contribution, invoked: bool, required: tuple[MentionContent, ...] = ()
 ) -> MentionContent:
-    """An invocation is an order, so it is given again even in the same words."""
+    """A skill as an attachment.
+
+    An invocation is an order, so it is given again even in the same words.
+    """
     skill = part.skill
     return MentionContent(
         Subject("skill", skill.name),
-        f"skill:{skill.source}" + "#invoked" * invoked,
+        f"skill:{skill.source}" + ("#invoked" if invoked else ""),
         digest="" if invoked else _digest(part.text),
         heading=(
             "The user invoked this skill. Follow its instructions now."

@@ -17,7 +17,10 @@ _ALIKE = str.maketrans(
 
 
 class Lookalikes:
-    """Blocking. It lists each folder once, so use one for a single draft or drop."""
+    """Finds a file whose name only looks like the one given.
+
+    Blocking. It lists each folder once, so use one for a single draft or drop.
+    """
 
     def __init__(self) -> None:
         self._folders: dict[Path, dict[str, list[str]]] = {}

@@ -30,7 +30,10 @@ _EXTENSIONS = """cc cpp cs go hpp ini ipynb java jsx kt lua md php rb rs rst scs
 
 
 class Mistyped:
-    """Blocking. It lists each folder once, so use one for a single draft."""
+    """Finds the words that look like mentions and attach nothing.
+
+    Blocking. It lists each folder once, so use one for a single draft.
+    """
 
     def __init__(self, sources: MentionSources) -> None:
         self._places = sources.places

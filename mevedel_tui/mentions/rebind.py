@@ -28,7 +28,7 @@ def carried_over(draft: Draft, text: str) -> Draft:
 
 
 def _words(draft: Draft) -> re.Pattern[str]:
-    """A token or a fold's label is one word."""
+    """A pattern for a draft's words. A token or a fold's label is one word."""
     wholes = sorted({piece.text for piece in _movable(draft)}, key=len, reverse=True)
     return re.compile("|".join([*map(re.escape, wholes), r"\w+|\W"]))
 
@@ -49,7 +49,10 @@ def _revised(old: Draft, new: str, units: list[re.Pattern[str]]) -> Draft:
 
 
 def _too_costly(old: Sequence[str], new: Sequence[str]) -> bool:
-    """difflib visits each pair of equal units, but passes over those that are very common."""
+    """Whether comparing would take too long.
+
+    difflib visits each pair of equal units, but passes over those that are very common.
+    """
     counts = Counter(new)
     common = len(new) // 100 + 1 if len(new) >= 200 else len(new)
     return sum(counts[unit] for unit in old if counts[unit] <= common) > _MAX_COMPARISONS

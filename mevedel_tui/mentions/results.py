@@ -33,7 +33,7 @@ class Subject(Struct, frozen=True):
 
     @property
     def label(self) -> str:
-        """For the user, who knows a file by its path alone."""
+        """Its name on the screen. For the user, who knows a file by its path alone."""
         prefix = {"file": "", "skill": "$"}.get(self.kind, f"@{self.kind}:")
         return prefix + visible_name(self.name)
 
@@ -65,7 +65,7 @@ class MentionRejection(Struct, frozen=True):
 
 
 class Deferred(Struct, frozen=True):
-    """Known only at send."""
+    """A mention whose outcome is known only at send."""
 
     subject: Subject
 
@@ -74,13 +74,13 @@ MentionOutcome = MentionContent | MentionRejection | Deferred
 
 
 def rejection(subject: Subject, error: MevedelError, path: str = "") -> MentionRejection:
-    """`path` is the file that a grant could open."""
+    """An error as a rejected mention. `path` is the file that a grant could open."""
     if isinstance(error, NotAllowedError):
         decision = error.decision
         state: MentionState = "denied" if decision.verdict == "deny" else "needs permission"
         reason = f"That is because {decision.reason}."
         return MentionRejection(
-            subject, "permission denied", state, reason, path * decision.grantable
+            subject, "permission denied", state, reason, path if decision.grantable else ""
         )
     status, state = next(found for kind, found in _REFUSALS.items() if isinstance(error, kind))
     return MentionRejection(subject, status, state, str(error))

@@ -56,12 +56,18 @@ class Stage:
         )
 
     def add_mistyped(self, word: str, reason: str) -> None:
-        """Only the user is told. The model gets the word as it was written."""
+        """Note a word that attaches nothing.
+
+        Only the user is told. The model gets the word as it was written.
+        """
         self._reports.append(_report(Subject("file", word), "missing", note=reason))
         self._notices.append(one_line(f"{word} is not attached. {reason}"))
 
     def finish(self, text: str, attached: tuple[str, ...] = ()) -> Expansion:
-        """Whatever the user pasted or named a file, the prompt holds no reminder tag."""
+        """The finished expansion.
+
+        Whatever the user pasted or named a file, the prompt holds no reminder tag.
+        """
         self._announce_invisible("The message", text)
         return Expansion(
             inert(well_formed(text)),

@@ -172,7 +172,10 @@ def _braced(text: str, start: int, kind: Kind, begin: int, limit: int) -> Token 
 
 
 def _bare(text: str, start: int, kind: Kind, begin: int, end: int) -> list[Token]:
-    """A file may be named `ticket#L2`, so a range is only the second reading."""
+    """The readings of a token without braces.
+
+    A file may be named `ticket#L2`, so a range is only the second reading.
+    """
     name = text[begin:end]
     literal = Token(start, end, kind, name)
     if kind in _FILES and (lines := _FINAL_RANGE.search(name)):

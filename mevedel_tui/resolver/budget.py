@@ -13,7 +13,10 @@ _NAMED_GAPS = 3
 
 
 class Budget:
-    """Long work polls `spent`, and owns up to what it left out with `miss`."""
+    """The time that a piece of work may take.
+
+    Long work polls `spent`, and owns up to what it left out with `miss`.
+    """
 
     def __init__(self) -> None:
         self.cancelled = False

@@ -63,9 +63,10 @@ class Resolver:
         return await asyncio.to_thread(self._prepare, operation, self.permissions)
 
     async def execute(self, attempt: Attempt[T], masker: Masker | None = None) -> T:
-        """The caller has had `attempt.accesses` allowed.
+        """Carry out a prepared operation.
 
-        With a `masker`, text is masked before it is paged, which could cut a secret in two.
+        The caller has had `attempt.accesses` allowed. With a `masker`, text is masked before it is
+        paged, which could cut a secret in two.
         """
         return await attempt.consume(masker)
 

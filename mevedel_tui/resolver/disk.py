@@ -110,7 +110,10 @@ class Location(Struct, frozen=True):
         return Source(self.shown, (access,), opener, self._destination)
 
     def folder(self) -> Folder:
-        """As a part of a larger folder, so the user has been asked nothing about it."""
+        """The folder that is here.
+
+        As a part of a larger folder, so the user has been asked nothing about it.
+        """
         if not isinstance(node := self._node(Visibility(self.permissions)), Folder):
             raise not_a_folder(self.shown)
         return node
@@ -200,7 +203,10 @@ class _Inside:
         return self._visible(relative, self._name(relative), str(self._at.real / relative))
 
     def _children(self, wanted: Wanted) -> Iterator[Child]:
-        """A heap, so that the first few of a huge folder come without sorting it all."""
+        """The folder's entries, in order.
+
+        A heap, so that the first few of a huge folder come without sorting it all.
+        """
         with explained(self._at.shown), os.scandir(self._at.real) as entries:
             heap = [
                 (not _is_folder(each), each.name.casefold(), each.name, each.is_symlink())

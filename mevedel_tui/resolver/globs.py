@@ -22,7 +22,10 @@ _Step = Callable[[str], object] | None  # tests one name; None is `**`
 
 
 class GlobPattern:
-    """With no `/` it matches a name at any depth. A leading `!` inverts it. Empty matches all."""
+    """A glob, to match paths against.
+
+    With no `/` it matches a name at any depth. A leading `!` inverts it. Empty matches all.
+    """
 
     def __init__(self, pattern: str = "") -> None:
         self._negated = pattern.startswith("!")
@@ -75,7 +78,10 @@ def _expanded(pattern: str) -> list[str]:
 
 
 def _listed(pattern: str) -> set[str]:
-    """Models write `*.py,*.md` for two globs, though a name may hold a comma too."""
+    """The globs in a pattern.
+
+    Models write `*.py,*.md` for two globs, though a name may hold a comma too.
+    """
     return {pattern, *filter(None, re.split(r", *| +(?=\*)", pattern))}
 
 

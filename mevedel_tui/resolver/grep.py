@@ -88,7 +88,10 @@ def counts(
 
 
 def _search(documents: Iterable[Document], arguments: list[str], budget: Budget) -> Iterator[Hit]:
-    """In growing batches, since a page is often full after the first few."""
+    """Run ripgrep over the documents.
+
+    In growing batches, since a page is often full after the first few.
+    """
     remaining, size = iter(documents), _FIRST_BATCH
     for first in remaining:
         with closing(_Files(budget)) as files:
@@ -173,7 +176,10 @@ def _in_place(document: Document) -> Path | None:
 
 
 def _however_composed(regex: str) -> str:
-    """`é` is one character, or `e` and an accent. Nobody can tell which, so both match."""
+    """A pattern that matches accents in either form.
+
+    `é` is one character, or `e` and an accent. Nobody can tell which, so both match.
+    """
     if regex.isascii():
         return regex
     parts: list[str] = []

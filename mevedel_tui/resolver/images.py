@@ -42,7 +42,10 @@ def load_image(data: bytes, mime: str, name: str) -> LoadedMedia:
 
 
 def encode(image: Image, name: str, lossless: bool, limit: int = MAX_IMAGE_BYTES) -> Upload:
-    """A PNG keeps text sharp, so a JPEG is used only for a photograph or to fit `limit`."""
+    """An image as the bytes to send.
+
+    A PNG keeps text sharp, so a JPEG is used only for a photograph or to fit `limit`.
+    """
     if lossless and len(data := _saved(image, "PNG", compress_level=3)) <= limit:
         return Upload.of(data, "image/png", name, _tokens(image))
     opaque = _on_white(image)
@@ -71,7 +74,7 @@ def _fitted(image: Image, data: bytes, mime: str, name: str) -> LoadedMedia:
 
 
 def _decode(image: Image, name: str) -> None:
-    """Find damage now: a server would refuse the whole request for it."""
+    """Decode the whole image. Find damage now: a server would refuse the whole request for it."""
     scale = min(1, MAX_EDGE / max(image.size))
     image.draft(None, (round(image.width * scale) or 1, round(image.height * scale) or 1))
     if image.width * image.height > MAX_PIXELS:

@@ -71,7 +71,10 @@ def media_type(head: bytes) -> str | None:
 
 
 def load_media(data: bytes, name: str, limits: MediaLimits | None, pages: str = "") -> LoadedMedia:
-    """With no model the reader is a person, who gets an image as it is sent and a PDF as text."""
+    """Load an image or a PDF.
+
+    With no model the reader is a person, who gets an image as it is sent and a PDF as text.
+    """
     if len(data) > MAX_MEDIA_BYTES:
         raise MediaError(f"{name} is over {MAX_MEDIA_BYTES >> 20} MiB. Use a smaller copy.")
     key = (sha256(data).digest(), name, limits, pages)

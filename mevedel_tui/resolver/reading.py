@@ -34,7 +34,10 @@ def check(read: Read) -> None:
 
 
 def page(read: Read, node: Node, budget: Budget, key: str | None) -> Page:
-    """`key` is what the whole of this node would be remembered by, if it is an ordinary file."""
+    """One page of a Read.
+
+    `key` is what the whole of this node would be remembered by, if it is an ordinary file.
+    """
     if isinstance(node, Document):
         with opened(node, budget) as content:
             if content.is_media:

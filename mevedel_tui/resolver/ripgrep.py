@@ -87,7 +87,10 @@ def _settle(status: int, complaint: bytes, budget: Budget) -> None:
 
 
 def _retold(complaint: str) -> str:
-    """Its advice names flags that the caller does not have, so only the cause is kept."""
+    """Ripgrep's error in our words.
+
+    Its advice names flags that the caller does not have, so only the cause is kept.
+    """
     if "multiline" in complaint:
         return "Invalid pattern: it holds a line break. Set multiline to search across lines."
     lines = complaint.removeprefix("rg: ").splitlines()

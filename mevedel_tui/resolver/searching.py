@@ -63,7 +63,10 @@ class _Scope:
 
 
 def rooted(search: _Search, places: Places) -> _Search:
-    """Models write `/a/b/*.py` or `work://shared/*.md` for a folder and a glob in it."""
+    """The search with its pattern's leading folder as its target.
+
+    Models write `/a/b/*.py` or `work://shared/*.md` for a folder and a glob in it.
+    """
     field = "pattern" if isinstance(search, Glob) else "glob"
     glob: str = getattr(search, field)
     if not (is_address(glob) or glob.startswith(("/", "~/", "../"))):
@@ -104,7 +107,9 @@ def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None)
         return _page(hits, _row, search, scope)
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)
-    return _page(counts, lambda each: name(each[0]) + f":{each[1]}" * exact, search, scope)
+    return _page(
+        counts, lambda each: name(each[0]) + (f":{each[1]}" if exact else ""), search, scope
+    )
 
 
 def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]], None]) -> str:
@@ -154,7 +159,7 @@ def _doubts(hits: Iterable[Hit]) -> list[str]:
 
 
 def _some(paths: list[str]) -> str:
-    return ", ".join(map(name, paths[:_NAMED_PATHS])) + ", …" * (len(paths) > _NAMED_PATHS)
+    return ", ".join(map(name, paths[:_NAMED_PATHS])) + (", …" if len(paths) > _NAMED_PATHS else "")
 
 
 def _limit(search: Glob | Grep) -> int:
@@ -186,7 +191,10 @@ def _unfollowed(links: list[str]) -> str:
 
 
 def _cause(glob: str, walk: Walk, folder: str) -> str:
-    """Only names are looked at again, and never those of files that are kept from sight."""
+    """Why nothing matched.
+
+    Only names are looked at again, and never those of files that are kept from sight.
+    """
     if not glob or walk.matched_a_name():
         return _UNSEARCHED
     ignored, certain = walk.first_ignored()
@@ -196,6 +204,5 @@ def _cause(glob: str, walk: Walk, folder: str) -> str:
             f"Only ignored files match the glob, such as {such}. It or its folder works as `path`."
         )
     start = f" A glob matches files, not folders, by their path from {name(folder)}/."
-    return (f"No name matches the glob. {_WITHHELD}" if certain else _UNSEARCHED) + start * (
-        "/" in glob
-    )
+    cause = f"No name matches the glob. {_WITHHELD}" if certain else _UNSEARCHED
+    return cause + start if "/" in glob else cause

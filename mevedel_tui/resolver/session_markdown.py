@@ -95,7 +95,10 @@ class Archive:
             ) from error
 
     def _keep(self, session: str, stamp: _Stamp, texts: list[str]) -> None:
-        """Nothing is evicted: searches go newest first, and would flush a cache of recent ones."""
+        """Cache a projection, if there is room.
+
+        Nothing is evicted: searches go newest first, and would flush a cache of recent ones.
+        """
         with self._lock:
             if stale := self._kept.pop(session, None):
                 self._room += sum(map(len, stale[1]))

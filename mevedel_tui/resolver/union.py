@@ -14,7 +14,10 @@ from .nodes import Document, Tree, VirtualTree
 def union(
     roots: Iterable[tuple[str, Root]], permissions: Permissions
 ) -> tuple[Tree | VirtualTree, ...]:
-    """Each root comes with the prefix under which a glob sees its files."""
+    """The parts of several roots.
+
+    Each root comes with the prefix under which a glob sees its files.
+    """
     parts: list[Tree | VirtualTree] = []
     for prefix, root in roots:
         try:

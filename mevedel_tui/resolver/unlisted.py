@@ -111,7 +111,10 @@ class _Survey:
 
 
 def _is_entered(folder: os.DirEntry[str]) -> bool:
-    """Not a repository, since only git knows what it ignores."""
+    """Whether the search for links goes into a folder.
+
+    Not a repository, since only git knows what it ignores.
+    """
     return folder.name not in VERSION_CONTROL and not os.path.exists(f"{folder.path}/.git")
 
 

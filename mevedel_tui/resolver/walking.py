@@ -48,7 +48,10 @@ class Walk:
         self._found: set[Path | None] = set()
 
     def documents(self, through_links: bool = True) -> Iterator[Document]:
-        """In a stable order: by path, and then those that are reached through links."""
+        """The documents to search.
+
+        In a stable order: by path, and then those that are reached through links.
+        """
         mode = ["--files-with-matches", *self._pattern.generous] if self._pattern else ["--files"]
         for part in self._folder.parts:
             if isinstance(part, VirtualTree):

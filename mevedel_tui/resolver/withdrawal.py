@@ -36,7 +36,7 @@ def paths_in(title: str, cwd: Path) -> set[str]:
 
 
 class Withdrawals:
-    """Of one session's entries. Blocking."""
+    """Finds what is withdrawn from one session's entries. Blocking."""
 
     def __init__(self, log: SessionLog, files: FilePolicy) -> None:
         self._entries = entries = list(log.entries)
@@ -121,7 +121,10 @@ class Withdrawals:
 
 
 def _unquoted(entry: Entry, masker: Masker) -> Entry:
-    """The model's own words are logged as they are, and may repeat a secret that it was shown."""
+    """The model's text, less the secrets.
+
+    The model's own words are logged as they are, and may repeat a secret that it was shown.
+    """
     match entry:
         case Reply(message=message):
             calls = tuple(replace(c, arguments=masker.mask(c.arguments)) for c in message.calls)
@@ -133,7 +136,7 @@ def _unquoted(entry: Entry, masker: Masker) -> Entry:
 
 
 def _artifacts_of(entry: Carrier) -> list[str]:
-    """Before format 2, only the text named an artifact."""
+    """The artifacts of an entry. Before format 2, only the text named an artifact."""
     return [*entry.artifacts, *re.findall(_ARTIFACT, entry.text)]
 
 

@@ -10,7 +10,7 @@ from ..values.changes import FileChange
 
 class Warned(Struct, frozen=True):
     text: str
-    once: bool = False  # a standing fault, which is not worth repeating
+    once: bool = False  # a lasting fault, which is not worth repeating
 
 
 class JobsChanged(Struct, frozen=True):

@@ -1,4 +1,4 @@
-"""What a request needs from the workspace: the standing instructions, and a draft's mentions.
+"""What a request needs from the workspace: the system prompt's parts, and a draft's mentions.
 
 Files come in through the resolver, so a symlinked AGENTS.md cannot pull in a secret.
 """

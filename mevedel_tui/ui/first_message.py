@@ -41,7 +41,10 @@ def _piped() -> str:
 
 
 def _read_to_end(descriptor: int) -> bytes:
-    """An idle pipe cannot be told from a slow one, so it is waited for, and the user is told."""
+    """Read all of the piped input.
+
+    An idle pipe cannot be told from a slow one, so it is waited for, and the user is told.
+    """
     data, told = bytearray(), False
     while len(data) <= MAX_PIPED_BYTES:
         if not select.select([descriptor], [], [], None if told else _QUIET_SECONDS)[0]:

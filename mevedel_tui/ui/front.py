@@ -130,9 +130,9 @@ class ScreenFront(ABC):
 
     def hold(self, typing: bool) -> None:
         """Have the top dialog, if it is unprompted, wait for a pause before it listens."""
-        for top in self.dialogs[:1]:
-            top.hold(typing)
-            top.redraw()
+        if dialogs := self.dialogs:
+            dialogs[0].hold(typing)
+            dialogs[0].redraw()
 
     def retype(self, press: Press) -> None:
         """Put in the composer what was typed at a dialog, and was no answer to it."""
@@ -142,7 +142,10 @@ class ScreenFront(ABC):
             self.interface.composer.type(press.text)
 
     async def perform(self, action: str) -> None:
-        """It never waits for the user, since no key is taken meanwhile."""
+        """Carry out an `app.` action.
+
+        It never waits for the user, since no key is taken meanwhile.
+        """
         interface = self.interface
         match action:
             case "help" | "preview" | "transcript":

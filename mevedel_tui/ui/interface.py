@@ -51,7 +51,10 @@ class AttendedFront(Front, Protocol):
     """A front with a user at it."""
 
     async def approve(self, approval: Approval) -> Answer | None:
-        """None if the user has cancelled the question, which interrupts the turn."""
+        """Ask the user about a tool call.
+
+        None if the user has cancelled the question, which interrupts the turn.
+        """
 
 
 class Interface:
@@ -98,7 +101,10 @@ class Interface:
         await before.close()
 
     async def close(self) -> None:
-        """The messages that still wait join the draft, which the next start shows again."""
+        """Close the session and the composer.
+
+        The messages that still wait join the draft, which the next start shows again.
+        """
         for task in self._tasks - {asyncio.current_task()}:
             task.cancel()
         try:
@@ -162,7 +168,8 @@ class Interface:
         composer.set(Draft.joined([message.draft, *piped, *typed]), grants)
 
     async def take_back_last(self) -> None:
-        for last in self.status.waiting[-1:]:
+        if self.status.waiting:
+            last = self.status.waiting[-1]
             await self.session.request(requests.Withdraw(last.message))
             self.give_back(last.message)
 
@@ -224,7 +231,10 @@ class Interface:
             listener(event)
 
     async def _approve(self, approval: Approval) -> None:
-        """However the question ends, the call is not left waiting."""
+        """Ask the user, and answer the session.
+
+        However the question ends, the call is not left waiting.
+        """
         session, answer = self.session, None
         try:
             async with self._asking:

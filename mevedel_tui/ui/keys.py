@@ -54,7 +54,10 @@ _PRIVATE_USE = range(0xE000, 0xF900)  # where the kitty protocol puts keys that 
 
 
 def keys_in(piece: str) -> Iterator[Key]:
-    """`piece` is one escape sequence, or a run of characters with no escape in it."""
+    """The keys that a piece of input stands for.
+
+    `piece` is one escape sequence, or a run of characters with no escape in it.
+    """
     piece = _KEYPAD.get(piece, piece)
     if piece in _IRREGULAR:
         yield _IRREGULAR[piece]

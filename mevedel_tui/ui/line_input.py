@@ -44,7 +44,7 @@ class LineInput:
         self._editor.replace(0, len(self.text), Draft(text))
 
     def take(self, press: Press) -> bool:
-        """False if it neither types nor edits."""
+        """Handle a key or a paste. False if it neither types nor edits."""
         action = self._keymap.action("composer", press.name) or ""
         self._refused = bool(press.text) and len(self.text) + len(press.text) > self._most
         if action in COMMANDS and action != "newline":
@@ -57,7 +57,7 @@ class LineInput:
         return True
 
     def lines(self, width: int, palette: Palette, placeholder: str = "") -> list[Line]:
-        """After a prompt, and with the refusal under it."""
+        """Draw it. After a prompt, and with the refusal under it."""
         room = max(width - len(_PROMPT), 1)
         line = [Segment(_PROMPT, palette.heading), *self.line(room, palette, placeholder)]
         limit = [Segment(self.refusal, palette.error)]

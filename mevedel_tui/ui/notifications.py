@@ -9,7 +9,10 @@ _BELL = "\a"
 
 
 def turn_news(ending: Ending) -> str:
-    """Nothing for an interrupt, which the user knows of."""
+    """What a notification says of a turn's end.
+
+    Nothing for an interrupt, which the user knows of.
+    """
     return {"done": "mevedel has finished", "failed": "mevedel's turn failed"}.get(ending, "")
 
 

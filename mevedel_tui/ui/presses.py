@@ -27,7 +27,7 @@ Press = Key | Pasted
 
 
 class Presses:
-    """Those that have arrived and are not handled yet."""
+    """The keys and pastes that have arrived and are not handled yet."""
 
     def __init__(self) -> None:
         self.waiting: deque[Press] = deque()

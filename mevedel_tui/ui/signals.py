@@ -26,7 +26,10 @@ def settle_in(
     report: Callable[[BaseException], object],
     has_terminal: Callable[[], bool] = lambda: True,
 ) -> None:
-    """A closed terminal or a `kill` ends the client in order, as quitting does."""
+    """Set the process up for a front's run.
+
+    A closed terminal or a `kill` ends the client in order, as quitting does.
+    """
     loop = asyncio.get_running_loop()
 
     def end(number: int, frame: object) -> None:
@@ -54,7 +57,10 @@ def _watch_outputs() -> None:
 
 
 def _give_up_blocked_outputs() -> None:
-    """A write that a signal interrupts is tried again, and then goes nowhere."""
+    """Point the outputs that block at nothing.
+
+    A write that a signal interrupts is tried again, and then goes nowhere.
+    """
     with open(os.devnull, "wb") as nowhere:
         for blocked in set(_OUTPUTS) - set(select.select([], _OUTPUTS, [], 0)[1]):
             os.dup2(nowhere.fileno(), blocked)

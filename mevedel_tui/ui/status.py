@@ -18,7 +18,10 @@ class Cell(Struct, frozen=True):
 
 
 def status_cells(status: Status) -> list[Cell]:
-    """The most important first, since a narrow screen cuts the end."""
+    """The cells of the status line.
+
+    The most important first, since a narrow screen cuts the end.
+    """
     cells = [_model(status.model), *_modes(status), *_context(status), *_work(status)]
     return [Cell(one_line(cell.text), cell.tone) for cell in cells]
 

@@ -25,7 +25,7 @@ def activity(seconds: float) -> Cell:
 def status_line(
     status: Sequence[Cell], aside: Cell | None, hints: Sequence[Hint], width: int, palette: Palette
 ) -> Line:
-    """Hints get the room that the cells and the aside leave."""
+    """Draw the status line. Hints get the room that the cells and the aside leave."""
     left = joined(([cell_segment(cell, palette)] for cell in status), Segment(" · ", palette.faint))
     right = clip([cell_segment(aside, palette)], width * 3 // 4) if aside else []
     room = width - cells(left) - cells(right) - GAP * (1 + bool(right))
@@ -36,7 +36,7 @@ def status_line(
 def waiting_lines(
     rows: Sequence[tuple[Cell, Cell]], advice: str, width: int, palette: Palette
 ) -> list[Line]:
-    """The newest, since the advice is about the last."""
+    """Draw the messages that wait. The newest, since the advice is about the last."""
     lines = [
         [
             Segment("↳ ", palette.muted),
@@ -74,10 +74,11 @@ def tray_lines(
 def _mention(row: tuple[Cell, Cell, Cell, Cell], widths: list[int], palette: Palette) -> Line:
     label, state, tokens, note = row
     ink = palette.text if state.tone == "error" else palette.mention
+    gap = " " * GAP if note.text and widths[2] else ""
     return [
         cell_segment(Cell(f"{_MARKS[state.tone]} ", state.tone), palette),
         *padded(clip_start([Segment(label.text, ink)], widths[0]), widths[0] + GAP),
         *padded([cell_segment(state, palette)], widths[1] + GAP),
         Segment(tokens.text.rjust(widths[2]), palette.muted),
-        Segment(" " * GAP * bool(note.text and widths[2]) + note.text, palette.muted),
+        Segment(gap + note.text, palette.muted),
     ]

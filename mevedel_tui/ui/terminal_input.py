@@ -32,7 +32,7 @@ _NEXT = re.compile(f"(?P<unfinished>{_UNFINISHED})|{_WHOLE}", re.DOTALL)
 
 
 def read_input(descriptor: int) -> bytes:
-    """Nothing once the terminal has closed."""
+    """One read from the terminal. Nothing once the terminal has closed."""
     try:
         return os.read(descriptor, _READ_BYTES)
     except OSError:
@@ -40,7 +40,10 @@ def read_input(descriptor: int) -> bytes:
 
 
 def lines_typed_ahead(descriptor: int) -> bytes:
-    """Before raw mode, a terminal turns each Enter into Ctrl+J, which would not send."""
+    """What was typed before the start, with Enter restored.
+
+    Before raw mode, a terminal turns each Enter into Ctrl+J, which would not send.
+    """
     typed = b""
     while select.select([descriptor], [], [], 0)[0] and (line := read_input(descriptor)):
         typed += line
@@ -88,7 +91,10 @@ class InputSplitter:
             yield from self._split(data)
 
     def typed_ahead(self, lines: bytes) -> Iterator[str | Pasted]:
-        """These come together only because nobody was reading yet."""
+        """Split lines that were typed ahead, never as a paste.
+
+        These come together only because nobody was reading yet.
+        """
         return self._split(self._decode(lines))
 
     def flush(self) -> Iterator[str | Pasted]:
@@ -101,7 +107,10 @@ class InputSplitter:
             yield held
 
     def _joins_burst(self, data: str) -> bool:
-        """One line with its Enter is held for a moment, to see whether another follows."""
+        """Whether this read may be part of a paste with no brackets.
+
+        One line with its Enter is held for a moment, to see whether another follows.
+        """
         if self._is_paste or not _TEXT.fullmatch(data):
             return self._is_paste and _PASTE_START not in data
         text = "".join([*self._burst, data])

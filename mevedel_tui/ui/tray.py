@@ -88,7 +88,10 @@ class Tray:
             self._look_again()
 
     def _look_again(self) -> None:
-        """Rows also go only after the pause, since a send should not wait for that layout."""
+        """Work out the rows anew.
+
+        Rows also go only after the pause, since a send should not wait for that layout.
+        """
         text = self._interface.composer.draft.text
         if not (self.reports or "@" in text or "$" in text):
             return

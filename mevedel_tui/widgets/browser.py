@@ -59,9 +59,10 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
 
     @property
     def busy(self) -> bool:
-        """A key may open a dialog or close the browser, and the next must then go there.
+        """Whether keys must wait.
 
-        Quitting waits for no read.
+        A key may open a dialog or close the browser, and the next must then go there. Quitting
+        waits for no read.
         """
         is_held = self._working or self.keyboard.closed
         return is_held and not any(map(self._quits, self._presses.waiting))
@@ -122,7 +123,9 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
         return self._keymap.action("app", press.name) == "quit"
 
     def _work_on(self, work: Callable[[], Awaitable[None]]) -> None:
-        """As a job, since it may wait for a dialog, and so that a fault leaves the keys working."""
+        """Handle it in a task, since it may wait for a dialog, and a fault must
+        leave the keys working.
+        """
         self._working = True
         self.browser.tasks.spawn(work).add_done_callback(self._worked)
 
@@ -139,7 +142,10 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
             self._presses.waiting.clear()  # the answer to a question never asked is no command
 
     def _close_if_done(self) -> None:
-        """An approval may lie on top, and is not ours to close."""
+        """Close the browser once it is done and on top.
+
+        An approval may lie on top, and is not ours to close.
+        """
         if self.keyboard.closed and self.app.is_running and self.is_active:
             self.dismiss()
         self._presses.wake()

@@ -85,7 +85,10 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
             self.composer.move(row.start)
 
     def _offset_at(self, event: events.MouseEvent) -> int:
-        """Past the top or bottom edge is the next row, so that a drag scrolls."""
+        """The place in the draft under the pointer.
+
+        Past the top or bottom edge is the next row, so that a drag scrolls.
+        """
         x, y = event.get_content_offset_capture(self)
         wrapped, inside = self._wrapped, max(min(y, len(self._draft.rows) - 1), 0)
         row = wrapped.row_at(min(self._draft.rows[inside].start, len(wrapped.text)))

@@ -44,7 +44,7 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
         held: Callable[[Press], Awaitable[None]],
     ) -> None:
         """`held` gets what is typed before the dialog listens."""
-        super().__init__(classes="-whole" * dialog.whole)
+        super().__init__(classes=("-whole" if dialog.whole else ""))
         self.dialog = dialog
         self.panel = Panel()
         self._beneath = None if dialog.whole else beneath

@@ -37,7 +37,10 @@ class FullScreenFront(ScreenFront):
         self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # which also close
 
     def start(self) -> None:
-        """Call it from the app: a screen belongs to whoever pushed it, and others may be gone."""
+        """Begin to follow the interface.
+
+        Call it from the app: a screen belongs to whoever pushed it, and others may be gone.
+        """
         self._context = copy_context()
         self._app.screen_change_signal.subscribe(self._app, lambda _: self._clear_away())
 

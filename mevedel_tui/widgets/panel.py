@@ -29,7 +29,7 @@ class Panel(Widget, inherit_bindings=False):
 
     @property
     def caret(self) -> Offset | None:
-        """On the screen."""
+        """Where on the screen the terminal's cursor belongs."""
         found = caret_in(self._lines)
         return self.content_region.offset + Offset(cells(found[1]), found[0]) if found else None
 

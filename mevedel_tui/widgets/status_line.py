@@ -25,7 +25,10 @@ class StatusLine(Panel):
         self._remark, self._remark_until = "", 0.0
 
     def show_keys_of(self, scope: str | None) -> None:
-        """None while another screen, with hints of its own, has the keys."""
+        """Show the hints of a scope.
+
+        None while another screen, with hints of its own, has the keys.
+        """
         self._scope = scope
         self.redraw.soon()
 

@@ -6,7 +6,10 @@ from ..ui.text.palette import Colours, Palette
 
 
 def textual_theme(palette: Palette) -> Theme:
-    """Named `mevedel-dark` and so on. Without colour, give the app `ansi_color=True` as well."""
+    """A palette as Textual's theme.
+
+    Named `mevedel-dark` and so on. Without colour, give the app `ansi_color=True` as well.
+    """
     colours = palette.colours
     native = colours.background is None
     return Theme(

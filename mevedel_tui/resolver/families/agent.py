@@ -27,7 +27,7 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
 
 
 def names(session: SessionLog) -> list[str]:
-    """An agent that a rewind took back whole has no state."""
+    """The names of the session's agents. An agent that a rewind took back whole has no state."""
     agents = (name for name in session.conversations() if name.startswith(f"{ROOT}/"))
     return [name for name in agents if session.agent_state(name)]
 

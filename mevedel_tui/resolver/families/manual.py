@@ -17,7 +17,10 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
 
 
 def find_manual(module: Path) -> Path:
-    """A wheel holds it and a checkout has it alongside. Installers' symlinks lead to either."""
+    """The manual's folder.
+
+    A wheel holds it and a checkout has it alongside. Installers' symlinks lead to either.
+    """
     package = module.resolve().parents[2]
     for folder in (package / "manual", package.parent / "docs"):
         if folder.is_dir():

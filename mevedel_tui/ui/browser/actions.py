@@ -44,17 +44,23 @@ class ActionSubject(Struct, frozen=True):
 
     @property
     def address(self) -> str:
-        """An address takes no range, so its lines are named in words."""
+        """The address or path, with its lines.
+
+        An address takes no range, so its lines are named in words.
+        """
         if not self.lines:
             return self.target
         first, last = self.lines
         if not is_address(self.target):
-            return f"{self.target}:{first}" + f"-{last}" * (last > first)
+            return f"{self.target}:{first}" + (f"-{last}" if last > first else "")
         return f"{self.target} ({f'lines {first}-{last}' if last > first else f'line {first}'})"
 
 
 class BrowserActions:
-    """Each returns whether the browser has done its job and should close."""
+    """What the user can do with an item.
+
+    Each returns whether the browser has done its job and should close.
+    """
 
     def __init__(self, interface: Interface, browser: Browser, hand_over: HandOver) -> None:
         self._interface = interface
@@ -146,7 +152,10 @@ class BrowserActions:
         return False
 
     async def _mention_of(self, subject: ActionSubject) -> Draft:
-        """Bound where there is a mention for it. Otherwise its address, for the model to read."""
+        """The draft that names the subject.
+
+        Bound where there is a mention for it. Otherwise its address, for the model to read.
+        """
         address, places = parse(subject.target), self._browser.places
         if subject.item.reference and not subject.lines:
             return reference_mention(subject.item.reference)
@@ -188,7 +197,7 @@ class BrowserActions:
         return path, subject.lines
 
     async def _require_unchanged(self) -> None:
-        """Line numbers mean the lines that the user saw."""
+        """Refuse if the text has changed. Line numbers mean the lines that the user saw."""
         reader = self._browser.reader
         if reader and reader.text and (lines := reader.selection):
             first, last = max(lines[0], reader.text.first), min(lines[1], reader.text.last)
@@ -240,7 +249,10 @@ def _subject_of(browser: Browser) -> ActionSubject:
 
 @asynccontextmanager
 async def _read_only_copy(target: str, loaded: Loaded) -> AsyncIterator[Path]:
-    """For an editor to show what has no file of the user's. It is gone after the block."""
+    """A temporary file with this content.
+
+    For an editor to show what has no file of the user's. It is gone after the block.
+    """
     from tempfile import TemporaryDirectory
 
     if loaded.cut and loaded.kind == "text":
@@ -252,6 +264,6 @@ async def _read_only_copy(target: str, loaded: Loaded) -> AsyncIterator[Path]:
 
 
 def _write(path: Path, loaded: Loaded) -> None:
-    text = loaded.text + loaded.cut * (loaded.kind == "listing")
+    text = loaded.text + (loaded.cut if loaded.kind == "listing" else "")
     path.write_bytes(loaded.uploads[0].data if loaded.uploads else text.encode(errors="replace"))
     path.chmod(0o400)

@@ -98,7 +98,7 @@ class Browser:
         self._at, self.overlay = len(self._trail) - 1, None
 
     def travel(self, steps: int) -> None:
-        """Back or forward."""
+        """Go back or forward through the places that were visited."""
         if not 0 <= self._at + steps < len(self._trail):
             return self.say(f"There is nowhere to go {'forward' if steps > 0 else 'back'} to.")
         self._at += steps
@@ -189,7 +189,10 @@ class Browser:
         self._freshen(listing)
 
     def _freshen(self, listing: ListState) -> None:
-        """A long list or a deep line is slow to reach, and is read again only on request."""
+        """Read again what is in view, where that is quick.
+
+        A long list or a deep line is slow to reach, and is read again only on request.
+        """
         if not listing.asked and len(listing.items) < FIRST_ENTRIES:
             listing.load()
         if (reader := listing.reader) and not (reader.text and reader.text.first > 1):
@@ -229,5 +232,5 @@ class Browser:
 
 
 def _is_same(place: Item, other: Item) -> bool:
-    """The first list and the references both have no target."""
+    """Whether two items are one place. The first list and the references both have no target."""
     return place.target == other.target and (place is HOME) == (other is HOME)

@@ -108,7 +108,7 @@ def _ranked(items: Sequence[Item], query: str) -> list[Item]:
 
 def _merged(near: Iterable[Item], anywhere: Iterable[Item], query: str) -> list[Item]:
     """A name that is the query comes first, then the folder's own entries, then the rest."""
-    named = (replace(each, name=each.target + "/" * each.is_list) for each in near)
+    named = (replace(each, name=each.target + ("/" if each.is_list else "")) for each in near)
     distinct = {each.target: each for each in (*named, *anywhere)}.values()
     return sorted(distinct, key=lambda each: each.name.rpartition("/")[2] != query)
 

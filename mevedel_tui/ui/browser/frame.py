@@ -33,7 +33,10 @@ _INDENT = Segment("  ")
 
 
 class Frame:
-    """It keeps all that is only about the looks, such as scrolling, and changes nothing else."""
+    """Draws the browser.
+
+    It keeps all that is only about the looks, such as scrolling, and changes nothing else.
+    """
 
     def __init__(self, browser: Browser, keymap: Keymap, palette: Palette) -> None:
         self.preview = PreviewPane(browser, keymap, palette)
@@ -132,7 +135,7 @@ class Frame:
         return [[*one, *other] for one, other in zip(left, right, strict=True)]
 
     def _list_width(self, width: int) -> int:
-        """Results are whole paths and lines, so they get more."""
+        """The width of the list's pane. Results are whole paths and lines, so they get more."""
         listing = self._browser.listing
         if listing.inside and self.zoomed != (width < SIDE_BY_SIDE_FROM):
             return 0

@@ -16,7 +16,7 @@ ItemKind = Literal[
 
 
 class Item(Struct, frozen=True):
-    """`name` and `note` are outside text."""
+    """One row of a list. `name` and `note` are outside text."""
 
     kind: ItemKind
     target: str  # a path or an address, as the resolver takes it
@@ -32,7 +32,7 @@ class Item(Struct, frozen=True):
 
     @property
     def key(self) -> tuple[str, int | None, str]:
-        """The same after its name, its note or its tags have changed."""
+        """What identifies it. The same after its name, its note or its tags have changed."""
         return self.target, self.line, self.reference.uuid if self.reference else ""
 
 
@@ -65,7 +65,9 @@ def child_item(child: Child, nested: bool = False) -> Item:
     if child.note and is_session(child.target):  # people know a session by its title
         return Item("folder", child.target, child.note, child.name)
     kind: ItemKind = "folder" if child.folder else "file"
-    return Item(kind, child.target, child.name + "/" * child.folder, child.note, nested=nested)
+    return Item(
+        kind, child.target, child.name + ("/" if child.folder else ""), child.note, nested=nested
+    )
 
 
 def reference_item(reference: Reference, places: Places) -> Item:
@@ -76,8 +78,8 @@ def reference_item(reference: Reference, places: Places) -> Item:
 
 
 def named_item(target: str, folder: bool) -> Item:
-    """For a target that came from no listing."""
-    return Item("folder" if folder else "file", target, base_name(target) + "/" * folder)
+    """An item for a target that came from no listing."""
+    return Item("folder" if folder else "file", target, base_name(target) + ("/" if folder else ""))
 
 
 def base_name(target: str) -> str:
@@ -124,7 +126,7 @@ def _address(target: str, scheme: str) -> Address | None:
 
 
 def _above(address: Address) -> Address:
-    """Some addresses have leading parts that name no folder."""
+    """The address above this one. Some addresses have leading parts that name no folder."""
     scheme, above = address.scheme, address.parts[:-1]
     is_conversation = scheme in ("agent", "history") and above[:1] == (ROOT,)
     is_origin = scheme == "skill" and len(above) == 1 and "@" not in above[0]

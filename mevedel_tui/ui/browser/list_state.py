@@ -54,7 +54,10 @@ class ListState:
         self.task.start(self._load)
 
     def restart(self, fill: Fill) -> None:
-        """For a new query. The old items stay in view until the new ones come."""
+        """Read it again from the top.
+
+        For a new query. The old items stay in view until the new ones come.
+        """
         self.fill, self.fresh = fill, False
         self.load()
 
@@ -64,7 +67,7 @@ class ListState:
             self.reader.task.stop()
 
     def drop_stale(self) -> None:
-        """So that no key acts on the results of an earlier query."""
+        """Forget the results of an earlier query, so that no key acts on them."""
         if not self.fresh:
             self.batch, self.cursor = ItemBatch(), 0
 

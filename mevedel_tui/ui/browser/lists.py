@@ -27,7 +27,10 @@ _THIN = Style(bold=False)
 def list_sheet(
     listing: ListState, top: int, width: int, height: int, palette: Palette
 ) -> tuple[PaneContent, int]:
-    """With the first entry in view, which is as near to `top` as keeps the cursor in view."""
+    """Draw a list.
+
+    With the first entry in view, which is as near to `top` as keeps the cursor in view.
+    """
     notes = _notes(listing, width, palette)[: height // 3]
     if not listing.items:
         return PaneContent(
@@ -51,8 +54,8 @@ def folder_sheet(
     if not batch.items:
         return PaneContent(title, empty_list(item, width, height, palette))
     rows = [item_line(each, width - 2, palette) for each in batch.items[:height]]
-    status = "over " * batch.partial + counted(len(batch.items), "entry", "entries")
-    status += f" · {item.note}" * (item.kind == "family")
+    status = ("over " if batch.partial else "") + counted(len(batch.items), "entry", "entries")
+    status += f" · {item.note}" if item.kind == "family" else ""
     extent = 0, height / len(batch.items)
     return PaneContent(title, hang(rows, [Segment(" ")]), status, extent=extent)
 
@@ -60,11 +63,12 @@ def folder_sheet(
 def place_title(place: Item) -> str:
     if place.kind in ("home", "workspace", "references"):
         return place.name
-    return place.target + "/" * (place.kind == "folder" and not place.target.endswith("/"))
+    lacks_slash = place.kind == "folder" and not place.target.endswith("/")
+    return f"{place.target}/" if lacks_slash else place.target
 
 
 def item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line:
-    """`query` is a fuzzy one, whose letters are marked."""
+    """One row of a list. `query` is a fuzzy one, whose letters are marked."""
     indent = [Segment("  ")] if item.nested else []
     room = width - cells(indent)
     is_path = "/" in item.name[:-1] and item.name.rstrip("/") == item.target
@@ -98,7 +102,7 @@ def _row(listing: ListState, at: int, width: int, palette: Palette) -> Line:
 
 
 def _hit(item: Item, marks: re.Pattern[str] | None, width: int, palette: Palette) -> Line:
-    """Its start gives way, so that the match is in view."""
+    """The line of a search result. Its start gives way, so that the match is in view."""
     number = Segment(f"{item.line:>5} ", palette.muted)
     text, room = one_line(item.name), width - len(number.text)
     if marks and (match := marks.search(text)) and match.end() >= room:
@@ -137,11 +141,12 @@ def _title(listing: ListState) -> str:
 
 
 def _status(listing: ListState) -> str:
-    busy = "… " * listing.task.slow
+    busy = "… " if listing.task.slow else ""
     if listing.asked == "search":
         files = sum(item.kind == "file" for item in listing.items)
         return f"{busy}{counted(len(listing.items) - files, 'line')} in {counted(files, 'file')}"
-    return f"{busy}{listing.cursor + 1:,} of {len(listing.items):,}{'+' * listing.batch.partial}"
+    more = "+" if listing.batch.partial else ""
+    return f"{busy}{listing.cursor + 1:,} of {len(listing.items):,}{more}"
 
 
 def _notes(listing: ListState, width: int, palette: Palette) -> list[Line]:

@@ -24,7 +24,7 @@ class Mouse:
             (self._press_list if x < frame.divide else self._press_preview)(row)
 
     def drag(self, y: int) -> None:
-        """Past the pane's edge, it scrolls."""
+        """Select up to the pointer. Past the pane's edge, it scrolls."""
         reader, row = self._browser.reader, y - self._frame.top
         if reader and self._pressed is not None and (line := self._line_at(row)):
             beyond = (row >= self._frame.height) - (row < 0)

@@ -84,6 +84,6 @@ def _notice(heading: Segment, text: str, width: int, height: int, palette: Palet
 
 
 def _centred(rows: list[Line], width: int, height: int) -> list[Line]:
-    """As one block, a little above the middle."""
+    """Centre the lines as one block, a little above the middle."""
     indent = Segment(" " * max(1, (width - max(map(cells, rows))) // 2))
     return [*[list[Segment]()] * ((height - len(rows)) * 2 // 5), *hang(rows, [indent])]

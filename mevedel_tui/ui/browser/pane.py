@@ -32,7 +32,7 @@ class DocumentView(Protocol):
         """Take a size, and name what `prepare` must do before `content`, if anything."""
 
     def prepare(self) -> None:
-        """Blocking."""
+        """Do the slow part of drawing. Blocking."""
 
     def content(self) -> PaneContent: ...
 
@@ -40,7 +40,7 @@ class DocumentView(Protocol):
 def pane(
     sheet: PaneContent, width: int, height: int, focused: bool, palette: Palette
 ) -> list[Line]:
-    """`width` and `height` are of the inside."""
+    """Draw the content in its border. `width` and `height` are of the inside."""
     ink = palette.accent if focused else palette.faint
     name = _SKILL_KEY.sub("…", sheet.title)
     title = [Segment(tail(name, width - 4), palette.strong if focused else palette.muted)]
@@ -59,7 +59,10 @@ def tail(name: str, width: int) -> str:
 
 
 def _fit(line: Line, width: int) -> Line:
-    """Most rows fit as they are, and a picture's have too many styles to be padded anew."""
+    """Make a row as wide as the pane.
+
+    Most rows fit as they are, and a picture's have too many styles to be padded anew.
+    """
     room = width - cells(line)
     return [*line, Segment(" " * room)] if room >= 0 else padded(line, width)
 

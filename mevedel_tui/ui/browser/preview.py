@@ -43,7 +43,7 @@ class PreviewPane:
 
     async def ready_to_scroll(self, patience: float) -> None:
         if isinstance(view := self._current(), MarkdownView):
-            for _ in range(2):  # the job may still be at the document before
+            for _ in range(2):  # the task may still be at the document before
                 if not self._is_ready(view):
                     await self.task.settled(patience)
 
@@ -71,7 +71,10 @@ class PreviewPane:
         return self._view[1]
 
     def _new_view(self, reader: PreviewState, document: Text | Picture) -> DocumentView:
-        """A text that was seen before is at the place where it was left."""
+        """The view for the document.
+
+        A text that was seen before is at the place where it was left.
+        """
         if isinstance(document, Picture):
             return PictureView(document, reader.target, self._palette)
         if reader.rendered:
@@ -86,7 +89,7 @@ class PreviewPane:
             self._tops[reader] = reader.jumps, view.top
 
     def _is_ready(self, view: DocumentView) -> bool:
-        """If it is not, its preparation is set going."""
+        """Whether the view can be drawn. If it is not, its preparation is set going."""
         needs = view.fit(*self._size)
         if needs and not self.task.running and (view, needs) != self._prepared:
             self._prepared = view, needs

@@ -83,7 +83,7 @@ class Problem(Struct, frozen=True):
         because = f" because {decision.reason}" if decision.reason else ""
         if decision.verdict == "deny":
             return cls("Denied", f"The model cannot read this{because}.", refused=True)
-        advice = " Mention it and grant it in the tray to attach it." * decision.grantable
+        advice = " Mention it and grant it in the tray to attach it." if decision.grantable else ""
         text = f"The model would have to ask to read this{because}.{advice}"
         return cls("Needs permission", text, refused=True)
 
@@ -138,19 +138,25 @@ class PreviewState:
             self.task.start(partial(self._load, pause))
 
     def take_over(self, earlier: "PreviewState") -> bool:
-        """The next hit in the same window needs no new read."""
+        """Reuse the text of the preview before.
+
+        The next hit in the same window needs no new read.
+        """
         text = earlier.text if earlier.target == self.target and self.item.kind == "hit" else None
         if text and text.holds(self.cursor):
             self.content = text
         return self.content is not None
 
     def start_at(self, first: int, last: int | None) -> None:
-        """Before anything is read. With `last`, the lines up to it are selected."""
+        """Set the line to open at.
+
+        Before anything is read. With `last`, the lines up to it are selected.
+        """
         self.wants_source, self.cursor = True, max(1, first)
         self.anchor = None if last is None else max(1, last)
 
     def go(self, line: int) -> None:
-        """To a line of the source, wherever it is."""
+        """Go to a line of the source, wherever it is."""
         self.wants_source, self.jumps = True, self.jumps + 1
         self._seek(line)
 
@@ -240,7 +246,10 @@ async def _load_around(call: Call, target: str, line: int, lead: int) -> Text | 
 
 
 def _window(target: str, first: int) -> Load:
-    """Media and folders refuse a range, so the first window is asked for without one."""
+    """The query for a window.
+
+    Media and folders refuse a range, so the first window is asked for without one.
+    """
     return Load(target, first, first + WINDOW_LINES - 1) if first > 1 else Load(target)
 
 

@@ -26,7 +26,7 @@ class QueryPrompt:
         self._query = ""
 
     def take(self, press: Press) -> bool:
-        """False if it neither types nor edits."""
+        """Handle a key or a paste. False if it neither types nor edits."""
         taken = self.input.take(press)
         if self.input.refusal:
             self._browser.say(self.input.refusal, "error")
@@ -36,12 +36,12 @@ class QueryPrompt:
     async def complete(self) -> None:
         """Spell out the address or path under the cursor."""
         if item := await self._chosen():
-            slash = "/" * (item.is_list and not item.target.endswith("/"))
+            slash = "/" if item.is_list and not item.target.endswith("/") else ""
             self.input.replace(item.target + slash)
             self._follow()
 
     async def accept(self) -> None:
-        """If it raises, the prompt is still open, with what was typed."""
+        """Act on what was typed. If it raises, the prompt is still open, with what was typed."""
         if self.asked == "go":
             await self._go()
             self.cancel()
@@ -102,7 +102,10 @@ class QueryPrompt:
 
     @staticmethod
     def _scope(browser: Browser, asked: Asked) -> Item:
-        """The open text, or the list. The first list is searched by the row under the cursor."""
+        """What a search covers.
+
+        The open text, or the list. The first list is searched by the row under the cursor.
+        """
         listing = browser.listing
         if asked == "filter" and listing.inside and listing.reader:
             return named_item(listing.reader.target, folder=False)

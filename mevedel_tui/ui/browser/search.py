@@ -18,7 +18,10 @@ TYPING_SECONDS = 0.12  # a search waits this long for the next letter
 
 
 class ContentSearch:
-    """A query is literal unless it is `/between slashes/`. Case counts if it has capitals."""
+    """A search of the contents of what is listed.
+
+    A query is literal unless it is `/between slashes/`. Case counts if it has capitals.
+    """
 
     def __init__(self, catalog: Catalog, scope: Item, query: str) -> None:
         self._catalog = catalog
@@ -63,7 +66,10 @@ class ContentSearch:
             return str(error)
 
     async def _targets(self) -> list[str]:
-        """A list that cannot be searched as one is searched entry by entry."""
+        """The targets to search.
+
+        A list that cannot be searched as one is searched entry by entry.
+        """
         scope, address = self._scope, parse(self._scope.target)
         piecemeal = address and address.scheme in ("skill", "history")
         if scope.kind == "references" or (address and piecemeal and "Grep" not in offered(address)):
@@ -72,7 +78,7 @@ class ContentSearch:
         return [scope.target]
 
     async def _titles(self) -> dict[str, str]:
-        """Of saved sessions, by address."""
+        """The titles of saved sessions, by address."""
         if self._scope.target not in ("history://", "history://saved"):
             return {}
         saved = await self._catalog.entries(Item("folder", "history://saved", ""), MAX_SIFTED)

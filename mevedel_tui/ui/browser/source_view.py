@@ -75,7 +75,10 @@ class SourceView(Scroll):
         return self._reader.cursor if is_shown else None
 
     def _top(self) -> int:
-        """As near to where it was as keeps the cursor in view and the pane full."""
+        """The first line in view.
+
+        As near to where it was as keeps the cursor in view and the pane full.
+        """
         text, cursor, top = self._text, self._reader.cursor, self.top[0]
         top = min(top, cursor - MARGIN) if top else self._reach(cursor, self.height // 3)
         if top > text.last - self.height:
@@ -99,7 +102,7 @@ class SourceView(Scroll):
         return Segment(" "), None
 
     def _fold(self, line: Line, number: int) -> list[Line]:
-        """No line takes more than the pane, and one that is cut says so."""
+        """Fold a line into rows. No line takes more than the pane, and one that is cut says so."""
         text, room, most = (
             self._text,
             max(1, self.width - self._digits - 4),
@@ -111,11 +114,14 @@ class SourceView(Scroll):
         torn = text.torn and number == text.last
         if len(rows) <= most and length <= LINE_CHARS and not torn:
             return rows
-        note = f"… cut: it has {'over ' * torn}{counted(length, 'character')}"
+        note = f"… cut: it has {'over ' if torn else ''}{counted(length, 'character')}"
         return [*rows[: most - 1], clip([Segment(note, self._palette.warning)], room)]
 
     def _line(self, number: int) -> Line:
-        """Plain, and so good only for measuring, until its run is highlighted."""
+        """One line of the text.
+
+        Plain, and so good only for measuring, until its run is highlighted.
+        """
         run, at = divmod(index := number - self._text.first, RUN_LINES)
         lines = self._highlighted.get(run)
         return lines[at] if lines else [Segment(shown(self._text.lines[index][:LINE_CHARS]))]
@@ -136,11 +142,13 @@ class SourceView(Scroll):
             return f"line {reader.cursor:,}" + (f" of {text.total:,}" if text.total else "")
         if reader.marked:
             return f"L{reader.marked[0]}-{reader.marked[1]}"
-        return counted(text.total or text.last, "line") + " and more" * (text.total is None)
+        return counted(text.total or text.last, "line") + (
+            " and more" if text.total is None else ""
+        )
 
 
 def _wrapped(line: Line, width: int) -> list[Line]:
-    """The rows after the first keep its indent."""
+    """A line as rows. The rows after the first keep its indent."""
     text = plain(line)
     indent = min(len(text) - len(text.lstrip(" ")), width // 2)
     return hang(wrap(part(line, indent), width - indent), [Segment(" " * indent)])

@@ -37,7 +37,7 @@ class BrowserTasks:
 
 
 class BrowserTask:
-    """Starting it again cancels what it was doing."""
+    """One piece of background work. Starting it again cancels what it was doing."""
 
     def __init__(self, tasks: BrowserTasks) -> None:
         self._all_tasks = tasks

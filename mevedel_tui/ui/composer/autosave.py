@@ -38,7 +38,10 @@ class Autosave:
         return await self._run(partial(self._drafts.recover, self._history.add)) or ()
 
     async def entries(self, reload: bool = False) -> Drafts:
-        """Oldest first. This client's come last, so that Up gives what was typed here."""
+        """The earlier prompts.
+
+        Oldest first. This client's come last, so that Up gives what was typed here.
+        """
         if reload or self._stored is None:
             self._stored = await self._run(self._history.load) or ()
         return with_newest(self._stored, self._own)

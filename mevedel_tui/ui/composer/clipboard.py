@@ -103,7 +103,10 @@ def _read() -> bytes | str:
 
 
 def _output(command: Sequence[str]) -> bytes:
-    """Nothing when the clipboard holds another kind of data, which these programs call failure."""
+    """What a clipboard program prints.
+
+    Nothing when the clipboard holds another kind of data, which these programs call failure.
+    """
     try:
         done = subprocess.run(
             command, stdin=subprocess.DEVNULL, capture_output=True, timeout=CLIPBOARD_SECONDS

@@ -107,7 +107,10 @@ class Composer:
         await self._autosave.close()
 
     def type(self, text: str, when: float | None = None) -> None:
-        """`when` is the monotonic time at which the keys arrived, if the front knows it."""
+        """Insert typed text.
+
+        `when` is the monotonic time at which the keys arrived, if the front knows it.
+        """
         self._editor.type(well_formed(text))
         if not self.searching:
             self._paster.typed(text, when)
@@ -182,7 +185,10 @@ class Composer:
         self._notify()
 
     def confirm(self, attached: frozenset[str]) -> None:
-        """The tray has looked at the disk, which no key waits for."""
+        """Take note of the mentions that the tray has found.
+
+        The tray has looked at the disk, which no key waits for.
+        """
         if attached != self.attached:
             self.attached = attached
             self._notify()
@@ -194,7 +200,10 @@ class Composer:
         return taken
 
     async def remember(self, bound: Draft) -> None:
-        """Returns at once: the history is written behind the request."""
+        """Add a draft to the history.
+
+        Returns at once: the history is written behind the request.
+        """
         self._autosave.remember((bound,))
         self._completer.used(bound)
 

@@ -97,7 +97,10 @@ class _Mentions:
 
 
 def _line(text: str, row: DraftRow, marks: list[tuple[Offsets, Style]]) -> Line:
-    """Later marks cover earlier ones. The end of a line is a space, so it can look selected."""
+    """Draw one row.
+
+    Later marks cover earlier ones. The end of a line is a space, so it can look selected.
+    """
     shown = text[row.start : row.end] + " " * row.last
     looks: list[Style | None] = [None] * len(shown)
     for (start, end), look in marks:

@@ -69,7 +69,7 @@ class Editor:
         self.run = ""
 
     def replace(self, start: int, end: int, fragment: Draft, run: str = "") -> None:
-        """One undo step, or more of the last one if that was of the same `run`."""
+        """Replace a range. One undo step, or more of the last one if that was of the same `run`."""
         start, end = self.whole(start, end)
         if start == end and not fragment.text:
             return
@@ -91,7 +91,10 @@ class Editor:
         self.complete(start, end, Draft.joined((Draft(before), fragment)), final=True)
 
     def complete(self, start: int, end: int, token: Draft, final: bool) -> None:
-        """A final token gets a space after it, which gives way to `#` or punctuation."""
+        """Put in a completion.
+
+        A final token gets a space after it, which gives way to `#` or punctuation.
+        """
         if final and not token.text.endswith(" "):
             token = Draft.joined((token, Draft(" ")))
         self.replace(start, end + (final and self.text.startswith(" ", end)), token)

@@ -22,7 +22,10 @@ class EditorError(MevedelError):
 
 
 async def open_in_editor(path: Path, line: int | None = None) -> None:
-    """Cancelling it ends the editor, which would otherwise keep the terminal."""
+    """Run the user's editor on a file.
+
+    Cancelling it ends the editor, which would otherwise keep the terminal.
+    """
     editor = os.environ.get("VISUAL", "").strip() or os.environ.get("EDITOR", "").strip() or "vi"
     try:
         process = await asyncio.create_subprocess_exec(*_command(shlex.split(editor), path, line))

@@ -19,7 +19,7 @@ class ComposerKeys(Struct, frozen=True):
     lend_terminal: Callable[[], AbstractContextManager[None]]
 
     async def take(self, press: Press) -> bool:
-        """False if the composer has no use for it."""
+        """Handle a key or a paste. False if the composer has no use for it."""
         if isinstance(press, Pasted):
             await self.composer.paste(press.text)
         elif self._types(press):  # a paste that is not bracketed is one edit, not thousands
@@ -30,7 +30,7 @@ class ComposerKeys(Struct, frozen=True):
         return True
 
     def action(self, key: Key) -> str | None:
-        """The composer's, or else the app's."""
+        """The action that a key asks for. The composer's, or else the app's."""
         return self.keymap.action("composer", key.name) or self.keymap.action("app", key.name)
 
     def _types(self, press: Press) -> bool:

@@ -36,7 +36,10 @@ class MenuState:
         self._again: asyncio.TimerHandle | None = None
 
     def follow(self, draft: Draft, cursor: int, typing: bool) -> None:
-        """Only typing opens the menu: a paste, a move or a recalled prompt closes it."""
+        """Open, narrow or close the menu after an edit.
+
+        Only typing opens the menu: a paste, a move or a recalled prompt closes it.
+        """
         wanted = typing and self._completer.applies(draft, cursor)
         self.dismissed &= wanted
         if wanted and not self.dismissed:
@@ -50,7 +53,10 @@ class MenuState:
         return await self.current()
 
     def ask(self, source: MenuSource) -> None:
-        """The source is called only once the keys that are waiting have been handled."""
+        """Have the menu filled from a source.
+
+        The source is called only once the keys that are waiting have been handled.
+        """
         self._cancel()
         self._asking = asyncio.create_task(self._answer(source))
 
@@ -73,7 +79,10 @@ class MenuState:
     def _complete(
         self, draft: Draft, cursor: int, pauses: Sequence[float] = _AGAIN_SECONDS
     ) -> None:
-        """A list of files with a note may be of a partial index, so it is asked for again."""
+        """Fill the menu.
+
+        A list of files with a note may be of a partial index, so it is asked for again.
+        """
 
         def again() -> None:
             if (menu := self.shown) and not menu.chosen:

@@ -111,7 +111,10 @@ class Paster:
             self._land(burst.start, burst.end, drop)
 
     async def _probe(self, at: int, text: str) -> Drop | None:
-        """In a shell line, or in the middle of a mention or a path, a path is wanted as it is."""
+        """Find out whether the text is a drop.
+
+        In a shell line, or in the middle of a mention or a path, a path is wanted as it is.
+        """
         draft = self._editor.draft
         before = draft.text[token_around(draft.text, at)[0] : at]
         if draft.text.startswith("!") or before.startswith("@") or "/" in before:
@@ -140,5 +143,5 @@ class Paster:
 
 
 def _with_newlines(text: str) -> str:
-    """Terminals send the line ends of a paste as carriage returns."""
+    """The text with plain newlines. Terminals send the line ends of a paste as carriage returns."""
     return text.replace("\r\n", "\n").replace("\r", "\n")

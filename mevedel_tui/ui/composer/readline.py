@@ -42,7 +42,7 @@ class Readline(Editor):
         self._kills: deque[Draft] = deque(maxlen=KILL_RING_SIZE)
 
     def move_row(self, direction: int, select: bool = False) -> bool:
-        """False if there is no row in that direction."""
+        """Move the cursor up or down. False if there is no row in that direction."""
         wrapped = Wrapped(self.text, self.width)
         if not (row := wrapped.neighbour(self.cursor, direction)):
             return False

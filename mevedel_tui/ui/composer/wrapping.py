@@ -47,7 +47,7 @@ class Wrapped(Struct, frozen=True):
             at = rows[-1].end + rows[-1].last
 
     def rows_above(self, row: DraftRow) -> Iterator[DraftRow]:
-        """Nearest first."""
+        """The rows above this one, nearest first."""
         at = row.start
         while at:
             rows = self._stretch(at - 1)

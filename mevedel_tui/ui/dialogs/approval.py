@@ -35,7 +35,10 @@ _NEED_A_RULE = ("session", "always", "edit_rule")
 
 
 class CallApproval(Consent):
-    """A rule is kept only as the user last saw it, and only if it is well formed."""
+    """The dialog that asks whether a tool call may run.
+
+    A rule is kept only as the user last saw it, and only if it is well formed.
+    """
 
     def __init__(self, approval: Approval, keymap: Keymap, palette: Palette) -> None:
         super().__init__(keymap, palette)
@@ -123,7 +126,10 @@ class CallApproval(Consent):
             self._edit_rule(index + 1, self._rules[index + 1])
 
     def _pieces(self) -> Iterator[Piece]:
-        """The reason comes first, so that no command is long enough to push it out of view."""
+        """The dialog's body.
+
+        The reason comes first, so that no command is long enough to push it out of view.
+        """
         approval, palette = self._approval, self.palette
         yield from (prose(*reason_of(approval, palette)), blank)
         for piece in text_pieces(approval.title, self._language, palette):

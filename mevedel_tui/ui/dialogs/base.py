@@ -25,9 +25,10 @@ T = TypeVar("T")
 
 
 class TypingGuard:
-    """A dialog that opens under the user's hands listens only after a pause.
+    """Keeps typing from answering a dialog.
 
-    Until then keys go where they went before, so that typing is never taken for an answer.
+    A dialog that opens under the user's hands listens only after a pause. Until then keys go where
+    they went before, so that typing is never taken for an answer.
     """
 
     def __init__(self) -> None:
@@ -40,7 +41,10 @@ class TypingGuard:
         return self._timer is not None
 
     def holds(self, press: Press) -> bool:
-        """A key is judged by when it was typed, however long it has waited since."""
+        """Whether a key came too soon to count.
+
+        A key is judged by when it was typed, however long it has waited since.
+        """
         return press.time < self._until
 
     def wait(self, typing: bool, then: Callable[[], None]) -> None:
@@ -80,24 +84,24 @@ class Dialog(Generic[T]):
         self.give_back: Callable[[Press], None] = lambda _: None  # the front's: to the composer
 
     async def prepare(self) -> None:
-        """Whatever the first `sheet` would otherwise block on."""
+        """Load what it needs. Whatever the first `sheet` would otherwise block on."""
 
     async def keep_up(self) -> None:
-        """Runs beside the dialog, and is cancelled when that closes."""
+        """Its background work. Runs beside the dialog, and is cancelled when that closes."""
 
     def sheet(self, width: int, height: int) -> DialogContent:
-        """The body and the keys have this much room."""
+        """Draw it. The body and the keys have this much room."""
         raise NotImplementedError
 
     async def take(self, press: Press) -> bool:
-        """False if the dialog has no use for it."""
+        """Handle a key or a paste. False if the dialog has no use for it."""
         raise NotImplementedError
 
     def wheel(self, rows: int, y: int) -> None:
-        """`y` counts from the first line of the body."""
+        """Handle the mouse wheel. `y` counts from the first line of the body."""
 
     def click(self, x: int, y: int) -> None:
-        """In the body."""
+        """Handle a click in the body."""
 
     def close(self, answer: T | None = None) -> None:
         if not self.answer.done():

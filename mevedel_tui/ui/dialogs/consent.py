@@ -57,7 +57,7 @@ class Consent(Dialog[Answer]):
         raise NotImplementedError
 
     def entered(self, text: str | None) -> None:
-        """None if the user backed out."""
+        """Act on the text of the field. None if the user backed out."""
         raise NotImplementedError
 
     def mark(self) -> Callable[[], None]:

@@ -66,7 +66,7 @@ class Verdicts:
         self.move(1)
 
     def reject(self, why: str | None = None) -> None:
-        """None keeps the reason that was given before."""
+        """Reject the hunk, with a reason. None keeps the reason that was given before."""
         self.rejected[self.cursor] = self.why if why is None else why.strip()
         self.move(1)
 
@@ -111,7 +111,7 @@ class HunkScroll:
 
     @property
     def languages(self) -> set[str]:
-        """Of what is in view. It is drawn plain until they are loaded."""
+        """The languages of what is in view. It is drawn plain until they are loaded."""
         return {final_name(self._review.diff(self._number(at))) for at in self._scroll.shown}
 
     def window(self, width: int, height: int) -> list[Line]:
@@ -124,7 +124,7 @@ class HunkScroll:
         return scroll.window(width, height)
 
     def step(self, direction: int) -> None:
-        """To the next hunk, but through the rest of a tall one first."""
+        """Go to the next hunk, but through the rest of a tall one first."""
         self._settle()
         scroll, cursor = self._scroll, self._review.cursor
         if self.cut_short if direction > 0 else scroll.top > self._start(cursor):
@@ -138,7 +138,7 @@ class HunkScroll:
         self.move(direction * self._scroll.page_rows)
 
     def move(self, rows: int) -> None:
-        """The cursor comes along if it would be left out of view."""
+        """Scroll. The cursor comes along if it would be left out of view."""
         self._settle()
         self._scroll.move(rows)
         self._settle()
@@ -152,7 +152,7 @@ class HunkScroll:
             self._review.cursor = self._number(self._scroll.shown[row])
 
     def _settle(self) -> None:
-        """Several keys may come between two frames."""
+        """Bring the view up to date. Several keys may come between two frames."""
         self.window(self._scroll.width, self._scroll.height)
 
     def _reveal(self, number: int) -> None:
@@ -191,7 +191,10 @@ class HunkScroll:
         return hang(rows, mark, mark)
 
     def _file_heading(self, number: int, width: int) -> list[Line]:
-        """Before a file's first hunk. Any other hunk is set off by a blank row."""
+        """The lines above a hunk.
+
+        Before a file's first hunk. Any other hunk is set off by a blank row.
+        """
         gap: list[Line] = [[]] if number else []
         if self._review.place(number)[1]:
             return gap

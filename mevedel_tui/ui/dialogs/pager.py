@@ -23,7 +23,7 @@ _OUTLINE_WIDTH = 24
 
 
 class Chapter(Struct, frozen=True):
-    """The title and the note are our own words."""
+    """One section of a pager. The title and the note are our own words."""
 
     title: str
     content: Sequence[Piece]
@@ -42,7 +42,7 @@ class Book:
         self.open_at(next((at for at, chapter in enumerate(chapters) if chapter.marked), 0))
 
     def open_at(self, chapter: int) -> None:
-        """One past the last chapter is the end."""
+        """Go to a chapter. One past the last chapter is the end."""
         self.scroll.top = (self._starts[max(0, chapter)], 0)
         self.at = max(0, min(chapter, len(self.chapters) - 1))
 

@@ -48,7 +48,7 @@ class OptionFilter:
             self.query, self.selected = query, 0
 
     def move(self, rows: int) -> None:
-        """A single step goes round the ends, and a longer one stops there."""
+        """Move the selection. A single step goes round the ends, and a longer one stops there."""
         if count := len(self.matches):
             to = self.selected + rows
             self.selected = to % count if abs(rows) == 1 else max(0, min(to, count - 1))
@@ -90,7 +90,10 @@ class Picker(Dialog[str]):
         await code.ready(*(diff.path for diff in self._question.diffs))
 
     async def keep_up(self) -> None:
-        """One preview at a time, so that a held arrow key does not read every option."""
+        """Load the preview of the selected option.
+
+        One preview at a time, so that a held arrow key does not read every option.
+        """
         while await self._preview_stale.wait():
             self._preview_stale.clear()
             option, width = self._preview_for
@@ -142,14 +145,20 @@ class Picker(Dialog[str]):
             self._answer(self._narrowed.matches[self._rows[row]])
 
     def hold(self, typing: bool) -> None:
-        """The Enter that ends what is being typed may land here, so it must choose no action."""
+        """Wait for a pause in the typing.
+
+        The Enter that ends what is being typed may land here, so it must choose no action.
+        """
         super().hold(typing)
         if self.unprompted and typing:
             keys = [option.key for option in self._narrowed.matches]
             self._narrowed.selected = keys.index("") if "" in keys else self._narrowed.selected
 
     def _make_way(self, press: Press) -> bool:
-        """Nobody asked for this list, so what is typed is a message, and no search of it."""
+        """Give typed text to the composer.
+
+        Nobody asked for this list, so what is typed is a message, and no search of it.
+        """
         if press.text:
             self.close()
             self.give_back(press)
@@ -160,7 +169,10 @@ class Picker(Dialog[str]):
             self.close(option.key)
 
     def _page(self, direction: int) -> None:
-        """Through the list, or through the details if all of the list is in view."""
+        """Move by a page.
+
+        Through the list, or through the details if all of the list is in view.
+        """
         if self._details.more and len(self._rows) == len(self._narrowed.matches):
             self._details.move(direction * self._details.page_rows)
         else:
@@ -176,12 +188,16 @@ class Picker(Dialog[str]):
             width, min(rows + 1, max(2, height // 2) if self._details else height)
         )
         details = self._details.window(width, height - len(choices) - 1)
-        details += [[]] * bool(details)
+        if details:
+            details = [*details, []]
         self._list_top += len(details)
         return [*details, *choices]
 
     def _with_preview(self, width: int, height: int, rows: int) -> list[Line]:
-        """Its size does not depend on the option, so that the list stands still."""
+        """Add the preview to the list.
+
+        Its size does not depend on the option, so that the list stands still.
+        """
         rows = min(rows + 1, height)
         if width >= PREVIEW_BESIDE_FROM:
             split = (width - len(RULE)) // 2

@@ -37,7 +37,10 @@ class Help(Pager):
 
 
 class RequestPreview(Pager):
-    """It opens at once, since the request may have to wait for the model or an MCP server."""
+    """The pager that shows the exact request.
+
+    It opens at once, since the request may have to wait for the model or an MCP server.
+    """
 
     has_raw_form = True
 
@@ -60,7 +63,7 @@ class RequestPreview(Pager):
 
 
 class WholeConversation(Pager):
-    """A chapter a prompt, with every row opened."""
+    """The pager that shows the conversation. A chapter a prompt, with every row opened."""
 
     def __init__(self, interface: Interface, palette: Palette) -> None:
         super().__init__("Conversation", interface, palette)
@@ -74,7 +77,7 @@ class WholeConversation(Pager):
 
 
 async def _preview_draft(interface: Interface) -> Preview:
-    """Of what is in the composer. A command or a shell line makes no message."""
+    """Preview what is in the composer. A command or a shell line makes no message."""
     session, message = interface.session, interface.drafted()
     if not (is_shell_line(message.draft) or await command_in(session, message.draft)):
         return await session.request(PreviewMessage(message))
@@ -109,7 +112,10 @@ def request_size(preview: Preview) -> str:
 
 
 def request_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
-    """The caveats stand just before the new message, where the reader begins."""
+    """A request as the pager's chapters.
+
+    The caveats stand just before the new message, where the reader begins.
+    """
     code.load("json")
     sections = preview.sections
     chapters = [_chapter(section, palette) for section in sections]

@@ -74,7 +74,10 @@ class PatchReview(Consent):
         return _EFFECTS.get(action, "step") if action else None
 
     def ask_why(self, first: Key | None) -> TextEntry:
-        """Words are about the whole patch, unless their first letter may have meant one hunk."""
+        """Open the field for a refusal's reason.
+
+        Words are about the whole patch, unless their first letter may have meant one hunk.
+        """
         entry = TextEntry("", self.keymap, self.palette)
         self._ask_why(entry, of_whole=not (first and self.effect(first.name) == "reason"))
         return entry

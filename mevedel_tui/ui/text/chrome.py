@@ -30,7 +30,10 @@ def _hint(key: str, word: str, ink: Style, palette: Palette) -> Line:
 
 
 def hints_line(hints: Sequence[Hint], width: int, palette: Palette) -> Line:
-    """As many as fit. The last, which is the way out or to help, is the last to go."""
+    """A line of key hints.
+
+    As many as fit. The last, which is the way out or to help, is the last to go.
+    """
     parts = [_hint(key, word, palette.text, palette) for key, word in hints if key]
     while cells(line := joined(parts, Segment(" " * GAP))) > max(width, 0):
         del parts[-2 if len(parts) > 1 else -1]
@@ -38,7 +41,7 @@ def hints_line(hints: Sequence[Hint], width: int, palette: Palette) -> Line:
 
 
 def key_lines(hints: Iterable[Hint], width: int, palette: Palette) -> list[Line]:
-    """All of them, side by side, and on a new line where one does not fit."""
+    """Lines of key hints. All of them, side by side, and on a new line where one does not fit."""
     lines: list[Line] = []
     for part in (_hint(key, word, palette.heading, palette) for key, word in hints if key):
         if lines and cells(lines[-1]) + GAP + cells(part) <= width:
@@ -49,11 +52,12 @@ def key_lines(hints: Iterable[Hint], width: int, palette: Palette) -> list[Line]
 
 
 def more_label(above: bool, below: bool) -> str:
-    return f"{'↑' * above}{'↓' * below} more" if above or below else ""
+    arrows = ("↑" if above else "") + ("↓" if below else "")
+    return f"{arrows} more" if arrows else ""
 
 
 def spread(left: Line, right: Line, width: int) -> Line:
-    """`left` gives way to `right`."""
+    """One line with text at both ends. `left` gives way to `right`."""
     right = clip(right, width)
     left = clip(left, max(0, width - cells(right) - (GAP if right else 0)))
     return [*left, Segment(" " * (width - cells(left) - cells(right))), *right]
@@ -81,7 +85,10 @@ def beside(left: Sequence[Line], right: Sequence[Line], split: int, palette: Pal
 def boxed(
     body: Iterable[Line], top: tuple[Line, Line], bottom: tuple[Line, Line], width: int, ink: Style
 ) -> list[Line]:
-    """The top and the bottom edge each hold a left and a right label."""
+    """Draw a border around lines.
+
+    The top and the bottom edge each hold a left and a right label.
+    """
     rows = (
         [Segment("│ ", ink), *padded(line, width - BOX_EDGES), Segment(" │", ink)] for line in body
     )

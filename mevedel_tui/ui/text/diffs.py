@@ -15,7 +15,10 @@ _NUMBER_WIDTH = 4
 
 
 def hunk_lines(hunk: Hunk, language: str, width: int, palette: Palette) -> list[Line]:
-    """Long lines are folded. `language` may be the file's name, or empty for no highlighting."""
+    """Draw a hunk.
+
+    Long lines are folded. `language` may be the file's name, or empty for no highlighting.
+    """
     digits = max(_NUMBER_WIDTH, len(str(max(hunk.old_start, hunk.new_start) + len(hunk.lines))))
     return [
         row
@@ -48,7 +51,10 @@ def parse_unified(diff: str) -> Iterator[tuple[str, Hunk]]:
 
 
 def _body(lines: Iterator[str], old: int, new: int) -> Iterator[str]:
-    """Counted, because a removed `-- comment` looks like the start of the next file."""
+    """The lines of one hunk.
+
+    Counted, because a removed `-- comment` looks like the start of the next file.
+    """
     while (old > 0 or new > 0) and (line := next(lines, None)) is not None:
         if not line.startswith("\\"):
             old -= line[:1] != "+"
@@ -57,7 +63,10 @@ def _body(lines: Iterator[str], old: int, new: int) -> Iterator[str]:
 
 
 def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[str, str, Line]]:
-    """Each side is lexed as the text that it is. The numbers are those of the new file."""
+    """A hunk's lines in colour.
+
+    Each side is lexed as the text that it is. The numbers are those of the new file.
+    """
 
     def side(start: int, without: str, language: str) -> Iterator[tuple[int, Line]]:
         kept = (line[1:].removesuffix("\r") for line in hunk.lines if line[:1] != without)

@@ -36,7 +36,10 @@ async def ready(*languages: str) -> None:
 
 
 def load(language: str) -> "Lexer | None":
-    """Blocking. A language is named as in a fence (`py`), or by a file's name (`src/a.py`)."""
+    """Load a language's lexer.
+
+    Blocking. A language is named as in a fence (`py`), or by a file's name (`src/a.py`).
+    """
     if not language:
         return None
     if (alias := _alias(language)) not in _lexers:
@@ -100,7 +103,10 @@ def _style(token: tuple[str, ...], palette: Palette) -> Style | None:
 
 
 def _alias(language: str) -> str:
-    """pygments' own look-ups scan every installed package for plug-ins, which takes long."""
+    """The lexer's alias for a language.
+
+    pygments' own look-ups scan every installed package for plug-ins, which takes long.
+    """
     name = language.rpartition("/")[2].lower()
     return _aliases().get(name) or _aliases().get(name.rpartition(".")[2], "")
 

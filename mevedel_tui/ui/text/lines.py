@@ -117,7 +117,7 @@ def index_at(text: str, cell: int) -> int:
 
 
 def clip(line: Line, width: int) -> Line:
-    """Ends with `…` if it is too wide."""
+    """Cut a line to a width. Ends with `…` if it is too wide."""
     line = part(line, 0, 8 * width + 8)  # the rest cannot show, so it need not be measured
     if cells(line) <= width:
         return line
@@ -126,7 +126,7 @@ def clip(line: Line, width: int) -> Line:
 
 
 def clip_start(line: Line, width: int) -> Line:
-    """For a path, whose end says the most."""
+    """Cut a line at its start. For a path, whose end says the most."""
     if (excess := cells(line) - width) <= 0:
         return line
     kept = part(line, index_at(plain(line), excess) + 1)

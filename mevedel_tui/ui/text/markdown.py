@@ -29,7 +29,7 @@ _EMPHASIS = {"em": Style(italic=True), "strong": Style(bold=True), "s": Style(st
 
 
 def is_loaded() -> bool:
-    """If not, drawing blocks until it is."""
+    """Whether the parser is loaded. If not, drawing blocks until it is."""
     return bool(_parser.cache_info().currsize)
 
 
@@ -78,7 +78,7 @@ def _is_slow_to_parse(source: str) -> bool:
 
 
 def _with_breaks(cell: Sequence["Token"]) -> Sequence["Token"]:
-    """In a table, `<br>` is the only way to break a line."""
+    """Turn `<br>` into line breaks. In a table, `<br>` is the only way to break a line."""
     for token in cell:
         if token.type == "text":
             token.content = re.sub(r"<br ?/?>", "\n", token.content)
@@ -86,7 +86,7 @@ def _with_breaks(cell: Sequence["Token"]) -> Sequence["Token"]:
 
 
 def _fence(block: Block, language: str, width: int, palette: Palette) -> list[Line]:
-    """On a tinted ground, or beside a rule where the palette has none."""
+    """Draw a code block. On a tinted ground, or beside a rule where the palette has none."""
     ground = palette.colours.surface
     text = block.text.removesuffix("\n")
     if block.inside:

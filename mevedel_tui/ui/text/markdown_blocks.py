@@ -52,7 +52,10 @@ def split_blocks(text: str) -> list[Block]:
 
 
 class BlockSplitter:
-    """`blocks` holds the finished ones. It only grows, but for `widths` and `links`."""
+    """Cuts streamed Markdown into blocks.
+
+    `blocks` holds the finished ones. It only grows, but for `widths` and `links`.
+    """
 
     def __init__(self) -> None:
         self.blocks: list[Block] = []
@@ -94,7 +97,10 @@ class BlockSplitter:
         self._close()
 
     def _resolve_links(self) -> None:
-        """Only at the end, since a reference's definition may come anywhere after it."""
+        """Give the blocks their link definitions.
+
+        Only at the end, since a reference's definition may come anywhere after it.
+        """
         prose = (
             block.text for block in self.blocks if block.kind == "prose" and "]:" in block.text
         )
@@ -231,7 +237,7 @@ class BlockSplitter:
 
 
 def _label(text: str) -> str:
-    """As markdown-it looks it up."""
+    """A link's label, as markdown-it looks it up."""
     return " ".join(text.split()).lower().upper()
 
 

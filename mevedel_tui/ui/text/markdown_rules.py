@@ -58,7 +58,10 @@ def _as_text(state: StateInline, silent: bool) -> bool:
 
 
 def _is_escape(source: str, at: int) -> bool:
-    """Only before a mark that may need one, and not in `C:\\out\\_build` or `\\d\\*`."""
+    """Whether a backslash escapes.
+
+    Only before a mark that may need one, and not in `C:\\out\\_build` or `\\d\\*`.
+    """
     if not _ESCAPE.match(source, at):
         return False
     before = re.split(r"\s", source[max(at - _WORD_REACH, 0) : at])[-1]
@@ -85,7 +88,10 @@ def _emphasis(state: StateInline, silent: bool) -> bool:
 
 
 def _bold_sides(before: str, after: str) -> tuple[bool, bool]:
-    """Not in `2**10` or `src/**/a.py`. CJK text has no spaces, so there a mark may be anywhere."""
+    """Whether `**` may open and close here.
+
+    Not in `2**10` or `src/**/a.py`. CJK text has no spaces, so there a mark may be anywhere.
+    """
     wide = _is_wide(before) or _is_wide(after)
     in_glob = before in "/\\" and not (after.isalnum() or after in "`[")
     opens = wide or not (before.isalnum() or before in ")]" or in_glob)
@@ -94,7 +100,10 @@ def _bold_sides(before: str, after: str) -> tuple[bool, bool]:
 
 
 def _italic_sides(before: str, after: str) -> tuple[bool, bool]:
-    """Only around whole words: not in `24*60*60`, `*.py`, `test_*` or `/* … */`."""
+    """Whether a single mark may open and close here.
+
+    Only around whole words: not in `24*60*60`, `*.py`, `test_*` or `/* … */`.
+    """
     opens = _is_gap(before, _BEFORE_OPENING) and not (after[0].isspace() or after[0] in "./\\_,;)=")
     extension = after[0] == "." and after[1].isalnum()
     closes = _is_gap(after[0], _AFTER_CLOSING) and not (before.isspace() or before in "/\\_([,=-")

@@ -29,7 +29,7 @@ def scrolled(shown: range, selected: int, count: int, height: int) -> range:
 def option_rows(
     options: Sequence[Option], selected: int, query: str, width: int, palette: Palette
 ) -> list[Line]:
-    """Labels give way to short notes, and long notes to labels."""
+    """Draw a list of options. Labels give way to short notes, and long notes to labels."""
     texts = [(one_line(o.label[:_GLIMPSE]), one_line(o.note[:_GLIMPSE])) for o in options]
     labels, notes = (max((cell_len(each[side]) for each in texts), default=0) for side in (0, 1))
     room = width - len(_MARKER)
@@ -37,7 +37,7 @@ def option_rows(
     rows = []
     for index, (label, note) in enumerate(texts):
         name = clip(_marked(label, matched_letters(query, label) if query else (), palette), column)
-        rows.append(_row(name, note, column, _MARKER * (index == selected), width, palette))
+        rows.append(_row(name, note, column, _MARKER if index == selected else "", width, palette))
     return rows
 
 
@@ -55,7 +55,7 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
             label,
             one_line(candidates[at].note),
             column,
-            _MENU_MARKER * (at == menu.selected),
+            _MENU_MARKER if at == menu.selected else "",
             width,
             palette,
         )
@@ -67,7 +67,7 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
 
 
 def _row(label: Line, note: str, column: int, mark: str, width: int, palette: Palette) -> Line:
-    """Only the selected row has a mark."""
+    """Draw one option. Only the selected row has a mark."""
     marker = Segment(mark.ljust(len(_MARKER)), palette.heading)
     gap = " " * (max(column - cells(label), 0) + GAP)
     row = padded([marker, *label, Segment(note and gap + note, palette.muted)], width)

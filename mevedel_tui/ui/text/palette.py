@@ -13,7 +13,7 @@ ThemeName = Literal["dark", "light", "terminal"]
 
 
 class Colours(Struct, frozen=True, kw_only=True):
-    """`#rrggbb`, an ANSI colour's name, or None for the terminal's own."""
+    """The colours of a theme. `#rrggbb`, an ANSI colour's name, or None for the terminal's own."""
 
     background: str | None = None
     surface: str | None = None  # code, dialogs
@@ -79,7 +79,7 @@ _COLOURS = {
 
 
 class Palette:
-    """Equal only to itself, so that it is a cheap part of a cache key."""
+    """The styles of a theme. Equal only to itself, so that it is a cheap part of a cache key."""
 
     def __init__(self, name: str, colours: Colours) -> None:
         self.name = name
@@ -117,7 +117,10 @@ def _ink(colour: str | None, otherwise: Style) -> Style:
 
 
 def _syntax(colours: Colours, muted: Style) -> dict[str, Style]:
-    """By the name of a pygments token type. A type with no entry takes its parent's."""
+    """The styles of code.
+
+    By the name of a pygments token type. A type with no entry takes its parent's.
+    """
     inks = {
         "Keyword Operator.Word Name.Tag Comment.Preproc Generic.Heading": colours.accent,
         "Literal.String Generic.Inserted": colours.success,

@@ -47,7 +47,7 @@ class Scroller(Generic[P]):
         raise NotImplementedError
 
     def visible(self) -> list[tuple[P, Line]]:
-        """No room is left empty at the end while there are lines above."""
+        """The lines in view. No room is left empty at the end while there are lines above."""
         lines = list(islice(self.forward(self.top), self.height + 1))
         self.below = lines.pop()[0] if len(lines) > self.height else None
         if self.below is None:
@@ -116,7 +116,7 @@ class Scroll(Scroller[Position]):
         self.top = self.end
 
     def forget(self) -> None:
-        """The pieces would give other lines now."""
+        """Drop the lines that were drawn. The pieces would give other lines now."""
         self._laid_out.cache_clear()
 
     def forward(self, start: Position) -> Iterator[tuple[Position, Line]]:
@@ -136,7 +136,7 @@ def blank(width: int) -> list[Line]:
 
 
 def prose(*segments: Segment) -> Piece:
-    """The text must be printable already."""
+    """A piece of wrapped text. The text must be printable already."""
     return partial(wrap, segments)
 
 
@@ -152,7 +152,10 @@ def cut_text(text: str) -> Iterator[tuple[int, str]]:
 
 
 def text_pieces(text: str, language: str, palette: Palette) -> list[Piece]:
-    """Code is folded at the edge, and other text between words. `language` must be loaded."""
+    """A text as pieces to scroll.
+
+    Code is folded at the edge, and other text between words. `language` must be loaded.
+    """
     return [partial(text_lines, each, language, palette) for _, each in cut_text(text) if each]
 
 
@@ -162,7 +165,7 @@ def text_lines(text: str, language: str, palette: Palette, width: int) -> list[L
 
 
 def diff_pieces(diff: FileDiff, palette: Palette) -> Iterator[Piece]:
-    """The language of `diff.path` must be loaded."""
+    """A diff as pieces to scroll. The language of `diff.path` must be loaded."""
     name = f"{diff.path} → {diff.destination}" if diff.destination else diff.path
     title = [
         Segment(f" {one_line(name)}", palette.strong),

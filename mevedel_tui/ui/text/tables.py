@@ -26,7 +26,10 @@ class Table(Struct, frozen=True):
 
 
 def split_cells(row: str) -> list[str]:
-    """Unlike GitHub, a bar in a code span divides nothing, since models seldom escape it."""
+    """The cells of a row.
+
+    Unlike GitHub, a bar in a code span divides nothing, since models seldom escape it.
+    """
     row = row.strip().removeprefix("|")
     row = row if row.endswith("|") and not row.endswith("\\|") else row + " |"
     found = _CELL.findall(row) if "`" in row or "\\" in row else row.split("|")[:-1]
@@ -34,7 +37,10 @@ def split_cells(row: str) -> list[str]:
 
 
 def repaired(row: str, columns: int) -> str:
-    """Escaped so that the parser keeps all of it: surplus cells join the last."""
+    """A row that the parser can read.
+
+    Escaped so that the parser keeps all of it: surplus cells join the last.
+    """
     found = split_cells(row)
     found[columns - 1 :] = [" | ".join(found[columns - 1 :])]
     return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in found) + " |"
@@ -59,7 +65,10 @@ def table_lines(table: Table, width: int, palette: Palette) -> list[Line]:
 
 
 def _fitted(natural: Sequence[int], room: int) -> list[int] | None:
-    """Narrow columns keep their width, and the wide ones share what is left."""
+    """The widths of the columns.
+
+    Narrow columns keep their width, and the wide ones share what is left.
+    """
     widths = list(natural)
     for done, column in enumerate(sorted(range(len(widths)), key=natural.__getitem__)):
         widths[column] = min(natural[column], room // (len(widths) - done))

@@ -20,7 +20,10 @@ _STEPS = ("next_match", "previous_match")
 
 
 class Cursor:
-    """It is on a block: a part with those that continue it, such as a fence, a table or a row."""
+    """The user's place in the transcript.
+
+    It is on a block: a part with those that continue it, such as a fence, a table or a row.
+    """
 
     def __init__(self, viewport: Viewport) -> None:
         self._viewport = viewport
@@ -42,7 +45,7 @@ class Cursor:
         return Place(row, start, 0), Place(row, next(others, len(parts)))
 
     def put(self, place: Place) -> None:
-        """On the block at or before a place."""
+        """Put it on the block at or before a place."""
         starts = (at for at, part in self._layout.parts_back_from(place) if not part.continues)
         self.place, self.link = next(starts, None), None
 
@@ -111,7 +114,7 @@ def frame(
 def search_bar(
     search: TranscriptSearch, typed: LineInput | None, keymap: Keymap, layout: Layout
 ) -> Line:
-    """`typed` is the query, while it is being typed."""
+    """Draw the search bar. `typed` is the query, while it is being typed."""
     palette = layout.palette
     keys = "↑ ↓" if typed else " ".join(keymap.label(f"transcript.{name}") for name in _STEPS)
     count = f"{search.current + 1:,} of {search.total:,} · {keys} older, newer"

@@ -44,7 +44,7 @@ class Heading(_PartBase, frozen=True):
 
 
 class PromptPart(_PartBase, frozen=True):
-    """Of a prompt."""
+    """One part of a prompt."""
 
     text: str
     mentions: tuple[tuple[int, int], ...] = ()
@@ -63,7 +63,7 @@ class Detail(_PartBase, frozen=True):
 
 
 class DiffPart(_PartBase, frozen=True):
-    """Of a diff."""
+    """One part of a diff."""
 
     name: str
     hunk: Hunk
@@ -85,7 +85,10 @@ def language_of(part: RowPart) -> str:
 
 
 def part_lines(part: RowPart, width: int, palette: Palette, highlight: bool = True) -> list[Line]:
-    """At least one line, without the gap. Highlighting blocks until its language is loaded."""
+    """Draw a part.
+
+    At least one line, without the gap. Highlighting blocks until its language is loaded.
+    """
     match part:
         case Block():
             return block_lines(part, width, palette, highlight=highlight) or [[]]
@@ -108,7 +111,10 @@ def spaced_lines(spaced: Spaced, palette: Palette, width: int) -> list[Line]:
 
 
 def _heading(part: Heading, width: int, palette: Palette) -> Line:
-    """The title gives way before the summary does, since the summary tells how it ended."""
+    """Draw a row's heading.
+
+    The title gives way before the summary does, since the summary tells how it ended.
+    """
     ink = palette.accent if part.tone == "active" else palette.level(part.tone)
     title_ink = palette.muted + Style(strike=part.struck or None)
     title_ink += link_style(part.link) if part.link else None

@@ -35,7 +35,7 @@ _STYLING = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
 class Row(Struct, kw_only=True, eq=False):
-    """With no parts, it takes no room."""
+    """One item of the transcript. With no parts, it takes no room."""
 
     gap: bool = True  # whether a blank line comes before it
     live: bool = False  # it may still change
@@ -263,7 +263,10 @@ class QuietRow(Row):
 
 
 def _bare(output: str) -> str:
-    """Without colour codes, and without what a progress bar has drawn over."""
+    """A command's output as plain text.
+
+    Without colour codes, and without what a progress bar has drawn over.
+    """
     output = _STYLING.sub("", output)
     if "\r" not in output:
         return output
@@ -275,7 +278,10 @@ def _aside(text: str) -> Detail:
 
 
 def _changes(diff: str, title: str) -> Iterator[RowPart]:
-    """A file's name heads its hunks, unless the row's title has just said it."""
+    """The parts that show changed files.
+
+    A file's name heads its hunks, unless the row's title has just said it.
+    """
     named, first = title, True
     for name, hunk in parse_unified(diff):
         if name != named or not first:

@@ -94,7 +94,10 @@ class TranscriptSearch:
         return self._line_of(Place(index, holding[chosen][0]), nth - before[chosen])
 
     def _line_of(self, place: Place, nth: int) -> Place:
-        """Markup and clipping can leave fewer matches on screen than in the source."""
+        """The line of a match.
+
+        Markup and clipping can leave fewer matches on screen than in the source.
+        """
         matches = self.matches(self._layout.lines(self._layout.rows[place.row].parts()[place.part]))
         nth = min(nth, len(matches) - 1)
         self.found = place, nth

@@ -35,12 +35,15 @@ class Selection(NamedTuple):
         return first, end.offset if place == end.place else len(plain(line))
 
     def text(self, layout: Layout) -> str:
-        """A whole part gives its source. Less gives what is shown, unwrapped and without trim."""
+        """The selected text.
+
+        A whole part gives its source. Less gives what is shown, unwrapped and without trim.
+        """
         start, end = sorted(self)
         chosen = takewhile(lambda each: each[0] <= end.place, layout.parts_from(start.place))
         texts = []
         for place, each in chosen:
-            texts.append("\n" * layout.has_gap(place.row, place.part))
+            texts.append("\n" if layout.has_gap(place.row, place.part) else "")
             inside = start.place[:2] < place[:2] < end.place[:2]
             texts.append(_source(each, layout, place) if inside else self._of(each, layout, place))
         return "".join(texts).strip("\n")
@@ -57,7 +60,7 @@ class Selection(NamedTuple):
 
 
 def _source(whole: RowPart, layout: Layout, place: Place) -> str:
-    """It ends its line, unless the next part is more of that line."""
+    """A part's source text. It ends its line, unless the next part is more of that line."""
     following = layout.rows[place.row].parts()[place.part + 1 : place.part + 2]
     cut_short = len(whole.text) > MAX_BLOCK_SIZE // 2 and following and following[0].continues
     return whole.text if cut_short else whole.text.removesuffix("\n") + "\n"
@@ -68,7 +71,10 @@ def _content(line: Line) -> str:
 
 
 def _ending(line: Line) -> str:
-    """A table's cells wrap side by side, so a mark counts only when no text follows it."""
+    """What follows a line in a copy.
+
+    A table's cells wrap side by side, so a mark counts only when no text follows it.
+    """
     last = next((each for each in reversed(line) if not isinstance(each, Trim)), None)
     return " " if isinstance(last, Wrap) else "" if isinstance(last, Fold) else "\n"
 
@@ -91,7 +97,7 @@ class Pointer:
             self.drag(x, y)
 
     def drag(self, x: int, y: int) -> None:
-        """At the top line, or below the last, it scrolls."""
+        """Select up to the pointer. At the top line, or below the last, it scrolls."""
         last = self._viewport.height - 1
         if self._on_bar:
             self._viewport.jump(y / max(1, last))

@@ -43,7 +43,10 @@ _STOPS = {
 
 
 class Timeline:
-    """The last of `rows` is always `status`, which says what is being waited for."""
+    """Turns a session's events into the transcript's rows.
+
+    The last of `rows` is always `status`, which says what is being waited for.
+    """
 
     def __init__(
         self,
@@ -126,7 +129,7 @@ class Timeline:
                 self._add(_rewind_row(entry))
 
     def _add(self, row: Row, group: str = "") -> None:
-        """Rows of one group keep together, with no blank line between them."""
+        """Append a row. Rows of one group keep together, with no blank line between them."""
         row.gap = not group or group != self._group
         self.rows.insert(-1, row)
         self._group = group
@@ -170,7 +173,7 @@ class Timeline:
         self.status.say("")
 
     def _discard_stream(self) -> None:
-        """A retry sends the reply again from its start."""
+        """Drop what has streamed so far. A retry sends the reply again from its start."""
         if self._reply:
             self._reply.settle("")
         if self._reasoning:
@@ -211,7 +214,10 @@ class Timeline:
         self._add(row, self._group or _ASKED)
 
     def _settle_shell(self, entry: Reminder) -> None:
-        """The user's own command is started as a call, and logged as a reminder."""
+        """Finish the row of a `!` command.
+
+        The user's own command is started as a call, and logged as a reminder.
+        """
         row = self._running.pop(_USER_CALL, None) or self._call_row("Shell", entry.label)
         row.preview, row.gap = SHELL_PREVIEW, True
         row.settle(entry.text.partition(f"$ {entry.label}\n")[2] or entry.text)
@@ -226,7 +232,7 @@ class Timeline:
         self._add(NoteRow(f"Dropped {counted(len(entry.entries), 'item')} from the context."))
 
     def _end_turn(self) -> None:
-        """Whatever was never logged stays as it was seen."""
+        """Finish the rows that are still live. Whatever was never logged stays as it was seen."""
         self._stop_thinking()
         if self._reply:
             self._reply.settle(self._reply.source)
@@ -239,7 +245,10 @@ class Timeline:
         self._wait()
 
     def _report(self, event: events.Event) -> None:
-        """An agent's progress shows in the row of the call that started it."""
+        """Show an agent's event.
+
+        An agent's progress shows in the row of the call that started it.
+        """
         if row := self._agents.get(event.conversation):
             match event:
                 case events.Logged(AgentState(state=state)) if state != "active":

@@ -33,7 +33,10 @@ Placed = tuple[Place, Line]
 
 
 class Layout:
-    """Code is drawn plain until its language is loaded; `missing` is told of each such language."""
+    """Turns rows into lines at one width.
+
+    Code is drawn plain until its language is loaded; `missing` is told of each such language.
+    """
 
     def __init__(self, rows: list[Row], palette: Palette, missing: Callable[[str], None]) -> None:
         self.rows = rows

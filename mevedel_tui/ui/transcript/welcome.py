@@ -34,7 +34,10 @@ _ROOM_FOR_NOTICES = 4  # rows
 def welcome_lines(
     places: Places, keymap: Keymap, width: int, height: int, palette: Palette
 ) -> list[Line]:
-    """Centred, and without the logo where that would crowd out the rest."""
+    """Draw the empty transcript.
+
+    Centred, and without the logo where that would crowd out the rest.
+    """
     name = [[Segment(row, palette.accent)] for row in _LOGO]
     rest = [[Segment(_PROMISE)], _whereabouts(places, palette), [], *_lessons(keymap, palette)]
     if height < len(name) + 1 + len(rest) + _ROOM_FOR_NOTICES:

@@ -42,7 +42,7 @@ class KeyTaker:
         return False
 
     async def take(self, press: Press) -> bool:
-        """False leaves it to the app."""
+        """Handle a key or a paste. False leaves it to the app."""
         raise NotImplementedError
 
 
@@ -59,7 +59,10 @@ class FixedApp(App[None]):
         return FixedDriver
 
     def on_load(self) -> None:
-        """From Python 3.12 Textual makes all tasks eager, which would reorder the core's events."""
+        """Keep tasks lazy.
+
+        From Python 3.12 Textual makes all tasks eager, which would reorder the core's events.
+        """
         asyncio.get_running_loop().set_task_factory(None)
 
     async def on_mount(self) -> None:
@@ -72,7 +75,10 @@ class FixedApp(App[None]):
             await super().on_event(event)
 
     def start_with_theme(self, theme: Theme) -> None:
-        """Assigning `theme` before the first paint would parse and apply all the CSS twice."""
+        """Set the first theme.
+
+        Assigning `theme` before the first paint would parse and apply all the CSS twice.
+        """
         self.register_theme(theme)
         self.set_reactive(App.theme, theme.name)
         self.stylesheet.set_variables(self.get_css_variables())
@@ -84,7 +90,7 @@ class FixedApp(App[None]):
 
     @contextmanager
     def terminal_lent(self) -> Iterator[None]:
-        """To another program, while the event loop, and so a turn, goes on."""
+        """Lend the terminal to another program, while the event loop, and so a turn, goes on."""
         if self.is_headless:
             yield
             return
@@ -100,7 +106,7 @@ class FixedApp(App[None]):
             signal.signal(signal.SIGINT, interrupt)
 
     def leave(self) -> None:
-        """Textual would restore a lent terminal first, and then take it again for good."""
+        """Quit. Textual would restore a lent terminal first, and then take it again for good."""
         if borrower := self._borrower:
             borrower.cancel()
             borrower.add_done_callback(lambda _: self.exit())
@@ -120,10 +126,16 @@ class FixedApp(App[None]):
             await asyncio.sleep(0)  # what it has set going, such as a list, comes before the next
 
     def _watch_app_focus(self, focus: bool) -> None:
-        """Textual would restyle every widget and clear the focus, which loses a dropped file."""
+        """Keep the focus as it is.
+
+        Textual would restyle every widget and clear the focus, which loses a dropped file.
+        """
 
     def _display(self, screen: Screen[object], renderable: RenderableType | None) -> None:
-        """Textual never shows the real cursor, which IMEs and screen magnifiers follow."""
+        """Draw, and place the terminal's cursor.
+
+        Textual never shows the real cursor, which IMEs and screen magnifiers follow.
+        """
         if renderable is None or not self._driver:
             return
         caret = taker.caret if (taker := self._taker) else None
@@ -134,6 +146,9 @@ class FixedApp(App[None]):
             self._driver.write(_SHOW_CURSOR)
 
     def _fatal_error(self) -> None:
-        """Textual would print each frame's variables, among which an API key may be."""
+        """Report a crash, without variables.
+
+        Textual would print each frame's variables, among which an API key may be.
+        """
         message = log_fault(sys.exception() or self._exception or RuntimeError())
         self.panic(Segments([Segment(f"{message}\n")]))

@@ -28,7 +28,10 @@ class _TakesPresses(Protocol):
 
 
 class _Output(io.FileIO):
-    """A failed write would end Textual's writing thread, and the app would wait on it for ever."""
+    """Output that goes nowhere once the terminal has closed.
+
+    A failed write would end Textual's writing thread, and the app would wait on it for ever.
+    """
 
     def write(self, data: "ReadableBuffer") -> int:
         try:

@@ -17,7 +17,7 @@ def reports_in(sequence: str, parser: XTermParser) -> list[Message]:
 
 
 def press_of(event: events.Key | events.Paste) -> Press:
-    """For what Textual's pilot sends, where there is no terminal."""
+    """Textual's event as a press. For what Textual's pilot sends, where there is no terminal."""
     if isinstance(event, events.Paste):
         return Pasted(event.text, event.time)
     is_typed = event.is_printable and "+" not in event.key
