@@ -11,19 +11,22 @@ from unicodedata import name as unicode_name
 
 from .presses import Key
 
-_MODIFIERS = (("alt", 2), ("ctrl", 4), ("shift", 1), ("super", 8))  # in the order of a name
+# In the order of a name.
+_MODIFIERS = (("alt", 2), ("ctrl", 4), ("hyper", 16), ("meta", 32), ("shift", 1), ("super", 8))
 _SHIFT, _ALT, _CTRL, _CHORD = 1, 2, 4, 0b111110
-_ENDING_HOLDS = {"$": _SHIFT, "^": _CTRL}  # rxvt's way to say so
+_ENDING_HOLDS = {"$": _SHIFT, "^": _CTRL, "@": _CTRL | _SHIFT}  # rxvt's way to say so
 _CODED = re.compile(r"\x1b\[(\d{0,7})[\d:]*(?:;(\d{0,3})(?::([123]))?(?:;([\d:]+))?)?u")
 _OTHER_KEY = re.compile(r"\x1b\[27;(\d{1,3});(\d{1,7})~")
-_FUNCTION = re.compile(r"\x1b[\[O](\d*)(?:;(\d{1,3})(?::[12])?)?([A-Z~$^])")
+_DIGIT = re.compile(r"\x1b\[1;([5-8])([p-y])")  # mintty's Ctrl with 0 to 9
+_FUNCTION = re.compile(r"\x1b[\[O](\d*)(?:;(\d{1,3})(?::[12])?)?([A-Z~$^@])")
 
 _BY_LETTER = dict(
     zip("ABCDHFPQRSM", "up down right left home end f1 f2 f3 f4 enter".split(), strict=True)
 )
+_F_NUMBERS = (11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24, 25, 26, 28, 29, 31, 32, 33, 34)
 _BY_NUMBER = {
     **dict(enumerate("home insert delete end pageup pagedown home end".split(), 1)),
-    **{n: f"f{f}" for f, n in enumerate((11, 12, 13, 14, 15, 17, 18, 19, 20, 21, 23, 24), 1)},
+    **{number: f"f{nth}" for nth, number in enumerate(_F_NUMBERS, 1)},
 }
 _BY_CODE = {
     8: "backspace",
@@ -31,6 +34,8 @@ _BY_CODE = {
     13: "enter",
     27: "escape",
     127: "backspace",
+    **dict(enumerate(("print_screen", "pause", "menu"), 57361)),
+    **dict(enumerate((f"f{nth}" for nth in range(13, 36)), 57376)),
     57414: "enter",  # this and the rest are the keypad's
     **dict(enumerate("left right up down pageup pagedown home end insert delete".split(), 57417)),
 }
@@ -50,6 +55,7 @@ _IRREGULAR = {
     **{f"\x1bO{letter.lower()}": Key(f"ctrl+{_BY_LETTER[letter]}") for letter in "ABCD"},
 }
 _KEYPAD = {f"\x1bO{chr(ord(each) + 0x40)}": each for each in "*+-./0123456789"}
+_KEYPAD_CODES = {**dict(enumerate(b"0123456789./*-+", 57399)), 57415: ord("=")}
 _PRIVATE_USE = range(0xE000, 0xF900)  # where the kitty protocol puts keys that type nothing
 
 
@@ -66,6 +72,8 @@ def keys_in(piece: str) -> Iterator[Key]:
     elif len(piece) == 2:
         alone = _key(ord(piece[1]))
         yield Key(_key(ord(piece[1]), _ALT).name, after_escape=alone if alone.text else None)
+    elif digit := _DIGIT.fullmatch(piece):
+        yield _chord(str(ord(digit[2]) - ord("p")), _held(digit[1]))
     elif coded := _CODED.fullmatch(piece):
         yield from _kitty(*coded.groups(""))
     elif other := _OTHER_KEY.fullmatch(piece):
@@ -82,8 +90,10 @@ def _kitty(code: str, held: str, event: str, text: str) -> Iterator[Key]:
     # macOS types with Alt held, and an input method can commit many characters at once.
     if text and not _held(held) & _CHORD & ~_ALT:
         yield from (_key(int(each[:7])) for each in text.split(":") if each)
-    elif code and (int(code) in _BY_CODE or int(code) not in _PRIVATE_USE):
-        yield _key(int(code), _held(held))
+    elif code:
+        number = _KEYPAD_CODES.get(int(code), int(code))
+        if number in _BY_CODE or number not in _PRIVATE_USE:
+            yield _key(number, _held(held))
 
 
 def _held(parameter: str) -> int:

@@ -23,8 +23,8 @@ UNFINISHED_SECONDS = 5.0  # for the rest of a sequence or a paste, over a slow l
 _READ_BYTES = 2048  # each read is handled in one turn of the loop
 _PASTE_START = "\x1b[200~"
 _PASTE_END = "\x1b[201~"
-_UNFINISHED = r"\x1b(?:\[M.{0,2}|\[\[|\[[0-?]*[ -/]*|O)?\Z"
-_WHOLE = r"\x1b(?:\[M...|\[\[[A-E]|\[\d\$|\[[0-?]*[ -/]*[@-~]|O[ -~]|[^\x1b])?|[^\x1b]+"
+_UNFINISHED = r"\x1b(?:\[M.{0,2}|\[\[|\[(?!\d\d?\$)[0-?]*[ -/]*|O)?\Z"
+_WHOLE = r"\x1b(?:\[M...|\[\[[A-E]|\[\d\d?\$|\[[0-?]*[ -/]*[@-~]|O[ -~]|[^\x1b])?|[^\x1b]+"
 _TEXT = re.compile(r"(?:[^\x00-\x08\x0b\x0e-\x1f\x7f]++|\x1b\[[0-9;]*m)++")  # perhaps coloured
 # Where Enter or Tab would act. One character after Enter is only the next key, over a slow link.
 _LINES = re.compile(r"[^\r\n]\r[\r\n]*+[^\r\n].|\n\t", re.DOTALL)

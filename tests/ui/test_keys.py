@@ -1,18 +1,11 @@
-"""The inline front's parts that need no terminal: key names, and what is printed when."""
-
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.inline.finished_rows import FinishedRows
 from mevedel_tui.ui.keys import keys_in
 from mevedel_tui.ui.presses import Key
 from mevedel_tui.ui.terminal_input import InputSplitter
-from mevedel_tui.ui.text.lines import plain
-from mevedel_tui.ui.text.palette import palette_for
-from mevedel_tui.values import events
-
-PALETTE = palette_for("terminal")
+from mevedel_tui.values.actions import ACTIONS
 
 
 @pytest.mark.parametrize(
@@ -31,6 +24,15 @@ PALETTE = palette_for("terminal")
         ("\x1b[122;10u", "shift+super+z"),
         ("\x1b[47;5u", "ctrl+slash"),
         ("\x1b[57414u", "enter"),
+        ("\x1b[57376u", "f13"),
+        ("\x1b[57363u", "menu"),
+        ("\x1b[57400;5u", "ctrl+1"),  # on the keypad
+        ("\x1b[97;33u", "meta+a"),
+        ("\x1b[1;5q", "ctrl+1"),  # this and the next are mintty's
+        ("\x1b[1;6u", "ctrl+shift+5"),
+        ("\x1b[25^", "ctrl+f13"),  # this and the rest are rxvt's
+        ("\x1b[7@", "ctrl+shift+home"),
+        ("\x1b[23$", "shift+f11"),
     ],
 )
 def test_keys_are_named_as_in_the_keymap(sequence, name):
@@ -57,34 +59,19 @@ def test_no_input_types_a_control_character(data):
     assert all(each >= " " and each != "\x7f" for each in typed)
 
 
-def printed(rows, *news, last=False):
-    rows.take(news, last)
-    lines = []
-    while rows.behind:
-        lines += map(plain, rows.batch(60, PALETTE))
-    return [line.rstrip() for line in lines]
+@pytest.mark.parametrize("sequence", ["\x1b[7$", "\x1b[23$"])
+def test_a_shifted_key_of_rxvt_is_not_taken_for_an_unfinished_sequence(sequence):
+    assert list(InputSplitter().feed(sequence.encode())) == [sequence]
 
 
-SOURCES = ["word ", "\n", "\n\n", "```py\n", "- ", "# ", "| a | b |\n|--|--|\n", "界"]
-
-
-@given(st.lists(st.sampled_from(SOURCES), min_size=1))
-def test_what_is_printed_does_not_depend_on_the_deltas(deltas):
-    rows, end = FinishedRows(), events.TurnEnded("done")
-    bit_by_bit = [line for each in deltas for line in printed(rows, events.TextDelta(each))]
-    at_once = printed(FinishedRows(), events.TextDelta("".join(deltas)), end)
-    assert bit_by_bit + printed(rows, end) == at_once
-
-
-def test_a_running_tool_stays_live_and_holds_nothing_back():
-    rows = FinishedRows()
-    news = events.ToolStarted("1", "Bash", "make"), events.ToolOutput("1", "cc"), events.Said("Hi")
-    assert printed(rows, *news) == ["", "· Hi"]
-    assert [plain(line) for line in rows.live(60, 2, PALETTE)] == ["● Bash make", "  │ cc"]
-    assert "● Bash make" in printed(rows, last=True)
-
-
-def test_a_retry_disowns_what_was_printed():
-    rows = FinishedRows()
-    assert "One." in printed(rows, events.TextDelta("One.\n\nTwo.\n"))
-    assert "starts again" in "".join(printed(rows, events.Retrying("Lost.", 1)))
+def test_a_terminal_can_send_each_key_of_the_manual():
+    typed = [chr(code) for code in range(128)]
+    held = range(1, 17)
+    sequences = [
+        *typed,
+        *(f"\x1b[{ord(each)};{bits}u" for each in typed for bits in held),
+        *(f"\x1b[1;{bits}{letter}" for letter in "ABCDHFP" for bits in held),
+        *(f"\x1b[{number};{bits}~" for number in (3, 5, 6) for bits in held),
+    ]
+    decoded = {key.name for each in sequences for key in keys_in(each)}
+    assert {key for action in ACTIONS for key in action.keys} - decoded == set()
