@@ -22,9 +22,11 @@ def _action(name: str, summary: str) -> Command:
 
 async def _theme(session: Session, front: Front, argument: Submission) -> None:
     if name := await one_of(front, argument, "Theme", _THEMES):
-        front.use_theme(theme := cast(Theme, name))
-        store = preferences(session.places)
-        await asyncio.to_thread(store.update, lambda kept: replace(kept, theme=theme))
+        theme, store = cast(Theme, name), preferences(session.places)
+        try:  # saved before it shows, since quitting on seeing it would cancel the save
+            await asyncio.to_thread(store.update, lambda kept: replace(kept, theme=theme))
+        finally:
+            front.use_theme(theme)
 
 
 async def _copy(session: Session, front: Front, argument: Submission) -> None:
