@@ -75,9 +75,16 @@ def parser() -> argparse.ArgumentParser:
     model("--local", nargs="?", const="", metavar="GGUF", help="run an embedded model")
     add("--mode", choices=("ask", "edits", "full-auto"), help="permission mode (default: ask)")
     add("--plan", action="store_true", help="start in Plan mode")
+    add("--max-steps", type=_positive, metavar="N", help="stop a turn after N replies of the model")
     add("--trust", action="store_true", help="trust this workspace's settings for this run")
     add("--version", action="version", version=f"mevedel {__version__}")
     return parser
+
+
+def _positive(word: str) -> int:
+    if not word.isdecimal() or int(word) < 1:
+        raise argparse.ArgumentTypeError("it takes a whole number from 1")
+    return int(word)
 
 
 def _run(words: list[str]) -> int:
@@ -149,4 +156,5 @@ def _options(given: argparse.Namespace, attended: bool) -> "Options":
         trust=given.trust,
         peek=given.dry_run,
         attended=attended,
+        max_steps=given.max_steps,
     )

@@ -39,6 +39,7 @@ class Options(Struct, frozen=True):
     trust: bool = False
     peek: bool = False  # nothing will be written, so the session need not be free
     attended: bool = True  # someone is there to approve a call
+    max_steps: int | None = None  # of each turn
 
 
 def launch(options: Options, cwd: Path) -> "Session":
@@ -59,7 +60,9 @@ def launch(options: Options, cwd: Path) -> "Session":
     _choose_model(models, options, choices.model or preferred, problems)
     here, mirror = sessions.places_of(log), Log(log.id, log.entries, log.damaged)
     target = LocalTarget(Workspace(here, loaded.settings, log))
-    state = SessionState(target, here, loaded.settings, mirror, models, options.attended)
+    state = SessionState(
+        target, here, loaded.settings, mirror, models, options.attended, options.max_steps
+    )
     state.set_mode(options.mode or state.mode)
     state.set_plan(options.plan or choices.plan)
 

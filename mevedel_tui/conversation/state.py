@@ -61,6 +61,7 @@ class SessionState:
         log: Log,
         models: Models,
         attended: bool,
+        max_steps: int | None = None,
     ) -> None:
         self.target = target
         self.places = places
@@ -71,7 +72,8 @@ class SessionState:
         self.running_jobs = 0
         self.servers: tuple[ServerStatus, ...] = ()
         self.mcp_tools: tuple[Declaration, ...] = ()
-        self._attended = attended  # someone is there to approve a call
+        self.attended = attended  # someone is there to approve a call, or to answer
+        self.max_steps = max_steps  # of each turn
         self._unlogged: list[FileChange] = []
         self._warned: set[str] = set()
         self._ahead: asyncio.TimerHandle | None = None
@@ -192,7 +194,7 @@ class SessionState:
         """Read the workspace while the user types or the model thinks, so that no call has to."""
         if self._ahead:
             self._ahead.cancel()
-        loop, look = asyncio.get_running_loop(), LookAhead(may_write, self._attended)
+        loop, look = asyncio.get_running_loop(), LookAhead(may_write, self.attended)
         self._ahead = loop.call_later(_HEAD_START_SECONDS, self.target.post, look)
 
     async def close(self) -> None:

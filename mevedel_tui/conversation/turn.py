@@ -8,6 +8,7 @@ from ..values.entries import Notice, Reminder, Reply
 from ..values.errors import MevedelError, described
 from ..values.events import Ending, Retrying
 from ..values.log import SaveError
+from .brakes import Brakes
 from .calls import run_calls
 from .conversation import Conversation
 from .delivery import RefusedError, deliver, retry
@@ -54,14 +55,19 @@ async def _open(conversation: Conversation, again: bool) -> bool:
 async def _steps(conversation: Conversation) -> None:
     await _steer(conversation)
     stop_blocks = compactions = 0
+    brakes = Brakes(conversation)
     while True:
         segment = conversation.context.segment
         reply = await _reply_with_content(conversation)
         compactions = 0 if conversation.context.segment is segment else compactions + 1
         await run_calls(conversation, reply.message.calls)
         if await _steer(conversation):
+            brakes.release()  # the user may have mended the cause
+            brakes.before_another_step()
             continue
-        if not reply.message.calls:
+        if reply.message.calls:
+            brakes.check_repeats(reply.message.calls)
+        else:
             if stop_blocks == MAX_STOP_BLOCKS or not await _stop_is_blocked(conversation, reply):
                 return
             stop_blocks += 1
@@ -70,6 +76,7 @@ async def _steps(conversation: Conversation) -> None:
                 "The window fills again at every step, so the turn stops here. Use a model with "
                 "a larger one, or set MEVEDEL_CONTEXT to this model's real window."
             )
+        brakes.before_another_step()
         await deliver(conversation, None)
 
 
