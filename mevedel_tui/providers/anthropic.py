@@ -204,4 +204,4 @@ class AnthropicReader(ReplyReader):
         """Update the token counts. They are running totals, and each event gives only some."""
         self._counts = {name: count_in(usage, name) or old for name, old in self._counts.items()}
         fresh, output, read, written = self._counts.values()
-        self.count(fresh + read + written, output, read)
+        self.count(fresh + read + written, output, read, written)

@@ -160,7 +160,12 @@ class ChatReader(ReplyReader):
     def _take_usage(self, usage: object) -> None:
         cached = count_in(usage, "prompt_tokens_details", "cached_tokens")
         cached = cached or count_in(usage, "prompt_cache_hit_tokens")  # DeepSeek's
-        self.count(count_in(usage, "prompt_tokens"), count_in(usage, "completion_tokens"), cached)
+        stored = count_in(usage, "prompt_tokens_details", "cache_write_tokens")
+        stored = stored or count_in(usage, "cache_creation_input_tokens")  # gateways to Claude
+        sent = count_in(usage, "prompt_tokens")
+        # Gemini and Grok bill reasoning as output, but count it only in the total.
+        written = max(count_in(usage, "completion_tokens"), count_in(usage, "total_tokens") - sent)
+        self.count(sent, written, cached, stored)
 
     def _take_choice(self, choice: _Choice) -> None:
         if choice.error or choice.finish_reason == "error":

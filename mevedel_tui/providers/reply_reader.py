@@ -94,10 +94,10 @@ class ReplyReader(ABC):
             call.size += len(piece)
             self.progress += 1
 
-    def count(self, sent: int, written: int, cached: int) -> None:
+    def count(self, sent: int, written: int, cached: int, cache_write: int) -> None:
         """Record the usage, unless it has no count of what was sent: the estimate is better."""
         if sent:
-            self.usage = Usage(sent, written, cached)
+            self.usage = Usage(sent, written, cached, cache_write)
 
     def finish(self, reason: str) -> None:
         if reason in _FILTERED:

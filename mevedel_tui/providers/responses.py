@@ -197,6 +197,8 @@ class ResponsesReader(ReplyReader):
         if kind in ("response.completed", "response.incomplete"):
             usage = response.usage
             cached = count_in(usage, "input_tokens_details", "cached_tokens")
-            self.count(count_in(usage, "input_tokens"), count_in(usage, "output_tokens"), cached)
+            stored = count_in(usage, "input_tokens_details", "cache_write_tokens")
+            sent, written = count_in(usage, "input_tokens"), count_in(usage, "output_tokens")
+            self.count(sent, written, cached, stored)
             self.finish(str((response.incomplete_details or {}).get("reason")))
             self.ended = True

@@ -8,10 +8,11 @@ from collections.abc import Mapping
 from contextlib import suppress
 from typing import cast, get_args
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
 from ..settings.schema import ModelSettings, Settings
 from ..values.model import Dialect, Endpoint, Model
+from ..values.price import Price
 from ..values.text import is_web_address, one_line
 from .catalog import CUSTOM, EMBEDDED, HOSTED, LOCAL_SERVERS, Preset, family_of, vendor_of
 from .client import Client
@@ -180,4 +181,5 @@ def _settings_for(model: Model, settings: Settings, environ: Environ) -> ModelSe
 
 def _with_settings(model: Model, own: ModelSettings) -> Model:
     model = ListedModel(model.name, own.context, own.images, own.pdf).applied_to(model)
-    return replace(model, max_output=own.max_output)
+    price = Price.of(*astuple(own.price)) if own.price else model.price
+    return replace(model, max_output=own.max_output, price=price)

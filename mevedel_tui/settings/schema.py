@@ -10,6 +10,7 @@ from ..values.model import Dialect, Effort
 HookEvent = Literal["prompt_submit", "before_tool", "after_tool", "stop"]
 Theme = Literal["dark", "light", "terminal"]
 Tokens = Annotated[int, Meta(gt=0)]
+Dollars = Annotated[float, Meta(ge=0, le=1e9)]
 Seconds = Annotated[float, Meta(gt=0)]
 
 
@@ -23,11 +24,19 @@ class ProviderSettings(SettingsTable, frozen=True):
     api_key_env: str = ""
 
 
+class PriceSettings(SettingsTable, frozen=True):
+    input: Dollars
+    output: Dollars
+    cached: Dollars | None = None
+    cache_write: Dollars | None = None
+
+
 class ModelSettings(SettingsTable, frozen=True):
     context: Tokens | None = None
     max_output: Tokens | None = None
     images: bool | None = None
     pdf: bool | None = None
+    price: PriceSettings | None = None
 
 
 class PermissionSettings(SettingsTable, frozen=True):

@@ -48,9 +48,15 @@ class ToolCall(Struct, frozen=True):
 
 
 class Usage(Struct, frozen=True):
-    input: int = 0  # cached tokens included
-    output: int = 0
+    input: int = 0  # with those read from the cache, and those written to it
+    output: int = 0  # with reasoning
     cached: int = 0
+    cache_write: int = 0
+
+    @property
+    def fresh(self) -> int:
+        """The input that was neither read from the cache nor written to it."""
+        return max(self.input - self.cached - self.cache_write, 0)
 
 
 class Native(Struct, frozen=True):

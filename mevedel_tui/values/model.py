@@ -4,6 +4,8 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .price import Price
+
 Dialect = Literal["chat", "responses", "anthropic"]
 Effort = Literal["none", "low", "medium", "high"]
 
@@ -36,6 +38,9 @@ class Model(Struct, frozen=True):
     images: bool = True
     pdf: bool = False
     effort: Effort | None = None
+    price: Price | None = None  # None if it is not known
+    output_limit: int | None = None  # the most that it can write; `max_output` is the user's
+    efforts: tuple[str, ...] | None = None  # the levels that it takes, if they are known
 
     @property
     def media(self) -> MediaLimits:

@@ -139,7 +139,7 @@ async def test_anthropic_input_includes_what_was_cached(raw, ask):
     end = {"delta": {"stop_reason": "max_tokens"}, "usage": {"output_tokens": 7}}
     raw.streams({"message": {"usage": counts}}, {"type": "message_delta", **end})
     reply = await ask(raw.model("anthropic"))
-    assert (reply.usage, reply.stop) == (Usage(321, 7, 20), "length")
+    assert (reply.usage, reply.stop) == (Usage(321, 7, 20, 300), "length")
 
 
 async def test_responses_needs_no_output_index(raw, ask):
