@@ -5,17 +5,16 @@ Their state is in the log, so they survive a resume. A child has no agent tools 
 
 import asyncio
 import os
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
-from itertools import takewhile
 
 from ..definitions.roles import Role
 from ..providers.selection import choose_model
 from ..target.definitions import ListRoles
 from ..tools.base import Outcome
 from ..values.draft import Draft
-from ..values.entries import ROOT, AgentState, Carrier, Notice, Reminder, Reply, Shown, ToolResult
+from ..values.entries import ROOT, AgentState, Carrier, Entry, Notice, Reminder, Reply, Shown, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import Ending
 from ..values.log import SaveError
@@ -36,6 +35,7 @@ class Agents:
         self._root_inbox = root_inbox
         self._runners: dict[str, Runner] = {}
         self._settled = asyncio.Event()
+        self._known_handovers = _Handovers(())
 
     @property
     def active(self) -> list[str]:
@@ -43,11 +43,7 @@ class Agents:
 
     def states(self) -> dict[str, AgentState]:
         """The agents that the root conversation knows of; a rewind forgets the later ones."""
-        log = self._state.log
-        if log.conversations() in ([], [ROOT]):
-            return {}
-        results = (entry for entry in log.branch() if isinstance(entry, ToolResult))
-        names = [_name(each.agent) for each in results if each.agent and not each.failed]
+        names = self._handovers().given
         return {name: state for name in (*names, *self.active) if (state := self._latest(name))}
 
     async def start(self, name: str, message: str, role_name: str) -> Outcome:
@@ -112,16 +108,18 @@ class Agents:
 
     def _awaited(self, name: str, result: Shown) -> bool:
         """Whether the root has yet to answer this result, of work that it gave on this branch."""
-        log, path, answered = self._state.log, f"{ROOT}/{name}", False
-        states = (e for e in reversed(log.branch(path)) if isinstance(e, AgentState))
-        begun = next((state.id for state in states if state.state == "active"), 0)
-        for entry in takewhile(lambda entry: entry.id > begun, reversed(log.branch())):
-            answered |= isinstance(entry, Reply)
-            if answered and isinstance(entry, Carrier) and result in entry.shown:
-                return False
-            if isinstance(entry, ToolResult) and entry.agent == path and not entry.failed:
-                return True
-        return False
+        if result in (handovers := self._handovers()).answered:
+            return False
+        branch = reversed(self._state.log.branch(f"{ROOT}/{name}"))
+        begun = next((e.id for e in branch if isinstance(e, AgentState) and e.state == "active"), 0)
+        return handovers.given.get(name, 0) > begun
+
+    def _handovers(self) -> "_Handovers":
+        """The log appends to a branch in place, and makes a new list for any other change."""
+        if self._known_handovers.branch is not (branch := self._state.log.branch()):
+            self._known_handovers = _Handovers(branch)
+        self._known_handovers.catch_up()
+        return self._known_handovers
 
     def _activate(self, name: str, role: Role, message: str, afresh: bool) -> None:
         if len(self.active) >= MAX_ACTIVE_AGENTS:
@@ -178,6 +176,28 @@ class Agents:
 
     def _latest(self, name: str) -> AgentState | None:
         return self._state.log.agent_state(f"{ROOT}/{name}")
+
+
+class _Handovers:
+    """The work that the root's branch gave out and took in, at a cost for new entries only."""
+
+    def __init__(self, branch: Sequence[Entry]) -> None:
+        self.branch = branch
+        self.given: dict[str, int] = {}  # the entry that last gave each agent work
+        self.answered: set[Shown] = set()
+        self._unanswered: list[Shown] = []
+        self._length = 0
+
+    def catch_up(self) -> None:
+        for entry in self.branch[self._length :]:
+            if isinstance(entry, Reply):
+                self.answered.update(self._unanswered)
+                self._unanswered.clear()
+            elif isinstance(entry, Carrier):
+                self._unanswered += (each for each in entry.shown if each.key.startswith("agent:"))
+            if isinstance(entry, ToolResult) and entry.agent and not entry.failed:
+                self.given[_name(entry.agent)] = entry.id
+        self._length = len(self.branch)
 
 
 def _name(conversation: str) -> str:
