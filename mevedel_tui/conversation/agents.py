@@ -14,7 +14,17 @@ from ..providers.selection import choose_model
 from ..target.definitions import ListRoles
 from ..tools.base import Outcome
 from ..values.draft import Draft
-from ..values.entries import ROOT, AgentState, Carrier, Entry, Notice, Reminder, Reply, Shown, ToolResult
+from ..values.entries import (
+    ROOT,
+    AgentState,
+    Carrier,
+    Entry,
+    Notice,
+    Reminder,
+    Reply,
+    Shown,
+    ToolResult,
+)
 from ..values.errors import MevedelError
 from ..values.events import Ending
 from ..values.log import SaveError
