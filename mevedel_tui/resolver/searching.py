@@ -1,7 +1,7 @@
 """Glob, Grep and Find. Results are paged after they are named and filtered, never before."""
 
 import re
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from itertools import groupby
 from typing import TypeVar
 
@@ -93,7 +93,7 @@ def check(search: Glob | Grep | Find) -> None:
 
 def glob(search: Glob, node: Node, budget: Budget) -> Page:
     scope = _Scope(node, search.pattern, budget)
-    return _page(scope.documents(), lambda document: name(document.shown), search, scope)
+    return _page(scope.documents(), lambda page: (name(each.shown) for each in page), search, scope)
 
 
 def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None) -> Page:
@@ -104,12 +104,11 @@ def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None)
         hits = matching.lines(found, pattern, budget, search.context)
         if masker:  # before a long line is cut
             hits = (replace(hit, text=masker.mask(hit.text)) for hit in hits)
-        return _page(hits, _row, search, scope)
+        return _page(hits, _rows, search, scope)
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)
-    return _page(
-        counts, lambda each: name(each[0]) + (f":{each[1]}" if exact else ""), search, scope
-    )
+    rows = (name(target) + (f":{count}" if exact else "") for target, count in counts)
+    return _page(rows, iter, search, scope)
 
 
 def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]], None]) -> str:
@@ -132,20 +131,33 @@ def _preview(hit: Hit) -> Hit:
     return Hit(hit.target, hit.line, hit.text[: matching.PREVIEW_CHARS], hit.matched)
 
 
+def _rows(hits: list[Hit]) -> Iterator[str]:
+    """A file is named once: before its only line, or on a line of its own above several."""
+    for target, group in groupby(hits, lambda hit: hit.target):
+        found = list(group)
+        if len(found) == 1 and found[0].matched:
+            yield f"{name(target)}:{_row(found[0])}"
+        else:
+            yield from (f"{name(target)}:", *map(_row, found))
+
+
 def _row(hit: Hit) -> str:
     mark, preview = ":" if hit.matched else "-", _preview(hit).text
     tail = cut_line(hit.target, hit.line, len(preview)) if preview != hit.text else ""
-    return f"{name(hit.target)}{mark}{hit.line}{mark}{preview}{tail}"
+    return f"{hit.line}{mark}{preview}{tail}"
 
 
 def _page(
-    entries: Iterable[T], row: Callable[[T], str], search: Glob | Grep, scope: _Scope
+    entries: Iterable[T],
+    rows: Callable[[list[T]], Iterable[str]],
+    search: Glob | Grep,
+    scope: _Scope,
 ) -> Page:
     limit = _limit(search)
     page, more = take(entries, limit, search.offset)
     summary = counted(len(page), *_noun(search)) + (", and more" if more else "")
     onward = f"There are more. Continue with offset={search.offset + limit}." if more else ""
-    body = "\n".join(map(row, page)) or _nothing(search, scope)
+    body = "\n".join(rows(page)) or _nothing(search, scope)
     doubts = _doubts(hit for hit in page if isinstance(hit, Hit))
     return Page(with_notes(body, *doubts, onward, scope.budget.gaps), "; ".join([summary, *doubts]))
 

@@ -22,7 +22,7 @@ LEFT_OUT = "[Left out: the user dropped it, or it came from a file that is withh
 
 _WORD = r"""[^\s"'`=;|&<>(),]+"""
 # Where searches and diffs name the file that the next lines are from.
-_HEADING = r"(?m)^(?:diff --git a/(\S+)|([^\s:][^:\n]{0,300}):(?=\d+:)|([^\s:]{1,300}):)"
+_HEADING = r"(?m)^(?:diff --git a/(\S+)|([^\s:][^:\n]{0,300}):(?=\d+:|$)|([^\s:]{1,300}):)"
 _ARTIFACT = r"(?:is in|Read or Grep) artifact://([\w.-]+\.log)"
 _SALT = os.urandom(8).hex()
 _NO_CONTENT = ("Error: Permission denied", "Error: The user denied")

@@ -85,7 +85,7 @@ class GlobTool(_ReadingTool):
 class GrepTool(_ReadingTool):
     spec = describe(
         "Grep",
-        "Search contents with a ripgrep regex. Gives path:line:text by default, 250 a page. "
+        "Search contents with a ripgrep regex. Gives paths with line:text, 250 a page. "
         "Skips git-ignored files.",
         GrepArguments,
     )

@@ -36,7 +36,7 @@ async def test_arguments_reach_the_resolver(call, write):
     assert (await call(ReadTool, file_path="src/a.py", offset="3", limit=None)).text == "3\tthree"
     assert (await call(GlobTool, pattern="*.py", path="src")).summary == "1 file"
     options = {"glob": "*.py", "ignore_case": True, "context": 1, "offset": 2}
-    assert (await call(GrepTool, pattern="two", path="src", **options)).text == "src/a.py-3-three"
+    assert (await call(GrepTool, pattern="two", path="src", **options)).text == "src/a.py:\n3-three"
     with pytest.raises(MevedelError, match="file_path"):
         await call(ReadTool, path="src/a.py")
 

@@ -10,7 +10,9 @@ from ..base import Outcome
 from .confinement import Confinement
 from .job import Job
 from .sandbox_notes import sandbox_notes
+from .suites import only_runs_tests
 
+PASSING_RUN_CHARACTERS = 2_000  # of its end, where the verdict is
 _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10
 _STOPPED = (
@@ -64,7 +66,12 @@ def _body(job: Job, empty: str) -> str:
     excerpt = job.take_unread()
     text = excerpt.text().rstrip("\n")
     notes = [job.output.legacy.doubt]
-    if not excerpt.whole:
+    is_long = len(text) > 2 * PASSING_RUN_CHARACTERS
+    if is_long and _passed_tests(job):
+        end = text[-PASSING_RUN_CHARACTERS:]
+        text = "[The run passed. This is its end.]\n" + (end.partition("\n")[2] or end)
+        notes.append(_where(job))
+    elif not excerpt.whole:
         notes += [_where(job), job.output.problem]
     if job.left_children:
         notes.append("What it left running was ended. Set `background` to keep a process.")
@@ -72,6 +79,12 @@ def _body(job: Job, empty: str) -> str:
         notes += _sandbox_notes(job, confinement, text)
     notes += [_left_out(job), _removed_variables(job, text), _moved(job.conditions.places)]
     return "\n".join([text or empty, *(f"[{note}]" for note in notes if note)])
+
+
+def _passed_tests(job: Job) -> bool:
+    """Whether it did, with all of its output in an artifact."""
+    is_kept = bool(job.output.address) and not job.output.problem
+    return job.status == 0 and is_kept and only_runs_tests(job.command)
 
 
 def _where(job: Job) -> str:
