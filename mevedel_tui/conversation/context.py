@@ -3,24 +3,47 @@
 No flag says that content was seen, so no failure, rewind, fork or compaction leaves one stale.
 """
 
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
+from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..values.entries import Carrier, Dropped, Entry, Prompt, Reminder, Reply, Segment, ToolResult
-from ..values.messages import Usage
+from ..values.draft import Draft
+from ..values.entries import (
+    Carrier,
+    Dropped,
+    Entry,
+    Mark,
+    Pinned,
+    Prompt,
+    Reminder,
+    Reply,
+    Segment,
+    ToolResult,
+)
+from ..values.file_views import FileView
+from ..values.log import Marks, is_dropped, marks_in
+from ..values.messages import AssistantMessage, Usage
 from ..values.text import estimate_tokens
+from .system_parts import without_parts
 
 Visible = Segment | Prompt | Reminder | Reply | ToolResult
+C = TypeVar("C", bound=Carrier)
+
 _FRAMING_TOKENS = 5
+_MESSAGE_REMOVED = "[The user removed this message from the context.]"
+_CALLS_REMOVED = "[The user removed this message from the context, with its calls' arguments.]"
 
 
 class Context(Struct, frozen=True):
     entries: tuple[Visible, ...] = ()  # the current segment, with dropped content blanked
     seen: dict[str, str] = {}  # digests of the content that the model has answered
     told: dict[str, str] = {}  # the same, with what its next request will add
+    files: dict[str, FileView] = {}  # the lines that it holds of each file, by real path
+    marks: Marks = {}  # of the whole session
     dropped: frozenset[int] = frozenset()
+    pinned: frozenset[int] = frozenset()
     tokens: int = 0
     usage: Usage | None = None  # of the last reply
 
@@ -51,17 +74,16 @@ class Context(Struct, frozen=True):
         return any(isinstance(entry, Reply) for entry in self.entries)
 
 
-def context_of(branch: Sequence[Entry], tool_tokens: int = 0) -> Context:
-    segment = _last_segment(branch)
-    drops = [entry for entry in segment if isinstance(entry, Dropped)]
-    dropped = frozenset(number for drop in drops for number in drop.entries)
-    entries = tuple(
-        blanked(entry) if entry.id in dropped else entry
-        for entry in segment
-        if isinstance(entry, Visible)
-    )
-    empty = Context(dropped=dropped, tokens=tool_tokens)
-    return _extended(empty, entries, counted_after=drops[-1].id if drops else 0)
+def context_of(
+    branch: Sequence[Entry], tool_tokens: int = 0, marks: Marks | None = None
+) -> Context:
+    """`marks` are those of the whole log. Without them, only the branch's own count."""
+    marks = marks_in(branch) if marks is None else marks
+    dropped, pinned = _numbers(marks, Dropped), _numbers(marks, Pinned)
+    entries = list(_undropped(_last_segment(branch), marks))
+    empty = Context(marks=marks, dropped=dropped, pinned=pinned, tokens=tool_tokens)
+    changes = (mark.id for mark in marks.values())
+    return _extended(empty, entries, counted_after=max(changes, default=0))
 
 
 class Follower:
@@ -72,16 +94,19 @@ class Follower:
         self._branch: Sequence[Entry] = ()
         self._length = self._tool_tokens = 0
 
-    def context(self, branch: Sequence[Entry], tool_tokens: Callable[[], int]) -> Context:
+    def context(
+        self, branch: Sequence[Entry], tool_tokens: Callable[[], int], marks: Marks
+    ) -> Context:
         """The log appends to a branch in place, and makes a new list for any other change."""
-        if branch is self._branch and len(branch) == self._length:
+        follows = branch is self._branch and marks is self._context.marks
+        if follows and len(branch) == self._length:
             return self._context
         fresh, tools = branch[self._length :], tool_tokens() if branch else 0
-        continues = branch is self._branch and tools == self._tool_tokens
-        if continues and not any(isinstance(entry, Segment | Dropped) for entry in fresh):
-            self._context = _extended(self._context, [e for e in fresh if isinstance(e, Visible)])
+        continues = follows and tools == self._tool_tokens
+        if continues and not any(isinstance(entry, Segment) for entry in fresh):
+            self._context = _extended(self._context, list(_undropped(fresh, marks)))
         else:
-            self._context = context_of(branch, tools)
+            self._context = context_of(branch, tools, marks)
         self._branch, self._length, self._tool_tokens = branch, len(branch), tools
         return self._context
 
@@ -110,10 +135,37 @@ def label_of(entry: Carrier) -> str:
 
 
 def blanked(entry: Visible) -> Visible:
-    if not isinstance(entry, Carrier):
-        return entry
+    """What stands in for a dropped entry. It keeps its role and its calls, as dialects insist."""
+    match entry:
+        case Segment():
+            return replace(entry, summary="")
+        case Prompt():
+            return replace(entry, draft=Draft(_MESSAGE_REMOVED), text=_MESSAGE_REMOVED)
+        case Reply(message=message):
+            calls = tuple(replace(call, arguments="{}") for call in message.calls)
+            text = _CALLS_REMOVED if calls else _MESSAGE_REMOVED
+            return replace(entry, message=AssistantMessage(text, calls=calls))
     text = f"[{label_of(entry)}: removed from the context. Get it again if you need it.]"
-    return replace(entry, text=text, media=(), shown=())
+    return replace(emptied(entry, text), shown=entry.shown if is_update(entry) else ())
+
+
+def emptied(entry: C, text: str) -> C:
+    """The entry with `text` in place of all that it showed.
+
+    It still tells how it moved a file's lines, or the model's own edit would pass for another's.
+    """
+    views = tuple(replace(view, lines=()) for view in entry.views if view.base)
+    return replace(entry, text=text, media=(), shown=(), views=views)
+
+
+def files_after(files: dict[str, FileView], entries: Iterable[Entry]) -> dict[str, FileView]:
+    """What the model holds of each file once it has these entries too."""
+    files = dict(files)
+    for view in (view for each in entries if isinstance(each, Carrier) for view in each.views):
+        joined = view.after(files.pop(view.path, None))
+        if joined.lines or joined.whole:
+            files[view.path] = joined
+    return files
 
 
 def looks_truncated(usage: Usage, estimate: int) -> bool:
@@ -133,7 +185,30 @@ def _extended(context: Context, entries: Sequence[Visible], counted_after: int =
                 waiting[shown.key] = shown.digest
     tokens = _tokens(entries, context.tokens, counted_after)
     whole = context.entries + tuple(entries)
-    return Context(whole, seen, seen | waiting, context.dropped, tokens, usage)
+    files, told = files_after(context.files, entries), seen | waiting
+    return replace(
+        context, entries=whole, seen=seen, told=told, files=files, tokens=tokens, usage=usage
+    )
+
+
+def _numbers(marks: Marks, kind: type[Mark]) -> frozenset[int]:
+    return frozenset(
+        key for key, mark in marks.items() if isinstance(key, int) and isinstance(mark, kind)
+    )
+
+
+def _undropped(entries: Iterable[Entry], marks: Marks) -> Iterator[Visible]:
+    """The entries that the model sees. A dropped part leaves no trace, nor do its updates."""
+    for entry in entries:
+        if isinstance(entry, Segment):
+            entry = without_parts(entry, lambda key: is_dropped(key, marks))
+        elif not isinstance(entry, Visible) or _updates_a_dropped_part(entry, marks):
+            continue
+        yield blanked(entry) if is_dropped(entry.id, marks) else entry
+
+
+def _updates_a_dropped_part(entry: Visible, marks: Marks) -> bool:
+    return isinstance(entry, Reminder) and any(is_dropped(s.key, marks) for s in entry.shown)
 
 
 def _tokens(entries: Sequence[Visible], total: int, counted_after: int) -> int:

@@ -15,11 +15,12 @@ from ..values.access import Boundary, boundary_of
 from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.events import Logged, Replaced, Transcript
-from ..values.log import SaveError
+from ..values.log import SaveError, is_dropped
 from ..values.model import Model
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
 from .state import SessionState
+from .system_parts import TOOL
 
 
 class Brief(Struct, frozen=True):
@@ -60,7 +61,7 @@ class Conversation:
 
     @property
     def context(self) -> Context:
-        return self._follower.context(self.branch, lambda: self.tool_tokens)
+        return self._follower.context(self.branch, lambda: self.tool_tokens, self.state.log.marks)
 
     @property
     def model(self) -> Model:
@@ -74,6 +75,12 @@ class Conversation:
 
     @property
     def tools(self) -> dict[str, Declaration]:
+        marks, offered = self.state.log.marks, self.offered_tools
+        return {name: tool for name, tool in offered.items() if not is_dropped(TOOL + name, marks)}
+
+    @property
+    def offered_tools(self) -> dict[str, Declaration]:
+        """With those that the user has dropped."""
         from ..tools.builtin import DECLARATIONS
 
         delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)

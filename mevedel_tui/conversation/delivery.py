@@ -121,16 +121,10 @@ async def _hooked(conversation: Conversation, submission: Submission) -> Submiss
 
 
 def _supersede(conversation: Conversation, entries: Sequence[Entry]) -> list[Entry]:
-    """Log `entries` in place of the unanswered messages. What was dropped since stays dropped."""
+    """Log `entries` in place of the unanswered messages."""
     if not (prompts := conversation.context.unanswered_prompts):
         return conversation.record(*entries)
-    first = prompts[0]
-    drops = (
-        each for each in conversation.branch if each.id > first.id and isinstance(each, Dropped)
-    )
-    earlier = tuple(number for drop in drops for number in drop.entries if number < first.id)
-    kept = [Dropped(earlier)] if earlier else []
-    return conversation.record_after(first.parent, *kept, *entries)
+    return conversation.record_after(prompts[0].parent, *entries)
 
 
 def _steering(entries: Sequence[Entry], steers: Sequence[bool]) -> list[Entry]:

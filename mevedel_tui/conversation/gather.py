@@ -28,7 +28,8 @@ from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
 from .media import carriers, surplus
 from .secret_gate import masked, masked_tool, masks_note
-from .system_prompt import Part, instructions_for
+from .system_parts import SystemPart
+from .system_prompt import instructions_for
 
 
 class Gathered(Struct, frozen=True):
@@ -59,6 +60,7 @@ async def gather(
         instructions_for(conversation.state, _own_parts(conversation), bool(brief.delegation)),
         _masker(conversation, submission, peek),
     )
+    now = now.masked(masker)
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
     conversation.inbox.notes = [masked(note, masker) for note in conversation.inbox.notes]
     before += conversation.inbox.notes
@@ -120,9 +122,9 @@ def _owning_up(expansion: Expansion, entries: Sequence[Visible]) -> Expansion:
     return replace(expansion, reports=reports, notices=(*expansion.notices, notice))
 
 
-def _own_parts(conversation: Conversation) -> tuple[Part, ...]:
+def _own_parts(conversation: Conversation) -> tuple[SystemPart, ...]:
     plan = wording.PLAN if conversation.boundary == "plan" else ""
-    return Part("your task", conversation.brief.instructions), Part("Plan mode", plan)
+    return SystemPart("your task", conversation.brief.instructions), SystemPart("Plan mode", plan)
 
 
 async def _expanded(

@@ -12,7 +12,7 @@ from .conversation import Conversation
 from .state import SessionState
 
 if TYPE_CHECKING:
-    from ..storage.checkpoints.restoring import Restored, RestorePlan, RestoreStep
+    from ..storage.checkpoints.restoring import RestorePlan, RestoreReport, RestoreStep
 
 
 class Rewind(Struct, frozen=True):
@@ -44,7 +44,7 @@ async def plan_files(conversation: Conversation, rewind: Rewind) -> "RestorePlan
     return await conversation.state.target.call(PlanRestore(rewind.moment))
 
 
-async def restore_files(state: SessionState, steps: Sequence["RestoreStep"]) -> "Restored":
+async def restore_files(state: SessionState, steps: Sequence["RestoreStep"]) -> "RestoreReport":
     from ..target.rewind import RestoreFiles
 
     return await state.target.call(RestoreFiles(tuple(steps)))

@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Write
-from ..storage.checkpoints.restoring import Restored, RestorePlan, RestoreStep
+from ..storage.checkpoints.restoring import RestorePlan, RestoreReport, RestoreStep
 from .base import Operation
 from .change_reports import changes_since
 from .workspace import Workspace
@@ -30,10 +30,10 @@ class PlanRestore(Operation[RestorePlan], frozen=True):
         return replace(plan, obstacles=plan.obstacles | obstacles)
 
 
-class RestoreFiles(Operation[Restored], frozen=True):
+class RestoreFiles(Operation[RestoreReport], frozen=True):
     steps: tuple[RestoreStep, ...]
 
-    async def run(self, workspace: Workspace) -> Restored:
+    async def run(self, workspace: Workspace) -> RestoreReport:
         async with workspace.recorder.writing():
             restore = workspace.recorder.checkpoints.restore
             return await asyncio.to_thread(restore, self.steps, workspace.log.id)

@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from .changes import FileChange
 from .draft import Draft
+from .file_views import FileView
 from .messages import AssistantMessage, Media, Usage
 
 ROOT = "root"  # the user's conversation; an agent's is `root/NAME`, a directive's `directive/N`
@@ -52,6 +53,7 @@ class Reminder(EntryBase, frozen=True, tag="reminder"):
     media: tuple[Media, ...] = ()
     shown: tuple[Shown, ...] = ()
     artifacts: tuple[str, ...] = ()
+    views: tuple[FileView, ...] = ()
 
 
 class Reply(EntryBase, frozen=True, tag="reply"):
@@ -74,6 +76,7 @@ class ToolResult(EntryBase, frozen=True, tag="result"):
     diff: str = ""  # unified, for the user only
     artifacts: tuple[str, ...] = ()  # the handles of its kept output, withdrawn along with it
     agent: str = ""  # the conversation that it gave work to, such as `root/scout`
+    views: tuple[FileView, ...] = ()
 
 
 class Notice(EntryBase, frozen=True, tag="notice"):
@@ -83,10 +86,23 @@ class Notice(EntryBase, frozen=True, tag="notice"):
     level: Literal["info", "warning", "error"] = "info"
 
 
-class Dropped(EntryBase, frozen=True, tag="dropped"):
-    """The user took these reminders and results out of the model's context."""
+class Mark(EntryBase, frozen=True):
+    """A decision on items of the context. An item's newest one holds, on every branch."""
 
-    entries: tuple[int, ...]
+    entries: tuple[int, ...] = ()  # a segment's number stands for its summary
+    parts: tuple[str, ...] = ()  # what every request holds: `standing:AGENTS.md`, `tool:Bash`
+
+
+class Dropped(Mark, frozen=True, tag="dropped"):
+    """These items are out of the model's context."""
+
+
+class Pinned(Mark, frozen=True, tag="pinned"):
+    """These items stay in the context word for word."""
+
+
+class Restored(Mark, frozen=True, tag="restored"):
+    """These items are in the context again, and no longer pinned or folded."""
 
 
 class Rewound(EntryBase, frozen=True, tag="rewound"):
@@ -125,7 +141,8 @@ class Choices(EntryBase, frozen=True, tag="choices"):
     plan: bool = False
 
 
-Carrier = Reminder | ToolResult  # may hold media, and can be dropped
+ItemKey = int | str  # an entry's number, or a part's key
+Carrier = Reminder | ToolResult  # may hold media
 Changer = ToolResult | Rewound | Recovered | FilesChanged
 Entry = (
     Segment
@@ -135,6 +152,8 @@ Entry = (
     | ToolResult
     | Notice
     | Dropped
+    | Pinned
+    | Restored
     | Rewound
     | Recovered
     | FilesChanged

@@ -1,11 +1,11 @@
 """A session's entries in memory. They form a tree, and a conversation is one chain through it."""
 
 import time
-from collections.abc import Iterable
+from collections.abc import Iterable, Mapping
 
 from msgspec.structs import replace
 
-from .entries import ROOT, AgentState, Entry
+from .entries import ROOT, AgentState, Dropped, Entry, ItemKey, Mark
 from .errors import MevedelError
 
 
@@ -17,11 +17,25 @@ class SaveError(MevedelError):
         self.folder, self.cause = folder, cause
 
 
+Marks = Mapping[ItemKey, Mark]
+
+
+def marks_in(entries: Iterable[Entry]) -> dict[ItemKey, Mark]:
+    """The newest mark of each item."""
+    marks = (entry for entry in entries if isinstance(entry, Mark))
+    return {key: mark for mark in marks for key in (*mark.entries, *mark.parts)}
+
+
+def is_dropped(key: ItemKey, marks: Marks) -> bool:
+    return isinstance(marks.get(key), Dropped)
+
+
 class Log:
     def __init__(self, session: str, entries: Iterable[Entry] = (), damaged: int = 0) -> None:
         self.id = session
         self.entries = list(entries)
         self.damaged = damaged  # lines of the file that could not be read
+        self.marks: Marks = marks_in(self.entries)  # replaced, never changed
         self._by_id = {entry.id: entry for entry in self.entries}
         self._heads = {entry.conversation: entry.id for entry in self.entries}
         self._branches: dict[str, list[Entry]] = {}
@@ -64,6 +78,8 @@ class Log:
         self.entries.append(entry)
         self._by_id[entry.id] = entry
         self._heads[entry.conversation] = entry.id
+        if isinstance(entry, Mark):
+            self.marks = {**self.marks, **marks_in([entry])}
 
     def _chain(self, last: int | None) -> list[Entry]:
         chain = []

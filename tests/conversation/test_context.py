@@ -12,9 +12,11 @@ from mevedel_tui.values.entries import (
     ROOT,
     Dropped,
     Notice,
+    Pinned,
     Prompt,
     Reminder,
     Reply,
+    Restored,
     Segment,
     Shown,
 )
@@ -26,7 +28,7 @@ ENTRIES = st.one_of(
     st.just(Prompt(Draft("hi"), "hi")),
     st.builds(Reminder, st.just("attachment"), st.just("a"), st.just("text " * 9), shown=SHOWN),
     st.integers(0, 300).map(lambda n: Reply(AssistantMessage("ok"), usage=Usage(n) if n else None)),
-    st.builds(Dropped, st.tuples(st.integers(1, 9))),
+    *(st.builds(mark, st.tuples(st.integers(1, 9))) for mark in (Dropped, Pinned, Restored)),
     st.just(Notice("note")),
 )
 STEPS = st.tuples(ENTRIES, st.sampled_from(["look", "look", "go on", "rewind", "more tools"]))
@@ -43,5 +45,5 @@ def test_a_follower_agrees_with_a_fresh_derivation(steps):
             log.add(ROOT, entry)
         tools[0] += then == "more tools"
         if then != "go on":
-            followed = follower.context(log.branch(), lambda: tools[0])
-            assert followed == context_of(log.branch(), tools[0])
+            followed = follower.context(log.branch(), lambda: tools[0], log.marks)
+            assert followed == context_of(log.branch(), tools[0], log.marks)

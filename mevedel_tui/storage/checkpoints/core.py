@@ -11,7 +11,7 @@ from ...host.places import Places
 from ...host.store import QuarantinedError
 from ...values.changes import FileChange
 from .expiry import expire_daily
-from .restoring import Restored, RestorePlan, RestoreStep, plan_restore, restore
+from .restoring import RestorePlan, RestoreReport, RestoreStep, plan_restore, restore
 from .store import ContentStore, StoreBatch
 from .tracker import Tracker
 
@@ -53,7 +53,7 @@ class Checkpoints:
             content = partial(self._content, batch, session)
             return plan_restore(changes, self._places.root, addresses, batch, content)
 
-    def restore(self, steps: Sequence[RestoreStep], session: str) -> Restored:
+    def restore(self, steps: Sequence[RestoreStep], session: str) -> RestoreReport:
         with self._store.batch() as batch:
             return restore(steps, batch, partial(self._content, batch, session))
 

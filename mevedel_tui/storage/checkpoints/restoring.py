@@ -42,7 +42,7 @@ class RestorePlan(Struct, frozen=True):
     obstacles: dict[str, str] = {}  # why a path cannot be restored at all
 
 
-class Restored(Struct, frozen=True):
+class RestoreReport(Struct, frozen=True):
     changes: tuple[FileChange, ...] = ()
     failures: dict[str, str] = {}
 
@@ -78,7 +78,9 @@ def plan_restore(
     return RestorePlan(tuple(sorted(steps, key=lambda step: step.file)), obstacles)
 
 
-def restore(steps: Sequence[RestoreStep], batch: StoreBatch, content: ContentLookup) -> Restored:
+def restore(
+    steps: Sequence[RestoreStep], batch: StoreBatch, content: ContentLookup
+) -> RestoreReport:
     """Carry out a plan. Touches nothing if a path has changed since the plan was made."""
     for step in steps:
         if _state(step.file) != step.change.old:
@@ -94,7 +96,7 @@ def restore(steps: Sequence[RestoreStep], batch: StoreBatch, content: ContentLoo
             except OSError as error:
                 failures[step.change.path] = error.strerror or str(error)
     done = (FileChange.between(s.change.path, s.change.old, _state(s.file, batch)) for s in steps)
-    return Restored(tuple(change for change in done if change.old != change.new), failures)
+    return RestoreReport(tuple(change for change in done if change.old != change.new), failures)
 
 
 def _by_file(
