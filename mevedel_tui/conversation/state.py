@@ -36,12 +36,14 @@ from ..target.events import (
 from ..target.hooks import Verdict
 from ..target.log import Append, OpenedLog, SwitchSession
 from ..tools.base import Declaration
+from ..tools.network.gate import HostAsked, HostSettled
 from ..values.access import Mode
 from ..values.changes import FileChange
 from ..values.entries import ROOT, Entry, FilesChanged
 from ..values.events import Event, Level, Said
 from ..values.log import Log, SaveError
 from ..values.model import Model
+from .host_questions import HostQuestions
 from .questions import Questions
 
 if TYPE_CHECKING:
@@ -79,6 +81,7 @@ class SessionState:
         self._ahead: asyncio.TimerHandle | None = None
         self._emit: Callable[[Event], None] = lambda event: None
         self._changed: Callable[[], None] = lambda: None
+        self._host_questions = HostQuestions(target)
         self._begin(log)
 
     def _begin(self, log: Log) -> None:
@@ -105,6 +108,10 @@ class SessionState:
                 self.gate.learn(event.masker)
             case Saved():
                 self._saved = event
+            case HostAsked():
+                self._host_questions.put(event.approval, self.questions)
+            case HostSettled():
+                self._host_questions.withdraw(event.ticket)
 
     def save(self, entries: Iterable[Entry] = ()) -> None:
         """Send the log's new entries to its file. Raises while the disk is known to refuse them."""
@@ -141,6 +148,7 @@ class SessionState:
 
     def successor(self, opened: OpenedLog) -> Self:
         """For the next session in this folder. The model, mode, jobs and servers carry on."""
+        self._host_questions.withdraw_all()
         self.target.post(SwitchSession(opened.id))
         self.gate.lift(frozenset())
         successor = copy.copy(self)

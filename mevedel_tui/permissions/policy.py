@@ -22,13 +22,15 @@ from ..values.access import (
     McpAccess,
     Mode,
     ResourceAccess,
+    WebAccess,
 )
 from ..values.approvals import Answer
 from ..values.errors import MevedelError
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
+from .hosts import decide_host
 from .made_files import MadeFiles
-from .rules import Rules, parse_rule, quote_command
+from .rules import Rules, host_and_port, parse_rule, quote_command
 from .temporary_files import TemporaryFiles
 
 if TYPE_CHECKING:
@@ -94,6 +96,8 @@ class Permissions:
                 return self.judge(access, boundary).decision
             case McpAccess():
                 return self._mcp(access, boundary)
+            case WebAccess():
+                return decide_host(access, self.files.deny, self.files.ask, self.files.allow)
 
     def decide_all(self, accesses: Iterable[Access], boundary: Boundary = "open") -> Decision:
         return strictest(self.decide(access, boundary) for access in accesses)
@@ -117,6 +121,10 @@ class Permissions:
     def offers(self, server: str, tool: str) -> bool:
         """Whether the model is told of an MCP tool. One that is denied would only cost tokens."""
         return not self.files.deny.first(["mcp"], [f"{server}:{tool}"])
+
+    def names_host(self, host: str) -> bool:
+        """Whether an allow rule names this very host, on any port."""
+        return any(host_and_port(rule.pattern)[0] == host for rule in self.files.allow.of("web"))
 
     def with_grants(self, paths: Iterable[Path]) -> Self:
         view = copy.copy(self)

@@ -8,7 +8,9 @@ import os
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
 from functools import cached_property, lru_cache
+from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import unquote
 
@@ -17,7 +19,7 @@ from msgspec import Struct
 from ..host.places import Places
 from ..values.errors import MevedelError
 
-RuleKind = Literal["read", "write", "command", "escalate", "mcp"]
+RuleKind = Literal["read", "write", "command", "escalate", "mcp", "web"]
 
 _KINDS: dict[str, RuleKind] = {
     "Read": "read",
@@ -26,6 +28,7 @@ _KINDS: dict[str, RuleKind] = {
     "Bash": "command",
     "Escalate": "escalate",
     "Mcp": "mcp",
+    "Web": "web",
 }
 _FAMILIES = "work artifact skill agent history memory mcp mevedel".split()
 _PATH_TOKEN = r"(?s)\\.|/\*\*(?=/|$)|\*+|\?|\[!?[^\]\[/\\]+\]|\{[^{}]*,[^{}]*\}|."
@@ -69,6 +72,11 @@ def parse_rule(text: str) -> Rule:
 
 
 def _checked(rule: Rule) -> Rule:
+    if rule.kind == "web":
+        if not host_and_port(rule.pattern or "*")[0]:
+            forms = "`Web(example.com)`, `Web(*.example.com)` or `Web(localhost:3000)`"
+            raise RuleError(rule.text, f"name a host, with no scheme or path, like {forms}")
+        return rule
     if rule.kind == "mcp" and rule.pattern and ":" not in rule.pattern:
         return Rule(rule.text, "mcp", f"{rule.pattern}:*")
     if rule.kind not in ("read", "write"):
@@ -83,6 +91,26 @@ def _checked(rule: Rule) -> Rule:
     except re.error as error:
         raise RuleError(rule.text, "a range in `[...]` runs backwards") from error
     return rule
+
+
+def spell_host(text: str) -> str:
+    """A name or an address in its one spelling, or nothing if it is neither."""
+    with suppress(ValueError):
+        address = ip_address(text.removeprefix("[").removesuffix("]"))
+        return "" if "%" in text else str(getattr(address, "ipv4_mapped", None) or address)
+    with suppress(UnicodeError):
+        name = text.encode("idna").decode().lower().removesuffix(".")
+        return name if re.fullmatch(r"[\w.-]{1,253}", name) else ""
+    return ""
+
+
+def host_and_port(pattern: str) -> tuple[str, int]:
+    """A `Web` rule's host, which may be `*` or begin with `*.`, and its port or 0."""
+    split = re.fullmatch(r"(\[.*\]|[^:]*):([1-9][0-9]{0,4})", pattern)
+    host, port = (split[1], int(split[2])) if split else (pattern, 0)
+    if host.startswith("*.") and (domain := spell_host(host[2:])):
+        return f"*.{domain}", port
+    return host if host == "*" else spell_host(host), port
 
 
 def quote_path(path: str) -> str:

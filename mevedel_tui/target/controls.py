@@ -9,6 +9,7 @@ from msgspec import Struct
 from ..settings.schema import HookEvent, Settings
 from ..tools.base import Outcome
 from ..values.access import Mode
+from ..values.approvals import Answer
 from .base import Blocking, Operation, Posted, Streaming
 from .hooks import Verdict
 from .workspace import Workspace
@@ -36,6 +37,16 @@ class SetPlan(Posted, frozen=True):
 
     def apply(self, workspace: Workspace) -> None:
         workspace.plan = self.on
+
+
+class AnswerHost(Posted, frozen=True):
+    """The user's answer to a `HostAsked`."""
+
+    ticket: str
+    answer: Answer
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.hosts.answer(self.ticket, self.answer)
 
 
 class Grant(Posted, frozen=True):

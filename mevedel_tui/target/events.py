@@ -5,6 +5,7 @@ from msgspec import Struct
 from ..masking.masker import Masker
 from ..mcp.records import ServerStatus
 from ..tools.base import Declaration
+from ..tools.network.gate import HostAsked, HostSettled
 from ..values.changes import FileChange
 
 
@@ -41,4 +42,13 @@ class Saved(Struct, frozen=True):
     problem: str = ""
 
 
-TargetEvent = Warned | JobsChanged | ServersChanged | ChangesFound | SecretsFound | Saved
+TargetEvent = (
+    Warned
+    | JobsChanged
+    | ServersChanged
+    | ChangesFound
+    | SecretsFound
+    | Saved
+    | HostAsked
+    | HostSettled
+)

@@ -16,6 +16,7 @@ from ..storage.log import SessionError, SessionLog
 from ..storage.references import References
 from ..storage.sessions import Sessions
 from ..tools.base import Declaration, Tool
+from ..tools.network.gate import HostGate
 from ..tools.shell.runner import Shell
 from ..values.changes import FileChange
 from ..values.log import SaveError
@@ -60,8 +61,9 @@ class Workspace:
             lambda: self.log.id,
             settings.hooks,
         )
+        self.hosts = HostGate(self.permissions, lambda event: self.emit(event))
         self.shell: Shell = Shell(
-            places, settings.shell, self.permissions, self.session, self._tell_of_jobs
+            places, settings.shell, self.permissions, self.session, self._tell_of_jobs, self.hosts
         )
         self.mcp = McpHub(places, settings.mcp, self.tell_of_servers, self.warn)
         self.skills = SkillCatalog(places, self.permissions.readable)

@@ -47,7 +47,15 @@ class McpAccess(Struct, frozen=True, tag="mcp"):
     read_only: bool = False  # the server's own claim
 
 
-Access = FileAccess | ResourceAccess | CommandAccess | McpAccess
+class WebAccess(Struct, frozen=True, tag="web"):
+    """A connection to a host. It is decided by its name, and then by where that leads."""
+
+    host: str  # as `permissions.hosts.host_name` spells it
+    port: int = 0
+    addresses: tuple[str, ...] = ()  # known only once the name is allowed
+
+
+Access = FileAccess | ResourceAccess | CommandAccess | McpAccess | WebAccess
 
 
 class Decision(Struct, frozen=True):

@@ -36,6 +36,7 @@ class Approval(Struct, frozen=True):
     diffs: tuple[FileDiff, ...] = ()
     conversation: str = ROOT
     call_id: str = ""
+    host: str = ""  # the call is under way, and asks only to connect to this
 
 
 class Answer(Struct, frozen=True):

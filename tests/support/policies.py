@@ -4,9 +4,11 @@ from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.settings.schema import PermissionSettings, ShellSettings
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
+from mevedel_tui.tools.network.gate import HostAsked, HostGate
 from mevedel_tui.tools.shell.runner import Shell
 from mevedel_tui.tools.shell.tool import BashTool, JobTool
 from mevedel_tui.values.access import FileAccess
+from mevedel_tui.values.approvals import Answer
 
 
 def permissions_for(places, mode="ask", sandboxed=True, **rules):
@@ -25,14 +27,21 @@ class Bench:
     def __init__(self, places, settings=None, **rules):
         self.session = Sessions(places).create()
         self.permissions = permissions_for(places, "full-auto", **rules)
-        self.shown, self.changes = [], []
+        self.shown, self.changes, self.asked = [], [], []
+        self.hosts = HostGate(self.permissions, self._refuse)
         self.shell = Shell(
             places,
             settings or ShellSettings(),
             self.permissions,
             lambda: self.session,
             lambda: self.changes.append(None),
+            self.hosts,
         )
+
+    def _refuse(self, event):
+        if isinstance(event, HostAsked):
+            self.asked.append(event.approval.host)
+            self.hosts.answer(event.approval.call_id, Answer(False))
 
     async def bash(self, command, boundary="open", **arguments):
         return await self._call(BashTool, {"command": command, **arguments}, boundary)

@@ -2,7 +2,7 @@
 
 A command starts from an empty root, into which only what it may see is mounted. A client's
 confined commands share one private network, which has only a loopback device. So a test reaches
-the dev server of a background job, and neither reaches the host.
+the dev server of a background job, and all else goes by our proxy, which listens in there.
 """
 
 import os
@@ -15,6 +15,8 @@ from pathlib import Path
 from ...host.places import Places
 from ...host.process import ShellError
 from ...permissions.protected import enclosing, is_within
+from ..network.gate import Visit
+from ..network.proxy import CommandProxy
 from .confinement import Confinement, by_depth
 from .network import Network
 from .sandbox_notes import changes_note, placeholders_note
@@ -48,7 +50,13 @@ class Bubblewrap:
     def probe(self) -> list[str]:
         return [self._program, "--unshare-net", *_TRIAL]
 
-    def prefix(self, confinement: Confinement) -> list[str]:
+    def proxy(self, visit: Visit) -> CommandProxy | None:
+        """None where each command has a network of its own, in which we cannot listen."""
+        with self._lock:
+            network = self._shared_network()
+        return CommandProxy(visit, network.make_socket, network.ports) if network else None
+
+    def prefix(self, confinement: Confinement, proxy: CommandProxy | None = None) -> list[str]:
         """The arguments that go before a command."""
         with self._lock:
             mounts = self._mounts(confinement)
@@ -62,12 +70,16 @@ class Bubblewrap:
         if self._network:
             self._network.close()
 
-    def _entry(self) -> list[str]:
+    def _shared_network(self) -> Network | None:
         if not self._tried_network or (self._network and not self._network.alive):
+            self.close()
             self._tried_network = True
             self._network = Network.open(self._program, _TRIAL)
-        if self._network:
-            return [*self._network.entry, self._program]
+        return self._network
+
+    def _entry(self) -> list[str]:
+        if network := self._shared_network():
+            return [*network.entry, self._program]
         return [self._program, "--unshare-net"]
 
     def _mounts(self, plan: Confinement) -> Mounts:

@@ -9,6 +9,8 @@ from msgspec import Struct
 from ...host.places import Places
 from ...host.process import CHUNK_BYTES, LINGER_SECONDS, ProcessGroup
 from ...permissions.hook_scripts import UnguardedScripts
+from ..network.gate import Clock
+from ..network.proxy import CommandProxy
 from .confinement import Confinement
 from .output import TAIL_CHARACTERS, Excerpt, LiveOutput, Output, cleaned
 
@@ -21,6 +23,7 @@ class Conditions(Struct, frozen=True):
     read_only: bool = False  # it was known to be
     removed_variables: Sequence[str] = ()
     scripts: UnguardedScripts | None = None
+    proxy: CommandProxy | None = None
 
 
 class Job:
@@ -72,8 +75,9 @@ class Job:
         await self.wait()
 
     async def _run(self) -> None:
+        clock = proxy.visit.clock if (proxy := self.conditions.proxy) else Clock()
         with suppress(TimeoutError):
-            async with asyncio.timeout(self.timeout):
+            async with clock.limit(self.timeout):
                 status = await self._group.exited()
                 if self.id:  # `server &` is the job, for as long as it holds the output
                     await asyncio.wait([self._reading])
@@ -85,6 +89,8 @@ class Job:
         try:
             await asyncio.wait([self._running])
         finally:
+            if proxy := self.conditions.proxy:
+                proxy.close()
             await self._group.close(self._reading)
         await self._reading
         await asyncio.to_thread(self._finish)

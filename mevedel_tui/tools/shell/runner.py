@@ -6,6 +6,7 @@ import shutil
 import threading
 import time
 from collections.abc import Callable, Collection
+from contextlib import ExitStack
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -21,7 +22,11 @@ from ...settings.schema import ShellSettings
 from ...storage.artifacts import Artifacts
 from ...storage.log import SessionLog
 from ...values.access import Boundary, CommandAccess
+from ...values.entries import ROOT
 from ..base import Outcome
+from ..network.gate import HostGate
+from ..network.loopback import ports_to_show
+from ..network.proxy import CommandProxy
 from .confinement import Confinement, confine
 from .environment import command_environment, removed_secrets, user_environment
 from .job import Conditions, Job
@@ -55,6 +60,7 @@ class Shell:
         permissions: Permissions,
         session: Callable[[], SessionLog],
         changed: Callable[[], None],
+        hosts: HostGate,
     ) -> None:
         self.jobs: list[Job] = []  # the background ones, oldest first
         self._places = places
@@ -62,6 +68,7 @@ class Shell:
         self._permissions = permissions
         self._session = session
         self._changed = changed
+        self._hosts = hosts
         self._alive: set[Job] = set()
         self._ids = count(1)
         self._found: Sandbox | str | None = None
@@ -91,13 +98,19 @@ class Shell:
         timeout: float | None,
         background: bool,
         masker: Masker = FORMATS_ONLY,
+        conversation: str = ROOT,
     ) -> Job:
         """Start a command of the model's, which has been authorized."""
         if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
             raise ShellError(f"{MAX_RUNNING_JOBS} jobs are running. Stop one with Job first.")
-        launch = await asyncio.to_thread(self._for_model, access, boundary)
-        made, start = self._permissions.made, time.time_ns()
-        job = await self._launch(access.command, launch, timeout, background, masker)
+        with ExitStack() as unless_started:
+            if proxy := await asyncio.to_thread(self._proxy, access, conversation):
+                unless_started.callback(proxy.close)
+                await proxy.open()
+            launch = await asyncio.to_thread(self._for_model, access, boundary, proxy)
+            made, start = self._permissions.made, time.time_ns()
+            job = await self._launch(access.command, launch, timeout, background, masker)
+            unless_started.pop_all()
         if launch.conditions.confinement and not background:
             job.ended.add_done_callback(lambda _: made.record(launch.absent, start))
         if background:
@@ -163,19 +176,30 @@ class Shell:
         withholder = self._withholder(command, approved=())
         return _Launch([shell, "-c", command], folder, env, Conditions(self._places), withholder)
 
-    def _for_model(self, access: CommandAccess, boundary: Boundary) -> _Launch:
+    def _proxy(self, access: CommandAccess, conversation: str) -> CommandProxy | None:
+        if access.escalate or isinstance(sandbox := self._sandbox(), str):
+            return None
+        proxy = sandbox.proxy(self._hosts.visit("Bash", access.command, conversation))
+        if proxy and sandbox.shares_network:
+            proxy.shown = ports_to_show(access.command, self._permissions)
+        return proxy
+
+    def _for_model(
+        self, access: CommandAccess, boundary: Boundary, proxy: CommandProxy | None
+    ) -> _Launch:
         self._places.require_root()
         judged = self._permissions.judge(access, boundary)
         changes = boundary == "open" and not judged.read_only
-        prefix, confinement = self._confined(access, changes, judged.opened)
+        prefix, confinement = self._confined(access, changes, judged.opened, proxy)
         env = command_environment(os.environ, self._settings.pass_env)
+        env = proxy.environment(env) if proxy else env
         removed = removed_secrets(os.environ, env)
         scripts = self._unguarded(confinement, judged.written) if confinement else None
         return _Launch(
             [*prefix, bash(), "-c", "--", access.command],
             judged.folder,
             env,
-            Conditions(self._places, confinement, judged.read_only, removed, scripts),
+            Conditions(self._places, confinement, judged.read_only, removed, scripts, proxy),
             self._withholder(access.command, judged.opened),
             judged.absent,
         )
@@ -193,7 +217,11 @@ class Shell:
         return Withholder(self._permissions.files, labels_of(command, self._places), approved)
 
     def _confined(
-        self, access: CommandAccess, changes: bool, opened: Collection[str]
+        self,
+        access: CommandAccess,
+        changes: bool,
+        opened: Collection[str],
+        proxy: CommandProxy | None,
     ) -> tuple[list[str], Confinement | None]:
         sandbox = self._sandbox()
         if access.escalate or isinstance(sandbox, str):
@@ -201,7 +229,7 @@ class Shell:
             return [], None
         try:
             confinement = confine(self._permissions.files, self._settings.writable, changes, opened)
-            return sandbox.prefix(confinement), confinement
+            return sandbox.prefix(confinement, proxy), confinement
         except OSError as error:
             problem = f"The sandbox could not be set up ({error.strerror}), so nothing ran."
             raise ShellError(f"{problem} Try again, or set `escalate`.") from error

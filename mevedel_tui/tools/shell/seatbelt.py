@@ -1,5 +1,9 @@
 """Confinement on macOS, by a profile for sandbox-exec. Of two lines that apply, the last wins."""
 
+import socket
+
+from ..network.gate import Visit
+from ..network.proxy import CommandProxy
 from .confinement import Confinement
 
 # Everything not named is denied: the network, Unix sockets, Apple events and launching apps.
@@ -22,6 +26,7 @@ _BASE = """(version 1)
 (allow file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper")
   (subpath "/dev/fd"))"""
+_WAY_OUT = '\n(allow network-outbound (remote tcp "localhost:{port}"))'
 _NEITHER = ("deny file-read-data file-read-xattr file-write*",)
 _EFFECTS = {
     "read": ("allow file-read-data file-read-xattr", "deny file-write*"),
@@ -30,7 +35,7 @@ _EFFECTS = {
 
 
 class Seatbelt:
-    shares_network = False  # loopback is the host's own here, so it stays closed
+    shares_network = False  # loopback is the host's own here, so only the proxy's port is open
 
     def __init__(self, program: str) -> None:
         self._program = program
@@ -38,8 +43,12 @@ class Seatbelt:
     def probe(self) -> list[str]:
         return [self._program, "-p", f"{_BASE}\n(allow file-read*)", "/usr/bin/true"]
 
-    def prefix(self, confinement: Confinement) -> list[str]:
-        return [self._program, "-p", profile(confinement)]
+    def proxy(self, visit: Visit) -> CommandProxy:
+        return CommandProxy(visit, socket.socket, ports=None)
+
+    def prefix(self, confinement: Confinement, proxy: CommandProxy | None = None) -> list[str]:
+        way_out = _WAY_OUT.format(port=proxy.port) if proxy else ""
+        return [self._program, "-p", profile(confinement) + way_out]
 
     def close(self) -> None:
         """Nothing is kept between commands."""

@@ -6,7 +6,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from ...host.process import ShellError
-from ...values.access import Boundary, CommandAccess
+from ...values.access import CommandAccess
 from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
 from ..base import Caller, Effect, Outcome, Prepared, Run
@@ -52,13 +52,15 @@ class BashTool:
         call = parse(arguments, BashArguments)
         _check(call)
         access = CommandAccess(call.command, call.escalate)
-        return Prepared(call.command, (access,), partial(self._run, call, access, caller.boundary))
+        return Prepared(call.command, (access,), partial(self._run, call, access, caller))
 
     async def _run(
-        self, call: BashArguments, access: CommandAccess, boundary: Boundary, run: Run
+        self, call: BashArguments, access: CommandAccess, caller: Caller, run: Run
     ) -> Outcome:
         timeout = call.timeout or (None if call.background else DEFAULT_TIMEOUT)
-        job = await self._shell.start(access, boundary, timeout, call.background, run.masker)
+        job = await self._shell.start(
+            access, caller.boundary, timeout, call.background, run.masker, caller.conversation
+        )
         await self._shell.follow(job, run.output, SETTLE_SECONDS if call.background else None)
         return job_outcome(job, self._advice(job)) if call.background else command_outcome(job)
 

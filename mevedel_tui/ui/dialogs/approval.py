@@ -63,7 +63,8 @@ class CallApproval(Consent):
         request = self._request.window(width, height - len(keys) - 1)
         more = "↓ there is more of it below" if self._request.below else ""
         body = [*request, [Segment(more, self.palette.warning)]]
-        question = _QUESTIONS.get(tool, f"Allow {tool}?")
+        host = self._approval.host
+        question = f"Connect to {host}?" if host else _QUESTIONS.get(tool, f"Allow {tool}?")
         return DialogContent(
             question, body, hints, asker_of(self._approval), self._request.more, keys
         )
