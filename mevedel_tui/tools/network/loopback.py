@@ -16,7 +16,8 @@ NAMES = ("localhost", "127.0.0.1", "::1", "0.0.0.0")
 
 _NAME = r"(localhost|127\.0\.0\.1|::1|0\.0\.0\.0)\]?"
 _URL = rf"(?i)(?:://(?:[^\s/@]*@)?|\b(?:curl|wget)\b[^;|&\n]*?[\s'\"])\[?{_NAME}:(\d{{1,5}})\b"
-_COMPLAINT = rf"(?i){_NAME}(?::|\W{{1,3}}port\W)(\d{{1,5}})\b"
+_REFUSED = r"(?i)connection refused|ECONNREFUSED|(failed to|unable to|could not) connect"
+_ADDRESS = rf"(?i){_NAME}(?::|\W{{1,3}}port\W)(\d{{1,5}})\b"
 _LISTENER = r"(?m)^ *\d+: (?:0+|0+1000000|(?:0+FFFF0000)?0100007F):(\w{4}) \w+:0000 0A "
 
 
@@ -33,11 +34,11 @@ def ports_to_show(command: str, permissions: Permissions) -> dict[int, str]:
     return shown
 
 
-def missed_ports(output: str, shown: set[int]) -> dict[int, str]:
-    """The servers of this machine that a command's complaints name, and that it was not shown."""
-    named = {port: names[0] for port, names in _named(_COMPLAINT, output).items()}
+def missed_ports(command: str, output: str, shown: set[int]) -> dict[int, str]:
+    """The servers of this machine that a command failed to reach, since it was not shown them."""
+    named = _named(_ADDRESS, f"{command}\n{output}") if re.search(_REFUSED, output) else {}
     ports = named.keys() - shown
-    return {port: named[port] for port in ports and ports & _listening()}
+    return {port: named[port][0] for port in ports and ports & _listening()}
 
 
 def _named(pattern: str, text: str) -> dict[int, list[str]]:

@@ -59,12 +59,12 @@ class CommandProxy:
         if self._ports:
             self._ports.release(self)
 
-    def take_notes(self, complaints: str) -> list[str]:
+    def take_notes(self, command: str, output: str) -> list[str]:
         """What did not get through since the last time, and what the user can do about it."""
         notes, self._problems = list(self._problems), {}
         if host := self.visit.asking:
             notes.append(f"The user has not yet answered whether it may connect to {host}.")
-        missed = missed_ports(complaints, set(self.shown)) if self._ports else {}
+        missed = missed_ports(command, output, set(self.shown)) if self._ports else {}
         return notes + [
             f"Port {port} of the user's machine is closed to the sandbox. Put its URL in the "
             f"command to ask the user, who can also allow it with --allow 'Web({name})'."

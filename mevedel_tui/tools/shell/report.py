@@ -122,6 +122,8 @@ def _moved(places: Places) -> str:
 def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
     """Notes on what the sandbox stopped. They go by the text, since a pipe hides the status."""
     notes = sandbox_notes(confinement, job.command, text, failed=bool(job.status))
+    if (proxy := job.conditions.proxy) and (held_back := proxy.take_notes(job.command, text)):
+        return notes + held_back
     silent = job.status and not text and re.search(r"\b(curl|wget|nc|ping)\b", job.command)
     if not job.conditions.read_only and (silent or re.search(_STOPPED, text)):
         notes.append(_limits(confinement))
@@ -131,10 +133,10 @@ def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
 def _limits(confinement: Confinement) -> str:
     if not confinement.changes_workspace:
         return (
-            "The sandbox is read-only here, with no network and secrets hidden, "
-            "and `escalate` is not available."
+            "The sandbox is read-only here, with secrets hidden, and `escalate` is not available."
         )
     return (
-        "This ran in the sandbox: no network, secrets hidden, .git and most paths outside the "
-        "workspace read-only. If that stopped it, call again with `escalate: true` to ask the user."
+        "This ran in the sandbox: network only through $HTTP_PROXY, secrets hidden, .git and most "
+        "paths outside the workspace read-only. If that stopped it, call again with "
+        "`escalate: true` to ask the user."
     )

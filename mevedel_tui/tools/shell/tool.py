@@ -24,7 +24,8 @@ class BashArguments(Arguments, frozen=True):
     command: str
     timeout: Annotated[float, Meta(gt=0, description="Seconds, default 120")] | None = None
     escalate: Annotated[
-        bool, Meta(description="Ask the user to run it unsandboxed (git commit, installs)")
+        bool,
+        Meta(description="Ask the user to run it unsandboxed (git commit). Installs need none"),
     ] = False
     background: Annotated[bool, Meta(description="Keep it running as a Job (servers)")] = False
 
@@ -39,7 +40,7 @@ class BashTool:
     spec = describe(
         "Bash",
         "Run a bash command in the working folder; cd and variables do not persist, no stdin. "
-        "Sandboxed: no network, .git read-only, writes only in the workspace and /tmp. "
+        "Sandboxed: asks per host, .git read-only, writes only in the workspace and /tmp. "
         "Prefer Read, Grep, Glob and ApplyPatch for files. More: mevedel://shell.md",
         BashArguments,
     )
