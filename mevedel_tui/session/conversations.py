@@ -12,6 +12,7 @@ from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.state import SessionState
 from ..tools.agents import agent_tools
+from ..tools.ask import AskTool
 from ..values import events
 from ..values.entries import ROOT, Choices, Entry
 from ..values.errors import MevedelError
@@ -27,7 +28,8 @@ class Conversations:
         self.state = state
         root = Conversation(state)
         self.agents = Agents(state, root.inbox)
-        root.brief = Brief(delegation=agent_tools(self.agents), news=self.agents.news)
+        asking = [AskTool(state.questions.ask_for_model)] if state.attended else []
+        root.brief = Brief(delegation=(*agent_tools(self.agents), *asking), news=self.agents.news)
         self.runner = self._runner_for(root)  # of the open conversation
         self._runners = {ROOT: self.runner}
         self._emit = emit

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..conversation import prompts
 from ..conversation.context import Context
 from ..conversation.conversation import Brief
-from ..target.controls import RunShellLine, UnconfinedReason
+from ..target.controls import RunShellLine, UnconfinedReason, UserIsFree
 from ..values.access import Mode
 from ..values.approvals import Answer
 from ..values.draft import Draft
@@ -84,6 +84,15 @@ class AnswerApproval(SessionRequest[None], frozen=True):
 
     async def carry_out(self, live: Conversations) -> None:
         live.state.questions.answer(self.call_id, self.answer)
+
+
+class AnswerQuestion(SessionRequest[None], frozen=True):
+    id: str
+    answer: str  # an option, the user's own words, or empty for no answer
+
+    async def carry_out(self, live: Conversations) -> None:
+        live.state.target.post(UserIsFree())  # what changed meanwhile may be their own work
+        live.state.questions.answer(self.id, self.answer)
 
 
 class RunShell(SessionRequest[None], frozen=True):

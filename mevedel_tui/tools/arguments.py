@@ -16,10 +16,8 @@ A = TypeVar("A", bound=Arguments)
 
 
 def describe(name: str, description: str, kind: type[Arguments]) -> ToolSpec:
-    schema = msgspec.json.schema(kind)["$defs"][kind.__name__]
-    properties = {field: _plain(each) for field, each in schema["properties"].items()}
-    parameters = {"type": "object", "properties": properties, "required": schema["required"]}
-    return ToolSpec(name, description, parameters)
+    definitions = msgspec.json.schema(kind)["$defs"]
+    return ToolSpec(name, description, _object(kind.__name__, definitions))
 
 
 def parse(arguments: dict[str, Any], kind: type[A]) -> A:
@@ -32,10 +30,20 @@ def parse(arguments: dict[str, Any], kind: type[A]) -> A:
         raise MevedelError(f"Bad arguments: {error}. Call again using only: {names}.") from error
 
 
-def _plain(schema: dict[str, Any]) -> dict[str, Any]:
-    """Without `anyOf` and defaults: some servers refuse them, and each request pays for them."""
+def _object(name: str, definitions: dict[str, Any]) -> dict[str, Any]:
+    schema = definitions[name]
+    properties = {field: _plain(each, definitions) for field, each in schema["properties"].items()}
+    return {"type": "object", "properties": properties, "required": schema["required"]}
+
+
+def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
+    """Without `anyOf`, `$ref` and defaults: some servers refuse them, and each request pays."""
+    if "$ref" in schema:
+        return _object(schema["$ref"].rpartition("/")[2], definitions)
     choices = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]
     merged = {**(choices[0] if choices else {}), **schema}
     if "enum" in merged:
         merged["type"] = "string"
-    return {key: merged[key] for key in ("type", "enum", "description") if key in merged}
+    if "items" in merged:
+        merged["items"] = _plain(merged["items"], definitions)
+    return {key: merged[key] for key in ("type", "items", "enum", "description") if key in merged}

@@ -16,7 +16,7 @@ from ..settings.schema import Theme
 from ..values.actions import ACTIONS
 from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
-from ..values.events import Event, Settled
+from ..values.events import Event, QuestionAsked, Settled
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from .composer.clipboard import copy_everywhere
@@ -97,6 +97,12 @@ class ScreenFront(ABC):
         if approval.diffs:
             return await self.ask(PatchReview(approval, keymap, palette, whole=self.full_screen))
         return await self.ask(CallApproval(approval, keymap, palette))
+
+    async def answer(self, asked: QuestionAsked) -> str | None:
+        from .dialogs.ask import AskDialog
+
+        keymap = self.interface.keymap
+        return await self.ask(AskDialog(asked.question, asked.options, keymap, self.palette))
 
     async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
         from .dialogs.picker import Picker

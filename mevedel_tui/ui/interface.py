@@ -56,6 +56,9 @@ class AttendedFront(Front, Protocol):
         None if the user has cancelled the question, which interrupts the turn.
         """
 
+    async def answer(self, asked: events.QuestionAsked) -> str | None:
+        """Put the model's question to the user. None as for an approval."""
+
 
 class Interface:
     front: AttendedFront  # from `start` on
@@ -221,7 +224,9 @@ class Interface:
                     self.give_back(message)
             case events.ApprovalAsked(approval):
                 self._approving = self.spawn(self._approve(approval))
-            case events.ApprovalWithdrawn() if self._approving:
+            case events.QuestionAsked():
+                self._approving = self.spawn(self._answer(event))
+            case events.ApprovalWithdrawn() | events.QuestionWithdrawn() if self._approving:
                 self._approving.cancel()
             case events.Settled():
                 self._follow_up(event)
@@ -244,6 +249,15 @@ class Interface:
             await session.request(
                 requests.AnswerApproval(approval.call_id, answer or Answer(False))
             )
+
+    async def _answer(self, asked: events.QuestionAsked) -> None:
+        session, answer = self.session, None
+        try:
+            async with self._asking:
+                if (answer := await self.front.answer(asked)) is None:
+                    await self.interrupt()
+        finally:
+            await session.request(requests.AnswerQuestion(asked.id, answer or ""))
 
     def _follow_up(self, turn: events.Settled) -> None:
         from ..commands.directives import settle_directive

@@ -107,6 +107,20 @@ class ApprovalWithdrawn(Base, frozen=True, tag="approval_withdrawn"):
     call_id: str
 
 
+class QuestionAsked(Base, frozen=True, tag="question_asked"):
+    """The model waits for one of these options, or for other words. No approval waits meanwhile."""
+
+    id: str
+    question: str
+    options: tuple[str, ...]
+
+
+class QuestionWithdrawn(Base, frozen=True, tag="question_withdrawn"):
+    """The turn was interrupted before the model had its answer."""
+
+    id: str
+
+
 class Settled(Base, frozen=True, tag="settled"):
     """A turn has ended, and no other follows it. Agents do not report this."""
 
@@ -133,6 +147,8 @@ Event = (
     | Returned
     | ApprovalAsked
     | ApprovalWithdrawn
+    | QuestionAsked
+    | QuestionWithdrawn
     | Settled
     | StatusChanged
 )

@@ -31,6 +31,10 @@ class ScriptedFront:
         self.approvals.append(approval)
         return self.answers.pop(0) if self.answers else Answer(False)
 
+    async def answer(self, asked):
+        self.questions.append(asked)
+        return self.entries.pop(0) if self.entries else None
+
     async def choose(self, question, preview=None):
         self.questions.append(question)
         self.preview = preview
