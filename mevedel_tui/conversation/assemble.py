@@ -4,6 +4,7 @@ A longer list of entries gives a request that extends the shorter one's, so prom
 """
 
 from collections.abc import Iterator, Mapping, Sequence
+from itertools import groupby
 
 from msgspec.structs import replace
 
@@ -25,7 +26,7 @@ def assemble(
     for reply, after in _exchanges(entries):
         if reply:
             messages += [reply.message, *_results(reply.message.calls, after)]
-        for entry in after:
+        for entry in _with_folds_joined(after):
             _add(messages, entry)
     return Request(system, tuple(messages), tools, blobs, cache_key)
 
@@ -41,6 +42,20 @@ def _exchanges(entries: Sequence[Visible]) -> Iterator[tuple[Reply | None, list[
         else:
             after.append(entry)
     yield reply, after
+
+
+def _with_folds_joined(entries: Sequence[Visible]) -> Iterator[Visible]:
+    """The entries, with one reminder for each run of folded steps."""
+    for is_folded, run in groupby(entries, _is_folded):
+        if is_folded:
+            lines = (each.text for each in run if isinstance(each, Reminder))
+            yield Reminder("folded", "", "\n".join([wording.FOLDED_STEPS, *lines]))
+        else:
+            yield from run
+
+
+def _is_folded(entry: Visible) -> bool:
+    return isinstance(entry, Reminder) and entry.kind == "folded"
 
 
 def _results(calls: Sequence[ToolCall], after: Sequence[Visible]) -> Iterator[ToolMessage]:

@@ -36,6 +36,7 @@ from ..values.text import well_formed
 from . import prompts as wording
 from .compaction import room_for_a_step
 from .conversation import Conversation
+from .folded_steps import holds_fold_line
 from .secret_gate import masked, masks_note
 
 MAX_RESULT_CHARACTERS = 64 * 1024
@@ -136,9 +137,13 @@ class _Call:
         if self._tool is None:
             known = ", ".join(conversation.tools)
             raise MevedelError(f"There is no tool {call.name!r} here. Use one of: {known}.")
+        arguments = _arguments(call)
+        writes = self._tool.effect != "reads" and conversation.context.folded
+        if writes and any(map(holds_fold_line, arguments.values())):
+            raise MevedelError(wording.FOLD_LINE_REFUSED)
         return CallRequest(
             call.name,
-            _arguments(call),
+            arguments,
             conversation.name,
             conversation.brief.read_only,
             conversation.model.media,

@@ -14,6 +14,7 @@ from ..values.entries import (
     Carrier,
     Dropped,
     Entry,
+    Folded,
     Mark,
     Pinned,
     Prompt,
@@ -26,6 +27,7 @@ from ..values.file_views import FileView
 from ..values.log import Marks, is_dropped, marks_in
 from ..values.messages import AssistantMessage, Usage
 from ..values.text import estimate_tokens
+from .folded_steps import collapsed, fold_line, without_broken_signatures
 from .system_parts import without_parts
 
 Visible = Segment | Prompt | Reminder | Reply | ToolResult
@@ -37,13 +39,14 @@ _CALLS_REMOVED = "[The user removed this message from the context, with its call
 
 
 class Context(Struct, frozen=True):
-    entries: tuple[Visible, ...] = ()  # the current segment, with dropped content blanked
+    entries: tuple[Visible, ...] = ()  # the current segment, with drops and folds applied
     seen: dict[str, str] = {}  # digests of the content that the model has answered
     told: dict[str, str] = {}  # the same, with what its next request will add
     files: dict[str, FileView] = {}  # the lines that it holds of each file, by real path
     marks: Marks = {}  # of the whole session
     dropped: frozenset[int] = frozenset()
     pinned: frozenset[int] = frozenset()
+    folded: frozenset[int] = frozenset()  # results
     tokens: int = 0
     usage: Usage | None = None  # of the last reply
 
@@ -80,9 +83,11 @@ def context_of(
     """`marks` are those of the whole log. Without them, only the branch's own count."""
     marks = marks_in(branch) if marks is None else marks
     dropped, pinned = _numbers(marks, Dropped), _numbers(marks, Pinned)
-    entries = list(_undropped(_last_segment(branch), marks))
-    empty = Context(marks=marks, dropped=dropped, pinned=pinned, tokens=tool_tokens)
-    changes = (mark.id for mark in marks.values())
+    segment = _last_segment(branch)
+    folds = [entry for entry in segment if isinstance(entry, Folded)]
+    entries, folded = _with_folds(list(_undropped(segment, marks)), folds, marks)
+    empty = Context(marks=marks, dropped=dropped, pinned=pinned, folded=folded, tokens=tool_tokens)
+    changes = (change.id for change in (*marks.values(), *folds))
     return _extended(empty, entries, counted_after=max(changes, default=0))
 
 
@@ -103,7 +108,7 @@ class Follower:
             return self._context
         fresh, tools = branch[self._length :], tool_tokens() if branch else 0
         continues = follows and tools == self._tool_tokens
-        if continues and not any(isinstance(entry, Segment) for entry in fresh):
+        if continues and not any(isinstance(entry, Segment | Folded) for entry in fresh):
             self._context = _extended(self._context, list(_undropped(fresh, marks)))
         else:
             self._context = context_of(branch, tools, marks)
@@ -205,6 +210,26 @@ def _undropped(entries: Iterable[Entry], marks: Marks) -> Iterator[Visible]:
         elif not isinstance(entry, Visible) or _updates_a_dropped_part(entry, marks):
             continue
         yield blanked(entry) if is_dropped(entry.id, marks) else entry
+
+
+def _with_folds(
+    entries: list[Visible], folds: Sequence[Folded], marks: Marks
+) -> tuple[list[Visible], frozenset[int]]:
+    """The entries once folded, and the ids of the results that no pin or restore has unfolded."""
+    if not folds:
+        return entries, frozenset()
+    ever = frozenset(number for fold in folds for number in fold.entries)
+    undone = {number for number in ever if number in marks and not is_dropped(number, marks)}
+    folded = ever - undone
+    lines = [
+        emptied(each, fold_line(each, told=not is_dropped(each.id, marks)))
+        if isinstance(each, ToolResult) and each.id in folded
+        else each
+        for each in entries
+    ]
+    rewrites = [range(min(fold.entries, default=fold.id), fold.id) for fold in folds]
+    rewrites += [range(number, marks[number].id) for number in undone]
+    return [without_broken_signatures(e, rewrites) for e in collapsed(lines, folded)], folded
 
 
 def _updates_a_dropped_part(entry: Visible, marks: Marks) -> bool:

@@ -42,6 +42,7 @@ class Conversation:
         self.inbox = Inbox()
         self.pending_grants: dict[int, frozenset[str]] = {}  # by the id of an unanswered prompt
         self.checked: tuple[object, object] = (None, None)  # the rules and branch last compared
+        self.previewed = 0, 0.0  # the id of the last reply at the last preview, and its time
         self._follower = Follower()
 
     @property

@@ -22,6 +22,7 @@ from .compaction import can_compact, is_due, make_room
 from .context import looks_truncated
 from .conversation import Conversation
 from .delivery import commit_grants, take_back
+from .folding import fold
 from .gather import request_for
 from .media import carriers, surplus
 
@@ -43,12 +44,16 @@ async def next_reply(conversation: Conversation) -> Reply:
 
 
 async def _within_window(conversation: Conversation) -> Reply:
-    if not is_due(conversation, conversation.context.tokens):
+    fold(conversation)
+    while not is_due(conversation, conversation.context.tokens):
         try:
             return await _with_accepted_media(conversation)
         except ContextOverflowError:
+            if fold(conversation, needs_room=True):
+                continue
             if not can_compact(conversation):
                 raise
+            break
     await make_room(conversation)
     return await _with_accepted_media(conversation)
 

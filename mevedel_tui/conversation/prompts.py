@@ -24,6 +24,12 @@ CALL_LOST = (
 CALL_NOT_RUN = "Error: the client stopped before this call, so it was not carried out."
 CALL_INTERRUPTED = "Error: the user interrupted this call. Wait for their next message."
 
+FOLDED_STEPS = "Your steps here, folded by the client. Read an address to get one back."
+FOLD_LINE_REFUSED = (
+    "A [folded: …] line is the client's note on an earlier call, and no content, so nothing was "
+    "done. Read the address in it, and send the real text."
+)
+
 SUMMARISER = """\
 You write the hand-over note for a coding session whose earlier turns are about to be removed. \
 The note is all that the assistant will have of them. Keep the user's goals, constraints and \

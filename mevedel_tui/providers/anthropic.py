@@ -67,7 +67,14 @@ def _messages(turns: list[Message], request: Request) -> list[Json]:
     # The server looks back only 20 blocks from a mark, so the last request's end is marked too.
     for message in messages[-1:-4:-2]:
         message["content"][-1] |= _CACHED
+    # A later fold leaves all that precedes the oldest unfolded call, so that is cached apart.
+    if (oldest := next((at for at, each in enumerate(messages) if _can_fold(each)), 0)) > 1:
+        messages[oldest - 1]["content"][0] |= _CACHED
     return messages
+
+
+def _can_fold(message: Json) -> bool:
+    return any(b["type"] == "tool_use" and b["name"] != "Skill" for b in message["content"])
 
 
 def _reply_blocks(reply: AssistantMessage) -> list[Json]:

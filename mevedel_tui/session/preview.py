@@ -11,13 +11,14 @@ from msgspec.structs import replace
 from ..conversation.compaction import is_due
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
+from ..conversation.folding import preview_fold
 from ..conversation.gather import Gathered, gather, request_for
 from ..providers.client import build_body
 from ..target.drafts import BindDraft
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.submission import Submission
-from ..values.text import estimate_tokens
+from ..values.text import counted, estimate_tokens
 from .conversations import Conversations
 from .requests import SessionRequest
 
@@ -44,14 +45,17 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         conversation, client = live.open, live.state.models.client
         await live.state.ready()
         gathered = await _peek(conversation, self.message)
-        model, context = conversation.model, conversation.context
-        entries = (*context.entries, *gathered.entries)
-        request = await request_for(conversation, entries, gathered.expansion.uploads)
+        fold, context = preview_fold(conversation, gathered.entries, gathered.tokens)
+        model, gathered = conversation.model, replace(gathered, tokens=context.tokens)
+        request = await request_for(conversation, context.entries, gathered.expansion.uploads)
         body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
         first_new = len(request.messages) - bool(gathered.expansion.text)
         sections = await asyncio.to_thread(_sections, request, first_new)
         notices = (*gathered.problems, *gathered.expansion.notices)
-        caveats = (*notices, *_at_send(conversation, gathered))
+        folding = (
+            [f"Sending folds {counted(len(fold.entries), 'old call')}, as shown."] if fold else []
+        )
+        caveats = (*notices, *folding, *_at_send(conversation, gathered))
         return Preview(sections, body, gathered.tokens, model.window, caveats)
 
 

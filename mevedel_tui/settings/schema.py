@@ -39,6 +39,10 @@ class ModelSettings(SettingsTable, frozen=True):
     price: PriceSettings | None = None
 
 
+class ContextSettings(SettingsTable, frozen=True):
+    fold: bool = True
+
+
 class PermissionSettings(SettingsTable, frozen=True):
     mode: Mode = "ask"
     deny: tuple[str, ...] = ()
@@ -76,6 +80,7 @@ class Settings(SettingsTable, frozen=True):
     vi: bool = False
     providers: dict[str, ProviderSettings] = {}
     models: dict[str, ModelSettings] = {}
+    context: ContextSettings = ContextSettings()
     permissions: PermissionSettings = PermissionSettings()
     shell: ShellSettings = ShellSettings()
     mcp: dict[str, McpServerSettings] = {}

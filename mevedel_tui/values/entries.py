@@ -47,7 +47,7 @@ class Prompt(EntryBase, frozen=True, tag="prompt"):
 
 
 class Reminder(EntryBase, frozen=True, tag="reminder"):
-    kind: Literal["attachment", "note", "update", "hook", "shell", "input"]
+    kind: Literal["attachment", "note", "update", "hook", "shell", "input", "folded"]
     label: str  # a few words for the user, such as `src/a.py`
     text: str
     media: tuple[Media, ...] = ()
@@ -105,6 +105,13 @@ class Restored(Mark, frozen=True, tag="restored"):
     """These items are in the context again, and no longer pinned or folded."""
 
 
+class Folded(EntryBase, frozen=True, tag="folded"):
+    """These results are sent as a line each. A step that has no other result goes with them."""
+
+    entries: tuple[int, ...]
+    saved: int  # tokens, by estimate
+
+
 class Rewound(EntryBase, frozen=True, tag="rewound"):
     """A rewind. Its parent is the point that it went back to, and `left` is where it was."""
 
@@ -154,6 +161,7 @@ Entry = (
     | Dropped
     | Pinned
     | Restored
+    | Folded
     | Rewound
     | Recovered
     | FilesChanged

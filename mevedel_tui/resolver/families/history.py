@@ -3,7 +3,11 @@
 import asyncio
 from collections.abc import Iterator
 
-from ...values.entries import ROOT
+from msgspec.structs import replace
+
+from ...values.entries import ROOT, Entry, Reply, ToolResult
+from ...values.log import Log
+from ...values.messages import AssistantMessage
 from ..addresses import Address, spell
 from ..budget import Budget
 from ..capabilities import Purpose
@@ -23,11 +27,13 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
     match address.parts:
         case () | ("root", *_):
             return Source.resource(str(address), live)
+        case ("call", number):
+            return Source.resource(str(address), lambda: _call(str(address), number, backends))
         case ("saved",):
             return Source.blocking(str(address), lambda: _sessions(backends))
         case ("saved", session, *rest):
             return Source.blocking(str(address), lambda: _saved(session, "/".join(rest), backends))
-    forms = "history://root, history://root/AGENT or history://saved"
+    forms = "history://root, history://root/AGENT, history://call/N or history://saved"
     raise InvalidSyntaxError(f"Invalid address {address}: write {forms}.")
 
 
@@ -52,6 +58,28 @@ async def _conversation(address: Address, backends: Backends) -> Document:
         lambda: project(Withdrawals(session, backends.permissions.files).applied(shown))
     )
     return Document.of_text(str(address), text)
+
+
+async def _call(shown: str, number: str, backends: Backends) -> Document:
+    """One call with its result, by the number that its line was given when it was folded."""
+    session = backends.session()
+    if not (entries := _call_entries(session, number)):
+        raise not_found(shown, "Copy the address from a folded step, or Grep history://root.")
+    text = await asyncio.to_thread(
+        lambda: project(Withdrawals(session, backends.permissions.files).applied(entries))
+    )
+    return Document.of_text(shown, text)
+
+
+def _call_entries(session: Log, number: str) -> list[Entry]:
+    for conversation in session.conversations():
+        reply = None
+        for entry in session.branch(conversation):
+            reply = entry if isinstance(entry, Reply) else reply
+            if reply and isinstance(entry, ToolResult) and str(entry.id) == number:
+                calls = tuple(call for call in reply.message.calls if call.id == entry.call_id)
+                return [replace(reply, message=AssistantMessage(calls=calls)), entry]
+    return []
 
 
 def _sessions(backends: Backends) -> Folder:

@@ -11,6 +11,7 @@ from ...values.entries import (
     AgentState,
     Dropped,
     Entry,
+    Folded,
     Notice,
     Prompt,
     Reminder,
@@ -125,6 +126,8 @@ class Timeline:
                 self._add(QuietRow("Compacted:", title, body=summary, prose=True, ruled=True))
             case Dropped():
                 self._drop(entry)
+            case Folded(entries, saved):
+                self._add(_fold_row(len(entries), saved), _WORK)
             case Rewound():
                 self._add(_rewind_row(entry))
 
@@ -269,6 +272,12 @@ def _thought(row: QuietRow, text: str) -> QuietRow:
     row.title = text[:200].strip().partition("\n")[0].strip("*# ")
     row.settle(text)
     return row
+
+
+def _fold_row(calls: int, saved: int) -> Row:
+    saving = f"{compact_number(saved)} tokens fewer in each request"
+    body = "The model gets a line for each, and can read it again. /restore folded undoes this."
+    return QuietRow("Folded", counted(calls, "old call"), saving, body, prose=True)
 
 
 def _rewind_row(entry: Rewound) -> Row:

@@ -1,0 +1,89 @@
+"""Folding a conversation's old steps before a request. The preview asks the same question."""
+
+import time
+from collections.abc import Sequence
+
+from msgspec.structs import replace
+
+from ..values.entries import Folded, Reply
+from ..values.model import Model
+from .compaction import is_due
+from .context import Context, Visible, context_of, tokens_of
+from .conversation import Conversation
+from .fold_policy import Rates, foldable, worth_folding
+
+SHORT_SESSION_TOKENS = 16_000  # a request of fewer is folded only to make room
+
+_CLAUDE_CACHE_SECONDS = 5 * 60
+_CACHE_SECONDS = 60 * 60  # other servers name no time, and often keep a cache this long
+
+
+def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
+    """Fold what is due before the next request. False if that is nothing."""
+    entry, _ = _planned(conversation, (), conversation.context, needs_room)
+    if entry:
+        conversation.record(entry)
+    return entry is not None
+
+
+def preview_fold(
+    conversation: Conversation, coming: Sequence[Visible], tokens: int
+) -> tuple[Folded | None, Context]:
+    """What a send of `coming` would fold, and the context that it would send.
+
+    The send then judges the cache as this did, so that a pause cannot make the preview wrong.
+    """
+    context = conversation.context
+    conversation.previewed = (last.id, time.time()) if (last := _last_reply(context)) else (0, 0.0)
+    context = replace(context, entries=(*context.entries, *coming), tokens=tokens)
+    return _planned(conversation, coming, context, needs_room=False)
+
+
+def _planned(
+    conversation: Conversation, coming: Sequence[Visible], before: Context, needs_room: bool
+) -> tuple[Folded | None, Context]:
+    """The fold to make, if any, and the context after it. `before` ends with `coming`."""
+    is_full = is_due(conversation, before.tokens)
+    if not (results := _chosen(conversation, before, needs_room or is_full)):
+        return None, before
+    entry = Folded(results, 0, id=conversation.state.log.entries[-1].id + 1)
+    after = context_of(
+        [*conversation.branch, *coming, entry], conversation.tool_tokens, before.marks
+    )
+    if is_full and is_due(conversation, after.tokens):
+        return None, before  # a summary must be made anyway, and is better made of the whole
+    saved = sum(map(tokens_of, before.entries)) - sum(map(tokens_of, after.entries))
+    return replace(entry, saved=max(saved, 0)), after
+
+
+def _chosen(conversation: Conversation, context: Context, needs_room: bool) -> tuple[int, ...]:
+    if not conversation.state.settings.context.fold:
+        return ()
+    if needs_room:
+        return foldable(context.entries, context.folded, context.marks)
+    if context.tokens < SHORT_SESSION_TOKENS:
+        return ()
+    rates = _rates(conversation.model) if _is_cached(conversation, context) else None
+    return worth_folding(context.entries, context.folded, context.marks, rates)
+
+
+def _rates(model: Model) -> Rates:
+    """A free model pays for a broken cache in time, so the usual ratios serve it too."""
+    price = model.price
+    return (
+        Rates(price.cached, price.cache_write, price.output) if price and price.input else Rates()
+    )
+
+
+def _is_cached(conversation: Conversation, context: Context) -> bool:
+    """Whether the server may still hold the last request."""
+    last, name = _last_reply(context), conversation.model.name
+    if last is None or last.model != name:
+        return False
+    reply, previewed_at = conversation.previewed
+    now = previewed_at if reply == last.id else time.time()
+    return now - last.time < (_CLAUDE_CACHE_SECONDS if "claude" in name else _CACHE_SECONDS)
+
+
+def _last_reply(context: Context) -> Reply | None:
+    return next((each for each in reversed(context.entries) if isinstance(each, Reply)), None)

@@ -1,0 +1,172 @@
+"""Old steps fold to a line each, when that pays, and what the model needs stays."""
+
+import re
+import time
+from itertools import pairwise
+
+import pytest
+
+from mevedel_tui.values.entries import Folded
+from testkit.scripted_server import Reply, ToolCall
+from testkit.scripting import call, patch
+from tests.support.client import running
+from tests.support.sdk_types import assert_well_ordered
+
+
+def filled(name, lines=300):
+    return "".join(f"{name} line {number} of this long file\n" for number in range(lines))
+
+
+@pytest.fixture(autouse=True)
+def files(root, monkeypatch):
+    monkeypatch.setenv("MEVEDEL_CONTEXT", "1000000")
+    for number in range(40):
+        (root / f"f{number}.txt").write_text(filled(f"mark{number}"))
+
+
+def reads(numbers):
+    return [call("Read", file_path=f"f{number}.txt") for number in numbers]
+
+
+def small_steps(count):
+    return [call("Glob", pattern=f"none{number}*") for number in range(count)]
+
+
+def folds(client):
+    return [entry for entry in client.state.log.entries if isinstance(entry, Folded)]
+
+
+def holds(client, number):
+    return f"mark{number} line 7 " in client.sent
+
+
+def an_hour_passes(monkeypatch):
+    later = time.time() + 4_000
+    monkeypatch.setattr(time, "time", lambda: later)
+
+
+async def test_old_steps_fold_in_batches_and_the_last_ten_stay(root, model):
+    async with running(root, model) as client:
+        await client.send("Keep these words. @file:f39.txt", *reads(range(38)), "Done.")
+        assert 1 <= len(folds(client)) <= 3
+        assert not holds(client, 0)
+        assert "Keep these words." in client.sent and holds(client, 39)
+    for step, request in enumerate(model.requests):
+        assert_well_ordered("chat", request.json)
+        assert all(f"mark{n} line 7 ".encode() in request.body for n in range(step)[-10:])
+
+
+async def test_between_folds_each_request_extends_the_last(root, model):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(38)), "Done.")
+        sent = [request.json["messages"] for request in model.requests]
+        breaks = sum(new[: len(old)] != old for old, new in pairwise(sent))
+        assert breaks == len(folds(client))
+
+
+async def test_a_short_session_is_never_folded(root, model, monkeypatch):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(2)), *small_steps(30), "Done.")
+        an_hour_passes(monkeypatch)
+        await client.send("More.", "Yes.")
+        assert not folds(client)
+
+
+async def test_folding_can_be_turned_off(root, model, configure):
+    configure("[context]\nfold = false\n")
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(30)), "Done.")
+        assert holds(client, 0)
+
+
+async def test_a_long_argument_leaves_no_call_to_imitate_and_its_address_gives_it_back(root, model):
+    added = patch("*** Add File: new.txt", *(f"+{line}" for line in filled("made").splitlines()))
+    async with running(root, model, mode="edits") as client:
+        await client.send("Work.", added, *reads(range(30)), "Done.")
+        calls = str([message.get("tool_calls") for message in client.body["messages"]])
+        assert "new.txt" not in calls and "folded" not in calls
+        line = re.search(r"\[folded: ApplyPatch new.txt; .*(history://call/\d+)\]", client.sent)
+        await client.send("Again.", call("Read", file_path=line[1]), "Done.")
+        assert "made line 7 " in client.results[-1].text
+        await client.send("Copy.", patch("*** Add File: copy.txt", f"+{line[0]}"), "Done.")
+        assert client.results[-1].failed and not (root / "copy.txt").exists()
+
+
+async def test_an_address_that_names_no_call_is_a_clear_error(root, model):
+    async with running(root, model) as client:
+        wrong = ["1", "999", "x", "²", "9" * 5_000]
+        await client.send("Go.", *(call("Read", file_path=f"history://call/{n}") for n in wrong))
+        assert all(result.failed for result in client.results) and "bug" not in client.told
+
+
+async def test_a_file_that_is_still_being_edited_stays_until_the_editing_ends(root, model):
+    def edit(n):
+        return patch("*** Update File: f0.txt", "@@", f"-mark0 line {n} of this long file", "+x")
+
+    both = Reply(tool_calls=[ToolCall("Read", {"file_path": f"f{n}.txt"}) for n in (0, 39)])
+    steps = [step for n in range(6) for step in (*reads(range(1 + 5 * n, 6 + 5 * n)), edit(20 + n))]
+    async with running(root, model, mode="edits") as client:
+        await client.send("Work.", both, *steps, "Done.")
+        assert holds(client, 0) and not holds(client, 39) and not holds(client, 1)
+        await client.send("Other work.", *reads(range(1, 26)), "Done.")
+        assert not holds(client, 0)
+
+
+async def test_a_folded_file_is_sent_again_and_one_called_unchanged_is_not_folded(root, model):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads([0, 1]), "Done.")
+        await client.send("See @file:f1.txt", *reads(range(2, 32)), "Done.")
+        assert holds(client, 1) and not holds(client, 0)
+        await client.send("See @file:f0.txt", "Yes.")
+        assert "mark0 line 7 " in client.last_message
+
+
+async def test_an_expired_cache_is_the_free_moment_and_the_preview_shows_it(
+    root, model, monkeypatch
+):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(13)), "Done.")
+        an_hour_passes(monkeypatch)
+        preview = await client.preview("More.")
+        assert not folds(client) and "fold" in " ".join(preview.caveats)
+        await client.send("More.", "Yes.")
+        assert not holds(client, 2) and holds(client, 3)
+        assert preview.body == model.requests[-1].body
+
+
+async def test_the_preview_holds_though_the_cache_expires_before_the_send(root, model, monkeypatch):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(13)), "Done.")
+        preview = await client.preview("More.")
+        an_hour_passes(monkeypatch)
+        await client.send("More.", "Yes.")
+        assert preview.body == model.requests[-1].body
+
+
+async def test_a_short_window_is_folded_before_it_is_summarised(root, model, monkeypatch):
+    monkeypatch.setenv("MEVEDEL_CONTEXT", "75000")
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(38)), "Done.")
+        assert folds(client) and all("tools" in request.json for request in model.requests)
+
+
+async def test_a_resumed_session_sends_the_same_folded_steps(root, model):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(30)), "Done.")
+        before = client.body["messages"]
+        assert folds(client)
+    async with running(root, model, resume="") as client:
+        await client.send("More.", "Yes.")
+        assert client.body["messages"][: len(before)] == before
+
+
+async def test_an_agents_steps_fold_too(root, model):
+    def from_agent(request):
+        return b"You are the agent" in request.body
+
+    work = [Reply(r.text, r.tool_calls, when=from_agent) for r in [*reads(range(30)), Reply("Ok")]]
+    model.enqueue(*work)
+    async with running(root, model) as client:
+        spawn = call("Agent", task_name="scout", message="Read.")
+        await client.send("Go.", spawn, call("WaitAgent"), "Done.")
+        assert {fold.conversation for fold in folds(client)} == {"root/scout"}
