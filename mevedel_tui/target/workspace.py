@@ -81,7 +81,7 @@ class Workspace:
     def tool(self, name: str) -> Tool | None:
         from ..tools.builtin import built_in_tools
 
-        built_in = built_in_tools(self.resolver, self.session, self.shell, self.skills)
+        built_in = built_in_tools(self.resolver, self.session, self.shell, self.skills, self.hosts)
         return next((t for t in (*built_in, *self._mcp_tools()) if t.spec.name == name), None)
 
     def withdrawals(self) -> "Withdrawals":

@@ -6,21 +6,36 @@ from ..definitions.skills import SkillCatalog
 from ..resolver.core import Resolver
 from ..storage.log import SessionLog
 from .base import Declaration, Tool
+from .network.gate import HostGate
 from .patch.tool import ApplyPatchTool
 from .reading import GlobTool, GrepTool, ReadTool
 from .shell.runner import Shell
 from .shell.tool import BashTool, JobTool
 from .skill import SkillTool
+from .web.tool import WebFetchTool
 
 # What a conversation knows of them, with no workspace at hand. A new tool goes in both lists.
 DECLARATIONS = tuple(
     Declaration(tool.spec, tool.effect)
-    for tool in (ReadTool, GlobTool, GrepTool, ApplyPatchTool, BashTool, JobTool, SkillTool)
+    for tool in (
+        ReadTool,
+        GlobTool,
+        GrepTool,
+        ApplyPatchTool,
+        BashTool,
+        JobTool,
+        WebFetchTool,
+        SkillTool,
+    )
 )
 
 
 def built_in_tools(
-    resolver: Resolver, session: Callable[[], SessionLog], shell: Shell, skills: SkillCatalog
+    resolver: Resolver,
+    session: Callable[[], SessionLog],
+    shell: Shell,
+    skills: SkillCatalog,
+    hosts: HostGate,
 ) -> tuple[Tool, ...]:
     return (
         ReadTool(resolver),
@@ -29,5 +44,6 @@ def built_in_tools(
         ApplyPatchTool(resolver, session),
         BashTool(shell),
         JobTool(shell),
+        WebFetchTool(hosts),
         SkillTool(resolver, skills),
     )

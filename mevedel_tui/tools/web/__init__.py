@@ -1,0 +1,1 @@
+"""Pages of the web: downloading one, turning it into text, and the WebFetch tool."""
