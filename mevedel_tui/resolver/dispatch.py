@@ -48,13 +48,8 @@ def locate(
 
 
 def unused_families(backends: Backends) -> set[str]:
-    session = backends.session()
-    contents = {
-        "artifact": artifact.published(session),
-        "skill": backends.skills.held,
-        "agent": agent.names(session),
-        "mcp": backends.mcp.names(),
-    }
+    """Not those that fill during a session, or the model would be sent the whole list again."""
+    contents = {"skill": backends.skills.held, "mcp": backends.mcp.names()}
     return {scheme for scheme, held in contents.items() if not held}
 
 

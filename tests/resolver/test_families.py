@@ -36,11 +36,12 @@ async def test_every_family_can_be_browsed_from_its_scheme(resolver, scheme):
     assert all(each.target.startswith(f"{scheme}://") for each in entries) and all(answers)
 
 
-async def test_the_model_is_told_of_families_as_they_arrive(resolver, log):
-    assert await resolver.families() == ["work", "history", "memory", "mevedel"]
+async def test_the_model_is_told_from_the_start_of_families_that_fill_later(resolver, log):
+    listed = ["work", "artifact", "agent", "history", "memory", "mevedel"]
+    assert await resolver.families() == listed
     Artifacts(log.folder / "artifacts").save("a", "a")
     log.add("root/a", AgentState("worker", "active"))
-    assert {"artifact", "agent"} < set(await resolver.families())
+    assert await resolver.families() == listed
 
 
 async def test_bare_work_covers_both_scopes_and_only_shared_outlives_a_session(
