@@ -105,6 +105,7 @@ class Grep(Query[Page], frozen=True):
     multiline: bool = False
     head_limit: int | None = None
     offset: int = 0
+    by_file: bool = False  # name each file once, and not on every line as a script wants
 
 
 class Find(Query[str], frozen=True):

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import groupby
 from typing import TypeVar
 
@@ -104,7 +105,9 @@ def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None)
         hits = matching.lines(found, pattern, budget, search.context)
         if masker:  # before a long line is cut
             hits = (replace(hit, text=masker.mask(hit.text)) for hit in hits)
-        return _page(hits, _rows, search, scope)
+        return _page(
+            hits, _rows_by_file if search.by_file else partial(map, _named_row), search, scope
+        )
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)
     rows = (name(target) + (f":{count}" if exact else "") for target, count in counts)
@@ -131,14 +134,18 @@ def _preview(hit: Hit) -> Hit:
     return Hit(hit.target, hit.line, hit.text[: matching.PREVIEW_CHARS], hit.matched)
 
 
-def _rows(hits: list[Hit]) -> Iterator[str]:
+def _rows_by_file(hits: list[Hit]) -> Iterator[str]:
     """A file is named once: before its only line, or on a line of its own above several."""
     for target, group in groupby(hits, lambda hit: hit.target):
         found = list(group)
         if len(found) == 1 and found[0].matched:
-            yield f"{name(target)}:{_row(found[0])}"
+            yield _named_row(found[0])
         else:
             yield from (f"{name(target)}:", *map(_row, found))
+
+
+def _named_row(hit: Hit) -> str:
+    return f"{name(hit.target)}{':' if hit.matched else '-'}{_row(hit)}"
 
 
 def _row(hit: Hit) -> str:

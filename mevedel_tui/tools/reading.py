@@ -3,7 +3,7 @@
 from typing import Annotated, Any
 
 from msgspec import Meta
-from msgspec.structs import astuple
+from msgspec.structs import astuple, replace
 
 from ..resolver.core import Resolver
 from ..resolver.operations import Glob, Grep, OutputMode, Page, Query, Read
@@ -92,4 +92,4 @@ class GrepTool(_ReadingTool):
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         given = parse(arguments, GrepArguments)
-        return await self._prepared(Grep(*astuple(given)), given.pattern)
+        return await self._prepared(replace(Grep(*astuple(given)), by_file=True), given.pattern)

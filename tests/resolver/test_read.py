@@ -101,9 +101,9 @@ async def test_files_as_people_save_them_read_like_clean_ones(write, text, style
     write("a.txt", SAVED[style](CLEAN * repeats))
     assert await text(Load("a.txt", 1, 2)) == CLEAN
     assert await text(Load("a.txt", 2 * repeats - 1)) == CLEAN
-    expected = ("a.txt:" if repeats == 1 else "a.txt:\n") + "2:Voilà où était l'élève, à côté."
-    assert (await text(Grep("^Voilà.*\\.$", "a.txt"))).startswith(expected)
-    assert (await text(Grep("Voil"))).startswith(expected)
+    expected = "a.txt:2:Voilà où était l'élève, à côté."
+    assert (await text(Grep("^Voilà.*\\.$", "a.txt"))).split("\n")[0] == expected
+    assert (await text(Grep("Voil"))).split("\n")[0] == expected
 
 
 async def test_one_huge_line_is_read_in_bounded_memory(write, text):

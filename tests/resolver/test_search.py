@@ -79,21 +79,24 @@ async def test_output_modes_and_options(write, text):
     write("-b.txt", "-two\n")
     assert await text(Grep("two", output_mode="files_with_matches")) == "-b.txt\na.txt"
     assert await text(Grep("two", output_mode="count", ignore_case=True)) == "-b.txt:1\na.txt:2"
-    assert await text(Grep("Two", context=1)) == "a.txt:\n1-one\n2:Two\n3-three"
-    assert await text(Grep("one\\nTwo", multiline=True)) == "a.txt:\n1:one\n2:Two"
+    assert await text(Grep("Two", context=1)) == "a.txt-1-one\na.txt:2:Two\na.txt-3-three"
+    assert await text(Grep("one\\nTwo", multiline=True)) == "a.txt:1:one\na.txt:2:Two"
+    by_file = await text(Grep("two", ignore_case=True, by_file=True))
+    assert by_file == "-b.txt:1:-two\na.txt:\n2:Two\n4:two"
     assert await text(Grep("-two", "-b.txt")) == "-b.txt:1:-two"
 
 
 @pytest.mark.parametrize("folder", ["src", "work://notes"])
-async def test_pages_are_stable_and_name_each_file_once(put, text, folder):
+async def test_pages_are_stable_and_every_line_names_its_source(put, text, folder):
     for number in range(130):
         await put(f"{folder}/{number:03}.md", "hit\nhit\n")
-    every = [f"{folder}/{n:03}.md:\n1:hit\n2:hit" for n in range(130)]
+    every = [f"{folder}/{n:03}.md:{line}:hit" for n in range(130) for line in (1, 2)]
     more = "\n\n[There are more. Continue with offset={}.]".format
-    assert await text(Grep("hit", folder)) == "\n".join(every[:125]) + more(250)
-    assert await text(Grep("hit", folder, offset=250)) == "\n".join(every[125:])
-    across = f"{folder}/000.md:2:hit\n{folder}/001.md:1:hit"
-    assert await text(Grep("hit", folder, head_limit=2, offset=1)) == across + more(3)
+    assert await text(Grep("hit", folder)) == "\n".join(every[:250]) + more(250)
+    assert await text(Grep("hit", folder, offset=250)) == "\n".join(every[250:])
+    assert await text(Grep("hit", folder, head_limit=2, offset=1)) == "\n".join(every[1:3]) + more(
+        3
+    )
     assert await text(Glob("*", folder, 1, 5)) == f"{folder}/005.md" + more(6)
     assert (await text(Glob("*", folder))).endswith("099.md" + more(100))
     assert "smaller offset" in await text(Glob("*", folder, offset=130))
@@ -156,7 +159,7 @@ async def test_a_folder_search_finds_what_read_shows(write, resolver, text, enco
         assert (await text(Grep(pattern))).split("\n\n")[0] == f"a.txt:2:{lines[1]}"
         assert await text(Grep(pattern, output_mode="files_with_matches")) == "a.txt"
     found = await text(Grep("tre\\nfin", multiline=True))
-    assert found.split("\n\n")[0] == f"a.txt:\n2:{lines[1]}\n3:fin"
+    assert found.split("\n\n")[0] == f"a.txt:2:{lines[1]}\na.txt:3:fin"
     hits = []
     await resolver.fetch(Find("CAFÉ", "", ignore_case=True, literal=True), found=hits.extend)
     assert hits == [Hit("a.txt", 2, lines[1])]
