@@ -6,8 +6,10 @@ has its URL and so may ask. Showing them all would take ports from the command's
 """
 
 import re
+import socket
+import struct
+from collections.abc import Iterator
 from contextlib import suppress
-from pathlib import Path
 
 from ...permissions.policy import Permissions
 from ...values.access import WebAccess
@@ -18,7 +20,8 @@ _NAME = r"(localhost|127\.0\.0\.1|::1|0\.0\.0\.0)\]?"
 _URL = rf"(?i)(?:://(?:[^\s/@]*@)?|\b(?:curl|wget)\b[^;|&\n]*?[\s'\"])\[?{_NAME}:(\d{{1,5}})\b"
 _REFUSED = r"(?i)connection refused|ECONNREFUSED|(failed to|unable to|could not) connect"
 _ADDRESS = rf"(?i){_NAME}(?::|\W{{1,3}}port\W)(\d{{1,5}})\b"
-_LISTENER = r"(?m)^ *\d+: (?:0+|0+1000000|(?:0+FFFF0000)?0100007F):(\w{4}) \w+:0000 0A "
+_ALIASES = ("::", "::ffff:127.0.0.1")
+_NETLINK, _SOCK_DIAG, _BY_FAMILY, _DUMP, _LISTENING = 16, 4, 20, 0x301, 1 << 10
 
 
 def ports_to_show(command: str, permissions: Permissions) -> dict[int, str]:
@@ -49,9 +52,26 @@ def _named(pattern: str, text: str) -> dict[int, list[str]]:
 
 
 def _listening() -> set[int]:
+    """The ports on which `localhost` answers. Reading /proc/net/tcp would take 10 ms."""
     ports: set[int] = set()
-    for table in ("tcp", "tcp6"):
+    for family in (socket.AF_INET, socket.AF_INET6):
         with suppress(OSError):
-            text = Path("/proc/net", table).read_text()
-            ports.update(int(port, 16) for port in re.findall(_LISTENER, text))
+            ports.update(
+                port for address, port in _listeners(family) if address in NAMES + _ALIASES
+            )
     return ports
+
+
+def _listeners(family: socket.AddressFamily) -> Iterator[tuple[str, int]]:
+    """Asks the kernel as `ss -lt` does: see sock_diag(7)."""
+    with socket.socket(_NETLINK, socket.SOCK_DGRAM, _SOCK_DIAG) as kernel:
+        asked = struct.pack("BBxxI48x", family, socket.IPPROTO_TCP, _LISTENING)
+        kernel.send(struct.pack("IHH8x", 16 + len(asked), _BY_FAMILY, _DUMP) + asked)
+        data = b""
+        while data := data or kernel.recv(1 << 16):
+            size, kind = struct.unpack_from("IH", data)
+            if kind != _BY_FAMILY:
+                return
+            port, address = struct.unpack_from("!20xH2x16s", data)
+            yield socket.inet_ntop(family, address[: 4 if family == socket.AF_INET else 16]), port
+            data = data[size:]
