@@ -10,7 +10,7 @@ from mevedel_tui.values.entries import Folded
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import call, patch
 from tests.support.client import running
-from tests.support.sdk_types import assert_well_ordered
+from tests.support.sdk_types import assert_valid, assert_well_ordered
 
 
 def filled(name, lines=300):
@@ -62,6 +62,26 @@ async def test_between_folds_each_request_extends_the_last(root, model):
         sent = [request.json["messages"] for request in model.requests]
         breaks = sum(new[: len(old)] != old for old, new in pairwise(sent))
         assert breaks == len(folds(client))
+
+
+@pytest.mark.parametrize("dialect", ["chat", "responses", "anthropic"])
+async def test_a_folded_request_is_valid_in_each_dialect(root, model, monkeypatch, dialect):
+    monkeypatch.setenv("MEVEDEL_API", dialect)
+    partly = Reply("Both.", [*reads([39])[0].tool_calls, ToolCall("Skill", {"name": "none"})])
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(2)), "Done.")
+        await client.send("Read.", partly, *reads(range(2, 30)), "Done.")
+    assert b"[folded: Read f39.txt" in model.requests[-1].body
+    assert_valid(dialect, model.requests[-1].json)
+    assert_well_ordered(dialect, model.requests[-1].json)
+
+
+async def test_a_request_refused_as_too_long_is_folded_and_sent_again(root, model):
+    refusal = Reply("This model's maximum context length is 8192 tokens.", status=400)
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(12)), refusal, "Done.")
+        assert not holds(client, 1) and holds(client, 2)
+        assert not client.live.open.context.segment.summary
 
 
 async def test_a_short_session_is_never_folded(root, model, monkeypatch):

@@ -5,24 +5,29 @@ import re
 
 import pytest
 
+from mevedel_tui.conversation import fold_policy, folding
+from mevedel_tui.values.entries import Folded, Pinned, Restored
 from testkit.scripted_server import Reply
 from testkit.scripting import call
 from tests.support.client import running, text_of
 from tests.support.sdk_types import assert_well_ordered
 
 OVERFLOW = Reply("This model's maximum context length is 8192 tokens.", status=400)
+ACTIONS = """send send send fail steer edit rewind fork compact drop overflow read
+work work pin restore preview"""
 NAMES = ["a.txt", "b.txt"]
 
 
 class Walk:
     def __init__(self, rng, root):
         self.rng, self.root, self.versions, self.claims = rng, root, {}, 0
+        self.folds = 0
         for name in NAMES:
             self.save(name)
 
     def save(self, name):
         self.versions[name] = f"{name[0]}_version_{self.rng.randrange(3)}"
-        (self.root / name).write_text(self.versions[name] + "\n")
+        (self.root / name).write_text(self.versions[name] + "\n" + "padding\n" * 100)
 
     def mention(self):
         """The prompt names the version, so that its placeholder can be checked later."""
@@ -31,9 +36,7 @@ class Walk:
 
     async def step(self, client):
         rng, front = self.rng, client.front
-        match rng.choice(
-            "send send send fail steer edit rewind fork compact drop overflow read".split()
-        ):
+        match rng.choice(ACTIONS.split()):
             case "send":
                 await client.send(self.mention())
             case "fail":
@@ -60,7 +63,18 @@ class Walk:
                 name = rng.choice(NAMES)
                 await client.send("read", call("Read", file_path=name))
                 assert self.versions[name] in client.sent
+            case "work":
+                reads = [call("Read", file_path=name, offset=1) for name in rng.choices(NAMES, k=4)]
+                await client.send("work", *reads)
+            case "pin" | "restore" as action if client.results:
+                mark = Pinned if action == "pin" else Restored
+                client.live.open.record(mark((rng.choice(client.results).id,)))
+            case "preview":
+                preview = await client.preview(message := self.mention())
+                await client.send(message)
+                assert preview.body == client.server.requests[-1].body
         front.choices = []
+        self.folds += any(isinstance(entry, Folded) for entry in client.live.open.branch)
 
     def check(self, request):
         if "tools" not in request.json:
@@ -74,7 +88,11 @@ class Walk:
 
 
 @pytest.mark.parametrize("seed", range(6))
-async def test_unchanged_is_said_only_of_what_the_request_holds(root, model, seed):
+async def test_unchanged_is_said_only_of_what_the_request_holds(root, model, seed, monkeypatch):
+    monkeypatch.setattr(fold_policy, "RECENT_STEPS", 1)
+    monkeypatch.setattr(fold_policy, "SMALLEST_BATCH", 1)
+    monkeypatch.setattr(folding, "SHORT_SESSION_TOKENS", 0)
+    monkeypatch.setattr(folding, "_CACHE_SECONDS", 0)
     walk = Walk(random.Random(seed), root)
     for resume in (None, "", ""):
         async with running(root, model, resume=resume) as client:
@@ -84,4 +102,4 @@ async def test_unchanged_is_said_only_of_what_the_request_holds(root, model, see
             assert "hit a bug" not in client.told
     for request in model.requests:
         walk.check(request)
-    assert walk.claims
+    assert walk.claims and walk.folds

@@ -136,6 +136,12 @@ def test_anthropic_marks_the_system_prompt_and_the_last_two_requests_for_caching
     assert "cache_control" in spelt["system"][0]
 
 
+def test_anthropic_also_marks_what_a_later_fold_will_leave_as_it_is():
+    spelt = body("anthropic", HI, AssistantMessage("a"), HI, *(CALL, RESULT) * 3)
+    marked = [at for at, each in enumerate(spelt["messages"]) if "cache_control" in str(each)]
+    assert marked == [2, 6, 8]
+
+
 @pytest.mark.parametrize(
     ("name", "effort", "thinking", "level"),
     [
