@@ -19,6 +19,8 @@ from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 import pytest
 
 from mevedel_tui.tools.network import routes
+from mevedel_tui.tools.shell.confinement import confine
+from mevedel_tui.tools.shell.seatbelt import Seatbelt
 from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
 from tests.support.client import running
@@ -221,3 +223,17 @@ async def test_a_question_is_withdrawn_when_its_command_ends(sandbox, site, root
         await client.send("Fetch", call("Bash", command=command), "Done")
         await withdrawn.wait()
         assert "not yet answered" in client.results[0].text and not site.seen
+
+
+@pytest.mark.parametrize("host", ["127.0.0.1"])
+async def test_on_macos_only_the_proxys_port_is_open_and_loopback_goes_by_it(places, site):
+    bench, seatbelt = Bench(places), Seatbelt("sandbox-exec")
+    proxy = seatbelt.proxy(bench.hosts.visit("Bash", "curl", "root"))
+    profile = seatbelt.prefix(confine(bench.permissions.files, (), True), proxy)[-1]
+    opened = [line for line in profile.split("\n") if line.startswith("(allow network")]
+    assert opened == [f'(allow network-outbound (remote tcp "localhost:{proxy.port}"))']
+    await proxy.open()
+    curl = [shutil.which("curl"), "-s", site.url]
+    ran = await asyncio.to_thread(subprocess.check_output, curl, env=proxy.environment({}))
+    proxy.close()
+    assert b"--allow 'Web(127.0.0.1)'" in ran and not site.seen
