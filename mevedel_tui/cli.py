@@ -74,6 +74,8 @@ def parser() -> argparse.ArgumentParser:
     model("-m", "--model", default="", help="PROVIDER/NAME, or a bare name")
     model("--local", nargs="?", const="", metavar="GGUF", help="run an embedded model")
     add("--mode", choices=("ask", "edits", "full-auto"), help="permission mode (default: ask)")
+    add("--allow", action="append", default=[], metavar="RULE", help="an allow rule for this run")
+    add("--add-dir", action="append", default=[], metavar="PATH", help="another workspace folder")
     add("--plan", action="store_true", help="start in Plan mode")
     add("--max-steps", type=_positive, metavar="N", help="stop a turn after N replies of the model")
     add("--trust", action="store_true", help="trust this workspace's settings for this run")
@@ -152,6 +154,8 @@ def _options(given: argparse.Namespace, attended: bool) -> "Options":
         model=given.model,
         local=given.local,
         mode=given.mode,
+        allow=tuple(given.allow),
+        add_dirs=tuple(given.add_dir),
         plan=given.plan,
         trust=given.trust,
         peek=given.dry_run,

@@ -17,6 +17,7 @@ from .session.preview import PreviewMessage, pretty, terminal_safe
 from .session.requests import AnswerApproval, Send
 from .session.session import Session
 from .settings.schema import Theme
+from .target.controls import CommandsBlocked
 from .target.drafts import BindDraft
 from .ui.signals import settle_in
 from .ui.status import progress_bar
@@ -107,6 +108,7 @@ class _Headless:
         self._require_model()
         message = replace(first, draft=await self.session.target.call(BindDraft(first.draft)))
         if not await run_command(self.session, self, message):
+            await self._require_commands()
             await self.session.request(Send(message))
         await self._until(lambda: not self.session.status.running)
         if agents := ", ".join(self.session.status.agents):
@@ -143,9 +145,21 @@ class _Headless:
         if self.session.untrusted:
             _tell("This workspace has settings that are not in use. --trust uses them.")
 
+    async def _require_commands(self) -> None:
+        """`full-auto` promises commands, so a run in which each would be denied does not begin."""
+        status = self.session.status
+        if status.mode != "full-auto" or status.plan:
+            return
+        if why := await self.session.target.call(CommandsBlocked()):
+            raise MevedelError(
+                f"There is no sandbox here, since {why}, and nobody can approve a command without "
+                "one. Give `--allow Bash` to run commands unconfined, or `--mode edits`."
+            )
+
     async def _deny(self, approval: Approval) -> None:
         allow = f" (the rule {approval.rules[0]} allows it)" if approval.rules else ""
         call = f"{approval.tool} {one_line(approval.title)}"
+        call = f"the connection to {approval.host}" if approval.host else call
         self.session.say(f"Denied {call}, because {approval.reason}{allow}.", "warning")
         answer = Answer(False, why=f"{approval.reason}, and nobody is here to approve it")
         await self.session.request(AnswerApproval(approval.call_id, answer))

@@ -35,6 +35,8 @@ class Options(Struct, frozen=True):
     model: str = ""
     local: str | None = None
     mode: Mode | None = None
+    allow: tuple[str, ...] = ()  # rules
+    add_dirs: tuple[str, ...] = ()
     plan: bool = False
     trust: bool = False
     peek: bool = False  # nothing will be written, so the session need not be free
@@ -50,7 +52,7 @@ def launch(options: Options, cwd: Path) -> "Session":
     from .session.session import Session
     from .tools.patch.recovery import recover
 
-    places = Places.find(cwd)
+    places = Places.find(cwd).adding(options.add_dirs)
     loaded = checked_settings(places, options.trust)
     problems = [*loaded.problems, *([] if options.peek else recover(places))]
     sessions = Sessions(places)
@@ -59,7 +61,7 @@ def launch(options: Options, cwd: Path) -> "Session":
     preferred = _preferred_model(places, loaded.settings, models, problems)
     _choose_model(models, options, choices.model or preferred, problems)
     here, mirror = sessions.places_of(log), Log(log.id, log.entries, log.damaged)
-    target = LocalTarget(Workspace(here, loaded.settings, log))
+    target = LocalTarget(Workspace(here, loaded.settings, log, options.allow, options.attended))
     state = SessionState(
         target, here, loaded.settings, mirror, models, options.attended, options.max_steps
     )

@@ -75,6 +75,8 @@ def _instructions(name: str, text: str) -> SystemPart:
 
 def _environment(places: Places, platform: str) -> SystemPart:
     root = "" if places.root == places.cwd else f" (workspace {places.root})"
+    if places.added:
+        root += f". Also in the workspace: {', '.join(map(str, places.added))}"
     today = time.strftime("%Y-%m-%d")
     return SystemPart(
         "the environment", f"Working folder: {places.cwd}{root}. {platform}, {today}."

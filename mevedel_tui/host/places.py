@@ -1,6 +1,7 @@
 """Where things are. Finding a place never creates it."""
 
 import os
+from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
 from itertools import chain
@@ -9,6 +10,7 @@ from typing import Self
 
 import platformdirs
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..values.errors import MevedelError
 
@@ -28,6 +30,7 @@ class Places(Struct, frozen=True):
     config: Path  # the user's mevedel settings folder
     user_state: Path  # private to the user, for all workspaces
     linked: Path | None = None  # the shell's spelling of the first `cwd`, if a link is part of it
+    added: tuple[Path, ...] = ()  # further folders of the workspace, for this run
 
     @classmethod
     def find(cls, cwd: Path) -> Self:
@@ -35,6 +38,20 @@ class Places(Struct, frozen=True):
         config = platformdirs.user_config_path("mevedel").resolve()
         root = cwd if under_dotfiles(cwd) else _repository_of(cwd) or cwd
         return cls(root, cwd, home, config, user_state_folder(), _shell_spelling(cwd))
+
+    def adding(self, spellings: Iterable[str]) -> Self:
+        """With these folders too, less any that lie inside another."""
+        added = [self.absolute(spelling).resolve() for spelling in spellings]
+        for folder in added:
+            if not folder.is_dir() or folder == folder.parent:
+                raise MevedelError(f"--add-dir takes a folder below /, and {folder} is not one.")
+        outer = (each for each in added if {self.root, *added}.isdisjoint(each.parents))
+        return replace(self, added=tuple(sorted({*outer} - {self.root})))
+
+    @property
+    def folders(self) -> tuple[Path, ...]:
+        """All of the workspace."""
+        return self.root, *self.added
 
     @property
     def state(self) -> Path:

@@ -8,6 +8,7 @@ import os
 from collections.abc import Iterator, Sequence
 from fnmatch import fnmatchcase
 from itertools import pairwise
+from pathlib import Path
 
 from ..host.git import ask_git, split_names
 from ..host.places import Places
@@ -65,11 +66,13 @@ class Losses:
         paths = [word for word in operands(rest) if os.path.lexists(os.path.join(folder, word))]
         if has_option(rest, "-x -X"):  # with no path, nobody has looked at what will go
             return self._first(paths or ["."], folder) or ("" if paths else "all ignored files")
+        here = (each for each in self._places.folders if is_within(folder, str(each)))
+        top = next(here, self._places.root)
         listing = ["ls-files", "-z", "--others", "--exclude-standard", "--"]
         scope = [os.path.join(folder, path) for path in paths or ["."]]
-        untracked = split_names(ask_git(self._places.root, [*listing, *scope]))
+        untracked = split_names(ask_git(top, [*listing, *scope]))
         forced = sum(word.count("f") for word in rest if word.startswith("-")) > 1
-        return self._first([each for each in untracked if forced or each[-1] != "/"], self._root)
+        return self._first([each for each in untracked if forced or each[-1] != "/"], str(top))
 
     def _by_find(self, arguments: Sequence[str], folder: str) -> str:
         """What `find -delete` would lose. Of its tests, only names are applied."""
@@ -92,15 +95,16 @@ class Losses:
 
     def _lost(self, names: Sequence[str], folder: str) -> Iterator[str]:
         """What would be lost of these. `.git` and outside paths have guards of their own."""
-        paths = (_entry(os.path.join(folder, name)) for name in names if "\0" not in name)
-        inside = [path for path in paths if is_within(path, self._root)]
-        for path in unheld(self._places, inside) if inside else ():
-            spared = path == f"{self._root}/.git" or self._is_rebuilt(path)
-            if not spared and any(files_at(path)) and not self._made.holds(path):
-                yield path
+        paths = [_entry(os.path.join(folder, name)) for name in names if "\0" not in name]
+        for top in self._places.folders:
+            inside = [path for path in paths if is_within(path, str(top))]
+            for path in unheld(self._places, top, inside) if inside else ():
+                spared = path == f"{top}/.git" or self._is_rebuilt(path)
+                if not spared and any(files_at(path)) and not self._made.holds(path):
+                    yield path
 
     def _is_rebuilt(self, path: str) -> bool:
-        while path != self._root:
+        while Path(path) not in self._places.folders:
             name = os.path.basename(path)
             named = name in _REBUILT or any(fnmatchcase(name, each) for each in _REBUILT_NAMES)
             if named or any(os.path.exists(f"{path}/{mark}") for mark in _REBUILT_MARKS):

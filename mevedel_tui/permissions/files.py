@@ -51,6 +51,7 @@ class FilePolicy:
         self.allow_survey = SecretScan(self.protected, self._read_allowed, self.secret)
         self.ever_hidden: set[str] = set()  # no command may free a secret by having git track it
         self._root = str(places.root)
+        self._folders = [str(each) for each in places.folders]
         self._hooks = hooks
         self._map: tuple[float, ReadMap] | None = None
 
@@ -130,8 +131,11 @@ class FilePolicy:
             return f"Read({quote_path(self._spelling(path))})"
         return f"Read({quote_path(self._spelling(folder))}/**)"
 
+    def in_workspace(self, path: str) -> bool:
+        return any(is_within(path, folder) for folder in self._folders)
+
     def _is_mapped(self, path: str) -> bool:
-        return is_within(path, self._root) or self.map.holds(path)
+        return self.in_workspace(path) or self.map.holds(path)
 
     def _read_allowed(self, path: str) -> bool:
         return self._allows(path, write=False)
@@ -160,14 +164,14 @@ class FilePolicy:
             return ALLOW
         if hazard := self._hazard(path, write=True):
             return self._question(path, access, hazard)
-        if not is_within(path, self._root):
+        if not self.in_workspace(path):
             return self._question(path, access, _OUTSIDE)
         return _REVIEW if mode == "ask" else ALLOW
 
     def _is_temporary(self, access: FileAccess) -> bool:
         """Whether it is a temporary file of the session's, which no name makes a secret."""
         named, real = str(access.path), str(access.real)
-        if access.write and is_within(named, self._root):
+        if access.write and self.in_workspace(named):
             return False
         return self.scratch.contains(real) and not (access.write and self._is_hooked(real))
 
@@ -209,7 +213,7 @@ class FilePolicy:
         self, path: str, access: FileAccess, why: str, grantable: bool = False
     ) -> Decision:
         named = str(access.path)
-        outside = "" if is_within(named, self._root) else _OUTSIDE
+        outside = "" if self.in_workspace(named) else _OUTSIDE
         itself = path == named or why == (self._hazard(named, access.write) or outside)
         subject = access.shown if itself else f"the target of {access.shown}"
         # Whoever lets one installed package's file be read will not want a question for each.

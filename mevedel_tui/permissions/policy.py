@@ -45,8 +45,14 @@ class Permissions:
         sandboxed: Callable[[], bool] = lambda: False,
         session: Callable[[], str] = lambda: "",
         hooks: Sequence[HookSettings] = (),
+        allowed: tuple[str, ...] = (),
+        attended: bool = True,
     ) -> None:
+        """`allowed` are the rules of the command line."""
         _check_settings(settings)
+        _check(allowed)
+        self.attended = attended  # someone is there to approve a call
+        self._allowed = allowed
         self.mode: Mode = settings.mode
         self.grants: set[Path] = set()
         self.problem = ""  # why the saved rules could not be loaded
@@ -74,7 +80,7 @@ class Permissions:
     def files(self) -> FilePolicy:
         """The policy for files. It is built on first use, and again after the rules change."""
         if (files := self._files) is None:
-            allowed = (*self._settings.allow, *self._saved(), *self._session_rules)
+            allowed = (*self._settings.allow, *self._allowed, *self._saved(), *self._session_rules)
             files = self._files = FilePolicy(
                 self._places,
                 Rules(self._settings.deny, self._places, restricts=True),
@@ -172,6 +178,7 @@ class Permissions:
             "Denied by the settings": self._settings.deny,
             "Asked about by the settings": self._settings.ask,
             "Allowed by the settings": self._settings.allow,
+            "Allowed by --allow": self._allowed,
             "Always allowed in this workspace": self._saved(),
             "Allowed for this session": self._session_rules,
             "Files granted for this session": sorted(map(self._places.shown, self.grants)),

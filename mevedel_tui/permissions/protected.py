@@ -66,8 +66,8 @@ class Protected:
 
     @cached_property
     def guarded_places(self) -> list[str]:
-        home, root = self._places.home, self._places.root
-        ours = [root / ".git", root / ".mcp.json", self._places.local / "config.toml"]
+        home, names = self._places.home, (".git", ".mcp.json", ".mevedel/config.toml")
+        ours = [folder / name for folder in self._places.folders for name in names]
         return _with_targets([*ours, *(home / name for name in _HOME_PROTECTED)])
 
     @cached_property

@@ -30,7 +30,7 @@ class TemporaryFiles:
     def folders(self) -> list[str]:
         """The temporary folders, as real paths."""
         named = ("/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp")
-        ours = (str(self._places.root), str(self._places.home))
+        ours = [str(each) for each in (*self._places.folders, self._places.home)]
         real = dict.fromkeys(os.path.realpath(folder) for folder in named)
         usable = (each for each in real if os.access(each, os.R_OK | os.W_OK) and each != "/")
         return [each for each in usable if each not in ours and not is_within(each, ours[0])]
@@ -112,7 +112,7 @@ class TemporaryFiles:
             os.symlink(target, link)
 
     def _folder(self, path: str) -> str:
-        if any(is_within(path, str(each)) for each in (self._places.root, self._places.home)):
+        if any(is_within(path, str(each)) for each in (*self._places.folders, self._places.home)):
             return enclosing(
                 path, [f for f in self.folders if is_within(f, str(self._places.home))]
             )

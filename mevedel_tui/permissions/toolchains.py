@@ -66,7 +66,7 @@ def toolchains(places: Places) -> list[str]:
         sys.base_prefix,
         *_on_path(places),
         *_interpreters(places),
-        *_git_folders(places.root),
+        *(each for folder in places.folders for each in _git_folders(folder)),
     ]
     return [each for each in found if not _is_broad(each, places)]
 

@@ -87,7 +87,7 @@ class Location(Struct, frozen=True):
             cause = "it holds NUL or a broken character"
             raise InvalidSyntaxError(f"Invalid path {spelling}: {cause}.")
         path = on_disk(places.absolute(spelling), places.root)
-        workspace = places.root if path.is_relative_to(places.root) else None
+        workspace = next(filter(path.is_relative_to, places.folders), None)
         real = Path(permissions.scratch.real(str(path)))
         return cls(places.shown(path), path, real, permissions, None, workspace)
 

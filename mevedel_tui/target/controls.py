@@ -65,6 +65,14 @@ class UnconfinedReason(Blocking[str], frozen=True):
         return workspace.shell.unconfined_reason()
 
 
+class CommandsBlocked(Blocking[str], frozen=True):
+    """Why there is no sandbox, unless there is one or a rule allows commands without it."""
+
+    def work(self, workspace: Workspace) -> str:
+        ruled = workspace.permissions.files.allow.of("command", "escalate")
+        return "" if ruled else workspace.shell.unconfined_reason()
+
+
 class LookAhead(Posted, frozen=True):
     """Read the workspace while the user types or the model thinks, so that no call has to."""
 

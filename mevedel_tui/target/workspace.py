@@ -34,7 +34,14 @@ if TYPE_CHECKING:
 class Workspace:
     """Building it does no I/O."""
 
-    def __init__(self, places: Places, settings: Settings, log: SessionLog) -> None:
+    def __init__(
+        self,
+        places: Places,
+        settings: Settings,
+        log: SessionLog,
+        allowed: tuple[str, ...] = (),
+        attended: bool = True,
+    ) -> None:
         self.places = places
         self.settings = settings
         self.log = log
@@ -60,6 +67,8 @@ class Workspace:
             lambda: self.shell.sandboxed(),
             lambda: self.log.id,
             settings.hooks,
+            allowed,
+            attended,
         )
         self.hosts = HostGate(self.permissions, lambda event: self.emit(event))
         self.shell: Shell = Shell(

@@ -27,8 +27,8 @@ class Checkpoints:
     def __init__(self, places: Places) -> None:
         self._places = places
         self._store = ContentStore(places.state)
-        self._tracker: Tracker | None = None
-        self._identity = 0  # of the store that the tracker filled, which may have been deleted
+        self._trackers: list[Tracker] = []
+        self._identity = 0  # of the store that the trackers filled, which may have been deleted
         self._lock = threading.Lock()
         self._stop = threading.Event()
 
@@ -64,20 +64,22 @@ class Checkpoints:
         """Stop tracking, and abandon a checkpoint that another thread is taking."""
         self._stop.set()
         with self._lock:
-            self._tracker = None
+            self._trackers = []
 
     def _take(self) -> Checkpoint:
         try:
             with self._store.batch() as batch:
                 if (identity := batch.identity()) != self._identity:
-                    self._tracker = None
+                    self._trackers = []
                     self._identity = identity
-                self._tracker = self._tracker or Tracker(self._places, batch, self._stop)
-                changes = self._tracker.look(batch)
+                self._trackers = self._trackers or [
+                    Tracker(self._places, top, batch, self._stop) for top in self._places.folders
+                ]
+                changes = [change for each in self._trackers for change in each.look(batch)]
         except BaseException:
-            self._tracker = None  # it may believe in contents that never reached the disk
+            self._trackers = []  # they may believe in contents that never reached the disk
             raise
-        return Checkpoint(tuple(changes), self._tracker.full)
+        return Checkpoint(tuple(changes), any(each.full for each in self._trackers))
 
     def _content(self, batch: StoreBatch, session: str, digest: str) -> bytes | None:
         """A content from the store, or from the session's folder, where format 1 kept them."""

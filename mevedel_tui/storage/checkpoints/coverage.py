@@ -12,6 +12,8 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ...host.git import ask_git, git_folder
 from ...host.places import Places
 from ...host.store import StoreError
@@ -60,15 +62,17 @@ def status_of(path: str) -> os.stat_result | None:
 class Coverage:
     """Decides which folders are held. They are named from the root, which is the empty string."""
 
-    def __init__(self, places: Places) -> None:
-        self._places = places
+    def __init__(self, places: Places, top: Path) -> None:
+        """`top` is the folder of the workspace that counts as the root."""
+        self._places = replace(places, root=top)
+        self._elsewhere = (places.user_state, *places.folders)
         self._rules: dict[str, GitIgnoreSpec | None] = {}
         self._ignored: dict[str, bool] = {"": False}
         self._tracked: dict[str, tuple[int, bytes]] = {}  # each repository's index time and names
 
     def holds_folder(self, folder: str) -> bool:
         path, name = self._places.root / folder, os.path.basename(folder)
-        if name in _REPOSITORIES or path == self._places.user_state:
+        if name in _REPOSITORIES or path in self._elsewhere:
             return False
         if path.parent == self._places.home and (name.startswith(".") or name == "Library"):
             return False
@@ -138,11 +142,17 @@ class Coverage:
         return 0
 
 
-def unheld(places: Places, paths: Iterable[str]) -> Iterator[str]:
+def index_prefix(places: Places, top: Path) -> str:
+    """What comes before the names in a folder of the workspace. Only the root's are relative."""
+    return "" if top == places.root else f"{top}/"
+
+
+def unheld(places: Places, top: Path, paths: Iterable[str]) -> Iterator[str]:
     """The topmost things, at or below these absolute paths, that no checkpoint would hold."""
-    coverage, left_out = Coverage(places), _left_out(places)
+    coverage, prefix = Coverage(places, top), index_prefix(places, top)
+    left_out = {name.removeprefix(prefix) for name in _left_out(places) if name.startswith(prefix)}
     for path in filter(os.path.lexists, paths):
-        name = os.path.relpath(path, places.root)
+        name = os.path.relpath(path, top)
         inside = name.partition("/")[0] != ".."
         above = filter(None, _ancestors(name))
         if inside and all(coverage.holds_folder(each) and each not in left_out for each in above):

@@ -10,12 +10,21 @@ import threading
 import time
 from collections import deque
 from collections.abc import Iterable
+from pathlib import Path
 
 from ...host.inotify import ENTRIES, WRITES, FolderWatches
 from ...host.places import Places
 from ...host.store import StoreError
 from ...values.changes import FOLDER, UNHELD, FileChange, FileState, escaped
-from .coverage import IGNORE_FILE, Coverage, is_cache, is_spare, read_content, status_of
+from .coverage import (
+    IGNORE_FILE,
+    Coverage,
+    index_prefix,
+    is_cache,
+    is_spare,
+    read_content,
+    status_of,
+)
 from .store import IndexedPath, StoreBatch
 
 MAX_HELD_FILES = 250_000
@@ -26,14 +35,16 @@ _WHOLE = ""  # the root is in the index once a walk has come to its end
 
 
 class Tracker:
-    def __init__(self, places: Places, batch: StoreBatch, stop: threading.Event) -> None:
+    def __init__(self, places: Places, top: Path, batch: StoreBatch, stop: threading.Event) -> None:
+        """`top` is the folder of the workspace that it tracks."""
         self.full = False  # something was left out for want of room
-        self._root = os.path.join(places.root, "")
+        self._root = os.path.join(top, "")
+        self._prefix = prefix = index_prefix(places, top)
         self._stop = stop
-        self._coverage = Coverage(places)
+        self._coverage = Coverage(places, top)
         self._watches: FolderWatches | None = FolderWatches(ENTRIES | WRITES)
         self._folders: dict[str, dict[str, IndexedPath]] = {"": {}}
-        share = HOME_SHARE if places.home.is_relative_to(places.root) else 1
+        share = HOME_SHARE if places.home.is_relative_to(top) else 1
         self._files_left, self._bytes_left = MAX_HELD_FILES // share, MAX_HELD_BYTES // share
         self._left_out: set[str] = set()  # folders
         self._linked: set[str] = set()  # files that can change under another name, unannounced
@@ -42,7 +53,8 @@ class Tracker:
         self._batch = batch
         self._queue: deque[str] = deque()
         self._changes: list[FileChange] = []
-        index = dict(batch.index())
+        ours = ((p.removeprefix(prefix), seen) for p, seen in batch.index() if p.startswith(prefix))
+        index = {path: seen for path, seen in ours if not os.path.isabs(path)}
         self._was_whole = index.pop(_WHOLE, None) is not None
         for path, seen in index.items():
             self._set(path, seen)
@@ -56,7 +68,7 @@ class Tracker:
             self._descend()
         changes, self._changes = self._changes if self._was_whole else [], []
         if not self._was_whole:
-            batch.note(_WHOLE, IndexedPath(FOLDER, 0))
+            batch.note(self._prefix + _WHOLE, IndexedPath(FOLDER, 0))
         self._walked = self._was_whole = True
         self._take_in_folders()
         return changes
@@ -160,17 +172,17 @@ class Tracker:
                 self._replace(f"{path}/{name}", child, None)
             del self._folders[path]
         self._set(path, new)
-        self._batch.note(path, new)
+        self._batch.note(self._prefix + path, new)
         before, after = (each.state if each else FileState() for each in (old, new))
         if _is_news(self._root + path, before, after):
             if old:
                 self._batch.touch(old.digest)
-            self._changes.append(FileChange.between(escaped(path), before, after))
+            self._changes.append(FileChange.between(escaped(self._prefix + path), before, after))
 
     def _set(self, path: str, new: IndexedPath | None) -> None:
         folder, _, name = path.rpartition("/")
         if (siblings := self._folders.get(folder)) is None:
-            self._batch.note(path, None)  # two clients at once can leave an orphan in the index
+            self._batch.note(self._prefix + path, None)  # two clients at once can leave an orphan
             return
         if old := siblings.pop(name, None):
             self._files_left += 1

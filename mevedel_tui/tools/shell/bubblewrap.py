@@ -98,7 +98,7 @@ class Bubblewrap:
         return mounts
 
     def _observe(self, plan: Confinement) -> None:
-        ours = [path for path in plan.paths("hidden") if is_within(path, str(self._places.root))]
+        ours = [path for path in plan.paths("hidden") if plan.files.in_workspace(path)]
         plan.alarms.append(self._stand_ins.replacements_from_now(ours))
         reads = self._stand_ins.reads_from_now()
         plan.observers.append(lambda _: placeholders_note(plan, reads()))

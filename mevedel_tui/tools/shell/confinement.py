@@ -54,7 +54,7 @@ def confine(
 
     Blocking. `extra` holds the user's own writable folders, `opened` what the command names.
     """
-    places, root = files.places, str(files.places.root)
+    places, roots = files.places, [str(each) for each in files.places.folders]
     _make_mount_points(files, changes_workspace)
     named = [each for each in opened if not files.scratch.holds(each)]
     opened = real_paths(named)
@@ -70,8 +70,8 @@ def confine(
     guarded = real_paths(_guarded(files, found))
 
     wanted = _layer(files.map.closed, "closed") | _temporary(files)
-    wanted |= _layer([*files.map.open, *beyond, *real_paths(granted), root], "read")
-    wanted |= _layer([root, *files.map.caches, *added] if changes_workspace else [], "write")
+    wanted |= _layer([*files.map.open, *beyond, *real_paths(granted), *roots], "read")
+    wanted |= _layer([*roots, *files.map.caches, *added] if changes_workspace else [], "write")
     layers = _combined(wanted, hidden, set(opened), guarded)
     links = files.map.links | links_on_the_way([*named, *granted, *_fixed_parts(files.allow.read)])
     unseen = ("closed", "temporary")
@@ -142,10 +142,13 @@ def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
 
 def _surveyed(files: FilePolicy, beyond: Iterable[str]) -> Findings:
     """The workspace, and the folders outside that the user has opened."""
-    root = str(files.places.root)
-    found = files.survey.below(root)
+    found = Findings([], [], [])
+    for part in (files.survey.below(str(each)) for each in files.places.folders):
+        found.ruled_out += part.ruled_out
+        found.secrets += part.secrets
+        found.repositories += part.repositories
     for folder in filter(os.path.isdir, beyond):
-        if not is_within(folder, root) and not files.map.holds(folder):
+        if not files.in_workspace(folder) and not files.map.holds(folder):
             more = files.survey.below(folder, most=MAX_FOLDERS_OUTSIDE)
             found.ruled_out += more.ruled_out
             if not files.secret(folder):
@@ -155,12 +158,12 @@ def _surveyed(files: FilePolicy, beyond: Iterable[str]) -> Findings:
 
 def _untracked(files: FilePolicy, found: Findings) -> list[str]:
     """The secrets to hide. A committed fixture is needed by tests, and git shows it anyway."""
-    root = files.places.root
-    tracked = tracked_files(root) if found.secrets else frozenset()
+    tracked = {f"{top}/": tracked_files(top) for top in files.places.folders if found.secrets}
     files.ever_hidden.update(
         path
         for path in found.secrets
-        if path.removeprefix(f"{root}/") not in tracked or files.protected.secret_place(path)
+        if not any(path.removeprefix(top) in names for top, names in tracked.items())
+        or files.protected.secret_place(path)
     )
     return [path for path in found.secrets if path in files.ever_hidden]
 

@@ -45,7 +45,7 @@ def test_an_ignored_folder_is_left_out_unless_git_tracks_something_in_it(places,
     sh("""git init -q; printf 'out/\\n/dist\\nlogs/*\\n.env\\n[\\n' > .gitignore; git init -q inner
         mkdir -p out/sub dist src/dist logs/old inner/out node_modules env .mevedel/memory/a
         touch .env out/f env/pyvenv.cfg logs/f; git add -f out/f; echo '*' > .mevedel/.gitignore""")
-    left = [os.path.relpath(path, root) for path in unheld(places, [str(root)])]
+    left = [os.path.relpath(path, root) for path in unheld(places, root, [str(root)])]
     assert left == [".git", "dist", "env", "inner/.git", "logs/old", "node_modules", "out/sub"]
 
 

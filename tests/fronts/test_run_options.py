@@ -1,0 +1,45 @@
+"""What the command line opens for one run."""
+
+import pytest
+
+from testkit.scripting import call, patch
+from tests.support.command_line import mevedel
+
+NO_SANDBOX = "[shell]\nsandbox = false\n"
+
+
+def test_allow_gives_rules_for_one_run(root, model):
+    model.enqueue(*(call("Bash", command=each) for each in ("touch a", "mkdir b", "cp a c")))
+    mevedel("-p", "go", "--allow", "Bash(touch *)", "--allow", "Bash(mkdir *)", cwd=root)
+    assert [(root / name).exists() for name in "abc"] == [True, True, False]
+
+
+@pytest.mark.parametrize("words", [("--allow", "Bsh(x)"), ("--add-dir", "missing")])
+def test_a_bad_rule_or_folder_is_refused_at_the_start(root, model, words):
+    status, _, err = mevedel("-p", "go", *words, cwd=root)
+    assert status == 1 and words[1] in err and not model.requests
+
+
+@pytest.mark.parametrize("folder", ["../lib", ".."])
+def test_an_added_folder_is_read_changed_and_undone(root, model, write, folder):
+    kept, made = write("../lib/a.txt", "old_marker\n"), root.parent / "lib/b.txt"
+    write("../lib/.env", "hush_marker")
+    model.enqueue(
+        call("Grep", pattern="marker", path="../lib"),
+        patch("*** Update File: ../lib/a.txt", "@@", "-old_marker", "+new"),
+        call("Bash", command="touch own; cd ../lib && echo more >> a.txt; cat $(ls -A) > b.txt"),
+    )
+    err = mevedel("-p", "go", "--mode", "full-auto", "--add-dir", folder, cwd=root)[2]
+    assert kept.read_text() == "new\nmore\n" and "Denied" not in err
+    assert "hush_marker" not in made.read_text() and b"old_marker" in model.requests[1].body
+    mevedel("-p", "--continue", "/undo", cwd=root)
+    assert kept.read_text() == "old_marker\n" and not made.exists() and not (root / "own").exists()
+
+
+def test_full_auto_that_could_run_no_command_does_not_begin(root, model, configure):
+    configure(NO_SANDBOX)
+    status, _, err = mevedel("-p", "go", "--mode", "full-auto", cwd=root)
+    assert status == 1 and "--allow Bash" in err and not model.requests
+    model.enqueue(call("Bash", command="touch a"))
+    assert mevedel("-p", "go", "--mode", "full-auto", "--allow", "Bash", cwd=root)[0] == 0
+    assert (root / "a").exists()
