@@ -23,7 +23,7 @@ MAX_STRETCH = 1000  # lines
 
 def compare(old: Sequence[str], new: Sequence[str]) -> list[SpliceGroup]:
     groups: list[list[Splice]] = []
-    for splice in _differences(old, new):
+    for splice in differences(old, new):
         if groups and splice.start - groups[-1][-1].end <= 2 * CONTEXT:
             groups[-1].append(splice)
         else:
@@ -85,7 +85,7 @@ def _unified(diff: FileDiff) -> Iterator[str]:
         yield from hunk.lines
 
 
-def _differences(old: Sequence[str], new: Sequence[str]) -> Iterator[Splice]:
+def differences(old: Sequence[str], new: Sequence[str]) -> Iterator[Splice]:
     """The splices that turn one list of lines into the other."""
     landmarks = [(-1, -1), *_landmarks(old, new), (len(old), len(new))]
     for (old_start, new_start), (old_end, new_end) in pairwise(landmarks):

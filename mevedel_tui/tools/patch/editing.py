@@ -4,21 +4,24 @@ An edit is worked out in the same way for the review and for the write, so a hun
 the same in both.
 """
 
-from collections.abc import Collection, Mapping, Sequence
+from collections.abc import Callable, Collection, Mapping, Sequence
 from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...host.decoding import charset_of
+from ...masking.masker import Masker
 from ...resolver.operations import Destination
 from ...values.approvals import FileDiff, Hunk
 from .diffs import NO_LINES, SpliceGroup, compare, file_diff, hunks
 from .errors import PatchError
+from .known_content import KnownContent
 from .matching import HunkMatch, locate
 from .overlay import FileVersion, Overlay, is_link, refuse_link
-from .syntax import Chunk, Edit
-from .text_file import Splice, TextFile, UnwritableError
+from .replacing import locate_replacement
+from .syntax import Chunk, Edit, Replacement
+from .text_file import Splice, TextFile, UnwritableError, split_lines
 
 T = TypeVar("T")
 
@@ -30,7 +33,11 @@ class AppliedEdit(Struct, frozen=True):
 
 
 class PatchEditor:
-    def __init__(self, files: Overlay, places: Mapping[str, Destination]) -> None:
+    def __init__(
+        self, files: Overlay, places: Mapping[str, Destination], masker: Masker, known: KnownContent
+    ) -> None:
+        self._masker = masker
+        self._known = known
         self._files = files
         self._places = places
 
@@ -49,6 +56,11 @@ class PatchEditor:
                 return self._delete(place)
             case "rewrite":
                 return self._rewrite(place, edit.chunks[0], rejected)
+            case "write":
+                return self._write(place, edit.chunks[0], rejected)
+            case "replace":
+                assert edit.replacement
+                return self._replace(place, edit.replacement, edit.chunks[0], rejected)
             case "update":
                 done = self._update(place, edit.chunks, rejected)
                 return self._move(place, self._places[edit.destination or edit.target], done)
@@ -79,15 +91,50 @@ class PatchEditor:
         self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
         return AppliedEdit(_updated(place, text.lines, groups), remark=text.doubt)
 
+    def _write(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
+        if (image := self._files[place]) is None:
+            return self._add(place, chunk)
+        if not self._known(place, image.data):
+            raise PatchError(
+                f"{place.shown} exists, and you have not seen all that it holds now. Read it whole "
+                "first, or use Edit. If Read cannot show it whole, delete it first."
+            )
+        if b"\r" in image.data:  # the file's own endings are kept, so the model's are dropped
+            lines = split_lines("".join(f"{line}\n" for line in chunk.new))
+            chunk = replace(chunk, lines=tuple(f"+{line}" for line in lines))
+        return self._rewrite(place, chunk, rejected)
+
+    def _replace(
+        self, place: Destination, wanted: Replacement, chunk: Chunk, rejected: Collection[int]
+    ) -> AppliedEdit:
+        if not wanted.old and self._files[place] is None:
+            return self._add(place, replace(chunk, final_newline=wanted.new.endswith("\n")))
+        return self._splice(
+            place,
+            lambda text: locate_replacement(wanted, text, place.shown, self._masker),
+            rejected,
+        )
+
     def _update(
         self, place: Destination, chunks: Sequence[Chunk], rejected: Collection[int]
     ) -> AppliedEdit:
+        if chunks:
+            return self._splice(
+                place, lambda text: locate(chunks, text.lines, place.shown), rejected
+            )
+        self._existing(place)
+        return AppliedEdit(_updated(place, [], []))
+
+    def _splice(
+        self,
+        place: Destination,
+        find: Callable[[TextFile], list[HunkMatch]],
+        rejected: Collection[int],
+    ) -> AppliedEdit:
         image = self._existing(place)
-        if not chunks:
-            return AppliedEdit(_updated(place, [], []))
         if (text := _parsed(place, image.data)) is None:
             raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
-        matches = _without(rejected, locate(chunks, text.lines, place.shown))
+        matches = _without(rejected, find(text))
         groups = [match.splices for match in matches]
         stated = (match.final_newline for match in matches if match.final_newline is not None)
         final_newline = next(stated, None)
@@ -115,15 +162,20 @@ class PatchEditor:
 
 def as_written(edit: Edit, names: Mapping[str, str]) -> FileDiff:
     """What can be shown of an edit without looking at its file: a hunk for each chunk."""
-    replaced = ("-(all that the file holds now)",) if edit.action == "rewrite" else ()
+    replaced: tuple[str, ...] = ()
+    if edit.action in ("rewrite", "write"):
+        replaced = ("-(all that the file holds now)",)
+    elif edit.replacement and edit.replacement.everywhere:
+        replaced = (" (wherever it occurs)",)
     written = tuple(
         Hunk(1, 1, (*replaced, *(f" {anchor}" for anchor in chunk.anchors), *chunk.lines))
         for chunk in edit.chunks
     ) or (NO_LINES,)
     if edit.destination:
         return FileDiff("move", names[edit.target], written, names[edit.destination])
-    action = "update" if edit.action == "rewrite" else edit.action
-    return FileDiff(action, names[edit.target], written)
+    if edit.action == "add" or edit.action == "delete":
+        return FileDiff(edit.action, names[edit.target], written)
+    return FileDiff("update", names[edit.target], written)
 
 
 def _without(rejected: Collection[int], hunks: Sequence[T]) -> list[T]:

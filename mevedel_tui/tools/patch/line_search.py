@@ -3,6 +3,7 @@
 import unicodedata
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from functools import cached_property
 from itertools import islice
 
 from .errors import PatchError
@@ -73,12 +74,24 @@ class LineSearch:
         found = (self._starts(self._index(key), [*map(key, wanted)]) for key in _TOLERANCES)
         return filter(None, found)
 
+    def across_blanks(self, wanted: Sequence[str]) -> list[int]:
+        """Where `wanted` starts if the file's blank lines are passed over."""
+        numbers, filled = self._filled
+        return [numbers[start] for start in next(filled.tiers(wanted), [])]
+
     def anchors(self, anchor: str) -> list[int]:
         """The lines that an `@@` line may mean: those that equal it, else those that hold it."""
         index, wanted = self._index(folded), folded(anchor)
         equal = list(index.places(wanted))
         self._spend(0 if equal else len(self.lines))
         return equal or [n for n, line in enumerate(index.keys) if wanted in line]
+
+    def holding(self, part: str) -> int | None:
+        """The first line of which this is only a part, unless some line is all of it."""
+        index, wanted = self._index(folded), folded(part)
+        if not wanted or index.count(wanted):
+            return None
+        return next((n for n, line in enumerate(index.keys) if wanted in line), None)
 
     def block_end(self, start: int) -> int:
         """The end of the lines that are indented under the one at `start`."""
@@ -98,6 +111,11 @@ class LineSearch:
                 votes[place - offset] += len(line)
         start = votes.most_common(1)[0][0] if votes else self._resembling(wanted)
         return None if start is None else max(0, start)
+
+    @cached_property
+    def _filled(self) -> tuple[list[int], "LineSearch"]:
+        numbers = [n for n, line in enumerate(self.lines) if line.strip()]
+        return numbers, LineSearch([self.lines[n] for n in numbers])
 
     def _starts(self, index: _Index, wanted: list[str]) -> list[int]:
         rarest = index.rarest(wanted)

@@ -10,13 +10,16 @@ from ...masking.restoring import FileMasks, MaskError
 from ...resolver.operations import Destination
 from .editing import AppliedEdit, PatchEditor
 from .errors import PatchError
+from .known_content import KnownContent
 from .overlay import Overlay
 from .syntax import Chunk, Edit
 
 
 class MaskedEditor:
-    def __init__(self, files: Overlay, places: Mapping[str, Destination], masker: Masker) -> None:
-        self._editor = PatchEditor(files, places)
+    def __init__(
+        self, files: Overlay, places: Mapping[str, Destination], masker: Masker, known: KnownContent
+    ) -> None:
+        self._editor = PatchEditor(files, places, masker, known)
         self._files = files
         self._places = places
         self._masker = masker
@@ -26,6 +29,9 @@ class MaskedEditor:
         masks = FileMasks(self._masker, self._text(edit.target))
         self._met.append(masks)
         chunks = tuple(_restored(chunk, masks) for chunk in edit.chunks)
+        if wanted := edit.replacement:
+            old, new = masks.restored(wanted.old), masks.restored(wanted.new)
+            edit = replace(edit, replacement=replace(wanted, old=old, new=new))
         try:
             done = self._editor.perform(replace(edit, chunks=chunks), rejected)
             # A note or a plan may speak of a mask.

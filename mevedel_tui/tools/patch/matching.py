@@ -8,24 +8,26 @@ indented otherwise than the file, its new lines follow the file.
 from bisect import bisect_left
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from itertools import groupby, pairwise
+from itertools import count, groupby, pairwise
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .errors import PatchError
+from .errors import PatchError, all_or_every_error
 from .line_search import LineSearch, indentation
 from .mismatch_report import ambiguity, miss
 from .syntax import Chunk
 from .text_file import Splice
 
 _TAB_WIDTHS = (4, 2, 8)
+_EXPLAINED_MISSES = 10  # in one file. The rest are only named
 
 
 class HunkMatch(Struct, frozen=True):
     splices: tuple[Splice, ...]
     loose: bool = False  # the file's lines differ from the hunk's in spacing or typography
     final_newline: bool | None = None
+    bare: bool = False  # it only adds lines, and no line of the file told it where
 
     @property
     def start(self) -> int:
@@ -43,33 +45,64 @@ class _Candidates(Struct, frozen=True):
     reach: int  # from its start to the end of its last change
 
 
-def locate(chunks: Sequence[Chunk], lines: Sequence[str], name: str) -> list[HunkMatch]:
+def locate(
+    chunks: Sequence[Chunk], lines: Sequence[str], name: str, label: str = ""
+) -> list[HunkMatch]:
+    """`label` is what an error calls the only chunk, if the model did not write it as a hunk."""
     search = LineSearch(lines)
-    labels = [f"Hunk {number} of {name}" for number in range(1, len(chunks) + 1)]
-    options = [_candidates(*each, search) for each in zip(chunks, labels, strict=True)]
-    matches = []
-    for label, each, starts in zip(labels, options, _in_order(options), strict=True):
-        if len(starts) > 1:
-            raise ambiguity(label, starts)
-        matches.append(_match(each.chunk, starts[0], lines))
+    options = [_candidates(chunk, search) for chunk in chunks]
+    ordered = iter(_in_order([each for each in options if each.starts]))
+    misses = count(1)
+
+    def placed(number: int, each: _Candidates) -> HunkMatch:
+        called = label or f"Hunk {number} of {name}"
+        if not each.starts and next(misses) > _EXPLAINED_MISSES:
+            raise PatchError(f"{called} does not match.")
+        if not each.starts:
+            raise miss(called, each.chunk, search)
+        if len(starts := next(ordered)) > 1:
+            raise ambiguity(called, starts)
+        return _match(each.chunk, starts[0], lines)
+
+    matches = all_or_every_error(partial(placed, *each) for each in enumerate(options, 1))
     for first, second in pairwise(sorted(matches, key=lambda match: (match.start, match.end))):
         if second.start < first.end:
             raise PatchError(f"Two hunks of {name} overlap at line {second.start + 1}. Join them.")
     return matches
 
 
-def _candidates(chunk: Chunk, label: str, search: LineSearch) -> _Candidates:
+def _candidates(chunk: Chunk, search: LineSearch) -> _Candidates:
     starts = _starts(chunk, search)
     if not starts and chunk.lines[-1].isspace():
         # A blank last line of context often stands for the file's final newline.
         last = max(n for n, line in enumerate(chunk.lines) if not line.isspace())
         shorter = replace(chunk, lines=chunk.lines[: last + 1])
         chunk, starts = shorter, _starts(shorter, search)
-    if not starts:
-        raise miss(label, chunk, search)
+    if not starts and (spaced := _with_blank_lines(chunk, search)):
+        chunk, starts = spaced, _starts(spaced, search)
     changed = [n for n, line in enumerate(chunk.lines) if line[0] != " "]
     trail = len(chunk.lines) - changed[-1] - 1
     return _Candidates(chunk, starts, changed[0], len(chunk.old) - trail)
+
+
+def _with_blank_lines(chunk: Chunk, search: LineSearch) -> Chunk | None:
+    """The hunk with the blank lines that its context has left out, if it then has one place."""
+    wanted = [line for line in chunk.old if line.strip()]
+    if len(wanted) < 2 or len(starts := search.across_blanks(wanted)) != 1:
+        return None
+    file, at, begun = search.lines, starts[0], False
+    lines: list[str] = []
+    for line in chunk.lines:
+        has_text = line[0] != "+" and not line[1:].isspace() and len(line) > 1
+        while begun and has_text and at < len(file) and not file[at].strip():
+            if lines[-1][0] == "+" or lines[-1][0] == line[0] == "-":
+                return None  # it is not plain which side of the change they are on
+            lines.append(f" {file[at]}")
+            at += 1
+        begun |= has_text
+        at += begun and line[0] != "+"
+        lines.append(line)
+    return replace(chunk, lines=tuple(lines))
 
 
 def _starts(chunk: Chunk, search: LineSearch) -> list[int]:
@@ -146,9 +179,8 @@ def _match(chunk: Chunk, start: int, lines: Sequence[str]) -> HunkMatch:
         if not is_context:
             splices.append(Splice(start, end, added))
         start = end
-    return HunkMatch(
-        tuple(splices), found != old, chunk.final_newline if start == len(lines) else None
-    )
+    final_newline = chunk.final_newline if start == len(lines) else None
+    return HunkMatch(tuple(splices), found != old, final_newline, not (old or chunk.anchors))
 
 
 def _reindenter(chunk: Chunk, found: Sequence[str]) -> Callable[[str], str]:

@@ -14,16 +14,23 @@ _VERBS = {"add": "Added", "update": "Updated", "delete": "Deleted", "move": "Mov
 
 
 def outcome(
-    done: Sequence[AppliedEdit], reviewed: Sequence[FileDiff], rejections: Sequence[Rejection]
+    noun: str,
+    done: Sequence[AppliedEdit],
+    reviewed: Sequence[FileDiff],
+    rejections: Sequence[Rejection],
+    faults: Sequence[str],
 ) -> Outcome:
+    """`noun` is what the model made, such as `patch`. `faults` are in the syntax that it left."""
     rejected = rejections_report(reviewed, rejections)
     if not done:
         return Outcome(f"Error: Nothing was applied.\n{rejected}", "rejected", failed=True)
-    heading = "The patch was applied in part." if rejections else "The patch was applied."
-    text = "\n".join((heading, *map(_line, done), rejected)).strip()
+    heading = f"The {noun} was applied{' in part' * bool(rejections)}."
+    text = "\n".join((heading, *map(_line, done), *faults, rejected)).strip()
     diffs = [each.diff for each in done]
     remarks = dict.fromkeys(each.remark for each in done if each.remark)
-    summary = "; ".join((_summary(diffs, len(rejections)), *remarks))
+    summary = "; ".join(
+        (_summary(diffs, len(rejections)), *remarks, *["syntax error"][: len(faults)])
+    )
     return Outcome(text, summary, diff=unified(diffs))
 
 
@@ -42,6 +49,10 @@ def _line(done: AppliedEdit) -> str:
         line += f": {counted(len(done.matches), 'hunk')}, {_counts([diff])}"
     if any(match.loose for match in done.matches):
         line += " (your lines differed from the file's in spacing or typography)"
+    for match, hunk in zip(done.matches, diff.hunks, strict=False):
+        if match.bare:
+            start = hunk.new_start + match.start + 1 - hunk.old_start
+            line += f" (lines with no context went in at line {start})"
     return f"{line} ({done.remark})" if done.remark else line
 
 

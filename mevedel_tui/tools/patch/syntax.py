@@ -13,6 +13,7 @@ from msgspec.structs import replace
 
 from ...values.text import well_formed
 from .errors import PatchError
+from .unified_diff import is_unified_diff, respelt
 
 MAX_PATCH_CHARACTERS = 4 * 1024 * 1024
 MAX_PATCH_FILES = 1000
@@ -24,6 +25,7 @@ _MARKER = (
     r"|(add file|update file|delete file|move to)\s*:(.*))"
 )
 _NUMBERS = r"-(\d{1,9})(?:,(\d{1,9}))? \+\d+(?:,\d+)?(?:\s*@@|$)"
+_SEARCH_BLOCK = r"<{5,} ?SEARCH"
 _NO_NEWLINE = "\\ No newline at end of file"
 
 
@@ -45,13 +47,23 @@ class Chunk(Struct, frozen=True):
         return [line[1:] for line in self.lines if line[0] != "-"]
 
 
-class Edit(Struct, frozen=True):
-    """One file's section. `add` and `rewrite` have one chunk, which is the whole content."""
+class Replacement(Struct, frozen=True):
+    old: str
+    new: str
+    everywhere: bool = False
 
-    action: Literal["add", "update", "delete", "rewrite"]
+
+class Edit(Struct, frozen=True):
+    """One file's section. `add`, `rewrite` and `write` have one chunk, which is the whole content.
+
+    A `write` adds or rewrites, as the file needs. The chunk of a `replace` is only for showing.
+    """
+
+    action: Literal["add", "update", "delete", "rewrite", "write", "replace"]
     target: str
     chunks: tuple[Chunk, ...] = ()
     destination: str = ""
+    replacement: Replacement | None = None
 
     @property
     def targets(self) -> tuple[str, ...]:
@@ -69,7 +81,13 @@ class _Section(Struct):
 def parse_patch(patch: str) -> tuple[Edit, ...]:
     if len(patch) > MAX_PATCH_CHARACTERS:
         raise PatchError(f"The patch is over {MAX_PATCH_CHARACTERS >> 20} MiB. Send it in parts.")
-    sections = _sections(_unwrapped(re.split(r"\r\n?|\n", well_formed(patch))))
+    lines = re.split(r"\r\n?|\n", well_formed(patch))
+    if any(re.match(_SEARCH_BLOCK, line) for line in lines):
+        raise PatchError(
+            "SEARCH/REPLACE blocks are not this tool's format. Begin each old line with `-` and "
+            "each new one with `+`, or call Edit with file_path, old_string and new_string."
+        )
+    sections = _sections(respelt(lines) if is_unified_diff(lines) else _unwrapped(lines))
     if not sections:
         raise PatchError("The patch names no file. Add a line such as `*** Update File: PATH`.")
     if len(sections) > MAX_PATCH_FILES:
@@ -152,6 +170,8 @@ def _content(section: _Section) -> Chunk:
     body = _trimmed([line for line in section.body if _marker(line)[0] != "end of file"])
     if body and body[0].startswith("@@"):
         del body[0]
+    if not any(line.startswith(("+", "*** ")) for line in body):  # then it has one reading
+        body = [line if line == _NO_NEWLINE else f"+{line}" for line in body]
     lines = [line if line.strip() else "+" for line in body if line != _NO_NEWLINE]
     if stray := next((line for line in lines if line[0] != "+"), None):
         raise _unexpected(stray, f"in the new file {section.target}", "Begin each line with `+`.")

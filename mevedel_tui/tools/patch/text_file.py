@@ -50,10 +50,15 @@ class TextFile(Struct, frozen=True):
         bom = mark if data.startswith(mark) else b""
         storage = "latin-1" if "\n".encode(encoding) == b"\n" else encoding
         stored = data.removeprefix(bom).decode(storage, "replace")
-        lines = _split(decoded.text)
+        lines = split_lines(decoded.text)
         if len(lines) != _count(stored) or bom + stored.encode(storage, "replace") != data:
             return None
         return cls(lines, stored, storage, encoding, bom, decoded.guessed, decoded.doubt)
+
+    @property
+    def plain(self) -> str:
+        """The text as the model reads it, with lines that end in `\\n`."""
+        return "\n".join(self.lines) + "\n" * self.stored.endswith(("\r", "\n"))
 
     def spliced(self, splices: Sequence[Splice], final_newline: bool | None = None) -> bytes:
         """The file's bytes after splices that do not overlap. Raises UnwritableError."""
@@ -99,8 +104,12 @@ class TextFile(Struct, frozen=True):
             ) from None
 
 
-def _split(text: str) -> list[str]:
-    lines = text.replace("\r\n", "\n").replace("\r", "\n").split("\n")
+def with_lf(text: str) -> str:
+    return text.replace("\r\n", "\n").replace("\r", "\n")
+
+
+def split_lines(text: str) -> list[str]:
+    lines = with_lf(text).split("\n")
     if not lines[-1]:
         lines.pop()
     return lines

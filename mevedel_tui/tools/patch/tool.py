@@ -1,4 +1,4 @@
-"""The ApplyPatch tool.
+"""The ApplyPatch, Edit and Write tools, which are three spellings of one transaction.
 
 Preparing looks only at files that may be read without a question. An edit of any other file is
 reviewed as it was written and matched after approval, so that no error tells of that file first.
@@ -7,25 +7,35 @@ reviewed as it was written and matched after approval, so that no error tells of
 import asyncio
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Sequence
+from functools import partial
 from typing import Any
 
 from msgspec.structs import replace
 
-from ...masking.masker import Masker
 from ...resolver.core import Attempt, Resolver
 from ...resolver.operations import Destination, Write
 from ...storage.log import SessionLog
 from ...values.access import Access, Boundary, FileAccess, ResourceAccess
 from ...values.approvals import FileDiff, Rejection
 from ...values.text import counted
-from ..arguments import Arguments, describe, parse
+from ..arguments import describe
 from ..base import Caller, Effect, Outcome, Prepared, Run
 from .editing import as_written
-from .errors import PatchError
+from .errors import PatchError, all_or_every_error
+from .known_content import is_known
 from .masks import MaskedEditor
 from .overlay import Overlay, PendingChange, Snapshot
+from .parse_check import syntax_faults
 from .report import outcome, rejections_report
-from .syntax import Edit, parse_patch
+from .spellings import (
+    EditArguments,
+    PatchArguments,
+    WriteArguments,
+    patch_edits,
+    replacement_edits,
+    write_edits,
+)
+from .syntax import Edit
 from .transaction import commit
 
 _DESCRIPTION = """Edit files, all or nothing. Format:
@@ -48,25 +58,39 @@ More: mevedel://patches.md"""
 _NAMED_FILES = 3
 
 
-class PatchArguments(Arguments, frozen=True):
-    patch: str
-
-
 class ApplyPatchTool:
     spec = describe("ApplyPatch", _DESCRIPTION, PatchArguments)
     effect: Effect = "edits"
+    _noun = "patch"
+    _edits = staticmethod(patch_edits)
 
     def __init__(self, resolver: Resolver, session: Callable[[], SessionLog]) -> None:
         self._resolver = resolver
         self._session = session
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
-        edits = await asyncio.to_thread(parse_patch, parse(arguments, PatchArguments).patch)
+        edits = await asyncio.to_thread(self._edits, arguments)
         targets = dict.fromkeys(target for edit in edits for target in edit.targets)
         attempts = {target: await self._resolver.prepare(Write(target)) for target in targets}
-        call = _Call(self._resolver, self._session, edits, attempts, caller.masker)
+        call = _Call(self._resolver, self._session, self._noun, edits, attempts, caller)
         diffs = await call.preview(caller.boundary)
         return Prepared(_title(diffs), call.accesses, call.execute, diffs)
+
+
+class EditTool(ApplyPatchTool):
+    spec = describe(
+        "Edit",
+        "Replace exact text in a file. old_string must occur once, unless replace_all.",
+        EditArguments,
+    )
+    _noun = "edit"
+    _edits = staticmethod(replacement_edits)
+
+
+class WriteTool(ApplyPatchTool):
+    spec = describe("Write", "Create a file, or replace one that you have read.", WriteArguments)
+    _noun = "write"
+    _edits = staticmethod(write_edits)
 
 
 class _Call:
@@ -74,11 +98,14 @@ class _Call:
         self,
         resolver: Resolver,
         session: Callable[[], SessionLog],
+        noun: str,
         edits: Sequence[Edit],
         attempts: dict[str, Attempt[Destination]],
-        masker: Masker,
+        caller: Caller,
     ) -> None:
-        self._masker = masker
+        self._noun = noun
+        self._masker = caller.masker
+        self._known = partial(is_known, caller)
         self._resolver = resolver
         self._session = session
         self._edits = edits
@@ -91,7 +118,7 @@ class _Call:
     def accesses(self) -> tuple[Access, ...]:
         """Its writes, and a read of each updated file, since an update or a move reveals it."""
         writes = (access for each in self._attempts.values() for access in each.accesses)
-        updated = (edit.target for edit in self._edits if edit.action == "update")
+        updated = (edit.target for edit in self._edits if edit.action in ("update", "replace"))
         reads = (access for target in updated for access in self._reads(target))
         return tuple(dict.fromkeys((*writes, *reads)))
 
@@ -100,7 +127,7 @@ class _Call:
         try:
             self._diffs = await asyncio.to_thread(self._preview)
         except PatchError as error:
-            raise _failure(error) from error
+            raise self._failure(error) from error
         return self._diffs
 
     async def execute(self, run: Run) -> Outcome:
@@ -110,7 +137,7 @@ class _Call:
             record = await commit(changes, self._session(), self._resolver.places)
             return replace(result, changes=record)
         except PatchError as error:
-            raise _failure(error, rejections_report(self._diffs, run.rejections)) from error
+            raise self._failure(error, rejections_report(self._diffs, run.rejections)) from error
 
     def _reads(self, target: str) -> list[Access]:
         accesses = self._attempts[target].accesses
@@ -129,18 +156,17 @@ class _Call:
             self._places[target] = await self._resolver.execute(self._attempts[target])
 
     def _preview(self) -> tuple[FileDiff, ...]:
-        editor = MaskedEditor(Overlay(self._snapshot), self._places, self._masker)
+        editor = MaskedEditor(Overlay(self._snapshot), self._places, self._masker, self._known)
         names = {target: attempt.shown for target, attempt in self._attempts.items()}
         unknown = {name for target, name in names.items() if target not in self._places}
-        diffs = []
-        for edit in self._edits:
-            involved = {names[target] for target in edit.targets}
-            if involved & unknown:
-                unknown |= involved
-                diffs.append(as_written(edit, names))
-            else:
-                diffs.append(editor.perform(edit).diff)
-        return tuple(diffs)
+
+        def diff(edit: Edit) -> FileDiff:
+            if unknown.isdisjoint(involved := {names[target] for target in edit.targets}):
+                return editor.perform(edit).diff
+            unknown.update(involved)
+            return as_written(edit, names)
+
+        return tuple(all_or_every_error(partial(diff, edit) for edit in self._edits))
 
     def _perform(self, rejections: Sequence[Rejection]) -> tuple[Outcome, list[PendingChange]]:
         """Apply the accepted hunks in memory. A file with none is neither changed nor moved."""
@@ -148,19 +174,19 @@ class _Call:
         for rejection in rejections:
             rejected[rejection.file].add(rejection.hunk)
         files = Overlay(self._snapshot)
-        editor = MaskedEditor(files, self._places, self._masker)
-        done = [
-            editor.perform(edit, rejected[index])
+        editor = MaskedEditor(files, self._places, self._masker, self._known)
+        done = all_or_every_error(
+            partial(editor.perform, edit, rejected[index])
             for index, edit in enumerate(self._edits)
             if len(rejected[index]) < len(self._diffs[index].hunks)
-        ]
-        result = outcome(done, self._diffs, rejections)
+        )
+        changes = files.changes()
+        result = outcome(self._noun, done, self._diffs, rejections, [*syntax_faults(changes)])
         text, diff = map(editor.hidden, (result.text, result.diff))
-        return replace(result, text=text, diff=diff), files.changes()
+        return replace(result, text=text, diff=diff), changes
 
-
-def _failure(error: PatchError, rejections: str = "") -> PatchError:
-    return PatchError(f"The patch was not applied. {error}\n{rejections}".strip())
+    def _failure(self, error: PatchError, rejections: str = "") -> PatchError:
+        return PatchError(f"The {self._noun} was not applied. {error}\n{rejections}".strip())
 
 
 def _title(diffs: Sequence[FileDiff]) -> str:
