@@ -3,12 +3,14 @@
 A hook that should guard something and fails, blocks it: a broken guard must not let it through.
 """
 
+import asyncio
 from collections.abc import Callable, Sequence
 from contextlib import suppress
 from fnmatch import fnmatchcase
 from typing import Any
 
 import msgspec
+from msgspec.structs import replace
 
 from ..host.places import Places
 from ..host.process import capture
@@ -19,6 +21,7 @@ from .change_recorder import ChangeRecorder
 
 BLOCKING_STATUS = 2
 _GUARDS = ("prompt_submit", "before_tool")
+_PATCH_SPELLINGS = ("Edit", "Write")
 
 
 class _Said(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -50,15 +53,17 @@ class Hooks:
         return [
             hook
             for hook in self.hooks
-            if hook.event == event and (not tool or fnmatchcase(tool, hook.tool))
+            if hook.event == event
+            and (not tool or fnmatchcase(tool, hook.tool) or _awaits_a_patch(hook, tool))
         ]
 
     async def run(self, event: HookEvent, **facts: Any) -> Verdict:
         """Run the hooks in order. Each sees the arguments as the one before left them."""
         context: tuple[Reminder, ...] = ()
-        for hook in self.matching(event, facts.get("tool", "")):
+        for hook in self.matching(event, tool := facts.get("tool", "")):
             async with self._recorder.watching(required=False):
-                said = await self._run(hook, {"event": event, **facts})
+                run = self._run_on_patch if _awaits_a_patch(hook, tool) else self._run
+                said = await run(hook, {"event": event, **facts})
             if said.context:
                 text = f"Context from the user's {event} hook:\n{said.context}"
                 context += (Reminder("hook", f"{event} hook", text),)
@@ -67,6 +72,20 @@ class Hooks:
             if said.arguments is not None:
                 facts["arguments"] = said.arguments
         return Verdict("", context, facts.get("arguments"))
+
+    async def _run_on_patch(self, hook: HookSettings, facts: dict[str, Any]) -> _Said:
+        """Show an `Edit` or a `Write` as a patch too, so that a guard of patches holds for it."""
+        from ..tools.patch.spellings import as_patch
+
+        given = facts["arguments"]
+        patch = await asyncio.to_thread(as_patch, facts["tool"], given)
+        shown = {**facts, "tool": "ApplyPatch", "arguments": {**given, "patch": patch}}
+        said = await self._run(hook, shown)
+        if not (answer := said.arguments):
+            return said
+        if (rewritten := answer.pop("patch", patch)) != patch:
+            return replace(said, arguments={"patch": rewritten})
+        return replace(said, arguments=answer or given)
 
     async def _run(self, hook: HookSettings, facts: dict[str, Any]) -> _Said:
         stdin = msgspec.json.encode({**facts, "cwd": well_formed(str(self._places.cwd))})
@@ -88,6 +107,10 @@ class Hooks:
             return _Said(block=sentence)
         self._warn(f"Ignored: {sentence}")
         return _Said()
+
+
+def _awaits_a_patch(hook: HookSettings, tool: str) -> bool:
+    return tool in _PATCH_SPELLINGS and fnmatchcase("ApplyPatch", hook.tool)
 
 
 def _parse(output: str) -> _Said:

@@ -7,7 +7,7 @@ from mevedel_tui.resolver.core import Resolver
 from mevedel_tui.settings.schema import PermissionSettings
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
-from mevedel_tui.tools.patch.tool import ApplyPatchTool
+from mevedel_tui.tools.patch.tool import ApplyPatchTool, EditTool
 from mevedel_tui.values.model import MediaLimits
 
 
@@ -25,6 +25,14 @@ class Patcher:
         patch = "\n".join(("*** Begin Patch", *sections, "*** End Patch"))
         caller = Caller("root", boundary, MediaLimits("m"), {})
         return await self.tool.prepare({"patch": patch}, caller)
+
+    async def prepare_edit(self, file_path, old_string, new_string, **more):
+        given = {"file_path": file_path, "old_string": old_string, "new_string": new_string}
+        caller = Caller("root", "open", MediaLimits("m"), {})
+        return await EditTool(self.resolver, lambda: self.log).prepare(given | more, caller)
+
+    async def edit(self, *given, **more):
+        return await execute(await self.prepare_edit(*given, **more))
 
     async def apply(self, *sections, rejections=()):
         return await execute(await self.prepare(*sections), rejections)

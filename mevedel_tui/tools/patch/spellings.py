@@ -1,5 +1,6 @@
 """`Edit` and `Write`: two more ways to spell the edits of a patch. Pure."""
 
+from contextlib import suppress
 from typing import Any
 
 from ...values.errors import MevedelError
@@ -26,11 +27,28 @@ class WriteArguments(Arguments, frozen=True):
     content: str
 
 
-def patch_edits(arguments: dict[str, Any]) -> tuple[Edit, ...]:
-    return parse_patch(parse(arguments, PatchArguments).patch)
+def edits_of(tool: str, arguments: dict[str, Any]) -> tuple[Edit, ...]:
+    """Any of the tools takes a lone `patch`, which is what a hook may rewrite its call to."""
+    if tool == "ApplyPatch" or arguments.keys() == {"patch"}:
+        return parse_patch(parse(arguments, PatchArguments).patch)
+    return _replacements(arguments) if tool == "Edit" else (_write(arguments),)
 
 
-def replacement_edits(arguments: dict[str, Any]) -> tuple[Edit, ...]:
+def as_patch(tool: str, arguments: dict[str, Any]) -> str:
+    """What an `Edit` or a `Write` would be as a patch, for a hook that reads one."""
+    if arguments.keys() == {"patch"}:
+        return str(arguments["patch"])
+    lines = ["*** Begin Patch"]
+    with suppress(MevedelError):  # the tool refuses the call, and says why
+        for edit in edits_of(tool, arguments):
+            if edit.replacement:
+                lines += (f"*** Update File: {edit.target}", "@@", *edit.chunks[0].lines)
+            else:
+                lines += (f"*** Add File: {edit.target}", *edit.chunks[0].lines)
+    return "\n".join((*lines, "*** End Patch"))
+
+
+def _replacements(arguments: dict[str, Any]) -> tuple[Edit, ...]:
     """A list of `edits`, which some models send, is made in order and as one change."""
     shared = dict(arguments)
     each = shared.pop("edits", None) or [{}]
@@ -42,31 +60,12 @@ def replacement_edits(arguments: dict[str, Any]) -> tuple[Edit, ...]:
     return tuple(_replacement(parse(shared | one, EditArguments)) for one in (*own, *each))
 
 
-def write_edits(arguments: dict[str, Any]) -> tuple[Edit, ...]:
+def _write(arguments: dict[str, Any]) -> Edit:
     given = parse(arguments, WriteArguments)
     _require_size(given.content)
     lines = given.content.removesuffix("\n").split("\n") if given.content else []
     chunk = Chunk(tuple(f"+{line}" for line in lines), final_newline=given.content[-1:] == "\n")
-    return (Edit("write", given.file_path, (chunk,)),)
-
-
-SPELLINGS = {"Edit": replacement_edits, "Write": write_edits}
-
-
-def as_patch(tool: str, arguments: dict[str, Any]) -> str:
-    """What an `Edit` or a `Write` would be as a patch, for a hook that reads one."""
-    lines = []
-    try:
-        for edit in SPELLINGS[tool](arguments):
-            adds = edit.action == "write"
-            lines += [
-                f"*** {'Add' if adds else 'Update'} File: {edit.target}",
-                *["@@"] * (not adds),
-            ]
-            lines += edit.chunks[0].lines
-    except MevedelError:
-        pass  # the tool refuses the call, and says why
-    return "\n".join(("*** Begin Patch", *lines, "*** End Patch"))
+    return Edit("write", given.file_path, (chunk,))
 
 
 def _replacement(given: EditArguments) -> Edit:

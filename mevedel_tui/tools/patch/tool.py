@@ -27,14 +27,7 @@ from .masks import MaskedEditor
 from .overlay import Overlay, PendingChange, Snapshot
 from .parse_check import syntax_faults
 from .report import outcome, rejections_report
-from .spellings import (
-    EditArguments,
-    PatchArguments,
-    WriteArguments,
-    patch_edits,
-    replacement_edits,
-    write_edits,
-)
+from .spellings import EditArguments, PatchArguments, WriteArguments, edits_of
 from .syntax import Edit
 from .transaction import commit
 
@@ -62,14 +55,13 @@ class ApplyPatchTool:
     spec = describe("ApplyPatch", _DESCRIPTION, PatchArguments)
     effect: Effect = "edits"
     _noun = "patch"
-    _edits = staticmethod(patch_edits)
 
     def __init__(self, resolver: Resolver, session: Callable[[], SessionLog]) -> None:
         self._resolver = resolver
         self._session = session
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
-        edits = await asyncio.to_thread(self._edits, arguments)
+        edits = await asyncio.to_thread(edits_of, self.spec.name, arguments)
         targets = dict.fromkeys(target for edit in edits for target in edit.targets)
         attempts = {target: await self._resolver.prepare(Write(target)) for target in targets}
         call = _Call(self._resolver, self._session, self._noun, edits, attempts, caller)
@@ -84,13 +76,11 @@ class EditTool(ApplyPatchTool):
         EditArguments,
     )
     _noun = "edit"
-    _edits = staticmethod(replacement_edits)
 
 
 class WriteTool(ApplyPatchTool):
     spec = describe("Write", "Create a file, or replace one that you have read.", WriteArguments)
     _noun = "write"
-    _edits = staticmethod(write_edits)
 
 
 class _Call:

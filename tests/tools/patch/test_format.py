@@ -68,7 +68,7 @@ def test_a_marker_in_a_file_is_only_context():
 @pytest.mark.parametrize(
     ("patch", "message"),
     [
-        ("--- a/x\n+++ b/x\n@@\n-a\n+b", "not a patch"),
+        ("@@\n-a\n+b", "not a patch"),
         (PLAIN.removesuffix("*** End Patch"), "cut off"),
         (f"{PLAIN}\n*** Delete File: b", "cut off"),
         ("*** Begin Patch\n*** End Patch", "names no file"),
