@@ -7,7 +7,7 @@ from ..resolver.core import Resolver
 from ..storage.log import SessionLog
 from .base import Declaration, Tool
 from .network.gate import HostGate
-from .patch.tool import ApplyPatchTool
+from .patch.tool import ApplyPatchTool, EditTool, WriteTool
 from .reading import GlobTool, GrepTool, ReadTool
 from .shell.runner import Shell
 from .shell.tool import BashTool, JobTool
@@ -21,6 +21,8 @@ DECLARATIONS = tuple(
         ReadTool,
         GlobTool,
         GrepTool,
+        EditTool,
+        WriteTool,
         ApplyPatchTool,
         BashTool,
         JobTool,
@@ -41,6 +43,8 @@ def built_in_tools(
         ReadTool(resolver),
         GlobTool(resolver),
         GrepTool(resolver),
+        EditTool(resolver, session),
+        WriteTool(resolver, session),
         ApplyPatchTool(resolver, session),
         BashTool(shell),
         JobTool(shell),
