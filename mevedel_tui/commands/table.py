@@ -7,6 +7,7 @@ from ..session.session import Session
 from . import (
     app,
     context,
+    cost,
     directives,
     inspect,
     masks,
@@ -23,6 +24,7 @@ _GROUPS = (
     models,
     modes,
     context,
+    cost,
     masks,
     queue,
     rewind,

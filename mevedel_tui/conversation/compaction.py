@@ -18,6 +18,7 @@ from .context import Context, Visible, is_update, tokens_of
 from .conversation import Conversation
 from .delivery import deliver, deliver_again
 from .gather import usable_window
+from .metering import charge_for_summary
 
 DUE_AT = 0.9  # of the usable window
 _EXCERPT = 2_000  # characters of one result or call that the summariser gets
@@ -101,6 +102,7 @@ async def _ask(conversation: Conversation, text: str) -> str:
     model = conversation.model
     body = build_body(model, Request(wording.SUMMARISER, (UserMessage((text,)),)))
     reply = await conversation.state.models.client.stream(model, body, lambda event: None)
+    charge_for_summary(conversation, model, reply, conversation.estimator.count(text))
     if not reply.message.text.strip():
         raise NoSummaryError("The model wrote no summary, so nothing has changed. Try again.")
     # Nothing can drop a summary, so one that rambles is cut to a quarter of the window.

@@ -4,7 +4,7 @@ No flag says that content was seen, so no failure, rewind, fork or compaction le
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from typing import TypeVar
+from typing import TypeGuard, TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -23,10 +23,10 @@ from ..values.entries import (
     Segment,
     ToolResult,
 )
+from ..values.estimator import ANY_MODEL, Estimator
 from ..values.file_views import FileView
 from ..values.log import Marks, is_dropped, marks_in
 from ..values.messages import AssistantMessage, Usage
-from ..values.text import estimate_tokens
 from .folded_steps import collapsed, fold_line, without_broken_signatures
 from .system_parts import without_parts
 
@@ -49,6 +49,7 @@ class Context(Struct, frozen=True):
     folded: frozenset[int] = frozenset()  # results
     tokens: int = 0
     usage: Usage | None = None  # of the last reply
+    estimator: Estimator = ANY_MODEL  # of the tokens that the server has not counted
 
     @property
     def segment(self) -> Segment | None:
@@ -78,7 +79,10 @@ class Context(Struct, frozen=True):
 
 
 def context_of(
-    branch: Sequence[Entry], tool_tokens: int = 0, marks: Marks | None = None
+    branch: Sequence[Entry],
+    tool_tokens: int = 0,
+    marks: Marks | None = None,
+    estimator: Estimator = ANY_MODEL,
 ) -> Context:
     """`marks` are those of the whole log. Without them, only the branch's own count."""
     marks = marks_in(branch) if marks is None else marks
@@ -86,7 +90,8 @@ def context_of(
     segment = _last_segment(branch)
     folds = [entry for entry in segment if isinstance(entry, Folded)]
     entries, folded = _with_folds(list(_undropped(segment, marks)), folds, marks)
-    empty = Context(marks=marks, dropped=dropped, pinned=pinned, folded=folded, tokens=tool_tokens)
+    empty = Context(marks=marks, dropped=dropped, pinned=pinned, folded=folded)
+    empty = replace(empty, tokens=tool_tokens, estimator=estimator)
     changes = (change.id for change in (*marks.values(), *folds))
     return _extended(empty, entries, counted_after=max(changes, default=0))
 
@@ -100,33 +105,39 @@ class Follower:
         self._length = self._tool_tokens = 0
 
     def context(
-        self, branch: Sequence[Entry], tool_tokens: Callable[[], int], marks: Marks
+        self,
+        branch: Sequence[Entry],
+        tool_tokens: Callable[[], int],
+        marks: Marks,
+        estimator: Callable[[], Estimator] = Estimator,
     ) -> Context:
         """The log appends to a branch in place, and makes a new list for any other change."""
         follows = branch is self._branch and marks is self._context.marks
         if follows and len(branch) == self._length:
             return self._context
         fresh, tools = branch[self._length :], tool_tokens() if branch else 0
-        continues = follows and tools == self._tool_tokens
+        continues = follows and (tools == self._tool_tokens or any(map(_is_counted, fresh)))
         if continues and not any(isinstance(entry, Segment | Folded) for entry in fresh):
-            self._context = _extended(self._context, list(_undropped(fresh, marks)))
+            before = replace(self._context, estimator=estimator())
+            self._context = _extended(before, list(_undropped(fresh, marks)))
         else:
-            self._context = context_of(branch, tools, marks)
+            self._context = context_of(branch, tools, marks, estimator())
         self._branch, self._length, self._tool_tokens = branch, len(branch), tools
         return self._context
 
 
-def tokens_of(entry: Visible) -> int:
+def tokens_of(entry: Visible, estimator: Estimator = ANY_MODEL) -> int:
+    count = estimator.count
     match entry:
         case Segment():
-            size = estimate_tokens(entry.system) + estimate_tokens(entry.summary)
+            size = count(entry.system) + count(entry.summary)
         case Prompt():
-            size = estimate_tokens(entry.text)
+            size = count(entry.text)
         case Reply(message=message):
-            calls = sum(estimate_tokens(call.arguments) for call in message.calls)
-            size = estimate_tokens(message.text) + calls
+            calls = sum(count(call.arguments) for call in message.calls)
+            size = count(message.text) + calls
         case _:
-            size = estimate_tokens(entry.text) + sum(media.tokens for media in entry.media)
+            size = count(entry.text) + sum(media.tokens for media in entry.media)
     return size + _FRAMING_TOKENS
 
 
@@ -173,11 +184,6 @@ def files_after(files: dict[str, FileView], entries: Iterable[Entry]) -> dict[st
     return files
 
 
-def looks_truncated(usage: Usage, estimate: int) -> bool:
-    """Some servers drop the start of a long request silently, and count only what they kept."""
-    return usage.input < estimate / 2
-
-
 def _extended(context: Context, entries: Sequence[Visible], counted_after: int = 0) -> Context:
     seen, waiting, usage = dict(context.seen), dict(context.told), context.usage
     for entry in entries:
@@ -188,7 +194,7 @@ def _extended(context: Context, entries: Sequence[Visible], counted_after: int =
         elif not isinstance(entry, Prompt):
             for shown in entry.announced if isinstance(entry, Segment) else entry.shown:
                 waiting[shown.key] = shown.digest
-    tokens = _tokens(entries, context.tokens, counted_after)
+    tokens = _tokens(entries, context, counted_after)
     whole = context.entries + tuple(entries)
     files, told = files_after(context.files, entries), seen | waiting
     return replace(
@@ -236,14 +242,19 @@ def _updates_a_dropped_part(entry: Visible, marks: Marks) -> bool:
     return isinstance(entry, Reminder) and any(is_dropped(s.key, marks) for s in entry.shown)
 
 
-def _tokens(entries: Sequence[Visible], total: int, counted_after: int) -> int:
+def _tokens(entries: Sequence[Visible], before: Context, counted_after: int) -> int:
     """The server's own count where it is still true, and an estimate of the rest."""
-    for entry in entries:
-        usage = entry.usage if isinstance(entry, Reply) and entry.id > counted_after else None
-        if usage and not looks_truncated(usage, total):
-            total = usage.input
-        total += tokens_of(entry)
-    return total
+    total = 0
+    for entry in reversed(entries):
+        total += tokens_of(entry, before.estimator)
+        if _is_counted(entry) and entry.usage and entry.id > counted_after:
+            return entry.usage.input + total
+    return before.tokens + total
+
+
+def _is_counted(entry: Entry) -> TypeGuard[Reply]:
+    """Whether it is a reply whose server's count of the request could be believed."""
+    return isinstance(entry, Reply) and entry.estimator is not None
 
 
 def _last_segment(branch: Sequence[Entry]) -> Sequence[Entry]:

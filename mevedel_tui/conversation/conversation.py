@@ -12,8 +12,9 @@ from ..providers.selection import NO_MODEL_HELP
 from ..target.controls import CatchUp
 from ..tools.base import Declaration, Tool
 from ..values.access import Boundary, boundary_of
-from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder
+from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
+from ..values.estimator import Estimator
 from ..values.events import Logged, Replaced, Transcript
 from ..values.log import SaveError, is_dropped
 from ..values.model import Model
@@ -62,13 +63,24 @@ class Conversation:
 
     @property
     def context(self) -> Context:
-        return self._follower.context(self.branch, lambda: self.tool_tokens, self.state.log.marks)
+        return self._follower.context(
+            self.branch, lambda: self.tool_tokens, self.state.log.marks, lambda: self.estimator
+        )
 
     @property
     def model(self) -> Model:
         if model := self.brief.model or self.state.model:
             return model
         raise MevedelError(NO_MODEL_HELP)
+
+    @property
+    def estimator(self) -> Estimator:
+        """The model's, as its server's newest count corrected it."""
+        if not (model := self.brief.model or self.state.model):
+            return Estimator()
+        replies = (each for each in reversed(self.branch) if isinstance(each, Reply))
+        corrected = (reply.estimator for reply in replies if reply.model == model.name)
+        return next(filter(None, corrected), model.estimator)
 
     @property
     def boundary(self) -> Boundary:
@@ -91,13 +103,14 @@ class Conversation:
 
     @property
     def tool_tokens(self) -> int:
-        return len(msgspec.json.encode([tool.spec for tool in self.tools.values()])) // 4
+        specs = msgspec.json.encode([tool.spec for tool in self.tools.values()])
+        return self.estimator.count(specs.decode())
 
     @property
     def fixed_tokens(self) -> int:
         """Of the tools, the system prompt and the summary, which every request holds."""
         segment = self.context.segment
-        return self.tool_tokens + (tokens_of(segment) if segment else 0)
+        return self.tool_tokens + (tokens_of(segment, self.estimator) if segment else 0)
 
     def record(self, *entries: Entry, masker: Masker | None = None) -> list[Entry]:
         """Mask entries, log them in one write, and only then tell the fronts."""

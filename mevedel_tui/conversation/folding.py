@@ -48,12 +48,15 @@ def _planned(
         return None, before
     entry = Folded(results, 0, id=conversation.state.log.entries[-1].id + 1)
     after = context_of(
-        [*conversation.branch, *coming, entry], conversation.tool_tokens, before.marks
+        [*conversation.branch, *coming, entry],
+        conversation.tool_tokens,
+        before.marks,
+        before.estimator,
     )
     if is_full and is_due(conversation, after.tokens):
         return None, before  # a summary must be made anyway, and is better made of the whole
-    saved = sum(map(tokens_of, before.entries)) - sum(map(tokens_of, after.entries))
-    return replace(entry, saved=max(saved, 0)), after
+    old, new = (sum(tokens_of(e, each.estimator) for e in each.entries) for each in (before, after))
+    return replace(entry, saved=max(old - new, 0)), after
 
 
 def _chosen(conversation: Conversation, context: Context, needs_room: bool) -> tuple[int, ...]:

@@ -11,20 +11,21 @@ from msgspec.structs import replace
 
 from ..providers.client import build_body
 from ..providers.errors import ContextOverflowError, MediaRefusedError
-from ..values.entries import Carrier, Dropped, Notice, Reply
+from ..values.entries import Carrier, Dropped, Notice, Reply, Spent
 from ..values.errors import MevedelError
 from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from ..values.log import SaveError
 from ..values.messages import AssistantMessage
+from ..values.model import Model
 from ..values.text import well_formed
 from .calls import forgo
 from .compaction import can_compact, is_due, make_room
-from .context import looks_truncated
 from .conversation import Conversation
 from .delivery import commit_grants, take_back
 from .folding import fold
 from .gather import request_for
 from .media import carriers, surplus
+from .metering import corrected, cost_of, require_budget
 
 _TRUNCATION_FLOOR = 4_000  # tokens; below this an estimate is too rough to accuse a server
 _TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
@@ -36,6 +37,7 @@ _TRUNCATED = (
 
 async def next_reply(conversation: Conversation) -> Reply:
     await conversation.state.ready()  # the model may have been changed during the turn
+    require_budget(conversation)
     try:
         return await _within_window(conversation)
     except ContextOverflowError:
@@ -81,7 +83,7 @@ async def _request(conversation: Conversation) -> Reply:
     state.save()  # after a full disk, nothing is sent until all of it is saved
     request = await request_for(conversation, context.entries)
     body = await asyncio.to_thread(build_body, model, request)
-    stream = _Stream(conversation, model.name)
+    stream = _Stream(conversation, model, context.tokens)
     try:
         reply = await state.models.client.stream(model, body, stream.hear)
     except asyncio.CancelledError:
@@ -90,14 +92,16 @@ async def _request(conversation: Conversation) -> Reply:
     except MevedelError:
         stream.keep("broken")
         raise
+    estimator = reply.usage and corrected(conversation.estimator, request, reply.usage)
+    cost = cost_of(conversation, model, reply, context.tokens)
+    reply = replace(reply, cost=cost, estimator=estimator)
     commit_grants(conversation)
     try:
         conversation.record(reply)
     except SaveError:
         forgo(conversation, reply.message.calls)
         raise
-    usage = reply.usage
-    if usage and context.tokens > _TRUNCATION_FLOOR and looks_truncated(usage, context.tokens):
+    if reply.usage and not estimator and context.tokens > _TRUNCATION_FLOOR:
         state.warn_once(_TRUNCATED)
     return reply
 
@@ -105,17 +109,26 @@ async def _request(conversation: Conversation) -> Reply:
 class _Stream:
     """Passes a reply's deltas on, and keeps what the user has seen if the reply is cut short."""
 
-    def __init__(self, conversation: Conversation, model: str) -> None:
+    def __init__(self, conversation: Conversation, model: Model, sent: int) -> None:
         self._conversation = conversation
         self._model = model
+        self._sent = sent  # tokens, by estimate
         self._text: list[str] = []
+        self._began = False
 
     def hear(self, event: TextDelta | ReasoningDelta | CallDelta | Retrying) -> None:
+        self._began |= not isinstance(event, Retrying)
         if isinstance(event, TextDelta):
             self._text.append(event.text)
         self._conversation.state.emit(replace(event, conversation=self._conversation.name))
 
     def keep(self, stop: Literal["interrupted", "broken"]) -> None:
-        if text := well_formed("".join(self._text)):
-            commit_grants(self._conversation)
-            self._conversation.record(Reply(AssistantMessage(text), self._model, stop=stop))
+        """A request is billed once its reply has begun, even if only with reasoning."""
+        conversation, name = self._conversation, self._model.name
+        reply = Reply(AssistantMessage(well_formed("".join(self._text))), name, stop=stop)
+        cost = cost_of(conversation, self._model, reply, self._sent)
+        if reply.message.text:
+            commit_grants(conversation)
+            conversation.record(replace(reply, cost=cost))
+        elif self._began and cost:
+            conversation.record(Spent("unfinished", name, cost=cost))

@@ -72,12 +72,14 @@ class Runner:
     async def _turn(self, again: bool = False) -> Ending:
         from .turn import run_turn
 
+        self.conversation.state.ledger.begin_turn(self.conversation.name)
         return await run_turn(self.conversation, again)
 
     async def _announced(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
         """Every piece of work lies between one `TurnStarted` and one `TurnEnded`."""
         state, name = self.conversation.state, self.conversation.name
         state.emit(TurnStarted(conversation=name))
+        start = len(state.log.entries)
         ending: Ending = "failed"
         try:
             ending = await work()
@@ -86,7 +88,9 @@ class Runner:
         except (MevedelError, OSError) as error:
             state.say(described(error), "error")
         finally:
-            state.emit(TurnEnded(ending, conversation=name))
+            bill, model = state.ledger.since(start, name), state.model
+            known = bill.requests or (model and model.price)
+            state.emit(TurnEnded(ending, bill.cost if known else None, conversation=name))
         return ending
 
     def _finished(self, is_turn: bool, task: asyncio.Task[Ending]) -> None:

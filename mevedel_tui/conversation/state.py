@@ -44,6 +44,7 @@ from ..values.events import Event, Level, Said
 from ..values.log import Log, SaveError
 from ..values.model import Model
 from .host_questions import HostQuestions
+from .ledger import Ledger
 from .questions import Questions
 
 if TYPE_CHECKING:
@@ -71,6 +72,7 @@ class SessionState:
         self.models = models
         self.mode: Mode = settings.permissions.mode
         self.plan = False
+        self.max_cost: float | None = None  # of one turn, in dollars
         self.running_jobs = 0
         self.servers: tuple[ServerStatus, ...] = ()
         self.mcp_tools: tuple[Declaration, ...] = ()
@@ -87,6 +89,7 @@ class SessionState:
     def _begin(self, log: Log) -> None:
         """Set all that is this session's alone, and that a successor does not inherit."""
         self.log = log
+        self.ledger = Ledger(log)
         self.questions = Questions(self.emit)
         self._saved = Saved()
         self.models.report_to(self.say, self.changed)

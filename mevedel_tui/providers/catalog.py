@@ -5,8 +5,11 @@ from typing import Literal
 from urllib.parse import urlsplit
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ..values.model import Dialect, Endpoint
+from ..values.estimator import Estimator, Tokenizer
+from ..values.model import Dialect, Endpoint, Model
+from .known_models import known_model, plain_name
 
 CUSTOM = "custom"  # the provider that MEVEDEL_BASE_URL names
 EMBEDDED = "embedded"  # the provider that --local starts
@@ -72,42 +75,49 @@ LOCAL_SERVERS = (
 
 
 class ModelFamily(Struct, frozen=True):
-    """Models whose names begin with `pattern`."""
+    """What a name tells of a model, even of one that is newer than the catalogue."""
 
-    pattern: str
-    window: int
-    images: bool = True
-    pdf: bool = False
+    pattern: str  # how the plain name begins
     home: str = ""  # the hosted provider that a bare name means
+    window: int = 128_000
+    pdf: bool = False
     # How it is asked to think: by a token budget, at its own discretion, or it always may.
     thinking: Literal["never", "budget", "adaptive", "always"] = "budget"
 
 
 _FAMILIES = (
-    ModelFamily(
-        r"claude-\w+-4[-.][6-9]", 1_000_000, pdf=True, home="anthropic", thinking="adaptive"
-    ),
-    ModelFamily(r"claude-(\w+-4|3)", 200_000, pdf=True, home="anthropic"),
-    ModelFamily(r"claude-haiku", 200_000, pdf=True, home="anthropic", thinking="always"),
-    ModelFamily(r"claude-", 1_000_000, pdf=True, home="anthropic", thinking="always"),
-    ModelFamily(r"gpt-oss", 131_072, images=False),
-    ModelFamily(r"gpt-4\.1", 1_047_576, pdf=True, home="openai", thinking="never"),
-    ModelFamily(r"gpt-4o|gpt-[\d.]+-chat", 128_000, pdf=True, home="openai", thinking="never"),
-    ModelFamily(r"gpt-[5-9]", 272_000, pdf=True, home="openai"),
-    ModelFamily(r"o[134]\b", 200_000, pdf=True, home="openai"),
-    ModelFamily(r"gemini-", 1_048_576, home="gemini"),
-    ModelFamily(r"deepseek-(v4|flash)", 1_000_000, images=False, home="deepseek"),
-    ModelFamily(r"deepseek-", 128_000, images=False),
-    ModelFamily(r"qwen3\.[5-9]", 262_144),
-    ModelFamily(r"qwen3-coder", 262_144, images=False),
-    ModelFamily(r"qwen2\.5-coder", 32_768, images=False),
-    ModelFamily(r"", 128_000),
+    ModelFamily(r"claude-\w+-4-[6-9]", "anthropic", 200_000, pdf=True, thinking="adaptive"),
+    ModelFamily(r"claude-(\w+-4|3)", "anthropic", 200_000, pdf=True),
+    ModelFamily(r"claude-", "anthropic", 1_000_000, pdf=True, thinking="always"),
+    ModelFamily(r"gpt-4(-1\b|o)|gpt-[\d-]+chat", "openai", pdf=True, thinking="never"),
+    ModelFamily(r"gpt-[5-9]|o[134]\b", "openai", 272_000, pdf=True),
+    ModelFamily(r"gemini-", "gemini", 1_048_576),
+    ModelFamily(r"deepseek-(v4|flash)", "deepseek", 1_000_000),
+    ModelFamily(r"qwen2-5-coder", window=32_768),
+    ModelFamily(r""),
 )
+_TOKENIZERS: dict[Tokenizer, str] = {  # how the plain names begin of models that count much like it
+    "o200k": r"gpt-(4o|4-1\b|[5-9]|oss)|o\d\b|deepseek-|kimi-|glm-",
+    "tekken": r"(mi|mini|magi|dev|code)stral|qwen|gem(ini|ma)",
+}
 
 
 def family_of(model_name: str) -> ModelFamily:
-    name = model_name.rpartition("/")[2].lower()
+    name = plain_name(model_name)
     return next(family for family in _FAMILIES if re.match(family.pattern, name))
+
+
+def catalogued(name: str, endpoint: Endpoint) -> Model:
+    """A model as the catalogue has it. One on a local server has no price, whatever its name."""
+    family = family_of(name)
+    known = known_model(address_of(endpoint), name)
+    alike = (each for each, names in _TOKENIZERS.items() if re.match(names, plain_name(name)))
+    estimator = Estimator(next(alike, "smollm"))
+    model = Model(name, endpoint, family.window, pdf=family.pdf, estimator=estimator)
+    model = known.applied_to(model)
+    url = endpoint.base_url.replace("//localhost:", "//127.0.0.1:")
+    local = any(endpoint.name == each.name or url == each.base_url for each in LOCAL_SERVERS)
+    return replace(model, price=None) if local else model
 
 
 def address_of(endpoint: Endpoint) -> str:

@@ -1,29 +1,32 @@
 """What servers say about their models. Each has its own fields, and any may be missing."""
 
 import re
+from contextlib import suppress
 from typing import Any
 
 from msgspec import Struct
-from msgspec.structs import replace
+from msgspec.structs import asdict, replace
 
 from ..values.model import Model
+from ..values.price import Price
+
+_RATES = ("prompt", "completion", "input_cache_read", "input_cache_write")
 
 
-class ListedModel(Struct, frozen=True):
-    """What a server says of a model. None means that it did not say."""
+class ListedModel(Struct, frozen=True, omit_defaults=True):
+    """What a server, the catalogue or the user says of a model. None means that it is not said."""
 
     name: str
     window: int | None = None
     images: bool | None = None
     pdf: bool | None = None
+    output_limit: int | None = None
+    efforts: tuple[str, ...] | None = None
+    price: Price | None = None
 
     def applied_to(self, model: Model) -> Model:
-        return replace(
-            model,
-            window=self.window or model.window,
-            images=model.images if self.images is None else self.images,
-            pdf=model.pdf if self.pdf is None else self.pdf,
-        )
+        said = {field: value for field, value in asdict(self).items() if value is not None}
+        return replace(model, **said | {"name": model.name})
 
 
 def listed_models(answer: object) -> list[ListedModel]:
@@ -59,7 +62,7 @@ def _rows(answer: object, key: str) -> list[dict[str, Any]]:
 
 def _listed(row: dict[str, Any]) -> ListedModel:
     name = row["id"].removeprefix("models/") if row.get("owned_by") == "google" else row["id"]
-    return ListedModel(name, _window(row), *_media(row))
+    return ListedModel(name, _window(row), *_media(row), _output_limit(row), price=_price(row))
 
 
 def _window(row: dict[str, Any]) -> int | None:
@@ -69,9 +72,30 @@ def _window(row: dict[str, Any]) -> int | None:
             | {"max_model_len": int(size)}  # vLLM
             | {"max_input_tokens": int(size)}  # Anthropic
             | {"context_length": int(size)}  # OpenRouter and Ollama
+            | {"max_context_length": int(size)}  # Mistral
             | {"context_window": int(size)}
         ) if size > 0:
             return size
+    return None
+
+
+def _output_limit(row: dict[str, Any]) -> int | None:
+    match row:
+        case (
+            {"max_tokens": int(size), "max_input_tokens": _}  # Anthropic
+            | {"top_provider": {"max_completion_tokens": int(size)}}  # OpenRouter
+        ) if size > 0:
+            return size
+    return None
+
+
+def _price(row: dict[str, Any]) -> Price | None:
+    """OpenRouter's, in dollars a token. It gives -1 for a model that stands for others."""
+    with suppress(KeyError, TypeError, ValueError):
+        pricing = row["pricing"]
+        rates = {name: round(float(pricing[name]) * 1e6, 6) for name in _RATES if name in pricing}
+        if all(0 <= rate < 1e6 for rate in rates.values()):
+            return Price.of(rates["prompt"], rates["completion"], *map(rates.get, _RATES[2:]))
     return None
 
 

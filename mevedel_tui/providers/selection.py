@@ -14,7 +14,16 @@ from ..settings.schema import ModelSettings, Settings
 from ..values.model import Dialect, Endpoint, Model
 from ..values.price import Price
 from ..values.text import is_web_address, one_line
-from .catalog import CUSTOM, EMBEDDED, HOSTED, LOCAL_SERVERS, Preset, family_of, vendor_of
+from .catalog import (
+    CUSTOM,
+    EMBEDDED,
+    HOSTED,
+    LOCAL_SERVERS,
+    Preset,
+    catalogued,
+    family_of,
+    vendor_of,
+)
 from .client import Client
 from .errors import ProviderError
 from .listing import ListedModel
@@ -55,9 +64,7 @@ def choose_model(spelling: str, settings: Settings, environ: Environ) -> Model |
         raise ProviderError(f"{provider.title} needs an API key; set {provider.key_variable}.")
     if not name:
         raise ProviderError(f"Name a model of {provider.title}, as {provider.name}/NAME.")
-    family = family_of(name)
-    model = Model(name, endpoint_of(provider, environ), family.window, effort=settings.effort)
-    model = replace(model, images=family.images, pdf=family.pdf)
+    model = replace(catalogued(name, endpoint_of(provider, environ)), effort=settings.effort)
     return _with_settings(model, _settings_for(model, settings, environ))
 
 

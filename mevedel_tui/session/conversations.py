@@ -138,11 +138,13 @@ class Conversations:
             agents=tuple(self.agents.active),
             jobs=state.running_jobs,
             servers_down=tuple(s.name for s in state.servers if s.state == "failed"),
+            bill=state.ledger.session,
             conversation=self.open.name,
             read_only=self.open.brief.read_only,
             running=self.runner.running,
             tokens=tokens,
             cached=cached,
+            turn_bill=state.ledger.turn(self.open.name),
             waiting=tuple(map(self._waiting, self.open.inbox.waiting)),
         )
 

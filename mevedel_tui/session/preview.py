@@ -13,12 +13,14 @@ from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
 from ..conversation.folding import preview_fold
 from ..conversation.gather import Gathered, gather, request_for
+from ..conversation.metering import expected_cost
 from ..providers.client import build_body
 from ..target.drafts import BindDraft
+from ..values.estimator import Estimator
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.submission import Submission
-from ..values.text import counted, estimate_tokens
+from ..values.text import counted
 from .conversations import Conversations
 from .requests import SessionRequest
 
@@ -50,7 +52,7 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         request = await request_for(conversation, context.entries, gathered.expansion.uploads)
         body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
         first_new = len(request.messages) - bool(gathered.expansion.text)
-        sections = await asyncio.to_thread(_sections, request, first_new)
+        sections = await asyncio.to_thread(_sections, request, first_new, conversation.estimator)
         notices = (*gathered.problems, *gathered.expansion.notices)
         folding = (
             [f"Sending folds {counted(len(fold.entries), 'old call')}, as shown."] if fold else []
@@ -63,6 +65,7 @@ class MentionCosts(Struct, frozen=True):
     reports: tuple[MentionReport, ...] = ()
     tokens: int = 0  # of the whole request
     attached: frozenset[str] = frozenset()
+    dollars: float | None = None  # of the whole request, without its reply
 
 
 class WeighMentions(SessionRequest[MentionCosts], frozen=True):
@@ -73,7 +76,9 @@ class WeighMentions(SessionRequest[MentionCosts], frozen=True):
     async def carry_out(self, live: Conversations) -> MentionCosts:
         gathered = await _peek(live.open, self.message)
         expansion = gathered.expansion
-        return MentionCosts(expansion.reports, gathered.tokens, frozenset(expansion.attached))
+        dollars = expected_cost(live.open, live.open.model, gathered.tokens)
+        attached = frozenset(expansion.attached)
+        return MentionCosts(expansion.reports, gathered.tokens, attached, dollars)
 
 
 async def _peek(conversation: Conversation, submission: Submission) -> Gathered:
@@ -107,25 +112,28 @@ def _at_send(conversation: Conversation, gathered: Gathered) -> Iterator[str]:
         yield "Messages that wait in the queue are not shown."
 
 
-def _sections(request: Request, first_new: int) -> tuple[Section, ...]:
+def _sections(request: Request, first_new: int, estimator: Estimator) -> tuple[Section, ...]:
     """`first_new` is the index of the first message that the draft adds or extends."""
     tools = msgspec.json.encode(request.tools)
     return (
-        Section("System prompt", request.system, estimate_tokens(request.system)),
-        Section("Tools", pretty(tools), len(tools) // 4),
-        *(_section(message, at >= first_new) for at, message in enumerate(request.messages)),
+        Section("System prompt", request.system, estimator.count(request.system)),
+        Section("Tools", pretty(tools), estimator.count(tools.decode())),
+        *(
+            _section(message, at >= first_new, estimator)
+            for at, message in enumerate(request.messages)
+        ),
     )
 
 
-def _section(message: Message, new: bool) -> Section:
+def _section(message: Message, new: bool, estimator: Estimator) -> Section:
     if isinstance(message, AssistantMessage):
         calls = (f"{call.name} {call.arguments}" for call in message.calls)
         text = "\n\n".join(filter(None, (message.text, *calls)))
-        return Section("Assistant", text, estimate_tokens(text))
+        return Section("Assistant", text, estimator.count(text))
     media = sum(part.tokens for part in message.parts if isinstance(part, Media))
     parts = (
         part if isinstance(part, str) else f"[{part.mime}: {part.name}]" for part in message.parts
     )
     text = "\n\n".join(parts)
     title = "Tool result" if isinstance(message, ToolMessage) else "New message" if new else "You"
-    return Section(title, text, estimate_tokens(text) + media, new)
+    return Section(title, text, estimator.count(text) + media, new)

@@ -22,7 +22,13 @@ def status_cells(status: Status) -> list[Cell]:
 
     The most important first, since a narrow screen cuts the end.
     """
-    cells = [_model(status.model), *_modes(status), *_context(status), *_work(status)]
+    cells = [
+        _model(status.model),
+        *_modes(status),
+        *_context(status),
+        *_work(status),
+        *_cost(status),
+    ]
     return [Cell(one_line(cell.text), cell.tone) for cell in cells]
 
 
@@ -69,6 +75,13 @@ def _context(status: Status) -> list[Cell]:
     tokens = f"{compact_number(status.tokens)}/{compact_number(window)} ({share:.0%})"
     cached = [Cell(f"{status.cached:.0%} cached")] if status.cached else []
     return [Cell(tokens, fullness(share)), *cached]
+
+
+def _cost(status: Status) -> list[Cell]:
+    session, turn = status.bill, status.turn_bill
+    if session.unpriced == session.requests:
+        return [Cell("cost unknown")] if session.requests else []
+    return [Cell(f"{session} (turn {turn})" if turn.requests and turn != session else str(session))]
 
 
 def _work(status: Status) -> list[Cell]:

@@ -5,6 +5,7 @@ from collections.abc import Callable, Iterable
 from pathlib import Path
 
 from ..mentions.grammar import spans
+from ..values.bill import money
 from ..values.errors import MevedelError
 from ..values.events import Event, Replaced, StatusChanged, TurnEnded
 from ..values.expansion import MentionReport
@@ -42,6 +43,7 @@ class Tray:
     def __init__(self, interface: Interface, changed: Callable[[], None]) -> None:
         self.reports: tuple[MentionReport, ...] = ()
         self._tokens = 0
+        self._dollars: float | None = None
         self._interface = interface
         self._changed = changed
         self._asked: object = None
@@ -67,6 +69,7 @@ class Tray:
         if not (self._tokens and (window := self._interface.status.model.window)):
             return Cell("")
         text = f"request ~{compact_number(self._tokens)} of {compact_number(window)} tokens"
+        text += ", cost unknown" if self._dollars is None else f", ~{money(self._dollars)}"
         return Cell(text, fullness(self._tokens / window))
 
     def grant(self) -> str:
@@ -126,12 +129,16 @@ class Tray:
             self._show((MentionReport("file", "this draft", "invalid", note=str(error)),), 0)
             return
         if composer.draft.text:
-            self._show(costs.reports, costs.tokens, costs.attached)
+            self._show(costs.reports, costs.tokens, costs.attached, costs.dollars)
 
     def _show(
-        self, reports: tuple[MentionReport, ...], tokens: int, attached: Iterable[str] = ()
+        self,
+        reports: tuple[MentionReport, ...],
+        tokens: int,
+        attached: Iterable[str] = (),
+        dollars: float | None = None,
     ) -> None:
         self._interface.composer.confirm(frozenset(attached))
-        if (reports, tokens) != (self.reports, self._tokens):
-            self.reports, self._tokens = reports, tokens
+        if (reports, tokens, dollars) != (self.reports, self._tokens, self._dollars):
+            self.reports, self._tokens, self._dollars = reports, tokens, dollars
             self._changed()

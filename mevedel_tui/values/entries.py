@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from .changes import FileChange
 from .draft import Draft
+from .estimator import Estimator
 from .file_views import FileView
 from .messages import AssistantMessage, Media, Usage
 
@@ -61,6 +62,17 @@ class Reply(EntryBase, frozen=True, tag="reply"):
     model: str = ""
     usage: Usage | None = None
     stop: Literal["done", "length", "interrupted", "broken"] = "done"
+    cost: float | None = None  # in dollars, if the price was known; an estimate without `usage`
+    estimator: Estimator | None = None  # as `usage` corrected it, if that could be believed
+
+
+class Spent(EntryBase, frozen=True, tag="spent"):
+    """A request that left no reply in the conversation, but was billed like one."""
+
+    on: Literal["summary", "unfinished"]
+    model: str
+    usage: Usage | None = None
+    cost: float | None = None
 
 
 class ToolResult(EntryBase, frozen=True, tag="result"):
@@ -156,6 +168,7 @@ Entry = (
     | Prompt
     | Reminder
     | Reply
+    | Spent
     | ToolResult
     | Notice
     | Dropped

@@ -29,6 +29,7 @@ class TurnStarted(Base, frozen=True, tag="turn_started"):
 
 class TurnEnded(Base, frozen=True, tag="turn_ended"):
     outcome: Ending
+    cost: float | None = None  # in dollars, with its agents and summaries; None if unknown
 
 
 class TextDelta(Base, frozen=True, tag="text"):

@@ -4,6 +4,7 @@ from typing import Literal
 
 from msgspec import Struct
 
+from .estimator import Estimator
 from .price import Price
 
 Dialect = Literal["chat", "responses", "anthropic"]
@@ -41,6 +42,7 @@ class Model(Struct, frozen=True):
     price: Price | None = None  # None if it is not known
     output_limit: int | None = None  # the most that it can write; `max_output` is the user's
     efforts: tuple[str, ...] | None = None  # the levels that it takes, if they are known
+    estimator: Estimator = Estimator()  # until its server has counted a request
 
     @property
     def media(self) -> MediaLimits:

@@ -5,6 +5,7 @@ from typing import Literal
 from msgspec import Struct
 
 from .access import Mode
+from .bill import Bill
 from .model import Effort
 from .submission import Submission
 
@@ -40,6 +41,7 @@ class Status(Struct, frozen=True, kw_only=True):
     agents: tuple[str, ...]  # those at work
     jobs: int  # that are running
     servers_down: tuple[str, ...]
+    bill: Bill = Bill()
 
     conversation: str  # the open one, which the rest is about
     read_only: bool
@@ -47,3 +49,4 @@ class Status(Struct, frozen=True, kw_only=True):
     tokens: int | None  # in the window; None until they have been counted
     cached: float  # the share of the last request that the server had cached
     waiting: tuple[WaitingMessage, ...]
+    turn_bill: Bill = Bill()  # of its newest turn

@@ -20,6 +20,7 @@ from mevedel_tui.values.entries import (
     Segment,
     Shown,
 )
+from mevedel_tui.values.estimator import Estimator
 from mevedel_tui.values.messages import AssistantMessage, Usage
 
 SHOWN = st.tuples(st.builds(Shown, st.sampled_from("ab"), st.sampled_from("12")))
@@ -27,7 +28,11 @@ ENTRIES = st.one_of(
     st.builds(Segment, st.just("system"), announced=SHOWN),
     st.just(Prompt(Draft("hi"), "hi")),
     st.builds(Reminder, st.just("attachment"), st.just("a"), st.just("text " * 9), shown=SHOWN),
-    st.integers(0, 300).map(lambda n: Reply(AssistantMessage("ok"), usage=Usage(n) if n else None)),
+    st.integers(0, 300).map(
+        lambda n: Reply(
+            AssistantMessage("ok"), usage=Usage(n), estimator=Estimator() if n else None
+        )
+    ),
     *(st.builds(mark, st.tuples(st.integers(1, 9))) for mark in (Dropped, Pinned, Restored)),
     st.just(Notice("note")),
 )

@@ -1,0 +1,80 @@
+"""What a request costs, and what the server's count of it teaches about the model's tokens."""
+
+import time
+from collections.abc import Iterator
+
+import msgspec
+
+from ..values.bill import money
+from ..values.entries import Reply, Spent
+from ..values.errors import MevedelError
+from ..values.estimator import Estimator
+from ..values.messages import AssistantMessage, Media, Request, Usage
+from ..values.model import Model
+from .context import tokens_of
+from .conversation import Conversation
+
+CACHE_SECONDS = 300  # the shortest time that a provider keeps a request
+
+
+def require_budget(conversation: Conversation) -> None:
+    """Before each request, since nobody can tell what its reply will cost."""
+    state = conversation.state
+    if (limit := state.max_cost) is None:
+        return
+    if not conversation.model.price:
+        name = conversation.model.name
+        state.warn_once(
+            f"The price of {name} is unknown, so --max-cost cannot count its requests. "
+            f'Set `price` under [models."{name}"] in config.toml.'
+        )
+    if (spent := state.ledger.turn(conversation.name).dollars) >= limit:
+        raise MevedelError(
+            f"The turn stops here: it has cost {money(spent)}, and --max-cost is {money(limit)}. "
+            "/retry goes on."
+        )
+
+
+def expected_cost(
+    conversation: Conversation, model: Model, sent: int, written: int = 0
+) -> float | None:
+    """Of a request that continues a conversation. None if the price is unknown."""
+    if not model.price:
+        return None
+    replies = (each for each in reversed(conversation.context.entries) if isinstance(each, Reply))
+    last, cached = next(replies, None), 0
+    if last and last.usage and last.model == model.name and time.time() < last.time + CACHE_SECONDS:
+        cached = min(last.usage.input, sent) if last.usage.fresh < last.usage.input else 0
+    return model.price.cost(Usage(sent, written, cached, cache_write=sent - cached))
+
+
+def cost_of(conversation: Conversation, model: Model, reply: Reply, sent: int) -> float | None:
+    """`sent` is an estimate of the request's tokens, for a server that has not counted them."""
+    if model.price and reply.usage:
+        return model.price.cost(reply.usage)
+    return expected_cost(conversation, model, sent, tokens_of(reply, conversation.estimator))
+
+
+def charge_for_summary(conversation: Conversation, model: Model, reply: Reply, sent: int) -> None:
+    """Its reply joins no conversation, so its cost has an entry of its own."""
+    cost = cost_of(conversation, model, reply, sent)
+    conversation.record(Spent("summary", model.name, reply.usage, cost))
+
+
+def corrected(estimator: Estimator, request: Request, usage: Usage) -> Estimator | None:
+    """None if the server counted too few tokens to have read the whole request."""
+    parts = list(_parts(request))
+    text = "\n".join(part for part in parts if isinstance(part, str))
+    return estimator.corrected(text, usage.input, exact=all(isinstance(p, str) for p in parts))
+
+
+def _parts(request: Request) -> Iterator[str | Media | None]:
+    """None stands for reasoning, whose size the server alone knows."""
+    yield from (request.system, msgspec.json.encode(request.tools).decode())
+    for message in request.messages:
+        if isinstance(message, AssistantMessage):
+            yield from (message.text, *(f"{call.name} {call.arguments}" for call in message.calls))
+            if message.native:
+                yield None
+        else:
+            yield from message.parts
