@@ -113,6 +113,7 @@ class _Call:
             well_formed(outcome.diff),
             outcome.artifacts,
             self._agent,
+            outcome.views,
         )
         masker = self._state.gate.masker.opening(opened)
         result = masked(result, masker)
@@ -149,6 +150,7 @@ class _Call:
             conversation.model.media,
             conversation.context.seen,
             _result_limit(conversation),
+            conversation.context.files,
         )
 
     async def _delegated(self, tool: Tool, request: CallRequest) -> Finished:

@@ -13,7 +13,7 @@ from ..masking.masker import Masker, masks_in
 from ..providers.errors import ContextOverflowError
 from ..target.base import Target
 from ..target.log import ReadBlobs
-from ..target.messages import Expand
+from ..target.messages import Expand, ReadBriefing
 from ..values.draft import FileTarget
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
@@ -29,7 +29,7 @@ from .conversation import Conversation
 from .media import carriers, surplus
 from .secret_gate import masked, masked_tool, masks_note
 from .system_parts import SystemPart
-from .system_prompt import instructions_for
+from .system_prompt import Instructions, instructions_for
 
 
 class Gathered(Struct, frozen=True):
@@ -57,21 +57,24 @@ async def gather(
     """An empty context gets a new segment, which opens with `summary`."""
     brief = conversation.brief
     now, masker = await asyncio.gather(
-        instructions_for(conversation.state, _own_parts(conversation), bool(brief.delegation)),
+        look_around(conversation, context, peek),
         _masker(conversation, submission, peek),
     )
     now = now.masked(masker)
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
     conversation.inbox.notes = [masked(note, masker) for note in conversation.inbox.notes]
     before += conversation.inbox.notes
+    query = ReadBriefing(False, tuple(context.files.values()), peek)
+    found = (await conversation.state.target.call(query)).changes if query.held else []
+    changes = [masked(change, masker) for change in found]
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
     after += brief.news(context.told) if brief.news and context.segment else ()
     after += submission.extras if submission else ()
     after = [masked(entry, masker) for entry in after]
     used = context.tokens if context.entries else conversation.tool_tokens
-    used += sum(map(tokens_of, before + after))
+    used += sum(map(tokens_of, [*before, *changes, *after]))
     if submission is None:
-        return Gathered((*before, *after), Expansion(""), now.problems, used)
+        return Gathered((*before, *changes, *after), Expansion(""), now.problems, used)
     expansion = await _expanded(conversation, context, submission, used, peek)
     prompt = Prompt(submission.draft, expansion.text, expansion.attached)
     message: list[Visible] = [prompt, *expansion.reminders]
@@ -80,7 +83,16 @@ async def gather(
     hidden = (invisible_notice(f"The {each.label}", each.text) for each in submission.extras)
     expansion = replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
     used += sum(map(tokens_of, message))
-    return Gathered((*before, *message, *after), expansion, now.problems, used)
+    anew = {view.path for each in expansion.reminders for view in each.views if view.whole}
+    used -= sum(tokens_of(change) for change in changes if change.views[0].path in anew)
+    changes = [change for change in changes if change.views[0].path not in anew]
+    return Gathered((*before, *changes, *message, *after), expansion, now.problems, used)
+
+
+async def look_around(conversation: Conversation, context: Context, peek: bool) -> Instructions:
+    """The standing instructions as they are now, and what has changed under `context`."""
+    query = ReadBriefing(bool(conversation.brief.delegation), tuple(context.files.values()), peek)
+    return await instructions_for(conversation.state, _own_parts(conversation), query.with_roles)
 
 
 async def request_for(

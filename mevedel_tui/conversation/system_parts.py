@@ -7,6 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.entries import Segment, Shown
+from ..values.working_set import ContextKind
 
 STANDING = "standing:"  # begins the key of a part of the system prompt, in saved sessions too
 TOOL = "tool:"  # and that of a tool's definition
@@ -25,6 +26,13 @@ class SystemPart(Struct, frozen=True):
     @property
     def shown(self) -> Shown:
         return Shown(self.key, sha256(self.text.encode()).hexdigest()[:_DIGITS])
+
+
+def kind_of(label: str) -> ContextKind:
+    """Saved sessions keep only a part's label, so that has to tell."""
+    if label.endswith(".md"):
+        return "memory" if label.startswith("memory://") else "instructions"
+    return "skills" if label.partition("/")[0] == "skills" else "system"
 
 
 def segment_of(parts: Sequence[SystemPart], summary: str = "") -> Segment:

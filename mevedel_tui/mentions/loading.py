@@ -8,6 +8,7 @@ from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..masking.masker import Masker
 from ..permissions.policy import Permissions
@@ -82,7 +83,7 @@ class Loader(Struct, frozen=True):
             )
         except MevedelError as error:
             return rejection(subject, error, path)
-        return _file_content(path, shown, lines, loaded)
+        return replace(_file_content(path, shown, lines, loaded), path=path)
 
     async def _numbered(self, token: Token) -> MentionOutcome:
         subject, references = _as_written(token), self.sources.references
@@ -121,7 +122,7 @@ class Loader(Struct, frozen=True):
             return MentionRejection(subject, "text is gone", "missing", str(error))
         except MevedelError as error:
             return rejection(subject, error, reference.path)
-        return _reference_content(subject, reference, loaded)
+        return replace(_reference_content(subject, reference, loaded), path=reference.path)
 
     async def _resource(self, token: Token) -> MentionOutcome:
         if not isinstance(target := token.target, McpTarget):

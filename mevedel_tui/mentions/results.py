@@ -54,6 +54,7 @@ class MentionContent(Struct, frozen=True):
     uploads: tuple[Upload, ...] = ()
     first_line: int = 0  # the number of the body's first line, if it has numbered lines
     required: tuple["MentionContent", ...] = ()  # goes along, with no placeholder of its own
+    path: str = ""  # of the file that the numbered lines are from
 
 
 class MentionRejection(Struct, frozen=True):

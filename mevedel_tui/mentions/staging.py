@@ -10,6 +10,7 @@ from msgspec.structs import replace
 
 from ..values.entries import Reminder, Shown
 from ..values.expansion import Expansion, MentionReport, MentionState
+from ..values.file_views import FileView
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
 from ..values.text import estimate_tokens, inert, one_line, well_formed
@@ -100,7 +101,9 @@ class Stage:
         shown = (Shown(content.key, content.digest),) if content.digest and not content.cut else ()
         media = tuple(each.media for each in content.uploads)
         text = well_formed(_text(content))
-        self._reminders.append(Reminder("attachment", subject.label, text, media, shown))
+        views = (FileView(content.path),) if content.path and content.first_line else ()
+        reminder = Reminder("attachment", subject.label, text, media, shown, views=views)
+        self._reminders.append(reminder)
         self._uploads |= {each.media.digest: each for each in content.uploads}
         self._room -= tokens
         if content.doubt:

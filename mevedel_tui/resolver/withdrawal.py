@@ -16,7 +16,9 @@ from ..masking.extraction import in_file
 from ..masking.masker import Masker
 from ..permissions.files import FilePolicy
 from ..storage.log import SessionLog
-from ..values.entries import Carrier, Dropped, Entry, Reminder, Reply, Segment, ToolResult
+from ..values.draft import Draft
+from ..values.entries import Carrier, Dropped, Entry, Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.messages import AssistantMessage
 
 LEFT_OUT = "[Left out: the user dropped it, or it came from a file that is withheld.]"
 
@@ -39,13 +41,13 @@ class Withdrawals:
     """Finds what is withdrawn from one session's entries. Blocking."""
 
     def __init__(self, log: SessionLog, files: FilePolicy) -> None:
-        self._entries = entries = list(log.entries)
+        self._entries = list(log.entries)
         self._files = files
         self._cwd = files.places.root / log.header.cwd
         self._withheld = cache(files.withheld)
         self._denied = cache(lambda path: bool(files.deny.read.matching(path)))
-        drops = (entry for entry in entries if isinstance(entry, Dropped))
-        self._dropped_at = {number: drop.time for drop in drops for number in drop.entries}
+        drops = ((key, mark) for key, mark in log.marks.items() if isinstance(mark, Dropped))
+        self._dropped_at = {key: drop.time for key, drop in drops}
 
     def denied(self, entry: Entry) -> bool:
         """Whether it came from a file that a deny rule covers."""
@@ -92,7 +94,12 @@ class Withdrawals:
         match entry:
             case Reminder() | ToolResult() if entry.id in gone:
                 return replace(entry, text=LEFT_OUT)
-            case Segment() if entry.summary and self.outdates(entry.time):
+            case Prompt() if entry.id in gone:
+                return replace(entry, draft=Draft(LEFT_OUT), text=LEFT_OUT)
+            case Reply(message=message) if entry.id in gone:
+                blank = tuple(replace(call, arguments=LEFT_OUT) for call in message.calls)
+                return replace(entry, message=AssistantMessage(LEFT_OUT, calls=blank))
+            case Segment() if entry.summary and (entry.id in gone or self.outdates(entry.time)):
                 return replace(entry, summary=LEFT_OUT)
             case Reply(message=message) if any(call.id in patches for call in message.calls):
                 calls = (

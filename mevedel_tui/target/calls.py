@@ -8,6 +8,7 @@ import asyncio
 import json
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
+from functools import partial
 from itertools import count
 from typing import Any
 
@@ -25,11 +26,13 @@ from ..values.approvals import Answer, FileDiff, Rejection
 from ..values.changes import FileChange
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
+from ..values.file_views import FileView
 from ..values.model import MediaLimits
 from ..values.text import well_formed
 from .base import Posted, Streaming
 from .change_reports import with_changes
 from .controls import Printed
+from .held_files import FileVersion, FileViews, HeldFiles, flagged, version_of
 from .workspace import Workspace
 
 _tickets = count()
@@ -45,6 +48,7 @@ class CallRequest(Struct, frozen=True):
     media: MediaLimits
     seen: Mapping[str, str]
     limit: int  # characters of the result, past which it becomes an artifact
+    files: HeldFiles = {}
 
 
 class Noted(Struct, frozen=True):
@@ -86,7 +90,7 @@ class StartCall(Streaming[Finished | Undecided, Progress], frozen=True):
         if not (tool := workspace.tool(call.tool)):
             raise MevedelError(f"The tool {call.tool} is no longer there.")
         boundary, masker = boundary_of(call.read_only, workspace.plan), workspace.secrets.masker
-        caller = Caller(call.conversation, boundary, call.media, call.seen, masker)
+        caller = Caller(call.conversation, boundary, call.media, call.seen, masker, call.files)
         prepared = await tool.prepare(call.arguments, caller)
         report(Started(prepared.title))
         _refuse_masks(prepared, call.arguments)
@@ -152,7 +156,7 @@ class PreparedCall:
         if (decision := await self._decided()).verdict == "allow":
             return await self._execute(report)
         self._workspace.undecided[self._ticket] = self
-        return Undecided(self._ticket, decision, self._prepared.diffs)
+        return Undecided(self._ticket, decision, await asyncio.to_thread(self._flagged_diffs))
 
     async def approve(self, answer: Answer, report: Report) -> Finished:
         self._workspace.recorder.note_user_was_free()
@@ -179,10 +183,39 @@ class PreparedCall:
         await settling.learn_secrets()
         run = Run(lambda text: report(Printed(text)), rejections, settling.masker)
         async with await self._recording() as changes:
+            before = await asyncio.to_thread(self._versions) if self._prepared.diffs else {}
             outcome = await self._prepared.execute(run)
         if changes:
             outcome = await with_changes(outcome, changes, self._workspace)
-        return await settling.finish(outcome, report, changed=self._tool.effect != "reads")
+        views = partial(self._views, before) if before or self._call.tool == "Read" else None
+        return await settling.finish(outcome, report, self._tool.effect != "reads", views)
+
+    @property
+    def _paths(self) -> dict[str, str]:
+        """The real path of each file that the call names, by its name."""
+        files = (each for each in self._prepared.accesses if isinstance(each, FileAccess))
+        return {each.shown: str(each.real) for each in files}
+
+    def _flagged_diffs(self) -> tuple[FileDiff, ...]:
+        held, paths = self._call.files, self._paths
+        return tuple(flagged(d, held.get(paths.get(d.path, ""))) for d in self._prepared.diffs)
+
+    def _versions(self) -> dict[str, FileVersion]:
+        return {path: version_of(path) for path in self._paths.values()}
+
+    def _views(self, before: Mapping[str, FileVersion], outcome: Outcome) -> tuple[FileView, ...]:
+        """Blocking. What an edit has taught the model of its files, or a Read of its one."""
+        views, paths = FileViews(self._workspace), self._paths
+        if before:
+            moved = (diff for diff in self._prepared.diffs if diff.destination)
+            moves = {paths.get(diff.destination, ""): paths.get(diff.path, "") for diff in moved}
+            return tuple(views.edited(before, moves))
+        if outcome.failed or not (path := next(iter(paths.values()), "")):
+            return ()
+        if outcome.summary != "unchanged":
+            return views.read(path, outcome.text)
+        held = self._call.files.get(path)
+        return () if held and held.whole else views.showing(path)  # as in a log of format 1
 
     def _opened(self, approved: bool) -> list[str]:
         """Blocking. The secret or ruled files that the user, or a rule, lets this call read."""
@@ -238,7 +271,13 @@ class _Settling:
         if self._paths:
             self._opened = await asyncio.to_thread(lambda: "\n".join(map(text_of, self._paths)))
 
-    async def finish(self, outcome: Outcome, report: Report, changed: bool) -> Finished:
+    async def finish(
+        self,
+        outcome: Outcome,
+        report: Report,
+        changed: bool,
+        views: Callable[[Outcome], tuple[FileView, ...]] | None = None,
+    ) -> Finished:
         """The call has had its effect, so an interrupt from here on must not lose its record."""
         call = self._call
         try:
@@ -248,6 +287,8 @@ class _Settling:
             text = await asyncio.to_thread(self.masker.mask, outcome.text)
             outcome = replace(outcome, text=text)
             outcome = await self._stored(outcome)
+            if views:  # before the hooks, whose changes are not the model's own
+                outcome = replace(outcome, views=await asyncio.to_thread(views, outcome))
             verdict = await self._workspace.hooks.run(
                 "after_tool",
                 tool=call.tool,

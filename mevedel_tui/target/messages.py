@@ -20,9 +20,12 @@ from ..resolver.memory_indexes import Index, memory_indexes
 from ..resolver.operations import Load
 from ..tools.skill import roster, roster_cuts
 from ..values.draft import Draft
+from ..values.entries import Reminder
 from ..values.expansion import Expansion
+from ..values.file_views import FileView
 from ..values.model import MediaLimits
 from .base import Operation
+from .held_files import FileViews, has_changed
 from .workspace import Workspace
 
 MAX_INSTRUCTION_BYTES = 128 * 1024
@@ -38,13 +41,18 @@ class Briefing(Struct, frozen=True):
     memory: list[Index]
     instructions: dict[str, str]  # by the file's name
     problems: list[str]
+    changes: list[Reminder]  # to the files that the model holds
 
 
 class ReadBriefing(Operation[Briefing], frozen=True):
+    """One trip before each request, which also finds the held files that have changed."""
+
     with_roles: bool
+    held: tuple[FileView, ...] = ()
+    peek: bool = False
 
     async def run(self, workspace: Workspace) -> Briefing:
-        files, skills, roles = await asyncio.to_thread(self._look_around, workspace)
+        files, skills, roles, stale = await asyncio.to_thread(self._look_around, workspace)
         instructions, problems = await _instructions(workspace, files)
         memory = list(await memory_indexes(workspace.resolver))
         families = await workspace.resolver.families()
@@ -52,11 +60,17 @@ class ReadBriefing(Operation[Briefing], frozen=True):
         problems += (f"{index.address}: {index.cut} {rest}" for index in memory if index.cut)
         problems += (*roster_cuts(workspace.skills.held), *workspace.skills.problems)
         problems += (*workspace.roles.problems, workspace.permissions.problem)
-        return Briefing(sys.platform, families, skills, roles, memory, instructions, problems)
+        changes = await _changes(workspace, stale, self.peek) if stale else []
+        return Briefing(
+            sys.platform, families, skills, roles, memory, instructions, problems, changes
+        )
 
-    def _look_around(self, workspace: Workspace) -> tuple[list[Path], str, list[Role]]:
+    def _look_around(
+        self, workspace: Workspace
+    ) -> tuple[list[Path], str, list[Role], list[FileView]]:
         roles = list(workspace.roles.all()) if self.with_roles else []
-        return list(_instruction_files(workspace.places)), roster(workspace.skills.all()), roles
+        files, stale = _instruction_files(workspace.places), filter(has_changed, self.held)
+        return list(files), roster(workspace.skills.all()), roles, list(stale)
 
 
 class Expand(Operation[Expansion], frozen=True):
@@ -80,11 +94,29 @@ class Expand(Operation[Expansion], frozen=True):
             peek=self.peek,
             grants=frozenset(map(Path, self.grants)),
         )
+        if any(reminder.views for reminder in expansion.reminders):
+            expansion = await asyncio.to_thread(_viewed, expansion, FileViews(workspace, self.peek))
         if self.peek:
             return expansion
         for upload in expansion.uploads:
             await asyncio.to_thread(workspace.log.put_blob, upload.data)
         return replace(expansion, uploads=())
+
+
+def _viewed(expansion: Expansion, views: FileViews) -> Expansion:
+    """Fill in the views, of which an expansion names only the file."""
+    reminders = (
+        replace(each, views=views.read(os.path.realpath(each.views[0].path), each.text))
+        if each.views
+        else each
+        for each in expansion.reminders
+    )
+    return replace(expansion, reminders=tuple(reminders))
+
+
+async def _changes(workspace: Workspace, stale: list[FileView], peek: bool) -> list[Reminder]:
+    await workspace.secrets.collect((), search=True)  # the change may have brought a new one
+    return await asyncio.to_thread(list, FileViews(workspace, peek).changes(stale))
 
 
 def _instruction_files(places: Places) -> Iterator[Path]:

@@ -10,6 +10,7 @@ from ..values.access import Access, Boundary
 from ..values.approvals import FileDiff, Rejection
 from ..values.changes import FileChange
 from ..values.entries import Shown
+from ..values.file_views import FileView
 from ..values.messages import ToolSpec, Upload
 from ..values.model import MediaLimits
 
@@ -33,6 +34,7 @@ class Caller(Struct, frozen=True):
     media: MediaLimits
     seen: Mapping[str, str]  # the digest of each `Shown.key` that is in its context
     masker: Masker = FORMATS_ONLY
+    files: Mapping[str, FileView] = {}  # the lines that it holds of each file, by real path
 
 
 class Run(Struct, frozen=True):
@@ -54,6 +56,7 @@ class Outcome(Struct, frozen=True):
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
     artifacts: tuple[str, ...] = ()
+    views: tuple[FileView, ...] = ()  # which the target adds, and no tool
 
 
 class Prepared(Struct, frozen=True):

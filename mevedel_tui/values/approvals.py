@@ -11,6 +11,7 @@ class Hunk(Struct, frozen=True):
     old_start: int  # line numbers from 1
     new_start: int
     lines: tuple[str, ...]  # each begins with ` `, `-` or `+`, and has no line ending
+    unseen: bool = False  # it changes lines that the model has not read
 
 
 class FileDiff(Struct, frozen=True):

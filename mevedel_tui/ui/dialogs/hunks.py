@@ -20,6 +20,7 @@ from ..text.scroll import Piece, Position, Scroll
 PIECE_LINES = 24
 PIECE_CHARACTERS = 4000  # a longer line goes on in further pieces, under the same number
 _MARGIN = 2
+_UNSEEN = "! the model has not read these lines"
 _ACTIONS = {"add": "new file", "delete": "deleted", "move": "moved", "update": ""}
 
 
@@ -217,6 +218,7 @@ class HunkScroll:
         place = f"  {review.place(number)[1] + 1} of {total} in this file" if total > 1 else ""
         remark = "" if review.hunk(number).lines else "  no lines to show"
         line = [Segment(*verdict), Segment(place + remark, palette.muted)]
+        line += [Segment(f"  {_UNSEEN}", palette.warning)] if review.hunk(number).unseen else []
         said = [Segment(f"  “{one_line(why)}”", palette.warning)] if why else []
         return wrap([*line, *said], width - _MARGIN)
 
