@@ -56,6 +56,11 @@ def test_instructions_and_the_users_words_are_never_folded(lasting):
     assert foldable(numbered(lasting, *[step()] * 11), (), ()) == (6,)
 
 
+def test_a_read_and_the_edit_that_it_prepares_count_as_one_step():
+    assert not foldable(numbered(step(), *[step("Read"), step("Edit")] * 9), (), ())
+    assert foldable(numbered(step(), *[step("Read"), step("Edit")] * 10), (), ()) == (4,)
+
+
 def test_an_older_claude_keeps_the_thinking_that_opens_its_turn():
     opener = step(model="claude-sonnet-4-5", reasoning="plan")
     assert foldable(numbered(opener, *[step()] * 11), (), ()) == (6,)
