@@ -3,8 +3,10 @@
 import argparse
 import gc
 import io
+import math
 import os
 import sys
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -78,6 +80,7 @@ def parser() -> argparse.ArgumentParser:
     add("--add-dir", action="append", default=[], metavar="PATH", help="another workspace folder")
     add("--plan", action="store_true", help="start in Plan mode")
     add("--max-steps", type=_positive, metavar="N", help="stop a turn after N replies of the model")
+    add("--max-cost", type=_dollars, metavar="DOLLARS", help="stop a turn that has cost this much")
     add("--trust", action="store_true", help="trust this workspace's settings for this run")
     add("--version", action="version", version=f"mevedel {__version__}")
     return parser
@@ -87,6 +90,13 @@ def _positive(word: str) -> int:
     if not word.isdecimal() or int(word) < 1:
         raise argparse.ArgumentTypeError("it takes a whole number from 1")
     return int(word)
+
+
+def _dollars(word: str) -> float:
+    with suppress(ValueError):
+        if 0 < (dollars := float(word.removeprefix("$"))) < math.inf:
+            return dollars
+    raise argparse.ArgumentTypeError("it takes a number of dollars above 0, such as 2.50")
 
 
 def _run(words: list[str]) -> int:
@@ -161,4 +171,5 @@ def _options(given: argparse.Namespace, attended: bool) -> "Options":
         peek=given.dry_run,
         attended=attended,
         max_steps=given.max_steps,
+        max_cost=given.max_cost,
     )

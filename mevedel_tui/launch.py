@@ -42,6 +42,7 @@ class Options(Struct, frozen=True):
     peek: bool = False  # nothing will be written, so the session need not be free
     attended: bool = True  # someone is there to approve a call
     max_steps: int | None = None  # of each turn
+    max_cost: float | None = None  # of each turn, in dollars
 
 
 def launch(options: Options, cwd: Path) -> "Session":
@@ -65,6 +66,7 @@ def launch(options: Options, cwd: Path) -> "Session":
     state = SessionState(
         target, here, loaded.settings, mirror, models, options.attended, options.max_steps
     )
+    state.max_cost = options.max_cost
     state.set_mode(options.mode or state.mode)
     state.set_plan(options.plan or choices.plan)
 
