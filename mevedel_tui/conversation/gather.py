@@ -21,7 +21,7 @@ from ..values.invisible import invisible_notice
 from ..values.messages import Request, Upload
 from ..values.model import Model
 from ..values.submission import Submission
-from ..values.text import estimate_tokens, inert, well_formed
+from ..values.text import inert, well_formed
 from . import prompts as wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
@@ -72,7 +72,7 @@ async def gather(
     after += submission.extras if submission else ()
     after = [masked(entry, masker) for entry in after]
     used = context.tokens if context.entries else conversation.tool_tokens
-    used += sum(map(tokens_of, [*before, *changes, *after]))
+    used += _tokens(conversation, [*before, *changes, *after])
     if submission is None:
         return Gathered((*before, *changes, *after), Expansion(""), now.problems, used)
     expansion = await _expanded(conversation, context, submission, used, peek)
@@ -82,9 +82,9 @@ async def gather(
     expansion = _owning_up(expansion, [*message, *after])
     hidden = (invisible_notice(f"The {each.label}", each.text) for each in submission.extras)
     expansion = replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
-    used += sum(map(tokens_of, message))
+    used += _tokens(conversation, message)
     anew = {view.path for each in expansion.reminders for view in each.views if view.whole}
-    used -= sum(tokens_of(change) for change in changes if change.views[0].path in anew)
+    used -= _tokens(conversation, [each for each in changes if each.views[0].path in anew])
     changes = [change for change in changes if change.views[0].path not in anew]
     return Gathered((*before, *changes, *message, *after), expansion, now.problems, used)
 
@@ -147,13 +147,20 @@ async def _expanded(
     peek: bool,
 ) -> Expansion:
     draft, model = submission.draft, conversation.model
-    size = estimate_tokens(draft.unfolded().text)
-    _require_fit(conversation, size + sum(map(tokens_of, submission.extras)))
+    size = conversation.estimator.count(draft.unfolded().text)
+    _require_fit(conversation, size + _tokens(conversation, submission.extras))
     if conversation.brief.literal:
         return Expansion(inert(well_formed(draft.text)))
     room = max(usable_window(model) - used - size, 0)
-    expand = Expand(draft, model.media, context.seen, room, peek, submission.grants)
+    expand = Expand(
+        draft, model.media, context.seen, room, peek, submission.grants, conversation.estimator
+    )
     return await conversation.state.target.call(expand)
+
+
+def _tokens(conversation: Conversation, entries: Sequence[Visible]) -> int:
+    estimator = conversation.estimator
+    return sum(tokens_of(entry, estimator) for entry in entries)
 
 
 def _require_fit(conversation: Conversation, tokens: int) -> None:

@@ -10,6 +10,7 @@ from pathlib import Path
 
 from ..masking.masker import Masker
 from ..values.draft import Draft
+from ..values.estimator import ANY_MODEL, Estimator
 from ..values.expansion import Expansion
 from ..values.model import MediaLimits
 from .binding import mentions_of
@@ -29,6 +30,7 @@ async def expand(
     media: MediaLimits,
     seen: Mapping[str, str],
     room: int,
+    estimator: Estimator = ANY_MODEL,
     peek: bool = False,
     grants: Collection[Path] = (),
     masker: Masker | None = None,
@@ -43,7 +45,7 @@ async def expand(
     permissions = sources.resolver.permissions
     permissions = permissions.with_grants(grants) if grants else permissions
     loader = Loader(sources, media, permissions, peek, Mistyped(sources), masker)
-    stage = Stage(seen, room)
+    stage = Stage(seen, room, estimator)
     parts, attached, done = [], [], 0
     for first in range(0, len(tokens), _AT_ONCE):
         batch = tokens[first : first + _AT_ONCE]

@@ -9,11 +9,12 @@ from collections.abc import Mapping
 from msgspec.structs import replace
 
 from ..values.entries import Reminder, Shown
+from ..values.estimator import Estimator
 from ..values.expansion import Expansion, MentionReport, MentionState
 from ..values.file_views import FileView
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
-from ..values.text import estimate_tokens, inert, one_line, well_formed
+from ..values.text import inert, one_line, well_formed
 from .results import Deferred, MentionContent, MentionOutcome, MentionRejection, Subject
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
@@ -23,9 +24,10 @@ _CUT_NOTE_TOKENS = 40
 
 
 class Stage:
-    def __init__(self, seen: Mapping[str, str], room: int) -> None:
+    def __init__(self, seen: Mapping[str, str], room: int, estimator: Estimator) -> None:
         self._seen = seen
         self._room = room
+        self._estimator = estimator
         self._placed: dict[str | MentionRejection, tuple[str, MentionReport]] = {}
         self._reminders: list[Reminder] = []
         self._uploads: dict[str, Upload] = {}
@@ -84,11 +86,11 @@ class Stage:
             return self._reject(outcome)
         if outcome.digest and not outcome.cut and self._seen.get(outcome.key) == outcome.digest:
             return "unchanged", _report(outcome.subject, "unchanged", note=outcome.note)
-        fitted = _fitted(self._without_repeated_media(outcome), self._room)
+        fitted = _fitted(self._without_repeated_media(outcome), self._room, self._estimator)
         if fitted:
             return self._attach(fitted)
         self._too_large.add(outcome.key)
-        return self._reject(_too_large(outcome))
+        return self._reject(_too_large(outcome, self._estimator))
 
     def _without_repeated_media(self, content: MentionContent) -> MentionContent:
         fresh = tuple(each for each in content.uploads if each.media.digest not in self._uploads)
@@ -97,7 +99,7 @@ class Stage:
         return replace(content, uploads=fresh)
 
     def _attach(self, content: MentionContent) -> tuple[str, MentionReport]:
-        subject, tokens = content.subject, _tokens(content)
+        subject, tokens = content.subject, _tokens(content, self._estimator)
         shown = (Shown(content.key, content.digest),) if content.digest and not content.cut else ()
         media = tuple(each.media for each in content.uploads)
         text = well_formed(_text(content))
@@ -130,7 +132,7 @@ class Stage:
         )
         self._reminders.append(Reminder("note", subject.label, text))
         self._notices.append(f"{subject.label} is not attached ({rejected.status}). {reason}")
-        self._room -= estimate_tokens(text) + _ENVELOPE_TOKENS
+        self._room -= self._estimator.count(text) + _ENVELOPE_TOKENS
         return rejected.status, _report(subject, rejected.state, note=reason, grant=rejected.grant)
 
 
@@ -146,28 +148,29 @@ def _text(content: MentionContent) -> str:
     return "\n".join(filter(None, (content.heading, doubt, content.body, cut)))
 
 
-def _tokens(content: MentionContent) -> int:
+def _tokens(content: MentionContent, estimator: Estimator) -> int:
     media = sum(each.media.tokens for each in content.uploads)
-    return estimate_tokens(_text(content)) + media + _ENVELOPE_TOKENS
+    return estimator.count(_text(content)) + media + _ENVELOPE_TOKENS
 
 
-def _fitted(content: MentionContent, room: int) -> MentionContent | None:
+def _fitted(content: MentionContent, room: int, estimator: Estimator) -> MentionContent | None:
     """All of it, or its leading lines, or None where neither fits."""
-    if _tokens(content) <= room or not content.body:
+    if _tokens(content, estimator) <= room or not content.body:
         return content
-    spare = room - estimate_tokens(content.heading) - _ENVELOPE_TOKENS - _CUT_NOTE_TOKENS
+    spare = room - estimator.count(content.heading) - _ENVELOPE_TOKENS - _CUT_NOTE_TOKENS
     if content.uploads or spare < MIN_CUT_TOKENS:
         return None
-    start = content.body.encode(errors="replace")[: spare * 4].decode(errors="ignore")
+    start = estimator.start_of(content.body, spare)
     lines, whole, _ = start.rpartition("\n")
     last = content.first_line + lines.count("\n")
     where = f" {'after' if whole else 'within'} line {last:,}" if content.first_line else ""
     return replace(content, body=lines or start, cut=f"Cut{where} to fit the model's window.")
 
 
-def _too_large(content: MentionContent) -> MentionRejection:
+def _too_large(content: MentionContent, estimator: Estimator) -> MentionRejection:
+    tokens = _tokens(content, estimator)
     reason = (
-        f"It needs about {_tokens(content):,} tokens, and the model's window has no room for "
+        f"It needs about {tokens:,} tokens, and the model's window has no room for "
         "them. Mention less, or make room with /compact."
     )
     return MentionRejection(content.subject, "too large", "too large", reason)

@@ -21,6 +21,7 @@ from ..resolver.operations import Load
 from ..tools.skill import roster, roster_cuts
 from ..values.draft import Draft
 from ..values.entries import Reminder
+from ..values.estimator import ANY_MODEL, Estimator
 from ..values.expansion import Expansion
 from ..values.file_views import FileView
 from ..values.model import MediaLimits
@@ -82,6 +83,7 @@ class Expand(Operation[Expansion], frozen=True):
     room: int
     peek: bool
     grants: frozenset[str]
+    estimator: Estimator = ANY_MODEL
 
     async def run(self, workspace: Workspace) -> Expansion:
         expansion = await expand(
@@ -91,6 +93,7 @@ class Expand(Operation[Expansion], frozen=True):
             media=self.media,
             seen=self.seen,
             room=self.room,
+            estimator=self.estimator,
             peek=self.peek,
             grants=frozenset(map(Path, self.grants)),
         )

@@ -49,9 +49,10 @@ def reminder_block(text: str) -> str:
 
 
 def estimate_tokens(text: str) -> int:
-    """About four bytes a token, which also holds for scripts with multi-byte characters."""
-    size = len(text) if text.isascii() else len(text.encode(errors="replace"))
-    return (size + 3) // 4
+    """For no model in particular, and so on the high side."""
+    from .estimator import ANY_MODEL  # late, since `--version` imports this module
+
+    return ANY_MODEL.count(text)
 
 
 def counted(count: int, noun: str, plural: str = "") -> str:

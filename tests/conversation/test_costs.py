@@ -1,11 +1,15 @@
 """Dollars beside tokens: every request is counted once, at the price that it had."""
 
 import json
+import random
+import shutil
+from pathlib import Path
 
 import pytest
 
 from mevedel_tui.conversation.ledger import Ledger
 from mevedel_tui.session.preview import WeighMentions
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.ui.status import status_cells
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.events import TextDelta, TurnEnded
@@ -115,3 +119,46 @@ def test_headless_runs_report_their_cost(priced, root, model):
     status, out, _ = mevedel("-p", "-c", "/cost", cwd=root)
     turn, session = out.splitlines()[1:3]
     assert status == 0 and turn.endswith(f"${ended['cost']:.2f}") and session.split()[1] == "2"
+
+
+def test_max_cost_stops_the_turn_and_a_retry_goes_on(priced, root, model):
+    model.enqueue(*[call("Glob", pattern=f"*{n}") for n in range(3)])
+    status, _, err = mevedel("-p", "--max-cost", "0.01", "go", cwd=root)
+    assert (status, len(model.requests)) == (1, 1) and "--max-cost" in err
+    assert mevedel("-p", "-c", "--max-cost", "100", "/retry", cwd=root)[0] == 0
+
+
+def test_max_cost_says_at_once_that_it_has_no_price(root, model):
+    status, _, err = mevedel("-p", "--max-cost", "1", "go", cwd=root)
+    assert status == 0 and err.count("price of scripted is unknown") == 1
+
+
+@pytest.mark.parametrize("dollars", ["0", "-1", "nan", "inf", "much"])
+def test_max_cost_must_be_a_sum_of_money(root, model, dollars):
+    assert mevedel("-p", f"--max-cost={dollars}", "go", cwd=root)[0] == 2 and not model.requests
+
+
+async def test_numbers_are_cut_to_the_window_by_what_they_cost(root, model, write, monkeypatch):
+    monkeypatch.setenv("MEVEDEL_CONTEXT", "32768")
+    numbers = random.Random(1)
+    write("n.csv", "\n".join(f"{numbers.random():.4f},{numbers.random():.4f}" for _ in range(4000)))
+    async with running(root, model) as client:
+        await client.send("@file:n.csv")
+        assert "Only part of n.csv" in client.told
+        assert 15_000 < sum(map(str.isdigit, client.last_message)) < 26_000
+
+
+async def test_the_servers_count_corrects_the_tray(client, write):
+    write("a.txt", "The ferry was late again, and nobody knew why.\n" * 300)
+    weigh = WeighMentions(Submission(Draft("@file:a.txt")))
+    [before] = (await client.session.request(weigh)).reports
+    await client.send("." + " " * 12_000 + "hi")  # the scripted server counts bytes, so far more
+    [after] = (await client.session.request(weigh)).reports
+    assert after.tokens > 1.5 * before.tokens
+
+
+def test_the_sample_of_a_billed_session_opens(root, places, model):
+    sample = Path(__file__).parents[1] / "formats/2/workspace/sessions/20270102-120000-c057"
+    shutil.copytree(sample, Sessions(places).path(sample.name).parent)
+    session = mevedel("-p", "-r", sample.name, "/cost", cwd=root)[1].splitlines()[2]
+    assert session.split() == ["Session", "2", "150", "100", "700", "12", "$0.75"]

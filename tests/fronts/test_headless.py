@@ -40,7 +40,12 @@ def test_json_is_one_event_a_line(root, model):
     assert (
         "".join(event["text"] for event in events if event["type"] == "text") == "two\nlines\u2028"
     )
-    assert events[-1] == {"type": "turn_ended", "outcome": "done", "conversation": "root"}
+    assert events[-1] == {
+        "type": "turn_ended",
+        "outcome": "done",
+        "cost": None,
+        "conversation": "root",
+    }
 
 
 def test_continue_goes_on_with_the_latest_session(root, model):
