@@ -7,7 +7,7 @@ import asyncio
 import ssl
 import zlib
 from collections.abc import AsyncIterator
-from contextlib import aclosing, asynccontextmanager, suppress
+from contextlib import aclosing, asynccontextmanager
 from functools import cache
 
 import httpx
@@ -79,14 +79,17 @@ async def _send(
     options: dict[str, object] = {"timeout": {"connect": CONNECT_SECONDS}}
     if not route.proxy:
         options["sni_hostname"] = route.host
-    *first, last = (
-        httpx.Request("GET", url.copy_with(host=host), headers=headers, extensions=options)
-        for host in ((route.host,) if route.proxy else route.addresses)
-    )
-    for request in first:
-        with suppress(httpx.ConnectError, httpx.ConnectTimeout):
+    problems = []
+    for host in (route.host,) if route.proxy else route.addresses:
+        request = httpx.Request(
+            "GET", url.copy_with(host=host), headers=headers, extensions=options
+        )
+        try:
             return await transport.handle_async_request(request)
-    return await transport.handle_async_request(last)
+        except (httpx.ConnectError, httpx.ConnectTimeout) as error:
+            problems.append(str(error))
+    # The longest says most: a bad certificate at one address, and not that another is unreachable.
+    raise httpx.ConnectError(max(problems, key=len))
 
 
 @cache
