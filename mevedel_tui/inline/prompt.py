@@ -4,6 +4,7 @@ from collections.abc import Callable
 
 from rich.segment import Segment
 
+from ..ui.checklist import checklist_lines
 from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
 from ..ui.composer.readline import COMMANDS
@@ -43,10 +44,11 @@ class InlinePrompt:
         return await self._keys.take(press)
 
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
-        """Draw the prompt. A third of the height each for the draft and for what lies under it."""
+        """A third of the height each for the checklist, the draft and what lies under it."""
         third = max(height // 3, 1)
         waiting = [waiting_row(each) for each in self._interface.status.waiting]
         return [
+            *checklist_lines(self._interface.status.tasks, width, third, palette),
             *waiting_lines(waiting, waiting_advice(self._interface), width, palette),
             *self._draft_lines(width, third, palette),
             *self._menu_or_tray(width, third, palette),

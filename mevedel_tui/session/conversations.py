@@ -5,8 +5,10 @@ Only requests are handed this. A front sees it through events.
 
 import asyncio
 from collections.abc import Callable, Sequence
+from itertools import chain
 
 from ..conversation.agents import Agents
+from ..conversation.checklist import TasksTool, checklist_news, current_tasks
 from ..conversation.conversation import Brief, Conversation
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
@@ -28,8 +30,7 @@ class Conversations:
         self.state = state
         root = Conversation(state)
         self.agents = Agents(state, root.inbox)
-        asking = [AskTool(state.questions.ask_for_model)] if state.attended else []
-        root.brief = Brief(delegation=(*agent_tools(self.agents), *asking), news=self.agents.news)
+        root.brief = _root_brief(root, self.agents)
         self.runner = self._runner_for(root)  # of the open conversation
         self._runners = {ROOT: self.runner}
         self._emit = emit
@@ -146,6 +147,7 @@ class Conversations:
             cached=cached,
             turn_bill=state.ledger.turn(self.open.name),
             waiting=tuple(map(self._waiting, self.open.inbox.waiting)),
+            tasks=current_tasks(self.open.branch),
         )
 
     def _model_status(self) -> ModelStatus:
@@ -198,6 +200,15 @@ class Conversations:
         if not self._over and (status := self.status()) != self._published:
             self._published = status
             self._emit(events.StatusChanged(status))
+
+
+def _root_brief(root: Conversation, agents: Agents) -> Brief:
+    """Only the user's own conversation starts agents, keeps a checklist and asks questions."""
+    asking = [AskTool(root.state.questions.ask_for_model)] if root.state.attended else []
+    return Brief(
+        delegation=(*agent_tools(agents), TasksTool(root), *asking),
+        news=lambda told: chain(agents.news(told), checklist_news(root.branch, told)),
+    )
 
 
 def choices_in(entries: Sequence[Entry]) -> Choices:

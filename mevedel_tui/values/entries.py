@@ -12,6 +12,7 @@ from .draft import Draft
 from .estimator import Estimator
 from .file_views import FileView
 from .messages import AssistantMessage, Media, Usage
+from .tasks import Task
 
 ROOT = "root"  # the user's conversation; an agent's is `root/NAME`, a directive's `directive/N`
 
@@ -153,6 +154,12 @@ class AgentState(EntryBase, frozen=True, tag="agent"):
     result: str = ""
 
 
+class Checklist(EntryBase, frozen=True, tag="checklist"):
+    """The model's whole checklist. The newest one of a branch holds."""
+
+    tasks: tuple[Task, ...]
+
+
 class Choices(EntryBase, frozen=True, tag="choices"):
     """What the user set for the whole session. The newest one holds."""
 
@@ -179,5 +186,6 @@ Entry = (
     | Recovered
     | FilesChanged
     | AgentState
+    | Checklist
     | Choices
 )

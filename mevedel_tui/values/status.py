@@ -8,6 +8,7 @@ from .access import Mode
 from .bill import Bill
 from .model import Effort
 from .submission import Submission
+from .tasks import Task
 
 
 class ModelStatus(Struct, frozen=True):
@@ -49,4 +50,5 @@ class Status(Struct, frozen=True, kw_only=True):
     tokens: int | None  # in the window; None until they have been counted
     cached: float  # the share of the last request that the server had cached
     waiting: tuple[WaitingMessage, ...]
+    tasks: tuple[Task, ...] = ()  # the model's checklist
     turn_bill: Bill = Bill()  # of its newest turn

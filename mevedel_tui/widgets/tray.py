@@ -1,7 +1,8 @@
-"""Between the transcript and the composer: the waiting messages, then the draft's mentions."""
+"""Between the transcript and the composer: the checklist, waiting messages and mentions."""
 
 import asyncio
 
+from ..ui.checklist import checklist_lines
 from ..ui.interface import Interface
 from ..ui.status_line import tray_lines, waiting_lines
 from ..ui.text.lines import Line
@@ -47,7 +48,12 @@ class TrayView(Panel):
 
     def draw(self) -> None:
         width = self.app.size.width - 2 * _MARGIN
-        lines = [*self._waiting_lines(width), *self._mention_lines(width)]
+        height = max(2, int(self.app.size.height * _SHARE_OF_SCREEN))
+        lines = [
+            *checklist_lines(self._interface.status.tasks, width, height, self.palette),
+            *self._waiting_lines(width),
+            *self._mention_lines(width, height),
+        ]
         self.show([[]] * self._room or (lines and [[], *lines]), self.palette.base)
 
     def _waiting_lines(self, width: int) -> list[Line]:
@@ -55,8 +61,7 @@ class TrayView(Panel):
         rows = [waiting_row(each) for each in waiting if each.message in self._settled]
         return waiting_lines(rows, waiting_advice(self._interface), width, self.palette)
 
-    def _mention_lines(self, width: int) -> list[Line]:
+    def _mention_lines(self, width: int, height: int) -> list[Line]:
         if not (rows := self.tray.rows()):
             return []
-        height = max(2, int(self.app.size.height * _SHARE_OF_SCREEN))
         return tray_lines(rows, self.tray.total(), width, height, self.palette)
