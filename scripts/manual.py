@@ -52,6 +52,12 @@ A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT}
 A command's nesting, its words | {permissions.shell_syntax.MAX_NESTING}, {permissions.shell_syntax.MAX_WORDS} | asks
 A command's kept output | {tools.shell.output.MAX_KEPT_BYTES} | cut, and said
 Checking folders for secrets before a command | {permissions.secret_scan.MAX_SURVEY_SECONDS} s | the command is not run
+A web address | {tools.web.addresses.MAX_URL_CHARACTERS} characters; {tools.web.download.MAX_REDIRECTS} redirects | refused
+A download by WebFetch | {tools.web.download.MAX_DOWNLOAD_BYTES}, also when decompressed; {tools.web.download.MAX_DOWNLOAD_SECONDS} s | refused
+An HTML page | {tools.web.pages.MAX_HTML_BYTES}; {tools.web.pages.MAX_CONVERSION_SECONDS} s to convert | refused
+The checklist | {conversation.checklist.MAX_TASKS} tasks of {conversation.checklist.MAX_TASK_CHARACTERS} characters | refused
+A question of the model's | {tools.ask.MAX_OPTIONS} options; {tools.ask.MAX_QUESTION_CHARACTERS} characters for it and for each | refused
+The same call with the same result | {conversation.brakes.STOP_AT_REPEAT} times | the turn fails
 Background jobs | {tools.shell.runner.MAX_RUNNING_JOBS} | refused
 Active agents | {conversation.agents.MAX_ACTIVE_AGENTS} | refused
 A reference or directive | {storage.anchors.MAX_ANCHOR_LINES} lines, in a file of {mentions.references.MAX_SEARCHED_BYTES} | refused
