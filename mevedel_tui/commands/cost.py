@@ -37,8 +37,8 @@ def _price(costs: Costs, model: str) -> str:
     if not (price := costs.price):
         return f"The price of {model} is unknown. The setting models.NAME.price gives it."
     return (
-        f"A million tokens of {model}: input ${price.input:g}, cache read ${price.cached:g}, "
-        f"cache write ${price.cache_write:g}, output ${price.output:g}."
+        f"A million tokens of {model} cost:\n  input ${price.input:g}, cache read "
+        f"${price.cached:g}, cache write ${price.cache_write:g}, output ${price.output:g}"
     )
 
 
