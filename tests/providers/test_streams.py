@@ -227,3 +227,18 @@ async def test_refused_reasoning_does_not_break_the_session(dialect, raw, client
     assert "Look." in sent[-1]
     assert json.loads(client.encoded(raw.requests[1].body)) == raw.requests[-1].body
     assert sum(isinstance(event, Retrying) for event in events) == 1
+
+
+async def test_chat_counts_cache_writes_and_reasoning_that_only_the_total_holds(raw, ask):
+    details = {"cached_tokens": 4, "cache_write_tokens": 3}
+    usage = {"prompt_tokens": 9, "completion_tokens": 2, "total_tokens": 50}
+    choice = {"delta": {"content": "Hi"}, "finish_reason": "stop"}
+    raw.streams({"choices": [choice], "usage": usage | {"prompt_tokens_details": details}})
+    assert (await ask(raw.model("chat"))).usage == Usage(9, 41, 4, 3)
+
+
+async def test_responses_counts_cache_writes(raw, ask):
+    details = {"cached_tokens": 4, "cache_write_tokens": 3}
+    usage = {"input_tokens": 9, "output_tokens": 2, "input_tokens_details": details}
+    raw.streams({"type": "response.completed", "response": {"usage": usage}})
+    assert (await ask(raw.model("responses"))).usage == Usage(9, 2, 4, 3)
