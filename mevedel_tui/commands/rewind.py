@@ -17,7 +17,7 @@ if TYPE_CHECKING:
 _PARTS = ("both", "conversation", "files")
 _PREVIEWED_FILES = 200
 _USAGE = "Use /rewind, /rewind N (messages back) or /rewind undo, then any of: " + ", ".join(_PARTS)
-_NOT_HELD = "What commands did in ignored folders, in git or outside the workspace is not undone."
+_NOT_HELD = "What commands did in ignored folders or outside the workspace is not undone."
 
 
 async def _undo(session: Session, front: Front, argument: Submission) -> None:
@@ -82,7 +82,7 @@ async def _go_back(session: Session, front: Front, prompt: int | None, part: str
 
 def _which_part(title: str, plan: "RewindPlan") -> Question:
     changes = len(plan.restore.steps)
-    count = counted(plan.files, "file") if plan.files else counted(changes, "folder")
+    count = counted(plan.files, "file") if plan.files else counted(changes, "path")
     options = (
         Option("both", "The conversation and the files", f"restores {count}"),
         Option("conversation", "Only the conversation", "files stay as they are"),

@@ -10,7 +10,7 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -41,10 +41,16 @@ _DRIVERLESS = frozenset("check-ignore config init ls-tree rev-list rev-parse upd
 _OFFLINE = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # Other variables of git's would point it at another repository, index or program.
 _INHERITED = r"(?!GIT_)|GIT_CONFIG_|GIT_EXEC_PATH"
+_workspaces: set[Path] = set()
 
 
 class GitError(MevedelError):
     """Git is missing, took too long, or refused."""
+
+
+def distrust(folders: Iterable[Path]) -> None:
+    """Never take git from these, whichever repository in them it is run for."""
+    _workspaces.update(each for each in folders if each != each.parent)
 
 
 def run_git(
@@ -108,6 +114,22 @@ def git_folder(root: Path) -> Path:
     return root / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
 
 
+def common_folder(own: Path) -> Path:
+    """The git folder that a repository's worktrees share, given that of one of them."""
+    if not (pointer := own / "commondir").is_file():
+        return own
+    return (own / os.fsdecode(pointer.read_bytes()).strip()).resolve()
+
+
+def index_entries(root: Path, index: bytes) -> bytes:
+    """What an index has staged, without the times that any `git status` may refresh."""
+    from tempfile import NamedTemporaryFile
+
+    with NamedTemporaryFile(buffering=0) as file:
+        file.write(index)
+        return run_git(root, ["ls-files", "-z", "--stage"], env={"GIT_INDEX_FILE": file.name})
+
+
 @lru_cache(maxsize=4)
 def _tracked_files(root: Path, index_stamp: tuple[int, int, int]) -> frozenset[str]:
     return frozenset(split_names(ask_git(root, ["ls-files", "-z"])))
@@ -140,4 +162,5 @@ def _folders(root: Path) -> list[str]:
 
 
 def _is_outside(path: str, root: Path) -> bool:
-    return not f"{os.path.realpath(path)}/".startswith(os.path.join(root, ""))
+    folders = tuple(os.path.join(each, "") for each in (root, *_workspaces))
+    return not f"{os.path.realpath(path)}/".startswith(folders)

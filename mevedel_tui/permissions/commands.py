@@ -2,7 +2,9 @@
 
 import os
 from collections.abc import Iterator, Sequence
+from itertools import pairwise
 from pathlib import Path
+from typing import get_args
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -11,7 +13,8 @@ from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
 from .data_loss import Losses
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
-from .git_arguments import git_usage, split_options
+from .git_arguments import HistoryEffect, git_usage, split_options
+from .git_effects import GitCommand
 from .made_files import MadeFiles
 from .output_labels import labels_of
 from .programs import ProgramUse, asks_version, takes_any_text, usage
@@ -44,6 +47,13 @@ class Judgement:
         self.opened: set[str] = set()  # the real paths that it may read once it is authorized
         self.absent: set[str] = set()  # the real paths that it names, and so may make
         self.written: set[str] = set()  # the real paths that it plainly writes
+        self.asks_to_write: set[str] = set()  # those of them that need approval
+        self.history: HistoryEffect | None = (
+            None  # if it plainly changes a repository of the user's
+        )
+        self.obstacle = ""  # why it cannot work in the sandbox
+        self._initialised: set[str] = set()  # the folders in which it runs `git init`
+        self._why = access.why
         self._command, self._escalate = access.command.strip(), access.escalate
         self._files, self._scratch, self._now = files, scratch, now
         self._confined = now.sandboxed and not access.escalate
@@ -95,6 +105,34 @@ class Judgement:
         yield self._evasive(part.words)
         for folder in part.folders:
             yield from self._run_in(folder, part.words)
+        for run in map(_texts, candidates(part.words)):
+            is_git = os.path.basename(run[0]) == "git" and not git_usage(run[1:]).read_only
+            if is_git and self._now.boundary == "open" and all(map(os.path.isdir, part.folders)):
+                yield from (self._git(run[1:], folder) for folder in part.folders)
+
+    def _git(self, arguments: Sequence[str], start: str) -> Decision:
+        """The decision on what git does to the user's history. A scratch repository is free."""
+        options, words = split_options(arguments)
+        folder = Path(start, *(to for option, to in pairwise(options) if option == "-C")).resolve()
+        top = next((at for at in (folder, *folder.parents) if os.path.lexists(at / ".git")), None)
+        if words[:1] == ["init"] and folder != top:
+            self._initialised.add(str(folder))
+        theirs = folder.is_dir() and str(folder) not in self._initialised and top is not None
+        if words[:1] != ["clone"] and (not theirs or self._is_scratch(f"{top}/.git")):
+            return ALLOW
+        command = GitCommand(words, top or folder, self._files.places)
+        self.obstacle = self.obstacle or command.obstacle()
+        if not command.changes_repository:
+            return ALLOW
+        effect = command.effect
+        self.history = max(effect, self.history or effect, key=get_args(HistoryEffect).index)
+        loss = f"`git {words[0][:60]}` may discard commits for good" if effect == "discards" else ""
+        return self._insist(loss) if loss else ALLOW
+
+    def _is_scratch(self, marker: str) -> bool:
+        """Whether a `.git` is one that the model's commands made, and not the workspace's own."""
+        own = marker in self._files.protected.guarded_places
+        return not own and (self._scratch.holds(marker) or self._now.made.holds(marker))
 
     def _run_in(self, start: str, spelt: Words) -> Iterator[Decision]:
         words = [each for word in spelt for each in expanded(word, start)]
@@ -108,6 +146,14 @@ class Judgement:
             yield self._effect(doubt, suggested_pattern(_texts(spelt)), self._allowed(spelt))
             for run in candidates(words):
                 yield self._loss(self._losses.by_command(_texts(run), start))
+            if _program(words)[0].text == "rm" and any(self._holds_repository(used.writes, folder)):
+                self.obstacle = "a git repository cannot be removed there"
+
+    def _holds_repository(self, names: Sequence[str], folder: str) -> Iterator[bool]:
+        tops = [os.path.normpath(os.path.join(folder, name)) for name in names]
+        if tops := list(filter(os.path.isdir, tops)):
+            for marker in self._files.survey.below(str(self._files.places.root)).repositories:
+                yield any(is_within(marker, top) for top in tops) and not self._is_scratch(marker)
 
     def _loss(self, lost: str) -> Decision:
         if not lost or self._now.boundary != "open":
@@ -149,7 +195,8 @@ class Judgement:
         if allowed or self._named_exactly() or self._all_allowed():
             return ALLOW
         if self._escalate:
-            return self._ask("it would run unconfined, with the network", pattern)
+            cause = f"it cannot work in the sandbox ({self._why}), so " if self._why else ""
+            return self._ask(f"{cause}it would run unconfined, with the network", pattern)
         if now.mode != "full-auto":
             return self._ask(reason, pattern)
         if now.sandboxed or now.consented:
@@ -223,6 +270,10 @@ class Judgement:
             return ALLOW
         if not in_history and self._secret_in_name_only(path, real):
             return ALLOW
+        above, git, _ = f"{real}/".partition("/.git/")
+        scratch = git and self._files.in_workspace(above) and self._is_scratch(f"{above}/.git")
+        if scratch and self._confined and not self._files.withheld(str(real)):
+            return ALLOW
         # The command as a whole is what gets reviewed, so a write inside the workspace is free.
         access = FileAccess(write, path, real, self._files.places.shown(path))
         decision = self._files.file(access, "edits", self._now.boundary)
@@ -230,8 +281,9 @@ class Judgement:
             self.opened.add(str(real))
         if decision.verdict != "ask":
             return decision
-        hint = " (writing there also needs `escalate`)" if write and self._confined else ""
-        return Decision("ask", decision.reason + hint, decision.rules)
+        if write:
+            self.asks_to_write.add(str(real))
+        return Decision("ask", decision.reason, decision.rules)
 
     def _secret_in_name_only(self, path: Path, real: Path) -> bool:
         """Whether no secret can be at a path that is named like one: it is new, or ours."""

@@ -8,6 +8,8 @@ from functools import lru_cache
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from msgspec.structs import replace
+
 from ..host.places import Places
 from ..values.access import Boundary, Decision, FileAccess, Mode, ResourceAccess
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
@@ -67,12 +69,18 @@ class FilePolicy:
     def redraw_map(self) -> None:
         self._map = None
 
-    def run_by_hooks(self) -> list[str]:
-        """The files and folders that the user's hooks and git's run, unconfined. Blocking."""
-        from .git_settings import git_hooks
+    def run_by_hooks(self, nested: Sequence[Path] = ()) -> list[str]:
+        """The files and folders that the user's hooks and git's run, unconfined. Blocking.
+
+        `nested` are further repositories, whose git's count too.
+        """
+        from .git_settings import git_hooks, git_programs
         from .hook_scripts import hook_scripts
 
-        named = [*hook_scripts(self._hooks, self.places), *git_hooks(self.places)]
+        named = list(hook_scripts(self._hooks, self.places))
+        for top in (*self.places.folders, *nested):
+            there = replace(self.places, root=top)
+            named += (*git_hooks(there), *git_programs(there))
         return list(dict.fromkeys([*named, *map(os.path.realpath, named)]))
 
     def file(
@@ -173,9 +181,9 @@ class FilePolicy:
         named, real = str(access.path), str(access.real)
         if access.write and self.in_workspace(named):
             return False
-        return self.scratch.contains(real) and not (access.write and self._is_hooked(real))
+        return self.scratch.contains(real) and not (access.write and self.is_hooked(real))
 
-    def _is_hooked(self, path: str) -> bool:
+    def is_hooked(self, path: str) -> bool:
         return any(is_within(path.lower(), each.lower()) for each in self.run_by_hooks())
 
     def _allows_address(self, access: FileAccess) -> bool:
@@ -196,7 +204,7 @@ class FilePolicy:
             return _SECRET
         if write and self.protected.guarded(path):
             return "is protected"
-        return _HOOKED if write and self._is_hooked(path) else ""
+        return _HOOKED if write and self.is_hooked(path) else ""
 
     def _allows(self, path: str, write: bool) -> bool:
         """Whether a rule allows it. A protected path needs one that names it, not a broad one."""

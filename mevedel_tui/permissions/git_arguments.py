@@ -3,8 +3,12 @@
 import re
 from collections.abc import Sequence
 from itertools import pairwise
+from typing import Literal
 
 from .programs import ProgramUse, attached_values, has_option, operands
+
+# What a command plainly does to commits. One that `rewrites` leaves the old ones in a reflog.
+HistoryEffect = Literal["adds", "rewrites", "discards"]
 
 _READERS = frozenset(
     """status ls-files ls-tree rev-parse rev-list describe shortlog merge-base show-ref name-rev

@@ -1,6 +1,7 @@
 """The files that git's settings point to. It blocks, and git is asked only after they change."""
 
 import os
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import lru_cache
@@ -10,8 +11,14 @@ from msgspec import Struct
 
 from ..host.git import GitError, git_folder, run_git, split_names
 from ..host.places import Places
+from .hook_scripts import hook_scripts
 
-_NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template")
+_NAMING_FILES = ("core.excludesfile", "core.attributesfile", "commit.template", "core.hookspath")
+_INCLUDES = r"include(if\..*)?\.path"
+_NAMING_PROGRAMS = (
+    r"core\.(fsmonitor|sshcommand|editor|pager|askpass)|diff\.external|credential.*\.helper"
+    r"|(filter|diff|merge|gpg)\..*(clean|smudge|process|textconv|command|driver|program)"
+)
 
 
 class _Setting(Struct, frozen=True):
@@ -41,6 +48,22 @@ def git_hooks(places: Places) -> Iterator[str]:
             yield from [os.path.realpath(each) for each in entries if each.is_symlink()]
 
 
+def git_programs(places: Places) -> Iterator[str]:
+    """The files that git's settings include, and those in the commands that they name."""
+    for each in _settings(places):
+        if re.fullmatch(_INCLUDES, each.name):
+            beside = os.path.dirname(places.root / each.source)
+            yield os.path.normpath(os.path.join(beside, os.path.expanduser(each.value)))
+        elif re.fullmatch(_NAMING_PROGRAMS, each.name):
+            yield from hook_scripts([each.value], places)
+
+
+def git_setting(places: Places, pattern: str) -> str:
+    """The value of the last setting whose name matches, or nothing."""
+    values = [each.value for each in _settings(places) if re.fullmatch(pattern, each.name)]
+    return values[-1] if values else ""
+
+
 def _path(value: str, places: Places) -> str:
     return os.path.normpath(places.root / os.path.expanduser(value))
 
@@ -56,7 +79,7 @@ def _settings(places: Places) -> tuple[_Setting, ...]:
     return _listed(places.root, stamps) if stamps else ()
 
 
-@lru_cache(maxsize=4)
+@lru_cache(maxsize=256)
 def _listed(root: Path, stamps: object) -> tuple[_Setting, ...]:
     try:
         fields = split_names(run_git(root, "config -z --list --show-scope --show-origin".split()))

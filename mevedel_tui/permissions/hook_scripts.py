@@ -11,6 +11,7 @@ from ..host.places import Places
 _OUTPUT = r"""\d*>+\s*("[^"]*"|'[^']*'|\S+)"""
 _WORD = r"""(?:\\.|[^\s"'`;&|()<>=])+"""
 _QUOTED = r"""(?<=")[^"]+(?=")|(?<=')[^']+(?=')"""
+_GIT_SECTION = rb"(?mi)^\s*\[(core|alias|include|includeif|filter|diff|merge|credential|gpg)\b"
 _SCRIPTS = (".sh", ".bash", ".zsh", ".py", ".js", ".mjs", ".cjs", ".ts", ".rb", ".pl", ".php")
 
 
@@ -45,9 +46,10 @@ def _target(path: str) -> str:
 
 
 def _is_script(path: str) -> bool:
-    """Whether it has a script's ending or `#!`. A build may well make a file called `test`."""
+    """Whether it is plainly a script or git's settings. A build may make a file called `test`."""
     with open(path, "rb") as file:
-        return path.endswith(_SCRIPTS) or file.read(2) == b"#!"
+        start = file.read(1024)
+    return path.endswith(_SCRIPTS) or start[:2] == b"#!" or bool(re.search(_GIT_SECTION, start))
 
 
 def hook_scripts(commands: Iterable[str], places: Places) -> Iterator[str]:

@@ -15,6 +15,7 @@ from ..conversation.rewind import (
 from ..storage.checkpoints.restoring import RestorePlan
 from ..target.change_reports import DiffsOf, SessionDiff, listed, shown_name, without_folders
 from ..values.approvals import FileDiff
+from ..values.changes import GIT
 from ..values.entries import Prompt
 from .conversations import Conversations
 from .requests import SessionRequest
@@ -72,6 +73,10 @@ class GoBack(SessionRequest[None], frozen=True):
         if files := without_folders(restored.changes):
             names = [shown_name(change.path, state.places) for change in files]
             state.say(f"Restored {listed(names, _LISTED_FILES)}.")
+        if any(each.path.startswith((f"{GIT}HEAD", f"{GIT}refs/")) for each in restored.changes):
+            state.say(
+                "Git's branch, index and stashes are as they were. `git reflog` has the commits."
+            )
         if plan.conflicts and not self.overwrite:
             left = listed(plan.conflicts, _LISTED_FILES)
             state.warn(f"Edited outside since, and left alone: {left}.")

@@ -9,7 +9,7 @@ from ..host.places import Places
 from ..tools.base import Outcome
 from ..tools.patch.diffs import file_diff, unified
 from ..values.approvals import FileDiff
-from ..values.changes import UNHELD, FileChange, FileState, legible, net_changes, unescaped
+from ..values.changes import GIT, UNHELD, FileChange, FileState, legible, net_changes, unescaped
 from ..values.entries import Changer
 from ..values.log import Log
 from ..values.text import counted, one_line
@@ -44,7 +44,9 @@ def changes_since(moment: int, log: Log) -> list[FileChange]:
 
 
 def shown_name(stored: str, places: Places) -> str:
-    name = legible(stored)
+    name = legible(stored).replace(GIT, "git's ", 1)
+    if stored.startswith(GIT):
+        return name
     return name if "://" in name else places.shown(places.root / name)
 
 
@@ -55,14 +57,15 @@ def listed(names: Sequence[str], most: int = _NAMED_FILES) -> str:
 
 def without_folders(changes: Sequence[FileChange]) -> list[FileChange]:
     """Those that concern a file or a link, or a whole folder that no checkpoint held."""
-    return [c for c in changes if c.before == UNHELD or _is_file(c.old) or _is_file(c.new)]
+    outside_git = (change for change in changes if not change.path.startswith(GIT))
+    return [c for c in outside_git if c.before == UNHELD or _is_file(c.old) or _is_file(c.new)]
 
 
 async def with_changes(
     outcome: Outcome, changes: Sequence[FileChange], workspace: Workspace
 ) -> Outcome:
     """A call's outcome with the files that it changed, for its row."""
-    if not (files := without_folders(changes) or changes):
+    if not (files := without_folders(changes) or [c for c in changes if GIT not in c.path]):
         return outcome
     names = [shown_name(change.path, workspace.places) for change in files[:_NAMED_FILES]]
     said = listed(names)

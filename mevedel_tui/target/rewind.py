@@ -7,6 +7,7 @@ from msgspec.structs import replace
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Write
 from ..storage.checkpoints.restoring import RestorePlan, RestoreReport, RestoreStep
+from ..values.changes import GIT
 from .base import Operation
 from .change_reports import changes_since
 from .workspace import Workspace
@@ -18,7 +19,7 @@ class PlanRestore(Operation[RestorePlan], frozen=True):
     async def run(self, workspace: Workspace) -> RestorePlan:
         changes, resolver = changes_since(self.moment, workspace.log), workspace.resolver
         addresses, obstacles = {}, {}
-        for address in {change.path for change in changes if "://" in change.path}:
+        for address in {c.path for c in changes if "://" in c.path and not c.path.startswith(GIT)}:
             try:
                 attempt = await resolver.prepare(Write(address))
                 addresses[address] = str((await resolver.execute(attempt)).path)

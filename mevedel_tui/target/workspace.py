@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING
 
 from ..definitions.roles import Roles
 from ..definitions.skills import SkillCatalog
+from ..host.git import distrust
 from ..host.places import Places
 from ..mcp.hub import McpHub
 from ..permissions.policy import Permissions
@@ -42,6 +43,7 @@ class Workspace:
         allowed: tuple[str, ...] = (),
         attended: bool = True,
     ) -> None:
+        distrust(places.folders)
         self.places = places
         self.settings = settings
         self.log = log

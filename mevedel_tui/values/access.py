@@ -37,6 +37,7 @@ class ResourceAccess(Struct, frozen=True, tag="resource"):
 class CommandAccess(Struct, frozen=True, tag="command"):
     command: str
     escalate: bool = False
+    why: str = ""  # the client set `escalate`, as this keeps it from working in the sandbox
 
 
 class McpAccess(Struct, frozen=True, tag="mcp"):

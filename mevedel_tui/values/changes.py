@@ -13,6 +13,7 @@ from .text import well_formed
 
 FOLDER = "folder"  # in place of a digest, since a folder has no content of its own
 UNHELD = "unheld"  # in place of a digest, for what no checkpoint holds
+GIT = "git://"  # before the path of a file in git's folder
 
 
 class FileState(Struct, frozen=True):

@@ -11,6 +11,7 @@ from ...host.places import Places
 from ...host.store import QuarantinedError
 from ...values.changes import FileChange
 from .expiry import expire_daily
+from .git_state import GitState, git_files, with_git_whole
 from .restoring import RestorePlan, RestoreReport, RestoreStep, plan_restore, restore
 from .store import ContentStore, StoreBatch
 from .tracker import Tracker
@@ -28,6 +29,7 @@ class Checkpoints:
         self._places = places
         self._store = ContentStore(places.state)
         self._trackers: list[Tracker] = []
+        self._git = GitState(places.root)
         self._identity = 0  # of the store that the trackers filled, which may have been deleted
         self._lock = threading.Lock()
         self._stop = threading.Event()
@@ -51,7 +53,10 @@ class Checkpoints:
         """How to undo `changes`. It changes no file, but stores each as it is now, for a diff."""
         with self._store.batch() as batch:
             content = partial(self._content, batch, session)
-            return plan_restore(changes, self._places.root, addresses, batch, content)
+            root = self._places.root
+            files = {**addresses, **git_files(root, changes)}
+            plan = plan_restore(changes, root, files, batch, content)
+            return with_git_whole(plan, changes, root, content)
 
     def restore(self, steps: Sequence[RestoreStep], session: str) -> RestoreReport:
         with self._store.batch() as batch:
@@ -71,13 +76,14 @@ class Checkpoints:
             with self._store.batch() as batch:
                 if (identity := batch.identity()) != self._identity:
                     self._trackers = []
-                    self._identity = identity
+                    self._identity, self._git = identity, GitState(self._places.root)
                 self._trackers = self._trackers or [
                     Tracker(self._places, top, batch, self._stop) for top in self._places.folders
                 ]
                 changes = [change for each in self._trackers for change in each.look(batch)]
+                changes += self._git.look(batch)
         except BaseException:
-            self._trackers = []  # they may believe in contents that never reached the disk
+            self._identity = 0  # the trackers may believe in contents that never reached the disk
             raise
         return Checkpoint(tuple(changes), any(each.full for each in self._trackers))
 

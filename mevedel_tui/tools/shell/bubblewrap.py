@@ -8,7 +8,7 @@ the dev server of a background job, and all else goes by our proxy, which listen
 import os
 import stat
 import threading
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -18,6 +18,7 @@ from ...permissions.protected import enclosing, is_within
 from ..network.gate import Visit
 from ..network.proxy import CommandProxy
 from .confinement import Confinement, by_depth
+from .git_transaction import GitTransaction
 from .network import Network
 from .sandbox_notes import changes_note, placeholders_note
 from .stand_ins import MARKER, StandIns
@@ -56,10 +57,15 @@ class Bubblewrap:
             network = self._shared_network()
         return CommandProxy(visit, network.make_socket, network.ports) if network else None
 
-    def prefix(self, confinement: Confinement, proxy: CommandProxy | None = None) -> list[str]:
+    def prefix(
+        self,
+        confinement: Confinement,
+        proxy: CommandProxy | None = None,
+        git: Sequence[GitTransaction] = (),
+    ) -> list[str]:
         """The arguments that go before a command."""
         with self._lock:
-            mounts = self._mounts(confinement)
+            mounts = self._mounts(confinement, git)
             entry = self._entry()
             self._observe(confinement)
         options = [option for path in by_depth(mounts) for option in mounts[path]]
@@ -82,18 +88,22 @@ class Bubblewrap:
             return [*network.entry, self._program]
         return [self._program, "--unshare-net"]
 
-    def _mounts(self, plan: Confinement) -> Mounts:
+    def _mounts(self, plan: Confinement, git: Sequence[GitTransaction]) -> Mounts:
         # A mount point cannot be renamed, which is what pins it.
         mounts = {path: ["--bind-try", path, path] for path in plan.pinned}
         mounts |= {path: self._mount(path, plan) for path in plan.layers}
         mounts |= {path: ["--symlink", text, path] for path, text in plan.links.items()}
-        mounts |= self._quiet_index(plan) | self._socket_covers(plan)
+        for each in sorted(git, key=lambda each: each.real):  # a submodule's lies in its parent's
+            shown = (at for at, real in each.mounts.items() if plan.exposure(real) == "read")
+            mounts |= {at: ["--ro-bind", each.mounts[at], at] for at in shown}
+            mounts[str(each.real)] = ["--bind", str(each.copy), str(each.real)]
+        mounts |= self._quiet_index(plan, git) | self._socket_covers(plan)
         mounts = {path: how for path, how in mounts.items() if not enclosing(path, _PRIVATE)}
         mounts = {"/": ["--tmpfs", "/"]} | _spare_temporary(mounts, plan) | _PRIVATE
         if len(mounts) > MAX_MOUNTS:
             raise ShellError(
                 f"The sandbox would have to protect more than {MAX_MOUNTS:,} paths one by one. "
-                "Ask the user for Read rules that name whole folders, or set `escalate`."
+                "Ask the user for Read rules that name whole folders."
             )
         return mounts
 
@@ -122,9 +132,12 @@ class Bubblewrap:
         found = _reachable_sockets(lambda path: plan.exposure(path) in ("read", "write"))
         return {p: ["--tmpfs", p] if os.path.isdir(p) else self._refused(p) for p in found}
 
-    def _quiet_index(self, plan: Confinement) -> Mounts:
+    def _quiet_index(self, plan: Confinement, git: Sequence[GitTransaction]) -> Mounts:
         copies, changed = self._stand_ins.index(self._places.root, plan.paths("hidden"))
         plan.observers.append(lambda command: changes_note(command, changed))
+        for each in git:
+            for real in [real for real in copies if each.holds(real)]:
+                each.use_index(Path(real), Path(copies.pop(real)))
         shown = (real for real in copies if plan.exposure(real) == "read")
         return {real: ["--ro-bind", copies[real], real] for real in shown}
 

@@ -4,6 +4,7 @@ All paths here are real paths. How they are enforced is up to bubblewrap.py and 
 """
 
 import os
+import re
 import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
@@ -12,9 +13,10 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...host.git import tracked_files
+from ...host.git import common_folder, git_folder, tracked_files
 from ...permissions.files import FilePolicy
 from ...permissions.git_settings import git_hooks
+from ...permissions.made_files import MadeFiles
 from ...permissions.protected import enclosing, is_within
 from ...permissions.read_map import links_on_the_way, real_paths
 from ...permissions.rules import PathRules, split_glob
@@ -33,6 +35,8 @@ class Confinement(Struct, frozen=True):
     layers: dict[str, Exposure]  # outer paths first; the deepest that applies wins
     links: dict[str, str]  # symbolic links in closed folders that lead to open ones
     pinned: list[str]  # folders whose renaming would carry a file out from under its rule
+    repositories: list[str]  # each guarded `.git`
+    run_by_hooks: list[str]
     observers: list[Callable[[str], str]] = []  # the sandbox's notes on a command, or nothing
     alarms: list[Callable[[], list[str]]] = []
 
@@ -48,7 +52,11 @@ class Confinement(Struct, frozen=True):
 
 
 def confine(
-    files: FilePolicy, extra: Iterable[str], changes_workspace: bool, opened: Collection[str] = ()
+    files: FilePolicy,
+    extra: Iterable[str],
+    changes_workspace: bool,
+    opened: Collection[str] = (),
+    made: MadeFiles | None = None,
 ) -> Confinement:
     """Work out one command's confinement.
 
@@ -67,7 +75,10 @@ def confine(
         [*_untracked(files, found), *filter(files.secret, files.protected.secret_places)]
     )
     hidden = {*ruled_out, *secrets} - set(opened)
-    guarded = real_paths(_guarded(files, found))
+    own = files.protected.guarded_places
+    repositories = [at for at in found.repositories if at in own or not (made and made.holds(at))]
+    hooked = files.run_by_hooks([Path(at).parent for at in repositories if _names_hooks(at)])
+    guarded = real_paths([*_guarded(files, repositories), *hooked])
 
     wanted = _layer(files.map.closed, "closed") | _temporary(files)
     wanted |= _layer([*files.map.open, *beyond, *real_paths(granted), *roots], "read")
@@ -83,6 +94,8 @@ def confine(
         layers=layers,
         links={at: to for at, to in links.items() if _exposure(at, layers) in unseen},
         pinned=_parents([*ruled_out, *guarded, *secret_places], layers),
+        repositories=repositories,
+        run_by_hooks=hooked,
     )
 
 
@@ -180,11 +193,22 @@ def _ruled_out_elsewhere(files: FilePolicy, opened: Collection[str]) -> Iterator
             yield from denied.below(folder).ruled_out
 
 
-def _guarded(files: FilePolicy, found: Findings) -> Iterator[str]:
+def _names_hooks(marker: str) -> bool:
+    """Whether it is worth asking git what this repository's settings run."""
+    with suppress(OSError, ValueError):
+        config = common_folder(git_folder(Path(marker).parent)) / "config"
+        named = rb"(?i)hookspath|fsmonitor|\[(include|filter|diff|merge)"
+        return config.is_file() and bool(re.search(named, config.read_bytes()))
+    return False
+
+
+def _guarded(files: FilePolicy, repositories: list[str]) -> Iterator[str]:
     places = files.places
-    yield from found.repositories
+    for marker in repositories:
+        yield marker
+        with suppress(OSError, ValueError):
+            yield str(common_folder(git_folder(Path(marker).parent)))
     yield from files.protected.guarded_places
-    yield from files.run_by_hooks()
     yield from _matched(files, files.deny.write, files.write_survey)
     # Git ignores these and no checkpoint holds them, so `git clean -x` would be their end.
     yield from (f"{origin}/memory" for origin in places.origins.values())

@@ -1,8 +1,9 @@
 """One running command, in the foreground or the background, from its start to its last byte."""
 
 import asyncio
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from contextlib import suppress
+from typing import TYPE_CHECKING
 
 from msgspec import Struct
 
@@ -14,6 +15,9 @@ from ..network.proxy import CommandProxy
 from .confinement import Confinement
 from .output import TAIL_CHARACTERS, Excerpt, LiveOutput, Output, cleaned
 
+if TYPE_CHECKING:
+    from .repositories import Repositories
+
 
 class Conditions(Struct, frozen=True):
     """What the client did to a command, which may explain how it ended."""
@@ -24,6 +28,9 @@ class Conditions(Struct, frozen=True):
     removed_variables: Sequence[str] = ()
     scripts: UnguardedScripts | None = None
     proxy: CommandProxy | None = None
+    repositories: "Repositories | None" = None
+    may_escalate: Callable[[], bool] = bool  # whether it could be run again outside the sandbox
+    attended: bool = True
 
 
 class Job:
@@ -96,6 +103,8 @@ class Job:
         await asyncio.to_thread(self._finish)
 
     def _finish(self) -> None:
+        if repositories := self.conditions.repositories:
+            repositories.finish()
         self.output.finish()
         if confinement := self.conditions.confinement:
             confinement.files.scratch.publish()

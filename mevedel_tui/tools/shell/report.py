@@ -5,10 +5,11 @@ import re
 from msgspec.structs import replace
 
 from ...host.places import Places
+from ...resolver.addresses import SCHEMES
 from ...values.text import counted, one_line
 from ..base import Outcome
 from .confinement import Confinement
-from .job import Job
+from .job import Conditions, Job
 from .sandbox_notes import sandbox_notes
 from .suites import only_runs_tests
 
@@ -38,6 +39,8 @@ def command_outcome(job: Job) -> Outcome:
 
 def _ending(job: Job) -> Outcome:
     body, lines = _body(job, "(no output)"), counted(job.output.lines, "line")
+    if (git := job.conditions.repositories) and git.refused:
+        return Outcome(f"Error: git's changes were not kept\n{body}", "not kept", failed=True)
     if job.status == 0:
         return Outcome(body, _last_words(job) or "no output")
     if job.status == 1 and job.conditions.read_only and not job.output.lines:
@@ -77,6 +80,10 @@ def _body(job: Job, empty: str) -> str:
         notes.append("What it left running was ended. Set `background` to keep a process.")
     if confinement := job.conditions.confinement:
         notes += _sandbox_notes(job, confinement, text)
+    if git := job.conditions.repositories:
+        notes += git.notes
+    if re.search(rf"\b({'|'.join(SCHEMES)})://.*No such file", text):
+        notes.append("Addresses work only in the file tools.")
     notes += [_left_out(job), _removed_variables(job, text), _moved(job.conditions.places)]
     return "\n".join([text or empty, *(f"[{note}]" for note in notes if note)])
 
@@ -121,22 +128,25 @@ def _moved(places: Places) -> str:
 
 def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
     """Notes on what the sandbox stopped. They go by the text, since a pipe hides the status."""
-    notes = sandbox_notes(confinement, job.command, text, failed=bool(job.status))
+    notes = sandbox_notes(confinement, job.command, text, bool(job.status), job.conditions.attended)
     if (proxy := job.conditions.proxy) and (held_back := proxy.take_notes(job.command, text)):
         return notes + held_back
     silent = job.status and not text and re.search(r"\b(curl|wget|nc|ping)\b", job.command)
     if not job.conditions.read_only and (silent or re.search(_STOPPED, text)):
-        notes.append(_limits(confinement))
+        notes.append(_limits(confinement, job.conditions))
     return notes
 
 
-def _limits(confinement: Confinement) -> str:
+def _limits(confinement: Confinement, conditions: Conditions) -> str:
     if not confinement.changes_workspace:
-        return (
-            "The sandbox is read-only here, with secrets hidden, and `escalate` is not available."
-        )
+        return "The sandbox is read-only here, with secrets hidden, and cannot be left."
+    way = (
+        "If that stopped it, call again with `escalate: true`."
+        if conditions.may_escalate()
+        else "It cannot be run outside the sandbox."
+    )
+    network = "network only through $HTTP_PROXY" if conditions.proxy else "no network"
     return (
-        "This ran in the sandbox: network only through $HTTP_PROXY, secrets hidden, .git and most "
-        "paths outside the workspace read-only. If that stopped it, call again with "
-        "`escalate: true` to ask the user."
+        f"This ran in the sandbox: {network}, secrets hidden, git's hooks and "
+        f"settings and most paths outside the workspace read-only. {way}"
     )

@@ -7,6 +7,7 @@ import threading
 import time
 from collections.abc import Callable, Collection
 from contextlib import ExitStack
+from functools import partial
 from itertools import count
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,7 @@ from ...host.process import ProcessGroup, ShellError, bash
 from ...masking.masker import FORMATS_ONLY, Masker
 from ...permissions.hook_scripts import UnguardedScripts
 from ...permissions.policy import Permissions
+from ...permissions.protected import is_within
 from ...settings.schema import ShellSettings
 from ...storage.artifacts import Artifacts
 from ...storage.log import SessionLog
@@ -27,6 +29,7 @@ from ..base import Outcome
 from ..network.gate import HostGate
 from ..network.loopback import ports_to_show
 from ..network.proxy import CommandProxy
+from .bubblewrap import Bubblewrap
 from .confinement import Confinement, confine
 from .environment import command_environment, removed_secrets, user_environment
 from .job import Conditions, Job
@@ -35,7 +38,9 @@ from .report import command_outcome
 from .sandbox import Sandbox, find_sandbox
 
 if TYPE_CHECKING:
+    from ...permissions.commands import Judgement
     from ...permissions.withholding import Withholder
+    from .repositories import Repositories
 
 MAX_RUNNING_JOBS = 16
 MAX_ENDED_JOBS = 50
@@ -91,6 +96,18 @@ class Shell:
         """Whether a confined command can reach a confined job that has started."""
         return isinstance(self._found, Sandbox) and self._found.shares_network
 
+    def workable(self, access: CommandAccess, boundary: Boundary, job: bool) -> CommandAccess:
+        """The command as it can work, so that the user is asked about that and no other. Blocks."""
+        if boundary != "open" or access.escalate or not self.sandboxed():
+            needless = boundary == "open" and not self.sandboxed()
+            return CommandAccess(access.command) if needless else access
+        judged = self._permissions.judge(access, boundary)
+        if why := judged.obstacle or self._unwritable(judged.asks_to_write):
+            return CommandAccess(access.command, escalate=True, why=why)
+        if job and judged.history:
+            raise ShellError("A job cannot change git. Run that part first, without `background`.")
+        return access
+
     async def start(
         self,
         access: CommandAccess,
@@ -107,12 +124,12 @@ class Shell:
             if proxy := await asyncio.to_thread(self._proxy, access, conversation):
                 unless_started.callback(proxy.close)
                 await proxy.open()
-            launch = await asyncio.to_thread(self._for_model, access, boundary, proxy)
+            launch = await asyncio.to_thread(self._for_model, access, boundary, proxy, background)
             made, start = self._permissions.made, time.time_ns()
             job = await self._launch(access.command, launch, timeout, background, masker)
             unless_started.pop_all()
-        if launch.conditions.confinement and not background:
-            job.ended.add_done_callback(lambda _: made.record(launch.absent, start))
+        if (git := launch.conditions.repositories) and not background:
+            job.ended.add_done_callback(lambda _: made.record([*launch.absent, *git.new], start))
         if background:
             dropped = [each for each in self.jobs if not each.running][:-MAX_ENDED_JOBS]
             self.jobs = [each for each in (*self.jobs, job) if each not in dropped]
@@ -185,12 +202,16 @@ class Shell:
         return proxy
 
     def _for_model(
-        self, access: CommandAccess, boundary: Boundary, proxy: CommandProxy | None
+        self,
+        access: CommandAccess,
+        boundary: Boundary,
+        proxy: CommandProxy | None,
+        background: bool,
     ) -> _Launch:
         self._places.require_root()
         judged = self._permissions.judge(access, boundary)
         changes = boundary == "open" and not judged.read_only
-        prefix, confinement = self._confined(access, changes, judged.opened, proxy)
+        prefix, confinement, git = self._confined(access, changes, judged, proxy, background)
         env = command_environment(os.environ, self._settings.pass_env)
         env = proxy.environment(env) if proxy else env
         removed = removed_secrets(os.environ, env)
@@ -199,13 +220,38 @@ class Shell:
             [*prefix, bash(), "-c", "--", access.command],
             judged.folder,
             env,
-            Conditions(self._places, confinement, judged.read_only, removed, scripts, proxy),
+            Conditions(
+                self._places,
+                confinement,
+                judged.read_only,
+                removed,
+                scripts,
+                proxy,
+                repositories=git,
+                may_escalate=partial(self._may_escalate, access.command, boundary),
+                attended=self._permissions.attended,
+            ),
             self._withholder(access.command, judged.opened),
             judged.absent,
         )
 
+    def _unwritable(self, paths: Collection[str]) -> str:
+        """Names one that the sandbox would not let a command write, even once it is approved."""
+        files, places = self._permissions.files, self._places
+        extra = [os.path.realpath(places.absolute(each)) for each in self._settings.writable]
+        for path in sorted(paths):
+            inside = files.in_workspace(path) or any(is_within(path, each) for each in extra)
+            covered = os.path.lexists(path) and (files.withheld(path) or files.is_hooked(path))
+            if not inside or covered or files.protected.guarded(path):
+                return f"{places.shown(Path(path))} cannot be written there"
+        return ""
+
+    def _may_escalate(self, command: str, boundary: Boundary) -> bool:
+        verdict = self._permissions.decide(CommandAccess(command, escalate=True), boundary).verdict
+        return verdict == "allow" or (verdict == "ask" and self._permissions.attended)
+
     def _unguarded(self, plan: Confinement, approved: Collection[str]) -> UnguardedScripts:
-        named = (path for path in plan.files.run_by_hooks() if plan.exposure(path) == "write")
+        named = (path for path in plan.run_by_hooks if plan.exposure(path) == "write")
         scripts = UnguardedScripts(p for p in named if os.path.realpath(p) not in approved)
         plan.observers.append(lambda _: scripts.note())
         return scripts
@@ -220,19 +266,26 @@ class Shell:
         self,
         access: CommandAccess,
         changes: bool,
-        opened: Collection[str],
+        judged: "Judgement",
         proxy: CommandProxy | None,
-    ) -> tuple[list[str], Confinement | None]:
+        background: bool,
+    ) -> tuple[list[str], Confinement | None, "Repositories | None"]:
+        from .repositories import Repositories
+
         sandbox = self._sandbox()
         if access.escalate or isinstance(sandbox, str):
             self._permissions.scratch.publish()
-            return [], None
+            return [], None, None
+        files, made = self._permissions.files, self._permissions.made
         try:
-            confinement = confine(self._permissions.files, self._settings.writable, changes, opened)
-            return sandbox.prefix(confinement, proxy), confinement
+            confinement = confine(files, self._settings.writable, changes, judged.opened, made)
+            git = Repositories(confinement, access.command, judged.history) if changes else None
+            if git and isinstance(sandbox, Bubblewrap) and not background:
+                return sandbox.prefix(confinement, proxy, git.begin()), confinement, git
+            return sandbox.prefix(confinement, proxy), confinement, git
         except OSError as error:
             problem = f"The sandbox could not be set up ({error.strerror}), so nothing ran."
-            raise ShellError(f"{problem} Try again, or set `escalate`.") from error
+            raise ShellError(f"{problem} Try again.") from error
 
     async def _launch(
         self, command: str, launch: _Launch, timeout: float | None, background: bool, masker: Masker

@@ -19,20 +19,24 @@ _MISSED = (
 _PATH = r"""(?<=['"‘`])[~./][^'"’`\n]*|[^\s'"‘’`:;,=()<>|&\[\]]+"""
 
 
-def sandbox_notes(plan: Confinement, command: str, output: str, failed: bool) -> list[str]:
+def sandbox_notes(
+    plan: Confinement, command: str, output: str, failed: bool, attended: bool
+) -> list[str]:
     notes = [observer(command) for observer in plan.observers]
+    advice = " Name it plainly in a command to ask the user." if attended else ""
     if uncovered := plan.uncovered():
         names = _listed(plan.files.places.shown(Path(each)) for each in uncovered)
         notes.append(
             f"{names} was replaced, which ends a command that it is hidden from. Rerun it."
         )
     if MARKER in output:
-        advice = "Name it plainly in a command to ask the user."
-        notes.append(f"A folder that holds {MARKER} is not shown as it is. {advice}")
+        notes.append(f"A folder that holds {MARKER} is not shown as it is.{advice}")
     complaints = [line for line in output.split("\n") if re.search(_MISSED, line)]
     if failed or complaints:
         text = "\n".join([*complaints, command, output[-2_000:] if failed else ""])
-        notes += [_refusal(plan, path) for path in islice(_kept_back(plan, text), _MOST_NAMED)]
+        notes += [
+            _refusal(plan, path, advice) for path in islice(_kept_back(plan, text), _MOST_NAMED)
+        ]
     return [note for note in notes if note]
 
 
@@ -78,12 +82,12 @@ def _is_closed(plan: Confinement, path: str) -> bool:
     return not provided and os.path.exists(path) and not plan.files.scratch.contains(path)
 
 
-def _refusal(plan: Confinement, path: str) -> str:
+def _refusal(plan: Confinement, path: str, advice: str) -> str:
     files, shown = plan.files, plan.files.places.shown(Path(path))
     if files.ruled_out(path):
         return f"The sandbox hides {shown}, as a Read rule of the user's says."
     why = "may hold secrets" if files.secret(path) else "is outside the workspace"
     return (
-        f"The sandbox hides {shown}, which {why}. Name it plainly in a command to ask the user, "
-        f"who can also allow {files.opening_rule(path)}."
+        f"The sandbox hides {shown}, which {why}.{advice} "
+        f"The user can allow {files.opening_rule(path)}."
     )

@@ -1,15 +1,17 @@
 """The Bash and Job tools. Their descriptions are short, since every request pays for them."""
 
+import asyncio
 from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta
+from msgspec.structs import replace
 
 from ...host.process import ShellError
 from ...values.access import CommandAccess
 from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
-from ..base import Caller, Effect, Outcome, Prepared, Run
+from ..base import Caller, Declaration, Effect, Outcome, Prepared, Run
 from .job import Job
 from .report import command_outcome, job_outcome, state
 from .runner import Shell
@@ -23,10 +25,9 @@ SETTLE_SECONDS = 1.0  # a job that fails at once is reported by the call that st
 class BashArguments(Arguments, frozen=True):
     command: str
     timeout: Annotated[float, Meta(gt=0, description="Seconds, default 120")] | None = None
-    escalate: Annotated[
-        bool,
-        Meta(description="Ask the user to run it unsandboxed (git commit). Installs need none"),
-    ] = False
+    escalate: Annotated[bool, Meta(description="Ask to run it unsandboxed, as a last resort")] = (
+        False
+    )
     background: Annotated[bool, Meta(description="Keep it running as a Job (servers)")] = False
 
 
@@ -40,8 +41,7 @@ class BashTool:
     spec = describe(
         "Bash",
         "Run a bash command in the working folder; cd and variables do not persist, no stdin. "
-        "Sandboxed: asks per host, .git read-only, writes only in the workspace and /tmp. "
-        "Prefer Read, Grep, Glob and ApplyPatch for files. More: mevedel://shell.md",
+        "Prefer the file tools for files. More: mevedel://shell.md",
         BashArguments,
     )
     effect: Effect = "runs"
@@ -52,7 +52,10 @@ class BashTool:
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         call = parse(arguments, BashArguments)
         _check(call)
-        access = CommandAccess(call.command, call.escalate)
+        asked = CommandAccess(call.command, call.escalate)
+        access = await asyncio.to_thread(
+            self._shell.workable, asked, caller.boundary, call.background
+        )
         return Prepared(call.command, (access,), partial(self._run, call, access, caller))
 
     async def _run(
@@ -76,7 +79,8 @@ class BashTool:
             if self._shell.shares_network
             else "Nothing else can reach its ports"
         )
-        return f"Check or stop it with Job. {reach}: for that, start it with `escalate`."
+        way = ": for that, start it with `escalate`" if job.conditions.may_escalate() else ""
+        return f"Check or stop it with Job. {reach}{way}."
 
 
 class JobTool:
@@ -110,6 +114,13 @@ class JobTool:
         if call.stop:
             await job.stop()
         return job_outcome(job)
+
+
+def without_escalate(bash: Declaration) -> Declaration:
+    """Bash, for a conversation in which that argument could never work."""
+    schema = bash.spec.parameters
+    kept = {name: each for name, each in schema["properties"].items() if name != "escalate"}
+    return replace(bash, spec=replace(bash.spec, parameters=schema | {"properties": kept}))
 
 
 def _check(call: BashArguments) -> None:

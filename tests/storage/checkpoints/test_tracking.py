@@ -63,7 +63,7 @@ def test_a_folder_is_held_from_when_git_tracks_a_file_in_it(checkpoints, sh, eit
     sh("git init -q; echo out > .gitignore; mkdir out; touch out/f")
     checkpoints.take()
     sh("git add -f out/f")
-    assert changed(checkpoints) == []
+    assert changed(checkpoints) == ["git://index"]
     sh("rm out/f")
     assert changed(checkpoints) == ["out/f"]
 

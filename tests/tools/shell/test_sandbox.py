@@ -47,7 +47,7 @@ def connect(family, address):
 
 
 async def test_what_is_writable(sandbox, root, home, write):
-    for name in (".mcp.json", ".mevedel/config.toml", "lib/.git/HEAD", "gen/a", "../extra/a"):
+    for name in (".mcp.json", ".mevedel/config.toml", "lib/.git/a", "gen/a", "../extra/a"):
         write(name)
     bench = sandbox(ShellSettings(writable=("../extra",)), deny=["ApplyPatch(gen/**)"])
     assert await can(bench, "touch new .mevedel/n ~/.cache/c ../extra/b && rm $(mktemp)")
@@ -58,7 +58,7 @@ async def test_what_is_writable(sandbox, root, home, write):
 
 async def test_a_stopped_command_names_escalate_which_lifts_the_sandbox(sandbox, root):
     bench = sandbox()
-    assert "`escalate: true`" in (await bench.bash("touch .git/x 2>&1 | cat")).text
+    assert "`escalate: true`" in (await bench.bash("f=x; touch .git/$f 2>&1 | cat")).text
     assert "escalate" not in (await bench.bash("echo 1 test failed; exit 1")).text
     assert not (await bench.bash("touch .git/x", escalate=True)).failed
 
@@ -126,7 +126,7 @@ async def test_a_boundary_makes_the_workspace_read_only(sandbox, root, write, bo
     bench = sandbox()
     assert await can(bench, "ls && rm $(mktemp)", boundary=boundary)
     assert not await can(bench, "touch a || touch .mevedel/a || mkdir ~/a", boundary=boundary)
-    assert "not available" in (await bench.bash("touch a", boundary=boundary)).text
+    assert "cannot be left" in (await bench.bash("touch a", boundary=boundary)).text
 
 
 async def test_nothing_is_left_in_the_workspace(sandbox, root):

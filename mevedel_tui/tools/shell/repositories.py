@@ -1,0 +1,187 @@
+"""The git repositories of the workspace, before and after one confined command. Blocking.
+
+The user's own are worked in through a transaction. One that a command makes is that command's to
+write, so what could make the user's git run a program there is set aside afterwards.
+"""
+
+import os
+import re
+import shutil
+import time
+from collections.abc import Collection, Iterator
+from contextlib import suppress
+from functools import lru_cache
+from pathlib import Path
+
+from ...host.git import GitError, common_folder, git_folder, run_git, split_names, tracked_files
+from ...host.store import make_private
+from ...permissions.files import FilePolicy
+from ...permissions.git_arguments import HistoryEffect
+from ...permissions.protected import is_within
+from ...permissions.secret_scan import PASSED_OVER
+from ...values.errors import MevedelError
+from ...values.text import one_line
+from .confinement import Confinement
+from .git_transaction import STATE_FOLDERS, GitTransaction, NotKeptError
+
+MAX_COPIED_FILES = 300  # for a command that does not name git, and most likely will not use it
+
+_DAY = 86_400
+_HARMLESS = re.compile(
+    r"(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf"
+    r"|precomposeunicode|eol|sparsecheckout(cone)?)|extensions\.(objectformat|refstorage)"
+    r"|user\.(name|email)|init\.defaultbranch|pull\.(rebase|ff)|submodule\..+\.(url|active)"
+    r"|remote\..+\.(url|fetch|tagopt|promisor|partialclonefilter)|branch\..+\.(remote|merge))\n.*"
+    r"|(commit|tag)\.gpgsign\nfalse|core\.worktree\n\.\./.*"
+)
+
+
+class Repositories:
+    def __init__(self, plan: Confinement, command: str, effect: HistoryEffect | None) -> None:
+        self._transactions: list[GitTransaction] = []
+        self.notes: list[str] = []
+        self.new: list[str] = []  # each `.git` that the command made
+        self.refused = False  # what git reported as done was not kept
+        self._plan, self._files = plan, plan.files
+        self._command, self._effect = command, effect or "adds"
+        self._known = {*plan.repositories, *_unsurveyed(plan.files)}
+
+    def begin(self) -> list[GitTransaction]:
+        """Open a transaction on each repository that allows one. The others stay read-only."""
+        most = float("inf") if re.search(r"\bgit\b", self._command) else MAX_COPIED_FILES
+        make_private(parent := self._files.places.state / "sandbox")
+        _remove_abandoned(parent)
+        for real, worktrees in self._writable().items():
+            transaction = GitTransaction(real, worktrees.values(), parent)
+            with suppress(OSError):
+                if transaction.begin(most / len(self._plan.repositories)):
+                    transaction.exclude([name for top in worktrees for name in self._hidden(top)])
+                    if re.search(r"\bclone\b", self._command):
+                        transaction.lend_objects()
+                    self._transactions.append(transaction)
+                    continue
+            transaction.discard()
+        return self._transactions
+
+    def finish(self) -> None:
+        for transaction in self._transactions:
+            shown = self._files.places.shown(transaction.real)
+            try:
+                if ignored := transaction.finish(self._effect):
+                    names = one_line(", ".join(ignored[:3]))
+                    self.notes.append(f"{shown} is protected, so its {names} stays as it was.")
+            except NotKeptError as error:
+                self.refused = True
+                self.notes.append(
+                    f"None of the changes to {shown} were kept, because {str(error).rstrip('.')}."
+                )
+        with suppress(MevedelError):
+            self._defuse_new()
+
+    def _writable(self) -> dict[Path, dict[Path, Path]]:
+        """Each repository's folder, with its worktrees and their own git folders."""
+        found: dict[Path, dict[Path, Path]] = {}
+        for top in (Path(marker).parent for marker in self._plan.repositories):
+            with suppress(OSError):
+                own = git_folder(top).resolve()
+                real = common_folder(own)
+                if own.is_relative_to(real) and self._may_change(str(top), str(real)):
+                    found.setdefault(real, {})[top] = own
+        return found
+
+    def _may_change(self, top: str, real: str) -> bool:
+        plan = self._plan
+        in_view = (plan.exposure(top), plan.exposure(real)) == ("write", "read")
+        hides = any(is_within(path, f"{real}/objects") for path in plan.paths("hidden"))
+        return in_view and not hides and not self._files.deny.write.matching(f"{real}/HEAD")
+
+    def _hidden(self, top: Path) -> list[str]:
+        inside = (path for path in self._plan.paths("hidden") if is_within(path, str(top)))
+        return [os.path.relpath(path, top) for path in inside]
+
+    def _defuse_new(self) -> None:
+        files, aside = self._files, f"unapproved-{time.time_ns():x}"
+        surveys = (files.survey.below(str(folder)) for folder in files.places.folders)
+        every = {*(each for found in surveys for each in found.repositories), *_unsurveyed(files)}
+        self.new = sorted(every - self._known)
+        for marker in map(Path, self.new):
+            for hazard in list(_hazards(marker, every)):
+                with suppress(OSError):
+                    _set_aside(hazard, aside)
+                    shown = one_line(files.places.shown(hazard))
+                    self.notes.append(f"{shown} could make git run a program, so it was set aside.")
+
+
+def _remove_abandoned(parent: Path) -> None:
+    """The copies that a killed client left."""
+    with suppress(OSError):
+        for copy in parent.glob("git-*"):
+            if time.time() - copy.stat().st_mtime > _DAY:
+                shutil.rmtree(copy)
+
+
+def _unsurveyed(files: FilePolicy) -> list[str]:
+    """Submodules among installed packages, where the survey does not look but git does."""
+    folders = files.places.folders
+    paths = (f"{top}/{name}/.git" for top in folders for name in _packaged(tracked_files(top)))
+    return list(filter(os.path.lexists, paths))
+
+
+@lru_cache(maxsize=4)
+def _packaged(tracked: frozenset[str]) -> list[str]:
+    return list(filter(re.compile(rf"(^|/)({'|'.join(PASSED_OVER)})(/|$)").search, tracked))
+
+
+def _hazards(marker: Path, repositories: Collection[str]) -> Iterator[Path]:
+    """What in a new `.git` could name a program."""
+    if marker.is_symlink() or not marker.is_dir():
+        if not _leads_into(marker, repositories):
+            yield marker
+        return
+    for folder, subfolders, names in os.walk(marker):
+        subfolders[:] = [each for each in subfolders if ".unapproved-" not in each]
+        paths = (Path(folder, name) for name in (*subfolders, *names) if ".unapproved-" not in name)
+        yield from filter(_is_hazard, paths)
+
+
+def _leads_into(marker: Path, repositories: Collection[str]) -> bool:
+    """Whether it points at a worktree's or a submodule's folder, in one of these repositories."""
+    with suppress(OSError, ValueError):
+        above, _, inner = os.path.realpath(git_folder(marker.parent)).partition("/.git/")
+        plain = re.fullmatch(rf"(modules|worktrees)(/(?!({STATE_FOLDERS}|lfs)(/|$))[^/]+)+", inner)
+        return bool(plain) and f"{above}/.git" in repositories
+    return False
+
+
+def _is_hazard(path: Path) -> bool:
+    if path.is_symlink():
+        return True
+    if "refs" in path.parts[path.parts.index(".git") :] and not (path.parent / "HEAD").exists():
+        return False  # a branch may have any name
+    if path.parent.name == "hooks":
+        return path.suffix != ".sample"
+    if not path.is_file():
+        return False
+    if path.name == "commondir":
+        return (path.read_bytes(), path.parent.parent.name) != (b"../..\n", "worktrees")
+    if path.name == "git-rebase-todo":
+        return bool(re.search(rb"(?m)^\s*(x|exec)\s", path.read_bytes()))
+    return path.name == "config" and not all(map(_HARMLESS.fullmatch, _settings(path)))
+
+
+def _settings(file: Path) -> list[str]:
+    try:
+        listing = ["config", "-z", "--list", "--no-includes", "--file", str(file)]
+        return split_names(run_git(file.parent, listing, env={"GIT_DIR": os.devnull}))
+    except GitError:
+        return ["unreadable"]
+
+
+def _set_aside(hazard: Path, ending: str) -> None:
+    """Rename it. A repository's settings are written again, with only the harmless ones."""
+    settings = _settings(hazard) if hazard.name == "config" and not hazard.is_symlink() else []
+    hazard.parent.chmod(hazard.parent.stat().st_mode | 0o700)
+    hazard.rename(f"{hazard}.{ending}")
+    for setting in filter(_HARMLESS.fullmatch, settings):
+        adding = ["config", "--file", str(hazard), "--add", "--", *setting.split("\n", 1)]
+        run_git(hazard.parent, adding, env={"GIT_DIR": os.devnull})
