@@ -10,6 +10,7 @@ from collections import Counter
 from collections.abc import Iterator
 from contextlib import suppress
 
+from ..tools.habits import tool_named
 from ..values.entries import Reminder, ToolResult
 from ..values.errors import MevedelError
 from ..values.messages import ToolCall
@@ -85,12 +86,12 @@ class Brakes:
     def _is_waiting(self, call: ToolCall) -> bool:
         """Whether time may change its result: it sleeps, or asks after work that still goes on."""
         state, log = self._conversation.state, self._conversation.state.log
-        if call.name == "WaitAgent":
+        if (tool := tool_named(call.name)) == "WaitAgent":
             agents = filter(None, map(log.agent_state, log.conversations()))
             return any(agent.state == "active" for agent in agents)
-        if call.name == "Job":
+        if tool == "Job":
             return state.running_jobs > 0
-        return call.name == "Bash" and bool(_SLEEPS.search(call.arguments))
+        return tool == "Bash" and bool(_SLEEPS.search(call.arguments))
 
 
 def _in_one_spelling(arguments: str) -> str:

@@ -11,6 +11,7 @@ from ..masking.masker import Masker
 from ..providers.selection import NO_MODEL_HELP
 from ..target.controls import CatchUp
 from ..tools.base import Declaration, Tool
+from ..tools.habits import PATCH_SPELLINGS
 from ..values.access import Boundary, boundary_of
 from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
@@ -99,7 +100,18 @@ class Conversation:
         delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)
         tools = (*DECLARATIONS, *delegation, *self.state.mcp_tools)
         hidden = "edits" if self.brief.read_only else None
-        return {tool.spec.name: tool for tool in tools if tool.effect != hidden}
+        model = self.brief.model or self.state.model
+        spare = PATCH_SPELLINGS if model and not model.edit_tools else ()
+        return {t.spec.name: t for t in tools if t.effect != hidden and t.spec.name not in spare}
+
+    @property
+    def accepted_tools(self) -> dict[str, Declaration]:
+        """With Edit and Write where only ApplyPatch is offered, since any model may call them."""
+        from ..tools.builtin import DECLARATIONS
+
+        spare = {each.spec.name: each for each in DECLARATIONS if each.spec.name in PATCH_SPELLINGS}
+        tools = self.tools
+        return tools | spare if "ApplyPatch" in tools else tools
 
     @property
     def tool_tokens(self) -> int:

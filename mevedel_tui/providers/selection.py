@@ -4,6 +4,7 @@ A key is paired with its server here and nowhere else, so it cannot reach anothe
 A model's limits come from the user, else the server, else the catalogue.
 """
 
+import re
 from collections.abc import Mapping
 from contextlib import suppress
 from typing import cast, get_args
@@ -50,6 +51,7 @@ No model is set. Use one of these:
 
 # With one of these set, the vendor's key variable holds a gateway's key. Anthropic's lacks `/v1`.
 _GATEWAYS = {"anthropic": ("ANTHROPIC_BASE_URL", "/v1"), "openai": ("OPENAI_BASE_URL", "")}
+_TRAINED_ON_PATCHES = r"(?i)\bgpt-?\d"  # OpenAI's GPT line, without gpt-oss
 _SILENT_VENDORS = ("openai", "gemini", "deepseek")  # their model lists give only names
 
 
@@ -189,4 +191,7 @@ def _settings_for(model: Model, settings: Settings, environ: Environ) -> ModelSe
 def _with_settings(model: Model, own: ModelSettings) -> Model:
     model = ListedModel(model.name, own.context, own.images, own.pdf).applied_to(model)
     price = Price.of(*astuple(own.price)) if own.price else model.price
-    return replace(model, max_output=own.max_output, price=price)
+    edit_tools = own.edit_tools
+    if edit_tools is None:
+        edit_tools = not re.search(_TRAINED_ON_PATCHES, model.name)
+    return replace(model, max_output=own.max_output, price=price, edit_tools=edit_tools)

@@ -36,6 +36,7 @@ class ModelSettings(SettingsTable, frozen=True):
     max_output: Tokens | None = None
     images: bool | None = None
     pdf: bool | None = None
+    edit_tools: bool | None = None
     price: PriceSettings | None = None
 
 

@@ -194,7 +194,8 @@ def _was_cut_off(log: SessionLog) -> bool:
 
 def _runs_programs(tool: str) -> bool:
     from ..tools.builtin import DECLARATIONS
+    from ..tools.habits import tool_named
     from ..tools.mcp import PREFIX
 
     running = (each.spec.name for each in DECLARATIONS if each.effect in ("runs", "awaits"))
-    return tool.startswith(PREFIX) or tool in running
+    return tool.startswith(PREFIX) or tool_named(tool) in running

@@ -15,13 +15,13 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..host.process import capture
 from ..settings.schema import HookEvent, HookSettings
+from ..tools.habits import PATCH_SPELLINGS
 from ..values.entries import Reminder
 from ..values.text import one_line, well_formed
 from .change_recorder import ChangeRecorder
 
 BLOCKING_STATUS = 2
 _GUARDS = ("prompt_submit", "before_tool")
-_PATCH_SPELLINGS = ("Edit", "Write")
 
 
 class _Said(msgspec.Struct, frozen=True, forbid_unknown_fields=True):
@@ -110,7 +110,7 @@ class Hooks:
 
 
 def _awaits_a_patch(hook: HookSettings, tool: str) -> bool:
-    return tool in _PATCH_SPELLINGS and fnmatchcase("ApplyPatch", hook.tool)
+    return tool in PATCH_SPELLINGS and fnmatchcase("ApplyPatch", hook.tool)
 
 
 def _parse(output: str) -> _Said:

@@ -43,6 +43,7 @@ class Model(Struct, frozen=True):
     output_limit: int | None = None  # the most that it can write; `max_output` is the user's
     efforts: tuple[str, ...] | None = None  # the levels that it takes, if they are known
     estimator: Estimator = Estimator()  # until its server has counted a request
+    edit_tools: bool = True  # whether it is offered Edit and Write beside ApplyPatch
 
     @property
     def media(self) -> MediaLimits:

@@ -5,18 +5,18 @@ the same in both.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
+from hashlib import sha256
 from typing import TypeVar
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ...host.decoding import charset_of
-from ...masking.masker import Masker
 from ...resolver.operations import Destination
 from ...values.approvals import FileDiff, Hunk
+from ..base import Caller
 from .diffs import NO_LINES, SpliceGroup, compare, file_diff, hunks
 from .errors import PatchError
-from .known_content import KnownContent
 from .matching import HunkMatch, locate
 from .overlay import FileVersion, Overlay, is_link, refuse_link
 from .replacing import locate_replacement
@@ -33,11 +33,9 @@ class AppliedEdit(Struct, frozen=True):
 
 
 class PatchEditor:
-    def __init__(
-        self, files: Overlay, places: Mapping[str, Destination], masker: Masker, known: KnownContent
-    ) -> None:
-        self._masker = masker
-        self._known = known
+    def __init__(self, files: Overlay, places: Mapping[str, Destination], caller: Caller) -> None:
+        self._masker = caller.masker
+        self._views = caller.files
         self._files = files
         self._places = places
 
@@ -94,7 +92,7 @@ class PatchEditor:
     def _write(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
         if (image := self._files[place]) is None:
             return self._add(place, chunk)
-        if not self._known(place, image.data):
+        if image.data and not self._was_seen(place, image.data):
             raise PatchError(
                 f"{place.shown} exists, and you have not seen all that it holds now. Read it whole "
                 "first, or use Edit. If Read cannot show it whole, delete it first."
@@ -103,6 +101,10 @@ class PatchEditor:
             lines = split_lines("".join(f"{line}\n" for line in chunk.new))
             chunk = replace(chunk, lines=tuple(f"+{line}" for line in lines))
         return self._rewrite(place, chunk, rejected)
+
+    def _was_seen(self, place: Destination, data: bytes) -> bool:
+        view = self._views.get(str(place.path))
+        return bool(view and view.whole and view.digest == sha256(data).hexdigest())
 
     def _replace(
         self, place: Destination, wanted: Replacement, chunk: Chunk, rejected: Collection[int]

@@ -5,24 +5,21 @@ from collections.abc import Collection, Mapping
 from msgspec.structs import replace
 
 from ...host.decoding import as_text
-from ...masking.masker import Masker
 from ...masking.restoring import FileMasks, MaskError
 from ...resolver.operations import Destination
+from ..base import Caller
 from .editing import AppliedEdit, PatchEditor
 from .errors import PatchError
-from .known_content import KnownContent
 from .overlay import Overlay
 from .syntax import Chunk, Edit
 
 
 class MaskedEditor:
-    def __init__(
-        self, files: Overlay, places: Mapping[str, Destination], masker: Masker, known: KnownContent
-    ) -> None:
-        self._editor = PatchEditor(files, places, masker, known)
+    def __init__(self, files: Overlay, places: Mapping[str, Destination], caller: Caller) -> None:
+        self._editor = PatchEditor(files, places, caller)
         self._files = files
         self._places = places
-        self._masker = masker
+        self._masker = caller.masker
         self._met: list[FileMasks] = []
 
     def perform(self, edit: Edit, rejected: Collection[int] = ()) -> AppliedEdit:

@@ -22,7 +22,6 @@ from ..arguments import describe
 from ..base import Caller, Effect, Outcome, Prepared, Run
 from .editing import as_written
 from .errors import PatchError, all_or_every_error
-from .known_content import is_known
 from .masks import MaskedEditor
 from .overlay import Overlay, PendingChange, Snapshot
 from .parse_check import syntax_faults
@@ -94,8 +93,7 @@ class _Call:
         caller: Caller,
     ) -> None:
         self._noun = noun
-        self._masker = caller.masker
-        self._known = partial(is_known, caller)
+        self._caller = caller
         self._resolver = resolver
         self._session = session
         self._edits = edits
@@ -146,7 +144,7 @@ class _Call:
             self._places[target] = await self._resolver.execute(self._attempts[target])
 
     def _preview(self) -> tuple[FileDiff, ...]:
-        editor = MaskedEditor(Overlay(self._snapshot), self._places, self._masker, self._known)
+        editor = MaskedEditor(Overlay(self._snapshot), self._places, self._caller)
         names = {target: attempt.shown for target, attempt in self._attempts.items()}
         unknown = {name for target, name in names.items() if target not in self._places}
 
@@ -164,7 +162,7 @@ class _Call:
         for rejection in rejections:
             rejected[rejection.file].add(rejection.hunk)
         files = Overlay(self._snapshot)
-        editor = MaskedEditor(files, self._places, self._masker, self._known)
+        editor = MaskedEditor(files, self._places, self._caller)
         done = all_or_every_error(
             partial(editor.perform, edit, rejected[index])
             for index, edit in enumerate(self._edits)
