@@ -26,6 +26,7 @@ from . import prompts as wording
 from .assemble import assemble
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
+from .folder_instructions import folder_instructions
 from .media import carriers, surplus
 from .secret_gate import masked, masked_tool, masks_note
 from .system_parts import SystemPart
@@ -55,6 +56,25 @@ async def gather(
     summary: str = "",
 ) -> Gathered:
     """An empty context gets a new segment, which opens with `summary`."""
+    gathered = await _news_and_message(conversation, context, submission, peek, summary)
+    state, fresh = conversation.state, (*context.unanswered, *gathered.entries)
+    found, problems = await folder_instructions(state, fresh, context.told)
+    found = [masked(entry, state.gate.masker) for entry in found]
+    return replace(
+        gathered,
+        entries=(*gathered.entries, *found),
+        problems=(*gathered.problems, *problems),
+        tokens=gathered.tokens + _tokens(conversation, found),
+    )
+
+
+async def _news_and_message(
+    conversation: Conversation,
+    context: Context,
+    submission: Submission | None,
+    peek: bool,
+    summary: str,
+) -> Gathered:
     brief = conversation.brief
     now, masker = await asyncio.gather(
         look_around(conversation, context, peek),

@@ -8,7 +8,7 @@ from typing import Any
 from msgspec.structs import replace
 
 from ..masking.masker import Masker
-from ..values.access import FileAccess
+from ..values.access import FileAccess, ResourceAccess
 from ..values.text import well_formed
 from . import capabilities as table
 from . import listing, loading, reading, searching
@@ -105,10 +105,12 @@ async def _run(
 
 
 def _key(source: Source) -> str | None:
-    """What mentions and Read both remember an ordinary file by."""
+    """What mentions and Read remember an ordinary file by, and Write a session's own file."""
     match source.accesses:
         case (FileAccess(addressed=False, path=path),):
             return well_formed(f"file:{path}")
+        case (ResourceAccess(),) if source.shown.startswith("work://"):
+            return source.shown
     return None
 
 

@@ -33,6 +33,7 @@ MAX_COMPARED_BYTES = 2 * 1024 * 1024  # a larger file is known only by its size 
 MAX_DIFF_CHARACTERS = 3_000
 MAX_DIFFS_CHARACTERS = 12_000  # in one request
 _SETTLING_NS = 2 * 10**9  # the coarsest file times. A file this young may change and keep them
+_WHOLE_LINE = r"(?m)^(\d{1,12})\t(?!.* … \[line cut; continue with )"
 
 HeldFiles = Mapping[str, FileView]
 
@@ -81,7 +82,7 @@ class FileViews:
 
     def read(self, path: str, text: str) -> tuple[FileView, ...]:
         """Of a file whose numbered lines are in `text`, as Read and mentions give them."""
-        numbers = [int(number) for number in re.findall(r"(?m)^(\d{1,12})\t", text)]
+        numbers = [int(number) for number in re.findall(_WHOLE_LINE, text)]
         if numbers or (os.path.isfile(path) and not os.path.getsize(path)):
             return self.showing(path, ((number, number) for number in numbers))
         return ()

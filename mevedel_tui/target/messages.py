@@ -54,7 +54,7 @@ class ReadBriefing(Operation[Briefing], frozen=True):
 
     async def run(self, workspace: Workspace) -> Briefing:
         files, skills, roles, stale = await asyncio.to_thread(self._look_around, workspace)
-        instructions, problems = await _instructions(workspace, files)
+        instructions, problems = await read_instructions(workspace, files)
         memory = list(await memory_indexes(workspace.resolver))
         families = await workspace.resolver.families()
         rest = "The model gets the rest only if it reads it."
@@ -125,11 +125,15 @@ async def _changes(workspace: Workspace, stale: list[FileView], peek: bool) -> l
 def _instruction_files(places: Places) -> Iterator[Path]:
     folders = (places.cwd, *places.cwd.parents)
     for folder in reversed([each for each in folders if each.is_relative_to(places.root)]):
-        main = "AGENTS.md" if os.path.lexists(folder / "AGENTS.md") else "CLAUDE.md"
-        yield from filter(os.path.lexists, (folder / main, folder / "AGENTS.local.md"))
+        yield from instruction_files_in(folder)
 
 
-async def _instructions(
+def instruction_files_in(folder: Path) -> list[Path]:
+    main = "AGENTS.md" if os.path.lexists(folder / "AGENTS.md") else "CLAUDE.md"
+    return [path for path in (folder / main, folder / "AGENTS.local.md") if os.path.lexists(path)]
+
+
+async def read_instructions(
     workspace: Workspace, files: list[Path]
 ) -> tuple[dict[str, str], list[str]]:
     texts, problems = {}, []

@@ -5,7 +5,6 @@ the same in both.
 """
 
 from collections.abc import Callable, Collection, Mapping, Sequence
-from hashlib import sha256
 from typing import TypeVar
 
 from msgspec import Struct
@@ -20,6 +19,7 @@ from .errors import PatchError
 from .matching import HunkMatch, locate
 from .overlay import FileVersion, Overlay, is_link, refuse_link
 from .replacing import locate_replacement
+from .seen_content import was_seen
 from .syntax import Chunk, Edit, Replacement
 from .text_file import Splice, TextFile, UnwritableError, split_lines
 
@@ -34,8 +34,7 @@ class AppliedEdit(Struct, frozen=True):
 
 class PatchEditor:
     def __init__(self, files: Overlay, places: Mapping[str, Destination], caller: Caller) -> None:
-        self._masker = caller.masker
-        self._views = caller.files
+        self._caller = caller
         self._files = files
         self._places = places
 
@@ -92,7 +91,7 @@ class PatchEditor:
     def _write(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
         if (image := self._files[place]) is None:
             return self._add(place, chunk)
-        if image.data and not self._was_seen(place, image.data):
+        if image.data and not was_seen(self._caller, place, image.data):
             raise PatchError(
                 f"{place.shown} exists, and you have not seen all that it holds now. Read it whole "
                 "first, or use Edit. If Read cannot show it whole, delete it first."
@@ -102,10 +101,6 @@ class PatchEditor:
             chunk = replace(chunk, lines=tuple(f"+{line}" for line in lines))
         return self._rewrite(place, chunk, rejected)
 
-    def _was_seen(self, place: Destination, data: bytes) -> bool:
-        view = self._views.get(str(place.path))
-        return bool(view and view.whole and view.digest == sha256(data).hexdigest())
-
     def _replace(
         self, place: Destination, wanted: Replacement, chunk: Chunk, rejected: Collection[int]
     ) -> AppliedEdit:
@@ -113,7 +108,7 @@ class PatchEditor:
             return self._add(place, replace(chunk, final_newline=wanted.new.endswith("\n")))
         return self._splice(
             place,
-            lambda text: locate_replacement(wanted, text, place.shown, self._masker),
+            lambda text: locate_replacement(wanted, text, place.shown, self._caller.masker),
             rejected,
         )
 

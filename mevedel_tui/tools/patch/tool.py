@@ -26,6 +26,7 @@ from .masks import MaskedEditor
 from .overlay import Overlay, PendingChange, Snapshot
 from .parse_check import syntax_faults
 from .report import outcome, rejections_report
+from .seen_content import written_by_model
 from .spellings import EditArguments, PatchArguments, WriteArguments, edits_of
 from .syntax import Edit
 from .transaction import commit
@@ -171,7 +172,8 @@ class _Call:
         changes = files.changes()
         result = outcome(self._noun, done, self._diffs, rejections, [*syntax_faults(changes)])
         text, diff = map(editor.hidden, (result.text, result.diff))
-        return replace(result, text=text, diff=diff), changes
+        shown = () if rejections else tuple(written_by_model(self._caller, changes))
+        return replace(result, text=text, diff=diff, shown=shown), changes
 
     def _failure(self, error: PatchError, rejections: str = "") -> PatchError:
         return PatchError(f"The {self._noun} was not applied. {error}\n{rejections}".strip())
