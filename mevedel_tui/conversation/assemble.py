@@ -12,7 +12,7 @@ from ..values.entries import Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.messages import Media, Message, Request, ToolCall, ToolMessage, ToolSpec, UserMessage
 from ..values.text import inert, reminder_block
 from . import prompts as wording
-from .context import Visible
+from .context import Visible, label_of
 
 
 def assemble(
@@ -23,12 +23,25 @@ def assemble(
 ) -> Request:
     system = entries[0].system if entries and isinstance(entries[0], Segment) else ""
     messages: list[Message] = []
-    for reply, after in _exchanges(entries):
+    for reply, after in _exchanges(_in_order(entries)):
+        calls = reply.message.calls if reply else ()
         if reply:
-            messages += [reply.message, *_results(reply.message.calls, after)]
+            messages += [reply.message, *_results(calls, after)]
+        asked = {call.id for call in calls}
         for entry in _with_folds_joined(after):
-            _add(messages, entry)
+            if isinstance(entry, ToolResult) and entry.call_id in asked:
+                asked.remove(entry.call_id)
+            else:
+                _add(messages, entry)
     return Request(system, tuple(messages), tools, blobs, cache_key)
+
+
+def _in_order(entries: Sequence[Visible]) -> Sequence[Visible]:
+    """The summary follows the old messages, or the model would take them for work yet to begin."""
+    if not (entries and isinstance(segment := entries[0], Segment)):
+        return entries
+    end = 1 + sum(entry.id in segment.kept for entry in entries[1 : 1 + len(segment.kept)])
+    return [*entries[1:end], segment, *entries[end:]]
 
 
 def _exchanges(entries: Sequence[Visible]) -> Iterator[tuple[Reply | None, list[Visible]]]:
@@ -60,7 +73,7 @@ def _is_folded(entry: Visible) -> bool:
 
 def _results(calls: Sequence[ToolCall], after: Sequence[Visible]) -> Iterator[ToolMessage]:
     """Calls with effects run in order, so only the first without a result can have had any."""
-    results = {entry.call_id: entry for entry in after if isinstance(entry, ToolResult)}
+    results = {entry.call_id: entry for entry in after[::-1] if isinstance(entry, ToolResult)}
     missing = wording.CALL_LOST
     for call in calls:
         if result := results.get(call.id):
@@ -76,6 +89,9 @@ def _add(messages: list[Message], entry: Visible) -> None:
             messages.append(UserMessage((reminder_block(wording.summary_note(summary)),)))
         case Prompt():
             messages.append(UserMessage((entry.text,)))
+        case ToolResult():  # it crossed a compaction without its call
+            text = f"Result of {label_of(entry)}:\n{entry.text}"
+            _add(messages, Reminder("note", "", text, entry.media))
         case Reminder():
             parts: tuple[str | Media, ...] = (reminder_block(entry.text), *entry.media)
             last = messages[-1] if messages else None

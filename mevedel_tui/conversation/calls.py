@@ -34,19 +34,18 @@ from ..values.log import SaveError
 from ..values.messages import ToolCall
 from ..values.text import well_formed
 from . import prompts as wording
-from .compaction import room_for_a_step
 from .conversation import Conversation
 from .folded_steps import holds_fold_line
 from .secret_gate import masked, masks_note
+from .step_budget import StepBudget, budget_for_results
 
 MAX_RESULT_CHARACTERS = 64 * 1024
-MIN_RESULT_CHARACTERS = 2_000  # however small the window
 
 
 async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
     """Neighbouring calls that only read run together, and all others in order."""
-    tools = conversation.tools
-    pending = [_Call(conversation, call, tools.get(call.name)) for call in calls]
+    tools, budget = conversation.tools, budget_for_results(conversation, len(calls))
+    pending = [_Call(conversation, call, tools.get(call.name), budget) for call in calls]
     try:
         for concurrent, group in groupby(pending, lambda call: call.concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
@@ -77,12 +76,17 @@ async def _together(batch: list["_Call"]) -> None:
 
 class _Call:
     def __init__(
-        self, conversation: Conversation, call: ToolCall, tool: Declaration | None
+        self,
+        conversation: Conversation,
+        call: ToolCall,
+        tool: Declaration | None,
+        budget: StepBudget,
     ) -> None:
         self._conversation = conversation
         self._state = conversation.state
         self._call = call
         self._tool = tool
+        self._budget = budget
         self._title = self._agent = ""
         self._asking = False  # it holds the turn to ask the user
         self.finished = False
@@ -94,7 +98,11 @@ class _Call:
         except (MevedelError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else error
             finished = Finished(Outcome(f"Error: {cause}", failed=True))
-        self.finish(finished.outcome, finished.opened)
+        outcome = finished.outcome
+        try:
+            outcome = await self._budget.fitted(self._call.name, outcome)
+        finally:  # it has had its effect, so an interrupt must not lose its record
+            self.finish(outcome, finished.opened)
 
     def finish(self, outcome: Outcome, opened: str = "") -> None:
         if self.finished:
@@ -149,7 +157,7 @@ class _Call:
             conversation.brief.read_only,
             conversation.model.media,
             conversation.context.seen,
-            _result_limit(conversation),
+            MAX_RESULT_CHARACTERS,
             conversation.context.files,
         )
 
@@ -237,8 +245,3 @@ def _refusal(answer: Answer) -> str:
     if why := "; ".join(filter(None, reasons)):
         return f"Permission denied, and nothing was changed: {why}"
     return "The user denied this call, and nothing was changed. Ask them how to go on."
-
-
-def _result_limit(conversation: Conversation) -> int:
-    """Half of the room, at four characters a token: more would be compacted before it was read."""
-    return min(max(room_for_a_step(conversation) * 2, MIN_RESULT_CHARACTERS), MAX_RESULT_CHARACTERS)

@@ -1,27 +1,36 @@
 """Compaction: a summary opens a new segment, and the earlier ones stay in the log.
 
-Messages that the model has not answered yet cross over and are expanded afresh, because what
-they called "unchanged" has just left the context.
+`carry_over` says what crosses word for word. Messages that the model has not answered yet are
+expanded afresh, because what they called "unchanged" has just left the context.
 """
 
 import asyncio
 from collections.abc import Sequence
+from contextlib import suppress
+
+from msgspec.structs import replace
 
 from ..providers.client import build_body
-from ..providers.errors import ContextOverflowError
+from ..providers.errors import ContextOverflowError, MediaRefusedError
 from ..target.log import AddToJournal, WithoutWithdrawn
-from ..values.entries import Entry, Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.draft import Draft
+from ..values.entries import Entry, Notice, Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.errors import MevedelError, described
 from ..values.messages import Request, UserMessage
+from ..values.text import counted, reminder_block
 from . import prompts as wording
+from .carry_over import CarryOver, carry_over
 from .context import Context, Visible, is_update, tokens_of
 from .conversation import Conversation
 from .delivery import deliver, deliver_again
-from .gather import usable_window
+from .gather import gather, request_for, usable_window
 from .metering import charge_for_summary
+from .step_budget import COMPACT_AT, room_for_a_step
 
-DUE_AT = 0.9  # of the usable window
+_SUMMARISING = "Summarising the conversation to make room…"
 _EXCERPT = 2_000  # characters of one result or call that the summariser gets
+_REPLY_EXCERPT = 12_000  # so that one that ran away does not take dozens of requests
+_LEAST_ROOM = 4_000  # tokens; a refusal of fewer is not the fault of what would be kept
 _SMALLEST_PART = 1_000
 
 
@@ -32,39 +41,53 @@ class NoSummaryError(MevedelError):
 def is_due(conversation: Conversation, tokens: int) -> bool:
     """Not for a short history: a summary of it would lose detail and free no room."""
     usable = usable_window(conversation.model)
-    return tokens > usable * DUE_AT and _compactable_tokens(conversation) > usable * (1 - DUE_AT)
+    if tokens <= usable * COMPACT_AT or not can_compact(conversation):
+        return False
+    return _planned(conversation).freed_tokens > usable * (1 - COMPACT_AT)
 
 
 def can_compact(conversation: Conversation) -> bool:
     return _compactable_tokens(conversation) > 0
 
 
-def room_for_a_step(conversation: Conversation) -> int:
-    """The tokens that can follow a compaction before the next one is due."""
-    return int(usable_window(conversation.model) * DUE_AT) - conversation.fixed_tokens
-
-
 async def compact(conversation: Conversation, focus: str = "") -> None:
     if not can_compact(conversation):
         raise MevedelError("There is nothing to compact yet.")
-    conversation.state.say("Summarising the conversation to make room…")
-    summary = await summarise(conversation, conversation.context.history, focus)
-    await _begin_segment(conversation, summary)
+    conversation.state.say(_SUMMARISING)
+    plan = _planned(conversation)
+    await _begin_segment(conversation, plan, await summarise(conversation, plan.summarised, focus))
 
 
-async def make_room(conversation: Conversation) -> None:
-    """Compact, even if the model will not summarise, since no request could go otherwise."""
+async def make_room(conversation: Conversation, refused: bool) -> None:
+    """Compact, even if the model will not summarise, since no request could go otherwise.
+
+    If the server has `refused` the request, its window is smaller than was thought.
+    """
+    conversation.state.say(_SUMMARISING)
+    plan = _planned(conversation, refused)
     try:
-        await compact(conversation)
+        summary = await (_summary_in_parts if refused else summarise)(conversation, plan.summarised)
     except NoSummaryError:
         conversation.state.warn("The model wrote no summary, so an excerpt stands in for it.")
-        transcript = await _transcript(conversation, conversation.context.history)
-        await _begin_segment(conversation, _excerpt(transcript))
+        summary = _excerpt(await _transcript(conversation, plan.summarised))
+    await _begin_segment(conversation, plan, summary)
 
 
-async def _begin_segment(conversation: Conversation, summary: str) -> None:
-    await deliver_again(conversation, Context(), summary)
-    await deliver(conversation, None)  # the agents' results that the model has yet to see
+def _planned(conversation: Conversation, refused: bool = False) -> CarryOver:
+    room, context = room_for_a_step(conversation), conversation.context
+    return carry_over(context, min(room, max(context.tokens, _LEAST_ROOM)) if refused else room)
+
+
+async def _begin_segment(conversation: Conversation, plan: CarryOver, summary: str) -> None:
+    segment, *_ = (await gather(conversation, Context(), None, summary=summary)).entries
+    kept, latest = (tuple(entry.id for entry in part) for part in (plan.kept, plan.latest))
+    opening: list[Entry] = [replace(segment, kept=kept, latest=latest)]
+    gone = conversation.context.dropped.union(kept)
+    if lost := sum(isinstance(e, Prompt) and e.id not in gone for e in plan.summarised):
+        text = f"Only the summary stands for {counted(lost, 'message')} of yours, for lack of room."
+        opening.append(Notice(text))
+    await deliver_again(conversation, opening)
+    await deliver(conversation, None)  # notes, and the agents' results that it has yet to see
     try:
         await journal(conversation, summary)
     except (MevedelError, OSError) as error:
@@ -77,14 +100,44 @@ async def journal(conversation: Conversation, digest: str) -> str:
 
 
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
-    """Fold the transcript into a summary a part at a time, so that its size does not matter."""
-    await conversation.state.ready()
+    """`entries` begin the context, so if they can go as they are, the server has them cached."""
+    state, context = conversation.state, conversation.context
+    await state.ready()
+    focus = (await state.gate.refresh()).mask(focus)
+    if await _can_go_whole(conversation, entries):
+        ask = Prompt(Draft(), reminder_block(wording.summary_instruction(focus)))
+        with suppress(ContextOverflowError, MediaRefusedError, NoSummaryError):
+            return await _ask(
+                conversation, await request_for(conversation, [*entries, ask]), context.tokens
+            )
+    return await _summary_in_parts(conversation, entries, focus)
+
+
+async def _can_go_whole(conversation: Conversation, entries: Sequence[Visible]) -> bool:
+    """Whether they fit, end with every call answered, and hold nothing that is withdrawn."""
+    context, last = conversation.context, entries[-1]
+    tokens = context.tokens - sum(
+        tokens_of(e, context.estimator) for e in context.entries[len(entries) :]
+    )
+    if tokens > usable_window(conversation.model) or (
+        isinstance(last, Reply) and last.message.calls
+    ):
+        return False
+    held = [entry for entry in entries if entry.id not in context.dropped]
+    return held == await conversation.state.target.call(WithoutWithdrawn(tuple(held)))
+
+
+async def _summary_in_parts(
+    conversation: Conversation, entries: Sequence[Visible], focus: str = ""
+) -> str:
+    """Of a shortened transcript, a part at a time, so that its size does not matter."""
     rest = await _transcript(conversation, entries)
-    focus = conversation.state.gate.masker.mask(focus)
     size, summary = usable_window(conversation.model) * 2, ""
     while rest:
         try:
-            summary = await _ask(conversation, wording.summary_request(summary, rest[:size], focus))
+            text = wording.summary_request(summary, rest[:size], focus)
+            request = Request(wording.SUMMARISER, (UserMessage((text,)),))
+            summary = await _ask(conversation, request, conversation.estimator.count(text))
             rest = rest[size:]
         except ContextOverflowError:
             size = min(size, len(rest)) // 2
@@ -98,15 +151,17 @@ def _compactable_tokens(conversation: Conversation) -> int:
     return sum(tokens_of(entry) for entry in after_segment if not is_update(entry))
 
 
-async def _ask(conversation: Conversation, text: str) -> str:
+async def _ask(conversation: Conversation, request: Request, tokens: int) -> str:
     model = conversation.model
-    body = build_body(model, Request(wording.SUMMARISER, (UserMessage((text,)),)))
+    body = await asyncio.to_thread(build_body, model, request)
     reply = await conversation.state.models.client.stream(model, body, lambda event: None)
-    charge_for_summary(conversation, model, reply, conversation.estimator.count(text))
-    if not reply.message.text.strip():
+    charge_for_summary(conversation, model, reply, tokens)
+    if reply.message.calls or not reply.message.text.strip():
         raise NoSummaryError("The model wrote no summary, so nothing has changed. Try again.")
-    # Nothing can drop a summary, so one that rambles is cut to a quarter of the window.
-    return _excerpt(reply.message.text.strip(), usable_window(model))
+    # A summary that rambles is cut to a quarter of the window.
+    summary = reply.message.text.strip()
+    most = len(conversation.estimator.start_of(summary, usable_window(model) // 4))
+    return _excerpt(summary, most)
 
 
 async def _transcript(conversation: Conversation, entries: Sequence[Visible]) -> str:
@@ -125,7 +180,7 @@ def _retold(entry: Entry) -> str:
             return f"User: {entry.text}"
         case Reply(message=message):
             calls = (f"Call {call.name}: {_excerpt(call.arguments)}" for call in message.calls)
-            return "\n".join([f"Assistant: {message.text}", *calls])
+            return "\n".join([f"Assistant: {_excerpt(message.text, _REPLY_EXCERPT)}", *calls])
         case ToolResult():
             return f"Result of {entry.tool}: {_excerpt(entry.text)}"
         case Reminder():

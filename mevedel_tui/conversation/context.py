@@ -3,6 +3,7 @@
 No flag says that content was seen, so no failure, rewind, fork or compaction leaves one stale.
 """
 
+from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeGuard, TypeVar
 
@@ -21,12 +22,14 @@ from ..values.entries import (
     Reminder,
     Reply,
     Segment,
+    SummaryEdited,
     ToolResult,
 )
 from ..values.estimator import ANY_MODEL, Estimator
 from ..values.file_views import FileView
 from ..values.log import Marks, is_dropped, marks_in
 from ..values.messages import AssistantMessage, Usage
+from ..values.text import inert, well_formed
 from .folded_steps import collapsed, fold_line, without_broken_signatures
 from .system_parts import without_parts
 
@@ -34,6 +37,7 @@ Visible = Segment | Prompt | Reminder | Reply | ToolResult
 C = TypeVar("C", bound=Carrier)
 
 _FRAMING_TOKENS = 5
+_HELD_BACK = "[Held back, since the user has dropped something that it may retell.]"
 _MESSAGE_REMOVED = "[The user removed this message from the context.]"
 _CALLS_REMOVED = "[The user removed this message from the context, with its calls' arguments.]"
 
@@ -57,9 +61,13 @@ class Context(Struct, frozen=True):
 
     @property
     def unanswered(self) -> tuple[Visible, ...]:
-        """What follows the last reply."""
-        start = len(self.entries)
-        while start and not isinstance(self.entries[start - 1], Reply | Segment):
+        """What follows the last reply, or else the summary."""
+        start, kept = len(self.entries), self.segment.kept if self.segment else ()
+        while (
+            start
+            and self.entries[start - 1].id not in kept
+            and not isinstance(self.entries[start - 1], Reply | Segment)
+        ):
             start -= 1
         return self.entries[start:]
 
@@ -165,6 +173,22 @@ def blanked(entry: Visible) -> Visible:
     return replace(emptied(entry, text), shown=entry.shown if is_update(entry) else ())
 
 
+def as_typed(prompt: Prompt) -> Prompt:
+    """Without the placeholders, which would speak of attachments that are gone."""
+    return replace(prompt, text=inert(well_formed(prompt.draft.unfolded().text)) or prompt.text)
+
+
+def summary_of(segment: Segment, marks: Marks) -> str:
+    edit = marks.get(segment.summary_key)
+    return edit.text if isinstance(edit, SummaryEdited) else segment.summary
+
+
+def may_retell_a_drop(segment: Segment, marks: Marks) -> bool:
+    """Whether its summary was made of an entry that was dropped since, and not edited after."""
+    written = marks.get(segment.summary_key, segment).id
+    return any(is_dropped(number, marks) and marks[number].id > written for number in segment.kept)
+
+
 def emptied(entry: C, text: str) -> C:
     """The entry with `text` in place of all that it showed.
 
@@ -212,6 +236,8 @@ def _undropped(entries: Iterable[Entry], marks: Marks) -> Iterator[Visible]:
     """The entries that the model sees. A dropped part leaves no trace, nor do its updates."""
     for entry in entries:
         if isinstance(entry, Segment):
+            held_back = may_retell_a_drop(entry, marks)
+            entry = replace(entry, summary=_HELD_BACK if held_back else summary_of(entry, marks))
             entry = without_parts(entry, lambda key: is_dropped(key, marks))
         elif not isinstance(entry, Visible) or _updates_a_dropped_part(entry, marks):
             continue
@@ -259,4 +285,21 @@ def _is_counted(entry: Entry) -> TypeGuard[Reply]:
 
 def _last_segment(branch: Sequence[Entry]) -> Sequence[Entry]:
     starts = (at for at in range(len(branch) - 1, -1, -1) if isinstance(branch[at], Segment))
-    return branch[next(starts, 0) :]
+    start = next(starts, 0)
+    if not (branch and isinstance(segment := branch[start], Segment)):
+        return branch
+    return [segment, *_carried(segment, branch, start), *branch[start + 1 :]]
+
+
+def _carried(segment: Segment, branch: Sequence[Entry], start: int) -> Iterator[Entry]:
+    """The entries before `start` that crossed the compaction there."""
+    for number in (*segment.kept, *segment.latest):
+        at = bisect_left(branch, number, hi=start, key=lambda entry: entry.id)
+        if (entry := branch[at]).id != number:
+            continue
+        if isinstance(entry, Prompt) and (number in segment.kept or "unchanged]" in entry.text):
+            entry = as_typed(entry)
+        elif isinstance(entry, Reply):  # it was counted and signed in another context
+            entry = without_broken_signatures(entry, [range(number + 1)])
+            entry = replace(entry, usage=None, estimator=None)
+        yield entry

@@ -16,6 +16,7 @@ from . import prompts as wording
 from .context import Context, context_of, label_of
 from .conversation import Conversation
 from .gather import gather
+from .step_budget import fit_hook_output
 
 _FROM_ELSEWHERE = ("hook", "input", "shell")  # reminders that no expansion can make again
 
@@ -29,6 +30,7 @@ async def deliver(
 ) -> bool:
     """Log a message, or just the news, for the next request. False if the user took it back."""
     await drop_denied(conversation)
+    await fit_hook_output(conversation, conversation.inbox.notes)
     if submission is None:
         entries = await _prepared(conversation, conversation.context, None)
     else:
@@ -40,15 +42,18 @@ async def deliver(
     return True
 
 
-async def deliver_again(conversation: Conversation, before: Context, summary: str = "") -> None:
-    """Replace the unanswered messages by fresh expansions that follow `before`, in one write."""
+async def deliver_again(conversation: Conversation, opening: Sequence[Entry] = ()) -> None:
+    """Replace the unanswered messages by `opening` and fresh expansions of them, in one write."""
     now = conversation.context
     submissions = [_submission(conversation, prompt) for prompt in now.unanswered_prompts]
-    entries: list[Entry] = []
-    turns: Sequence[Submission | None] = submissions or (None,)
-    for submission in turns:
-        context = context_of([*before.entries, *entries], conversation.tool_tokens)
-        entries += _still_dropped(now, await _prepared(conversation, context, submission, summary))
+    end = min((prompt.id for prompt in now.unanswered_prompts), default=0)
+    before = [*takewhile(lambda entry: entry.id != end, conversation.branch)]
+    entries = list(opening)
+    for submission in submissions:
+        context = context_of(
+            [*before, *entries], conversation.tool_tokens, now.marks, now.estimator
+        )
+        entries += _still_dropped(now, await _prepared(conversation, context, submission))
         _take_notes(conversation, entries)
     entries = _steering(entries, [prompt.steers for prompt in now.unanswered_prompts])
     _hold_grants(conversation, _supersede(conversation, entries), submissions)
@@ -59,7 +64,7 @@ async def retry(conversation: Conversation) -> None:
     await drop_denied(conversation)
     context = conversation.context
     if context.unanswered_prompts:
-        await deliver_again(conversation, context_of(context.history, conversation.tool_tokens))
+        await deliver_again(conversation)
         return
     if isinstance(context.entries[-1], Reply) and not context.entries[-1].message.calls:
         conversation.inbox.notes.append(Reminder("note", "continue", wording.CONTINUE))
@@ -117,7 +122,8 @@ async def _hooked(conversation: Conversation, submission: Submission) -> Submiss
     if verdict.block:
         await conversation.state.gate.refresh()  # its words may be the first to be logged
         raise MevedelError(f"A hook blocked it: {verdict.block}")
-    return replace(submission, extras=(*submission.extras, *verdict.context))
+    await fit_hook_output(conversation, said := list(verdict.context))
+    return replace(submission, extras=(*submission.extras, *said))
 
 
 def _supersede(conversation: Conversation, entries: Sequence[Entry]) -> list[Entry]:
@@ -141,10 +147,10 @@ def _still_dropped(context: Context, fresh: Sequence[Entry]) -> list[Entry]:
 
 
 async def _prepared(
-    conversation: Conversation, context: Context, submission: Submission | None, summary: str = ""
+    conversation: Conversation, context: Context, submission: Submission | None
 ) -> list[Entry]:
     """The entries to log, with their media stored."""
-    gathered = await gather(conversation, context, submission, summary=summary)
+    gathered = await gather(conversation, context, submission)
     state, expansion = conversation.state, gathered.expansion
     for problem in gathered.problems:
         state.warn_once(problem)

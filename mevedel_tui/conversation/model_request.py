@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from ..providers.client import build_body
 from ..providers.errors import ContextOverflowError, MediaRefusedError
-from ..values.entries import Carrier, Dropped, Notice, Reply, Spent
+from ..values.entries import Carrier, Dropped, Notice, Reply, Spent, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
 from ..values.log import SaveError
@@ -20,6 +20,7 @@ from ..values.model import Model
 from ..values.text import well_formed
 from .calls import forgo
 from .compaction import can_compact, is_due, make_room
+from .context import tokens_of
 from .conversation import Conversation
 from .delivery import commit_grants, take_back
 from .folding import fold
@@ -28,6 +29,11 @@ from .media import carriers, surplus
 from .metering import corrected, cost_of, require_budget
 
 _TRUNCATION_FLOOR = 4_000  # tokens; below this an estimate is too rough to accuse a server
+_SMALL_RESULT = 250  # tokens
+_UNFITTING = (
+    "The server has no room for the largest new results, so they are dropped. "
+    "Set MEVEDEL_CONTEXT to this model's real window."
+)
 _TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
 _TRUNCATED = (
     "The server counted far fewer tokens than were sent, so it may be cutting the "
@@ -47,7 +53,7 @@ async def next_reply(conversation: Conversation) -> Reply:
 
 async def _within_window(conversation: Conversation) -> Reply:
     fold(conversation)
-    while not is_due(conversation, conversation.context.tokens):
+    while not (due := is_due(conversation, conversation.context.tokens)):
         try:
             return await _with_accepted_media(conversation)
         except ContextOverflowError:
@@ -56,8 +62,25 @@ async def _within_window(conversation: Conversation) -> Reply:
             if not can_compact(conversation):
                 raise
             break
-    await make_room(conversation)
-    return await _with_accepted_media(conversation)
+    await make_room(conversation, refused=not due)
+    return await _without_unfitting_results(conversation)
+
+
+async def _without_unfitting_results(conversation: Conversation) -> Reply:
+    """A compaction leaves unread results alone. If those are refused too, the largest give way."""
+    while True:
+        try:
+            return await _with_accepted_media(conversation)
+        except ContextOverflowError:
+            unread = sorted(conversation.context.unanswered, key=tokens_of, reverse=True)
+            if not (unread and isinstance(unread[0], ToolResult)):
+                raise
+            least = max(tokens_of(unread[0]) // 2, _SMALL_RESULT)
+            if not (
+                large := [e for e in unread if isinstance(e, Carrier) and tokens_of(e) > least]
+            ):
+                raise
+            _drop(conversation, large, _UNFITTING)
 
 
 async def _with_accepted_media(conversation: Conversation) -> Reply:

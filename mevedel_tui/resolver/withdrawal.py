@@ -6,7 +6,7 @@ allowed once, or a file that a later rule covers. It follows from the log and to
 
 import os
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Container, Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
@@ -17,7 +17,17 @@ from ..masking.masker import Masker
 from ..permissions.files import FilePolicy
 from ..storage.log import SessionLog
 from ..values.draft import Draft
-from ..values.entries import Carrier, Dropped, Entry, Prompt, Reminder, Reply, Segment, ToolResult
+from ..values.entries import (
+    Carrier,
+    Dropped,
+    Entry,
+    Prompt,
+    Reminder,
+    Reply,
+    Segment,
+    SummaryEdited,
+    ToolResult,
+)
 from ..values.messages import AssistantMessage
 
 LEFT_OUT = "[Left out: the user dropped it, or it came from a file that is withheld.]"
@@ -43,6 +53,7 @@ class Withdrawals:
     def __init__(self, log: SessionLog, files: FilePolicy) -> None:
         self._entries = list(log.entries)
         self._files = files
+        self._marks = log.marks
         self._cwd = files.places.root / log.header.cwd
         self._withheld = cache(files.withheld)
         self._denied = cache(lambda path: bool(files.deny.read.matching(path)))
@@ -68,14 +79,14 @@ class Withdrawals:
         masker = self._shown_secrets()
         return [_unquoted(entry, masker) for entry in kept] if masker.secrets else kept
 
-    def outdates(self, written: float) -> bool:
+    def outdates(self, written: float, unseen: Container[int] = ()) -> bool:
         """Whether a summary from that time was made of something that is withdrawn since."""
         return any(
             self._dropped_at[entry.id] > written
             if entry.id in self._dropped_at
             else self.denied(entry)
             for entry in self._entries
-            if entry.time <= written
+            if entry.time <= written and entry.id not in unseen
         )
 
     def artifacts(self) -> set[str]:
@@ -99,8 +110,10 @@ class Withdrawals:
             case Reply(message=message) if entry.id in gone:
                 blank = tuple(replace(call, arguments=LEFT_OUT) for call in message.calls)
                 return replace(entry, message=AssistantMessage(LEFT_OUT, calls=blank))
-            case Segment() if entry.summary and (entry.id in gone or self.outdates(entry.time)):
-                return replace(entry, summary=LEFT_OUT)
+            case Segment() if entry.summary:
+                return replace(
+                    entry, summary=LEFT_OUT if entry.id in gone else self._summary(entry)
+                )
             case Reply(message=message) if any(call.id in patches for call in message.calls):
                 calls = (
                     replace(call, arguments=LEFT_OUT) if call.id in patches else call
@@ -108,6 +121,12 @@ class Withdrawals:
                 )
                 return replace(entry, message=replace(message, calls=tuple(calls)))
         return entry
+
+    def _summary(self, segment: Segment) -> str:
+        edit = self._marks.get(segment.summary_key)
+        if self.outdates((edit or segment).time, segment.latest):
+            return LEFT_OUT
+        return edit.text if isinstance(edit, SummaryEdited) else segment.summary
 
     def _from(self, entry: Entry, covers: Callable[[str], bool]) -> bool:
         return isinstance(entry, Carrier) and any(map(covers, self._sources(entry)))

@@ -6,6 +6,7 @@ and waits here, prepared, for `ContinueCall` or `DropCall`.
 
 import asyncio
 import json
+import re
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
@@ -26,10 +27,10 @@ from ..values.approvals import Answer, FileDiff, Rejection
 from ..values.changes import FileChange
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
-from ..values.file_views import FileView
+from ..values.file_views import FileView, joined_ranges
 from ..values.model import MediaLimits
 from ..values.text import well_formed
-from .base import Posted, Streaming
+from .base import Operation, Posted, Streaming
 from .change_reports import with_changes
 from .controls import Printed
 from .held_files import FileVersion, FileViews, HeldFiles, flagged, version_of
@@ -135,6 +136,25 @@ class SettleCall(Streaming[Finished, Progress], frozen=True):
 
     async def stream(self, workspace: Workspace, report: Report) -> Finished:
         return await _Settling(self.call, workspace).finish(self.outcome, report, changed=True)
+
+
+class Shorten(Operation[Outcome], frozen=True):
+    """Of a text over `limit` characters, the start and the end. The whole becomes an artifact."""
+
+    tool: str
+    outcome: Outcome
+    limit: int
+
+    async def run(self, workspace: Workspace) -> Outcome:
+        if len((outcome := self.outcome).text) <= self.limit:
+            return outcome
+        artifacts = Artifacts(workspace.log.folder / "artifacts")
+        try:
+            address = await asyncio.to_thread(artifacts.save, self.tool, outcome.text)
+        except StoreError as error:
+            return _abridged(outcome, self.limit, str(error))
+        outcome = replace(outcome, artifacts=(*outcome.artifacts, address.rpartition("/")[2]))
+        return _abridged(outcome, self.limit, f"Read or Grep {address} for all of it.")
 
 
 class PreparedCall:
@@ -307,17 +327,9 @@ class _Settling:
         return Finished(outcome, self._opened)
 
     async def _stored(self, outcome: Outcome) -> Outcome:
-        log, limit = self._workspace.log, self._call.limit
         for upload in outcome.uploads:
-            await asyncio.to_thread(log.put_blob, upload.data)
-        if len(outcome.text) <= limit:
-            return outcome
-        artifacts = Artifacts(log.folder / "artifacts")
-        try:
-            address = await asyncio.to_thread(artifacts.save, self._call.tool, outcome.text)
-        except StoreError as error:
-            return _abridged(outcome, limit, str(error))
-        return _abridged(outcome, limit, f"Read or Grep {address} for all of it.")
+            await asyncio.to_thread(self._workspace.log.put_blob, upload.data)
+        return await Shorten(self._call.tool, outcome, self._call.limit).run(self._workspace)
 
 
 async def _hooked(call: CallRequest, workspace: Workspace, report: Report) -> CallRequest:
@@ -345,4 +357,8 @@ def _abridged(outcome: Outcome, limit: int, where: str) -> Outcome:
     if len(text) <= limit:
         return outcome
     note = f"[{len(text) - size:,} characters left out. {where}]"
-    return replace(outcome, text=f"{text[: size * 3 // 4]}\n{note}\n{text[-size // 4 :]}", shown=())
+    start, end = text[: size * 3 // 4], text[-size // 4 :]
+    numbers = re.findall(r"\n(\d+)\t(?=.*\n)", f"\n{start}") + re.findall(r"\n(\d+)\t", end)
+    lines = joined_ranges((int(number), int(number)) for number in numbers)  # that a Read has left
+    views = tuple(view if view.base else replace(view, lines=lines) for view in outcome.views)
+    return replace(outcome, text=f"{start}\n{note}\n{end}", shown=(), views=views)

@@ -39,6 +39,12 @@ class Segment(EntryBase, frozen=True, tag="segment"):
     system: str
     summary: str = ""  # of the segments before, after a compaction
     announced: tuple[Shown, ...] = ()  # the parts of `system`, so that changes can be noticed
+    kept: tuple[int, ...] = ()  # earlier messages and pins, which the model gets before the summary
+    latest: tuple[int, ...] = ()  # earlier steps, which follow the summary and are no part of it
+
+    @property
+    def summary_key(self) -> str:
+        return f"summary:{self.id}"
 
 
 class Prompt(EntryBase, frozen=True, tag="prompt"):
@@ -125,6 +131,12 @@ class Folded(EntryBase, frozen=True, tag="folded"):
     saved: int  # tokens, by estimate
 
 
+class SummaryEdited(Mark, frozen=True, tag="summary"):
+    """The user's own text for the summary whose key is in `parts`."""
+
+    text: str = ""
+
+
 class Rewound(EntryBase, frozen=True, tag="rewound"):
     """A rewind. Its parent is the point that it went back to, and `left` is where it was."""
 
@@ -181,6 +193,7 @@ Entry = (
     | Dropped
     | Pinned
     | Restored
+    | SummaryEdited
     | Folded
     | Rewound
     | Recovered

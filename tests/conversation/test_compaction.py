@@ -1,17 +1,11 @@
 import pytest
 
-from mevedel_tui.conversation.prompts import SUMMARISER
 from mevedel_tui.values.entries import Prompt
 from testkit.scripted_server import Reply
 from testkit.scripting import call
 from tests.support.client import running
 from tests.support.sdk_types import assert_valid
-
-OVERFLOW = Reply("This model's maximum context length is 8192 tokens.", status=400)
-
-
-def is_summary(request):
-    return request.json["messages"][0]["content"] == SUMMARISER
+from tests.support.summaries import OVERFLOW, is_summary
 
 
 async def test_compaction_keeps_the_past_searchable_and_attaches_files_again(client, write):
@@ -20,7 +14,7 @@ async def test_compaction_keeps_the_past_searchable_and_attaches_files_again(cli
     await client.send("/compact the parser", "summary_marker")
     assert "the parser" in client.last_message
     await client.send("see @file:a.py")
-    assert "early_words" not in client.sent and "summary_marker" in client.sent
+    assert client.sent.count("file_marker") == 1 and "summary_marker" in client.sent
     assert "file_marker" in client.last_message
     await client.send("go", call("Grep", pattern="early_words", path="history://saved"))
     assert "history://saved/" in client.last_message
@@ -39,7 +33,7 @@ async def test_an_overflow_compacts_and_expands_the_prompt_afresh(client, write)
 
 
 async def test_a_history_too_large_to_send_is_summarised_in_parts(client):
-    await client.send("opening_words " + "filler " * 5000 + "closing_words")
+    await client.send("opening_words " + "filler " * 5000 + "closing_words, and more")
     too_large = Reply(OVERFLOW.text, status=400, when=lambda request: len(request.body) > 12_000)
     await client.send("next", *[too_large] * 3)
     parts = [request.body for request in client.server.requests if is_summary(request)][2:]
@@ -71,8 +65,7 @@ async def test_a_first_message_that_overflows_fails_without_looping(client):
 async def test_a_dropped_attachment_leaves_the_request_and_is_attached_again(client, write):
     write("a.py", "file_marker\n")
     await client.send("see @file:a.py")
-    client.front.choices = [lambda question: question.options[1].key]
-    await client.send("/context")
+    await client.send("/drop a.py")
     await client.send("next")
     assert "file_marker" not in client.sent
     await client.send("see @file:a.py")
@@ -85,8 +78,7 @@ async def test_what_was_dropped_stays_out_of_a_retry(client, write, name):
     write("new.py", "in_new.py\n")
     await client.send("see @file:old.py")
     await client.send("see @file:new.py", Reply("no", status=400))
-    client.front.choices = [lambda q: next(each.key for each in q.options if each.label == name)]
-    await client.send("/context")
+    await client.send(f"/drop {name}")
     await client.send("/retry")
     assert f"in_{name}" not in client.sent and client.sent.count("\tin_") == 1
 

@@ -6,22 +6,18 @@ import os
 import pytest
 from PIL import Image
 
-from mevedel_tui.conversation.prompts import SUMMARISER
 from mevedel_tui.values.draft import Draft
 from testkit.scripted_server import Reply
 from testkit.scripting import call, until
 from tests.support.client import running
 from tests.support.command_line import mevedel
+from tests.support.summaries import is_summary
 
 TOO_LONG = "This model's maximum context length is 8192 tokens."
 
 
 def overflow(when=None):
     return Reply(TOO_LONG, status=400, when=when)
-
-
-def is_summary(request):
-    return request.json["messages"][0]["content"] == SUMMARISER
 
 
 @pytest.fixture
