@@ -44,7 +44,8 @@ A page of Read | {resolver.formatting.PAGE_LINES} lines; {resolver.reading.PAGE_
 A page of Glob, of Grep | {resolver.searching.GLOB_PAGE}, {resolver.searching.GREP_PAGE} entries | gives the offset that continues
 A search | {resolver.budget.MAX_SECONDS} s | partial, and said
 A pattern, a glob, an address | {resolver.searching.MAX_PATTERN_CHARS}, {resolver.globs.MAX_GLOB_CHARS}, {resolver.addresses.MAX_TARGET_CHARS} characters | refused
-A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters, or half the window | kept whole as an artifact
+A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters; those of one step, half the window | kept whole as an artifact
+What a hook tells the model | {conversation.step_budget.MAX_HOOK_TOKENS} tokens, within the step's share | kept whole as an artifact
 A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters; {tools.patch.syntax.MAX_PATCH_FILES} files; {tools.patch.syntax.MAX_FILE_HUNKS} hunks a file | refused
 Checkpoints | {storage.checkpoints.coverage.MAX_HELD_FILE_BYTES} a file; {storage.checkpoints.tracker.MAX_HELD_FILES} files; {storage.checkpoints.tracker.MAX_HELD_BYTES}; {storage.checkpoints.expiry.KEEP_DAYS} days | not held, and said
 A patched file | {tools.patch.overlay.MAX_FILE_BYTES} | refused

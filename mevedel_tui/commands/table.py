@@ -17,6 +17,7 @@ from . import (
     references,
     rewind,
     sessions,
+    summary,
 )
 from .base import Command
 
@@ -24,6 +25,7 @@ _GROUPS = (
     models,
     modes,
     context,
+    summary,
     cost,
     masks,
     queue,
