@@ -244,7 +244,7 @@ async def test_any_run_of_commands_ends_as_it_would_outside(bench, root, monkeyp
     for name in ("GIT_AUTHOR_DATE", "GIT_COMMITTER_DATE"):
         monkeypatch.setenv(name, "2030-01-01T00:00:00Z")
     sh("cp -a . ../twin", root)
-    steps = """echo N >> a|echo N > fN; git add -A|git commit -am N|git switch -c b/N|git switch side
+    steps = """echo N >> a|echo N >fN; git add -A|git commit -am N|git switch -c b/N|git switch side
         |git switch main|git stash -u|git stash pop|git merge side|git tag tN|git pack-refs --all"""
     shell, dice = bench(), random.Random(1)
     for number in range(30):

@@ -58,7 +58,7 @@ async def test_what_is_writable(sandbox, root, home, write):
 
 async def test_a_stopped_command_names_escalate_which_lifts_the_sandbox(sandbox, root):
     bench = sandbox()
-    assert "`escalate: true`" in (await bench.bash("f=x; touch .git/$f 2>&1 | cat")).text
+    assert "`escalate: true`" in (await bench.bash("d=.git; touch $d/x 2>&1 | cat")).text
     assert "escalate" not in (await bench.bash("echo 1 test failed; exit 1")).text
     assert not (await bench.bash("touch .git/x", escalate=True)).failed
 
