@@ -3,9 +3,12 @@
 import json
 import random
 import re
+import shutil
+from pathlib import Path
 
 import pytest
 
+from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.values.entries import Dropped, Pinned, Prompt
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import call
@@ -201,3 +204,12 @@ async def test_whatever_fills_the_window_nothing_that_must_stay_is_lost(
                 await client.send("last")
                 assert json.loads(seen.body) == client.body
     assert any(map(is_summary, model.requests))
+
+
+async def test_the_sample_of_a_compacted_session_opens(root, places, model):
+    sample = Path(__file__).parents[1] / "formats/2/workspace/sessions/20270102-140000-c0a7"
+    shutil.copytree(sample, Sessions(places).path(sample.name).parent)
+    async with running(root, model, resume=sample.name) as client:
+        await client.send("next")
+        found = re.findall(r"\w+_(?:message|answer|summary)", client.sent)
+        assert found == ["kept_message", "edited_summary", "latest_answer"]
