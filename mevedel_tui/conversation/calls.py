@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
 from typing import Any
@@ -25,6 +25,7 @@ from ..target.calls import (
 )
 from ..target.controls import Printed
 from ..tools.base import Caller, Declaration, Outcome, Run, Tool
+from ..tools.habits import respelt, tool_named
 from ..values.approvals import Answer, Approval
 from ..values.entries import ToolResult
 from ..values.errors import MevedelError
@@ -44,8 +45,8 @@ MAX_RESULT_CHARACTERS = 64 * 1024
 
 async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
     """Neighbouring calls that only read run together, and all others in order."""
-    tools, budget = conversation.tools, budget_for_results(conversation, len(calls))
-    pending = [_Call(conversation, call, tools.get(call.name), budget) for call in calls]
+    tools, budget = conversation.accepted_tools, budget_for_results(conversation, len(calls))
+    pending = [_Call(conversation, call, tools, budget) for call in calls]
     try:
         for concurrent, group in groupby(pending, lambda call: call.concurrent):
             for batch in [list(group)] if concurrent else [[call] for call in group]:
@@ -79,17 +80,18 @@ class _Call:
         self,
         conversation: Conversation,
         call: ToolCall,
-        tool: Declaration | None,
+        tools: Mapping[str, Declaration],
         budget: StepBudget,
     ) -> None:
         self._conversation = conversation
         self._state = conversation.state
-        self._call = call
-        self._tool = tool
+        self._call = replace(call, name=tool_named(call.name))
+        self._tools = tools
         self._budget = budget
         self._title = self._agent = ""
         self._asking = False  # it holds the turn to ask the user
         self.finished = False
+        tool = tools.get(self._call.name)
         self.concurrent = tool is None or tool.effect == "reads"
 
     async def run(self) -> None:
@@ -143,11 +145,14 @@ class _Call:
 
     def _request(self) -> CallRequest:
         conversation, call = self._conversation, self._call
-        if self._tool is None:
+        name, arguments = call.name, dict[str, Any]()
+        if name in self._tools:
+            name, arguments = respelt(name, _arguments(call), self._tools)
+        if name not in self._tools:
             known = ", ".join(conversation.tools)
-            raise MevedelError(f"There is no tool {call.name!r} here. Use one of: {known}.")
-        arguments = _arguments(call)
-        writes = self._tool.effect != "reads" and conversation.context.folded
+            raise MevedelError(f"There is no tool {name!r} here. Use one of: {known}.")
+        self._call = call = replace(call, name=name)
+        writes = self._tools[name].effect != "reads" and conversation.context.folded
         if writes and any(map(holds_fold_line, arguments.values())):
             raise MevedelError(wording.FOLD_LINE_REFUSED)
         return CallRequest(

@@ -4,6 +4,7 @@ It is sent only if the context lacks its present text, so it comes again after a
 """
 
 import os
+import re
 from collections.abc import Iterable, Iterator, Mapping
 from hashlib import sha256
 from pathlib import Path
@@ -16,6 +17,8 @@ from ..values.invisible import invisible_notice
 from ..values.text import inert, well_formed
 from .context import Visible
 from .state import SessionState
+
+_INSTRUCTION_FILE = r"(AGENTS|AGENTS\.local|CLAUDE)\.md$"  # a mention of one attaches it as data
 
 
 async def folder_instructions(
@@ -52,4 +55,5 @@ def _files(entry: Visible, places: Places) -> Iterator[str]:
         if entry.tool == "Read" and not entry.failed:
             yield entry.title
     elif isinstance(entry, Reminder) and entry.kind == "attachment":
-        yield from [view.path for view in entry.views] or [entry.label]
+        names = [view.path for view in entry.views] or [entry.label]
+        yield from (name for name in names if not re.search(_INSTRUCTION_FILE, name))

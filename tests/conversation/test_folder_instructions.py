@@ -39,6 +39,11 @@ async def test_they_come_once_and_outermost_first(client, prompt, steps):
     assert counts == [1, 1, 1, 0]
 
 
+async def test_one_that_is_itself_mentioned_is_only_data(client):
+    await client.send("@file:other/AGENTS.md", "done")
+    assert client.sent.count("other_rule") == 1 and "instructions from other" not in client.sent
+
+
 async def test_a_changed_one_comes_again(client, write):
     await client.send("go", READ, "done")
     write("pkg/AGENTS.md", "newer_rule")

@@ -56,8 +56,9 @@ def _replacements(arguments: dict[str, Any]) -> tuple[Edit, ...]:
         raise PatchError("Bad arguments: give one old_string and one new_string.")
     if len(each) > MAX_FILE_HUNKS:
         raise PatchError(f"The call has over {MAX_FILE_HUNKS:,} edits. Send them in parts.")
-    own = [{}] if each != [{}] and shared.get("old_string") else []
-    return tuple(_replacement(parse(shared | one, EditArguments)) for one in (*own, *each))
+    if each != [{}] and shared.get("old_string"):  # the call has an edit of its own too
+        each = [{}, *each]
+    return tuple(_replacement(parse(shared | one, EditArguments)) for one in each)
 
 
 def _write(arguments: dict[str, Any]) -> Edit:
