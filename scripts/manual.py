@@ -48,6 +48,7 @@ A tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters; those of 
 What a hook tells the model | {conversation.step_budget.MAX_HOOK_TOKENS} tokens, within the step's share | kept whole as an artifact
 A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters; {tools.patch.syntax.MAX_PATCH_FILES} files; {tools.patch.syntax.MAX_FILE_HUNKS} hunks a file | refused
 Checkpoints | {storage.checkpoints.coverage.MAX_HELD_FILE_BYTES} a file; {storage.checkpoints.tracker.MAX_HELD_FILES} files; {storage.checkpoints.tracker.MAX_HELD_BYTES}; {storage.checkpoints.expiry.KEEP_DAYS} days | not held, and said
+A changed file whose syntax is checked | {tools.patch.parse_check.MAX_CHECKED_BYTES} | not checked
 A patched file | {tools.patch.overlay.MAX_FILE_BYTES} | refused
 A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
 A command's nesting, its words | {permissions.shell_syntax.MAX_NESTING}, {permissions.shell_syntax.MAX_WORDS} | asks
