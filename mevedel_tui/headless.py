@@ -11,6 +11,7 @@ import msgspec
 from msgspec.structs import replace
 
 from .commands.base import OptionPreview
+from .commands.context import show_working_set
 from .commands.dispatch import command_in, run_command
 from .providers.selection import NO_MODEL_HELP
 from .session.preview import PreviewMessage, pretty, terminal_safe
@@ -90,7 +91,9 @@ class _Headless:
         raise MevedelError(_NEEDS_A_SCREEN)
 
     async def perform(self, action: str) -> None:
-        raise MevedelError(_NEEDS_A_SCREEN)
+        if action != "context":
+            raise MevedelError(_NEEDS_A_SCREEN)
+        await show_working_set(self.session)
 
     async def copy(self, text: str) -> None:
         self._write(_for_stdout(text))

@@ -15,6 +15,7 @@ SCOPES = {
     "app": "Everywhere",
     "composer": "Composer",
     "transcript": "Transcript",
+    "context": "The context",
     "browser": "Browser",
     "review": "Patch review",
     "approval": "Approval",
@@ -30,6 +31,7 @@ Mentions in a message or a drop | {mentions.binding.MAX_MENTIONS} | refused
 One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and the rest is plain text
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
+The diff of a file that changed under the model | {target.held_files.MAX_DIFF_CHARACTERS} characters, {target.held_files.MAX_DIFFS_CHARACTERS} in one request, and a file of {target.held_files.MAX_COMPARED_BYTES} | the change is told without it
 `AGENTS.md` | {target.messages.MAX_INSTRUCTION_BYTES} | cut, and said
 `MEMORY.md` | {resolver.memory_indexes.INDEX_LINES} lines; {resolver.memory_indexes.INDEX_BYTES} | cut, and said
 Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said

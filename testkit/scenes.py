@@ -132,8 +132,26 @@ async def review(user, server):
     await user.sees("rejected")
 
 
+async def context(user, server):
+    root = user.interface.session.places.root
+    (root / "AGENTS.md").write_text("# Quartz\n\nMoney is a Decimal, and never a float.\n")
+    await conversation(user, server)
+    server.enqueue(Reply("The docs promise the opposite, so this is a bug."))
+    user.say("Is that what @docs/reconciliation.md promises?")
+    await user.sees("so this is a bug")
+    (root / "billing/quartz_reconciler.py").write_text(RECONCILER.replace("0.01", "0.05"))
+    user.say("/pin docs/")
+    await user.sees("Pinned 1 item")
+    user.say("/drop ledger.py")
+    await user.sees("Dropped 1 item")
+    user.press("f2")
+    await user.sees("stale")
+    user.press(*["up"] * 8)
+    await user.sees("Matches bank lines")
+
+
 async def welcome(user, server):
-    await user.sees("Ctrl+O")
+    await user.sees("Ctrl+O", "Loaded")
 
 
 async def light(user, server):
@@ -144,7 +162,7 @@ async def light(user, server):
 
 SCENES = {
     each.__name__: each
-    for each in (welcome, conversation, completion, tray, preview, browser, review, light)
+    for each in (welcome, conversation, completion, tray, preview, context, browser, review, light)
 }
 
 

@@ -13,6 +13,7 @@ from testkit.scenes import SCENES, staged
 from testkit.scripting import until
 
 FOLDER = Path(__file__).with_name("snapshots")
+UNSTORED = ("light", "context")  # one differs only in colour, and the other is all token counts
 
 
 def picture(user):
@@ -26,7 +27,7 @@ def steady(line):
     return re.sub(r"([ ─])\1{2,}", r"\1\1\1", re.sub(r"[\d.]+k?(?= of 128k|/128k|%)", "N", line))
 
 
-@pytest.mark.parametrize("name", [name for name in SCENES if name != "light"])
+@pytest.mark.parametrize("name", [name for name in SCENES if name not in UNSTORED])
 async def test_the_view_is_as_stored(home, model, name):
     stored = FOLDER / f"{name}.txt"
     async with staged(name, home / "quartz", model, (80, 24)) as user:

@@ -1,53 +1,44 @@
 """Seeing and deciding what fills the model's window."""
 
-from ..session.context import (
-    Compact,
-    DropItems,
-    DropLabelled,
-    MeasureContext,
-    WindowUse,
-    WriteDigest,
-)
+from functools import partial
+
+from ..session.context import Compact, WriteDigest
 from ..session.session import Session
+from ..session.working_set import ListWorkingSet, MarkLabelled
+from ..target.change_reports import listed
 from ..values.errors import MevedelError
-from ..values.questions import Option, Question
 from ..values.submission import Submission
-from ..values.text import compact_number
+from ..values.text import compact_number, fenced, one_line
+from ..values.working_set import Verb
 from .base import Command, Front, text_of
 
-_BAR = 30
+_DONE = {"pin": "Kept word for word", "drop": "No longer sent", "restore": "Sent as usual"}
 
 
 async def _context(session: Session, front: Front, argument: Submission) -> None:
-    while (use := await session.request(MeasureContext())).shares:
-        items = (
-            Option(str(item.id), item.label, f"~{compact_number(item.tokens)} tokens")
-            for item in use.items
-        )
-        shares = _shares(use, session.status.model.window)
-        question = Question(
-            "Context: pick an item to drop it", (Option("", "Done"), *items), shares
-        )
-        if not (number := await front.choose(question)):
-            return
-        await session.request(DropItems((int(number),)))
-    raise MevedelError("The context is empty until you send a message. /preview shows it.")
+    await front.perform("context")
 
 
-async def _drop(session: Session, front: Front, argument: Submission) -> None:
+async def show_working_set(session: Session) -> None:
+    """As text, for a front that has no screen."""
+    held = await session.request(ListWorkingSet())
+    shares = ", ".join(f"{kind} {compact_number(size)}" for kind, size in held.shares().items())
+    rows = [("TOKENS", "STATE", "KIND", "SOURCE", "ITEM")]
+    rows += ((f"{i.tokens:,}", i.condition, i.kind, i.source, i.label) for i in held.items)
+    table = ("{:>7}  {:<8} {:<12} {:<15.15} {}".format(*map(one_line, row)) for row in rows)
+    text = "\n".join([f"{held.use}: {shares}", "", *table, ""])
+    session.show(fenced(text), text)
+
+
+async def _mark(verb: Verb, session: Session, front: Front, argument: Submission) -> None:
     if not (text := text_of(argument)):
-        raise MevedelError("Give a part of an item's label, as in /drop notes.txt.")
-    session.say(f"No longer sent: {await session.request(DropLabelled(text))}.")
+        raise MevedelError(f"Give a part of an item's label, as in /{verb} notes.txt.")
+    items = await session.request(MarkLabelled(verb, text))
+    session.say(f"{_DONE[verb]}: {listed([item.label for item in items])}.")
 
 
-def _shares(use: WindowUse, window: int) -> str:
-    whole = sum(use.shares.values())
-    rows = (
-        f"{kind:<14}{compact_number(size):>6}  {'█' * round(_BAR * size / whole)}"
-        for kind, size in use.shares.items()
-    )
-    total = f"{compact_number(use.tokens)} of {compact_number(window)} tokens in use"
-    return "\n".join([f"{total}. Estimated shares:", "", *rows])
+def _marking(verb: Verb, summary: str) -> Command:
+    return Command(verb, "TEXT", summary, partial(_mark, verb))
 
 
 async def _compact(session: Session, front: Front, argument: Submission) -> None:
@@ -59,8 +50,10 @@ async def _journal(session: Session, front: Front, argument: Submission) -> None
 
 
 COMMANDS = (
-    Command("context", "", "See what fills the window, and drop items from it", _context),
-    Command("drop", "TEXT", "Drop the items whose label holds TEXT from the context", _drop),
+    Command("context", "", "See all that the model holds, and pin or drop it", _context),
+    _marking("pin", "Keep the items whose label holds TEXT word for word"),
+    _marking("drop", "Drop the items whose label holds TEXT from the context"),
+    _marking("restore", "Undo a drop, fold or pin of the items whose label holds TEXT"),
     Command("compact", "[FOCUS]", "Replace the conversation so far by a summary", _compact),
     Command("journal", "[FOCUS]", "Write a digest of this conversation to the journal", _journal),
 )

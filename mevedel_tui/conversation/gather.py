@@ -18,6 +18,7 @@ from ..values.draft import FileTarget
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
 from ..values.invisible import invisible_notice
+from ..values.log import is_dropped
 from ..values.messages import Request, Upload
 from ..values.model import Model
 from ..values.submission import Submission
@@ -59,7 +60,8 @@ async def gather(
     gathered = await _news_and_message(conversation, context, submission, peek, summary)
     state, fresh = conversation.state, (*context.unanswered, *gathered.entries)
     found, problems = await folder_instructions(state, fresh, context.told)
-    found = [masked(entry, state.gate.masker) for entry in found]
+    wanted = (entry for entry in found if not is_dropped(entry.shown[0].key, state.log.marks))
+    found = [masked(entry, state.gate.masker) for entry in wanted]
     return replace(
         gathered,
         entries=(*gathered.entries, *found),
@@ -84,9 +86,7 @@ async def _news_and_message(
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
     conversation.inbox.notes = [masked(note, masker) for note in conversation.inbox.notes]
     before += conversation.inbox.notes
-    query = ReadBriefing(False, tuple(context.files.values()), peek)
-    found = (await conversation.state.target.call(query)).changes if query.held else []
-    changes = [masked(change, masker) for change in found]
+    changes = [masked(change, masker) for change in now.changes]
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
     after += brief.news(context.told) if brief.news and context.segment else ()
     after += submission.extras if submission else ()
@@ -112,7 +112,7 @@ async def _news_and_message(
 async def look_around(conversation: Conversation, context: Context, peek: bool) -> Instructions:
     """The standing instructions as they are now, and what has changed under `context`."""
     query = ReadBriefing(bool(conversation.brief.delegation), tuple(context.files.values()), peek)
-    return await instructions_for(conversation.state, _own_parts(conversation), query.with_roles)
+    return await instructions_for(conversation.state, _own_parts(conversation), query)
 
 
 async def request_for(

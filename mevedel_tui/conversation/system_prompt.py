@@ -24,6 +24,7 @@ class Instructions(Struct, frozen=True):
     parts: tuple[SystemPart, ...]
     problems: tuple[str, ...]
     dropped: tuple[SystemPart, ...] = ()  # by the user, so they are not among `parts`
+    changes: tuple[Reminder, ...] = ()  # to the files that the model holds
 
     def masked(self, masker: Masker) -> "Instructions":
         """Before any digest is taken, since a segment's parts are told apart by their digests."""
@@ -47,17 +48,17 @@ class Instructions(Struct, frozen=True):
 
 
 async def instructions_for(
-    state: SessionState, own: Sequence[SystemPart], delegates: bool
+    state: SessionState, own: Sequence[SystemPart], query: ReadBriefing
 ) -> Instructions:
     """`own` is what only this conversation is told."""
-    briefing = await state.target.call(ReadBriefing(with_roles=delegates))
+    briefing = await state.target.call(query)
     roles = (f"- {role.name}: {role.description}" for role in briefing.roles)
     parts = [
         SystemPart("your role", wording.IDENTITY),
         _environment(state.places, briefing.platform),
         _addresses(briefing.families),
-        SystemPart("skills", briefing.skills),
-        SystemPart("agent roles", "\n".join(["Agent roles:", *roles]) if delegates else ""),
+        *_skills(briefing.skills),
+        SystemPart("agent roles", "\n".join(["Agent roles:", *roles]) if query.with_roles else ""),
         *(_memory(index.address, index.text, bool(index.cut)) for index in briefing.memory),
         *starmap(_instructions, briefing.instructions.items()),
         *own,
@@ -66,7 +67,8 @@ async def instructions_for(
     dropped = tuple(part for part in sound if is_dropped(part.key, state.log.marks))
     kept = tuple(part for part in sound if part not in dropped)
     hidden = (invisible_notice(f"The text of {part.label}", part.text) for part in kept)
-    return Instructions(kept, tuple(filter(None, (*briefing.problems, *hidden))), dropped)
+    problems = tuple(filter(None, (*briefing.problems, *hidden)))
+    return Instructions(kept, problems, dropped, tuple(briefing.changes))
 
 
 def _instructions(name: str, text: str) -> SystemPart:
@@ -86,6 +88,13 @@ def _environment(places: Places, platform: str) -> SystemPart:
 def _addresses(families: Sequence[str]) -> SystemPart:
     lines = (f"- {text.model}" for scheme, text in SCHEMES.items() if scheme in families)
     return SystemPart("addresses", "\n".join(["File tools also take these addresses:", *lines]))
+
+
+def _skills(roster: str) -> Iterator[SystemPart]:
+    """A part for each skill, so that one can be dropped, or sent again, without the others."""
+    heading, *rows = roster.split("\n- ")
+    yield SystemPart("skills", heading)
+    yield from (SystemPart(f"skills/{row.partition(': ')[0]}", f"- {row}") for row in rows)
 
 
 def _memory(address: str, text: str, cut: bool) -> SystemPart:

@@ -16,6 +16,7 @@ from ..ui.presses import Press
 from ..ui.signals import settle_in
 from ..ui.text.markdown import warm
 from ..ui.text.palette import Palette
+from ..values.events import Event
 from ..values.submission import Submission
 from .keyboard import Keyboard
 from .view import View
@@ -41,6 +42,8 @@ class InlineFront(ScreenFront):
         self._view = View(interface, self._keyboard, self.leave, lambda: self.dialogs)
         super().__init__(interface, self._view.prompt.tray)
         interface.composer.copy_to_terminal = self._copy_to_terminal
+        self._named = ""
+        interface.watch(self._name_what_is_loaded)
 
     async def run(self, first: Submission | None) -> None:
         view, loop = self._view, asyncio.get_running_loop()
@@ -134,6 +137,12 @@ class InlineFront(ScreenFront):
             dialog.close()
         else:
             await dialog.take(press)
+
+    def _name_what_is_loaded(self, event: Event) -> None:
+        """There is no welcome view here to do it."""
+        if not self._named and (loaded := self.interface.loaded):
+            self._named = loaded
+            self.interface.say(f"Loaded {loaded}. /context shows all that the model holds.")
 
     def _copy_to_terminal(self, text: str) -> None:
         self._view.screen.send(f"\x1b]52;c;{base64.b64encode(text.encode()).decode()}\a")

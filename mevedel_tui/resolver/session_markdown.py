@@ -6,12 +6,15 @@ Later entries only add lines, so a line number stays good while the conversation
 import os
 import threading
 from collections.abc import Iterable, Iterator
+from contextlib import suppress
+from functools import lru_cache
 from typing import TYPE_CHECKING
 
 from ..permissions.files import FilePolicy
 from ..storage.log import SessionError, SessionLog
 from ..storage.sessions import Sessions
 from ..values.entries import Entry, Prompt, Reply, Segment, ToolResult
+from ..values.log import is_dropped
 from ..values.text import fenced
 from .addresses import spell
 from .errors import UnavailableContentError, explained
@@ -61,14 +64,29 @@ class Archive:
 
     def __init__(self, sessions: Sessions) -> None:
         self.ids = sessions.ids
-        self.title = sessions.title
         self._sessions = sessions
         self._kept: dict[str, tuple[_Stamp, list[str]]] = {}
+        self._untitled = lru_cache(4096)(self._has_dropped_its_first_prompt)
         self._room = CACHE_CHARS
         self._lock = threading.Lock()
 
     def holds(self, session: str) -> bool:
         return not session.startswith(".") and os.path.isfile(self._sessions.path(session))
+
+    def title(self, session: str) -> str:
+        """Empty if the first prompt is dropped, since a title is made of that."""
+        with suppress(OSError, SessionError):
+            if not self._untitled(session, self._sessions.path(session).stat().st_size):
+                return self._sessions.title(session)
+        return ""
+
+    def _has_dropped_its_first_prompt(self, session: str, size: int) -> bool:
+        """`size` only renews the cached answer. Most logs have no drop, and are not parsed."""
+        if b'{"type":"dropped"' not in self._sessions.path(session).read_bytes():
+            return False
+        log = self._sessions.read(session)
+        first = next((entry.id for entry in log.entries if isinstance(entry, Prompt)), 0)
+        return is_dropped(first, log.marks)
 
     def segments(self, session: str, files: FilePolicy) -> list[str]:
         with explained(spell("history", "saved", session)):

@@ -1,73 +1,15 @@
-"""Requests on what the model is sent: the items in its window, summaries, and masked secrets."""
+"""Requests on what the model is sent: summaries, exports and masked secrets."""
 
 import asyncio
-from collections import Counter
-
-from msgspec import Struct
 
 from ..conversation.compaction import compact, journal, summarise
-from ..conversation.context import is_update, label_of, tokens_of
 from ..masking.masker import EVERYTHING, masks_in
-from ..target.change_reports import listed
 from ..target.saved_sessions import RenderConversation, WriteExport
-from ..values.entries import AgentState, Carrier, Dropped, Prompt, Reminder, Segment, ToolResult
+from ..values.entries import AgentState, Carrier, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.text import printable
 from .conversations import Conversations
 from .requests import SessionRequest
-
-_KINDS = {Segment: "System prompt", Reminder: "Attachments", ToolResult: "Tool results"}
-
-
-class ContextItem(Struct, frozen=True):
-    id: int
-    label: str
-    tokens: int
-
-
-class WindowUse(Struct, frozen=True):
-    tokens: int
-    shares: dict[str, int]  # estimated tokens by kind, the largest first; empty before a message
-    items: tuple[ContextItem, ...]  # those that can be dropped, the largest first
-
-
-class MeasureContext(SessionRequest[WindowUse], frozen=True):
-    async def carry_out(self, live: Conversations) -> WindowUse:
-        context = live.open.context
-        shares = Counter({"Tools": live.open.tool_tokens} if context.entries else {})
-        for entry in context.entries:
-            shares[_KINDS.get(type(entry), "Messages")] += tokens_of(entry)
-        items = [
-            ContextItem(entry.id, label_of(entry), tokens_of(entry))
-            for entry in context.entries
-            if isinstance(entry, Carrier) and not (entry.id in context.dropped or is_update(entry))
-        ]
-        items.sort(key=lambda item: item.tokens, reverse=True)
-        return WindowUse(context.tokens, dict(shares.most_common()), tuple(items))
-
-
-class DropItems(SessionRequest[None], frozen=True):
-    ids: tuple[int, ...]
-
-    async def carry_out(self, live: Conversations) -> None:
-        live.require_idle()
-        live.open.record(Dropped(self.ids))
-
-
-class DropLabelled(SessionRequest[str], frozen=True):
-    """Drop the items whose label holds `text`. The answer names them."""
-
-    text: str
-
-    async def carry_out(self, live: Conversations) -> str:
-        live.require_idle()
-        use = await MeasureContext().carry_out(live)
-        if not (items := [item for item in use.items if self.text in item.label]):
-            raise MevedelError(
-                f"No item in the context has {self.text!r} in its label. See /context."
-            )
-        live.open.record(Dropped(tuple(item.id for item in items)))
-        return listed([item.label for item in items])
 
 
 class Compact(SessionRequest[None], frozen=True):

@@ -33,7 +33,7 @@ from ..values.text import well_formed
 from .base import Operation, Posted, Streaming
 from .change_reports import with_changes
 from .controls import Printed
-from .held_files import FileVersion, FileViews, HeldFiles, flagged, version_of
+from .held_files import FileOnDisk, FileViews, HeldFiles, flagged, version_of
 from .workspace import Workspace
 
 _tickets = count()
@@ -220,10 +220,10 @@ class PreparedCall:
         held, paths = self._call.files, self._paths
         return tuple(flagged(d, held.get(paths.get(d.path, ""))) for d in self._prepared.diffs)
 
-    def _versions(self) -> dict[str, FileVersion]:
+    def _versions(self) -> dict[str, FileOnDisk]:
         return {path: version_of(path) for path in self._paths.values()}
 
-    def _views(self, before: Mapping[str, FileVersion], outcome: Outcome) -> tuple[FileView, ...]:
+    def _views(self, before: Mapping[str, FileOnDisk], outcome: Outcome) -> tuple[FileView, ...]:
         """Blocking. What an edit has taught the model of its files, or a Read of its one."""
         views, paths = FileViews(self._workspace), self._paths
         if before:

@@ -38,20 +38,20 @@ _WHOLE_LINE = r"(?m)^(\d{1,12})\t(?!.* … \[line cut; continue with )"
 HeldFiles = Mapping[str, FileView]
 
 
-class FileVersion(Struct, frozen=True):
+class FileOnDisk(Struct, frozen=True):
     digest: str = ""  # empty if there is no such file
     lines: list[str] | None = None  # None if it is no text, or too large to compare
 
 
-def version_of(path: str) -> FileVersion:
+def version_of(path: str) -> FileOnDisk:
     with suppress(OSError):
         if S_ISREG((status := os.stat(path)).st_mode):
             if status.st_size > MAX_COMPARED_BYTES:
-                return FileVersion(_stamp(status))
+                return FileOnDisk(_stamp(status))
             data = Path(path).read_bytes()
             text = TextFile.parse(data)
-            return FileVersion(sha256(data).hexdigest(), text.lines if text else None)
-    return FileVersion()
+            return FileOnDisk(sha256(data).hexdigest(), text.lines if text else None)
+    return FileOnDisk()
 
 
 def has_changed(view: FileView) -> bool:
@@ -95,7 +95,7 @@ class FileViews:
         return (self._view(path, now, lines),)
 
     def edited(
-        self, before: Mapping[str, FileVersion], moves: Mapping[str, str]
+        self, before: Mapping[str, FileOnDisk], moves: Mapping[str, str]
     ) -> Iterator[FileView]:
         """The model knows the lines that it wrote. `moves` gives a moved file's former path."""
         for path, old in before.items():
@@ -120,16 +120,16 @@ class FileViews:
         if old is not None and new is not None:
             splices = _splices(old, new)
             news, shown = _described(name, held, old, splices, room)
-            view = replace(view, lines=shown, kept=_kept(splices, FileVersion("", old)))
+            view = replace(view, lines=shown, kept=_kept(splices, FileOnDisk("", old)))
         verb = "has changed" if now.digest else "was deleted or moved"
         text = well_formed(f"The file {name} {verb} since you saw it. {news}".strip())
         return Reminder("update", f"changes to {well_formed(name)}", text, views=(view,))
 
-    def _view(self, path: str, now: FileVersion, lines: Iterable[LineRange]) -> FileView:
+    def _view(self, path: str, now: FileOnDisk, lines: Iterable[LineRange]) -> FileView:
         total = None if now.lines is None else len(now.lines)
         return FileView(path, now.digest, total, joined_ranges(lines), self._stored(path, now))
 
-    def _sendable(self, path: str, version: FileVersion) -> list[str] | None:
+    def _sendable(self, path: str, version: FileOnDisk) -> list[str] | None:
         """Its lines, masked, unless reading it would have to be asked for."""
         workspace = self._workspace
         if not workspace.permissions.readable(Path(path)) or version.lines is None:
@@ -138,7 +138,7 @@ class FileViews:
         lines = workspace.secrets.masker.strict.mask(text).split("\n")[:-1]
         return lines if len(lines) == len(version.lines) else None
 
-    def _stored(self, path: str, version: FileVersion) -> str:
+    def _stored(self, path: str, version: FileOnDisk) -> str:
         if self._peek or (lines := self._sendable(path, version)) is None:
             return ""
         text = well_formed("".join(f"{line}\n" for line in lines))
@@ -216,7 +216,7 @@ def _placed(splices: Iterable[Splice]) -> Iterator[LineRange]:
         growth += len(splice.lines) - (splice.end - splice.start)
 
 
-def _kept(splices: Sequence[Splice], old: FileVersion) -> tuple[tuple[int, int, int], ...]:
+def _kept(splices: Sequence[Splice], old: FileOnDisk) -> tuple[tuple[int, int, int], ...]:
     runs, then, now = [], 1, 1
     for splice, (_, last) in zip(splices, _placed(splices), strict=True):
         runs.append((then, now, splice.start + 1 - then))

@@ -6,6 +6,7 @@ imported when first needed, to spare the start.
 
 import asyncio
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from contextlib import AbstractAsyncContextManager
 from importlib import import_module
 from typing import Any, TypeVar
@@ -33,6 +34,7 @@ _ONLY_AS_KEYS = ("app.palette", "app.cancel", "app.page_up", "app.page_down")
 
 class ScreenFront(ABC):
     full_screen = True
+    dock_context: Callable[[], str] | None = None  # toggles the side view, or says why not
 
     def __init__(self, interface: Interface, tray: Tray) -> None:
         self.interface = interface
@@ -154,7 +156,7 @@ class ScreenFront(ABC):
         """
         interface = self.interface
         match action:
-            case "help" | "preview" | "transcript":
+            case "help" | "preview" | "transcript" | "context":
                 interface.spawn(self.ask(self.reader(action)))
             case "palette":
                 interface.spawn(self._find_and_run())
@@ -178,6 +180,10 @@ class ScreenFront(ABC):
         from .dialogs.readers import Help, RequestPreview, WholeConversation
         from .help import SCOPES
 
+        if action == "context":
+            from .working_set.dialog import ContextDialog
+
+            return ContextDialog(self.interface, self.palette, self.dock_context)
         if action == "help":
             missing = () if self.full_screen else ("transcript", "browser")
             return Help(self.interface, self.palette, [s for s in SCOPES if s not in missing])

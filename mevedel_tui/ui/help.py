@@ -20,6 +20,7 @@ SCOPES = {
     "app": "Main keys",
     "composer": "Composer",
     "transcript": "Transcript",
+    "context": "Context",
     "browser": "Browser",
     "approval": "Approvals",
     "review": "Patch review",

@@ -7,6 +7,7 @@ import asyncio
 import gc
 import math
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from importlib import import_module
 from pathlib import Path
 from time import monotonic
@@ -28,7 +29,7 @@ from ..values.access import Mode
 from ..values.actions import Keymap
 from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
-from ..values.entries import ROOT
+from ..values.entries import ROOT, Mark
 from ..values.errors import MevedelError, described
 from ..values.submission import Submission
 from .composer.composer import Composer
@@ -44,6 +45,7 @@ _LATE_MODULES = (
     "..conversation.turn",
     "..commands.dispatch",
     "..session.preview",
+    "..session.working_set",
 )
 
 
@@ -67,6 +69,7 @@ class Interface:
         self.session, self.status = session, session.status
         self.keymap = Keymap(session.settings.keys)
         self.theme = theme
+        self.loaded = ""  # names what goes to the model unasked, for the welcome view
         self.call = cast(Call, lambda *arguments: self.session.target.call(*arguments))
         self.completer = Completer(self.call, session.places, self._command_hints)
         self.composer = Composer(self.call, session.places, self.completer, self.say)
@@ -81,6 +84,9 @@ class Interface:
     def watch(self, listener: Callable[[events.Event], None]) -> None:
         """Hear the events of whichever session is the current one."""
         self._listeners.append(listener)
+
+    def unwatch(self, listener: Callable[[events.Event], None]) -> None:
+        self._listeners = [each for each in self._listeners if each is not listener]
 
     def start(self, front: AttendedFront, first: Submission | None = None) -> None:
         self.front = front
@@ -101,6 +107,7 @@ class Interface:
             self.completer = Completer(self.call, session.places, self._command_hints)
             self.spawn(self.composer.move_to(self.completer))
             self.spawn(session.request(requests.WarmUp()))
+        self.spawn(self._find_loaded())
         await before.close()
 
     async def close(self) -> None:
@@ -219,6 +226,8 @@ class Interface:
             case events.Replaced(transcript) if event.conversation.startswith(f"{ROOT}/"):
                 # An agent's own conversation is not on show, only its newest state.
                 event = events.Logged(transcript.entries[-1], conversation=event.conversation)
+            case events.Logged(Mark(parts=parts)) if parts:
+                self.spawn(self._find_loaded())
             case events.Returned(messages):
                 for message in reversed(messages):
                     self.give_back(message)
@@ -288,7 +297,15 @@ class Interface:
         await self.composer.start()
         await asyncio.sleep(_SETTLING_SECONDS)
         await asyncio.to_thread(_import_late_modules)
+        await self._find_loaded()
         await self.session.request(requests.WarmUp())
+
+    async def _find_loaded(self) -> None:
+        from ..session.working_set import NameLoaded
+
+        with suppress(MevedelError):  # the session has been left meanwhile
+            self.loaded = await self.session.request(NameLoaded())
+            self._hear(events.StatusChanged(self.status))
 
     def _command_hints(self) -> Sequence[CommandHint]:
         from ..commands.table import command_hints

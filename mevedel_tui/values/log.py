@@ -2,6 +2,7 @@
 
 import time
 from collections.abc import Iterable, Mapping
+from itertools import chain
 
 from msgspec.structs import replace
 
@@ -23,7 +24,7 @@ Marks = Mapping[ItemKey, Mark]
 def marks_in(entries: Iterable[Entry]) -> dict[ItemKey, Mark]:
     """The newest mark of each item."""
     marks = (entry for entry in entries if isinstance(entry, Mark))
-    return {key: mark for mark in marks for key in (*mark.entries, *mark.parts)}
+    return {key: mark for mark in marks for key in chain[ItemKey](mark.entries, mark.parts)}
 
 
 def is_dropped(key: ItemKey, marks: Marks) -> bool:

@@ -24,6 +24,7 @@ class ContextItem(Struct, frozen=True):
     tokens: int  # an estimate. Of a dropped item, what restoring it would cost
     state: ItemState = "fresh"
     outdated: bool = False  # its file has changed, which a pin's state does not tell
+    file: str = ""  # the path of the file whose lines it shows
 
     @property
     def sent(self) -> int:

@@ -12,6 +12,7 @@ from textual.app import ComposeResult
 from textual.geometry import Offset
 from textual.screen import Screen
 
+from ..session.working_set import ListSeenLines
 from ..ui.browser.browser import Browser
 from ..ui.browser.frame import Frame
 from ..ui.browser.keyboard import BrowserKeys
@@ -48,6 +49,7 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
         self.panel = Panel()
         self._mouse = Mouse(self.browser, self.frame)
         self._presses = app.presses
+        self._interface = interface
         self._keymap = interface.keymap
         self._palette = palette
         self._link = target, line
@@ -73,8 +75,13 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
     def on_mount(self) -> None:
         self.styles.overflow_y = "hidden"
         self.browser.changed()
+        self._interface.spawn(self._mark_seen_lines())
         self._redraw.now()
         self._work_on(partial(self.browser.begin, *self._link))
+
+    async def _mark_seen_lines(self) -> None:
+        self.browser.seen = await self._interface.session.request(ListSeenLines())
+        self._redraw.soon()
 
     def on_unmount(self) -> None:
         self.keyboard.closed = True

@@ -32,6 +32,7 @@ class FullScreenFront(ScreenFront):
         super().__init__(interface, main.tray.tray)
         self._app = app
         self._main = main
+        self.dock_context = main.toggle_context
         self._context = Context()
         self._screen_changed = asyncio.Event()
         self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # which also close

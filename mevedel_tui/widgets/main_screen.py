@@ -1,6 +1,7 @@
 """The conversation's screen: five light widgets, each told of what the interface does."""
 
 import asyncio
+from typing import TYPE_CHECKING
 
 from textual.app import ComposeResult
 from textual.screen import Screen
@@ -19,6 +20,10 @@ from .textual_fixes.app import FixedApp
 from .transcript import TranscriptView
 from .tray import TrayView
 
+if TYPE_CHECKING:
+    from .context_panel import ContextPanel
+
+_CONTEXT_BESIDE_FROM = 120  # columns
 _STATUS_ROWS = 1
 _BARE_ROWS = 3 + _STATUS_ROWS  # with an empty composer
 
@@ -49,6 +54,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.composer = ComposerView(keys, palette)
         self.status = StatusLine(interface, palette)
         self._interface = interface
+        self._beside: ContextPanel | None = None
+        self._welcomed = interface.loaded
 
     def compose(self) -> ComposeResult:
         menu = MenuView(self.composer)
@@ -75,6 +82,26 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.palette = self.tray.palette = self.status.palette = self.composer.palette = palette
         self.composer.draw_soon()
         self.transcript.set_palette(palette)
+        if self._beside:
+            self._beside.redraw.soon()
+
+    def toggle_context(self) -> str:
+        """Open or close the working set beside the transcript. The answer says why it cannot."""
+        from .context_panel import ContextPanel
+
+        if self._beside:
+            self._beside.remove()
+            self._beside = None
+        elif self.app.size.width < _CONTEXT_BESIDE_FROM:
+            return f"That needs a terminal of {_CONTEXT_BESIDE_FROM} columns or more."
+        else:
+            self._beside = ContextPanel(self._interface, lambda: self.palette)
+            self.mount(self._beside)
+        return ""
+
+    def on_resize(self) -> None:
+        if self._beside:
+            self._beside.display = self.app.size.width >= _CONTEXT_BESIDE_FROM
 
     def write(self) -> None:
         """Give the keys back to the composer."""
@@ -101,6 +128,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
         if isinstance(event, events.StatusChanged):
             self.status.redraw.soon()
             self.tray.renew()
+            if self._welcomed != self._interface.loaded:
+                self._welcomed = self._interface.loaded
+                self.transcript.redraw.soon()
         elif isinstance(event, events.Replaced):
             self._load(event.transcript)
         else:
@@ -111,4 +141,5 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _welcome(self, width: int) -> list[Line]:
         places, keymap = self._interface.session.places, self._interface.keymap
-        return welcome_lines(places, keymap, width, self.size.height - _BARE_ROWS, self.palette)
+        height = self.size.height - _BARE_ROWS
+        return welcome_lines(places, keymap, width, height, self.palette, self._interface.loaded)

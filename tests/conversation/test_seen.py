@@ -6,6 +6,7 @@ import re
 import pytest
 
 from mevedel_tui.conversation import fold_policy, folding
+from mevedel_tui.session.working_set import ListWorkingSet, MarkItems, RefreshItem
 from mevedel_tui.values.entries import Folded, Pinned, Restored
 from testkit.scripted_server import Reply
 from testkit.scripting import call
@@ -14,8 +15,15 @@ from tests.support.sdk_types import assert_well_ordered
 
 OVERFLOW = Reply("This model's maximum context length is 8192 tokens.", status=400)
 ACTIONS = """send send send fail steer edit rewind fork compact drop overflow read
-work work pin restore preview"""
+work work pin restore preview drop mark refresh"""
 NAMES = ["a.txt", "b.txt"]
+
+
+async def mark(client, verb, rng):
+    """Act on any item but a tool, which the walk needs."""
+    items = (await client.session.request(ListWorkingSet())).items
+    if fitting := [item for item in items if item.allows(verb) and item.kind != "tools"]:
+        await client.session.request(MarkItems(verb, (rng.choice(fitting),)))
 
 
 class Walk:
@@ -55,8 +63,13 @@ class Walk:
             case "compact":
                 await client.send("/compact")
             case "drop":
-                front.choices = [lambda question: rng.choice(question.options).key]
-                await client.send("/context")
+                await mark(client, "drop", rng)
+            case "mark":
+                await mark(client, rng.choice(["pin", "restore", "restore"]), rng)
+            case "refresh":
+                items = (await client.session.request(ListWorkingSet())).items
+                for item in [item for item in items if item.outdated][:1]:
+                    await client.session.request(RefreshItem(item))
             case "overflow":
                 await client.send(self.mention(), OVERFLOW)
             case "read":
@@ -67,12 +80,13 @@ class Walk:
                 reads = [call("Read", file_path=name, offset=1) for name in rng.choices(NAMES, k=4)]
                 await client.send("work", *reads)
             case "pin" | "restore" as action if client.results:
-                mark = Pinned if action == "pin" else Restored
-                client.live.open.record(mark((rng.choice(client.results).id,)))
+                kind = Pinned if action == "pin" else Restored
+                client.live.open.record(kind((rng.choice(client.results).id,)))
             case "preview":
                 preview = await client.preview(message := self.mention())
+                first = len(client.server.requests)
                 await client.send(message)
-                assert preview.body == client.server.requests[-1].body
+                assert preview.body == client.server.requests[first].body
         front.choices = []
         self.folds += any(isinstance(entry, Folded) for entry in client.live.open.branch)
 

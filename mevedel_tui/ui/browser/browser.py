@@ -1,7 +1,8 @@
 """Where the user is in the browser, and the ways from there. Reads happen behind each move."""
 
+import os
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from contextlib import suppress
 from functools import partial
 
@@ -11,6 +12,7 @@ from ...resolver.addresses import is_address
 from ...resolver.errors import MissingSelectionError, ResolverError
 from ...target.base import Call
 from ...values.errors import MevedelError
+from ...values.file_views import LineRange
 from .catalog import Catalog
 from .items import (
     HOME,
@@ -48,6 +50,7 @@ class Browser:
         self.tasks = BrowserTasks(self.changed, self._failed)
         self.message = ("", "info")  # with its level; shown until the next key
         self.overlay: ListState | None = None  # the results of what is being typed
+        self.seen: Mapping[str, tuple[LineRange, ...]] = {}  # by the model, of each file
         self._changed = changed
         self._report = report
         self._trail = [self._first_list()]
@@ -71,6 +74,9 @@ class Browser:
     def failed(self) -> bool:
         """Whether the last key led to an error."""
         return self.message[1] == "error"
+
+    def seen_in(self, target: str) -> tuple[LineRange, ...]:
+        return self.seen.get(os.path.normpath(self.places.cwd / target), ())
 
     def changed(self) -> None:
         """Bring the preview in step with the cursor, and have the front draw."""

@@ -65,7 +65,8 @@ class PreviewPane:
         reader = self._browser.reader
         if not (reader and _is_drawable(reader) and isinstance(reader.content, Text | Picture)):
             return None
-        subject = reader, reader.jumps, reader.rendered, reader.content
+        seen = self._browser.seen_in(reader.target)
+        subject = reader, reader.jumps, reader.rendered, reader.content, seen
         if not self._view or self._view[0] != subject:
             self._view = subject, self._new_view(reader, reader.content)
         return self._view[1]
@@ -79,7 +80,8 @@ class PreviewPane:
             return PictureView(document, reader.target, self._palette)
         if reader.rendered:
             return MarkdownView(document, reader, self._palette)
-        view = SourceView(document, self._browser.listing, reader, self._palette)
+        seen = self._browser.seen_in(reader.target)
+        view = SourceView(document, self._browser.listing, reader, self._palette, seen)
         jumps, top = self._tops.get(reader, (0, view.top))
         view.top = top if jumps == reader.jumps else view.top
         return view

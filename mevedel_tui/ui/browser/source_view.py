@@ -1,11 +1,13 @@
 """A text with its line numbers. Only what is in view is highlighted and folded."""
 
+from collections.abc import Sequence
 from itertools import islice
 
 from rich.segment import Segment
 from rich.style import Style
 
 from ...resolver.reading import LINE_CHARS
+from ...values.file_views import LineRange
 from ...values.text import counted
 from ..text.highlighting import CONTEXT_LINES, highlight_window
 from ..text.lines import Line, clip, fill, hang, part, plain, shown, wrap
@@ -24,11 +26,18 @@ class SourceView(Scroll):
     """A scroll whose pieces are the lines, by their numbers. Its top is always a line's start."""
 
     def __init__(
-        self, text: Text, listing: ListState, reader: PreviewState, palette: Palette
+        self,
+        text: Text,
+        listing: ListState,
+        reader: PreviewState,
+        palette: Palette,
+        seen: Sequence[LineRange] = (),
     ) -> None:
+        """`seen` are the lines that the model holds."""
         super().__init__()
         self.start, self.end = (text.first, 0), (text.last + 1, 0)  # a top of 0 finds the cursor
         self._text = text
+        self._seen = seen
         self._listing = listing
         self._reader = reader
         self._palette = palette
@@ -55,16 +64,18 @@ class SourceView(Scroll):
         numbers = tuple(number for (number, _), _ in rows)
         whole = text.total or 2 * text.last
         extent = (numbers[0] - 1) / whole, numbers[-1] / whole
-        status = " · ".join(filter(None, (self._status(), text.doubt)))
+        status = " · ".join(filter(None, (self._status(), self._seen_note(), text.doubt)))
         return PaneContent(self._reader.target, [row for _, row in rows], status, extent, numbers)
 
     def lay_out(self, piece: int, width: int) -> list[Line]:
         palette = self._palette
         bar, ground = self._look(piece)
         ink = palette.accent if piece == self._pointed else palette.muted
+        is_seen = any(first <= piece <= last for first, last in self._seen)
+        gutter = Segment("┃ " if is_seen else "  ", palette.success)
         rows: list[Line] = []
         for row in self._fold(marked(self._line(piece), self._listing.marks, palette), piece):
-            row = [Segment(f"{'' if rows else piece:>{self._digits}}  ", ink), *row]
+            row = [Segment(f"{'' if rows else piece:>{self._digits}}", ink), gutter, *row]
             rows.append([bar, *(fill(row, width - 1, ground) if ground else row)])
         return rows
 
@@ -132,6 +143,11 @@ class SourceView(Scroll):
         near = [each[:LINE_CHARS] for each in self._text.lines[start - lead : start + RUN_LINES]]
         language = "markdown" if reader.is_markdown else reader.target
         return highlight_window(near, lead, len(near), language, self._palette)
+
+    def _seen_note(self) -> str:
+        count = sum(last - first + 1 for first, last in self._seen)
+        share = "all" if count == self._text.total else f"{count:,}"
+        return f"┃ the model has seen {share}" if count else ""
 
     def _status(self) -> str:
         text, reader = self._text, self._reader

@@ -6,18 +6,23 @@ A row never moves or leaves the list, so an index into it stays good while the s
 from collections.abc import Iterable
 
 from ...values import events
+from ...values.changes import GIT
 from ...values.entries import (
     ROOT,
     AgentState,
     Dropped,
     Entry,
     Folded,
+    Mark,
     Notice,
+    Pinned,
     Prompt,
     Reminder,
     Reply,
+    Restored,
     Rewound,
     Segment,
+    SummaryEdited,
     ToolResult,
 )
 from ...values.text import compact_number, counted
@@ -29,6 +34,11 @@ SHELL_PREVIEW = 20
 
 _ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
 _USER_CALL = "!"
+_MARKS: dict[type[Mark], str] = {
+    Dropped: "Dropped {} from the context.",
+    Pinned: "Pinned {}.",
+    Restored: "Restored {}.",
+}
 _REMINDERS = {
     "attachment": "Attached",
     "note": "Note",
@@ -124,8 +134,10 @@ class Timeline:
             case Segment(summary=summary) if summary:
                 title = "the model now sees a summary of the above"
                 self._add(QuietRow("Compacted:", title, body=summary, prose=True, ruled=True))
-            case Dropped():
-                self._drop(entry)
+            case SummaryEdited(text=summary):
+                self._add(QuietRow("Edited:", "the summary", body=summary, prose=True))
+            case Mark():
+                self._mark(entry)
             case Folded(entries, saved):
                 self._add(_fold_row(len(entries), saved), _WORK)
             case Rewound():
@@ -228,11 +240,15 @@ class Timeline:
         self._group = ""
         self._wait()
 
-    def _drop(self, entry: Dropped) -> None:
-        for row in filter(None, map(self._droppable.get, entry.entries)):
-            row.dropped = True
+    def _mark(self, mark: Mark) -> None:
+        for row in filter(None, map(self._droppable.get, mark.entries)):
+            row.dropped = isinstance(mark, Dropped)
             row.changed()
-        self._add(NoteRow(f"Dropped {counted(len(entry.entries), 'item')} from the context."))
+        count = len(mark.entries) + len(mark.parts)
+        what = counted(count, "item")
+        if count == 1 and mark.parts:
+            what = mark.parts[0].replace("tool:", ":the tool ").partition(":")[2]
+        self._add(NoteRow(_MARKS[type(mark)].format(what)))
 
     def _end_turn(self) -> None:
         """Finish the rows that are still live. Whatever was never logged stays as it was seen."""
@@ -281,6 +297,7 @@ def _fold_row(calls: int, saved: int) -> Row:
 
 
 def _rewind_row(entry: Rewound) -> Row:
-    files = sum(change.old.has_content or change.new.has_content for change in entry.changes)
+    own = (change for change in entry.changes if not change.path.startswith(GIT))
+    files = sum(change.old.has_content or change.new.has_content for change in own)
     name = "Rewind undone" if entry.undoes else "Files rewound" if entry.files_only else "Rewound"
     return QuietRow(name, summary=f"{counted(files, 'file')} restored" if files else "", ruled=True)

@@ -26,13 +26,14 @@ _MARKS = {
 _KEYS = {
     "app.browse": "browse all that the model can reach",
     "app.preview": "preview the exact request",
+    "app.context": "see, pin and drop what it holds",
     "app.help": "see every key",
 }
-_ROOM_FOR_NOTICES = 4  # rows
+_ROOM_FOR_NOTICES = 3  # rows
 
 
 def welcome_lines(
-    places: Places, keymap: Keymap, width: int, height: int, palette: Palette
+    places: Places, keymap: Keymap, width: int, height: int, palette: Palette, loaded: str = ""
 ) -> list[Line]:
     """Draw the empty transcript.
 
@@ -40,10 +41,13 @@ def welcome_lines(
     """
     name = [[Segment(row, palette.accent)] for row in _LOGO]
     rest = [[Segment(_PROMISE)], _whereabouts(places, palette), [], *_lessons(keymap, palette)]
+    rest += [[], []]  # room for what was loaded, which is known a moment later
     if height < len(name) + 1 + len(rest) + _ROOM_FOR_NOTICES:
         name = [[Segment("mevedel", palette.heading)]]
     lines = [*name, [], *rest]
     margin = max(0, (width - max(map(cells, lines))) // 2)
+    if loaded:
+        lines[-1] = [Segment("Loaded ", palette.muted), Segment(one_line(loaded), palette.mention)]
     above: list[Line] = [[]] * max(0, (height - len(lines) - _ROOM_FOR_NOTICES) // 2)
     return [*above, *(clip([Segment(" " * margin), *line], width) for line in lines), []]
 

@@ -1,0 +1,337 @@
+"""The working set: every item that the model holds, and the user's decisions on them.
+
+A decision is one log entry, so it can be made during a turn, and holds from the next request on.
+"""
+
+from collections.abc import Iterator, Sequence
+from typing import TypeGuard
+from weakref import WeakKeyDictionary
+
+import msgspec
+from msgspec.structs import replace
+
+from ..conversation.context import (
+    Context,
+    Visible,
+    files_after,
+    label_of,
+    may_retell_a_drop,
+    tokens_of,
+)
+from ..conversation.conversation import Conversation
+from ..conversation.gather import look_around
+from ..conversation.secret_gate import masked_tool
+from ..conversation.system_parts import STANDING, TOOL, SystemPart, kind_of, parts_of
+from ..conversation.system_prompt import Instructions
+from ..target.log import DeniedEntries
+from ..target.messages import Expand
+from ..values.draft import Binding, Draft, FileTarget
+from ..values.entries import (
+    Carrier,
+    Dropped,
+    Entry,
+    ItemKey,
+    Pinned,
+    Prompt,
+    Reminder,
+    Reply,
+    Restored,
+    Segment,
+    ToolResult,
+)
+from ..values.errors import MevedelError
+from ..values.estimator import Estimator
+from ..values.file_views import FileView, LineRange
+from ..values.log import Marks, is_dropped
+from ..values.text import counted, one_line
+from ..values.working_set import ContextItem, ContextKind, ItemState, Verb, WorkingSet
+from .conversations import Conversations
+from .requests import SessionRequest
+
+_LABEL_LENGTH = 200
+_LOADED = "loaded for you"
+_FOLDER = "instructions:"  # begins the key of a folder's own AGENTS.md
+_MARKS: dict[Verb, type[Pinned | Dropped | Restored]] = {
+    "pin": Pinned,
+    "drop": Dropped,
+    "restore": Restored,
+}
+_STATES: dict[type, ItemState] = {Pinned: "pinned", Dropped: "dropped"}
+_REMINDERS: dict[str, tuple[ContextKind, str]] = {
+    "attachment": ("attachments", "your mention"),
+    "shell": ("attachments", "your command"),
+    "input": ("attachments", "piped in"),
+    "hook": ("notes", "a hook"),
+}
+_SOURCES = {"system": "built in", "skills": "skill list"}
+# Describing an entry means counting its tokens, so each is described once.
+_described: WeakKeyDictionary[Conversation, dict[int, tuple[Visible, ContextItem]]]
+_described = WeakKeyDictionary()
+
+
+class ListWorkingSet(SessionRequest[WorkingSet], frozen=True):
+    async def carry_out(self, live: Conversations) -> WorkingSet:
+        conversation = live.open
+        now = await _instructions(conversation)
+        fixed = [item for item, _ in _fixed(conversation, now)]
+        items = (*fixed, *_entry_items(conversation, now.changes))
+        context, model = conversation.context, live.state.model
+        counted = context.tokens if context.segment else sum(item.sent for item in items)
+        return WorkingSet(items, counted, model.window if model else 0)
+
+
+class ReadItem(SessionRequest[str], frozen=True):
+    """An item's content. That of a dropped one is what restoring it would bring back."""
+
+    key: ItemKey
+
+    async def carry_out(self, live: Conversations) -> str:
+        if isinstance(self.key, int):
+            context, logged = live.open.context, _content(live.state.log.entry(self.key))
+            sent = next((_content(each) for each in context.entries if each.id == self.key), logged)
+            if self.key in context.dropped:
+                return logged
+            if sent == logged or isinstance(live.state.log.entry(self.key), Segment):
+                return sent
+            return f"{sent}\n\n── The model has only the above. The whole was: ──\n\n{logged}"
+        fixed = _fixed(live.open, await _instructions(live.open))
+        return next((text for item, text in fixed if item.key == self.key), "")
+
+
+class MarkItems(SessionRequest[None], frozen=True):
+    verb: Verb
+    items: tuple[ContextItem, ...]
+
+    async def carry_out(self, live: Conversations) -> None:
+        numbers = tuple(item.key for item in self.items if isinstance(item.key, int))
+        parts = tuple(item.key for item in self.items if isinstance(item.key, str))
+        denied = await live.state.target.call(DeniedEntries(() if self.verb == "drop" else numbers))
+        if denied:
+            raise MevedelError("That came from a file that a deny rule covers, so it stays out.")
+        was_held_back = _holds_summary_back(live.open)
+        live.open.record(_MARKS[self.verb](numbers, parts))
+        if _holds_summary_back(live.open) and not was_held_back:
+            live.state.warn("The summary may retell it, so it is held back. /summary edits it.")
+
+
+class MarkLabelled(SessionRequest[tuple[ContextItem, ...]], frozen=True):
+    """Act on the items whose label holds `text`, and answer with them."""
+
+    verb: Verb
+    text: str
+
+    async def carry_out(self, live: Conversations) -> tuple[ContextItem, ...]:
+        items = (await ListWorkingSet().carry_out(live)).items
+        if not (named := [item for item in items if self._names(item)]):
+            raise MevedelError(
+                f"No item in the context has {self.text!r} in its label. See /context."
+            )
+        pool = [item for item in named if item.allows("restore")] if self.verb == "restore" else []
+        first = min(map(_precedence, pool or named))
+        chosen = tuple(i for i in named if _precedence(i) == first and i.allows(self.verb))
+        if not chosen:
+            state = next(item.state for item in named if _precedence(item) == first)
+            raise MevedelError(f"There is nothing to {self.verb}: {self.text!r} is {state}.")
+        await MarkItems(self.verb, chosen).carry_out(live)
+        return chosen
+
+    def _names(self, item: ContextItem) -> bool:
+        if self.verb == "restore" and self.text == "folded":
+            return item.state == "folded"
+        return self.text in item.label
+
+
+class RefreshItem(SessionRequest[None], frozen=True):
+    """Put the lines of a file, as they are now, in place of the item that showed them."""
+
+    item: ContextItem
+
+    async def carry_out(self, live: Conversations) -> None:
+        conversation, key = live.open, self.item.key
+        entry = live.state.log.entry(key) if isinstance(key, int) else None
+        if not (view := _view_shown(entry)) or not isinstance(key, int):
+            raise MevedelError("Only a file's lines can be refreshed. The rest keeps itself fresh.")
+        fresh = await _attached_again(conversation, view)
+        was_pinned = key in conversation.context.pinned
+        _, *added = conversation.record(Dropped((key,)), *fresh)
+        if was_pinned:
+            conversation.record(Pinned(tuple(each.id for each in added)))
+
+
+class ListSeenLines(SessionRequest[dict[str, tuple[LineRange, ...]]], frozen=True):
+    """The lines that the model holds, as each file is now, by real path."""
+
+    async def carry_out(self, live: Conversations) -> dict[str, tuple[LineRange, ...]]:
+        changes = (await _instructions(live.open)).changes
+        untold = [replace(c, views=tuple(replace(v, lines=()) for v in c.views)) for c in changes]
+        files = files_after(live.open.context.files, untold)
+        return {path: view.lines for path, view in files.items()}
+
+
+class NameLoaded(SessionRequest[str], frozen=True):
+    """Name the instructions, memory and skills that go to the model with no mention."""
+
+    async def carry_out(self, live: Conversations) -> str:
+        items = [item for item, _ in _parts(live.open, await _instructions(live.open)) if item.sent]
+        skills = sum(item.label.startswith("skills/") for item in items)
+        names = [i.label for kind in ("instructions", "memory") for i in items if i.kind == kind]
+        return ", ".join([*names, counted(skills, "skill")] if skills else names)
+
+
+def _holds_summary_back(conversation: Conversation) -> bool:
+    segment = conversation.context.segment
+    return bool(segment and may_retell_a_drop(segment, conversation.state.log.marks))
+
+
+async def _instructions(conversation: Conversation) -> Instructions:
+    now = await look_around(conversation, conversation.context, peek=True)
+    return now.masked(await conversation.state.gate.refresh())
+
+
+async def _attached_again(conversation: Conversation, view: FileView) -> Sequence[Reminder]:
+    model, token = conversation.model, "@file:refreshed"
+    if not view.whole and view.lines:
+        token += f"#L{view.lines[0][0]}-{view.lines[-1][1]}"
+    draft = Draft(token, (Binding(0, token, FileTarget(view.path)),))
+    await conversation.state.gate.refresh([view.path], search=True)
+    room = max(model.window - conversation.context.tokens, 0)
+    expand = Expand(draft, model.media, {}, room, False, frozenset())
+    expansion = await conversation.state.target.call(expand)
+    if not expansion.attached:
+        raise MevedelError(" ".join(expansion.notices))
+    return expansion.reminders
+
+
+def _precedence(item: ContextItem) -> int:
+    """`/drop a.txt` means the file, and not the message that names it. Nor does `Read` the tool."""
+    return {"system": 1, "tools": 1, "messages": 2}.get(item.kind, 0)
+
+
+def _fixed(conversation: Conversation, now: Instructions) -> Iterator[tuple[ContextItem, str]]:
+    """What every request holds, with its content."""
+    marks, masker = conversation.state.log.marks, conversation.state.gate.masker
+    for name, tool in conversation.offered_tools.items():
+        spec = masked_tool(tool.spec, masker)
+        source = "MCP server" if tool in conversation.state.mcp_tools else "built in"
+        state = _state(TOOL + name, marks, "fresh")
+        size = conversation.estimator.count(msgspec.json.encode(spec).decode())
+        schema = msgspec.json.format(msgspec.json.encode(spec.parameters)).decode()
+        item = ContextItem(TOOL + name, "tools", f"tool {name}", source, size, state)
+        yield item, f"{spec.description}\n\n{schema}"
+    yield from _parts(conversation, now)
+    yield from _folder_instructions(conversation)
+
+
+def _parts(conversation: Conversation, now: Instructions) -> Iterator[tuple[ContextItem, str]]:
+    marks = conversation.state.log.marks
+    for part, is_stale in _system_parts(conversation, now):
+        kind, size = kind_of(part.label), conversation.estimator.count(part.text)
+        state = _state(part.key, marks, "stale" if is_stale else "fresh")
+        source = _SOURCES.get(kind, _LOADED)
+        yield ContextItem(part.key, kind, part.label, source, size, state), part.text
+
+
+def _folder_instructions(conversation: Conversation) -> Iterator[tuple[ContextItem, str]]:
+    """They go by their key and not their entry, so that one stays dropped when its file changes."""
+    marks, held = conversation.state.log.marks, conversation.context.told
+    sent = (entry for entry in conversation.branch if _carries(entry, _FOLDER))
+    for key, entry in {entry.shown[0].key: entry for entry in sent}.items():
+        if key in held or is_dropped(key, marks):
+            size, state = conversation.estimator.count(entry.text), _state(key, marks, "fresh")
+            yield ContextItem(key, "instructions", entry.label, _LOADED, size, state), entry.text
+
+
+def _state(key: ItemKey, marks: Marks, unmarked: ItemState) -> ItemState:
+    return _STATES.get(type(marks.get(key)), unmarked)
+
+
+def _system_parts(
+    conversation: Conversation, now: Instructions
+) -> Iterator[tuple[SystemPart, bool]]:
+    """Each part with the updates to it that the model holds, and whether another one is due."""
+    context = conversation.context
+    held = {p.key: [p.text] for p in parts_of(context.segment)} if context.segment else {}
+    for entry in (each for each in context.entries if _carries(each, STANDING)):
+        held.setdefault(entry.shown[0].key, []).append(entry.text)
+    current = {part.key: part for part in (*now.parts, *now.dropped)}
+    for key in held | current:
+        part = current.get(key)
+        text = "\n\n".join(held.get(key) or [current[key].text])
+        is_stale = key in held and context.told.get(key) != (part.shown.digest if part else "")
+        yield SystemPart(key.removeprefix(STANDING), text), is_stale
+
+
+def _carries(entry: Entry, *prefixes: str) -> TypeGuard[Reminder]:
+    """Whether it is a reminder with the text of a part whose key begins so."""
+    return type(entry) is Reminder and any(each.key.startswith(prefixes) for each in entry.shown)
+
+
+def _entry_items(conversation: Conversation, changes: Sequence[Reminder]) -> Iterator[ContextItem]:
+    context, log = conversation.context, conversation.state.log
+    entries = [e for e in context.entries if not _carries(e, STANDING, _FOLDER)]
+    carriers = (entry for entry in (*entries, *changes) if isinstance(entry, Carrier))
+    newest = {view.path: view.digest for entry in carriers for view in entry.views}
+    known = _described.setdefault(conversation, {})
+    for entry in entries:
+        if entry.id not in known or known[entry.id][0] is not entry:
+            known[entry.id] = (
+                entry,
+                _item(entry, log.entry(entry.id), context, conversation.estimator),
+            )
+        item = known[entry.id][1]
+        state = _state(entry.id, context.marks, item.state)
+        view = _view_shown(entry)
+        is_stale = bool(view and view.digest != newest[view.path])
+        if state != item.state or is_stale:
+            state = "stale" if state == "fresh" and is_stale else state
+            item = replace(item, state=state, outdated=is_stale)
+        if item.label:
+            yield item
+
+
+def _item(sent: Visible, entry: Entry, context: Context, estimator: Estimator) -> ContextItem:
+    """`entry` is the item as it was logged, before a drop or a fold put `sent` in its place."""
+    assert isinstance(entry, Visible)
+    kind: ContextKind = "messages"
+    match entry:
+        case Segment():
+            label, source = "summary" if entry.summary else "", "compaction"
+            return ContextItem(
+                entry.id, kind, label, source, estimator.count(_content(sent) or entry.summary)
+            )
+        case Prompt():
+            label, source = entry.draft.text, "you"
+        case Reply(message=message):
+            calls = ", ".join(call.name for call in message.calls)
+            label, source = message.text.strip() or f"calls {calls or 'nothing'}", "the model"
+        case ToolResult():
+            kind, label, source = "results", label_of(entry), entry.summary or "a call"
+        case Reminder():
+            kind, source = _REMINDERS.get(entry.kind, ("notes", "mevedel"))
+            label = entry.label
+    label = one_line(label[:_LABEL_LENGTH]).strip() or "(empty)"
+    tokens = tokens_of(entry if entry.id in context.dropped else sent, estimator)
+    state: ItemState = "folded" if entry.id in context.folded else "fresh"
+    file = view.path if (view := _view_shown(entry)) else ""
+    return ContextItem(entry.id, kind, label, source, tokens, state, file=file)
+
+
+def _view_shown(entry: object) -> FileView | None:
+    """Of the file whose lines an entry shows, as a mention or a Read does."""
+    if (isinstance(entry, ToolResult) and entry.changes) or not isinstance(entry, Carrier):
+        return None
+    return next((view for view in entry.views if not view.base), None)
+
+
+def _content(entry: object) -> str:
+    match entry:
+        case Segment():
+            return entry.summary
+        case Prompt():
+            return entry.text
+        case Reply(message=message):
+            calls = (f"{call.name} {call.arguments}" for call in message.calls)
+            return "\n\n".join(filter(None, (message.text, *calls)))
+        case Reminder() | ToolResult():
+            return "\n\n".join([entry.text, *(f"[{m.mime}: {m.name}]" for m in entry.media)])
+    return ""
