@@ -170,6 +170,21 @@ async def test_a_short_window_is_folded_before_it_is_summarised(root, model, mon
         assert folds(client) and all("tools" in request.json for request in model.requests)
 
 
+async def test_what_is_pinned_or_restored_is_not_folded(root, model):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(3)), "Done.")
+        await client.send("/pin f0.txt")
+        await client.send("Read.", *reads(range(3, 9)), *reads(range(20, 40)), "Done.")
+        assert holds(client, 0) and not holds(client, 1)
+        await client.send("/restore f1.txt")
+        await client.send("Read.", *reads(range(9, 20)), *small_steps(12), "Done.")
+        assert holds(client, 1) and not holds(client, 2)
+        assert_well_ordered("chat", client.body)
+        await client.send("/restore folded")
+        await client.send("More.", "Yes.")
+        assert all(holds(client, number) for number in range(40))
+
+
 async def test_a_resumed_session_sends_the_same_folded_steps(root, model):
     async with running(root, model) as client:
         await client.send("Read.", *reads(range(30)), "Done.")
