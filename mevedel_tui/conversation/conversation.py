@@ -45,6 +45,7 @@ class Conversation:
         self.pending_grants: dict[int, frozenset[str]] = {}  # by the id of an unanswered prompt
         self.checked: tuple[object, object] = (None, None)  # the rules and branch last compared
         self.previewed = 0, 0.0  # the id of the last reply at the last preview, and its time
+        self.may_escalate = True  # as of its last request. No mode changes it, so the cache holds
         self._follower = Follower()
 
     @property
@@ -96,9 +97,11 @@ class Conversation:
     def offered_tools(self) -> dict[str, Declaration]:
         """With those that the user has dropped."""
         from ..tools.builtin import DECLARATIONS
+        from ..tools.shell.tool import without_escalate
 
+        built_in = DECLARATIONS if self.may_escalate else map(without_escalate, DECLARATIONS)
         delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)
-        tools = (*DECLARATIONS, *delegation, *self.state.mcp_tools)
+        tools = (*built_in, *delegation, *self.state.mcp_tools)
         hidden = "edits" if self.brief.read_only else None
         model = self.brief.model or self.state.model
         spare = PATCH_SPELLINGS if model and not model.edit_tools else ()

@@ -112,7 +112,10 @@ async def _news_and_message(
 async def look_around(conversation: Conversation, context: Context, peek: bool) -> Instructions:
     """The standing instructions as they are now, and what has changed under `context`."""
     query = ReadBriefing(bool(conversation.brief.delegation), tuple(context.files.values()), peek)
-    return await instructions_for(conversation.state, _own_parts(conversation), query)
+    own, boundary = _own_parts(conversation), conversation.boundary
+    now = await instructions_for(conversation.state, own, boundary, query)
+    conversation.may_escalate = now.escalation and not conversation.brief.read_only
+    return now
 
 
 async def request_for(

@@ -13,6 +13,20 @@ PLAN = """\
 Plan mode is on: investigate, and change nothing. Write the plan to work://plans/NAME.md with \
 ApplyPatch, summarise it, and stop. The user accepts it to start the work."""
 
+MODES = {
+    "ask": "Mode ask: edits and most commands need approval.",
+    "edits": "Mode edits: most commands need approval.",
+    "full-auto": "Mode full-auto: edits and commands need no approval.",
+}
+SANDBOXED = (
+    "Commands are sandboxed: they write only in the workspace and /tmp. Git and installs work, "
+    "but each host needs approval."
+)
+UNSANDBOXED = "Commands run with no sandbox."
+SANDBOXED_READ_ONLY = "Commands run in a read-only sandbox, which they cannot leave."
+ONLY_READERS = "Only plainly read-only commands run."
+UNATTENDED = "Nobody is here to approve or answer, so what needs approval is denied."
+
 PLAN_ACCEPTED = "I accept the plan. Carry it out."
 
 CONTINUE = "Your last reply was cut short. Continue it from where it stopped."

@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..masking.masker import Masker
 from ..resolver.addresses import SCHEMES
-from ..target.messages import ReadBriefing
+from ..target.messages import Circumstances, ReadBriefing
+from ..values.access import Boundary, Mode
 from ..values.entries import Reminder, Segment, Shown
 from ..values.invisible import invisible_notice
 from ..values.log import is_dropped
@@ -19,12 +20,15 @@ from . import prompts as wording
 from .state import SessionState
 from .system_parts import STANDING, SystemPart, segment_of
 
+_LISTED_RULES = 12
+
 
 class Instructions(Struct, frozen=True):
     parts: tuple[SystemPart, ...]
     problems: tuple[str, ...]
     dropped: tuple[SystemPart, ...] = ()  # by the user, so they are not among `parts`
     changes: tuple[Reminder, ...] = ()  # to the files that the model holds
+    escalation: bool = True  # a command could ever leave the sandbox
 
     def masked(self, masker: Masker) -> "Instructions":
         """Before any digest is taken, since a segment's parts are told apart by their digests."""
@@ -48,7 +52,7 @@ class Instructions(Struct, frozen=True):
 
 
 async def instructions_for(
-    state: SessionState, own: Sequence[SystemPart], query: ReadBriefing
+    state: SessionState, own: Sequence[SystemPart], boundary: Boundary, query: ReadBriefing
 ) -> Instructions:
     """`own` is what only this conversation is told."""
     briefing = await state.target.call(query)
@@ -56,6 +60,7 @@ async def instructions_for(
     parts = [
         SystemPart("your role", wording.IDENTITY),
         _environment(state.places, briefing.platform),
+        _permissions(state.mode, boundary, briefing.circumstances),
         _addresses(briefing.families),
         *_skills(briefing.skills),
         SystemPart("agent roles", "\n".join(["Agent roles:", *roles]) if query.with_roles else ""),
@@ -68,7 +73,9 @@ async def instructions_for(
     kept = tuple(part for part in sound if part not in dropped)
     hidden = (invisible_notice(f"The text of {part.label}", part.text) for part in kept)
     problems = tuple(filter(None, (*briefing.problems, *hidden)))
-    return Instructions(kept, problems, dropped, tuple(briefing.changes))
+    return Instructions(
+        kept, problems, dropped, tuple(briefing.changes), briefing.circumstances.escalation
+    )
 
 
 def _instructions(name: str, text: str) -> SystemPart:
@@ -83,6 +90,19 @@ def _environment(places: Places, platform: str) -> SystemPart:
     return SystemPart(
         "the environment", f"Working folder: {places.cwd}{root}. {platform}, {today}."
     )
+
+
+def _permissions(mode: Mode, boundary: Boundary, now: Circumstances) -> SystemPart:
+    if boundary == "open":
+        said = [wording.MODES[mode], wording.SANDBOXED if now.sandboxed else wording.UNSANDBOXED]
+    else:
+        said = [wording.SANDBOXED_READ_ONLY if now.sandboxed else wording.ONLY_READERS]
+    if not now.attended:
+        said.append(wording.UNATTENDED)
+    if now.rules and boundary == "open":
+        more = " and more" * (len(now.rules) > _LISTED_RULES)
+        said.append(f"Approved already: {inert(', '.join(now.rules[:_LISTED_RULES]))}{more}.")
+    return SystemPart("permissions", " ".join(said))
 
 
 def _addresses(families: Sequence[str]) -> SystemPart:

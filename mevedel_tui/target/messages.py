@@ -32,9 +32,19 @@ from .workspace import Workspace
 MAX_INSTRUCTION_BYTES = 128 * 1024
 
 
+class Circumstances(Struct, frozen=True):
+    """What decides whether a call can work, beside the mode."""
+
+    sandboxed: bool
+    attended: bool  # someone is there to approve a call
+    escalation: bool  # a command could ever leave the sandbox
+    rules: list[str]  # that allow commands or hosts. Only where nobody can add to them
+
+
 class Briefing(Struct, frozen=True):
     """The facts that a system prompt is made from."""
 
+    circumstances: Circumstances
     platform: str
     families: list[str]  # the schemes that the model has a use for
     skills: str
@@ -53,7 +63,10 @@ class ReadBriefing(Operation[Briefing], frozen=True):
     peek: bool = False
 
     async def run(self, workspace: Workspace) -> Briefing:
-        files, skills, roles, stale = await asyncio.to_thread(self._look_around, workspace)
+        (files, skills, roles, stale), now = await asyncio.gather(
+            asyncio.to_thread(self._look_around, workspace),
+            asyncio.to_thread(_circumstances, workspace),
+        )
         instructions, problems = await read_instructions(workspace, files)
         memory = list(await memory_indexes(workspace.resolver))
         families = await workspace.resolver.families()
@@ -63,7 +76,7 @@ class ReadBriefing(Operation[Briefing], frozen=True):
         problems += (*workspace.roles.problems, workspace.permissions.problem)
         changes = await _changes(workspace, stale, self.peek) if stale else []
         return Briefing(
-            sys.platform, families, skills, roles, memory, instructions, problems, changes
+            now, sys.platform, families, skills, roles, memory, instructions, problems, changes
         )
 
     def _look_around(
@@ -120,6 +133,14 @@ def _viewed(expansion: Expansion, views: FileViews) -> Expansion:
 async def _changes(workspace: Workspace, stale: list[FileView], peek: bool) -> list[Reminder]:
     await workspace.secrets.collect((), search=True)  # the change may have brought a new one
     return await asyncio.to_thread(list, FileViews(workspace, peek).changes(stale))
+
+
+def _circumstances(workspace: Workspace) -> Circumstances:
+    sandboxed, attended = workspace.shell.sandboxed(), workspace.permissions.attended
+    allow = workspace.permissions.files.allow
+    rules = [] if attended else [rule.text for rule in allow.of("command", "escalate", "web")]
+    escalation = sandboxed and (attended or bool(allow.of("escalate")))
+    return Circumstances(sandboxed, attended, escalation, rules)
 
 
 def _instruction_files(places: Places) -> Iterator[Path]:

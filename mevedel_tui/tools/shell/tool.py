@@ -116,11 +116,11 @@ class JobTool:
         return job_outcome(job)
 
 
-def without_escalate(bash: Declaration) -> Declaration:
-    """Bash, for a conversation in which that argument could never work."""
-    schema = bash.spec.parameters
+def without_escalate(tool: Declaration) -> Declaration:
+    """A tool, for a conversation in which that argument could never work."""
+    schema = tool.spec.parameters
     kept = {name: each for name, each in schema["properties"].items() if name != "escalate"}
-    return replace(bash, spec=replace(bash.spec, parameters=schema | {"properties": kept}))
+    return replace(tool, spec=replace(tool.spec, parameters=schema | {"properties": kept}))
 
 
 def _check(call: BashArguments) -> None:
