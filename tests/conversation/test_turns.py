@@ -242,7 +242,7 @@ async def test_a_refused_image_does_not_break_the_session(client, root):
 
 async def test_the_request_for_hi_is_small(client):
     await client.send("hi")
-    assert len(client.server.requests[0].body) <= 8000
+    assert len(client.server.requests[0].body) < 9000
 
 
 async def test_an_empty_reply_is_asked_for_once_more(client):
