@@ -97,9 +97,10 @@ class Conversation:
     def offered_tools(self) -> dict[str, Declaration]:
         """With those that the user has dropped."""
         from ..tools.builtin import DECLARATIONS
-        from ..tools.shell.tool import without_escalate
 
-        built_in = DECLARATIONS if self.may_escalate else map(without_escalate, DECLARATIONS)
+        built_in = (
+            each if self.may_escalate else each.without("escalate") for each in DECLARATIONS
+        )
         delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)
         tools = (*built_in, *delegation, *self.state.mcp_tools)
         hidden = "edits" if self.brief.read_only else None

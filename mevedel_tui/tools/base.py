@@ -4,6 +4,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from typing import Any, Literal, Protocol
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..masking.masker import FORMATS_ONLY, Masker
 from ..values.access import Access, Boundary
@@ -24,6 +25,12 @@ class Declaration(Struct, frozen=True):
 
     spec: ToolSpec
     effect: Effect
+
+    def without(self, argument: str) -> "Declaration":
+        """For a conversation in which that argument could never work."""
+        schema = self.spec.parameters
+        kept = {name: each for name, each in schema["properties"].items() if name != argument}
+        return replace(self, spec=replace(self.spec, parameters=schema | {"properties": kept}))
 
 
 class Caller(Struct, frozen=True):

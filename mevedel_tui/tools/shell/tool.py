@@ -5,13 +5,12 @@ from functools import partial
 from typing import Annotated, Any
 
 from msgspec import Meta
-from msgspec.structs import replace
 
 from ...host.process import ShellError
 from ...values.access import CommandAccess
 from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
-from ..base import Caller, Declaration, Effect, Outcome, Prepared, Run
+from ..base import Caller, Effect, Outcome, Prepared, Run
 from .job import Job
 from .report import command_outcome, job_outcome, state
 from .runner import Shell
@@ -114,13 +113,6 @@ class JobTool:
         if call.stop:
             await job.stop()
         return job_outcome(job)
-
-
-def without_escalate(tool: Declaration) -> Declaration:
-    """A tool, for a conversation in which that argument could never work."""
-    schema = tool.spec.parameters
-    kept = {name: each for name, each in schema["properties"].items() if name != "escalate"}
-    return replace(tool, spec=replace(tool.spec, parameters=schema | {"properties": kept}))
 
 
 def _check(call: BashArguments) -> None:
