@@ -73,6 +73,9 @@ def parser() -> argparse.ArgumentParser:
         help="resume the latest session",
     )
     session("-r", "--resume", metavar="ID", help="resume this session")
+    add("--takeover", action="store_true", help="take that session from the client that holds it")
+    add("--remote", metavar="HOST:PATH", help="work there; also docker:NAME:PATH, podman:NAME:PATH")
+    add("--via", default="", metavar="COMMAND", help="reach --remote PATH through this prefix")
     model("-m", "--model", default="", help="PROVIDER/NAME, or a bare name")
     model("--local", nargs="?", const="", metavar="GGUF", help="run an embedded model")
     add("--mode", choices=("ask", "edits", "full-auto"), help="permission mode (default: ask)")
@@ -109,6 +112,10 @@ def _run(words: list[str]) -> int:
         return _subcommand(words[0], words[1:])
     command_line = parser()
     given = command_line.parse_intermixed_args(words)
+    if given.takeover and given.resume is None:
+        command_line.error("--takeover needs --continue or --resume")
+    if given.via and given.remote is None:
+        command_line.error("--via needs --remote PATH")
     if given.print or given.json or given.dry_run:
         return _headless(given, command_line)
     if not sys.stdout.isatty():
@@ -139,6 +146,7 @@ def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) 
 
 def _interactive(given: argparse.Namespace) -> int:
     import asyncio
+    import shlex
 
     from .launch import interface_for, launch
     from .ui.first_message import first_message
@@ -147,19 +155,24 @@ def _interactive(given: argparse.Namespace) -> int:
     if not sys.stdin.isatty():
         os.dup2(os.open("/dev/tty", os.O_RDWR), sys.stdin.fileno())
     front = import_module(".inline.front" if given.inline else ".app", __package__)
-    session = launch(_options(given, attended=True), Path.cwd())
+    session = launch(options := _options(given, attended=True), Path.cwd())
     # Inline, the background is not ours, so only the terminal's own colours are sure to suit it.
     interface = interface_for(session, "terminal" if given.inline else "dark")
     status: int = asyncio.run(front.run(interface, first))
     if interface.session.status.saved:
-        print(f"To continue: mevedel --resume {interface.session.id}", file=sys.stderr)
+        there = options.remote.arguments if options.remote else []
+        words = shlex.join([*there, "--resume", interface.session.id])
+        print(f"To continue: mevedel {words}", file=sys.stderr)
     return status
 
 
 def _options(given: argparse.Namespace, attended: bool) -> "Options":
     from .launch import Options
+    from .target.remote.destination import RemoteDestination
 
     return Options(
+        remote=None if given.remote is None else RemoteDestination.parse(given.remote, given.via),
+        takeover=given.takeover,
         resume=given.resume,
         model=given.model,
         local=given.local,

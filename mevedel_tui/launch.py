@@ -3,7 +3,7 @@
 Each function imports the upper layers that it needs, so that a subcommand loads no conversation.
 """
 
-from contextlib import suppress
+from contextlib import ExitStack, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,9 +13,9 @@ from msgspec.structs import replace
 from .host.places import Places
 from .host.store import StoreError
 from .permissions.settings_check import checked_settings
+from .settings.loading import LoadedSettings
 from .settings.preferences import preferences
 from .settings.schema import Settings, Theme
-from .storage.log import SessionError, SessionLog
 from .storage.sessions import Sessions
 from .target.base import Target
 from .target.local import LocalTarget
@@ -27,6 +27,7 @@ from .values.log import Log
 if TYPE_CHECKING:
     from .providers.models import Models
     from .session.session import Session
+    from .target.remote.destination import RemoteDestination
     from .ui.interface import Interface
 
 
@@ -43,6 +44,20 @@ class Options(Struct, frozen=True):
     attended: bool = True  # someone is there to approve a call
     max_steps: int | None = None  # of each turn
     max_cost: float | None = None  # of each turn, in dollars
+    remote: "RemoteDestination | None" = None
+    takeover: bool = False  # of the session to resume, from the client that holds it
+    may_prompt: bool = True  # no screen has the terminal yet, so ssh can use it
+
+
+class _Reached(Struct, frozen=True):
+    """A workspace, here or elsewhere, with its session open."""
+
+    target: Target
+    places: Places
+    loaded: LoadedSettings
+    log: Log
+    problems: list[str]
+    disclosure: str = ""
 
 
 def launch(options: Options, cwd: Path) -> "Session":
@@ -51,29 +66,69 @@ def launch(options: Options, cwd: Path) -> "Session":
     from .providers.models import Models
     from .session.conversations import choices_in
     from .session.session import Session
-    from .tools.patch.recovery import recover
 
-    places = Places.find(cwd).adding(options.add_dirs)
-    loaded = checked_settings(places, options.trust)
-    problems = [*loaded.problems, *([] if options.peek else recover(places))]
-    sessions = Sessions(places)
-    log = _session(sessions, options)
-    choices, models = choices_in(log.entries), Models(loaded.settings, options.local)
-    preferred = _preferred_model(places, loaded.settings, models, problems)
-    _choose_model(models, options, choices.model or preferred, problems)
-    here, mirror = sessions.places_of(log), Log(log.id, log.entries, log.damaged)
-    target = LocalTarget(Workspace(here, loaded.settings, log, options.allow, options.attended))
+    with ExitStack() as undo:
+        reached = (_reach_remote if options.remote else _reach_local)(options, cwd, undo)
+        places, settings, log = reached.places, reached.loaded.settings, reached.log
+        problems = [*reached.loaded.problems, *reached.problems]
+        choices, models = choices_in(log.entries), Models(settings, options.local)
+        preferred = _preferred_model(places, settings, models, problems)
+        _choose_model(models, options, choices.model or preferred, problems)
+        undo.pop_all()
     state = SessionState(
-        target, here, loaded.settings, mirror, models, options.attended, options.max_steps
+        reached.target, places, settings, log, models, options.attended, options.max_steps
     )
     state.max_cost = options.max_cost
     state.set_mode(options.mode or state.mode)
     state.set_plan(options.plan or choices.plan)
 
     def launch_another(name: str) -> Session:
-        return launch(replace(options, resume=name, plan=False), cwd)
+        again = replace(options, resume=name, plan=False, takeover=False, may_prompt=False)
+        return launch(again, cwd)
 
-    return Session(state, launch_another, problems, bool(loaded.untrusted))
+    untrusted = bool(reached.loaded.untrusted)
+    return Session(state, launch_another, problems, untrusted, reached.disclosure)
+
+
+def _reach_local(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
+    from .tools.patch.recovery import recover
+
+    places = Places.find(cwd).adding(options.add_dirs)
+    loaded = checked_settings(places, options.trust)
+    problems = [] if options.peek else recover(places)
+    sessions = Sessions(places)
+    log = sessions.chosen(options.resume, options.peek, options.takeover)
+    undo.callback(log.close)
+    here, mirror = sessions.places_of(log), Log(log.id, log.entries, log.damaged)
+    target = LocalTarget(Workspace(here, loaded.settings, log, options.allow, options.attended))
+    return _Reached(target, here, loaded, mirror, problems)
+
+
+def _reach_remote(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
+    from .permissions.rules import parse_rule
+    from .storage.holder import new_holder
+    from .target.remote.client import RemoteTarget
+    from .target.remote.opening import Open
+
+    destination = options.remote
+    assert destination
+    for rule in options.allow:
+        parse_rule(rule)  # the worker's refusal would come only once the screen is up
+    taking = options.resume, options.peek, options.takeover
+    opening = Open(destination.path, new_holder(), options.add_dirs, *taking)
+    target = RemoteTarget(destination, opening, options.may_prompt)
+    undo.callback(target.abandon)
+    opened, places = target.opened, target.places(Places.find(cwd))
+    loaded = checked_settings(places, options.trust, opened.files)
+    target.begin(loaded.settings, options.allow, options.attended)
+    log = Log(opened.session, opened.entries, opened.damaged)
+    disclosure = (
+        f"This session is stored on {places.host}, unencrypted, in {opened.places.state}: your "
+        "messages, the replies, and all that is attached or read."
+    )
+    return _Reached(
+        target, places, loaded, log, opened.problems, "" if options.peek else disclosure
+    )
 
 
 def interface_for(session: "Session", default: Theme = "dark") -> "Interface":
@@ -91,17 +146,8 @@ def open_workspace(options: Options, cwd: Path) -> Target:
     places = Places.find(cwd)
     settings, sessions = checked_settings(places, options.trust).settings, Sessions(places)
     has_session = options.resume or (options.resume is not None and sessions.ids())
-    log = _session(sessions, replace(options, peek=True)) if has_session else sessions.create()
+    log = sessions.chosen(options.resume if has_session else None, peek=True)
     return LocalTarget(Workspace(places, settings, log))
-
-
-def _session(sessions: Sessions, options: Options) -> SessionLog:
-    if options.resume is None:
-        return sessions.create()
-    name = sessions.find(options.resume) if options.resume else next(iter(sessions.ids()), "")
-    if not name:
-        raise SessionError("This workspace has no saved session to continue.")
-    return sessions.read(name) if options.peek else sessions.open(name)
 
 
 def _preferred_model(

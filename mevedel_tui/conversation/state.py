@@ -6,6 +6,7 @@ The facts of the workspace are kept from the target's events, so reading one cos
 import asyncio
 import copy
 from collections.abc import Callable, Iterable
+from contextlib import suppress
 from functools import cached_property
 from typing import TYPE_CHECKING, Self
 
@@ -22,27 +23,33 @@ from ..target.controls import (
     RunHooks,
     SetMode,
     SetPlan,
+    StartServers,
     StopWork,
 )
 from ..target.events import (
     ChangesFound,
     JobsChanged,
+    LinkChanged,
+    Reconnected,
     Saved,
     SecretsFound,
     ServersChanged,
+    TakenOver,
     TargetEvent,
     Warned,
 )
 from ..target.hooks import Verdict
-from ..target.log import Append, OpenedLog, SwitchSession
+from ..target.log import Append, OpenedLog, ReleaseSession, SwitchSession, WatchHolder
 from ..tools.base import Declaration
 from ..tools.network.gate import HostAsked, HostSettled
 from ..values.access import Mode
 from ..values.changes import FileChange
 from ..values.entries import ROOT, Entry, FilesChanged
+from ..values.errors import MevedelError
 from ..values.events import Event, Level, Said
 from ..values.log import Log, SaveError
 from ..values.model import Model
+from ..values.status import LinkState
 from .host_questions import HostQuestions
 from .ledger import Ledger
 from .questions import Questions
@@ -74,6 +81,9 @@ class SessionState:
         self.plan = False
         self.max_cost: float | None = None  # of one turn, in dollars
         self.running_jobs = 0
+        self.link: LinkState = "up"
+        self.taken_by: str | None = None  # the machine of the client that has the session now
+        self.when_taken: Callable[[], None] = lambda: None
         self.servers: tuple[ServerStatus, ...] = ()
         self.mcp_tools: tuple[Declaration, ...] = ()
         self.attended = attended  # someone is there to approve a call, or to answer
@@ -111,10 +121,47 @@ class SessionState:
                 self.gate.learn(event.masker)
             case Saved():
                 self._saved = event
+            case LinkChanged():
+                self.link = event.state
+                self.changed()
+            case Reconnected():
+                self._restore(event.newest)
+            case TakenOver() if self.taken_by is None:
+                self.taken_by = event.by.machine
+                self.say(self._taken_note(), "error")
+                self.when_taken()
             case HostAsked():
                 self._host_questions.put(event.approval, self.questions)
             case HostSettled():
                 self._host_questions.withdraw(event.ticket)
+
+    def start(self) -> None:
+        """Begin the target's background work."""
+        self.target.post(StartServers())
+        self.target.post(WatchHolder())
+
+    def _restore(self, newest: int) -> None:
+        """Bring a new worker to where the last one was."""
+        self._host_questions.withdraw_all()
+        self._saved = Saved()
+        self.save(entry for entry in self.log.entries if entry.id > newest)
+        self.set_mode(self.mode)
+        self.set_plan(self.plan)
+        self.gate.lift(self.gate.lifted)
+        self.start()
+        ended = " Its background jobs have ended." if self.running_jobs else ""
+        self.running_jobs = 0
+        self.say(f"Reconnected to {self.places.host}.{ended}", "warning" if ended else "info")
+
+    def require_hold(self) -> None:
+        if self.taken_by is not None:
+            raise MevedelError(self._taken_note())
+
+    def _taken_note(self) -> str:
+        return (
+            f"This session was taken over by another mevedel, on {self.taken_by}. To take it "
+            f"back, quit and start with --resume {self.log.id} --takeover."
+        )
 
     def save(self, entries: Iterable[Entry] = ()) -> None:
         """Send the log's new entries to its file. Raises while the disk is known to refuse them."""
@@ -208,11 +255,21 @@ class SessionState:
         loop, look = asyncio.get_running_loop(), LookAhead(may_write, self.attended)
         self._ahead = loop.call_later(_HEAD_START_SECONDS, self.target.post, look)
 
+    async def let_go(self) -> None:
+        """Leave the session to the client that has asked for it."""
+        await self._stop_work()
+        self.target.post(ReleaseSession())
+        self.changed()
+
     async def close(self) -> None:
+        await asyncio.gather(self._stop_work(), self.models.close())
+        await self.target.close()
+
+    async def _stop_work(self) -> None:
         if self._ahead:
             self._ahead.cancel()
-        await asyncio.gather(self.target.call(StopWork()), self.models.close())
+        with suppress(MevedelError):  # a worker that is out of reach stops by itself
+            await self.target.call(StopWork())
         if (changes := self.take_changes()) and self.log.entries:
             last = self.log.add(ROOT, FilesChanged(changes))
             self.target.post(Append(self.log.id, (last,)))
-        await self.target.close()

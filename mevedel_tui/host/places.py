@@ -31,6 +31,10 @@ class Places(Struct, frozen=True):
     user_state: Path  # private to the user, for all workspaces
     linked: Path | None = None  # the shell's spelling of the first `cwd`, if a link is part of it
     added: tuple[Path, ...] = ()  # further folders of the workspace, for this run
+    # Only a remote workspace's client has these. `config` and `user_state` are then the client's
+    # own, as is `state`, and all the other folders lie on that machine.
+    machine: str = ""  # how it is reached
+    host: str = ""  # what it is called
 
     @classmethod
     def find(cls, cwd: Path) -> Self:
@@ -48,6 +52,11 @@ class Places(Struct, frozen=True):
         outer = (each for each in added if {self.root, *added}.isdisjoint(each.parents))
         return replace(self, added=tuple(sorted({*outer} - {self.root})))
 
+    def seen_from(self, client: "Places", machine: str, host: str) -> Self:
+        """A worker's places, as its client holds them."""
+        own = {"config": client.config, "user_state": client.user_state, "linked": None}
+        return replace(self, machine=machine, host=host, **own)
+
     @property
     def folders(self) -> tuple[Path, ...]:
         """All of the workspace."""
@@ -56,7 +65,8 @@ class Places(Struct, frozen=True):
     @property
     def state(self) -> Path:
         """This workspace's private state. It lies outside, where no repository can forge it."""
-        return self.user_state / "workspaces" / sha256(bytes(self.root)).hexdigest()[:16]
+        name = os.fsencode(f"{self.machine}\0{self.root}" if self.machine else self.root)
+        return self.user_state / "workspaces" / sha256(name).hexdigest()[:16]
 
     @property
     def local(self) -> Path:

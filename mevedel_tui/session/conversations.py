@@ -39,6 +39,7 @@ class Conversations:
         self._counting = self._unconfined = self._publishing = self._over = False
         self._published: Status | None = None
         state.report_to(self._hear, self._publish_soon)
+        state.when_taken = self._wind_down
 
     @property
     def open(self) -> Conversation:
@@ -65,6 +66,7 @@ class Conversations:
         self.state.emit(events.Replaced(self.open.transcript, conversation=name))
 
     def send(self, message: Submission) -> None:
+        self.state.require_hold()
         if self._held is None:
             self.keep_choices()
             self.runner.send(message)
@@ -91,6 +93,7 @@ class Conversations:
             raise MevedelError("Wait for the turn and its agents to end, or interrupt them first.")
 
     def hold(self) -> None:
+        self.state.require_hold()
         self.require_idle()
         if self._held is not None:
             raise MevedelError("The session is being changed. Try again in a moment.")
@@ -115,6 +118,9 @@ class Conversations:
     def retire(self) -> None:
         """Give back the messages that wait. From now on no status follows, nor a next step."""
         self._over = True
+        self._return_waiting()
+
+    def _return_waiting(self) -> None:
         inboxes = [runner.conversation.inbox for runner in self._runners.values()]
         waiting = [message for inbox in inboxes for message in inbox.waiting]
         for inbox in inboxes:
@@ -124,6 +130,16 @@ class Conversations:
     async def stop(self) -> None:
         await asyncio.gather(*(runner.stop() for runner in self._runners.values()))
         await self.agents.stop_all()
+
+    def _wind_down(self) -> None:
+        """End the turns in order, for the client that takes the session over."""
+
+        async def let_go() -> None:
+            await self.stop()
+            await self.state.let_go()
+
+        self._return_waiting()
+        self._letting_go = asyncio.create_task(let_go())
 
     def status(self) -> Status:
         state = self.state
@@ -140,6 +156,9 @@ class Conversations:
             jobs=state.running_jobs,
             servers_down=tuple(s.name for s in state.servers if s.state == "failed"),
             bill=state.ledger.session,
+            host=state.places.host,
+            link=state.link,
+            taken_over=state.taken_by is not None,
             conversation=self.open.name,
             read_only=self.open.brief.read_only,
             running=self.runner.running,

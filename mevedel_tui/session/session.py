@@ -10,7 +10,6 @@ from typing import TypeVar
 
 from ..conversation.state import SessionState
 from ..settings.schema import Settings
-from ..target.controls import StartServers
 from ..target.log import LeaveSession, OpenedLog, OpenSession
 from ..values.errors import MevedelError
 from ..values.events import Event, Level, Said, Transcript
@@ -28,11 +27,13 @@ class Session:
         launch: Callable[[str], "Session"],
         problems: Sequence[str] = (),
         untrusted: bool = False,
+        disclosure: str = "",
     ) -> None:
         """`launch` opens a saved session, by its id, with a workspace of its own."""
         self.id, self.places, self.target = state.log.id, state.places, state.target
         self.problems = tuple(problems)  # met while it opened, and said when it starts
         self.untrusted = untrusted  # the workspace has settings that are not in use
+        self._disclosure = disclosure  # where it will be stored, if that is another machine
         self._state, self._launch = state, launch
         self._listeners: list[Callable[[Event], None]] = []
         self._conversations = Conversations(state, self._emit)
@@ -59,8 +60,10 @@ class Session:
     def start(self) -> None:
         """Begin its background work. Whoever watches by now misses no event."""
         if not self._inherited:
-            self.target.post(StartServers())
+            self._state.start()
             self._state.models.start()
+        if self._disclosure:
+            self.say(self._disclosure)
         for problem in self.problems:
             self._state.warn(problem)
         self._conversations.recover()

@@ -19,6 +19,7 @@ from ..host.store import NewerFormatError, make_private, write_atomically
 from ..values.entries import ROOT, Entry, Prompt, ToolResult
 from ..values.errors import MevedelError
 from ..values.log import Log, SaveError
+from .holder import Holder, read_holder, write_holder
 
 FORMAT = 2
 LOG_NAME = "log.jsonl"
@@ -33,8 +34,18 @@ class SessionError(MevedelError):
 
 
 class InUseError(SessionError):
-    def __init__(self, session: str) -> None:
-        super().__init__(f"Session {session} is open in another mevedel. Close it there first.")
+    def __init__(self, folder: Path) -> None:
+        where = f", on {by.machine}" if (by := read_holder(folder)) and by.machine else ""
+        super().__init__(
+            f"Session {folder.name} is open in another mevedel{where}. "
+            "Close it there first, or start with --takeover."
+        )
+
+
+class TakenError(SessionError):
+    def __init__(self, session: str, by: Holder) -> None:
+        super().__init__(f"Session {session} was taken over by another mevedel, on {by.machine}.")
+        self.by = by
 
 
 class Header(msgspec.Struct, frozen=True):
@@ -50,7 +61,7 @@ def lock(path: Path) -> int:
         fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
     except BlockingIOError:
         os.close(descriptor)
-        raise InUseError(path.parent.name) from None
+        raise InUseError(path.parent) from None
     return descriptor
 
 
@@ -76,6 +87,8 @@ class SessionLog(Log):
         self.folder = folder
         self.header = header
         self.rewritten = False  # the file went, and was made again from memory
+        self.holder = Holder()  # the client that writes it
+        self._noted: Holder | None = None  # what the note said, once the lock was ours
         self._descriptor = descriptor
         self.is_writer = entries is None or descriptor is not None
         self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
@@ -85,6 +98,15 @@ class SessionLog(Log):
         self._unsaved += _encoder.encode(entry) + b"\n"
         super().append(entry)
 
+    def note_holder(self) -> None:
+        write_holder(self.folder, self.holder)
+        self._noted = read_holder(self.folder) or self.holder
+
+    def claimant(self) -> Holder | None:
+        """The client that has asked for this session, if one has."""
+        named = read_holder(self.folder) if self._noted and self.is_writer else None
+        return named if named not in (self._noted, self.holder) else None
+
     def save(self) -> None:
         if not (self.entries and self.is_writer):
             return
@@ -92,7 +114,10 @@ class SessionLog(Log):
             if self._descriptor is None:
                 make_private(self.folder)
                 self._descriptor = lock(self.folder / LOG_NAME)
+                self.note_holder()
             elif not _is_at(self._descriptor, self.folder / LOG_NAME):
+                if self.claimant():  # which has waited in vain, and gone on with a copy
+                    return
                 self._begin_again(self._descriptor)
             if self._unsaved and self.header.format < FORMAT:
                 self._upgrade()

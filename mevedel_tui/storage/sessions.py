@@ -12,9 +12,22 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..host.store import make_private, write_atomically
 from ..values.text import one_line, well_formed
-from .log import FORMAT, LOG_NAME, Header, SessionError, SessionLog, first_prompt, lock, parse_log
+from .holder import Holder, new_holder, read_holder, write_holder
+from .log import (
+    FORMAT,
+    LOG_NAME,
+    Header,
+    InUseError,
+    SessionError,
+    SessionLog,
+    TakenError,
+    first_prompt,
+    lock,
+    parse_log,
+)
 
 TITLE_LENGTH = 100
+TAKEOVER_SECONDS = 8.0  # for the holder to let go
 
 
 class SessionSummary(Struct, frozen=True):
@@ -25,15 +38,28 @@ class SessionSummary(Struct, frozen=True):
 
 
 class Sessions:
-    def __init__(self, places: Places) -> None:
+    def __init__(self, places: Places, holder: Holder | None = None) -> None:
+        self._holder = holder or new_holder()
         self._places = places
         self._folder = places.state / "sessions"
 
-    def create(self) -> SessionLog:
+    def create(self, session: str = "") -> SessionLog:
         """A session that reaches the disk with its first entry."""
         root, cwd = self._places.root, self._places.cwd
         header = Header(FORMAT, well_formed(str(root)), well_formed(os.path.relpath(cwd, root)))
-        return SessionLog(self._folder / _new_id(), header)
+        log = SessionLog(self._folder / (session or _new_id()), header)
+        log.holder = self._holder
+        return log
+
+    def chosen(self, resume: str | None, peek: bool = False, takeover: bool = False) -> SessionLog:
+        """A new session, the one whose id begins with `resume` or, if that is empty, the latest."""
+        if resume is None:
+            return self.create()
+        if not (name := self.find(resume) if resume else next(iter(self.ids()), "")):
+            raise SessionError("This workspace has no saved session to continue.")
+        if peek:
+            return self.read(name)
+        return self.take_over(name) if takeover else self.open(name)
 
     def ids(self) -> list[str]:
         """The most recently written first."""
@@ -69,7 +95,7 @@ class Sessions:
         return parse_log(self._bytes(session), self.path(session))
 
     def open(self, session: str) -> SessionLog:
-        """Take a session over for writing."""
+        """Take a session for writing, unless another client holds it."""
         path = self.path(session)
         try:
             descriptor = lock(path)
@@ -86,7 +112,29 @@ class Sessions:
         except BaseException:
             os.close(descriptor)
             raise
+        log.holder = self._holder
+        log.note_holder()
         return log
+
+    def take_over(self, session: str) -> SessionLog:
+        """Ask the holder to let go. One that does not, as it is suspended, is left with a file
+        that is no longer the log.
+        """
+        path, deadline = self.path(session), time.monotonic() + TAKEOVER_SECONDS
+        write_holder(path.parent, self._holder)
+        while time.monotonic() < deadline:
+            with suppress(InUseError):
+                return self.open(session)
+            time.sleep(0.05)
+        write_atomically(path, self._bytes(session))
+        return self.open(session)
+
+    def open_again(self, session: str) -> SessionLog:
+        """For a client that has lost its link, unless another has had the session meanwhile."""
+        by = read_holder(self._folder / session)
+        if by and (by.client != self._holder.client or by.link > self._holder.link):
+            raise TakenError(session, by)
+        return self.take_over(session) if session in self.ids() else self.create(session)
 
     def fork(self, log: SessionLog) -> SessionLog:
         """A copy with its own `work://` files, which appears whole or not at all."""

@@ -7,10 +7,11 @@ key, so that a pipe can carry them. Each call may cost a round trip, so operatio
 
 import asyncio
 from collections.abc import Callable
-from typing import TYPE_CHECKING, Any, Generic, Protocol, TypeVar, get_args, overload
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Protocol, TypeVar, get_args, overload
 
 from msgspec import Struct
 
+from ..values.errors import MevedelError
 from .events import TargetEvent
 
 if TYPE_CHECKING:
@@ -20,8 +21,21 @@ T = TypeVar("T")
 P = TypeVar("P", bound=Struct)
 
 
+class CutOffError(MevedelError):
+    """The link to a remote target was lost during a call, which may or may not have run."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The link to the workspace was cut, so it is unknown whether that was done."
+        )
+
+
 class Operation(Struct, Generic[T], frozen=True):
     """Work whose answer is a `T`. Its errors reach the caller, and cancelling the call stops it."""
+
+    repeatable: ClassVar[bool] = (
+        False  # running it twice does no harm, so a lost call is sent again
+    )
 
     async def run(self, workspace: "Workspace") -> T:
         raise NotImplementedError
@@ -49,6 +63,10 @@ class Streaming(Operation[T], Generic[T, P], frozen=True):
 
     async def run(self, workspace: "Workspace") -> T:
         return await self.stream(workspace, lambda progress: None)
+
+    def progress_type(self) -> Any:
+        """The `P` that the class names."""
+        return get_args(getattr(self, "__orig_bases__")[0])[1]  # noqa: B009 - unknown to mypy
 
 
 class Posted(Struct, frozen=True):

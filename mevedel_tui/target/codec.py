@@ -1,13 +1,14 @@
 """Operations, answers, events and errors as bytes, and back.
 
 What is read is checked against its declared type, and a name can only stand for one of our own
-classes, so the other end cannot make this one build anything else.
+classes, so the other end cannot make this one build anything else. Only a worker imports by name.
 """
 
 import json
+import sys
 from importlib import import_module
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any, TypeVar, get_args
 
 import msgspec
 from msgspec import Struct
@@ -15,6 +16,7 @@ from msgspec import Struct
 from ..values.errors import MevedelError
 
 T = TypeVar("T")
+UNREADABLE = (ValueError, TypeError, RecursionError, msgspec.ValidationError)
 _PACKAGE = __name__.partition(".")[0]
 
 
@@ -24,7 +26,7 @@ class _Tagged(Struct, array_like=True):
 
 
 class _Failure(Struct, array_like=True):
-    name: str
+    names: list[str]  # of its class and the bases, or none for an OSError
     arguments: tuple[Any, ...]
     attributes: dict[str, Any]
 
@@ -41,32 +43,50 @@ def decode(data: bytes, kind: type[T]) -> T:
 
 def encode_tagged(value: Struct) -> bytes:
     """For what arrives unannounced: an operation, an item of progress or an event."""
-    return encode(_Tagged(_name_of(value), value))
+    return encode(_Tagged(_name_of(type(value)), value))
 
 
 def decode_tagged(data: bytes, base: type[T]) -> T:
+    """For a worker, which loads the operations as its client names them."""
     tagged = decode(data, _Tagged)
-    return _converted(tagged.fields, _class_named(tagged.name, base))
+    if _is_ours(module := tagged.name.partition(":")[0]):
+        import_module(module)
+    if not (kind := _loaded_class(tagged.name, base)):
+        raise msgspec.ValidationError(f"{tagged.name} is no {base.__name__} of ours")
+    return _converted(tagged.fields, kind)
+
+
+def decode_one_of(data: bytes, kinds: Any) -> Any:
+    """For a client, which expects one class or a union of them."""
+    tagged = decode(data, _Tagged)
+    for kind in get_args(kinds) or [kinds]:
+        if _name_of(kind) == tagged.name:
+            return _converted(tagged.fields, kind)
+    raise msgspec.ValidationError(f"{tagged.name} is not expected here")
 
 
 def encode_error(error: MevedelError | OSError) -> bytes:
     """Any other exception is a fault, and no answer."""
     if isinstance(error, OSError):
         known = (error.errno, error.strerror, error.filename) if error.strerror else (str(error),)
-        return encode(_Failure("", known, {}))
+        return encode(_Failure([], known, {}))
     attributes = {
-        name: _Tagged(_name_of(value), value) if isinstance(value, Struct) else value
+        name: _Tagged(_name_of(type(value)), value) if isinstance(value, Struct) else value
         for name, value in vars(error).items()
     }
-    return encode(_Failure(_name_of(error), (str(error),), attributes))
+    return encode(_Failure([*map(_name_of, type(error).__mro__)], (str(error),), attributes))
 
 
 def decode_error(data: bytes) -> MevedelError | OSError:
-    """An error of the same class. Its text is taken as it is, and not composed again."""
+    """An error of the nearest class that is loaded here, since no other could be caught.
+
+    Its text is taken as it is, and not composed again.
+    """
     failure = decode(data, _Failure)
-    if not failure.name:
+    if not failure.names:
         return OSError(*failure.arguments)  # which picks the subclass by the number
-    kind = _class_named(failure.name, MevedelError)
+    loaded = (_loaded_class(name, MevedelError) for name in failure.names)
+    kind = next(filter(None, loaded), MevedelError)
     error = kind.__new__(kind, *failure.arguments)
     vars(error).update({name: _attribute(value) for name, value in failure.attributes.items()})
     return error
@@ -74,8 +94,8 @@ def decode_error(data: bytes) -> MevedelError | OSError:
 
 def _attribute(value: Any) -> Any:
     match value:
-        case [str(name), dict(fields)]:
-            return _converted(fields, _class_named(name, Struct))
+        case [str(name), dict(fields)] if kind := _loaded_class(name, Struct):
+            return _converted(fields, kind)
     return value
 
 
@@ -95,14 +115,15 @@ def _read(kind: type, value: Any) -> Path:
     raise TypeError(f"A {kind} cannot be sent to or from a target.")
 
 
-def _name_of(value: object) -> str:
-    return f"{type(value).__module__}:{type(value).__name__}"
+def _name_of(kind: type) -> str:
+    return f"{kind.__module__}:{kind.__name__}"
 
 
-def _class_named(name: str, base: type[T]) -> type[T]:
+def _is_ours(module: str) -> bool:
+    return module.startswith(f"{_PACKAGE}.") and "__" not in module
+
+
+def _loaded_class(name: str, base: type[T]) -> type[T] | None:
     module, _, attribute = name.partition(":")
-    ours = module.startswith(f"{_PACKAGE}.") and "__" not in module
-    found = getattr(import_module(module), attribute, None) if ours else None
-    if not (isinstance(found, type) and issubclass(found, base)):
-        raise msgspec.ValidationError(f"{name} is no {base.__name__} of ours")
-    return found
+    found = getattr(sys.modules.get(module), attribute, None) if _is_ours(module) else None
+    return found if isinstance(found, type) and issubclass(found, base) else None

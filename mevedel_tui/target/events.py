@@ -4,9 +4,11 @@ from msgspec import Struct
 
 from ..masking.masker import Masker
 from ..mcp.records import ServerStatus
+from ..storage.holder import Holder
 from ..tools.base import Declaration
 from ..tools.network.gate import HostAsked, HostSettled
 from ..values.changes import FileChange
+from ..values.status import LinkState
 
 
 class Warned(Struct, frozen=True):
@@ -42,6 +44,25 @@ class Saved(Struct, frozen=True):
     problem: str = ""
 
 
+class TakenOver(Struct, frozen=True):
+    """Another client has asked for the session. `ReleaseSession` lets it in."""
+
+    by: Holder
+
+
+class LinkChanged(Struct, frozen=True):
+    state: LinkState
+
+
+class Reconnected(Struct, frozen=True):
+    """A new worker has the session, and nothing that was posted to the one before.
+
+    What the listener posts on hearing this takes effect before any call that has waited.
+    """
+
+    newest: int  # the number of the last entry that was saved, or 0
+
+
 TargetEvent = (
     Warned
     | JobsChanged
@@ -49,6 +70,9 @@ TargetEvent = (
     | ChangesFound
     | SecretsFound
     | Saved
+    | TakenOver
+    | LinkChanged
+    | Reconnected
     | HostAsked
     | HostSettled
 )

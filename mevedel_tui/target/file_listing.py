@@ -40,7 +40,7 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
         self, workspace: Workspace, report: Callable[[PathBatch], None]
     ) -> Listed | None:
         old = None if self.first else workspace.scan
-        is_due = old is None or await _in_background(old.is_outdated)
+        is_due = old is None or await in_background(old.is_outdated)
         if not (is_due or self.forced):
             return None
         scan = Scan(workspace.places, old.renewed_at if old and not is_due else time.monotonic())
@@ -53,7 +53,7 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
         def deliver(batch: PathBatch) -> None:
             loop.call_soon_threadsafe(arrive, batch)
 
-        running = _in_background(lambda: scan.run(deliver))
+        running = in_background(lambda: scan.run(deliver))
         await running
         workspace.scan = scan
         return Listed(scan.note, is_due)
@@ -61,14 +61,14 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
 
 class ListChangedFiles(Operation[frozenset[str]], frozen=True):
     async def run(self, workspace: Workspace) -> frozenset[str]:
-        return await _in_background(lambda: changed_files(workspace.places.root))
+        return await in_background(lambda: changed_files(workspace.places.root))
 
 
 class ListExtraFiles(Operation[list[PathBatch]], frozen=True):
     """What `ListFiles` passes over, since it is slower to find: see `Scan.unlisted`."""
 
     async def run(self, workspace: Workspace) -> list[PathBatch]:
-        paths = await _in_background(workspace.scan.unlisted) if workspace.scan else []
+        paths = await in_background(workspace.scan.unlisted) if workspace.scan else []
         starts = range(0, len(paths), BATCH_PATHS)
         return [PathBatch("\0".join(paths[start : start + BATCH_PATHS])) for start in starts]
 
@@ -134,7 +134,7 @@ def _is_allowed(workspace: Workspace, path: Path) -> bool:
     return path.is_relative_to(workspace.places.root) or bool(allowed.matching(str(path)))
 
 
-def _in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
+def in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
     """Like `asyncio.to_thread`, but not on the event loop's pool, which the exit would wait for."""
     outcome: Future[T] = Future()
 

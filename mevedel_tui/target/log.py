@@ -1,6 +1,7 @@
 """The session's store: its log, the media that the log names, and the journal."""
 
 import asyncio
+import threading
 from contextlib import suppress
 
 from msgspec import Struct
@@ -10,9 +11,10 @@ from ..tools.patch.recovery import discharge
 from ..values.entries import Entry, ToolResult
 from ..values.log import SaveError
 from .base import Blocking, Operation, Posted
-from .events import Saved
+from .events import Saved, TakenOver
 from .workspace import Workspace
 
+_WATCH_SECONDS = 1.0
 _REWRITTEN = (
     "This session's files were removed. The conversation is saved again, but its images, "
     "artifacts and work:// files are gone, and earlier changes cannot be undone."
@@ -52,6 +54,28 @@ class SyncLog(Posted, frozen=True):
 
     def apply(self, workspace: Workspace) -> None:
         asyncio.get_running_loop().run_in_executor(None, workspace.log.sync)
+
+
+class WatchHolder(Posted, frozen=True):
+    """Tell of a client that asks for the session. A thread looks, so that the loop can rest."""
+
+    def apply(self, workspace: Workspace) -> None:
+        loop = asyncio.get_running_loop()
+
+        def watch() -> None:
+            while not (workspace.closed.wait(_WATCH_SECONDS) or loop.is_closed()):
+                if by := workspace.log.claimant():
+                    loop.call_soon_threadsafe(workspace.emit, TakenOver(by))
+                    return
+
+        threading.Thread(target=watch, daemon=True).start()
+
+
+class ReleaseSession(Posted, frozen=True):
+    """Nothing is saved from here on."""
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.log.close()
 
 
 class OpenedLog(Struct, frozen=True):

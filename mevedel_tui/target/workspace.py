@@ -1,6 +1,7 @@
 """The live parts beside a workspace's files, which every operation is handed."""
 
 import asyncio
+import threading
 from collections.abc import Callable, Sequence
 from functools import cached_property, partial
 from typing import TYPE_CHECKING
@@ -50,10 +51,11 @@ class Workspace:
         self.emit: Callable[[TargetEvent], None] = lambda event: None
         self.opened: dict[str, SessionLog] = {}  # the sessions that it may switch to, by id
         self.plan = False
+        self.closed = threading.Event()
         self.unsaved = False  # the disk has refused some of the log
         self.undecided: dict[int, PreparedCall] = {}  # the calls that wait for the user, by ticket
         self.scan: Scan | None = None  # the last listing of its files
-        self.sessions = Sessions(places)
+        self.sessions = Sessions(places, log.holder)
         self.references = References(places)
         self.recorder = ChangeRecorder(
             places,
@@ -119,6 +121,7 @@ class Workspace:
         await self.recorder.close()
 
     async def close(self) -> None:
+        self.closed.set()
         await self.stop_work()
         try:
             self.log.save()

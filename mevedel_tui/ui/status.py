@@ -23,6 +23,7 @@ def status_cells(status: Status) -> list[Cell]:
     The most important first, since a narrow screen cuts the end.
     """
     cells = [
+        *_whereabouts(status),
         _model(status.model),
         *_modes(status),
         *_context(status),
@@ -46,6 +47,16 @@ def fullness(share: float) -> Tone:
 def progress_bar(done: int, total: int, width: int = 20) -> str:
     filled = width * done // total
     return f"{'█' * filled}{'░' * (width - filled)} {done / 1e9:.2f}/{total / 1e9:.2f} GB"
+
+
+def _whereabouts(status: Status) -> list[Cell]:
+    taken = [Cell("taken over", "error")] if status.taken_over else []
+    if not status.host:
+        return taken
+    if status.link == "up" or taken:
+        return [Cell(status.host, "accent"), *taken]
+    trouble = "not answering" if status.link == "stalled" else status.link
+    return [Cell(f"{status.host}: {trouble}", "error")]
 
 
 def _model(model: ModelStatus) -> Cell:

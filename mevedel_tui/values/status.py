@@ -10,6 +10,8 @@ from .model import Effort
 from .submission import Submission
 from .tasks import Task
 
+LinkState = Literal["up", "stalled", "reconnecting", "closed"]  # to a remote workspace
+
 
 class ModelStatus(Struct, frozen=True):
     name: str = ""  # empty while there is no model
@@ -42,6 +44,9 @@ class Status(Struct, frozen=True, kw_only=True):
     agents: tuple[str, ...]  # those at work
     jobs: int  # that are running
     servers_down: tuple[str, ...]
+    host: str = ""  # of a remote workspace
+    link: LinkState = "up"
+    taken_over: bool = False  # another client has the session now
     bill: Bill = Bill()
 
     conversation: str  # the open one, which the rest is about

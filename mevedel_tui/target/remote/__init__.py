@@ -1,0 +1,1 @@
+"""A workspace on another machine: a worker there serves its `LocalTarget` over one pipe."""
