@@ -25,7 +25,7 @@ async def show_working_set(session: Session) -> None:
     shares = ", ".join(f"{kind} {compact_number(size)}" for kind, size in held.shares().items())
     rows = [("TOKENS", "STATE", "KIND", "SOURCE", "ITEM")]
     rows += ((f"{i.tokens:,}", i.condition, i.kind, i.source, i.label) for i in held.items)
-    table = ("{:>7}  {:<8} {:<12} {:<15.15} {}".format(*map(one_line, row)) for row in rows)
+    table = ("{:>7}  {:<13} {:<12} {:<15.15} {}".format(*map(one_line, row)) for row in rows)
     text = "\n".join([f"{held.use}: {shares}", "", *table, ""])
     session.show(fenced(text), text)
 

@@ -5,6 +5,7 @@ No flag says that content was seen, so no failure, rewind, fork or compaction le
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
+from functools import lru_cache, partial
 from typing import TypeGuard, TypeVar
 
 from msgspec import Struct
@@ -37,6 +38,8 @@ Visible = Segment | Prompt | Reminder | Reply | ToolResult
 C = TypeVar("C", bound=Carrier)
 
 _FRAMING_TOKENS = 5
+_REMEMBERED_LENGTH = 16_384  # a longer text may be a preview's, which nothing else keeps alive
+_counts = lru_cache(2**15)(Estimator.count)
 _HELD_BACK = "[Held back, since the user has dropped something that it may retell.]"
 _MESSAGE_REMOVED = "[The user removed this message from the context.]"
 _CALLS_REMOVED = "[The user removed this message from the context, with its calls' arguments.]"
@@ -135,7 +138,7 @@ class Follower:
 
 
 def tokens_of(entry: Visible, estimator: Estimator = ANY_MODEL) -> int:
-    count = estimator.count
+    count = partial(_count, estimator)
     match entry:
         case Segment():
             size = count(entry.system) + count(entry.summary)
@@ -147,6 +150,11 @@ def tokens_of(entry: Visible, estimator: Estimator = ANY_MODEL) -> int:
         case _:
             size = count(entry.text) + sum(media.tokens for media in entry.media)
     return size + _FRAMING_TOKENS
+
+
+def _count(estimator: Estimator, text: str) -> int:
+    """Each pin or drop has the whole context counted again, so the counts are remembered."""
+    return _counts(estimator, text) if len(text) < _REMEMBERED_LENGTH else estimator.count(text)
 
 
 def is_update(entry: Visible) -> bool:

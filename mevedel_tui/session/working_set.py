@@ -40,7 +40,6 @@ from ..values.entries import (
     ToolResult,
 )
 from ..values.errors import MevedelError
-from ..values.estimator import Estimator
 from ..values.file_views import FileView, LineRange
 from ..values.log import Marks, is_dropped
 from ..values.text import counted, one_line
@@ -214,7 +213,7 @@ def _fixed(conversation: Conversation, now: Instructions) -> Iterator[tuple[Cont
         spec = masked_tool(tool.spec, masker)
         source = "MCP server" if tool in conversation.state.mcp_tools else "built in"
         state = _state(TOOL + name, marks, "fresh")
-        size = conversation.estimator.count(msgspec.json.encode(spec).decode())
+        size = conversation.context.estimator.count(msgspec.json.encode(spec).decode())
         schema = msgspec.json.format(msgspec.json.encode(spec.parameters)).decode()
         item = ContextItem(TOOL + name, "tools", f"tool {name}", source, size, state)
         yield item, f"{spec.description}\n\n{schema}"
@@ -225,7 +224,7 @@ def _fixed(conversation: Conversation, now: Instructions) -> Iterator[tuple[Cont
 def _parts(conversation: Conversation, now: Instructions) -> Iterator[tuple[ContextItem, str]]:
     marks = conversation.state.log.marks
     for part, is_stale in _system_parts(conversation, now):
-        kind, size = kind_of(part.label), conversation.estimator.count(part.text)
+        kind, size = kind_of(part.label), conversation.context.estimator.count(part.text)
         state = _state(part.key, marks, "stale" if is_stale else "fresh")
         source = _SOURCES.get(kind, _LOADED)
         yield ContextItem(part.key, kind, part.label, source, size, state), part.text
@@ -237,7 +236,10 @@ def _folder_instructions(conversation: Conversation) -> Iterator[tuple[ContextIt
     sent = (entry for entry in conversation.branch if _carries(entry, _FOLDER))
     for key, entry in {entry.shown[0].key: entry for entry in sent}.items():
         if key in held or is_dropped(key, marks):
-            size, state = conversation.estimator.count(entry.text), _state(key, marks, "fresh")
+            size, state = (
+                conversation.context.estimator.count(entry.text),
+                _state(key, marks, "fresh"),
+            )
             yield ContextItem(key, "instructions", entry.label, _LOADED, size, state), entry.text
 
 
@@ -276,7 +278,7 @@ def _entry_items(conversation: Conversation, changes: Sequence[Reminder]) -> Ite
         if entry.id not in known or known[entry.id][0] is not entry:
             known[entry.id] = (
                 entry,
-                _item(entry, log.entry(entry.id), context, conversation.estimator),
+                _item(entry, log.entry(entry.id), context),
             )
         item = known[entry.id][1]
         state = _state(entry.id, context.marks, item.state)
@@ -289,9 +291,10 @@ def _entry_items(conversation: Conversation, changes: Sequence[Reminder]) -> Ite
             yield item
 
 
-def _item(sent: Visible, entry: Entry, context: Context, estimator: Estimator) -> ContextItem:
+def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
     """`entry` is the item as it was logged, before a drop or a fold put `sent` in its place."""
     assert isinstance(entry, Visible)
+    estimator = context.estimator
     kind: ContextKind = "messages"
     match entry:
         case Segment():
