@@ -8,6 +8,7 @@ from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import ip_address
 
+from ..host.network import is_loopback
 from ..values.access import Decision, WebAccess
 from ..values.errors import MevedelError
 from .decisions import ALLOW, asked_by, denied_by
@@ -26,12 +27,6 @@ def is_private(host: str) -> bool:
     with suppress(ValueError):
         return not ip_address(host).is_global or ip_address(host).is_multicast
     return is_loopback(host)
-
-
-def is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    return host.rpartition(".")[2] == "localhost"
 
 
 def decide_host(access: WebAccess, deny: Rules, ask: Rules, allow: Rules) -> Decision:

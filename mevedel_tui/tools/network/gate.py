@@ -12,7 +12,8 @@ from itertools import count
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ...permissions.hosts import host_name, is_loopback, is_private
+from ...host.network import is_loopback
+from ...permissions.hosts import host_name, is_private
 from ...permissions.policy import Permissions
 from ...values.access import Decision, WebAccess
 from ...values.approvals import Answer, Approval

@@ -13,7 +13,8 @@ from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
 
-from ...permissions.hosts import host_name, is_loopback
+from ...host.network import proxy_for
+from ...permissions.hosts import host_name
 from ...values.errors import MevedelError
 
 CONNECT_SECONDS = 10  # for each address
@@ -53,7 +54,7 @@ def resolve(host: str) -> list[str]:
 
 def find_route(scheme: str, host: str, port: int) -> Route:
     """Blocking. Only for a host that is allowed, since the lookup leaves this machine."""
-    proxy = "" if is_loopback(host) else _users_proxy(scheme, host, port)
+    proxy = _users_proxy(scheme, host, port)
     try:
         addresses = dict.fromkeys(host_name(each.partition("%")[0]) for each in resolve(host))
     except OSError as error:
@@ -82,13 +83,8 @@ def _described(error: Exception) -> str:
 
 
 def _users_proxy(scheme: str, host: str, port: int) -> str:
-    from urllib.request import getproxies, proxy_bypass
-
-    proxies = getproxies()
-    if not (proxy := proxies.get(scheme) or proxies.get("all")) or proxy_bypass(f"{host}:{port}"):
-        return ""
-    proxy = proxy if "://" in proxy else f"http://{proxy}"
-    if not proxy.startswith(("http://", "https://")):
+    proxy = proxy_for(f"{scheme}://{Route(host, port, ()).authority}") or ""
+    if proxy and not proxy.startswith(("http://", "https://")):
         raise UnreachableHostError(host, f"{scheme.upper()}_PROXY must name an HTTP proxy")
     return proxy
 

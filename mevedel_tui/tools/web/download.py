@@ -8,12 +8,12 @@ import ssl
 import zlib
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager
-from functools import cache
 
 import httpx
 from msgspec import Struct
 
 from ... import __version__
+from ...host.network import certificates
 from ...values.errors import MevedelError
 from ...values.text import one_line
 from ..network.gate import Visit
@@ -61,7 +61,7 @@ async def download(address: WebAddress, visit: Visit) -> Fetched:
 @asynccontextmanager
 async def _response(address: WebAddress, route: Route) -> AsyncIterator[httpx.Response]:
     """A bare transport, since a client would add the environment's proxies and credentials."""
-    trusted = await asyncio.to_thread(_certificates) if address.scheme == "https" else None
+    trusted = await asyncio.to_thread(certificates) if address.scheme == "https" else None
     verify = trusted or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # which loads and trusts nothing
     async with (
         httpx.AsyncHTTPTransport(verify=verify, proxy=route.proxy or None) as transport,
@@ -90,11 +90,6 @@ async def _send(
             problems.append(str(error))
     # The longest says most: a bad certificate at one address, and not that another is unreachable.
     raise httpx.ConnectError(max(problems, key=len))
-
-
-@cache
-def _certificates() -> ssl.SSLContext:
-    return httpx.create_ssl_context()
 
 
 async def _whole(url: str, response: httpx.Response) -> Fetched:
