@@ -57,6 +57,13 @@ class ShellSettings(SettingsTable, frozen=True):
     pass_env: tuple[str, ...] = ()
 
 
+class OAuthSettings(SettingsTable, frozen=True):
+    client_id: str = ""
+    client_secret: str = ""
+    scopes: tuple[str, ...] = ()
+    callback_port: Annotated[int, Meta(gt=0, lt=65536)] | None = None
+
+
 class McpServerSettings(SettingsTable, frozen=True):
     command: str = ""
     args: tuple[str, ...] = ()
@@ -64,6 +71,12 @@ class McpServerSettings(SettingsTable, frozen=True):
     url: str = ""
     headers: dict[str, str] = {}
     timeout: Seconds = 60
+    cwd: str = ""
+    enabled: bool = True
+    sse: bool = False
+    tools: tuple[str, ...] | None = None
+    disabled_tools: tuple[str, ...] = ()
+    oauth: OAuthSettings = OAuthSettings()
 
 
 class HookSettings(SettingsTable, frozen=True):
