@@ -162,7 +162,7 @@ def _interactive(given: argparse.Namespace) -> int:
     if interface.session.status.saved:
         there = options.remote.arguments if options.remote else []
         words = shlex.join([*there, "--resume", interface.session.id])
-        print(f"To continue: mevedel {words}", file=sys.stderr)
+        print(f"To continue: mevedel {printable(words)}", file=sys.stderr)
     return status
 
 

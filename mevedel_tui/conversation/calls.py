@@ -9,6 +9,7 @@ from typing import Any
 
 from msgspec.structs import replace
 
+from ..target.base import CutOffError
 from ..target.calls import (
     Allowed,
     CallRequest,
@@ -97,6 +98,12 @@ class _Call:
     async def run(self) -> None:
         try:
             finished = await self._finished()
+        except CutOffError:
+            finished = Finished(self._cut_off())
+        except asyncio.CancelledError:
+            if self._state.link != "up":  # so the interrupt has not reached it
+                self.finish(self._cut_off())
+            raise
         except (MevedelError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else error
             finished = Finished(Outcome(f"Error: {cause}", failed=True))
@@ -105,6 +112,11 @@ class _Call:
             outcome = await self._budget.fitted(self._call.name, outcome)
         finally:  # it has had its effect, so an interrupt must not lose its record
             self.finish(outcome, finished.opened)
+
+    def _cut_off(self) -> Outcome:
+        if self.concurrent:
+            return Outcome(wording.READ_CUT_OFF, "link cut", failed=True)
+        return Outcome(wording.CALL_CUT_OFF, "outcome unknown", failed=True)
 
     def finish(self, outcome: Outcome, opened: str = "") -> None:
         if self.finished:

@@ -35,6 +35,11 @@ CALL_LOST = (
     "Error: the client stopped before this call finished, so it may have had part of its effect. "
     "Check before you repeat it."
 )
+CALL_CUT_OFF = (
+    "Error: the link to the workspace was cut during this call, so its outcome is unknown. It may "
+    "have had all, part or none of its effect, and it was not repeated. Check before you repeat it."
+)
+READ_CUT_OFF = "Error: the link to the workspace was cut during this call. Send it again."
 CALL_NOT_RUN = "Error: the client stopped before this call, so it was not carried out."
 CALL_INTERRUPTED = "Error: the user interrupted this call. Wait for their next message."
 

@@ -62,6 +62,7 @@ class Runner:
             await asyncio.wait([task])
 
     def _require_rest(self) -> None:
+        self.conversation.state.require_hold()
         if self.running:
             raise MevedelError("Wait for the turn to end, or interrupt it first.")
 

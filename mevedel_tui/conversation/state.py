@@ -39,7 +39,14 @@ from ..target.events import (
     Warned,
 )
 from ..target.hooks import Verdict
-from ..target.log import Append, OpenedLog, ReleaseSession, SwitchSession, WatchHolder
+from ..target.log import (
+    Append,
+    OpenedLog,
+    RecoverLostPatches,
+    ReleaseSession,
+    SwitchSession,
+    WatchHolder,
+)
 from ..tools.base import Declaration
 from ..tools.network.gate import HostAsked, HostSettled
 from ..values.access import Mode
@@ -143,8 +150,9 @@ class SessionState:
     def _restore(self, newest: int) -> None:
         """Bring a new worker to where the last one was."""
         self._host_questions.withdraw_all()
-        self._saved = Saved()
+        self._saved, self._unlogged = Saved(), []  # the worker reports those changes again
         self.save(entry for entry in self.log.entries if entry.id > newest)
+        self.target.post(RecoverLostPatches())
         self.set_mode(self.mode)
         self.set_plan(self.plan)
         self.gate.lift(self.gate.lifted)

@@ -33,6 +33,10 @@ class SessionError(MevedelError):
     pass
 
 
+class BlobGoneError(SessionError):
+    pass
+
+
 class InUseError(SessionError):
     def __init__(self, folder: Path) -> None:
         where = f", on {by.machine}" if (by := read_holder(folder)) and by.machine else ""
@@ -143,7 +147,7 @@ class SessionLog(Log):
         digest = sha256(data).hexdigest()
         path = self.folder / "blobs" / digest
         try:
-            if not path.exists():
+            if not path.exists() or path.read_bytes() != data:
                 make_private(path.parent)
                 write_atomically(path, data)
         except OSError as error:
@@ -151,10 +155,19 @@ class SessionLog(Log):
         return digest
 
     def blob(self, digest: str) -> bytes:
+        path = self.folder / "blobs" / digest
         try:
-            return (self.folder / "blobs" / digest).read_bytes()
+            data = path.read_bytes()
         except OSError as error:
-            raise SessionError(f"A file stored with the session is gone: {digest[:12]}.") from error
+            raise BlobGoneError(
+                f"A file stored with the session is gone: {digest[:12]}."
+            ) from error
+        if sha256(data).hexdigest() != digest:
+            raise SessionError(
+                f"A file stored with the session does not match its hash: {path}. "
+                "Attach it again, or /drop it."
+            )
+        return data
 
     def blob_size(self, digest: str) -> int:
         with suppress(OSError):

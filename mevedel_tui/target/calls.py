@@ -7,6 +7,7 @@ and waits here, prepared, for `ContinueCall` or `DropCall`.
 import asyncio
 import json
 import re
+import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
@@ -36,7 +37,7 @@ from .controls import Printed
 from .held_files import FileOnDisk, FileViews, HeldFiles, flagged, version_of
 from .workspace import Workspace
 
-_tickets = count()
+_tickets = count(time.time_ns())  # so that an answer fits no call of another worker
 
 
 class CallRequest(Struct, frozen=True):
@@ -105,7 +106,10 @@ class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True):
     answer: Answer | None = None
 
     async def stream(self, workspace: Workspace, report: Report) -> Finished | Undecided:
-        call = workspace.undecided.pop(self.ticket)
+        if not (call := workspace.undecided.pop(self.ticket, None)):
+            raise MevedelError(
+                "The link was cut while this call waited, so it did not run. Send it again."
+            )
         return await (call.approve(self.answer, report) if self.answer else call.attempt(report))
 
 
@@ -197,6 +201,8 @@ class PreparedCall:
     async def _execute(
         self, report: Report, approved: bool = False, rejections: tuple[Rejection, ...] = ()
     ) -> Finished:
+        if self._workspace.unsaved and self._tool.effect != "reads":  # news that a client gets late
+            raise MevedelError("The session cannot be saved, so this call was not carried out.")
         report(Allowed())
         opened = await asyncio.to_thread(self._opened, approved)
         settling = _Settling(self._call, self._workspace, opened)

@@ -12,6 +12,7 @@ from ..values.access import Mode
 from ..values.approvals import Answer
 from .base import Blocking, Operation, Posted, Streaming
 from .hooks import Verdict
+from .unlogged_changes import report_unlogged
 from .workspace import Workspace
 
 
@@ -19,6 +20,8 @@ class Configure(Operation[Mode], frozen=True):
     """Answers with the mode, which new settings may change."""
 
     settings: Settings
+
+    repeatable = True
 
     async def run(self, workspace: Workspace) -> Mode:
         workspace.configure(self.settings)
@@ -61,12 +64,16 @@ class Grant(Posted, frozen=True):
 class UnconfinedReason(Blocking[str], frozen=True):
     """Why commands are not confined, or nothing."""
 
+    repeatable = True
+
     def work(self, workspace: Workspace) -> str:
         return workspace.shell.unconfined_reason()
 
 
 class CommandsBlocked(Blocking[str], frozen=True):
     """Why there is no sandbox, unless there is one or a rule allows commands without it."""
+
+    repeatable = True
 
     def work(self, workspace: Workspace) -> str:
         ruled = workspace.permissions.files.allow.of("command", "escalate")
@@ -91,7 +98,10 @@ class LookAhead(Posted, frozen=True):
 class CatchUp(Operation[None], frozen=True):
     """Find what jobs have changed. It comes as an event, before the answer."""
 
+    repeatable = True
+
     async def run(self, workspace: Workspace) -> None:
+        report_unlogged(workspace)
         await workspace.recorder.catch_up()
 
 
@@ -124,6 +134,8 @@ class StartServers(Posted, frozen=True):
 
 
 class AwaitServers(Operation[None], frozen=True):
+    repeatable = True
+
     async def run(self, workspace: Workspace) -> None:
         await workspace.mcp.settled()
 

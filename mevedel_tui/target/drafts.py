@@ -14,6 +14,8 @@ class BindDraft(Blocking[Draft], frozen=True):
 
     draft: Draft
 
+    repeatable = True
+
     def work(self, workspace: Workspace) -> Draft:
         return bind(self.draft, workspace)
 
@@ -22,6 +24,8 @@ class PathExists(Blocking[bool], frozen=True):
     """Tells an absolute path at the start of a draft from a misspelt command."""
 
     path: str
+
+    repeatable = True
 
     def work(self, workspace: Workspace) -> bool:
         return os.path.lexists(self.path)

@@ -6,12 +6,12 @@ from contextlib import suppress
 
 from msgspec import Struct
 
-from ..storage.log import SessionError
-from ..tools.patch.recovery import discharge
+from ..storage.log import BlobGoneError
+from ..tools.patch.recovery import discharge, recover_own
 from ..values.entries import Entry, ToolResult
 from ..values.log import SaveError
 from .base import Blocking, Operation, Posted
-from .events import Saved, TakenOver
+from .events import ChangesFound, Saved, TakenOver
 from .workspace import Workspace
 
 _WATCH_SECONDS = 1.0
@@ -71,6 +71,14 @@ class WatchHolder(Posted, frozen=True):
         threading.Thread(target=watch, daemon=True).start()
 
 
+class RecoverLostPatches(Posted, frozen=True):
+    """Tell of the patches whose results were lost with the link before this one."""
+
+    def apply(self, workspace: Workspace) -> None:
+        if changes := recover_own(workspace.log, workspace.places):
+            workspace.emit(ChangesFound(tuple(changes)))
+
+
 class ReleaseSession(Posted, frozen=True):
     """Nothing is saved from here on."""
 
@@ -120,20 +128,24 @@ class LeaveSession(Operation[None], frozen=True):
 
 
 class ReadBlobs(Blocking[dict[str, bytes]], frozen=True):
-    """By digest. One that is gone is left out."""
+    """By digest. One that is gone is left out, and one that is damaged is an error."""
 
     digests: frozenset[str]
+
+    repeatable = True
 
     def work(self, workspace: Workspace) -> dict[str, bytes]:
         blobs = {}
         for digest in self.digests:
-            with suppress(SessionError):
+            with suppress(BlobGoneError):
                 blobs[digest] = workspace.log.blob(digest)
         return blobs
 
 
 class BlobSizes(Blocking[dict[str, int]], frozen=True):
     digests: frozenset[str]
+
+    repeatable = True
 
     def work(self, workspace: Workspace) -> dict[str, int]:
         return {digest: workspace.log.blob_size(digest) for digest in self.digests}
@@ -144,6 +156,8 @@ class DeniedEntries(Blocking[list[int]], frozen=True):
 
     numbers: tuple[int, ...]
 
+    repeatable = True
+
     def work(self, workspace: Workspace) -> list[int]:
         withdrawals, log = workspace.withdrawals(), workspace.log
         return [number for number in self.numbers if withdrawals.denied(log.entry(number))]
@@ -153,6 +167,8 @@ class WithoutWithdrawn(Blocking[list[Entry]], frozen=True):
     """The entries, with a note in place of what was dropped or is withheld now."""
 
     entries: tuple[Entry, ...]
+
+    repeatable = True
 
     def work(self, workspace: Workspace) -> list[Entry]:
         return workspace.withdrawals().applied(self.entries)

@@ -62,6 +62,8 @@ class ReadBriefing(Operation[Briefing], frozen=True):
     held: tuple[FileView, ...] = ()
     peek: bool = False
 
+    repeatable = True
+
     async def run(self, workspace: Workspace) -> Briefing:
         (files, skills, roles, stale), now = await asyncio.gather(
             asyncio.to_thread(self._look_around, workspace),
@@ -97,6 +99,8 @@ class Expand(Operation[Expansion], frozen=True):
     peek: bool
     grants: frozenset[str]
     estimator: Estimator = ANY_MODEL
+
+    repeatable = True
 
     async def run(self, workspace: Workspace) -> Expansion:
         expansion = await expand(

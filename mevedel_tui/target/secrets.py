@@ -39,6 +39,8 @@ class CollectSecrets(Operation[None], frozen=True):
     named: tuple[str, ...] = ()  # the paths in play
     search: bool = False  # also look for new files, at any depth
 
+    repeatable = True
+
     async def run(self, workspace: "Workspace") -> None:
         await workspace.secrets.collect(self.named, self.search)
 

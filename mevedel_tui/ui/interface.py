@@ -158,14 +158,21 @@ class Interface:
         from ..commands.dispatch import dispatch, is_bare_command
 
         try:
-            async with self._binding:
-                draft = await self.call(BindDraft(message.draft))
+            draft = await self._bound(message)
             self.spawn(self.composer.remember(draft))
             if not await dispatch(self.session, self.front, replace(message, draft=draft)):
                 self.give_back(message)
         except MevedelError:
             if not is_bare_command(message.draft):  # which would only join what is typed next
                 self.give_back(message)
+            raise
+
+    async def _bound(self, message: Submission) -> Draft:
+        try:
+            async with self._binding:
+                return await self.call(BindDraft(message.draft))
+        except asyncio.CancelledError:  # the user quits while it waits for a link
+            self.give_back(message)
             raise
 
     def give_back(self, message: Submission) -> None:

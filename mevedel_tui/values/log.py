@@ -41,6 +41,11 @@ class Log:
         self._heads = {entry.conversation: entry.id for entry in self.entries}
         self._branches: dict[str, list[Entry]] = {}
 
+    @property
+    def newest(self) -> int:
+        """The number of the last entry, or 0."""
+        return self.entries[-1].id if self.entries else 0
+
     def conversations(self) -> list[str]:
         return list(self._heads)
 
@@ -64,8 +69,7 @@ class Log:
 
     def add_after(self, parent: int | None, conversation: str, entry: Entry) -> Entry:
         """Continue a conversation from any of its entries, or begin it again from None."""
-        number = self.entries[-1].id + 1 if self.entries else 1
-        now = round(time.time(), 3)
+        number, now = self.newest + 1, round(time.time(), 3)
         entry = replace(entry, id=number, parent=parent, conversation=conversation, time=now)
         self.append(entry)
         return entry

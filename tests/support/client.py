@@ -1,15 +1,21 @@
 """A real session and interface against the scripted server, with a front that follows a script."""
 
+import os
 from contextlib import asynccontextmanager
+
+import pytest
 
 from mevedel_tui.launch import Options, interface_for, launch
 from mevedel_tui.session.preview import PreviewMessage
+from mevedel_tui.target.remote.destination import RemoteDestination
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Notice, ToolResult
 from mevedel_tui.values.events import Logged, Said
 from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply
+
+REMOTE = bool(os.environ.get("MEVEDEL_TEST_REMOTE"))  # a real worker process is the target
 
 
 class ScriptedFront:
@@ -83,6 +89,8 @@ class Client:
     @property
     def workspace(self):
         """What lies behind the target."""
+        if self.status.host:
+            pytest.skip("it looks inside the workspace, which is in another process")
         return self.session.target.workspace
 
     async def submit(self, text, grants=(), **more):
@@ -133,8 +141,10 @@ def text_of(message):
 
 
 @asynccontextmanager
-async def running(cwd, server, **options):
-    interface = interface_for(launch(Options(**options), cwd))
+async def running(cwd, server, session=None, **options):
+    if REMOTE and not session:
+        options.setdefault("remote", RemoteDestination.parse(str(cwd), via="env"))
+    interface = interface_for(session or launch(Options(**options), cwd))
     try:
         yield Client(interface, server)
     finally:

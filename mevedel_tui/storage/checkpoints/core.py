@@ -4,6 +4,7 @@ import threading
 from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 
 from msgspec import Struct
 
@@ -92,5 +93,6 @@ class Checkpoints:
         if (data := batch.get(digest)) is not None:
             return data
         with suppress(OSError):
-            return (self._places.state / "sessions" / session / "blobs" / digest).read_bytes()
+            data = (self._places.state / "sessions" / session / "blobs" / digest).read_bytes()
+            return data if sha256(data).hexdigest() == digest else None
         return None

@@ -5,6 +5,7 @@ writing, compressing and reading, so neither a large frame nor a stalled pipe ho
 loop, and the heartbeat goes on while the loop is busy.
 """
 
+import asyncio
 import os
 import select
 import struct
@@ -90,17 +91,18 @@ class Channel:
         return WireFrame(kind, number, body)
 
     def listen(self, hear: Callable[[WireFrame | OSError], object], patience: float) -> None:
-        """Tell `hear`, on a thread, of each frame, of each spell of silence and of the end."""
+        """Tell `hear`, on the running loop, of each frame, each spell of silence and the end."""
+        soon = asyncio.get_running_loop().call_soon_threadsafe
 
         def read() -> None:
-            with self._reading, suppress(RuntimeError):  # the loop behind `hear` may have closed
+            with self._reading, suppress(RuntimeError):  # the loop may have closed
                 while True:
                     try:
-                        hear(self.receive(patience))
+                        soon(hear, self.receive(patience))
                     except TimeoutError as silence:
-                        hear(silence)
+                        soon(hear, silence)
                     except OSError as end:
-                        hear(end)
+                        soon(hear, end)
                         return
 
         threading.Thread(target=read, daemon=True).start()

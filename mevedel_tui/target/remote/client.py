@@ -31,6 +31,7 @@ from .opening import Begin, Open
 
 T = TypeVar("T")
 WAIT_SECONDS = 30.0  # of an outage, after which calls no longer wait for its end
+_LAST_CHANCE_SECONDS = 5.0  # for a link to come back, when quitting would lose entries
 _PAUSES = (0.0, 0.5, 1.0, 2.0, 2.0, 2.0, 5.0)  # before each try; the last is repeated
 
 
@@ -50,7 +51,7 @@ class RemoteTarget:
         self._mending: asyncio.Task[None] | None = None
         self._waits_until = 0.0
         self._cause = ""  # why the last try failed
-        self._taken = False
+        self._over = False  # it is closed or taken over, so a lost link is not mended
 
     def places(self, own: Places) -> Places:
         """The workspace's folders, with the client's `own` for its settings and its state."""
@@ -67,7 +68,7 @@ class RemoteTarget:
     async def call(
         self, operation: Operation[T], progress: Callable[[Any], None] | None = None
     ) -> T:
-        sent: Operation[Any] = operation
+        sent: Any = operation
         if isinstance(sent, Configure):
             sent = replace(sent, settings=self._shared(sent.settings))
             self._begin = replace(self._begin, settings=sent.settings)
@@ -92,9 +93,11 @@ class RemoteTarget:
 
     async def close(self) -> None:
         self._link.listen(self)
+        if self._mending and not self._link.is_level:
+            await asyncio.wait([self._mending], timeout=_LAST_CHANCE_SECONDS)
         if self._mending:
             self._mending.cancel()
-        self._taken, was_taken = True, self._taken  # so that the end of the link is not mended
+        self._over, was_taken = True, self._over
         await self._link.close()
         if not (self._link.is_level or was_taken):
             raise SessionError(
@@ -103,15 +106,15 @@ class RemoteTarget:
 
     def hear(self, event: TargetEvent) -> None:
         if not isinstance(event, LinkChanged | Reconnected):  # which are not a worker's to tell
-            self._taken |= isinstance(event, TakenOver)
+            self._over |= isinstance(event, TakenOver)
             self._listener(event)
 
     def note_stall(self, stalled: bool) -> None:
         self._tell("stalled" if stalled else "up")
 
     def note_loss(self) -> None:
-        self._tell("closed" if self._taken else "reconnecting")
-        if not self._taken:
+        self._tell("closed" if self._over else "reconnecting")
+        if not self._over:
             self._waits_until, self._cause = time.monotonic() + WAIT_SECONDS, ""
             self._mending = asyncio.create_task(self._mend())
 
@@ -126,7 +129,7 @@ class RemoteTarget:
     async def _mend(self) -> None:
         in_background(self._link.abandon)
         pauses = iter(_PAUSES)
-        while self._link.lost and not self._taken:
+        while self._link.lost and not self._over:
             await asyncio.sleep(next(pauses, _PAUSES[-1]))
             try:
                 self._resume_on(await in_background(self._connect_again))
@@ -141,7 +144,10 @@ class RemoteTarget:
     def _connect_again(self) -> WorkerLink:
         holder = self._opening.holder
         self._opening = replace(self._opening, holder=replace(holder, link=holder.link + 1))
-        return WorkerLink(self._destination, self._opening, may_prompt=False)
+        link = WorkerLink(self._destination, self._opening, may_prompt=False)
+        if self._over:  # meanwhile, so nobody will take this link up
+            link.abandon()
+        return link
 
     def _resume_on(self, link: WorkerLink) -> None:
         self._link = link

@@ -18,7 +18,7 @@ from ..events import TargetEvent
 from .channel import Channel, FrameKind, WireFrame
 from .destination import RemoteDestination
 from .opening import Begin, Open, Opened
-from .transport import start_worker
+from .transport import WorkerProcess, start_worker
 
 T = TypeVar("T")
 STALL_SECONDS = 5.0  # of silence, after which the user is told
@@ -43,8 +43,9 @@ class WorkerLink:
     def __init__(self, destination: RemoteDestination, opening: Open, may_prompt: bool) -> None:
         """Blocking. Start a worker, and have it take the session."""
         self.lost = False
-        self._process = start_worker(destination, may_prompt)
-        self._channel = Channel(self._process.stdout, self._process.stdin)
+        process = start_worker(destination, may_prompt)
+        self._process: WorkerProcess | None = process
+        self._channel = Channel(process.stdout, process.stdin)
         self._numbers = count(1)
         self._pending: dict[int, _Pending] = {}
         self._unconfirmed: set[int] = set()
@@ -71,9 +72,8 @@ class WorkerLink:
     def listen(self, listener: LinkListener) -> None:
         """From now on, frames are taken on the running loop."""
         if not self._listener:
+            self._channel.listen(self._arrive, STALL_SECONDS)
             self._listener = listener
-            arrive = partial(asyncio.get_running_loop().call_soon_threadsafe, self._arrive)
-            self._channel.listen(arrive, STALL_SECONDS)
 
     def post(self, operation: Posted, confirmed: bool = False) -> None:
         if number := next(self._numbers) if confirmed else 0:
@@ -81,7 +81,7 @@ class WorkerLink:
         self._channel.send(FrameKind.POST, number, codec.encode_tagged(operation))
 
     async def call(self, operation: Operation[T], progress: Callable[[Any], None] | None) -> T:
-        kind = operation.progress_type() if isinstance(operation, Streaming) else None
+        kind: Any = operation.progress_type() if isinstance(operation, Streaming) else None
         outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         pending = _Pending(outcome, operation.answer_type(), kind, progress)
         self._channel.send(
@@ -97,6 +97,7 @@ class WorkerLink:
             raise
         finally:
             del self._pending[number]
+            outcome.cancel()
 
     async def close(self) -> None:
         """Have the worker close its target. A stalled one is not waited for."""
@@ -125,7 +126,8 @@ class WorkerLink:
         """Blocking. End the process behind the link, and give its last words."""
         self.lost = True
         self._channel.finish()
-        return self._process.end()
+        process, self._process = self._process, None
+        return process.end() if process else ""
 
     def _open(self, opening: Open, patience: float) -> Opened:
         self._channel.send(FrameKind.CALL, body=codec.encode(opening))

@@ -50,9 +50,8 @@ class Open(Struct, frozen=True):
             problems = [] if self.peek else recover(places)
             log = sessions.chosen(self.resume, self.peek, self.takeover)
             entries = log.entries
-        here, newest = sessions.places_of(log), log.entries[-1].id if log.entries else 0
-        host = os.uname().nodename
-        return Opened(host, here, files, problems, log.id, entries, log.damaged, newest), log
+        host, here = os.uname().nodename, sessions.places_of(log)
+        return Opened(host, here, files, problems, log.id, entries, log.damaged, log.newest), log
 
     def _entered(self) -> Path:
         folder = Path.home() / os.path.expanduser(self.folder)

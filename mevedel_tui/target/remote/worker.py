@@ -17,8 +17,9 @@ from ...host.debug_log import catch_stray_faults, log_fault
 from ...values.errors import MevedelError, described
 from .. import codec
 from ..base import Operation, Posted
-from ..events import TakenOver, TargetEvent, Warned
+from ..events import ChangesFound, TakenOver, TargetEvent, Warned
 from ..local import LocalTarget
+from ..unlogged_changes import ReportedChanges, keep_unlogged
 from ..workspace import Workspace
 from .channel import MARKER, Channel, FrameKind, WireFrame
 from .opening import Begin, Open
@@ -67,6 +68,7 @@ class _Worker:
     def __init__(self, channel: Channel, target: LocalTarget) -> None:
         self._channel = channel
         self._target = target
+        self._reported: list[ReportedChanges] = []
         self._calls: dict[int, asyncio.Task[bytes]] = {}
         self._inbox: asyncio.Queue[WireFrame | OSError | None] = asyncio.Queue()
 
@@ -77,8 +79,7 @@ class _Worker:
         loop.add_signal_handler(signal.SIGINT, lambda: None)  # Ctrl+C is the client's to act on
         catch_stray_faults(lambda fault: self._tell(Warned(described(self._sendable(fault)))))
         self._target.watch(self._tell)
-        arrive = partial(loop.call_soon_threadsafe, self._inbox.put_nowait)
-        self._channel.listen(arrive, LEASE_SECONDS)
+        self._channel.listen(self._inbox.put_nowait, LEASE_SECONDS)
         while isinstance(frame := await self._inbox.get(), WireFrame):
             if frame.kind == FrameKind.CLOSE:
                 await self._stop_calls()
@@ -88,7 +89,9 @@ class _Worker:
             await asyncio.sleep(0)  # so a call has begun before the next frame takes effect
         self._channel.finish()  # what is stopped from here on was cut off, and not interrupted
         await self._stop_calls()
-        with suppress(MevedelError, OSError):
+        await self._target.workspace.stop_work()
+        with suppress(MevedelError, OSError):  # nobody is left to tell
+            keep_unlogged(self._reported, self._target.workspace.log)
             await self._target.close()
 
     def _take(self, frame: WireFrame) -> None:
@@ -140,8 +143,10 @@ class _Worker:
         await asyncio.gather(*self._calls.values(), return_exceptions=True)
 
     def _tell(self, event: TargetEvent) -> None:
-        if isinstance(event, TakenOver):
-            log = self._target.workspace.log
+        log = self._target.workspace.log
+        if isinstance(event, ChangesFound):
+            self._reported.append(ReportedChanges(log.id, log.newest, event.changes))
+        elif isinstance(event, TakenOver):
             if event.by.client == log.holder.client:  # which has given this link up
                 return self._leave()
             asyncio.get_running_loop().call_later(_PARTING_SECONDS, self._leave_if_holding)

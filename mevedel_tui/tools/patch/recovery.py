@@ -87,6 +87,16 @@ def recover(places: Places) -> list[str]:
     return [*filter(None, told)]
 
 
+def recover_own(log: SessionLog, places: Places) -> list[FileChange]:
+    """For a client that lives on after losing its worker: the changes that it has yet to log."""
+    changes: list[FileChange] = []
+    for path in sorted((places.state / "intents").glob(f"{log.id}-*.json")):
+        if (intent := _store(path).load()) and not _is_logged(intent.changes, intent, log):
+            changes += _salvage(intent, places)
+        path.unlink()
+    return changes
+
+
 def _settle(intent: Intent, places: Places) -> str:
     sessions = Sessions(places)
     if not sessions.path(intent.session).exists():
