@@ -13,7 +13,7 @@ from ..target.controls import CatchUp
 from ..tools.base import Declaration, Tool
 from ..tools.habits import PATCH_SPELLINGS
 from ..values.access import Boundary, boundary_of
-from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder, Reply
+from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.estimator import Estimator
 from ..values.events import Logged, Replaced, Transcript
@@ -80,9 +80,7 @@ class Conversation:
         """The model's, as its server's newest count corrected it."""
         if not (model := self.brief.model or self.state.model):
             return Estimator()
-        replies = (each for each in reversed(self.branch) if isinstance(each, Reply))
-        corrected = (reply.estimator for reply in replies if reply.model == model.name)
-        return next(filter(None, corrected), model.estimator)
+        return self.state.log.estimators.get((self.name, model.name), model.estimator)
 
     @property
     def boundary(self) -> Boundary:

@@ -6,8 +6,9 @@ from itertools import chain
 
 from msgspec.structs import replace
 
-from .entries import ROOT, AgentState, Dropped, Entry, ItemKey, Mark
+from .entries import ROOT, AgentState, Dropped, Entry, ItemKey, Mark, Reply
 from .errors import MevedelError
+from .estimator import Estimator
 
 
 class SaveError(MevedelError):
@@ -31,12 +32,19 @@ def is_dropped(key: ItemKey, marks: Marks) -> bool:
     return isinstance(marks.get(key), Dropped)
 
 
+def _estimators_in(entries: Iterable[Entry]) -> dict[tuple[str, str], Estimator]:
+    """By conversation and model, as the server's newest count corrected each."""
+    replies = (entry for entry in entries if isinstance(entry, Reply))
+    return {(each.conversation, each.model): each.estimator for each in replies if each.estimator}
+
+
 class Log:
     def __init__(self, session: str, entries: Iterable[Entry] = (), damaged: int = 0) -> None:
         self.id = session
         self.entries = list(entries)
         self.damaged = damaged  # lines of the file that could not be read
         self.marks: Marks = marks_in(self.entries)  # replaced, never changed
+        self.estimators = _estimators_in(self.entries)
         self._by_id = {entry.id: entry for entry in self.entries}
         self._heads = {entry.conversation: entry.id for entry in self.entries}
         self._branches: dict[str, list[Entry]] = {}
@@ -83,6 +91,7 @@ class Log:
         self.entries.append(entry)
         self._by_id[entry.id] = entry
         self._heads[entry.conversation] = entry.id
+        self.estimators |= _estimators_in([entry])
         if isinstance(entry, Mark):
             self.marks = {**self.marks, **marks_in([entry])}
 
