@@ -90,3 +90,17 @@ async def client(root, model):
 
     async with running(root, model) as started:
         yield started
+
+
+@pytest.fixture(scope="session")
+def workers(tmp_path_factory):
+    """An `XDG_DATA_HOME` for stand-in targets to share, so that a worker is uploaded only once."""
+    return tmp_path_factory.mktemp("workers")
+
+
+@pytest.fixture
+def packed(places, workers):
+    """The client keeps the archives that it has packed in earlier tests."""
+    places.user_state.mkdir(parents=True, exist_ok=True)
+    (workers / "archives").mkdir(exist_ok=True)
+    (places.user_state / "remote-archives").symlink_to(workers / "archives")

@@ -39,9 +39,8 @@ class Places(Struct, frozen=True):
     @classmethod
     def find(cls, cwd: Path) -> Self:
         cwd, home = cwd.resolve(), Path.home().resolve()
-        config = platformdirs.user_config_path("mevedel").resolve()
         root = cwd if under_dotfiles(cwd) else _repository_of(cwd) or cwd
-        return cls(root, cwd, home, config, user_state_folder(), _shell_spelling(cwd))
+        return cls(root, cwd, home, user_config_folder(), user_state_folder(), _shell_spelling(cwd))
 
     def adding(self, spellings: Iterable[str]) -> Self:
         """With these folders too, less any that lie inside another."""
@@ -125,6 +124,10 @@ class Places(Struct, frozen=True):
                     if os.path.samestat(status, own.stat()):
                         return own / path.relative_to(folder)
         return path
+
+
+def user_config_folder() -> Path:
+    return platformdirs.user_config_path("mevedel").resolve()
 
 
 def user_state_folder() -> Path:

@@ -38,7 +38,9 @@ class CapturedOutput(Struct, frozen=True):
 
 
 def bash() -> str:
-    return shutil.which("bash") or "/bin/bash"
+    if program := shutil.which("bash") or shutil.which("/bin/bash"):
+        return program
+    raise ShellError(f"Commands, hooks and local servers need bash. Install it on {os.uname()[1]}.")
 
 
 @contextmanager

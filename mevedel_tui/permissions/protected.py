@@ -35,7 +35,7 @@ _HOME_SETTINGS = """
 _HOME_PROTECTED = """
     .mevedel/skills .mevedel/agents .mevedel/memory .agents/skills .agents/agents .agents/memory
     .claude/skills .gitconfig .config/git .profile .bashrc .bash_profile .zshrc .zshenv .zprofile
-    .config/fish
+    .config/fish .local/share/mevedel/remote
 """.split()
 
 

@@ -5,6 +5,7 @@ anything. Trust is for exact content, so an edit asks again.
 """
 
 from hashlib import sha256
+from pathlib import Path
 from typing import Any
 
 import msgspec
@@ -45,6 +46,12 @@ def load_settings(
     return LoadedSettings(
         msgspec.convert(table, Settings), files if waiting else (), problems, every
     )
+
+
+def user_settings(config: Path) -> Settings:
+    """The user's alone, from that folder, for what comes before there is a workspace."""
+    user = read_config(config / "config.toml")
+    return msgspec.convert(user.table if user else {}, Settings)
 
 
 def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:

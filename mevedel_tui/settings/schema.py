@@ -64,6 +64,10 @@ class OAuthSettings(SettingsTable, frozen=True):
     callback_port: Annotated[int, Meta(gt=0, lt=65536)] | None = None
 
 
+class RemoteSettings(SettingsTable, frozen=True):
+    runtimes: dict[str, str] = {}  # for a platform, the archive of a Python
+
+
 class McpServerSettings(SettingsTable, frozen=True):
     command: str = ""
     args: tuple[str, ...] = ()
@@ -97,6 +101,7 @@ class Settings(SettingsTable, frozen=True):
     context: ContextSettings = ContextSettings()
     permissions: PermissionSettings = PermissionSettings()
     shell: ShellSettings = ShellSettings()
+    remote: RemoteSettings = RemoteSettings()
     mcp: dict[str, McpServerSettings] = {}
     hooks: tuple[HookSettings, ...] = ()
     keys: dict[str, tuple[str, ...]] = {}

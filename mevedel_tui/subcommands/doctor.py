@@ -2,6 +2,7 @@
 
 import argparse
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
 from typing import Literal
@@ -9,31 +10,46 @@ from typing import Literal
 from ..launch import Options, launch
 from ..session.models import CheckModel
 from ..session.session import Session
+from ..settings.files import SettingsError
 from ..target.definitions import ListRoles, ListSkills
-from ..target.diagnosis import DescribeRipgrep, ExplainUnconfined
+from ..target.diagnosis import (
+    CheckSessionStore,
+    DescribeRipgrep,
+    DescribeWorker,
+    ExplainUnconfined,
+    FindBash,
+)
+from ..target.remote.destination import RemoteDestination
 from ..ui.composer.clipboard import clipboard_program
 from ..values.errors import MevedelError, described
 from ..values.text import printable
 
 Finding = tuple[Literal["ok", "warn", "FAIL"], str]
+_Check = Callable[[Session], Awaitable[Finding]]
 
 
 def run(arguments: list[str]) -> int:
     parser = argparse.ArgumentParser("mevedel doctor", description="Check this installation.")
     parser.add_argument("-m", "--model", default="", help="check this model")
     parser.add_argument("--trust", action="store_true", help="trust the workspace's settings")
+    parser.add_argument("--remote", metavar="HOST:PATH", help="set up there, and check that too")
+    parser.add_argument("--via", default="", metavar="COMMAND", help="the prefix for --remote PATH")
     given = parser.parse_args(arguments)
+    if given.via and given.remote is None:
+        parser.error("--via needs --remote PATH")
+    remote = None if given.remote is None else RemoteDestination.parse(given.remote, given.via)
     try:
-        session = launch(Options(model=given.model, trust=given.trust), Path.cwd())
+        session = launch(Options(model=given.model, trust=given.trust, remote=remote), Path.cwd())
     except MevedelError as error:
-        _report("settings", ("FAIL", str(error)))
+        is_remote = remote and not isinstance(error, SettingsError)
+        _report("remote" if is_remote else "settings", ("FAIL", str(error)))
         return 1
-    return asyncio.run(_examine(session))
+    return asyncio.run(_examine(session, _REMOTE_CHECKS | _CHECKS if remote else _CHECKS))
 
 
-async def _examine(session: Session) -> int:
+async def _examine(session: Session, checks: dict[str, _Check]) -> int:
     failed = False
-    for name, check in _CHECKS.items():
+    for name, check in checks.items():
         try:
             finding = await check(session)
         except (MevedelError, OSError) as error:
@@ -60,6 +76,22 @@ async def _model(session: Session) -> Finding:
     return "ok" if listed else "warn", found
 
 
+async def _remote(session: Session) -> Finding:
+    await session.target.call(DescribeWorker())  # the first call also waits for the workspace
+    began = time.monotonic()
+    worker = await session.target.call(DescribeWorker())
+    trip = f"A round trip takes {1000 * (time.monotonic() - began):.0f} ms."
+    return "ok", f"{session.places.root} on {session.places.host}\n{worker}\n{trip}"
+
+
+async def _sessions(session: Session) -> Finding:
+    return "ok", await session.target.call(CheckSessionStore())
+
+
+async def _bash(session: Session) -> Finding:
+    return "ok", await session.target.call(FindBash())
+
+
 async def _ripgrep(session: Session) -> Finding:
     return "ok", await session.target.call(DescribeRipgrep())
 
@@ -84,7 +116,8 @@ def _report(name: str, finding: Finding) -> None:
     print(f"{level:<5}{name:<11}" + printable(text).replace("\n", "\n" + " " * 16))
 
 
-_CHECKS: dict[str, Callable[[Session], Awaitable[Finding]]] = {
+_REMOTE_CHECKS: dict[str, _Check] = {"remote": _remote, "sessions": _sessions, "bash": _bash}
+_CHECKS: dict[str, _Check] = {
     "settings": _settings,
     "model": _model,
     "ripgrep": _ripgrep,

@@ -155,7 +155,7 @@ async def test_a_journal_entry_is_visible_for_14_days(places, text, monkeypatch)
 async def test_the_manual_is_markdown_only_whatever_the_glob(tmp_path, text, monkeypatch, glob):
     for name in ("a.md", "b.py"):
         (tmp_path / name).write_text("word")
-    monkeypatch.setattr(manual, "_installed", lambda: tmp_path)
+    monkeypatch.setattr(manual, "installed_manual", lambda: tmp_path)
     assert "b.py" not in await text(Grep("word", "mevedel://", glob, "count"))
     assert await text(Read("mevedel://")) == "mevedel://a.md"
     with pytest.raises(errors.MissingSelectionError):

@@ -12,7 +12,7 @@ from .backends import Backends
 
 
 def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
-    root = Root(Address("mevedel"), _installed, private=True, suffix=".md")
+    root = Root(Address("mevedel"), installed_manual, private=True, suffix=".md")
     return Location.of_address(address, root, backends.permissions).source(purpose)
 
 
@@ -29,5 +29,5 @@ def find_manual(module: Path) -> Path:
 
 
 @cache
-def _installed() -> Path:
+def installed_manual() -> Path:
     return find_manual(Path(__file__))

@@ -43,6 +43,16 @@ class RemoteDestination(Struct, frozen=True):
             return ["--via", self.name, "--remote", self.path]
         return ["--remote", f"{self.machine}:{self.path}"]
 
+    def prefix(self, may_prompt: bool) -> list[str]:
+        """The words that make a command run there, with our stdio and with no terminal."""
+        if self.kind == "via":
+            return shlex.split(self.name)
+        if self.kind != "ssh":
+            return [self.kind, "exec", "-i", self.name]
+        quiet = [] if may_prompt else ["-o", "BatchMode=yes"]
+        host = self.name.replace("[", "").replace("]", "")  # ssh takes an IPv6 address bare
+        return ["ssh", "-T", "-o", "RemoteCommand=none", *quiet, host]
+
 
 def _command(via: str) -> str:
     try:
