@@ -18,7 +18,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..storage.log import SessionError
+from ..host.store import StoreError
 from ..tools.patch.diffs import compare, hunks, unified
 from ..tools.patch.text_file import Splice, TextFile
 from ..values.approvals import FileDiff, Hunk
@@ -102,7 +102,8 @@ class FileViews:
             if (now := version_of(path)).digest != old.digest and well_formed(path) == path:
                 source = before.get(moves.get(path, ""), old)
                 splices = _splices(source.lines or [], now.lines or [])
-                view = self._view(path, now, _placed(splices))
+                like = sha256(self._copy(path, source) or b"").hexdigest()
+                view = self._view(path, now, _placed(splices), like)
                 yield replace(view, base=old.digest, kept=_kept(splices, old))
 
     def changes(self, stale: Iterable[FileView]) -> Iterator[Reminder]:
@@ -114,8 +115,8 @@ class FileViews:
 
     def _change(self, held: FileView, room: int) -> Reminder:
         name, now = self._workspace.places.shown(Path(held.path)), version_of(held.path)
-        old, new = self._copy_of(held), self._sendable(held.path, now)
-        view = replace(self._view(held.path, now, ()), base=held.digest)
+        old, new = self._copied_lines(held), self._sendable(held.path, now)
+        view = replace(self._view(held.path, now, (), held.copy), base=held.digest)
         news = "Read it again before you rely on it." if now.digest else ""
         if old is not None and new is not None:
             splices = _splices(old, new)
@@ -125,9 +126,17 @@ class FileViews:
         text = well_formed(f"The file {name} {verb} since you saw it. {news}".strip())
         return Reminder("update", f"changes to {well_formed(name)}", text, views=(view,))
 
-    def _view(self, path: str, now: FileOnDisk, lines: Iterable[LineRange]) -> FileView:
+    def _view(
+        self, path: str, now: FileOnDisk, lines: Iterable[LineRange], like: str = ""
+    ) -> FileView:
+        """`like` is the copy of an earlier version, so that only the difference takes room."""
         total = None if now.lines is None else len(now.lines)
-        return FileView(path, now.digest, total, joined_ranges(lines), self._stored(path, now))
+        view = FileView(path, now.digest, total, joined_ranges(lines))
+        if self._peek or (copy := self._copy(path, now)) is None:
+            return view
+        with suppress(StoreError):  # a change is then told without its diff
+            view = replace(view, copy=self._workspace.recorder.checkpoints.keep(copy, like))
+        return view
 
     def _sendable(self, path: str, version: FileOnDisk) -> list[str] | None:
         """Its lines, masked, unless reading it would have to be asked for."""
@@ -138,17 +147,16 @@ class FileViews:
         lines = workspace.secrets.masker.strict.mask(text).split("\n")[:-1]
         return lines if len(lines) == len(version.lines) else None
 
-    def _stored(self, path: str, version: FileOnDisk) -> str:
-        if self._peek or (lines := self._sendable(path, version)) is None:
-            return ""
-        text = well_formed("".join(f"{line}\n" for line in lines))
-        with suppress(SessionError):  # a change is then told without its diff
-            return self._workspace.log.put_blob(text.encode())
-        return ""
+    def _copy(self, path: str, version: FileOnDisk) -> bytes | None:
+        """Most often the file's own bytes, which a checkpoint holds already."""
+        if (lines := self._sendable(path, version)) is None:
+            return None
+        return well_formed("".join(f"{line}\n" for line in lines)).encode()
 
-    def _copy_of(self, held: FileView) -> list[str] | None:
-        with suppress(SessionError, UnicodeError):
-            return self._workspace.log.blob(held.copy).decode().split("\n")[:-1]
+    def _copied_lines(self, held: FileView) -> list[str] | None:
+        checkpoints, session = self._workspace.recorder.checkpoints, self._workspace.log.id
+        with suppress(StoreError, KeyError, UnicodeError):
+            return checkpoints.contents([held.copy], session)[held.copy].decode().split("\n")[:-1]
         return None
 
 

@@ -133,3 +133,16 @@ async def test_a_line_counts_as_seen_only_if_the_request_holds_it(root, model, f
                 seen = [line for first, last in view.lines for line in lines[first - 1 : last]]
                 assert all(line in client.sent for line in seen)
         assert held(client, file).lines
+
+
+@pytest.mark.parametrize("ending", ["\n", "\r\n"])
+async def test_the_versions_that_the_model_saw_take_little_room(root, model, places, ending):
+    numbers = random.Random(1)
+    lines = ["v0", *(str(numbers.random()) for _ in range(10_000))]
+    (root / "a.txt").write_bytes(f"{ending.join(lines)}{ending}".encode())
+    edits = (call("ApplyPatch", patch=patch(f"v{n}", f"v{n + 1}")) for n in range(15))
+    async with running(root, model, mode="edits") as client:
+        await client.send("go", call("Read", file_path="a.txt", limit=5), *edits, "Done.")
+        assert not any(result.failed for result in client.results)
+    stored = sum(file.stat().st_size for file in places.state.rglob("*") if file.is_file())
+    assert stored < 2 * (root / "a.txt").stat().st_size

@@ -42,6 +42,10 @@ class Checkpoints:
                 return self._take()
             return self._take()
 
+    def keep(self, data: bytes, like: str) -> str:
+        """Store a content, for as long as a session names the digest that this returns."""
+        return self._store.put(data, like)
+
     def contents(self, digests: Iterable[str], session: str) -> dict[str, bytes]:
         """The contents with these digests, of those that are still held."""
         with self._store.batch() as batch:
