@@ -14,6 +14,7 @@ ABOVE = """app.py cli.py headless.py inline subcommands widgets ui commands sess
 completion providers""".split()
 CLIENTS_OWN = {
     "cli.py": "the terminal",
+    "providers/known_models/__init__.py": "the catalogue that ships with the package",
     "providers/local.py": "the embedded model",
     "subcommands/doctor.py": "the user's own settings file",
     "ui/browser/actions.py": "a temporary copy for the external editor",
