@@ -10,8 +10,10 @@ from .base import Command, Front, text_of
 async def _summary(session: Session, front: Front, argument: Submission) -> None:
     if text := text_of(argument):
         await session.request(EditSummary(text))
-    else:
-        front.give_back(Submission(Draft(f"/summary {await session.request(ReadSummary())}")))
+        return
+    summary = await session.request(ReadSummary())
+    session.show("Edit the summary below, and send it.", plain=f"{summary}\n")
+    front.give_back(Submission(Draft(f"/summary {summary}")))
 
 
 COMMANDS = (Command("summary", "[TEXT]", "Edit the summary that the model has", _summary),)

@@ -134,3 +134,10 @@ def test_the_first_paint_waits_for_no_slow_import():
     libraries = {"httpx", "mcp", "PIL", "pypdfium2", "prompt_toolkit", "bs4", "yaml", "tree_sitter"}
     ours = {"resolver.dispatch", "tools.builtin", "conversation.turn", "commands.table"}
     assert not loaded & (libraries | {f"mevedel_tui.{name}" for name in ours})
+
+
+def test_the_summary_is_printed(root, model):
+    mevedel("-p", "hi", cwd=root)
+    model.enqueue(Reply("They said hello."))
+    mevedel("-p", "--continue", "/compact", cwd=root)
+    assert mevedel("-p", "--continue", "/summary", cwd=root)[:2] == (0, "They said hello.\n")
