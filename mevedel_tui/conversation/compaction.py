@@ -31,7 +31,7 @@ _SUMMARISING = "Summarising the conversation to make room…"
 _EXCERPT = 2_000  # characters of one result or call that the summariser gets
 _REPLY_EXCERPT = 12_000  # so that one that ran away does not take dozens of requests
 _LEAST_ROOM = 4_000  # tokens; a refusal of fewer is not the fault of what would be kept
-_SMALLEST_PART = 1_000
+_SMALLEST_PART = 250  # tokens
 
 
 class NoSummaryError(MevedelError):
@@ -47,7 +47,7 @@ def is_due(conversation: Conversation, tokens: int) -> bool:
 
 
 def can_compact(conversation: Conversation) -> bool:
-    return _compactable_tokens(conversation) > 0
+    return not all(map(is_update, conversation.context.history[1:]))
 
 
 async def compact(conversation: Conversation, focus: str = "") -> None:
@@ -132,23 +132,19 @@ async def _summary_in_parts(
 ) -> str:
     """Of a shortened transcript, a part at a time, so that its size does not matter."""
     rest = await _transcript(conversation, entries)
-    size, summary = usable_window(conversation.model) * 2, ""
+    estimator, size, summary = conversation.estimator, usable_window(conversation.model) // 2, ""
     while rest:
+        part = estimator.start_of(rest, size)
         try:
-            text = wording.summary_request(summary, rest[:size], focus)
+            text = wording.summary_request(summary, part, focus)
             request = Request(wording.SUMMARISER, (UserMessage((text,)),))
-            summary = await _ask(conversation, request, conversation.estimator.count(text))
-            rest = rest[size:]
+            summary = await _ask(conversation, request, estimator.count(text))
+            rest = rest[len(part) :]
         except ContextOverflowError:
-            size = min(size, len(rest)) // 2
+            size = estimator.count(part) // 2
             if size < _SMALLEST_PART:
                 raise
     return summary
-
-
-def _compactable_tokens(conversation: Conversation) -> int:
-    after_segment = conversation.context.history[1:]
-    return sum(tokens_of(entry) for entry in after_segment if not is_update(entry))
 
 
 async def _ask(conversation: Conversation, request: Request, tokens: int) -> str:
