@@ -3,7 +3,7 @@
 A longer list of entries gives a request that extends the shorter one's, so prompt caches hit.
 """
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
 
 from msgspec.structs import replace
@@ -23,12 +23,12 @@ def assemble(
 ) -> Request:
     system = entries[0].system if entries and isinstance(entries[0], Segment) else ""
     messages: list[Message] = []
-    for reply, after in _exchanges(_in_order(entries)):
+    for reply, after in _exchanges(_with_folds_joined(_in_order(entries))):
         calls = reply.message.calls if reply else ()
         if reply:
             messages += [reply.message, *_results(calls, after)]
         asked = {call.id for call in calls}
-        for entry in _with_folds_joined(after):
+        for entry in after:
             if isinstance(entry, ToolResult) and entry.call_id in asked:
                 asked.remove(entry.call_id)
             else:
@@ -44,7 +44,7 @@ def _in_order(entries: Sequence[Visible]) -> Sequence[Visible]:
     return [*entries[1:end], segment, *entries[end:]]
 
 
-def _exchanges(entries: Sequence[Visible]) -> Iterator[tuple[Reply | None, list[Visible]]]:
+def _exchanges(entries: Iterable[Visible]) -> Iterator[tuple[Reply | None, list[Visible]]]:
     """Each reply, with all that follows it up to the next."""
     reply: Reply | None = None
     after: list[Visible] = []
@@ -58,11 +58,13 @@ def _exchanges(entries: Sequence[Visible]) -> Iterator[tuple[Reply | None, list[
 
 
 def _with_folds_joined(entries: Sequence[Visible]) -> Iterator[Visible]:
-    """The entries, with one reminder for each run of folded steps."""
+    """The entries, with one reminder for each run of folded steps. The first explains them."""
+    heading: tuple[str, ...] = (wording.FOLDED_STEPS,)
     for is_folded, run in groupby(entries, _is_folded):
         if is_folded:
             lines = (each.text for each in run if isinstance(each, Reminder))
-            yield Reminder("folded", "", "\n".join([wording.FOLDED_STEPS, *lines]))
+            yield Reminder("folded", "", "\n".join([*heading, *lines]))
+            heading = ()
         else:
             yield from run
 

@@ -22,6 +22,7 @@ from ..values.entries import (
     Prompt,
     Reminder,
     Reply,
+    Restored,
     Segment,
     SummaryEdited,
     ToolResult,
@@ -31,7 +32,7 @@ from ..values.file_views import FileView
 from ..values.log import Marks, is_dropped, marks_in
 from ..values.messages import AssistantMessage, Usage
 from ..values.text import inert, well_formed
-from .folded_steps import collapsed, fold_line, without_broken_signatures
+from .folded_steps import collapsed, fold_line, steps_in, without_broken_signatures
 from .system_parts import without_parts
 
 Visible = Segment | Prompt | Reminder | Reply | ToolResult
@@ -85,8 +86,12 @@ class Context(Struct, frozen=True):
         return tuple(entry for entry in self.entries if not prompts or entry.id < prompts[0].id)
 
     @property
+    def last_reply(self) -> Reply | None:
+        return next((each for each in reversed(self.entries) if isinstance(each, Reply)), None)
+
+    @property
     def has_reply(self) -> bool:
-        return any(isinstance(entry, Reply) for entry in self.entries)
+        return self.last_reply is not None
 
 
 def context_of(
@@ -259,8 +264,8 @@ def _with_folds(
     if not folds:
         return entries, frozenset()
     ever = frozenset(number for fold in folds for number in fold.entries)
-    undone = {number for number in ever if number in marks and not is_dropped(number, marks)}
-    folded = ever - undone
+    undone = {number: mark for number, mark in _kept_results(entries, marks) if number in ever}
+    folded = ever.difference(undone)
     lines = [
         emptied(each, fold_line(each, told=not is_dropped(each.id, marks)))
         if isinstance(each, ToolResult) and each.id in folded
@@ -268,8 +273,17 @@ def _with_folds(
         for each in entries
     ]
     rewrites = [range(min(fold.entries, default=fold.id), fold.id) for fold in folds]
-    rewrites += [range(number, marks[number].id) for number in undone]
+    rewrites += [range(number, mark.id) for number, mark in undone.items()]
     return [without_broken_signatures(e, rewrites) for e in collapsed(lines, folded)], folded
+
+
+def _kept_results(entries: Sequence[Visible], marks: Marks) -> Iterator[tuple[int, Mark]]:
+    """The id of each result that is pinned or restored, itself or through its reply, and how."""
+    for step in steps_in(entries):
+        for result in step.results:
+            found = marks.get(result.id), marks.get(step.reply.id)
+            if mark := next((each for each in found if isinstance(each, Pinned | Restored)), None):
+                yield result.id, mark
 
 
 def _updates_a_dropped_part(entry: Visible, marks: Marks) -> bool:

@@ -5,17 +5,16 @@ from collections.abc import Sequence
 
 from msgspec.structs import replace
 
-from ..values.entries import Folded, Reply
+from ..values.entries import Folded
+from ..values.log import is_dropped
 from ..values.model import Model
 from .compaction import is_due
 from .context import Context, Visible, context_of, tokens_of
 from .conversation import Conversation
 from .fold_policy import Rates, foldable, worth_folding
+from .metering import is_cached
 
 SHORT_SESSION_TOKENS = 16_000  # a request of fewer is folded only to make room
-
-_CLAUDE_CACHE_SECONDS = 5 * 60
-_CACHE_SECONDS = 60 * 60  # other servers name no time, and often keep a cache this long
 
 
 def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
@@ -26,15 +25,17 @@ def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
     return entry is not None
 
 
-def preview_fold(
+def stop_cache_clock(conversation: Conversation) -> None:
+    """Have the next send judge the cache as of now, so that a pause cannot make a preview wrong."""
+    if last := conversation.context.last_reply:
+        conversation.previewed = last.id, time.time()
+
+
+def pending_fold(
     conversation: Conversation, coming: Sequence[Visible], tokens: int
 ) -> tuple[Folded | None, Context]:
-    """What a send of `coming` would fold, and the context that it would send.
-
-    The send then judges the cache as this did, so that a pause cannot make the preview wrong.
-    """
+    """What a send of `coming` would fold, and the context that it would send."""
     context = conversation.context
-    conversation.previewed = (last.id, time.time()) if (last := _last_reply(context)) else (0, 0.0)
     context = replace(context, entries=(*context.entries, *coming), tokens=tokens)
     return _planned(conversation, coming, context, needs_room=False)
 
@@ -62,12 +63,13 @@ def _planned(
 def _chosen(conversation: Conversation, context: Context, needs_room: bool) -> tuple[int, ...]:
     if not conversation.state.settings.context.fold:
         return ()
+    kept = {key for key in context.marks if not is_dropped(key, context.marks)}
     if needs_room:
-        return foldable(context.entries, context.folded, context.marks)
+        return foldable(context.entries, context.folded, kept)
     if context.tokens < SHORT_SESSION_TOKENS:
         return ()
     rates = _rates(conversation.model) if _is_cached(conversation, context) else None
-    return worth_folding(context.entries, context.folded, context.marks, rates)
+    return worth_folding(context.entries, context.folded, kept, rates)
 
 
 def _rates(model: Model) -> Rates:
@@ -79,14 +81,7 @@ def _rates(model: Model) -> Rates:
 
 
 def _is_cached(conversation: Conversation, context: Context) -> bool:
-    """Whether the server may still hold the last request."""
-    last, name = _last_reply(context), conversation.model.name
-    if last is None or last.model != name:
+    if not (last := context.last_reply):
         return False
     reply, previewed_at = conversation.previewed
-    now = previewed_at if reply == last.id else time.time()
-    return now - last.time < (_CLAUDE_CACHE_SECONDS if "claude" in name else _CACHE_SECONDS)
-
-
-def _last_reply(context: Context) -> Reply | None:
-    return next((each for each in reversed(context.entries) if isinstance(each, Reply)), None)
+    return is_cached(last, conversation.model, previewed_at if reply == last.id else time.time())

@@ -14,7 +14,8 @@ from ..values.model import Model
 from .context import tokens_of
 from .conversation import Conversation
 
-CACHE_SECONDS = 300  # the shortest time that a provider keeps a request
+_CLAUDE_CACHE_SECONDS = 5 * 60
+_CACHE_SECONDS = 60 * 60  # other servers name no time, and often keep a cache this long
 
 
 def require_budget(conversation: Conversation) -> None:
@@ -35,16 +36,25 @@ def require_budget(conversation: Conversation) -> None:
         )
 
 
+def is_cached(reply: Reply, model: Model, now: float) -> bool:
+    """Whether the model's server may still hold the request that `reply` answered."""
+    lifetime = _CLAUDE_CACHE_SECONDS if "claude" in model.name else _CACHE_SECONDS
+    return reply.model == model.name and now - reply.time < lifetime
+
+
 def expected_cost(
-    conversation: Conversation, model: Model, sent: int, written: int = 0
+    conversation: Conversation, model: Model, sent: int, written: int = 0, rewritten: int = 0
 ) -> float | None:
-    """Of a request that continues a conversation. None if the price is unknown."""
+    """Of a request that continues a conversation. None if the price is unknown.
+
+    `rewritten` is how many tokens at its end follow a change, and so miss the cache.
+    """
     if not model.price:
         return None
-    replies = (each for each in reversed(conversation.context.entries) if isinstance(each, Reply))
-    last, cached = next(replies, None), 0
-    if last and last.usage and last.model == model.name and time.time() < last.time + CACHE_SECONDS:
-        cached = min(last.usage.input, sent) if last.usage.fresh < last.usage.input else 0
+    last, cached = conversation.context.last_reply, 0
+    usage = last.usage if last and is_cached(last, model, time.time()) else None
+    if usage and usage.fresh < usage.input:
+        cached = min(usage.input, max(sent - rewritten, 0))
     return model.price.cost(Usage(sent, written, cached, cache_write=sent - cached))
 
 

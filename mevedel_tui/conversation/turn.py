@@ -57,9 +57,9 @@ async def _steps(conversation: Conversation) -> None:
     stop_blocks = compactions = 0
     brakes = Brakes(conversation)
     while True:
-        segment = conversation.context.segment
+        segment = conversation.context.entries[0].id
         reply = await _reply_with_content(conversation)
-        compactions = 0 if conversation.context.segment is segment else compactions + 1
+        compactions = 0 if conversation.context.entries[0].id == segment else compactions + 1
         await run_calls(conversation, reply.message.calls)
         if await _steer(conversation):
             brakes.release()  # the user may have mended the cause

@@ -3,15 +3,17 @@
 import asyncio
 import re
 from collections.abc import Iterator
+from itertools import dropwhile
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..conversation.compaction import is_due
+from ..conversation.context import tokens_of
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
-from ..conversation.folding import preview_fold
+from ..conversation.folding import pending_fold, stop_cache_clock
 from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.metering import expected_cost
 from ..providers.client import build_body
@@ -47,7 +49,8 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         conversation, client = live.open, live.state.models.client
         await live.state.ready()
         gathered = await _peek(conversation, self.message)
-        fold, context = preview_fold(conversation, gathered.entries, gathered.tokens)
+        stop_cache_clock(conversation)
+        fold, context = pending_fold(conversation, gathered.entries, gathered.tokens)
         model, gathered = conversation.model, replace(gathered, tokens=context.tokens)
         request = await request_for(conversation, context.entries, gathered.expansion.uploads)
         body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
@@ -74,11 +77,16 @@ class WeighMentions(SessionRequest[MentionCosts], frozen=True):
     message: Submission
 
     async def carry_out(self, live: Conversations) -> MentionCosts:
-        gathered = await _peek(live.open, self.message)
+        conversation = live.open
+        gathered = await _peek(conversation, self.message)
+        fold, context = pending_fold(conversation, gathered.entries, gathered.tokens)
+        moved = dropwhile(lambda each: each.id != fold.entries[0], context.entries) if fold else ()
+        rewritten = sum(tokens_of(entry, context.estimator) for entry in moved)
+        dollars = expected_cost(conversation, conversation.model, context.tokens, 0, rewritten)
         expansion = gathered.expansion
-        dollars = expected_cost(live.open, live.open.model, gathered.tokens)
-        attached = frozenset(expansion.attached)
-        return MentionCosts(expansion.reports, gathered.tokens, attached, dollars)
+        return MentionCosts(
+            expansion.reports, context.tokens, frozenset(expansion.attached), dollars
+        )
 
 
 async def _peek(conversation: Conversation, submission: Submission) -> Gathered:

@@ -3,7 +3,8 @@
 A decision is one log entry, so it can be made during a turn, and holds from the next request on.
 """
 
-from collections.abc import Iterator, Sequence
+import asyncio
+from collections.abc import Callable, Iterator, Sequence
 from typing import TypeGuard
 from weakref import WeakKeyDictionary
 
@@ -30,6 +31,7 @@ from ..values.entries import (
     Carrier,
     Dropped,
     Entry,
+    Folded,
     ItemKey,
     Pinned,
     Prompt,
@@ -73,8 +75,9 @@ class ListWorkingSet(SessionRequest[WorkingSet], frozen=True):
         conversation = live.open
         now = await _instructions(conversation)
         fixed = [item for item, _ in _fixed(conversation, now)]
-        items = (*fixed, *_entry_items(conversation, now.changes))
         context, model = conversation.context, live.state.model
+        described = _entry_items(conversation, context, now.changes)
+        items = (*fixed, *await asyncio.to_thread(list, described))
         counted = context.tokens if context.segment else sum(item.sent for item in items)
         return WorkingSet(items, counted, model.window if model else 0)
 
@@ -121,7 +124,7 @@ class MarkLabelled(SessionRequest[tuple[ContextItem, ...]], frozen=True):
 
     async def carry_out(self, live: Conversations) -> tuple[ContextItem, ...]:
         items = (await ListWorkingSet().carry_out(live)).items
-        if not (named := [item for item in items if self._names(item)]):
+        if not (named := list(filter(self._matcher(live.open), items))):
             raise MevedelError(
                 f"No item in the context has {self.text!r} in its label. See /context."
             )
@@ -134,10 +137,13 @@ class MarkLabelled(SessionRequest[tuple[ContextItem, ...]], frozen=True):
         await MarkItems(self.verb, chosen).carry_out(live)
         return chosen
 
-    def _names(self, item: ContextItem) -> bool:
-        if self.verb == "restore" and self.text == "folded":
-            return item.state == "folded"
-        return self.text in item.label
+    def _matcher(self, conversation: Conversation) -> Callable[[ContextItem], bool]:
+        """For a restore, `folded` names every fold, and `fold 57` the one with that entry."""
+        folds = (entry for entry in conversation.branch if isinstance(entry, Folded))
+        named = (fold for fold in folds if self.text in ("folded", f"fold {fold.id}"))
+        if self.verb == "restore" and (keys := {key for fold in named for key in fold.entries}):
+            return lambda item: item.key in keys and item.state == "folded"
+        return lambda item: self.text in item.label
 
 
 class RefreshItem(SessionRequest[None], frozen=True):
@@ -194,7 +200,7 @@ async def _attached_again(conversation: Conversation, view: FileView) -> Sequenc
     draft = Draft(token, (Binding(0, token, FileTarget(view.path)),))
     await conversation.state.gate.refresh([view.path], search=True)
     room = max(model.window - conversation.context.tokens, 0)
-    expand = Expand(draft, model.media, {}, room, False, frozenset())
+    expand = Expand(draft, model.media, {}, room, False, frozenset(), conversation.estimator)
     expansion = await conversation.state.target.call(expand)
     if not expansion.attached:
         raise MevedelError(" ".join(expansion.notices))
@@ -268,18 +274,18 @@ def _carries(entry: Entry, *prefixes: str) -> TypeGuard[Reminder]:
     return type(entry) is Reminder and any(each.key.startswith(prefixes) for each in entry.shown)
 
 
-def _entry_items(conversation: Conversation, changes: Sequence[Reminder]) -> Iterator[ContextItem]:
-    context, log = conversation.context, conversation.state.log
+def _entry_items(
+    conversation: Conversation, context: Context, changes: Sequence[Reminder]
+) -> Iterator[ContextItem]:
+    """It changes nothing of the session, so it may run in a thread."""
+    log = conversation.state.log
     entries = [e for e in context.entries if not _carries(e, STANDING, _FOLDER)]
     carriers = (entry for entry in (*entries, *changes) if isinstance(entry, Carrier))
     newest = {view.path: view.digest for entry in carriers for view in entry.views}
     known = _described.setdefault(conversation, {})
     for entry in entries:
         if entry.id not in known or known[entry.id][0] is not entry:
-            known[entry.id] = (
-                entry,
-                _item(entry, log.entry(entry.id), context),
-            )
+            known[entry.id] = entry, _item(entry, log.entry(entry.id), context)
         item = known[entry.id][1]
         state = _state(entry.id, context.marks, item.state)
         view = _view_shown(entry)
@@ -314,7 +320,8 @@ def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
             label = entry.label
     label = one_line(label[:_LABEL_LENGTH]).strip() or "(empty)"
     tokens = tokens_of(entry if entry.id in context.dropped else sent, estimator)
-    state: ItemState = "folded" if entry.id in context.folded else "fresh"
+    is_folded = entry.id in context.folded or type(sent) is not type(entry)
+    state: ItemState = "folded" if is_folded else "fresh"
     file = view.path if (view := _view_shown(entry)) else ""
     return ContextItem(entry.id, kind, label, source, tokens, state, file=file)
 

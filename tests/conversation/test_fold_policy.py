@@ -6,7 +6,7 @@ from msgspec.structs import replace
 from mevedel_tui.conversation.context import context_of
 from mevedel_tui.conversation.fold_policy import Rates, foldable, worth_folding
 from mevedel_tui.values.draft import Draft
-from mevedel_tui.values.entries import Folded, Prompt, Reply, Segment, ToolResult
+from mevedel_tui.values.entries import Folded, Prompt, Reply, Segment, Shown, ToolResult
 from mevedel_tui.values.messages import AssistantMessage, Native, ToolCall
 
 
@@ -79,3 +79,15 @@ def test_a_signature_is_sent_only_while_it_is_valid(model, signed):
     thought = step(model=model, reasoning="plan")
     context = context_of(numbered(thought, thought, thought, [Folded((6,), 0)], thought))
     assert [e.id for e in context.entries if isinstance(e, Reply) and e.message.native] == signed
+
+
+def test_reading_files_again_pushes_nothing_out_before_the_edit_has_come():
+    work = [step("Read"), *[step()] * 9]
+    assert not foldable(numbered(*work, *[step("Read")] * 5), (), ())
+    assert foldable(numbered(*work, *[step("Read")] * 11), (), ()) == (4,)
+
+
+def test_a_read_that_the_model_was_pointed_to_outlasts_later_reads_of_parts():
+    whole, pointer = step("Read", shown=(Shown("file:/title", "d"),)), step("Read", "title")
+    pointer[1] = replace(pointer[1], summary="unchanged")
+    assert 4 not in foldable(numbered(whole, *[step("Read")] * 12, pointer, step()), (), ())

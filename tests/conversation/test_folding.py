@@ -6,7 +6,11 @@ from itertools import pairwise
 
 import pytest
 
+from mevedel_tui.conversation.prompts import FOLDED_STEPS
+from mevedel_tui.session.preview import WeighMentions
+from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Folded
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import call, patch
 from tests.support.client import running
@@ -128,7 +132,7 @@ async def test_a_file_that_is_still_being_edited_stays_until_the_editing_ends(ro
     async with running(root, model, mode="edits") as client:
         await client.send("Work.", both, *steps, "Done.")
         assert holds(client, 0) and not holds(client, 39) and not holds(client, 1)
-        await client.send("Other work.", *reads(range(1, 26)), "Done.")
+        await client.send("Other work.", *reads(range(1, 39)), "Done.")
         assert not holds(client, 0)
 
 
@@ -205,3 +209,43 @@ async def test_an_agents_steps_fold_too(root, model):
         spawn = call("Agent", task_name="scout", message="Read.")
         await client.send("Go.", spawn, call("WaitAgent"), "Done.")
         assert {fold.conversation for fold in folds(client)} == {"root/scout"}
+
+
+async def test_one_fold_can_be_undone_alone(root, model, monkeypatch):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(38)), "Done.")
+        an_hour_passes(monkeypatch)
+        await client.send("Go on.", *small_steps(11), "Done.")
+        an_hour_passes(monkeypatch)
+        await client.send("More.", "Yes.")
+        await client.send(f"/restore fold {folds(client)[0].id}")
+        await client.send("More.", "Yes.")
+        assert holds(client, 0) and not holds(client, 37)
+        assert client.sent.count(FOLDED_STEPS) == 1
+
+
+@pytest.mark.parametrize("folded_first", [False, True])
+async def test_a_pinned_reply_keeps_its_step_through_a_fold_and_a_compaction(
+    root, model, folded_first
+):
+    plan = Reply("The plan is this.", reads([0])[0].tool_calls)
+    async with running(root, model) as client:
+        await client.send("Read.", plan, *reads(range(1, 30 if folded_first else 2)), "Done.")
+        assert holds(client, 0) != folded_first
+        await client.send("/pin The plan")
+        await client.send("Read.", *reads(range(2, 40)), "Done.")
+        assert holds(client, 0) and not holds(client, 1)
+        await client.send("/compact", "A summary.")
+        await client.send("More.", "Yes.")
+        assert holds(client, 0) and "The plan is this." in client.sent
+        assert_well_ordered("chat", client.body)
+
+
+async def test_the_tray_counts_a_pending_fold(root, model, monkeypatch):
+    async with running(root, model) as client:
+        await client.send("Read.", *reads(range(13)), "Done.")
+        an_hour_passes(monkeypatch)
+        tray = await client.session.request(WeighMentions(Submission(Draft("More."))))
+        assert (
+            tray.tokens == (await client.preview("More.")).tokens < client.live.open.context.tokens
+        )

@@ -5,7 +5,7 @@ import re
 
 import pytest
 
-from mevedel_tui.conversation import fold_policy, folding
+from mevedel_tui.conversation import fold_policy, folding, metering
 from mevedel_tui.session.working_set import ListWorkingSet, MarkItems, RefreshItem
 from mevedel_tui.values.entries import Folded, Pinned, Restored
 from testkit.scripted_server import Reply
@@ -91,9 +91,9 @@ class Walk:
         self.folds += any(isinstance(entry, Folded) for entry in client.live.open.branch)
 
     def check(self, request):
-        if "tools" not in request.json:
-            return
         assert_well_ordered("chat", request.json)
+        if b"Write the hand-over note." in request.body:  # it lacks the latest steps
+            return
         texts = [text_of(message) for message in request.json["messages"]]
         for version in re.findall(r"expect-(\S+) \[file:\S+ -- unchanged\]", texts[-1]):
             self.claims += 1
@@ -106,14 +106,14 @@ async def test_unchanged_is_said_only_of_what_the_request_holds(root, model, see
     monkeypatch.setattr(fold_policy, "RECENT_STEPS", 1)
     monkeypatch.setattr(fold_policy, "SMALLEST_BATCH", 1)
     monkeypatch.setattr(folding, "SHORT_SESSION_TOKENS", 0)
-    monkeypatch.setattr(folding, "_CACHE_SECONDS", 0)
+    monkeypatch.setattr(metering, "_CACHE_SECONDS", 0)
     walk = Walk(random.Random(seed), root)
     for resume in (None, "", ""):
         async with running(root, model, resume=resume) as client:
             await client.send(walk.mention())
             for _ in range(20):
                 await walk.step(client)
-            assert "hit a bug" not in client.told
+            assert "hit a bug" not in client.told and "fills again" not in client.told
     for request in model.requests:
         walk.check(request)
     assert walk.claims and walk.folds

@@ -138,8 +138,8 @@ class Timeline:
                 self._add(QuietRow("Edited:", "the summary", body=summary, prose=True))
             case Mark():
                 self._mark(entry)
-            case Folded(entries, saved):
-                self._add(_fold_row(len(entries), saved), _WORK)
+            case Folded():
+                self._add(_fold_row(entry), _WORK)
             case Rewound():
                 self._add(_rewind_row(entry))
 
@@ -290,10 +290,10 @@ def _thought(row: QuietRow, text: str) -> QuietRow:
     return row
 
 
-def _fold_row(calls: int, saved: int) -> Row:
-    saving = f"{compact_number(saved)} tokens fewer in each request"
-    body = "The model gets a line for each, and can read it again. /restore folded undoes this."
-    return QuietRow("Folded", counted(calls, "old call"), saving, body, prose=True)
+def _fold_row(fold: Folded) -> Row:
+    saving = f"{compact_number(fold.saved)} tokens fewer in each request"
+    body = f"The model can read each again. /restore fold {fold.id} undoes this."
+    return QuietRow("Folded", counted(len(fold.entries), "old call"), saving, body, prose=True)
 
 
 def _rewind_row(entry: Rewound) -> Row:
