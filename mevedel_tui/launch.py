@@ -109,6 +109,9 @@ def _reach_remote(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
     from .storage.holder import new_holder
     from .target.remote.client import RemoteTarget
     from .target.remote.opening import Open
+    from .target.remote.personal import Personal
+    from .target.remote.prefetch import PrefetchingTarget
+    from .target.remote.router import Router
 
     destination = options.remote
     assert destination
@@ -122,12 +125,14 @@ def _reach_remote(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
     loaded = checked_settings(places, options.trust, opened.files)
     target.begin(loaded.settings, options.allow, options.attended)
     log = Log(opened.session, opened.entries, opened.damaged)
+    personal = Personal(places, loaded.settings, options.allow, options.attended)
+    router = Router(PrefetchingTarget(target, resumed=bool(log.entries)), personal)
     disclosure = (
         f"This session is stored on {places.host}, unencrypted, in {opened.places.state}: your "
         "messages, the replies, and all that is attached or read."
     )
     return _Reached(
-        target, places, loaded, log, opened.problems, "" if options.peek else disclosure
+        router, places, loaded, log, opened.problems, "" if options.peek else disclosure
     )
 
 

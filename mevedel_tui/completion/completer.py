@@ -1,7 +1,10 @@
 """Hands the token at the cursor to its source. Completing never changes anything but caches."""
 
+import asyncio
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from functools import partial
+from typing import cast
 
 from ..host.places import Places
 from ..target.base import Call
@@ -11,8 +14,9 @@ from ..values.text import one_line
 from .addresses import complete_address
 from .commands import CommandHint, complete_command
 from .cursor import scheme_at, typed_at
-from .files import FileSource
+from .files import FileSource, Search
 from .index import FileIndex
+from .last_answers import LastAnswers, UnansweredError
 from .named import complete_agent, complete_mcp, complete_query, complete_reference, complete_skill
 from .source import Completion, CompletionSource
 
@@ -22,18 +26,12 @@ class Completer:
         self, call: Call, places: Places, commands: Callable[[], Sequence[CommandHint]]
     ) -> None:
         self.index = FileIndex(call, places)
-        files = FileSource(call, places, self.index)
-        self._sources: dict[str, CompletionSource] = {
-            "@": files,
-            "@file:": files,
-            "@ref:": partial(complete_reference, call, places),
-            "@ref:{": partial(complete_query, call),
-            "@agent:": partial(complete_agent, call),
-            "@mcp:": partial(complete_mcp, call),
-            "$": partial(complete_skill, call),
-            "/": partial(complete_command, commands),
-            "": partial(complete_address, call),
-        }
+        self._sketching: dict[str, CompletionSource] = {}
+        if places.host:
+            last = LastAnswers(call)
+            call, recall = cast(Call, last.ask), cast(Call, last.recall)
+            self._sketching = _sources(recall, places, commands, self.index.glance)
+        self._sources = _sources(call, places, commands, self.index.search)
 
     def applies(self, draft: Draft, cursor: int) -> bool:
         """Whether the menu should open by itself here."""
@@ -52,8 +50,36 @@ class Completer:
         except MevedelError as error:
             return Completion(typed.start, typed.end, (), exact=True, note=one_line(str(error)))
 
+    async def sketch(self, draft: Draft, cursor: int) -> Completion | None:
+        """The menu as far as it is known here, for while a remote target is being asked."""
+        if self._sketching and (typed := typed_at(draft, cursor)):
+            with suppress(UnansweredError, MevedelError):
+                return await self._sketching[typed.prefix](typed)
+        return None
+
+    async def prepare_sketches(self) -> None:
+        prefixes = ("$", "@agent:", "@ref:", "@mcp:") if self._sketching else ()
+        await asyncio.gather(*(self.complete(Draft(each), len(each)) for each in prefixes))
+
     def used(self, draft: Draft) -> None:
         """Rank a sent draft's files first from now on."""
         for binding in draft.bindings:
             if isinstance(binding.target, FileTarget):
                 self.index.used(binding.target.path)
+
+
+def _sources(
+    call: Call, places: Places, commands: Callable[[], Sequence[CommandHint]], search: Search
+) -> dict[str, CompletionSource]:
+    files = FileSource(call, places, search)
+    return {
+        "@": files,
+        "@file:": files,
+        "@ref:": partial(complete_reference, call, places),
+        "@ref:{": partial(complete_query, call),
+        "@agent:": partial(complete_agent, call),
+        "@mcp:": partial(complete_mcp, call),
+        "$": partial(complete_skill, call),
+        "/": partial(complete_command, commands),
+        "": partial(complete_address, call),
+    }

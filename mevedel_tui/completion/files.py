@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+from collections.abc import Awaitable, Callable, Sequence
 from functools import lru_cache
 from pathlib import Path
 
@@ -13,7 +14,7 @@ from ..target.base import Call
 from ..target.file_listing import LoadBeforeHash, ProbeFolder
 from ..values.draft import Draft
 from ..values.text import holds_letters, well_formed
-from .index import FileIndex, FileMatch
+from .index import FileMatch, FileMatches
 from .matching import MenuOption, matching, menu
 from .outline import OutlineSection, outline
 from .source import MAX_CANDIDATES, Completion, TypedToken
@@ -28,12 +29,14 @@ _KINDS = {
 }
 _RANGE = re.compile(r"L[0-9]")
 
+Search = Callable[[str, int, Sequence[str]], Awaitable[FileMatches]]
+
 
 class FileSource:
-    def __init__(self, call: Call, places: Places, index: FileIndex) -> None:
+    def __init__(self, call: Call, places: Places, search: Search) -> None:
         self._call = call
         self._places = places
-        self._index = index
+        self._search = search
 
     async def __call__(self, typed: TypedToken) -> Completion | None:
         file, _, section = typed.query.rpartition("#")
@@ -71,10 +74,10 @@ class FileSource:
         place = self._places.unprobed(folder)
         if (folder and not name and children) or not place.is_relative_to(self._places.root):
             return matching(options, name), note
-        found = await self._index.search(
+        found = await self._search(
             self._fuzzy_query(typed.query, folder, place),
             MAX_CANDIDATES,
-            also=[self._from_root(place, child) for child in children if name],
+            [self._from_root(place, child) for child in children if name],
         )
         matches = [_match_option(match) for match in found.matches]
         labels = {option.label for option in matches}

@@ -11,7 +11,7 @@ import os
 import time
 from collections.abc import Callable, Iterable, Sequence
 from functools import partial
-from itertools import count, islice
+from itertools import count, islice, takewhile
 from operator import itemgetter
 from pathlib import Path
 
@@ -74,6 +74,7 @@ class FileIndex:
         self._uses = count(1)
         self._changed: frozenset[str] = frozenset()
         self._extras: list[Shard] = []  # links, and ignored files that git tracks
+        self._refused: frozenset[str] = frozenset()  # found to be gone or withheld
         self._checked_at = 0.0
         self._lister: asyncio.Task[None] | None = None
         self._git: asyncio.Task[None] | None = None
@@ -112,6 +113,13 @@ class FileIndex:
             self._refresh()
         return FileMatches(tuple(self._match(*each) for each in best), note)
 
+    async def glance(self, query: str, limit: int, also: Sequence[str] = ()) -> FileMatches:
+        """Like `search`, from the listing as it is, and without asking the target anything."""
+        query = composed(well_formed(query[:MAX_QUERY_CHARS]))
+        reasons, _ = await within_budget(partial(self._ranked, query, limit * _WIDENINGS[0], also))
+        best = islice((each for each in reasons.items() if each[0] not in self._refused), limit)
+        return FileMatches(tuple(self._match(*each) for each in best), self._note())
+
     async def settle(self) -> None:
         """Wait until the listing and git's answers are in."""
         await _wait(self._lister)
@@ -129,6 +137,8 @@ class FileIndex:
             rank = partial(self._ranked, query, limit * widening, also)
             reasons, is_all = await within_budget(rank)
             best = await self._call(KeepReadable(list(reasons), limit))
+            asked = takewhile(lambda path: len(best) < limit or path != best[-1], reasons)  # noqa: B023
+            self._refused = self._refused.union(asked).difference(best)
             if len(best) == limit or is_all:
                 break
         return [(path, reasons[path]) for path in best]

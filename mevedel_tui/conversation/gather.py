@@ -9,12 +9,13 @@ from collections.abc import Mapping, Sequence
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..masking.masker import Masker, masks_in
+from ..masking.masker import masks_in
 from ..providers.errors import ContextOverflowError
 from ..target.base import Target
+from ..target.drafts import BindDraft
 from ..target.log import ReadBlobs
 from ..target.messages import Expand, ReadBriefing
-from ..values.draft import FileTarget
+from ..values.draft import Draft
 from ..values.entries import Prompt
 from ..values.expansion import Expansion
 from ..values.invisible import invisible_notice
@@ -78,10 +79,15 @@ async def _news_and_message(
     summary: str,
 ) -> Gathered:
     brief = conversation.brief
-    now, masker = await asyncio.gather(
+    gate, least = conversation.state.gate, context.tokens if context.entries else 0
+    brings_text = bool(submission and submission.extras) and not gate.searched
+    _, now, expansion, draft = await asyncio.gather(  # in one trip
+        gate.refresh(search=peek or brings_text),
         look_around(conversation, context, peek),
-        _masker(conversation, submission, peek),
+        _expanded(conversation, context, submission, least, peek),
+        _bound(conversation, submission),
     )
+    masker = gate.masker
     now = now.masked(masker)
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
     conversation.inbox.notes = [masked(note, masker) for note in conversation.inbox.notes]
@@ -95,8 +101,10 @@ async def _news_and_message(
     used += _tokens(conversation, [*before, *changes, *after])
     if submission is None:
         return Gathered((*before, *changes, *after), Expansion(""), now.problems, used)
-    expansion = await _expanded(conversation, context, submission, used, peek)
-    prompt = Prompt(submission.draft, expansion.text, expansion.attached)
+    wanted = sum(report.tokens for report in expansion.reports)
+    if wanted and wanted > _room(conversation, draft, used):  # it took room that the news need
+        expansion = await _expanded(conversation, context, submission, used, peek)
+    prompt = Prompt(draft, expansion.text, expansion.attached)
     message: list[Visible] = [prompt, *expansion.reminders]
     message = [masked(entry, masker) for entry in message]
     expansion = _owning_up(expansion, [*message, *after])
@@ -132,13 +140,10 @@ async def request_for(
     return await asyncio.to_thread(assemble, entries, specs, blobs, cache_key=key)
 
 
-async def _masker(conversation: Conversation, submission: Submission | None, peek: bool) -> Masker:
-    """Enter waits for a search of the workspace only if a file is attached and none has run."""
-    gate = conversation.state.gate
-    targets = (binding.target for binding in submission.draft.bindings) if submission else ()
-    paths = [target.path for target in targets if isinstance(target, FileTarget)]
-    brings_text = bool(submission and (submission.draft.bindings or submission.extras))
-    return await gate.refresh(paths, search=peek or (brings_text and not gate.searched))
+async def _bound(conversation: Conversation, submission: Submission | None) -> Draft:
+    if submission and not submission.bound:
+        return await conversation.state.target.call(BindDraft(submission.draft))
+    return submission.draft if submission else Draft()
 
 
 def _owning_up(expansion: Expansion, entries: Sequence[Visible]) -> Expansion:
@@ -165,20 +170,36 @@ def _own_parts(conversation: Conversation) -> tuple[SystemPart, ...]:
 async def _expanded(
     conversation: Conversation,
     context: Context,
-    submission: Submission,
+    submission: Submission | None,
     used: int,
     peek: bool,
 ) -> Expansion:
+    """Enter waits for a search for secrets only if a file is attached and none has run."""
+    if submission is None:
+        return Expansion("")
     draft, model = submission.draft, conversation.model
     size = conversation.estimator.count(draft.unfolded().text)
     _require_fit(conversation, size + _tokens(conversation, submission.extras))
     if conversation.brief.literal:
         return Expansion(inert(well_formed(draft.text)))
-    room = max(usable_window(model) - used - size, 0)
+    room, search = max(usable_window(model) - used - size, 0), not conversation.state.gate.searched
     expand = Expand(
-        draft, model.media, context.seen, room, peek, submission.grants, conversation.estimator
+        draft,
+        model.media,
+        context.seen,
+        room,
+        peek,
+        submission.grants,
+        conversation.estimator,
+        search,
+        submission.bound,
     )
     return await conversation.state.target.call(expand)
+
+
+def _room(conversation: Conversation, draft: Draft, used: int) -> int:
+    size = conversation.estimator.count(draft.unfolded().text)
+    return usable_window(conversation.model) - used - size
 
 
 def _tokens(conversation: Conversation, entries: Sequence[Visible]) -> int:

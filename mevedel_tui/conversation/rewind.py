@@ -38,10 +38,12 @@ def changes_in(entries: Sequence[Entry]) -> tuple[FileChange, ...]:
 
 
 async def plan_files(conversation: Conversation, rewind: Rewind) -> "RestorePlan":
+    from ..target.change_reports import changes_since
     from ..target.rewind import PlanRestore
 
     await conversation.catch_up_with_files()
-    return await conversation.state.target.call(PlanRestore(rewind.moment))
+    changes = changes_since(rewind.moment, conversation.state.log)
+    return await conversation.state.target.call(PlanRestore(tuple(changes)))
 
 
 async def restore_files(state: SessionState, steps: Sequence["RestoreStep"]) -> "RestoreReport":

@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from ..masking.drafts import masked_draft
 from ..masking.extraction import own_key
 from ..masking.masker import Masker, masks_in
 from ..masking.secret import Secret
@@ -90,7 +91,7 @@ def masked(entry: E, masker: Masker) -> E:
         if isinstance(value, str) and field not in _IDENTIFIERS:
             if (text := masker.mask(value)) != value:
                 changed[field] = text
-        elif isinstance(value, Draft) and (draft := _masked_draft(value, masker)) != value:
+        elif isinstance(value, Draft) and (draft := masked_draft(value, masker)) != value:
             changed[field] = draft
     return replace(entry, **changed) if changed else entry
 
@@ -113,10 +114,3 @@ def _masked_json(value: Any, masker: Masker) -> Any:
 def masks_note(text: str) -> str:
     """A few words for a row, or none."""
     return f"{counted(len(masks), 'secret')} masked" if (masks := masks_in(text)) else ""
-
-
-def _masked_draft(draft: Draft, masker: Masker) -> Draft:
-    for span in reversed(masker.spans(text := draft.text)):
-        draft = draft.replace(span.start, span.end, Draft.pasted(masker.mask_for(text, span)))
-    pastes = (replace(p, folded=masker.mask(p.folded)) if p.folded else p for p in draft.pastes)
-    return replace(draft, pastes=tuple(pastes))

@@ -75,7 +75,9 @@ class Definitions(Generic[T]):
     ) -> None:
         self._places, self._readable, self._suffix, self._build = places, readable, suffix, build
         # In the home folder the workspace's origins are the user's own.
-        self._folders = {str(folder): origin for origin, folder in folders.items()}
+        self._folders = {
+            str(folder): origin for origin, folder in folders.items() if places.serves(origin)
+        }
         self._cache: dict[_Candidate, _Loaded[T]] = {}
 
     def scan(self) -> tuple[list[T], list[str]]:

@@ -16,6 +16,7 @@ class Role(Struct, frozen=True):
     instructions: str
     read_only: bool = False
     model: str = ""  # "" for the parent's
+    bundled: bool = False
 
 
 class Roles:
@@ -49,4 +50,5 @@ def _role(found: DefinitionFile) -> Role:
         read_only=document.flag("read-only", default=False),
         # A repository must not choose where the user's code is sent.
         model=model if found.origin.startswith("global") and model != "inherit" else "",
+        bundled=found.origin == "bundled",
     )

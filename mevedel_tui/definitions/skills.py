@@ -4,7 +4,7 @@ The catalog holds what the front matter says. Bodies are read afresh, through th
 """
 
 from collections import Counter
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
@@ -52,12 +52,7 @@ class SkillCatalog:
         for skill in found:
             if (first := distinct.setdefault(skill.qualified_name, skill)) is not skill:
                 problems.append(self._taken(skill, first))
-        counts = Counter(skill.plain_name for skill in distinct.values())
-        self.held = tuple(
-            replace(skill, name=qualified) if counts[skill.plain_name] > 1 else skill
-            for qualified, skill in distinct.items()
-        )
-        self.problems = tuple(problems)
+        self.held, self.problems = named_apart(distinct.values()), tuple(problems)
         return self.held
 
     def named(self, name: str) -> Skill | None:
@@ -70,6 +65,14 @@ class SkillCatalog:
     def _taken(self, skill: Skill, first: Skill) -> str:
         skipped, kept = self._places.shown(skill.source), self._places.shown(first.source)
         return one_line(f"Skipped {skipped}: {kept} has the same name. Rename one of them.")
+
+
+def named_apart(skills: Collection[Skill]) -> tuple[Skill, ...]:
+    """Those that share a name are called by their origins too."""
+    counts = Counter(skill.plain_name for skill in skills)
+    return tuple(
+        replace(s, name=s.qualified_name) if counts[s.plain_name] > 1 else s for s in skills
+    )
 
 
 def _folders(places: Places) -> dict[str, Path]:

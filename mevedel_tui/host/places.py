@@ -6,7 +6,7 @@ from contextlib import suppress
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Literal, Self
 
 import platformdirs
 from msgspec import Struct
@@ -35,6 +35,7 @@ class Places(Struct, frozen=True):
     # own, as is `state`, and all the other folders lie on that machine.
     machine: str = ""  # how it is reached
     host: str = ""  # what it is called
+    side: Literal["both", "project", "user"] = "both"  # whose skills, roles and memory are here
 
     @classmethod
     def find(cls, cwd: Path) -> Self:
@@ -70,6 +71,15 @@ class Places(Struct, frozen=True):
     @property
     def local(self) -> Path:
         return self.root / ".mevedel"
+
+    @property
+    def local_copies(self) -> Path:
+        """Of the files that were dropped or pasted from a remote workspace's client."""
+        return self.local / "state" / "local"
+
+    def serves(self, origin: str) -> bool:
+        """In a remote session the user's origins are the client's, and the rest the worker's."""
+        return not origin.startswith({"project": "global", "user": "local"}.get(self.side, ()))
 
     @property
     def origins(self) -> dict[str, Path]:

@@ -43,13 +43,38 @@ def dropped(
 
     An image that is `withheld` is not copied: the copy would escape the rule against it.
     """
-    paths = _paths(text) if len(text) <= MAX_DROP_CHARS else None
-    if not paths:
-        return None
-    if len(paths) > MAX_MENTIONS:
-        raise DropError(f"A drop can hold {MAX_MENTIONS:,} files. Drop their folder instead.")
-    named = dict.fromkeys(places.absolute(str(path)) for path in paths)
-    return _drop([_lasting(path, places, withheld) for path in named], places)
+    paths = [_lasting(path, places, withheld) for path in _named(text, places)]
+    return drop_of(paths, places) if paths else None
+
+
+def may_be_drop(text: str) -> bool:
+    """Whether it is worth asking a disk about."""
+    return len(text) <= MAX_DROP_CHARS and starts_as_path(next(pieces(text), [""])[0])
+
+
+def local_copies(
+    text: str, places: Places, withheld: Callable[[str], bool], mask: Callable[[str], str]
+) -> list[Path]:
+    """Copy the dropped files, with their secrets masked, for a workspace on another machine."""
+    copies = []
+    for path in _named(text, places):
+        if withheld(str(path)) or withheld(os.path.realpath(path)):
+            raise DropError(f"{path.name} is withheld, so it stays on this machine.")
+        if not path.is_file() or path.stat().st_size > MAX_MEDIA_BYTES:
+            limit = f"files of up to {MAX_MEDIA_BYTES >> 20} MiB"
+            raise DropError(f"{path.name} is on this machine, from which only {limit} are sent.")
+        try:
+            if not media_type((data := path.read_bytes())[:32]):
+                data = os.fsencode(mask(os.fsdecode(data)))
+            copies.append(keep_local(data, path.name, places))
+        except OSError as error:
+            raise DropError(f"{path.name} cannot be copied: {error.strerror}.") from error
+    return copies
+
+
+def keep_local(data: bytes, name: str, places: Places) -> Path:
+    """Save a file that came from the client's machine."""
+    return _saved(data, name, places, places.local_copies.name)
 
 
 def keep_image(data: bytes, places: Places) -> Drop:
@@ -59,15 +84,24 @@ def keep_image(data: bytes, places: Places) -> Drop:
             "The clipboard's image is in no known format. Save it as a PNG and drop it."
         )
     try:
-        return _drop([_saved(data, f"clipboard.{suffix}", places)], places)
+        keep = keep_local if places.side == "user" else _saved
+        return drop_of([keep(data, f"clipboard.{suffix}", places)], places)
     except OSError as error:
         cause = f"The image cannot be saved in .mevedel/state/media: {error.strerror}."
         raise DropError(f"{cause} Save it elsewhere and drop it.") from error
 
 
-def _drop(paths: list[Path], places: Places) -> Drop:
+def drop_of(paths: list[Path], places: Places) -> Drop:
     parts = [part for path in paths for part in (Draft(" "), file_mention(path, places))]
     return Drop(Draft.joined(parts[1:]), tuple(paths))
+
+
+def _named(text: str, places: Places) -> list[Path]:
+    """The dropped files, each once. There are none if the text is no drop."""
+    paths = (_paths(text) if may_be_drop(text) else None) or []
+    if len(paths) > MAX_MENTIONS:
+        raise DropError(f"A drop can hold {MAX_MENTIONS:,} files. Drop their folder instead.")
+    return [*dict.fromkeys(places.absolute(str(path)) for path in paths)]
 
 
 def _paths(text: str) -> list[Path] | None:
@@ -131,13 +165,13 @@ def _image_suffix(data: bytes) -> str | None:
     return suffix if kind == "image" else None
 
 
-def _saved(data: bytes, name: str, places: Places) -> Path:
-    """Store an image, and give its path.
+def _saved(data: bytes, name: str, places: Places, kind: str = "media") -> Path:
+    """Store a file, and give its path.
 
-    Filed by content, so one image is kept once and never replaces another.
+    Filed by content, so one file is kept once and never replaces another.
     """
     state = places.local / "state"
-    folder = state / "media" / sha256(data).hexdigest()[:8]
+    folder = state / kind / sha256(data).hexdigest()[:8]
     if not folder.resolve().is_relative_to(places.root):
         raise PermissionError(0, "a link leads out of the workspace")
     places.require_root()

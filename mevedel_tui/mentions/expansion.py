@@ -8,6 +8,8 @@ import asyncio
 from collections.abc import Collection, Mapping
 from pathlib import Path
 
+from msgspec.structs import replace
+
 from ..masking.masker import Masker
 from ..values.draft import Draft
 from ..values.estimator import ANY_MODEL, Estimator
@@ -34,14 +36,18 @@ async def expand(
     peek: bool = False,
     grants: Collection[Path] = (),
     masker: Masker | None = None,
+    only: Collection[int] | None = None,
 ) -> Expansion:
     """Turn a draft's mentions into what the model is sent.
 
     `room` is the tokens left for attachments. `grants` hold for this call only. A peek reads no MCP
     resource. Raises for a malformed binding, and for too many mentions.
+
+    With `only`, it gives no text, but the placeholders of the mentions that start at those places.
     """
     may_mention = draft.bindings or "@" in draft.text or "$" in draft.text
     tokens = await asyncio.to_thread(mentions_of, draft, sources) if may_mention else []
+    tokens = [token for token in tokens if only is None or token.start in only]
     permissions = sources.resolver.permissions
     permissions = permissions.with_grants(grants) if grants else permissions
     loader = Loader(sources, media, permissions, peek, Mistyped(sources), masker)
@@ -55,6 +61,8 @@ async def expand(
             done = token.end
             if any(map(stage.accepted, outcomes)):
                 attached.append(draft.text[token.start : token.end])
+    if only is not None:
+        return replace(stage.finish("", tuple(attached)), placeholders=tuple(parts[1::2]))
     if "@" in draft.text:
         for word, reason in await asyncio.to_thread(loader.mistyped.among, draft, tokens):
             stage.add_mistyped(word, reason)

@@ -83,7 +83,9 @@ class Loader(Struct, frozen=True):
             )
         except MevedelError as error:
             return rejection(subject, error, path)
-        return replace(_file_content(path, shown, lines, loaded), path=path)
+        content = replace(_file_content(path, shown, lines, loaded), path=path)
+        is_copy = Path(path).parent.parent == self.sources.places.local_copies
+        return _labelled_local(content) if is_copy else content
 
     async def _numbered(self, token: Token) -> MentionOutcome:
         subject, references = _as_written(token), self.sources.references
@@ -214,6 +216,11 @@ def _file_content(
     subject = Subject("file", shown + range_suffix((lines[0], max(loaded.last, lines[0]))))
     key = f"file:{path}#L{lines[0]}-{lines[1]}"
     return _attachment(subject, key, f"{_lines(loaded)} of the file {name}", loaded)
+
+
+def _labelled_local(content: MentionContent) -> MentionContent:
+    heading = f"{content.heading} It is a copy of a local file, from the user's own machine."
+    return replace(content, heading=heading, note="; ".join(filter(None, ("local", content.note))))
 
 
 def _reference_content(subject: Subject, reference: Reference, loaded: Loaded) -> MentionContent:

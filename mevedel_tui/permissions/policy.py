@@ -63,7 +63,9 @@ class Permissions:
         self._places = places
         self._settings = settings
         self._sandboxed = sandboxed
-        self._store = Store(places.state / "rules.json", tuple[str, ...], (), _check)
+        self._store = rule_store(places)
+        # A worker's saved rules are those that its client gives it, and never the store's.
+        self._given: tuple[str, ...] | None = () if places.side == "project" else None
         self._session_rules: tuple[str, ...] = ()
         self._unconfined_consent = False
         self._hooks = hooks
@@ -75,6 +77,9 @@ class Permissions:
         if settings.mode != self._settings.mode:
             self.mode = settings.mode
         self._settings, self._hooks, self._files = settings, hooks, None
+
+    def use_saved(self, rules: tuple[str, ...]) -> None:
+        self._given, self._files = rules, None
 
     @property
     def files(self) -> FilePolicy:
@@ -146,7 +151,7 @@ class Permissions:
         rules = tuple(parse_rule(rule).text for rule in lasting)
         self._unconfined_consent |= decision.unconfined
         if rules and answer.scope == "always":
-            self._store.update(lambda saved: tuple(dict.fromkeys((*saved, *rules))))
+            self._update_saved(lambda saved: tuple(dict.fromkeys((*saved, *rules))))
         else:
             self._session_rules = tuple(dict.fromkeys((*self._session_rules, *rules)))
         if rules:
@@ -165,7 +170,7 @@ class Permissions:
                 "a rule from config.toml is removed by editing that file."
             )
         if rule in saved:
-            self._store.update(lambda rules: tuple(each for each in rules if each != rule))
+            self._update_saved(lambda rules: tuple(each for each in rules if each != rule))
         self._session_rules = tuple(each for each in self._session_rules if each != rule)
         self._files = None
 
@@ -188,10 +193,16 @@ class Permissions:
         heading = f"Mode: **{self.mode}**. Commands are {confinement}. {self.problem}".strip()
         return "\n\n".join([heading, *(sections or ["There are no rules."])])
 
+    def _update_saved(self, change: Callable[[tuple[str, ...]], tuple[str, ...]]) -> None:
+        if self._given is None:
+            self._store.update(change)
+        else:
+            self._given = change(self._given)
+
     def _saved(self) -> tuple[str, ...]:
         """The saved rules, or none if they cannot be read. They only allow, so that is safe."""
         try:
-            return self._store.load()
+            return self._store.load() if self._given is None else self._given
         except StoreError as error:
             self.problem = str(error)
             return ()
@@ -208,6 +219,10 @@ class Permissions:
             return ALLOW
         reason = f"it calls a tool of the MCP server {access.server}"
         return Decision("ask", reason, (f"Mcp({quote_command(name)})",))
+
+
+def rule_store(places: Places) -> Store[tuple[str, ...]]:
+    return Store(places.state / "rules.json", tuple[str, ...], (), _check)
 
 
 def _check_settings(settings: PermissionSettings) -> None:

@@ -35,6 +35,7 @@ from .base import Operation, Posted, Streaming
 from .change_reports import with_changes
 from .controls import Printed
 from .held_files import FileOnDisk, FileViews, HeldFiles, flagged, version_of
+from .hooks import Hooks
 from .workspace import Workspace
 
 _tickets = count(time.time_ns())  # so that an answer fits no call of another worker
@@ -84,11 +85,11 @@ Progress = Noted | Started | Allowed | Printed | Finished
 Report = Callable[[Progress], None]
 
 
-class StartCall(Streaming[Finished | Undecided, Progress], frozen=True):
+class StartCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True):
     call: CallRequest
 
     async def stream(self, workspace: Workspace, report: Report) -> Finished | Undecided:
-        call = await _hooked(self.call, workspace, report)
+        call = await before_hooks(self.call, workspace.hooks, report)
         if not (tool := workspace.tool(call.tool)):
             raise MevedelError(f"The tool {call.tool} is no longer there.")
         boundary, masker = boundary_of(call.read_only, workspace.plan), workspace.secrets.masker
@@ -99,7 +100,7 @@ class StartCall(Streaming[Finished | Undecided, Progress], frozen=True):
         return await PreparedCall(call, tool, prepared, workspace).attempt(report)
 
 
-class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True):
+class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True):
     """With no answer it is decided again, since the answer to another call may have settled it."""
 
     ticket: int
@@ -129,7 +130,7 @@ class HookCall(Streaming[CallRequest, Progress], frozen=True):
     call: CallRequest
 
     async def stream(self, workspace: Workspace, report: Report) -> CallRequest:
-        return await _hooked(self.call, workspace, report)
+        return await before_hooks(self.call, workspace.hooks, report)
 
 
 class SettleCall(Streaming[Finished, Progress], frozen=True):
@@ -315,21 +316,11 @@ class _Settling:
             outcome = await self._stored(outcome)
             if views:  # before the hooks, whose changes are not the model's own
                 outcome = replace(outcome, views=await asyncio.to_thread(views, outcome))
-            verdict = await self._workspace.hooks.run(
-                "after_tool",
-                tool=call.tool,
-                arguments=call.arguments,
-                result=well_formed(outcome.text),
-                failed=outcome.failed,
-            )
+            await after_hooks(call, outcome, self._workspace.hooks, report)
         except asyncio.CancelledError:
             outcome = _abridged(outcome, call.limit, "The user interrupted the call.")
             report(Finished(outcome, self._opened))
             raise
-        report(Noted(verdict.context))
-        if verdict.block:
-            text = f"The user's after_tool hook objects to that call: {verdict.block}"
-            report(Noted((Reminder("hook", "after_tool hook", text),)))
         return Finished(outcome, self._opened)
 
     async def _stored(self, outcome: Outcome) -> Outcome:
@@ -338,9 +329,9 @@ class _Settling:
         return await Shorten(self._call.tool, outcome, self._call.limit).run(self._workspace)
 
 
-async def _hooked(call: CallRequest, workspace: Workspace, report: Report) -> CallRequest:
+async def before_hooks(call: CallRequest, hooks: Hooks, report: Report) -> CallRequest:
     """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
-    verdict = await workspace.hooks.run("before_tool", tool=call.tool, arguments=call.arguments)
+    verdict = await hooks.run("before_tool", tool=call.tool, arguments=call.arguments)
     report(Noted(verdict.context))
     if verdict.block:
         raise MevedelError(f"A hook blocked this call: {verdict.block}")
@@ -349,6 +340,15 @@ async def _hooked(call: CallRequest, workspace: Workspace, report: Report) -> Ca
     text = f"A hook changed your {call.tool} call to: {json.dumps(verdict.arguments)}"
     report(Noted((Reminder("hook", "before_tool hook", text),)))
     return replace(call, arguments=verdict.arguments)
+
+
+async def after_hooks(call: CallRequest, outcome: Outcome, hooks: Hooks, report: Report) -> None:
+    result = {"result": well_formed(outcome.text), "failed": outcome.failed}
+    verdict = await hooks.run("after_tool", tool=call.tool, arguments=call.arguments, **result)
+    report(Noted(verdict.context))
+    if verdict.block:
+        text = f"The user's after_tool hook objects to that call: {verdict.block}"
+        report(Noted((Reminder("hook", "after_tool hook", text),)))
 
 
 def _refuse_masks(prepared: Prepared, arguments: dict[str, Any]) -> None:

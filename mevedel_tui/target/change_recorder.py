@@ -64,6 +64,11 @@ class ChangeRecorder:
     def has_jobs(self) -> bool:
         return bool(self._jobs)
 
+    @property
+    def is_behind(self) -> bool:
+        """Whether some work of the model's may have changed files since the last checkpoint."""
+        return bool(self._jobs) or self._missed
+
     def prepare(self) -> None:
         """Catch up with the user's edits while the model thinks, so that a command need not."""
         if self._preparing is None or self._preparing.done():
@@ -75,7 +80,7 @@ class ChangeRecorder:
 
     async def catch_up(self) -> None:
         """Collect what jobs have changed. It costs nothing where there are none."""
-        if self._jobs or self._missed:
+        if self.is_behind:
             await asyncio.shield(self._spawn(self._try_to_look()))
 
     @asynccontextmanager

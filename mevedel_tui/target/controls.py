@@ -95,14 +95,15 @@ class LookAhead(Posted, frozen=True):
             workspace.recorder.prepare()
 
 
-class CatchUp(Operation[None], frozen=True):
-    """Find what jobs have changed. It comes as an event, before the answer."""
+class CatchUp(Operation[bool], frozen=True):
+    """Find what jobs have changed. It comes as an event, before the answer: whether more may."""
 
     repeatable = True
 
-    async def run(self, workspace: Workspace) -> None:
+    async def run(self, workspace: Workspace) -> bool:
         report_unlogged(workspace)
         await workspace.recorder.catch_up()
+        return workspace.recorder.is_behind
 
 
 class UserIsFree(Posted, frozen=True):

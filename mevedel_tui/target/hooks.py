@@ -88,7 +88,8 @@ class Hooks:
         return replace(said, arguments=answer or given)
 
     async def _run(self, hook: HookSettings, facts: dict[str, Any]) -> _Said:
-        stdin = msgspec.json.encode({**facts, "cwd": well_formed(str(self._places.cwd))})
+        host = {"host": self._places.host} if self._places.host else {}
+        stdin = msgspec.json.encode({**facts, **host, "cwd": well_formed(str(self._places.cwd))})
         done = await capture(hook.command, cwd=self._places.root, stdin=stdin, timeout=hook.timeout)
         if done.status == BLOCKING_STATUS:
             return _Said(block=done.stderr.strip() or done.stdout.strip() or "no reason given")

@@ -13,13 +13,15 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..definitions.roles import Role
+from ..definitions.skills import Skill
 from ..host.places import Places
+from ..mentions.binding import bind
 from ..mentions.expansion import expand
 from ..resolver.errors import ResolverError
 from ..resolver.memory_indexes import Index, memory_indexes
 from ..resolver.operations import Load
 from ..tools.skill import roster, roster_cuts
-from ..values.draft import Draft
+from ..values.draft import Draft, FileTarget
 from ..values.entries import Reminder
 from ..values.estimator import ANY_MODEL, Estimator
 from ..values.expansion import Expansion
@@ -53,6 +55,7 @@ class Briefing(Struct, frozen=True):
     instructions: dict[str, str]  # by the file's name
     problems: list[str]
     changes: list[Reminder]  # to the files that the model holds
+    offered: tuple[Skill, ...]  # what `skills` tells of
 
 
 class ReadBriefing(Operation[Briefing], frozen=True):
@@ -78,7 +81,16 @@ class ReadBriefing(Operation[Briefing], frozen=True):
         problems += (*workspace.roles.problems, workspace.permissions.problem)
         changes = await _changes(workspace, stale, self.peek) if stale else []
         return Briefing(
-            now, sys.platform, families, skills, roles, memory, instructions, problems, changes
+            now,
+            sys.platform,
+            families,
+            skills,
+            roles,
+            memory,
+            instructions,
+            problems,
+            changes,
+            workspace.skills.held,
         )
 
     def _look_around(
@@ -90,7 +102,7 @@ class ReadBriefing(Operation[Briefing], frozen=True):
 
 
 class Expand(Operation[Expansion], frozen=True):
-    """Media are stored with the session. Those of a peek, which stores nothing, come back."""
+    """Media come back, and are stored with the session unless it is a peek."""
 
     draft: Draft
     media: MediaLimits
@@ -99,12 +111,19 @@ class Expand(Operation[Expansion], frozen=True):
     peek: bool
     grants: frozenset[str]
     estimator: Estimator = ANY_MODEL
+    search: bool = False  # for secrets, if anything is mentioned
+    bound: bool = True
+    only: frozenset[int] | None = None  # where the mentions start that are to be expanded
 
     repeatable = True
 
     async def run(self, workspace: Workspace) -> Expansion:
+        draft = self.draft if self.bound else await asyncio.to_thread(bind, self.draft, workspace)
+        if targets := [binding.target for binding in draft.bindings]:
+            paths = [target.path for target in targets if isinstance(target, FileTarget)]
+            await workspace.secrets.collect(paths, self.search)
         expansion = await expand(
-            self.draft,
+            draft,
             workspace,
             masker=workspace.secrets.masker,
             media=self.media,
@@ -113,14 +132,13 @@ class Expand(Operation[Expansion], frozen=True):
             estimator=self.estimator,
             peek=self.peek,
             grants=frozenset(map(Path, self.grants)),
+            only=self.only,
         )
         if any(reminder.views for reminder in expansion.reminders):
             expansion = await asyncio.to_thread(_viewed, expansion, FileViews(workspace, self.peek))
-        if self.peek:
-            return expansion
-        for upload in expansion.uploads:
+        for upload in () if self.peek else expansion.uploads:
             await asyncio.to_thread(workspace.log.put_blob, upload.data)
-        return replace(expansion, uploads=())
+        return expansion
 
 
 def _viewed(expansion: Expansion, views: FileViews) -> Expansion:

@@ -2,19 +2,25 @@
 
 import asyncio
 import os
+import stat
 from collections.abc import Callable
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
 
 from ..definitions.discovery import BUNDLED
+from ..host.store import write_atomically
 from ..mcp.records import Resource, ServerStatus
 from ..resolver.addresses import Address, is_address, parse
 from ..resolver.errors import NotAllowedError, UnsupportedOperationError
 from ..resolver.operations import Children, Find, Glob, Grep, Hit, Listing, Load, Loaded, Read
 from ..values.access import FileAccess
+from ..values.errors import MevedelError
 from .base import Operation, Streaming
 from .workspace import Workspace
+
+MAX_EDITED_BYTES = 16 << 20
 
 
 class LoadContent(Operation[Loaded], frozen=True):
@@ -99,6 +105,40 @@ class FindBacking(Operation[Backing], frozen=True):
                 exists = await asyncio.to_thread(os.path.exists, access.path)
                 return Backing(access.path, exists and not access.path.is_relative_to(BUNDLED))
         return Backing()
+
+
+class ReadBacking(Operation[bytes | None], frozen=True):
+    """The bytes of the user's own file behind it, for an editor on another machine."""
+
+    spelling: str
+
+    async def run(self, workspace: Workspace) -> bytes | None:
+        backing = await FindBacking(self.spelling).run(workspace)
+        if not (backing.path and backing.is_own):
+            return None
+        return await asyncio.to_thread(_editable_bytes, backing.path)
+
+
+class ReplaceBacking(Operation[None], frozen=True):
+    """Save what that editor made of it, unless the file has changed meanwhile."""
+
+    spelling: str
+    digest: str  # of what was edited
+    data: bytes
+
+    async def run(self, workspace: Workspace) -> None:
+        await asyncio.to_thread(self._save, (await FindBacking(self.spelling).run(workspace)).path)
+
+    def _save(self, path: Path | None) -> None:
+        old = _editable_bytes(path) if path else None
+        if not path or old is None or sha256(old).hexdigest() != self.digest:
+            raise MevedelError(f"{self.spelling} has changed since you opened it.")
+        write_atomically(path.resolve(), self.data, stat.S_IMODE(path.stat().st_mode))
+
+
+def _editable_bytes(path: Path) -> bytes | None:
+    is_small = path.is_file() and path.stat().st_size <= MAX_EDITED_BYTES
+    return path.read_bytes() if is_small else None
 
 
 class ListResources(Operation[list[tuple[ServerStatus, tuple[Resource, ...]]]], frozen=True):

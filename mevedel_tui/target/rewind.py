@@ -7,17 +7,16 @@ from msgspec.structs import replace
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Write
 from ..storage.checkpoints.restoring import RestorePlan, RestoreReport, RestoreStep
-from ..values.changes import GIT
+from ..values.changes import GIT, FileChange
 from .base import Operation
-from .change_reports import changes_since
 from .workspace import Workspace
 
 
 class PlanRestore(Operation[RestorePlan], frozen=True):
-    moment: int  # the first entry whose changes are taken back
+    changes: tuple[FileChange, ...]  # to take back, oldest first
 
     async def run(self, workspace: Workspace) -> RestorePlan:
-        changes, resolver = changes_since(self.moment, workspace.log), workspace.resolver
+        changes, resolver = self.changes, workspace.resolver
         addresses, obstacles = {}, {}
         for address in {c.path for c in changes if "://" in c.path and not c.path.startswith(GIT)}:
             try:

@@ -154,6 +154,8 @@ def _heading(chain: tuple[Skill, ...], places: Places) -> str:
     reason = f", required by {chain[-2].name}" if len(chain) > 1 else ""
     source = f"Source, and base of its relative paths: {skill.address}"
     where = f"\nIn Bash, its scripts/ is {places.shown(scripts)}/" if os.path.isdir(scripts) else ""
+    if where and places.side == "user":
+        where = "\nIts scripts/ is not on the machine where Bash runs. Read a script to copy it."
     return f"Skill {skill.name}{reason}. {source}{where}\n\n"
 
 

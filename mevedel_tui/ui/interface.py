@@ -302,6 +302,7 @@ class Interface:
         """Work that the first paint does not need, done behind it so that no key waits for it."""
         await asyncio.sleep(_FIRST_PAINT_SECONDS)
         await self.composer.start()
+        self.spawn(self.completer.prepare_sketches())
         await asyncio.sleep(_SETTLING_SECONDS)
         await asyncio.to_thread(_import_late_modules)
         await self._find_loaded()

@@ -39,3 +39,4 @@ class Expansion(Struct, frozen=True):
     reports: tuple[MentionReport, ...] = ()
     notices: tuple[str, ...] = ()  # a sentence for the user on each rejection and cut
     attached: tuple[str, ...] = ()  # the mentions that were not rejected, as they are written
+    placeholders: tuple[str, ...] = ()  # in place of `text`, if only some mentions were expanded

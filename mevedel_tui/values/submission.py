@@ -13,4 +13,5 @@ class Submission(Struct, frozen=True):
     grants: frozenset[str] = frozenset()  # paths, pending until the model has answered it
     queued: bool = False  # waits for the turn to end, instead of steering it
     extras: tuple[Reminder, ...] = ()  # such as piped input
+    bound: bool = True  # else it is bound as it is expanded, which saves a remote session a trip
     id: int = field(default_factory=count(1).__next__)  # tells it from one with the same text

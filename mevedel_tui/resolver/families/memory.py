@@ -23,7 +23,7 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
             return Source.blocking(str(address), lambda: _all_roots(address, backends))
         case ("journal", *_):
             return journal.locate(address, backends)
-        case (origin, *_) if origin in backends.places.origins:
+        case (origin, *_) if origin in backends.places.origins and backends.places.serves(origin):
             root = _root(origin, backends.places)
             return Location.of_address(address, root, backends.permissions).source(purpose)
     roots = ", ".join(backends.places.origins)
@@ -32,8 +32,9 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
 
 def distinct_roots(places: Places) -> list[str]:
     """The names of the roots, each once: in the home folder, the local ones are the global."""
-    at_home = places.root == places.home
-    return [origin for origin in places.origins if not (at_home and origin.startswith("local"))]
+    at_home = places.root == places.home and places.side == "both"
+    served = filter(places.serves, places.origins)
+    return [origin for origin in served if not (at_home and origin.startswith("local"))]
 
 
 def _root(origin: str, places: Places) -> Root:
@@ -47,7 +48,8 @@ def _all_roots(address: Address, backends: Backends) -> Folder:
     origins = distinct_roots(backends.places)
 
     def children() -> Iterator[Child]:
-        for name in origins if address.parts else (*origins, "journal"):
+        has_journal = not address.parts and backends.places.side != "user"
+        for name in (*origins, "journal") if has_journal else origins:
             yield Child(name, spell("memory", name), folder=True)
 
     roots = union(

@@ -22,6 +22,7 @@ from ...values.status import LinkState
 from ...values.text import one_line
 from ..base import CutOffError, Operation, Posted
 from ..controls import Configure, StopWork
+from ..definitions import ReadSettings
 from ..events import LinkChanged, Reconnected, TakenOver, TargetEvent, Warned
 from ..file_listing import in_background
 from ..log import Append, SwitchSession
@@ -76,6 +77,8 @@ class RemoteTarget:
             link = await self._working_link(patient=not isinstance(sent, StopWork))
             try:
                 answer: T = await link.call(sent, progress)
+                if isinstance(sent, ReadSettings):
+                    self.opened = replace(self.opened, files=answer)
                 return answer
             except CutOffError:
                 if not operation.repeatable:

@@ -8,6 +8,7 @@ import os
 from pathlib import Path
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...host.places import Places
 from ...settings.loading import WorkspaceFiles, workspace_files
@@ -42,7 +43,7 @@ class Open(Struct, frozen=True):
         """Blocking."""
         from ...tools.patch.recovery import recover
 
-        places = Places.find(self._entered()).adding(self.add_dirs)
+        places = replace(Places.find(self._entered()).adding(self.add_dirs), side="project")
         files, sessions = workspace_files(places), Sessions(places, self.holder)
         if self.holder.link and self.resume:
             problems, entries, log = [], [], sessions.open_again(self.resume)

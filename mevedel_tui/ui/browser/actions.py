@@ -4,6 +4,7 @@ import asyncio
 import re
 from collections.abc import AsyncIterator, Awaitable, Callable
 from contextlib import AbstractContextManager, asynccontextmanager
+from hashlib import sha256
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,9 +19,9 @@ from ...storage.references import Reference
 from ...storage.tag_query import is_tag
 from ...target.definitions import ListSkills
 from ...target.references import RemoveReference, RetagReference, SaveReference
-from ...target.resources import FindBacking, LoadContent
+from ...target.resources import FindBacking, LoadContent, ReadBacking, ReplaceBacking
 from ...values.draft import Draft
-from ...values.errors import MevedelError
+from ...values.errors import MevedelError, described
 from ...values.questions import Option, Question
 from ...values.text import counted
 from ..composer.external_editor import open_in_editor
@@ -102,8 +103,11 @@ class BrowserActions:
         text = reader and reader.text
         line = reader.cursor if reader and text and not text.extracted else None
         target = reader.target if reader else subject.target
-        if path := await self._own_file(target):
+        is_remote = bool(self._browser.places.host)
+        if not is_remote and (path := await self._own_file(target)):
             await self._run_editor(path, line)
+        elif is_remote and (data := await self._call(ReadBacking(target))) is not None:
+            await self._edit_copy(target, data, line)
         else:
             loaded = await self._call(LoadContent(Load(target, max_bytes=MAX_COPY_BYTES)))
             async with _read_only_copy(target, loaded) as copy:
@@ -112,6 +116,21 @@ class BrowserActions:
         if reader:
             reader.load()
         return False
+
+    async def _edit_copy(self, target: str, data: bytes, line: int | None) -> None:
+        """The editor runs on this machine. A copy that cannot be saved there is kept."""
+        from tempfile import TemporaryDirectory, mkdtemp
+
+        with TemporaryDirectory(prefix="mevedel-") as folder:
+            copy = Path(folder, _copy_name(target))
+            await asyncio.to_thread(copy.write_bytes, data)
+            await self._run_editor(copy, line)
+            try:
+                if (edited := await asyncio.to_thread(copy.read_bytes)) != data:
+                    await self._call(ReplaceBacking(target, sha256(data).hexdigest(), edited))
+            except (MevedelError, OSError) as error:
+                kept = copy.rename(Path(mkdtemp(prefix="mevedel-"), copy.name))
+                raise MevedelError(f"{described(error)} Your copy is kept in {kept}.") from error
 
     async def _reference(self) -> bool:
         path, lines = await self._file_and_lines("A reference")
@@ -258,9 +277,13 @@ async def _read_only_copy(target: str, loaded: Loaded) -> AsyncIterator[Path]:
     if loaded.cut and loaded.kind == "text":
         raise TooLargeError(f"{target} is over {MAX_COPY_BYTES >> 20} MiB. Read or search it here.")
     with TemporaryDirectory(prefix="mevedel-") as folder:
-        path = Path(folder, re.sub(r"[^\w.-]+|^\.+$", "-", base_name(target))[-60:])
+        path = Path(folder, _copy_name(target))
         await asyncio.to_thread(_write, path, loaded)
         yield path
+
+
+def _copy_name(target: str) -> str:
+    return re.sub(r"[^\w.-]+|^\.+$", "-", base_name(target))[-60:]
 
 
 def _write(path: Path, loaded: Loaded) -> None:

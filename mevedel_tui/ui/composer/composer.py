@@ -150,7 +150,7 @@ class Composer:
 
     async def wants_send(self) -> bool:
         await self._paster.settle()
-        menu = await self._menu.current()
+        menu = await self._menu.current(confirmed=True)
         if menu and menu.candidate and (menu.chosen or not menu.completion.exact):
             self._accept(menu)
             return False

@@ -4,6 +4,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ...completion.completer import Completer
 from ...completion.source import Candidate, Completion
@@ -19,6 +20,7 @@ class Menu(Struct, frozen=True):
     completion: Completion
     selected: int = 0
     chosen: bool = False  # the user moved the selection, so Enter takes it whatever was typed
+    sketched: bool = False  # for the text as it is, but a remote target has yet to confirm it
 
     @property
     def candidate(self) -> Candidate | None:
@@ -60,9 +62,11 @@ class MenuState:
         self._cancel()
         self._asking = asyncio.create_task(self._answer(source))
 
-    async def current(self) -> Menu | None:
-        """The menu for the text as it is now."""
+    async def current(self, confirmed: bool = False) -> Menu | None:
+        """The menu for the text as it is now. A row that the user chose needs no confirming."""
         while (asking := self._asking) and not asking.done():
+            if (menu := self.shown) and menu.sketched and (menu.chosen or not confirmed):
+                break
             if not (await asyncio.wait([asking], timeout=ANSWER_SECONDS))[0]:
                 self.close()
                 self._changed()
@@ -70,7 +74,7 @@ class MenuState:
 
     def step(self, rows: int) -> None:
         if (menu := self.shown) and (count := len(menu.completion.candidates)):
-            self.shown = Menu(menu.completion, (menu.selected + rows) % count, chosen=True)
+            self.shown = replace(menu, selected=(menu.selected + rows) % count, chosen=True)
 
     def close(self) -> None:
         self._cancel()
@@ -89,6 +93,9 @@ class MenuState:
                 self._complete(draft, cursor, pauses[1:])
 
         async def source() -> Completion | None:
+            if (sketch := await self._completer.sketch(draft, cursor)) and sketch.candidates:
+                self.shown = Menu(sketch, sketched=True)
+                self._changed()
             found = await self._completer.complete(draft, cursor)
             if found and found.note and pauses and draft.text.startswith("@", found.start):
                 self._again = asyncio.get_running_loop().call_later(pauses[0], again)
@@ -97,6 +104,7 @@ class MenuState:
         self.ask(source)
 
     def _cancel(self) -> None:
+        self.shown = self.shown and replace(self.shown, sketched=False)
         if self._again:
             self._again.cancel()
         if self._asking:
@@ -108,7 +116,8 @@ class MenuState:
         try:
             completion = await source()
         finally:
-            if self._asking is asyncio.current_task():
+            is_in_use = self.shown and self.shown.sketched and self.shown.chosen
+            if self._asking is asyncio.current_task() and not is_in_use:
                 says_something = completion and (completion.candidates or completion.note)
                 self.shown = Menu(completion) if completion and says_something else None
                 self._changed()

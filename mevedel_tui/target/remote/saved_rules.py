@@ -1,0 +1,47 @@
+"""The rules that the user has allowed for good in a remote workspace. The client keeps them.
+
+A worker is only told of them, so nothing on its machine can add one.
+"""
+
+import asyncio
+from contextlib import suppress
+
+from ...host.places import Places
+from ...host.store import StoreError
+from ...permissions.policy import rule_store
+from ...permissions.rules import parse_rule
+from ...values.approvals import Answer
+from ..base import Posted, Target
+from ..workspace import Workspace
+
+
+class SetSavedRules(Posted, frozen=True):
+    rules: tuple[str, ...]
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.permissions.use_saved(self.rules)
+
+
+class SavedRules:
+    def __init__(self, target: Target, places: Places) -> None:
+        self._target = target
+        self._store = rule_store(places)
+
+    def share(self) -> None:
+        """Rules only allow, so it is safe to go on without those that cannot be read."""
+        rules: tuple[str, ...] = ()
+        with suppress(StoreError):
+            rules = self._store.load()
+        self._target.post(SetSavedRules(rules))
+
+    def remember(self, answer: Answer, offered: tuple[str, ...]) -> None:
+        """Blocking. `offered` are the rules that the question showed."""
+        if answer.allowed and answer.scope == "always":
+            rules = [parse_rule(rule).text for rule in answer.rules or offered]
+            self._store.update(lambda saved: tuple(dict.fromkeys((*saved, *rules))))
+
+    async def forget(self, rule: str) -> None:
+        def without(saved: tuple[str, ...]) -> tuple[str, ...]:
+            return tuple(each for each in saved if each != rule.strip())
+
+        await asyncio.to_thread(self._store.update, without)
