@@ -11,7 +11,7 @@ from pathlib import Path
 
 from testkit.scripted_server import ScriptedServer
 
-from . import conversations, limits, workspaces
+from . import conversations, limits, remote, workspaces
 from .driving import Bench
 from .figures import Figure, cells, table
 
@@ -31,6 +31,7 @@ CASES = {
         workspaces.home,
         workspaces.grep,
         workspaces.log,
+        remote.remote,
         limits.limits,
     )
 }
