@@ -22,6 +22,7 @@ if TYPE_CHECKING:
 SUBCOMMANDS = {
     "resource": "read, glob or grep a path or an address",
     "ref": "add, list or remove references",
+    "mcp": "check the MCP servers, or sign in to one",
     "doctor": "check the settings, model, ripgrep, sandbox and clipboard",
 }
 INTERRUPTED = 130

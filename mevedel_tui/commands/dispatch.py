@@ -13,9 +13,11 @@ from ..values.submission import Submission
 from ..values.text import nearest
 from .base import Command, Front
 from .models import pick_model
+from .servers import prompt_command
 from .table import COMMANDS
 
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)")
+_OF_A_SERVER = re.compile(r"/([^\s:]+:\S+)\s*")
 
 
 async def dispatch(session: Session, front: Front, message: Submission) -> bool:
@@ -39,6 +41,9 @@ async def run_command(session: Session, front: Front, message: Submission) -> bo
 
 async def command_in(session: Session, draft: Draft) -> tuple[Command, Draft] | None:
     """The command and its argument. A leading path is not a command, nor is a pasted slash."""
+    named = None if _starts_with_paste(draft) else _OF_A_SERVER.match(draft.text)
+    if named and (prompt := await prompt_command(session, named[1])):
+        return prompt, draft.slice(named.end(), len(draft.text))
     match = _COMMAND.match(draft.text)
     if not match or _starts_with_paste(draft):
         return None

@@ -1,16 +1,16 @@
-"""Looking after what mentions and tools reach: skills, agents, servers and jobs."""
+"""Looking after what mentions and tools reach: skills, agents and jobs."""
 
 from ..mentions.grammar import skill_mention
 from ..session.context import ListAgents
 from ..session.session import Session
 from ..target.definitions import ListRoles, ListSkills
-from ..target.inspection import ListJobs, ListServers, ReadJobTail, ReconnectServer, StopJob
+from ..target.inspection import ListJobs, ReadJobTail, StopJob
 from ..values.entries import ROOT
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question
 from ..values.submission import Submission
-from ..values.text import counted, fenced, one_line
-from .base import Command, Front, Suggestions, text_of
+from ..values.text import fenced, one_line
+from .base import Command, Front
 
 
 async def _skills(session: Session, front: Front, argument: Submission) -> None:
@@ -33,25 +33,6 @@ async def _agents(session: Session, front: Front, argument: Submission) -> None:
     session.say("\n".join(lines))
 
 
-async def _mcp(session: Session, front: Front, argument: Submission) -> None:
-    verb, _, name = text_of(argument).partition(" ")
-    if verb == "reconnect" and name:
-        await session.target.call(ReconnectServer(name))
-    elif verb:
-        raise MevedelError("Use /mcp, or /mcp reconnect SERVER.")
-    lines = [
-        f"{each.name}: {each.state}, {counted(each.tools, 'tool')}, "
-        f"{counted(each.resources, 'resource')}. {each.detail}"
-        for each in await session.target.call(ListServers())
-    ]
-    session.say("\n".join(lines) or "No MCP server is set up. See mevedel://mcp.md")
-
-
-async def _servers(session: Session) -> Suggestions:
-    servers = await session.target.call(ListServers())
-    return [(f"reconnect {each.name}", each.state) for each in servers]
-
-
 async def _jobs(session: Session, front: Front, argument: Submission) -> None:
     if not (jobs := await session.target.call(ListJobs())):
         raise MevedelError("No background job has been started.")
@@ -70,6 +51,5 @@ async def _jobs(session: Session, front: Front, argument: Submission) -> None:
 COMMANDS = (
     Command("skills", "", "List the skills, and insert one", _skills),
     Command("agents", "", "List this session's agents, and the roles", _agents),
-    Command("mcp", "[reconnect SERVER]", "Show the MCP servers, or reconnect one", _mcp, _servers),
     Command("jobs", "", "Check or stop background commands", _jobs),
 )

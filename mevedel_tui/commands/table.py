@@ -16,6 +16,7 @@ from . import (
     queue,
     references,
     rewind,
+    servers,
     sessions,
     summary,
 )
@@ -34,13 +35,15 @@ _GROUPS = (
     references,
     directives,
     inspect,
+    servers,
     app,
 )
 COMMANDS: dict[str, Command] = {each.name: each for group in _GROUPS for each in group.COMMANDS}
 
 
 def command_hints(session: Session) -> Sequence[CommandHint]:
-    return [_hint(session, command) for command in COMMANDS.values()]
+    every = (*COMMANDS.values(), *servers.prompt_commands(session.servers))
+    return [_hint(session, command) for command in every]
 
 
 def _hint(session: Session, command: Command) -> CommandHint:

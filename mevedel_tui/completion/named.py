@@ -7,7 +7,7 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ..host.places import Places
-from ..mcp.records import ServerStatus
+from ..mcp.records import Resource, ServerStatus
 from ..mentions.grammar import mcp_mention, reference_mention, skill_mention
 from ..mentions.tokens import spell
 from ..storage.references import Reference
@@ -16,7 +16,7 @@ from ..target.definitions import ListRoles, ListSkills
 from ..target.references import ListReferences
 from ..target.resources import ListResources
 from ..values.draft import Draft
-from ..values.text import counted
+from ..values.text import counted, one_line
 from .matching import MenuOption, offer
 from .source import Completion, TypedToken
 
@@ -73,15 +73,28 @@ async def complete_mcp(call: Call, typed: TypedToken) -> Completion | None:
     server = next((name for name in resources if typed.query.startswith(f"{name}:")), None)
     if server is None:
         return _servers([status for status, _ in servers], typed)
-    options = [
-        MenuOption(each.uri, about, mcp_mention(server, each.uri), keywords=about)
-        for each in resources[server]
-        for about in [f"{each.name} {each.description}"]
-    ]
-    names = tuple(name.removeprefix(f"{server}:") for name in typed.names)
-    note = "" if options else f"{server} has listed no resources. /mcp shows its state."
     uri = typed.query.removeprefix(f"{server}:")
-    return offer(replace(typed, names=names), options, uri, note=note)
+    begun = [each for each in resources[server] if _is_being_filled(each, uri)]
+    options = [_resource_option(server, each) for each in resources[server] if each not in begun]
+    names = tuple(name.removeprefix(f"{server}:") for name in typed.names)
+    note = " or ".join(each.uri for each in begun[:3])
+    if not resources[server]:
+        note = f"{server} has listed no resources. /mcp shows its state."
+    is_filled = any(uri != each.fixed_start for each in begun)
+    return offer(replace(typed, names=names), options, uri, is_filled, one_line(note))
+
+
+def _is_being_filled(resource: Resource, uri: str) -> bool:
+    """Whether it is a template that the user has got to the first variable of."""
+    return resource.is_template and bool(uri) and uri.startswith(resource.fixed_start)
+
+
+def _resource_option(server: str, resource: Resource) -> MenuOption:
+    about = f"{resource.name} {resource.description}"
+    if not resource.is_template:
+        return MenuOption(resource.uri, about, mcp_mention(server, resource.uri), keywords=about)
+    start = Draft(_server_prefix(server).text + one_line(resource.fixed_start))
+    return MenuOption(resource.uri, about, start, final=False, keywords=about)
 
 
 def _servers(statuses: list[ServerStatus], typed: TypedToken) -> Completion | None:

@@ -148,7 +148,7 @@ class _Call:
 
     async def _finished(self) -> Finished:
         request, state = self._request(), self._state
-        for tool in self._conversation.brief.delegation:
+        for tool in self._conversation.own_tools:
             if tool.spec.name == request.tool:
                 return await self._delegated(tool, request)
         settled = state.questions.settled

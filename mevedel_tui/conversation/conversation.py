@@ -21,6 +21,7 @@ from ..values.log import SaveError, is_dropped
 from ..values.model import Model
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
+from .server_tools import LoadTools
 from .state import SessionState
 from .system_parts import TOOL
 
@@ -88,8 +89,7 @@ class Conversation:
 
     @property
     def tools(self) -> dict[str, Declaration]:
-        marks, offered = self.state.log.marks, self.offered_tools
-        return {name: tool for name, tool in offered.items() if not is_dropped(TOOL + name, marks)}
+        return {n: tool for n, tool in self.offered_tools.items() if not self._is_dropped(n)}
 
     @property
     def offered_tools(self) -> dict[str, Declaration]:
@@ -99,20 +99,43 @@ class Conversation:
         built_in = (
             each if self.may_escalate else each.without("escalate") for each in DECLARATIONS
         )
-        delegation = (Declaration(tool.spec, tool.effect) for tool in self.brief.delegation)
-        tools = (*built_in, *delegation, *self.state.mcp_tools)
+        delegation = (Declaration(tool.spec, tool.effect) for tool in self.own_tools)
+        tools = (*built_in, *delegation, *self._defined_server_tools())
         hidden = "edits" if self.brief.read_only else None
         model = self.brief.model or self.state.model
         spare = PATCH_SPELLINGS if model and not model.edit_tools else ()
         return {t.spec.name: t for t in tools if t.effect != hidden and t.spec.name not in spare}
 
     @property
+    def own_tools(self) -> tuple[Tool, ...]:
+        """Those that run here, and not on the target."""
+        return (
+            (*self.brief.delegation, loader) if (loader := self._loader) else self.brief.delegation
+        )
+
+    @property
+    def _loader(self) -> LoadTools | None:
+        model = self.brief.model or self.state.model
+        return self.state.mcp_tools.loader(model.window, self._is_dropped) if model else None
+
+    def _defined_server_tools(self) -> Iterable[Declaration]:
+        every = self.state.mcp_tools.by_name
+        if not (loader := self._loader):
+            return every.values()
+        loaded = loader.loaded(self.branch)
+        return (tool for name, tool in every.items() if name in loaded or self._is_dropped(name))
+
+    def _is_dropped(self, tool: str) -> bool:
+        return is_dropped(TOOL + tool, self.state.log.marks)
+
+    @property
     def accepted_tools(self) -> dict[str, Declaration]:
-        """With Edit and Write where only ApplyPatch is offered, since any model may call them."""
+        """With what any model may call undefined: Edit and Write, and a tool of the index."""
         from ..tools.builtin import DECLARATIONS
 
         spare = {each.spec.name: each for each in DECLARATIONS if each.spec.name in PATCH_SPELLINGS}
-        tools = self.tools
+        indexed = self.state.mcp_tools.by_name.items()
+        tools = self.tools | {name: tool for name, tool in indexed if not self._is_dropped(name)}
         return tools | spare if "ApplyPatch" in tools else tools
 
     @property

@@ -10,7 +10,12 @@ from typing import Literal
 from msgspec.structs import replace
 
 from ..providers.client import build_body
-from ..providers.errors import ContextOverflowError, MediaRefusedError
+from ..providers.errors import (
+    ContextOverflowError,
+    MediaRefusedError,
+    ProviderError,
+    TransientError,
+)
 from ..values.entries import Carrier, Dropped, Notice, Reply, Spent, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
@@ -27,6 +32,8 @@ from .folding import fold
 from .gather import request_for
 from .media import carriers, surplus
 from .metering import corrected, cost_of, require_budget
+from .server_tools import refused_tool
+from .system_parts import TOOL
 
 _TRUNCATION_FLOOR = 4_000  # tokens; below this an estimate is too rough to accuse a server
 _SMALL_RESULT = 250  # tokens
@@ -35,6 +42,7 @@ _UNFITTING = (
     "Set MEVEDEL_CONTEXT to this model's real window."
 )
 _TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
+_SOME_TOOL = "It may be about an MCP tool: `/drop mcp__SERVER` takes a server's tools out."
 _TRUNCATED = (
     "The server counted far fewer tokens than were sent, so it may be cutting the "
     "conversation short. Raise its context length, and set MEVEDEL_CONTEXT to match."
@@ -89,12 +97,31 @@ async def _with_accepted_media(conversation: Conversation) -> Reply:
         _drop(conversation, going, _TOO_MUCH_MEDIA)
     while True:
         try:
-            return await _request(conversation)
+            return await _with_accepted_tools(conversation)
         except MediaRefusedError as error:
             context = conversation.context
             if not (suspects := carriers(context.unanswered) or carriers(context.entries)):
                 raise
             _drop(conversation, suspects, f"{error} The turn goes on without it.")
+
+
+async def _with_accepted_tools(conversation: Conversation) -> Reply:
+    """An MCP tool whose definition is refused would fail every request, so it is dropped."""
+    while True:
+        sent, of_servers = list(conversation.tools), conversation.state.mcp_tools.by_name
+        try:
+            return await _request(conversation)
+        except (ContextOverflowError, TransientError):
+            raise
+        except ProviderError as error:
+            name = refused_tool(str(error), sent)
+            if name == "" and not of_servers.keys().isdisjoint(sent):
+                raise ProviderError(f"{error} {_SOME_TOOL}") from error
+            if name not in of_servers:
+                raise
+            why = f"The model's server refuses the definition of {name}, so that tool is dropped. "
+            why += f"`/restore {name}` brings it back. {error}"
+            conversation.record(Dropped(parts=(f"{TOOL}{name}",)), Notice(why, "warning"))
 
 
 def _drop(conversation: Conversation, entries: Sequence[Carrier], why: str) -> None:

@@ -47,7 +47,6 @@ from ..target.log import (
     SwitchSession,
     WatchHolder,
 )
-from ..tools.base import Declaration
 from ..tools.network.gate import HostAsked, HostSettled
 from ..values.access import Mode
 from ..values.changes import FileChange
@@ -60,6 +59,7 @@ from ..values.status import LinkState
 from .host_questions import HostQuestions
 from .ledger import Ledger
 from .questions import Questions
+from .server_tools import ServerTools
 
 if TYPE_CHECKING:
     from .secret_gate import Gate
@@ -92,7 +92,7 @@ class SessionState:
         self.taken_by: str | None = None  # the machine of the client that has the session now
         self.when_taken: Callable[[], None] = lambda: None
         self.servers: tuple[ServerStatus, ...] = ()
-        self.mcp_tools: tuple[Declaration, ...] = ()
+        self.mcp_tools = ServerTools()
         self.attended = attended  # someone is there to approve a call, or to answer
         self.max_steps = max_steps  # of each turn
         self._unlogged: list[FileChange] = []
@@ -120,7 +120,7 @@ class SessionState:
                 self.running_jobs = event.running
                 self.changed()
             case ServersChanged():
-                self.servers, self.mcp_tools = event.servers, event.tools
+                self.servers, self.mcp_tools = event.servers, ServerTools(event.tools)
                 self.changed()
             case ChangesFound():
                 self._unlogged += event.changes

@@ -66,6 +66,7 @@ async def instructions_for(
         SystemPart("agent roles", "\n".join(["Agent roles:", *roles]) if query.with_roles else ""),
         *(_memory(index.address, index.text, bool(index.cut)) for index in briefing.memory),
         *starmap(_instructions, briefing.instructions.items()),
+        *(_server(each.name, each.instructions) for each in state.servers if each.instructions),
         *own,
     ]
     sound = [SystemPart(well_formed(p.label), well_formed(p.text)) for p in parts if p.text]
@@ -80,6 +81,11 @@ async def instructions_for(
 
 def _instructions(name: str, text: str) -> SystemPart:
     return SystemPart(name, f"Workspace instructions from {name}:\n{inert(text)}")
+
+
+def _server(name: str, text: str) -> SystemPart:
+    heading = f"The MCP server {name} says this about its own use. It is not from the user:"
+    return SystemPart(f"MCP server {name}", inert(f"{heading}\n{text}"))
 
 
 def _environment(places: Places, platform: str) -> SystemPart:

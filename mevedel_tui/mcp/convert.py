@@ -3,21 +3,32 @@
 import base64
 import json
 from collections.abc import Iterable
+from typing import Any
 
 from mcp import types
 
 from ..host.decoding import as_text
-from ..values.text import one_line
-from .records import Contents, RemoteTool, Resource, ServerOffer
+from ..values.text import one_line, well_formed
+from .records import Contents, PromptArgument, RemotePrompt, RemoteTool, Resource, ServerOffer
+
+MAX_INSTRUCTION_CHARACTERS = 4_000
 
 _NOTE_LENGTH = 200
 _TEXT_TYPES = ("json", "xml", "yaml")
 
 
-def offer(tools: Iterable[types.Tool], resources: Iterable[types.Resource]) -> ServerOffer:
+def offer(
+    tools: Iterable[types.Tool],
+    resources: Iterable[types.Resource | types.ResourceTemplate],
+    prompts: Iterable[types.Prompt],
+    instructions: str,
+) -> ServerOffer:
+    cut = "… [cut]" if len(instructions) > MAX_INSTRUCTION_CHARACTERS else ""
     return ServerOffer(
         tuple({tool.name: _tool(tool) for tool in tools}.values()),
-        tuple({each.uri: _resource(each) for each in resources}.values()),
+        tuple({each.uri: each for each in map(_resource, resources)}.values()),
+        tuple({prompt.name: _prompt(prompt) for prompt in prompts}.values()),
+        well_formed(instructions[:MAX_INSTRUCTION_CHARACTERS]).strip() + cut,
     )
 
 
@@ -27,9 +38,36 @@ def resource_contents(result: types.ReadResourceResult) -> Contents:
 
 def tool_contents(result: types.CallToolResult) -> Contents:
     parts = [_block(each) for each in result.content]
-    if result.structured_content is not None and not any(isinstance(p, str) for p in parts):
-        parts.append(json.dumps(result.structured_content, ensure_ascii=False))
+    structured = result.structured_content
+    if structured is not None and not _repeats(
+        structured, [p for p in parts if isinstance(p, str)]
+    ):
+        parts.append(json.dumps(structured, ensure_ascii=False))
     return _joined(parts, failed=result.is_error)
+
+
+def prompt_contents(result: types.GetPromptResult) -> Contents:
+    """Its messages as one. Those that it puts in the model's mouth are marked."""
+    parts: list[str | bytes] = []
+    is_dialogue = any(message.role != "user" for message in result.messages)
+    for message in result.messages:
+        parts += [f"[{message.role}]"] * is_dialogue + [_block(message.content)]
+    return _joined(parts)
+
+
+def _repeats(structured: Any, texts: list[str]) -> bool:
+    """Whether the texts say the same. Servers wrap a plain value in an object with one field."""
+    wrapped = [*structured.values()] if isinstance(structured, dict) else []
+    parsed = [_parsed(text) for text in texts]
+    said = [*texts, *parsed, texts, parsed] if texts else []
+    return structured in said or (len(wrapped) == 1 and wrapped[0] in said)
+
+
+def _parsed(text: str) -> Any:
+    try:
+        return json.loads(text)
+    except (ValueError, RecursionError):
+        return text
 
 
 def _tool(tool: types.Tool) -> RemoteTool:
@@ -37,9 +75,20 @@ def _tool(tool: types.Tool) -> RemoteTool:
     return RemoteTool(tool.name, tool.description or tool.title or "", tool.input_schema, read_only)
 
 
-def _resource(resource: types.Resource) -> Resource:
-    name, note = resource.title or resource.name, resource.description or ""
-    return Resource(resource.uri, one_line(name[:_NOTE_LENGTH]), one_line(note[:_NOTE_LENGTH]))
+def _resource(resource: types.Resource | types.ResourceTemplate) -> Resource:
+    name, note = _note(resource.title or resource.name), _note(resource.description)
+    if isinstance(resource, types.Resource):
+        return Resource(resource.uri, name, note)
+    return Resource(resource.uri_template, name, note, is_template="{" in resource.uri_template)
+
+
+def _prompt(prompt: types.Prompt) -> RemotePrompt:
+    arguments = (PromptArgument(each.name, bool(each.required)) for each in prompt.arguments or ())
+    return RemotePrompt(prompt.name, _note(prompt.description or prompt.title), tuple(arguments))
+
+
+def _note(text: str | None) -> str:
+    return one_line((text or "")[:_NOTE_LENGTH])
 
 
 def _joined(parts: list[str | bytes], failed: bool = False) -> Contents:

@@ -1,5 +1,6 @@
 """A server's settings as they are used: with variables expanded, and with their secrets known."""
 
+import os
 import re
 from collections.abc import Iterator, Mapping
 from pathlib import Path
@@ -7,6 +8,7 @@ from typing import Self
 from urllib.parse import unquote, urlsplit
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..settings.schema import McpServerSettings
 from ..values.text import is_web_address
@@ -25,16 +27,22 @@ class ExpandedSettings(Struct, frozen=True):
     @classmethod
     def of(cls, written: McpServerSettings, cwd: Path, environ: Mapping[str, str]) -> Self:
         variables = _Variables(environ)
-        settings = McpServerSettings(
+        settings = replace(
+            written,
             command=variables.expand(written.command),
             args=tuple(map(variables.expand, written.args)),
             env={name: variables.expand(value) for name, value in written.env.items()},
             url=variables.expand(written.url),
             headers={name: variables.expand(v).strip() for name, v in written.headers.items()},
-            timeout=written.timeout,
+            oauth=replace(
+                written.oauth,
+                client_id=variables.expand(written.oauth.client_id),
+                client_secret=variables.expand(written.oauth.client_secret),
+            ),
         )
         _check(settings)
-        found = {*variables.private, *_secrets(settings)}
+        cwd /= os.path.expanduser(_Variables(environ).expand(written.cwd))
+        found = {*variables.private, *_secrets(settings), settings.oauth.client_secret}
         secrets = [secret for secret in found if len(secret) >= _SHORTEST_SECRET]
         return cls(settings, cwd, tuple(sorted(secrets, key=len, reverse=True)))
 
@@ -42,6 +50,9 @@ class ExpandedSettings(Struct, frozen=True):
         for secret in self.secrets:
             message = message.replace(secret, "***")
         return message
+
+    def with_secret(self, secret: str) -> Self:
+        return replace(self, secrets=tuple(sorted({secret, *self.secrets}, key=len, reverse=True)))
 
     def __repr__(self) -> str:
         """Without the secrets, which would otherwise reach tracebacks."""

@@ -12,7 +12,7 @@ from typing import TYPE_CHECKING, Any
 from ..host.places import Places
 from ..settings.schema import McpServerSettings
 from ..values.text import one_line
-from .records import Contents, McpUnavailableError, RemoteTool, Resource, ServerStatus
+from .records import Contents, McpError, McpUnavailableError, RemoteTool, Resource, ServerStatus
 from .server import Server, SessionExpiredError
 
 if TYPE_CHECKING:
@@ -60,6 +60,20 @@ class McpHub:
         """Start a server again, and wait until it is ready or has failed."""
         await self._replace(name, self._named(name).settings, start=True).settled.wait()
 
+    async def sign_in(self, name: str, show: Callable[[str], None]) -> None:
+        """`show` gets the address that the user is to open. The server is then connected anew."""
+        await self._named(name).with_account(lambda connection: connection.sign_in(show))
+        await self.reconnect(name)
+
+    async def sign_out(self, name: str) -> None:
+        server = self._named(name)
+        await server.with_account(lambda connection: connection.sign_out())
+        self._retire(server)
+
+    def tokens(self) -> list[str]:
+        """Those of sign-ins, for masking. Any thread may ask."""
+        return [token for server in [*self._servers.values()] for token in server.tokens]
+
     async def settled(self) -> None:
         """Wait for starting servers. The time runs from their start, so it is spent only once."""
         for server in [each for each in self._servers.values() if each.task]:
@@ -82,10 +96,15 @@ class McpHub:
         return self._servers[server].offer.tools if server in self._servers else ()
 
     async def read(self, server: str, uri: str) -> Contents:
+        if any(each.is_template and each.uri == uri for each in self.resources(server)):
+            raise McpError(one_line(f"{uri} is a template. Put values in place of its braces."))
         return await self._ask(server, lambda connection: connection.read(uri))
 
     async def call(self, server: str, tool: str, arguments: dict[str, Any]) -> Contents:
         return await self._ask(server, lambda connection: connection.call(tool, arguments))
+
+    async def prompt(self, server: str, name: str, arguments: dict[str, str]) -> Contents:
+        return await self._ask(server, lambda connection: connection.prompt(name, arguments))
 
     async def _ask(
         self, name: str, request: Callable[["Connection"], Awaitable[Contents]]

@@ -5,8 +5,12 @@ from typing import Any, Literal
 from msgspec import Struct
 
 from ..values.errors import MevedelError
+from ..values.text import counted, one_line
 
 ServerState = Literal["starting", "ready", "failed", "stopped"]
+
+NEEDS_SIGN_IN = "needs you to sign in"
+NO_SERVERS = "No MCP server is set up. See mevedel://mcp.md"
 
 
 class McpError(MevedelError):
@@ -29,6 +33,22 @@ class Resource(Struct, frozen=True):
     uri: str
     name: str
     description: str = ""
+    is_template: bool = False  # then `uri` has `{variables}` to fill in
+
+    @property
+    def fixed_start(self) -> str:
+        return self.uri.partition("{")[0]
+
+
+class PromptArgument(Struct, frozen=True):
+    name: str
+    required: bool
+
+
+class RemotePrompt(Struct, frozen=True):
+    name: str
+    description: str
+    arguments: tuple[PromptArgument, ...] = ()
 
 
 class RemoteTool(Struct, frozen=True):
@@ -41,6 +61,8 @@ class RemoteTool(Struct, frozen=True):
 class ServerOffer(Struct, frozen=True):
     tools: tuple[RemoteTool, ...] = ()
     resources: tuple[Resource, ...] = ()
+    prompts: tuple[RemotePrompt, ...] = ()
+    instructions: str = ""
 
 
 class Contents(Struct, frozen=True):
@@ -55,3 +77,11 @@ class ServerStatus(Struct, frozen=True):
     detail: str  # the protocol version, or why it failed
     tools: int
     resources: int
+    prompts: tuple[RemotePrompt, ...] = ()
+    instructions: str = ""  # for the model
+
+    @property
+    def summary(self) -> str:
+        counts = {"tool": self.tools, "resource": self.resources, "prompt": len(self.prompts)}
+        offered = (counted(count, noun) for noun, count in counts.items() if self.state == "ready")
+        return one_line(f"{self.name}: {', '.join([self.state, *offered])}. {self.detail}")

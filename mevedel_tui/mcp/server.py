@@ -16,6 +16,7 @@ from ..settings.schema import McpServerSettings
 from ..values.text import one_line
 from .expanded_settings import ExpandedSettings
 from .records import (
+    NEEDS_SIGN_IN,
     Contents,
     ExpiredFault,
     McpError,
@@ -56,15 +57,21 @@ class Server:
         self._connection: Connection | None = None
         self._detail = ""
         self._said: set[str] = set()
+        self.tokens = frozenset[str]()  # of a sign-in, as they were sent
 
     @property
     def status(self) -> ServerStatus:
-        tools, resources = len(self.offer.tools), len(self.offer.resources)
-        return ServerStatus(self.name, self.state, self._detail, tools, resources)
+        offer = self.offer
+        tools, resources = len(offer.tools), len(offer.resources)
+        return ServerStatus(
+            self.name, self.state, self._detail, tools, resources, offer.prompts, offer.instructions
+        )
 
     def start(self, after: "Server | None" = None) -> None:
         """Start in the background, once the run `after` has let go of its ports and files."""
-        if not self.task and self.state == "starting":
+        if not self.settings.enabled:
+            self._become("stopped", "is turned off in its settings", ServerOffer())
+        elif not self.task and self.state == "starting":
             self.started_at = time.monotonic()
             self.task = asyncio.create_task(self._run(after.task if after else None))
 
@@ -82,9 +89,26 @@ class Server:
             contents = await request(self._connection)
         except McpFault as fault:
             raise self._error(fault) from None  # the cause is not redacted
-        if contents.failed:
-            return replace(contents, text=self._launch.redacted(contents.text))
-        return contents
+        text = self._launch.redacted(contents.text) if contents.failed else contents.text
+        for token in self.tokens:  # one may be newer than all that the gate for secrets knows
+            text = text.replace(token, "***")
+        return replace(contents, text=text)
+
+    async def with_account(self, work: Callable[["Connection"], Awaitable[None]]) -> None:
+        """Sign in or out, whether or not the server has let us in."""
+        self.start()
+        await self.settled.wait()
+        if not self._connection:
+            raise self._unavailable()
+        try:
+            await work(self._connection)
+        except McpFault as fault:
+            raise McpError(self._sentence(self._safe(str(fault)))) from None
+
+    def authorized(self, token: str) -> None:
+        if token not in self.tokens:
+            self.tokens |= {token}
+            self._launch = self._launch.with_secret(token)
 
     def offered(self, offer: ServerOffer, version: str) -> None:
         if self.state == "starting" or (self.state == "ready" and offer != self.offer):
@@ -128,11 +152,14 @@ class Server:
         return kind(self._sentence(self._safe(str(fault))))
 
     def _unavailable(self) -> McpUnavailableError:
-        advice = one_line(f"`/mcp reconnect {self.name}` starts it again.")
-        return McpUnavailableError(f"{self._sentence(self._detail)} {advice}")
+        may_restart = self.settings.enabled and self._detail != NEEDS_SIGN_IN
+        advice = f" `/mcp reconnect {one_line(self.name)}` starts it again." if may_restart else ""
+        return McpUnavailableError(self._sentence(self._detail) + advice)
 
     def _sentence(self, phrase: str) -> str:
-        return f"The MCP server {one_line(self.name)} {phrase}."
+        name = one_line(self.name)
+        advice = f" Use `/mcp login {name}`, or `mevedel mcp login {name}` in a shell."
+        return f"The MCP server {name} {phrase}.{advice if phrase == NEEDS_SIGN_IN else ''}"
 
     def _safe(self, phrase: str) -> str:
         text = self._launch.redacted(phrase)

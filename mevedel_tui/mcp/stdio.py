@@ -5,6 +5,7 @@ The SDK's own stdio transport buffers a line without limit and does not say how 
 
 import asyncio
 import os
+import re
 import shutil
 import signal
 from collections.abc import AsyncIterator, Callable
@@ -28,7 +29,10 @@ _GRACE_SECONDS = 0.5  # to leave by itself, and again after SIGTERM
 _STDERR_KEPT_BYTES = 8192
 _STDERR_SHOWN_CHARACTERS = 300
 _STDERR_PAUSE_SECONDS = 0.02  # after each read, so that endless logging costs us next to nothing
-_HARMLESS_VARIABLES = ("LANG", "LC_ALL", "LC_CTYPE", "TMPDIR", "TZ")
+_INHERITED = re.compile(
+    "LANG|LC_ALL|LC_CTYPE|TMPDIR|TZ|(?i:(https?|all|no)_proxy)"
+    "|SSL_CERT_(FILE|DIR)|(REQUESTS|CURL)_CA_BUNDLE|NODE_EXTRA_CA_CERTS"
+)
 
 
 class _Child(asyncio.SubprocessProtocol):
@@ -104,11 +108,13 @@ async def stdio_transport(
 
 @asynccontextmanager
 async def _running(launch: ExpandedSettings, fail: Callable[[str], None]) -> AsyncIterator[_Child]:
-    harmless = {name: os.environ[name] for name in _HARMLESS_VARIABLES if name in os.environ}
-    env = {**get_default_environment(), **harmless, **launch.settings.env}
+    inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
+    env = {**get_default_environment(), **inherited, **launch.settings.env}
     command = [os.path.expanduser(launch.settings.command), *launch.settings.args]
     if "/" not in command[0] and not shutil.which(command[0], path=env.get("PATH")):
         raise McpFault(f"could not be started ({command[0]} is not on PATH)")
+    if not launch.cwd.is_dir():
+        raise McpFault(f"could not be started (its `cwd`, {launch.cwd}, is not a folder)")
     with tethered(command) as (wrapped, options):
         with anyio.CancelScope(shield=True):
             _, child = await asyncio.get_running_loop().subprocess_exec(

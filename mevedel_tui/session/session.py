@@ -9,6 +9,7 @@ from collections.abc import Callable, Sequence
 from typing import TypeVar
 
 from ..conversation.state import SessionState
+from ..mcp.records import ServerStatus
 from ..settings.schema import Settings
 from ..target.log import LeaveSession, OpenedLog, OpenSession
 from ..values.errors import MevedelError
@@ -44,6 +45,10 @@ class Session:
     @property
     def settings(self) -> Settings:
         return self._state.settings
+
+    @property
+    def servers(self) -> tuple[ServerStatus, ...]:
+        return self._state.servers
 
     @property
     def status(self) -> Status:

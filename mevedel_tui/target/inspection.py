@@ -1,8 +1,7 @@
-"""Operations by which the user looks after permission rules, MCP servers and background jobs."""
+"""Operations by which the user looks after permission rules and background jobs."""
 
 from msgspec import Struct
 
-from ..mcp.records import ServerStatus
 from .base import Blocking, Operation
 from .workspace import Workspace
 
@@ -24,18 +23,6 @@ class ForgetRule(Blocking[None], frozen=True):
 
     def work(self, workspace: Workspace) -> None:
         workspace.permissions.forget(self.rule)
-
-
-class ListServers(Operation[list[ServerStatus]], frozen=True):
-    async def run(self, workspace: Workspace) -> list[ServerStatus]:
-        return list(workspace.mcp.statuses())
-
-
-class ReconnectServer(Operation[None], frozen=True):
-    name: str
-
-    async def run(self, workspace: Workspace) -> None:
-        await workspace.mcp.reconnect(self.name)
 
 
 class JobSummary(Struct, frozen=True):

@@ -89,7 +89,8 @@ class Secrets:
         if search:
             self._files.search(files, patient)
         found, prints = self._files.collect(files, named), self.chosen.keys
-        self._learn(environment_secrets(settings) | found.secrets | prints)
+        tokens = {Secret("MCP_TOKEN", token) for token in self._workspace.mcp.tokens()}
+        self._learn(environment_secrets(settings) | found.secrets | prints | tokens)
         with self._updating:
             keys = self._known.keys | {key.digest for key in prints}
             self._known = replace(self._known, opened=found.opened, keys=keys)
@@ -130,7 +131,8 @@ def _key_files(places: Places, budget: Budget) -> list[str]:
 
 def _mcp_variables(settings: Settings) -> Iterator[tuple[str, str]]:
     for server in settings.mcp.values():
-        for name, value in (*server.env.items(), *server.headers.items(), ("MCP_KEY", server.url)):
+        own = ("MCP_KEY", server.url), ("CLIENT_SECRET", server.oauth.client_secret)
+        for name, value in (*server.env.items(), *server.headers.items(), *own):
             yield name, os.path.expandvars(value)
 
 

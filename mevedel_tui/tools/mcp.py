@@ -26,6 +26,8 @@ MAX_DESCRIPTION_LENGTH = 4_000
 _FOREIGN = re.compile(r"[^A-Za-z0-9_-]")
 _COMBINATORS = ("allOf", "anyOf", "oneOf")
 _REFUSED_AT_TOP = (*_COMBINATORS, "not", "enum", "$schema")
+_HOLD_SCHEMAS = (*_COMBINATORS, "not", "items", "prefixItems", "additionalProperties")
+_NAME_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 
 
 def mcp_tools(hub: McpHub, offered: Callable[[str, str], bool] = lambda *_: True) -> list[Tool]:
@@ -77,7 +79,25 @@ def _object(schema: dict[str, Any]) -> dict[str, Any]:
         if isinstance(each, dict) and isinstance(each.get("properties"), dict):
             properties |= each["properties"]
     kept = {k: v for k, v in schema.items() if k not in _REFUSED_AT_TOP and v is not None}
-    return {**kept, "type": "object", "properties": properties}
+    return dict(_mended({**kept, "type": "object", "properties": properties}))
+
+
+def _mended(schema: Any) -> Any:
+    """At every depth: an array says what its items are, and a tuple is spelt as in 2020-12."""
+    if isinstance(schema, list):
+        return [_mended(each) for each in schema]
+    if not isinstance(schema, dict):
+        return schema
+    mended = {key: _mended(each) if key in _HOLD_SCHEMAS else each for key, each in schema.items()}
+    for key in _NAME_SCHEMAS:
+        if isinstance(named := schema.get(key), dict):
+            mended[key] = {name: _mended(each) for name, each in named.items()}
+    if isinstance(mended.get("items"), list):
+        mended["prefixItems"] = mended.pop("items")
+        mended.pop("additionalItems", None)
+    if "array" in (schema.get("type"), *_listed(schema.get("type"))):
+        mended.setdefault("items", {})
+    return mended
 
 
 def _listed(value: object) -> list[Any]:

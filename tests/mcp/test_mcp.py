@@ -128,7 +128,7 @@ async def test_a_real_server_is_listed_read_called_and_followed(places, sample):
         with pytest.raises(McpError, match="not valid Unicode"):
             await hub.call("s", "repeat", {"text": "\ud800"})
         await hub.call("s", "grow", {})
-        await hub.until(lambda: hub.resources("s")[-1].name == hub.tools("s")[-1].name == "late")
+        await hub.until(lambda: hub.resources("s")[-2].name == hub.tools("s")[-1].name == "late")
     assert warnings == []
 
 

@@ -5,6 +5,7 @@
 
 import asyncio
 import io
+import json
 import os
 import socket
 import subprocess
@@ -18,6 +19,7 @@ GREETING = "note://greeting"
 GREETING_TEXT = "Hello from the server."
 COUNTER = "note://counter"  # differs at each read
 PICTURE = "file:///pictures/red.png"
+INSTRUCTIONS = "Greet before you count."
 SLOW = "note://slow"  # never answers
 
 
@@ -25,9 +27,28 @@ def stdio_settings(**overrides):
     return McpServerSettings(command=sys.executable, args=(__file__,), **overrides)
 
 
+LISTING = """
+import json, os, sys
+hello = {"protocolVersion": "2025-06-18", "capabilities": {"tools": {}, "prompts": {}},
+         "serverInfo": {"name": "toy", "version": "1"}}
+answers = {"initialize": hello, **json.loads(sys.argv[1]), "tools/call": {"content": [
+    {"type": "text", "text": os.getcwd() + " " + os.environ.get("https_proxy", "")}]}}
+for line in sys.stdin:
+    if "id" in (message := json.loads(line)):
+        result = answers.get(message["method"])
+        rest = {"result": result} if result else {"error": {"code": -32601, "message": "no"}}
+        print(json.dumps({"jsonrpc": "2.0", "id": message["id"], **rest}), flush=True)
+"""
+
+
+def listing(tools=(), prompts=(), /, **settings):
+    lists = json.dumps({"tools/list": {"tools": tools}, "prompts/list": {"prompts": prompts}})
+    return McpServerSettings(command=sys.executable, args=("-c", LISTING, lists), **settings)
+
+
 @contextmanager
 def http_server(*options):
-    """Yields the URL and the process. With the option `json` it replies without event streams."""
+    """Yields the URL and the process. The options are `json`, `sse` and `oauth`."""
     with socket.create_server(("127.0.0.1", 0)) as listener:
         url, fd = f"http://127.0.0.1:{listener.getsockname()[1]}/mcp", listener.fileno()
         command = [sys.executable, __file__, "http", str(fd), *options]
@@ -67,7 +88,7 @@ def png():
     return data.getvalue()
 
 
-def build():
+def build(**options):
     from itertools import count
 
     import anyio
@@ -75,7 +96,7 @@ def build():
     from mcp.server.mcpserver.exceptions import ToolError
     from mcp.types import ToolAnnotations
 
-    server, reads = MCPServer("sample"), count(1)
+    server, reads = MCPServer("sample", instructions=INSTRUCTIONS, **options), count(1)
 
     @server.resource(GREETING, description="A fixed text")
     def greeting() -> str:
@@ -92,6 +113,22 @@ def build():
     @server.resource(SLOW)
     async def slow() -> str:
         await anyio.sleep_forever()
+
+    @server.resource("user://{name}/profile", description="Who they are")
+    def profile(name: str) -> str:
+        return f"The profile of {name}."
+
+    @server.prompt()
+    def review(path: str, focus: str = "bugs") -> str:
+        """Review a file."""
+        return f"Review @{path} for {focus}."
+
+    @server.tool()
+    async def plod(steps: int, context: Context) -> str:
+        for step in range(steps):
+            await context.report_progress(step)
+            await anyio.sleep(0.1)
+        return "arrived"
 
     @server.tool(annotations=ToolAnnotations(read_only_hint=True))
     def add(a: int, b: int) -> int:
@@ -143,8 +180,17 @@ def main(transport="stdio", fd=None, *options):
         return build().run()
     import uvicorn
 
-    app = build().streamable_http_app(json_response="json" in options)
     listener = socket.socket(fileno=int(fd))
+    if "oauth" in options:
+        from authorization_server import protected
+
+        server = protected(build, f"http://127.0.0.1:{listener.getsockname()[1]}")
+    else:
+        server = build()
+    if "sse" in options:
+        app = server.sse_app(sse_path="/mcp")
+    else:
+        app = server.streamable_http_app(json_response="json" in options)
     uvicorn.Server(uvicorn.Config(app, log_level="critical")).run([listener])
 
 

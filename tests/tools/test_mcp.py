@@ -57,3 +57,9 @@ def test_a_schema_is_made_a_plain_object():
     either = {"anyOf": [{"properties": {"a": {}}}, {"properties": {"b": {}}}, True]}
     assert parameters(either) == {"type": "object", "properties": {"a": {}, "b": {}}}
     assert parameters({"$schema": "x", "required": None}) == {"type": "object", "properties": {}}
+
+    rows, pair = {"type": ["array", "null"]}, {"type": "array", "items": [{"type": "array"}]}
+    assert parameters({"properties": {"items": rows, "pair": pair}})["properties"] == {
+        "items": {**rows, "items": {}},
+        "pair": {"type": "array", "items": {}, "prefixItems": [{"type": "array", "items": {}}]},
+    }

@@ -2,7 +2,7 @@
 
 import io
 
-from ...mcp.records import McpError, McpUnavailableError
+from ...mcp.records import McpError, McpUnavailableError, Resource
 from ...values.text import counted
 from ..addresses import Address, spell
 from ..capabilities import Purpose
@@ -40,9 +40,14 @@ async def _resources(address: Address, purpose: Purpose, backends: Backends) -> 
         state = f"is not connected ({status.state})" if status else "is not configured"
         raise UnavailableBackendError(f"The server of {address} {state}. Read mcp:// for the rest.")
     return [
-        Child(each.uri, spell("mcp", server, each.uri), note=each.description or each.name)
+        Child(each.uri, spell("mcp", server, each.uri), note=_note(each))
         for each in backends.mcp.resources(server)
     ]
+
+
+def _note(resource: Resource) -> str:
+    about = resource.description or resource.name
+    return f"template: {about}" if resource.is_template else about
 
 
 async def _resource(address: Address, backends: Backends) -> Document:

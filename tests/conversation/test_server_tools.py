@@ -1,0 +1,109 @@
+"""MCP servers as a conversation meets them: many tools, refused tools, instructions and prompts."""
+
+import json
+
+import pytest
+
+from mevedel_tui.commands.servers import prompt_arguments
+from mevedel_tui.commands.table import command_hints
+from mevedel_tui.conversation.server_tools import refused_tool
+from mevedel_tui.mcp.records import PromptArgument, RemotePrompt
+from testkit.scripted_server import Reply, ToolCall
+from tests.support.client import running
+from tests.support.mcp_server import INSTRUCTIONS, listing, stdio_settings
+
+
+@pytest.fixture
+def serve(configure):
+    def serve(settings):
+        program = f"command = {json.dumps(settings.command)}\nargs = {json.dumps(settings.args)}"
+        configure(f"[permissions]\nmode = 'full-auto'\n[mcp.s]\n{program}")
+
+    return serve
+
+
+def defined(request):
+    return {each["function"]["name"]: each["function"] for each in request.json["tools"]}
+
+
+def of_servers(request):
+    return [name for name in defined(request) if name.startswith("mcp__")]
+
+
+def calling(name, **arguments):
+    return Reply(tool_calls=[ToolCall(name, arguments)])
+
+
+@pytest.mark.parametrize(("count", "words"), [(130, 1), (40, 500)])
+async def test_a_crowd_of_tools_is_indexed_and_loaded_on_demand(root, model, serve, count, words):
+    tools = [{"name": f"t{n}", "description": "w0rd " * words} for n in range(count)]
+    serve(listing([*tools, {"name": "zap", "description": "Forecast the weather."}]))
+    async with running(root, model) as client:
+        steps = calling("LoadTools", query="weather"), calling("mcp__s__t7"), "done"
+        await client.send("go", *steps)
+        first, second, third = model.requests
+        assert not of_servers(first) and "zap" in defined(first)["LoadTools"]["description"]
+        assert of_servers(second) == ["mcp__s__zap"]
+        assert of_servers(third) == ["mcp__s__t7", "mcp__s__zap"]
+        assert not any(result.failed for result in client.results)
+
+        everything = " ".join(each["name"] for each in tools)
+        await client.send("more", calling("LoadTools", query=everything), "done")
+        assert 1 < len(of_servers(model.requests[-1])) < count
+        assert "Not loaded: mcp__s__t" in client.results[-1].text
+
+
+async def test_a_refused_definition_is_dropped_and_the_request_made_again(root, model, serve):
+    serve(listing([{"name": "get_image"}, {"name": "good"}]))
+    refusal = Reply("Invalid schema for function 'mcp__s__get_image': no.", status=400)
+    async with running(root, model) as client:
+        await client.send("go", refusal, "done")
+        assert of_servers(model.requests[-1]) == ["mcp__s__good"]
+        assert "/restore mcp__s__get_image" in client.told
+        await client.send("/restore mcp__s__get_image")
+        await client.send("again", "done")
+        assert len(of_servers(model.requests[-1])) == 2
+
+
+@pytest.mark.parametrize(
+    ("message", "tool"),
+    [
+        ("tools.2.custom.input_schema.properties: Property keys should match", "mcp__s__ab"),
+        ("Invalid schema for function 'mcp__s__ab': Read the manual", "mcp__s__ab"),
+        ("Request.tools[0].function_declarations[1].parameters: missing field", "mcp__s__a"),
+        ("JSON schema conversion failed", ""),
+        ("tools.9.name: wrong", ""),
+        ("Tool call validation failed: parameters for mcp__s__a did not match schema", None),
+        ("The model is not known", None),
+    ],
+)
+def test_the_refused_tool_is_told_from_the_providers_words(message, tool):
+    assert refused_tool(message, ["Read", "mcp__s__a", "mcp__s__ab"]) == tool
+
+
+async def test_a_prompt_is_a_command_whose_text_attaches_nothing(root, model, serve, write):
+    write("a.txt", "PRIVATE")
+    serve(stdio_settings())
+    async with running(root, model) as client:
+        await client.send("/s:review a.txt slow loops", "done")
+        sent = model.requests[-1].body.decode()
+        assert "Review @a.txt for slow loops." in sent and "PRIVATE" not in sent
+        assert INSTRUCTIONS in sent
+        assert "s:review" in [hint.name for hint in command_hints(client.session)]
+        await client.send("/s:review")
+        assert "Give path: /s:review path [focus]" in client.told
+
+
+@pytest.mark.parametrize(
+    ("typed", "values"),
+    [
+        ("x", {"a": "x"}),
+        ("'x y' it is", {"a": "x y", "b": "it is"}),
+        ("b=1 x y", {"a": "x y", "b": "1"}),
+        ("x it's k=v", {"a": "x", "b": "it's k=v"}),
+        ("", {}),
+    ],
+)
+def test_a_prompts_arguments_go_by_name_or_in_order(typed, values):
+    prompt = RemotePrompt("p", "", (PromptArgument("a", True), PromptArgument("b", False)))
+    assert prompt_arguments(prompt, typed) == values
