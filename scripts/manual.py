@@ -68,7 +68,9 @@ A reference or directive | {storage.anchors.MAX_ANCHOR_LINES} lines, in a file o
 A tag query | {storage.tag_query.MAX_QUERY_LENGTH} characters; {storage.tag_query.MAX_QUERY_DEPTH} deep | refused
 A skill or role file | {definitions.discovery.MAX_DEFINITION_BYTES} | not loaded, and said
 A skill with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} skills | refused
-An MCP server's lists | {mcp.connection.MAX_TOOLS} tools; {mcp.connection.MAX_RESOURCES} resources | cut, and said
+An MCP server's lists | {mcp.connection.MAX_TOOLS} tools; {mcp.connection.MAX_RESOURCES} resources; {mcp.connection.MAX_PROMPTS} prompts | cut, and said
+An MCP server's instructions | {mcp.convert.MAX_INSTRUCTION_CHARACTERS} characters | cut, and marked
+MCP tools defined in one request | {conversation.server_tools.MAX_DEFINED}, in a tenth of the window | indexed, and loaded on demand
 An MCP server's messages | {mcp.flood_limit.MAX_MESSAGE_BYTES} each; {mcp.flood_limit.MAX_MESSAGES} in {mcp.flood_limit.WINDOW_SECONDS} s | disconnected, and said
 Waiting for an MCP server at send | {mcp.hub.SETTLE_SECONDS} s | sent without its tools
 A model's reply | {providers.connections.MAX_RESPONSE_BYTES}; {providers.connections.SILENCE_SECONDS} s of silence, or of nothing but pings | the request fails

@@ -14,7 +14,7 @@ _LISTS: dict[str, tuple[str, str, type[BaseModel]]] = {
 }
 _NAMED = 5  # of the bad items on one page
 
-Json = dict[str, Any]
+_Json = dict[str, Any]
 
 
 class ListingSieve:
@@ -23,7 +23,7 @@ class ListingSieve:
     def __init__(self, troubled: Callable[[str], None]) -> None:
         self._troubled = troubled
 
-    async def __call__(self, message: Any, call_next: Callable[[Any], Awaitable[Json]]) -> Json:
+    async def __call__(self, message: Any, call_next: Callable[[Any], Awaitable[_Json]]) -> _Json:
         result = await call_next(message)
         if message.method not in _LISTS:
             return result
@@ -64,5 +64,5 @@ def _fault(item: Any, model: type[BaseModel]) -> str:
 class _ObjectSchema(BaseModel):
     """What the SDK asks of a tool's schema, beyond its `types.Tool`."""
 
-    properties: dict[str, Json | bool] | None = None
+    properties: dict[str, _Json | bool] | None = None
     required: list[str] | None = None
