@@ -98,6 +98,12 @@ def workers(tmp_path_factory):
     return tmp_path_factory.mktemp("workers")
 
 
+@pytest.fixture(autouse=bool(os.environ.get("MEVEDEL_TEST_REMOTE")))
+def shared_worker(home, workers, monkeypatch):
+    """A worker behind `--via env` is uploaded only once."""
+    monkeypatch.setenv("XDG_DATA_HOME", str(workers))
+
+
 @pytest.fixture
 def packed(places, workers):
     """The client keeps the archives that it has packed in earlier tests."""

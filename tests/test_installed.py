@@ -1,13 +1,31 @@
 """The main job from a bare PATH. scripts/check-wheel points this at an installed copy."""
 
 import os
+import shutil
 import subprocess
+import sys
+
+import pytest
 
 from testkit.scripting import call
 from tests.support.command_line import MEVEDEL
 
 
-def test_it_attaches_searches_and_reads_its_manual_with_no_rg_on_path(root, model, write, tmp_path):
+@pytest.fixture(params=["local", "remote"])
+def where(request, root, tmp_path):
+    """The flags for a workspace. The remote machine has no Python, so it is brought this one."""
+    if request.param == "local":
+        return []
+    if sys.platform != "linux":
+        pytest.skip("only a Python for Linux can be brought")
+    for tool in "env sh cat chmod head id mkdir mv rm touch uname tar gzip sha256sum ldd".split():
+        (tmp_path / tool).symlink_to(shutil.which(tool))
+    return ["--via", f"env -i HOME={tmp_path} PATH={tmp_path}", "--remote", root.name]
+
+
+def test_it_attaches_searches_and_reads_its_manual_with_no_rg_on_path(
+    where, root, model, write, tmp_path, packed
+):
     write("a.py", "attached_marker\n")
     write("b.py", "searched_marker\n")
     model.enqueue(
@@ -17,7 +35,7 @@ def test_it_attaches_searches_and_reads_its_manual_with_no_rg_on_path(root, mode
     )
     installed = os.environ.get("MEVEDEL_TEST_INSTALLED")
     done = subprocess.run(
-        [*([installed] if installed else MEVEDEL), "-p", "see @file:a.py"],
+        [*([installed] if installed else MEVEDEL), *where, "-p", "see @file:a.py"],
         cwd=root,
         env=os.environ | {"PATH": str(tmp_path)},
         input="",
@@ -28,3 +46,4 @@ def test_it_attaches_searches_and_reads_its_manual_with_no_rg_on_path(root, mode
     body = model.requests[-1].body
     assert b"attached_marker" in body and b"b.py:1:searched_marker" in body
     assert b"mentions.md" in body and b"skill://" in body and b'"Error:' not in body
+    assert any(tmp_path.glob(".local/share/mevedel/remote/runtime-*")) == bool(where)

@@ -231,5 +231,6 @@ def test_the_libraries_are_all_that_the_worker_imports_and_no_screen():
     imported = set().union(*map(graph.find_upstream_modules, served))
     owners = packages_distributions()
     needed = {canonicalize_name(owners[name][0]) for name in imported if name in owners}
-    brought = set(contents.worker()["requirements.txt"].decode().split())
+    records = re.findall(r"site-packages/([^/-]+)-[^/]+/RECORD", " ".join(contents.libraries()))
+    brought = set(map(canonicalize_name, records))
     assert "msgspec" in needed and needed <= brought and "textual" not in brought

@@ -50,10 +50,11 @@ LONG_COMMAND = call("Bash", command="echo ran >> marks; sleep 300")
 class FarSide:
     """The workspace, as a machine with another home has it."""
 
-    def __init__(self, root, home, model):
+    def __init__(self, root, home, workers, model):
         self.home, self._model = home, model
+        self.entry = f"env HOME={home} XDG_DATA_HOME={workers}"
         (home / "relay.py").write_text(RELAY)
-        via = f"env HOME={home} {sys.executable} -S {home}/relay.py"
+        via = f"{self.entry} {sys.executable} -S {home}/relay.py"
         self.destination = RemoteDestination.parse(str(root), via)
 
     @asynccontextmanager
@@ -76,8 +77,8 @@ class FarSide:
 
 
 @pytest.fixture
-def far(root, model, tmp_path_factory):
-    return FarSide(root, tmp_path_factory.mktemp("far"), model)
+def far(root, model, workers, tmp_path_factory):
+    return FarSide(root, tmp_path_factory.mktemp("far"), workers, model)
 
 
 @pytest.fixture
@@ -240,7 +241,7 @@ async def test_a_client_that_was_away_does_not_come_back_to_a_session_that_has_m
         (far.home / "down").touch()
         far.cut()
         await until(lambda: "No route to host" in old.told)
-        other = RemoteDestination.parse(far.destination.path, f"env HOME={far.home}")
+        other = RemoteDestination.parse(far.destination.path, far.entry)
         options = Options(resume="", takeover=True, remote=other)
         async with running(None, old.server, launch(options, far.home)) as new:
             await new.send("second", "two")

@@ -10,12 +10,12 @@ import signal
 import subprocess
 import sys
 import tempfile
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from typing import IO
 
 from ...host.places import user_config_folder
 from ...settings.loading import user_settings
-from ...settings.schema import Settings
 from ...values.errors import MevedelError
 from ...values.text import printable
 from .bootstrap.installer import Installer, SetUpError, SetUpWatcher
@@ -67,18 +67,29 @@ class WorkerProcess:
             return errors.read()[-2000:].decode(errors="replace").strip()
 
 
+_dialled: dict[RemoteDestination, WorkerProcess] = {}
+
+
+@contextmanager
+def dialling(destination: RemoteDestination) -> Iterator[None]:
+    """Begin the login for the first `start_worker`, so that the rest of us loads meanwhile."""
+    _dialled[destination] = _dial(destination, may_prompt=True)
+    try:
+        yield
+    finally:
+        if unused := _dialled.pop(destination, None):
+            _give_up(unused)
+
+
 def start_worker(destination: RemoteDestination, may_prompt: bool) -> WorkerProcess:
     """Blocking. `may_prompt` is false once a screen has the terminal, as when reconnecting."""
-    settings, command = user_settings(user_config_folder()), [*destination.prefix(may_prompt), "sh"]
+    runtimes = user_settings(user_config_folder()).remote.runtimes
+    process = _dialled.pop(destination, None) or _dial(destination, may_prompt)
     machine = "the target of --via" if destination.kind == "via" else destination.machine
-    try:
-        process = WorkerProcess(command, _without_keys(settings), may_prompt)
-    except OSError as error:
-        raise MevedelError(f"Cannot run {command[0]} here: {error.strerror}.") from error
     watcher = _Progress(process) if may_prompt and sys.stderr.isatty() else SetUpWatcher()
     installer = Installer(process.stdout, process.stdin, watcher)
     try:
-        installer.start(settings.remote.runtimes, math.inf if may_prompt else _LOGIN_SECONDS)
+        installer.start(runtimes, math.inf if may_prompt else _LOGIN_SECONDS)
     except SetUpError as error:
         said = _give_up(process)
         raise MevedelError(f"Cannot set up on {machine}: {error}\n{said}".strip()) from error
@@ -92,6 +103,14 @@ def start_worker(destination: RemoteDestination, may_prompt: bool) -> WorkerProc
     return process
 
 
+def _dial(destination: RemoteDestination, may_prompt: bool) -> WorkerProcess:
+    command = [*destination.prefix(may_prompt), "sh"]
+    try:
+        return WorkerProcess(command, _without_keys(), may_prompt)
+    except OSError as error:
+        raise MevedelError(f"Cannot run {command[0]} here: {error.strerror}.") from error
+
+
 def _give_up(process: WorkerProcess) -> str:
     """Give the shell a moment to clear up, and its last words a moment to arrive."""
     with process.stdout:
@@ -99,9 +118,10 @@ def _give_up(process: WorkerProcess) -> str:
         return process.end(patience=1)
 
 
-def _without_keys(settings: Settings) -> dict[str, str]:
+def _without_keys() -> dict[str, str]:
     """The prefix needs the user's variables, but one such as `env` would hand all of them on."""
-    keys = {provider.api_key_env for provider in settings.providers.values()}
+    providers = user_settings(user_config_folder()).providers
+    keys = {provider.api_key_env for provider in providers.values()}
     return {
         name: value
         for name, value in os.environ.items()

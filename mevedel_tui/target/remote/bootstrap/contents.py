@@ -18,11 +18,11 @@ from .fingerprints import PACKAGE, files_below, package_files
 
 Contents = dict[str, Path | bytes]  # by the name in the archive
 
-# The screens and the sign-ins stay with the client.
-CLIENT_ONLY = {
-    *("agent-client-protocol", "cryptography", "frizbee", "packaging"),
-    *("prompt-toolkit", "rich", "textual"),
-}
+# The screens, the providers and the sign-ins stay with the client.
+_CLIENT_ONLY = """
+    agent-client-protocol cryptography frizbee httpx-sse keyring packaging prompt-toolkit pygments
+    rich textual
+""".split()
 _UNUSED_LIBRARY_FILES = re.compile(r"\.py[ci]$|^\.\./(?!.*/rg$)|^zstandard/_cffi|^PIL/_imagingtk")
 _UNUSED_STANDARD_FILES = re.compile(
     r"(site-packages|dist-packages|test|config-.*|ensurepip|idlelib|tkinter|turtledemo|lib2to3"
@@ -35,7 +35,10 @@ exec "${{0%/*}}/../lib/{loader}" --library-path "${{0%/*}}/../lib" "$0{binary}" 
 
 
 def worker() -> Contents:
-    names = "".join(f"{name}\n" for name in _needed(_own_requirements()))
+    """Our package, and the names of the libraries that it needs on every platform."""
+    own = _own_requirements()
+    everywhere = {canonicalize_name(each.name) for each in map(Requirement, own) if not each.marker}
+    names = "\n".join(sorted(everywhere.intersection(_needed(own))))
     return {**package_files(), "start.py": Path(start.__file__), "requirements.txt": names.encode()}
 
 
@@ -81,7 +84,7 @@ def _needed(requirements: Iterable[str]) -> dict[str, Distribution]:
     for wanted, extras in waiting:
         name = canonicalize_name(wanted.name)
         applies = not wanted.marker or any(wanted.marker.evaluate({"extra": e}) for e in extras)
-        if not applies or name in CLIENT_ONLY or (name in found and not wanted.extras):
+        if not applies or name in _CLIENT_ONLY or (name in found and not wanted.extras):
             continue
         try:
             found[name] = distribution(name)

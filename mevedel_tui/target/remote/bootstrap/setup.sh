@@ -91,7 +91,7 @@ receive() {
 }
 
 fail_to_write() {
-  fail "its files could not be unpacked in $store. They need up to 200 MB, with tar and gzip." \
+  fail "its files could not be unpacked in $store. They need up to 250 MB, with tar and gzip." \
     'Make room, or set XDG_DATA_HOME there to another folder.'
 }
 

@@ -1,7 +1,7 @@
 """What a target's Python runs, from the top of the uploaded worker: `start.py check|serve PART...`.
 
 It is run isolated and without `site`, so the machine's own packages and Python variables have no
-say, and it changes no variable, so the user's commands see the environment of their login.
+say. Nor does it need a variable of its own, so commands see the environment of the user's login.
 """
 
 import os
@@ -37,6 +37,7 @@ def main(action: str, *parts: str) -> None:
         print(sys.executable)  # a shim that led here would alter the environment at each start
     else:
         signal.signal(signal.SIGINT, lambda *_: None)  # no longer ignored, for the children's sake
+        os.environ["SHLVL"] = "1"  # or, below an sshd, each `bash -c` would first run ~/.bashrc
         runpy.run_module(_WORKER, run_name="__main__", alter_sys=True)
 
 

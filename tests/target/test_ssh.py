@@ -1,0 +1,128 @@
+"""A real ssh and a real sshd, in a network that has only a loopback."""
+
+import asyncio
+import os
+import shutil
+
+import pytest
+
+from mevedel_tui.target.remote.destination import RemoteDestination
+from testkit import sshd
+from testkit.scripted_server import Reply
+from testkit.scripting import call, patch, until
+from testkit.terminal import Terminal
+from tests.support.client import running
+from tests.support.command_line import MEVEDEL, mevedel
+
+pytestmark = pytest.mark.skipif(not sshd.is_available(), reason="needs openssh-server and root")
+
+
+@pytest.fixture(scope="module")
+def server_box(tmp_path_factory, workers):
+    with sshd.Sshd(tmp_path_factory.mktemp("box")) as running_box:
+        (running_box.home / ".local").mkdir()
+        (running_box.home / ".local/share").symlink_to(workers)
+        for name in (".bashrc", ".tcshrc"):
+            (running_box.home / name).write_text("echo Welcome to the box\n")
+        yield running_box
+
+
+@pytest.fixture
+def box(server_box, packed, monkeypatch):
+    monkeypatch.setenv("PATH", f"{server_box.bin}:{os.environ['PATH']}")
+    yield server_box
+    server_box.resume()
+
+
+@pytest.fixture
+def project(box, tmp_path):
+    (folder := box.home / f'it\'s "{tmp_path.name}" $HOME!').mkdir()
+    (folder / "a.txt").write_text("attached_marker\n")
+    return folder
+
+
+@pytest.fixture
+def connect(project, home, model):
+    def opened(host="box", **options):
+        there = RemoteDestination.parse(f"{host}:{project.name}")
+        return running(home, model, remote=there, mode="full-auto", allow=("Bash",), **options)
+
+    return opened
+
+
+def test_the_main_job_is_done_there_and_resumed_from_there(project, home, model):
+    model.enqueue(
+        patch("*** Add File: b.txt", "+searched_marker"),
+        call("Grep", pattern="searched_"),
+        call("Bash", command="hostname"),
+        call("Read", file_path="mevedel://remote.md"),
+        call("Skill", name="review"),
+    )
+    there = "--remote", f"bash@box:{project.name}", "--mode", "full-auto", "--allow", "Bash", "-p"
+    status, out, err = mevedel(*there, "see @a.txt", cwd=home)
+    assert (status, out) == (0, "OK\n"), err
+    assert mevedel(*there, "--continue", "more", cwd=home)[0] == 0
+    body = model.requests[-1].body
+    assert b"attached_marker" in body and b"b.txt:1:searched_marker" in body
+    results = [
+        each["content"] for each in model.requests[-1].json["messages"] if "tool_call_id" in each
+    ]
+    assert results[2].startswith("box") and "# Remote" in results[3] and "skill://" in results[4]
+    assert (project / "b.txt").exists() and not list(home.rglob("log.jsonl"))
+
+
+@pytest.mark.parametrize("host", ["fish@box", "tcsh@box", "inner"])
+def test_any_login_shell_and_a_jump_host_serve(host, project, home, model):
+    if "@" in host and not shutil.which(host.partition("@")[0]):
+        pytest.skip("needs that shell")
+    status, out, err = mevedel(
+        "--remote", f"{host}:{project.name}", "--dry-run", "@a.txt", cwd=home
+    )
+    assert status == 0 and "attached_marker" in out, err
+
+
+def test_ssh_asks_its_question_before_the_screen_starts(project, home, model):
+    with Terminal([*MEVEDEL, "--remote", f"stranger:{project.name}"], cwd=home) as terminal:
+        terminal.wait_for("continue connecting")
+        terminal.send("yes\r")
+        terminal.wait_for(lambda _: terminal.raw, timeout=60)
+        terminal.wait_for("stranger")
+        terminal.send("see @a.txt \r")
+        terminal.wait_for("OK")
+    assert b"attached_marker" in model.requests[-1].body
+
+
+async def test_a_cut_command_is_not_repeated_and_the_turn_goes_on(box, project, connect, model):
+    async with connect() as client:
+        model.enqueue(call("Bash", command="echo once >>count; sleep 60"), Reply("done"))
+        await client.submit("go")
+        await until((project / "count").exists)
+        box.cut()
+        await client.turn_over()
+        assert "unknown" in client.results[-1].text
+        await client.send("and @a.txt", "ok")
+        assert "attached_marker" in client.sent
+    assert (project / "count").read_text() == "once\n"
+
+
+async def test_a_stall_is_shown_and_then_passes(box, connect, model):
+    async with connect() as client:
+        await client.send("first", "ok")
+        box.stall()
+        sending = asyncio.create_task(client.send("see @a.txt", "ok"))
+        await until(lambda: client.status.link == "stalled")
+        box.resume()
+        await sending
+        assert client.status.link == "up" and "attached_marker" in client.sent
+
+
+async def test_a_takeover_ends_the_first_clients_hold(project, connect, home, model):
+    async with connect() as first:
+        await first.send("first_marker", "ok")
+        again = "--remote", f"box:{project.name}", "--continue", "-p", "second"
+        status, _, err = await asyncio.to_thread(mevedel, *again, cwd=home)
+        assert status == 1 and "--takeover" in err
+        status, _, err = await asyncio.to_thread(mevedel, "--takeover", *again, cwd=home)
+        assert status == 0 and b"first_marker" in model.requests[-1].body, err
+        await until(lambda: first.status.taken_over)
+        assert "taken over" in first.told
