@@ -18,13 +18,13 @@ from . import contents, fingerprints
 _PACKED_AT = 1  # every file's time, so that any later change on the target shows
 
 
-class Archive(NamedTuple):
+class WorkerArchive(NamedTuple):
     kind: str
     path: Path
     sha256: str
 
     @classmethod
-    def read(cls, kind: str, path: Path) -> "Archive":
+    def read(cls, kind: str, path: Path) -> "WorkerArchive":
         with path.open("rb") as file:
             return cls(kind, path, hashlib.file_digest(file, "sha256").hexdigest())
 
@@ -33,21 +33,23 @@ class Archive(NamedTuple):
         return f"{self.kind}-{self.sha256[:32]}"
 
 
-def worker() -> Archive:
+def worker() -> WorkerArchive:
     return _kept("worker", fingerprints.of_worker(), contents.worker)
 
 
-def libraries() -> Archive:
+def libraries() -> WorkerArchive:
     return _kept("libraries", fingerprints.of_libraries(), contents.libraries)
 
 
-def runtime() -> Archive | None:
+def runtime() -> WorkerArchive | None:
     """This Python, where it can be moved: on Linux, with `ldd` to say what it loads."""
     movable = os.uname().sysname == "Linux" and shutil.which("ldd")
     return _kept("runtime", fingerprints.of_libraries(), contents.runtime) if movable else None
 
 
-def _kept(kind: str, fingerprint: str, listed: Callable[[], contents.Contents]) -> Archive:
+def _kept(
+    kind: str, fingerprint: str, listed: Callable[[], contents.ArchiveFiles]
+) -> WorkerArchive:
     """Pack it unless that has been done. Only the newest of each kind is kept."""
     folder = user_state_folder() / "remote-archives"
     path = folder / f"{kind}-{fingerprint}.tar.gz"
@@ -59,10 +61,10 @@ def _kept(kind: str, fingerprint: str, listed: Callable[[], contents.Contents]) 
             with (packed := Path(scratch, kind)).open("wb") as file:
                 _pack(listed(), file)
             packed.replace(path)
-    return Archive.read(kind, path)
+    return WorkerArchive.read(kind, path)
 
 
-def _pack(files: contents.Contents, into: IO[bytes]) -> None:
+def _pack(files: contents.ArchiveFiles, into: IO[bytes]) -> None:
     listing = "".join(f"{name}\n" for name in sorted(files)).encode()
     with (
         gzip.GzipFile("", "wb", compresslevel=3, fileobj=into, mtime=0) as compressed,

@@ -16,7 +16,7 @@ from packaging.utils import canonicalize_name
 from . import start
 from .fingerprints import PACKAGE, files_below, package_files
 
-Contents = dict[str, Path | bytes]  # by the name in the archive
+ArchiveFiles = dict[str, Path | bytes]  # by the name in the archive
 
 # The screens, the providers and the sign-ins stay with the client.
 _CLIENT_ONLY = """
@@ -34,7 +34,7 @@ exec "${{0%/*}}/../lib/{loader}" --library-path "${{0%/*}}/../lib" "$0{binary}" 
 """
 
 
-def worker() -> Contents:
+def worker() -> ArchiveFiles:
     """Our package, and the names of the libraries that it needs on every platform."""
     own = _own_requirements()
     everywhere = {canonicalize_name(each.name) for each in map(Requirement, own) if not each.marker}
@@ -42,7 +42,7 @@ def worker() -> Contents:
     return {**package_files(), "start.py": Path(start.__file__), "requirements.txt": names.encode()}
 
 
-def libraries() -> Contents:
+def libraries() -> ArchiveFiles:
     """The installed files of what the worker imports, and ripgrep."""
     return {
         os.path.normpath(f"{start.LIBRARIES}/{file}"): path
@@ -52,11 +52,11 @@ def libraries() -> Contents:
     }
 
 
-def runtime() -> Contents:
+def runtime() -> ArchiveFiles:
     """This Python, with its loader and C library, so that it runs on any Linux for this CPU."""
     program = Path(sys.executable).resolve()
     standard = Path(sysconfig.get_path("stdlib"))
-    contents: Contents = {
+    contents: ArchiveFiles = {
         f"{sys.platlibdir}/{standard.name}/{name}": standard / name
         for name in files_below(standard, _UNUSED_STANDARD_FILES)
     }

@@ -16,7 +16,7 @@ from ....values.errors import MevedelError
 from . import fingerprints
 
 if TYPE_CHECKING:
-    from .archives import Archive
+    from .archives import WorkerArchive
 
 _SCRIPT = Path(__file__).with_name("setup.sh").read_text()
 _ANSWER = b"mevedel-setup:"
@@ -74,7 +74,7 @@ class Installer:
         if named and not named.is_file():
             raise SetUpError(f"remote.runtimes.{platform} names {named}, which is not a file.")
         if named:
-            runtime = self._upload("runtime", lambda: archives.Archive.read("runtime", named))
+            runtime = self._upload("runtime", lambda: archives.WorkerArchive.read("runtime", named))
         elif alike:
             runtime = self._upload("runtime", archives.runtime)
         if runtime:
@@ -87,7 +87,7 @@ class Installer:
             f"{platform} in which mevedel is installed."
         )
 
-    def _upload(self, kind: str, make: "Callable[[], Archive | None]") -> list[str]:
+    def _upload(self, kind: str, make: "Callable[[], WorkerArchive | None]") -> list[str]:
         """See that a part is there, and give its folder, if there is such a part."""
         self._watcher.preparing(kind)
         if not (archive := make()):
