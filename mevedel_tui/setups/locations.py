@@ -1,0 +1,138 @@
+"""Where each client keeps its files. The project's and the user's own are listed apart."""
+
+import os
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from ..host.places import Places
+
+DefinitionKind = Literal["skill", "command", "role", "rule"]
+
+_PROJECT_FOLDERS = {
+    "claude": ".claude",
+    "codex": ".codex",
+    "opencode": ".opencode",
+    "cursor": ".cursor",
+    "copilot": ".github",
+}
+CLIENTS = tuple(_PROJECT_FOLDERS)
+SKILL_FILE = "/SKILL.md"
+
+# For each client, its folders and how the names of the files in them end.
+_DEFINITIONS: dict[DefinitionKind, dict[str, str]] = {
+    "skill": dict.fromkeys(CLIENTS, f"skills:{SKILL_FILE}")
+    | {"opencode": f"skills:{SKILL_FILE} skill:{SKILL_FILE}"},
+    "command": {
+        "claude": "commands:.md",
+        "codex": "prompts:.md",
+        "opencode": "commands:.md command:.md",
+        "cursor": "commands:.md",
+        "copilot": "prompts:.prompt.md",
+    },
+    "role": {
+        "claude": "agents:.md",
+        "codex": "agents:.toml",
+        "opencode": "agents:.md agent:.md",
+    },
+    "rule": {
+        "claude": "rules:.md",
+        "cursor": "rules:.mdc rules:.md",
+        "copilot": "instructions:.instructions.md",
+    },
+}
+_SETTINGS = {
+    "claude": "settings.json settings.local.json",
+    "codex": "config.toml hooks.json rules",
+    "opencode": "opencode.json opencode.jsonc",
+}
+_UNUSED = {
+    "claude": "output-styles workflows",
+    "opencode": "plugin plugins tool tools mode modes",
+    "cursor": "agents cli.json hooks.json",
+    "copilot": "agents chatmodes hooks",
+}
+_UNUSED_AT_ROOT = ".cursorignore .claudeignore .clinerules .windsurf .windsurfrules GEMINI.md"
+
+
+class ClientFolder(Struct, frozen=True):
+    client: str
+    path: Path
+    personal: bool = False
+
+
+class DefinitionFolder(Struct, frozen=True):
+    origin: str  # `local-` for the project's, and `global-` for the user's own
+    path: Path
+    suffix: str
+
+
+def personal_folders(places: Places) -> list[ClientFolder]:
+    def moved(variable: str, usual: str) -> Path:
+        return places.home / (os.environ.get(variable) or usual)
+
+    folders = {
+        "claude": moved("CLAUDE_CONFIG_DIR", ".claude"),
+        "codex": moved("CODEX_HOME", ".codex"),
+        "opencode": moved("XDG_CONFIG_HOME", ".config") / "opencode",
+    }
+    return [ClientFolder(client, path, personal=True) for client, path in folders.items()]
+
+
+def project_levels(places: Places) -> list[Path]:
+    """The working folder, and each above it as far as the root."""
+    folders = (places.cwd, *places.cwd.parents)
+    return [each for each in folders if each.is_relative_to(places.root)] or [places.root]
+
+
+def project_folders(places: Places, levels: list[Path] | None = None) -> list[ClientFolder]:
+    """Those that exist, nearest first. In the home folder they are the user's own instead."""
+    own = {folder.path for folder in personal_folders(places)}
+    return [
+        ClientFolder(client, level / name)
+        for level in levels or project_levels(places)
+        for client, name in _PROJECT_FOLDERS.items()
+        if os.path.isdir(f"{level}/{name}") and level / name not in own
+    ]
+
+
+def client_folders(places: Places) -> list[ClientFolder]:
+    own = (folder for folder in personal_folders(places) if os.path.isdir(folder.path))
+    return [*project_folders(places), *own]
+
+
+def definition_folders(
+    folders: list[ClientFolder], *kinds: DefinitionKind
+) -> Iterator[DefinitionFolder]:
+    for folder in folders:
+        origin = f"{'global' if folder.personal else 'local'}-{folder.client}"
+        for kind in kinds:
+            for place in _DEFINITIONS[kind].get(folder.client, "").split():
+                name, _, suffix = place.partition(":")
+                yield DefinitionFolder(origin, folder.path / name, suffix)
+
+
+def settings_paths(places: Places, personal: bool) -> list[tuple[ClientFolder, Path]]:
+    """The files that hold rules and hooks, each with the folder that it belongs to."""
+    if personal:
+        folders = personal_folders(places)
+    else:  # opencode's also lie in the project itself
+        bare = (ClientFolder("opencode", level) for level in project_levels(places))
+        folders = [*project_folders(places), *bare]
+    return [
+        (folder, path)
+        for folder in folders
+        for name in _SETTINGS.get(folder.client, "").split()
+        if os.path.exists(named := folder.path / name)
+        for path in (sorted(named.glob("*.rules")) if name == "rules" else [named])
+    ]
+
+
+def unused_paths(places: Places) -> list[Path]:
+    """What another client would use, and we have no counterpart for."""
+    folders = client_folders(places)
+    paths = [each.path / name for each in folders for name in _UNUSED.get(each.client, "").split()]
+    paths += (places.root / name for name in _UNUSED_AT_ROOT.split())
+    return list(filter(os.path.exists, paths))

@@ -1,0 +1,156 @@
+"""Reading instructions: the user's own, the project's, their imports, and rule files.
+
+A project's files and every import come in through the resolver, so a link or an `@path` cannot
+pull in a secret.
+"""
+
+import asyncio
+import os
+from collections.abc import Iterable, Iterator
+from functools import cached_property
+from pathlib import Path
+
+from msgspec import Struct
+
+from ..definitions.rule_files import RuleFile, rule_files
+from ..host.decoding import read_text
+from ..resolver.core import Resolver
+from ..resolver.errors import ResolverError
+from ..resolver.operations import Load
+from ..setups.instructions import (
+    MAX_INSTRUCTION_FILES,
+    imports_of,
+    instructions_in,
+    listed_instructions,
+    personal_instructions,
+)
+from ..setups.locations import client_folders, project_levels
+
+MAX_INSTRUCTION_BYTES = 128 * 1024
+MAX_IMPORT_DEPTH = 5
+
+
+class InstructionFile(Struct, frozen=True):
+    path: Path
+    personal: bool = False
+    text: str | None = None  # where it has been read already
+    replaced: bool = False  # another file in its folder takes its place
+
+
+class InstructionReader:
+    """Collects texts by their files' names. No file and no text comes twice."""
+
+    def __init__(self, resolver: Resolver, known: Iterable[Path] = ()) -> None:
+        self.texts: dict[str, str] = {}
+        self.problems: list[str] = []
+        self.notes: list[str] = []  # on what is left out by design
+        self._resolver, self._places = resolver, resolver.places
+        self._known = set(known)
+        self._imported = 0
+
+    async def read(self, files: Iterable[InstructionFile]) -> None:
+        for file in files:
+            await self._add(file, 0)
+
+    async def _add(self, file: InstructionFile, depth: int) -> None:
+        name = self._places.shown(file.path)
+        if file.path in self._known:
+            return
+        self._known.add(file.path)
+        try:
+            text = await self._text(file, name) if file.text is None else file.text
+        except (ResolverError, OSError) as error:
+            (self.notes if depth else self.problems).append(f"{name} was not loaded. {error}")
+            return
+        if not text or (text in self.texts.values() and not self._is_scoped(file)):
+            return
+        imports = await self._imports(text, file.path)
+        if file.replaced and file.path.with_name("AGENTS.md") not in imports:
+            self._known.remove(file.path)
+            self.notes.append(f"{name} is not used, as the AGENTS file beside it takes its place.")
+            return
+        self.texts[name] = text
+        for path in imports:
+            self._imported += 1
+            if depth == MAX_IMPORT_DEPTH or self._imported > MAX_INSTRUCTION_FILES:
+                self.notes.append(f"{name}: its imports are too deep or too many to load all.")
+                break
+            await self._add(InstructionFile(path, file.personal), depth + 1)
+
+    def _is_scoped(self, file: InstructionFile) -> bool:
+        """Whether it is for a folder of its own, where the same words say something new."""
+        above = self._places.cwd.is_relative_to(file.path.parent)
+        return file.path.name == "AGENTS.md" and not (above or file.personal)
+
+    async def _imports(self, text: str, path: Path) -> list[Path]:
+        found = imports_of(text, path, self._places)
+        return await asyncio.to_thread(list, found) if "@" in text else []
+
+    async def _text(self, file: InstructionFile, name: str) -> str:
+        path, permissions = file.path, self._resolver.permissions
+        if file.personal and path.is_relative_to(self._places.config) and path.suffix == ".md":
+            text = await asyncio.to_thread(read_text, path)  # no tool may read that folder
+            if len(text) > MAX_INSTRUCTION_BYTES:
+                self.problems.append(f"{name}: only its first 128 KiB are loaded.")
+            return text[:MAX_INSTRUCTION_BYTES].strip()
+        if file.personal:
+            real = await asyncio.to_thread(os.path.realpath, path)
+            permissions = permissions.with_grants([path, Path(real)])
+        load = Load(str(path), max_bytes=MAX_INSTRUCTION_BYTES)
+        loaded = await self._resolver.fetch(load, permissions)
+        self.problems += (f"{name}: {each}" for each in (loaded.cut, loaded.doubt) if each)
+        return f"{loaded.text.strip()}\n{loaded.cut}".strip() if loaded.kind == "text" else ""
+
+
+class StandingInstructions:
+    """The files that every request carries, and the rule files that wait for their moment."""
+
+    def __init__(self, resolver: Resolver) -> None:
+        self._resolver, self._places = resolver, resolver.places
+        self.rules: list[RuleFile] = []  # as of the last `files`
+        self.paths: list[Path] = []
+        self._problems: list[str] = []
+        self._rule_files = rule_files(
+            self._places, resolver.permissions.readable, lambda: client_folders(self._places)
+        )
+
+    def files(self) -> list[InstructionFile]:
+        """The user's own, and then the project's from the root down. Blocking."""
+        self.rules, self._problems = self._rule_files.scan()
+        found = [InstructionFile(path, True) for path in personal_instructions(self._places)]
+        for folder in reversed(project_levels(self._places)):
+            found += folder_files(folder)
+        found += (each for each in self._listed if isinstance(each, InstructionFile))
+        found += (as_file(rule) for rule in self.rules if rule.patterns == ())
+        self.paths = [file.path for file in found]
+        return sorted(found, key=lambda file: not file.personal)
+
+    async def read(self, files: list[InstructionFile]) -> InstructionReader:
+        reader = InstructionReader(self._resolver)
+        await reader.read(files)
+        if offered := [rule for rule in self.rules if rule.patterns is None]:
+            rows = (f"- {self._places.shown(rule.path)}: {rule.description}" for rule in offered)
+            reader.texts["rule files"] = "\n".join(["Read one when it fits the task.", *rows])
+        reader.problems += self._problems
+        missing = (each for each in self._listed if isinstance(each, str))
+        reader.notes += (f"opencode's instructions name {each}, which is no file." for each in missing)
+        return reader
+
+    @cached_property
+    def _listed(self) -> list[InstructionFile | str]:
+        """Found once, since a pattern may search the whole project."""
+        return [
+            InstructionFile(each, personal) if isinstance(each, Path) else each
+            for personal in (True, False)
+            for each in listed_instructions(self._places, personal)
+        ]
+
+
+def folder_files(folder: Path) -> Iterator[InstructionFile]:
+    used, replaced = instructions_in(folder)
+    yield from map(InstructionFile, used)
+    yield from (InstructionFile(path, replaced=True) for path in replaced)
+
+
+def as_file(rule: RuleFile) -> InstructionFile:
+    return InstructionFile(rule.path, rule.personal, rule.text)

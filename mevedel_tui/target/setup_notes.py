@@ -1,0 +1,44 @@
+"""What other clients' files hold and we do not use. Each note is said once in a workspace."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from functools import cached_property
+
+from ..host.places import Places
+from ..host.store import Store, StoreError
+from ..setups.locations import settings_paths, unused_paths
+from ..values.text import one_line
+
+_REMEMBERED = 500
+
+
+class SetupNotes:
+    """Blocking."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+        self._store = Store(places.state / "named.json", tuple[str, ...], ())
+        self._said: set[str] = set()
+
+    @cached_property
+    def on_settings(self) -> list[str]:
+        places, notes = self._places, []
+        for folder, path in (*settings_paths(places, True), *settings_paths(places, False)):
+            from ..setups.settings import translate
+
+            notes += translate(places, folder, path).notes
+        if unused := unused_paths(places):
+            notes.append(f"Not used: {', '.join(map(places.shown, unused))}.")
+        return notes
+
+    def unsaid(self, notes: Iterable[str], peek: bool) -> list[str]:
+        """Those that are new. Unless this is a peek, they then count as said."""
+        fresh = [note for note in dict.fromkeys(map(one_line, notes)) if note not in self._said]
+        if not fresh:
+            return []
+        with suppress(StoreError):  # they are only said again
+            self._said.update(self._store.load())
+            fresh = [note for note in fresh if note not in self._said]
+            if fresh and not peek:
+                self._store.update(lambda said: (*said, *fresh)[-_REMEMBERED:])
+        return fresh
