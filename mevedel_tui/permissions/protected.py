@@ -9,6 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..host.places import Places
+from ..setups.locations import settings_paths
 from .secret_names import holds_login, is_secret_file
 
 _HOME_SECRETS = """
@@ -68,6 +69,7 @@ class Protected:
     def guarded_places(self) -> list[str]:
         home, names = self._places.home, (".git", ".mcp.json", ".mevedel/config.toml")
         ours = [folder / name for folder in self._places.folders for name in names]
+        ours += (path for own in (True, False) for _, path in settings_paths(self._places, own))
         return _with_targets([*ours, *(home / name for name in _HOME_PROTECTED)])
 
     @cached_property

@@ -8,6 +8,8 @@ from typing import Any, get_args, get_origin
 import msgspec
 
 from ..host.decoding import read_text
+from ..host.places import Places
+from ..setups.locations import settings_paths
 from ..values.actions import ACTIONS
 from ..values.errors import MevedelError
 from ..values.text import nearest
@@ -24,6 +26,8 @@ class SettingsFile(msgspec.Struct, frozen=True):
     path: Path
     text: str
     table: dict[str, Any]  # valid as Settings
+    imported: bool = False  # it is another client's, and `text` is its translation
+    personal: bool = False  # it is the user's, so trust in it is for every workspace
 
     def error(self, keys: list[str], cause: str) -> SettingsError:
         """Point at the line where the last of some nested keys, or a string in it, is written."""
@@ -72,6 +76,16 @@ def _is_ours(key: str) -> bool:
     return key != "timeout" and bool(nearest(key, McpServerSettings.__struct_fields__, 0.8))
 
 
+def imported_files(places: Places, personal: bool) -> Iterator[SettingsFile]:
+    """The rules and hooks in other clients' settings."""
+    for folder, path in settings_paths(places, personal):
+        from ..setups.settings import translate
+
+        if table := translate(places, folder, path).table:
+            text = msgspec.json.format(msgspec.json.encode(table)).decode()
+            yield SettingsFile(path, text, table, imported=True, personal=personal)
+
+
 def _read(path: Path) -> str:
     try:
         if not path.is_file():
@@ -88,6 +102,8 @@ def _validated(file: SettingsFile) -> SettingsFile:
     for keys, cause in _faults(file.table, Settings, []):
         raise file.error(keys, cause)
     settings = msgspec.convert(file.table, Settings)
+    if any(hook.imported for hook in settings.hooks):
+        raise file.error(["imported"], "`imported` is not for you to set. Remove it.")
     for name in settings.keys:
         if name not in (known := [action.name for action in ACTIONS]):
             raise file.error(["keys", name], _unknown("action", name, known))

@@ -1,9 +1,11 @@
 """The settings in force: the user's, and over them the workspace's once they are trusted.
 
 Of an untrusted workspace's settings only the deny and ask rules hold, since those cannot loosen
-anything. Trust is for exact content, so an edit asks again.
+anything. Trust is for exact content, so an edit asks again. Other clients' settings wait for
+trust in the same way, and so do the user's own, which were not written for this client.
 """
 
+from collections.abc import Iterator
 from hashlib import sha256
 from pathlib import Path
 from typing import Any
@@ -12,7 +14,8 @@ import msgspec
 
 from ..host.places import Places
 from ..host.store import Store, StoreError
-from .files import SettingsError, SettingsFile, read_config, read_mcp_json
+from ..setups.translation import untrusted_hooks
+from .files import imported_files, SettingsError, SettingsFile, read_config, read_mcp_json
 from .schema import Settings
 
 _WHOLE_TABLES = ("providers", "mcp")  # mixing two entries could send one's key to the other's host
@@ -33,19 +36,22 @@ def load_settings(
     """Read and merge them. A bad `config.toml` raises, or its deny rules would be lost."""
     user = read_config(places.config / "config.toml")
     files, problems = found or workspace_files(places)
-    try:
-        trusted = trust or not files or _trust_store(places).load() == _digest(files)
-    except StoreError as error:
-        trusted, problems = False, (*problems, str(error))
-    layers = [file.table if trusted else _restrictions(file.table) for file in files]
-    table = user.table if user else {}
-    for layer in layers:
-        table = _merged(table, layer)
-    waiting = not trusted and layers != [file.table for file in files]
+    table, waiting = user.table if user else {}, list[SettingsFile]()
+    if table.get("import_settings", True):
+        files = (*imported_files(places, personal=True), *files)
+    else:
+        files = tuple(file for file in files if not file.imported)
+    for store, group in _by_trust(places, files):
+        try:
+            trusted = trust or store.load() == _digest(group)
+        except StoreError as error:
+            trusted, problems = False, (*problems, str(error))
+        if not trusted and any(map(_needs_trust, group)):
+            waiting += group
+    for file in files:
+        table = _merged(table, _restrictions(file.table) if file in waiting else file.table)
     every = (user, *files) if user else files
-    return LoadedSettings(
-        msgspec.convert(table, Settings), files if waiting else (), problems, every
-    )
+    return LoadedSettings(msgspec.convert(table, Settings), tuple(waiting), problems, every)
 
 
 def user_settings(config: Path) -> Settings:
@@ -55,7 +61,8 @@ def user_settings(config: Path) -> Settings:
 
 
 def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:
-    _trust_store(places).update(lambda _: _digest(files))
+    for store, group in _by_trust(places, files):
+        _remember(store, _digest(group))
 
 
 def workspace_files(places: Places) -> WorkspaceFiles:
@@ -65,11 +72,26 @@ def workspace_files(places: Places) -> WorkspaceFiles:
     except SettingsError as error:
         servers, problems = None, (str(error),)
     config = read_config(places.local / "config.toml")
-    return tuple(file for file in (servers, config) if file), problems
+    files = (*imported_files(places, personal=False), servers, config)
+    return tuple(filter(None, files)), problems
 
 
-def _trust_store(places: Places) -> Store[str]:
-    return Store(places.state / "trust.json", str, "")
+def _by_trust(
+    places: Places, files: tuple[SettingsFile, ...]
+) -> Iterator[tuple[Store[str], tuple[SettingsFile, ...]]]:
+    """The user's files, and then the workspace's, each with the record of their trust."""
+    weighed = [file for file in files if not file.imported or _needs_trust(file)]
+    for personal, folder in ((True, places.user_state), (False, places.state)):
+        if group := tuple(file for file in weighed if file.personal == personal):
+            yield Store(folder / "trust.json", str, ""), group
+
+
+def _remember(store: Store[str], digest: str) -> None:
+    store.update(lambda _: digest)
+
+
+def _needs_trust(file: SettingsFile) -> bool:
+    return _restrictions(file.table) != file.table
 
 
 def _digest(files: tuple[SettingsFile, ...]) -> str:
@@ -79,7 +101,8 @@ def _digest(files: tuple[SettingsFile, ...]) -> str:
 def _restrictions(table: dict[str, Any]) -> dict[str, Any]:
     rules = table.get("permissions", {})
     kept = {kind: rules[kind] for kind in ("deny", "ask") if kind in rules}
-    return {"permissions": kept} if kept else {}
+    parts = {"permissions": kept, "hooks": untrusted_hooks(table)}
+    return {key: part for key, part in parts.items() if part}
 
 
 def _merged(under: dict[str, Any], over: dict[str, Any]) -> dict[str, Any]:

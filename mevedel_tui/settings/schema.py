@@ -83,11 +83,22 @@ class McpServerSettings(SettingsTable, frozen=True):
     oauth: OAuthSettings = OAuthSettings()
 
 
+class ImportedHook(SettingsTable, frozen=True):
+    """What a hook that was translated from another client's settings needs beside our fields."""
+
+    client: str = ""
+    matcher: str = ""  # an expression for that client's names of tools
+    when: str = ""  # an expression for the call's command, path or address
+    answer: Literal["", "ask", "deny"] = ""  # given in place of running anything
+    why: str = ""
+
+
 class HookSettings(SettingsTable, frozen=True):
     event: HookEvent
     command: str
     tool: str = "*"
     timeout: Seconds = 30
+    imported: ImportedHook | None = None
 
 
 class Settings(SettingsTable, frozen=True):
@@ -96,6 +107,7 @@ class Settings(SettingsTable, frozen=True):
     theme: Theme | None = None
     notify: Literal["bell", "desktop", "off"] = "bell"
     vi: bool = False
+    import_settings: bool = True
     providers: dict[str, ProviderSettings] = {}
     models: dict[str, ModelSettings] = {}
     context: ContextSettings = ContextSettings()

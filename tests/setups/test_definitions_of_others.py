@@ -1,0 +1,149 @@
+"""Other clients' instructions, rule files, agents, skills and commands."""
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mevedel_tui.definitions.roles import Roles
+from mevedel_tui.setups.placeholders import filled
+from mevedel_tui.target.definitions import DescribeSetup
+from testkit.scripting import call
+from tests.support.client import running
+
+
+def headed(header, body="the_body"):
+    return f"---\n{header}\n---\n{body}\n"
+
+
+@pytest.fixture
+def put(root, home, places):
+    def create(name, text):
+        name = name.replace("CONFIG", str(places.config)).replace("~", str(home))
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).write_text(text)
+
+    return create
+
+
+@pytest.fixture
+def send(root, model):
+    async def run(text="go", *replies, cwd=root):
+        async with running(cwd, model, mode="full-auto") as client:
+            await client.send(text, *replies)
+            return client
+
+    return run
+
+
+async def test_instructions_come_from_every_usual_place(put, send):
+    names = """CONFIG/AGENTS.md ~/.claude/CLAUDE.md ~/.codex/AGENTS.md ~/.config/opencode/AGENTS.md
+        ~/.claude/rules/a.md AGENTS.override.md .claude/CLAUDE.md CLAUDE.local.md .cursorrules
+        .claude/rules/deep/a.md .github/copilot-instructions.md listed/a.md""".split()
+    put("opencode.json", '{"instructions": ["listed/*.md"]}')
+    for number, name in enumerate(names):
+        put(name, f"<mark {number}>")
+    sent = (await send()).sent
+    assert [name for n, name in enumerate(names) if f"<mark {n}>" not in sent] == []
+
+
+async def test_imports_follow_each_other_but_reach_no_secret_and_nothing_outside(put, send):
+    put("CLAUDE.md", "See @docs/a.md. `@quoted.md` @.env @~/diary.md @gone.md, says @alice")
+    put("docs/a.md", "@b.md @../CLAUDE.md")
+    put("~/.claude/CLAUDE.md", "@~/mine.md")
+    for name in ("docs/b.md", "quoted.md", ".env", "~/diary.md", "~/mine.md"):
+        put(name, f"text of {name}")
+    client = await send()
+    assert client.sent.count("text of") == 2
+    assert "text of docs/b.md" in client.sent and "text of ~/mine.md" in client.sent
+    assert all(name in client.told for name in (".env", "diary.md", "gone.md"))
+
+
+async def test_a_claude_file_that_builds_on_the_agents_file_is_loaded_too(put, send):
+    put("AGENTS.md", "shared_rule")
+    put("CLAUDE.md", "@AGENTS.md\nfurther_rule")
+    sent = (await send()).sent
+    assert sent.count("shared_rule") == 1 and "further_rule" in sent
+
+
+@pytest.mark.parametrize(
+    ("name", "header"),
+    [
+        (".claude/rules/a.md", 'paths:\n  - "src/**/*.{ts,tsx}"'),
+        (".cursor/rules/a.mdc", "globs: *.py, *.ts\nalwaysApply: false"),
+        (".github/instructions/a.instructions.md", "applyTo: '**/*.py,**/*.ts'"),
+        ("src/.claude/rules/a.md", "paths: [web/*.ts]"),
+        ("src/.claude/skills/a/SKILL.md", "description: the_body"),
+    ],
+)
+async def test_a_rule_file_arrives_with_a_file_that_it_is_for(put, send, name, header):
+    put(name, headed(header))
+    put("src/web/a.ts", "a")
+    put("b.txt", "b")
+    assert "the_body" not in (await send("go", call("Read", file_path="b.txt"))).sent
+    assert "the_body" in (await send("go", call("Read", file_path="src/web/a.ts"))).sent
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "tools"),
+    [
+        (".claude/agents/a.md", "tools: Read, Grep", "Read Grep"),
+        (".claude/agents/team/a.md", "tools:\n- Read\n- Bash(git diff:*)", "Read"),
+        (".claude/agents/a.md", "tools: [Read, mcp__db]", "Read mcp__db__ask"),
+        (".claude/agents/a.md", "disallowedTools: Write, mcp__db", "Read Grep Bash"),
+        (".claude/agents/a.md", "tools: Bash Read\nhooks:\n PreToolUse:\n  - matcher: Bash", "Read"),
+        (".opencode/agent/a.md", "tools:\n  write: false\n  db_*: false", "Read Grep Bash"),
+        (".opencode/agents/a.md", "permission:\n '*': deny\n read: allow", "Read"),
+    ],
+)
+def test_an_agent_gets_no_more_tools_than_its_file_gives(put, places, name, text, tools):
+    put(name, headed(f"description: d\n{text}"))
+    limits = Roles(places, bool).all()[0].tools
+    every = ("Read", "Grep", "Bash", "ApplyPatch", "mcp__db__ask")
+    assert list(filter(limits.permit, every)) == tools.split()
+
+
+def test_a_codex_agent_keeps_its_sandbox(put, places):
+    text = 'description = "d"\nsandbox_mode = "read-only"\ndeveloper_instructions = """\nLook."""'
+    put(".codex/agents/a.toml", text)
+    role = Roles(places, bool).all()[0]
+    assert (role.name, role.instructions, role.read_only) == ("a", "Look.", True)
+
+
+@pytest.mark.parametrize(
+    ("name", "body", "typed", "expected"),
+    [
+        (".claude/commands/fix.md", "<$1|$2>", "/fix a 'b c'", "<a|b c>"),
+        (".claude/commands/git/fix.md", "<$0|$ARGUMENTS[1]>", "/git:fix a b", "<a|b>"),
+        (".claude/commands/git/fix.md", "<$ARGUMENTS>", "/fix $0 b", "<$0 b>"),
+        ("~/.codex/prompts/fix.md", "<$FILE>", "/fix FILE=a", "<a>"),
+        (".claude/skills/pack/fix/SKILL.md", r"<$1 \$1 $1.50>", "/fix a b", "<b $1 $1.50>"),
+        (".claude/skills/fix/SKILL.md", "<${CLAUDE_SKILL_DIR}>", "/fix", "skills/fix>"),
+        (".claude/skills/fix/SKILL.md", headed("arguments: [x, y]", "<$y>"), "/fix a b", "<b>"),
+    ],
+)
+async def test_a_slash_runs_a_command_or_skill(put, send, name, body, typed, expected):
+    put(name, body)
+    assert expected in (await send(typed)).last_message
+
+
+async def test_the_package_that_you_start_in_brings_its_skills(put, send, root):
+    put("web/.claude/skills/a/SKILL.md", headed("description: of_the_package"))
+    assert "of_the_package" in (await send(cwd=root / "web")).sent
+
+
+@given(st.text("$01ARGUMENTS[]\\ '", max_size=20))
+def test_arguments_are_never_filled_in_again(given):
+    assert filled("<$ARGUMENTS>", given, "from 0", (), {}) == f"<{given}>"
+
+
+async def test_what_is_not_used_is_named_once_and_always_on_request(put, send, root, model):
+    put(".claude/settings.json", '{"statusLine": {}, "hooks": {"SessionEnd": []}}')
+    put(".claude/agents/a.md", headed("description: d\nmodel: opus"))
+    put(".opencode/plugins/a.js", "")
+    put("AGENTS.md", "one")
+    put("CLAUDE.md", "another")
+    unused = ("statusLine", "SessionEnd", "`model`", ".opencode/plugins", "CLAUDE.md")
+    first, second = (await send()).told, (await send()).told
+    async with running(root, model) as client:
+        _, notes = await client.session.target.call(DescribeSetup())
+    assert all(each in first and each not in second and each in str(notes) for each in unused)
