@@ -32,7 +32,9 @@ One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 The diff of a file that changed under the model | {target.held_files.MAX_DIFF_CHARACTERS} characters, {target.held_files.MAX_DIFFS_CHARACTERS} in one request, and a file of {target.held_files.MAX_COMPARED_BYTES} | the change is told without it
-`AGENTS.md` | {target.messages.MAX_INSTRUCTION_BYTES} | cut, and said
+`AGENTS.md` | {target.instructions.MAX_INSTRUCTION_BYTES} | cut, and said
+`@` imports in instructions | {setups.instructions.MAX_INSTRUCTION_FILES} files, {target.instructions.MAX_IMPORT_DEPTH} deep | the rest are left out, and it is said
+Groups of skills, commands, roles or rule files | {definitions.discovery.MAX_GROUPS} folders, {definitions.discovery.MAX_GROUP_DEPTH} deep | the rest are not searched
 `MEMORY.md` | {resolver.memory_indexes.INDEX_LINES} lines; {resolver.memory_indexes.INDEX_BYTES} | cut, and said
 Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said
 A settings file | {settings.files.MAX_SETTINGS_BYTES} | refused

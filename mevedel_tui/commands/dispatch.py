@@ -4,8 +4,11 @@ import re
 
 from msgspec.structs import replace
 
+from ..definitions.skills import Skill
+from ..mentions.grammar import skill_mention
 from ..session.requests import RunShell, Send
 from ..session.session import Session
+from ..target.definitions import ListSkills
 from ..target.drafts import PathExists
 from ..values.draft import Draft
 from ..values.errors import MevedelError
@@ -17,11 +20,13 @@ from .servers import prompt_command
 from .table import COMMANDS
 
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)")
+_SKILL = re.compile(r"/(\w[\w.:-]*)(?=\s|$)")
 _OF_A_SERVER = re.compile(r"/([^\s:]+:\S+)\s*")
 
 
 async def dispatch(session: Session, front: Front, message: Submission) -> bool:
     """Act on a bound draft that the user typed. False if it needs a model, and got none."""
+    message = await as_message(session, message)
     if is_shell_line(message.draft):
         await session.request(RunShell(message.draft.unfolded().text[1:].strip()))
     elif not await run_command(session, front, message):
@@ -29,6 +34,24 @@ async def dispatch(session: Session, front: Front, message: Submission) -> bool:
             return False
         await session.request(Send(message))
     return True
+
+
+async def as_message(session: Session, message: Submission) -> Submission:
+    """`/name` as `$name`, where that is a skill and not one of our commands."""
+    match = _SKILL.match(draft.text) if not _starts_with_paste(draft := message.draft) else None
+    if not match or match[1] in COMMANDS:
+        return message
+    skills, name = await _skills(session), match[1]
+    found = [each for each in skills if name in (each.plain_name, each.qualified_name)]
+    found = found or [each for each in skills if each.plain_name.endswith(f":{name}")]
+    if not found:
+        return message
+    return replace(message, draft=draft.replace(0, match.end(), skill_mention(found[0])))
+
+
+async def _skills(session: Session) -> list[Skill]:
+    every, _ = await session.target.call(ListSkills())
+    return [skill for skill in every if skill.user_invocable]
 
 
 async def run_command(session: Session, front: Front, message: Submission) -> bool:
@@ -51,8 +74,9 @@ async def command_in(session: Session, draft: Draft) -> tuple[Command, Draft] | 
         return command, draft.slice(match.end(), len(draft.text))
     if await session.target.call(PathExists(f"/{match[1][:200]}")):
         return None
+    names = [*COMMANDS, *(skill.plain_name for skill in await _skills(session))]
     raise MevedelError(
-        f"There is no command /{match[1]}; the nearest is /{nearest(match[1], COMMANDS)}. "
+        f"There is no command /{match[1]}; the nearest is /{nearest(match[1], names)}. "
         "To send it as a message, put a space before it."
     )
 

@@ -4,6 +4,8 @@ from collections.abc import Awaitable, Callable, Sequence
 
 from msgspec import Struct
 
+from ..target.base import Call
+from ..target.definitions import ListSkills
 from ..values.draft import Draft
 from .matching import MenuOption, offer
 from .source import Completion, TypedToken
@@ -17,7 +19,7 @@ class CommandHint(Struct, frozen=True):
 
 
 async def complete_command(
-    hints: Callable[[], Sequence[CommandHint]], typed: TypedToken
+    call: Call, hints: Callable[[], Sequence[CommandHint]], typed: TypedToken
 ) -> Completion | None:
     commands = hints()
     name, space, argument = typed.query.partition(" ")
@@ -25,6 +27,12 @@ async def complete_command(
         options = [
             MenuOption(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands
         ]
+        taken = {hint.name for hint in commands}
+        for skill in (await call(ListSkills()))[0]:
+            if skill.user_invocable:
+                label = f"/{skill.qualified_name if skill.name in taken else skill.name}"
+                about = " · ".join(filter(None, (skill.argument_hint, skill.description)))
+                options.append(MenuOption(label, about, Draft(label)))
         return offer(typed, options, f"/{name}")
     hint = next((hint for hint in commands if hint.name == name), None)
     if hint is None or hint.arguments is None:

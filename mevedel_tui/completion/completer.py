@@ -80,6 +80,6 @@ def _sources(
         "@agent:": partial(complete_agent, call),
         "@mcp:": partial(complete_mcp, call),
         "$": partial(complete_skill, call),
-        "/": partial(complete_command, commands),
+        "/": partial(complete_command, call, commands),
         "": partial(complete_address, call),
     }

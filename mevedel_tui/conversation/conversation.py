@@ -9,6 +9,7 @@ from msgspec import Struct
 
 from ..masking.masker import Masker
 from ..providers.selection import NO_MODEL_HELP
+from ..setups.headers import ToolLimits
 from ..target.controls import CatchUp
 from ..tools.base import Declaration, Tool
 from ..tools.habits import PATCH_SPELLINGS
@@ -31,6 +32,7 @@ class Brief(Struct, frozen=True):
 
     instructions: str = ""
     read_only: bool = False
+    tools: ToolLimits = ToolLimits()
     literal: bool = False  # a model writes its prompts, so no mention or hook applies to them
     model: Model | None = None  # instead of the session's
     delegation: tuple[Tool, ...] = ()  # the agent tools
@@ -101,10 +103,13 @@ class Conversation:
         )
         delegation = (Declaration(tool.spec, tool.effect) for tool in self.own_tools)
         tools = (*built_in, *delegation, *self._defined_server_tools())
+        permitted = (tool for tool in tools if self.brief.tools.permit(tool.spec.name))
         hidden = "edits" if self.brief.read_only else None
         model = self.brief.model or self.state.model
         spare = PATCH_SPELLINGS if model and not model.edit_tools else ()
-        return {t.spec.name: t for t in tools if t.effect != hidden and t.spec.name not in spare}
+        return {
+            t.spec.name: t for t in permitted if t.effect != hidden and t.spec.name not in spare
+        }
 
     @property
     def own_tools(self) -> tuple[Tool, ...]:

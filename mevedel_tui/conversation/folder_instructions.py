@@ -1,4 +1,4 @@
-"""A folder's `AGENTS.md`, which arrives when a file below it is read, changed or mentioned.
+"""A folder's `AGENTS.md` or a rule file, sent when one of its files is read, changed or mentioned.
 
 It is sent only if the context lacks its present text, so it comes again after a compaction.
 """
@@ -18,16 +18,16 @@ from ..values.text import inert, well_formed
 from .context import Visible
 from .state import SessionState
 
-_INSTRUCTION_FILE = r"(AGENTS|AGENTS\.local|CLAUDE)\.md$"  # a mention of one attaches it as data
+_INSTRUCTION_FILE = r"(AGENTS|CLAUDE)(\.\w+)?\.md$"  # a mention of one attaches it as data
 
 
 async def folder_instructions(
     state: SessionState, entries: Iterable[Visible], told: Mapping[str, str]
 ) -> tuple[list[Reminder], list[str]]:
     """What the files in these entries bring with them, and any problems for the user."""
-    if not (folders := _folders(entries, state.places)):
+    if not (files := _touched(entries, state.places)):
         return [], []
-    texts, problems = await state.target.call(ReadFolderInstructions(folders))
+    texts, problems = await state.target.call(ReadFolderInstructions(files))
     reminders = (_reminder(well_formed(name), well_formed(text)) for name, text in texts.items())
     fresh = [each for each in reminders if told.get(each.shown[0].key) != each.shown[0].digest]
     hidden = (invisible_notice(f"The text of {each.label}", each.text) for each in fresh)
@@ -36,17 +36,16 @@ async def folder_instructions(
 
 def _reminder(name: str, text: str) -> Reminder:
     shown = Shown(f"instructions:{name}", sha256(text.encode()).hexdigest()[:16])
-    heading = f"Workspace instructions from {name}, for the files below its folder:"
+    beside = re.search(_INSTRUCTION_FILE, name)
+    scope = "the files below its folder" if beside else "files like those just used"
+    heading = f"Workspace instructions from {name}, for {scope}:"
     return Reminder("update", name, f"{heading}\n{inert(text)}", shown=(shown,))
 
 
-def _folders(entries: Iterable[Visible], places: Places) -> tuple[str, ...]:
-    """Those of the working folder and above it are in the system prompt."""
+def _touched(entries: Iterable[Visible], places: Places) -> tuple[str, ...]:
     names = (name for entry in entries for name in _files(entry, places) if "://" not in name)
-    nearest = {Path(os.path.normpath(places.cwd / os.path.dirname(name))) for name in names}
-    folders = {each for folder in nearest for each in (folder, *folder.parents)}
-    inside = (each for each in folders if each.is_relative_to(places.root))
-    return tuple(sorted(str(each) for each in inside if not places.cwd.is_relative_to(each)))
+    paths = {Path(os.path.normpath(places.cwd / name)) for name in names}
+    return tuple(sorted(str(path) for path in paths if path.is_relative_to(places.root)))
 
 
 def _files(entry: Visible, places: Places) -> Iterator[str]:

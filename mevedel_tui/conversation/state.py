@@ -185,7 +185,7 @@ class SessionState:
     def hooked(self, event: HookEvent) -> bool:
         return any(hook.event == event for hook in self.settings.hooks)
 
-    async def run_hooks(self, event: HookEvent, **facts: str) -> Verdict:
+    async def run_hooks(self, event: HookEvent, **facts: str | bool) -> Verdict:
         return await self.target.call(RunHooks(event, facts)) if self.hooked(event) else Verdict()
 
     @property

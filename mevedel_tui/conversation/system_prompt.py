@@ -80,7 +80,8 @@ async def instructions_for(
 
 
 def _instructions(name: str, text: str) -> SystemPart:
-    return SystemPart(name, f"Workspace instructions from {name}:\n{inert(text)}")
+    whose = "The user's" if name.startswith(("~/", "/")) else "Workspace"
+    return SystemPart(name, f"{whose} instructions from {name}:\n{inert(text)}")
 
 
 def _server(name: str, text: str) -> SystemPart:

@@ -68,7 +68,9 @@ async def _steps(conversation: Conversation) -> None:
         if reply.message.calls:
             brakes.check_repeats(reply.message.calls)
         else:
-            if stop_blocks == MAX_STOP_BLOCKS or not await _stop_is_blocked(conversation, reply):
+            if stop_blocks == MAX_STOP_BLOCKS or not await _stop_is_blocked(
+                conversation, reply, stop_blocks > 0
+            ):
                 return
             stop_blocks += 1
         if compactions >= MAX_COMPACTIONS_IN_A_ROW:
@@ -111,10 +113,12 @@ def _ends_in_an_interrupted_reply(conversation: Conversation) -> bool:
     return any(isinstance(e, Reply) and e.stop == "interrupted" for e in conversation.branch[-1:])
 
 
-async def _stop_is_blocked(conversation: Conversation, reply: Reply) -> bool:
+async def _stop_is_blocked(conversation: Conversation, reply: Reply, again: bool) -> bool:
     if conversation.brief.literal:
         return False
-    verdict = await conversation.state.run_hooks("stop", reply=reply.message.text)
+    verdict = await conversation.state.run_hooks(
+        "stop", reply=reply.message.text, stop_hook_active=again
+    )
     conversation.inbox.notes += verdict.context
     if verdict.block:
         text = f"The user's stop hook says that you are not done: {verdict.block}"

@@ -8,7 +8,7 @@ import os
 import re
 import stat
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Generic, TypeVar
 
@@ -16,12 +16,15 @@ from msgspec import Struct
 
 from ..host.decoding import read_text
 from ..host.places import Places
+from ..setups.locations import SKILL_FILE, DefinitionFolder
 from ..values.errors import MevedelError
-from ..values.text import one_line, well_formed
-from .front_matter import MarkdownFile, parse_document
+from ..values.text import counted, one_line, well_formed
+from .front_matter import MarkdownFile, parse_document, parse_toml_document
 
 MAX_DEFINITION_BYTES = 512 * 1024
 MAX_NAME_LENGTH = 64
+MAX_GROUP_DEPTH = 4
+MAX_GROUPS = 500  # below one folder of definitions
 BUNDLED = Path(__file__).parent.with_name("bundled")
 NAME = r"\w+(?:[.-]+\w+)*"
 
@@ -31,15 +34,34 @@ T = TypeVar("T")
 
 
 class DefinitionFile(Struct, frozen=True):
-    origin: str
-    stem: str  # the name of its file or folder
+    folder: DefinitionFolder
+    path: Path
     source: Path  # with symlinks followed
     document: MarkdownFile
 
     @property
+    def origin(self) -> str:
+        return self.folder.origin
+
+    @property
+    def client(self) -> str:
+        return self.origin.partition("-")[2]
+
+    @property
+    def parts(self) -> list[str]:
+        """The groups that it lies in, and then the name of its file or folder."""
+        return (
+            str(self.path.relative_to(self.folder.path)).removesuffix(self.folder.suffix).split("/")
+        )
+
+    def unused(self, known: str) -> list[str]:
+        """A note on each of its fields that is not among these."""
+        return [f"`{key}` is not used" for key in self.document.fields if key not in known.split()]
+
+    @property
     def name(self) -> str:
         """The declared name. Where that is a title, such as `PDF Tools`, the name on disk."""
-        for name in (self.document.word("name"), self.stem):
+        for name in (self.document.word("name"), self.parts[-1]):
             if len(name) <= MAX_NAME_LENGTH and re.fullmatch(NAME, name):
                 return name
         advice = f"Use up to {MAX_NAME_LENGTH} letters, digits and hyphens."
@@ -47,8 +69,7 @@ class DefinitionFile(Struct, frozen=True):
 
 
 class _Candidate(Struct, frozen=True):
-    origin: str
-    stem: str
+    folder: DefinitionFolder
     path: str
     regular: bool
     size: int
@@ -63,21 +84,16 @@ class _Loaded(Struct, Generic[T], frozen=True):
 
 
 class Definitions(Generic[T]):
-    """What `build` makes of each `FOLDER/STEM + suffix`, nearest origin first."""
+    """What `build` makes of each `FOLDER/GROUPS/STEM + suffix`, nearest origin first."""
 
     def __init__(
         self,
         places: Places,
         readable: Callable[[Path], bool],
-        folders: Mapping[str, Path],
-        suffix: str,
+        folders: Callable[[], Iterable[DefinitionFolder]],
         build: Callable[[DefinitionFile], T],
     ) -> None:
-        self._places, self._readable, self._suffix, self._build = places, readable, suffix, build
-        # In the home folder the workspace's origins are the user's own.
-        self._folders = {
-            str(folder): origin for origin, folder in folders.items() if places.serves(origin)
-        }
+        self._places, self._readable, self._folders, self._build = places, readable, folders, build
         self._cache: dict[_Candidate, _Loaded[T]] = {}
 
     def scan(self) -> tuple[list[T], list[str]]:
@@ -98,24 +114,38 @@ class Definitions(Generic[T]):
         self._cache = cache
         return list(values.values()), problems
 
-    def _candidates(self, problems: list[str]) -> list[_Candidate]:
-        found = []
-        for folder, origin in self._folders.items():
-            for entry in self._entries(folder, problems):
-                try:
-                    found.append(self._candidate(origin, entry))
-                except (FileNotFoundError, NotADirectoryError):
-                    if entry.is_symlink() and not os.path.exists(entry.path):
-                        problems.append(self._problem(entry.path, "its link is broken. Repair it."))
-                except OSError as error:
-                    problems.append(self._problem(entry.path, _unreadable(error)))
-        return found
+    def _candidates(self, problems: list[str]) -> Iterator[_Candidate]:
+        # In the home folder the workspace's origins are the user's own.
+        served = (each for each in self._folders() if self._places.serves(each.origin))
+        for folder in {(each.path, each.suffix): each for each in served}.values():
+            groups = [(str(folder.path), 0)]
+            for done, (group, depth) in enumerate(groups):
+                if done == MAX_GROUPS:
+                    problems.append(self._problem(group, "there are too many folders before it."))
+                    break
+                for entry in self._entries(group, problems):
+                    if candidate := self._examined(folder, entry, problems):
+                        yield candidate
+                    elif depth < MAX_GROUP_DEPTH and os.path.isdir(entry.path):
+                        groups.append((entry.path, depth + 1))
+
+    def _examined(
+        self, folder: DefinitionFolder, entry: os.DirEntry[str], problems: list[str]
+    ) -> _Candidate | None:
+        try:
+            if folder.suffix == SKILL_FILE or entry.name.endswith(folder.suffix):
+                return self._candidate(folder, entry)
+        except (FileNotFoundError, NotADirectoryError):
+            if entry.is_symlink() and not os.path.exists(entry.path):
+                problems.append(self._problem(entry.path, "its link is broken. Repair it."))
+        except OSError as error:
+            problems.append(self._problem(entry.path, _unreadable(error)))
+        return None
 
     def _entries(self, folder: str, problems: list[str]) -> list[os.DirEntry[str]]:
-        ending = self._suffix.partition("/")[0]
         try:
             with os.scandir(folder) as entries:
-                wanted = [e for e in entries if e.name.endswith(ending) and e.name[0] != "."]
+                wanted = [e for e in entries if e.name[0] != "." and e.name != "node_modules"]
         except (FileNotFoundError, NotADirectoryError):
             return []
         except OSError as error:
@@ -123,23 +153,20 @@ class Definitions(Generic[T]):
             return []
         return sorted(wanted, key=lambda entry: entry.name)
 
-    def _candidate(self, origin: str, entry: os.DirEntry[str]) -> _Candidate:
-        path = entry.path + self._suffix if "/" in self._suffix else entry.path
+    def _candidate(self, folder: DefinitionFolder, entry: os.DirEntry[str]) -> _Candidate:
+        path = entry.path + SKILL_FILE if folder.suffix == SKILL_FILE else entry.path
         status, now = os.stat(path), time.time_ns()
         fresh = abs(now - status.st_ctime_ns) < _CLOCK_TICK_NS
         link = entry.stat(follow_symlinks=False).st_ctime_ns if entry.is_symlink() else 0
         version = (link, status.st_ino, status.st_mtime_ns, now if fresh else status.st_ctime_ns)
-        stem = entry.name.removesuffix(self._suffix)
-        return _Candidate(origin, stem, path, stat.S_ISREG(status.st_mode), status.st_size, version)
+        return _Candidate(folder, path, stat.S_ISREG(status.st_mode), status.st_size, version)
 
     def _load(self, candidate: _Candidate) -> _Loaded[T]:
         named, source = Path(candidate.path), Path(os.path.realpath(candidate.path))
-        guarded = tuple({named, source}) if candidate.origin.startswith("local") else ()
+        guarded = tuple({named, source}) if candidate.folder.origin.startswith("local") else ()
         try:
             self._admit(candidate, source, guarded)
-            bundled = candidate.origin == "bundled"  # ours, so known to be UTF-8
-            document = parse_document(source.read_text("utf-8") if bundled else read_text(source))
-            found = DefinitionFile(candidate.origin, candidate.stem, source, document)
+            found = DefinitionFile(candidate.folder, named, source, _document(candidate, source))
             return _Loaded(source, guarded, self._build(found))
         except MevedelError as error:
             return _Loaded(source, guarded, problem=str(error))
@@ -160,6 +187,24 @@ class Definitions(Generic[T]):
 
     def _problem(self, path: str, cause: str) -> str:
         return one_line(f"Skipped {self._places.shown(Path(path))}: {cause}")
+
+
+def _document(candidate: _Candidate, source: Path) -> MarkdownFile:
+    if candidate.folder.suffix == ".toml":
+        return parse_toml_document(read_text(source), body="developer_instructions")
+    bundled = candidate.folder.origin == "bundled"  # ours, so known to be UTF-8
+    return parse_document(source.read_text("utf-8") if bundled else read_text(source))
+
+
+def summarized(noun: str, notes: Iterable[tuple[str, str]]) -> tuple[str, ...]:
+    """One sentence for each note, given with the names of the definitions that it is about."""
+    names: dict[str, list[str]] = {}
+    for name, note in notes:
+        names.setdefault(note, []).append(name)
+    return tuple(
+        f"In {counted(len(of), noun)} ({', '.join(of[:3])}{', …' * (len(of) > 3)}), {note}."
+        for note, of in names.items()
+    )
 
 
 _FORBIDDEN = "it may not be read without asking. Check where it links, and your Read rules."

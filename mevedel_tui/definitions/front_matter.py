@@ -6,6 +6,7 @@ rejects is taken as written, and a field that nobody asks for cannot fail.
 """
 
 import re
+from typing import Any
 
 from msgspec import Struct
 
@@ -33,6 +34,16 @@ class _Field(Struct):
 class MarkdownFile(Struct, frozen=True):
     fields: dict[str, _Field]
     body: str
+
+    def data(self, key: str) -> Any:
+        """The field's text, list or table, or None if it is absent or empty."""
+        if not (text := self.text(key)):
+            return None
+        first, *rest = self.fields[key].lines
+        if first.strip().startswith(("[", "{")) or not first.partition("#")[0].strip():
+            value = _loaded("\n".join([first, *rest]))
+            return value if value is not None else text.removeprefix("- ").replace(" - ", " ")
+        return self.word(key)
 
     def text(self, key: str) -> str:
         """The field's value on one line, or "" without it."""
@@ -92,11 +103,28 @@ def _fields(header: str, first: int) -> dict[str, _Field]:
     return fields
 
 
+def parse_toml_document(text: str, body: str) -> MarkdownFile:
+    """The texts of a TOML file as fields, and the one called `body` as the body."""
+    import json
+    import tomllib
+
+    try:
+        table = tomllib.loads(text)
+    except (tomllib.TOMLDecodeError, RecursionError) as error:
+        raise MevedelError(f"it is not valid TOML: {error}.") from error
+    text = str(table.pop(body, "")).strip()
+    lines = (f"{key}: {json.dumps(str(value), ensure_ascii=False)}" for key, value in table.items())
+    return MarkdownFile(_fields("\n".join(lines), 1), text)
+
+
 def _scalar(written: str) -> str:
+    return value if isinstance(value := _loaded(written), str) else written
+
+
+def _loaded(written: str) -> Any:
     import yaml
 
     try:
-        value = yaml.load(f"key: {written}", yaml.BaseLoader)["key"]  # builds nothing but text
+        return yaml.load(f"key: {written}", yaml.BaseLoader)["key"]  # its leaves are all text
     except (yaml.YAMLError, RecursionError, ValueError, OverflowError):
-        return written
-    return value if isinstance(value, str) else written
+        return None

@@ -3,6 +3,7 @@
 The catalog holds what the front matter says. Bodies are read afresh, through the resolver.
 """
 
+import re
 from collections import Counter
 from collections.abc import Callable, Collection
 from hashlib import sha256
@@ -13,8 +14,23 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..host.places import Places
+from ..setups.headers import items
+from ..setups.locations import (
+    SKILL_FILE,
+    ClientFolder,
+    DefinitionFolder,
+    client_folders,
+    definition_folders,
+    project_levels,
+)
+from ..setups.placeholders import Numbering, has_inline_commands, numbering_of
 from ..values.text import one_line
-from .discovery import BUNDLED, DefinitionFile, Definitions
+from .discovery import BUNDLED, DefinitionFile, Definitions, summarized
+
+_FIELDS = """name description when-to-use argument-hint arguments disable-model-invocation
+    user-invocable license compatibility metadata version author tags category"""
+_LIMITS = ("disallowed-tools", "disallowedtools", "hooks")
+_FIRST_CLASS = ("", "mevedel", "agents", "claude")  # whose skills may share a name
 
 
 class Skill(Struct, frozen=True):
@@ -27,6 +43,10 @@ class Skill(Struct, frozen=True):
     model_invocable: bool = True
     user_invocable: bool = True
     argument_hint: str = ""
+    argument_names: tuple[str, ...] = ()
+    numbering: Numbering = "none"
+    is_command: bool = False  # a lone file, and not a folder
+    notes: tuple[str, ...] = ()  # on what its file says and we do not follow
 
     @property
     def address(self) -> str:
@@ -43,16 +63,28 @@ class SkillCatalog:
     def __init__(self, places: Places, readable: Callable[[Path], bool]) -> None:
         self.held: tuple[Skill, ...] = ()
         self.problems: tuple[str, ...] = ()
+        self.notes: tuple[str, ...] = ()
         self._places = places
-        self._definitions = Definitions(places, readable, _folders(places), "/SKILL.md", _skill)
+        self._definitions = Definitions(places, readable, lambda: _folders(places), _skill)
 
     def all(self) -> tuple[Skill, ...]:
         found, problems = self._definitions.scan()
         distinct: dict[str, Skill] = {}
+        notes: list[tuple[str, str]] = []
+        names: set[tuple[str, str]] = set()
         for skill in found:
+            scope, _, client = skill.origin.partition("-")
+            if (scope, skill.plain_name) in names and (
+                skill.is_command or client not in _FIRST_CLASS
+            ):
+                notes.append((skill.name, "a nearer file of the same name is used instead"))
+                continue
+            names.add((scope, skill.plain_name))
+            notes += [(skill.name, note) for note in skill.notes]
             if (first := distinct.setdefault(skill.qualified_name, skill)) is not skill:
                 problems.append(self._taken(skill, first))
         self.held, self.problems = named_apart(distinct.values()), tuple(problems)
+        self.notes = summarized("skill", notes)
         return self.held
 
     def named(self, name: str) -> Skill | None:
@@ -75,26 +107,62 @@ def named_apart(skills: Collection[Skill]) -> tuple[Skill, ...]:
     )
 
 
-def _folders(places: Places) -> dict[str, Path]:
-    origins = {
-        **places.origins,
-        "local-claude": places.root / ".claude",
-        "global-claude": places.home / ".claude",
-    }
-    nearest_first = sorted(origins, key=lambda origin: origin.startswith("global"))
-    return {**{o: origins[o] / "skills" for o in nearest_first}, "bundled": BUNDLED / "skills"}
+def skills_in(
+    places: Places, readable: Callable[[Path], bool], level: Path, theirs: list[ClientFolder]
+) -> tuple[list[Skill], list[str]]:
+    """The skills of a package that the catalog does not cover, and any problems. Blocking."""
+    folders = [_of_package(level), *definition_folders(theirs, "skill")]
+    return Definitions(places, readable, lambda: folders, _skill).scan()
+
+
+def _of_package(level: Path) -> DefinitionFolder:
+    return DefinitionFolder("local-agents", level / ".agents/skills", SKILL_FILE)
+
+
+def _folders(places: Places) -> list[DefinitionFolder]:
+    folders = [
+        *map(_of_package, project_levels(places)[:-1]),
+        *(DefinitionFolder(o, path / "skills", SKILL_FILE) for o, path in places.origins.items()),
+        *definition_folders(client_folders(places), "skill", "command"),
+    ]
+    folders.sort(key=lambda folder: folder.origin.startswith("global"))
+    return [*folders, DefinitionFolder("bundled", BUNDLED / "skills", SKILL_FILE)]
 
 
 def _skill(found: DefinitionFile) -> Skill:
-    document, name = found.document, found.name
+    document, is_command = found.document, found.folder.suffix != SKILL_FILE
+    name = _command_name(found) if is_command else found.name
+    hint, limits = one_line(document.text("argument-hint")), set(_LIMITS) & set(document.fields)
+    offered = not is_command or (found.client == "claude" and "description" in document.fields)
+    notes = found.unused(" ".join((_FIELDS, *_LIMITS)))
+    notes += [f"`{key}` cannot hold, so the model may not start it" for key in sorted(limits)]
+    notes += ["!`commands` are left to the model to run"] * has_inline_commands(document.body)
+    offered &= not (document.flag("disable-model-invocation", default=False) or limits)
     return Skill(
         name,
         name,
         found.origin,
-        one_line(document.required("description")),
+        one_line(_description(found, is_command)),
         found.source,
         key=sha256(bytes(found.source)).hexdigest(),
-        model_invocable=not document.flag("disable-model-invocation", default=False),
+        model_invocable=offered,
         user_invocable=document.flag("user-invocable", default=True),
-        argument_hint=one_line(document.text("argument-hint")),
+        argument_hint=hint,
+        argument_names=tuple(items(document.data("arguments"))),
+        numbering=numbering_of(found.client, document.body, is_command, bool(hint)),
+        is_command=is_command,
+        notes=tuple(notes),
     )
+
+
+def _command_name(found: DefinitionFile) -> str:
+    """`git/sync.md` is `git:sync`."""
+    return ":".join("-".join(re.findall(r"\w+(?:\.\w+)*", part)) or "_" for part in found.parts)
+
+
+def _description(found: DefinitionFile, is_command: bool) -> str:
+    """A command, and a skill for Claude Code, may leave it to their first line."""
+    document = found.document
+    if (is_command or found.client == "claude") and not document.text("description"):
+        return document.body.partition("\n")[0].strip("# ")[:200]
+    return f"{document.required('description')} {document.text('when-to-use')}"

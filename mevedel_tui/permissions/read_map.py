@@ -6,9 +6,11 @@ All that is not on the map is closed. Secrets and the user's rules apply on top 
 import os
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
+from glob import escape, glob
 
 from ..definitions.discovery import BUNDLED
 from ..host.places import Places
+from ..setups.locations import definition_folders, personal_folders
 from .git_settings import user_git_files
 from .protected import enclosing, is_within
 from .toolchains import caches, toolchains
@@ -70,10 +72,19 @@ def real_paths(paths: Iterable[str]) -> list[str]:
 def _skills(places: Places) -> Iterator[str]:
     """The folders of our own and the user's skills, wherever their links lead."""
     yield str(BUNDLED)
-    for origin in (".mevedel", ".agents", ".claude"):
-        yield (folder := f"{places.home}/{origin}/skills")
+    theirs = (each.path for each in definition_folders(personal_folders(places), "skill"))
+    for folder in (places.home / ".mevedel/skills", places.home / ".agents/skills", *theirs):
+        yield str(folder)
         with suppress(OSError), os.scandir(folder) as entries:
-            yield from [each.path for each in entries if os.path.isfile(f"{each.path}/SKILL.md")]
+            yield from [path for each in entries for path in _packages(each.path)]
+
+
+def _packages(folder: str) -> list[str]:
+    """The skill in a folder or, if it is a group, those in it. The rest of a group stays closed."""
+    if os.path.isfile(f"{folder}/SKILL.md"):
+        return [folder]
+    found = (glob(f"{escape(folder)}/{'*/' * depth}SKILL.md") for depth in (1, 2, 3, 4))
+    return [os.path.dirname(path) for paths in found for path in paths]
 
 
 def _surroundings(places: Places) -> Iterator[str]:

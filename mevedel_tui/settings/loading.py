@@ -15,7 +15,7 @@ import msgspec
 from ..host.places import Places
 from ..host.store import Store, StoreError
 from ..setups.translation import untrusted_hooks
-from .files import imported_files, SettingsError, SettingsFile, read_config, read_mcp_json
+from .files import SettingsError, SettingsFile, imported_files, read_config, read_mcp_json
 from .schema import Settings
 
 _WHOLE_TABLES = ("providers", "mcp")  # mixing two entries could send one's key to the other's host

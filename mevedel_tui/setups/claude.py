@@ -46,7 +46,7 @@ def translate_claude(document: dict[str, Any], into: Translation) -> None:
 def split_rule(rule: str) -> tuple[str, str]:
     """`Tool(pattern)` as the tool and the pattern."""
     tool, _, pattern = rule.strip().partition("(")
-    return tool.strip(), pattern.removesuffix(")").strip()
+    return tool.strip().removesuffix(":*"), pattern.removesuffix(")").strip()
 
 
 def _rule(effect: str, rule: str, into: Translation) -> None:

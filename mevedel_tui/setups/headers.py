@@ -31,7 +31,9 @@ class ToolLimits(Struct, frozen=True):
     def permit(self, tool: str) -> bool:
         from fnmatch import fnmatchcase
 
-        listed, barred = (any(fnmatchcase(tool, p) for p in each) for each in (self.only, self.never))
+        listed, barred = (
+            any(fnmatchcase(tool, p) for p in each) for each in (self.only, self.never)
+        )
         return listed and not barred
 
 
@@ -43,7 +45,7 @@ def items(value: Any) -> list[str]:
 
 
 def is_read_only(field: FieldReader) -> bool:
-    return field("permissionmode") == "plan" or field("sandbox-mode") == "read-only"
+    return bool(field("permissionmode") == "plan" or field("sandbox-mode") == "read-only")
 
 
 def tool_limits(field: FieldReader) -> tuple[ToolLimits, list[str]]:
@@ -54,14 +56,18 @@ def tool_limits(field: FieldReader) -> tuple[ToolLimits, list[str]]:
     partly = [split_rule(name)[0] for name in names if name not in whole]
     partly = [name for name in partly if name not in whole] + _hooked(field("hooks"))
     never = [*items(field("disallowedtools")), *items(field("disallowed-tools"))]
-    rules = ordered_rules(lambda key: None if key == "tools" and names != ["*"] else _table(field, key))
+    rules = ordered_rules(
+        lambda key: None if key == "tools" and names != ["*"] else _table(field, key)
+    )
     for action in ("read", "edit", "bash", "glob", "grep", "webfetch", "skill"):
         effects = {rule.effect for rule in in_force(rules, action)}
         (never if effects == {"deny"} else partly).extend([action] * bool(effects - {"allow"}))
     strict = (rule.action for rule in rules if rule.effect != "allow")
     never += (f"mcp__{action.replace('_', '*')}" for action in strict if re.search("[*_]", action))
     partly += (split_rule(name)[0] for name in never if "(" in name)
-    notes = [f"{name} is withheld, as a limit on it cannot hold" for name in partly if _ours([name])]
+    notes = [
+        f"{name} is withheld, as a limit on it cannot hold" for name in partly if _ours([name])
+    ]
     return ToolLimits(_ours(whole), _ours([*never, *partly])), notes
 
 
@@ -89,7 +95,7 @@ def _ours(names: Iterable[str]) -> tuple[str, ...]:
 
 
 def rule_scope(client: str, field: FieldReader) -> tuple[str, ...] | None:
-    """The patterns of the files that a rule file is for: none for always, and None for on demand."""
+    """The patterns that a rule file is for: none for always, and None for on demand."""
     written = [*items(field("paths")), *items(field("globs")), *items(field("applyto"))]
     patterns = tuple(each.lstrip("/") for text in written for each in _ITEM.findall(text))
     if str(field("alwaysapply")).lower() == "true" or {"**", "**/*", "*"} & set(patterns):

@@ -74,6 +74,13 @@ def view_of(tool: str, arguments: dict[str, Any], places: Places) -> ToolView:
     return ToolView(_TOOL_NAMES.get(tool, tool), given)
 
 
+def our_arguments(tool: str, given: dict[str, Any]) -> dict[str, Any]:
+    """The reverse of `view_of`. A command's description is only a caption there."""
+    renamed = {theirs: ours for ours, theirs in _ARGUMENT_NAMES.get(tool, {}).items()}
+    kept = (key for key in given if (tool, key) != ("Bash", "description"))
+    return {renamed.get(key, key): given[key] for key in kept}
+
+
 def expected_fields(event: str, facts: dict[str, Any], view: ToolView | None) -> dict[str, Any]:
     fields: dict[str, Any] = {"hook_event_name": EVENTS[event], "transcript_path": ""}
     if view:

@@ -23,7 +23,8 @@ _IMPORT = re.compile(r"(?<![^\s(*])@((?:\\ |[^\s`*,;#()\[\]<>\"\0]){1,255})")
 def personal_instructions(places: Places) -> list[Path]:
     """The user's own, for every workspace."""
     theirs = (_present(each.path, _PERSONAL[each.client])[:1] for each in personal_folders(places))
-    return [*(path for first in theirs for path in first), *_present(places.config, ["AGENTS.md"])]
+    ours = _present(places.config, ("AGENTS.md",)) if places.serves("global") else []
+    return [*(path for first in theirs for path in first), *ours]
 
 
 def instructions_in(folder: Path) -> tuple[list[Path], list[Path]]:
@@ -39,7 +40,7 @@ def listed_instructions(places: Places, personal: bool) -> Iterator[Path | str]:
             base = folder.path.parent if folder.path.name == ".opencode" else folder.path
             for entry in _listed(path):
                 found = _matches(entry, base) or _matches(entry, places.root)
-                yield from found or [entry]
+                yield from found if found else (entry,)
 
 
 def imports_of(text: str, file: Path, places: Places) -> Iterator[Path]:
@@ -54,7 +55,7 @@ def imports_of(text: str, file: Path, places: Places) -> Iterator[Path]:
             yield paths[0]  # so that its absence is reported
 
 
-def _present(folder: Path, names: tuple[str, ...] | list[str]) -> list[Path]:
+def _present(folder: Path, names: tuple[str, ...]) -> list[Path]:
     return [folder / name for name in names if os.path.lexists(f"{folder}/{name}")]
 
 

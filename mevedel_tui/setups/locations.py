@@ -78,7 +78,8 @@ def personal_folders(places: Places) -> list[ClientFolder]:
         "codex": moved("CODEX_HOME", ".codex"),
         "opencode": moved("XDG_CONFIG_HOME", ".config") / "opencode",
     }
-    return [ClientFolder(client, path, personal=True) for client, path in folders.items()]
+    served = folders.items() if places.serves("global") else ()
+    return [ClientFolder(client, path, personal=True) for client, path in served]
 
 
 def project_levels(places: Places) -> list[Path]:
@@ -131,8 +132,25 @@ def settings_paths(places: Places, personal: bool) -> list[tuple[ClientFolder, P
 
 
 def unused_paths(places: Places) -> list[Path]:
-    """What another client would use, and we have no counterpart for."""
+    """What was meant for another client, and has no counterpart here."""
     folders = client_folders(places)
     paths = [each.path / name for each in folders for name in _UNUSED.get(each.client, "").split()]
+    loose = (path for each in folders for path in sorted(each.path.glob("skills/*.md")))
+    paths += (path for path in loose if path.name != "README.md")  # a skill is a folder
     paths += (places.root / name for name in _UNUSED_AT_ROOT.split())
+    return list(filter(os.path.exists, paths))
+
+
+def package_folders(folder: Path) -> list[Path]:
+    """The folders of set-ups in a folder of the project."""
+    names = (".agents", *_PROJECT_FOLDERS.values())
+    return [folder / name for name in names if os.path.isdir(f"{folder}/{name}")]
+
+
+def unused_in_package(folders: list[ClientFolder]) -> list[Path]:
+    """What counts only for a session that starts in the package, as in the other clients."""
+    paths = [each.path for each in definition_folders(folders, "command", "role")]
+    paths += (
+        each.path / name for each in folders for name in _SETTINGS.get(each.client, "").split()
+    )
     return list(filter(os.path.exists, paths))

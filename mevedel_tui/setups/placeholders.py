@@ -59,7 +59,9 @@ def filled(
         if match["escape"]:
             return match[0][1:]
         if (length := length + len(found[0])) > MAX_INSTRUCTION_LENGTH:
-            raise MevedelError("Those arguments make the skill too long. Put them in a file instead.")
+            raise MevedelError(
+                "Those arguments make the skill too long. Put them in a file instead."
+            )
         taken.update(found[1])
         return found[0]
 

@@ -33,7 +33,9 @@ def translate(places: Places, folder: ClientFolder, path: Path) -> Translation:
             _TRANSLATORS[folder.client](read_document(path), into)
     except UNREADABLE as error:
         tool = "Bash" if path.suffix == ".rules" else ""
-        into.changed.append(f"it cannot be read ({str(error)[:200]}), so {tool or 'each call'} asks")
+        into.changed.append(
+            f"it cannot be read ({str(error)[:200]}), so {tool or 'each call'} asks"
+        )
         into.guard("ask", tool and f"^{tool}$", "there may be a rule that cannot be read")
     return into
 

@@ -72,7 +72,7 @@ def untrusted_hooks(table: dict[str, Any]) -> list[dict[str, Any]]:
 
 
 def wildcard_expression(pattern: str) -> str:
-    """Finds a pattern's fixed pieces in order, anywhere. So it matches too much, never too little."""
+    """Finds a pattern's fixed pieces in order, anywhere: too much, and never too little."""
     pieces = re.split(r"[*?]+/?|\{.*?\}|\[.*?\]", re.sub(r"^[.~]?/+|[ :]\*$", "", pattern))
     start = r"(?<![\w-])" if pattern[:1].isalnum() else ""
     first, *rest = (r"\s+".join(map(re.escape, piece.split(" "))) for piece in pieces)

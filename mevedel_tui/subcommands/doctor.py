@@ -11,7 +11,7 @@ from ..launch import Options, launch
 from ..session.models import CheckModel
 from ..session.session import Session
 from ..settings.files import SettingsError
-from ..target.definitions import ListRoles, ListSkills
+from ..target.definitions import DescribeSetup, ListRoles, ListSkills
 from ..target.diagnosis import (
     CheckSessionStore,
     DescribeRipgrep,
@@ -71,6 +71,11 @@ async def _settings(session: Session) -> Finding:
     return ("warn", "\n".join(problems)) if problems else ("ok", sound)
 
 
+async def _setup(session: Session) -> Finding:
+    loaded, notes = await session.target.call(DescribeSetup())
+    return "warn" if notes else "ok", "\n".join([loaded, *notes])
+
+
 async def _model(session: Session) -> Finding:
     listed, found = await session.request(CheckModel())
     return "ok" if listed else "warn", found
@@ -119,6 +124,7 @@ def _report(name: str, finding: Finding) -> None:
 _REMOTE_CHECKS: dict[str, _Check] = {"remote": _remote, "sessions": _sessions, "bash": _bash}
 _CHECKS: dict[str, _Check] = {
     "settings": _settings,
+    "set-up": _setup,
     "model": _model,
     "ripgrep": _ripgrep,
     "sandbox": _sandbox,

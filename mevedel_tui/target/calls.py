@@ -20,6 +20,7 @@ from msgspec.structs import replace
 from ..host.store import StoreError
 from ..masking.masker import Masker, masks_in
 from ..masking.restoring import MaskError
+from ..permissions.decisions import strictest
 from ..permissions.secret_files import text_of
 from ..storage.artifacts import Artifacts
 from ..tools.base import Caller, Outcome, Prepared, Run, Tool
@@ -52,6 +53,7 @@ class CallRequest(Struct, frozen=True):
     seen: Mapping[str, str]
     limit: int  # characters of the result, past which it becomes an artifact
     files: HeldFiles = {}
+    question: str = ""  # why a hook wants the user asked
 
 
 class Noted(Struct, frozen=True):
@@ -130,7 +132,7 @@ class HookCall(Streaming[CallRequest, Progress], frozen=True):
     call: CallRequest
 
     async def stream(self, workspace: Workspace, report: Report) -> CallRequest:
-        return await before_hooks(self.call, workspace.hooks, report)
+        return unquestioned(await before_hooks(self.call, workspace.hooks, report))
 
 
 class SettleCall(Streaming[Finished, Progress], frozen=True):
@@ -197,6 +199,8 @@ class PreparedCall:
             raise MevedelError(
                 f"Permission denied, because {decision.reason}. Do not try another way to it."
             )
+        if self._call.question:
+            return strictest([decision, Decision("ask", self._call.question)])
         return decision
 
     async def _execute(
@@ -335,11 +339,19 @@ async def before_hooks(call: CallRequest, hooks: Hooks, report: Report) -> CallR
     report(Noted(verdict.context))
     if verdict.block:
         raise MevedelError(f"A hook blocked this call: {verdict.block}")
+    call = replace(call, question=call.question or verdict.ask)
     if verdict.arguments is None or verdict.arguments == call.arguments:
         return call
     text = f"A hook changed your {call.tool} call to: {json.dumps(verdict.arguments)}"
     report(Noted((Reminder("hook", "before_tool hook", text),)))
     return replace(call, arguments=verdict.arguments)
+
+
+def unquestioned(call: CallRequest) -> CallRequest:
+    """For a tool that has no approval, where a hook's question must count as a refusal."""
+    if call.question:
+        raise MevedelError(f"This tool cannot ask for approval, and {call.question}.")
+    return call
 
 
 async def after_hooks(call: CallRequest, outcome: Outcome, hooks: Hooks, report: Report) -> None:

@@ -3,10 +3,14 @@
 Each answer is what was found, and a sentence on each file that could not be used.
 """
 
+import asyncio
+
 from ..definitions.roles import Role
 from ..definitions.skills import Skill
 from ..settings.loading import WorkspaceFiles, workspace_files
-from .base import Blocking
+from ..values.text import counted
+from .base import Blocking, Operation
+from .messages import notes_on_setups
 from .workspace import Workspace
 
 
@@ -18,6 +22,27 @@ class ListSkills(Blocking[tuple[tuple[Skill, ...], tuple[str, ...]]], frozen=Tru
 class ListRoles(Blocking[tuple[tuple[Role, ...], tuple[str, ...]]], frozen=True):
     def work(self, workspace: Workspace) -> tuple[tuple[Role, ...], tuple[str, ...]]:
         return workspace.roles.all(), workspace.roles.problems
+
+
+class DescribeSetup(Operation[tuple[str, list[str]]], frozen=True):
+    """How much is loaded, and all that is not, whether or not it has been said before."""
+
+    async def run(self, workspace: Workspace) -> tuple[str, list[str]]:
+        files = await asyncio.to_thread(workspace.instructions.files)
+        skills = await asyncio.to_thread(workspace.skills.all)
+        roles = await asyncio.to_thread(workspace.roles.all)
+        reader = await workspace.instructions.read(files)
+        counts = (
+            counted(len(reader.texts), "instruction file"),
+            counted(
+                sum(rule.patterns != () for rule in workspace.instructions.rules),
+                "further rule file",
+            ),
+            counted(len(skills), "skill or command", "skills and commands"),
+            counted(len(roles), "agent role"),
+        )
+        notes = await asyncio.to_thread(notes_on_setups, workspace, reader)
+        return ", ".join(counts), [*reader.problems, *notes]
 
 
 class ReadSettings(Blocking[WorkspaceFiles], frozen=True):

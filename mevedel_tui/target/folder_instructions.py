@@ -1,14 +1,19 @@
-"""The instruction files of the folders above some files, which the system prompt does not hold."""
+"""The instructions that some files bring with them, which the system prompt does not hold."""
 
 import asyncio
 import os
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
 
+from ..definitions.rule_files import RuleFile, rule_files
+from ..definitions.skills import skills_in
 from ..host.git import ask_git, split_names
 from ..host.places import Places
+from ..permissions.rules import RuleError, Rules, quote_path
+from ..setups.locations import package_folders, project_folders, unused_in_package
 from .base import Operation
-from .messages import instruction_files_in, read_instructions
+from .instructions import InstructionFile, InstructionReader, as_file, folder_files
 from .workspace import Workspace
 
 _PACKAGES = frozenset((".git", "node_modules", "site-packages", "vendor"))
@@ -17,20 +22,63 @@ _PACKAGES = frozenset((".git", "node_modules", "site-packages", "vendor"))
 class ReadFolderInstructions(Operation[tuple[dict[str, str], list[str]]], frozen=True):
     """Answers with each text by its file's name, outermost first, and with any problems."""
 
-    folders: tuple[str, ...]
+    files: tuple[str, ...]
 
     async def run(self, workspace: Workspace) -> tuple[dict[str, str], list[str]]:
-        files = await asyncio.to_thread(lambda: list(self._files(workspace.places)))
-        return await read_instructions(workspace, files)
+        reader = InstructionReader(workspace.resolver, workspace.instructions.paths)
+        await reader.read(await asyncio.to_thread(list, self._sources(workspace, reader.problems)))
+        return reader.texts, [*reader.problems, *reader.notes]
 
-    def _files(self, places: Places) -> Iterator[Path]:
+    def _sources(self, workspace: Workspace, problems: list[str]) -> Iterator[InstructionFile]:
+        places = workspace.places
+        rules = [rule for rule in workspace.instructions.rules if rule.patterns]
+        for folder in self._folders(places):
+            yield from folder_files(folder)
+            yield from _package(workspace, folder, rules, problems)
+        yield from (as_file(rule) for rule in rules if _applies(rule, self.files, places))
+
+    def _folders(self, places: Places) -> list[Path]:
         """A dependency or an ignored folder is someone else's work, and gives no orders."""
-        found = {
-            name: files
-            for name in self.folders
-            if _PACKAGES.isdisjoint(Path(name).relative_to(places.root).parts)
-            and (files := instruction_files_in(Path(name)))
-        }
+        above = {folder for name in self.files for folder in Path(name).parents}
+        found = [
+            str(folder)
+            for folder in sorted(above)
+            if folder.is_relative_to(places.root)
+            and not places.cwd.is_relative_to(folder)  # those are in the system prompt
+            and _PACKAGES.isdisjoint(folder.relative_to(places.root).parts)
+            and (any(folder_files(folder)) or package_folders(folder))
+        ]
         names, question = os.fsencode("\0".join(found)), ("check-ignore", "-z", "--stdin")
         ignored = split_names(ask_git(places.root, question, names)) if found else []
-        return (file for name in found if name not in ignored for file in found[name])
+        return [Path(name) for name in found if name not in ignored]
+
+
+def _package(
+    workspace: Workspace, folder: Path, rules: list[RuleFile], problems: list[str]
+) -> Iterator[InstructionFile]:
+    """A list of a package's skills. Its rule files join `rules`, and the rest is named."""
+    places, readable = workspace.places, workspace.permissions.readable
+    theirs = project_folders(places, [folder])
+    found, faults = rule_files(places, readable, lambda: theirs).scan()
+    skills, more = skills_in(places, readable, folder, theirs)
+    rules += found
+    problems += (*faults, *more)
+    if unused := unused_in_package(theirs):
+        names = ", ".join(map(places.shown, unused))
+        problems.append(f"Not used unless you start in {places.shown(folder)}: {names}.")
+    if rows := [
+        f"- {places.shown(s.source)}: {s.description}" for s in skills if s.model_invocable
+    ]:
+        text = "\n".join(["Skills (when one fits the task, Read it and follow it):", *rows])
+        yield InstructionFile(folder / "skills", text=text)
+
+
+def _applies(rule: RuleFile, files: tuple[str, ...], places: Places) -> bool:
+    """As in .gitignore, a pattern with no slash matches at any depth."""
+    base = quote_path(str(rule.base))
+    for pattern in () if rule.patterns is None else rule.patterns or ("*",):
+        with suppress(RuleError):
+            glob = f"{base}/{'' if '/' in pattern.rstrip('/') else '**/'}{pattern}"
+            if Rules([f"Read({glob})"], places, restricts=False).read.first(files):
+                return True
+    return False

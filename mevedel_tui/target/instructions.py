@@ -67,7 +67,9 @@ class InstructionReader:
         imports = await self._imports(text, file.path)
         if file.replaced and file.path.with_name("AGENTS.md") not in imports:
             self._known.remove(file.path)
-            self.notes.append(f"{name} is not used, as the AGENTS file beside it takes its place.")
+            self.notes.append(
+                f"{name} is not used. For that, add @{file.path.name} to the AGENTS file beside it."
+            )
             return
         self.texts[name] = text
         for path in imports:
@@ -128,13 +130,22 @@ class StandingInstructions:
     async def read(self, files: list[InstructionFile]) -> InstructionReader:
         reader = InstructionReader(self._resolver)
         await reader.read(files)
-        if offered := [rule for rule in self.rules if rule.patterns is None]:
-            rows = (f"- {self._places.shown(rule.path)}: {rule.description}" for rule in offered)
-            reader.texts["rule files"] = "\n".join(["Read one when it fits the task.", *rows])
+        away = self._places.side == "user"  # from the files, so that no pattern is ever tried
+        if offered := [r for r in self.rules if r.patterns is None or (r.patterns and away)]:
+            rows = map(self._row, offered)
+            reader.texts["your rule files" if away else "rule files"] = "\n".join(
+                ["Read one when it fits the task.", *rows]
+            )
         reader.problems += self._problems
         missing = (each for each in self._listed if isinstance(each, str))
-        reader.notes += (f"opencode's instructions name {each}, which is no file." for each in missing)
+        reader.notes += (
+            f"opencode's instructions name {each}, which is no file." for each in missing
+        )
         return reader
+
+    def _row(self, rule: RuleFile) -> str:
+        about = rule.description or ", ".join(rule.patterns or ())
+        return f"- {self._places.shown(rule.path)}: {about}"
 
     @cached_property
     def _listed(self) -> list[InstructionFile | str]:

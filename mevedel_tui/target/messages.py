@@ -6,7 +6,7 @@ Files come in through the resolver, so a symlinked AGENTS.md cannot pull in a se
 import asyncio
 import os
 import sys
-from collections.abc import Iterator, Mapping
+from collections.abc import Mapping
 from pathlib import Path
 
 from msgspec import Struct
@@ -14,12 +14,9 @@ from msgspec.structs import replace
 
 from ..definitions.roles import Role
 from ..definitions.skills import Skill
-from ..host.places import Places
 from ..mentions.binding import bind
 from ..mentions.expansion import expand
-from ..resolver.errors import ResolverError
 from ..resolver.memory_indexes import Index, memory_indexes
-from ..resolver.operations import Load
 from ..tools.skill import roster, roster_cuts
 from ..values.draft import Draft, FileTarget
 from ..values.entries import Reminder
@@ -29,9 +26,8 @@ from ..values.file_views import FileView
 from ..values.model import MediaLimits
 from .base import Operation
 from .held_files import FileViews, has_changed
+from .instructions import InstructionFile, InstructionReader
 from .workspace import Workspace
-
-MAX_INSTRUCTION_BYTES = 128 * 1024
 
 
 class Circumstances(Struct, frozen=True):
@@ -72,7 +68,11 @@ class ReadBriefing(Operation[Briefing], frozen=True):
             asyncio.to_thread(self._look_around, workspace),
             asyncio.to_thread(_circumstances, workspace),
         )
-        instructions, problems = await read_instructions(workspace, files)
+        reader = await workspace.instructions.read(files)
+        instructions, problems = reader.texts, reader.problems
+        problems += await asyncio.to_thread(
+            lambda: workspace.setup_notes.unsaid(notes_on_setups(workspace, reader), self.peek)
+        )
         memory = list(await memory_indexes(workspace.resolver))
         families = await workspace.resolver.families()
         rest = "The model gets the rest only if it reads it."
@@ -95,9 +95,9 @@ class ReadBriefing(Operation[Briefing], frozen=True):
 
     def _look_around(
         self, workspace: Workspace
-    ) -> tuple[list[Path], str, list[Role], list[FileView]]:
+    ) -> tuple[list[InstructionFile], str, list[Role], list[FileView]]:
         roles = list(workspace.roles.all()) if self.with_roles else []
-        files, stale = _instruction_files(workspace.places), filter(has_changed, self.held)
+        files, stale = workspace.instructions.files(), filter(has_changed, self.held)
         return list(files), roster(workspace.skills.all()), roles, list(stale)
 
 
@@ -165,30 +165,7 @@ def _circumstances(workspace: Workspace) -> Circumstances:
     return Circumstances(sandboxed, attended, escalation, rules)
 
 
-def _instruction_files(places: Places) -> Iterator[Path]:
-    folders = (places.cwd, *places.cwd.parents)
-    for folder in reversed([each for each in folders if each.is_relative_to(places.root)]):
-        yield from instruction_files_in(folder)
-
-
-def instruction_files_in(folder: Path) -> list[Path]:
-    main = "AGENTS.md" if os.path.lexists(folder / "AGENTS.md") else "CLAUDE.md"
-    return [path for path in (folder / main, folder / "AGENTS.local.md") if os.path.lexists(path)]
-
-
-async def read_instructions(
-    workspace: Workspace, files: list[Path]
-) -> tuple[dict[str, str], list[str]]:
-    texts, problems = {}, []
-    for path in files:
-        name = workspace.places.shown(path)
-        try:
-            load = Load(str(path), max_bytes=MAX_INSTRUCTION_BYTES)
-            loaded = await workspace.resolver.fetch(load)
-        except ResolverError as error:
-            problems.append(f"{name} was not loaded. {error}")
-            continue
-        problems += (f"{name}: {each}" for each in (loaded.cut, loaded.doubt) if each)
-        if loaded.kind == "text" and (text := f"{loaded.text.strip()}\n{loaded.cut}".strip()):
-            texts[name] = text
-    return texts, problems
+def notes_on_setups(workspace: Workspace, reader: InstructionReader) -> list[str]:
+    """All that was found and is not used, as of the last scans. Blocking."""
+    settings = workspace.setup_notes.on_settings if workspace.settings.import_settings else []
+    return [*settings, *reader.notes, *workspace.skills.notes, *workspace.roles.notes]

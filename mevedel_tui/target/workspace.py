@@ -25,6 +25,8 @@ from ..values.log import SaveError
 from .change_recorder import ChangeRecorder
 from .events import ChangesFound, JobsChanged, ServersChanged, TargetEvent, Warned
 from .hooks import Hooks
+from .instructions import StandingInstructions
+from .setup_notes import SetupNotes
 
 if TYPE_CHECKING:
     from ..resolver.withdrawal import Withdrawals
@@ -64,7 +66,7 @@ class Workspace:
             partial(self.warn, once=True),
             self._tell_of_changes,
         )
-        self.hooks = Hooks(places, settings.hooks, self.warn, self.recorder)
+        self.hooks = Hooks(places, settings.hooks, self.warn, self.recorder, self.session)
         self.permissions = Permissions(
             places,
             settings.permissions,
@@ -84,6 +86,14 @@ class Workspace:
         self.resolver = Resolver(
             places, self.permissions, self.session, self.sessions, self.skills, self.mcp
         )
+
+    @cached_property
+    def instructions(self) -> StandingInstructions:
+        return StandingInstructions(self.resolver)
+
+    @cached_property
+    def setup_notes(self) -> SetupNotes:
+        return SetupNotes(self.places)
 
     @cached_property
     def secrets(self) -> "Secrets":

@@ -18,18 +18,17 @@ from ..host.places import Places
 from ..resolver.core import Resolver
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Load, Loaded
+from ..setups.placeholders import filled, has_inline_commands
 from ..values.errors import MevedelError
 from ..values.text import counted, one_line
 from .arguments import Arguments, describe, parse
 from .base import Caller, Effect, Outcome, Prepared, Run
 
 MAX_CONTRIBUTIONS = 32  # a skill and all that it requires
-MAX_INSTRUCTION_LENGTH = 1024 * 1024  # of one skill, with its arguments in it
 MAX_ROSTER_SKILLS = 100
 ROSTER_LENGTH = 10_000  # shared among the descriptions
 _DESCRIPTION_LENGTH = 1_024
 
-_PLACEHOLDER = re.compile(r"\$ARGUMENTS\b")
 _REQUIREMENT = re.compile(rf"(?<![A-Za-z0-9])!\$((?:[a-z-]+:)?{NAME})")
 
 
@@ -101,7 +100,9 @@ class _Preparation:
         skill = chain[-1]
         body = _body(skill, loaded)
         heading = await asyncio.to_thread(_heading, chain, self._resolver.places)
-        self._done[skill.key] = Contribution(skill, heading + _filled(body, arguments))
+        self._done[skill.key] = Contribution(
+            skill, heading + _filled(skill, body, arguments, self._resolver.places)
+        )
         for name in await asyncio.to_thread(_requirements, body) if "!$" in body else ():
             required = self._required(chain, name)
             if required.key not in self._done:
@@ -159,13 +160,16 @@ def _heading(chain: tuple[Skill, ...], places: Places) -> str:
     return f"Skill {skill.name}{reason}. {source}{where}\n\n"
 
 
-def _filled(body: str, arguments: str | None) -> str:
-    given, pieces = (arguments or "").strip(), _PLACEHOLDER.split(body)
-    if len(pieces) == 1:
-        return f"{body}\n\nArguments: {given}" if given else body
-    if len(body) + len(given) * (len(pieces) - 1) > MAX_INSTRUCTION_LENGTH:
-        raise SkillError("Those arguments make the skill too long. Put them in a file instead.")
-    return given.join(pieces)
+def _filled(skill: Skill, body: str, arguments: str | None, places: Places) -> str:
+    folders = {"CLAUDE_SKILL_DIR": str(skill.source.parent), "CLAUDE_PROJECT_DIR": str(places.root)}
+    try:
+        text = filled(
+            body, (arguments or "").strip(), skill.numbering, skill.argument_names, folders
+        )
+    except MevedelError as error:
+        raise SkillError(str(error)) from error
+    unrun = "\n\nEach !`command` above stands for its output, and has not run. Run those you need."
+    return text + unrun * has_inline_commands(body)
 
 
 def _requirements(body: str) -> list[str]:

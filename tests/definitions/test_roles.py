@@ -22,7 +22,7 @@ def test_a_users_role_is_named_by_its_file_and_the_nearest_wins(roles, write, ho
     write(".mevedel/agents/worker.md", "---\ndescription: Ours\nmodel: the/repositorys\n---\nWork.")
     assert len(roles.all()) == 4
     assert roles.named("tester") == Role("tester", "Use when: tests fail", "Go.", True, "a/b")
-    assert roles.named("worker") == Role("worker", "Ours", "Work.")
+    assert roles.named("worker") == Role("worker", "Ours", "Work.", notes=("`model` is not used",))
 
 
 def test_a_malformed_role_is_a_problem(roles, write):

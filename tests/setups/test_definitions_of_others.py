@@ -90,7 +90,11 @@ async def test_a_rule_file_arrives_with_a_file_that_it_is_for(put, send, name, h
         (".claude/agents/team/a.md", "tools:\n- Read\n- Bash(git diff:*)", "Read"),
         (".claude/agents/a.md", "tools: [Read, mcp__db]", "Read mcp__db__ask"),
         (".claude/agents/a.md", "disallowedTools: Write, mcp__db", "Read Grep Bash"),
-        (".claude/agents/a.md", "tools: Bash Read\nhooks:\n PreToolUse:\n  - matcher: Bash", "Read"),
+        (
+            ".claude/agents/a.md",
+            "tools: Bash Read\nhooks:\n PreToolUse:\n  - matcher: Bash",
+            "Read",
+        ),
         (".opencode/agent/a.md", "tools:\n  write: false\n  db_*: false", "Read Grep Bash"),
         (".opencode/agents/a.md", "permission:\n '*': deny\n read: allow", "Read"),
     ],

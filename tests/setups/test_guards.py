@@ -7,9 +7,9 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.permissions.settings_check import checked_settings
 from mevedel_tui.settings.loading import save_trust
-from mevedel_tui.host.places import Places
 from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
 from tests.support.client import running
@@ -55,7 +55,10 @@ def attempt(root, model):
         (".claude/settings.json", '{"sandbox": {"filesystem": {"denyRead": ["./pay"]}}}'),
         (".claude/settings.json", '{"permissions": {"deny": ["Read(pay/**)"'),
         ("opencode.jsonc", '{"permission": {"read": {"*": "allow", /* c */ "*.csv": "deny",}}}'),
-        ("opencode.json", '{"permissions": [{"action": "*", "resource": "pay/*", "effect": "ask"}]}'),
+        (
+            "opencode.json",
+            '{"permissions": [{"action": "*", "resource": "pay/*", "effect": "ask"}]}',
+        ),
     ],
 )
 async def test_a_restriction_holds_without_trust(attempt, write, name, text):
@@ -137,7 +140,9 @@ async def test_a_guard_never_fails_open(attempt, root, write, answer, asks):
 
 @pytest.mark.parametrize("ours", [False, True])
 async def test_a_guard_sees_each_file_of_a_patch(attempt, root, write, configure, ours):
-    write("guard.py", f"{GUARD}sys.exit(2 * heard['tool_input']['file_path'].endswith('/locked.txt'))")
+    write(
+        "guard.py", f"{GUARD}sys.exit(2 * heard['tool_input']['file_path'].endswith('/locked.txt'))"
+    )
     command = f'{sys.executable} "$CLAUDE_PROJECT_DIR"/guard.py'
     if ours:
         configure(f"[[hooks]]\nevent = 'before_tool'\ntool = 'Edit|Write'\ncommand = '{command}'")
@@ -166,10 +171,12 @@ async def test_a_stop_hook_knows_that_it_has_blocked_before(root, model, write):
 async def test_a_denied_agent_does_not_start(attempt, write):
     write(".claude/settings.json", '{"permissions": {"deny": ["Task(worker)"]}}')
     client, _ = await attempt(call("Agent", task_name="a", message="b", role="worker"), False)
-    assert "Task(worker)" in client.results[0]
+    assert "Task(worker)" in client.results[0].text
 
 
 async def test_changing_those_settings_asks(attempt, write):
     write(".claude/settings.json", "{}")
-    _, asked = await attempt(call("Edit", file_path=".claude/settings.json", old_string="{}", new_string="{ }"))
+    _, asked = await attempt(
+        call("Edit", file_path=".claude/settings.json", old_string="{}", new_string="{ }")
+    )
     assert asked

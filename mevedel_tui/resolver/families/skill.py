@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from msgspec.structs import replace
 
 from ...definitions.skills import Skill
+from ...setups.locations import CLIENTS
 from ..addresses import Address
 from ..capabilities import Purpose
 from ..disk import Location, Root
@@ -15,7 +16,7 @@ from ..operations import Child
 from .backends import Backends
 
 _EXACT = re.compile(r".+@([0-9a-fA-F]{64})", re.DOTALL)
-_ORIGIN = re.compile(r"(local|global)-(mevedel|agents|claude)|bundled")
+_ORIGIN = re.compile(rf"(local|global)-(mevedel|agents|{'|'.join(CLIENTS)})|bundled")
 _ADVICE = "Read skill:// for the skills and their addresses."
 
 
@@ -23,7 +24,8 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
     if not address.parts:
         return Source.blocking(str(address), lambda: _catalogue(backends))
     skill, package = _select(address, backends)
-    root = Root(package, lambda: skill.source.parent)
+    alone = skill.source.name if skill.is_command else ""  # its neighbours are no part of it
+    root = Root(package, lambda: skill.source.parent, suffix=alone)
     if address == package and purpose == "Read":
         instructions = Location.of_address(
             package.joined(skill.source.name), root, backends.permissions

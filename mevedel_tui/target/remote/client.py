@@ -170,6 +170,6 @@ class RemoteTarget:
         return Settings(
             permissions=settings.permissions,
             shell=settings.shell,
-            hooks=tuple(hook for hook in settings.hooks if hook in hooks),
+            hooks=tuple(hook for hook in settings.hooks if hook in hooks or not hook.command),
             mcp=dict(server for server in settings.mcp.items() if server in servers),
         )

@@ -46,15 +46,19 @@ class Personal:
         )
         self.target = LocalTarget(self.workspace)
         at_home = replace(remote, root=places.home)  # a hook runs there, and is told of the project
-        self.hooks = Hooks(at_home, own.hooks, self.workspace.warn, self.workspace.recorder)
+        self.hooks = Hooks(
+            at_home, own.hooks, self.workspace.warn, self.workspace.recorder, self.workspace.session
+        )
         self.project_has_hooks = len(settings.hooks) > len(own.hooks)
         self.secrets = environment_secrets(settings)  # of this machine
         self.project_skills: tuple[Skill, ...] | None = None  # as the target last listed them
 
     def own_settings(self, settings: Settings) -> Settings:
         """Blocking. With only the hooks and servers that the user's own file defines."""
-        user = load_settings(self.remote, found=((), ())).settings
-        hooks = tuple(hook for hook in settings.hooks[: len(user.hooks)] if hook in user.hooks)
+        user, trusted = (load_settings(self.remote, t, ((), ())).settings for t in (False, True))
+        hooks = tuple(
+            h for h in settings.hooks[: len(trusted.hooks)] if h in user.hooks + trusted.hooks
+        )
         servers = {name: each for name, each in settings.mcp.items() if user.mcp.get(name) == each}
         return replace(settings, hooks=hooks, mcp=servers)
 

@@ -5,11 +5,11 @@ media that have crossed the link once are kept. What was not foreseen is simply 
 """
 
 import asyncio
+import os
 import time
 from collections.abc import Callable, Iterable
 from contextlib import suppress
 from hashlib import sha256
-from pathlib import Path
 from typing import Any, TypeVar
 
 from msgspec import Struct
@@ -34,7 +34,7 @@ T = TypeVar("T")
 FRESH_SECONDS = 0.5  # for which a briefing may stand in for a new one
 MAX_KEPT_MEDIA_BYTES = 64 << 20
 
-_Folders = dict[str, tuple[dict[str, str], list[str]]]  # what each one's instructions come to
+_Folders = dict[str, tuple[dict[str, str], list[str]]]  # the instructions that each file brings
 
 
 class Outlook(Struct, frozen=True):
@@ -95,9 +95,8 @@ def _unchanged(views: Iterable[FileView]) -> dict[str, str | None]:
 
 
 async def _folders_above(files: Iterable[str], workspace: Workspace) -> _Folders:
-    root, cwd = workspace.places.root, workspace.places.cwd
-    above = {folder for file in files for folder in Path(root, file).parents}
-    names = [str(f) for f in above if f.is_relative_to(root) and not cwd.is_relative_to(f)]
+    root = workspace.places.root
+    names = [os.path.normpath(root / file) for file in files]
     answers = (ReadFolderInstructions((name,)).run(workspace) for name in names)
     return dict(zip(names, await asyncio.gather(*answers), strict=True))
 
@@ -126,8 +125,8 @@ class PrefetchingTarget:
                 return self._briefing(operation) or await self._target.call(operation)
             case CollectSecrets((), False) if self._fresh():  # the call has just done so
                 return None
-            case ReadFolderInstructions() if self._folders.keys() >= {*operation.folders}:
-                found = [self._folders[folder] for folder in operation.folders]
+            case ReadFolderInstructions() if self._folders.keys() >= {*operation.files}:
+                found = [self._folders[file] for file in operation.files]
                 texts = {name: text for each, _ in found for name, text in each.items()}
                 return texts, [problem for _, problems in found for problem in problems]
             case ReadBlobs():

@@ -30,6 +30,7 @@ from ..calls import (
     Undecided,
     after_hooks,
     before_hooks,
+    unquestioned,
 )
 from .personal import Personal, Whose
 from .saved_rules import SavedRules
@@ -73,7 +74,7 @@ class RoutedCalls:
             self._end(waiting.whose).post(DropCall(waiting.question.ticket))
 
     async def hook(self, call: CallRequest, report: Report) -> CallRequest:
-        call = await before_hooks(call, self._personal.hooks, report)
+        call = unquestioned(await before_hooks(call, self._personal.hooks, report))
         return await self._project_hooks(call, report)
 
     async def settle(self, step: SettleCall, report: Report) -> Finished:

@@ -22,7 +22,7 @@ from ..base import Operation, Posted, Target
 from ..calls import ContinueCall, DropCall, HookCall, SettleCall, StartCall
 from ..change_reports import DiffsOf
 from ..controls import AnswerHost, AwaitServers, Configure, RunHooks, SetMode, SetPlan, StartServers
-from ..definitions import ListRoles, ListSkills
+from ..definitions import DescribeSetup, ListRoles, ListSkills
 from ..drafts import BindDraft, KeepImage, ReadDrop
 from ..events import Reconnected, SecretsFound, ServersChanged, TargetEvent, Warned
 from ..hooks import Verdict
@@ -149,7 +149,7 @@ class Router:
                 return "user"
             case ReadBriefing() | ListSkills() | ListRoles() | ListServers() | ListResources():
                 return "both"
-            case AwaitServers() | ListRememberedRules() | DescribePermissions():
+            case AwaitServers() | ListRememberedRules() | DescribePermissions() | DescribeSetup():
                 return "both"
         return "project"
 
@@ -160,6 +160,8 @@ class Router:
                 return self._joined_briefing(theirs, own, operation.with_roles)
             case ListSkills():
                 return personal.all_skills(theirs[0]), (*theirs[1], *own[1])
+            case DescribeSetup():
+                return f"{theirs[0]}; here, {own[0]}", [*theirs[1], *own[1]]
             case ListRoles():
                 return personal.all_roles(theirs[0]), (*theirs[1], *own[1])
             case ListChildren():
@@ -189,7 +191,10 @@ class Router:
         own = await self._personal.hooks.run(operation.event, **operation.facts)
         if own.block or not self._personal.project_has_hooks:
             return own
-        facts = {name: self._drafts.masker.mask(text) for name, text in operation.facts.items()}
+        facts = {
+            name: self._drafts.masker.mask(fact) if isinstance(fact, str) else fact
+            for name, fact in operation.facts.items()
+        }
         theirs: Verdict = await self._remote.call(replace(operation, facts=facts))
         return Verdict(theirs.block, (*own.context, *theirs.context))
 

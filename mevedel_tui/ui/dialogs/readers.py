@@ -8,7 +8,7 @@ from functools import partial
 from msgspec.structs import replace
 from rich.segment import Segment
 
-from ...commands.dispatch import command_in, is_shell_line
+from ...commands.dispatch import as_message, command_in, is_shell_line
 from ...session.preview import Preview, PreviewMessage, Section, pretty
 from ...values.draft import Draft
 from ...values.errors import MevedelError
@@ -78,7 +78,8 @@ class WholeConversation(Pager):
 
 async def _preview_draft(interface: Interface) -> Preview:
     """Preview what is in the composer. A command or a shell line makes no message."""
-    session, message = interface.session, interface.drafted()
+    session = interface.session
+    message = await as_message(session, interface.drafted())
     if not (is_shell_line(message.draft) or await command_in(session, message.draft)):
         return await session.request(PreviewMessage(message))
     seen = await session.request(PreviewMessage(Submission(Draft())))
