@@ -31,7 +31,7 @@ async def test_the_later_of_two_joined_tokens_is_completed(menu, files):
 
 
 async def test_commands_and_their_arguments(menu):
-    assert await menu.labels("/") == ["/help", "/theme", "/the"]
+    assert await menu.labels("/") == ["/help", "/theme", "/the", "/init", "/remember", "/review"]
     assert await menu.labels("/the") == ["/the", "/theme"]
     assert [(await menu.at(text)).exact for text in ("/he", "/help", "/theme ")] == [
         False,

@@ -30,8 +30,6 @@ from ..inspection import (
     DescribePermissions,
     ForgetRule,
     ListRememberedRules,
-    ListServers,
-    ReconnectServer,
 )
 from ..log import SwitchSession
 from ..messages import Briefing, Expand, ReadBriefing
@@ -48,6 +46,7 @@ from ..resources import (
 )
 from ..rewind import PlanRestore, RestoreFiles
 from ..secrets import SetMasks
+from ..servers import ListServers, ReconnectServer
 from .personal import Personal
 from .routed_calls import RoutedCalls
 from .routed_drafts import RoutedDrafts
