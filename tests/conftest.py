@@ -20,6 +20,15 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
+def pytest_configure(config):
+    config.addinivalue_line("markers", "in_process: it relies on the workspace being local")
+
+
+def pytest_collection_modifyitems(items):
+    if os.environ.get("MEVEDEL_TEST_REMOTE"):
+        import_module("tests.support.remote").skip_what_needs_one_process(items)
+
+
 @pytest.fixture(autouse=True)
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home").resolve()

@@ -241,6 +241,7 @@ async def test_an_adopted_session_rewinds_the_new_place_and_never_the_old(root, 
     assert ((moved / "sub/a.txt").read_text(), old.read_text()) == ("one\n", "two\n")
 
 
+@pytest.mark.in_process
 async def test_a_lost_checkpoint_does_not_stop_a_rewind_of_the_conversation(editing, write):
     write("a.txt", "one\n")
     await editing.send("go", change("a.txt", "one", "two"))

@@ -65,6 +65,7 @@ async def test_a_held_message_returns_to_the_composer_when_the_session_changes(c
     assert client.composer.draft.text == "later"
 
 
+@pytest.mark.in_process
 async def test_an_interrupt_at_any_wait_leaves_files_and_log_in_step(root, model, write):
     """Each round interrupts after one more piece of work has gone to a thread."""
     calls = [ToolCall("Read", {"file_path": "b"}), *patch(update("a", "1", "2")).tool_calls]

@@ -233,6 +233,7 @@ async def test_control_characters_in_a_name_reach_no_label(workspace, write):
 
 
 @pytest.mark.parametrize("kind", ["PNG", "JPEG", "GIF", "WEBP"])
+@pytest.mark.in_process
 async def test_an_image_goes_every_time_and_once_in_a_prompt(workspace, write, kind):
     write("a.img", picture(kind)), write("copy.img", picture(kind))
     seen = shown_by(await expanded(workspace, "@a.img"))
@@ -249,6 +250,7 @@ async def test_an_image_is_rejected_for_a_text_model_or_a_full_window(workspace,
         assert not expansion.uploads and expansion.reminders[0].kind == "note" and expansion.notices
 
 
+@pytest.mark.in_process
 async def test_a_pdf_goes_as_the_model_can_take_it(workspace, write):
     write("short.pdf", picture("PDF", pages=2)), write("long.pdf", picture("PDF", pages=25))
     native = await expanded(workspace, "@short.pdf", model=replace(MODEL, pdf=True))
@@ -259,6 +261,7 @@ async def test_a_pdf_goes_as_the_model_can_take_it(workspace, write):
     assert pages.reminders[0].text.count(continuation) == 1 and continuation in pages.notices[0]
 
 
+@pytest.mark.in_process
 async def test_a_peek_gives_the_same_and_stores_nothing(workspace, write, home):
     write("a.py", "x\n"), write("a.png", picture())
     peeked = await expanded(workspace, "@a.py @a.png", peek=True)

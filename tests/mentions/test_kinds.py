@@ -91,6 +91,7 @@ async def test_an_agent_mention_asks_for_delegation_every_time(workspace):
     assert await expanded(workspace, "@agent:explorer, look around", seen=shown_by(first)) == first
 
 
+@pytest.mark.in_process
 async def test_a_leading_skill_is_invoked_with_the_rest_as_arguments(workspace, skill, write):
     skill("fix", "Fix <$ARGUMENTS> now.")
     write("a.py", "CONTENT")
@@ -143,6 +144,7 @@ async def test_a_bound_skill_never_falls_back_to_its_name(workspace, skill):
     assert gone.text == "[skill:fix -- unavailable] it" and "SECOND" not in sent_text(gone)
 
 
+@pytest.mark.in_process
 async def test_an_mcp_resource_is_read_afresh_and_only_at_send(connected):
     counter = bind(Draft(f"@mcp:s:{mcp_server.COUNTER}"), connected)
     peeked = await expanded(connected, counter, peek=True)

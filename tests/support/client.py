@@ -1,6 +1,5 @@
 """A real session and interface against the scripted server, with a front that follows a script."""
 
-import os
 from contextlib import asynccontextmanager
 
 import pytest
@@ -14,8 +13,7 @@ from mevedel_tui.values.entries import Notice, ToolResult
 from mevedel_tui.values.events import Logged, Said
 from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply
-
-REMOTE = bool(os.environ.get("MEVEDEL_TEST_REMOTE"))  # a real worker process is the target
+from tests.support.remote import REMOTE
 
 
 class ScriptedFront:

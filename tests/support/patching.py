@@ -4,16 +4,20 @@ from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.resolver.core import Resolver
-from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.settings.schema import PermissionSettings, Settings
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.patch.tool import ApplyPatchTool, EditTool
 from mevedel_tui.values.model import MediaLimits
+from tests.support.remote import REMOTE, call_tool
+
+CALLER = Caller("root", "open", MediaLimits("m"), {})
 
 
 class Patcher:
     def __init__(self, places, **rules):
         sessions = Sessions(places)
+        self._there = places, Settings(permissions=PermissionSettings(**rules))
         self.log = sessions.create()
         self.permissions = Permissions(places, PermissionSettings(**rules))
         skills = SkillCatalog(places, self.permissions.readable)
@@ -22,9 +26,8 @@ class Patcher:
         self.tool = ApplyPatchTool(self.resolver, lambda: self.log)
 
     async def prepare(self, *sections, boundary="open"):
-        patch = "\n".join(("*** Begin Patch", *sections, "*** End Patch"))
         caller = Caller("root", boundary, MediaLimits("m"), {})
-        return await self.tool.prepare({"patch": patch}, caller)
+        return await self.tool.prepare(_patch(sections), caller)
 
     async def prepare_edit(self, file_path, old_string, new_string, **more):
         given = {"file_path": file_path, "old_string": old_string, "new_string": new_string}
@@ -35,7 +38,13 @@ class Patcher:
         return await execute(await self.prepare_edit(*given, **more))
 
     async def apply(self, *sections, rejections=()):
+        if REMOTE:
+            return await call_tool(*self._there, "ApplyPatch", _patch(sections), CALLER, rejections)
         return await execute(await self.prepare(*sections), rejections)
+
+
+def _patch(sections):
+    return {"patch": "\n".join(("*** Begin Patch", *sections, "*** End Patch"))}
 
 
 async def execute(prepared, rejections=()):

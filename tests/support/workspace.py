@@ -4,9 +4,11 @@ from mevedel_tui.mentions.expansion import expand
 from mevedel_tui.settings.schema import PermissionSettings, Settings
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.target.local import LocalTarget
+from mevedel_tui.target.messages import Expand
 from mevedel_tui.target.workspace import Workspace
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.model import MediaLimits
+from tests.support.remote import REMOTE, worker
 
 MODEL = MediaLimits("test-model")
 
@@ -25,6 +27,12 @@ def make_workspace(places, **options):
 async def expanded(workspace, draft, *, model=MODEL, seen=None, room=1_000_000, **options):
     """`draft` may be plain text."""
     draft = Draft(draft) if isinstance(draft, str) else draft
+    if REMOTE:
+        grants = frozenset(map(str, options.get("grants", ())))
+        async with worker(workspace.places, workspace.settings) as target:
+            return await target.call(
+                Expand(draft, model, seen or {}, room, options.get("peek", False), grants)
+            )
     return await expand(draft, workspace, media=model, seen=seen or {}, room=room, **options)
 
 

@@ -7,10 +7,12 @@ from msgspec.structs import replace
 from PIL import Image
 
 from mevedel_tui.resolver.operations import Load
+from mevedel_tui.settings.schema import Settings
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.reading import GlobTool, GrepTool, ReadTool
 from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.values.model import MediaLimits
+from tests.support.remote import REMOTE, call_tool
 from tests.support.resolver import make_resolver
 
 CALLER = Caller("root", "open", MediaLimits("m"), {})
@@ -19,6 +21,8 @@ CALLER = Caller("root", "open", MediaLimits("m"), {})
 @pytest.fixture
 def call(places):
     async def run(tool, caller=CALLER, **arguments):
+        if REMOTE:
+            return await call_tool(places, Settings(), tool.spec.name, arguments, caller)
         prepared = await tool(make_resolver(places)).prepare(arguments, caller)
         return await prepared.execute(Run(print))
 

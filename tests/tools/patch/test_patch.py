@@ -154,6 +154,7 @@ async def test_modes_and_links_are_kept(patcher, root, abc):
     assert [(root / name).read_text() for name in ("a", "b2", "c2")] == ["A\n", "B\n", "C\n"]
 
 
+@pytest.mark.in_process
 async def test_addresses_are_written_and_no_backing_path_is_shown(patcher, root, abc):
     targets = ("work://plans/p.md", "work://shared/n.md", "memory://local-mevedel/MEMORY.md")
     outcome = await patcher.apply(*(add(each, "x") for each in targets), move("a", "work://a"))

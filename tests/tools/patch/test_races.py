@@ -158,6 +158,7 @@ async def test_extended_attributes_are_kept(patcher, root, monkeypatch, copied):
 
 
 @pytest.mark.parametrize("target", ["src/new", "work://shared/new"])
+@pytest.mark.in_process
 async def test_a_workspace_that_has_gone_is_named_and_not_made_again(patcher, root, target):
     prepared = await patcher.prepare(add(target, "x"))
     root.rename(root.with_name("renamed"))

@@ -108,6 +108,7 @@ async def test_a_redirect_asks_again_only_for_another_host(client, site):
     assert site.visits[-1]["host"].startswith("localhost:") and "cookie" not in site.visits[-1]
 
 
+@pytest.mark.in_process
 async def test_a_name_that_leads_to_a_private_address_asks_about_that(client, site):
     assert (await fetched(client, site.serve(host="docs.test"))).failed and not site.visits
     assert "private address 127.0.0.1" in client.front.approvals[-1].reason
