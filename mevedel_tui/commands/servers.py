@@ -47,7 +47,11 @@ async def _sign_in(session: Session, front: Front, name: str) -> None:
     def show(address: SignInAddress) -> None:
         session.say(f"Waiting for you to sign in at {address.url}")
 
-    if way := await front.choose(Question(f"Sign in to {one_line(name)}", _WAYS)):
+    try:
+        way = await front.choose(Question(f"Sign in to {one_line(name)}", _WAYS))
+    except MevedelError as error:
+        raise MevedelError(f"With no screen, run `mevedel mcp login {one_line(name)}`.") from error
+    if way:
         await session.target.call(SignInToServer(name, opens_browser=way == "open"), show)
 
 

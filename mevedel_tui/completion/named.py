@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..host.places import Places
 from ..mcp.records import Resource, ServerStatus
-from ..mentions.grammar import mcp_mention, reference_mention, skill_mention
+from ..mentions.grammar import mcp_mention, mcp_mention_start, reference_mention, skill_mention
 from ..mentions.tokens import spell
 from ..storage.references import Reference
 from ..target.base import Call
@@ -93,21 +93,17 @@ def _resource_option(server: str, resource: Resource) -> MenuOption:
     about = f"{resource.name} {resource.description}"
     if not resource.is_template:
         return MenuOption(resource.uri, about, mcp_mention(server, resource.uri), keywords=about)
-    start = Draft(_server_prefix(server).text + one_line(resource.fixed_start))
+    start = mcp_mention_start(server, resource.uri)
     return MenuOption(resource.uri, about, start, final=False, keywords=about)
 
 
 def _servers(statuses: list[ServerStatus], typed: TypedToken) -> Completion | None:
     options = [
-        MenuOption(status.name, status.state, _server_prefix(status.name), final=False)
+        MenuOption(status.name, status.state, mcp_mention_start(status.name), final=False)
         for status in statuses
     ]
     note = "" if options else "No MCP server is configured."
     return offer(typed, options, typed.query, note=note)
-
-
-def _server_prefix(name: str) -> Draft:
-    return Draft(f"@mcp:{{{name}:" if " " in name else f"@mcp:{name}:")
 
 
 def _reference_option(places: Places, reference: Reference) -> MenuOption:

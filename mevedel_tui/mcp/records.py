@@ -83,5 +83,7 @@ class ServerStatus(Struct, frozen=True):
     @property
     def summary(self) -> str:
         counts = {"tool": self.tools, "resource": self.resources, "prompt": len(self.prompts)}
-        offered = (counted(count, noun) for noun, count in counts.items() if self.state == "ready")
-        return one_line(f"{self.name}: {', '.join([self.state, *offered])}. {self.detail}")
+        if self.state == "ready":
+            offered = ", ".join(counted(count, noun) for noun, count in counts.items())
+            return one_line(f"{self.name}: ready, {offered}, {self.detail}")
+        return one_line(f"{self.name}: {self.state}" + (self.detail and f". It {self.detail}."))

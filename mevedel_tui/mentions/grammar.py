@@ -156,6 +156,12 @@ def reference_mention(reference: "Reference") -> Draft:
     return Draft.bound(f"@ref:{reference.number}", ReferenceTarget(reference.uuid))
 
 
+def mcp_mention_start(server: str, template: str = "") -> Draft:
+    """Up to the template's first variable, for the user to go on from."""
+    start = visible_name(f"{server}:{template.partition('{')[0]}")
+    return Draft(f"@mcp:{{{start}" if " " in start else f"@mcp:{start}")
+
+
 def mcp_mention(server: str, uri: str) -> Draft:
     return Draft.bound(spell("@mcp:", visible_name(f"{server}:{uri}")), McpTarget(server, uri))
 

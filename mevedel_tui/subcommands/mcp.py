@@ -3,11 +3,14 @@
 import argparse
 import sys
 from functools import partial
+from pathlib import Path
 
-from ..launch import Options
+from ..host.places import Places
+from ..launch import Options, checked_settings
 from ..mcp.records import NO_SERVERS
 from ..target.base import Call
 from ..target.servers import ListServers, SignInAddress, SignInToServer, SignOutOfServer
+from ..values.text import printable
 from .standalone import answer
 
 
@@ -20,6 +23,10 @@ def run(arguments: list[str]) -> int:
     given = parser.parse_intermixed_args(arguments)
     if (given.verb == "list") == bool(given.server):
         parser.error("login and logout take a server, and list takes none")
+    loaded = checked_settings(Places.find(Path.cwd()), given.trust)
+    waiting = (file.path for file in loaded.untrusted if "mcp" in file.table)
+    for line in (*loaded.problems, *(f"{path} waits for /trust or --trust." for path in waiting)):
+        print(printable(line), file=sys.stderr)
     return answer(partial(_carry_out, given), Options(trust=given.trust))
 
 

@@ -44,7 +44,8 @@ async def test_resources_and_tools_on_the_older_protocol(places, everything):
     async with running_hub(places, warnings, e=everything) as hub:
         assert hub.statuses()[0].detail == "protocol 2025-11-25"
         for resource in hub.resources("e"):
-            assert (await hub.read("e", resource.uri)).text
+            contents = await hub.read("e", resource.uri.replace("{resourceId}", "1"))
+            assert contents.text or contents.blobs
         assert "Resource 1" in (await hub.read("e", "demo://resource/dynamic/blob/1")).text
         assert "é ✓" in (await hub.call("e", "echo", {"message": "é ✓"})).text
         assert (await hub.call("e", "get-tiny-image", {})).blobs[0].startswith(b"\x89PNG")

@@ -10,7 +10,13 @@ from pathlib import Path
 from msgspec import Struct
 
 from ...commands.directives import write_directive
-from ...mentions.grammar import file_mention, mcp_mention, reference_mention, skill_mention
+from ...mentions.grammar import (
+    file_mention,
+    mcp_mention,
+    mcp_mention_start,
+    reference_mention,
+    skill_mention,
+)
 from ...mentions.tokens import range_suffix
 from ...resolver.addresses import is_address, parse
 from ...resolver.errors import TooLargeError
@@ -181,7 +187,8 @@ class BrowserActions:
         if address is None:
             return file_mention(places.unprobed(subject.target), places, subject.lines)
         if address.scheme == "mcp" and len(address.parts) == 2 and not subject.lines:
-            return mcp_mention(*address.parts)
+            is_template = "{" in address.parts[1]
+            return (mcp_mention_start if is_template else mcp_mention)(*address.parts)
         path = (await self._call(FindBacking(subject.target))).path
         if is_skill(subject.target) and not subject.lines:
             skills, _ = await self._call(ListSkills())
