@@ -23,6 +23,7 @@ SUBCOMMANDS = {
     "resource": "read, glob or grep a path or an address",
     "ref": "add, list or remove references",
     "mcp": "check the MCP servers, or sign in to one",
+    "login": "keep a provider and its key, or forget them",
     "doctor": "check the settings, model, ripgrep, sandbox and clipboard",
 }
 INTERRUPTED = 130
@@ -154,7 +155,9 @@ def _interactive(given: argparse.Namespace) -> int:
 
     first = first_message(well_formed(" ".join(given.prompt)))
     if not sys.stdin.isatty():
-        os.dup2(os.open("/dev/tty", os.O_RDWR), sys.stdin.fileno())
+        # By its own name on macOS, where the event loop cannot watch /dev/tty.
+        terminal = os.ttyname(sys.stdout.fileno()) if sys.platform == "darwin" else "/dev/tty"
+        os.dup2(os.open(terminal, os.O_RDWR), sys.stdin.fileno())
     front = import_module(".inline.front" if given.inline else ".app", __package__)
     session = launch(options := _options(given, attended=True), Path.cwd())
     # Inline, the background is not ours, so only the terminal's own colours are sure to suit it.

@@ -4,13 +4,11 @@ Their state is in the log, so they survive a resume. A child has no agent tools 
 """
 
 import asyncio
-import os
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
 
 from ..definitions.roles import Role
-from ..providers.selection import choose_model
 from ..target.definitions import ListRoles
 from ..tools.base import Outcome
 from ..values.draft import Draft
@@ -143,12 +141,11 @@ class Agents:
         self._runners[name].send(Submission(Draft(message)))
 
     def _brief(self, name: str, role: Role) -> Brief:
-        settings = self._state.settings
         return Brief(
             wording.agent_brief(f"{ROOT}/{name}", role.instructions),
             read_only=role.read_only,
             literal=True,
-            model=choose_model(role.model, settings, os.environ) if role.model else None,
+            model=self._state.models.find(role.model) if role.model else None,
         )
 
     def _settle(self, child: Conversation, role: Role, ending: Ending) -> None:

@@ -14,11 +14,12 @@ from ..providers.errors import (
     ContextOverflowError,
     MediaRefusedError,
     ProviderError,
+    ResponsesOnlyError,
     TransientError,
 )
 from ..values.entries import Carrier, Dropped, Notice, Reply, Spent, ToolResult
 from ..values.errors import MevedelError
-from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
+from ..values.events import CallDelta, ReasoningDelta, Retrying, Said, TextDelta
 from ..values.log import SaveError
 from ..values.messages import AssistantMessage
 from ..values.model import Model
@@ -52,6 +53,7 @@ _TRUNCATED = (
 async def next_reply(conversation: Conversation) -> Reply:
     await conversation.state.ready()  # the model may have been changed during the turn
     require_budget(conversation)
+    await conversation.state.models.confirm_window()
     try:
         return await _within_window(conversation)
     except ContextOverflowError:
@@ -139,6 +141,10 @@ async def _request(conversation: Conversation) -> Reply:
     except asyncio.CancelledError:
         stream.keep("interrupted")
         raise
+    except ResponsesOnlyError:
+        if not state.models.switch_to_responses(model):
+            raise
+        return await _request(conversation)
     except MevedelError:
         stream.keep("broken")
         raise
@@ -166,7 +172,9 @@ class _Stream:
         self._text: list[str] = []
         self._began = False
 
-    def hear(self, event: TextDelta | ReasoningDelta | CallDelta | Retrying) -> None:
+    def hear(self, event: TextDelta | ReasoningDelta | CallDelta | Retrying | Said) -> None:
+        if isinstance(event, Said):
+            return self._conversation.state.say(event.text, event.level)
         self._began |= not isinstance(event, Retrying)
         if isinstance(event, TextDelta):
             self._text.append(event.text)

@@ -64,9 +64,10 @@ class Gate:
 
     async def refresh(self, named: Iterable[str] = (), search: bool = False) -> Masker:
         """`named` are paths in play. `search` also looks for new files, at any depth."""
-        model = self._models.current  # whose key may have been typed in
+        model = self._models.current
         in_use = own_key(model.endpoint.api_key) if model else ()
-        keys = environment_keys(self._models.settings).union(in_use)
+        stored = (key for login in self._models.logins.values() for key in login.masks)
+        keys = environment_keys(self._models.settings).union(in_use, stored)
         if not keys <= self._keys:
             self._keys |= keys
             self._share()

@@ -23,6 +23,8 @@ class Secret(Struct, frozen=True, order=True):
 
     def fingerprint(self) -> "Secret":
         """Enough to find it in a text, and too little to use it."""
+        if self.digest:
+            return self
         return Secret(self.name, self.value[-4:], "", digest_of(self.value), len(self.value))
 
 

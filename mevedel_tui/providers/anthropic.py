@@ -7,28 +7,31 @@ from msgspec import Struct
 
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
-from .catalog import family_of
+from .catalog import family_of, vendor_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, base64_of, interleaved, valid_turns
+from .history_repair import PDF, HistoryRules, Json, base64_of, interleaved, only_text, valid_turns
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import count_in
 
-DEFAULT_MAX_OUTPUT = 32_000  # tokens; this dialect must always name a limit
-
 _RULES = HistoryRules(re.compile("[A-Za-z0-9_-]+"), user_after_result=True, media_in_results=True)
 _CACHED = {"cache_control": {"type": "ephemeral"}}
-_BUDGETS = {"low": 2_048, "medium": 8_192, "high": 24_576}
+_BUDGETS = {"minimal": 1_024, "low": 2_048, "medium": 8_192}
+_BUDGETS |= {"high": 24_576, "xhigh": 32_768, "max": 49_152}
 _SMALLEST_BUDGET = 1_024
 
 
 def body(model: Model, request: Request) -> Json:
-    max_tokens = model.max_output or min(DEFAULT_MAX_OUTPUT, model.window // 4)
+    limit = model.output_limit or family_of(model.name).output_limit
+    max_tokens = model.max_output or min(limit, model.window // 4)  # this dialect must name one
     spelt: Json = {"model": model.name, "max_tokens": max_tokens}
     if request.system:
         spelt["system"] = [{"type": "text", "text": request.system, **_CACHED}]
     if request.tools:
+        # Without this a long patch arrives all at once. Gateways may not know the field.
+        eager = {"eager_input_streaming": True} if vendor_of(model.endpoint) == "anthropic" else {}
         spelt["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
+            | eager
             for tool in request.tools
         ]
     messages = _messages(valid_turns(model, request, _RULES), request)
@@ -40,10 +43,11 @@ def _thinking(model: Model, max_tokens: int) -> Json:
 
     Recent models refuse a budget, and the newest refuse to be told not to think.
     """
-    style, effort = family_of(model.name).thinking, model.effort
+    style, effort = family_of(model.name).thinking, model.level
     wanted = effort in _BUDGETS
     if style == "always" or (style == "adaptive" and wanted):
-        level = {"output_config": {"effort": effort if wanted else "low"}} if effort else {}
+        named = "low" if effort in ("none", "minimal") else effort
+        level = {"output_config": {"effort": named}} if effort else {}
         return {"thinking": {"type": "adaptive", "display": "summarized"}, **level}
     budget = min(_BUDGETS.get(effort or "", 0), max_tokens * 3 // 4)
     if budget < _SMALLEST_BUDGET:
@@ -62,7 +66,11 @@ def _messages(turns: list[Message], request: Request) -> list[Json]:
         blocks = [_block(part, request) for part in turn.parts]
         if isinstance(turn, ToolMessage):
             result = {"type": "tool_result", "tool_use_id": turn.call_id, "content": blocks}
-            blocks = [result | {"is_error": True} if turn.failed else result]
+            # An error may hold only text, so a failure with a screenshot is not marked as one.
+            marked = turn.failed and only_text(turn.parts) is not None
+            if turn.failed and not marked:
+                blocks.insert(0, _block("The call failed.", request))
+            blocks = [result | {"is_error": True} if marked else result]
         messages[-1]["content"] += blocks
     # The server looks back only 20 blocks from a mark, so the last request's end is marked too.
     for message in messages[-1:-4:-2]:
@@ -119,6 +127,7 @@ class _Content(Struct):
     input: Json | None = None
     partial_json: str | None = None
     stop_reason: str | None = None
+    stop_details: Json | None = None
 
 
 class _Event(Struct):
@@ -203,7 +212,9 @@ class AnthropicReader(ReplyReader):
         if usage := event.message.usage if isinstance(event.message, _Start) else event.usage:
             self._take_usage(usage)
         if event.delta and event.delta.stop_reason:
-            self.finish(event.delta.stop_reason)
+            details = event.delta.stop_details or {}
+            why = (str(details[key]) for key in ("category", "explanation") if details.get(key))
+            self.finish(event.delta.stop_reason, ": ".join(why))
         if event.type == "message_stop":
             self.complete = self.ended = True
 

@@ -22,6 +22,12 @@ class Preset(Struct, frozen=True):
     dialect: Dialect = "chat"
     key_variable: str = ""
     default_model: str = ""
+    # A variable that gives another address, and the path that its value may lack.
+    url_variable: tuple[str, str] = ("", "")
+    token_variable: str = ""  # holds a bearer token, and serves if `key_variable` is not set
+    bearer: bool = False  # every key goes as a bearer token
+    headers: tuple[tuple[str, str], ...] = ()
+    extra_body: bytes = b"{}"
 
 
 HOSTED = (
@@ -32,6 +38,8 @@ HOSTED = (
         "anthropic",
         "ANTHROPIC_API_KEY",
         "claude-sonnet-5-6",
+        ("ANTHROPIC_BASE_URL", "/v1"),
+        "ANTHROPIC_AUTH_TOKEN",
     ),
     Preset(
         "openai",
@@ -40,6 +48,7 @@ HOSTED = (
         "responses",
         "OPENAI_API_KEY",
         "gpt-6.2-sol",
+        ("OPENAI_BASE_URL", ""),
     ),
     Preset(
         "gemini",
@@ -48,6 +57,7 @@ HOSTED = (
         "chat",
         "GEMINI_API_KEY",
         "gemini-flash-latest",
+        token_variable="GOOGLE_API_KEY",
     ),
     Preset(
         "deepseek",
@@ -65,9 +75,31 @@ HOSTED = (
         "OPENROUTER_API_KEY",
         "anthropic/claude-sonnet-5.5",
     ),
+    Preset("mistral", "Mistral", "https://api.mistral.ai/v1", "chat", "MISTRAL_API_KEY"),
+    Preset("xai", "xAI", "https://api.x.ai/v1", "chat", "XAI_API_KEY"),
+    Preset("groq", "Groq", "https://api.groq.com/openai/v1", "chat", "GROQ_API_KEY"),
+    Preset("moonshot", "Moonshot", "https://api.moonshot.ai/v1", "chat", "MOONSHOT_API_KEY"),
+    Preset("zai", "Z.ai", "https://api.z.ai/api/paas/v4", "chat", "ZAI_API_KEY"),
+    Preset(
+        "azure",
+        "Azure OpenAI",
+        "",  # each customer has their own
+        "responses",
+        "AZURE_OPENAI_API_KEY",
+        url_variable=("AZURE_OPENAI_ENDPOINT", "/openai/v1"),
+    ),
+    Preset(
+        "bedrock",
+        "Amazon Bedrock",
+        "",  # each region has its own
+        "anthropic",
+        "AWS_BEARER_TOKEN_BEDROCK",
+        url_variable=("ANTHROPIC_BEDROCK_MANTLE_BASE_URL", "/v1"),
+        bearer=True,
+    ),
 )
 LOCAL_SERVERS = (
-    Preset("ollama", "Ollama", "http://127.0.0.1:11434/v1"),
+    Preset("ollama", "Ollama", "http://127.0.0.1:11434/v1", url_variable=("OLLAMA_HOST", "/v1")),
     Preset("llama.cpp", "llama.cpp", "http://127.0.0.1:8080/v1"),
     Preset("lmstudio", "LM Studio", "http://127.0.0.1:1234/v1"),
     Preset("vllm", "vLLM", "http://127.0.0.1:8000/v1"),
@@ -83,12 +115,13 @@ class ModelFamily(Struct, frozen=True):
     pdf: bool = False
     # How it is asked to think: by a token budget, at its own discretion, or it always may.
     thinking: Literal["never", "budget", "adaptive", "always"] = "budget"
+    output_limit: int = 32_000  # a server that allows less says so, and is then asked for that
 
 
 _FAMILIES = (
     ModelFamily(r"claude-\w+-4-[6-9]", "anthropic", 200_000, pdf=True, thinking="adaptive"),
     ModelFamily(r"claude-(\w+-4|3)", "anthropic", 200_000, pdf=True),
-    ModelFamily(r"claude-", "anthropic", 1_000_000, pdf=True, thinking="always"),
+    ModelFamily(r"claude-", "anthropic", 1_000_000, True, "always", output_limit=128_000),
     ModelFamily(r"gpt-4(-1\b|o)|gpt-[\d-]+chat", "openai", pdf=True, thinking="never"),
     ModelFamily(r"gpt-[5-9]|o[134]\b", "openai", 272_000, pdf=True),
     ModelFamily(r"gemini-", "gemini", 1_048_576),
@@ -131,7 +164,19 @@ def vendor_of(endpoint: Endpoint) -> str:
     return next((each.name for each in HOSTED if urlsplit(each.base_url).netloc == address), "")
 
 
-def key_variable(endpoint: Endpoint) -> str:
+def local_server_of(endpoint: Endpoint) -> str:
+    """The local server that this is, by its name or else its port; else empty."""
+    by_port = {urlsplit(each.base_url).port: each.name for each in LOCAL_SERVERS}
+    named = endpoint.name in by_port.values()
+    return endpoint.name if named else by_port.get(urlsplit(endpoint.base_url).port, "")
+
+
+def key_advice(endpoint: Endpoint) -> str:
     """Where the user puts this server's key, for a message."""
     known = {CUSTOM: "MEVEDEL_API_KEY"} | {each.name: each.key_variable for each in HOSTED}
-    return known.get(endpoint.name, f"`api_key_env` under [providers.{endpoint.name}]")
+    known |= {
+        each.name: each.token_variable for each in HOSTED if each.token_variable and endpoint.bearer
+    }
+    if endpoint.key_is_stored or (endpoint.name not in known and not endpoint.api_key):
+        return f"run `mevedel login {endpoint.name}`"
+    return f"check {known.get(endpoint.name, f'`api_key_env` under [providers.{endpoint.name}]')}"

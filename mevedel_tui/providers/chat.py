@@ -4,24 +4,29 @@ import re
 
 import msgspec
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
 from .catalog import vendor_of
 from .errors import StreamError
 from .history_repair import PDF, HistoryRules, Json, data_url, only_text, valid_turns
+from .known_models import plain_name
 from .reply_reader import Emit, OpenCall, ReplyReader
-from .wire import count_in
+from .signed_reasoning import UNSIGNED
+from .wire import cache_key, count_in
 
 _RULES = HistoryRules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)
-# Gemini refuses a call that it has not signed, unless it bears this documented stand-in.
-_UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+# Mistral's tokenizer insists on this, whichever server runs it.
+_MISTRAL_RULES = replace(_RULES, call_id=re.compile("[A-Za-z0-9]{9}"), spare_id="call{:05}")
 
 
 def body(model: Model, request: Request) -> Json:
     vendor = vendor_of(model.endpoint)
     system = [{"role": "system", "content": request.system}] if request.system else []
-    turns = [_message(each, request, vendor) for each in valid_turns(model, request, _RULES)]
+    mistral = vendor == "mistral" or re.match(r"[a-z]+[sx]tral", plain_name(model.name))
+    rules = _MISTRAL_RULES if mistral else _RULES
+    turns = [_message(each, request, vendor) for each in valid_turns(model, request, rules)]
     tools = [{"type": "function", "function": msgspec.structs.asdict(t)} for t in request.tools]
     options = {
         "tools": tools,
@@ -40,16 +45,16 @@ def body(model: Model, request: Request) -> Json:
 
 def _effort(model: Model, vendor: str) -> Json:
     if model.effort and vendor == "openrouter":
-        return {"reasoning": {"effort": model.effort}}
+        return {"reasoning": {"effort": model.level}}
     if model.effort == "none" and vendor == "deepseek":
         return {"thinking": {"type": "disabled"}}
-    return {"reasoning_effort": model.effort}
+    return {"reasoning_effort": model.level}
 
 
 def _caching(model: Model, request: Request, vendor: str) -> Json:
-    if vendor == "openrouter" and model.name.startswith("anthropic/"):
+    if plain_name(model.name).startswith("claude-"):  # which caches only when it is asked to
         return {"cache_control": {"type": "ephemeral"}}
-    return {"prompt_cache_key": request.cache_key} if vendor == "openai" else {}
+    return {"prompt_cache_key": cache_key(request)} if vendor == "openai" else {}
 
 
 def _message(message: Message, request: Request, vendor: str) -> Json:
@@ -76,7 +81,7 @@ def _assistant(message: AssistantMessage, vendor: str) -> Json:
     if vendor == "deepseek":  # it wants the field on every turn, its own or not
         spelt.setdefault("reasoning_content", "")
     elif vendor == "gemini" and calls:
-        calls[0].setdefault("extra_content", _UNSIGNED)
+        calls[0].setdefault("extra_content", UNSIGNED)
     return spelt
 
 
@@ -102,7 +107,7 @@ class _CallPiece(Struct):
 
 
 class _Delta(Struct):
-    content: str | None = None
+    content: str | list[Json] | None = None  # Mistral's reasoning models send a list
     refusal: str | None = None
     reasoning_content: str | None = None
     reasoning: str | None = None
@@ -131,6 +136,7 @@ class ChatReader(ReplyReader):
         super().__init__(emit)
         self._at_index: dict[int | None, OpenCall] = {}
         self._reasoning_field = ""
+        self._thinks_in_content = False
         self._details: list[Json] = []
         self._extras: dict[OpenCall | None, Json] = {}  # None: the message's own
 
@@ -150,6 +156,10 @@ class ChatReader(ReplyReader):
         fields = dict(self._extras.get(None, {}))
         if self.tags.found:
             fields["content"] = "".join(self.said)
+        if self._thinks_in_content:
+            thinking = [{"type": "text", "text": "".join(self.reasoning)}]
+            said = [{"type": "text", "text": "".join(self.said)}] if self.said else []
+            fields["content"] = [{"type": "thinking", "thinking": thinking}, *said]
         if self._details:
             fields["reasoning_details"] = self._details
         elif self._reasoning_field:
@@ -172,11 +182,20 @@ class ChatReader(ReplyReader):
             raise StreamError(choice.error)
         if delta := choice.delta:
             self._take_reasoning(delta)
-            self.say(delta.content or delta.refusal or "")
+            self._take_content(delta.content or delta.refusal or "")
             for piece in delta.tool_calls or ():
                 self._take_call(piece)
         if choice.finish_reason:
             self.finish(choice.finish_reason)
+
+    def _take_content(self, content: str | list[Json]) -> None:
+        if isinstance(content, str):
+            return self.say(content)
+        for part in content:
+            if thought := _text_in(part.get("thinking")):
+                self._thinks_in_content = True
+                self.write(self.reasoning, thought)
+            self.say(_text_in(part))
 
     def _take_reasoning(self, delta: _Delta) -> None:
         if thought := delta.reasoning_content or delta.reasoning:
@@ -199,6 +218,15 @@ class ChatReader(ReplyReader):
         self.write_arguments(call, arguments)
         if piece.extra_content:
             self._extras[call] = {"extra_content": piece.extra_content}
+
+
+def _text_in(part: object) -> str:
+    match part:
+        case str(text) | {"text": str(text)}:
+            return text
+        case list():
+            return "".join(map(_text_in, part))
+    return ""
 
 
 def _begins_another(call: OpenCall, call_id: str | None, name: str | None, arguments: str) -> bool:

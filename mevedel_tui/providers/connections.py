@@ -7,9 +7,7 @@ import asyncio
 import ssl
 from collections.abc import AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
-from ipaddress import ip_address
 from itertools import count
-from urllib.parse import urlsplit
 
 import anyio
 import httpx
@@ -18,6 +16,7 @@ from httpx_sse import EventSource
 
 from .. import __version__
 from ..host.debug_log import never_log
+from ..host.network import certificates, proxy_for
 from ..values.model import Endpoint
 from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
@@ -36,21 +35,21 @@ _EVENTS_A_TURN = 64  # of the loop: one read can hold hundreds, and a key takes 
 
 
 class Connections:
-    """One pool for each of plain or TLS, near or far: only TLS needs certificates loaded."""
+    """One pool for each server."""
 
     def __init__(self) -> None:
-        self._pools: dict[tuple[bool, bool], httpx.AsyncClient] = {}
+        self._pools: dict[str, httpx.AsyncClient] = {}
         # anyio and httpx import more on first use, which would otherwise be on the event loop.
         anyio.get_available_backends()
-        self._pools[False, True] = _pool(secure=False, loopback=True)
+        open_pool("http://localhost")
 
     def prepare(self, endpoint: Endpoint) -> httpx.AsyncClient:
         """The pool for this endpoint, made on first use. Blocking."""
-        kind = _kind(endpoint)
-        return self._pools.get(kind) or self._pools.setdefault(kind, _pool(*kind))
+        url = endpoint.base_url
+        return self._pools.get(url) or self._pools.setdefault(url, open_pool(url))
 
     async def stream(self, endpoint: Endpoint, content: bytes, reader: ReplyReader) -> None:
-        url = endpoint.base_url + DIALECTS[endpoint.dialect].path
+        url = endpoint.url(DIALECTS[endpoint.dialect].path)
         async with self._exchange(endpoint, url, content) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 raise _not_a_stream(endpoint, await _error_in(response))
@@ -66,16 +65,16 @@ class Connections:
         if not reader.complete:
             raise _broken(endpoint, "broke off its reply")
 
-    async def ask(self, endpoint: Endpoint, url: str, question: object = None) -> object:
+    async def ask(
+        self, endpoint: Endpoint, url: str, question: object = None, patient: bool = False
+    ) -> object:
         """The JSON answer to a GET, or to a POST of `question`."""
         content = None if question is None else msgspec.json.encode(question)
+        seconds = SILENCE_SECONDS if patient else QUESTION_SECONDS
         with suppress(TimeoutError):
-            async with (
-                asyncio.timeout(QUESTION_SECONDS),
-                self._exchange(endpoint, url, content) as response,
-            ):
+            async with asyncio.timeout(seconds), self._exchange(endpoint, url, content) as response:
                 return json_or_text(await response.aread())
-        raise _silent(endpoint, QUESTION_SECONDS)
+        raise _silent(endpoint, seconds)
 
     async def close(self) -> None:
         while self._pools:
@@ -86,7 +85,8 @@ class Connections:
         self, endpoint: Endpoint, url: str, content: bytes | None
     ) -> AsyncIterator[httpx.Response]:
         """A successful response. Leaving early, as a cancellation does, closes the connection."""
-        pool = self._pools.get(_kind(endpoint)) or await asyncio.to_thread(self.prepare, endpoint)
+        pool = self._pools.get(endpoint.base_url)
+        pool = pool or await asyncio.to_thread(self.prepare, endpoint)
         method, response = "GET" if content is None else "POST", None
         try:
             async with pool.stream(
@@ -121,41 +121,38 @@ class _Bounded(httpx.AsyncByteStream):
         await self._stream.aclose()
 
 
-def _kind(endpoint: Endpoint) -> tuple[bool, bool]:
-    url = urlsplit(endpoint.base_url)
-    return url.scheme == "https", _is_loopback(url.hostname or "")
-
-
-def _is_loopback(host: str) -> bool:
-    with suppress(ValueError):
-        return ip_address(host).is_loopback or ip_address(host).is_unspecified
-    return host.rpartition(".")[2] == "localhost"
-
-
-def _pool(secure: bool, loopback: bool) -> httpx.AsyncClient:
+def open_pool(url: str) -> httpx.AsyncClient:
+    """Blocking. A client for this address. Only TLS needs certificates, which are slow to load."""
     try:
+        proxy = proxy_for(url)
+        trusted = certificates() if url.lower().startswith("https:") else None
+        proxy_trusted = certificates() if proxy and proxy.startswith("https:") else None
         return httpx.AsyncClient(
-            verify=httpx.create_ssl_context()
-            if secure
-            else ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
-            trust_env=not loopback,  # no proxy for this machine
+            verify=trusted or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT),
+            proxy=httpx.Proxy(proxy, ssl_context=proxy_trusted) if proxy else None,
+            trust_env=False,
             headers={"user-agent": f"mevedel/{__version__}", "content-type": "application/json"},
             timeout=httpx.Timeout(SILENCE_SECONDS, connect=CONNECT_SECONDS),
             limits=httpx.Limits(keepalive_expiry=_KEEP_ALIVE_SECONDS),
         )
     except OSError:
         raise ProviderError("The certificates cannot be loaded; check SSL_CERT_FILE.") from None
-    except (ImportError, ValueError, httpx.InvalidURL):
-        advice = "set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to an http:// address"
+    except (ValueError, httpx.InvalidURL):
+        advice = "set HTTPS_PROXY, HTTP_PROXY or ALL_PROXY to an http:// or socks5:// address"
         raise ProviderError(f"The proxy cannot be used; {advice}.") from None
 
 
 def _headers(endpoint: Endpoint) -> dict[str, str]:
-    key = endpoint.api_key
+    key, messages = endpoint.api_key, endpoint.dialect == "anthropic"
     never_log(key)
-    if endpoint.dialect == "anthropic":
-        return {"anthropic-version": "2023-06-01"} | ({"x-api-key": key} if key else {})
-    return {"authorization": f"Bearer {key}"} if key else {}
+    headers = {"anthropic-version": "2023-06-01"} if messages else {}
+    if key and messages and not endpoint.bearer:
+        headers["x-api-key"] = key
+    elif key:
+        headers["authorization"] = f"Bearer {key}"
+    if key and "api-version=" in endpoint.base_url:  # Azure's dated API
+        headers["api-key"] = key
+    return headers | {name.lower(): value for name, value in endpoint.headers}
 
 
 async def _feed(response: httpx.Response, reader: ReplyReader) -> None:
@@ -197,11 +194,14 @@ def _failure(endpoint: Endpoint, error: Exception, *, begun: bool) -> ProviderEr
     server, said = server_at(endpoint), quoted(endpoint, str(error))
     if isinstance(error, httpx.ReadTimeout | httpx.WriteTimeout):
         return _silent(endpoint, SILENCE_SECONDS)
+    if "certificate" in str(error).lower():
+        advice = "add its authority to the system's certificates, or set SSL_CERT_FILE"
+        return ProviderError(f"{server} has a certificate that is not trusted{said}; {advice}.")
     if begun:
         return _broken(endpoint, "broke off its reply")
     if isinstance(error, httpx.ReadError | httpx.WriteError | httpx.RemoteProtocolError):
         return HungUpError(f"{server} hung up without an answer", "check that it is running")
-    advice = "check that it is running, and its address"
+    advice = "check that it is running, its address, and any proxy that you have set"
     return UnreachableError(f"{server} cannot be reached{said}", advice)
 
 

@@ -15,7 +15,23 @@ class MediaRefusedError(ProviderError):
     """The server refused an image or a PDF. The request may pass without media."""
 
 
-class ReasoningRefusedError(ProviderError):
+class KeyRefusedError(ProviderError):
+    """The server wants another key."""
+
+
+class ResponsesOnlyError(ProviderError):
+    """The server takes this model's tools only through its Responses API."""
+
+
+class OptionRefusedError(ProviderError):
+    """The server found fault with the request, perhaps with something that it can do without."""
+
+    def __init__(self, text: str, words: str) -> None:
+        super().__init__(text)
+        self.words = words  # all that the server said, in lower case; not to be shown
+
+
+class ReasoningRefusedError(OptionRefusedError):
     """The server no longer accepts signed reasoning that it wrote earlier."""
 
 
@@ -26,6 +42,10 @@ class TransientError(ProviderError):
         super().__init__(f"{cause}; {advice}.")
         self.cause = cause
         self.wait = wait  # seconds, if the server said
+
+
+class BusyError(TransientError):
+    """A rate limit or an overload, which often lasts up to a minute."""
 
 
 class UnreachableError(TransientError):

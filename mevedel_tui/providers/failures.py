@@ -10,12 +10,16 @@ from time import time
 
 from ..values.model import Endpoint
 from ..values.text import one_line
-from .catalog import address_of, key_variable
+from .catalog import address_of, key_advice
 from .errors import (
+    BusyError,
     ContextOverflowError,
+    KeyRefusedError,
     MediaRefusedError,
+    OptionRefusedError,
     ProviderError,
     ReasoningRefusedError,
+    ResponsesOnlyError,
     TransientError,
 )
 
@@ -26,12 +30,23 @@ _SHORTEST_KEY = 6  # less is a placeholder such as `x`, and hiding it would garb
 _OVERFLOW = (
     r"context[ _](length|size|window|limit)|(prompt|input) (is )?too long|maximum prompt length"
     r"|max(imum)?[ _]model[ _]len|input token count|request_too_large|reduce the length"
+    r"|exceed\w* (the )?(model |max(imum)? )(allowed )?(input )?(token limit|length)"
+    r"|range of input length|payload size exceeds|too many (input )?tokens"
 )
 _MEDIA = (
-    r"(?<!-)\b(images?|pdfs?|vision|multi-?modal|mmproj)\b(?!-)|image_|_image|input_file"
+    r"(?<!-)\b(images?|pdfs?|vision|multi-?modal|mmproj)\b(?!-)|input_file"
+    r"|\b(image_(url|data|parse|too|size|file|content)|(input|invalid|unsupported)_image)"
     r"|file_data|media_type|variant `file`|unsupported content\[\]\.type|should be 'input text'"
 )
-_REASONING = r"invalid `?(signature|data)`? in `?\w*thinking|encrypted[ _]content|type 'reasoning'"
+_REASONING = (
+    r"invalid `?(signature|data)`? in `?\w*thinking|thought[ _]signature"
+    r"|encrypted[ _]content|type 'reasoning'"
+)
+_ABOUT_A_TOOL = r"\b(input_)?schema\b|\btools(\.|\[)\d"  # whose name and fields can be any words
+_RESPONSES_ONLY = r"(use|only supported in|only available (in|on|via))( the)? /?(v1/)?responses"
+_WAIT = r"(?:retrydelay\W+|(?:retry|try again) (?:in|after) )((?:[\d.]+ ?(?:ms|[hms]))+)"
+_SECONDS_IN = {"ms": 0.001, "s": 1, "m": 60, "h": 3_600}
+_OVERLOADED = r"overloaded|rate[ _]limit"
 _UNPAID = r"insufficient[ _](quota|balance|credits)|credit balance"
 _BAD_KEY = r"authentication_error|invalid_api_key|api key not valid|valid api key"
 _BUSY = r"overloaded|rate[ _]limit|server_error|api_error|unavailable|timeout|timed out"
@@ -49,7 +64,7 @@ def refusal(
         status = error["code"]
     if status == 401 or re.search(_BAD_KEY, words):
         problem = "refused the API key" if endpoint.api_key else "needs an API key"
-        return ProviderError(f"{server} {problem}; check {key_variable(endpoint)}.")
+        return KeyRefusedError(f"{server} {problem}; {key_advice(endpoint)}.")
     if status == 402 or re.search(_UNPAID, words):
         return ProviderError(f"{server} wants payment{said}; check your account there.")
     if 300 <= status < 400:
@@ -58,9 +73,14 @@ def refusal(
     if status != 429 and (unfit := _unfit(status, words, said)):
         return unfit
     cause = f"{server} {'reported an error' if status == 200 else f'answered {status}'}{said}"
-    if status in (408, 429) or status >= 500 or (status == 200 and re.search(_BUSY, words)):
-        return _busy(cause, _retry_after(headers))
-    return ProviderError(f"{cause}; check {_SUSPECTS.get(status, 'the model and its settings')}.")
+    if _may_pass_later(status, words, headers):
+        busy = status in (429, 529) or re.search(_OVERLOADED, words)
+        return _later(BusyError if busy else TransientError, cause, _wait(headers, words))
+    if endpoint.dialect == "chat" and re.search(_RESPONSES_ONLY, words):
+        return ResponsesOnlyError(f'{cause}; set MEVEDEL_API=responses, or api = "responses".')
+    text = f"{cause}; check {_SUSPECTS.get(status, 'the model and its settings')}."
+    about_options = status in (200, 400, 422) and not re.search(_ABOUT_A_TOOL, words)
+    return OptionRefusedError(text, words) if about_options else ProviderError(text)
 
 
 def server_at(endpoint: Endpoint) -> str:
@@ -80,17 +100,27 @@ def _unfit(status: int, words: str, said: str) -> ProviderError | None:
     if status == 413 or re.search(_OVERFLOW, words):
         advice = "send less, or set MEVEDEL_CONTEXT to its real window"
         return ContextOverflowError(f"The request is too large for the model{said}; {advice}.")
+    if re.search(_ABOUT_A_TOOL, words):
+        return None
     if re.search(_REASONING, words):
-        return ReasoningRefusedError(f"The server refused earlier reasoning{said}; use /compact.")
+        text = f"The server refused earlier reasoning{said}; use /compact."
+        return ReasoningRefusedError(text, words)
     if re.search(_MEDIA, words):
         return MediaRefusedError(f"The model refused an image or a PDF{said}.")
     return None
 
 
-def _busy(cause: str, wait: float | None) -> ProviderError:
+def _may_pass_later(status: int, words: str, headers: Mapping[str, str]) -> bool:
+    if (told := headers.get("x-should-retry")) in ("true", "false"):
+        return told == "true"
+    in_stream = status == 200 and bool(re.search(_BUSY, words))
+    return in_stream or status in (408, 409, 429) or status >= 500
+
+
+def _later(kind: type[TransientError], cause: str, wait: float | None) -> ProviderError:
     if wait is not None and wait > MAX_RETRY_AFTER:
         return ProviderError(f"{cause}; it asks you to wait {wait:,.0f} seconds and try again.")
-    return TransientError(cause, "try again in a moment", wait)
+    return kind(cause, "try again in a moment", wait)
 
 
 def _innermost(payload: object) -> object:
@@ -113,13 +143,19 @@ def _message(error: object) -> str:
     return str(error or "")
 
 
-def _retry_after(headers: Mapping[str, str]) -> float | None:
-    """The seconds to wait. The header gives either those or a date."""
+def _wait(headers: Mapping[str, str], words: str) -> float | None:
+    """The seconds to wait, from a header that gives them or a date, or else from the message."""
     from email.utils import parsedate_to_datetime
 
+    with suppress(ValueError):
+        return max(0.0, float(headers.get("retry-after-ms", "")) / 1000)
     value = headers.get("retry-after", "")
     with suppress(ValueError):
         return max(0.0, float(value))
     with suppress(ValueError, OverflowError):
         return max(0.0, parsedate_to_datetime(value).timestamp() - time())
+    with suppress(ValueError):
+        if found := re.search(_WAIT, words.replace("millis", "ms")):
+            parts = re.findall(r"([\d.]+) ?(ms|[hms])", found[1])
+            return sum(float(number) * _SECONDS_IN[unit] for number, unit in parts)
     return None

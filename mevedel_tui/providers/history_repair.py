@@ -42,6 +42,7 @@ class HistoryRules(Struct, frozen=True):
     call_id: re.Pattern[str]
     user_after_result: bool  # False: an assistant turn must come between
     media_in_results: bool  # False: it follows in a user message
+    spare_id: str = "call_{}"  # for a call whose own id does not fit
 
 
 def origin_of(model: Model) -> str:
@@ -159,7 +160,7 @@ class _History:
     def _unique(self, call_id: str) -> str:
         number = len(self._used_ids)
         while call_id in self._used_ids or not self._rules.call_id.fullmatch(call_id):
-            call_id, number = f"call_{number}", number + 1
+            call_id, number = self._rules.spare_id.format(number), number + 1
         self._used_ids.add(call_id)
         return call_id
 

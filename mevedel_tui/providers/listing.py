@@ -7,7 +7,7 @@ from typing import Any
 from msgspec import Struct
 from msgspec.structs import asdict, replace
 
-from ..values.model import Model
+from ..values.model import EFFORTS, Model
 from ..values.price import Price
 
 _RATES = ("prompt", "completion", "input_cache_read", "input_cache_write")
@@ -48,11 +48,20 @@ def find(name: str, models: list[ListedModel]) -> ListedModel:
 def ollama_model(name: str, shown: object, running: object) -> ListedModel:
     """What Ollama says of a model. Its window is the loaded one, often far below the model's."""
     details = shown if isinstance(shown, dict) else {}
-    names = (name, f"{name}:latest")
-    loaded = next((row for row in _rows(running, "models") if row.get("name") in names), {})
     preset = re.search(r"num_ctx\s+(\d+)", str(details.get("parameters")))
-    window = _window(loaded) or (int(preset[1]) if preset else None)
+    window = loaded_window(name, running) or (int(preset[1]) if preset else None)
     return ListedModel(name, window, _media(details)[0])
+
+
+def loaded_window(name: str, running: object) -> int | None:
+    """From Ollama's `/api/ps` or LM Studio's `/api/v1/models`. None if the model is not loaded."""
+    for row in _rows(running, "models"):
+        if str(row.get("name")).lower() in (name.lower(), f"{name.lower()}:latest"):
+            return _window(row)
+        for instance in _rows(row, "loaded_instances"):
+            if name in (instance.get("id"), row.get("key")):
+                return _window(instance.get("config"))
+    return None
 
 
 def _rows(answer: object, key: str) -> list[dict[str, Any]]:
@@ -62,10 +71,12 @@ def _rows(answer: object, key: str) -> list[dict[str, Any]]:
 
 def _listed(row: dict[str, Any]) -> ListedModel:
     name = row["id"].removeprefix("models/") if row.get("owned_by") == "google" else row["id"]
-    return ListedModel(name, _window(row), *_media(row), _output_limit(row), price=_price(row))
+    return ListedModel(
+        name, _window(row), *_media(row), _output_limit(row), _efforts(row), _price(row)
+    )
 
 
-def _window(row: dict[str, Any]) -> int | None:
+def _window(row: object) -> int | None:
     match row:
         case (
             {"meta": {"n_ctx": int(size)}}  # llama.cpp
@@ -86,6 +97,14 @@ def _output_limit(row: dict[str, Any]) -> int | None:
             | {"top_provider": {"max_completion_tokens": int(size)}}  # OpenRouter
         ) if size > 0:
             return size
+    return None
+
+
+def _efforts(row: dict[str, Any]) -> tuple[str, ...] | None:
+    match row:
+        case {"capabilities": {"effort": dict(levels)}}:  # Anthropic
+            said = (each for each in EFFORTS if isinstance(levels.get(each), dict))
+            return tuple(each for each in said if levels[each].get("supported"))
     return None
 
 

@@ -1,7 +1,6 @@
 """The embedded model: llama.cpp in a child process that listens on loopback.
 
 The child ends when its input closes, so it cannot outlive the client, even after `kill -9`.
-It also does the download, which keeps that off the screen and lets it be cancelled.
 """
 
 import asyncio
@@ -21,7 +20,7 @@ from ..values.text import one_line
 from .catalog import EMBEDDED
 from .client import Client
 from .errors import ProviderError
-from .local_child import WINDOW, Downloaded, Failed, Listening, ModelSource, ServeRequest
+from .local_child import WINDOW, Failed, Listening, ServeRequest
 
 STOP_SECONDS = 5
 
@@ -29,7 +28,13 @@ STOP_SECONDS = 5
 class Download(Struct, frozen=True):
     name: str
     size: int  # bytes
-    source: ModelSource
+    repository: str
+    revision: str
+
+    @property
+    def url(self) -> str:
+        hub = os.environ.get("HF_ENDPOINT") or "https://huggingface.co"
+        return f"{hub.rstrip('/')}/{self.repository}/resolve/{self.revision}/{self.name}"
 
 
 # Trained for tool use, Apache-licensed, and small enough for a laptop with 8 GB. Only a quarter
@@ -37,7 +42,8 @@ class Download(Struct, frozen=True):
 DEFAULT = Download(
     "Qwen3.5-4B-Q4_K_M.gguf",
     2_740_937_888,
-    ModelSource("unsloth/Qwen3.5-4B-GGUF", "e87f176479d0855a907a41277aca2f8ee7a09523"),
+    "unsloth/Qwen3.5-4B-GGUF",
+    "e87f176479d0855a907a41277aca2f8ee7a09523",
 )
 
 
@@ -45,8 +51,8 @@ def planned_download(gguf: str) -> Download | None:
     return None if gguf or _path(gguf).exists() else DEFAULT
 
 
-def require_extra(gguf: str) -> None:
-    if not find_spec("xllamacpp") or (planned_download(gguf) and not find_spec("huggingface_hub")):
+def require_extra() -> None:
+    if not find_spec("xllamacpp"):
         raise ProviderError(
             "The embedded model needs the `local` extra. In mevedel's checkout, use "
             "`scripts/run --local`, or install it with `pip install '.[local]'`."
@@ -61,8 +67,13 @@ class LocalServer:
         """Serve `gguf`, or the default if none. `progress` gets bytes so far and in all."""
         order = await asyncio.to_thread(_order, gguf)
         await self.stop()
+        if wanted := await asyncio.to_thread(planned_download, gguf):
+            from .model_download import download
+
+            size = wanted.size
+            await download(wanted.url, _path(gguf), lambda done: progress(min(done, size), size))
         try:
-            url = await self._launch(order, progress)
+            url = await self._launch(order)
             endpoint = Endpoint(EMBEDDED, f"{url}/v1", api_key=order.key)
             return await _as_served(Model(Path(order.path).stem, endpoint, WINDOW, images=False))
         except BaseException:
@@ -79,7 +90,7 @@ class LocalServer:
                 child.kill()
                 await child.wait()
 
-    async def _launch(self, order: ServeRequest, progress: Callable[[int, int], None]) -> str:
+    async def _launch(self, order: ServeRequest) -> str:
         child = self._child = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",  # a repository's own files must not be imported in place of ours
@@ -92,9 +103,7 @@ class LocalServer:
         assert child.stdin and child.stdout
         child.stdin.write(msgspec.json.encode(order) + b"\n")
         async for line in child.stdout:
-            match msgspec.json.decode(line, type=Downloaded | Listening | Failed):
-                case Downloaded(done):
-                    progress(min(done, DEFAULT.size), DEFAULT.size)
+            match msgspec.json.decode(line, type=Listening | Failed):
                 case Listening(url):
                     return url
                 case Failed(sentence):
@@ -122,10 +131,10 @@ def _path(gguf: str) -> Path:
 
 def _order(gguf: str) -> ServeRequest:
     path, download = _path(gguf), planned_download(gguf)
-    require_extra(gguf)
+    require_extra()
     if not download and not _is_gguf(path):
         raise ProviderError(f"{one_line(str(path))} is not a GGUF file; name one after --local.")
-    return ServeRequest(str(path), os.urandom(16).hex(), download.source if download else None)
+    return ServeRequest(str(path), os.urandom(16).hex())
 
 
 def _is_gguf(path: Path) -> bool:

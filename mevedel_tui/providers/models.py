@@ -2,34 +2,46 @@
 
 import asyncio
 import os
-from collections.abc import Awaitable, Callable, Mapping
+from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
 from msgspec.structs import replace
 
+from ..host.places import user_state_folder
+from ..host.store import StoreError
 from ..settings.schema import Settings
 from ..values.errors import MevedelError
 from ..values.events import Level
 from ..values.model import Effort, Endpoint, Model
 from .client import Client
 from .local import LocalServer, planned_download, require_extra
-from .selection import choose_model, refine
+from .logins import Login, Logins
+from .selection import choose_model, refine, with_loaded_window
+from .servers import Servers
 
 # Slow imports would hold up the first paint and the first keys. A send does not wait this out.
 _WARM_UP_DELAY = 0.15
+_CRAMPED_WINDOW = 16_000  # tokens
 
 
 class Models:
     """It outlasts a session, so that `/new` neither asks for a key nor loads a model again."""
 
     def __init__(self, settings: Settings, gguf: str | None = None) -> None:
-        self.client = Client()
+        self._login_store = Logins(user_state_folder())
+        self.client = Client(stored_key=self._login_store.key_of)
+        self.logins: dict[str, Login] = {}
+        self._problem = ""
+        try:
+            self.logins = self._login_store.load()
+        except StoreError as error:
+            self._problem = str(error)
         self.current: Model | None = None
         self.chosen = ""  # how the user named it, if they chose it for this session
         self.gguf = gguf  # the embedded model is wanted; empty for the default one
         self.loading = ""  # the embedded model's progress, for a status line
         self.download: tuple[int, int] | None = None  # bytes done, and in all
-        self.environ = dict(os.environ)  # a key typed in is for this run, and for no command
+        self.environ = dict(os.environ)
         self.listed: dict[tuple[str, str], int | None] = {}  # windows, by server and model
         self._effort: Effort | None = settings.effort
         self.settings = settings
@@ -42,20 +54,28 @@ class Models:
     def report_to(self, say: Callable[[str, Level], None], changed: Callable[[], None]) -> None:
         self._say, self._changed = say, changed
 
-    def name(self, spelling: str, environ: Mapping[str, str] | None = None) -> None:
-        """Choose a model without asking its server. `environ` is kept only if that works."""
-        merged = {**self.environ, **(environ or {})}
-        self.current = choose_model(spelling, self.settings, merged)
-        self.chosen, self.gguf, self.loading, self.environ = spelling, None, "", merged
+    @property
+    def servers(self) -> Servers:
+        return Servers(self.settings, self.environ, self.logins)
+
+    def find(self, spelling: str) -> Model | None:
+        return choose_model(spelling, self.settings, self.environ, self.logins)
+
+    def name(self, spelling: str) -> None:
+        """Choose a model without asking its server."""
+        self.current = self.find(spelling)
+        self.chosen, self.gguf, self.loading = spelling, None, ""
 
     def start(self) -> None:
+        if self._problem:
+            self._say(self._problem, "warning")
         if self.gguf is not None:
             self.use_embedded(self.gguf)
         else:
             self._prepare(self._refine, _WARM_UP_DELAY)
 
-    def use(self, spelling: str, environ: Mapping[str, str] | None = None) -> None:
-        self.name(spelling, environ)
+    def use(self, spelling: str) -> None:
+        self.name(spelling)
         self._prepare(self._leave_embedded)
 
     def recall(self, spelling: str) -> None:
@@ -82,6 +102,35 @@ class Models:
         if settings.model != before.model and not self.chosen and self.gguf is None:
             self.use("")
 
+    async def log_in(self, server: Endpoint) -> str:
+        """Keep a server for later runs. Says where its key is kept, if it has one."""
+        where = await asyncio.to_thread(self._login_store.keep, server)
+        await self._reload_logins()
+        return where
+
+    async def log_out(self, name: str) -> None:
+        await asyncio.to_thread(self._login_store.forget, name)
+        await self._reload_logins()
+
+    async def confirm_window(self) -> None:
+        """Before a request. Ollama cuts one that is too long without a word, so it is asked."""
+        if not (model := self.current):
+            return
+        loaded = await with_loaded_window(model, self.client, self.settings, self.environ)
+        if loaded.window != model.window and self.current is model:
+            self._set(loaded)
+            if loaded.window < _CRAMPED_WINDOW:
+                advice = "Raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama)."
+                size = f"a window of only {loaded.window:,} tokens"
+                self._say(f"The server runs {model.name} with {size}. {advice}", "warning")
+
+    def switch_to_responses(self, model: Model) -> bool:
+        """False if `model` is not the one in use, as an agent's own is not."""
+        if self.current is model:
+            self._set(replace(model, endpoint=replace(model.endpoint, dialect="responses")))
+            return True
+        return False
+
     async def offered_by(self, endpoint: Endpoint) -> list[tuple[str, int | None]]:
         """The name and window of each model that a server lists."""
         await asyncio.to_thread(self.client.warm, endpoint)
@@ -99,6 +148,10 @@ class Models:
             self._preparing.cancel()
             await asyncio.wait([self._preparing])
         await asyncio.gather(self._local.stop(), self.client.close())
+
+    async def _reload_logins(self) -> None:
+        self.logins = await asyncio.to_thread(self._login_store.load)
+        self.client.forget_keys()
 
     def _prepare(self, work: Callable[[], Awaitable[None]], delay: float = 0) -> None:
         async def prepare() -> None:
@@ -126,7 +179,7 @@ class Models:
     async def _serve(self, gguf: str) -> None:
         model = None
         try:
-            await asyncio.to_thread(require_extra, gguf)
+            await asyncio.to_thread(require_extra)
             if download := await asyncio.to_thread(planned_download, gguf):
                 size = f"{download.size / 1e9:.1f} GB"
                 self._say(f"Downloading {download.name} ({size}), once.", "info")

@@ -5,6 +5,7 @@ Deltas that arrive together leave as one event: they are held until the loop nex
 
 import asyncio
 import os
+import re
 from abc import ABC, abstractmethod
 from collections.abc import Callable
 from typing import Literal
@@ -12,18 +13,23 @@ from typing import Literal
 from msgspec import Struct
 
 from ..values.entries import Reply
-from ..values.events import CallDelta, ReasoningDelta, Retrying, TextDelta
+from ..values.events import CallDelta, ReasoningDelta, Retrying, Said, TextDelta
 from ..values.messages import AssistantMessage, Native, ToolCall, Usage
 from ..values.model import Model
-from .errors import ProviderError
+from ..values.text import one_line
+from .errors import ProviderError, TransientError
 from .history_repair import origin_of
 from .think_tags import ThinkTags
 from .wire import EventDecoder
 
-Emit = Callable[[TextDelta | ReasoningDelta | CallDelta | Retrying], None]
+Emit = Callable[[TextDelta | ReasoningDelta | CallDelta | Retrying | Said], None]
 
-_CUT_SHORT = ("length", "max_tokens", "max_output_tokens", "model_context_window_exceeded")
-_FILTERED = ("content_filter", "refusal")
+# Why a reply ended. Each server has its own words, in either case.
+_WHOLE = r"stop\w*|end\w*|eos\w*|tool_\w+|function_call|pause_turn|complete\w*|finished|"
+_CUT_SHORT = r"length|max_\w*tokens|context_window"
+_FAILED = r"malformed|unexpected|error|fail|abort|insufficient|resource|time_?out"
+_FILTERED = r"filter|refusal|safety|recitation|prohibited|block|spii|sensitive|guardrail"
+_LONGEST_EXPLANATION = 300  # characters
 
 
 class OpenCall(Struct, eq=False):
@@ -41,7 +47,6 @@ class ReplyReader(ABC):
         self.complete = False  # the model has stopped, though usage may follow
         self.ended = False  # the stream has nothing more to say
         self.progress = 0  # grows with the reply, and not with events that only keep it open
-        self.has_output = False
         self.said: list[str] = []  # the text as it was received, with any reasoning in it
         self.decode = EventDecoder()
         self.tags = ThinkTags()
@@ -99,12 +104,21 @@ class ReplyReader(ABC):
         if sent:
             self.usage = Usage(sent, written, cached, cache_write)
 
-    def finish(self, reason: str) -> None:
-        if reason in _FILTERED:
-            raise ProviderError("The provider's content filter stopped the reply; try other words.")
-        self.complete = True
-        if reason in _CUT_SHORT:
+    def finish(self, reason: str, explanation: str = "") -> None:
+        """Half a reply never passes as whole: a reason that is not known is told to the user."""
+        why = one_line(explanation or reason)[:_LONGEST_EXPLANATION].rstrip(".")
+        if re.search(_CUT_SHORT, reason := reason.lower()):
             self._stop = "length"
+        elif re.search(_FAILED, reason):
+            raise TransientError(f"The provider broke off the reply ({why})", "try again")
+        elif re.search(_FILTERED, reason):
+            raise ProviderError(
+                f"The provider's content filter stopped the reply ({why}); try other words."
+            )
+        elif not re.fullmatch(_WHOLE, reason) and not self.complete:
+            self.flush()
+            self._emit(Said(f"The reply may be incomplete: it ended with “{why}”.", "warning"))
+        self.complete = True
 
     def flush(self) -> None:
         growing, self._growing = self._growing, None
@@ -135,7 +149,7 @@ class ReplyReader(ABC):
         if self._growing is None:
             asyncio.get_running_loop().call_soon(self.flush)
         self.flush()
-        self._growing, self._reported, self.has_output = growing, reported, True
+        self._growing, self._reported = growing, reported
 
     def _finished_calls(self) -> tuple[ToolCall, ...]:
         """The calls, each with an id of its own, since some servers omit or repeat them."""

@@ -11,7 +11,7 @@ from .catalog import family_of
 from .errors import StreamError
 from .history_repair import PDF, HistoryRules, Json, data_url, interleaved, only_text, valid_turns
 from .reply_reader import Emit, OpenCall, ReplyReader
-from .wire import count_in
+from .wire import cache_key, count_in
 
 # Local servers put this dialect through the same strict templates as Chat Completions.
 _RULES = HistoryRules(re.compile(".{1,64}"), user_after_result=False, media_in_results=True)
@@ -30,7 +30,7 @@ def body(model: Model, request: Request) -> Json:
         "instructions": request.system,
         "tools": tools,
         "max_output_tokens": model.max_output,
-        "prompt_cache_key": request.cache_key,
+        "prompt_cache_key": cache_key(request),
         **_reasoning(model),
     }
     return {
@@ -46,10 +46,8 @@ def _reasoning(model: Model) -> Json:
     if family_of(model.name).thinking == "never":
         return {}
     summary = {} if model.effort == "none" else {"summary": "auto"}
-    return {
-        "include": ["reasoning.encrypted_content"],
-        "reasoning": model.effort and {"effort": model.effort, **summary},
-    }
+    effort = {"effort": model.level} if model.effort else {}
+    return {"include": ["reasoning.encrypted_content"], "reasoning": effort | summary}
 
 
 def _items(message: Message, request: Request) -> list[Json]:
@@ -129,6 +127,7 @@ class _Response(Struct):
     usage: object = None
     error: object = None
     incomplete_details: Json | None = None
+    output: list[Json] | None = None
 
 
 class _Event(Struct):
@@ -200,5 +199,14 @@ class ResponsesReader(ReplyReader):
             stored = count_in(usage, "input_tokens_details", "cache_write_tokens")
             sent, written = count_in(usage, "input_tokens"), count_in(usage, "output_tokens")
             self.count(sent, written, cached, stored)
-            self.finish(str((response.incomplete_details or {}).get("reason")))
+            self._take_late_signatures(response.output or [])
+            unexplained = "incomplete" if kind == "response.incomplete" else ""
+            self.finish(str((response.incomplete_details or {}).get("reason") or unexplained))
             self.ended = True
+
+    def _take_late_signatures(self, output: list[Json]) -> None:
+        """Azure can give an item's encrypted reasoning only with the whole response."""
+        late = {str(each.get("id")): each.get("encrypted_content") for each in output}
+        for item in self._done:
+            if item.id and isinstance(signature := late.get(item.id), str):
+                item.encrypted_content = item.encrypted_content or signature

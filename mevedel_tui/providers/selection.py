@@ -1,25 +1,23 @@
 """Which model on which server, from the command line, the environment and the settings.
 
-A key is paired with its server here and nowhere else, so it cannot reach another one.
 A model's limits come from the user, else the server, else the catalogue.
 """
 
 import re
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import cast, get_args
+from types import MappingProxyType
 
 from msgspec.structs import astuple, replace
 
 from ..settings.schema import ModelSettings, Settings
-from ..values.model import Dialect, Endpoint, Model
+from ..values.model import Endpoint, Model
 from ..values.price import Price
-from ..values.text import is_web_address, one_line
+from ..values.text import one_line
 from .catalog import (
     CUSTOM,
     EMBEDDED,
     HOSTED,
-    LOCAL_SERVERS,
     Preset,
     catalogued,
     family_of,
@@ -28,45 +26,36 @@ from .catalog import (
 from .client import Client
 from .errors import ProviderError
 from .listing import ListedModel
-
-__all__ = [
-    "HOSTED",
-    "LOCAL_SERVERS",
-    "NO_MODEL_HELP",
-    "choose_model",
-    "endpoint_of",
-    "endpoints",
-    "refine",
-    "spelling_of",
-]
-
-Environ = Mapping[str, str]
+from .logins import Login
+from .servers import Environ, Servers
 
 NO_MODEL_HELP = f"""\
-No model is set. Use one of these:
-  a hosted provider   set {", ".join(each.key_variable for each in HOSTED)}
+No model is set. Run `mevedel login`, or use one of these:
+  a hosted provider   set {", ".join(each.key_variable for each in HOSTED if each.default_model)}
   a local server      --model ollama/NAME (or llama.cpp/, lmstudio/, vllm/)
   any other server    set MEVEDEL_BASE_URL and MEVEDEL_MODEL, and MEVEDEL_API_KEY if it needs one
   the embedded model  --local [GGUF]"""
 
-# With one of these set, the vendor's key variable holds a gateway's key. Anthropic's lacks `/v1`.
-_GATEWAYS = {"anthropic": ("ANTHROPIC_BASE_URL", "/v1"), "openai": ("OPENAI_BASE_URL", "")}
+_NO_LOGINS: Mapping[str, Login] = MappingProxyType({})
 _TRAINED_ON_PATCHES = r"(?i)\bgpt-?\d"  # OpenAI's GPT line, without gpt-oss
 _SILENT_VENDORS = ("openai", "gemini", "deepseek")  # their model lists give only names
 
 
-def choose_model(spelling: str, settings: Settings, environ: Environ) -> Model | None:
+def choose_model(
+    spelling: str, settings: Settings, environ: Environ, logins: Mapping[str, Login] = _NO_LOGINS
+) -> Model | None:
     """The model to use, or None if nothing names one. Raises ProviderError if it is unusable."""
-    providers = _providers(settings, environ)
-    spelling = spelling.strip() or _preferred(providers, settings, environ)
+    servers = Servers(settings, environ, logins)
+    spelling = spelling.strip() or _preferred(servers, settings, environ)
     if not spelling:
         return None
-    provider, name = _locate(spelling, providers, settings, environ)
-    if not _usable(provider, environ):
-        raise ProviderError(f"{provider.title} needs an API key; set {provider.key_variable}.")
+    provider, name = _locate(spelling, servers, settings, environ)
+    if not servers.usable(provider):
+        advice = f"set {provider.key_variable}, or run `mevedel login {provider.name}`"
+        raise ProviderError(f"{provider.title} needs an API key; {advice}.")
     if not name:
         raise ProviderError(f"Name a model of {provider.title}, as {provider.name}/NAME.")
-    model = replace(catalogued(name, endpoint_of(provider, environ)), effort=settings.effort)
+    model = replace(catalogued(name, servers.endpoint(provider)), effort=settings.effort)
     return _with_settings(model, _settings_for(model, settings, environ))
 
 
@@ -74,21 +63,12 @@ def spelling_of(model: Model) -> str:
     return f"{model.endpoint.name}/{model.name}"
 
 
-def endpoints(settings: Settings, environ: Environ) -> list[Endpoint]:
-    """The servers that the user has set up. No port is probed for the others."""
-    providers = _providers(settings, environ)
-    return [endpoint_of(each, environ) for each in _set_up(providers, settings, environ)]
-
-
-def endpoint_of(provider: Preset, environ: Environ) -> Endpoint:
-    url = provider.base_url.strip().rstrip("/")
-    if not is_web_address(url):
-        where = "MEVEDEL_BASE_URL" if provider.name == CUSTOM else f"The URL of {provider.title}"
-        raise ProviderError(f"{where} must look like http://HOST:PORT/v1 or https://HOST/v1.")
-    key = environ.get(provider.key_variable, "").strip()
-    if not (key.isascii() and key.isprintable()):
-        raise ProviderError(f"{provider.key_variable} holds a stray character; set it again.")
-    return Endpoint(provider.name, url, provider.dialect, key)
+def endpoints(
+    settings: Settings, environ: Environ, logins: Mapping[str, Login] = _NO_LOGINS
+) -> list[Endpoint]:
+    """The servers that the user has set up."""
+    servers = Servers(settings, environ, logins)
+    return [servers.endpoint(each) for each in servers.set_up()]
 
 
 async def refine(model: Model, client: Client, settings: Settings, environ: Environ) -> Model:
@@ -101,80 +81,58 @@ async def refine(model: Model, client: Client, settings: Settings, environ: Envi
     return model
 
 
-def _providers(settings: Settings, environ: Environ) -> dict[str, Preset]:
-    presets = {each.name: _through_gateway(each, environ) for each in (*HOSTED, *LOCAL_SERVERS)}
-    for name, own in settings.providers.items():
-        presets[name] = Preset(name, name, own.base_url, own.api, own.api_key_env)
-    if url := environ.get("MEVEDEL_BASE_URL"):
-        presets[CUSTOM] = Preset(CUSTOM, "the server", url, _dialect(environ), "MEVEDEL_API_KEY")
-    return presets
+async def with_loaded_window(
+    model: Model, client: Client, settings: Settings, environ: Environ
+) -> Model:
+    """With the window that a local server runs it with now, unless the user has set one."""
+    if _settings_for(model, settings, environ).context:
+        return model
+    return replace(model, window=await client.loaded_window(model) or model.window)
 
 
-def _through_gateway(preset: Preset, environ: Environ) -> Preset:
-    variable, suffix = _GATEWAYS.get(preset.name, ("", ""))
-    url = environ.get(variable, "").rstrip("/").removesuffix(suffix)
-    return replace(preset, base_url=url + suffix) if url else preset
-
-
-def _dialect(environ: Environ) -> Dialect:
-    name = environ.get("MEVEDEL_API") or "chat"
-    if name not in get_args(Dialect):
-        raise ProviderError("MEVEDEL_API must be chat, responses or anthropic.")
-    return cast(Dialect, name)
-
-
-def _usable(provider: Preset, environ: Environ) -> bool:
-    keyless = not provider.key_variable or provider.key_variable == "MEVEDEL_API_KEY"
-    return keyless or bool(environ.get(provider.key_variable, "").strip())
-
-
-def _set_up(providers: Mapping[str, Preset], settings: Settings, environ: Environ) -> list[Preset]:
-    chosen = settings.model.partition("/")[0]
-    names = dict.fromkeys((CUSTOM, chosen, *settings.providers, *(each.name for each in HOSTED)))
-    return [each for name in names if (each := providers.get(name)) and _usable(each, environ)]
-
-
-def _preferred(providers: Mapping[str, Preset], settings: Settings, environ: Environ) -> str:
+def _preferred(servers: Servers, settings: Settings, environ: Environ) -> str:
     """The default model's spelling. A user who named a server is never sent to a hosted one."""
-    if (named := environ.get("MEVEDEL_MODEL") or settings.model) or CUSTOM in providers:
+    if (named := environ.get("MEVEDEL_MODEL") or settings.model) or CUSTOM in servers.named:
         return named
-    usable = _set_up(providers, settings, environ)
-    return next((each.name for each in usable if each.default_model), "")
+    return next((each.name for each in servers.set_up() if each.default_model), "")
 
 
 def _locate(
-    spelling: str, providers: Mapping[str, Preset], settings: Settings, environ: Environ
+    spelling: str, servers: Servers, settings: Settings, environ: Environ
 ) -> tuple[Preset, str]:
     """The provider and the model's name.
 
     A model's own name can begin like a provider's, as `openai/gpt-oss-20b` does on vLLM.
     """
     prefix, _, name = spelling.partition("/")
-    provider, custom = providers.get(prefix), providers.get(CUSTOM)
+    provider, custom = servers.named.get(prefix), servers.named.get(CUSTOM)
     if not provider and prefix in (CUSTOM, EMBEDDED):
         remedy = "set MEVEDEL_BASE_URL" if prefix == CUSTOM else "start with --local"
         raise ProviderError(f"{one_line(spelling)} is not available; {remedy} to use it.")
     if custom and provider is not custom:
         meant_for_it = spelling == environ.get("MEVEDEL_MODEL")
-        if meant_for_it or not provider or not _usable(provider, environ):
+        if meant_for_it or not provider or not servers.usable(provider):
             return custom, spelling
     if provider:
         return provider, name or provider.default_model
-    return _provider_of_bare(spelling, providers, settings, environ), spelling
+    return _provider_of_bare(spelling, servers, settings), spelling
 
 
-def _provider_of_bare(
-    name: str, providers: Mapping[str, Preset], settings: Settings, environ: Environ
-) -> Preset:
-    usable = _set_up(providers, settings, environ)
-    home = providers.get(family_of(name).home) if "/" not in name else None
+def _provider_of_bare(name: str, servers: Servers, settings: Settings) -> Preset:
+    usable = servers.set_up()
+    home = servers.named.get(family_of(name).home) if "/" not in name else None
     if home and (home in usable or not usable):
         return home
+    # A key that is merely exported for another program does not make a bare name ambiguous.
+    others = {each.name for each in HOSTED if not each.default_model} - {
+        settings.model.partition("/")[0]
+    }
+    usable = [each for each in usable if each.name not in others] or usable
     if len(usable) == 1 or (usable and settings.model.startswith(f"{usable[0].name}/")):
         return usable[0]
     raise ProviderError(
         f"Say which provider has {one_line(name)}, as PROVIDER/NAME with one of "
-        f"{', '.join(providers)}, or set MEVEDEL_BASE_URL."
+        f"{', '.join(servers.named)}, or set MEVEDEL_BASE_URL."
     )
 
 

@@ -9,7 +9,10 @@ from typing import Any
 
 from .history_repair import Json
 
-_NESTS = ("messages", "input", "content", "reasoning_details")
+# Gemini refuses a call that it has not signed, unless it bears this documented stand-in.
+UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}
+
+_NESTS = ("messages", "input", "content", "reasoning_details", "tool_calls")
 _SIGNATURE_FIELDS = ("signature", "encrypted_content", "data")
 
 
@@ -17,11 +20,13 @@ def signatures_in(node: Json) -> set[str | None]:
     found: set[str | None] = set()
     for children in _nests(node).values():
         for child in children:
-            found |= {_signature(child), *signatures_in(child)}
+            found |= {_signature(child), _gemini_signature(child), *signatures_in(child)}
     return found - {None}
 
 
 def without(node: Json, refused: Collection[str | None]) -> Json:
+    if _gemini_signature(node) in refused:  # it is on a call or a message, which must stay
+        node = node | {"extra_content": UNSIGNED}
     return node | {
         key: [without(child, refused) for child in children if _signature(child) not in refused]
         for key, children in _nests(node).items()
@@ -30,6 +35,13 @@ def without(node: Json, refused: Collection[str | None]) -> Json:
 
 def _nests(node: Json) -> dict[str, list[Any]]:
     return {key: node[key] for key in _NESTS if isinstance(node.get(key), list)}
+
+
+def _gemini_signature(node: Json) -> str | None:
+    match node.get("extra_content"):
+        case {"google": {"thought_signature": str(signature)}} as extra if extra != UNSIGNED:
+            return signature
+    return None
 
 
 def _signature(node: Json) -> str | None:

@@ -3,14 +3,17 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
+from hashlib import sha256
 from typing import Any, TypeVar
 
 import msgspec
 
+from ..values.messages import Request
 from ..values.text import well_formed
 
 T = TypeVar("T")
 _MOST_TOKENS = 2**31
+_LONGEST_CACHE_KEY = 64
 
 
 def encodable(body: dict[str, Any]) -> dict[str, Any]:
@@ -44,6 +47,12 @@ class EventDecoder:
         if "\ud800" <= text[-1:] <= "\udbff":
             text, self._first_half = text[:-1], text[-1]
         return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
+
+
+def cache_key(request: Request) -> str:
+    """OpenAI refuses a long one, which an agent's name can make."""
+    key = request.cache_key
+    return key if len(key) <= _LONGEST_CACHE_KEY else sha256(ascii(key).encode()).hexdigest()
 
 
 def count_in(usage: object, *path: str) -> int:

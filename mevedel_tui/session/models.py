@@ -1,16 +1,19 @@
-"""Requests on the model and the settings. A key that comes with one is kept for this run only."""
+"""Requests on the model and the settings."""
 
 import asyncio
 
+from msgspec.structs import replace
+
 from ..permissions.settings_check import checked_settings
-from ..providers.catalog import CUSTOM
+from ..providers.catalog import CUSTOM, Preset, address_of
 from ..providers.models import Models
-from ..providers.selection import HOSTED, LOCAL_SERVERS, endpoint_of, endpoints, refine, spelling_of
+from ..providers.selection import endpoints, refine, spelling_of
+from ..providers.servers import dialect_in
 from ..target.definitions import ReadSettings
 from ..values.errors import MevedelError
 from ..values.model import Effort, Endpoint
 from ..values.questions import Option
-from ..values.text import compact_number
+from ..values.text import compact_number, is_web_address, one_line
 from .conversations import Conversations
 from .requests import SessionRequest
 
@@ -20,10 +23,9 @@ Offers = tuple[Option, ...]  # models, each with the spelling that picks it as i
 
 class UseModel(SessionRequest[None], frozen=True):
     spelling: str
-    environ: dict[str, str]  # an address or a key that the user typed
 
     async def carry_out(self, live: Conversations) -> None:
-        live.state.models.use(self.spelling, self.environ)
+        live.state.models.use(self.spelling)
 
 
 class UseEmbeddedModel(SessionRequest[None], frozen=True):
@@ -38,28 +40,67 @@ class SetEffort(SessionRequest[None], frozen=True):
         live.state.models.set_effort(self.effort)
 
 
-class HasKey(SessionRequest[bool], frozen=True):
-    variable: str
+class FindProvider(SessionRequest[tuple[Preset, Endpoint | None, str]], frozen=True):
+    """The provider, its server if that can be used as it is, and the variable with its key."""
 
-    async def carry_out(self, live: Conversations) -> bool:
-        return bool(live.state.models.environ.get(self.variable))
+    name: str  # or an address
+
+    async def carry_out(self, live: Conversations) -> tuple[Preset, Endpoint | None, str]:
+        models = live.state.models
+        servers = models.servers
+        if is_web_address(self.name):
+            return _by_address(Preset("", "", self.name, dialect_in(models.environ))), None, ""
+        if not (provider := servers.named.get(self.name)):
+            raise MevedelError(
+                f"Name a provider ({', '.join(servers.named)}), or an address such as "
+                "https://HOST/v1."
+            )
+        variable = servers.key_variable(provider)
+        if provider.name == CUSTOM:
+            return _by_address(provider), None, variable
+        ready = provider.base_url and servers.usable(provider)
+        return provider, servers.endpoint(provider) if ready else None, variable
+
+
+class LogIn(SessionRequest[str], frozen=True):
+    """Keep a server for later runs. The answer says where its key is kept, if it has one."""
+
+    server: Endpoint
+
+    async def carry_out(self, live: Conversations) -> str:
+        return await live.state.models.log_in(self.server)
+
+
+class LogOut(SessionRequest[str], frozen=True):
+    """Forget a login, by its provider's name or its address. The answer is the name."""
+
+    name: str
+
+    async def carry_out(self, live: Conversations) -> str:
+        models = live.state.models
+        for name, login in models.logins.items():
+            if self.name.rstrip("/") in (name, login.base_url):
+                await models.log_out(name)
+                return name
+        kept = ", ".join(models.logins) or "none"
+        raise MevedelError(f"No login to {one_line(self.name)} is kept. Those kept are: {kept}.")
+
+
+class ListLogins(SessionRequest[list[tuple[str, str]]], frozen=True):
+    """Each with a note."""
+
+    async def carry_out(self, live: Conversations) -> list[tuple[str, str]]:
+        return [
+            (name, login.base_url.rpartition("@")[2] + (", with a key" if login.has_key else ""))
+            for name, login in live.state.models.logins.items()
+        ]
 
 
 class ListModels(SessionRequest[Offers], frozen=True):
-    """Those of one provider of the catalogue, or of the server at the user's own address."""
-
-    provider: str
-    environ: dict[str, str]
+    server: Endpoint
 
     async def carry_out(self, live: Conversations) -> Offers:
-        models = live.state.models
-        environ = models.environ | self.environ
-        if self.provider == CUSTOM:
-            servers = endpoints(live.state.settings, environ)
-        else:
-            presets = (each for each in (*HOSTED, *LOCAL_SERVERS) if each.name == self.provider)
-            servers = [endpoint_of(preset, environ) for preset in presets]
-        return await _offers(models, next(each for each in servers if each.name == self.provider))
+        return await _offers(live.state.models, self.server)
 
 
 class ListAllModels(SessionRequest[Offers], frozen=True):
@@ -67,9 +108,9 @@ class ListAllModels(SessionRequest[Offers], frozen=True):
 
     async def carry_out(self, live: Conversations) -> Offers:
         state = live.state
-        servers = endpoints(state.settings, state.models.environ)
+        servers = endpoints(state.settings, state.models.environ, state.models.logins)
         if (model := state.model) and model.endpoint.name != EMBEDDED:
-            servers = list(dict.fromkeys([model.endpoint, *servers]))
+            servers = [model.endpoint, *(s for s in servers if s.name != model.endpoint.name)]
 
         async def offers(endpoint: Endpoint) -> Offers:
             try:
@@ -108,6 +149,12 @@ class ReloadSettings(SessionRequest[None], frozen=True):
         found = await live.state.target.call(ReadSettings())
         loaded = await asyncio.to_thread(checked_settings, live.state.places, found=found)
         await live.state.configure(loaded.settings)
+
+
+def _by_address(provider: Preset) -> Preset:
+    """Named for its host, so that a saved session's model never comes to mean another server."""
+    address = address_of(Endpoint("", provider.base_url))
+    return replace(provider, name=address, title=address)
 
 
 async def _offers(models: Models, endpoint: Endpoint) -> Offers:

@@ -53,7 +53,7 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         fold, context = pending_fold(conversation, gathered.entries, gathered.tokens)
         model, gathered = conversation.model, replace(gathered, tokens=context.tokens)
         request = await request_for(conversation, context.entries, gathered.expansion.uploads)
-        body = await asyncio.to_thread(lambda: client.encoded(build_body(model, request)))
+        body = await asyncio.to_thread(lambda: client.encoded(model, build_body(model, request)))
         first_new = len(request.messages) - bool(gathered.expansion.text)
         sections = await asyncio.to_thread(_sections, request, first_new, conversation.estimator)
         notices = (*gathered.problems, *gathered.expansion.notices)

@@ -9,9 +9,13 @@ async def test_the_first_run_takes_an_address_and_only_its_own_key(root, model, 
     monkeypatch.delenv("MEVEDEL_BASE_URL")
     monkeypatch.delenv("MEVEDEL_MODEL")
     async with running(root, model) as client:
-        client.front.choices += ["custom", "custom/scripted"]
+        client.front.choices += ["another", f"{model.base_url.split('/')[2]}/scripted"]
         client.front.entries += [model.base_url, key]
         await until(lambda: client.status.model.available)
         await client.send("hello")
         sent = model.requests[-1].headers.get("authorization", "")
         assert sent.removeprefix("Bearer ") == key
+    async with running(root, model) as client:
+        await client.send("hello again")
+        assert len(model.requests) == 2
+        assert model.requests[-1].headers.get("authorization", "") == sent

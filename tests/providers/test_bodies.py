@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from mevedel_tui.providers.catalog import HOSTED
 from mevedel_tui.providers.client import build_body
-from mevedel_tui.providers.selection import endpoint_of
+from mevedel_tui.providers.servers import endpoint_with
 from mevedel_tui.values.messages import (
     AssistantMessage,
     Media,
@@ -38,7 +38,7 @@ def body(dialect, *messages, name="m", **traits):
 
 def hosted_body(vendor, *messages, name="m", **traits):
     preset = next(each for each in HOSTED if each.name == vendor)
-    model = Model(name, replace(endpoint_of(preset, {}), dialect="chat"), **traits)
+    model = Model(name, replace(endpoint_with(preset, "", ""), dialect="chat"), **traits)
     return build_body(model, Request("", messages or (HI,), cache_key="key"))
 
 
@@ -48,6 +48,8 @@ def test_a_whole_conversation_fits_the_sdk_types(dialect, effort, name):
     result = ToolMessage("a", ("page", IMAGE, PDF), failed=True)
     messages = UserMessage(("see", IMAGE, PDF)), CALL, result, HI, AssistantMessage("ok"), HI
     spelt = body(dialect, *messages, name=name, effort=effort, pdf=True, max_output=9_000)
+    if dialect == "chat" and name.startswith("claude"):
+        assert spelt.pop("cache_control")  # a gateway's own field
     assert_valid(dialect, spelt)
     assert json.dumps(spelt).count(IMAGE_DATA) == json.dumps(spelt).count(PDF_DATA) == 2
 

@@ -8,7 +8,12 @@ from email.utils import formatdate
 import pytest
 
 from mevedel_tui.providers import connections
-from mevedel_tui.providers.errors import ContextOverflowError, MediaRefusedError, ProviderError
+from mevedel_tui.providers.errors import (
+    ContextOverflowError,
+    MediaRefusedError,
+    OptionRefusedError,
+    ProviderError,
+)
 from mevedel_tui.values.events import Retrying, TextDelta
 from mevedel_tui.values.model import Endpoint, Model
 from testkit.scripted_server import Reply
@@ -51,8 +56,8 @@ async def failure(asking):
     + [
         (ProviderError, 404, {"error": {"message": "model 'llama3.2-vision' not found"}}),
         (ProviderError, 429, {"error": {"code": "insufficient_quota"}}),
-        (ProviderError, 400, {"error": f"bad \x1b[31m request\nfrom {KEY}"}),
-        (ProviderError, 400, b"\xff" * 200_000),
+        (OptionRefusedError, 400, {"error": f"bad \x1b[31m request\nfrom {KEY}"}),
+        (OptionRefusedError, 400, b"\xff" * 200_000),
         (ProviderError, 200, b"<html>a web page</html>"),
         (ContextOverflowError, 200, OVERFLOWS[0][1]),
     ],

@@ -23,7 +23,7 @@ def hub(raw, monkeypatch):
 
 
 def offer(hub, data, size):
-    headers = {"etag": '"abc"', "x-repo-commit": DEFAULT.source.revision, "content-length": size}
+    headers = {"etag": '"abc"', "x-repo-commit": DEFAULT.revision, "content-length": size}
     hub.sends(data, headers=headers)
 
 
@@ -60,7 +60,7 @@ async def test_the_default_is_fetched_once_with_progress(hub):
     with pytest.raises(ProviderError, match="could not be loaded"):
         await LocalServer().start("", lambda *step: steps.append(step))
     assert steps[-1] == (len(DAMAGED), DEFAULT.size)
-    assert hub.requests[-1].path.endswith(f"{DEFAULT.source.revision}/{DEFAULT.name}")
+    assert hub.requests[-1].path.endswith(f"{DEFAULT.revision}/{DEFAULT.name}")
     assert planned_download("") is None
 
 
@@ -73,7 +73,7 @@ async def test_a_failed_download_is_one_sentence(hub):
 
 
 @needs_extra
-async def test_a_cancelled_download_leaves_nothing(hub, home):
+async def test_a_cancelled_download_is_not_taken_for_the_model(hub, home):
     hub.stall = True
     offer(hub, DAMAGED, DEFAULT.size)
     begun = asyncio.Event()
@@ -81,4 +81,4 @@ async def test_a_cancelled_download_leaves_nothing(hub, home):
     await begun.wait()
     starting.cancel()
     await asyncio.wait([starting])
-    assert planned_download("") == DEFAULT and not list(home.rglob("*.incomplete"))
+    assert planned_download("") == DEFAULT and list(home.rglob("*.partial"))

@@ -6,6 +6,7 @@ import pytest
 from mevedel_tui.providers.catalog import HOSTED, LOCAL_SERVERS
 from mevedel_tui.providers.errors import ProviderError
 from mevedel_tui.providers.listing import ListedModel
+from mevedel_tui.providers.logins import Login
 from mevedel_tui.providers.selection import choose_model, endpoints, refine, spelling_of
 from mevedel_tui.settings.schema import Settings
 
@@ -71,6 +72,44 @@ def test_a_bad_choice_says_what_to_do(spelling, environ, advice):
 def test_a_gateways_key_goes_to_the_gateway(url):
     model = choose_model("", Settings(), KEYS | {"ANTHROPIC_BASE_URL": url})
     assert model.endpoint.base_url == "http://gateway/v1"
+
+
+@pytest.mark.parametrize(
+    ("spelling", "environ", "url", "bearer"),
+    [
+        ("", {"ANTHROPIC_BASE_URL": "http://g", "ANTHROPIC_AUTH_TOKEN": "k"}, "http://g/v1", True),
+        (
+            "azure/a",
+            {"AZURE_OPENAI_ENDPOINT": "https://h/openai/", "AZURE_OPENAI_API_KEY": "k"},
+            "https://h/openai/v1",
+            False,
+        ),
+        (
+            "bedrock/a",
+            {"AWS_REGION": "eu-west-1", "AWS_BEARER_TOKEN_BEDROCK": "k"},
+            "https://bedrock-mantle.eu-west-1.api.aws/anthropic/v1",
+            True,
+        ),
+        ("ollama/a", {"OLLAMA_HOST": "0.0.0.0"}, "http://127.0.0.1:11434/v1", False),
+        ("ollama/a", {"OLLAMA_HOST": ":9"}, "http://127.0.0.1:9/v1", False),
+        ("ollama/a", {"OLLAMA_HOST": "https://box"}, "https://box/v1", False),
+    ],
+)
+def test_each_vendors_own_variables_are_followed(spelling, environ, url, bearer):
+    endpoint = choose_model(spelling, Settings(), environ).endpoint
+    assert (endpoint.base_url, endpoint.bearer) == (url, bearer)
+
+
+def test_a_stored_key_goes_only_with_the_address_that_it_was_given_for():
+    logins = {"anthropic": Login(HOSTED[0].base_url, "anthropic", has_key=True)}
+
+    def stored(environ, **fields):
+        return choose_model("anthropic/a", settings(**fields), environ, logins).endpoint
+
+    assert stored({}).key_is_stored and not stored(KEYS).key_is_stored
+    assert not stored({}, providers={"anthropic": {"base_url": "http://h/v1"}}).key_is_stored
+    with pytest.raises(ProviderError, match="needs an API key"):
+        stored({"ANTHROPIC_BASE_URL": "http://gateway"})
 
 
 def test_only_servers_that_the_user_set_up_are_listed():
@@ -148,5 +187,5 @@ def test_the_manual_lists_the_built_in_providers():
     page = (Path(__file__).parents[2] / "docs" / "models.md").read_text()
     for each in HOSTED:
         cells = each.name, each.key_variable, each.default_model, each.dialect
-        assert " | ".join(f"`{cell}`" for cell in cells) in page
+        assert " | ".join(f"`{cell}`" if cell else "none" for cell in cells) in page
     assert all(f"`{each.name}` | `{each.base_url}`" in page for each in LOCAL_SERVERS)

@@ -225,7 +225,7 @@ async def test_refused_reasoning_does_not_break_the_session(dialect, raw, client
     sent = [json.dumps(request.body) for request in raw.requests[1:]]
     assert ["SEAL" in each for each in sent] == [True, False, False]
     assert "Look." in sent[-1]
-    assert json.loads(client.encoded(raw.requests[1].body)) == raw.requests[-1].body
+    assert json.loads(client.encoded(model, raw.requests[1].body)) == raw.requests[-1].body
     assert sum(isinstance(event, Retrying) for event in events) == 1
 
 

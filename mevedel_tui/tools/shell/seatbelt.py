@@ -7,6 +7,8 @@ from ..network.proxy import CommandProxy
 from .confinement import Confinement
 
 # Everything not named is denied: the network, Unix sockets, Apple events and launching apps.
+# Java reads the processor's type by a sysctl write. A terminal that the command itself opened has
+# the pty extension, and the user's own has not.
 _BASE = """(version 1)
 (deny default)
 (allow process-exec process-fork sysctl-read user-preference-read pseudo-tty)
@@ -20,9 +22,13 @@ _BASE = """(version 1)
   (global-name "com.apple.system.notification_center")
   (global-name "com.apple.system.logger")
   (global-name "com.apple.bsd.dirhelper")
+  (global-name "com.apple.PowerManagement.control")
   (global-name "com.apple.logd"))
+(allow sysctl-write (sysctl-name "kern.grade_cputype"))
 (allow file-read-metadata)
 (allow file-read* (literal "/") (subpath "/dev"))
+(allow file-write* file-ioctl
+  (require-all (regex #"^/dev/ttys[0-9]+$") (extension "com.apple.sandbox.pty")))
 (allow file-write-data file-ioctl
   (literal "/dev/null") (literal "/dev/zero") (literal "/dev/ptmx") (literal "/dev/dtracehelper")
   (subpath "/dev/fd"))"""

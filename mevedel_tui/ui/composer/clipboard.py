@@ -29,6 +29,19 @@ class _Programs(Struct, frozen=True):
 
 
 _XCLIP = ("xclip", "-selection", "clipboard")
+_POWERSHELL = ("powershell.exe", "-NoProfile", "-NonInteractive", "-Command")
+# Windows's console has its own code page, so these use the raw streams.
+_WINDOWS_COPY = (
+    "$r = [IO.StreamReader]::new([Console]::OpenStandardInput()); Set-Clipboard $r.ReadToEnd()"
+)
+_WINDOWS_TEXT = (
+    "$w = [IO.StreamWriter]::new([Console]::OpenStandardOutput()); "
+    "$w.Write([string](Get-Clipboard -Raw)); $w.Flush()"
+)
+_WINDOWS_IMAGE = (
+    "$i = Get-Clipboard -Format Image; if ($i) { $m = [IO.MemoryStream]::new(); "
+    "$i.Save($m, [Drawing.Imaging.ImageFormat]::Png); $m.WriteTo([Console]::OpenStandardOutput()) }"
+)
 _DESKTOPS = (
     _Programs("", ["pbcopy"], ["pbpaste"], ["osascript", "-e", "the clipboard as «class PNGf»"]),
     _Programs(
@@ -39,6 +52,12 @@ _DESKTOPS = (
     ),
     _Programs("DISPLAY", _XCLIP, [*_XCLIP, "-out"], [*_XCLIP, "-out", "-target", "image/png"]),
     _Programs("DISPLAY", ["xsel", "--clipboard", "--input"], ["xsel", "--clipboard", "--output"]),
+    _Programs(
+        "WSL_DISTRO_NAME",
+        [*_POWERSHELL, _WINDOWS_COPY],
+        [*_POWERSHELL, _WINDOWS_TEXT],
+        [*_POWERSHELL, _WINDOWS_IMAGE],
+    ),
 )
 
 
