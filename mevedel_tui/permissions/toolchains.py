@@ -6,6 +6,7 @@ only to what is plainly a Python installation, or to a git folder that points ba
 
 import os
 import re
+import shutil
 import sys
 from collections.abc import Iterator
 from contextlib import suppress
@@ -16,11 +17,20 @@ from ..host.git import git_folder
 from ..host.places import Places
 from .protected import is_within
 
-_CACHES = """
-    .cache Library/Caches .npm .yarn/berry/cache .local/share/pnpm/store .bun/install/cache
-    .cargo/registry .cargo/git go/pkg/mod .gradle/caches .m2/repository .nuget/packages
-""".split()
-_CACHE_VARIABLES = "XDG_CACHE_HOME GOMODCACHE GOCACHE UV_CACHE_DIR PIP_CACHE_DIR".split()
+_SHARED_CACHES = (".cache", "Library/Caches")
+_CACHES = {  # by the program that fills them
+    "npm": ".npm",
+    "yarn": ".yarn/berry/cache",
+    "pnpm": ".local/share/pnpm/store",
+    "bun": ".bun/install/cache",
+    "cargo": ".cargo/registry .cargo/git",
+    "go": "go/pkg/mod go/pkg/sumdb",
+    "gradle": ".gradle/caches",
+    "mvn": ".m2/repository",
+    "dotnet": ".nuget/packages",
+}
+_MOVED_BY = {".cache": "XDG_CACHE_HOME", ".cargo": "CARGO_HOME", "go": "GOPATH"}
+_CACHE_VARIABLES = "GOMODCACHE GOCACHE UV_CACHE_DIR PIP_CACHE_DIR".split()
 _IN_HOME = """
     .pyenv .virtualenvs .rye .pixi .conda .condarc .mamba miniconda3 anaconda3 miniforge3
     mambaforge micromamba .local/bin .local/lib .local/include .local/pipx Library/Python
@@ -45,9 +55,16 @@ _DISTRIBUTED = ("/bin", "/sbin", "/usr/bin", "/usr/sbin")
 
 def caches(places: Places) -> list[str]:
     """Where package managers and compilers keep what they can fetch or make again."""
-    inside = [f"{each}/{part}" for each in _named("CARGO_HOME") for part in ("registry", "git")]
-    found = [*(f"{places.home}/{name}" for name in _CACHES), *_named(*_CACHE_VARIABLES), *inside]
-    return [each for each in found if not _is_broad(each, places)]
+    names = [*_SHARED_CACHES, *" ".join(_CACHES.values()).split()]
+    found = (each for name in names for each in (f"{places.home}/{name}", _moved(name, places)))
+    every = dict.fromkeys([*found, *_named(*_CACHE_VARIABLES)])
+    return [each for each in every if not _is_broad(each, places)]
+
+
+def wanted_caches(places: Places, installs: bool) -> list[str]:
+    """The caches that should exist: the shared one, and those of the installed programs."""
+    own = (names for program, names in _CACHES.items() if installs and shutil.which(program))
+    return [_moved(name, places) for name in (".cache", *" ".join(own).split())]
 
 
 def toolchains(places: Places) -> list[str]:
@@ -80,6 +97,12 @@ def python_environment(program: str, places: Places) -> list[str]:
         return []
     parts = [f"{prefix}/{each}" for each in ("bin", "pyvenv.cfg", "include", *_LIBRARIES)]
     return [*parts, *_interpreter(prefix, places)]
+
+
+def _moved(name: str, places: Places) -> str:
+    """Where a folder of the home is, given that a variable may have moved its first part."""
+    first, slash, rest = name.partition("/")
+    return next(iter(_named(_MOVED_BY.get(first, ""))), f"{places.home}/{first}") + slash + rest
 
 
 def _named(*variables: str) -> list[str]:

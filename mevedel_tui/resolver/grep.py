@@ -20,7 +20,7 @@ from .budget import Budget
 from .content import opened
 from .errors import BinaryError, ResolverError
 from .nodes import Document
-from .operations import MAX_WHOLE_BYTES, Hit
+from .operations import MAX_WHOLE_BYTES, Hit, Side
 
 PREVIEW_CHARS = 500
 MAX_COPIED_BYTES = 64 * 1024 * 1024  # a larger file is searched as it is
@@ -72,9 +72,14 @@ def validate(pattern: Pattern, budget: Budget) -> None:
 
 
 def lines(
-    documents: Iterable[Document], pattern: Pattern, budget: Budget, context: int = 0
+    documents: Iterable[Document],
+    pattern: Pattern,
+    budget: Budget,
+    context: int = 0,
+    side: Side = "both",
 ) -> Iterator[Hit]:
-    mode = [*_LINES, f"--context={context}", "--no-context-separator"]
+    option = "--context" if side == "both" else f"--{side}-context"
+    mode = [*_LINES, f"{option}={context}", "--no-context-separator"]
     return _search(documents, [*mode, *pattern.exact], budget)
 
 

@@ -14,6 +14,7 @@ from ..values.messages import Upload
 from ..values.model import MediaLimits
 
 T = TypeVar("T")
+Side = Literal["both", "before", "after"]
 OutputMode = Literal["content", "files_with_matches", "count"]
 
 MAX_WHOLE_BYTES = 512 * 1024
@@ -106,6 +107,7 @@ class Grep(Query[Page], frozen=True):
     head_limit: int | None = None
     offset: int = 0
     by_file: bool = False  # name each file once, and not on every line as a script wants
+    side: Side = "both"  # of a match, where its context is
 
 
 class Find(Query[str], frozen=True):

@@ -102,7 +102,7 @@ def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None)
     scope = _Scope(node, search.glob, budget, pattern)
     found = scope.documents()
     if search.output_mode == "content":
-        hits = matching.lines(found, pattern, budget, search.context)
+        hits = matching.lines(found, pattern, budget, search.context, search.side)
         if masker:  # before a long line is cut
             hits = (replace(hit, text=masker.mask(hit.text)) for hit in hits)
         return _page(

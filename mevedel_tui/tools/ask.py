@@ -11,6 +11,7 @@ from ..values.messages import ToolSpec
 from .arguments import Arguments, describe, parse
 from .base import Caller, Effect, Outcome, Prepared, Run
 
+MAX_QUESTIONS = 9
 MAX_OPTIONS = 9
 MAX_QUESTION_CHARACTERS = 4_000  # also for an option
 
@@ -20,6 +21,12 @@ _Text = Annotated[str, Meta(pattern=r"\S", max_length=MAX_QUESTION_CHARACTERS)]
 class _AskArguments(Arguments, frozen=True):
     question: _Text
     options: Annotated[tuple[_Text, ...], Meta(max_length=MAX_OPTIONS)] = ()
+
+
+class _SeveralQuestions(Arguments, frozen=True):
+    """What some models send. They are put one after the other."""
+
+    questions: Annotated[tuple[_AskArguments, ...], Meta(min_length=1, max_length=MAX_QUESTIONS)]
 
 
 class AskTool:
@@ -37,12 +44,21 @@ class AskTool:
         )
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
-        given = parse(arguments, _AskArguments)
+        if "questions" in arguments:
+            questions = parse(arguments, _SeveralQuestions).questions
+        else:
+            questions = (parse(arguments, _AskArguments),)
 
         async def execute(run: Run) -> Outcome:
-            if not (answer := await self._ask(given.question, given.options)):
-                raise MevedelError("The user gave no answer.")
-            how = "chose" if answer in given.options else "answered in their own words"
-            return Outcome(f"The user {how}: {answer}", answer)
+            answers: list[str] = []
+            lines: list[str] = []
+            for each in questions:
+                lines += [each.question] if len(questions) > 1 else []
+                if not (answer := await self._ask(each.question, each.options)):
+                    raise MevedelError("\n".join([*lines, "The user gave no answer."]))
+                how = "chose" if answer in each.options else "answered in their own words"
+                answers.append(answer)
+                lines.append(f"The user {how}: {answer}")
+            return Outcome("\n".join(lines), "; ".join(answers))
 
-        return Prepared(given.question, (), execute)
+        return Prepared(" ".join(each.question for each in questions), (), execute)

@@ -24,6 +24,7 @@ _REMARKS = ("description", "explanation", "instruction", "justification", "reaso
 _PATCH_COMMAND = r"\s*(?:cd ([\w./-]+) && )?apply_?patch\b"
 _PATCH_HEREDOC = rf"""(?s){_PATCH_COMMAND} *<<-? *(['"]?)(\w+)\2 *\n((?:(?!\n\3\n).)*)\n\3\s*"""
 _PATCH_PATH = r"(?m)^(\*\*\* (?:(?:Add|Update|Delete) File|Move to): )(?!\w+://|~)(.+)"
+_STOPPING = "kill_shell kill_bash"
 _STATUSES = {"in_progress": "active", "completed": "done", "cancelled": "done"}
 _ROLES = {"general-purpose": "", "general": "", "default": "", "explore": "explorer"}
 _FILE_TYPES = {
@@ -31,8 +32,11 @@ _FILE_TYPES = {
     "js": "*.{js,jsx,mjs,cjs,vue}",
     "ts": "*.{ts,tsx,cts,mts}",
     "rust": "*.rs",
-    "go": "*.go",
-    "java": "*.java",
+    "c": "*.{c,h}",
+    "cpp": "*.{cpp,cc,cxx,hpp,hh,hxx,h}",
+    "ruby": "*.rb",
+    "yaml": "*.{yaml,yml}",
+    **{name: f"*.{name}" for name in "go java php swift md json toml html css sql sh".split()},
 }
 
 
@@ -51,12 +55,14 @@ def tool_named(name: str) -> str:
 
 def respelt(name: str, arguments: Given, tools: Mapping[str, Declaration]) -> tuple[str, Given]:
     """The call as our tools take it. Raises MevedelError if it has no one meaning."""
-    name = tool_named(name)
+    name, stops = tool_named(name), _plain(name) in map(_plain, _STOPPING.split())
     if name not in _HABITS or name not in tools:
         return name, arguments
     habit = _HABITS[name]
     given = _renamed(arguments, habit, tools[name].spec.parameters["properties"])
     habit.rewrite(given)
+    if stops:
+        given["stop"] = True
     if name == "Bash" and (patch := _patch_in(given)):
         return "ApplyPatch", {"patch": patch}
     return name, _in_folder(given) if name == "Bash" else given
@@ -96,10 +102,12 @@ def _read(given: Given) -> None:
 
 
 def _grep(given: Given) -> None:
-    """Lines before or after a match become lines around it, which hold them."""
-    around = [_take(given, name, int) for name in ("context", "after", "before")]
-    if lines := max(filter(None, around), default=0):
-        given.setdefault("context", lines)
+    """Lines both before and after a match become lines around it, which hold them."""
+    sides = {name: n for name in ("context", "after", "before") if (n := _take(given, name, int))}
+    if sides:
+        given.setdefault("context", max(sides.values()))
+    if list(sides) in (["after"], ["before"]):
+        given["side"] = next(iter(sides))
     if (sensitive := _take(given, "case_sensitive", bool)) is not None:
         given.setdefault("ignore_case", not sensitive)
     if _take(given, "names_only", bool):
@@ -183,11 +191,13 @@ def _task(item: Given) -> Given:
 
 
 def _ask(given: Given) -> None:
-    match _take(given, "questions", list):
-        case [dict(question)]:
-            given |= _renamed(question, _HABITS["Ask"], {"question": "", "options": ""})
-        case [_, _, *_]:
-            raise MevedelError("Ask takes one question a call. Ask the first, then the next.")
+    if isinstance(questions := given.get("questions"), list):
+        own = dict.fromkeys(("question", "options"))
+        for index, each in enumerate(questions := list(questions)):
+            if isinstance(each, dict):
+                questions[index] = _renamed(each, _HABITS["Ask"], own)
+                _ask(questions[index])
+        given["questions"] = questions
     if _take(given, "multiple", bool) and "question" in given:
         given["question"] = f"{given['question']} (For several, write them as your answer.)"
     if isinstance(options := given.get("options"), list):
@@ -251,7 +261,7 @@ _HABITS = {
         {"sandbox_permissions": "use_default", "tty": False, "shell": "bash"},
         _bash,
     ),
-    "Job": _Habit("bash_output", {"id": "bash_id shell_id job_id"}),
+    "Job": _Habit(f"bash_output {_STOPPING}", {"id": "bash_id shell_id job_id"}),
     "Skill": _Habit("activate_skill", {"name": "skill", "arguments": "args"}),
     "Agent": _Habit(
         "task spawn_agent",

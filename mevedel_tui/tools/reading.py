@@ -3,10 +3,10 @@
 from typing import Annotated, Any
 
 from msgspec import Meta
-from msgspec.structs import astuple, replace
+from msgspec.structs import asdict, astuple
 
 from ..resolver.core import Resolver
-from ..resolver.operations import Glob, Grep, OutputMode, Page, Query, Read
+from ..resolver.operations import Glob, Grep, OutputMode, Page, Query, Read, Side
 from .arguments import Arguments, describe, parse
 from .base import Caller, Effect, Outcome, Prepared, Run
 
@@ -36,6 +36,10 @@ class GrepArguments(Arguments, frozen=True):
     multiline: bool = False
     head_limit: int | None = None
     offset: Annotated[int, Meta(description="Entries to skip")] = 0
+
+
+class _SidedGrepArguments(GrepArguments, frozen=True):
+    side: Side = "both"  # what `-A` and `-B` come to. The model is not told of it
 
 
 class _ReadingTool:
@@ -91,5 +95,7 @@ class GrepTool(_ReadingTool):
     )
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
-        given = parse(arguments, GrepArguments)
-        return await self._prepared(replace(Grep(*astuple(given)), by_file=True), given.pattern)
+        given = parse(arguments, _SidedGrepArguments if "side" in arguments else GrepArguments)
+        named = asdict(given)
+        grep = Grep(target=named.pop("path"), by_file=True, **named)
+        return await self._prepared(grep, given.pattern)

@@ -53,6 +53,7 @@ async def test_a_recorded_call_does_what_it_meant(unattended, root, write, case)
         ("find", {"pattern": "*", "limit": 2}, "Glob", {"pattern": "*", "head_limit": 2}),
         ("grep", {"pattern": "a.(", "literal": True}, "Grep", {"pattern": r"a\.\("}),
         ("Grep", {"-A": 2, "-B": 1, "type": "go"}, "Grep", {"context": 2, "glob": "*.go"}),
+        ("KillShell", {"shell_id": "1"}, "Job", {"id": "1", "stop": True}),
         ("grep_search", {"case_sensitive": False}, "Grep", {"ignore_case": True}),
         ("edit", {"edits": [{"oldText": "a"}]}, "Edit", {"edits": [{"old_string": "a"}]}),
         ("replace", {"instruction": "i", "allow_multiple": True}, "Edit", {"replace_all": True}),
@@ -94,7 +95,7 @@ async def test_a_recorded_call_does_what_it_meant(unattended, root, write, case)
                 ]
             },
             "Ask",
-            {"question": "q", "options": ["a: b"]},
+            {"questions": [{"question": "q", "options": ["a: b"]}]},
         ),
         ("WebFetch", {"url": "u", "prompt": "p"}, "WebFetch", {"url": "u"}),
         (
@@ -163,3 +164,10 @@ def test_any_arguments_are_respelt_or_refused(arguments):
             assert respelt(name, arguments, TOOLS)[0] == name
         except MevedelError as error:
             assert str(error)
+
+
+@pytest.mark.parametrize(("flag", "rows"), [("-A", "2:b\n3-c"), ("-B", "1-a\n2:b")])
+async def test_lines_on_one_side_of_a_match_come_alone(client, write, flag, rows):
+    write("f", "a\nb\nc\n")
+    await client.send("go", call("Grep", pattern="b", **{flag: 1}), "ok")
+    assert client.last_message == f"f:\n{rows}"

@@ -43,3 +43,13 @@ async def test_an_interrupt_withdraws_the_question_and_the_next_can_be_asked(cli
 async def test_a_bad_question_is_not_put(client, bad):
     await client.send("go", call("Ask", **bad), "ok")
     assert client.results[-1].failed and not client.front.questions
+
+
+async def test_several_questions_in_one_call_are_put_in_turn(client):
+    options = [{"label": "red", "description": ""}]
+    questions = [{"question": q, "header": "h", "options": options} for q in ("Lid?", "Box?")]
+    client.front.entries += ["red", "green"]
+    await client.send("go", call("AskUserQuestion", questions=questions), "ok")
+    assert client.last_message == (
+        "Lid?\nThe user chose: red\nBox?\nThe user answered in their own words: green"
+    )

@@ -44,6 +44,10 @@ def missed_ports(command: str, output: str, shown: set[int]) -> dict[int, str]:
     return {port: named[port][0] for port in ports and ports & _listening()}
 
 
+def names_a_port(text: str) -> bool:
+    return bool(_named(_ADDRESS, text))
+
+
 def _named(pattern: str, text: str) -> dict[int, list[str]]:
     named: dict[int, list[str]] = {}
     for name, port in re.findall(pattern, text) if re.search(f"(?i){_NAME}", text) else ():

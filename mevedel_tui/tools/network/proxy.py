@@ -19,6 +19,7 @@ from .routes import Stream
 
 MAX_CONNECTIONS = 256  # of one command at once. More wait their turn
 _MOST_NOTED = 5
+_JAVA_OPTIONS = ("MAVEN_OPTS", "GRADLE_OPTS")  # JAVA_TOOL_OPTIONS makes every JVM print a line
 
 SocketMaker = Callable[[socket.AddressFamily], socket.socket]
 
@@ -45,7 +46,19 @@ class CommandProxy:
         ours |= {name.upper(): value for name, value in ours.items()}
         # npm prefers its own settings, and would try an unreachable host again for over a minute.
         npm = {"npm_config_proxy": url, "npm_config_https_proxy": url, "npm_config_noproxy": direct}
-        return {"npm_config_fetch_retries": "0", **inherited, **ours, **npm}
+        java = {name: self._java_options(inherited.get(name, "")) for name in _JAVA_OPTIONS}
+        return {"npm_config_fetch_retries": "0", **inherited, **ours, **npm, **java}
+
+    @property
+    def is_private(self) -> bool:
+        """Whether the command's `localhost` is the sandbox's own."""
+        return self._ports is not None
+
+    def _java_options(self, given: str) -> str:
+        """Java ignores the variables, and Maven 3.9 these properties too unless it is told."""
+        ours = (f"-D{s}.proxyHost=127.0.0.1 -D{s}.proxyPort={self.port}" for s in ("http", "https"))
+        maven = "-Daether.connector.http.useSystemProperties=true"
+        return " ".join([given, *ours, maven]).strip()
 
     async def open(self) -> None:
         self._server = await asyncio.start_server(self.accept, sock=self._listener)

@@ -89,7 +89,8 @@ def _stretches(text: str, starts: Sequence[int], length: int) -> list[tuple[int,
 
 def _match(before: str, after: str, line: int) -> HunkMatch:
     old, new = split_lines(before), split_lines(after)
-    found = list(differences(old, new)) or [Splice(len(old) - 1, len(old), tuple(new[-1:]))]
+    differing = [] if len(old) == len(new) == 1 else list(differences(old, new))
+    found = differing or [Splice(len(old) - 1, len(old), tuple(new[-1:]))]
     splices = tuple(Splice(line + each.start, line + each.end, each.lines) for each in found)
     was_ended, is_ended = (each[-1:] in ("", "\n") for each in (before, after))
     return HunkMatch(splices, final_newline=None if was_ended == is_ended else is_ended)

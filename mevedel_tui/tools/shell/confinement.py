@@ -5,7 +5,6 @@ All paths here are real paths. How they are enforced is up to bubblewrap.py and 
 
 import os
 import re
-import shutil
 from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
 from contextlib import suppress
 from pathlib import Path
@@ -21,6 +20,7 @@ from ...permissions.protected import enclosing, is_within
 from ...permissions.read_map import links_on_the_way, real_paths
 from ...permissions.rules import PathRules, split_glob
 from ...permissions.secret_scan import Findings, SecretScan
+from ...permissions.toolchains import wanted_caches
 
 MAX_FOLDERS_OUTSIDE = 5_000  # searched for secrets, in each folder that the user has opened
 
@@ -146,10 +146,9 @@ def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
     for folder in (each for each in ours if changes_workspace and each.is_relative_to(places.root)):
         with suppress(OSError):
             folder.mkdir(0o700, parents=True, exist_ok=True)
-    npm = ["~/.npm"] if changes_workspace and shutil.which("npm") else []
-    for cache in (os.environ.get("XDG_CACHE_HOME") or "~/.cache", *npm):
+    for cache in wanted_caches(places, installs=changes_workspace):
         with suppress(OSError):
-            places.absolute(cache).mkdir(0o700, parents=True)
+            Path(cache).mkdir(0o700, parents=True)
             files.redraw_map()
 
 

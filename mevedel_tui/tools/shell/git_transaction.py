@@ -14,6 +14,7 @@ import stat
 import zlib
 from collections.abc import Collection, Iterator
 from contextlib import suppress
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 
@@ -65,24 +66,30 @@ class GitTransaction:
         self._locks: set[Path] = set()
         self._trusting: str = ""  # the index that takes hidden files for unchanged
 
-    def begin(self, most_files: float) -> bool:
-        """Make the copy. False if that takes more files, or the layout is not a plain one."""
-        for name, entry in self._entries(self.real):
-            source, target = Path(entry.path), self.copy / name
-            if len(self._before) > most_files or name == "reftable":
+    def begin(self, most_files: int | None) -> bool:
+        """Make the copy. False if it would have that many files, or the layout is unusual."""
+        entries = list(islice(self._entries(self.real), most_files))
+        if len(entries) == most_files:
+            return False
+        for name, entry in entries:
+            if name == "reftable":
                 return False
             if entry.is_symlink():
                 if self._is_state(name) or name in (*_STORES, "config"):
                     return False
-                target.symlink_to(source.readlink())
+                (self.copy / name).symlink_to(os.readlink(entry))
             elif entry.is_file():
-                self._take(name, source)
+                self._take(name, entry)
             elif entry.is_dir() and name != _BORROWED:
                 self._show_folder(name)
         (self.copy / "objects/info").mkdir(parents=True)
         (self.copy / "objects/pack").mkdir()
         (self.copy / "objects/info/alternates").write_text(f"../{_BORROWED}/objects\n")
         return "HEAD" in self._before
+
+    @property
+    def size(self) -> int:
+        return len(self._before) + len(self._folders)
 
     def holds(self, path: str) -> bool:
         return path.removeprefix(f"{self.real}/") in self._before
@@ -135,9 +142,14 @@ class GitTransaction:
         own = (name.removeprefix(each) for each in self._own if name.startswith(each))
         return bool(_SHARED.fullmatch(name)) or any(map(_OF_A_WORKTREE.fullmatch, own))
 
-    def _take(self, name: str, source: Path) -> None:
-        shutil.copy2(source, self.copy / name)  # git compares the index's time with the files'
-        self._before[name] = (self.copy / name).read_bytes()
+    def _take(self, name: str, entry: os.DirEntry[str]) -> None:
+        """Copy a file with its time, since git compares the index's time with the files'."""
+        with open(entry, "rb", buffering=0) as source, open(f"{self.copy}/{name}", "wb") as copy:
+            status, self._before[name] = os.fstat(source.fileno()), source.read()
+            copy.write(self._before[name])
+            copy.flush()
+            os.chmod(copy.fileno(), stat.S_IMODE(status.st_mode))
+            os.utime(copy.fileno(), ns=(status.st_atime_ns, status.st_mtime_ns))
 
     def _show_folder(self, name: str) -> None:
         if self._is_copied(name):

@@ -8,6 +8,7 @@ from ...host.places import Places
 from ...resolver.addresses import SCHEMES
 from ...values.text import counted, one_line
 from ..base import Outcome
+from ..network.loopback import names_a_port
 from .confinement import Confinement
 from .job import Conditions, Job
 from .sandbox_notes import sandbox_notes
@@ -23,6 +24,8 @@ _STOPPED = (
     r"|service not known|nodename nor servname|connection refused|dns error|UnknownHost"
     r"|(failed|unable|cannot|can't|couldn't|could not|error) (to )?connect|^bwrap: "
 )
+_GIT_STOPPED = r"\.git/(?!hooks|config).*Read-only file system"
+_NO_ROUTE = r"EAI_AGAIN|ENOTFOUND|ENETUNREACH"
 
 
 def state(job: Job) -> str:
@@ -130,11 +133,35 @@ def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
     """Notes on what the sandbox stopped. They go by the text, since a pipe hides the status."""
     notes = sandbox_notes(confinement, job.command, text, bool(job.status), job.conditions.attended)
     if (proxy := job.conditions.proxy) and (held_back := proxy.take_notes(job.command, text)):
-        return notes + held_back
-    silent = job.status and not text and re.search(r"\b(curl|wget|nc|ping)\b", job.command)
-    if not job.conditions.read_only and (silent or re.search(_STOPPED, text)):
+        return notes + [note for note in held_back if note not in text]
+    if way := _way_inside(job, text):
+        notes.append(way)
+    elif _was_stopped(job, text):
         notes.append(_limits(confinement, job.conditions))
     return notes
+
+
+def _way_inside(job: Job, text: str) -> str:
+    """How to do within the sandbox what it has just stopped."""
+    if (git := job.conditions.repositories) and re.search(_GIT_STOPPED, text):
+        if job.id:
+            return "Git is read-only for a job. Run this without `background`."
+        if git.left_read_only:
+            return "Git is writable here only if the command names it. Begin it with `: git;`."
+    if job.conditions.proxy and "TypeError: fetch failed" in text and re.search(_NO_ROUTE, text):
+        return "Node uses the sandbox's proxy only with NODE_USE_ENV_PROXY=1, from version 22.21."
+    return ""
+
+
+def _was_stopped(job: Job, text: str) -> bool:
+    """Whether it seems so. The proxy speaks for the ports of localhost, if they were the cause."""
+    if job.conditions.read_only or (job.status == 0 and not re.search(r"[|;&\n]", job.command)):
+        return False
+    if job.status and not text:
+        return bool(re.search(r"\b(curl|wget|nc|ping)\b", job.command))
+    complaints = (line for line in text.split("\n") if re.search(_STOPPED, line))
+    is_private = job.conditions.proxy and job.conditions.proxy.is_private
+    return any(not (is_private and names_a_port(line)) for line in complaints)
 
 
 def _limits(confinement: Confinement, conditions: Conditions) -> str:

@@ -21,10 +21,10 @@ from ...permissions.protected import is_within
 from ...permissions.secret_scan import PASSED_OVER
 from ...values.errors import MevedelError
 from ...values.text import one_line
-from .confinement import Confinement
+from .confinement import Confinement, by_depth
 from .git_transaction import STATE_FOLDERS, GitTransaction, NotKeptError
 
-MAX_COPIED_FILES = 300  # for a command that does not name git, and most likely will not use it
+MAX_COPIED_FILES = 3_000  # for a command that does not name git, and most likely will not use it
 
 _DAY = 86_400
 _HARMLESS = re.compile(
@@ -42,25 +42,28 @@ class Repositories:
         self.notes: list[str] = []
         self.new: list[str] = []  # each `.git` that the command made
         self.refused = False  # what git reported as done was not kept
+        self.left_read_only = False  # one was, which naming git in the command may have avoided
         self._plan, self._files = plan, plan.files
         self._command, self._effect = command, effect or "adds"
         self._known = {*plan.repositories, *_unsurveyed(plan.files)}
 
     def begin(self) -> list[GitTransaction]:
         """Open a transaction on each repository that allows one. The others stay read-only."""
-        most = float("inf") if re.search(r"\bgit\b", self._command) else MAX_COPIED_FILES
+        names_git = re.search(r"\bgit\b", self._command)
         make_private(parent := self._files.places.state / "sandbox")
         _remove_abandoned(parent)
         for real, worktrees in self._writable().items():
             transaction = GitTransaction(real, worktrees.values(), parent)
             with suppress(OSError):
-                if transaction.begin(most / len(self._plan.repositories)):
+                room = max(0, MAX_COPIED_FILES - sum(each.size for each in self._transactions))
+                if transaction.begin(None if names_git else room):
                     transaction.exclude([name for top in worktrees for name in self._hidden(top)])
                     if re.search(r"\bclone\b", self._command):
                         transaction.lend_objects()
                     self._transactions.append(transaction)
                     continue
             transaction.discard()
+            self.left_read_only = not names_git
         return self._transactions
 
     def finish(self) -> None:
@@ -81,7 +84,7 @@ class Repositories:
     def _writable(self) -> dict[Path, dict[Path, Path]]:
         """Each repository's folder, with its worktrees and their own git folders."""
         found: dict[Path, dict[Path, Path]] = {}
-        for top in (Path(marker).parent for marker in self._plan.repositories):
+        for top in (Path(marker).parent for marker in by_depth(self._plan.repositories)):
             with suppress(OSError):
                 own = git_folder(top).resolve()
                 real = common_folder(own)

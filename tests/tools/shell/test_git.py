@@ -253,3 +253,19 @@ async def test_any_run_of_commands_ends_as_it_would_outside(bench, root, monkeyp
         sh(f"{command} || true", root.parent / "twin")
     assert refs(root) == refs(root.parent / "twin")
     assert sh("git status -s", root) == sh("git status -s", root.parent / "twin")
+
+
+async def test_a_script_commits_among_hundreds_of_branches(bench, root, write):
+    sh("seq -f 'create refs/heads/b%g HEAD' 400 | git update-ref --stdin", root)
+    write("release", "git commit -q --allow-empty -m release")
+    await works(bench(), "sh release")
+    assert sh("git log -1 --format=%s", root) == "release"
+
+
+async def test_past_the_limit_the_result_names_a_way_that_works(bench, root, write, monkeypatch):
+    monkeypatch.setattr("mevedel_tui.tools.shell.repositories.MAX_COPIED_FILES", 3)
+    write("release", "git commit -q --allow-empty -m release")
+    made = bench()
+    assert "Begin it with `: git;`" in (await unasked(made, "sh release")).text
+    await works(made, ": git; sh release")
+    assert sh("git log -1 --format=%s", root) == "release"
