@@ -3,6 +3,7 @@
 import asyncio
 import os
 import re
+import shlex
 import sys
 from collections.abc import Callable
 from contextlib import suppress
@@ -160,11 +161,12 @@ class _Headless:
             )
 
     async def _deny(self, approval: Approval) -> None:
-        allow = f" (the rule {approval.rules[0]} allows it)" if approval.rules else ""
+        flags = " ".join(f"--allow {shlex.quote(rule)}" for rule in approval.rules)
+        allow = f". The user can allow it with {flags}" if flags else ""
         call = f"{approval.tool} {one_line(approval.title)}"
         call = f"the connection to {approval.host}" if approval.host else call
         self.session.say(f"Denied {call}, because {approval.reason}{allow}.", "warning")
-        answer = Answer(False, why=f"{approval.reason}, and nobody is here to approve it")
+        answer = Answer(False, why=f"{approval.reason}, and nobody is here to approve it{allow}")
         await self.session.request(AnswerApproval(approval.call_id, answer))
 
     def _hear(self, event: events.Event) -> None:

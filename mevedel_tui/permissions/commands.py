@@ -258,6 +258,8 @@ class Judgement:
             return ALLOW
         joined = os.path.join(folder, word)
         path, real = self._files.places.absolute(joined), Path(os.path.realpath(joined))
+        if self._confined and os.path.lexists(real) and self._scratch.holds(joined):
+            real = Path(self._scratch.real(joined))  # not where an earlier session's link leads
         if not os.path.lexists(real):
             self.absent.add(str(real))
         if write:

@@ -1,6 +1,7 @@
 """The model's question and its checklist, in the real program on a real pty."""
 
 import os
+import re
 import sys
 import time
 
@@ -38,3 +39,12 @@ def test_nobody_is_asked_under_print(root, model):
     assert mevedel("-p", "go", cwd=root)[0] == 0
     assert "Ask" not in [tool["function"]["name"] for tool in model.requests[0].json["tools"]]
     assert "There is no tool 'Ask'" in text_of(model.requests[1].json["messages"][-1])
+
+
+def test_a_refusal_under_print_names_the_flag_that_lifts_it(root, model):
+    model.enqueue(call("Bash", command="touch a"))
+    flag = re.search(r"--allow '(.*?)'", mevedel("-p", "go", cwd=root)[2])
+    assert flag[0] in text_of(model.requests[1].json["messages"][-1])
+    model.enqueue(call("Bash", command="touch a"))
+    mevedel("-p", "go", "--allow", flag[1], cwd=root)
+    assert (root / "a").exists()

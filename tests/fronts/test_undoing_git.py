@@ -1,9 +1,12 @@
 """/undo after a turn that worked in git."""
 
+import shutil
 import subprocess
+from pathlib import Path
 
 import pytest
 
+from mevedel_tui.storage.sessions import Sessions
 from testkit.scripting import call
 from tests.support.command_line import mevedel
 
@@ -40,3 +43,11 @@ def test_git_stays_once_the_user_has_gone_on_from_there(root, model, sh):
     sh("git commit -q --allow-empty -m mine")
     assert "the commits stay" in mevedel("-p", "-c", "/undo", cwd=root)[2]
     assert sh("git log --format=%s; cat a") == "mine\nfixed\none\nold"
+
+
+def test_the_sample_of_a_session_that_changed_git_opens(root, places, model):
+    sample = Path(__file__).parents[1] / "formats/2/workspace/sessions/20270102-160000-617a"
+    shutil.copytree(sample, Sessions(places).path(sample.name).parent)
+    assert b'"git://HEAD"' in (sample / "log.jsonl").read_bytes()
+    status, shown, _ = mevedel("-p", "-r", sample.name, "/context", cwd=root)
+    assert status == 0 and "git switch" in shown

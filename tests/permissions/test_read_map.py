@@ -148,6 +148,17 @@ async def test_tools_commands_and_the_user_share_temporary_files(sandbox, places
 
 
 @linux_only
+async def test_a_later_session_may_use_the_same_temporary_name(sandbox, temporary):
+    first, second = sandbox(), sandbox()
+    second.permissions.scratch._session = lambda: "another"
+    assert await can(first, f"mkdir {temporary} && echo one > {temporary}/a")
+    earlier = (temporary / "a").resolve()
+    command = f"mkdir {temporary} && cd {temporary} && echo two > a && cat {temporary}/a"
+    assert second.permissions.decide(CommandAccess(command)).verdict == "allow"
+    assert (await second.bash(command)).text == "two" and earlier.read_text() == "one\n"
+
+
+@linux_only
 async def test_other_programs_temporary_files_are_closed(sandbox, places, root, temporary):
     bench = sandbox()
     resolver = make_resolver(places, permissions=bench.permissions)

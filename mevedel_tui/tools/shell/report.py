@@ -25,7 +25,10 @@ _STOPPED = (
     r"|(failed|unable|cannot|can't|couldn't|could not|error) (to )?connect|^bwrap: "
 )
 _GIT_STOPPED = r"\.git/(?!hooks|config).*Read-only file system"
-_NO_ROUTE = r"EAI_AGAIN|ENOTFOUND|ENETUNREACH"
+_NODE_STOPPED = (
+    "TypeError: fetch failed|node:internal/deps/undici",
+    "EAI_AGAIN|ENOTFOUND|ENETUNREACH",
+)
 
 
 def state(job: Job) -> str:
@@ -148,7 +151,7 @@ def _way_inside(job: Job, text: str) -> str:
             return "Git is read-only for a job. Run this without `background`."
         if git.left_read_only:
             return "Git is writable here only if the command names it. Begin it with `: git;`."
-    if job.conditions.proxy and "TypeError: fetch failed" in text and re.search(_NO_ROUTE, text):
+    if job.conditions.proxy and all(re.search(each, text) for each in _NODE_STOPPED):
         return "Node uses the sandbox's proxy only with NODE_USE_ENV_PROXY=1, from version 22.21."
     return ""
 
