@@ -43,8 +43,12 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
 
 async def _open(conversation: Conversation, again: bool) -> bool:
     """False if the user has taken the message back."""
-    await conversation.state.ready()
-    await conversation.catch_up_with_files()  # what came before this turn is no part of it
+    try:
+        await conversation.state.ready()
+        await conversation.catch_up_with_files()  # what came before this turn is no part of it
+    except MevedelError:
+        if conversation.state.link == "up":  # else the delivery fails too, and returns the message
+            raise
     if again:
         await retry(conversation)
         return True

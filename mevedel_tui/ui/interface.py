@@ -158,14 +158,29 @@ class Interface:
         from ..commands.dispatch import dispatch, is_bare_command
 
         try:
-            draft = await self._bound(message)
-            self.spawn(self.composer.remember(draft))
+            if self._can_bind_later(message):
+                self.spawn(self._remember(draft := message.draft))
+                message = replace(message, bound=False)
+            else:
+                draft = await self._bound(message)
+                self.spawn(self.composer.remember(draft))
             if not await dispatch(self.session, self.front, replace(message, draft=draft)):
                 self.give_back(message)
         except MevedelError:
             if not is_bare_command(message.draft):  # which would only join what is typed next
                 self.give_back(message)
             raise
+
+    def _can_bind_later(self, message: Submission) -> bool:
+        """A message that starts a turn is expanded at once, so a link need be crossed only once."""
+        status = self.session.status
+        is_next = status.link == "up" and not (status.busy or self._binding.locked())
+        return bool(self.session.places.host) and is_next and message.draft.text[:1] not in "/!"
+
+    async def _remember(self, draft: Draft) -> None:
+        with suppress(MevedelError):  # the turn reports it
+            draft = await self.call(BindDraft(draft))
+        await self.composer.remember(draft)
 
     async def _bound(self, message: Submission) -> Draft:
         try:

@@ -210,7 +210,8 @@ async def test_a_message_comes_back_while_there_is_no_link(far, monkeypatch):
         (far.home / "down").touch()
         far.cut()
         await client.submit("keep me")
-        assert client.composer.draft.text == "keep me" and client.status.link == "reconnecting"
+        await until(lambda: client.composer.draft.text == "keep me")
+        assert client.status.link == "reconnecting"
         await until(lambda: "No route to host" in client.told)
         (far.home / "down").unlink()
         await until(lambda: client.status.link == "up")

@@ -118,7 +118,7 @@ async def test_a_message_a_read_an_edit_and_a_command_each_take_one_trip(remotel
         edit = patch("*** Update File: lib/b.txt", "@@", "-two", "+three")
         steps = call("Read", file_path="lib/b.txt"), edit, call("Bash", command="ls")
         await client.send("see @src/a.txt and @shot.png", *steps, "ok")
-        assert wire.counts() == [2, 1, 1, 1]
+        assert wire.counts() == [1, 1, 1, 1]
         assert "Be brief." in client.sent and not any(each.failed for each in client.results)
         await client.send("go", call("Bash", command="echo four > lib/b.txt"), "ok")
         assert wire.counts() == [1, 2] and "four" in client.last_message
@@ -223,12 +223,13 @@ async def test_saved_rules_are_kept_here_and_those_there_count_for_nothing(remot
 async def test_a_dropped_file_crosses_at_send_and_another_machine_can_resume(
     remotely, wire, root, home, tmp_path_factory, monkeypatch
 ):
+    put(root / "a.txt", "one\n")
     monkeypatch.setenv("MEVEDEL_API_KEY", KEY)
     notes = put(home / "my notes.txt", f"laptop words {KEY}\n")
     async with remotely() as client:
         text = await client.interface.call(ReadDrop(f"'{notes}'"))
         image = await client.interface.call(KeepImage(mcp_server.png()))
-        draft = Draft.joined([text.fragment, Draft(f" with {KEY} and "), image.fragment])
+        draft = Draft.joined([text.fragment, Draft(f" with {KEY} and @a.txt "), image.fragment])
         peeked = await client.session.request(PreviewMessage(Submission(draft)))
         assert b"laptop words" in peeked.body and not (root / ".mevedel").exists()
         assert not wire.holds("laptop words")

@@ -185,10 +185,11 @@ def _rebound(draft: Draft, files: dict[int, Path]) -> Draft:
 
 
 def _joined(own: Expansion, theirs: Expansion) -> Expansion:
-    """The user's attachments follow the project's, as a copy does once it has been sent."""
+    """Local copies come last, so that the order is the same before and after they have crossed."""
+    reminders = (*theirs.reminders, *own.reminders)
     return Expansion(
         theirs.text,
-        (*theirs.reminders, *own.reminders),
+        tuple(sorted(reminders, key=lambda each: ".mevedel/state/local/" in each.label)),
         (*theirs.uploads, *own.uploads),
         (*theirs.reports, *own.reports),
         tuple(dict.fromkeys((*theirs.notices, *own.notices))),
