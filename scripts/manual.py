@@ -56,13 +56,14 @@ A changed file whose syntax is checked | {tools.patch.parse_check.MAX_CHECKED_BY
 A patched file | {tools.patch.overlay.MAX_FILE_BYTES} | refused
 A command | {tools.shell.tool.MAX_COMMAND_BYTES}; {tools.shell.tool.MAX_TIMEOUT} s | refused; stopped
 A command's nesting, its words | {permissions.shell_syntax.MAX_NESTING}, {permissions.shell_syntax.MAX_WORDS} | asks
+Git for a command that does not name it | {tools.shell.repositories.MAX_COPIED_FILES} loose refs and other small files | read-only, and said
 A command's kept output | {tools.shell.output.MAX_KEPT_BYTES} | cut, and said
 Checking folders for secrets before a command | {permissions.secret_scan.MAX_SURVEY_SECONDS} s | the command is not run
 A web address | {tools.web.addresses.MAX_URL_CHARACTERS} characters; {tools.web.download.MAX_REDIRECTS} redirects | refused
 A download by WebFetch | {tools.web.download.MAX_DOWNLOAD_BYTES}, also when decompressed; {tools.web.download.MAX_DOWNLOAD_SECONDS} s | refused
 An HTML page | {tools.web.pages.MAX_HTML_BYTES}; {tools.web.pages.MAX_CONVERSION_SECONDS} s to convert | refused
 The checklist | {conversation.checklist.MAX_TASKS} tasks of {conversation.checklist.MAX_TASK_CHARACTERS} characters | refused
-A question of the model's | {tools.ask.MAX_OPTIONS} options; {tools.ask.MAX_QUESTION_CHARACTERS} characters for it and for each | refused
+A question of the model's | {tools.ask.MAX_QUESTIONS} in a call; {tools.ask.MAX_OPTIONS} options; {tools.ask.MAX_QUESTION_CHARACTERS} characters for it and for each | refused
 The same call with the same result | {conversation.brakes.STOP_AT_REPEAT} times | the turn fails
 Background jobs | {tools.shell.runner.MAX_RUNNING_JOBS} | refused
 Active agents | {conversation.agents.MAX_ACTIVE_AGENTS} | refused

@@ -35,7 +35,7 @@ class Brief(Struct, frozen=True):
     tools: ToolLimits = ToolLimits()
     literal: bool = False  # a model writes its prompts, so no mention or hook applies to them
     model: Model | None = None  # instead of the session's
-    delegation: tuple[Tool, ...] = ()  # the agent tools
+    own_tools: tuple[Tool, ...] = ()  # run by the client, not the target: agents, Tasks and Ask
     news: Callable[[Mapping[str, str]], Iterable[Reminder]] | None = None  # given `Context.told`
 
 
@@ -101,8 +101,8 @@ class Conversation:
         built_in = (
             each if self.may_escalate else each.without("escalate") for each in DECLARATIONS
         )
-        delegation = (Declaration(tool.spec, tool.effect) for tool in self.own_tools)
-        tools = (*built_in, *delegation, *self._defined_server_tools())
+        own = (Declaration(tool.spec, tool.effect) for tool in self.own_tools)
+        tools = (*built_in, *own, *self._defined_server_tools())
         permitted = (tool for tool in tools if self.brief.tools.permit(tool.spec.name))
         hidden = "edits" if self.brief.read_only else None
         model = self.brief.model or self.state.model
@@ -114,9 +114,7 @@ class Conversation:
     @property
     def own_tools(self) -> tuple[Tool, ...]:
         """Those that run here, and not on the target."""
-        return (
-            (*self.brief.delegation, loader) if (loader := self._loader) else self.brief.delegation
-        )
+        return (*self.brief.own_tools, loader) if (loader := self._loader) else self.brief.own_tools
 
     @property
     def _loader(self) -> LoadTools | None:

@@ -119,7 +119,7 @@ async def _news_and_message(
 
 async def look_around(conversation: Conversation, context: Context, peek: bool) -> Instructions:
     """The standing instructions as they are now, and what has changed under `context`."""
-    query = ReadBriefing(bool(conversation.brief.delegation), tuple(context.files.values()), peek)
+    query = ReadBriefing(bool(conversation.brief.own_tools), tuple(context.files.values()), peek)
     own, boundary = _own_parts(conversation), conversation.boundary
     now = await instructions_for(conversation.state, own, boundary, query)
     conversation.may_escalate = now.escalation and not conversation.brief.read_only

@@ -225,7 +225,7 @@ def _root_brief(root: Conversation, agents: Agents) -> Brief:
     """Only the user's own conversation starts agents, keeps a checklist and asks questions."""
     asking = [AskTool(root.state.questions.ask_for_model)] if root.state.attended else []
     return Brief(
-        delegation=(*agent_tools(agents), TasksTool(root), *asking),
+        own_tools=(*agent_tools(agents), TasksTool(root), *asking),
         news=lambda told: chain(agents.news(told), checklist_news(root.branch, told)),
     )
 
