@@ -9,11 +9,11 @@ import msgspec
 
 from ..host.decoding import read_text
 from ..host.places import Places
-from ..setups.locations import settings_paths
+from ..setups.locations import server_paths, settings_paths
 from ..values.actions import ACTIONS
 from ..values.errors import MevedelError
-from ..values.text import nearest
-from .schema import McpServerSettings, Settings
+from ..values.text import nearest, one_line
+from .schema import Settings
 
 MAX_SETTINGS_BYTES = 1024 * 1024
 
@@ -50,30 +50,20 @@ def read_config(path: Path) -> SettingsFile | None:
         raise SettingsError(f"{path} is not valid TOML: {error}.") from error
 
 
-def read_mcp_json(path: Path) -> SettingsFile | None:
-    if not (text := _read(path)):
-        return None
-    import json
+def server_files(places: Places, personal: bool) -> tuple[list[SettingsFile], list[str]]:
+    """The MCP servers in `.mcp.json` and in other clients' settings, and those that are lost."""
+    files, lost = [], []
+    for client, path in server_paths(places, personal):
+        from ..setups.servers import read_servers
 
-    try:
-        document = msgspec.convert(json.loads(text), _McpJson)
-    except (ValueError, msgspec.ValidationError, RecursionError) as error:
-        raise SettingsError(f"{path} is not a valid list of MCP servers: {error}.") from error
-    servers = {
-        name: {key: value for key, value in server.items() if _is_ours(key)}
-        for name, server in document.servers.items()
-        if not server.get("disabled")
-    }
-    return _validated(SettingsFile(path, text, {"mcp": servers} if servers else {}))
-
-
-class _McpJson(msgspec.Struct):
-    servers: dict[str, dict[str, Any]] = msgspec.field(name="mcpServers")
-
-
-def _is_ours(key: str) -> bool:
-    """Whether a key of `.mcp.json` is ours, or a typo of one. Other clients add their own."""
-    return key != "timeout" and bool(nearest(key, McpServerSettings.__struct_fields__, 0.8))
+        found = read_servers(places, client, path, personal)
+        table = {"mcp": found.servers} if found.servers else {}
+        lost += map(one_line, found.lost)
+        if client == "shared" and (table or not found.lost) and (text := _read(path)):
+            files.append(SettingsFile(path, text, table))
+        elif table:
+            files.append(_imported(path, table, personal))
+    return files, lost
 
 
 def imported_files(places: Places, personal: bool) -> Iterator[SettingsFile]:
@@ -82,8 +72,12 @@ def imported_files(places: Places, personal: bool) -> Iterator[SettingsFile]:
         from ..setups.settings import translate
 
         if table := translate(places, folder, path).table:
-            text = msgspec.json.format(msgspec.json.encode(table)).decode()
-            yield SettingsFile(path, text, table, imported=True, personal=personal)
+            yield _imported(path, table, personal)
+
+
+def _imported(path: Path, table: dict[str, Any], personal: bool) -> SettingsFile:
+    text = msgspec.json.format(msgspec.json.encode(table)).decode()
+    return SettingsFile(path, text, table, imported=True, personal=personal)
 
 
 def _read(path: Path) -> str:
@@ -108,7 +102,7 @@ def _validated(file: SettingsFile) -> SettingsFile:
         if name not in (known := [action.name for action in ACTIONS]):
             raise file.error(["keys", name], _unknown("action", name, known))
     for name, server in settings.mcp.items():
-        if bool(server.command) == bool(server.url):
+        if server.enabled and bool(server.command) == bool(server.url):
             raise file.error([name], f"the MCP server {name} needs either `command` or `url`.")
     return file
 

@@ -15,7 +15,7 @@ import msgspec
 from ..host.places import Places
 from ..host.store import Store, StoreError
 from ..setups.translation import untrusted_hooks
-from .files import SettingsError, SettingsFile, imported_files, read_config, read_mcp_json
+from .files import SettingsFile, imported_files, read_config, server_files
 from .schema import Settings
 
 _WHOLE_TABLES = ("providers", "mcp")  # mixing two entries could send one's key to the other's host
@@ -38,7 +38,9 @@ def load_settings(
     files, problems = found or workspace_files(places)
     table, waiting = user.table if user else {}, list[SettingsFile]()
     if table.get("import_settings", True):
-        files = (*imported_files(places, personal=True), *files)
+        servers, lost = server_files(places, personal=True)
+        files = (*imported_files(places, personal=True), *servers, *files)
+        problems = tuple(dict.fromkeys((*lost, *problems)))
     else:
         files = tuple(file for file in files if not file.imported)
     for store, group in _by_trust(places, files):
@@ -48,8 +50,12 @@ def load_settings(
             trusted, problems = False, (*problems, str(error))
         if not trusted and any(map(_needs_trust, group)):
             waiting += group
+    own_servers = dict(table.get("mcp", {}))  # they beat another client's of the same name
     for file in files:
-        table = _merged(table, _restrictions(file.table) if file in waiting else file.table)
+        layer = _restrictions(file.table) if file in waiting else file.table
+        own_servers |= {} if file.imported else layer.get("mcp", {})
+        table = _merged(table, layer)
+    table = _merged(table, {"mcp": own_servers})
     every = (user, *files) if user else files
     return LoadedSettings(msgspec.convert(table, Settings), tuple(waiting), problems, every)
 
@@ -66,14 +72,10 @@ def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:
 
 
 def workspace_files(places: Places) -> WorkspaceFiles:
-    problems: tuple[str, ...] = ()
-    try:
-        servers = read_mcp_json(places.root / ".mcp.json")
-    except SettingsError as error:
-        servers, problems = None, (str(error),)
+    servers, lost = server_files(places, personal=False)
     config = read_config(places.local / "config.toml")
-    files = (*imported_files(places, personal=False), servers, config)
-    return tuple(filter(None, files)), problems
+    files = (*imported_files(places, personal=False), *servers, config)
+    return tuple(filter(None, files)), tuple(lost)
 
 
 def _by_trust(
@@ -101,7 +103,8 @@ def _digest(files: tuple[SettingsFile, ...]) -> str:
 def _restrictions(table: dict[str, Any]) -> dict[str, Any]:
     rules = table.get("permissions", {})
     kept = {kind: rules[kind] for kind in ("deny", "ask") if kind in rules}
-    parts = {"permissions": kept, "hooks": untrusted_hooks(table)}
+    off = {name: each for name, each in table.get("mcp", {}).items() if each == {"enabled": False}}
+    parts = {"permissions": kept, "mcp": off, "hooks": untrusted_hooks(table)}
     return {key: part for key, part in parts.items() if part}
 
 

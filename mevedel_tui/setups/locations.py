@@ -131,6 +131,22 @@ def settings_paths(places: Places, personal: bool) -> list[tuple[ClientFolder, P
     ]
 
 
+def server_paths(places: Places, personal: bool) -> list[tuple[str, Path]]:
+    """The files that list MCP servers, each after its format. The weakest comes first."""
+    paths = [
+        (folder.client, path)
+        for folder, path in reversed(settings_paths(places, personal))
+        if folder.client != "claude" and path.suffix != ".rules"
+    ]
+    shared = [] if personal else [("shared", places.root / ".mcp.json")]
+    rest = (*shared, ("claude", claude_state_path(places)))
+    return paths + [each for each in rest if os.path.isfile(each[1])]
+
+
+def claude_state_path(places: Places) -> Path:
+    return places.home / os.environ.get("CLAUDE_CONFIG_DIR", "") / ".claude.json"
+
+
 def unused_paths(places: Places) -> list[Path]:
     """What was meant for another client, and has no counterpart here."""
     folders = client_folders(places)

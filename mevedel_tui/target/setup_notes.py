@@ -6,7 +6,7 @@ from functools import cached_property
 
 from ..host.places import Places
 from ..host.store import Store, StoreError
-from ..setups.locations import settings_paths, unused_paths
+from ..setups.locations import server_paths, settings_paths, unused_paths
 from ..values.text import one_line
 
 _REMEMBERED = 500
@@ -27,6 +27,11 @@ class SetupNotes:
             from ..setups.settings import translate
 
             notes += translate(places, folder, path).notes
+        for personal in (True, False):
+            for client, path in server_paths(places, personal):
+                from ..setups.servers import read_servers
+
+                notes += read_servers(places, client, path, personal).notes
         if unused := unused_paths(places):
             notes.append(f"Not used: {', '.join(map(places.shown, unused))}.")
         return notes

@@ -97,4 +97,4 @@ def test_mcp_json_as_other_clients_write_it(places, write):
 def test_a_broken_mcp_json_is_reported_and_does_not_stop_the_client(places, write):
     write(".mcp.json", '{"mcpServers": {\n"a": {"comand": "run"}}}')
     (problem,) = load_settings(places).problems
-    assert ".mcp.json, line 2" in problem and "`command`" in problem
+    assert all(part in problem for part in (".mcp.json", "server a", "`command`", "comand"))

@@ -59,7 +59,9 @@ class Personal:
         hooks = tuple(
             h for h in settings.hooks[: len(trusted.hooks)] if h in user.hooks + trusted.hooks
         )
-        servers = {name: each for name, each in settings.mcp.items() if user.mcp.get(name) == each}
+        servers = {
+            name: each for name, each in settings.mcp.items() if trusted.mcp.get(name) == each
+        }
         return replace(settings, hooks=hooks, mcp=servers)
 
     async def configure(self, settings: Settings) -> None:

@@ -46,7 +46,7 @@ from ..resources import (
 )
 from ..rewind import PlanRestore, RestoreFiles
 from ..secrets import SetMasks
-from ..servers import ListServers, ReconnectServer
+from ..servers import ListServers, SignInToServer
 from .personal import Personal
 from .routed_calls import RoutedCalls
 from .routed_drafts import RoutedDrafts
@@ -144,8 +144,11 @@ class Router:
                 return "user" if self._personal.whose(name) == "user" else "project"
             case _ if getattr(operation, "server", "") in self._personal.workspace.mcp.names():
                 return "user"
-            case ReconnectServer(name) if name in self._personal.workspace.mcp.names():
-                return "user"
+            case SignInToServer():
+                raise MevedelError(
+                    "A sign-in stays on this machine, so it is only for the servers in your own "
+                    "config.toml. Add this one there."
+                )
             case ReadBriefing() | ListSkills() | ListRoles() | ListServers() | ListResources():
                 return "both"
             case AwaitServers() | ListRememberedRules() | DescribePermissions() | DescribeSetup():
