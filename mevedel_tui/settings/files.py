@@ -52,7 +52,7 @@ def read_config(path: Path) -> SettingsFile | None:
 
 def server_files(places: Places, personal: bool) -> tuple[list[SettingsFile], list[str]]:
     """The MCP servers in `.mcp.json` and in other clients' settings, and those that are lost."""
-    files, lost = [], []
+    files, lost = [], list[str]()
     for client, path in server_paths(places, personal):
         from ..setups.servers import read_servers
 

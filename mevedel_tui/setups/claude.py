@@ -10,7 +10,7 @@ from msgspec import Meta, Struct
 from .hook_protocol import EVENTS
 from .translation import Translation, wildcard_expression
 
-_USED = "permissions hooks sandbox disableAllHooks mcpServers"
+_USED = "permissions hooks sandbox disableAllHooks disabledMcpjsonServers"
 _FILE_TOOLS = dict.fromkeys(("Read", "Glob", "Grep", "LS", "NotebookRead"), "Read")
 _FILE_TOOLS |= dict.fromkeys(("Edit", "Write", "MultiEdit", "NotebookEdit"), "Edit")
 _PARAMETER = re.compile(r"(run_in_background|timeout|model|isolation|dangerously\w+)\s*:")

@@ -51,7 +51,7 @@ _SETTINGS = {
 _UNUSED = {
     "claude": "output-styles workflows",
     "opencode": "plugin plugins tool tools mode modes",
-    "cursor": "agents cli.json hooks.json",
+    "cursor": "agents cli.json hooks.json mcp.json",
     "copilot": "agents chatmodes hooks",
 }
 _UNUSED_AT_ROOT = ".cursorignore .claudeignore .clinerules .windsurf .windsurfrules GEMINI.md"

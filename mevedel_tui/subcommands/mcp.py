@@ -6,8 +6,9 @@ from functools import partial
 from pathlib import Path
 
 from ..host.places import Places
-from ..launch import Options, checked_settings
+from ..launch import Options
 from ..mcp.records import NO_SERVERS
+from ..permissions.settings_check import checked_settings
 from ..target.base import Call
 from ..target.servers import ListServers, SignInAddress, SignInToServer, SignOutOfServer
 from ..values.text import printable
