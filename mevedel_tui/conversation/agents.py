@@ -144,6 +144,7 @@ class Agents:
         return Brief(
             wording.agent_brief(f"{ROOT}/{name}", role.instructions),
             read_only=role.read_only,
+            tools=role.tools,
             literal=True,
             model=self._state.models.find(role.model) if role.model else None,
         )
