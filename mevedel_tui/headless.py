@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from .commands.base import OptionPreview
 from .commands.context import show_working_set
-from .commands.dispatch import command_in, run_command
+from .commands.dispatch import as_message, command_in, run_command
 from .providers.selection import NO_MODEL_HELP
 from .session.preview import PreviewMessage, pretty, terminal_safe
 from .session.requests import AnswerApproval, Send
@@ -111,6 +111,7 @@ class _Headless:
     async def _send(self, first: Submission) -> None:
         self._require_model()
         message = replace(first, draft=await self.session.target.call(BindDraft(first.draft)))
+        message = await as_message(self.session, message)
         if not await run_command(self.session, self, message):
             await self._require_commands()
             await self.session.request(Send(message))
@@ -134,6 +135,7 @@ class _Headless:
 
     async def _peek(self, first: Submission) -> None:
         self._require_model()
+        first = await as_message(self.session, first)
         if await command_in(self.session, first.draft):
             raise MevedelError("--dry-run shows the request for a message, not for a command.")
         seen = await self.session.request(PreviewMessage(first))
