@@ -33,7 +33,9 @@ def pytest_collection_modifyitems(items):
 def home(tmp_path_factory, monkeypatch):
     folder = tmp_path_factory.mktemp("home").resolve()
     for name in list(os.environ):
-        ours = name.startswith(("XDG_", "MEVEDEL_", "CLAUDE_", "CODEX_")) and not name.startswith("MEVEDEL_TEST_")
+        ours = name.startswith(("XDG_", "MEVEDEL_", "CLAUDE_", "CODEX_")) and not name.startswith(
+            "MEVEDEL_TEST_"
+        )
         if ours or name.endswith("_API_KEY") or name in OF_THE_TERMINAL:
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
