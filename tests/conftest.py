@@ -10,11 +10,14 @@ from hypothesis import settings
 from mevedel_tui.host.places import Places
 from testkit.scripted_server import ScriptedServer
 
-OF_THE_TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "DISPLAY", "WAYLAND_DISPLAY")
+OF_THE_TERMINAL = ("NO_COLOR", "COLUMNS", "LINES", "DISPLAY", "WAYLAND_DISPLAY", "WSL_DISTRO_NAME")
+OF_PROVIDERS = ("ANTHROPIC_AUTH_TOKEN", "AWS_BEARER_TOKEN_BEDROCK", "OLLAMA_HOST")
 
 if os.environ.get("MEVEDEL_TEST_WIRE"):
     os.environ["PYTHONPATH"] = str(Path(__file__).parent / "support" / "wired")
     import_module("tests.support.wired.sitecustomize")
+
+os.environ["PYTHON_KEYRING_BACKEND"] = "keyring.backends.null.Keyring"  # never the user's own
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -36,7 +39,7 @@ def home(tmp_path_factory, monkeypatch):
         ours = name.startswith(("XDG_", "MEVEDEL_", "CLAUDE_", "CODEX_")) and not name.startswith(
             "MEVEDEL_TEST_"
         )
-        if ours or name.endswith("_API_KEY") or name in OF_THE_TERMINAL:
+        if ours or name.endswith("_API_KEY") or name in (*OF_THE_TERMINAL, *OF_PROVIDERS):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
     return folder

@@ -22,10 +22,14 @@ _BY_NAME = Option("/", "Another model…", "by its name")
 _NOTES = {each.name: f"hosted, with {each.key_variable}" for each in HOSTED} | {
     each.name: f"local, at {each.base_url}" for each in LOCAL_SERVERS
 }
-PROVIDERS = (
-    *(Option(each.name, each.title, _NOTES[each.name]) for each in (*HOSTED, *LOCAL_SERVERS)),
+_OPTIONS = {p: Option(p.name, p.title, _NOTES[p.name]) for p in (*HOSTED, *LOCAL_SERVERS)}
+# The first of these fit on a small screen, with the embedded model after them.
+USUAL_PROVIDERS = (
+    *(o for p, o in _OPTIONS.items() if p.default_model or not p.key_variable),
     ANOTHER,
 )
+MORE_PROVIDERS = tuple(each for each in _OPTIONS.values() if each not in USUAL_PROVIDERS)
+PROVIDERS = (*USUAL_PROVIDERS, *MORE_PROVIDERS)
 
 
 class Prompts(Protocol):

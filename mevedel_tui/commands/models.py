@@ -16,7 +16,7 @@ from ..values.model import Effort
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from .base import Command, Front, Suggestions, fixed, one_of, text_of
-from .login import LOGIN_COMMANDS, PROVIDERS, WHERE, set_up, use_model
+from .login import LOGIN_COMMANDS, MORE_PROVIDERS, USUAL_PROVIDERS, WHERE, set_up, use_model
 
 _EFFORTS = {
     "default": "whatever the model does by itself",
@@ -36,7 +36,9 @@ async def pick_model(session: Session, front: Front) -> bool:
     download = await asyncio.to_thread(planned_download, "")
     cost = f"downloads {download.size / 1e9:.1f} GB" if download else "already downloaded"
     embedded = Option(EMBEDDED, "The embedded model", f"runs on this machine; {cost}")
-    name = await front.choose(Question(WHERE, (*PROVIDERS, embedded), exact=True))
+    name = await front.choose(
+        Question(WHERE, (*USUAL_PROVIDERS, embedded, *MORE_PROVIDERS), exact=True)
+    )
     if name == EMBEDDED:
         await session.request(UseEmbeddedModel())
     elif name:

@@ -21,7 +21,7 @@ _SHARED_CACHES = (".cache", "Library/Caches")
 _CACHES = {  # by the program that fills them
     "npm": ".npm",
     "yarn": ".yarn/berry/cache",
-    "pnpm": ".local/share/pnpm/store",
+    "pnpm": "Library/pnpm/store" if sys.platform == "darwin" else ".local/share/pnpm/store",
     "bun": ".bun/install/cache",
     "cargo": ".cargo/registry .cargo/git",
     "go": "go/pkg/mod go/pkg/sumdb",
@@ -31,6 +31,7 @@ _CACHES = {  # by the program that fills them
 }
 _MOVED_BY = {".cache": "XDG_CACHE_HOME", ".cargo": "CARGO_HOME", "go": "GOPATH"}
 _CACHE_VARIABLES = "GOMODCACHE GOCACHE UV_CACHE_DIR PIP_CACHE_DIR".split()
+_DARWIN_USER_CACHE_DIR = 65_538  # for confstr; clang and Swift keep their modules there
 _IN_HOME = """
     .pyenv .virtualenvs .rye .pixi .conda .condarc .mamba miniconda3 anaconda3 miniforge3
     mambaforge micromamba .local/bin .local/lib .local/include .local/pipx Library/Python
@@ -57,7 +58,7 @@ def caches(places: Places) -> list[str]:
     """Where package managers and compilers keep what they can fetch or make again."""
     names = [*_SHARED_CACHES, *" ".join(_CACHES.values()).split()]
     found = (each for name in names for each in (f"{places.home}/{name}", _moved(name, places)))
-    every = dict.fromkeys([*found, *_named(*_CACHE_VARIABLES)])
+    every = dict.fromkeys([*found, *_named(*_CACHE_VARIABLES), *_darwin_cache()])
     return [each for each in every if not _is_broad(each, places)]
 
 
@@ -103,6 +104,13 @@ def _moved(name: str, places: Places) -> str:
     """Where a folder of the home is, given that a variable may have moved its first part."""
     first, slash, rest = name.partition("/")
     return next(iter(_named(_MOVED_BY.get(first, ""))), f"{places.home}/{first}") + slash + rest
+
+
+def _darwin_cache() -> list[str]:
+    with suppress(OSError, ValueError):
+        if sys.platform == "darwin" and (folder := os.confstr(_DARWIN_USER_CACHE_DIR)):
+            return [folder.rstrip("/")]
+    return []
 
 
 def _named(*variables: str) -> list[str]:

@@ -13,6 +13,7 @@ import anyio
 import httpx
 import msgspec
 from httpx_sse import EventSource
+from socksio import SOCKSError
 
 from .. import __version__
 from ..host.debug_log import never_log
@@ -97,7 +98,7 @@ class Connections:
                     payload = await _error_in(response)
                     raise refusal(endpoint, response.status_code, payload, response.headers)
                 yield response
-        except (httpx.RequestError, httpx.InvalidURL, ssl.SSLError) as error:
+        except (httpx.RequestError, httpx.InvalidURL, ssl.SSLError, SOCKSError) as error:
             raise _failure(endpoint, error, begun=response is not None) from None
 
 

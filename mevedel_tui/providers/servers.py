@@ -6,11 +6,13 @@ goes with the provider that names it, and a stored key with the address that it 
 
 import re
 from collections.abc import Mapping
+from string import Template
 from typing import cast, get_args
 
+import msgspec
 from msgspec.structs import replace
 
-from ..settings.schema import Settings
+from ..settings.schema import ProviderSettings, Settings
 from ..values.model import Dialect, Endpoint
 from ..values.text import is_web_address
 from .catalog import CUSTOM, HOSTED, LOCAL_SERVERS, Preset
@@ -25,7 +27,7 @@ class Servers:
         self._settings, self._environ, self._logins = settings, environ, logins
         self.named = {each.name: _addressed(each, environ) for each in (*HOSTED, *LOCAL_SERVERS)}
         for name, own in settings.providers.items():
-            self.named[name] = Preset(name, name, own.base_url, own.api, own.api_key_env)
+            self.named[name] = _configured(name, own, environ)
         for name, login in logins.items():
             preset = self.named.get(name) or Preset(name, name, "", login.api)
             if not preset.base_url:  # a key in the environment was not meant for this address
@@ -119,6 +121,14 @@ def _ollama_url(host: str) -> str:
     if "://" not in host:
         host = f"http://{host}" if re.search(r":\d+(/|$)", host) else f"http://{host}:11434"
     return re.sub(r"//(0\.0\.0\.0|\[::\])?(?=[:/]|$)", "//127.0.0.1", host, count=1)
+
+
+def _configured(name: str, own: ProviderSettings, environ: Environ) -> Preset:
+    headers = tuple(
+        (n, Template(v).safe_substitute(environ).strip()) for n, v in own.headers.items()
+    )
+    preset = Preset(name, name, own.base_url, own.api, own.api_key_env)
+    return replace(preset, headers=headers, extra_body=msgspec.json.encode(own.body))
 
 
 def _trimmed(url: str) -> str:

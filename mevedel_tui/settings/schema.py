@@ -22,6 +22,8 @@ class ProviderSettings(SettingsTable, frozen=True):
     base_url: str
     api: Dialect = "chat"
     api_key_env: str = ""
+    headers: dict[str, str] = {}
+    body: dict[str, object] = {}
 
 
 class PriceSettings(SettingsTable, frozen=True):

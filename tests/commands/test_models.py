@@ -1,5 +1,6 @@
 import pytest
 
+from testkit.scripted_server import Reply
 from testkit.scripting import until
 from tests.support.client import running
 
@@ -19,3 +20,11 @@ async def test_the_first_run_takes_an_address_and_only_its_own_key(root, model, 
         await client.send("hello again")
         assert len(model.requests) == 2
         assert model.requests[-1].headers.get("authorization", "") == sent
+
+
+async def test_a_server_that_wants_the_responses_api_gets_it(root, model):
+    model.enqueue(Reply("To use function tools, use /v1/responses.", status=400))
+    async with running(root, model) as client:
+        await client.send("hello")
+        await client.send("again")
+    assert ["input" in each.json for each in model.requests] == [False, True, True]

@@ -16,6 +16,7 @@ import pytest
 
 from mevedel_tui.mentions.grammar import check
 from mevedel_tui.permissions.policy import Permissions
+from mevedel_tui.providers.logins import Logins
 from mevedel_tui.settings.loading import load_settings
 from mevedel_tui.settings.preferences import Preferences, preferences
 from mevedel_tui.settings.schema import PermissionSettings
@@ -179,3 +180,9 @@ def test_a_newer_format_is_refused_untouched(places, pattern):
         said = error
     assert "newer mevedel" in str(said) or "another version" in str(said)
     assert path.read_bytes() == newer
+
+
+def test_a_login_and_its_key_open():
+    logins = Logins(SAMPLE.with_name("2"))
+    login = logins.load()["llm.example.com"]
+    assert (login.api, logins.key_of(login.base_url)) == ("responses", "dummy-key-0001")

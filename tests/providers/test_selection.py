@@ -100,6 +100,16 @@ def test_each_vendors_own_variables_are_followed(spelling, environ, url, bearer)
     assert (endpoint.base_url, endpoint.bearer) == (url, bearer)
 
 
+async def test_a_providers_query_headers_and_fields_are_sent(raw, ask):
+    own = {"base_url": f"{raw.base_url}?api-version=1", "api_key_env": "K"}
+    own |= {"headers": {"X-Team": "${TEAM}"}, "body": {"top_k": 5}}
+    raw.streams("[DONE]")
+    await ask(choose_model("w/a", settings(providers={"w": own}), {"K": "k", "TEAM": "t"}))
+    (sent,) = raw.requests
+    assert sent.path == "/v1/chat/completions?api-version=1" and sent.body["top_k"] == 5
+    assert (sent.headers["x-team"], sent.headers["api-key"]) == ("t", "k")
+
+
 def test_a_stored_key_goes_only_with_the_address_that_it_was_given_for():
     logins = {"anthropic": Login(HOSTED[0].base_url, "anthropic", has_key=True)}
 
