@@ -5,7 +5,6 @@ from typing import Any
 
 import msgspec
 
-from ..host.decoding import read_text
 from ..host.places import Places
 from .claude import translate_claude
 from .codex import translate_codex, translate_codex_rules
@@ -59,4 +58,4 @@ def read_document(path: Path) -> dict[str, Any]:
 def _text(path: Path) -> str:
     if not path.is_file() or path.stat().st_size > MAX_IMPORTED_BYTES:
         raise ValueError("it is not an ordinary file of up to 1 MiB")
-    return read_text(path)
+    return path.read_text("utf-8-sig")  # as these formats require

@@ -151,3 +151,10 @@ async def test_what_is_not_used_is_named_once_and_always_on_request(put, send, r
     async with running(root, model) as client:
         _, notes = await client.session.target.call(DescribeSetup())
     assert all(each in first and each not in second and each in str(notes) for each in unused)
+
+
+async def test_an_agent_is_offered_only_its_tools(put, send, model):
+    put(".claude/agents/looker.md", headed("description: d\ntools: Read, Grep, Glob"))
+    await send("go", call("Agent", task_name="looker", message="look"), call("WaitAgent"))
+    its = next(each.json for each in model.requests if "the_body" in str(each.json))
+    assert {tool["function"]["name"] for tool in its["tools"]} == {"Read", "Grep", "Glob"}

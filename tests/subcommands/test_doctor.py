@@ -4,7 +4,7 @@ from tests.support.command_line import mevedel
 def test_it_checks_each_part_and_sends_no_prompt(root, model):
     status, out, _ = mevedel("doctor", cwd=root)
     checked = [line.split()[1] for line in out.splitlines()]
-    assert checked == ["settings", "model", "ripgrep", "sandbox", "clipboard"]
+    assert checked == ["settings", "set-up", "model", "ripgrep", "sandbox", "clipboard"]
     assert status == 0 and not model.requests and "dummy-key" not in out
 
 
