@@ -75,7 +75,7 @@ class Sshd:
         assert self._box.stdout.readline(), (self.folder / "sshd.log").read_text()
 
     def _configure(self) -> None:
-        """`stranger` is the box before its key is known, and `inner` is the box behind itself."""
+        """`stranger` is the box with a key that is not known, and `behind-NAME` jumps by NAME."""
         folder = self.folder
         self.home.mkdir()
         self.bin.mkdir()
@@ -93,7 +93,8 @@ class Sshd:
                 *("StrictModes no", "PidFile none", "AcceptEnv *"),
             ],
             "ssh_config": [
-                *("Host stranger", "HostKeyAlias stranger", "Host inner", "ProxyJump box"),
+                *("Host stranger", "HostKeyAlias stranger", "UserKnownHostsFile /dev/null"),
+                *("Host behind-box", "ProxyJump box", "Host behind-stranger", "ProxyJump stranger"),
                 *("Host *", "HostName 127.0.0.1", "HostKeyAlias box", "User sh"),
                 *("IdentityAgent none", f"IdentityFile {folder}/user_key"),
                 f"UserKnownHostsFile {folder}/known_hosts",

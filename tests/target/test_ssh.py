@@ -3,10 +3,12 @@
 import asyncio
 import os
 import shutil
+import sys
 
 import pytest
 
 from mevedel_tui.target.remote.destination import RemoteDestination
+from mevedel_tui.target.remote.transport import start_worker
 from testkit import sshd
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
@@ -71,7 +73,7 @@ def test_the_main_job_is_done_there_and_resumed_from_there(project, home, model)
     assert (project / "b.txt").exists() and not list(home.rglob("log.jsonl"))
 
 
-@pytest.mark.parametrize("host", ["fish@box", "tcsh@box", "inner"])
+@pytest.mark.parametrize("host", ["fish@box", "tcsh@box", "behind-box"])
 def test_any_login_shell_and_a_jump_host_serve(host, project, home, model):
     if "@" in host and not shutil.which(host.partition("@")[0]):
         pytest.skip("needs that shell")
@@ -126,3 +128,21 @@ async def test_a_takeover_ends_the_first_clients_hold(project, connect, home, mo
         assert status == 0 and b"first_marker" in model.requests[-1].body, err
         await until(lambda: first.status.taken_over)
         assert "taken over" in first.told
+
+
+def test_reconnecting_asks_nothing_even_at_a_jump_host(box, home):
+    again = "start_worker(RemoteDestination.parse('behind-stranger:'), may_prompt=False)"
+    code = f"from {start_worker.__module__} import *; {again}"
+    with Terminal([sys.executable, "-c", code], cwd=home) as terminal:
+        terminal.wait_for("Cannot reach behind-stranger")
+        assert "verification failed" in terminal.text() and "yes/no" not in terminal.text()
+
+
+def test_ctrl_c_stops_the_turn_and_not_the_link(box, project, home, model):
+    model.enqueue(call("Bash", command="touch begun; sleep 60"))
+    words = "--remote", f"box:{project.name}", "--mode", "full-auto", "--allow", "Bash", "--json"
+    with Terminal([*MEVEDEL, *words, "go"], cwd=home, columns=1000) as terminal:
+        asyncio.run(until((project / "begun").exists))
+        terminal.send("\x03")
+        terminal.wait_for("turn_ended")
+        assert "interrupted" in terminal.text() and "unknown" not in terminal.text()
