@@ -6,7 +6,7 @@ import io
 import math
 import os
 import sys
-from contextlib import suppress
+from contextlib import AbstractContextManager, nullcontext, suppress
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -118,11 +118,18 @@ def _run(words: list[str]) -> int:
         command_line.error("--takeover needs --continue or --resume")
     if given.via and given.remote is None:
         command_line.error("--via needs --remote PATH")
-    if given.print or given.json or given.dry_run:
-        return _headless(given, command_line)
-    if not sys.stdout.isatty():
+    is_headless = given.print or given.json or given.dry_run
+    if not is_headless and not sys.stdout.isatty():
         command_line.error("the output is not a terminal; use -p to run headless")
-    return _interactive(given)
+    with nullcontext() if given.remote is None else _dialling(given):
+        return _headless(given, command_line) if is_headless else _interactive(given)
+
+
+def _dialling(given: argparse.Namespace) -> AbstractContextManager[None]:
+    from .target.remote.destination import RemoteDestination
+    from .target.remote.transport import dialling
+
+    return dialling(RemoteDestination.parse(given.remote, given.via))
 
 
 def _subcommand(name: str, arguments: list[str]) -> int:

@@ -9,8 +9,6 @@ from functools import cache
 from hashlib import sha256
 from pathlib import Path
 
-from ....resolver.families.manual import installed_manual
-
 PACKAGE = Path(__file__).resolve().parents[3]
 
 
@@ -30,6 +28,8 @@ def files_below(folder: Path, left_out: re.Pattern[str] | None = None) -> Iterat
 
 def package_files() -> dict[str, Path]:
     """Our package as a wheel has it, with the manual inside."""
+    from ....resolver.families.manual import installed_manual  # late, so that ssh starts sooner
+
     folders = {PACKAGE.name: PACKAGE, f"{PACKAGE.name}/manual": installed_manual()}
     return {
         f"{prefix}/{name}": folder / name
