@@ -82,7 +82,7 @@ class Installer:
                 return
             reason = f"{named or 'the Python of this machine'} does not serve there: {reason}"
         raise SetUpError(
-            f"it is {platform}, and {reason}. Install mevedel there, or set "
+            f"it is {platform}, and {reason}. Install this mevedel there, or set "
             f"remote.runtimes.{platform} in config.toml to a tar archive of a Python for "
             f"{platform} in which mevedel is installed."
         )
