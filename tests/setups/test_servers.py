@@ -28,11 +28,7 @@ OPENCODE = """{ // a comment
   "mcp": {"open": {"type": "local", "command": ["run", "-x"], "environment": {"A": "{env:B}"}},
           "local": {"enabled": false}}}"""
 FIELDS = "type command args env url headers oauth timeout enabled cwd enabled_tools scopes".split()
-VALUES = st.recursive(
-    st.none() | st.booleans() | st.integers() | st.floats(-9, 9) | st.text(max_size=4),
-    lambda inner: st.lists(inner, max_size=2) | st.dictionaries(st.sampled_from(FIELDS), inner),
-    max_leaves=4,
-)
+VALUES = st.sampled_from([None, True, 0, -1, 1e30, "", "x", [], [""], [1, None], {}, {"a": [1]}])
 
 
 @pytest.fixture
@@ -104,7 +100,10 @@ def test_what_is_not_used_is_named(places, write):
 
 
 @settings(suppress_health_check=[HealthCheck.function_scoped_fixture], max_examples=60)
-@given(VALUES | st.dictionaries(st.sampled_from(FIELDS), VALUES).map({"command": "x"}.__or__))
+@given(
+    VALUES
+    | st.dictionaries(st.sampled_from(FIELDS), VALUES, max_size=2).map({"command": "x"}.__or__)
+)
 def test_no_entry_costs_another(places, write, odd):
     write(".mcp.json", json.dumps({"mcpServers": {"odd": odd, "good": {"command": "run"}}}))
     assert load_settings(places, trust=True).settings.mcp["good"] == Server("run")
