@@ -189,6 +189,8 @@ def _holds_summary_back(conversation: Conversation) -> bool:
 
 
 async def _instructions(conversation: Conversation) -> Instructions:
+    if conversation.state.settings.mcp and not conversation.state.attended:
+        await conversation.state.ready()  # with no screen, a list is not drawn again when they are
     now = await look_around(conversation, conversation.context, peek=True)
     return now.masked(await conversation.state.gate.refresh())
 

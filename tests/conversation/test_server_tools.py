@@ -8,6 +8,7 @@ from mevedel_tui.commands.servers import prompt_arguments
 from mevedel_tui.commands.table import command_hints
 from mevedel_tui.conversation.server_tools import refused_tool
 from mevedel_tui.mcp.records import PromptArgument, RemotePrompt
+from mevedel_tui.session.working_set import ListWorkingSet
 from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import running
 from tests.support.mcp_server import INSTRUCTIONS, listing, stdio_settings
@@ -51,6 +52,13 @@ async def test_a_crowd_of_tools_is_indexed_and_loaded_on_demand(root, model, ser
         await client.send("more", calling("LoadTools", query=everything), "done")
         assert 1 < len(of_servers(model.requests[-1])) < count
         assert "Not loaded: mcp__s__t" in client.results[-1].text
+
+
+async def test_with_no_screen_the_context_waits_for_the_servers(root, model, serve):
+    serve(listing([{"name": "t"}]))
+    async with running(root, model, attended=False) as client:
+        held = await client.session.request(ListWorkingSet())
+        assert "tool mcp__s__t" in [item.label for item in held.items]
 
 
 async def test_a_refused_definition_is_dropped_and_the_request_made_again(root, model, serve):
