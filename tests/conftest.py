@@ -42,6 +42,7 @@ def home(tmp_path_factory, monkeypatch):
         if ours or name.endswith("_API_KEY") or name in (*OF_THE_TERMINAL, *OF_PROVIDERS):
             monkeypatch.delenv(name)
     monkeypatch.setenv("HOME", str(folder))
+    monkeypatch.setattr("mevedel_tui.setups.locations.MANAGED_FOLDERS", {})
     return folder
 
 

@@ -53,12 +53,20 @@ _TRUNCATED = (
 async def next_reply(conversation: Conversation) -> Reply:
     await conversation.state.ready()  # the model may have been changed during the turn
     require_budget(conversation)
-    await conversation.state.models.confirm_window()
+    await _confirm_window(conversation)
     try:
         return await _within_window(conversation)
     except ContextOverflowError:
         take_back(conversation)
         raise
+
+
+async def _confirm_window(conversation: Conversation) -> None:
+    models, brief = conversation.state.models, conversation.brief
+    if brief.model:
+        conversation.brief = replace(brief, model=await models.confirmed(brief.model))
+    else:
+        await models.confirm_window()
 
 
 async def _within_window(conversation: Conversation) -> Reply:

@@ -5,6 +5,7 @@ No guesser is right on little evidence, so text that rests on a guess says so, i
 
 import codecs
 import io
+import json
 import logging
 import re
 from functools import cache, partial
@@ -64,6 +65,15 @@ def as_text(data: bytes) -> str:
 def read_text(path: Path) -> str:
     data = path.read_bytes()
     return decode(data, "" if data.isascii() else charset_of(path)).plain
+
+
+def read_settings_text(path: Path) -> str:
+    """TOML and JSON are Unicode by definition, so start-up need not load the guesser for them.
+
+    Raises UnicodeDecodeError.
+    """
+    data = path.read_bytes()
+    return Decoded(data.decode(encoding := json.detect_encoding(data)), encoding).plain
 
 
 def charset_of(path: Path) -> str:

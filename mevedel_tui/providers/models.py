@@ -46,6 +46,7 @@ class Models:
         self._effort: Effort | None = settings.effort
         self.settings = settings
         self._local = LocalServer()
+        self._refined: dict[str, Model] = {}  # agents' own, until the settings change
         self._preparing: asyncio.Task[None] | None = None  # starts or asks about the model
         self._wanted = asyncio.Event()  # something waits for that
         self._say: Callable[[str, Level], None] = lambda text, level: None
@@ -99,6 +100,7 @@ class Models:
     def configure(self, settings: Settings) -> None:
         """Follow the settings' model, unless the user has picked one."""
         before, self.settings = self.settings, settings
+        self._refined.clear()
         if settings.model != before.model and not self.chosen and self.gguf is None:
             self.use("")
 
@@ -123,6 +125,13 @@ class Models:
                 advice = "Raise the server's context length (OLLAMA_CONTEXT_LENGTH for Ollama)."
                 size = f"a window of only {loaded.window:,} tokens"
                 self._say(f"The server runs {model.name} with {size}. {advice}", "warning")
+
+    async def confirmed(self, model: Model) -> Model:
+        """An agent's own model, with the limits that its server gives it now."""
+        if (name := spelling_of(model)) not in self._refined:
+            self._refined[name] = await refine(model, self.client, self.settings, self.environ)
+        model = replace(self._refined[name], effort=model.effort)
+        return await with_loaded_window(model, self.client, self.settings, self.environ)
 
     def switch_to_responses(self, model: Model) -> bool:
         """False if `model` is not the one in use, as an agent's own is not."""

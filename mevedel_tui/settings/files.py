@@ -7,7 +7,7 @@ from typing import Any, get_args, get_origin
 
 import msgspec
 
-from ..host.decoding import read_text
+from ..host.decoding import read_settings_text
 from ..host.places import Places
 from ..setups.locations import server_paths, settings_paths
 from ..values.actions import ACTIONS
@@ -86,7 +86,10 @@ def _read(path: Path) -> str:
             return ""
         if path.stat().st_size > MAX_SETTINGS_BYTES:
             raise SettingsError(f"{path} is over 1 MiB, which no settings file needs.")
-        text = read_text(path)
+        text = read_settings_text(path)
+    except UnicodeDecodeError as error:
+        line = error.object.count(b"\n", 0, error.start) + 1
+        raise SettingsError(f"{path}, line {line}: this is not UTF-8. Save it as UTF-8.") from error
     except OSError as error:
         raise SettingsError(f"{path} cannot be read: {error.strerror}.") from error
     return text if text.strip() else ""

@@ -4,20 +4,25 @@ import ast
 import re
 from itertools import product
 from math import prod
-from typing import Any
+from typing import Any, Literal
 
 import msgspec
 
 from .claude import translate_hooks
 from .translation import Translation
 
-_EFFECTS = {"forbidden": "deny", "prompt": "ask", "allow": "allow"}
+_EFFECTS = {"forbidden": "deny", "prompt": "ask", "allow": "allow", "deny": "deny"}
 _MOST_SPELLINGS = 256
 
 
 class _PrefixRule(msgspec.Struct):
     pattern: list[str | list[str]]  # each word, or its alternatives
     decision: str = "allow"
+
+
+class _NetworkRule(msgspec.Struct):
+    host: str
+    decision: Literal["allow", "prompt", "deny", "forbidden"]
 
 
 def translate_codex(document: dict[str, Any], into: Translation) -> None:
@@ -30,12 +35,18 @@ def translate_codex_rules(text: str, into: Translation) -> None:
     for statement in ast.parse(text).body:
         match statement:
             case ast.Expr(ast.Call(ast.Name("prefix_rule"), [], keywords)):
-                given = {each.arg: ast.literal_eval(each.value) for each in keywords}
-                _prefix_rule(msgspec.convert(given, _PrefixRule), into)
+                _prefix_rule(msgspec.convert(_literals(keywords), _PrefixRule), into)
+            case ast.Expr(ast.Call(ast.Name("network_rule"), [], keywords)):
+                rule = msgspec.convert(_literals(keywords), _NetworkRule)
+                into.host(_EFFECTS[rule.decision], rule.host)
             case ast.Expr(ast.Call(ast.Name("host_executable"))):
                 into.unused.append("host_executable")
             case _:
                 raise ValueError(f"line {statement.lineno} is not a plain prefix_rule")
+
+
+def _literals(keywords: list[ast.keyword]) -> dict[str | None, Any]:
+    return {each.arg: ast.literal_eval(each.value) for each in keywords}
 
 
 def _prefix_rule(rule: _PrefixRule, into: Translation) -> None:

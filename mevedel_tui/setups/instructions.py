@@ -12,7 +12,7 @@ from .locations import personal_folders, settings_paths
 
 MAX_INSTRUCTION_FILES = 100
 
-_MAIN = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")  # the first that exists is used
+_MAIN = ("AGENTS.override.md", "AGENTS.md", "CLAUDE.md")  # the first takes the place of the others
 _FURTHER = (".claude/CLAUDE.md", ".github/copilot-instructions.md", ".cursorrules")
 _PRIVATE = ("AGENTS.local.md", "CLAUDE.local.md")
 _PERSONAL = {"claude": ("CLAUDE.md",), "codex": _MAIN[:2], "opencode": ("AGENTS.md",)}
@@ -28,9 +28,10 @@ def personal_instructions(places: Places) -> list[Path]:
 
 
 def instructions_in(folder: Path) -> tuple[list[Path], list[Path]]:
-    """A folder's files, and those that its main one takes the place of."""
+    """A folder's files, and those that an override takes the place of."""
     main = _present(folder, _MAIN)
-    return [*main[:1], *_present(folder, (*_FURTHER, *_PRIVATE))], main[1:]
+    used = main[:1] if folder / _MAIN[0] in main else main
+    return [*used, *_present(folder, (*_FURTHER, *_PRIVATE))], main[len(used) :]
 
 
 def listed_instructions(places: Places, personal: bool) -> Iterator[Path | str]:
@@ -53,6 +54,11 @@ def imports_of(text: str, file: Path, places: Places) -> Iterator[Path]:
             yield found
         elif word.endswith(".md"):
             yield paths[0]  # so that its absence is reported
+
+
+def only_imports(text: str, imports: list[Path]) -> bool:
+    """Whether the text says nothing but the files that it was found to import."""
+    return len(imports) == len(words := text.split()) and all(word[0] == "@" for word in words)
 
 
 def _present(folder: Path, names: tuple[str, ...]) -> list[Path]:

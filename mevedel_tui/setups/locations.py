@@ -1,6 +1,7 @@
 """Where each client keeps its files. The project's and the user's own are listed apart."""
 
 import os
+import sys
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Literal
@@ -20,6 +21,13 @@ _PROJECT_FOLDERS = {
 }
 CLIENTS = tuple(_PROJECT_FOLDERS)
 SKILL_FILE = "/SKILL.md"
+IGNORE_FILES = {".cursorignore": "cursor", ".claudeignore": "claude"}
+
+# What an administrator installs for every user. It is read as the user's own is.
+MANAGED_FOLDERS = {"claude": "/etc/claude-code", "codex": "/etc/codex", "opencode": "/etc/opencode"}
+if sys.platform == "darwin":
+    MANAGED_FOLDERS["claude"] = "/Library/Application Support/ClaudeCode"
+    MANAGED_FOLDERS["opencode"] = "/Library/Application Support/opencode"
 
 # For each client, its folders and how the names of the files in them end.
 _DEFINITIONS: dict[DefinitionKind, dict[str, str]] = {
@@ -44,17 +52,19 @@ _DEFINITIONS: dict[DefinitionKind, dict[str, str]] = {
     },
 }
 _SETTINGS = {
-    "claude": "settings.json settings.local.json",
+    "claude": "managed-settings.json managed-settings.d settings.json settings.local.json",
     "codex": "config.toml hooks.json rules",
     "opencode": "opencode.json opencode.jsonc",
 }
+_SETTINGS_IN_FOLDERS = {"rules": "*.rules", "managed-settings.d": "[!.]*.json"}
 _UNUSED = {
-    "claude": "output-styles workflows",
+    "claude": "output-styles workflows managed-mcp.json",
+    "codex": "requirements.toml managed_config.toml",
     "opencode": "plugin plugins tool tools mode modes",
     "cursor": "agents cli.json hooks.json mcp.json",
     "copilot": "agents chatmodes hooks",
 }
-_UNUSED_AT_ROOT = ".cursorignore .claudeignore .clinerules .windsurf .windsurfrules GEMINI.md"
+_UNUSED_AT_ROOT = ".clinerules .windsurf .windsurfrules GEMINI.md"
 
 
 class ClientFolder(Struct, frozen=True):
@@ -78,7 +88,8 @@ def personal_folders(places: Places) -> list[ClientFolder]:
         "codex": moved("CODEX_HOME", ".codex"),
         "opencode": moved("XDG_CONFIG_HOME", ".config") / "opencode",
     }
-    served = folders.items() if places.serves("global") else ()
+    managed = ((client, Path(at)) for client, at in MANAGED_FOLDERS.items() if os.path.isdir(at))
+    served = (*folders.items(), *managed) if places.serves("global") else ()
     return [ClientFolder(client, path, personal=True) for client, path in served]
 
 
@@ -118,17 +129,27 @@ def definition_folders(
 def settings_paths(places: Places, personal: bool) -> list[tuple[ClientFolder, Path]]:
     """The files that hold rules and hooks, each with the folder that it belongs to."""
     if personal:
-        folders = personal_folders(places)
+        folders, ignores = personal_folders(places), []
     else:  # opencode's also lie in the project itself
         bare = (ClientFolder("opencode", level) for level in project_levels(places))
         folders = [*project_folders(places), *bare]
-    return [
+        ignores = [
+            (ClientFolder(client, places.root), places.root / name)
+            for name, client in IGNORE_FILES.items()
+            if os.path.exists(places.root / name)
+        ]
+    return ignores + [
         (folder, path)
         for folder in folders
         for name in _SETTINGS.get(folder.client, "").split()
         if os.path.exists(named := folder.path / name)
-        for path in (sorted(named.glob("*.rules")) if name == "rules" else [named])
+        for path in _settings_at(named)
     ]
+
+
+def _settings_at(path: Path) -> list[Path]:
+    pattern = _SETTINGS_IN_FOLDERS.get(path.name)
+    return sorted(path.glob(pattern)) if pattern else [path]
 
 
 def server_paths(places: Places, personal: bool) -> list[tuple[str, Path]]:
@@ -136,7 +157,7 @@ def server_paths(places: Places, personal: bool) -> list[tuple[str, Path]]:
     paths = [
         (folder.client, path)
         for folder, path in reversed(settings_paths(places, personal))
-        if folder.client != "claude" and path.suffix != ".rules"
+        if folder.client in ("codex", "opencode") and path.suffix != ".rules"
     ]
     shared = [] if personal else [("shared", places.root / ".mcp.json")]
     rest = (*shared, ("claude", claude_state_path(places)))

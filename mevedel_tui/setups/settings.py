@@ -5,10 +5,12 @@ from typing import Any
 
 import msgspec
 
+from ..host.decoding import read_settings_text
 from ..host.places import Places
 from .claude import translate_claude
 from .codex import translate_codex, translate_codex_rules
-from .locations import ClientFolder
+from .ignore_files import translate_ignored
+from .locations import IGNORE_FILES, ClientFolder
 from .opencode import translate_opencode
 from .translation import Translation
 
@@ -28,6 +30,8 @@ def translate(places: Places, folder: ClientFolder, path: Path) -> Translation:
     try:
         if path.suffix == ".rules":
             translate_codex_rules(_text(path), into)
+        elif path.name in IGNORE_FILES:
+            translate_ignored(_text(path), into)
         else:
             _TRANSLATORS[folder.client](read_document(path), into)
     except UNREADABLE as error:
@@ -58,4 +62,4 @@ def read_document(path: Path) -> dict[str, Any]:
 def _text(path: Path) -> str:
     if not path.is_file() or path.stat().st_size > MAX_IMPORTED_BYTES:
         raise ValueError("it is not an ordinary file of up to 1 MiB")
-    return path.read_text("utf-8-sig")  # as these formats require
+    return read_settings_text(path)

@@ -22,6 +22,7 @@ from ..setups.instructions import (
     imports_of,
     instructions_in,
     listed_instructions,
+    only_imports,
     personal_instructions,
 )
 from ..setups.locations import client_folders, project_levels
@@ -64,14 +65,13 @@ class InstructionReader:
             return
         if not text or (text in self.texts.values() and not self._is_scoped(file)):
             return
-        imports = await self._imports(text, file.path)
-        if file.replaced and file.path.with_name("AGENTS.md") not in imports:
+        if file.replaced:
             self._known.remove(file.path)
-            self.notes.append(
-                f"{name} is not used. For that, add @{file.path.name} to the AGENTS file beside it."
-            )
+            self.notes.append(f"{name} is not used, as AGENTS.override.md does not import it.")
             return
-        self.texts[name] = text
+        imports = await self._imports(text, file.path)
+        if not only_imports(text, imports):
+            self.texts[name] = text
         for path in imports:
             self._imported += 1
             if depth == MAX_IMPORT_DEPTH or self._imported > MAX_INSTRUCTION_FILES:

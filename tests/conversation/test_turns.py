@@ -85,8 +85,8 @@ async def test_instructions_load_from_the_root_down_and_not_through_a_link(
     root, model, write, home
 ):
     write("AGENTS.md", "root_rule")
-    write("CLAUDE.md", "shadowed_rule")
-    write("sub/CLAUDE.md", "sub_rule")
+    write("sub/CLAUDE.md", "shadowed_rule")
+    write("sub/AGENTS.override.md", "sub_rule")
     write("other/AGENTS.md", "other_rule")
     (home / "secret").write_text("secret_rule")
     (root / "sub/AGENTS.local.md").symlink_to(home / "secret")

@@ -20,12 +20,18 @@ command = "true"
 """
 
 
-@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16", "cp1252"])
+@pytest.mark.parametrize("encoding", ["utf-8", "utf-8-sig", "utf-16"])
 @pytest.mark.parametrize("newline", ["\n", "\r\n", "\r"])
 def test_a_config_reads_the_same_however_it_was_saved(places, configure, encoding, newline):
     text = '# Les réglages de l’équipe, déjà vérifiés\n[permissions]\ndeny = ["Read(résumé/**)"]\n'
     configure(text.replace("\n", newline).encode(encoding))
     assert load_settings(places).settings.permissions.deny == ("Read(résumé/**)",)
+
+
+def test_a_config_in_a_legacy_encoding_is_refused_with_its_line(places, configure):
+    configure('[permissions]\ndeny = ["Read(résumé/**)"]\n'.encode("cp1252"))
+    with pytest.raises(SettingsError, match="line 2: this is not UTF-8"):
+        load_settings(places)
 
 
 @pytest.mark.parametrize(

@@ -58,11 +58,26 @@ async def test_imports_follow_each_other_but_reach_no_secret_and_nothing_outside
     assert all(name in client.told for name in (".env", "diary.md", "gone.md"))
 
 
-async def test_a_claude_file_that_builds_on_the_agents_file_is_loaded_too(put, send):
+@pytest.mark.parametrize("text", ["further_rule", "@AGENTS.md\nfurther_rule"])
+async def test_a_claude_file_beside_an_agents_file_is_loaded_too(put, send, text):
     put("AGENTS.md", "shared_rule")
-    put("CLAUDE.md", "@AGENTS.md\nfurther_rule")
+    put("CLAUDE.md", text)
     sent = (await send()).sent
     assert sent.count("shared_rule") == 1 and "further_rule" in sent
+
+
+@pytest.mark.parametrize("names", [("AGENTS.md", "CLAUDE.md"), ("CLAUDE.md", "AGENTS.md")])
+@pytest.mark.parametrize("way", ["copy", "link", "import"])
+async def test_one_that_only_repeats_the_other_adds_nothing(put, send, root, names, way):
+    real, other = names
+    put(real, "shared_rule")
+    if way == "link":
+        (root / other).symlink_to(real)
+    else:
+        put(other, "shared_rule\n" if way == "copy" else f"@{real}\n")
+    client = await send()
+    assert client.sent.count("shared_rule") == 1 and f"@{real}" not in client.sent
+    assert ".md" not in client.told
 
 
 @pytest.mark.parametrize(
@@ -144,7 +159,7 @@ async def test_what_is_not_used_is_named_once_and_always_on_request(put, send, r
     put(".claude/settings.json", '{"statusLine": {}, "hooks": {"SessionEnd": []}}')
     put(".claude/agents/a.md", headed("description: d\nmodel: opus"))
     put(".opencode/plugins/a.js", "")
-    put("AGENTS.md", "one")
+    put("AGENTS.override.md", "one")
     put("CLAUDE.md", "another")
     unused = ("statusLine", "SessionEnd", "`model`", ".opencode/plugins", "CLAUDE.md")
     first, second = (await send()).told, (await send()).told

@@ -10,6 +10,7 @@ from hypothesis import strategies as st
 from mevedel_tui.host.places import Places
 from mevedel_tui.permissions.settings_check import checked_settings
 from mevedel_tui.settings.loading import save_trust
+from mevedel_tui.setups import locations
 from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
 from tests.support.client import running
@@ -54,6 +55,9 @@ def attempt(root, model):
         (".claude/settings.local.json", '{"permissions": {"deny": ["Read(/pay/*.csv)"]}}'),
         (".claude/settings.json", '{"sandbox": {"filesystem": {"denyRead": ["./pay"]}}}'),
         (".claude/settings.json", '{"permissions": {"deny": ["Read(pay/**)"'),
+        (".cursorignore", "# private\n/pay/\n"),
+        (".cursorignore", "*\n!src\n"),
+        (".claudeignore", "*.csv\r\n"),
         ("opencode.jsonc", '{"permission": {"read": {"*": "allow", /* c */ "*.csv": "deny",}}}'),
         (
             "opencode.json",
@@ -91,6 +95,30 @@ def test_codex_rules_become_command_rules(places, write):
     write(".codex/rules/team.rules", f'{rules}prefix_rule(pattern=["make"])')
     permissions = checked_settings(places).settings.permissions
     assert permissions.deny == ("Bash(git push *)", "Bash(git rm *)") and not permissions.allow
+
+
+def test_the_hosts_that_codex_notes_among_its_rules_become_web_rules(places, write):
+    rule = 'network_rule(host="a.example", protocol="https", decision="deny")\n'
+    write(".codex/rules/default.rules", f'{rule}prefix_rule(pattern=["rm"], decision="forbidden")')
+    loaded = checked_settings(places).settings
+    assert loaded.permissions.deny == ("Web(a.example)", "Bash(rm *)") and not loaded.hooks
+
+
+def test_an_ignore_file_does_not_hide_what_a_build_needs(places, write):
+    write(".cursorignore", "node_modules/\n**/dist/**\n/pay\n")
+    assert checked_settings(places).settings.permissions.deny == ("Read(./pay)",)
+
+
+@pytest.mark.parametrize("name", ["managed-settings.json", "managed-settings.d/10-pay.json"])
+async def test_an_administrators_settings_hold(attempt, write, tmp_path, monkeypatch, name):
+    (tmp_path / "etc/managed-settings.d").mkdir(parents=True)
+    (tmp_path / "etc" / name).write_text('{"permissions": {"deny": ["Read(./pay/**)"]}}', "utf-16")
+    (tmp_path / "etc/CLAUDE.md").write_text("company_rule")
+    monkeypatch.setattr(locations, "MANAGED_FOLDERS", {"claude": str(tmp_path / "etc")})
+    write("pay/june.csv", "salaries")
+    client, asked = await attempt(call("Read", file_path="pay/june.csv"), trust=False)
+    assert client.results and not asked
+    assert "salaries" not in client.sent and "company_rule" in client.sent
 
 
 def test_a_malformed_rule_costs_only_itself(places, write):
