@@ -16,7 +16,7 @@ from ..values.model import Effort, Endpoint, Model
 from .client import Client
 from .local import LocalServer, planned_download, require_extra
 from .logins import Login, Logins
-from .selection import choose_model, refine, with_loaded_window
+from .selection import choose_model, refine, spelling_of, with_loaded_window
 from .servers import Servers
 
 # Slow imports would hold up the first paint and the first keys. A send does not wait this out.

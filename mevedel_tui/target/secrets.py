@@ -89,7 +89,7 @@ class Secrets:
         if search:
             self._files.search(files, patient)
         found, prints = self._files.collect(files, named), self.chosen.keys
-        tokens = {Secret("MCP_TOKEN", token) for token in self._workspace.mcp.tokens()}
+        tokens = sign_in_tokens(self._workspace)
         self._learn(environment_secrets(settings) | found.secrets | prints | tokens)
         with self._updating:
             keys = self._known.keys | {key.digest for key in prints}
@@ -106,6 +106,10 @@ class Secrets:
                 known = replace(self._known, secrets=self._known.secrets | secrets)
                 known.mask(" ")  # builds its search here, off the event loop
                 self._known = known
+
+
+def sign_in_tokens(workspace: "Workspace") -> frozenset[Secret]:
+    return frozenset(Secret("MCP_TOKEN", token) for token in workspace.mcp.tokens())
 
 
 def environment_secrets(settings: Settings) -> frozenset[Secret]:

@@ -27,6 +27,7 @@ from mevedel_tui.storage.journal import Journal
 from mevedel_tui.storage.log import parse_log
 from mevedel_tui.storage.references import References
 from mevedel_tui.storage.sessions import Sessions
+from mevedel_tui.target.setup_notes import SetupNotes
 from mevedel_tui.tools.patch.recovery import recover
 from mevedel_tui.values.draft import BindingTarget
 from mevedel_tui.values.entries import Entry, Notice, Prompt, Recovered
@@ -186,3 +187,8 @@ def test_a_login_and_its_key_open():
     logins = Logins(SAMPLE.with_name("2"))
     login = logins.load()["llm.example.com"]
     assert (login.api, logins.key_of(login.base_url)) == ("responses", "dummy-key-0001")
+
+
+def test_the_notes_that_were_shown_open(places):
+    shutil.copy(SAMPLE.with_name("2") / "workspace/named.json", places.state)
+    assert SetupNotes(places).unsaid(["Not used: GEMINI.md.", "new"], peek=True) == ["new"]

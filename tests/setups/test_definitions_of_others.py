@@ -5,6 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mevedel_tui.definitions.roles import Roles
+from mevedel_tui.providers.client import Client
 from mevedel_tui.setups.placeholders import filled
 from mevedel_tui.target.definitions import DescribeSetup
 from testkit.scripting import call
@@ -173,3 +174,24 @@ async def test_an_agent_is_offered_only_its_tools(put, send, model):
     await send("go", call("Agent", task_name="looker", message="look"), call("WaitAgent"))
     its = next(each.json for each in model.requests if "the_body" in str(each.json))
     assert {tool["function"]["name"] for tool in its["tools"]} == {"Read", "Grep", "Glob"}
+
+
+async def test_an_agent_with_its_own_model_gets_the_window_that_the_server_runs(
+    put, root, model, monkeypatch
+):
+    async def loaded_window(self, asked):
+        return 50_000 if asked.name == "small" else None
+
+    monkeypatch.setattr(Client, "loaded_window", loaded_window)
+    put("~/.mevedel/agents/looker.md", headed("description: d\nmodel: custom/small"))
+    windows, stream = {}, Client.stream
+
+    def noting(self, asked, *more):
+        windows[asked.name] = asked.window
+        return stream(self, asked, *more)
+
+    monkeypatch.setattr(Client, "stream", noting)
+    async with running(root, model, mode="full-auto") as client:
+        start = call("Agent", task_name="a", role="looker", message="look")
+        await client.send("go", start, call("WaitAgent"))
+    assert windows.pop("small") == 50_000 and 50_000 not in windows.values()

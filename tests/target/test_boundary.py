@@ -16,6 +16,7 @@ CLIENTS_OWN = {
     "cli.py": "the terminal",
     "providers/known_models/__init__.py": "the catalogue that ships with the package",
     "providers/local.py": "the embedded model",
+    "providers/model_download.py": "the embedded model's file",
     "subcommands/doctor.py": "the user's own settings file",
     "ui/browser/actions.py": "a temporary copy for the external editor",
     "ui/composer/external_editor.py": "the external editor",

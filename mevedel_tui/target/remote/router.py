@@ -45,7 +45,7 @@ from ..resources import (
     ReplaceBacking,
 )
 from ..rewind import PlanRestore, RestoreFiles
-from ..secrets import SetMasks
+from ..secrets import CollectSecrets, SetMasks, sign_in_tokens
 from ..servers import ListServers, SignInToServer
 from .personal import Personal
 from .routed_calls import RoutedCalls
@@ -68,6 +68,7 @@ class Router:
         self._host_rules: dict[str, tuple[str, ...]] = {}  # that each open question offers
         self._own_steps: set[RestoreStep] = set()  # of the last plan
         self._masks, self._found = SetMasks(frozenset(), frozenset()), Masker()
+        self._tokens = sign_in_tokens(personal.workspace)
         remote.watch(self._hear)
         self._own.watch(self._hear_own)
         self._rules.share()
@@ -102,6 +103,8 @@ class Router:
                 return await self._forget(operation)
             case PlanRestore() | RestoreFiles() | DiffsOf():
                 return await self._rewind(operation)
+            case CollectSecrets():
+                self._learn_tokens()
         if (whose := self._whose(operation)) != "both":
             return await (self._own if whose == "user" else self._remote).call(operation, progress)
         mine = replace(operation, held=()) if isinstance(operation, ReadBriefing) else operation
@@ -242,8 +245,9 @@ class Router:
             case HostAsked(approval):
                 self._host_rules[approval.call_id] = approval.rules
             case SecretsFound(masker):
-                self._found = masker
+                self._found = replace(masker, secrets=masker.secrets | self._tokens)
                 self._renew_masker()
+                event = SecretsFound(self._found)
             case Reconnected():
                 self._rules.share()
         self._listener(event)
@@ -260,6 +264,12 @@ class Router:
         tools = {tool.spec.name: tool for tool in (*theirs.tools, *own.tools)}
         ordered = tuple(tools[name] for name in sorted(tools))
         self._listener(ServersChanged((*theirs.servers, *own.servers), ordered))
+
+    def _learn_tokens(self) -> None:
+        """Those of the user's sign-ins. The gate hears of them, and the remote target never."""
+        if (tokens := sign_in_tokens(self._personal.workspace)) != self._tokens:
+            self._tokens = tokens
+            self._hear(SecretsFound(self._found))
 
     def _renew_masker(self) -> None:
         secrets = self._found.secrets | self._masks.keys | self._personal.secrets
