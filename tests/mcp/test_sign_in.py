@@ -10,6 +10,7 @@ from mevedel_tui.host.places import user_state_folder
 from mevedel_tui.mcp.hub import McpHub
 from mevedel_tui.mcp.records import McpError
 from mevedel_tui.settings.schema import McpServerSettings, OAuthSettings
+from mevedel_tui.target.remote.destination import RemoteDestination
 from tests.support.client import running
 from tests.support.mcp_server import http_server, running_hub, stdio_settings
 
@@ -98,10 +99,14 @@ async def test_a_program_or_a_header_takes_no_sign_in(places, url):
                 await hub.sign_in("s", pytest.fail)
 
 
-async def test_the_gate_masks_a_token_wherever_it_turns_up(root, model, monkeypatch):
+@pytest.mark.parametrize("remote", [False, True])
+async def test_the_gate_masks_a_token_wherever_it_turns_up(
+    root, model, monkeypatch, workers, packed, remote
+):
+    there = RemoteDestination.parse(str(root), f"env XDG_DATA_HOME={workers}") if remote else None
     token, signed_in = "plain-words-of-a-sign-in-1", []
     monkeypatch.setattr(McpHub, "tokens", lambda hub: signed_in)
-    async with running(root, model) as client:
+    async with running(root, model, remote=there) as client:
         signed_in.append(token)
         await client.send(f"I saw {token} there")
         assert "I saw" in client.sent and token not in client.sent

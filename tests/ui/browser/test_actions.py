@@ -2,6 +2,7 @@
 
 import json
 import sys
+from urllib.parse import quote
 
 import pytest
 
@@ -70,6 +71,16 @@ async def test_an_mcp_resource_is_shown_and_mentioned(root, model, configure):
         assert mcp_server.GREETING_TEXT in user.screen
         await user.press("m")
         assert targets(user) == [McpTarget("notes", mcp_server.GREETING)]
+
+
+async def test_a_template_is_mentioned_up_to_its_variable(root, model, configure):
+    configure(f"[mcp.notes]\ncommand = {sys.executable!r}\nargs = [{mcp_server.__file__!r}]\n")
+    async with visiting(root, model) as user:
+        await user.workspace.mcp.settled()
+        (template,) = (each for each in user.workspace.mcp.resources("notes") if each.is_template)
+        await user.open(f"mcp://notes/{quote(template.uri, safe='')}")
+        await user.press("m")
+        assert user.draft.text == "@mcp:notes:user://" and not targets(user)
 
 
 async def test_a_shared_note_has_both_a_mention_and_an_address(user, write):
