@@ -88,7 +88,8 @@ class Editor:
     def place(self, start: int, end: int, fragment: Draft) -> None:
         """Put in a mention, with the spaces that keep it from running into its neighbours."""
         before = " " if self.text[start - 1 : start].strip() else ""
-        self.complete(start, end, Draft.joined((Draft(before), fragment)), final=True)
+        is_template = fragment.text.startswith("@mcp:") and not fragment.bindings  # to type on from
+        self.complete(start, end, Draft.joined((Draft(before), fragment)), final=not is_template)
 
     def complete(self, start: int, end: int, token: Draft, final: bool) -> None:
         """Put in a completion.
