@@ -89,7 +89,7 @@ def _command(server: str, prompt: RemotePrompt) -> Command:
 async def _run_prompt(
     server: str, prompt: RemotePrompt, session: Session, front: Front, argument: Submission
 ) -> None:
-    """It is sent as a paste, so nothing in the server's text is a mention or a command."""
+    """It is sent as a folded paste, so nothing in the server's text is a mention or a command."""
     values = prompt_arguments(prompt, text_of(argument))
     if missing := [a.name for a in prompt.arguments if a.required and a.name not in values]:
         command = _command(server, prompt)
@@ -99,7 +99,8 @@ async def _run_prompt(
         raise MevedelError("The server's prompt holds no text, so nothing was sent.")
     if contents.blobs:
         session.say(f"Left out of the prompt: {counted(len(contents.blobs), 'file')}.", "warning")
-    await session.request(Send(replace(argument, draft=Draft.pasted(contents.text))))
+    draft = Draft.pasted(contents.text, f"[/{_name(server, prompt.name)}]")
+    await session.request(Send(replace(argument, draft=draft)))
 
 
 def prompt_arguments(prompt: RemotePrompt, typed: str) -> dict[str, str]:

@@ -18,6 +18,7 @@ from .files import FileSource, Search
 from .index import FileIndex
 from .last_answers import LastAnswers, UnansweredError
 from .named import complete_agent, complete_mcp, complete_query, complete_reference, complete_skill
+from .revisions import complete_revision
 from .source import Completion, CompletionSource
 
 
@@ -79,6 +80,7 @@ def _sources(
         "@ref:{": partial(complete_query, call),
         "@agent:": partial(complete_agent, call),
         "@mcp:": partial(complete_mcp, call),
+        "@git:": partial(complete_revision, call),
         "$": partial(complete_skill, call),
         "/": partial(complete_command, call, commands),
         "": partial(complete_address, call),

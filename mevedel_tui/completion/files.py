@@ -26,6 +26,8 @@ _KINDS = {
     "ref:": "a saved reference",
     "agent:": "delegate to an agent",
     "mcp:": "a resource of an MCP server",
+    "git:": "uncommitted changes, a commit or a range",
+    "https://": "a page, fetched when you send",
 }
 _RANGE = re.compile(r"L[0-9]")
 
@@ -39,6 +41,8 @@ class FileSource:
         self._search = search
 
     async def __call__(self, typed: TypedToken) -> Completion | None:
+        if "://" in typed.query:
+            return None
         file, _, section = typed.query.rpartition("#")
         if file and (loaded := await self._call(LoadBeforeHash(typed.query))):
             return await self._sections(typed, self._places.unprobed(file), loaded, section)

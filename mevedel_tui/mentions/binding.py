@@ -12,9 +12,19 @@ from msgspec.structs import replace
 from ..host.store import QuarantinedError, StoreError
 from ..resolver.addresses import is_address
 from ..storage.references import Reference
-from ..values.draft import Binding, Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
+from ..values.draft import (
+    Binding,
+    Draft,
+    FileTarget,
+    McpTarget,
+    PageTarget,
+    ReferenceTarget,
+    SkillTarget,
+)
 from ..values.errors import MevedelError
 from ..values.text import well_formed
+from .changes import with_revision
+from .globs import glob_among
 from .grammar import check, is_path_like, scan, without_broken_bindings
 from .lookalikes import Lookalikes
 from .sources import MentionSources
@@ -49,7 +59,7 @@ def mentions_of(draft: Draft, sources: MentionSources) -> list[Token]:
     candidates = list(islice(scan(draft), MAX_LOOKUPS + 1))
     if len(candidates) > MAX_LOOKUPS:
         raise TooManyMentionsError
-    chooser = _Chooser(sources)
+    chooser = _Chooser(sources, draft.text)
     tokens: list[Token] = []
     for choices in candidates:
         is_inside_last = tokens and choices[0].start < tokens[-1].end
@@ -66,8 +76,9 @@ class _Chooser:
     Takes the longest reading that names something. Each store is read once at most.
     """
 
-    def __init__(self, sources: MentionSources) -> None:
+    def __init__(self, sources: MentionSources, text: str) -> None:
         self._sources = sources
+        self._text = text
         self._lookalikes = Lookalikes()
 
     def choose(self, choices: list[Token]) -> Token | None:
@@ -90,10 +101,16 @@ class _Chooser:
                 return _first(choices, self._agent) or likeliest(choices)
             case "query":
                 return choices[0]
+            case "git":
+                return with_revision(choices[0], self._sources.places.root)
+            case "page":
+                return _with_page(choices[0])
 
     def _file(self, choices: list[Token]) -> Token | None:
         plausible = [each for each in choices if keeps_extension(each, choices[0])]
-        return _first(plausible, self._existing)
+        existing = _first(plausible, self._existing)
+        glob = choices and glob_among(choices, existing, self._text, self._sources.places)
+        return glob or existing
 
     def _existing(self, token: Token) -> Token | None:
         path = self._lookalikes.find(self._sources.places.absolute(token.name))
@@ -152,6 +169,11 @@ def _with_file(token: Token, path: str) -> Token:
     A name that is not UTF-8 cannot be stored, so it stays unbound and is rejected later.
     """
     return replace(token, target=FileTarget(path)) if well_formed(path) == path else token
+
+
+def _with_page(token: Token) -> Token:
+    is_storable = well_formed(token.name) == token.name
+    return replace(token, target=PageTarget(token.name)) if is_storable else token
 
 
 def _with_resource(token: Token) -> Token:

@@ -41,7 +41,7 @@ async def expand(
     """Turn a draft's mentions into what the model is sent.
 
     `room` is the tokens left for attachments. `grants` hold for this call only. A peek reads no MCP
-    resource. Raises for a malformed binding, and for too many mentions.
+    resource or page. Raises for a malformed binding, and for too many mentions.
 
     With `only`, it gives no text, but the placeholders of the mentions that start at those places.
     """

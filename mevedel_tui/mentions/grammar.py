@@ -13,7 +13,17 @@ from typing import TYPE_CHECKING, Literal
 from msgspec import Struct, structs
 
 from ..host.places import Places
-from ..values.draft import Binding, Draft, FileTarget, McpTarget, ReferenceTarget, SkillTarget
+from ..values.draft import (
+    Binding,
+    Draft,
+    FileTarget,
+    GitTarget,
+    GlobTarget,
+    McpTarget,
+    PageTarget,
+    ReferenceTarget,
+    SkillTarget,
+)
 from ..values.errors import MevedelError
 from ..values.text import one_line, printable, well_formed
 from .literals import Stretches, is_quoted, literal_stretches
@@ -22,6 +32,7 @@ from .tokens import (
     SIGIL,
     Kind,
     Token,
+    is_extended,
     keeps_extension,
     likeliest,
     readings,
@@ -34,7 +45,7 @@ if TYPE_CHECKING:
     from ..definitions.skills import Skill
     from ..storage.references import Reference
 
-Family = Literal["file", "ref", "mcp", "agent", "skill"]
+Family = Literal["file", "ref", "mcp", "agent", "skill", "git", "page"]
 
 FAMILIES: dict[Kind, Family] = {
     "file": "file",
@@ -44,12 +55,17 @@ FAMILIES: dict[Kind, Family] = {
     "mcp": "mcp",
     "agent": "agent",
     "skill": "skill",
+    "git": "git",
+    "page": "page",
 }
 _BINDABLE: dict[type, tuple[Kind, ...]] = {
     FileTarget: ("file", "path"),
     ReferenceTarget: ("ref",),
     McpTarget: ("mcp",),
     SkillTarget: ("skill",),
+    GlobTarget: ("file", "path"),
+    GitTarget: ("git",),
+    PageTarget: ("page",),
 }
 _PATH_LIKE = re.compile(r"[./]")
 
@@ -81,7 +97,8 @@ def rebind_text(draft: Draft, new_text: str) -> Draft:
 
 
 def without_broken_bindings(draft: Draft) -> Draft:
-    kept = tuple(binding for binding in draft.bindings if _bound_token(draft.text, binding))
+    tokens = ((binding, _bound_token(draft.text, binding)) for binding in draft.bindings)
+    kept = tuple(each for each, token in tokens if token and not is_extended(draft.text, token))
     return draft if len(kept) == len(draft.bindings) else structs.replace(draft, bindings=kept)
 
 
@@ -203,8 +220,11 @@ def _bound_token(text: str, binding: Binding) -> Token | None:
     if isinstance(target, FileTarget):
         if not os.path.isabs(target.path):
             return None
-        if os.path.basename(target.path).count("#L") > os.path.basename(token.name).count("#L"):
+        mark = "#L" if choices[0].name.startswith("#", len(token.name)) else ":"
+        if os.path.basename(target.path).count(mark) > os.path.basename(token.name).count(mark):
             token = choices[0]  # what looks like a range is part of the file's name
+    if isinstance(target, PageTarget) and target.url != token.name:
+        return None  # the user grants the address that they see
     fits = token.kind in _BINDABLE.get(type(target), ()) and all(structs.astuple(target))
     token = structs.replace(token, start=start, end=binding.end, target=target)
     return token if fits and stands_alone(text, token) else None

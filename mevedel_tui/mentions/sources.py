@@ -8,6 +8,7 @@ from ..host.places import Places
 from ..mcp.hub import McpHub
 from ..resolver.core import Resolver
 from ..storage.references import References
+from ..tools.network.gate import HostGate
 
 
 class MentionSources(Protocol):
@@ -17,3 +18,4 @@ class MentionSources(Protocol):
     skills: SkillCatalog
     roles: Roles
     mcp: McpHub
+    hosts: HostGate

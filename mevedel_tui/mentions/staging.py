@@ -14,13 +14,22 @@ from ..values.expansion import Expansion, MentionReport, MentionState
 from ..values.file_views import FileView
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
-from ..values.text import inert, one_line, well_formed
-from .results import Deferred, MentionContent, MentionOutcome, MentionRejection, Subject
+from ..values.text import counted, inert, one_line, well_formed
+from .overlaps import Overlaps
+from .results import (
+    Deferred,
+    MentionContent,
+    MentionGroup,
+    MentionOutcome,
+    MentionRejection,
+    Subject,
+)
 
 MIN_CUT_TOKENS = 200  # less of a text than this is not worth sending
 
 _ENVELOPE_TOKENS = 12  # a reminder block's tags
 _CUT_NOTE_TOKENS = 40
+_NAMED_MEMBERS = 12
 
 
 class Stage:
@@ -28,24 +37,27 @@ class Stage:
         self._seen = seen
         self._room = room
         self._estimator = estimator
-        self._placed: dict[str | MentionRejection, tuple[str, MentionReport]] = {}
-        self._reminders: list[Reminder] = []
+        self._placed: dict[object, tuple[str, MentionReport]] = {}
+        self._reminders: dict[object, Reminder] = {}  # by the key of a content, or by itself
         self._uploads: dict[str, Upload] = {}
         self._reports: list[MentionReport] = []
         self._notices: list[str] = []
-        self._too_large: set[str] = set()
+        self._too_large: set[object] = set()
+        self._overlaps = Overlaps()
 
     def add(self, outcome: MentionOutcome) -> str:
         """Stage it, and give its placeholder. What is mentioned twice is staged once."""
         if isinstance(outcome, Deferred):
             self._reports.append(_report(outcome.subject, "at send"))
             return outcome.subject.placeholder("read at send")
-        key = outcome if isinstance(outcome, MentionRejection) else outcome.key
+        key = _key(outcome)
         if key in self._placed:
             placeholder, first = self._placed[key]
             self._reports.append(replace(first, tokens=0, note="as above"))
             return placeholder
-        status, report = self._weigh(outcome)
+        status, report = (
+            self._group(outcome) if isinstance(outcome, MentionGroup) else self._weigh(outcome)
+        )
         self._placed[key] = outcome.subject.placeholder(status), report
         self._reports.append(report)
         for required in outcome.required if isinstance(outcome, MentionContent) else ():
@@ -55,7 +67,7 @@ class Stage:
     def accepted(self, outcome: MentionOutcome) -> bool:
         """Whether it was staged, and not rejected then or before."""
         return not isinstance(outcome, MentionRejection) and (
-            isinstance(outcome, Deferred) or outcome.key not in self._too_large
+            isinstance(outcome, Deferred) or _key(outcome) not in self._too_large
         )
 
     def add_mistyped(self, word: str, reason: str) -> None:
@@ -74,7 +86,7 @@ class Stage:
         self._announce_invisible("The message", text)
         return Expansion(
             inert(well_formed(text)),
-            tuple(self._reminders),
+            tuple(self._reminders.values()),
             tuple(self._uploads.values()),
             tuple(self._reports),
             tuple(self._notices),
@@ -84,13 +96,74 @@ class Stage:
     def _weigh(self, outcome: MentionContent | MentionRejection) -> tuple[str, MentionReport]:
         if isinstance(outcome, MentionRejection):
             return self._reject(outcome)
-        if outcome.digest and not outcome.cut and self._seen.get(outcome.key) == outcome.digest:
-            return "unchanged", _report(outcome.subject, "unchanged", note=outcome.note)
-        fitted = _fitted(self._without_repeated_media(outcome), self._room, self._estimator)
-        if fitted:
-            return self._attach(fitted)
+        if placed := self._place(outcome):
+            return placed
         self._too_large.add(outcome.key)
         return self._reject(_too_large(outcome, self._estimator))
+
+    def _place(self, content: MentionContent) -> tuple[str, MentionReport] | None:
+        """None if there is no room for it."""
+        if content.digest and not content.cut and self._seen.get(content.key) == content.digest:
+            return "unchanged", _report(content.subject, "unchanged", note=content.note)
+        if not (fresh := self._overlaps.trimmed(content)):
+            return content.status, _report(content.subject, "new", note="its lines are sent once")
+        if self._room <= 0 and content.body:
+            return None
+        fitted = _fitted(self._without_repeated_media(fresh), self._room, self._estimator)
+        for within in self._overlaps.add(fitted) if fitted else ():
+            self._retire(within)
+        return self._attach(fitted) if fitted else None
+
+    def _retire(self, content: MentionContent) -> None:
+        """Take back an attachment whose lines a later one holds. Its placeholder stays true."""
+        del self._reminders[content.key]
+        self._room += _tokens(content, self._estimator)
+        _, report = self._placed[content.key]
+        free = replace(report, tokens=0, note="its lines are sent once")
+        self._reports = [free if each is report else each for each in self._reports]
+
+    def _group(self, group: MentionGroup) -> tuple[str, MentionReport]:
+        """Each file is its own attachment, and one note names those that have none."""
+        taken, absent = self._members(group)
+        if not taken:
+            self._too_large.add(group.subject)
+            status = next(iter(absent))
+            state: MentionState = "too large" if status == "too large" else "unreadable"
+            return self._reject(MentionRejection(group.subject, status, state, _named(absent)))
+        states, label = {report.state for report in taken}, group.subject.label
+        held = [report.label for report in taken if report.state == "unchanged"]
+        if absent or (held and len(held) < len(taken)):
+            listed = _named(absent | ({"unchanged since you saw them": held} if held else {}))
+            self._note(label, f"These files match {label}, and do not follow. {listed}")
+        count = counted(len(group.members), "file")
+        if absent:
+            count = f"{len(taken):,} of {count}"
+            self._notices.append(one_line(f"{label} attaches {count}. {_named(absent)}"))
+        status = "unchanged" if states == {"unchanged"} else "attached"
+        state = "new" if states == {"new"} else "unchanged" if status == "unchanged" else "changed"
+        if "too large" in (*states, *absent):
+            status, state = "attached in part", "too large"
+        return status, _report(group.subject, state, sum(each.tokens for each in taken), count)
+
+    def _members(self, group: MentionGroup) -> tuple[list[MentionReport], dict[str, list[str]]]:
+        """Stage them. It gives the reports of those that were taken, and the others by status."""
+        taken, absent = [], dict[str, list[str]]()
+        for member in group.members:
+            if isinstance(member, MentionRejection):
+                absent.setdefault(member.status, []).append(member.subject.label)
+            elif member.key in self._placed and member.key not in self._too_large:
+                taken.append(replace(self._placed[member.key][1], tokens=0))
+            elif placed := self._place(member):
+                self._placed[member.key] = member.subject.placeholder(placed[0]), placed[1]
+                taken.append(placed[1])
+            else:
+                absent.setdefault("too large", []).append(member.subject.label)
+        return taken, absent
+
+    def _note(self, label: str, text: str) -> None:
+        reminder = Reminder("note", label, text)
+        self._reminders[reminder] = reminder
+        self._room -= self._estimator.count(text) + _ENVELOPE_TOKENS
 
     def _without_repeated_media(self, content: MentionContent) -> MentionContent:
         fresh = tuple(each for each in content.uploads if each.media.digest not in self._uploads)
@@ -105,11 +178,11 @@ class Stage:
         text = well_formed(_text(content))
         views = (FileView(content.path),) if content.path and content.first_line else ()
         reminder = Reminder("attachment", subject.label, text, media, shown, views=views)
-        self._reminders.append(reminder)
+        self._reminders[content.key] = reminder
         self._uploads |= {each.media.digest: each for each in content.uploads}
         self._room -= tokens
-        if content.doubt:
-            self._notices.append(one_line(f"{subject.label}: {content.doubt}."))
+        for remark in filter(None, (content.doubt, content.omitted)):
+            self._notices.append(one_line(f"{subject.label}: {remark}."))
         self._announce_invisible(subject.label, text)
         if content.cut:
             self._notices.append(
@@ -130,10 +203,24 @@ class Stage:
             f"{subject.placeholder(rejected.status)} is a system annotation, not the user's text. "
             f"The user mentioned this, and nothing of it is attached. {reason}"
         )
-        self._reminders.append(Reminder("note", subject.label, text))
+        self._note(subject.label, text)
         self._notices.append(f"{subject.label} is not attached ({rejected.status}). {reason}")
-        self._room -= self._estimator.count(text) + _ENVELOPE_TOKENS
         return rejected.status, _report(subject, rejected.state, note=reason, grant=rejected.grant)
+
+
+def _key(outcome: MentionContent | MentionRejection | MentionGroup) -> object:
+    if isinstance(outcome, MentionGroup):
+        return outcome.subject
+    return outcome if isinstance(outcome, MentionRejection) else outcome.key
+
+
+def _named(files: Mapping[str, list[str]]) -> str:
+    """A sentence for each status, with the first of its files."""
+    sentences = []
+    for status, names in files.items():
+        more = f" and {len(names) - _NAMED_MEMBERS:,} more" * (len(names) > _NAMED_MEMBERS)
+        sentences.append(f"{status.capitalize()}: {', '.join(names[:_NAMED_MEMBERS])}{more}.")
+    return " ".join(sentences)
 
 
 def _report(

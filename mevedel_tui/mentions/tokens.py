@@ -14,7 +14,7 @@ from msgspec import Struct
 from ..values.draft import BindingTarget
 
 # "path" is the short `@PATH`, and "query" is `@ref:{…}`.
-Kind = Literal["file", "path", "ref", "query", "mcp", "agent", "skill"]
+Kind = Literal["file", "path", "ref", "query", "mcp", "agent", "skill", "git", "page"]
 
 MAX_TOKEN_LENGTH = 4096
 _MAX_READINGS = 40
@@ -25,20 +25,22 @@ _PREFIXES: dict[str, Kind] = {
     "@ref:": "ref",
     "@mcp:": "mcp",
     "@agent:": "agent",
+    "@git:": "git",
     "@": "path",
     "$": "skill",
 }
 _AFTER = r"(?<![A-Za-z0-9\\].)"
 # The short form does not start in `libs/@scope`, `icon@2x.png`, `josé@host.org`, `@@x` or `$@`.
-_AT = rf"@{_AFTER}(?:(?:file|ref|mcp|agent):|(?<![/@$\u00c0-\u052f]@)(?![0-9]x\.))"
+_AT = rf"@{_AFTER}(?:(?:file|ref|mcp|agent|git):|(?<![/@$\u00c0-\u052f]@)(?![0-9]x\.))"
 SIGIL = re.compile(rf"{_AT}|\${_AFTER}(?<![!$/]\$)")
 _PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
+_WEB = re.compile(r"\{?https?://", re.IGNORECASE)
 
 _BARE = re.compile(rf"(?:(?!{_AT})[^\s`]){{0,{MAX_TOKEN_LENGTH}}}")
 _SKILL_NAME = re.compile(r"(?:\w[^\s`@$]{0,127})?")
 _TO = r"(?:[-\u2013~]|\.\.)L?"
 _LINE = r"([0-9]{1,12})(?:C[0-9]{1,6})?"  # GitHub's links can hold columns
-_LINES = rf"#L{_LINE}(?:{_TO}{_LINE})?"
+_LINES = rf"(?:#L|:L?){_LINE}(?:{_TO}{_LINE}|:[0-9]{{1,6}})?"  # or `:line:column`
 _RANGE = re.compile(_LINES)
 _FINAL_RANGE = re.compile(rf"(?<=.){_LINES}\Z")
 _OPENING = re.compile(rf"{_AT}\{{")
@@ -65,6 +67,10 @@ _FILE_PROSE = rf"""{_PROSE}|(?:{_AFTER_EXTENSION})
       |(?:['’&=\[]|\#(?!L[0-9])|-[A-Z][a-z]|-?[^\x00-\u036f])  # `'de`, `#main`, `-Datei`, Thai
        (?![^\s`]{{0,64}}?[./][A-Za-z0-9]))  # unless more of a path follows
 """
+# An address or a revision ends by its spelling alone, so it has one reading. These marks end it.
+_ENDERS: dict[Kind, str] = {"page": "", "git": r",;!?'*|()\[\]\\"}
+_TRAILING = {"page": r"(?:s'|[.,;:!?'*~])*", "git": r"(?:\.{3,}|\.(?!\.)|[:-])*"}  # backwards
+_CLOSERS = {")": "(", "]": "[", "}": "{"}
 _IN_ELLIPSIS = re.compile(r"(?<=\.)\.")  # `src/...` must not be cut down to `src/..`
 _EXTENSION = re.compile(r"\.[A-Za-z0-9]")
 _PLAIN = re.compile(r"(?:[-_./]{0,4}+[A-Za-z0-9]++)++/?")  # most names, known at a glance
@@ -84,6 +90,8 @@ class Token(Struct, frozen=True):
 def prefix_at(text: str, start: int) -> tuple[Kind, int] | None:
     """The kind of the token at `start`, and where its name begins."""
     prefix = _PREFIX.match(text, start)
+    if prefix and prefix[0] == "@" and _WEB.match(text, prefix.end()):
+        return "page", prefix.end()
     return (_PREFIXES[prefix[0]], prefix.end()) if prefix else None
 
 
@@ -99,13 +107,17 @@ def readings(text: str, start: int, limit: int) -> list[Token]:
     if braced := _braced(text, start, kind, begin, reopened.start() if reopened else limit):
         return [braced]
     ends = _ends(text, kind, begin, limit)
-    return [token for end in ends for token in _bare(text, start, kind, begin, end)]
+    choices: dict[str, Token] = {}  # the longest for each name, so that a range is never prose
+    for end in ends:
+        for token in _bare(text, start, kind, begin, end):
+            choices.setdefault(token.name, token)
+    return list(choices.values())
 
 
 def likeliest(choices: list[Token]) -> Token:
     """The reading to take when none is known to exist: the name without its trailing prose."""
     whole = choices[0]
-    return next((token for token in reversed(choices) if _is_complete(token, whole)), whole)
+    return next((token for token in reversed(choices) if is_complete(token, whole)), whole)
 
 
 def whole_readings(token: str) -> list[Token]:
@@ -124,10 +136,25 @@ def stands_alone(text: str, token: Token) -> bool:
     """Whether the text on either side leaves the token as it is."""
     if not SIGIL.match(text, token.start):
         return False
+    if not token.braced and token.kind in _ENDERS:
+        return [each.end for each in readings(text, token.start, len(text))] == [token.end]
     if not token.braced:
         return bool(_prose(token.kind).match(text, token.end))
     extension = r"#L[0-9]" if text[token.end - 1] == "}" else rf"(?:{_TO}|C)?[0-9]"
     return not re.compile(extension).match(text, token.end)
+
+
+def is_extended(text: str, token: Token) -> bool:
+    """Whether what follows makes a range or a glob of a path.
+
+    Stored drafts may hold such a token bound, so it is no corruption.
+    """
+    if token.kind not in _FILES or not text.startswith((":", "*"), token.end):
+        return False
+    if text[token.end] == "*":
+        return text[token.end - 1] in "/*"
+    longer = (each for each in readings(text, token.start, len(text)) if each.end > token.end)
+    return any(each.lines and each.name == token.name for each in longer)
 
 
 def keeps_extension(token: Token, whole: Token) -> bool:
@@ -188,8 +215,29 @@ def _numbers(lines: re.Match[str]) -> tuple[int, int]:
 
 
 def _run_end(text: str, kind: Kind, begin: int, limit: int) -> int:
+    if kind in _ENDERS:
+        return begin + len(_without_prose(text[begin:limit], kind))
     run = (_SKILL_NAME if kind == "skill" else _BARE).match(text, begin, limit)
     return run.end() if run else begin
+
+
+def _without_prose(text: str, kind: Kind) -> str:
+    """The address or the revision that a text starts with."""
+    name = _ender(kind).split(text, maxsplit=1)[0]
+    depths = dict.fromkeys(_CLOSERS.values(), 0)
+    for bracket in re.finditer(r"[][(){}]", name):
+        opener = _CLOSERS.get(bracket[0], bracket[0])
+        depths[opener] += 1 if opener == bracket[0] else -1
+        if depths[opener] < 0:
+            name = name[: bracket.start()]
+            break
+    return re.sub(rf"\A{_TRAILING[kind]}", "", name[::-1])[::-1]
+
+
+@cache
+def _ender(kind: Kind) -> re.Pattern[str]:
+    marks = rf"""[\s`<>"‘’{_ENDERS[kind]}]|{_WIDE_MARK}"""
+    return re.compile(rf"{marks}|[,;(](?:@|\$[a-z])|@https?://|(?<=[A-Za-z0-9])[{_CJK}]")
 
 
 def _ends(text: str, kind: Kind, begin: int, limit: int) -> list[int]:
@@ -197,17 +245,22 @@ def _ends(text: str, kind: Kind, begin: int, limit: int) -> list[int]:
     reach = _run_end(text, kind, begin, limit)
     if reach == begin:
         return []
+    if kind in _ENDERS:
+        return [reach]
     seen = reach + text.startswith(" ", reach)  # so that an escaped space shows as one
     cuts = islice(_prose(kind).finditer(text, begin + 1, seen), _MAX_READINGS)
     ends = (min(cut.start(), reach) for cut in cuts if not _IN_ELLIPSIS.match(text, cut.start()))
     return sorted({reach, *ends}, reverse=True)
 
 
-def _is_complete(token: Token, whole: Token) -> bool:
-    """Whether cutting `whole` down to `token` leaves no bracket open and no extension behind."""
+def is_complete(token: Token, whole: Token) -> bool:
+    """Whether cutting `whole` down to `token` leaves no bracket open and no part behind."""
     name = token.name
     if any(name.count(opening) > name.count(closing) for opening, closing in ("()", "[]", "{}")):
         return False
     if token.kind == "mcp":  # a URI goes on past commas and colons
         return not _WORD.search(whole.name, len(name))
-    return token.kind not in _FILES or keeps_extension(token, whole)
+    if token.kind not in _FILES:
+        return True
+    is_before_range = not token.lines and _RANGE.match(whole.name, len(name))
+    return keeps_extension(token, whole) and not is_before_range

@@ -20,9 +20,9 @@ from .errors import InvalidSyntaxError
 from .families import agent, artifact, history, manual, mcp, memory, skill, work
 from .families.backends import Backends
 from .nodes import Document, Node, Source
-from .operations import Children, Find, Found, Glob, Grep, Hit, Load, Read, Write
+from .operations import Children, Find, Found, Glob, Grep, Hit, Load, Matches, Read, Write
 
-_Operation = Read | Load | Children | Glob | Grep | Find | Write
+_Operation = Read | Load | Children | Glob | Matches | Grep | Find | Write
 
 _FAMILIES: dict[str, Callable[[Address, Purpose, Backends], Source]] = {
     "work": work.locate,
@@ -69,6 +69,8 @@ def _checked(operation: _Operation) -> Purpose:
             loading.check(operation)
         case Children():
             return "List"
+        case Matches():
+            return "Glob"
         case Glob() | Grep() | Find():
             searching.check(operation)
             return "Glob" if isinstance(operation, Glob) else "Grep"
@@ -97,6 +99,8 @@ async def _run(
             return await asyncio.to_thread(listing.children, operation, node)
         case Glob():
             return await within_budget(partial(searching.glob, operation, node))
+        case Matches():
+            return await within_budget(partial(searching.matches, operation, node))
         case Grep():
             return await within_budget(partial(searching.grep, operation, node, masker=masker))
         case Find():

@@ -96,6 +96,14 @@ class Glob(Query[Page], frozen=True):
     offset: int = 0
 
 
+class Matches(Query[Listing], frozen=True):
+    """The files that a Glob finds, as values."""
+
+    pattern: str
+    target: str
+    limit: int
+
+
 class Grep(Query[Page], frozen=True):
     pattern: str
     target: str = ""

@@ -20,7 +20,7 @@ from .formatting import MAX_ENTRIES, cut_line, name, require_range, take, with_n
 from .globs import GlobPattern
 from .grep import Pattern
 from .nodes import Document, Folder, Node, PendingContent
-from .operations import Find, Glob, Grep, Hit, Page
+from .operations import Child, Find, Glob, Grep, Hit, Listing, Matches, Page
 from .walking import Walk
 
 T = TypeVar("T")
@@ -95,6 +95,12 @@ def check(search: Glob | Grep | Find) -> None:
 def glob(search: Glob, node: Node, budget: Budget) -> Page:
     scope = _Scope(node, search.pattern, budget)
     return _page(scope.documents(), lambda page: (name(each.shown) for each in page), search, scope)
+
+
+def matches(search: Matches, node: Node, budget: Budget) -> Listing:
+    found, more = take(_Scope(node, search.pattern, budget).documents(), search.limit)
+    files = tuple(Child(each.shown.rpartition("/")[2], each.shown) for each in found)
+    return Listing(files, more or bool(budget.gaps))
 
 
 def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None) -> Page:

@@ -22,7 +22,22 @@ class SkillTarget(Struct, frozen=True, tag="skill"):
     source: str  # the canonical path of its SKILL.md
 
 
-BindingTarget = FileTarget | ReferenceTarget | McpTarget | SkillTarget
+class GlobTarget(Struct, frozen=True, tag="glob"):
+    folder: str  # absolute
+    pattern: str  # from that folder
+
+
+class GitTarget(Struct, frozen=True, tag="git"):
+    revision: str  # `diff`, `staged`, a commit's whole hash, or two joined by `..`
+
+
+class PageTarget(Struct, frozen=True, tag="page"):
+    url: str
+
+
+BindingTarget = (
+    FileTarget | ReferenceTarget | McpTarget | SkillTarget | GlobTarget | GitTarget | PageTarget
+)
 
 
 class Binding(Struct, frozen=True):

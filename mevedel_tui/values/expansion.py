@@ -17,14 +17,14 @@ MentionState = Literal[
     "too large",
     "unreadable",
     "invalid",
-    "at send",  # known only then: peeking reads no MCP resource
+    "at send",  # known only then: peeking reads no MCP resource, and fetches no page
 ]
 
 
 class MentionReport(Struct, frozen=True):
     """One mention, as the tray shows it."""
 
-    kind: Literal["file", "ref", "mcp", "agent", "skill"]
+    kind: Literal["file", "ref", "mcp", "agent", "skill", "git", "page"]
     label: str
     state: MentionState
     tokens: int = 0

@@ -29,7 +29,8 @@ async def test_matched_letters_count_characters_and_favour_the_name(menu, files)
 
 async def test_the_at_sign_offers_kinds_and_files_together(menu, files):
     files("readme.md", "src/a.py")
-    assert await menu.labels("@") == ["@file:", "@ref:", "@agent:", "@mcp:", "src/", "readme.md"]
+    kinds = ["@file:", "@ref:", "@agent:", "@mcp:", "@git:", "@https://"]
+    assert await menu.labels("@") == [*kinds, "src/", "readme.md"]
     assert await menu.labels("@re") == ["@ref:", "readme.md"]
     assert not (await menu.first("@fi")).final
 

@@ -60,7 +60,7 @@ def test_which_file_a_typed_name_means(files, text, token, name, workspace, writ
 AROUND = [  # model-labelled
     *("~~%s~~", "<b>%s</b>", "|%s|x|", "**%s**/**x**", "%s[^1]", "%s--it", "%s👍", "%s+@b.py"),
     *("ดู%sหน่อย", "\u2066%s\u2069", "%s\u200b", "%s'de", "%s:ssä", "%s-Datei", "%s-а"),
-    *("%s::test_x", "%s:main()", "%s:2-3", "%s(12,5)", "%s#main"),
+    *("%s::test_x", "%s:main()", "%s(12,5)", "%s#main"),
 ]
 
 

@@ -16,11 +16,15 @@ from mevedel_tui.mentions.grammar import (
     scan,
     spans,
 )
+from mevedel_tui.mentions.tokens import readings, whole_readings
 from mevedel_tui.values.draft import (
     Binding,
     Draft,
     FileTarget,
+    GitTarget,
+    GlobTarget,
     McpTarget,
+    PageTarget,
     Paste,
     ReferenceTarget,
     SkillTarget,
@@ -37,8 +41,13 @@ TOKENS = [
     Draft.bound("@ref:1", ReferenceTarget("uuid-1")),
     Draft.bound("@mcp:s:note://x", McpTarget("s", "note://x")),
     Draft.bound("$review", SkillTarget("/w/review/SKILL.md")),
+    Draft.bound("@a.py:2-3", FileTarget("/w/a.py")),
+    Draft.bound("@src/**/*.py", GlobTarget("/w/src", "**/*.py")),
+    Draft.bound("@git:main", GitTarget("a" * 40)),
+    Draft.bound("@https://a.test/b", PageTarget("https://a.test/b")),
 ]
 NOISE = [*"@$`{}\\#L1-.,'s\"/ \n(文，a~", "@file:", "@ref:", "@mcp:", "```", "\n\n", "a.py"]
+NOISE += [*"*:)[]?^", "@git:", "@https://"]
 noise = st.lists(st.sampled_from(NOISE), max_size=30).map("".join)
 
 
@@ -63,7 +72,14 @@ def sentence(*parts):
     [
         ("see @file:a.py, then", ["@file:a.py"]),
         ("(@file:a.py#L3-9).", ["@file:a.py#L3-9"]),
-        ("@file:a.py:12:5 fails", ["@file:a.py"]),
+        ("@file:a.py:12:5 fails", ["@file:a.py:12:5"]),
+        ("@a.py:51-108, @file:{a b}:3.", ["@a.py:51-108", "@file:{a b}:3"]),
+        ("@git:diff, @git:v2~2..main. (@git:v2^)", ["@git:diff", "@git:v2~2..main", "@git:v2^"]),
+        ("**@git:stash@{0}**: @git:v1.0... @git:a..", ["@git:stash@{0}", "@git:v1.0", "@git:a.."]),
+        ("See @https://a.test/b?c=@d&e==, or", ["@https://a.test/b?c=@d&e=="]),
+        ("(@https://a/A_(b)). [x](@http://[::1]/@c-)", ["@https://a/A_(b)", "@http://[::1]/@c-"]),
+        ("@https://a/文#L2然后,@https://b.test's", ["@https://a/文#L2", "@https://b.test"]),
+        ("me@https://a.test `@https://a.test` @git: x", []),
         ("**@file:a.py**", ["@file:a.py"]),
         ("@file:{a \\} b}#L2.", ["@file:{a \\} b}#L2"]),
         ("@file:{at HEAD@{1\\}}", ["@file:{at HEAD@{1\\}}"]),
@@ -115,10 +131,13 @@ def test_being_bound_does_not_change_the_colour(token):
     "after", [*".,;:!?)]\"'-*`\n", " x", "...", ").", "'s ", "—so", "，好", "然后"]
 )
 def test_punctuation_typed_after_a_token_keeps_its_binding(token, after):
-    assert typed(token, after).bindings == token.bindings
+    goes_on = token.text + after in ("@https://a.test/b-", "@git:main...")  # a path, and a range
+    assert typed(token, after).bindings == (() if goes_on else token.bindings)
 
 
-@pytest.mark.parametrize("after", ["c", "1", ".bak", "/b", "~", "-old", "_x", "#L3", "é", "(2"])
+@pytest.mark.parametrize(
+    "after", ["c", "1", ".bak", "/b", "~", "-old", "_x", "#L3", ":3", "é", "(2"]
+)
 def test_extending_a_token_drops_its_binding(after):
     assert typed(A, after).bindings == ()
 
@@ -166,6 +185,8 @@ def test_a_binding_waits_out_a_code_span():
         Draft.bound("@ref:1", ReferenceTarget("")),
         Draft.bound("@ref:{tag}", ReferenceTarget("uuid")),
         Draft.bound("@agent:worker", SkillTarget("/w/SKILL.md")),
+        Draft.bound("@https://a.test", PageTarget("https://b.test")),
+        Draft.bound("@git:diff", GlobTarget("/w", "*")),
         Draft("short", pastes=(Paste(2, 99),)),
         Draft("short", pastes=(Paste(0, 3), Paste(2, 4))),
     ],
@@ -173,6 +194,21 @@ def test_a_binding_waits_out_a_code_span():
 def test_a_malformed_draft_is_refused(draft):
     with pytest.raises(MalformedBindingError, match="corrupt"):
         check(draft)
+
+
+@pytest.mark.parametrize(("token", "after"), [("@file:a.py", ":12"), ("@file:src/", "*")])
+def test_a_stored_path_still_opens_where_it_would_now_be_a_range_or_a_glob(token, after):
+    bound = Draft.bound(token, FileTarget("/w/a.py"))
+    check(sentence(bound, after))
+    assert typed(bound, after).bindings == ()
+
+
+@settings(max_examples=500)
+@given(st.sampled_from(["@git:", "@https://", "@src/*", "@a.py:1"]), noise)
+def test_each_reading_of_a_token_is_a_reading_of_its_own_text(start, rest):
+    for token in readings(text := start + rest, 0, len(text)):
+        own = whole_readings(text[: token.end])
+        assert (token.name, token.lines) in [(each.name, each.lines) for each in own]
 
 
 def test_an_invalid_range_is_still_a_valid_binding():
@@ -188,6 +224,7 @@ def test_an_invalid_range_is_still_a_valid_binding():
         ("文档.md", "@file:文档.md"),
         ("a b.md", "@file:{a b.md}"),
         ("ticket#L2", "@file:{ticket#L2}"),
+        ("a:1", "@file:{a:1}"),
         ("end.", "@file:{end.}"),
         ("a} \\b", "@file:{a\\} \\\\b}"),
         ("two\nlines\x1b", "@file:two␊lines␛"),
@@ -257,7 +294,8 @@ def test_spans_are_ordered_and_agree_with_any_window(text, data):
 
 
 @pytest.mark.parametrize(
-    "unit", ["@file:{", "@", "$a,", "@a.b,/", "@file:a,", ".", "` ``", "{", '"$a ']
+    "unit",
+    ["@file:{", "@", "$a,", "@a.b,/", "@file:a,", ".", "` ``", "{", '"$a ', "@git:(", "@http://."],
 )
 def test_hostile_text_is_scanned_to_its_end(unit):
     assert coloured(f"@file:x{unit * 10_000}\n\n@file:last.py")[-1] == "@file:last.py"

@@ -30,7 +30,7 @@ async def test_a_mistyped_path_is_reported_with_the_nearest_file(workspace, word
     assert "is not attached" in notice and report.note in notice and not expansion.attached
 
 
-@pytest.mark.parametrize("word", ["@missing.py", "@./nothing", "@src/*.zz", "@https://a.test/b"])
+@pytest.mark.parametrize("word", ["@missing.py", "@./nothing", "@./no/*.zz", "@ftp://a.test/b"])
 async def test_with_nothing_near_it_is_still_reported_and_stays_prose(workspace, word):
     expansion = await expanded(workspace, f"See {word}")
     assert expansion.notices and expansion.text == f"See {word}" and not expansion.reminders
