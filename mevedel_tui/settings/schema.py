@@ -68,6 +68,7 @@ class OAuthSettings(SettingsTable, frozen=True):
 
 class RemoteSettings(SettingsTable, frozen=True):
     runtimes: dict[str, str] = {}  # for a platform, the archive of a Python
+    pass_env: tuple[str, ...] = ()  # further variables for the command of `--via`
 
 
 class McpServerSettings(SettingsTable, frozen=True):

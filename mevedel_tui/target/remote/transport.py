@@ -20,6 +20,7 @@ from ...values.errors import MevedelError
 from ...values.text import printable
 from .bootstrap.installer import Installer, SetUpError, SetUpWatcher
 from .destination import RemoteDestination
+from .environment import prefix_environment
 
 _ENDING_SECONDS = 5
 _LOGIN_SECONDS = 20  # when nobody can be asked anything
@@ -105,8 +106,9 @@ def start_worker(destination: RemoteDestination, may_prompt: bool) -> WorkerProc
 
 def _dial(destination: RemoteDestination, may_prompt: bool) -> WorkerProcess:
     command = [*destination.prefix(may_prompt), "sh"]
+    environment = prefix_environment(destination, user_settings(user_config_folder()), os.environ)
     try:
-        return WorkerProcess(command, _without_keys(), may_prompt)
+        return WorkerProcess(command, environment, may_prompt)
     except OSError as error:
         raise MevedelError(f"Cannot run {command[0]} here: {error.strerror}.") from error
 
@@ -116,17 +118,6 @@ def _give_up(process: WorkerProcess) -> str:
     with process.stdout:
         process.stdin.close()
         return process.end(patience=1)
-
-
-def _without_keys() -> dict[str, str]:
-    """The prefix needs the user's variables, but one such as `env` would hand all of them on."""
-    providers = user_settings(user_config_folder()).providers
-    keys = {provider.api_key_env for provider in providers.values()}
-    return {
-        name: value
-        for name, value in os.environ.items()
-        if name not in keys and not name.endswith("_API_KEY")
-    }
 
 
 def _ignore_interrupts() -> None:

@@ -57,6 +57,8 @@ is_usable() (
 
 # begin KEY TOKEN: start what was set up under this key, or else name the platform.
 begin() {
+  # A prefix that stays on the client's machine has handed these on: see `environment.py`.
+  for name in $MEVEDEL_PREFIX_ONLY MEVEDEL_PREFIX_ONLY; do command unset "$name"; done 2>/dev/null
   [ -t 0 ] && fail 'the command gave it a terminal. Leave out -t, and keep -i.'
   for tool in cat chmod head id mkdir mv rm touch uname; do
     has $tool || fail "it has no \`$tool\`. Install coreutils or busybox there."
