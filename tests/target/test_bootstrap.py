@@ -13,9 +13,9 @@ from importlib.metadata import packages_distributions
 
 import grimp
 import pytest
-from packaging.utils import canonicalize_name
 
 from mevedel_tui.target.remote.bootstrap import archives, contents
+from mevedel_tui.target.remote.bootstrap.start import LIBRARIES
 from mevedel_tui.target.remote.channel import MARKER
 from mevedel_tui.target.remote.destination import RemoteDestination
 from mevedel_tui.target.remote.transport import start_worker
@@ -222,15 +222,36 @@ def test_doctor_names_a_missing_folder(far, workers, home, model):
     assert status == 1 and f"FAIL remote     Cannot work in {far}/gone" in out
 
 
-def test_the_libraries_are_all_that_the_worker_imports_and_no_screen():
+def test_the_libraries_are_all_that_the_worker_imports_and_nothing_of_the_clients(tmp_path):
     graph = grimp.build_graph("mevedel_tui", include_external_packages=True, cache_dir=None)
     served = graph.find_descendants("mevedel_tui.target") - {
         module for module in graph.modules if ".remote." in module
     }
     served.add("mevedel_tui.target.remote.worker")
     imported = set().union(*map(graph.find_upstream_modules, served))
-    owners = packages_distributions()
-    needed = {canonicalize_name(owners[name][0]) for name in imported if name in owners}
-    records = re.findall(r"site-packages/([^/-]+)-[^/]+/RECORD", " ".join(contents.libraries()))
-    brought = set(map(canonicalize_name, records))
-    assert "msgspec" in needed and needed <= brought and "textual" not in brought
+    with tarfile.open(archives.libraries().path) as archive:
+        archive.extractall(tmp_path, filter="data")
+    brought = {each.name for each in (tmp_path / LIBRARIES).iterdir()}
+    of_the_client = graph.modules - imported - {"socksio"}  # which httpx imports for the worker
+    assert "msgspec" in brought and sorted(brought & of_the_client) == []
+    paths = [str(tmp_path / LIBRARIES), str(contents.PACKAGE.parent)]
+    names = sorted(imported.intersection(packages_distributions()) | {"mevedel_tui.mcp.connection"})
+    code = f"import sys; sys.path += {paths}; import {', '.join(names)}"
+    subprocess.run([sys.executable, "-I", "-S", "-c", code], check=True)
+
+
+def test_a_prefix_gets_the_variables_that_it_needs_and_the_worker_gets_none(
+    far, workers, home, model, configure, monkeypatch
+):
+    configure("[remote]\npass_env = ['GATEWAY_*']")
+    for name in ("KUBECONFIG", "GATEWAY_NAME", "UNRELATED", "DOCKER_HOST"):
+        monkeypatch.setenv(name, "of_the_client")
+    before = "env", f"XDG_DATA_HOME={workers}", "DOCKER_HOST=of_the_prefix"
+    via = at(far, "env > ~/seen", *before)
+    model.enqueue(call("Bash", command="env"))
+    words = "--via", via, "--remote", "", "--mode", "full-auto", "--allow", "Bash", "-p", "go"
+    assert mevedel(*words, cwd=home)[0] == 0
+    seen = re.findall(r"(\w+)=of_the_client", (far / "seen").read_text())
+    assert sorted(seen) == ["GATEWAY_NAME", "KUBECONFIG"]
+    body = model.requests[-1].body
+    assert b"of_the_prefix" in body and b"of_the_client" not in body and b"KUBECONFIG" not in body

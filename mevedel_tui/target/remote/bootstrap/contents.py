@@ -18,12 +18,16 @@ from .fingerprints import PACKAGE, files_below, package_files
 
 ArchiveFiles = dict[str, Path | bytes]  # by the name in the archive
 
-# The screens, the providers and the sign-ins stay with the client.
+# The screens, the providers and the key store stay with the client. What is missing here only
+# makes the upload larger, where a list of what to bring would leave a feature broken.
 _CLIENT_ONLY = """
-    agent-client-protocol cryptography frizbee httpx-sse keyring packaging prompt-toolkit pygments
-    rich textual
+    agent-client-protocol frizbee httpx-sse keyring packaging prompt-toolkit pygments rich textual
 """.split()
-_UNUSED_LIBRARY_FILES = re.compile(r"\.py[ci]$|^\.\./(?!.*/rg$)|^zstandard/_cffi|^PIL/_imagingtk")
+_UNUSED_LIBRARY_FILES = re.compile(
+    r"\.(py[cix]|px[di]|[ch])$|^\.\./(?!.*/rg$)|/sboms/|^zstandard/_cffi"
+    r"|^lxml/(objectify|isoschematron|html/_?diff)"
+    r"|^PIL/_imaging(tk|ft)|^pillow\.libs/lib(harfbuzz|freetype)"
+)
 _UNUSED_STANDARD_FILES = re.compile(
     r"(site-packages|dist-packages|test|config-.*|ensurepip|idlelib|tkinter|turtledemo|lib2to3"
     r"|distutils|pydoc_data|lib-dynload/(_tkinter|_curses|readline|nis|_g?dbm|_?test|_?xx).*)$"
