@@ -50,7 +50,7 @@ from ..target.log import (
 from ..tools.network.gate import HostAsked, HostSettled
 from ..values.access import Mode
 from ..values.changes import FileChange
-from ..values.entries import ROOT, Entry, FilesChanged
+from ..values.entries import ROOT, Entry, FilesChanged, Reminder
 from ..values.errors import MevedelError
 from ..values.events import Event, Level, Said
 from ..values.log import Log, SaveError
@@ -65,6 +65,10 @@ if TYPE_CHECKING:
     from .secret_gate import Gate
 
 _HEAD_START_SECONDS = 0.1  # for a request, which reading the workspace would compete with
+_JOBS_ENDED = (
+    "The link to the workspace was cut, which ended all background jobs. Their output is gone, "
+    "and their numbers will be used again. Start anew those that you still need."
+)
 
 
 class SessionState:
@@ -91,6 +95,7 @@ class SessionState:
         self.link: LinkState = "up"
         self.taken_by: str | None = None  # the machine of the client that has the session now
         self.when_taken: Callable[[], None] = lambda: None
+        self.tell_model: Callable[[Reminder], None] = lambda note: None
         self.servers: tuple[ServerStatus, ...] = ()
         self.mcp_tools = ServerTools()
         self.attended = attended  # someone is there to approve a call, or to answer
@@ -158,6 +163,8 @@ class SessionState:
         self.gate.lift(self.gate.lifted)
         self.start()
         ended = " Its background jobs have ended." if self.running_jobs else ""
+        if ended:
+            self.tell_model(Reminder("note", "jobs ended", _JOBS_ENDED))
         self.running_jobs = 0
         self.say(f"Reconnected to {self.places.host}.{ended}", "warning" if ended else "info")
 

@@ -40,6 +40,7 @@ class Conversations:
         self._published: Status | None = None
         state.report_to(self._hear, self._publish_soon)
         state.when_taken = self._wind_down
+        state.tell_model = lambda note: self.open.inbox.notes.append(note)
 
     @property
     def open(self) -> Conversation:

@@ -2,9 +2,11 @@
 
 import asyncio
 import os
+import shutil
 import signal
 import sys
 from contextlib import asynccontextmanager
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -13,6 +15,7 @@ from PIL import Image
 
 from mevedel_tui.launch import Options, launch
 from mevedel_tui.storage import sessions
+from mevedel_tui.storage.holder import Holder, read_holder
 from mevedel_tui.storage.log import parse_log
 from mevedel_tui.target import codec
 from mevedel_tui.target.events import TargetEvent
@@ -147,6 +150,26 @@ async def test_a_command_that_is_cut_off_is_not_repeated_and_can_be_undone(far, 
         logged = (getattr(entry, "changes", ()) for entry in client.state.log.entries)
         assert [change.path for changes in logged for change in changes] == ["marks"]
     assert far.saved(client) == client.state.log.entries
+
+
+async def test_the_model_is_told_once_that_a_cut_has_ended_its_jobs(far):
+    async with far.client(**UNASKED) as client:
+        await client.send("go", call("Bash", command="sleep 300", background=True), "begun")
+        far.cut()
+        await until(lambda: "jobs have ended" in client.told)
+        await client.send("and now?", "gone")
+        await client.send("more", "ok")
+        assert client.sent.count("ended all background jobs") == 1
+
+
+async def test_the_samples_of_a_holder_and_of_unlogged_changes_are_read(root, places, model):
+    sample = Path(__file__).parents[1] / "formats/2/workspace/sessions/20270102-170000-11ce"
+    folder = shutil.copytree(sample, sessions.Sessions(places).path(sample.name).parent)
+    assert read_holder(folder) == Holder("laptop", "5f0c1d2e3a4b6978", 1)
+    async with running(root, model, resume=sample.name) as client:
+        await client.send("again", "ok")
+        logged = (getattr(entry, "changes", ()) for entry in client.state.log.entries)
+        assert [change.path for changes in logged for change in changes] == ["made"]
 
 
 async def test_a_patch_whose_answer_is_lost_can_be_undone(far, root, monkeypatch):
