@@ -155,13 +155,22 @@ def _heading(chain: tuple[Skill, ...], places: Places) -> str:
     reason = f", required by {chain[-2].name}" if len(chain) > 1 else ""
     source = f"Source, and base of its relative paths: {skill.address}"
     where = f"\nIn Bash, its scripts/ is {places.shown(scripts)}/" if os.path.isdir(scripts) else ""
-    if where and places.side == "user":
-        where = "\nIts scripts/ is not on the machine where Bash runs. Read a script to copy it."
+    if places.side == "user" and has_other_files(skill):
+        where = "\nIts files are not where Bash runs. To run one, Read it and write a copy there."
     return f"Skill {skill.name}{reason}. {source}{where}\n\n"
+
+
+def has_other_files(skill: Skill) -> bool:
+    """Blocking. Whether it has a folder of its own with more than Markdown, such as scripts."""
+    beside = skill.source.parent.iterdir() if skill.source.name == "SKILL.md" else ()
+    return any(each.suffix != ".md" and not each.name.startswith(".") for each in beside)
 
 
 def _filled(skill: Skill, body: str, arguments: str | None, places: Places) -> str:
     folders = {"CLAUDE_SKILL_DIR": str(skill.source.parent), "CLAUDE_PROJECT_DIR": str(places.root)}
+    if places.side == "user":  # no path of this machine means anything in a remote workspace
+        root = os.path.relpath(places.root, places.cwd)
+        folders = {"CLAUDE_SKILL_DIR": skill.address, "CLAUDE_PROJECT_DIR": root}
     try:
         text = filled(
             body, (arguments or "").strip(), skill.numbering, skill.argument_names, folders
@@ -214,6 +223,8 @@ class SkillTool:
             parts = await preparation.of(skill, given.arguments, loaded)
             required = ", ".join(part.skill.name for part in parts[1:])
             summary = f"loaded with {required}" if required else "loaded"
+            if self._resolver.places.side == "user" and has_other_files(skill):
+                summary += "; its scripts are not on the target"
             return Outcome("\n\n".join(part.text for part in parts), summary)
 
         return Prepared(skill.name, attempt.accesses, execute)

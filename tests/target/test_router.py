@@ -139,6 +139,10 @@ async def test_a_menu_opens_and_is_taken_while_the_link_is_silent(remotely, wire
             await until(lambda: client.composer.menu)
             await client.composer.perform("complete")
             assert taken in client.composer.draft.text
+        client.composer.type("@pars")
+        await until(lambda: client.composer.menu)
+        assert not await client.composer.wants_send()
+        assert client.composer.draft.text.count("src/parser.py") == 2
         wire.open.set()
 
 
@@ -161,6 +165,24 @@ async def test_the_users_skills_roles_and_memory_come_from_this_machine(remotely
         mine, listed, found = (result.text for result in client.results)
         assert "Ship my way." in mine and "tidy" in listed
         assert "Likes tea" in found and "Builds with tea" in found
+
+
+async def test_both_are_told_that_the_scripts_of_the_users_skill_stay_here(remotely, home):
+    skill(home / ".agents/skills", "tidy", "Run ${CLAUDE_SKILL_DIR}/go.sh ${CLAUDE_PROJECT_DIR}/a")
+    put(home / ".agents/skills/tidy/go.sh", "true")
+    async with remotely() as client:
+        await client.send("$tidy", call("Skill", name="tidy"), "ok")
+        assert "scripts of $tidy are not on" in client.told
+        (loaded,) = client.results
+        assert "not on the target" in loaded.summary and "not where Bash runs" in loaded.text
+        assert "/go.sh ./a" in loaded.text and str(home) not in loaded.text
+
+
+async def test_the_projects_server_runs_there(remotely, root):
+    put(root / ".mevedel/config.toml", NOTES)
+    async with remotely(trust=True, allow=("mcp__notes__repeat",)) as client:
+        await client.send("go", call("mcp__notes__repeat", text="ping", times=2), "ok")
+        assert not client.results[0].failed and client.results[0].text.count("ping") == 2
 
 
 async def test_a_change_to_global_memory_is_made_and_undone_here(remotely, home, far):

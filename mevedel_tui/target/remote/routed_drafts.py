@@ -18,6 +18,7 @@ from ...mentions.binding import mentions_of
 from ...mentions.drops import Drop, drop_of, keep_image, keep_local, local_copies, may_be_drop
 from ...mentions.grammar import scan, without_broken_bindings
 from ...mentions.tokens import Token
+from ...tools.skill import has_other_files
 from ...values.draft import Binding, Draft, FileTarget, McpTarget, SkillTarget
 from ...values.expansion import Expansion
 from ..base import Blocking, Operation, Target
@@ -96,6 +97,7 @@ class RoutedDrafts:
             only = frozenset(token.start for token in tokens)
             own = await self._personal.target.call(replace(query, draft=here, only=only))
             own = replace(own, reminders=tuple(replace(r, views=()) for r in own.reminders))
+            own = replace(own, notices=(*own.notices, *self._left_behind(tokens)))
             for token, text in reversed([*zip(tokens, own.placeholders, strict=False)]):
                 draft = draft.replace(token.start, token.end, Draft.pasted(text))
         if own.uploads and not query.peek:
@@ -105,6 +107,16 @@ class RoutedDrafts:
         room = max(query.room - sum(report.tokens for report in own.reports), 0)
         rest = replace(query, draft=masked_draft(draft, self.masker), room=room)
         return _joined(own, await self._remote.call(rest))
+
+    def _left_behind(self, tokens: list[Token]) -> list[str]:
+        """What the user is told of their skills' scripts."""
+        sources = {each.target.source for each in tokens if isinstance(each.target, SkillTarget)}
+        return [
+            f"The scripts of ${skill.name} are not on {self._personal.remote.host}. "
+            "The model can read and copy them."
+            for skill in self._personal.skills
+            if str(skill.source) in sources and has_other_files(skill)
+        ]
 
     async def _own_tokens(self, draft: Draft, files: frozenset[int] = frozenset()) -> list[Token]:
         """`files` are where the mentions start whose copies have yet to be sent."""

@@ -11,6 +11,7 @@ from ...completion.source import Candidate, Completion
 from ...values.draft import Draft
 
 ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
+CONFIRM_SECONDS = 0.15  # how long Enter waits for a remote target before it takes the row on show
 _AGAIN_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 
 MenuSource = Callable[[], Awaitable[Completion | None]]
@@ -63,9 +64,15 @@ class MenuState:
         self._asking = asyncio.create_task(self._answer(source))
 
     async def current(self, confirmed: bool = False) -> Menu | None:
-        """The menu for the text as it is now. A row that the user chose needs no confirming."""
+        """The menu for the text as it is now.
+
+        A sketch may lack the very file that was typed, such as an ignored one. So `confirmed` gives
+        the target a moment to say so, unless the user chose a row or typed one in full.
+        """
         while (asking := self._asking) and not asking.done():
-            if (menu := self.shown) and menu.sketched and (menu.chosen or not confirmed):
+            if (menu := self.shown) and menu.sketched:
+                if confirmed and not (menu.chosen or menu.completion.exact):
+                    await asyncio.wait([asking], timeout=CONFIRM_SECONDS)
                 break
             if not (await asyncio.wait([asking], timeout=ANSWER_SECONDS))[0]:
                 self.close()
