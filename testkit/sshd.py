@@ -18,6 +18,8 @@ from typing import Self
 
 PROGRAM = "/usr/sbin/sshd"
 SHELLS = ("sh", "bash", "fish", "tcsh")  # each is the login shell of a user of that name
+PASSWORD = "sesame"  # of the user `typist`, at the host of that name
+_PASSWORD_HASH = "$5$box$f/JZ8bAm2qIZv24ehJ4d7/kOxKNf1LCq2JiupdGNNl7"
 _RELAY_PORT, _SSHD_PORT = 22, 2222
 _NAMESPACES = ["unshare", "--net", "--mount", "--uts", "--pid", "--mount-proc", "--kill-child"]
 _BOOT = """
@@ -83,6 +85,7 @@ class Sshd:
             keygen = ["ssh-keygen", "-q", "-t", "ed25519", "-N", "", "-f", folder / key]
             subprocess.run(keygen, check=True)
         users = [f"{name}:*:0:0::{self.home}:{shutil.which(name)}" for name in SHELLS]
+        users.append(f"typist:{_PASSWORD_HASH}:0:0::{self.home}:/bin/sh")
         files = {
             "passwd": [*users, "sshd:*:65534:65534::/run/sshd:/bin/false"],
             "known_hosts": [f"box {(folder / 'host_key.pub').read_text()}"],
@@ -90,10 +93,11 @@ class Sshd:
                 f"ListenAddress 127.0.0.1:{_SSHD_PORT}",
                 f"HostKey {folder}/host_key",
                 f"AuthorizedKeysFile {folder}/user_key.pub",
-                *("StrictModes no", "PidFile none", "AcceptEnv *"),
+                *("StrictModes no", "PidFile none", "AcceptEnv *", "PermitRootLogin yes"),
             ],
             "ssh_config": [
                 *("Host stranger", "HostKeyAlias stranger", "UserKnownHostsFile /dev/null"),
+                *("Host typist", "User typist", "PubkeyAuthentication no"),
                 *("Host behind-box", "ProxyJump box", "Host behind-stranger", "ProxyJump stranger"),
                 *("Host *", "HostName 127.0.0.1", "HostKeyAlias box", "User sh"),
                 *("IdentityAgent none", f"IdentityFile {folder}/user_key"),

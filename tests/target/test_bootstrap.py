@@ -229,6 +229,7 @@ def test_the_libraries_are_all_that_the_worker_imports_and_nothing_of_the_client
     }
     served.add("mevedel_tui.target.remote.worker")
     imported = set().union(*map(graph.find_upstream_modules, served))
+    imported.remove("keyring")  # a sign-in stays with the client
     with tarfile.open(archives.libraries().path) as archive:
         archive.extractall(tmp_path, filter="data")
     brought = {each.name for each in (tmp_path / LIBRARIES).iterdir()}

@@ -83,12 +83,16 @@ def test_any_login_shell_and_a_jump_host_serve(host, project, home, model):
     assert status == 0 and "attached_marker" in out, err
 
 
-def test_ssh_asks_its_question_before_the_screen_starts(project, home, model):
-    with Terminal([*MEVEDEL, "--remote", f"stranger:{project.name}"], cwd=home) as terminal:
-        terminal.wait_for("continue connecting")
-        terminal.send("yes\r")
-        terminal.wait_for(lambda _: terminal.raw, timeout=60)
-        terminal.wait_for("stranger")
+@pytest.mark.parametrize(
+    ("host", "question", "answer"),
+    [("stranger", "continue connecting", "yes"), ("typist", "password:", sshd.PASSWORD)],
+)
+def test_ssh_asks_before_the_screen_starts(host, question, answer, project, home, model):
+    with Terminal([*MEVEDEL, "--remote", f"{host}:{project.name}"], cwd=home) as terminal:
+        terminal.wait_for(question)
+        terminal.send(f"{answer}\r")
+        terminal.wait_for(lambda screen: terminal.raw and question not in screen, timeout=60)
+        terminal.wait_for(host)
         terminal.send("see @a.txt \r")
         terminal.wait_for("OK")
     assert b"attached_marker" in model.requests[-1].body
