@@ -33,7 +33,8 @@ class StepBudget:
         self._waiting -= 1
         self._left -= sum(upload.media.tokens for upload in outcome.uploads)
         size = self._conversation.estimator.count(outcome.text)
-        share = max(self._left - self._waiting * self._reserve, _LEAST_SHARE)
+        least = _LEAST_BUDGET if outcome.uploads else _LEAST_SHARE  # it says what they leave out
+        share = max(self._left - self._waiting * self._reserve, least)
         share = min(share, most or share)
         if size <= share:
             self._left -= size

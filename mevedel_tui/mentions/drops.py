@@ -13,6 +13,7 @@ from msgspec import Struct
 from ..host.places import Places
 from ..host.store import make_ignored, write_atomically
 from ..resolver.media import MAX_MEDIA_BYTES, media_type
+from ..resolver.office import is_office
 from ..values.draft import Draft
 from ..values.errors import MevedelError
 from .binding import MAX_MENTIONS
@@ -64,7 +65,8 @@ def local_copies(
             limit = f"files of up to {MAX_MEDIA_BYTES >> 20} MiB"
             raise DropError(f"{path.name} is on this machine, from which only {limit} are sent.")
         try:
-            if not media_type((data := path.read_bytes())[:32]):
+            data = path.read_bytes()
+            if not (media_type(data[:32]) or is_office(path.name, data)):
                 data = os.fsencode(mask(os.fsdecode(data)))
             copies.append(keep_local(data, path.name, places))
         except OSError as error:

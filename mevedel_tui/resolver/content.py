@@ -10,28 +10,73 @@ from itertools import chain
 from typing import IO
 
 from ..host.decoding import WIDE_MARKS, Decoded, charset_of, decode
+from ..values.messages import LoadedMedia
+from ..values.model import MediaLimits
 from .budget import MAX_SECONDS, Budget
 from .errors import BinaryError, TooLargeError, UnavailableContentError, explained
-from .media import MAX_MEDIA_BYTES, media_type
+from .formatting import name
+from .media import MAX_MEDIA_BYTES, load_media, load_pictures, media_type
 from .nodes import Document
+from .notebooks import PICTURE, Notebook, is_notebook_name, notebook_in
+from .office import is_office
 from .operations import MAX_WHOLE_BYTES
 
 _CHUNK_CHARS = 32 * 1024  # with much larger pieces, the allocator can triple the time of a scan
 _LAST_CHARACTER = re.compile(rb"[\xc0-\xff][\x80-\xbf]{0,3}\Z")
+_ON_CELLS = (
+    "A notebook, as cells. Edit this text; a line `# %% [code]` adds a cell. `#>` is output."
+)
+_ON_OFFICE = "Converted to Markdown, without pictures, comments or hidden sheets."
 
 
 class Content:
-    """An open document. Take either its `media` or its `chunks`, once."""
+    """An open document. Take either its `media` or its `chunks`, once.
+
+    The text of a notebook or an Office file is what it converts to.
+    """
 
     def __init__(self, document: Document, file: IO[bytes], budget: Budget) -> None:
         self._shown = document.shown
         self._path = document.path
         self._filter = document.filter
-        self._file = file
         self._budget = budget
+        self._start(file)
+        self.is_media = media_type(self._head) is not None
+        self.converted = False
+        self._notebook: Notebook | None = None
+        self._fault = ""
+        if is_office(document.file_name, self._head):
+            self._become(load_media(self.media(), name(document.file_name), None).text)
+        elif is_notebook_name(document.file_name) and self._head:
+            self._open_notebook(document.file_name)
+
+    def extras(self, text: str, limits: MediaLimits | None) -> LoadedMedia:
+        """What goes with this part of its text: a note on any conversion, and the pictures."""
+        if not self._notebook:
+            return LoadedMedia((), _ON_OFFICE if self.converted else "")
+        held = self._notebook.pictures
+        pictures = {tag: held[tag] for tag in PICTURE.findall(text) if tag in held}
+        if not (pictures and limits):
+            return LoadedMedia((), _ON_CELLS)
+        loaded = load_pictures(pictures, name(self._shown), limits)
+        return LoadedMedia(loaded.uploads, f"{_ON_CELLS} {loaded.text}")
+
+    def _start(self, file: IO[bytes]) -> None:
+        self._file = file
         self._head = file.read(MAX_WHOLE_BYTES + 1)
         self.large = len(self._head) > MAX_WHOLE_BYTES
-        self.is_media = media_type(self._head) is not None
+
+    def _become(self, text: str) -> None:
+        self._path, self.converted = None, True
+        self._start(io.BytesIO(text.encode()))
+
+    def _open_notebook(self, file_name: str) -> None:
+        self._notebook = notebook_in(file_name, data := self.media())
+        if self._notebook:
+            self._become(self._notebook.text)
+        else:
+            self._start(io.BytesIO(data))
+            self._fault = "not a valid notebook of format 4, so it is shown as it is stored"
 
     def media(self) -> bytes:
         data = self._head + self._file.read(MAX_MEDIA_BYTES) if self.large else self._head
@@ -52,7 +97,7 @@ class Content:
     @property
     def doubt(self) -> str:
         """Why its text may not be what was written, if there is a reason."""
-        return self._decoded.doubt
+        return "; ".join(filter(None, (self._fault, self._decoded.doubt)))
 
     @cached_property
     def _decoded(self) -> Decoded:

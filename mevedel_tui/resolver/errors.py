@@ -55,7 +55,7 @@ class NotAllowedError(ResolverError):
 
 
 class MediaError(MevedelError):
-    """An image or a PDF cannot be loaded."""
+    """An image, a PDF or an Office file cannot be loaded."""
 
 
 def not_found(shown: str, advice: str = "Check the name, or find it with Glob.") -> ResolverError:

@@ -18,8 +18,9 @@ from msgspec import Struct
 from . import ripgrep
 from .budget import Budget
 from .content import opened
-from .errors import BinaryError, ResolverError
+from .errors import BinaryError, MediaError, ResolverError
 from .nodes import Document
+from .notebooks import is_notebook_name
 from .operations import MAX_WHOLE_BYTES, Hit, Side
 
 PREVIEW_CHARS = 500
@@ -32,6 +33,8 @@ _LINES = ("--line-number", f"--max-columns={4 * PREVIEW_CHARS + 8}", "--max-colu
 # Told the encoding, ripgrep replaces bad bytes by one character, and a literal keeps it fast.
 _NOT_UTF_8 = ("--encoding=utf-8", "--regexp", r"\x{FFFD}")
 _BEYOND_ASCII = re.compile(r"[^\0-\x7f]|(?<!\\)\.|\\[wWSDpPxuU]|\[\^")
+_NOTEBOOKS = ("--regexp", '"cell_type":')  # their JSON escapes quotes, and hides where lines end
+_PLAIN_WORDS = re.compile(r"[\w |-]*", re.ASCII)
 _MARKS = "\u0300-\u036f\u1160-\u11ff\u3099\u309a"  # accents, Hangul's later parts, kana's voicing
 _LETTER = re.compile(rf"\w[{_MARKS}]+|[^\0-\x7f][{_MARKS}]*")
 _TOKEN = re.compile(rf"\\.|\(\?P?<\w+>|\[\^?\]?|\]|{_LETTER.pattern}|.", re.DOTALL)
@@ -64,7 +67,8 @@ class Pattern(Struct, frozen=True):
         """For files as they were saved. A pattern of plain words keeps its faster search."""
         encodings = _NOT_UTF_8 if _BEYOND_ASCII.search(self.regex) else ()
         endings = ["--regexp", r"\r"] if self.multiline else []
-        return [*self.exact, *encodings, *endings]
+        notebooks = () if _PLAIN_WORDS.fullmatch(self.regex) else _NOTEBOOKS
+        return [*self.exact, *encodings, *endings, *notebooks]
 
 
 def validate(pattern: Pattern, budget: Budget) -> None:
@@ -126,7 +130,7 @@ class _Files:
             path = _in_place(document) or self._copy(document)
         except BinaryError:
             return
-        except ResolverError as error:
+        except (ResolverError, MediaError) as error:
             self._budget.miss(str(error))
         else:
             self._shown[bytes(path)] = document.shown
@@ -167,7 +171,7 @@ class _Files:
 
 def _in_place(document: Document) -> Path | None:
     """Its file, if ripgrep will see the same lines there as Read does."""
-    if document.path is None:
+    if document.path is None or is_notebook_name(document.file_name):
         return None
     try:
         with document.open() as file:

@@ -7,7 +7,8 @@ from __future__ import annotations
 
 import io
 import warnings
-from typing import TYPE_CHECKING
+from contextlib import suppress
+from typing import TYPE_CHECKING, cast
 
 from ..values.messages import LoadedMedia, Upload
 from .errors import MediaError
@@ -23,7 +24,8 @@ MAX_PIXELS = 64_000_000  # decoded at once
 PIXELS_PER_TOKEN = 750
 MIN_TOKENS = 85
 
-_FORMATS = ("PNG", "JPEG", "GIF", "WEBP")
+_FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "BMP")
+_CONVERTED = ("image/tiff", "image/bmp")  # no provider takes these
 _JPEG_QUALITIES = (85, 60, 30)
 
 
@@ -32,12 +34,22 @@ def load_image(data: bytes, mime: str, name: str) -> LoadedMedia:
 
     # A warning about odd metadata would be printed over the screen.
     warnings.filterwarnings("ignore", module=r"PIL\.")
+    if mime == "image/tiff":
+        _silence_libtiff()
     try:
         with Image.open(io.BytesIO(data), formats=_FORMATS) as image:
             return _fitted(image, data, mime, name)
     except Image.DecompressionBombError as error:
         raise _too_many_pixels(name) from error
-    except (OSError, SyntaxError, ValueError, EOFError) as error:
+    except (
+        OSError,
+        SyntaxError,
+        ValueError,
+        EOFError,
+        TypeError,
+        KeyError,
+        OverflowError,
+    ) as error:
         raise MediaError(f"{name} is a damaged image. Save or download it again.") from error
 
 
@@ -64,11 +76,12 @@ def _fitted(image: Image, data: bytes, mime: str, name: str) -> LoadedMedia:
     moving = mime != "image/jpeg" and getattr(image, "is_animated", False)
     _decode(image, name)
     upright = image.getexif().get(ExifTags.Base.Orientation) not in range(2, 9)
-    fit = small and upright and not moving and image.mode != "CMYK"
+    fit = small and upright and not moving and image.mode != "CMYK" and mime not in _CONVERTED
     if fit and (bare := without_metadata(data, image.format)):
         return LoadedMedia((Upload.of(bare, mime, name, _tokens(image)),), f"{note}.")
     shrunk = _shrunk(image)
-    cut = "Only the first frame of the animation is shown." if moving else ""
+    first = "page" if mime == "image/tiff" else "frame of the animation"
+    cut = f"Only the first {first} is shown." if moving else ""
     text = f"{note}, shown at {shrunk.width}×{shrunk.height}. {cut}".strip()
     return LoadedMedia((encode(shrunk, name, lossless=mime != "image/jpeg"),), text, cut)
 
@@ -85,12 +98,30 @@ def _decode(image: Image, name: str) -> None:
 def _shrunk(image: Image) -> Image:
     from PIL import ImageOps
 
-    if image.mode == "I;16":  # converting would clip 16 bits of grey to white
+    if image.mode == "I;16" and image.format == "PNG":  # converting would clip it to white
         image = image.point(lambda value: value / 256)
+    elif image.mode.startswith(("I", "F")):
+        image = _stretched(image.convert("F"))
     if image.mode not in ("RGB", "RGBA", "L"):
         image = image.convert("RGBA" if image.has_transparency_data else "RGB")
     image.thumbnail((MAX_EDGE, MAX_EDGE))
     return ImageOps.exif_transpose(image)
+
+
+def _stretched(image: Image) -> Image:
+    """Measurements, which have no set range, as greys from the least to the greatest."""
+    low, high = cast(tuple[float, float], image.getextrema())
+    return image.point(lambda value: (value - low) * (255 / ((high - low) or 1))).convert("L")
+
+
+def _silence_libtiff() -> None:
+    """It prints its errors over the screen, and Pillow has no switch for that."""
+    import ctypes
+
+    from PIL import Image
+
+    with suppress(OSError, AttributeError):
+        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
 
 
 def _on_white(image: Image) -> Image:

@@ -9,7 +9,7 @@ from . import listing
 from .budget import Budget
 from .content import Content, Lines, opened
 from .errors import InvalidSyntaxError
-from .formatting import digest, name, numbered, past_end, require_range, take
+from .formatting import digest, name, numbered, past_end, require_range, take, with_notes
 from .media import load_media, load_parts
 from .nodes import Folder, Node, PendingContent
 from .operations import Load, Loaded
@@ -31,6 +31,10 @@ def whole(load: Load, node: Node, budget: Budget) -> Loaded:
         return _listing(node, shown, budget)
     with opened(node, budget) as content:
         loaded = (_media if content.is_media else _text)(load, shown, content)
+    if content.converted:
+        extras = content.extras(loaded.text, load.media)
+        body = with_notes(loaded.numbered, extras.text)
+        return replace(loaded, numbered=body, uploads=extras.uploads)
     if not node.parts:
         return loaded
     media = load_parts(node.parts, shown, load.media)

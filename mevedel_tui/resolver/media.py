@@ -1,4 +1,4 @@
-"""Images and PDFs, in the form that a model takes. Blocking.
+"""Images, PDFs and Office files, in the form that a model takes. Blocking.
 
 One file is converted at a time, since pdfium is not thread-safe and decoded pixels are large.
 Recent results are kept by content, so loading the same bytes again costs only their hash.
@@ -6,8 +6,9 @@ Recent results are kept by content, so loading the same bytes again costs only t
 
 import re
 import threading
+from base64 import b64decode
 from collections import OrderedDict
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 from ..values.messages import LoadedMedia, Upload
@@ -15,12 +16,14 @@ from ..values.model import MediaLimits
 from ..values.text import counted
 from .errors import MediaError
 from .images import load_image
+from .office import is_office, office_markdown
 from .pdfs import load_pdf
 
 __all__ = ["MAX_MEDIA_BYTES", "LoadedMedia", "MediaError", "load_media", "load_parts", "media_type"]
 
 MAX_MEDIA_BYTES = 64 * 1024 * 1024
 MAX_PARTS = 10
+PICTURES_SHARE = 1 / 8  # of the window, for those of a notebook
 CACHE_BYTES = 24 * 1024 * 1024
 CACHE_ENTRIES = 256
 
@@ -29,6 +32,8 @@ _SIGNATURES = {
     "image/jpeg": rb"\xff\xd8\xff",
     "image/gif": rb"GIF8[79]a",
     "image/webp": rb"(?s)RIFF....WEBP",
+    "image/tiff": rb"II[*+]\0|MM\0[*+]",
+    "image/bmp": rb"(?s)BM.{12}[\x0c\x28\x34\x38\x40\x6c\x7c]\0\0\0",
     "application/pdf": rb"%PDF-\d",
 }
 
@@ -71,7 +76,7 @@ def media_type(head: bytes) -> str | None:
 
 
 def load_media(data: bytes, name: str, limits: MediaLimits | None, pages: str = "") -> LoadedMedia:
-    """Load an image or a PDF.
+    """Load an image, a PDF or an Office file.
 
     With no model the reader is a person, who gets an image as it is sent and a PDF as text.
     """
@@ -102,13 +107,33 @@ def load_parts(parts: Sequence[bytes], name: str, limits: MediaLimits | None) ->
     return LoadedMedia(tuple(uploads), "\n".join(notes))
 
 
+def load_pictures(pictures: Mapping[str, str], name: str, limits: MediaLimits) -> LoadedMedia:
+    """A notebook's pictures, given in base64 by their tags: as many as leave room for its text."""
+    if not limits.images:
+        return LoadedMedia((), f"Its pictures are left out, since {limits.name} takes none.")
+    sent, notes, room = dict[str, Upload](), [], limits.window * PICTURES_SHARE
+    for tag, encoded in pictures.items():
+        if len(sent) == MAX_PARTS or room <= 0:
+            notes.append(f"Picture {tag} and those after it are left out: Read their lines.")
+            break
+        try:
+            (sent[tag],) = load_media(b64decode(encoded), f"{name} picture {tag}", limits).uploads
+            room -= sent[tag].media.tokens
+        except (MediaError, ValueError):
+            notes.append(f"Picture {tag} is damaged.")
+    order = [f"Pictures attached, in order: {', '.join(sent)}."] if sent else []
+    return LoadedMedia(tuple(sent.values()), " ".join(order + notes))
+
+
 def _convert(data: bytes, name: str, limits: MediaLimits | None, pages: str) -> _Result:
     mime = media_type(data)
     try:
         if mime == "application/pdf":
             return load_pdf(data, name, limits, pages)
+        if is_office(name, data):
+            return LoadedMedia((), office_markdown(data, name))
         if mime is None:
-            return f"{name} is not a PNG, JPEG, GIF, WebP or PDF file. Convert it to one of those."
+            return f"{name} is not a PNG, JPEG, GIF, WebP, TIFF, BMP or PDF file. Convert it."
         if pages:
             return f"{name} is an image, and only a PDF has pages. Leave `pages` out."
         if limits and not limits.images:

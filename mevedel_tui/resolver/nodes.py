@@ -26,6 +26,11 @@ class Document(Struct, frozen=True):
     parts: tuple[bytes, ...] = ()  # media that go with its text
     filter: Callable[[Iterator[str]], Iterator[str]] = iter  # its text passes this when it is read
 
+    @property
+    def file_name(self) -> str:
+        """What says its format. A link's own name does not, so that all its readers agree."""
+        return self.path.name if self.path else self.shown
+
     @classmethod
     def of_text(cls, shown: str, text: str, parts: tuple[bytes, ...] = ()) -> Self:
         visible = text.replace("\0", "␀")  # or one NUL would make all of it binary

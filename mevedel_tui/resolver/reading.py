@@ -44,6 +44,7 @@ def page(read: Read, node: Node, budget: Budget, key: str | None) -> Page:
                 return _media(read, node.shown, content)
             _refuse_pages(read, node.shown)
             text = _with_doubt(_text(read, node, content, key), content.doubt)
+            text = _with_extras(text, read, content)
             return _with_parts(text, read, node)
     _refuse_pages(read, node.shown)
     if isinstance(node, PendingContent):
@@ -74,6 +75,13 @@ def _with_doubt(page: Page, doubt: str) -> Page:
     return Page(with_notes(page.text, doubt), f"{page.summary}; {doubt}", shown=page.shown)
 
 
+def _with_extras(page: Page, read: Read, content: Content) -> Page:
+    if not content.converted or page.summary == "unchanged":
+        return page
+    extras = content.extras(page.text, read.media)
+    return Page(with_notes(page.text, extras.text), page.summary, extras.uploads, page.shown)
+
+
 def _with_parts(page: Page, read: Read, document: Document) -> Page:
     if not document.parts or (read.offset or 1) > 1 or read.char_offset:
         return page
@@ -83,7 +91,7 @@ def _with_parts(page: Page, read: Read, document: Document) -> Page:
 
 def _text(read: Read, document: Document, content: Content, key: str | None) -> Page:
     shown, chunks = document.shown, content.chunks()
-    if content.large and not (document.virtual or _is_ranged(read)):
+    if content.large and not (document.virtual or content.converted or _is_ranged(read)):
         call = read_call(shown, offset=1, limit=PAGE_LINES)
         raise TooLargeError(
             f"{shown} is over {MAX_WHOLE_BYTES // 1024} KiB, so it needs a range. "

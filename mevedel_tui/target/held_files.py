@@ -19,8 +19,11 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..host.store import StoreError
+from ..resolver.notebooks import is_notebook_name
 from ..tools.patch.diffs import compare, hunks, unified
-from ..tools.patch.text_file import Splice, TextFile
+from ..tools.patch.notebook_file import lines_of
+from ..tools.patch.overlay import MAX_FILE_BYTES
+from ..tools.patch.text_file import Splice
 from ..values.approvals import FileDiff, Hunk
 from ..values.entries import Reminder
 from ..values.file_views import FileView, LineRange, joined_ranges
@@ -46,10 +49,10 @@ class FileOnDisk(Struct, frozen=True):
 def version_of(path: str) -> FileOnDisk:
     with suppress(OSError):
         if S_ISREG((status := os.stat(path)).st_mode):
-            if status.st_size > MAX_COMPARED_BYTES:
+            if status.st_size > (MAX_FILE_BYTES if is_notebook_name(path) else MAX_COMPARED_BYTES):
                 return FileOnDisk(_stamp(status))
             data = Path(path).read_bytes()
-            text = TextFile.parse(data)
+            text = lines_of(Path(path), data)
             return FileOnDisk(sha256(data).hexdigest(), text.lines if text else None)
     return FileOnDisk()
 
@@ -165,7 +168,7 @@ def _described(
 ) -> tuple[str, tuple[LineRange, ...]]:
     """What the model is told of a change, and the new lines that this shows it."""
     if not splices:
-        return "Its lines are the same: only their endings or their encoding differ.", ()
+        return "Its lines are the same: only their endings, their encoding or metadata differ.", ()
     told = {s: at for s, at in zip(splices, _placed(splices), strict=True) if _is_held(held, s)}
     if not told:
         return "The lines that you have may have other numbers now." + _elsewhere(held, splices), ()

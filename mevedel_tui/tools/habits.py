@@ -222,13 +222,13 @@ def _web_fetch(given: Given) -> None:
         del given["format"]
 
 
-_FILE = {"file_path": "path file filename absolute_path target_file"}
+_FILE = {"file_path": "path file filename absolute_path target_file notebook_path"}
 _FOLDER = {"path": "dir_path directory", "head_limit": "limit total_max_matches max_matches"}
 _IGNORING = {"respect_git_ignore": True, "respect_gemini_ignore": True, "no_ignore": False}
 
 _HABITS = {
     "Read": _Habit(
-        "read_file view ls list list_dir list_directory",
+        "read_file notebook_read view ls list list_dir list_directory",
         {"file_path": f"{_FILE['file_path']} dir_path", "offset": "start_line", "end_line": ""},
         rewrite=_read,
     ),

@@ -17,6 +17,7 @@ from ..base import Caller
 from .diffs import NO_LINES, SpliceGroup, compare, file_diff, hunks
 from .errors import PatchError
 from .matching import HunkMatch, locate
+from .notebook_file import EMPTY_NOTEBOOK, NotebookFile, lines_of, spells_cells
 from .overlay import FileVersion, Overlay, is_link, refuse_link
 from .replacing import locate_replacement
 from .seen_content import was_seen
@@ -77,12 +78,16 @@ class PatchEditor:
         """Replace all of a file's text. It stays the same file, and kept lines keep their bytes."""
         image = self._existing(place)
         text = _parsed(place, image.data)
-        if text is None or _is_new_text(text, chunk):
+        as_cells = spells_cells(place.path, chunk.new)
+        if isinstance(text, NotebookFile) and "".join(chunk.new).lstrip().startswith("{"):
+            text = TextFile.parse(image.data)
+        becomes_notebook = as_cells and not isinstance(text, NotebookFile)
+        if text is None or becomes_notebook or _is_new_text(text, chunk):
             self._files[place] = replace(image, data=_fresh(place, chunk))
             whole = [Splice(0, len(text.lines) if text else 0, tuple(chunk.new))]
             return AppliedEdit(
                 _updated(place, text.lines if text else [], [whole]),
-                remark="now UTF-8" if text else "",
+                remark="now UTF-8" if text and text.guessed else "",
             )
         groups = _without(rejected, compare(text.lines, chunk.new))
         self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
@@ -180,7 +185,8 @@ def _without(rejected: Collection[int], hunks: Sequence[T]) -> list[T]:
 
 
 def _fresh(place: Destination, chunk: Chunk) -> bytes:
-    empty = TextFile([], encoding=charset_of(place.path) or "utf-8")
+    cells = lines_of(place.path, EMPTY_NOTEBOOK) if spells_cells(place.path, chunk.new) else None
+    empty = cells or TextFile([], encoding=charset_of(place.path) or "utf-8")
     return empty.spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
 
 
@@ -193,7 +199,7 @@ def _updated(place: Destination, lines: Sequence[str], groups: Sequence[SpliceGr
 
 
 def _parsed(place: Destination, data: bytes) -> TextFile | None:
-    return TextFile.parse(data, charset_of(place.path))
+    return lines_of(place.path, data, charset_of(place.path))
 
 
 def _is_new_text(text: TextFile, chunk: Chunk) -> bool:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ...host.decoding import as_text
 from ...masking.restoring import FileMasks, MaskError
+from ...resolver.notebooks import notebook_in
 from ...resolver.operations import Destination
 from ..base import Caller
 from .editing import AppliedEdit, PatchEditor
@@ -45,8 +46,10 @@ class MaskedEditor:
         return text
 
     def _text(self, target: str) -> str:
-        image = self._files[self._places[target]]
-        return as_text(image.data) if image else ""
+        if not (image := self._files[place := self._places[target]]):
+            return ""
+        notebook = notebook_in(place.path.name, image.data)
+        return notebook.text if notebook else as_text(image.data)
 
 
 def _restored(chunk: Chunk, masks: FileMasks) -> Chunk:

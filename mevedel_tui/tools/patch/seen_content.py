@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from ...host.decoding import as_text
 from ...resolver.formatting import digest
+from ...resolver.notebooks import notebook_in
 from ...resolver.operations import Destination
 from ...values.entries import Shown
 from ..base import Caller
@@ -22,7 +23,7 @@ def was_seen(caller: Caller, place: Destination, data: bytes) -> bool:
     known = [
         caller.seen[key] for key in (place.shown, _WRITTEN + place.shown) if key in caller.seen
     ]
-    return bool(known) and _digest(caller, data) in known
+    return bool(known) and _digest(caller, place, data) in known
 
 
 def written_by_model(caller: Caller, changes: Iterable[PendingChange]) -> Iterator[Shown]:
@@ -32,8 +33,9 @@ def written_by_model(caller: Caller, changes: Iterable[PendingChange]) -> Iterat
         if not (after and place.shown.startswith("work://")):
             continue
         if was_seen(caller, place, before.data) if before else not after.origin:
-            yield Shown(_WRITTEN + place.shown, _digest(caller, after.data))
+            yield Shown(_WRITTEN + place.shown, _digest(caller, place, after.data))
 
 
-def _digest(caller: Caller, data: bytes) -> str:
-    return digest(caller.masker.mask(as_text(data)))
+def _digest(caller: Caller, place: Destination, data: bytes) -> str:
+    notebook = notebook_in(place.path.name, data)
+    return digest(caller.masker.mask(notebook.text if notebook else as_text(data)))

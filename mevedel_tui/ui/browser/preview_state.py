@@ -13,6 +13,7 @@ from ...resolver.errors import (
     PastEndError,
     TooLargeError,
 )
+from ...resolver.office import is_office_name
 from ...resolver.operations import Load, Loaded
 from ...target.base import Call
 from ...target.references import LocateReference
@@ -117,7 +118,7 @@ class PreviewState:
     def is_markdown(self) -> bool:
         target = self.target.lower()
         by_family = target.startswith(_PROSE) or is_skill(self.target)
-        return by_family or target.endswith((".md", ".markdown"))
+        return by_family or target.endswith((".md", ".markdown")) or is_office_name(target)
 
     @property
     def can_render(self) -> bool:
