@@ -38,7 +38,9 @@ Groups of skills, commands, roles or rule files | {definitions.discovery.MAX_GRO
 `MEMORY.md` | {resolver.memory_indexes.INDEX_LINES} lines; {resolver.memory_indexes.INDEX_BYTES} | cut, and said
 Skills listed for the model | {tools.skill.MAX_ROSTER_SKILLS}; {tools.skill.ROSTER_LENGTH} characters of descriptions | the rest are left out, the longest descriptions are shortened, and it is said
 A settings file | {settings.files.MAX_SETTINGS_BYTES} | refused
-An image or PDF | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused
+An image, PDF, notebook or Office file | {resolver.media.MAX_MEDIA_BYTES}; {resolver.images.MAX_PIXELS} pixels | refused
+Converting an Office file | {resolver.office.MAX_OFFICE_SECONDS} seconds; {resolver.office.MAX_OFFICE_MEMORY_BYTES} of memory; {resolver.office.MAX_MARKDOWN_BYTES} of Markdown | refused
+A notebook's output | {resolver.notebooks.MAX_OUTPUT_LINES} lines a cell; {resolver.media.MAX_PARTS} pictures at once | the rest is left out, and it is said
 An image as sent | {resolver.images.MAX_EDGE} pixels a side | shrunk
 PDF pages at once | {resolver.pdfs.MAX_NATIVE_PAGES} as a PDF, {resolver.pdfs.MAX_PAGE_IMAGES} as images, {resolver.pdfs.MAX_TEXT_PAGES} as text | a note gives the `pages` that continue
 Media in one request | {conversation.media.MAX_REQUEST_MEDIA} items; {conversation.media.MAX_REQUEST_MEDIA_BYTES} | the oldest leave the context, and it is said

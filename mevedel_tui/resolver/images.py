@@ -6,6 +6,7 @@ It carries no metadata. One that is all of the rest already is not encoded again
 from __future__ import annotations
 
 import io
+import logging
 import warnings
 from contextlib import suppress
 from typing import TYPE_CHECKING, cast
@@ -27,6 +28,8 @@ MIN_TOKENS = 85
 _FORMATS = ("PNG", "JPEG", "GIF", "WEBP", "TIFF", "BMP")
 _CONVERTED = ("image/tiff", "image/bmp")  # no provider takes these
 _JPEG_QUALITIES = (85, 60, 30)
+
+logging.getLogger("PIL").addHandler(logging.NullHandler())  # or its errors are printed
 
 
 def load_image(data: bytes, mime: str, name: str) -> LoadedMedia:
