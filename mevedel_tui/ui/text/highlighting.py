@@ -120,4 +120,8 @@ def _aliases() -> dict[str, str]:
     files = {
         glob.removeprefix("*.").lower(): names[0] for names, globs in lexers[::-1] for glob in globs
     }
-    return files | {name: name for names, _ in lexers for name in names} | {"env": "bash"}
+    return (
+        files
+        | {name: name for names, _ in lexers for name in names}
+        | {"env": "bash", "ipynb": "python"}
+    )
