@@ -9,6 +9,7 @@ from ..providers.catalog import CUSTOM, Preset, address_of
 from ..providers.models import Models
 from ..providers.selection import endpoints, refine, spelling_of
 from ..providers.servers import dialect_in
+from ..settings.schema import McpServerSettings
 from ..target.definitions import ReadSettings
 from ..values.errors import MevedelError
 from ..values.model import Effort, Endpoint
@@ -26,6 +27,13 @@ class UseModel(SessionRequest[None], frozen=True):
 
     async def carry_out(self, live: Conversations) -> None:
         live.state.models.use(self.spelling)
+
+
+class NameModel(SessionRequest[str], frozen=True):
+    """The spelling that picks the model in use. Empty while there is none."""
+
+    async def carry_out(self, live: Conversations) -> str:
+        return spelling_of(model) if (model := live.state.model) else ""
 
 
 class UseEmbeddedModel(SessionRequest[None], frozen=True):
@@ -149,6 +157,17 @@ class ReloadSettings(SessionRequest[None], frozen=True):
         found = await live.state.target.call(ReadSettings())
         loaded = await asyncio.to_thread(checked_settings, live.state.places, found=found)
         await live.state.configure(loaded.settings)
+
+
+class AddServers(SessionRequest[None], frozen=True):
+    """Use these MCP servers too, but for any whose name the settings have already."""
+
+    servers: dict[str, McpServerSettings]
+
+    async def carry_out(self, live: Conversations) -> None:
+        settings = live.state.settings
+        if self.servers.keys() - settings.mcp.keys():
+            await live.state.configure(replace(settings, mcp=self.servers | settings.mcp))
 
 
 def _by_address(provider: Preset) -> Preset:

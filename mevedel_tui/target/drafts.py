@@ -1,9 +1,12 @@
 """Operations that put the workspace's files into a draft."""
 
 import os
+from pathlib import Path
 
+from ..host.decoding import read_text
 from ..mentions.binding import bind
 from ..mentions.drops import Drop, dropped, keep_image
+from ..resolver.media import MAX_MEDIA_BYTES
 from ..values.draft import Draft
 from .base import Blocking
 from .workspace import Workspace
@@ -29,6 +32,29 @@ class PathExists(Blocking[bool], frozen=True):
 
     def work(self, workspace: Workspace) -> bool:
         return os.path.lexists(self.path)
+
+
+class IsUnsaved(Blocking[bool], frozen=True):
+    """Whether an editor's text is not in its file, or in those lines of it.
+
+    Never so for a withheld file, whose text would otherwise get round the rule against it.
+    """
+
+    path: str
+    text: str
+    lines: tuple[int, int] | None
+
+    def work(self, workspace: Workspace) -> bool:
+        path = Path(self.path)
+        if any(map(workspace.permissions.withheld, (self.path, os.path.realpath(path)))):
+            return False
+        if not path.is_file() or path.stat().st_size > MAX_MEDIA_BYTES:
+            return not path.exists()
+        saved, text = (each.replace("\r\n", "\n") for each in (read_text(path), self.text))
+        if not self.lines:
+            return text.rstrip("\n") != saved.rstrip("\n")
+        first, last = self.lines
+        return text.rstrip("\n") not in "\n".join(saved.split("\n")[first - 1 : last])
 
 
 class ReadDrop(Blocking[Drop | None], frozen=True):

@@ -128,6 +128,11 @@ class Settled(Base, frozen=True, tag="settled"):
     outcome: Ending
     changed: tuple[str, ...]  # the paths that the turn changed
 
+    @property
+    def wrote_plan(self) -> bool:
+        """Whether it ended well, with a plan for the user to accept."""
+        return self.outcome == "done" and any(x.startswith("work://plans/") for x in self.changed)
+
 
 class StatusChanged(Base, frozen=True, tag="status"):
     status: Status

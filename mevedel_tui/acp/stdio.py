@@ -1,0 +1,48 @@
+"""Serving an editor on stdin and stdout, which carry the protocol and nothing else.
+
+The protocol moves to descriptors that no child inherits. Whatever else prints reaches stderr.
+"""
+
+import asyncio
+import os
+import stat
+import sys
+from contextlib import redirect_stdout
+from typing import TextIO, cast
+
+from ..host.debug_log import log_fault
+from ..launch import Options
+from ..ui.signals import settle_in
+from ..values.errors import MevedelError
+
+
+def run(options: Options) -> int:
+    if not (_is_stream(0) and _is_stream(1)):
+        raise MevedelError("`mevedel acp` is for an editor to start, with pipes for stdio.")
+    with open(os.dup(1), "w", encoding="utf-8") as protocol:
+        os.dup2(2, 1)
+        asyncio.run(_serve(options, protocol))
+    return 0
+
+
+def _is_stream(descriptor: int) -> bool:
+    mode = os.fstat(descriptor).st_mode
+    return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
+
+
+async def _serve(options: Options, protocol: TextIO) -> None:
+    import acp
+
+    from .agent import EditorAgent
+
+    with redirect_stdout(protocol):
+        reader, writer = await acp.stdio_streams()
+    with open(os.devnull, "rb") as nothing:
+        os.dup2(nothing.fileno(), 0)
+    agent = EditorAgent(options)
+    serving = asyncio.create_task(acp.run_agent(cast(acp.Agent, agent), writer, reader))
+    settle_in(serving.cancel, lambda fault: print(log_fault(fault), file=sys.stderr))
+    try:
+        await asyncio.wait([serving])
+    finally:
+        await agent.close()
