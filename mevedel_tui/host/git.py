@@ -27,6 +27,7 @@ _SETTINGS = (
     "submodule.recurse=false",
     "status.submoduleSummary=false",
     "log.showSignature=false",
+    "maintenance.auto=false",
     *(f"gpg.{kind}program=false" for kind in ("", "openpgp.", "x509.", "ssh.")),
 )
 _DIFFING = ("--no-ext-diff", "--no-textconv", "--ignore-submodules=dirty")
@@ -37,7 +38,10 @@ _OPTIONS = {
 }
 _DRIVERS = {"filter": ("clean=", "smudge=", "process=", "required=false"), "merge": ("driver=",)}
 # These never read a working file's content, so no driver needs to be looked up for them.
-_DRIVERLESS = frozenset("check-ignore config init ls-tree rev-list rev-parse update-ref".split())
+_DRIVERLESS = frozenset(
+    """branch check-attr check-ignore check-ref-format commit-tree config init ls-tree merge-base
+    rev-list rev-parse show-ref update-ref""".split()
+)
 _OFFLINE = {"GIT_OPTIONAL_LOCKS": "0", "GIT_NO_LAZY_FETCH": "1", "GIT_ALLOW_PROTOCOL": "none"}
 # Other variables of git's would point it at another repository, index or program.
 _INHERITED = r"(?!GIT_)|GIT_CONFIG_|GIT_EXEC_PATH"
@@ -61,13 +65,16 @@ def run_git(
     env: Mapping[str, str] | None = None,
     settings: Sequence[str] = (),
     timeout: float | None = GIT_SECONDS,
+    users_drivers: bool = False,
 ) -> bytes:
     """Git's output, with `root` as the work tree. `arguments` begin with the subcommand.
 
     `env` adds variables, such as the GIT_DIR of a private store. `settings` are `NAME=VALUE`.
+    `users_drivers` leaves on those that only the user's own settings name, such as LFS's filter.
     """
     name, *rest = arguments
-    drivers = [] if name in _DRIVERLESS else _drivers_off(root, env)
+    names = set() if name in _DRIVERLESS else drivers_off(root, env, users_drivers)
+    drivers = [f"{each}.{off}" for each in names for off in _DRIVERS[each.partition(".")[0]]]
     overrides = [part for each in (*settings, *_SETTINGS, *drivers) for part in ("-c", each)]
     environ = _environment(root) | dict(env or {})
     command = [_program(root), "--no-pager", *overrides, name, *_OPTIONS.get(name, ()), *rest]
@@ -135,13 +142,17 @@ def _tracked_files(root: Path, index_stamp: tuple[int, int, int]) -> frozenset[s
     return frozenset(split_names(ask_git(root, ["ls-files", "-z"])))
 
 
-def _drivers_off(root: Path, env: Mapping[str, str] | None) -> list[str]:
-    """Settings that empty each filter and merge driver, since no option turns them all off."""
-    keys = split_names(run_git(root, ["config", "-z", "--name-only", "--list"], env=env))
+def drivers_off(root: Path, env: Mapping[str, str] | None = None, users: bool = False) -> set[str]:
+    """The filters and merge drivers to empty, since no option turns them all off."""
+    listing = ["config", "-z", "--name-only", "--list", *(["--show-scope"] if users else [])]
+    keys = split_names(run_git(root, listing, env=env))
+    if users:
+        scoped = zip(keys[::2], keys[1::2], strict=True)
+        keys = [key for scope, key in scoped if scope in ("local", "worktree")]
     drivers = {key.rpartition(".")[0] for key in keys if re.match(r"(filter|merge)\..*\.", key)}
     if any("=" in driver for driver in drivers):  # which `-c NAME=VALUE` cannot spell
         raise GitError("git's settings name a driver with `=` in it, which cannot be turned off.")
-    return [f"{name}.{off}" for name in drivers for off in _DRIVERS[name.partition(".")[0]]]
+    return drivers
 
 
 def _environment(root: Path) -> dict[str, str]:

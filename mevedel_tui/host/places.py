@@ -1,6 +1,7 @@
 """Where things are. Finding a place never creates it."""
 
 import os
+import re
 from collections.abc import Iterable
 from contextlib import suppress
 from hashlib import sha256
@@ -36,12 +37,14 @@ class Places(Struct, frozen=True):
     machine: str = ""  # how it is reached
     host: str = ""  # what it is called
     side: Literal["both", "project", "user"] = "both"  # whose skills, roles and memory are here
+    main: Path | None = None  # the repository's main checkout, if the root is a linked worktree
 
     @classmethod
     def find(cls, cwd: Path) -> Self:
         cwd, home = cwd.resolve(), Path.home().resolve()
         root = cwd if under_dotfiles(cwd) else _repository_of(cwd) or cwd
-        return cls(root, cwd, home, user_config_folder(), user_state_folder(), _shell_spelling(cwd))
+        own = user_config_folder(), user_state_folder()
+        return cls(root, cwd, home, *own, _shell_spelling(cwd), main=_main_checkout(root))
 
     def adding(self, spellings: Iterable[str]) -> Self:
         """With these folders too, less any that lie inside another."""
@@ -67,6 +70,11 @@ class Places(Struct, frozen=True):
         """This workspace's private state. It lies outside, where no repository can forge it."""
         name = os.fsencode(f"{self.machine}\0{self.root}" if self.machine else self.root)
         return self.user_state / "workspaces" / sha256(name).hexdigest()[:16]
+
+    @property
+    def shared(self) -> Path:
+        """The private state that a repository's worktrees share, which is its main checkout's."""
+        return replace(self, root=self.main).state if self.main else self.state
 
     @property
     def local(self) -> Path:
@@ -152,6 +160,29 @@ def under_dotfiles(folder: Path) -> bool:
 
 def _repository_of(folder: Path) -> Path | None:
     return next((each for each in (folder, *folder.parents) if os.path.exists(each / ".git")), None)
+
+
+def _main_checkout(root: Path) -> Path | None:
+    """The repository must name the worktree in turn, or any folder could claim its trust."""
+    with suppress(OSError, ValueError):
+        own = (root / _text(root / ".git").removeprefix("gitdir: ")).resolve()
+        common = own.parent.parent
+        if (
+            own.parent.name != "worktrees"
+            or (own / _text(own / "gitdir")).resolve() != root / ".git"
+        ):
+            return None
+        if common.name == ".git":
+            return common.parent
+        of_submodule = re.search(r"(?m)^\s*worktree = (.*)", _text(common / "config"))
+        checkout = (common / of_submodule[1]).resolve() if of_submodule else common
+        named = checkout / _text(checkout / ".git").removeprefix("gitdir: ")
+        return checkout if named.resolve() == common else common
+    return None
+
+
+def _text(file: Path) -> str:
+    return os.fsdecode(file.read_bytes()).strip() if file.is_file() else ""
 
 
 def _shell_spelling(cwd: Path) -> Path | None:

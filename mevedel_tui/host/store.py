@@ -80,7 +80,7 @@ class Store(Generic[T]):
 
     def load(self) -> T:
         try:
-            envelope = msgspec.json.decode(self.path.read_bytes(), type=_Envelope)
+            envelope = msgspec.json.decode(self._read(), type=_Envelope)
             if envelope.format > self.FORMAT:
                 raise NewerFormatError(self.path)
             value = msgspec.json.decode(envelope.data, type=self._kind)
@@ -113,7 +113,13 @@ class Store(Generic[T]):
     def save(self, value: T) -> None:
         """Store `value` with no lock, in a file that no other client writes."""
         with self._saving():
-            write_atomically(self.path, msgspec.json.encode({"format": self.FORMAT, "data": value}))
+            self._write(msgspec.json.encode({"format": self.FORMAT, "data": value}))
+
+    def _read(self) -> bytes:
+        return self.path.read_bytes()
+
+    def _write(self, document: bytes) -> None:
+        write_atomically(self.path, document)
 
     @contextmanager
     def _saving(self) -> Iterator[None]:

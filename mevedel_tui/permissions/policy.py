@@ -222,7 +222,7 @@ class Permissions:
 
 
 def rule_store(places: Places) -> Store[tuple[str, ...]]:
-    return Store(places.state / "rules.json", tuple[str, ...], (), _check)
+    return Store(places.shared / "rules.json", tuple[str, ...], (), _check)
 
 
 def _check_settings(settings: PermissionSettings) -> None:

@@ -152,7 +152,9 @@ def absolute_glob(rule: Rule, places: Places) -> str:
 
 
 def _behind(glob: str, places: Places) -> Iterator[str]:
-    """The patterns for the files that a pattern for addresses covers."""
+    """The patterns for the files behind addresses, and for a worktree's copies of files."""
+    if places.main and f"{glob}/".startswith(f"{(main := quote_path(str(places.main)))}/"):
+        yield quote_path(str(places.root)) + glob.removeprefix(main)
     if glob[:1] in "/":
         return
     origins = places.origins

@@ -43,9 +43,9 @@ def load_settings(
         problems = tuple(dict.fromkeys((*lost, *problems)))
     else:
         files = tuple(file for file in files if not file.imported)
-    for store, group in _by_trust(places, files):
+    for stores, group in _by_trust(places, files):
         try:
-            trusted = trust or store.load() == _digest(group)
+            trusted = trust or any(store.load() == _digest(places, group) for store in stores)
         except StoreError as error:
             trusted, problems = False, (*problems, str(error))
         if not trusted and any(map(_needs_trust, group)):
@@ -67,11 +67,26 @@ def user_settings(config: Path) -> Settings:
 
 
 def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:
-    for store, group in _by_trust(places, files):
-        _remember(store, _digest(group))
+    for (own, *shared), group in _by_trust(places, files):
+        for store in (own, *(each for each in shared if not each.load())):
+            _remember(store, _digest(places, group))
 
 
 def workspace_files(places: Places) -> WorkspaceFiles:
+    """A worktree also has those that only the main checkout holds, as git does not track them."""
+    own, lost = _files_in(places)
+    if not (main := places.main):
+        return own, lost
+    cwd = main / places.cwd.relative_to(places.root)
+    theirs, _ = _files_in(msgspec.structs.replace(places, root=main, cwd=cwd))
+    inherited = {
+        places.root / f.path.relative_to(main): f for f in theirs if main in f.path.parents
+    }
+    files = (inherited | {file.path: file for file in own}).values()
+    return tuple(sorted(files, key=lambda file: file.path.parent.name == ".mevedel")), lost
+
+
+def _files_in(places: Places) -> WorkspaceFiles:
     servers, lost = server_files(places, personal=False)
     config = read_config(places.local / "config.toml")
     files = (*imported_files(places, personal=False), *servers, config)
@@ -80,12 +95,16 @@ def workspace_files(places: Places) -> WorkspaceFiles:
 
 def _by_trust(
     places: Places, files: tuple[SettingsFile, ...]
-) -> Iterator[tuple[Store[str], tuple[SettingsFile, ...]]]:
-    """The user's files, and then the workspace's, each with the record of their trust."""
+) -> Iterator[tuple[list[Store[str]], tuple[SettingsFile, ...]]]:
+    """The user's files, and then the workspace's, each with the records of their trust.
+
+    A worktree keeps its own beside the repository's, since its branch may have other settings.
+    """
     weighed = [file for file in files if not file.imported or _needs_trust(file)]
-    for personal, folder in ((True, places.user_state), (False, places.state)):
+    workspace = list(dict.fromkeys((places.state, places.shared)))
+    for personal, folders in ((True, [places.user_state]), (False, workspace)):
         if group := tuple(file for file in weighed if file.personal == personal):
-            yield Store(folder / "trust.json", str, ""), group
+            yield [Store(folder / "trust.json", str, "") for folder in folders], group
 
 
 def _remember(store: Store[str], digest: str) -> None:
@@ -96,8 +115,11 @@ def _needs_trust(file: SettingsFile) -> bool:
     return _restrictions(file.table) != file.table
 
 
-def _digest(files: tuple[SettingsFile, ...]) -> str:
-    return sha256(msgspec.json.encode([(file.path.name, file.text) for file in files])).hexdigest()
+def _digest(places: Places, files: tuple[SettingsFile, ...]) -> str:
+    """A translated rule may spell out the root, which differs from one worktree to the next."""
+    roots = f"({places.root}/", f"({places.main or places.root}/"
+    texts = [(f.path.name, f.text.replace(*roots) if f.imported else f.text) for f in files]
+    return sha256(msgspec.json.encode(texts)).hexdigest()
 
 
 def _restrictions(table: dict[str, Any]) -> dict[str, Any]:

@@ -9,17 +9,16 @@ import re
 from contextlib import ExitStack, suppress
 from pathlib import Path
 
-import msgspec
 from msgspec import Struct
 
 from ..host.places import Places
-from ..host.store import Store, make_private, write_atomically
+from ..host.store import Store, StoreError, make_private, write_atomically
 from ..values.errors import MevedelError
-from ..values.text import well_formed
 from .directives import Directives
 from .input_history import InputHistory
-from .log import LOG_NAME, lock, parse_header
+from .log import LOG_NAME, SessionLog, lock, parse_header
 from .references import References
+from .shared import rehomed
 
 _HOLDING_PATHS = ("references.json", "directives.json", "input-history.json", "drafts/*/*.json")
 _DIRECTIVE = re.compile(rb'(?<="conversation":"directive/)\d+')
@@ -50,7 +49,7 @@ def adopt(stray: MovedWorkspace, places: Places) -> None:
         for log in stray.logs:
             locks.callback(os.close, lock(log))
         for path in (path for name in _HOLDING_PATHS for path in stray.state.glob(name)):
-            write_atomically(path, _rehomed(path.read_bytes(), stray, places))
+            write_atomically(path, rehomed(path.read_bytes(), stray.root, places.root))
         shift = _absorb_stores(stray.state, places)
         for path in sorted(stray.state.iterdir()):
             if path.name != "sessions":
@@ -59,16 +58,45 @@ def adopt(stray: MovedWorkspace, places: Places) -> None:
             _move_session(log, stray, places, shift)
 
 
+def share_stores(places: Places) -> list[str]:
+    """Join what was stored under a worktree's own path to its repository's. Gives the problems."""
+    try:
+        if places.shared != places.state:
+            _absorb_shared(places.state, places)
+    except (StoreError, OSError) as error:
+        return [str(error)]
+    return []
+
+
+def copy_session(fork: SessionLog, source: Places, places: Places) -> str:
+    """Move a fork to another worktree, with a copy of the checkpoints that it can go back to."""
+    from .checkpoints.expiry import digests_in
+    from .checkpoints.store import ContentStore
+
+    fork.close()
+    log = fork.folder / LOG_NAME
+    with ContentStore(source.state).batch() as held, ContentStore(places.state).batch() as copies:
+        for digest in digests_in([log]):
+            if (content := held.get(digest)) is not None:
+                copies.put(content)
+    _move_session(log, MovedWorkspace(str(source.root), source.state, (log,)), places, 0)
+    return fork.id
+
+
 def _absorb_stores(state: Path, places: Places) -> int:
     """Join the stores that both places may have. Returns what the directives' numbers grew by."""
     from .checkpoints.store import ContentStore
 
     ContentStore(places.state).absorb(state)
+    _absorb_shared(state, places)
+    return Directives(places).absorb(state)
+
+
+def _absorb_shared(state: Path, places: Places) -> None:
     References(places).absorb(state)
     InputHistory(places, lambda _: None).absorb(state)
-    rules = Store(places.state / "rules.json", tuple[str, ...], ())
+    rules = Store(places.shared / "rules.json", tuple[str, ...], ())
     rules.absorb(state, lambda ours, theirs: tuple(dict.fromkeys(ours + theirs)))
-    return Directives(places).absorb(state)
 
 
 def _move(source: Path, target: Path) -> None:
@@ -82,17 +110,7 @@ def _move(source: Path, target: Path) -> None:
 
 
 def _move_session(log: Path, stray: MovedWorkspace, places: Places, shift: int) -> None:
-    data, updated = _rehomed(log.read_bytes(), stray, places), log.stat().st_mtime
+    data, updated = rehomed(log.read_bytes(), stray.root, places.root), log.stat().st_mtime
     write_atomically(log, _DIRECTIVE.sub(lambda number: b"%d" % (int(number[0]) + shift), data))
     os.utime(log, (updated, updated))
     _move(log.parent, places.state / "sessions" / log.parent.name)
-
-
-def _rehomed(document: bytes, stray: MovedWorkspace, places: Places) -> bytes:
-    """Point the stored paths at the new root, and leave every other byte as it is.
-
-    Inside JSON's strings a quote is escaped, so no text that was said or read can match.
-    """
-    old, new = (msgspec.json.encode(well_formed(str(p)))[:-1] for p in (stray.root, places.root))
-    field = re.compile(rb'("(?:root|path|source)": ?)%s(?=[/"])' % re.escape(old))
-    return field.sub(lambda found: found[1] + new, document)

@@ -7,6 +7,7 @@ from pathlib import Path
 from ..host.places import Places
 from ..host.store import Store
 from ..values.draft import Draft
+from .shared import SharedStore
 
 MAX_HISTORY_ENTRIES = 1_000
 MAX_HISTORY_CHARACTERS = 8_000_000
@@ -28,10 +29,12 @@ def with_newest(entries: Iterable[Draft], added: Iterable[Draft]) -> Drafts:
 
 
 class InputHistory:
-    """The prompts that were sent in this workspace. Blocking."""
+    """The prompts that were sent in this workspace, or in another of its worktrees. Blocking."""
 
     def __init__(self, places: Places, check: Check) -> None:
-        self._store = draft_store(places.state / "input-history.json", check)
+        self._store = SharedStore[Drafts](
+            places, "input-history.json", Drafts, (), lambda drafts: list(map(check, drafts))
+        )
 
     def load(self) -> Drafts:
         return self._store.load()

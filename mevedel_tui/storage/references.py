@@ -1,4 +1,4 @@
-"""Saved, tagged ranges of files. They belong to one workspace and are shared by its clients.
+"""Saved, tagged ranges of files. A repository's worktrees and their clients share them.
 
 A reference is known by its UUID. Its number is a short name for people, and is not given out twice.
 """
@@ -11,10 +11,10 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..host.places import Places
-from ..host.store import Store
 from ..values.errors import MevedelError
 from ..values.text import well_formed
 from .anchors import Anchor, line_count
+from .shared import SharedStore
 from .tag_query import is_tag, parse_query, terms_of
 
 
@@ -47,7 +47,7 @@ class References:
     """The saved references. Blocking. Each call sees what other clients have saved."""
 
     def __init__(self, places: Places) -> None:
-        self._store = Store(places.state / "references.json", _Saved, _Saved())
+        self._store = SharedStore(places, "references.json", _Saved, _Saved())
 
     def all(self) -> tuple[Reference, ...]:
         return self._store.load().references

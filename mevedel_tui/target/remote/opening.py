@@ -18,6 +18,7 @@ from ...storage.log import SessionLog
 from ...storage.sessions import Sessions
 from ...values.entries import Entry
 from ...values.errors import MevedelError
+from ..entering import enter
 
 
 class Opened(Struct, frozen=True):
@@ -29,6 +30,7 @@ class Opened(Struct, frozen=True):
     entries: list[Entry]  # none for a client that comes back, since it has them
     damaged: int
     newest: int  # the number of the last entry, or 0
+    made: str = ""  # a sentence on the worktree, if one was made
 
 
 class Open(Struct, frozen=True):
@@ -38,12 +40,14 @@ class Open(Struct, frozen=True):
     resume: str | None = None  # a session's id, or empty for the latest
     peek: bool = False
     takeover: bool = False
+    worktree: str | None = None
 
     def carry_out(self) -> tuple[Opened, SessionLog]:
         """Blocking."""
         from ...tools.patch.recovery import recover
 
         places = replace(Places.find(self._entered()).adding(self.add_dirs), side="project")
+        places, made = enter(places, self.worktree, self.resume)
         files, sessions = workspace_files(places), Sessions(places, self.holder)
         if self.holder.link and self.resume:
             problems, entries, log = [], [], sessions.open_again(self.resume)
@@ -52,7 +56,8 @@ class Open(Struct, frozen=True):
             log = sessions.chosen(self.resume, self.peek, self.takeover)
             entries = log.entries
         host, here = os.uname().nodename, sessions.places_of(log)
-        return Opened(host, here, files, problems, log.id, entries, log.damaged, log.newest), log
+        opened = Opened(host, here, files, problems, log.id, entries, log.damaged, log.newest, made)
+        return opened, log
 
     def _entered(self) -> Path:
         folder = Path.home() / os.path.expanduser(self.folder)

@@ -1,0 +1,163 @@
+"""All the work in one worktree, committed or not: to review, to copy or to merge. Blocking.
+
+A merge is worked out in the worktree. The other checkout is only ever fast-forwarded, which git
+does whole or not at all, so no conflict reaches it and none of its uncommitted work is touched.
+"""
+
+import shutil
+from collections.abc import Callable
+from pathlib import Path
+from tempfile import TemporaryDirectory
+
+from ..values.text import counted
+from .git import GitError, drivers_off, git_folder, run_git
+from .worktrees import Worktree, WorktreeError, Worktrees, git
+
+_LISTED_FILES = 10
+_CAREFUL = ("--no-autostash", "--no-overwrite-ignore", "--no-squash")
+
+
+class WorktreeChange:
+    def __init__(self, trees: Worktrees, tree: Worktree) -> None:
+        self.tree, self.base = tree, trees.base_of(tree)
+        self._checkout = trees.checkout_of(self.base)
+        self._ref = f"refs/heads/{self.base}"
+        if not tree.path.is_dir():
+            raise WorktreeError(f"The folder of {tree.name} is gone. Open or discard the worktree.")
+
+    def unmerged(self) -> str:
+        """In a few words, or nothing if the base has it all."""
+        commits = int(self._git("rev-list", "--count", f"{self._ref}..HEAD"))
+        files = len(_names(self._git("status", "--porcelain", "-z", "--no-renames", "-uall")))
+        counts = {"commit": commits, "uncommitted file": files}
+        return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
+
+    def diff(self, withheld: Callable[[str], bool]) -> str:
+        """Its commits, its files, and the lines of those that are not withheld."""
+        log = self._git("log", "--reverse", "--format=%h %s", f"{self._ref}..HEAD", "--")
+        ends = self._start(), snapshot(self.tree.path)
+        names = _names(self._git("diff-tree", "-r", "-z", "--name-only", *ends))
+        hidden = [name for name in names if withheld(str(self.tree.path / name))]
+        files = self._git("diff-tree", "--stat", "--find-renames", *ends)
+        lines = self._git("diff-tree", "--patch", "--find-renames", *ends, *_all_but(hidden))
+        return "\n".join(f"{part}\n" for part in (log, files, lines) if part)
+
+    def merge(self, message: str, is_secret: Callable[[str], bool]) -> str:
+        """Commit what is uncommitted, but for new secret files, and bring the base up to it."""
+        self._require_mergeable()
+        new = _names(self._git("ls-files", "-z", "--others", "--exclude-standard"))
+        secrets = [name for name in new if is_secret(str(self.tree.path / name))]
+        self._commit(message, secrets)
+        left = f" Not committed, as they may hold secrets: {_few(secrets)}." if secrets else ""
+        if not (commits := int(self._git("rev-list", "--count", f"{self._ref}..HEAD"))):
+            return f"{self.base} has all of {self.tree.name} already.{left}"
+        onto = self._git("rev-parse", self._ref)
+        merged = self._git("rev-parse", "HEAD") if self._start() == onto else self._joined(onto)
+        self._advance(onto, merged)
+        self._git("merge", "--ff-only", *_CAREFUL, merged)
+        return f"Merged {counted(commits, 'commit')} of {self.tree.name} into {self.base}.{left}"
+
+    def _require_mergeable(self) -> None:
+        tree = self.tree
+        if not tree.branch:
+            raise WorktreeError(f"{tree.path} is on no branch. Finish its rebase, or make one.")
+        self._refuse_conflicts()
+        changed = self._git(
+            "diff-tree", "-r", "-z", "--name-only", self._start(), snapshot(tree.path)
+        )
+        asked = ("check-attr", "-z", "--stdin", "filter", "merge")
+        facts = _names(git(tree.path, *asked, stdin=changed.encode(errors="surrogateescape")))
+        off = drivers_off(tree.path, users=True)
+        for name, kind, driver in zip(facts[::3], facts[1::3], facts[2::3], strict=True):
+            if f"{kind}.{driver}" in off:
+                raise WorktreeError(
+                    f"{name} needs the program in {kind}.{driver}, which the repository's own "
+                    f"settings name, and so is not run. Commit and merge {tree.name} with git."
+                )
+
+    def _commit(self, message: str, left_out: list[str]) -> None:
+        self._git("add", "--all", *_all_but(left_out))
+        merging = (git_folder(self.tree.path) / "MERGE_HEAD").exists()
+        if merging or self._git("diff", "--cached", "--name-only"):
+            subject = f"Merge {self.base} into {self.tree.name}" if merging else message
+            self._git("commit", "--quiet", "--message", subject)
+
+    def _joined(self, onto: str) -> str:
+        """A merge commit whose first parent is the base."""
+        try:
+            self._git("merge", "--no-commit", "--no-ff", *_CAREFUL, onto)
+        except GitError:
+            self._refuse_conflicts()
+            raise
+        files = self._git("write-tree")
+        self._git("merge", "--abort")
+        signed = (
+            self._git("config", "--type=bool", "--default=false", "--get", "commit.gpgsign")
+            == "true"
+        )
+        options = ["-p", onto, "-p", "HEAD", "-m", f"Merge branch '{self.tree.branch}'"]
+        return self._git("commit-tree", *options, *(["-S"] if signed else []), files)
+
+    def _advance(self, old: str, new: str) -> None:
+        if not self._checkout:
+            self._git("update-ref", "-m", f"merge {self.tree.name}", self._ref, new, old)
+            return
+        if not (self._checkout / ".git").exists():
+            raise WorktreeError(f"Git does not say where {self.base} is. Merge with git there.")
+        try:
+            git(self._checkout, "merge", "--ff-only", *_CAREFUL, new)
+        except GitError as error:
+            raise WorktreeError(
+                f"Nothing was merged, and {self._checkout} is as it was. Commit or stash what is "
+                f"in the way there, and merge again. {error}"
+            ) from error
+
+    def _refuse_conflicts(self) -> None:
+        if names := _names(self._git("diff", "-z", "--name-only", "--diff-filter=U")):
+            raise WorktreeError(
+                f"{self.tree.name} conflicts with {self.base} in {_few(names)}. Nothing was "
+                f"merged. Resolve the conflicts in {self.tree.path}, or ask the model there to, "
+                "then `git add` the files and merge again. `git merge --abort` there backs out."
+            )
+
+    def _start(self) -> str:
+        """Where it left the base. While a conflict is resolved, that is what is being merged in."""
+        merging = (git_folder(self.tree.path) / "MERGE_HEAD").exists()
+        return self._git("merge-base", self._ref, "HEAD", *(["MERGE_HEAD"] if merging else []))
+
+    def _git(self, *arguments: str) -> str:
+        return git(self.tree.path, *arguments)
+
+
+def snapshot(checkout: Path) -> str:
+    """A git tree of the files as they are, less the ignored ones. The index is left alone."""
+    with TemporaryDirectory() as folder:
+        index = Path(shutil.copy2(git_folder(checkout) / "index", folder))
+        git(checkout, "add", "--all", index=index)
+        return git(checkout, "write-tree", index=index)
+
+
+def keepsake(tree: Worktree) -> str:
+    """A commit of all that a worktree holds, on no branch."""
+    making = ["commit-tree", "-p", "HEAD", "-m", f"Discard {tree.name}", snapshot(tree.path)]
+    nobody = ("user.name=mevedel", "user.email=mevedel@localhost")  # the user may have no name
+    return run_git(tree.path, making, settings=nobody).decode()[:12]
+
+
+def copy_uncommitted(source: Path, fresh: Path) -> None:
+    """Give a new worktree the files of the checkout that it was made from."""
+    git(fresh, "read-tree", "--reset", "-u", snapshot(source))
+    git(fresh, "reset", "--quiet")
+
+
+def _all_but(names: list[str]) -> list[str]:
+    return ["--", ".", *(f":(exclude,literal){name}" for name in names)]
+
+
+def _names(listing: str) -> list[str]:
+    return listing.split("\0")[:-1]
+
+
+def _few(names: list[str]) -> str:
+    distinct = list(dict.fromkeys(names))
+    return ", ".join(distinct[:_LISTED_FILES]) + (", …" if distinct[_LISTED_FILES:] else "")

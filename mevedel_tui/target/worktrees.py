@@ -1,0 +1,168 @@
+"""Operations on the repository's worktrees. An empty name is the one that the workspace is."""
+
+import os
+from pathlib import Path
+
+from msgspec import Struct
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..host.worktree_change import WorktreeChange, copy_uncommitted, keepsake
+from ..host.worktrees import (
+    Worktree,
+    WorktreeError,
+    Worktrees,
+    enter_worktree,
+    has_branch,
+    locked,
+    places_in,
+)
+from ..storage.adoption import MovedWorkspace, adopt, copy_session
+from ..storage.log import InUseError, lock
+from ..storage.sessions import Sessions
+from ..values.errors import MevedelError
+from .base import Blocking
+from .workspace import Workspace
+
+
+class WorktreeSummary(Struct, frozen=True):
+    name: str
+    path: Path
+    base: str = ""
+    unmerged: str = ""  # in a few words, or nothing if the base has it all
+
+
+class Entrance(Struct, frozen=True):
+    """Where a session is to be opened."""
+
+    folder: Path
+    session: str | None  # the one to resume there
+    said: str = ""
+
+
+class ListWorktrees(Blocking[list[WorktreeSummary]], frozen=True):
+    names_only: bool = False
+    repeatable = True
+
+    def work(self, workspace: Workspace) -> list[WorktreeSummary]:
+        trees = Worktrees(workspace.places)
+        if self.names_only:
+            return [WorktreeSummary(each.name, each.path) for each in trees.linked]
+        return [_summary(trees, each) for each in trees.linked]
+
+
+class DescribeWorktree(Blocking[WorktreeSummary], frozen=True):
+    name: str
+    repeatable = True
+
+    def work(self, workspace: Workspace) -> WorktreeSummary:
+        trees = Worktrees(workspace.places)
+        return _summary(trees, trees.find(self.name))
+
+
+class EnterWorktree(Blocking[Entrance], frozen=True):
+    """It is made if need be."""
+
+    name: str
+
+    def work(self, workspace: Workspace) -> Entrance:
+        there, said = enter_worktree(workspace.places, self.name, may_make=True)
+        return Entrance(there.cwd, None, said)
+
+
+class ForkIntoWorktree(Blocking[Entrance], frozen=True):
+    """A new worktree with the files as they are now, and a copy of the open session in it."""
+
+    name: str
+
+    def work(self, workspace: Workspace) -> Entrance:
+        places, log = workspace.places, workspace.log
+        trees = Worktrees(places)
+        if trees.named(self.name) or has_branch(places.root, self.name):
+            raise WorktreeError(
+                f"{self.name} exists already, and has other files than this conversation knows. "
+                f"Use a new name, or /worktree open {self.name}."
+            )
+        tree, said = trees.make(self.name)
+        try:
+            copy_uncommitted(places.root, tree.path)
+            there = places_in(tree.path, places)
+            copy = copy_session(workspace.sessions.fork(log), places, there)
+        except BaseException:
+            trees.remove(tree)
+            raise
+        return Entrance(there.cwd, copy, f"{said} It has a copy of any uncommitted changes.")
+
+
+class DiffWorktree(Blocking[str], frozen=True):
+    name: str
+    repeatable = True
+
+    def work(self, workspace: Workspace) -> str:
+        trees = Worktrees(workspace.places)
+        return WorktreeChange(trees, trees.find(self.name)).diff(workspace.permissions.withheld)
+
+
+class MergeWorktree(Blocking[str], frozen=True):
+    """The answer says what was merged."""
+
+    name: str
+    message: str = ""  # for the commit of what is uncommitted
+
+    def work(self, workspace: Workspace) -> str:
+        places = workspace.places
+        with locked(places):
+            trees = Worktrees(places)
+            tree = trees.find(self.name)
+            message = self.message or f"Finish {tree.name}"
+            is_secret = workspace.permissions.files.protected.secret
+            return WorktreeChange(trees, tree).merge(message, is_secret)
+
+
+class DiscardWorktree(Blocking[str], frozen=True):
+    """Remove it, unless a session is open there. Its sessions move to the main checkout."""
+
+    name: str
+
+    def work(self, workspace: Workspace) -> str:
+        places = workspace.places
+        with locked(places):
+            trees = Worktrees(places)
+            tree = trees.find(self.name)
+            left = _sessions_in(tree)
+            kept = keepsake(tree) if _summary(trees, tree).unmerged else ""
+            trees.remove(tree)
+            if left.logs:
+                adopt(left, Places.find(trees.main.path))
+        said = f"Removed the worktree {tree.name}."
+        if has_branch(trees.main.path, tree.branch):
+            said += " Its branch stays."
+        if kept:
+            said += f" Until git next prunes, `git branch NAME {kept}` brings its work back."
+        return said
+
+
+def _summary(trees: Worktrees, tree: Worktree) -> WorktreeSummary:
+    """One that cannot be judged counts as unmerged."""
+    if not tree.path.is_dir():
+        return WorktreeSummary(tree.name, tree.path)
+    try:
+        change = WorktreeChange(trees, tree)
+        return WorktreeSummary(tree.name, tree.path, change.base, change.unmerged())
+    except MevedelError as error:
+        return WorktreeSummary(tree.name, tree.path, unmerged=f"unknown work ({error})")
+
+
+def _sessions_in(tree: Worktree) -> MovedWorkspace:
+    there = replace(Places.find(tree.path), root=tree.path)  # even if its folder is gone
+    sessions = Sessions(there)
+    logs = {name: sessions.path(name) for name in sessions.ids()}
+    for name, log in logs.items():
+        try:
+            os.close(lock(log))
+        except InUseError:
+            raise WorktreeError(
+                f"Session {name} is open in {tree.name}. Discard the worktree from there, or "
+                "close that session first."
+            ) from None
+    return MovedWorkspace(str(tree.path), there.state, tuple(logs.values()))
