@@ -26,7 +26,7 @@ from ..conversation.system_parts import STANDING, TOOL, SystemPart, kind_of, par
 from ..conversation.system_prompt import Instructions
 from ..target.log import DeniedEntries
 from ..target.messages import Expand
-from ..values.draft import Binding, Draft, FileTarget
+from ..values.draft import Draft, FileTarget
 from ..values.entries import (
     Carrier,
     Dropped,
@@ -77,7 +77,7 @@ class ListWorkingSet(SessionRequest[WorkingSet], frozen=True):
         fixed = [item for item, _ in _fixed(conversation, now)]
         context, model = conversation.context, live.state.model
         described = _entry_items(conversation, context, now.changes)
-        items = (*fixed, *await asyncio.to_thread(list, described))
+        items = (*fixed, *await _diffs_checked(live.open, await asyncio.to_thread(list, described)))
         counted = context.tokens if context.segment else sum(item.sent for item in items)
         return WorkingSet(items, counted, model.window if model else 0)
 
@@ -154,9 +154,11 @@ class RefreshItem(SessionRequest[None], frozen=True):
     async def carry_out(self, live: Conversations) -> None:
         conversation, key = live.open, self.item.key
         entry = live.state.log.entry(key) if isinstance(key, int) else None
-        if not (view := _view_shown(entry)) or not isinstance(key, int):
-            raise MevedelError("Only a file's lines can be refreshed. The rest keeps itself fresh.")
-        fresh = await _attached_again(conversation, view)
+        view = _view_shown(entry)
+        if not (view or _is_working_diff(self.item)) or not isinstance(key, int):
+            raise MevedelError("Only a file's lines, @git:diff and @git:staged can be refreshed.")
+        await conversation.state.gate.refresh([view.path] if view else [], search=True)
+        fresh = await _attached(conversation, _mention(view) if view else Draft(self.item.label))
         was_pinned = key in conversation.context.pinned
         _, *added = conversation.record(Dropped((key,)), *fresh)
         if was_pinned:
@@ -195,12 +197,35 @@ async def _instructions(conversation: Conversation) -> Instructions:
     return now.masked(await conversation.state.gate.refresh())
 
 
-async def _attached_again(conversation: Conversation, view: FileView) -> Sequence[Reminder]:
-    model, token = conversation.model, "@file:refreshed"
+def _is_working_diff(item: ContextItem) -> bool:
+    return item.kind == "attachments" and item.label in ("@git:diff", "@git:staged")
+
+
+async def _diffs_checked(conversation: Conversation, items: list[ContextItem]) -> list[ContextItem]:
+    """Mark each attached diff that is no longer what its mention would give."""
+    checked = []
+    for item in items:
+        is_held = _is_working_diff(item) and item.state != "dropped"
+        entry = conversation.state.log.entry(int(item.key)) if is_held else None
+        if isinstance(entry, Reminder) and entry.shown:
+            seen = {each.key: each.digest for each in entry.shown}
+            peek = Expand(Draft(item.label), conversation.model.media, seen, 0, True, frozenset())
+            if (await conversation.state.target.call(peek)).reports[0].state != "unchanged":
+                state = "stale" if item.state == "fresh" else item.state
+                item = replace(item, state=state, outdated=True)
+        checked.append(item)
+    return checked
+
+
+def _mention(view: FileView) -> Draft:
+    token = "@file:refreshed"
     if not view.whole and view.lines:
         token += f"#L{view.lines[0][0]}-{view.lines[-1][1]}"
-    draft = Draft(token, (Binding(0, token, FileTarget(view.path)),))
-    await conversation.state.gate.refresh([view.path], search=True)
+    return Draft.bound(token, FileTarget(view.path))
+
+
+async def _attached(conversation: Conversation, draft: Draft) -> Sequence[Reminder]:
+    model = conversation.model
     room = max(model.window - conversation.context.tokens, 0)
     expand = Expand(draft, model.media, {}, room, False, frozenset(), conversation.estimator)
     expansion = await conversation.state.target.call(expand)

@@ -141,7 +141,8 @@ async def test_the_working_set_shows_a_diff_as_stale_and_refreshes_it(client, gi
     await client.send("Review @git:diff", "ok")
     assert (await item()).state == "fresh"
     write("a.txt", "second version\n")
-    assert (stale := await item()).state == "stale"
+    stale = await item()
+    assert stale.state == "stale"
     await client.session.request(RefreshItem(stale))
     await client.send("And now?", "ok")
     assert (await item()).state == "fresh"

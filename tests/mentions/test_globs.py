@@ -133,7 +133,18 @@ async def test_a_range_is_sent_where_the_whole_file_is_cut_before_it(workspace, 
     assert sent_text(expansion).count("row 4999") == 1
 
 
-PIECES = [*"*?[]{},/.:-1\\\0 ~!", "**", "src/", "a", ".py", "@", "@file:", "@git:", "\udce9", "HEAD"]
+PIECES = [
+    *"*?[]{},/.:-1\\\0 ~!",
+    "**",
+    "src/",
+    "a",
+    ".py",
+    "@",
+    "@file:",
+    "@git:",
+    "\udce9",
+    "HEAD",
+]
 
 
 @settings(WITH_FIXTURES, max_examples=200)

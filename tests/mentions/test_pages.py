@@ -4,6 +4,7 @@ import pytest
 
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
+from testkit.scripted_server import Reply
 from testkit.scripting import call
 from tests.support.command_line import mevedel
 from tests.support.site import site
@@ -54,7 +55,7 @@ async def test_the_grant_covers_neither_the_model_nor_another_host(client, site,
 
 
 def test_the_command_line_fetches_for_its_prompt_alone(root, model, site, url):
-    model.enqueue("ok", "ok")
+    model.enqueue(Reply("ok"), Reply("ok"))
     assert mevedel("--dry-run", "-p", f"@{url}", cwd=root)[0] == 0
     assert mevedel("-p", cwd=root, stdin=f"@{url}".encode())[0] == 0
     assert not site.visits

@@ -2,55 +2,17 @@
 
 import gzip
 import io
-import threading
-from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
 from PIL import Image
 
-from mevedel_tui.tools.network import routes
 from mevedel_tui.tools.web import download
 from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
 from tests.support.command_line import mevedel
+from tests.support.site import site
 
-
-class Site(ThreadingHTTPServer):
-    def __init__(self):
-        super().__init__(("127.0.0.1", 0), Pages)
-        self.pages, self.visits, self.closing = {}, [], threading.Event()
-
-    def serve(self, body=b"", status=200, host="127.0.0.1", **headers):
-        """The address of a new page. With no body at all, it never ends."""
-        self.pages[path := f"/{len(self.pages)}"] = status, headers, body
-        return f"http://{host}:{self.server_port}{path}"
-
-
-class Pages(BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.server.visits.append(self.headers)
-        status, headers, body = self.server.pages["/" + self.path.rpartition("/")[2]]
-        self.send_response(status)
-        for name, value in headers.items():
-            self.send_header(name.replace("_", "-"), value)
-        self.end_headers()
-        self.server.closing.wait() if body is None else self.wfile.write(body)
-
-    def log_message(self, *_):
-        pass
-
-
-@pytest.fixture
-def site(monkeypatch):
-    """Every name leads to it, so that no test looks one up."""
-    monkeypatch.setattr(routes, "resolve", lambda host: ["127.0.0.1"])
-    for name in ("http_proxy", "all_proxy", "HTTP_PROXY", "ALL_PROXY"):
-        monkeypatch.delenv(name, raising=False)
-    with Site() as server:
-        threading.Thread(target=server.serve_forever, args=(0.01,)).start()
-        yield server
-        server.closing.set()
-        server.shutdown()
+__all__ = ["site"]
 
 
 async def fetched(client, url, allowing=1):
