@@ -121,10 +121,10 @@ def _silence_libtiff() -> None:
     """It prints its errors over the screen, and Pillow has no switch for that."""
     import ctypes
 
-    from PIL import Image
+    from PIL import _imaging
 
     with suppress(OSError, AttributeError):
-        ctypes.CDLL(Image.core.__file__).TIFFSetErrorHandler(None)
+        ctypes.CDLL(_imaging.__file__).TIFFSetErrorHandler(None)
 
 
 def _on_white(image: Image) -> Image:

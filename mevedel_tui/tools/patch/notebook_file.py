@@ -109,7 +109,8 @@ class _JsonText:
         self._start, self._end = self._members(text.index("{"))["cells"]
         self._spans = list(self._values(self._start))
         layout = re.match(r"\s*\{(\r\n?|\n)([ \t]*)", text)
-        self._newline, self._indent = layout.groups() if layout else ("", None)
+        self._newline = layout[1] if layout else ""
+        self._indent = layout[2] if layout else None
 
     def with_cells(self, cells: list[_WrittenCell]) -> str:
         text, spans = self._text, self._spans
