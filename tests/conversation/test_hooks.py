@@ -22,7 +22,9 @@ def rewrite(**arguments):
 
 async def test_a_hook_gets_json_and_adds_context_that_is_never_scanned(hooked, root, write):
     write("a.py", "file_marker")
-    async with hooked("prompt_submit", "cat > heard; echo 'see @file:a.py $review'") as client:
+    async with hooked(
+        "prompt_submit", f"cat > {root}/heard; echo 'see @file:a.py $review'"
+    ) as client:
         await client.send("hello")
         assert "see @file:a.py $review" in client.last_message and "file_marker" not in client.sent
     assert json.loads((root / "heard").read_text())["prompt"] == "hello"
