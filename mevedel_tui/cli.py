@@ -159,6 +159,7 @@ def _interactive(given: argparse.Namespace) -> int:
 
     from .launch import interface_for, launch
     from .ui.first_message import first_message
+    from .ui.terminal_title import title_kept
 
     first = first_message(well_formed(" ".join(given.prompt)))
     if not sys.stdin.isatty():
@@ -169,11 +170,13 @@ def _interactive(given: argparse.Namespace) -> int:
     session = launch(options := _options(given, attended=True), Path.cwd())
     # Inline, the background is not ours, so only the terminal's own colours are sure to suit it.
     interface = interface_for(session, "terminal" if given.inline else "dark")
-    status: int = asyncio.run(front.run(interface, first))
-    if interface.session.status.saved:
-        there = options.remote.arguments if options.remote else []
-        words = shlex.join([*there, "--resume", interface.session.id])
-        print(f"To continue: mevedel {printable(words)}", file=sys.stderr)
+    with title_kept():
+        status: int = asyncio.run(front.run(interface, first))
+    there = options.remote.arguments if options.remote else []
+    for slot in (*interface.others, interface.current):
+        if slot.session.status.saved:
+            words = shlex.join([*there, "--resume", slot.session.id])
+            print(f"To continue: mevedel {printable(words)}", file=sys.stderr)
     return status
 
 

@@ -75,7 +75,8 @@ class _Headless:
         work.result()
         return int(self._failed or self._cut_short)
 
-    async def switch(self, session: Session) -> None:
+    async def switch(self, session: Session, behind: bool = False) -> None:
+        """It holds one session, so even one that is meant to run `behind` takes its place."""
         before, self.session = self.session, session
         self._newest = _newest_entry(transcript := session.transcript)
         self._hear(events.Replaced(transcript))

@@ -60,8 +60,8 @@ class _Reached(Struct, frozen=True):
     disclosure: str = ""
 
 
-def launch(options: Options, cwd: Path) -> "Session":
-    """A session with a workspace and a model of its own. Blocking."""
+def launch(options: Options, cwd: Path, like: "Models | None" = None) -> "Session":
+    """A session with a workspace of its own, and the model of `like` if given. Blocking."""
     from .conversation.state import SessionState
     from .providers.models import Models
     from .session.conversations import choices_in
@@ -71,9 +71,11 @@ def launch(options: Options, cwd: Path) -> "Session":
         reached = (_reach_remote if options.remote else _reach_local)(options, cwd, undo)
         places, settings, log = reached.places, reached.loaded.settings, reached.log
         problems = [*reached.loaded.problems, *reached.problems]
-        choices, models = choices_in(log.entries), Models(settings, options.local)
-        preferred = _preferred_model(places, settings, models, problems)
-        _choose_model(models, options, choices.model or preferred, problems)
+        choices = choices_in(log.entries)
+        models = like.twin(settings) if like else Models(settings, options.local)
+        if not like:
+            preferred = _preferred_model(places, settings, models, problems)
+            _choose_model(models, options, choices.model or preferred, problems)
         undo.pop_all()
     state = SessionState(
         reached.target, places, settings, log, models, options.attended, options.max_steps
@@ -82,9 +84,14 @@ def launch(options: Options, cwd: Path) -> "Session":
     state.set_mode(options.mode or state.mode)
     state.set_plan(options.plan or choices.plan)
 
-    def launch_another(name: str) -> Session:
+    def launch_another(name: str | None, folder: Path, like: Models) -> Session:
         again = replace(options, resume=name, plan=False, takeover=False, may_prompt=False)
-        return launch(again, cwd)
+        again = replace(again, add_dirs=tuple(map(str, places.added)))
+        if options.remote:
+            return launch(
+                replace(again, remote=replace(options.remote, path=str(folder))), cwd, like
+            )
+        return launch(again, folder, like)
 
     untrusted = bool(reached.loaded.untrusted)
     return Session(state, launch_another, problems, untrusted, reached.disclosure)

@@ -11,13 +11,9 @@ from ..settings.schema import Theme
 from ..values.entries import Reply
 from ..values.errors import MevedelError
 from ..values.submission import Submission
-from .base import Command, Front, fixed, one_of
+from .base import Command, Front, fixed, interface_action, one_of
 
 _THEMES = {"dark": "", "light": "", "terminal": "your terminal's own colours"}
-
-
-def _action(name: str, summary: str) -> Command:
-    return Command(name, "", summary, lambda session, front, argument: front.perform(name))
 
 
 async def _theme(session: Session, front: Front, argument: Submission) -> None:
@@ -37,11 +33,11 @@ async def _copy(session: Session, front: Front, argument: Submission) -> None:
 
 
 COMMANDS = (
-    _action("browse", "Browse everything that the model can reach"),
-    _action("preview", "Preview the exact request"),
-    _action("paste", "Attach the clipboard's image, or paste its text"),
+    interface_action("browse", "Browse everything that the model can reach"),
+    interface_action("preview", "Preview the exact request"),
+    interface_action("paste", "Attach the clipboard's image, or paste its text"),
     Command("copy", "", "Copy the last reply", _copy),
     Command("theme", "[THEME]", "Change the colours", _theme, fixed(_THEMES)),
-    _action("help", "Show keys and commands"),
-    _action("quit", "Quit"),
+    interface_action("help", "Show keys and commands"),
+    interface_action("quit", "Quit"),
 )

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from msgspec import Struct
 
-from ..session.requests import Hold, Release
+from ..session.requests import Hold, Release, Send, TakeHeld
 from ..session.session import Session
 from ..settings.schema import Theme
 from ..values.draft import Draft
@@ -29,8 +29,11 @@ class Front(Protocol):
     def session(self) -> Session:
         """The one that it shows now."""
 
-    async def switch(self, session: Session) -> None:
-        """Show and start another session, and close the one before."""
+    async def switch(self, session: Session, behind: bool = False) -> None:
+        """Show another session or, with `behind`, only open it. A new one is started.
+
+        The one before is closed if it was `left`, or if the front can hold only one.
+        """
 
     async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
         """The key of the chosen option, or None if the user backs out."""
@@ -60,6 +63,10 @@ class Command(Struct, frozen=True):
     arguments: Callable[[Session], Awaitable[Suggestions]] | None = None
 
 
+def interface_action(name: str, summary: str) -> Command:
+    return Command(name, "", summary, lambda session, front, argument: front.perform(name))
+
+
 def text_of(argument: Submission) -> str:
     return argument.draft.unfolded().text.strip()
 
@@ -84,15 +91,24 @@ async def one_of(
 
 
 @asynccontextmanager
-async def standstill(front: Front) -> AsyncIterator[None]:
-    """Hold messages around slow work that changes or switches the session. They follow after it."""
-    await front.session.request(Hold())
+async def standstill(front: Front, leaving: bool = False) -> AsyncIterator[None]:
+    """Hold messages around slow work that changes the session. They follow after it.
+
+    Work that is `leaving` for another session may be done during a turn, and they follow there.
+    """
+    session = front.session
+    await session.request(Hold(during_work=leaving))
     try:
         yield
     except BaseException:
-        await front.session.request(Release(send=False))
+        await (front.session if session.left else session).request(Release(send=False))
         raise
-    await front.session.request(Release(send=True))
+    session = front.session if session.left else session
+    if leaving and session is not front.session:
+        for message in await session.request(TakeHeld()):
+            await front.session.request(Send(message))
+    else:
+        await session.request(Release(send=True))
 
 
 def ago(moment: float) -> str:

@@ -13,13 +13,12 @@ from ..target.saved_sessions import (
     ListSessions,
     PreviewSession,
     ReadTitle,
-    RenameSession,
 )
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from ..values.text import counted
-from .base import Command, Front, Suggestions, ago, standstill, text_of
+from .base import Command, Front, Suggestions, ago, interface_action, standstill, text_of
 
 _ADOPT = "adopt "
 _ADOPTION = (
@@ -29,19 +28,20 @@ _ADOPTION = (
 
 
 async def _new(session: Session, front: Front, argument: Submission) -> None:
-    async with standstill(front):
+    async with standstill(front, leaving=True):
         await front.switch(await session.new())
 
 
 async def _fork(session: Session, front: Front, argument: Submission) -> None:
     _require_saved(session)
-    async with standstill(front):
+    async with standstill(front, leaving=True):
         await front.switch(fork := await session.fork())
-        fork.say(f"This is a fork. The original is still there: /resume {session.id}")
+        where = "is still there" if session.left else "goes on in the background"
+        fork.say(f"This is a fork. The original {where}: /resume {session.id}")
 
 
 async def _resume(session: Session, front: Front, argument: Submission) -> None:
-    async with standstill(front):
+    async with standstill(front, leaving=True):
         name = await _chosen(session, front, text_of(argument), "Resume a session")
         if name and name != session.id:
             await front.switch(await session.resume(name))
@@ -90,7 +90,7 @@ async def _rename(session: Session, front: Front, argument: Submission) -> None:
     _require_saved(session)
     current = await session.target.call(ReadTitle(session.id))
     if title := text_of(argument) or await front.enter("Name this session", current):
-        await session.target.call(RenameSession(session.id, title))
+        await session.name(title)
         session.say(f"This session is now called {title!r}.")
 
 
@@ -102,13 +102,16 @@ async def _export(session: Session, front: Front, argument: Submission) -> None:
 async def _delete(session: Session, front: Front, argument: Submission) -> None:
     if not (name := await _chosen(session, front, text_of(argument), "Delete a session")):
         return
+    if name != session.id and session.is_open(name):
+        raise MevedelError("That session is open. /sessions shows it, and /close then closes it.")
     title = await session.target.call(ReadTitle(name))
     options = (Option("", "Keep it"), Option("delete", "Delete it", "this cannot be undone"))
     body = f"{title}\n\nIts log, artifacts, digests and work:// files go. work://shared/ stays."
     if not await front.choose(Question(f"Delete session {name}?", options, body)):
         return
     if name == session.id:
-        await _new(session, front, argument)
+        async with standstill(front):
+            await front.switch(await session.new())
     await front.session.target.call(DeleteSession(name))
     front.session.say(f"Deleted session {name}.")
 
@@ -122,6 +125,8 @@ COMMANDS = (
     Command("new", "", "Start a new session", _new),
     Command("resume", "[ID]", "Open a saved session", _resume, _saved_sessions),
     Command("fork", "", "Continue in a copy of this session", _fork),
+    interface_action("sessions", "Switch between the open sessions"),
+    interface_action("close", "Close this session, and show another open one"),
     Command("rename", "[TITLE]", "Name this session", _rename),
     Command("export", "[PATH]", "Write this conversation to a new Markdown file", _export),
     Command("delete", "[ID]", "Delete a saved session", _delete, _saved_sessions),

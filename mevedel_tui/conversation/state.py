@@ -30,6 +30,7 @@ from ..target.events import (
     ChangesFound,
     JobsChanged,
     LinkChanged,
+    NeighboursChanged,
     Reconnected,
     Saved,
     SecretsFound,
@@ -69,6 +70,10 @@ _JOBS_ENDED = (
     "The link to the workspace was cut, which ended all background jobs. Their output is gone, "
     "and their numbers will be used again. Start anew those that you still need."
 )
+_NEIGHBOURED = (
+    "Another session is open in this folder, and works on the same files. "
+    "/undo here spares its changes."
+)
 
 
 class SessionState:
@@ -92,6 +97,7 @@ class SessionState:
         self.plan = False
         self.max_cost: float | None = None  # of one turn, in dollars
         self.running_jobs = 0
+        self.neighbours = 0  # the other sessions that are open in this folder
         self.link: LinkState = "up"
         self.taken_by: str | None = None  # the machine of the client that has the session now
         self.when_taken: Callable[[], None] = lambda: None
@@ -133,6 +139,10 @@ class SessionState:
                 self.gate.learn(event.masker)
             case Saved():
                 self._saved = event
+            case NeighboursChanged(count):
+                if count and not self.neighbours:
+                    self.say(_NEIGHBOURED)
+                self.neighbours = count
             case LinkChanged():
                 self.link = event.state
                 self.changed()

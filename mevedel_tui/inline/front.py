@@ -39,7 +39,7 @@ class InlineFront(ScreenFront):
     def __init__(self, interface: Interface) -> None:
         self._leaving = asyncio.Event()
         self._keyboard = Keyboard(sys.stdin.fileno(), self.leave)
-        self._view = View(interface, self._keyboard, self.leave, lambda: self.dialogs)
+        self._view = View(interface, self._keyboard, self.quit, lambda: self.dialogs)
         super().__init__(interface, self._view.prompt.tray)
         interface.composer.copy_to_terminal = self._copy_to_terminal
         self._named = ""
@@ -63,9 +63,12 @@ class InlineFront(ScreenFront):
     def remark(self, text: str) -> None:
         self._view.flash(text)
 
-    def signal_if_away(self, sequence: str) -> None:
-        if not self._keyboard.focused:
-            self._view.screen.send(sequence)
+    @property
+    def away(self) -> bool:
+        return not self._keyboard.focused
+
+    def signal(self, sequence: str) -> None:
+        self._view.screen.send(sequence)
 
     def leave(self) -> None:
         self._leaving.set()
@@ -131,8 +134,8 @@ class InlineFront(ScreenFront):
             await asyncio.sleep(0)  # it takes effect, or opens its list, before the next key
 
     async def _to_dialog(self, dialog: Dialog[Any], press: Press, action: str | None) -> None:
-        if action == "quit":
-            self._leaving.set()
+        if action in ("quit", "sessions"):
+            await self.perform(action)
         elif action == "cancel":
             dialog.close()
         else:

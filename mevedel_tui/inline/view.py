@@ -9,7 +9,7 @@ from rich.segment import Segment
 
 from ..ui.dialogs.base import EDGE_ROWS, Dialog
 from ..ui.interface import AGAIN_SECONDS, Interface
-from ..ui.status import Cell, busy_hints, status_cells
+from ..ui.status import Cell, busy_hints
 from ..ui.status_line import status_line
 from ..ui.text.chrome import GAP, Hint, spread
 from ..ui.text.lines import Line, cells, clip, with_caret
@@ -80,7 +80,7 @@ class View:
         return [*dialog_lines(dialog, width, height - len(typed)), *typed]
 
     def _status(self, width: int, hinted: bool) -> Line:
-        status, vi = status_cells(self._interface.status), self.prompt.vi
+        status, vi = self._interface.status_cells(), self.prompt.vi
         if vi and vi.mode != "insert":
             status.insert(1, Cell(vi.mode.upper(), "accent"))
         return status_line(status, self._aside, self._hints() * hinted, width, self.palette)

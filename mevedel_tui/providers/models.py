@@ -45,12 +45,22 @@ class Models:
         self.listed: dict[tuple[str, str], int | None] = {}  # windows, by server and model
         self._effort: Effort | None = settings.effort
         self.settings = settings
-        self._local = LocalServer()
+        self._local, self._local_users = LocalServer(), {self}
         self._refined: dict[str, Model] = {}  # agents' own, until the settings change
         self._preparing: asyncio.Task[None] | None = None  # starts or asks about the model
         self._wanted = asyncio.Event()  # something waits for that
         self._say: Callable[[str, Level], None] = lambda text, level: None
         self._changed: Callable[[], None] = lambda: None
+
+    def twin(self, settings: Settings) -> "Models":
+        """The same choices, for a session beside this one's. An embedded model serves both."""
+        twin = Models(settings, self.gguf)
+        twin.current, twin.chosen, twin._effort = self.current, self.chosen, self._effort
+        twin.environ, twin.listed = dict(self.environ), self.listed
+        if self.current:
+            twin._local, twin._local_users = self._local, self._local_users
+            self._local_users.add(twin)
+        return twin
 
     def report_to(self, say: Callable[[str, Level], None], changed: Callable[[], None]) -> None:
         self._say, self._changed = say, changed
@@ -70,7 +80,7 @@ class Models:
     def start(self) -> None:
         if self._problem:
             self._say(self._problem, "warning")
-        if self.gguf is not None:
+        if self.gguf is not None and not self.current:
             self.use_embedded(self.gguf)
         else:
             self._prepare(self._refine, _WARM_UP_DELAY)
@@ -156,7 +166,7 @@ class Models:
         if self._preparing:
             self._preparing.cancel()
             await asyncio.wait([self._preparing])
-        await asyncio.gather(self._local.stop(), self.client.close())
+        await asyncio.gather(self._release_local(), self.client.close())
 
     async def _reload_logins(self) -> None:
         self.logins = await asyncio.to_thread(self._login_store.load)
@@ -182,8 +192,15 @@ class Models:
         self._set(model)
 
     async def _leave_embedded(self) -> None:
-        await self._local.stop()
+        await self._release_local()
         await self._refine()
+
+    async def _release_local(self) -> None:
+        """Stop the embedded model, unless a twin still uses it."""
+        if self._local_users == {self}:
+            return await self._local.stop()
+        self._local_users.remove(self)
+        self._local, self._local_users = LocalServer(), {self}
 
     async def _serve(self, gguf: str) -> None:
         model = None
@@ -192,6 +209,7 @@ class Models:
             if download := await asyncio.to_thread(planned_download, gguf):
                 size = f"{download.size / 1e9:.1f} GB"
                 self._say(f"Downloading {download.name} ({size}), once.", "info")
+            await self._release_local()
             model = await self._local.start(gguf, self._progress)
         except MevedelError as error:
             self._say(str(error), "error")

@@ -4,7 +4,7 @@ Only requests are handed this. A front sees it through events.
 """
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from itertools import chain
 
 from ..conversation.agents import Agents
@@ -13,16 +13,21 @@ from ..conversation.conversation import Brief, Conversation
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.state import SessionState
+from ..storage.sessions import TITLE_LENGTH
 from ..tools.agents import agent_tools
 from ..tools.ask import AskTool
 from ..values import events
-from ..values.entries import ROOT, Choices, Entry
+from ..values.entries import ROOT, Choices, Entry, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
 from ..values.status import ModelStatus, Status, WaitingMessage
 from ..values.submission import Submission
 from ..values.text import counted
 
 _CHANGES_STATUS = (events.Logged, events.Replaced, events.TurnStarted, events.TurnEnded)
+_NEIGHBOURED = (
+    "Another session is open in this folder, and may change files while you work. "
+    "Leave the changes that you did not make: do not revert, stash or commit them."
+)
 
 
 class Conversations:
@@ -37,6 +42,7 @@ class Conversations:
         self._held: list[Submission] | None = None  # the messages sent during a standstill
         self._openers: dict[str, Submission | None] = {}  # what each running turn is for
         self._counting = self._unconfined = self._publishing = self._over = False
+        self._title = ""  # that it was given, or saved with
         self._published: Status | None = None
         state.report_to(self._hear, self._publish_soon)
         state.when_taken = self._wind_down
@@ -93,9 +99,14 @@ class Conversations:
         if self.busy:
             raise MevedelError("Wait for the turn and its agents to end, or interrupt them first.")
 
-    def hold(self) -> None:
+    def entitle(self, title: str) -> None:
+        self._title = title
+        self._publish_soon()
+
+    def hold(self, during_work: bool = False) -> None:
         self.state.require_hold()
-        self.require_idle()
+        if not during_work:
+            self.require_idle()
         if self._held is not None:
             raise MevedelError("The session is being changed. Try again in a moment.")
         self.state.save()  # after a full disk, some of it may be only in memory
@@ -152,6 +163,7 @@ class Conversations:
             unconfined=self._unconfined,
             unmasked=state.gate.lifted if self._counting else frozenset(),
             saved=bool(state.log.entries),
+            title=self._title or _first_words(state.log.entries),
             busy=self.busy,
             agents=tuple(self.agents.active),
             jobs=state.running_jobs,
@@ -227,8 +239,19 @@ def _root_brief(root: Conversation, agents: Agents) -> Brief:
     asking = [AskTool(root.state.questions.ask_for_model)] if root.state.attended else []
     return Brief(
         own_tools=(*agent_tools(agents), TasksTool(root), *asking),
-        news=lambda told: chain(agents.news(told), checklist_news(root.branch, told)),
+        news=lambda told: chain(
+            agents.news(told), checklist_news(root.branch, told), _neighbour_news(root.state, told)
+        ),
     )
+
+
+def _neighbour_news(state: SessionState, told: Mapping[str, str]) -> Iterator[Reminder]:
+    if state.neighbours and (shown := Shown("neighbours", "some")).key not in told:
+        yield Reminder("update", "another session", _NEIGHBOURED, shown=(shown,))
+
+
+def _first_words(entries: Sequence[Entry]) -> str:
+    return next((e.draft.text[:TITLE_LENGTH] for e in entries if isinstance(e, Prompt)), "")
 
 
 def choices_in(entries: Sequence[Entry]) -> Choices:

@@ -122,8 +122,17 @@ class RunShell(SessionRequest[None], frozen=True):
 class Hold(SessionRequest[None], frozen=True):
     """Begin a standstill, for slow work that changes the session. Messages wait for its end."""
 
+    during_work: bool = False  # a turn may be running, and goes on
+
     async def carry_out(self, live: Conversations) -> None:
-        live.hold()
+        live.hold(self.during_work)
+
+
+class TakeHeld(SessionRequest[list[Submission]], frozen=True):
+    """End a standstill whose messages were meant for another session."""
+
+    async def carry_out(self, live: Conversations) -> list[Submission]:
+        return live.release()
 
 
 class Release(SessionRequest[None], frozen=True):

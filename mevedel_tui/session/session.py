@@ -1,15 +1,19 @@
 """One session, which is one log for its life. It knows no interface.
 
 A front reads `status` and `transcript` once, hears of each change as an event, and acts by
-requests. `new`, `fork` and `resume` give another session, which the front then switches to.
+requests. `new`, `fork` and `resume` give another session, which the front then switches to. An idle
+session hands its workspace over, which is instant and keeps jobs and servers running. A busy one
+stays open, and the other is launched `beside` it.
 """
 
 import asyncio
 from collections.abc import Callable, Sequence
+from pathlib import Path
 from typing import TypeVar
 
 from ..conversation.state import SessionState
 from ..mcp.records import ServerStatus
+from ..providers.models import Models
 from ..settings.schema import Settings
 from ..target.log import LeaveSession, OpenedLog, OpenSession
 from ..values.errors import MevedelError
@@ -25,12 +29,12 @@ class Session:
     def __init__(
         self,
         state: SessionState,
-        launch: Callable[[str], "Session"],
+        launch: Callable[[str | None, Path, Models], "Session"],
         problems: Sequence[str] = (),
         untrusted: bool = False,
         disclosure: str = "",
     ) -> None:
-        """`launch` opens a saved session, by its id, with a workspace of its own."""
+        """`launch` opens a saved or a new session in a folder, with a workspace of its own."""
         self.id, self.places, self.target = state.log.id, state.places, state.target
         self.problems = tuple(problems)  # met while it opened, and said when it starts
         self.untrusted = untrusted  # the workspace has settings that are not in use
@@ -39,7 +43,8 @@ class Session:
         self._listeners: list[Callable[[Event], None]] = []
         self._conversations = Conversations(state, self._emit)
         self._inherited = False  # its model and servers are running already
-        self._left = False  # another has taken its place
+        self.left = False  # another has taken its place
+        self._open = {self.id: self}  # with those that were opened from it, which share this
         self._owns_workspace = True
 
     @property
@@ -75,7 +80,7 @@ class Session:
         self._state.changed()
 
     async def request(self, request: SessionRequest[T]) -> T:
-        if self._left:
+        if self.left:
             raise MevedelError("That session has been closed meanwhile.")
         return await request.carry_out(self._conversations)
 
@@ -90,34 +95,67 @@ class Session:
         """Tell the user of a fault of ours."""
         self._state.report(fault)
 
+    def is_open(self, name: str) -> bool:
+        """Whether that session is this one, or open beside it."""
+        return name in self._open
+
+    async def name(self, title: str = "") -> None:
+        """Give it a title or, with none, look up the one that it was saved with."""
+        from ..target.saved_sessions import ReadTitle, RenameSession
+
+        if title:
+            await self.target.call(RenameSession(self.id, title))
+        self._conversations.entitle(title or await self.target.call(ReadTitle(self.id)))
+
     async def new(self) -> "Session":
         """An empty session, in the same Plan mode."""
+        if self._conversations.busy:
+            return await self.beside()
         return await self._hand_over(await self.target.call(OpenSession()), self._state.plan)
 
     async def fork(self) -> "Session":
         from ..target.saved_sessions import ForkSession
 
-        log = await self.target.call(OpenSession(await self.target.call(ForkSession())))
+        name = await self.target.call(ForkSession())
+        if self._conversations.busy:
+            return await self.beside(name)
+        log = await self.target.call(OpenSession(name))
         return await self._hand_over(log, choices_in(log.entries).plan)
 
     async def resume(self, name: str) -> "Session":
-        """A saved session, in its own working folder and with its own model."""
+        """A saved session, in its own working folder and with its own model. It may be open."""
         from ..target.saved_sessions import RecoverPatches
 
+        if self.is_open(name):
+            return self._open[name]
+        if self._conversations.busy:
+            return self._with_its_model(await self.beside(name))
         for report in await self.target.call(RecoverPatches()):
             self.say(report, "warning")
         log = await self.target.call(OpenSession(name))
         if log.elsewhere:
             await self.target.call(LeaveSession(log.id))
-            return self._leave_for(await asyncio.to_thread(self._launch, name))
-        choices = choices_in(log.entries)
-        successor = await self._hand_over(log, choices.plan)
-        if choices.model:
-            successor._recall(choices.model)
-        return successor
+            return self._with_its_model(self.leave_for(await self.beside(name)))
+        return self._with_its_model(await self._hand_over(log, choices_in(log.entries).plan))
+
+    async def beside(self, resume: str | None = None, folder: Path | str = "") -> "Session":
+        """A new or a saved session with a workspace of its own, here or in `folder`.
+
+        It begins with this one's model and mode, and this one stays open.
+        """
+        state = self._state
+        other = await asyncio.to_thread(
+            self._launch, resume, self.places.cwd / folder, state.models
+        )
+        other._state.set_mode(state.mode)
+        if resume is None:
+            other._state.set_plan(state.plan)
+        return self._admit(other)
 
     async def close(self) -> None:
         """End its turns, and its jobs and servers unless they were handed over."""
+        if not self.left:
+            self._open.pop(self.id, None)
         if not self._owns_workspace:
             return
         self._conversations.retire()
@@ -132,22 +170,31 @@ class Session:
             await self.target.call(LeaveSession(log.id))
             raise
         state = self._state.successor(log)
-        successor = Session(state, self._launch)
+        successor = self._admit(Session(state, self._launch))
         successor._inherited, self._owns_workspace = True, False
         state.set_plan(plan)
-        return self._leave_for(successor)
+        return self.leave_for(successor)
 
-    def _leave_for(self, successor: "Session") -> "Session":
+    def leave_for(self, successor: "Session") -> "Session":
+        """Have a front close this one when it switches to that."""
         successor._conversations.follow(self._conversations)
         self._conversations.retire()
-        self._left = True
+        self.left = True
+        del self._open[self.id]
         return successor
 
-    def _recall(self, model: str) -> None:
+    def _admit(self, other: "Session") -> "Session":
+        other._open, self._open[other.id] = self._open, other
+        return other
+
+    @staticmethod
+    def _with_its_model(resumed: "Session") -> "Session":
         try:
-            self._state.models.recall(model)
+            if model := choices_in(resumed._state.log.entries).model:
+                resumed._state.models.recall(model)
         except MevedelError as error:
-            self.problems += (f"{error} /model picks another model.",)
+            resumed.problems += (f"{error} /model picks another model.",)
+        return resumed
 
     def _emit(self, event: Event) -> None:
         for listener in self._listeners:

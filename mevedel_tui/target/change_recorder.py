@@ -2,9 +2,11 @@
 
 What changes while a command, a hook or an MCP tool runs is the model's. What changes at any other
 time is the user's, and is not logged, unless a background job was running: see `_attributed`.
+What another session in this folder changes meanwhile is sifted out: see `Neighbours`.
 """
 
 import asyncio
+import time
 from collections.abc import AsyncIterator, Callable, Coroutine, Iterable, Sequence
 from contextlib import asynccontextmanager, suppress
 from functools import cached_property
@@ -17,8 +19,9 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..storage.checkpoints.folders import made_folders, missing_folders
 from ..storage.log import SessionLog
+from ..storage.neighbours import Neighbours
 from ..tools.shell.job import Job
-from ..values.changes import FileChange
+from ..values.changes import FileChange, escaped
 from ..values.entries import Reply, ToolResult
 from ..values.errors import MevedelError
 
@@ -45,7 +48,10 @@ class ChangeRecorder:
         self._all_jobs = jobs
         self._warn = warn
         self._found = found
-        self._watchers = 0
+        self.neighbours = Neighbours(places, log.holder)
+        self._looked = 0  # when the last checkpoint began, in nanoseconds
+        self._working: int | None = None  # since when it may be changing files
+        self._watchers = self._writers = 0
         self._jobs: list[Job] = []  # those that were running at the last checkpoint
         self._user_was_free = False
         # Some work of the model's has no checkpoint after it. A view leaves that to the writer.
@@ -96,20 +102,33 @@ class ChangeRecorder:
         changes: list[FileChange] = []
         self._watchers += 1
         try:
+            self._report(at_work=True)
             yield changes
         finally:
             changes += await _to_its_end(self._spawn(self._stop_watching()))
 
     @asynccontextmanager
-    async def writing(self, files: Iterable[Path] = ()) -> AsyncIterator[None]:
+    async def writing(
+        self, files: Iterable[Path] = (), restored: Iterable[str] = ()
+    ) -> AsyncIterator[None]:
         """Around a patch or a restore, which keeps its own record, so that no other claims it."""
         if contested := bool(self._watchers or self._jobs):
             await asyncio.shield(self._spawn(self._try_to_look()))
             await self._lock.acquire()
-        missing = missing_folders(files)
+        missing = missing_folders(files := list(files))
+        before = self.neighbours.stamps(
+            self._name(str(each)) for each in (*files, *missing, *restored)
+        )
+        self._writers += 1
         try:
+            self._report(at_work=True)
             yield
         finally:
+            self._writers -= 1
+            made = [
+                path for path, at in self.neighbours.stamps(before).items() if at != before[path]
+            ]
+            self._report(bool(self._watchers or self._jobs), made)
             if contested:
                 self._spawn(self._pass_over())  # a wait here could cost the patch its record
             self._found(made_folders(missing, self._places.root))
@@ -119,6 +138,7 @@ class ChangeRecorder:
         if "checkpoints" in vars(self) or self._tasks:
             await asyncio.to_thread(self.checkpoints.close)
         await asyncio.gather(*self._tasks, return_exceptions=True)
+        self.neighbours.close()
 
     async def _prepare(self) -> None:
         with suppress(MevedelError, OSError):  # the next command reports it
@@ -131,6 +151,7 @@ class ChangeRecorder:
             return await self._try_to_look()
         finally:
             self._watchers -= 1
+            self._report(bool(self._watchers or self._jobs))
 
     async def _pass_over(self) -> None:
         try:
@@ -149,13 +170,32 @@ class ChangeRecorder:
     async def _look(self) -> Sequence[FileChange]:
         async with self._lock:
             running = [job for job in self._all_jobs() if job.running]
+            await asyncio.to_thread(self.neighbours.count)  # so that they report to this one
+            began = time.time_ns()
             checkpoint = await asyncio.to_thread(self.checkpoints.take)
             changes = self._attributed(checkpoint.changes, running)
+            if changes:
+                changes = await asyncio.to_thread(self.neighbours.sift, changes, self._looked)
+            self._looked = began
+            made, unsure = ([c.path for c in changes if c.unsure is is_] for is_ in (False, True))
+            self._report(bool(self._watchers or running), made, unsure)
             self._jobs, self._user_was_free, self._missed = running, False, False
             self._found(changes)
         if checkpoint.partial and self._watchers:
             self._warn(_PARTIAL)
         return changes
+
+    def _report(self, at_work: bool, made: Iterable[str] = (), unsure: Iterable[str] = ()) -> None:
+        """Tell the neighbours whether this session is at work, and what it has changed."""
+        if not (at_work or self._writers):
+            self._working = None
+        elif self._working is None:
+            self._working = time.time_ns()
+        self.neighbours.report(self._working, made, unsure)
+
+    def _name(self, file: str) -> str:
+        """As a checkpoint names it."""
+        return escaped(file.removeprefix(f"{self._places.root}/"))
 
     def _attributed(
         self, changes: Sequence[FileChange], running: list[Job]

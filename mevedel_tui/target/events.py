@@ -50,6 +50,10 @@ class TakenOver(Struct, frozen=True):
     by: Holder
 
 
+class NeighboursChanged(Struct, frozen=True):
+    count: int  # of the other sessions that are open in this folder
+
+
 class LinkChanged(Struct, frozen=True):
     state: LinkState
 
@@ -71,6 +75,7 @@ TargetEvent = (
     | SecretsFound
     | Saved
     | TakenOver
+    | NeighboursChanged
     | LinkChanged
     | Reconnected
     | HostAsked

@@ -11,7 +11,7 @@ from ..tools.patch.recovery import discharge, recover_own
 from ..values.entries import Entry, ToolResult
 from ..values.log import SaveError
 from .base import Blocking, Operation, Posted
-from .events import ChangesFound, Saved, TakenOver
+from .events import ChangesFound, NeighboursChanged, Saved, TakenOver
 from .workspace import Workspace
 
 _WATCH_SECONDS = 1.0
@@ -57,13 +57,23 @@ class SyncLog(Posted, frozen=True):
 
 
 class WatchHolder(Posted, frozen=True):
-    """Tell of a client that asks for the session. A thread looks, so that the loop can rest."""
+    """Tell of a client that asks for the session, and of other sessions in its folder.
+
+    A thread looks, so that the loop can rest.
+    """
 
     def apply(self, workspace: Workspace) -> None:
         loop = asyncio.get_running_loop()
 
+        neighbours = workspace.recorder.neighbours
+        if at_first := workspace.log.is_writer and neighbours.count():
+            workspace.emit(NeighboursChanged(at_first))
+
         def watch() -> None:
+            told = at_first
             while not (workspace.closed.wait(_WATCH_SECONDS) or loop.is_closed()):
+                if workspace.log.is_writer and (count := neighbours.count()) != told:
+                    loop.call_soon_threadsafe(workspace.emit, NeighboursChanged(told := count))
                 if by := workspace.log.claimant():
                     loop.call_soon_threadsafe(workspace.emit, TakenOver(by))
                     return

@@ -34,6 +34,6 @@ class RestoreFiles(Operation[RestoreReport], frozen=True):
     steps: tuple[RestoreStep, ...]
 
     async def run(self, workspace: Workspace) -> RestoreReport:
-        async with workspace.recorder.writing():
+        async with workspace.recorder.writing(restored=[step.file for step in self.steps]):
             restore = workspace.recorder.checkpoints.restore
             return await asyncio.to_thread(restore, self.steps, workspace.log.id)

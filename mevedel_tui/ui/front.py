@@ -17,19 +17,22 @@ from ..settings.schema import Theme
 from ..values.actions import ACTIONS
 from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
-from ..values.events import Event, QuestionAsked, Settled
+from ..values.errors import MevedelError
+from ..values.events import ApprovalAsked, Event, QuestionAsked, Settled, StatusChanged
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from .composer.clipboard import copy_everywhere
 from .dialogs.base import Dialog
 from .interface import Interface
 from .notifications import NEEDS_ANSWER, summons, turn_news
+from .open_sessions import which_session, work_at_stake
 from .presses import Pasted, Press
+from .terminal_title import title_sequence
 from .text.palette import Palette
 from .tray import Tray
 
 T = TypeVar("T")
-_ONLY_AS_KEYS = ("app.palette", "app.cancel", "app.page_up", "app.page_down")
+_ONLY_AS_KEYS = ("app.palette", "app.sessions", "app.cancel", "app.page_up", "app.page_down")
 
 
 class ScreenFront(ABC):
@@ -40,7 +43,9 @@ class ScreenFront(ABC):
         self.interface = interface
         self._tray = tray
         self._stack: list[Dialog[Any]] = []
-        interface.watch(self._announce_end)
+        self._title = ""
+        self._quitting = False  # the question is open
+        self._switching = asyncio.Lock()  # while the list of sessions is open
 
     @property
     @abstractmethod
@@ -54,9 +59,14 @@ class ScreenFront(ABC):
     def remark(self, text: str) -> None:
         """Show a few words in the status line, for a moment."""
 
+    @property
     @abstractmethod
-    def signal_if_away(self, sequence: str) -> None:
-        """Write a control sequence of our own, unless the terminal has the focus."""
+    def away(self) -> bool:
+        """Whether the terminal has lost the focus."""
+
+    @abstractmethod
+    def signal(self, sequence: str) -> None:
+        """Write a control sequence of our own."""
 
     @abstractmethod
     def leave(self) -> None: ...
@@ -75,8 +85,32 @@ class ScreenFront(ABC):
         """Whether the user's keys go to something other than the conversation."""
         return bool(self.dialogs)
 
-    async def switch(self, session: Session) -> None:
-        await self.interface.switch(session)
+    async def switch(self, session: Session, behind: bool = False) -> None:
+        await self.interface.switch(session, behind)
+
+    def announce(self, event: Event) -> None:
+        interface = self.interface
+        if isinstance(event, Settled):
+            self._summon(turn_news(event.outcome))
+        elif isinstance(event, ApprovalAsked | QuestionAsked):
+            if event is not interface.current.asked:  # whose dialog calls the user itself
+                self._summon(NEEDS_ANSWER)
+        elif not isinstance(event, StatusChanged):
+            return
+        if (title := title_sequence(interface.current, interface.others)) != self._title:
+            self._title = title
+            self.signal(title)
+
+    def quit(self, interrupted: bool = False) -> None:
+        current, others = self.interface.current, self.interface.others
+        stakes = (
+            (s.name, work_at_stake(s, interrupted and s is current)) for s in (current, *others)
+        )
+        running = [f"{name}: {work}" for name, work in stakes if work]
+        if self._quitting or not running:
+            return self.leave()
+        self._quitting = True
+        self.interface.spawn(self._confirm_quit("\n".join(running)))
 
     def give_back(self, message: Submission) -> None:
         self.interface.give_back(message)
@@ -121,6 +155,9 @@ class ScreenFront(ABC):
     async def ask(self, dialog: Dialog[T]) -> T | None:
         """Show a dialog until it is answered, or nobody waits for that any more."""
         await dialog.prepare()
+        if dialog.unprompted:
+            async with self._switching:  # the user may be about to leave its session
+                pass
         dialog.give_back = self.retype
         typing = bool(self.interface.composer.draft.text) or self.covered
         async with self.showing(dialog):
@@ -172,8 +209,15 @@ class ScreenFront(ABC):
                 await interface.interrupt()
             case "cancel":
                 self.remark(await interface.cancel())
+            case "sessions":
+                if not self._switching.locked() and all(
+                    dialog.unprompted for dialog in self.dialogs
+                ):
+                    interface.spawn(self._pick_session())
+            case "close":
+                interface.spawn(self._close_session())
             case "quit":
-                self.leave()
+                self.quit()
 
     def reader(self, action: str) -> Dialog[None]:
         """The pager that an action opens."""
@@ -207,9 +251,39 @@ class ScreenFront(ABC):
         else:
             await self.perform(key.removeprefix("app."))
 
-    def _announce_end(self, event: Event) -> None:
-        if isinstance(event, Settled):
-            self._summon(turn_news(event.outcome))
+    async def _pick_session(self) -> None:
+        from ..commands.table import COMMANDS
+
+        interface = self.interface
+        async with self._switching:
+            key = await self.choose(which_session(interface.current, interface.others))
+        if key in COMMANDS:
+            await COMMANDS[key].run(self.session, self, Submission(Draft()))
+        elif slot := next((each for each in interface.others if each.session.id == key), None):
+            await self.switch(slot.session)
+
+    async def _close_session(self) -> None:
+        interface = self.interface
+        if not interface.others:
+            raise MevedelError("This is the only open session. /new starts another; /quit leaves.")
+        if work := work_at_stake(interface.current):
+            options = (Option("", "Keep it open"), Option("close", "Close it, and stop that"))
+            if not await self.choose(Question("Close this session?", options, f"It runs {work}.")):
+                return
+        await interface.close_current()
+
+    async def _confirm_quit(self, running: str) -> None:
+        key = self.interface.keymap.label("app.quit")
+        options = (
+            Option("", "Keep working"),
+            Option("quit", "Quit, and stop it", key and f"or {key}"),
+        )
+        try:
+            if await self.choose(Question("Quit while work is running?", options, running)):
+                self.leave()
+        finally:
+            self._quitting = False
 
     def _summon(self, news: str) -> None:
-        self.signal_if_away(summons(self.session.settings.notify, news))
+        if self.away:
+            self.signal(summons(self.session.settings.notify, news))

@@ -1,4 +1,4 @@
-"""What both screens share: the current session, the composer, the keymap and the theme.
+"""What both screens share: the open sessions, the composer, the keymap and the theme.
 
 A screen watches this and not a session, so it need not know when one takes the place of another.
 """
@@ -8,6 +8,7 @@ import gc
 import math
 from collections.abc import Callable, Coroutine, Sequence
 from contextlib import suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from time import monotonic
@@ -31,8 +32,11 @@ from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
 from ..values.entries import ROOT, Mark
 from ..values.errors import MevedelError, described
+from ..values.status import Status
 from ..values.submission import Submission
 from .composer.composer import Composer
+from .open_sessions import SessionSlot, others_cells
+from .status import Cell, status_cells
 
 AGAIN_SECONDS = 2.0  # within which a second Ctrl+C quits
 _FIRST_PAINT_SECONDS = 0.04  # threads would slow it, and the keys that were typed ahead
@@ -61,18 +65,27 @@ class AttendedFront(Front, Protocol):
     async def answer(self, asked: events.QuestionAsked) -> str | None:
         """Put the model's question to the user. None as for an approval."""
 
+    def announce(self, event: events.Event) -> None:
+        """Take note of an event of any open session, whether that is on show or not."""
+
+    def quit(self, interrupted: bool = False) -> None:
+        """Leave, or ask first if work is running. The turn on show may be `interrupted` already."""
+
 
 class Interface:
     front: AttendedFront  # from `start` on
 
     def __init__(self, session: Session, theme: Theme) -> None:
-        self.session, self.status = session, session.status
+        self.current = SessionSlot(session)
+        self.others: list[SessionSlot] = []  # the last shown first
         self.keymap = Keymap(session.settings.keys)
         self.theme = theme
         self.loaded = ""  # names what goes to the model unasked, for the welcome view
         self.call = cast(Call, lambda *arguments: self.session.target.call(*arguments))
         self.completer = Completer(self.call, session.places, self._command_hints)
         self.composer = Composer(self.call, session.places, self.completer, self.say)
+        self.composer.parked = lambda: (each for slot in self.others for each in slot.unsent)
+        self._returns = 0  # how often the user has gone back to an open session
         self._listeners: list[Callable[[events.Event], None]] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._binding = asyncio.Lock()  # so that two quick messages keep their order
@@ -80,6 +93,18 @@ class Interface:
         self._approving: asyncio.Task[None] | None = None
         self._offering_plan: asyncio.Task[None] | None = None
         self._quits_until = -math.inf
+
+    @property
+    def session(self) -> Session:
+        return self.current.session
+
+    @property
+    def status(self) -> Status:
+        return self.current.status
+
+    def status_cells(self) -> list[Cell]:
+        others = others_cells(self.others, self.keymap.label("app.sessions"))
+        return [*others, *status_cells(self.status)]
 
     def watch(self, listener: Callable[[events.Event], None]) -> None:
         """Hear the events of whichever session is the current one."""
@@ -90,7 +115,7 @@ class Interface:
 
     def start(self, front: AttendedFront, first: Submission | None = None) -> None:
         self.front = front
-        self._start_session()
+        self._start(self.current)
         self.spawn(self._warm_up())
         if first:
             self.spawn(self.send(first))
@@ -99,26 +124,39 @@ class Interface:
 
             self.spawn(pick_model(self.session, front))
 
-    async def switch(self, session: Session) -> None:
-        before, self.session, self.status = self.session, session, session.status
-        self._hear(events.Replaced(session.transcript))
-        self._start_session()
-        if session.places != before.places:
-            self.completer = Completer(self.call, session.places, self._command_hints)
-            self.spawn(self.composer.move_to(self.completer))
-            self.spawn(session.request(requests.WarmUp()))
-        self.spawn(self._find_loaded())
-        await before.close()
+    async def switch(self, session: Session, behind: bool = False) -> None:
+        """A session that is opened now gets the draft, which was typed while it was opening."""
+        before = self.current
+        if slot := next((each for each in self.others if each.session is session), None):
+            self._return_to(slot)
+        else:
+            self.others.append(slot := SessionSlot(session))
+            if not behind:
+                self._show(slot)
+            self._start(slot)
+            if session.target is not before.session.target:
+                self.spawn(session.request(requests.WarmUp()))
+        if before.session.left:
+            await self._close(before)
+
+    async def close_current(self) -> None:
+        """Show the session that was shown before it. Its draft goes to the history."""
+        self.composer.set(Draft())
+        closing = self.current
+        self._return_to(self.others[0])
+        await self._close(closing)
 
     async def close(self) -> None:
-        """Close the session and the composer.
+        """Close the sessions and the composer.
 
-        The messages that still wait join the draft, which the next start shows again.
+        The messages that still wait join the drafts, which the next start has again.
         """
         for task in self._tasks - {asyncio.current_task()}:
             task.cancel()
+        closing = (slot.session.close() for slot in (self.current, *self.others))
         try:
-            await self.session.close()
+            for fault in filter(None, await asyncio.gather(*closing, return_exceptions=True)):
+                raise fault
         finally:
             await self.composer.close()
 
@@ -157,6 +195,7 @@ class Interface:
     async def send(self, message: Submission) -> None:
         from ..commands.dispatch import dispatch, is_bare_command
 
+        meant, returns = self.session, self._returns
         try:
             if self._can_bind_later(message):
                 self.spawn(self._remember(draft := message.draft))
@@ -164,7 +203,8 @@ class Interface:
             else:
                 draft = await self._bound(message)
                 self.spawn(self.composer.remember(draft))
-            if not await dispatch(self.session, self.front, replace(message, draft=draft)):
+            session = self.session if returns == self._returns else meant
+            if not await dispatch(session, self.front, replace(message, draft=draft)):
                 self.give_back(message)
         except MevedelError:
             if not is_bare_command(message.draft):  # which would only join what is typed next
@@ -227,24 +267,64 @@ class Interface:
             composer.set_aside()
             return f"Set aside. {label('composer.up')} brings it back"
         if quits:
-            await self.front.perform("quit")
+            self.front.quit(interrupted=True)
             return ""
         await self.interrupt()
         self._quits_until = monotonic() + AGAIN_SECONDS
         return f"{label('app.cancel')} again quits"
 
-    def _start_session(self) -> None:
-        self.session.watch(self._hear)
-        self.session.start()
-        if self.session.untrusted:
-            self.say(
+    def _start(self, slot: SessionSlot) -> None:
+        session = slot.session
+        session.watch(partial(self._route, slot))
+        session.start()
+        if slot.status.saved:
+            self.spawn(session.name())
+        if session.untrusted:
+            session.say(
                 "This workspace has settings that are not in use. /trust shows them.", "warning"
             )
 
+    def _return_to(self, slot: SessionSlot) -> None:
+        self._returns += 1
+        self.current.draft = self.drafted()
+        self.composer.take()
+        self.composer.set(slot.draft.draft, map(Path, slot.draft.grants))
+        self._show(slot)
+
+    def _show(self, slot: SessionSlot) -> None:
+        """A question of the session before leaves the screen, and stays unanswered."""
+        before, self.current = self.current, slot
+        self.others = [before, *(each for each in self.others if each is not slot)]
+        if self._approving:
+            self._approving.cancel()
+        for event in (*slot.catching_up(), events.StatusChanged(slot.status)):
+            self._hear(event)
+        self.front.announce(events.StatusChanged(slot.status))
+        if slot.session.target is not before.session.target:
+            self.completer = Completer(self.call, slot.session.places, self._command_hints)
+            self.spawn(self.composer.move_to(self.completer))
+        self.spawn(self._find_loaded())
+
+    async def _close(self, slot: SessionSlot) -> None:
+        self.others.remove(slot)
+        self._hear(events.StatusChanged(self.status))
+        await asyncio.shield(slot.session.close())
+        for event in slot.missed:
+            if isinstance(event, events.Returned):
+                self._hear(event)
+
+    def _route(self, slot: SessionSlot, event: events.Event) -> None:
+        """Of a session in the background, a screen hears only that its state has changed."""
+        activity = slot.activity
+        slot.note(event, shown=slot is self.current)
+        if slot is self.current:
+            self._hear(event)
+        elif slot.activity != activity:
+            self._hear(events.StatusChanged(self.status))
+        self.front.announce(event)
+
     def _hear(self, event: events.Event) -> None:
         match event:
-            case events.StatusChanged(status):
-                self.status = status
             case events.Replaced(transcript) if event.conversation.startswith(f"{ROOT}/"):
                 # An agent's own conversation is not on show, only its newest state.
                 event = events.Logged(transcript.entries[-1], conversation=event.conversation)
@@ -253,10 +333,8 @@ class Interface:
             case events.Returned(messages):
                 for message in reversed(messages):
                     self.give_back(message)
-            case events.ApprovalAsked(approval):
-                self._approving = self.spawn(self._approve(approval))
-            case events.QuestionAsked():
-                self._approving = self.spawn(self._answer(event))
+            case events.ApprovalAsked() | events.QuestionAsked():
+                self._approving = self.spawn(self._put(self.current, event))
             case events.ApprovalWithdrawn() | events.QuestionWithdrawn() if self._approving:
                 self._approving.cancel()
             case events.Settled():
@@ -266,29 +344,31 @@ class Interface:
         for listener in self._listeners:
             listener(event)
 
-    async def _approve(self, approval: Approval) -> None:
+    async def _put(
+        self, slot: SessionSlot, asked: events.ApprovalAsked | events.QuestionAsked
+    ) -> None:
         """Ask the user, and answer the session.
 
-        However the question ends, the call is not left waiting.
+        However the question ends, the call is not left waiting, unless the user has switched away.
         """
-        session, answer = self.session, None
+        verdict, words = None, None
         try:
             async with self._asking:
-                if (answer := await self.front.approve(approval)) is None:
+                if isinstance(asked, events.ApprovalAsked):
+                    verdict = await self.front.approve(asked.approval)
+                else:
+                    words = await self.front.answer(asked)
+                if verdict is None and words is None:
                     await self.interrupt()
         finally:
-            await session.request(
-                requests.AnswerApproval(approval.call_id, answer or Answer(False))
-            )
-
-    async def _answer(self, asked: events.QuestionAsked) -> None:
-        session, answer = self.session, None
-        try:
-            async with self._asking:
-                if (answer := await self.front.answer(asked)) is None:
-                    await self.interrupt()
-        finally:
-            await session.request(requests.AnswerQuestion(asked.id, answer or ""))
+            if slot is self.current and slot.asked is asked:
+                slot.asked = None
+                self.front.announce(events.StatusChanged(slot.status))
+                await slot.session.request(
+                    requests.AnswerApproval(asked.approval.call_id, verdict or Answer(False))
+                    if isinstance(asked, events.ApprovalAsked)
+                    else requests.AnswerQuestion(asked.id, words or "")
+                )
 
     def _follow_up(self, turn: events.Settled) -> None:
         from ..commands.directives import settle_directive

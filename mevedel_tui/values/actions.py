@@ -31,6 +31,7 @@ ACTIONS = (
         ("browse", "ctrl+o", "Browse everything that the model can reach", "browse"),
         ("preview", "ctrl+t", "Preview the exact request", "preview"),
         ("context", "f2 alt+c", "See all that the model holds, and pin or drop it"),
+        ("sessions", "f3 alt+s", "Switch between the open sessions"),
         ("palette", "ctrl+p", "Find a command or an action", "commands"),
         ("help", "f1", "Show keys and commands", "help"),
         ("cycle_mode", "shift+tab", "Change the permission mode"),
@@ -42,7 +43,7 @@ ACTIONS = (
         ("edit_queued", "alt+up", "Take the last waiting message back to edit or delete it"),
         ("interrupt", "escape", "Interrupt the running turn"),
         ("cancel", "ctrl+c", "Copy the selection, set the draft aside, interrupt, or quit"),
-        ("quit", "ctrl+q", "Quit"),
+        ("quit", "ctrl+q", "Quit. If work is running, it asks first"),
     ),
     *_scope(
         "composer",

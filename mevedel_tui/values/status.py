@@ -40,6 +40,7 @@ class Status(Struct, frozen=True, kw_only=True):
     unconfined: bool  # known once the sandbox has been tried
     unmasked: frozenset[str]
     saved: bool  # the session has entries
+    title: str = ""  # its name, or else its first words
     busy: bool  # some conversation or agent is at work
     agents: tuple[str, ...]  # those at work
     jobs: int  # that are running

@@ -56,9 +56,12 @@ class FullScreenFront(ScreenFront):
     def remark(self, text: str) -> None:
         self._main.status.remark(text)
 
-    def signal_if_away(self, sequence: str) -> None:
-        if not self._app.app_focus:
-            self._app.signal_terminal(sequence)
+    @property
+    def away(self) -> bool:
+        return not self._app.app_focus
+
+    def signal(self, sequence: str) -> None:
+        self._app.signal_terminal(sequence)
 
     def leave(self) -> None:
         self._app.exit()
@@ -131,13 +134,13 @@ class FullScreenFront(ScreenFront):
                 dialog.close()
             else:
                 top.dismiss(None)
-        elif action and (not self.covered or action in _UNDER_ANY_SCREEN):
+        elif action and (not self.covered or action in (*_UNDER_ANY_SCREEN, dialog and "sessions")):
             await self.perform(action)
 
     async def _pass_on(self, press: Press) -> None:
         """What a dialog held back does what it would have done in the composer."""
         action, main = self.interface.keymap.action("app", press.name), self._main
-        if action == "quit" or isinstance(press, Pasted):
+        if action in ("quit", "sessions") or isinstance(press, Pasted):
             await self.take(press)
         elif len(self._app.screen_stack) <= 2 and main.focused is main.composer:
             taken = await main.composer.take(press)

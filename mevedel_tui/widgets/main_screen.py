@@ -48,7 +48,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             interface.keymap,
             app.presses,
             self._send,
-            app.exit,
+            lambda: interface.front.quit(),
             app.terminal_lent,
         )
         self.composer = ComposerView(keys, palette)

@@ -6,7 +6,7 @@ A timer runs only while a turn does, or while a passing remark shows.
 from time import monotonic
 
 from ..ui.interface import AGAIN_SECONDS, Interface
-from ..ui.status import Cell, busy_hints, status_cells
+from ..ui.status import Cell, busy_hints
 from ..ui.status_line import SPINNER_SECONDS, activity, status_line
 from ..ui.text.chrome import Hint
 from ..ui.text.palette import Palette
@@ -41,7 +41,7 @@ class StatusLine(Panel):
 
     def draw(self) -> None:
         now = monotonic()
-        cells = status_cells(self._interface.status)
+        cells = self._interface.status_cells()
         self._busy_since = (self._busy_since or now) if self._interface.status.busy else None
         if self._remark and now < self._remark_until:
             self._show(cells, Cell(self._remark, "accent"), [])

@@ -51,6 +51,12 @@ class ScriptedFront:
     async def perform(self, action):
         self.actions.append(action)
 
+    def announce(self, event):
+        pass
+
+    def quit(self, interrupted=False):
+        self.actions.append("quit")
+
     async def copy(self, text):
         self.copied.append(text)
 

@@ -36,13 +36,14 @@ class Composer:
         self.grants: frozenset[Path] = frozenset()  # pending, and never stored
         self.attached: frozenset[str] = frozenset()  # the mentions that a send would attach
         self.copy_to_terminal: Callable[[str], None] = lambda text: None  # the front's OSC 52
+        self.parked: Callable[[], Iterable[Draft]] = tuple  # the drafts of the other sessions
         self._completer = completer
         self._say = say
         self._listeners: list[Callable[[], None]] = []
         self._prompt = self._editor = Readline()  # they differ while the history is searched
         self._menu = MenuState(completer, self._notify)
         self._walk: HistoryWalk | None = None
-        self._autosave = Autosave(places, self._unsent, say)
+        self._autosave = Autosave(places, lambda: (*self.parked(), *self._unsent()), say)
         self._paster = Paster(call, self._prompt, self._landed, say)
         self._actions: dict[str, Callable[[], Awaitable[bool | None]]] = {
             "up": partial(self._go_vertically, -1),
@@ -93,7 +94,7 @@ class Composer:
         await self._rank_recent_files()
 
     async def move_to(self, completer: Completer) -> None:
-        """Complete in another working folder of the same workspace."""
+        """Complete for another session's workspace."""
         self._menu.close()
         self._completer.index.stop()
         self._completer, self._menu = completer, MenuState(completer, self._notify)

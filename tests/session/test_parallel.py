@@ -1,0 +1,99 @@
+"""Sessions that are open at once, in one interface or in one folder."""
+
+import asyncio
+
+from mevedel_tui.ui.terminal_title import title_sequence
+from mevedel_tui.values.draft import Draft
+from mevedel_tui.values.events import Replaced, TextDelta
+from testkit.scripted_server import Reply
+from testkit.scripting import call
+from tests.support.client import running
+
+SLOW = Reply("Begun. " + "and on " * 2000, rate=5)
+
+
+async def until(reached):
+    async with asyncio.timeout(60):
+        while not reached():
+            await asyncio.sleep(0.01)
+
+
+async def busy(client):
+    client.server.enqueue(SLOW)
+    await client.submit("long task")
+    await until(lambda: any(isinstance(event, TextDelta) for event in client.events))
+    return client.session
+
+
+async def test_a_message_typed_right_after_new_goes_to_the_new_session(client):
+    await client.send("/mode edits")
+    first = await busy(client)
+    client.server.enqueue(Reply("Hello."))
+    await asyncio.gather(client.submit("/new"), client.submit("second task"))
+    await client.turn_over()
+    assert "second task" in client.sent and "long task" not in client.sent
+    assert first.status.running and not first.status.waiting and client.status.mode == "edits"
+
+
+async def test_going_back_shows_the_reply_so_far_and_the_draft(client):
+    first = await busy(client)
+    await client.submit("/fork")
+    fork = client.session
+    await client.send("another way", "Done.")
+    assert "long task" in client.sent
+    client.composer.set(Draft("for the fork"))
+    client.events.clear()
+    await client.submit(f"/resume {first.id}")
+    replaced, *rest = client.events
+    assert isinstance(replaced, Replaced) and client.session is first
+    assert "".join(e.text for e in rest if isinstance(e, TextDelta)).startswith("Begun.")
+    assert not client.composer.draft.text
+    await client.interface.switch(fork)
+    assert client.composer.draft.text == "for the fork"
+
+
+async def test_a_closed_session_can_be_resumed(client):
+    await busy(client)
+    await client.submit("/new")
+    await client.send("short task", "Done.")
+    closed = client.session
+    await client.interface.close_current()
+    assert not client.interface.others
+    await client.submit(f"/resume {closed.id}")
+    assert client.session is not closed and client.status.title == "short task"
+
+
+async def test_no_control_character_of_a_name_reaches_the_title(client):
+    await client.send("hi", "Hello.")
+    await client.session.name("a\x1b]0;b\x07\x9c\nc")
+    await until(lambda: client.interface.status.title != "hi")
+    assert title_sequence(client.interface.current, [])[4:-2].isprintable()
+
+
+async def test_two_sessions_in_one_folder_are_told_of_each_other(client, root, server):
+    async with running(root, server) as other:
+        await until(lambda: all("Another session is open" in c.told for c in (client, other)))
+        await other.send("hi", call("Glob", pattern="*"), "Hello.")
+        assert "Another session is open" in other.sent
+
+
+async def test_undo_spares_what_another_session_changed_during_the_command(root, model, server):
+    (root / "both").write_text("")
+    waits = (
+        "echo a > early; echo a >> both; sleep .1; touch ready; until [ -e go ]; do sleep .05; done"
+    )
+    options = {"mode": "full-auto", "allow": ("Bash",)}
+    async with running(root, server, **options) as one, running(root, server, **options) as two:
+        server.enqueue(call("Bash", command=waits))
+        await one.submit("slow")
+        await until((root / "ready").exists)
+        patch = call("Write", file_path="new/patched", content="b")
+        await two.send("quick", patch, call("Bash", command="echo b >> both; touch ran"), "Done.")
+        server.enqueue(Reply("Done."))
+        (root / "go").touch()
+        await one.turn_over()
+        one.front.choices.append("keep")
+        await one.send("/undo")
+        assert one.front.questions[0].body.split() == ["both", "ran"]
+        assert not (root / "early").exists() and (root / "both").read_text() == "a\nb\n"
+        assert (root / "new/patched").exists() and (root / "ran").exists()
