@@ -30,6 +30,9 @@ Piped input | {ui.first_message.MAX_PIPED_BYTES} | refused
 Mentions in a message or a drop | {mentions.binding.MAX_MENTIONS} | refused
 One mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | it ends there, and the rest is plain text
 An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the window | cut, and both you and the model are told
+An attached glob | {mentions.globs.MAX_MATCHES} files, and {mentions.globs.MAX_GLOB_CHARACTERS} characters | rejected; narrow it
+An attached diff or page | as a file; {mentions.changes.MAX_NEW_FILES} new files | cut, and both you and the model are told
+An attached range of commits | {mentions.changes.MAX_LISTED_COMMITS} subjects | the diff still covers them all
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 The diff of a file that changed under the model | {target.held_files.MAX_DIFF_CHARACTERS} characters, {target.held_files.MAX_DIFFS_CHARACTERS} in one request, and a file of {target.held_files.MAX_COMPARED_BYTES} | the change is told without it
 `AGENTS.md` | {target.instructions.MAX_INSTRUCTION_BYTES} | cut, and said

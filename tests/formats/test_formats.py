@@ -134,6 +134,12 @@ def test_the_small_stores_open_whole(places, state):
     assert load_settings(places).settings.model == "custom/m"
 
 
+def test_a_history_with_the_newer_kinds_of_binding_opens_whole(places, state):
+    shutil.copy(SAMPLE.with_name("2") / "workspace/input-history.json", state)
+    history = InputHistory(places, check).load()
+    assert holds(plain(history), stored(state, "input-history.json")["data"])
+
+
 def test_the_journal_opens_whole(places, state):
     journal = Journal(places)
     assert holds(plain(journal.entry(*journal.names())), stored(state, "journal/*"))
