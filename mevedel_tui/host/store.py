@@ -66,22 +66,27 @@ class Store(Generic[T]):
     """One typed value in one private JSON file. Blocking. Reading creates nothing.
 
     `check` raises ValueError for a value that has the right type and is corrupt all the same.
+    It reads every format up to `version`, and writes that one.
     """
 
-    FORMAT = 1
-
     def __init__(
-        self, path: Path, kind: type[T], empty: T, check: Callable[[T], object] | None = None
+        self,
+        path: Path,
+        kind: type[T],
+        empty: T,
+        check: Callable[[T], object] | None = None,
+        version: int = 1,
     ) -> None:
         self.path = path
         self._kind = kind
         self._empty = empty
         self._check = check
+        self._version = version
 
     def load(self) -> T:
         try:
             envelope = msgspec.json.decode(self._read(), type=_Envelope)
-            if envelope.format > self.FORMAT:
+            if envelope.format > self._version:
                 raise NewerFormatError(self.path)
             value = msgspec.json.decode(envelope.data, type=self._kind)
             if self._check:
@@ -104,7 +109,7 @@ class Store(Generic[T]):
 
     def absorb(self, folder: Path, join: Callable[[T, T], T]) -> None:
         """Store `join(ours, theirs)` with the store of this name in `folder`, which then goes."""
-        other = Store(folder / self.path.name, self._kind, self._empty, self._check)
+        other = Store(folder / self.path.name, self._kind, self._empty, self._check, self._version)
         if other.path.exists():
             theirs = other.load()
             self.update(lambda ours: join(ours, theirs))
@@ -113,7 +118,7 @@ class Store(Generic[T]):
     def save(self, value: T) -> None:
         """Store `value` with no lock, in a file that no other client writes."""
         with self._saving():
-            self._write(msgspec.json.encode({"format": self.FORMAT, "data": value}))
+            self._write(msgspec.json.encode({"format": self._version, "data": value}))
 
     def _read(self) -> bytes:
         return self.path.read_bytes()

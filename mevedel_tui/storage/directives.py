@@ -11,6 +11,7 @@ from ..host.store import Store
 from ..values.draft import Draft
 from ..values.errors import MevedelError
 from .anchors import Anchor
+from .input_history import DRAFTS_FORMAT
 
 Stance = Literal["discuss", "plan", "implement"]
 State = Literal[
@@ -40,7 +41,9 @@ class _Saved(Struct, frozen=True):
 
 class Directives:
     def __init__(self, places: Places) -> None:
-        self._store = Store(places.state / "directives.json", _Saved, _Saved())
+        self._store = Store(
+            places.state / "directives.json", _Saved, _Saved(), version=DRAFTS_FORMAT
+        )
 
     def all(self) -> list[Directive]:
         return list(self._store.load().directives.values())

@@ -11,6 +11,7 @@ from .shared import SharedStore
 
 MAX_HISTORY_ENTRIES = 1_000
 MAX_HISTORY_CHARACTERS = 8_000_000
+DRAFTS_FORMAT = 2  # of each store that holds drafts. It has more kinds of binding than 1
 
 Drafts = tuple[Draft, ...]
 Check = Callable[[Draft], None]  # raises ValueError for a malformed binding
@@ -18,7 +19,7 @@ Check = Callable[[Draft], None]  # raises ValueError for a malformed binding
 
 def draft_store(path: Path, check: Check) -> Store[Drafts]:
     """A file of drafts, which is quarantined if any of them is malformed."""
-    return Store(path, Drafts, (), lambda drafts: list(map(check, drafts)))
+    return Store(path, Drafts, (), lambda drafts: list(map(check, drafts)), DRAFTS_FORMAT)
 
 
 def with_newest(entries: Iterable[Draft], added: Iterable[Draft]) -> Drafts:
@@ -33,7 +34,12 @@ class InputHistory:
 
     def __init__(self, places: Places, check: Check) -> None:
         self._store = SharedStore[Drafts](
-            places, "input-history.json", Drafts, (), lambda drafts: list(map(check, drafts))
+            places,
+            "input-history.json",
+            Drafts,
+            (),
+            lambda drafts: list(map(check, drafts)),
+            DRAFTS_FORMAT,
         )
 
     def load(self) -> Drafts:

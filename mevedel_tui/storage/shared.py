@@ -24,8 +24,9 @@ class SharedStore(Store[T]):
         kind: type[T],
         empty: T,
         check: Callable[[T], object] | None = None,
+        version: int = 1,
     ) -> None:
-        super().__init__(places.shared / name, kind, empty, check)
+        super().__init__(places.shared / name, kind, empty, check, version)
         self._root, self._main = places.root, places.main
 
     def _read(self) -> bytes:
@@ -42,5 +43,5 @@ def rehomed(document: bytes, old_root: Path | str, new_root: Path) -> bytes:
     Inside JSON's strings a quote is escaped, so no text that was said or read can match.
     """
     old, new = (msgspec.json.encode(well_formed(str(p)))[:-1] for p in (old_root, new_root))
-    field = re.compile(rb'("(?:root|path|source)": ?)%s(?=[/"])' % re.escape(old))
+    field = re.compile(rb'("(?:root|path|folder|source)": ?)%s(?=[/"])' % re.escape(old))
     return field.sub(lambda found: found[1] + new, document)

@@ -30,6 +30,9 @@ SCOPES = {
 _WRITING = (
     ("@name", "Find a file or a folder, and attach it. Dropping one does the same"),
     ("@file:PATH#L10-20", "Attach some lines. A # after a file offers its functions and headings"),
+    ("@src/**/*.py", "Attach each file that matches"),
+    ("@git:diff, @git:REV", "Attach the uncommitted changes, a commit or a range"),
+    ("@https://…", "Attach a page. It is fetched when you send"),
     ("@ref:N, @ref:{query}", "Attach a saved reference, or those whose tags match"),
     ("@mcp:SERVER:URI", "Attach an MCP server's resource"),
     ("@agent:NAME", "Ask for the work to go to an agent"),
