@@ -7,7 +7,7 @@ from typing import NoReturn
 from ..mentions.grammar import scan
 from ..mentions.tokens import range_suffix
 from ..session.session import Session
-from ..values.draft import Draft, FileTarget
+from ..values.draft import Draft, FileTarget, SymbolTarget
 from ..values.errors import MevedelError
 from ..values.submission import Submission
 from .base import Command, Front, fixed
@@ -46,7 +46,11 @@ def _with_paths(draft: Draft) -> str:
     for binding in reversed(draft.bindings):
         if isinstance(binding.target, FileTarget):
             path = shlex.quote(binding.target.path + range_suffix(lines[binding.start]))
-            draft = draft.replace(binding.start, binding.end, Draft(path))
+        elif isinstance(binding.target, SymbolTarget):
+            path = shlex.quote(f"{binding.target.path}#{binding.target.name}")
+        else:
+            continue
+        draft = draft.replace(binding.start, binding.end, Draft(path))
     return draft.unfolded().text
 
 

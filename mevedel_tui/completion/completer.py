@@ -8,7 +8,7 @@ from typing import cast
 
 from ..host.places import Places
 from ..target.base import Call
-from ..values.draft import Draft, FileTarget
+from ..values.draft import Draft, FileTarget, SymbolTarget
 from ..values.errors import MevedelError
 from ..values.text import one_line
 from .addresses import complete_address
@@ -20,6 +20,7 @@ from .last_answers import LastAnswers, UnansweredError
 from .named import complete_agent, complete_mcp, complete_query, complete_reference, complete_skill
 from .revisions import complete_revision
 from .source import Completion, CompletionSource
+from .symbols import SymbolSource
 
 
 class Completer:
@@ -27,12 +28,14 @@ class Completer:
         self, call: Call, places: Places, commands: Callable[[], Sequence[CommandHint]]
     ) -> None:
         self.index = FileIndex(call, places)
+        self._symbols = SymbolSource(call, places)
         self._sketching: dict[str, CompletionSource] = {}
         if places.host:
             last = LastAnswers(call)
             call, recall = cast(Call, last.ask), cast(Call, last.recall)
             self._sketching = _sources(recall, places, commands, self.index.glance)
         self._sources = _sources(call, places, commands, self.index.search)
+        self._sources["@symbol:"] = self._symbols
 
     def applies(self, draft: Draft, cursor: int) -> bool:
         """Whether the menu should open by itself here."""
@@ -51,9 +54,21 @@ class Completer:
         except MevedelError as error:
             return Completion(typed.start, typed.end, (), exact=True, note=one_line(str(error)))
 
+    async def search_symbols(self, draft: Draft, cursor: int, found: Completion | None) -> bool:
+        """Look for definitions to offer beside the files `found`. Says whether it did."""
+        typed = typed_at(draft, cursor)
+        return typed is not None and await self._symbols.search_beside(typed, found)
+
+    def with_symbols(
+        self, draft: Draft, cursor: int, found: Completion | None
+    ) -> Completion | None:
+        """The menu with those definitions that are known so far."""
+        typed = typed_at(draft, cursor)
+        return self._symbols.beside(typed, found) if typed else found
+
     async def sketch(self, draft: Draft, cursor: int) -> Completion | None:
         """The menu as far as it is known here, for while a remote target is being asked."""
-        if self._sketching and (typed := typed_at(draft, cursor)):
+        if self._sketching and (typed := typed_at(draft, cursor)) and typed.prefix != "@symbol:":
             with suppress(UnansweredError, MevedelError):
                 return await self._sketching[typed.prefix](typed)
         return None
@@ -65,7 +80,7 @@ class Completer:
     def used(self, draft: Draft) -> None:
         """Rank a sent draft's files first from now on."""
         for binding in draft.bindings:
-            if isinstance(binding.target, FileTarget):
+            if isinstance(binding.target, FileTarget | SymbolTarget):
                 self.index.used(binding.target.path)
 
 

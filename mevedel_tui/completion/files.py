@@ -4,25 +4,27 @@ import asyncio
 import os
 import re
 from collections.abc import Awaitable, Callable, Sequence
-from functools import lru_cache
 from pathlib import Path
 
 from ..host.places import Places
 from ..mentions.grammar import file_mention, is_path_like, path_mention
+from ..mentions.symbol_tokens import spell_in_file
 from ..resolver.operations import Child, Children, Listing, Loaded
+from ..resolver.outline import OutlineSection, outline
+from ..resolver.symbols import definitions_in, meant
 from ..target.base import Call
 from ..target.file_listing import LoadBeforeHash, ProbeFolder
-from ..values.draft import Draft
+from ..values.draft import Draft, SymbolTarget
 from ..values.text import holds_letters, well_formed
 from .index import FileMatch, FileMatches
 from .matching import MenuOption, matching, menu
-from .outline import OutlineSection, outline
 from .source import MAX_CANDIDATES, Completion, TypedToken
 
 MAX_FOLDER_ENTRIES = 1000
 
 _KINDS = {
     "file:": "a file or a folder",
+    "symbol:": "a function, class or constant, by its name",
     "ref:": "a saved reference",
     "agent:": "delegate to an agent",
     "mcp:": "a resource of an MCP server",
@@ -61,12 +63,12 @@ class FileSource:
         """
         name, is_explicit = typed.query.removeprefix(folder), typed.prefix == "@file:"
         walks = bool(folder) or not name or is_explicit
-        meant = tuple(each for each in typed.names if is_explicit or is_path_like(each))
-        if not (walks or meant):
+        names = tuple(each for each in typed.names if is_explicit or is_path_like(each))
+        if not (walks or names):
             return Listing(()), False
         limit = MAX_FOLDER_ENTRIES if name else MAX_CANDIDATES
         children = Children(str(self._places.unprobed(folder)), limit, name)
-        return await self._call(ProbeFolder(children, walks, meant))
+        return await self._call(ProbeFolder(children, walks, names))
 
     async def _files(
         self, typed: TypedToken, folder: str, listing: Listing
@@ -112,28 +114,26 @@ class FileSource:
     ) -> Completion | None:
         if _RANGE.match(query):
             return None
-        sections = await asyncio.to_thread(_outline, path.name, loaded.text)
+        sections = await asyncio.to_thread(outline, path.name, loaded.text)
         options = await asyncio.to_thread(self._section_options, path, sections, query)
         note = loaded.cut if sections else "No function, class or heading was found. Type #L1-20."
-        return menu(typed, options, query, note=note)
+        is_exact = len(meant(query, definitions_in(str(path), sections))) == 1
+        return menu(typed, options, query, is_exact, note)
 
     def _section_options(
         self, path: Path, sections: list[OutlineSection], query: str
     ) -> list[MenuOption]:
-        holds = holds_letters(query)
+        holds, file = holds_letters(query), file_mention(path, self._places).text
         options = [
             MenuOption(
                 each.name,
                 f"{each.kind}, lines {each.first}-{each.last}",
-                file_mention(path, self._places, (each.first, each.last)),
+                Draft.bound(spell_in_file(file, each.name), SymbolTarget(str(path), each.name)),
             )
             for each in sections
             if holds(each.name)
         ]
         return matching(options, query)
-
-
-_outline = lru_cache(maxsize=1)(outline)  # each key after `#` asks about the same text
 
 
 def _kinds(typed: TypedToken) -> list[MenuOption]:

@@ -7,7 +7,7 @@ from msgspec.structs import replace
 
 from ..target.controls import Grant
 from ..target.log import DeniedEntries
-from ..values.draft import FileTarget
+from ..values.draft import FileTarget, SymbolTarget
 from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, Reply
 from ..values.errors import MevedelError
 from ..values.events import Returned
@@ -168,7 +168,9 @@ def _hold_grants(
     prompts = (entry for entry in added if isinstance(entry, Prompt))
     for prompt, submission in zip(prompts, submissions, strict=True):
         targets = (binding.target for binding in prompt.draft.bindings)
-        mentioned = {target.path for target in targets if isinstance(target, FileTarget)}
+        mentioned = {
+            target.path for target in targets if isinstance(target, FileTarget | SymbolTarget)
+        }
         conversation.pending_grants[prompt.id] = submission.grants & mentioned
 
 

@@ -1,6 +1,7 @@
 """Gives each hand-typed mention its exact target. Blocking: only here does the disk decide syntax.
 
-A token that is bound already is never looked at again. Queries and agents are never bound.
+A token that is bound already keeps its target, though `#NAME` after a file narrows it to that
+definition. Queries and agents are never bound.
 """
 
 from collections.abc import Callable
@@ -28,6 +29,8 @@ from .globs import glob_among
 from .grammar import check, is_path_like, scan, without_broken_bindings
 from .lookalikes import Lookalikes
 from .sources import MentionSources
+from .symbol_tokens import before_hash
+from .symbols import SymbolBinder
 from .tokens import Token, keeps_extension, likeliest
 
 MAX_MENTIONS = 1000
@@ -59,7 +62,7 @@ def mentions_of(draft: Draft, sources: MentionSources) -> list[Token]:
     candidates = list(islice(scan(draft), MAX_LOOKUPS + 1))
     if len(candidates) > MAX_LOOKUPS:
         raise TooManyMentionsError
-    chooser = _Chooser(sources, draft.text)
+    chooser = _Chooser(sources, draft)
     tokens: list[Token] = []
     for choices in candidates:
         is_inside_last = tokens and choices[0].start < tokens[-1].end
@@ -76,12 +79,17 @@ class _Chooser:
     Takes the longest reading that names something. Each store is read once at most.
     """
 
-    def __init__(self, sources: MentionSources, text: str) -> None:
+    def __init__(self, sources: MentionSources, draft: Draft) -> None:
         self._sources = sources
-        self._text = text
+        self._text = draft.text
+        self._symbols = SymbolBinder(draft, sources)
         self._lookalikes = Lookalikes()
 
     def choose(self, choices: list[Token]) -> Token | None:
+        token = self._chosen(choices)
+        return token and self._symbols.narrowed(token)
+
+    def _chosen(self, choices: list[Token]) -> Token | None:
         if choices[0].target:
             return choices[0]
         if not choices[0].name:  # empty braces
@@ -91,6 +99,8 @@ class _Chooser:
                 return self._file(choices) or self._missing(likeliest(choices))
             case "path":
                 return self._file([each for each in choices if is_path_like(each.name)])
+            case "symbol":
+                return self._symbols.named(choices)
             case "ref":
                 return _first(choices, self._reference) or likeliest(choices)
             case "mcp":
@@ -108,7 +118,7 @@ class _Chooser:
 
     def _file(self, choices: list[Token]) -> Token | None:
         plausible = [each for each in choices if keeps_extension(each, choices[0])]
-        existing = _first(plausible, self._existing)
+        existing = _first([*plausible, *before_hash(choices)], self._existing)
         glob = choices and glob_among(choices, existing, self._text, self._sources.places)
         return glob or existing
 

@@ -18,6 +18,7 @@ from ..values.model import MediaLimits
 from .binding import mentions_of
 from .loading import Loader
 from .mistyped import Mistyped
+from .outlines import outlined_if_large
 from .sources import MentionSources
 from .staging import Stage
 from .tokens import Token
@@ -56,7 +57,8 @@ async def expand(
     for first in range(0, len(tokens), _AT_ONCE):
         batch = tokens[first : first + _AT_ONCE]
         loaded = await asyncio.gather(*(loader.load(t, _arguments(draft, t)) for t in batch))
-        for token, outcomes in zip(batch, loaded, strict=True):
+        for token, whole in zip(batch, loaded, strict=True):
+            outcomes = [await outlined_if_large(each, stage.overflows, loader) for each in whole]
             parts += [_prose(draft, done, token.start), " ".join(map(stage.add, outcomes))]
             done = token.end
             if any(map(stage.accepted, outcomes)):

@@ -23,11 +23,13 @@ from ..values.draft import (
     PageTarget,
     ReferenceTarget,
     SkillTarget,
+    SymbolTarget,
 )
 from ..values.errors import MevedelError
 from ..values.text import one_line, printable, well_formed
 from .literals import Stretches, is_quoted, literal_stretches
 from .rebind import carried_over
+from .symbol_tokens import narrowings, whole_symbol
 from .tokens import (
     SIGIL,
     Kind,
@@ -45,11 +47,12 @@ if TYPE_CHECKING:
     from ..definitions.skills import Skill
     from ..storage.references import Reference
 
-Family = Literal["file", "ref", "mcp", "agent", "skill", "git", "page"]
+Family = Literal["file", "symbol", "ref", "mcp", "agent", "skill", "git", "page"]
 
 FAMILIES: dict[Kind, Family] = {
     "file": "file",
     "path": "file",
+    "symbol": "symbol",
     "ref": "ref",
     "query": "ref",
     "mcp": "mcp",
@@ -60,6 +63,7 @@ FAMILIES: dict[Kind, Family] = {
 }
 _BINDABLE: dict[type, tuple[Kind, ...]] = {
     FileTarget: ("file", "path"),
+    SymbolTarget: ("symbol",),
     ReferenceTarget: ("ref",),
     McpTarget: ("mcp",),
     SkillTarget: ("skill",),
@@ -146,7 +150,8 @@ def spans_of(
     """What to colour: where those mentions stand that an expansion has found to attach."""
     found = []
     for choices in scan(draft, start, end) if attached else ():
-        known = (each for each in choices if draft.text[each.start : each.end] in attached)
+        readable = (*narrowings(draft, choices[0]), *choices)
+        known = (each for each in readable if draft.text[each.start : each.end] in attached)
         token = next(known, None)
         is_whole = token and (FAMILIES[token.kind] != "file" or keeps_extension(token, choices[0]))
         if token and is_whole and start < token.end and (end is None or token.start < end):
@@ -213,13 +218,13 @@ class _Scanner:
 def _bound_token(text: str, binding: Binding) -> Token | None:
     """The token that a binding stands on, or None if the binding does not hold."""
     start, target = binding.start, binding.target
-    choices = whole_readings(binding.token)
+    choices = (whole_symbol if isinstance(target, SymbolTarget) else whole_readings)(binding.token)
     if not choices or start < 0 or not text.startswith(binding.token, start):
         return None
     token = choices[-1]
+    if isinstance(target, FileTarget | SymbolTarget) and not os.path.isabs(target.path):
+        return None
     if isinstance(target, FileTarget):
-        if not os.path.isabs(target.path):
-            return None
         mark = "#L" if choices[0].name.startswith("#", len(token.name)) else ":"
         if os.path.basename(target.path).count(mark) > os.path.basename(token.name).count(mark):
             token = choices[0]  # what looks like a range is part of the file's name

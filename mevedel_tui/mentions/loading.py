@@ -38,6 +38,7 @@ from .results import (
     text_digest,
 )
 from .sources import MentionSources
+from .symbols import SymbolLoader
 from .tokens import Token, range_suffix
 
 
@@ -58,6 +59,9 @@ class Loader(Struct, frozen=True):
                     return [await load_glob(token, self.sources, self.permissions, self._file)]
                 case "file" | "path":
                     return [await self._file(token)]
+                case "symbol":
+                    symbols = SymbolLoader(self.sources, self.permissions, self.masker)
+                    return [await symbols.load(token)]
                 case "ref":
                     return [await self._numbered(token)]
                 case "query":

@@ -14,7 +14,10 @@ from ..resolver.errors import (
     TooLargeError,
     UnavailableContentError,
 )
+from ..resolver.languages import has_outline
 from ..resolver.operations import MAX_WHOLE_BYTES, Load, Loaded
+from ..resolver.outline import outline
+from ..resolver.symbols import definitions_in, meant
 from ..storage.references import BadReferenceError, Reference, References
 from ..values.model import MediaLimits
 from .tokens import range_suffix
@@ -43,8 +46,8 @@ async def save_reference(
     tags: Iterable[str] = (),
     comment: str = "",
 ) -> Reference:
-    """Save `PATH` or `PATH#LA-B`."""
-    name, lines = _split(spelling)
+    """Save `PATH`, `PATH#LA-B`, or the lines that `PATH#NAME` has now."""
+    name, lines = await _defined(resolver, spelling) or _split(spelling)
     if not name or "://" in name:
         raise BadReferenceError("A reference is part of an ordinary file. Give PATH or PATH#L3-9.")
     path = resolver.places.absolute(name)
@@ -93,6 +96,18 @@ async def describe_reference(resolver: Resolver, reference: Reference) -> str:
         state = next(word for kind, word in _STATES.items() if isinstance(error, kind))
         return f"{shown} ({state})"
     return shown + range_suffix((loaded.first, loaded.last) if reference.anchor else None)
+
+
+async def _defined(resolver: Resolver, spelling: str) -> tuple[str, tuple[int, int]] | None:
+    file, _, name = spelling.rpartition("#")
+    if not has_outline(file) or _RANGED.fullmatch(spelling) or has_outline(spelling):
+        return None
+    loaded = await load_whole(resolver, str(resolver.places.absolute(file)))
+    sections = await asyncio.to_thread(outline, file, loaded.text)
+    if len(found := meant(name, definitions_in(file, sections))) != 1:
+        raise BadReferenceError(f"{loaded.shown} has no single definition named {name}.")
+    own = [each for each in sections if each.name == found[0].name]
+    return file, (own[0].first, own[-1].last)
 
 
 def _split(spelling: str) -> tuple[str, tuple[int, int] | None]:

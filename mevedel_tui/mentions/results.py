@@ -65,6 +65,7 @@ class MentionContent(Struct, frozen=True):
     first_line: int = 0  # the number of the body's first line, if it has numbered lines
     required: tuple["MentionContent", ...] = ()  # goes along, with no placeholder of its own
     path: str = ""  # of the file that the numbered lines are from
+    is_outline: bool = False  # of a file that is too large, as `cut` says
     omitted: str = ""  # a phrase on what is kept back from it, of which the user is told
 
 

@@ -64,6 +64,12 @@ class Stage:
             self.add(required)
         return self._placed[key][0]
 
+    def overflows(self, content: MentionContent) -> bool:
+        """Whether it would be cut or refused for want of room."""
+        is_held = content.digest and self._seen.get(content.key) == content.digest
+        is_due = not is_held and content.key not in self._placed
+        return is_due and _tokens(content, self._estimator) > self._room
+
     def accepted(self, outcome: MentionOutcome) -> bool:
         """Whether it was staged, and not rejected then or before."""
         return not isinstance(outcome, MentionRejection) and (
@@ -249,9 +255,12 @@ def _fitted(content: MentionContent, room: int, estimator: Estimator) -> Mention
         return None
     start = estimator.start_of(content.body, spare)
     lines, whole, _ = start.rpartition("\n")
-    last = content.first_line + lines.count("\n")
+    number = (lines or start).rpartition("\n")[2].partition("\t")[0]  # the lines may have gaps
+    last = int(number) if number.isdecimal() and content.first_line else content.first_line
     where = f" {'after' if whole else 'within'} line {last:,}" if content.first_line else ""
-    return replace(content, body=lines or start, cut=f"Cut{where} to fit the model's window.")
+    earlier = f"{content.cut} " if content.is_outline else ""
+    cut = f"{earlier}Cut{where} to fit the model's window."
+    return replace(content, body=lines or start, cut=cut)
 
 
 def _too_large(content: MentionContent, estimator: Estimator) -> MentionRejection:

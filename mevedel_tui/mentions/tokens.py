@@ -14,7 +14,7 @@ from msgspec import Struct
 from ..values.draft import BindingTarget
 
 # "path" is the short `@PATH`, and "query" is `@ref:{…}`.
-Kind = Literal["file", "path", "ref", "query", "mcp", "agent", "skill", "git", "page"]
+Kind = Literal["file", "path", "symbol", "ref", "query", "mcp", "agent", "skill", "git", "page"]
 
 MAX_TOKEN_LENGTH = 4096
 _MAX_READINGS = 40
@@ -22,6 +22,7 @@ _MAX_READINGS = 40
 _FILES = ("file", "path")
 _PREFIXES: dict[str, Kind] = {
     "@file:": "file",
+    "@symbol:": "symbol",
     "@ref:": "ref",
     "@mcp:": "mcp",
     "@agent:": "agent",
@@ -31,7 +32,7 @@ _PREFIXES: dict[str, Kind] = {
 }
 _AFTER = r"(?<![A-Za-z0-9\\].)"
 # The short form does not start in `libs/@scope`, `icon@2x.png`, `josé@host.org`, `@@x` or `$@`.
-_AT = rf"@{_AFTER}(?:(?:file|ref|mcp|agent|git):|(?<![/@$\u00c0-\u052f]@)(?![0-9]x\.))"
+_AT = rf"@{_AFTER}(?:(?:file|symbol|ref|mcp|agent|git):|(?<![/@$\u00c0-\u052f]@)(?![0-9]x\.))"
 SIGIL = re.compile(rf"{_AT}|\${_AFTER}(?<![!$/]\$)")
 _PREFIX = re.compile("|".join(map(re.escape, _PREFIXES)))
 _WEB = re.compile(r"\{?https?://", re.IGNORECASE)

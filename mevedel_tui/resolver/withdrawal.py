@@ -139,6 +139,7 @@ class Withdrawals:
             return
         keys = (each.key for each in entry.shown if each.key.startswith("file:"))
         yield from (re.sub(r"^file:|#(L[\d-]+|media)$", "", key) for key in keys)
+        yield from (view.path for view in entry.views if isinstance(entry, Reminder))
         title = entry.title if isinstance(entry, ToolResult) else entry.label.partition("#L")[0]
         yield from paths_in(title, self._cwd)
         if self._files.deny.of("read") or self._files.ask.of("read"):

@@ -18,7 +18,7 @@ from ..mentions.binding import bind
 from ..mentions.expansion import expand
 from ..resolver.memory_indexes import Index, memory_indexes
 from ..tools.skill import roster, roster_cuts
-from ..values.draft import Draft, FileTarget
+from ..values.draft import Draft, FileTarget, SymbolTarget
 from ..values.entries import Reminder
 from ..values.estimator import ANY_MODEL, Estimator
 from ..values.expansion import Expansion
@@ -120,7 +120,9 @@ class Expand(Operation[Expansion], frozen=True):
     async def run(self, workspace: Workspace) -> Expansion:
         draft = self.draft if self.bound else await asyncio.to_thread(bind, self.draft, workspace)
         if targets := [binding.target for binding in draft.bindings]:
-            paths = [target.path for target in targets if isinstance(target, FileTarget)]
+            paths = [
+                target.path for target in targets if isinstance(target, FileTarget | SymbolTarget)
+            ]
             await workspace.secrets.collect(paths, self.search)
         expansion = await expand(
             draft,

@@ -9,6 +9,11 @@ class FileTarget(Struct, frozen=True, tag="file"):
     path: str  # absolute, with `~` and `..` expanded and symlinks left alone
 
 
+class SymbolTarget(Struct, frozen=True, tag="symbol"):
+    path: str  # as a file's
+    name: str  # whole, such as `Shop.sell`
+
+
 class ReferenceTarget(Struct, frozen=True, tag="ref"):
     uuid: str
 
@@ -36,7 +41,14 @@ class PageTarget(Struct, frozen=True, tag="page"):
 
 
 BindingTarget = (
-    FileTarget | ReferenceTarget | McpTarget | SkillTarget | GlobTarget | GitTarget | PageTarget
+    FileTarget
+    | SymbolTarget
+    | ReferenceTarget
+    | McpTarget
+    | SkillTarget
+    | GlobTarget
+    | GitTarget
+    | PageTarget
 )
 
 

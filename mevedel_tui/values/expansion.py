@@ -12,6 +12,7 @@ MentionState = Literal[
     "changed",
     "unchanged",
     "missing",
+    "ambiguous",
     "needs permission",
     "denied",
     "too large",
@@ -24,7 +25,7 @@ MentionState = Literal[
 class MentionReport(Struct, frozen=True):
     """One mention, as the tray shows it."""
 
-    kind: Literal["file", "ref", "mcp", "agent", "skill", "git", "page"]
+    kind: Literal["file", "symbol", "ref", "mcp", "agent", "skill", "git", "page"]
     label: str
     state: MentionState
     tokens: int = 0

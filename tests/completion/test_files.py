@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.grammar import check, edit, file_mention
-from mevedel_tui.values.draft import Draft, FileTarget
+from mevedel_tui.values.draft import Draft, FileTarget, SymbolTarget
 
 
 async def test_a_fuzzy_match_inserts_a_bound_mention(menu, files):
@@ -29,7 +29,7 @@ async def test_matched_letters_count_characters_and_favour_the_name(menu, files)
 
 async def test_the_at_sign_offers_kinds_and_files_together(menu, files):
     files("readme.md", "src/a.py")
-    kinds = ["@file:", "@ref:", "@agent:", "@mcp:", "@git:", "@https://"]
+    kinds = ["@file:", "@symbol:", "@ref:", "@agent:", "@mcp:", "@git:", "@https://"]
     assert await menu.labels("@") == [*kinds, "src/", "readme.md"]
     assert await menu.labels("@re") == ["@ref:", "readme.md"]
     assert not (await menu.first("@fi")).final
@@ -132,7 +132,7 @@ async def test_completing_within_a_path_replaces_all_of_it_but_no_prose(menu, fi
     assert (await menu.at("@ma|hello")).end == len("@ma")
 
 
-async def test_sections_after_a_hash_insert_a_bound_range(menu, write, places):
+async def test_sections_after_a_hash_insert_a_bound_name(menu, write, places):
     path = write("a b.py", "import os\n\n\nclass Shop:\n    def sell(self):\n        pass\n")
     assert await menu.labels("@file:{a b.py}#") == ["Shop", "Shop.sell"]
     typed = edit(
@@ -140,7 +140,9 @@ async def test_sections_after_a_hash_insert_a_bound_range(menu, write, places):
     )
     assert not (await menu.at(typed)).exact
     candidate = await menu.first("@file:{a b.py}#sel")
-    assert candidate.insert == Draft.bound("@file:{a b.py}#L5-6", FileTarget(str(path)))
+    assert candidate.insert == Draft.bound(
+        "@file:{a b.py}#Shop.sell", SymbolTarget(str(path), "Shop.sell")
+    )
     assert await menu.at("@file:{a b.py}#L5") is None
 
 

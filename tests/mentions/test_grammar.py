@@ -28,6 +28,7 @@ from mevedel_tui.values.draft import (
     Paste,
     ReferenceTarget,
     SkillTarget,
+    SymbolTarget,
 )
 
 PLACES = Places(*map(Path, ("/w", "/w", "/h", "/h/c", "/h/s")))
@@ -45,8 +46,20 @@ TOKENS = [
     Draft.bound("@src/**/*.py", GlobTarget("/w/src", "**/*.py")),
     Draft.bound("@git:main", GitTarget("a" * 40)),
     Draft.bound("@https://a.test/b", PageTarget("https://a.test/b")),
+    Draft.bound("@symbol:A.b", SymbolTarget("/w/a.py", "A.b")),
+    Draft.bound("@symbol:A.b", SymbolTarget("/w/c.py", "A.b")),
+    NARROWED := Draft.bound("@file:{b c.py}#A.b", SymbolTarget("/w/b c.py", "A.b")),
 ]
-NOISE = [*"@$`{}\\#L1-.,'s\"/ \n(文，a~", "@file:", "@ref:", "@mcp:", "```", "\n\n", "a.py"]
+NOISE = [
+    *"@$`{}\\#L1-.,'s\"/ \n(文，a~",
+    "@file:",
+    "@symbol:",
+    "@ref:",
+    "@mcp:",
+    "```",
+    "\n\n",
+    "a.py",
+]
 NOISE += [*"*:)[]?^", "@git:", "@https://"]
 noise = st.lists(st.sampled_from(NOISE), max_size=30).map("".join)
 
@@ -121,7 +134,9 @@ def test_a_folded_paste_is_literal_and_ends_a_token():
     assert coloured(sentence("@file:a.py", fold, " @file:b.py `")) == ["@file:a.py", "@file:b.py"]
 
 
-@pytest.mark.parametrize("token", TOKENS, ids=lambda token: token.text)
+@pytest.mark.parametrize(
+    "token", [each for each in TOKENS if each != NARROWED], ids=lambda token: token.text
+)
 def test_being_bound_does_not_change_the_colour(token):
     assert spans(token) == spans(Draft(token.text)) != []
 

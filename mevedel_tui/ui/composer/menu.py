@@ -1,7 +1,10 @@
 """The menu's state. An old answer stays on show until the next comes, but is never acted on."""
 
 import asyncio
+import re
+import time
 from collections.abc import Awaitable, Callable, Sequence
+from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -9,9 +12,12 @@ from msgspec.structs import replace
 from ...completion.completer import Completer
 from ...completion.source import Candidate, Completion
 from ...values.draft import Draft
+from ...values.errors import MevedelError
 
 ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
 CONFIRM_SECONDS = 0.15  # how long Enter waits for a remote target before it takes the row on show
+_SYMBOL_SECONDS = 0.4  # after a letter, in which a key is taken as meant for the rows to come
+_FILES = re.compile("@(?!symbol:)")
 _AGAIN_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 
 MenuSource = Callable[[], Awaitable[Completion | None]]
@@ -37,6 +43,8 @@ class MenuState:
         self._changed = changed
         self._asking: asyncio.Task[None] | None = None
         self._again: asyncio.TimerHandle | None = None
+        self._searching: asyncio.Task[None] | None = None
+        self._searching_since = 0.0
 
     def follow(self, draft: Draft, cursor: int, typing: bool) -> None:
         """Open, narrow or close the menu after an edit.
@@ -77,6 +85,9 @@ class MenuState:
             if not (await asyncio.wait([asking], timeout=ANSWER_SECONDS))[0]:
                 self.close()
                 self._changed()
+        patience = self._searching_since + _SYMBOL_SECONDS - time.monotonic()
+        if self._searching and patience > 0 and not (self.shown and self.shown.chosen):
+            await asyncio.wait([self._searching], timeout=patience)
         return self.shown
 
     def step(self, rows: int) -> None:
@@ -92,6 +103,7 @@ class MenuState:
     ) -> None:
         """Fill the menu.
 
+        Definitions join the files when their search ends.
         A list of files with a note may be of a partial index, so it is asked for again.
         """
 
@@ -104,9 +116,18 @@ class MenuState:
                 self.shown = Menu(sketch, sketched=True)
                 self._changed()
             found = await self._completer.complete(draft, cursor)
-            if found and found.note and pauses and draft.text.startswith("@", found.start):
+            self._searching = asyncio.create_task(add_symbols(found))
+            if pauses is _AGAIN_SECONDS:
+                self._searching_since = time.monotonic()
+            return self._completer.with_symbols(draft, cursor, found)
+
+        async def add_symbols(found: Completion | None) -> None:
+            with suppress(MevedelError):  # the files are still worth showing
+                searched = await self._completer.search_symbols(draft, cursor, found)
+                if searched and not (self.shown and self.shown.chosen):
+                    self._show(self._completer.with_symbols(draft, cursor, found))
+            if found and found.note and pauses and _FILES.match(draft.text, found.start):
                 self._again = asyncio.get_running_loop().call_later(pauses[0], again)
-            return found
 
         self.ask(source)
 
@@ -114,9 +135,9 @@ class MenuState:
         self.shown = self.shown and replace(self.shown, sketched=False)
         if self._again:
             self._again.cancel()
-        if self._asking:
-            self._asking.cancel()
-            self._asking = None
+        for task in filter(None, (self._asking, self._searching)):
+            task.cancel()
+        self._asking = self._searching = None
 
     async def _answer(self, source: MenuSource) -> None:
         completion = None
@@ -125,6 +146,9 @@ class MenuState:
         finally:
             is_in_use = self.shown and self.shown.sketched and self.shown.chosen
             if self._asking is asyncio.current_task() and not is_in_use:
-                says_something = completion and (completion.candidates or completion.note)
-                self.shown = Menu(completion) if completion and says_something else None
-                self._changed()
+                self._show(completion)
+
+    def _show(self, completion: Completion | None) -> None:
+        says_something = completion and (completion.candidates or completion.note)
+        self.shown = Menu(completion) if completion and says_something else None
+        self._changed()

@@ -1,8 +1,9 @@
 import pytest
-from hypothesis import given
+from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from mevedel_tui.completion.outline import outline
+from mevedel_tui.resolver.languages import SUFFIXES
+from mevedel_tui.resolver.outline import outline
 
 PYTHON = '''\
 @decorated(
@@ -150,7 +151,7 @@ pub trait T: Send {
 }
 mod tests;
 """,
-    "a.c": """\
+    "a.cc": """\
 static int foo(struct a *x,
 \t       int y)
 {
@@ -189,18 +190,28 @@ MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThr
 @pytest.mark.parametrize(
     ("name", "text", "sections"),
     [
-        ("a.py", PYTHON, [("Shop", 1, 14), ("Shop.sell", 10, 14), ("last", 17, 17)]),
+        (
+            "a.py",
+            PYTHON,
+            [("Shop", 1, 14), ("Shop.sell", 10, 14), ("type", 16, 16), ("last", 17, 17)],
+        ),
         (
             "a.ts",
             TYPESCRIPT,
-            [("Cart", 1, 8), ("Cart.total", 2, 7), ("load", 9, 10), ("Item", 12, 13)],
+            [
+                ("Cart", 1, 8),
+                ("Cart.total", 2, 7),
+                ("load", 9, 10),
+                ("sum", 11, 11),
+                ("Item", 12, 13),
+            ],
         ),
         ("a.go", GO, [("Proxy", 1, 3), ("Proxy.Serve", 5, 7)]),
-        ("a.rs", RUST, [("A", 1, 2), ("A", 3, 6), ("A.show", 4, 5)]),
-        ("a.c", C, [("helper", 2, 4), ("main", 5, 7)]),
+        ("a.rs", RUST, [("A", 1, 2), ("A.show", 4, 5)]),
+        ("a.c", C, [("helper", 1, 4), ("main", 5, 7)]),
         ("a.rb", RUBY, [("Shop", 1, 5), ("Shop.open?", 2, 4)]),
         ("a.sh", "build() {\n  make\n}\n", [("build", 1, 3)]),
-        ("A.MD", MARKDOWN, [("One", 4, 10), ("Two `b`", 8, 10), ("Three", 11, 13)]),
+        ("A.MD", MARKDOWN, [("one", 4, 10), ("two-b", 8, 10), ("three", 11, 13)]),
         (
             "A.java",
             AWKWARD["A.java"],
@@ -211,6 +222,7 @@ MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThr
                 ("A.gen", 15, 16),
                 ("A.P", 17, 18),
                 ("A.one", 19, 19),
+                ("A.no", 20, 20),
             ],
         ),
         (
@@ -222,12 +234,14 @@ MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThr
                 ("S.get", 6, 13),
                 ("S.handle", 14, 15),
                 ("S.size", 16, 16),
-                ("S.#priv", 17, 18),
+                ("S.priv", 17, 18),
+                ("q", 20, 22),
                 ("gen", 23, 24),
                 ("C", 25, 29),
                 ("M", 30, 31),
+                ("M.M", 30, 31),
                 ("U", 32, 34),
-                ("module.exports.run", 35, 36),
+                ("run", 35, 36),
                 ("$x", 37, 38),
             ],
         ),
@@ -240,28 +254,38 @@ MARKDOWN = "---\ntitle: x\n---\n# One\n```\n# code\n```\n## Two `b`\ntext\n\nThr
             "a.rs",
             AWKWARD["a.rs"],
             [
-                ("Foo", 1, 13),
                 ("Foo.a", 5, 12),
                 ("c", 14, 15),
                 ("m", 16, 17),
                 ("T", 18, 20),
                 ("T.x", 19, 19),
-                ("tests", 21, 21),
             ],
         ),
         (
-            "a.c",
-            AWKWARD["a.c"],
+            "a.cc",
+            AWKWARD["a.cc"],
             [
                 ("foo", 1, 13),
                 ("make", 17, 18),
                 ("thing", 19, 21),
-                ("Foo::bar", 23, 24),
+                ("Foo.bar", 23, 24),
                 ("K", 25, 29),
                 ("K.m", 27, 28),
             ],
         ),
-        ("a.py", AWKWARD["a.py"], [("a", 1, 5)]),
+        ("a.py", AWKWARD["a.py"], [("a", 1, 5), ("end", 6, 6), ("raw", 7, 7)]),
+        ("a.py", "def broken(:\n    pass\ndef ok():\n    pass\n", [("broken", 1, 2), ("ok", 3, 4)]),
+        ("a.h", "class API_EXPORT Db {\n  int n GUARDED_BY(mu);\n};\n", [("Db", 1, 3)]),
+        (
+            "a.cs",
+            "namespace N;\nclass A {\n  [X]\n  int F() => 1;\n}\n",
+            [("A", 2, 5), ("A.F", 3, 4)],
+        ),
+        ("a.php", "<?php\nclass B {\n  function f() {}\n}\n", [("B", 2, 4), ("B.f", 3, 3)]),
+        ("a.kt", "object O {\n  fun f() = 1\n}\n", [("O", 1, 3), ("O.f", 2, 2)]),
+        ("a.swift", "extension A {\n  func g() {}\n}\n", [("A.g", 2, 2)]),
+        ("a.tsx", "export const A = () => <b>it's</b>;\n", [("A", 1, 1)]),
+        ("a.js", "const fs = require('fs');\nA.prototype.b = function () {};\n", [("A.b", 2, 2)]),
         ("a.txt", "class is over\nthe function of this (part)\n", []),
     ],
     ids=lambda value: value if isinstance(value, str) and len(value) < 6 else "",
@@ -284,10 +308,21 @@ PIECES = [
     "---\n",
     "f() {",
     "/*",
+    *"\0\r\udc80文<`$#\\",
+    "func ",
+    "fn ",
+    "<?php ",
+    "<<~A\n",
+    "impl ",
+    "= ",
 ]
 
 
-@given(st.sampled_from(["a.py", "a.md", "a.ts"]), st.lists(st.sampled_from(PIECES)).map("".join))
+@settings(max_examples=300, deadline=None)
+@given(
+    st.sampled_from([f"a{each}" for each in (".md", *SUFFIXES)]),
+    st.lists(st.sampled_from(PIECES)).map("".join),
+)
 def test_every_section_is_a_valid_range(name, text):
     lines = text.count("\n") + 1
     assert all(1 <= each.first <= each.last <= lines for each in outline(name, text))

@@ -1,0 +1,101 @@
+"""Completes `@symbol:`, and adds definitions to the files that `@` offers.
+
+The files never wait for the search. Until it answers, the last one's finds are narrowed, so the
+rows do not come and go with each key.
+"""
+
+import re
+from pathlib import Path
+
+from msgspec.structs import replace
+
+from ..host.places import Places
+from ..mentions.grammar import visible_name
+from ..mentions.symbol_tokens import PREFIX
+from ..mentions.tokens import spell
+from ..resolver.symbols import Definition, FoundDefinitions, dotted, holds, meant
+from ..target.base import Call
+from ..target.symbols import FindDefinitions
+from ..values.draft import Draft, SymbolTarget
+from .matching import MenuOption, menu
+from .source import MAX_CANDIDATES, Candidate, Completion, TypedToken
+
+_BESIDE_FILES = 10
+_NAME = re.compile(r"(?=.{3})[^\W\d]\w*(?:(?:\.|::)\w*)*")  # shorter ones are in every file
+_PARTIAL = "There are more definitions. Type on to narrow them."
+
+
+class SymbolSource:
+    def __init__(self, call: Call, places: Places) -> None:
+        self._call = call
+        self._places = places
+        self._query = ""
+        self._last = FoundDefinitions()
+
+    async def __call__(self, typed: TypedToken) -> Completion | None:
+        if not typed.query:
+            return menu(typed, [], "", note="Type the name of a function, class or constant.")
+        await self._search(typed.query)
+        is_exact = any(len(meant(name, self._last.found)) == 1 for name in typed.names)
+        note = _PARTIAL if self._last.partial else ""
+        return menu(typed, self._options(typed.query), typed.query, is_exact, note)
+
+    async def search_beside(self, typed: TypedToken, files: Completion | None) -> bool:
+        """Search, if the token could be a name. Says whether it did."""
+        if is_wanted := _could_be_name(typed, files):
+            await self._search(typed.query)
+        return is_wanted
+
+    def beside(self, typed: TypedToken, files: Completion | None) -> Completion | None:
+        """The files and the known definitions, those nearest to what was typed first."""
+        options = self._options(typed.query) if _could_be_name(typed, files) else []
+        if not (found := menu(typed, options[:_BESIDE_FILES], typed.query)):
+            return files
+        rows = [*(files.candidates if files else ()), *found.candidates]
+        rows.sort(key=lambda row: _distance(row, typed.query))
+        return replace(
+            found, candidates=tuple(rows[:MAX_CANDIDATES]), note=files.note if files else ""
+        )
+
+    async def _search(self, query: str) -> None:
+        self._last = await self._call(FindDefinitions(query, MAX_CANDIDATES))
+        self._query = query
+
+    def _options(self, query: str) -> list[MenuOption]:
+        wanted = dotted(query).lower()
+        known = self._last.found if query.startswith(self._query) else ()
+        found = [each for each in known if holds(each.name, wanted)]
+        return [self._option(each) for each in sorted(found, key=lambda d: _reasons(d, query))]
+
+    def _option(self, each: Definition) -> MenuOption:
+        token = spell(PREFIX, visible_name(each.name))
+        note = f"{each.kind}, {self._places.shown(Path(each.path))}:{each.line}"
+        return MenuOption(each.name, note, Draft.bound(token, SymbolTarget(each.path, each.name)))
+
+
+def _could_be_name(typed: TypedToken, files: Completion | None) -> bool:
+    names_a_file = files and files.candidates and files.exact
+    return typed.prefix == "@" and not names_a_file and bool(_NAME.fullmatch(typed.query))
+
+
+def _reasons(each: Definition, query: str) -> tuple[bool, bool, bool, bool, int, str]:
+    """Lowest first."""
+    name, wanted = f".{each.name}", f".{dotted(query)}"
+    return (
+        not name.endswith(wanted),
+        not name.lower().endswith(wanted.lower()),
+        wanted.lower() not in name.lower(),
+        each.kind == "variable",
+        len(name),
+        each.path,
+    )
+
+
+def _distance(row: Candidate, query: str) -> int:
+    """A file leads a definition that is as near, and a definition leads a fuzzy match."""
+    is_symbol = any(isinstance(each.target, SymbolTarget) for each in row.insert.bindings)
+    label, wanted = row.label.lower(), query.lower()
+    if is_symbol:
+        return 1 if f".{row.label}".endswith(f".{query}") else 3
+    name = label.rstrip("/").rpartition("/")[2].lstrip("@")
+    return 0 if name.partition(".")[0].rstrip(":") == wanted else 2 if wanted in name else 4
