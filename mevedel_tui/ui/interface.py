@@ -289,6 +289,7 @@ class Interface:
         self.current.draft = self.drafted()
         self.composer.take()
         self.composer.set(slot.draft.draft, map(Path, slot.draft.grants))
+        slot.draft = Submission(Draft())
         self._show(slot)
 
     def _show(self, slot: SessionSlot) -> None:
@@ -373,10 +374,9 @@ class Interface:
     def _follow_up(self, turn: events.Settled) -> None:
         from ..commands.directives import settle_directive
 
-        wrote_plan = any(path.startswith("work://plans/") for path in turn.changed)
         if turn.conversation != ROOT:
             self.spawn(settle_directive(self.session, turn))
-        elif turn.outcome == "done" and self.status.plan and wrote_plan:
+        elif turn.outcome == "done" and self.status.plan and turn.wrote_plan:
             self._offering_plan = self.spawn(self._offer_plan())
 
     async def _offer_plan(self) -> None:

@@ -50,6 +50,10 @@ async def test_going_back_shows_the_reply_so_far_and_the_draft(client):
     assert not client.composer.draft.text
     await client.interface.switch(fork)
     assert client.composer.draft.text == "for the fork"
+    client.composer.take()
+    await client.interface.switch(await fork.beside())
+    await client.interface.switch(fork)
+    assert not client.composer.draft.text
 
 
 async def test_a_closed_session_can_be_resumed(client):

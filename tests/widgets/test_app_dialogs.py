@@ -150,6 +150,8 @@ async def test_quitting_works_from_a_dialog(start, model):
         user.say("go")
         await user.is_asked("touch a")
         user.press("ctrl+q")
+        await user.sees("Quit while work is running?")
+        user.press("ctrl+q")
         await until(lambda: not user.app.is_running)
     assert not user.interface.session.status.busy
 
