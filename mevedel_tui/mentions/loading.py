@@ -256,10 +256,12 @@ def _reference_content(subject: Subject, reference: Reference, loaded: Loaded) -
 def _attachment(
     subject: Subject, key: str, what: str, loaded: Loaded, digest: str = "", note: str = ""
 ) -> MentionContent:
+    # Media go again each time, but a notebook's text stands for its pictures.
+    repeated = loaded.uploads and not (loaded.kind == "text" and key.startswith("file:"))
     return MentionContent(
         subject,
         key,
-        digest="" if loaded.uploads else digest or loaded.digest,
+        digest="" if repeated else digest or loaded.digest,
         heading=f"The user attached {what}. {TASK_DATA}",
         body=loaded.numbered or "(empty)",
         note="; ".join(filter(None, (note or _size(loaded), loaded.doubt))),

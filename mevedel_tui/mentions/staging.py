@@ -173,7 +173,7 @@ class Stage:
 
     def _without_repeated_media(self, content: MentionContent) -> MentionContent:
         fresh = tuple(each for each in content.uploads if each.media.digest not in self._uploads)
-        if content.uploads and not fresh:
+        if content.uploads and not (fresh or content.first_line):
             return replace(content, uploads=(), body="It is the same as an attachment above.")
         return replace(content, uploads=fresh)
 
@@ -250,6 +250,9 @@ def _fitted(content: MentionContent, room: int, estimator: Estimator) -> Mention
     """All of it, or its leading lines, or None where neither fits."""
     if _tokens(content, estimator) <= room or not content.body:
         return content
+    if content.uploads and content.first_line:
+        cut = f"{content.cut} Its pictures are left out to fit the model's window.".strip()
+        return _fitted(replace(content, uploads=(), cut=cut), room, estimator)
     spare = room - estimator.count(content.heading) - _ENVELOPE_TOKENS - _CUT_NOTE_TOKENS
     if content.uploads or spare < MIN_CUT_TOKENS:
         return None

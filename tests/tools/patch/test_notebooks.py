@@ -126,14 +126,21 @@ async def test_masks_what_was_seen_and_undo_hold_in_a_session(client, places):
     assert TOKEN in file.read_text()
 
 
+async def test_two_notebooks_with_one_picture_both_keep_their_text(client, places):
+    for name in "ab":
+        (places.root / f"{name}.ipynb").write_bytes(notebook(code(f"{name}()", picture())))
+    await client.send("see @a.ipynb @b.ipynb", "ok")
+    assert "2\ta()" in client.sent and "2\tb()" in client.sent
+
+
 async def test_a_mention_is_sent_once_and_a_change_is_told_in_cells(client, places):
-    (file := places.root / NAME).write_bytes(notebook(ONE))
+    (file := places.root / NAME).write_bytes(notebook(ONE, TWO))
     (document := places.root / "b.docx").write_bytes(word("First"))
     await client.send("see @a.ipynb @b.docx", "ok")
     assert "3\tshow(x)" in client.sent and "1\tFirst" in client.sent
     await client.send("again @a.ipynb @b.docx", "ok")
     assert client.last_message.count("unchanged") == 2
-    file.write_bytes(notebook(ONE | {"outputs": [printed("two\n")]}))
+    file.write_bytes(notebook(ONE | {"outputs": [printed("two\n")]}, TWO))
     document.write_bytes(word("Second"))
     await client.send("now", "ok")
     assert "-#> one\n+#> two" in client.sent and "b.docx has changed" in client.sent
