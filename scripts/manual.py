@@ -33,6 +33,9 @@ An attached file | {resolver.operations.MAX_WHOLE_BYTES}, or the room in the win
 An attached glob | {mentions.globs.MAX_MATCHES} files, and {mentions.globs.MAX_GLOB_CHARACTERS} characters | rejected; narrow it
 An attached diff or page | as a file; {mentions.changes.MAX_NEW_FILES} new files | cut, and both you and the model are told
 An attached range of commits | {mentions.changes.MAX_LISTED_COMMITS} subjects | the diff still covers them all
+Typed `@symbol:` names in a message | {mentions.symbols.MAX_TYPED_SYMBOLS} | refused
+Files that may define one typed name | {resolver.symbols.MAX_SEARCHED_FILES} | not attached; name its file
+A file whose definitions are read | {resolver.outline.MAX_OUTLINED_BYTES}, parsed in {resolver.outline.MAX_PARSE_SECONDS} seconds | not searched; mention its lines
 An attached folder | {resolver.loading.LISTING_ENTRIES} entries | cut, and said
 The diff of a file that changed under the model | {target.held_files.MAX_DIFF_CHARACTERS} characters, {target.held_files.MAX_DIFFS_CHARACTERS} in one request, and a file of {target.held_files.MAX_COMPARED_BYTES} | the change is told without it
 `AGENTS.md` | {target.instructions.MAX_INSTRUCTION_BYTES} | cut, and said
