@@ -181,6 +181,7 @@ async def test_both_are_told_that_the_scripts_of_the_users_skill_stay_here(remot
 async def test_the_projects_server_runs_there(remotely, root):
     put(root / ".mevedel/config.toml", NOTES)
     async with remotely(trust=True, allow=("mcp__notes__repeat",)) as client:
+        await until(lambda: any(each.state == "ready" for each in client.state.servers))
         await client.send("go", call("mcp__notes__repeat", text="ping", times=2), "ok")
         assert not client.results[0].failed and client.results[0].text.count("ping") == 2
 
