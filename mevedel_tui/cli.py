@@ -24,9 +24,11 @@ SUBCOMMANDS = {
     "ref": "add, list or remove references",
     "mcp": "check the MCP servers, or sign in to one",
     "login": "keep a provider and its key, or forget them",
+    "acp": "serve an editor on stdio, over the Agent Client Protocol",
     "doctor": "check the settings, model, ripgrep, sandbox and clipboard",
 }
 INTERRUPTED = 130
+_FOR_EDITORS = "model local mode allow add_dir plan max_steps max_cost trust".split()
 
 
 def main() -> int:
@@ -110,6 +112,8 @@ def _run(words: list[str]) -> int:
     except FileNotFoundError:
         raise MevedelError("This folder has been deleted. Change to one that exists.") from None
     gc.disable()  # start-up makes no garbage; the front or the subcommand turns this back on
+    if words[:1] == ["acp"]:
+        return _editor(words[1:])
     if words and words[0] in SUBCOMMANDS:
         return _subcommand(words[0], words[1:])
     command_line = parser()
@@ -138,6 +142,17 @@ def _subcommand(name: str, arguments: list[str]) -> int:
     gc.enable()
     status: int = module.run(arguments)
     return status
+
+
+def _editor(words: list[str]) -> int:
+    from .acp.stdio import run
+
+    command_line = parser()
+    given, unset = command_line.parse_args(words), vars(command_line.parse_args([]))
+    if any(getattr(given, name) != unset[name] for name in unset.keys() - _FOR_EDITORS):
+        flags = ", ".join(f"--{name.replace('_', '-')}" for name in _FOR_EDITORS)
+        command_line.error(f"acp takes only {flags}")
+    return run(_options(given, attended=True))
 
 
 def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) -> int:
