@@ -3,9 +3,11 @@
 import os
 import signal
 import sys
+import time
 
 import pytest
 
+from mevedel_tui.ui.dialogs.base import TYPING_SECONDS
 from testkit.scripted_server import MODEL, Reply
 from testkit.scripting import call
 from tests.support.command_line import MEVEDEL
@@ -45,6 +47,7 @@ def test_an_approval_waits_in_the_background_and_each_session_keeps_its_draft(
     press(terminal, "Start a new\r", "F3: 1 waiting")
     press(terminal, "half a thought", "half a thought")
     switch(terminal, "deny")
+    time.sleep(TYPING_SECONDS)  # a key that comes sooner is held as typing
     server.enqueue(Reply("All made."))
     screen = press(terminal, "y", "All made.")
     assert (root / "made").exists() and "half a thought" not in screen
