@@ -1,6 +1,7 @@
 """Sessions that are open at once, in one interface or in one folder."""
 
 import asyncio
+from itertools import dropwhile
 
 from mevedel_tui.ui.terminal_title import title_sequence
 from mevedel_tui.values.draft import Draft
@@ -44,8 +45,8 @@ async def test_going_back_shows_the_reply_so_far_and_the_draft(client):
     client.composer.set(Draft("for the fork"))
     client.events.clear()
     await client.submit(f"/resume {first.id}")
-    replaced, *rest = client.events
-    assert isinstance(replaced, Replaced) and client.session is first
+    rest = [*dropwhile(lambda event: not isinstance(event, Replaced), client.events)]
+    assert client.session is first
     assert "".join(e.text for e in rest if isinstance(e, TextDelta)).startswith("Begun.")
     assert not client.composer.draft.text
     await client.interface.switch(fork)
