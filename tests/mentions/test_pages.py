@@ -2,10 +2,11 @@
 
 import pytest
 
+from mevedel_tui.session.requests import Interrupt
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
 from testkit.scripted_server import Reply
-from testkit.scripting import call
+from testkit.scripting import call, until
 from tests.support.command_line import mevedel
 from tests.support.site import site
 from tests.support.workspace import expanded, make_workspace, sent_text, shown_by
@@ -61,3 +62,11 @@ def test_the_command_line_fetches_for_its_prompt_alone(root, model, site, url):
     assert not site.visits
     assert mevedel("-p", f"@{url}", cwd=root)[0] == 0
     assert b"Mind the gap" in model.requests[-1].body and len(site.visits) == 1
+
+
+async def test_a_page_that_never_ends_can_be_interrupted(client, site):
+    await client.submit(f"@{site.serve(None)}")
+    await until(lambda: site.visits)
+    await client.session.request(Interrupt())
+    await until(lambda: not client.status.running)
+    assert not client.server.requests and len(site.visits) == 1
