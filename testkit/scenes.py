@@ -110,6 +110,13 @@ async def tray(user, server):
     await user.sees("unchanged", "needs permission", "missing")
 
 
+async def mentions(user, server):
+    await conversation(user, server)
+    user.press(*"Fix @symbol:closest as @docs/reconciliation.md:1-3 and ")
+    user.press(*"@https://example.org/rounding say. Keep @git:diff, and check @billing/*.py too. ")
+    await user.sees("at send", "4 files")
+
+
 async def preview(user, server):
     await conversation(user, server)
     user.press(*"Is the tolerance in @billing/quartz_reconciler.py#L25-28 right? ", "ctrl+t")
@@ -162,7 +169,18 @@ async def light(user, server):
 
 SCENES = {
     each.__name__: each
-    for each in (welcome, conversation, completion, tray, preview, context, browser, review, light)
+    for each in (
+        welcome,
+        conversation,
+        completion,
+        tray,
+        mentions,
+        preview,
+        context,
+        browser,
+        review,
+        light,
+    )
 }
 
 

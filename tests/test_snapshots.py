@@ -13,7 +13,7 @@ from testkit.scenes import SCENES, staged
 from testkit.scripting import until
 
 FOLDER = Path(__file__).with_name("snapshots")
-UNSTORED = ("light", "context")  # one differs only in colour, and the other is all token counts
+UNSTORED = ("light", "context", "mentions")  # one differs only in colour; the rest are token counts
 
 
 def picture(user):
