@@ -145,8 +145,9 @@ class Stage:
         if absent:
             count = f"{len(taken):,} of {count}"
             self._notices.append(one_line(f"{label} attaches {count}. {_named(absent)}"))
-        status = "unchanged" if states == {"unchanged"} else "attached"
-        state = "new" if states == {"new"} else "unchanged" if status == "unchanged" else "changed"
+        state = "changed" if "changed" in states else "new" if "new" in states else "unchanged"
+        status = "unchanged" if state == "unchanged" else "attached"
+        count += f", {len(held):,} unchanged" * (0 < len(held) < len(taken))
         if "too large" in (*states, *absent):
             status, state = "attached in part", "too large"
         return status, _report(group.subject, state, sum(each.tokens for each in taken), count)

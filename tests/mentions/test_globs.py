@@ -73,7 +73,7 @@ async def test_a_glob_has_one_row_and_takes_what_matches_at_each_send(workspace,
     assert same.text == "[file:src/*.py -- unchanged]" and not same.reminders
     write("src/new.py", "new\n")
     later = await expanded(workspace, draft, seen=shown_by(first))
-    assert attached(later) == ["src/new.py"] and later.reports[0].state == "changed"
+    assert attached(later) == ["src/new.py"] and later.reports[0].note == "3 files, 2 unchanged"
     assert "Unchanged since you saw them: src/a.py, src/b.py." in sent_text(later)
 
 
