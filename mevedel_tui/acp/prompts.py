@@ -13,6 +13,7 @@ from urllib.parse import unquote, urlsplit
 from acp import schema
 
 from ..mentions.grammar import file_mention
+from ..mentions.tokens import spell
 from ..session.session import Session
 from ..target.drafts import BindDraft, IsUnsaved, KeepImage, PathExists
 from ..ui.first_message import MAX_PIPED_BYTES
@@ -20,7 +21,7 @@ from ..values.draft import Draft
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
 from ..values.submission import Submission
-from ..values.text import one_line, well_formed
+from ..values.text import is_web_address, one_line, well_formed
 
 PromptBlock = (
     schema.TextContentBlock
@@ -66,6 +67,8 @@ class _Builder:
         raise MevedelError("Audio cannot be attached.")
 
     def _link(self, uri: str) -> Draft:
+        if is_web_address(uri):
+            return Draft(spell("@", well_formed(uri)))
         if not (path := self._path(uri)):
             return Draft.pasted(well_formed(uri))
         self.grants.add(str(path))

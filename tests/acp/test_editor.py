@@ -77,6 +77,7 @@ async def test_what_the_editor_attaches_meets_the_rules_for_mentions(root, model
             "see",
             schema.ResourceContentBlock(name="a", uri=linked.as_uri()),
             "and",
+            schema.ResourceContentBlock(name="page", uri=f"{model.base_url}/models"),
             embedded(f"{lines.as_uri()}#L2:2", "second"),
             embedded(stale.as_uri(), "buffer_marker @file:d.py"),
             embedded(private.as_uri(), "private_marker, edited"),
@@ -86,6 +87,7 @@ async def test_what_the_editor_attaches_meets_the_rules_for_mentions(root, model
             await editor.say(schema.ImageContentBlock(data="x", mime_type="image/png"))
     body = model.requests[0].body.decode()
     assert all(x in body for x in ("linked_marker", "second_l", "buffer_marker", "data:image/"))
+    assert "owned_by" in body  # of the page
     assert not any(x in body for x in ("first_l", "disk_marker", "private_marker"))
 
 
