@@ -18,6 +18,7 @@ from .settings.preferences import preferences
 from .settings.schema import Settings, Theme
 from .storage.sessions import Sessions
 from .target.base import Target
+from .target.entering import enter
 from .target.local import LocalTarget
 from .target.workspace import Workspace
 from .values.access import Mode
@@ -46,6 +47,7 @@ class Options(Struct, frozen=True):
     max_cost: float | None = None  # of each turn, in dollars
     remote: "RemoteDestination | None" = None
     takeover: bool = False  # of the session to resume, from the client that holds it
+    worktree: str | None = None  # the name of the one to work in
     may_prompt: bool = True  # no screen has the terminal yet, so ssh can use it
 
 
@@ -86,7 +88,7 @@ def launch(options: Options, cwd: Path, like: "Models | None" = None) -> "Sessio
 
     def launch_another(name: str | None, folder: Path, like: Models) -> Session:
         again = replace(options, resume=name, plan=False, takeover=False, may_prompt=False)
-        again = replace(again, add_dirs=tuple(map(str, places.added)))
+        again = replace(again, worktree=None, add_dirs=tuple(map(str, places.added)))
         if options.remote:
             return launch(
                 replace(again, remote=replace(options.remote, path=str(folder))), cwd, like
@@ -101,6 +103,7 @@ def _reach_local(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
     from .tools.patch.recovery import recover
 
     places = Places.find(cwd).adding(options.add_dirs)
+    places, made = enter(places, options.worktree, options.resume)
     loaded = checked_settings(places, options.trust)
     problems = [] if options.peek else recover(places)
     sessions = Sessions(places)
@@ -108,7 +111,7 @@ def _reach_local(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
     undo.callback(log.close)
     here, mirror = sessions.places_of(log), Log(log.id, log.entries, log.damaged)
     target = LocalTarget(Workspace(here, loaded.settings, log, options.allow, options.attended))
-    return _Reached(target, here, loaded, mirror, problems)
+    return _Reached(target, here, loaded, mirror, problems, made)
 
 
 def _reach_remote(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
@@ -124,7 +127,7 @@ def _reach_remote(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
     assert destination
     for rule in options.allow:
         parse_rule(rule)  # the worker's refusal would come only once the screen is up
-    taking = options.resume, options.peek, options.takeover
+    taking = options.resume, options.peek, options.takeover, options.worktree
     opening = Open(destination.path, new_holder(), options.add_dirs, *taking)
     target = RemoteTarget(destination, opening, options.may_prompt)
     undo.callback(target.abandon)
@@ -138,9 +141,8 @@ def _reach_remote(options: Options, cwd: Path, undo: ExitStack) -> _Reached:
         f"This session is stored on {places.host}, unencrypted, in {opened.places.state}: your "
         "messages, the replies, and all that is attached or read."
     )
-    return _Reached(
-        router, places, loaded, log, opened.problems, "" if options.peek else disclosure
-    )
+    said = f"{opened.made} {'' if options.peek else disclosure}".strip()
+    return _Reached(router, places, loaded, log, opened.problems, said)
 
 
 def interface_for(session: "Session", default: Theme = "dark") -> "Interface":
@@ -155,7 +157,7 @@ def interface_for(session: "Session", default: Theme = "dark") -> "Interface":
 
 def open_workspace(options: Options, cwd: Path) -> Target:
     """A target alone, for a subcommand. It has a view of the session to resume, if there is one."""
-    places = Places.find(cwd)
+    places, _ = enter(Places.find(cwd))
     settings, sessions = checked_settings(places, options.trust).settings, Sessions(places)
     has_session = options.resume or (options.resume is not None and sessions.ids())
     log = sessions.chosen(options.resume if has_session else None, peek=True)

@@ -11,10 +11,12 @@ from ..settings.loading import save_trust
 from ..target.definitions import ReadSettings
 from ..target.inspection import DescribePermissions, ForgetRule, ListRememberedRules
 from ..values.access import Mode
+from ..values.draft import Draft
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from .base import Command, Front, Suggestions, fixed, one_of, text_of
+from .worktrees import fork_into_worktree, worktree_option
 
 MODES = {
     "ask": "review patches; ask before commands",
@@ -27,8 +29,13 @@ async def offer_plan(session: Session, front: Front) -> None:
     options = (
         *(Option(mode, f"Start the work in {mode} mode", note) for mode, note in MODES.items()),
         Option("", "Keep planning", "/accept starts the work later"),
+        Option("worktree", "Work in a new git worktree", "your files stay as they are"),
     )
-    if mode := await front.choose(Question("Accept the plan?", options, unprompted=True)):
+    mode = await front.choose(Question("Accept the plan?", options, unprompted=True))
+    if mode == "worktree":
+        # Not as part of the offer, which ends when another session is shown.
+        await asyncio.shield(_start_work(session, front, None, ""))
+    elif mode:
         await session.request(AcceptPlan(cast(Mode, mode)))
     elif mode is None:
         session.say("Plan mode is still on. /accept starts the work.")
@@ -52,10 +59,16 @@ async def _plan(session: Session, front: Front, argument: Submission) -> None:
 async def _accept(session: Session, front: Front, argument: Submission) -> None:
     if not session.status.plan:
         raise MevedelError("There is no plan to accept, as Plan mode is off. /plan turns it on.")
-    if not text_of(argument):
-        await session.request(AcceptPlan(session.status.mode))
-    elif mode := await one_of(front, argument, "Permission mode", MODES):
-        await session.request(AcceptPlan(cast(Mode, mode)))
+    mode, worktree = worktree_option(text_of(argument))
+    await _start_work(session, front, mode or session.status.mode, worktree)
+
+
+async def _start_work(session: Session, front: Front, mode: str | None, tree: str | None) -> None:
+    """The user is asked for a mode that is None, and for a worktree's name that is empty."""
+    if not (mode := await one_of(front, Submission(Draft(mode or "")), "Permission mode", MODES)):
+        return
+    if worker := session if tree is None else await fork_into_worktree(session, front, tree):
+        await worker.request(AcceptPlan(cast(Mode, mode)))
 
 
 async def _permissions(session: Session, front: Front, argument: Submission) -> None:
@@ -91,7 +104,13 @@ async def _trust(session: Session, front: Front, argument: Submission) -> None:
 COMMANDS = (
     Command("mode", "[MODE]", "Set the permission mode", _mode, fixed(MODES)),
     Command("plan", "[MESSAGE]", "Turn Plan mode on or off", _plan),
-    Command("accept", "[MODE]", "Accept the plan and start the work", _accept, fixed(MODES)),
+    Command(
+        "accept",
+        "[MODE] [--worktree NAME]",
+        "Accept the plan and start the work",
+        _accept,
+        fixed(MODES),
+    ),
     Command(
         "permissions",
         "[forget RULE]",

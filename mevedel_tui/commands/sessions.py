@@ -19,6 +19,7 @@ from ..values.questions import Option, Question
 from ..values.submission import Submission
 from ..values.text import counted
 from .base import Command, Front, Suggestions, ago, interface_action, standstill, text_of
+from .worktrees import fork_into_worktree, worktree_option
 
 _ADOPT = "adopt "
 _ADOPTION = (
@@ -34,6 +35,9 @@ async def _new(session: Session, front: Front, argument: Submission) -> None:
 
 async def _fork(session: Session, front: Front, argument: Submission) -> None:
     _require_saved(session)
+    if (worktree := worktree_option(text_of(argument))[1]) is not None:
+        await fork_into_worktree(session, front, worktree)
+        return
     async with standstill(front, leaving=True):
         await front.switch(fork := await session.fork())
         where = "is still there" if session.left else "goes on in the background"
@@ -124,7 +128,7 @@ def _require_saved(session: Session) -> None:
 COMMANDS = (
     Command("new", "", "Start a new session", _new),
     Command("resume", "[ID]", "Open a saved session", _resume, _saved_sessions),
-    Command("fork", "", "Continue in a copy of this session", _fork),
+    Command("fork", "[--worktree NAME]", "Continue in a copy of this session", _fork),
     interface_action("sessions", "Switch between the open sessions"),
     interface_action("close", "Close this session, and show another open one"),
     Command("rename", "[TITLE]", "Name this session", _rename),

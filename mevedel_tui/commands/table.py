@@ -19,6 +19,7 @@ from . import (
     servers,
     sessions,
     summary,
+    worktrees,
 )
 from .base import Command
 
@@ -32,6 +33,7 @@ _GROUPS = (
     queue,
     rewind,
     sessions,
+    worktrees,
     references,
     directives,
     inspect,
