@@ -63,10 +63,13 @@ class Worktrees:
         problem = f"There is no worktree {name!r}" if name else "Name a worktree"
         raise WorktreeError(f"{problem}. This repository has: {names}.")
 
-    def make(self, name: str) -> tuple[Worktree, str]:
-        """A worktree on the branch of that name, and a sentence on where it starts."""
-        root, tree = self._places.root, Worktree(self._folder / name.replace("/", "+"), name)
-        self._check(name)
+    def make(self, name: str, root: Path) -> tuple[Worktree, str]:
+        """A worktree on the branch of that name, and a sentence on where it starts.
+
+        A new branch starts at the commit of `root`. If that is a worktree, it has the same base.
+        """
+        tree = Worktree(self._folder / name.replace("/", "+"), name)
+        self._check(name, root)
         if has_branch(root, name):
             start, origin = [name], f"the branch {name}, which was there already"
         else:
@@ -76,7 +79,7 @@ class Worktrees:
             # With --force, git takes the place of one whose folder was deleted.
             git(root, "worktree", "add", "--force", "--no-checkout", str(tree.path), *start)
             if "-b" in start:
-                git(root, "config", _BASE.format(name), here)
+                git(root, "config", _BASE.format(name), self._recorded_base(here) or here)
         try:
             git(tree.path, "reset", "--hard", "--quiet")
         except BaseException:
@@ -86,7 +89,7 @@ class Worktrees:
 
     def base_of(self, tree: Worktree) -> str:
         """The branch that it started from, or else the main checkout's."""
-        base = self._recorded_base(tree)
+        base = self._recorded_base(tree.branch)
         if has_branch(self.main.path, base):
             return base
         if not self.main.branch:
@@ -101,14 +104,13 @@ class Worktrees:
         """Whatever it holds. Its branch goes too, if that was made for it."""
         was_there = tree.path.is_dir()  # otherwise nobody has looked at what the branch holds
         git(self.main.path, "worktree", "remove", "--force", str(tree.path))
-        if was_there and self._recorded_base(tree):
+        if was_there and self._recorded_base(tree.branch):
             git(self.main.path, "branch", "-D", tree.branch)
 
-    def _recorded_base(self, tree: Worktree) -> str:
-        return git(self.main.path, "config", "--default=", "--get", _BASE.format(tree.branch))
+    def _recorded_base(self, branch: str) -> str:
+        return git(self.main.path, "config", "--default=", "--get", _BASE.format(branch))
 
-    def _check(self, name: str) -> None:
-        root = self._places.root
+    def _check(self, name: str, root: Path) -> None:
         spelt = ask_git(root, ["check-ref-format", "--branch", name])  # which expands `@{-1}`
         if spelt != os.fsencode(f"{name}\n") or name == "@" or len(spelt) > MAX_NAME_LENGTH + 1:
             raise WorktreeError(
@@ -131,9 +133,10 @@ def enter_worktree(places: Places, name: str, may_make: bool) -> tuple[Places, s
     trees, said = Worktrees(places), ""
     tree = trees.named(name) if may_make else trees.find(name)
     if not (tree and tree.path.is_dir()):
-        tree, said = trees.make(tree.name if tree else name)
-        if git(places.root, "status", "--porcelain"):
-            said += f" What is not committed in {places.root} is not in it."
+        source = trees.main.path if (trees.main.path / ".git").exists() else places.root
+        tree, said = trees.make(tree.name if tree else name, source)
+        if git(source, "status", "--porcelain"):
+            said += f" What is not committed in {source} is not in it."
     return places_in(tree.path, places), said
 
 

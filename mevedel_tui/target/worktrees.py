@@ -83,7 +83,7 @@ class ForkIntoWorktree(Blocking[Entrance], frozen=True):
                 f"{self.name} exists already, and has other files than this conversation knows. "
                 f"Use a new name, or /worktree open {self.name}."
             )
-        tree, said = trees.make(self.name)
+        tree, said = trees.make(self.name, places.root)
         try:
             copy_uncommitted(places.root, tree.path)
             there = places_in(tree.path, places)

@@ -135,6 +135,17 @@ async def test_a_merge_goes_to_the_branch_that_the_work_started_from(inside, tre
     assert (git(repo, "show", "main:a"), (repo / "a").read_text()) == ("theirs", "one\n")
 
 
+@pytest.mark.parametrize("way", ["/worktree open", "/fork --worktree"])
+async def test_a_second_task_begun_in_a_worktree_is_merged_into_main(inside, tree, repo, way):
+    await inside.send("hello", "Hi.")
+    commit(tree, a="first task\n")
+    await inside.submit(f"{way} second")
+    commit(inside.session.places.root, b="second task\n")
+    await inside.submit("/worktree merge")
+    assert (repo / "b").read_text() == "second task\n"
+    assert ((repo / "a").read_text() == "first task\n") == ("fork" in way)
+
+
 async def test_discarding_asks_and_leaves_a_way_back(inside, tree, repo):
     (tree / "c").write_text("loose\n")
     await inside.submit("/worktree discard")
