@@ -79,6 +79,7 @@ def parser() -> argparse.ArgumentParser:
     session("-r", "--resume", metavar="ID", help="resume this session")
     add("--takeover", action="store_true", help="take that session from the client that holds it")
     add("--remote", metavar="HOST:PATH", help="work there; also docker:NAME:PATH, podman:NAME:PATH")
+    add("--worktree", metavar="NAME", help="work in that git worktree, made if need be")
     add("--via", default="", metavar="COMMAND", help="reach --remote PATH through this prefix")
     model("-m", "--model", default="", help="PROVIDER/NAME, or a bare name")
     model("--local", nargs="?", const="", metavar="GGUF", help="run an embedded model")
@@ -190,7 +191,9 @@ def _interactive(given: argparse.Namespace) -> int:
     there = options.remote.arguments if options.remote else []
     for slot in (*interface.others, interface.current):
         if slot.session.status.saved:
-            words = shlex.join([*there, "--resume", slot.session.id])
+            places = slot.session.places
+            tree = [f"--worktree={places.root.name}"] if places.main else []
+            words = shlex.join([*there, *tree, "--resume", slot.session.id])
             print(f"To continue: mevedel {printable(words)}", file=sys.stderr)
     return status
 
@@ -202,6 +205,7 @@ def _options(given: argparse.Namespace, attended: bool) -> "Options":
     return Options(
         remote=None if given.remote is None else RemoteDestination.parse(given.remote, given.via),
         takeover=given.takeover,
+        worktree=given.worktree,
         resume=given.resume,
         model=given.model,
         local=given.local,
