@@ -13,13 +13,12 @@ from ..conversation.conversation import Brief, Conversation
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.state import SessionState
-from ..storage.sessions import TITLE_LENGTH
 from ..tools.agents import agent_tools
 from ..tools.ask import AskTool
 from ..values import events
 from ..values.entries import ROOT, Choices, Entry, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
-from ..values.status import ModelStatus, Status, WaitingMessage
+from ..values.status import TITLE_LENGTH, ModelStatus, Status, WaitingMessage
 from ..values.submission import Submission
 from ..values.text import counted
 

@@ -11,6 +11,7 @@ from msgspec.structs import replace
 
 from ..host.places import Places
 from ..host.store import make_private, write_atomically
+from ..values.status import TITLE_LENGTH
 from ..values.text import one_line, well_formed
 from .holder import Holder, new_holder, read_holder, write_holder
 from .log import (
@@ -26,7 +27,6 @@ from .log import (
     parse_log,
 )
 
-TITLE_LENGTH = 100
 TAKEOVER_SECONDS = 8.0  # for the holder to let go
 
 
