@@ -130,7 +130,8 @@ class DiscardWorktree(Blocking[str], frozen=True):
             trees = Worktrees(places)
             tree = trees.find(self.name)
             left = _sessions_in(tree)
-            kept = keepsake(tree) if _summary(trees, tree).unmerged else ""
+            at_stake = tree.path.is_dir() and _summary(trees, tree).unmerged
+            kept = keepsake(tree) if at_stake else ""
             trees.remove(tree)
             if left.logs:
                 adopt(left, Places.find(trees.main.path))
@@ -144,8 +145,6 @@ class DiscardWorktree(Blocking[str], frozen=True):
 
 def _summary(trees: Worktrees, tree: Worktree) -> WorktreeSummary:
     """One that cannot be judged counts as unmerged."""
-    if not tree.path.is_dir():
-        return WorktreeSummary(tree.name, tree.path)
     try:
         change = WorktreeChange(trees, tree)
         return WorktreeSummary(tree.name, tree.path, change.base, change.unmerged())

@@ -1,5 +1,6 @@
 """Worktrees, with a real git: getting into one, what it shares, and merging or discarding it."""
 
+import shutil
 import subprocess
 
 import pytest
@@ -171,6 +172,16 @@ async def test_a_branch_that_was_there_is_used_and_outlives_its_worktree(repo, m
         client.front.choices.append("discard")
         await client.submit("/worktree discard")
     assert "there already" in client.told and "old" in git(repo, "branch")
+
+
+async def test_a_worktree_whose_folder_was_deleted_keeps_its_commits(repo, by_hand, model):
+    commit(by_hand, a="unmerged\n")
+    shutil.rmtree(by_hand)
+    async with running(repo, model) as client:
+        client.front.choices.append("discard")
+        await client.submit("/worktree discard other")
+    assert "is gone" in client.front.questions[0].body and "Its branch stays" in client.told
+    assert git(repo, "show", "other:a") == "unmerged"
 
 
 async def test_a_fork_takes_the_files_along_and_undoes_only_its_own(repo, model):
