@@ -16,6 +16,12 @@ MAX_MARKDOWN_BYTES = 16 * 1024 * 1024
 
 _CONTAINERS = (b"PK\x03\x04", b"\xd0\xcf\x11\xe0")  # zip, and that of old and of encrypted files
 _NAME = re.compile(r"\.((doc|xls|ppt|pps)[xm]?|od[tsp])\Z", re.IGNORECASE)
+# Code, in which a backslash is itself, or an escape. A bar between spaces would end a table's cell.
+_ESCAPE = re.compile(
+    r"(?P<code>(?m:^(?P<fence>`{3,}+)\w*\n(?s:.)*?^(?P=fence)$)"
+    r"|(?<!`)(?P<ticks>`++)(?:(?! \| ).){1,1000}?(?<!`)(?P=ticks)(?!`))"
+    r"|(?!(?<= )\\\| )\\(?P<mark>[!-/:-@\[-`{-~])|(?P<ampersand>&)amp;"
+)
 _ENCRYPTED, _DAMAGED, _OVER_A_LIMIT = 3, 4, 5
 _CONVERTER = f"""
 import contextlib, resource, sys
@@ -65,4 +71,9 @@ def office_markdown(data: bytes, name: str) -> str:
     if status:
         cause = done.stderr.decode(errors="replace").strip().rpartition("\n")[2]
         raise MediaError(f"{name} could not be converted: {cause[:200]}")
-    return done.stdout.decode().replace("\0", "␀")
+    return _unescaped(done.stdout.decode().replace("\0", "␀"))
+
+
+def _unescaped(markdown: str) -> str:
+    """The document's own characters, or a secret with a `*` in it would not be known and masked."""
+    return _ESCAPE.sub(lambda found: found["code"] or found["mark"] or found["ampersand"], markdown)

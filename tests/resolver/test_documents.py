@@ -1,7 +1,10 @@
 """Notebooks, Office files, TIFF and BMP, as Read and Grep give them."""
 
 import io
+import random
+import string
 import struct
+from xml.sax.saxutils import escape
 
 import pytest
 from PIL import Image
@@ -68,6 +71,17 @@ async def test_a_word_file_is_read_searched_and_masked_as_markdown(save, text, r
     page = await resolver.fetch(Read("a.DOCX"), masker=FORMATS_ONLY)
     assert page.text.startswith("1\tCafé\n2\t\n3\tkey ") and TOKEN not in page.text
     assert await text(Grep("Caf", "a.DOCX")) == "a.DOCX:1:Café"
+
+
+def test_a_document_keeps_its_own_characters_so_that_a_secret_in_it_is_known():
+    chance = random.Random(0)
+    words = ["".join(chance.choices(string.punctuation + "a1", k=14)) for _ in range(500)]
+    words += ["sk-a_-_b", "a&amp;b", "a&#35;b", "<b>c</b>"]
+    cells = "".join(f"<tr><tc><p><r><t>{escape(each)}</t></r></p></tc></tr>" for each in words)
+    table = f"</t></r></p><tbl>{cells}</tbl><p><r><t>"
+    for data in (word(*map(escape, words)), word(table)):
+        text = office.office_markdown(data, "a.docx")
+        assert [each for each in words if each not in text] == []
 
 
 async def test_a_damaged_document_is_refused_and_another_zip_stays_binary(save, text):
