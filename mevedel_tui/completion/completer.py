@@ -1,7 +1,7 @@
 """Hands the token at the cursor to its source. Completing never changes anything but caches."""
 
 import asyncio
-from collections.abc import Callable, Sequence
+from collections.abc import AsyncIterator, Callable, Sequence
 from contextlib import suppress
 from functools import partial
 from typing import cast
@@ -54,10 +54,13 @@ class Completer:
         except MevedelError as error:
             return Completion(typed.start, typed.end, (), exact=True, note=one_line(str(error)))
 
-    async def search_symbols(self, draft: Draft, cursor: int, found: Completion | None) -> bool:
-        """Look for definitions to offer beside the files `found`. Says whether it did."""
-        typed = typed_at(draft, cursor)
-        return typed is not None and await self._symbols.search_beside(typed, found)
+    async def search_symbols(
+        self, draft: Draft, cursor: int, found: Completion | None
+    ) -> AsyncIterator[Completion | None]:
+        """The menus that follow the one `found`, as definitions turn up."""
+        if typed := typed_at(draft, cursor):
+            async for fuller in self._symbols.search(typed, found):
+                yield fuller
 
     def with_symbols(
         self, draft: Draft, cursor: int, found: Completion | None

@@ -23,6 +23,7 @@ class Completion(Struct, frozen=True):
     candidates: tuple[Candidate, ...]
     exact: bool = False  # the token already names its target, so Enter sends
     note: str = ""  # about the list as a whole, such as that the index is partial
+    pending: bool = False  # a search for its rows has yet to end
 
 
 class TypedToken(Struct, frozen=True):

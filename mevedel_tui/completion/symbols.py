@@ -1,10 +1,11 @@
 """Completes `@symbol:`, and adds definitions to the files that `@` offers.
 
-The files never wait for the search. Until it answers, the last one's finds are narrowed, so the
-rows do not come and go with each key.
+The menu never waits for the search. Until it answers, the last one's finds are narrowed, so the
+rows do not come and go with each key. If that leaves none, the first file's finds come ahead.
 """
 
 import re
+from collections.abc import AsyncIterator
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -15,12 +16,13 @@ from ..mentions.symbol_tokens import PREFIX
 from ..mentions.tokens import spell
 from ..resolver.symbols import Definition, FoundDefinitions, dotted, holds, meant
 from ..target.base import Call
-from ..target.symbols import FindDefinitions
-from ..values.draft import Draft, SymbolTarget
+from ..target.symbols import FindDefinitions, FindFirstDefinitions
+from ..values.draft import Draft, FileTarget, SymbolTarget
 from .matching import MenuOption, menu
 from .source import MAX_CANDIDATES, Candidate, Completion, TypedToken
 
 _BESIDE_FILES = 10
+_LIKELY_FILES = 3
 _NAME = re.compile(r"(?=.{3})[^\W\d]\w*(?:(?:\.|::)\w*)*")  # shorter ones are in every file
 _PARTIAL = "There are more definitions. Type on to narrow them."
 
@@ -33,18 +35,27 @@ class SymbolSource:
         self._last = FoundDefinitions()
 
     async def __call__(self, typed: TypedToken) -> Completion | None:
+        """The definitions that are known already. `search` gives the menus that follow."""
         if not typed.query:
             return menu(typed, [], "", note="Type the name of a function, class or constant.")
-        await self._search(typed.query)
-        is_exact = any(len(meant(name, self._last.found)) == 1 for name in typed.names)
-        note = _PARTIAL if self._last.partial else ""
-        return menu(typed, self._options(typed.query), typed.query, is_exact, note)
+        return self._alone(typed, pending=True)
 
-    async def search_beside(self, typed: TypedToken, files: Completion | None) -> bool:
-        """Search, if the token could be a name. Says whether it did."""
-        if is_wanted := _could_be_name(typed, files):
-            await self._search(typed.query)
-        return is_wanted
+    async def search(
+        self, typed: TypedToken, files: Completion | None
+    ) -> AsyncIterator[Completion | None]:
+        """The menu anew each time that more is found, if the token could be a name."""
+        query, is_alone = typed.query, typed.prefix == PREFIX
+        if not (query and (is_alone or _could_be_name(typed, files))):
+            return
+        if not (has_more := bool(self._options(query))):
+            self._last = await self._call(FindFirstDefinitions(query, _likely(files)))
+            self._query, has_more = query, self._last.partial
+            if self._last.found:
+                yield self._alone(typed, pending=True) if is_alone else self.beside(typed, files)
+        if has_more:
+            self._last = await self._call(FindDefinitions(query, MAX_CANDIDATES))
+            self._query = query
+        yield self._alone(typed, pending=False) if is_alone else self.beside(typed, files)
 
     def beside(self, typed: TypedToken, files: Completion | None) -> Completion | None:
         """The files and the known definitions, those nearest to what was typed first."""
@@ -57,9 +68,12 @@ class SymbolSource:
             found, candidates=tuple(rows[:MAX_CANDIDATES]), note=files.note if files else ""
         )
 
-    async def _search(self, query: str) -> None:
-        self._last = await self._call(FindDefinitions(query, MAX_CANDIDATES))
-        self._query = query
+    def _alone(self, typed: TypedToken, pending: bool) -> Completion | None:
+        options = self._options(typed.query)
+        is_exact = any(len(meant(name, self._last.found)) == 1 for name in typed.names)
+        note = "Searching…" if pending else _PARTIAL if self._last.partial else ""
+        found = menu(typed, options, typed.query, is_exact, note)
+        return found and replace(found, pending=pending)
 
     def _options(self, query: str) -> list[MenuOption]:
         wanted = dotted(query).lower()
@@ -76,6 +90,13 @@ class SymbolSource:
 def _could_be_name(typed: TypedToken, files: Completion | None) -> bool:
     names_a_file = files and files.candidates and files.exact
     return typed.prefix == "@" and not names_a_file and bool(_NAME.fullmatch(typed.query))
+
+
+def _likely(files: Completion | None) -> tuple[str, ...]:
+    """A definition is often in a file that is named after it."""
+    rows = files.candidates[:_LIKELY_FILES] if files else ()
+    targets = (binding.target for row in rows for binding in row.insert.bindings)
+    return tuple(target.path for target in targets if isinstance(target, FileTarget))
 
 
 def _reasons(each: Definition, query: str) -> tuple[bool, bool, bool, bool, int, str]:

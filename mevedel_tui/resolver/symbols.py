@@ -9,7 +9,7 @@ import re
 import time
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
-from itertools import islice
+from itertools import chain, islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -37,6 +37,7 @@ _OPTIONS = (
     *(f"--type-add=source:*{suffix}" for suffix in SUFFIXES),
     *(f"--glob=!{name}" for name in _UNSEARCHED),
     *("--type=source", "--no-unicode", "--crlf", "--only-matching", "--replace=$1 $2"),
+    "--line-buffered",
 )
 
 # Ripgrep's patterns for a line that may define NAME. The first is enough for a language whose
@@ -109,11 +110,21 @@ class SymbolSearch:
         is_partial = self._budget.spent() or next(files, None) is not None
         return FoundDefinitions(tuple(meant(name, found)), is_partial)
 
+    def first(self, query: str, likely: Sequence[str]) -> FoundDefinitions:
+        """What `like` would find in one file, as soon as there is one. `likely` files go first."""
+        wanted, (owners, word) = dotted(query).lower(), _owners_and_word(query)
+        arriving = (path for path, _ in self._lines(_holding(word)))
+        for file in self._defined(chain(filter(language_of, likely), arriving), [*owners, word]):
+            if found := tuple(each for each in file if holds(each.name, wanted)):
+                return FoundDefinitions(found, partial=True)
+            if self._budget.spent(_MENU_SHARE):
+                break
+        return FoundDefinitions(partial=self._budget.spent(_MENU_SHARE))
+
     def like(self, query: str, limit: int) -> FoundDefinitions:
         """The first definitions whose name holds the query, from the likeliest files."""
-        wanted = dotted(query).lower()
-        *owners, last = dotted(query).split(".")
-        paths, is_partial = self._likeliest(_stem(last or "".join(owners[-1:])))
+        wanted, (owners, word) = dotted(query).lower(), _owners_and_word(query)
+        paths, is_partial = self._likeliest(word)
         found: list[Definition] = []
         deadline = time.thread_time() + _MENU_SECONDS
         for count, file in enumerate(self._defined(paths, owners), 1):
@@ -129,10 +140,9 @@ class SymbolSearch:
 
     def _likeliest(self, word: str) -> tuple[list[str], bool]:
         """The files to outline, those with the nearest name first, and whether there are more."""
-        whole = f"(?i:{_literal(word)})"
-        lines = list(islice(self._lines(word and f"{_LETTER}*?{whole}{_LETTER}*"), _MENU_LINES))
+        lines = list(islice(self._lines(_holding(word)), _MENU_LINES))
         if is_cut := len(lines) == _MENU_LINES:  # the very name must not be among those left out
-            lines += islice(self._lines(whole), _MENU_LINES)
+            lines += islice(self._lines(f"(?i:{_literal(word)})"), _MENU_LINES)
         lines.sort(key=lambda line: (not line[1].startswith(word), len(line[1]), line[0]))
         paths = list(dict.fromkeys(path for path, _ in lines))
         return paths, is_cut or self._budget.spent(_MENU_SHARE)
@@ -154,7 +164,9 @@ class SymbolSearch:
 
     def _defined(self, paths: Iterable[str], owners: Sequence[str]) -> Iterator[list[Definition]]:
         """The definitions of each file that may be read, and that names all the `owners`."""
-        for path in paths:
+        tried: set[str] = set()
+        for path in (each for each in paths if each not in tried):
+            tried.add(path)
             if self._budget.spent():
                 return
             if well_formed(path) == path and self._permissions.readable(Path(path)):
@@ -175,6 +187,16 @@ def holds(name: str, query: str) -> bool:
     """Whether a lower-case query reaches the name's last part: `shop` is not `Shop.sell`."""
     parts = name.lower().split(".")
     return query in ".".join(parts[-1 - query.count(".") :])
+
+
+def _owners_and_word(query: str) -> tuple[list[str], str]:
+    """The parts before its last dot, and the word to search for."""
+    *owners, last = dotted(query).split(".")
+    return owners, _stem(last or "".join(owners[-1:]))
+
+
+def _holding(word: str) -> str:
+    return word and f"{_LETTER}*?(?i:{_literal(word)}){_LETTER}*"
 
 
 def _literal(word: str) -> str:

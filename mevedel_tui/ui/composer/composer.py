@@ -151,7 +151,7 @@ class Composer:
 
     async def wants_send(self) -> bool:
         await self._paster.settle()
-        menu = await self._menu.current(confirmed=True)
+        menu = await self._menu.to_take(confirmed=True)
         if menu and menu.candidate and (menu.chosen or not menu.completion.exact):
             self._accept(menu)
             return False
@@ -284,7 +284,7 @@ class Composer:
         self._changed()
 
     async def _complete(self) -> bool:
-        if not (menu := await self._menu.current()) and not self.searching:
+        if not (menu := await self._menu.to_take()) and not self.searching:
             menu = await self._menu.open(self.draft, self.cursor)
             if menu and len(menu.completion.candidates) > 1:  # not yet seen, so not yet chosen
                 return True

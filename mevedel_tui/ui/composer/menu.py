@@ -2,9 +2,7 @@
 
 import asyncio
 import re
-import time
 from collections.abc import Awaitable, Callable, Sequence
-from contextlib import suppress
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -13,10 +11,10 @@ from ...completion.completer import Completer
 from ...completion.source import Candidate, Completion
 from ...values.draft import Draft
 from ...values.errors import MevedelError
+from ...values.text import one_line
 
 ANSWER_SECONDS = 3  # how long a key waits for a slow source before it goes on without the menu
 CONFIRM_SECONDS = 0.15  # how long Enter waits for a remote target before it takes the row on show
-_SYMBOL_SECONDS = 0.4  # after a letter, in which a key is taken as meant for the rows to come
 _FILES = re.compile("@(?!symbol:)")
 _AGAIN_SECONDS = (0.1, 0.2, 0.4, 0.8, 1.6, 3.2, 6.4)
 
@@ -44,7 +42,6 @@ class MenuState:
         self._asking: asyncio.Task[None] | None = None
         self._again: asyncio.TimerHandle | None = None
         self._searching: asyncio.Task[None] | None = None
-        self._searching_since = 0.0
 
     def follow(self, draft: Draft, cursor: int, typing: bool) -> None:
         """Open, narrow or close the menu after an edit.
@@ -61,7 +58,7 @@ class MenuState:
     async def open(self, draft: Draft, cursor: int) -> Menu | None:
         self.dismissed = False
         self._complete(draft, cursor)
-        return await self.current()
+        return await self.to_take()
 
     def ask(self, source: MenuSource) -> None:
         """Have the menu filled from a source.
@@ -85,9 +82,13 @@ class MenuState:
             if not (await asyncio.wait([asking], timeout=ANSWER_SECONDS))[0]:
                 self.close()
                 self._changed()
-        patience = self._searching_since + _SYMBOL_SECONDS - time.monotonic()
-        if self._searching and patience > 0 and not (self.shown and self.shown.chosen):
-            await asyncio.wait([self._searching], timeout=patience)
+        return self.shown
+
+    async def to_take(self, confirmed: bool = False) -> Menu | None:
+        """The menu for Tab or Enter, which alone wait for a search, and only if it has no rows."""
+        menu = await self.current(confirmed)
+        if self._searching and menu and menu.completion.pending and not menu.candidate:
+            await asyncio.wait([self._searching], timeout=ANSWER_SECONDS)
         return self.shown
 
     def step(self, rows: int) -> None:
@@ -103,7 +104,7 @@ class MenuState:
     ) -> None:
         """Fill the menu.
 
-        Definitions join the files when their search ends.
+        Definitions join the files as they are found.
         A list of files with a note may be of a partial index, so it is asked for again.
         """
 
@@ -117,15 +118,15 @@ class MenuState:
                 self._changed()
             found = await self._completer.complete(draft, cursor)
             self._searching = asyncio.create_task(add_symbols(found))
-            if pauses is _AGAIN_SECONDS:
-                self._searching_since = time.monotonic()
             return self._completer.with_symbols(draft, cursor, found)
 
         async def add_symbols(found: Completion | None) -> None:
-            with suppress(MevedelError):  # the files are still worth showing
-                searched = await self._completer.search_symbols(draft, cursor, found)
-                if searched and not (self.shown and self.shown.chosen):
-                    self._show(self._completer.with_symbols(draft, cursor, found))
+            try:
+                async for fuller in self._completer.search_symbols(draft, cursor, found):
+                    self._extend(fuller)
+            except MevedelError as error:
+                if found and found.pending:  # else there are files, which are still worth showing
+                    self._extend(replace(found, note=one_line(str(error)), pending=False))
             if found and found.note and pauses and _FILES.match(draft.text, found.start):
                 self._again = asyncio.get_running_loop().call_later(pauses[0], again)
 
@@ -147,6 +148,15 @@ class MenuState:
             is_in_use = self.shown and self.shown.sketched and self.shown.chosen
             if self._asking is asyncio.current_task() and not is_in_use:
                 self._show(completion)
+
+    def _extend(self, completion: Completion | None) -> None:
+        """Show more rows, and keep the selection on the one that the user has moved it to."""
+        chosen = self.shown.candidate if self.shown and self.shown.chosen else None
+        if not chosen:
+            self._show(completion)
+        elif completion and chosen in completion.candidates:
+            self.shown = Menu(completion, completion.candidates.index(chosen), chosen=True)
+            self._changed()
 
     def _show(self, completion: Completion | None) -> None:
         says_something = completion and (completion.candidates or completion.note)
