@@ -1,6 +1,6 @@
 """What a `config.toml` can say. docs/settings.md describes each field."""
 
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta, Struct
 
@@ -23,7 +23,7 @@ class ProviderSettings(SettingsTable, frozen=True):
     api: Dialect = "chat"
     api_key_env: str = ""
     headers: dict[str, str] = {}
-    body: dict[str, object] = {}
+    body: dict[str, Any] = {}
 
 
 class PriceSettings(SettingsTable, frozen=True):

@@ -68,7 +68,8 @@ async def test_used_and_then_changed_files_rank_first(menu, files, git, write, p
         ("part50.py", "recent"),
         ("x/old_part.py", "changed"),
     ]
-    assert (await menu.labels("@"))[4:7] == [label for label, _ in rows[:3]]
+    paths_offered = [label for label in await menu.labels("@") if not label.startswith("@")]
+    assert paths_offered[:3] == [label for label, _ in rows[:3]]
     assert (await menu.first("@part5.py")).label == "part5.py"
 
 

@@ -72,6 +72,7 @@ def test_a_terminal_can_send_each_key_of_the_manual():
         *(f"\x1b[{ord(each)};{bits}u" for each in typed for bits in held),
         *(f"\x1b[1;{bits}{letter}" for letter in "ABCDHFP" for bits in held),
         *(f"\x1b[{number};{bits}~" for number in (3, 5, 6) for bits in held),
+        *(f"\x1bO{letter}" for letter in "PQRS"),
     ]
     decoded = {key.name for each in sequences for key in keys_in(each)}
     assert {key for action in ACTIONS for key in action.keys} - decoded == set()
