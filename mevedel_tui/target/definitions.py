@@ -10,7 +10,6 @@ from ..definitions.skills import Skill
 from ..settings.loading import WorkspaceFiles, workspace_files
 from ..values.text import counted
 from .base import Blocking, Operation
-from .messages import notes_on_setups
 from .workspace import Workspace
 
 
@@ -28,6 +27,8 @@ class DescribeSetup(Operation[tuple[str, list[str]]], frozen=True):
     """How much is loaded, and all that is not, whether or not it has been said before."""
 
     async def run(self, workspace: Workspace) -> tuple[str, list[str]]:
+        from .messages import notes_on_setups
+
         files = await asyncio.to_thread(workspace.instructions.files)
         skills = await asyncio.to_thread(workspace.skills.all)
         roles = await asyncio.to_thread(workspace.roles.all)
