@@ -33,6 +33,7 @@ from .media import carriers, surplus
 from .secret_gate import masked, masked_tool, masks_note
 from .system_parts import SystemPart
 from .system_prompt import Instructions, instructions_for
+from .working_diffs import diff_updates
 
 
 class Gathered(Struct, frozen=True):
@@ -81,11 +82,12 @@ async def _news_and_message(
     brief = conversation.brief
     gate, least = conversation.state.gate, context.tokens if context.entries else 0
     brings_text = bool(submission and submission.extras) and not gate.searched
-    _, now, expansion, draft = await asyncio.gather(  # in one trip
+    _, now, expansion, draft, outdated = await asyncio.gather(  # in one trip
         gate.refresh(search=peek or brings_text),
         look_around(conversation, context, peek),
         _expanded(conversation, context, submission, least, peek),
         _bound(conversation, submission),
+        diff_updates(conversation, context.told if submission else {}),
     )
     masker = gate.masker
     now = now.masked(masker)
@@ -95,6 +97,8 @@ async def _news_and_message(
     changes = [masked(change, masker) for change in now.changes]
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
     after += brief.news(context.told) if brief.news and context.segment else ()
+    attached = {shown.key for each in expansion.reminders for shown in each.shown}
+    after += (update for update in outdated if update.shown[0].key not in attached)
     after += submission.extras if submission else ()
     after = [masked(entry, masker) for entry in after]
     used = context.tokens if context.entries else conversation.tool_tokens

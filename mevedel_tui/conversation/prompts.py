@@ -89,6 +89,10 @@ def update(label: str, text: str) -> str:
     return f"Update, replacing anything said earlier about {label}:\n{text}"
 
 
+def outdated(name: str) -> str:
+    return f"The attached {name} is out of date. Ask git again before you rely on it."
+
+
 def withdrawal(label: str) -> str:
     return f"What you were told earlier about {label} no longer applies."
 

@@ -75,7 +75,7 @@ async def load_glob(
     ]
     if not files:
         return MentionRejection(subject, "no matches", "missing", _NO_MATCH)
-    return MentionGroup(subject, await _loaded(files, load_file))
+    return MentionGroup(subject, await _loaded(files, load_file), found.withheld)
 
 
 async def _loaded(

@@ -88,6 +88,7 @@ class MentionGroup(Struct, frozen=True):
 
     subject: Subject
     members: tuple[MentionContent | MentionRejection, ...]
+    withheld: tuple[str, ...] = ()  # other matches, of which only the user is told
 
 
 MentionOutcome = MentionContent | MentionRejection | Deferred | MentionGroup

@@ -15,6 +15,7 @@ from ..values.file_views import FileView
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
 from ..values.text import counted, inert, one_line, well_formed
+from .grammar import visible_name
 from .overlaps import Overlaps
 from .results import (
     Deferred,
@@ -148,6 +149,10 @@ class Stage:
         state = "changed" if "changed" in states else "new" if "new" in states else "unchanged"
         status = "unchanged" if state == "unchanged" else "attached"
         count += f", {len(held):,} unchanged" * (0 < len(held) < len(taken))
+        if group.withheld:
+            names = _named({"left out as withheld": list(map(visible_name, group.withheld))})
+            self._notices.append(one_line(f"{label}: {names}"))
+            count += f". {names}"
         if "too large" in (*states, *absent):
             status, state = "attached in part", "too large"
         return status, _report(group.subject, state, sum(each.tokens for each in taken), count)

@@ -183,21 +183,18 @@ class _Inside:
         tree = Tree(real, self._document, honours_ignores=ordinary)
         if ordinary and root and real.is_relative_to(root):
             tree = WorkspaceTree(real, self._document, True, root=root, lists=self._lists)
-        return Folder(
-            self._at.shown, self._children, (tree,), ordinary, lambda: len(self._withheld)
-        )
+        return Folder(self._at.shown, self._children, (tree,), ordinary, self._withheld)
 
     def _document(self, relative: str) -> Document | None:
         shown, place = self._name(relative), self._at.real / relative
         real = _real(place)
         stays = real == place or (self._at.workspace and real.is_relative_to(self._at.workspace))
-        if (
-            stays
-            and self._at.admits(real)
-            and self._visible(relative, shown, str(place), str(real))
-        ):
-            return _file(shown, real)
-        return None
+        if not (stays and self._at.admits(real)):
+            return None
+        if not self._visible(relative, shown, str(place), str(real)):
+            self._withheld.update([] if self._anchor else [shown])
+            return None
+        return _file(shown, real)
 
     def _lists(self, relative: str) -> bool:
         return self._visible(relative, self._name(relative), str(self._at.real / relative))
@@ -227,7 +224,7 @@ class _Inside:
         if self._anchor and not (folder or self._at.admits(Path(real))):
             return None
         if not self._visible(name, shown, place, real):
-            self._withheld.update([] if self._anchor else [name])
+            self._withheld.update([] if self._anchor else [shown])
             return None
         return Child(name, shown, folder, "link" if linked else "")
 

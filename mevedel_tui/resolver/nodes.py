@@ -5,7 +5,7 @@ A family locates a `Source` before permission. After permission the source opens
 
 import asyncio
 import io
-from collections.abc import Awaitable, Callable, Iterable, Iterator
+from collections.abc import Awaitable, Callable, Collection, Iterable, Iterator
 from pathlib import Path
 from typing import IO, Self
 
@@ -73,7 +73,7 @@ class Folder(Struct, frozen=True):
     children: Callable[[Wanted], Iterable[Child]]
     parts: tuple[Tree | VirtualTree, ...] = ()
     shallow: bool = False  # Read lists its children, and not every file below it
-    withheld: Callable[[], int] = int  # how many entries `children` has left out so far
+    withheld: Collection[str] = ()  # what it has left out so far. Never for the model to see
 
     @property
     def on_disk(self) -> bool:

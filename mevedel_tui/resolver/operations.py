@@ -51,6 +51,7 @@ class Child(Struct, frozen=True):
 class Listing(Struct, frozen=True):
     entries: tuple[Child, ...]
     partial: bool = False
+    withheld: tuple[str, ...] = ()  # the matches that are left out, to be named to the user only
 
 
 class Hit(Struct, frozen=True):

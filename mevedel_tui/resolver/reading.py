@@ -116,7 +116,7 @@ def _listing(read: Read, folder: Folder, budget: Budget) -> Page:
 
 
 def _nothing_shown(folder: Folder) -> str:
-    if not (withheld := folder.withheld()):
+    if not (withheld := len(folder.withheld)):
         return "is empty"
     return f"holds only {counted(withheld, 'entry', 'entries')}, secret or under a Read rule"
 

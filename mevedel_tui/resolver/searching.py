@@ -100,7 +100,8 @@ def glob(search: Glob, node: Node, budget: Budget) -> Page:
 def matches(search: Matches, node: Node, budget: Budget) -> Listing:
     found, more = take(_Scope(node, search.pattern, budget).documents(), search.limit)
     files = tuple(Child(each.shown.rpartition("/")[2], each.shown) for each in found)
-    return Listing(files, more or bool(budget.gaps))
+    withheld = sorted(node.withheld) if isinstance(node, Folder) else []
+    return Listing(files, more or bool(budget.gaps), tuple(map(well_formed, withheld)))
 
 
 def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None) -> Page:

@@ -24,6 +24,7 @@ from ..conversation.gather import look_around
 from ..conversation.secret_gate import masked_tool
 from ..conversation.system_parts import STANDING, TOOL, SystemPart, kind_of, parts_of
 from ..conversation.system_prompt import Instructions
+from ..conversation.working_diffs import WORKING_DIFFS, differs
 from ..target.log import DeniedEntries
 from ..target.messages import Expand
 from ..values.draft import Draft, FileTarget
@@ -198,7 +199,7 @@ async def _instructions(conversation: Conversation) -> Instructions:
 
 
 def _is_working_diff(item: ContextItem) -> bool:
-    return item.kind == "attachments" and item.label in ("@git:diff", "@git:staged")
+    return item.kind == "attachments" and item.label in WORKING_DIFFS
 
 
 async def _diffs_checked(conversation: Conversation, items: list[ContextItem]) -> list[ContextItem]:
@@ -209,8 +210,7 @@ async def _diffs_checked(conversation: Conversation, items: list[ContextItem]) -
         entry = conversation.state.log.entry(int(item.key)) if is_held else None
         if isinstance(entry, Reminder) and entry.shown:
             seen = {each.key: each.digest for each in entry.shown}
-            peek = Expand(Draft(item.label), conversation.model.media, seen, 0, True, frozenset())
-            if (await conversation.state.target.call(peek)).reports[0].state != "unchanged":
+            if await differs(conversation, item.label, seen):
                 state = "stale" if item.state == "fresh" else item.state
                 item = replace(item, state=state, outdated=True)
         checked.append(item)

@@ -147,3 +147,25 @@ async def test_the_working_set_shows_a_diff_as_stale_and_refreshes_it(client, gi
     await client.send("And now?", "ok")
     assert (await item()).state == "fresh"
     assert "+second version" in client.sent and "first version" not in client.sent
+
+
+async def test_the_model_is_told_once_that_a_diff_is_out_of_date(client, git, write):
+    write("a.txt", "first version\n")
+    for prompt in ("Review @git:diff", "And?"):
+        await client.send(prompt, "ok")
+    write("a.txt", "second version\n")
+    await client.send("Review @git:diff", "ok")
+    assert "out of date" not in client.sent
+    write("a.txt", "third version\n")
+    for prompt in ("Go on", "And?"):
+        await client.send(prompt, "ok")
+    assert client.sent.count("git:diff is out of date") == 1 and "third" not in client.sent
+
+
+@pytest.mark.parametrize("mention", ["@symbol:sell", "@*.py"])
+async def test_a_change_to_a_symbol_or_a_glob_s_file_is_told(client, write, mention):
+    write("shop.py", "def sell():\n    return 1\n")
+    await client.send(f"See {mention}", "ok")
+    write("shop.py", "def sell():\n    return 2\n")
+    await client.send("And now?", "ok")
+    assert "-    return 1\n+    return 2" in client.sent

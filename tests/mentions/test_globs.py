@@ -85,6 +85,9 @@ async def test_a_glob_opens_nothing_that_is_withheld_or_outside(places, root, wr
     expansion = await expanded(workspace, "@src/* @../*.py")
     assert attached(expansion) == ["src/a.py", "src/c.ts"]
     assert expansion.text.endswith("permission denied]") and "hidden" not in sent_text(expansion)
+    named = "Left out as withheld: src/.env, src/b.py."
+    assert named in expansion.reports[0].note and named in expansion.notices[0]
+    assert "b.py" not in sent_text(expansion)
 
 
 async def test_the_files_that_cannot_go_are_named_once(workspace, write):
