@@ -90,8 +90,6 @@ async def _merge(session: Session, name: str, message: str) -> None:
     from ..target.worktrees import DescribeWorktree, MergeWorktree
 
     tree = await session.target.call(DescribeWorktree(name))
-    if tree.path == session.places.root and session.status.busy:
-        raise MevedelError("The model is still at work here. Wait for it, or interrupt it.")
     said = await session.target.call(MergeWorktree(str(tree.path), message))
     session.say(f"{said} /worktree discard {tree.name} removes the worktree.")
 

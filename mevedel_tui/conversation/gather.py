@@ -96,7 +96,7 @@ async def _news_and_message(
     before += conversation.inbox.notes
     changes = [masked(change, masker) for change in now.changes]
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
-    after += brief.news(context.told) if brief.news and context.segment else ()
+    after += brief.news(context.told) if brief.news and (context.segment or not summary) else ()
     attached = {shown.key for each in expansion.reminders for shown in each.shown}
     after += (update for update in outdated if update.shown[0].key not in attached)
     after += submission.extras if submission else ()

@@ -13,6 +13,7 @@ from ..conversation.conversation import Brief, Conversation
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.state import SessionState
+from ..target.log import SetBusy
 from ..tools.agents import agent_tools
 from ..tools.ask import AskTool
 from ..values import events
@@ -169,6 +170,7 @@ class Conversations:
             servers_down=tuple(s.name for s in state.servers if s.state == "failed"),
             bill=state.ledger.session,
             host=state.places.host,
+            worktree=state.places.root.name if state.places.main else "",
             link=state.link,
             taken_over=state.taken_by is not None,
             conversation=self.open.name,
@@ -229,6 +231,8 @@ class Conversations:
     def _publish(self) -> None:
         self._publishing = False
         if not self._over and (status := self.status()) != self._published:
+            if status.busy != bool(self._published and self._published.busy):
+                self.state.target.post(SetBusy(status.busy))
             self._published = status
             self._emit(events.StatusChanged(status))
 

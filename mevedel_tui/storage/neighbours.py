@@ -9,7 +9,7 @@ import fcntl
 import os
 import threading
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from contextlib import suppress
 from pathlib import Path
 
@@ -24,6 +24,7 @@ from .holder import Holder
 
 _TICK = 20_000_000  # nanoseconds by which a file's time may lag behind the clock
 _GONE = 0  # in place of a change time
+_TURNS = "turns.lock"  # each session shares its lock for as long as it runs a turn
 
 
 class _Report(Struct, frozen=True):
@@ -33,6 +34,7 @@ class _Report(Struct, frozen=True):
     working: int | None  # what it has changed since then is not reported yet
     made: dict[str, int] = {}  # the paths that it changed, with their change times afterwards
     unsure: dict[str, int] = {}  # those that it may have
+    found: dict[str, int] = {}  # the change times that those it patched had before
 
 
 class Neighbours:
@@ -43,6 +45,8 @@ class Neighbours:
         self._client = holder.client  # whose earlier worker may linger, and is no neighbour
         self._file = places.state / "open" / f"{holder.client}-{holder.link}"
         self._descriptor: int | None = None
+        self._turns = places.state / _TURNS
+        self._turn: int | None = None  # a descriptor of that file, while a turn runs here
         self._closed = False
         self._lock = threading.Lock()
         self._working: int | None = None
@@ -57,17 +61,34 @@ class Neighbours:
                 self._join()
         return sum(map(_is_locked, self._files()))
 
+    def set_busy(self, busy: bool) -> None:
+        """Let `is_busy` tell any process whether this session runs a turn."""
+        with suppress(OSError):
+            if (turn := self._turn) is not None:
+                self._turn = None
+                _release(turn)
+            if busy and not self._closed:
+                make_private(self._turns.parent)
+                self._turn = os.open(self._turns, os.O_RDWR | os.O_CREAT, 0o600)
+                fcntl.flock(self._turn, fcntl.LOCK_SH)
+
     def stamps(self, paths: Iterable[str]) -> dict[str, int]:
         return {path: _change_time(self._root / unescaped(path)) for path in paths}
 
     def report(
-        self, working: int | None, made: Iterable[str] = (), unsure: Iterable[str] = ()
+        self,
+        working: int | None,
+        made: Iterable[str] = (),
+        unsure: Iterable[str] = (),
+        found: Mapping[str, int] | None = None,
     ) -> None:
         """Say since when this session is at work, if it is, and what it has changed until then."""
         changed = (self.stamps(made), self.stamps(unsure)) if self.count() else ({}, {})
         with self._lock, suppress(OSError):
             if self._descriptor is not None and (any(changed) or working != self._working):
-                line = msgspec.json.encode(_Report(time.time_ns(), working, *changed))
+                line = msgspec.json.encode(
+                    _Report(time.time_ns(), working, *changed, dict(found or {}))
+                )
                 os.write(self._descriptor, line + b"\n")
                 self._working = working
 
@@ -86,7 +107,8 @@ class Neighbours:
             stamp, theirs = _change_time(file), touched.get(change.path)
             in_git = change.path.startswith(GIT)  # which has no change time to go by
             new_folder = change.new.is_folder and not change.before  # whose time its files move
-            if change.path in made and not in_git and (made[change.path] == stamp or new_folder):
+            only_theirs = made.get(change.path) == stamp and not self._patched_over(change, since)
+            if change.path in made and not in_git and (only_theirs or new_folder):
                 continue
             both = theirs is not None and (theirs == _GONE or theirs + _TICK >= since)
             both |= bool(working and (in_git or _latest(file) + _TICK >= working))
@@ -95,14 +117,21 @@ class Neighbours:
 
     def close(self) -> None:
         """The file stays while others are open, who may not have read it yet."""
+        self.set_busy(False)
         with self._lock, suppress(OSError):
             self._closed, descriptor, self._descriptor = True, self._descriptor, None
             if descriptor is not None:
-                fcntl.flock(descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
-                os.close(descriptor)
+                _release(descriptor)
                 if not any(map(_is_locked, files := self._files())):
                     for file in (self._file, *files):
                         file.unlink()
+
+    def _patched_over(self, change: FileChange, since: int) -> bool:
+        """Whether a neighbour's patch met a change after `since` that no neighbour had made."""
+        path = change.path
+        found = {each.found[path] for each in self._reports if path in each.found}
+        found -= {each.made.get(path) for each in self._reports}
+        return any(bool(change.before) if at == _GONE else at + _TICK >= since for at in found)
 
     def _join(self) -> None:
         """The file appears locked, or another could take it for that of an ended session."""
@@ -129,10 +158,26 @@ class Neighbours:
         self._reports = [each for each in self._reports if each.time >= since]
 
 
-def _is_locked(file: Path) -> bool:
+def is_busy(places: Places) -> bool:
+    """Whether a session of any process is running a turn in that workspace."""
+    return _is_locked(places.state / _TURNS, fcntl.LOCK_EX)
+
+
+def is_open(places: Places) -> bool:
+    """Whether a session of any process is open there, even one that is still empty."""
+    return any(map(_is_locked, (places.state / "open").glob("*")))
+
+
+def _release(descriptor: int) -> None:
+    fcntl.flock(descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
+    os.close(descriptor)
+
+
+def _is_locked(file: Path, against: int = fcntl.LOCK_SH) -> bool:
     try:
         with file.open("rb") as opened:
-            fcntl.flock(opened, fcntl.LOCK_SH | fcntl.LOCK_NB)
+            fcntl.flock(opened, against | fcntl.LOCK_NB)
+            fcntl.flock(opened, fcntl.LOCK_UN)
     except OSError as error:
         return isinstance(error, BlockingIOError)
     return False

@@ -128,7 +128,7 @@ class ChangeRecorder:
             made = [
                 path for path, at in self.neighbours.stamps(before).items() if at != before[path]
             ]
-            self._report(bool(self._watchers or self._jobs), made)
+            self._report(bool(self._watchers or self._jobs), made, found=before)
             if contested:
                 self._spawn(self._pass_over())  # a wait here could cost the patch its record
             self._found(made_folders(missing, self._places.root))
@@ -185,13 +185,19 @@ class ChangeRecorder:
             self._warn(_PARTIAL)
         return changes
 
-    def _report(self, at_work: bool, made: Iterable[str] = (), unsure: Iterable[str] = ()) -> None:
+    def _report(
+        self,
+        at_work: bool,
+        made: Iterable[str] = (),
+        unsure: Iterable[str] = (),
+        found: dict[str, int] | None = None,
+    ) -> None:
         """Tell the neighbours whether this session is at work, and what it has changed."""
         if not (at_work or self._writers):
             self._working = None
         elif self._working is None:
             self._working = time.time_ns()
-        self.neighbours.report(self._working, made, unsure)
+        self.neighbours.report(self._working, made, unsure, found)
 
     def _name(self, file: str) -> str:
         """As a checkpoint names it."""

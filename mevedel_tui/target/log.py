@@ -81,6 +81,15 @@ class WatchHolder(Posted, frozen=True):
         threading.Thread(target=watch, daemon=True).start()
 
 
+class SetBusy(Posted, frozen=True):
+    """Tell other sessions whether a turn runs here, so that they do not merge half of its work."""
+
+    busy: bool
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.recorder.neighbours.set_busy(self.busy)
+
+
 class RecoverLostPatches(Posted, frozen=True):
     """Tell of the patches whose results were lost with the link before this one."""
 

@@ -19,6 +19,7 @@ from ..host.worktrees import (
 )
 from ..storage.adoption import MovedWorkspace, adopt, copy_session
 from ..storage.log import InUseError, lock
+from ..storage.neighbours import is_busy, is_open
 from ..storage.sessions import Sessions
 from ..values.errors import MevedelError
 from .base import Blocking
@@ -114,6 +115,8 @@ class MergeWorktree(Blocking[str], frozen=True):
         with locked(places):
             trees = Worktrees(places)
             tree = trees.find(self.name)
+            for checkout in filter(None, (tree.path, trees.checkout_of(trees.base_of(tree)))):
+                _require_rest(checkout)
             message = self.message or f"Finish {tree.name}"
             is_secret = workspace.permissions.files.protected.secret
             return WorktreeChange(trees, tree).merge(message, is_secret)
@@ -152,8 +155,21 @@ def _summary(trees: Worktrees, tree: Worktree) -> WorktreeSummary:
         return WorktreeSummary(tree.name, tree.path, unmerged=f"unknown work ({error})")
 
 
+def _places_of(checkout: Path) -> Places:
+    return replace(Places.find(checkout), root=checkout)  # even if its folder is gone
+
+
+def _require_rest(checkout: Path) -> None:
+    """In the worktree a turn's work is half done. In the base, its /undo would claim the merge."""
+    if is_busy(_places_of(checkout)):
+        raise WorktreeError(
+            f"Nothing was merged, since the model is still at work in {checkout}. Wait for it, "
+            "or interrupt it."
+        )
+
+
 def _sessions_in(tree: Worktree) -> MovedWorkspace:
-    there = replace(Places.find(tree.path), root=tree.path)  # even if its folder is gone
+    there = _places_of(tree.path)
     sessions = Sessions(there)
     logs = {name: sessions.path(name) for name in sessions.ids()}
     for name, log in logs.items():
@@ -164,4 +180,6 @@ def _sessions_in(tree: Worktree) -> MovedWorkspace:
                 f"Session {name} is open in {tree.name}. Discard the worktree from there, or "
                 "close that session first."
             ) from None
+    if is_open(there):
+        raise WorktreeError(f"A session is open in {tree.name}. Close it first.")
     return MovedWorkspace(str(tree.path), there.state, tuple(logs.values()))

@@ -24,6 +24,7 @@ def status_cells(status: Status) -> list[Cell]:
     """
     cells = [
         *_whereabouts(status),
+        *([Cell(f"worktree {status.worktree}", "accent")] if status.worktree else []),
         _model(status.model),
         *_modes(status),
         *_context(status),

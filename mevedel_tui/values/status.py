@@ -47,6 +47,7 @@ class Status(Struct, frozen=True, kw_only=True):
     jobs: int  # that are running
     servers_down: tuple[str, ...]
     host: str = ""  # of a remote workspace
+    worktree: str = ""  # its folder's name, if the workspace is a linked one
     link: LinkState = "up"
     taken_over: bool = False  # another client has the session now
     bill: Bill = Bill()

@@ -13,9 +13,9 @@ from mevedel_tui.settings.loading import load_settings, save_trust
 from mevedel_tui.storage.references import References
 from mevedel_tui.values.errors import MevedelError
 from testkit.scripted_server import Reply
-from testkit.scripting import call
+from testkit.scripting import call, until
 from tests.support.client import running
-from tests.support.command_line import mevedel
+from tests.support.command_line import MEVEDEL, mevedel
 
 
 def git(folder, *words):
@@ -164,6 +164,29 @@ async def test_a_worktree_with_an_open_session_stays(inside, tree, repo, model):
         outside.front.choices.append("discard")
         await outside.submit("/worktree discard task")
     assert tree.exists() and "is open in task" in outside.told
+
+
+async def test_a_worktree_with_an_empty_session_stays_and_is_named_there(inside, tree, repo, model):
+    assert "worktree task" in [cell.text for cell in inside.interface.status_cells()]
+    async with running(repo, model) as outside:
+        outside.front.choices.append("discard")
+        await outside.submit("/worktree discard task")
+    assert tree.exists() and "is open in task" in outside.told
+
+
+@pytest.mark.parametrize("where", [["--worktree", "other"], []])
+async def test_a_turn_of_another_process_holds_a_merge_up(repo, by_hand, model, where):
+    (by_hand / "a").write_text("half\n")
+    model.enqueue(Reply("on " * 9000, rate=5))
+    async with running(repo, model) as client:
+        with subprocess.Popen([*MEVEDEL, "-p", *where, "go"], cwd=repo) as worker:
+            await until(lambda: model.requests)
+            await client.submit("/worktree merge other")
+            worker.kill()
+        assert "still at work" in client.told and (repo / "a").read_text() == "one\n"
+        await client.send("hello", "Hi.")
+        await client.submit("/worktree merge other")
+    assert (repo / "a").read_text() == "half\n"
 
 
 async def test_a_branch_that_was_there_is_used_and_outlives_its_worktree(repo, model):

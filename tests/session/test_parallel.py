@@ -9,6 +9,7 @@ from mevedel_tui.values.events import Replaced, TextDelta
 from testkit.scripted_server import Reply
 from testkit.scripting import call
 from tests.support.client import running
+from tests.support.command_line import mevedel
 
 SLOW = Reply("Begun. " + "and on " * 2000, rate=5)
 
@@ -78,7 +79,7 @@ async def test_no_control_character_of_a_name_reaches_the_title(client):
 async def test_two_sessions_in_one_folder_are_told_of_each_other(client, root, server):
     async with running(root, server) as other:
         await until(lambda: all("Another session is open" in c.told for c in (client, other)))
-        await other.send("hi", call("Glob", pattern="*"), "Hello.")
+        await other.send("hi", "Hello.")
         assert "Another session is open" in other.sent
 
 
@@ -102,3 +103,27 @@ async def test_undo_spares_what_another_session_changed_during_the_command(root,
         assert one.front.questions[0].body.split() == ["both", "ran"]
         assert not (root / "early").exists() and (root / "both").read_text() == "a\nb\n"
         assert (root / "new/patched").exists() and (root / "ran").exists()
+
+
+async def test_undo_names_a_file_that_another_process_patched_over_the_command(root, model):
+    for name in ("both", "theirs", "removed"):
+        (root / name).write_text("old\n")
+    waits = "echo a >> both; rm removed; touch ready; until [ -e go ]; do sleep .05; done"
+    async with running(root, model, mode="full-auto", allow=("Bash",)) as one:
+        await asyncio.sleep(0.05)  # longer than a file's time can be unsure
+        model.enqueue(call("Bash", command=waits))
+        await one.submit("slow")
+        await until((root / "ready").exists)
+        for name, old in (("both", "old"), ("theirs", "old"), ("theirs", "new")):
+            edit = call("Edit", file_path=name, old_string=old, new_string="new er")
+            model.enqueue(call("Read", file_path=name), edit)
+        model.enqueue(call("Write", file_path="removed", content="back"), Reply("Done."))
+        await asyncio.to_thread(mevedel, "-p", "--mode", "edits", "quick", cwd=root)
+        assert b"Another session is open" in model.requests[1].body
+        model.enqueue(Reply("Done."))
+        (root / "go").touch()
+        await one.turn_over()
+        one.front.choices.append("keep")
+        await one.send("/undo")
+        assert one.front.questions[0].body.split() == ["both", "removed"]
+        assert (root / "theirs").read_text() == "new er er\n" and not (root / "ready").exists()
