@@ -57,10 +57,10 @@ def tray_lines(
     height: int,
     palette: Palette,
 ) -> list[Line]:
-    """The total, then a row a mention. If not all fit, those with a problem come first."""
+    """The total, then a row a mention. If not all fit, those that need a look come first."""
     shown = rows
     if len(rows) >= height:
-        shown = sorted(rows, key=lambda row: row[1].tone not in ("warning", "error"))[: height - 1]
+        shown = sorted(rows, key=lambda row: _precedence(row[1]))[: height - 1]
     widths = [max((cell_len(row[at].text) for row in shown), default=0) for at in range(3)]
     widths[0] = min(widths[0], width // 2)
     lines = [clip(_mention(row, widths, palette), width) for row in shown]
@@ -69,6 +69,11 @@ def tray_lines(
         f"{len(shown)} of {len(rows):,} mentions" if hidden else "Context", palette.muted
     )
     return [ruled([title], [cell_segment(total, palette)], width, palette), *lines]
+
+
+def _precedence(state: Cell) -> tuple[bool, bool]:
+    """What a send would fetch leads even the problems, since sending is the user's grant for it."""
+    return state.text != "at send", state.tone not in ("warning", "error")
 
 
 def _mention(row: tuple[Cell, Cell, Cell, Cell], widths: list[int], palette: Palette) -> Line:
