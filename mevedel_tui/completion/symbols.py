@@ -48,7 +48,7 @@ class SymbolSource:
         if not (query and (is_alone or _could_be_name(typed, files))):
             return
         if not (has_more := bool(self._options(query))):
-            self._last = await self._call(FindFirstDefinitions(query, _likely(files)))
+            self._last = await self._call(FindFirstDefinitions(query, _likely(files, query)))
             self._query, has_more = query, self._last.partial
             if self._last.found:
                 yield self._alone(typed, pending=True) if is_alone else self.beside(typed, files)
@@ -92,11 +92,16 @@ def _could_be_name(typed: TypedToken, files: Completion | None) -> bool:
     return typed.prefix == "@" and not names_a_file and bool(_NAME.fullmatch(typed.query))
 
 
-def _likely(files: Completion | None) -> tuple[str, ...]:
+def _likely(files: Completion | None, query: str) -> tuple[str, ...]:
     """A definition is often in a file that is named after it."""
     rows = files.candidates[:_LIKELY_FILES] if files else ()
     targets = (binding.target for row in rows for binding in row.insert.bindings)
-    return tuple(target.path for target in targets if isinstance(target, FileTarget))
+    paths = (target.path for target in targets if isinstance(target, FileTarget))
+    return tuple(path for path in paths if _letters(query) in _letters(Path(path).stem))
+
+
+def _letters(name: str) -> str:
+    return re.sub(r"[-_]", "", name.lower())
 
 
 def _reasons(each: Definition, query: str) -> tuple[bool, bool, bool, bool, int, str]:
