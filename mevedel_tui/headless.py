@@ -38,6 +38,7 @@ _NEEDS_A_SCREEN = "That needs a screen. Give the command its argument, or run wi
 _NOT_IN_JSON = (
     events.StatusChanged,
     events.Settled,
+    events.OutOfSteps,
     events.Returned,
     events.ApprovalAsked,
     events.ApprovalWithdrawn,

@@ -157,7 +157,7 @@ def interface_for(session: "Session", default: Theme = "dark") -> "Interface":
 
 def open_workspace(options: Options, cwd: Path) -> Target:
     """A target alone, for a subcommand. It has a view of the session to resume, if there is one."""
-    places, _ = enter(Places.find(cwd))
+    places, _ = enter(Places.find(cwd), resume=options.resume)
     settings, sessions = checked_settings(places, options.trust).settings, Sessions(places)
     has_session = options.resume or (options.resume is not None and sessions.ids())
     log = sessions.chosen(options.resume if has_session else None, peek=True)

@@ -105,6 +105,7 @@ class EditorAgent:
                 updated_at=datetime.fromtimestamp(each.updated, UTC).isoformat(),
             )
             for each in saved
+            if not each.checkout  # the editor has this folder open
         ]
         return schema.ListSessionsResponse(sessions=sessions)
 

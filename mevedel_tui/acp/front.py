@@ -35,11 +35,6 @@ from .selectors import EditorSelectors
 from .updates import EditorUpdates
 
 _LISTING_SECONDS = 1.0  # that a new session waits for the servers' models. Later ones follow it
-# The editor opens and closes sessions itself, and the rest need a screen of ours or a key.
-_TERMINAL_COMMANDS = frozenset(
-    {"new", "resume", "fork", "delete", "sessions", "close", "quit", "login"}
-    | {"browse", "preview", "paste", "copy", "theme", "help", "queue"}
-)
 _NEEDS_A_TERMINAL = "That works only in the terminal, where `mevedel --resume` opens this session."
 
 
@@ -149,7 +144,7 @@ class EditorFront:
         await self.session.request(self._add_servers)  # /trust has read the settings afresh
         message = await as_message(self.session, await message_of(blocks, self.session))
         found = await command_in(self.session, message.draft)
-        if found and found[0].name in _TERMINAL_COMMANDS:
+        if found and found[0].needs_terminal:
             raise MevedelError(_NEEDS_A_TERMINAL)
         if not await run_command(self.session, self, message):
             if not self.session.status.model.available:
@@ -211,8 +206,12 @@ class EditorFront:
                 self._stop = "max_tokens" if stop == "length" else "end_turn"
             case events.Logged(Notice(text, "error")) | events.Said(text, "error"):
                 self._error = text
-            case events.TurnEnded(outcome) if outcome != "done":
-                self._stop = "cancelled" if outcome == "interrupted" else None
+            case events.OutOfSteps():
+                self._stop = "max_turn_requests"
+            case events.TurnEnded("interrupted"):
+                self._stop = "cancelled"
+            case events.TurnEnded("failed") if self._stop != "max_turn_requests":
+                self._stop = None
 
     async def _approve(self, approval: Approval) -> None:
         """However the question ends, the call is not left waiting."""
@@ -238,9 +237,8 @@ class EditorFront:
         every = (*COMMANDS.values(), *prompt_commands(self.session.servers))
         rows = {x.plain_name: (x.description, "[MESSAGE]") for x in skills if x.user_invocable}
         rows |= {each.name: (each.summary, each.usage) for each in every}
-        commands = [
-            _command(name, *rows[name]) for name in sorted(rows.keys() - _TERMINAL_COMMANDS)
-        ]
+        offered = rows.keys() - {each.name for each in every if each.needs_terminal}
+        commands = [_command(name, *rows[name]) for name in sorted(offered)]
         if commands != self._commands:
             self._commands = commands
             self.channel.put(schema.AvailableCommandsUpdate(available_commands=commands))

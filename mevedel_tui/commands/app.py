@@ -36,8 +36,8 @@ COMMANDS = (
     interface_action("browse", "Browse everything that the model can reach"),
     interface_action("preview", "Preview the exact request"),
     interface_action("paste", "Attach the clipboard's image, or paste its text"),
-    Command("copy", "", "Copy the last reply", _copy),
-    Command("theme", "[THEME]", "Change the colours", _theme, fixed(_THEMES)),
+    Command("copy", "", "Copy the last reply", _copy, needs_terminal=True),
+    Command("theme", "[THEME]", "Change the colours", _theme, fixed(_THEMES), needs_terminal=True),
     interface_action("help", "Show keys and commands"),
     interface_action("quit", "Quit"),
 )

@@ -2,7 +2,7 @@
 
 import time
 from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
-from contextlib import asynccontextmanager
+from contextlib import asynccontextmanager, nullcontext
 from typing import Protocol
 
 from msgspec import Struct
@@ -61,10 +61,11 @@ class Command(Struct, frozen=True):
     summary: str
     run: Callable[[Session, Front, Submission], Awaitable[object]]
     arguments: Callable[[Session], Awaitable[Suggestions]] | None = None
+    needs_terminal: bool = False  # it changes session, or takes a screen of ours or a key
 
 
 def interface_action(name: str, summary: str) -> Command:
-    return Command(name, "", summary, lambda session, front, argument: front.perform(name))
+    return Command(name, "", summary, lambda _, front, __: front.perform(name), needs_terminal=True)
 
 
 def text_of(argument: Submission) -> str:
@@ -99,7 +100,8 @@ async def standstill(front: Front, leaving: bool = False) -> AsyncIterator[None]
     session = front.session
     await session.request(Hold(during_work=leaving))
     try:
-        yield
+        async with session.leaving if leaving else nullcontext():
+            yield
     except BaseException:
         await (front.session if session.left else session).request(Release(send=False))
         raise

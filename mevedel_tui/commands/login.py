@@ -137,6 +137,13 @@ async def _kept(session: Session) -> Suggestions:
 
 
 LOGIN_COMMANDS = (
-    Command("login", "[PROVIDER]", "Keep a provider and its key", _login, fixed(_NOTES)),
+    Command(
+        "login",
+        "[PROVIDER]",
+        "Keep a provider and its key",
+        _login,
+        fixed(_NOTES),
+        needs_terminal=True,
+    ),
     Command("logout", "[PROVIDER]", "Forget a provider and its key", _logout, _kept),
 )

@@ -31,5 +31,5 @@ async def _queue(session: Session, front: Front, argument: Submission) -> None:
 
 COMMANDS = (
     Command("retry", "", "Ask again after a failure or an interrupt", _retry),
-    Command("queue", "", "Edit or remove a waiting message", _queue),
+    Command("queue", "", "Edit or remove a waiting message", _queue, needs_terminal=True),
 )

@@ -59,7 +59,9 @@ async def _chosen(session: Session, front: Front, typed: str, title: str) -> str
     saved, moved = await asyncio.gather(call(ListSessions()), call(ListMovedWorkspaces()))
     options = (
         *(
-            Option(summary.id, summary.title or summary.id, ago(summary.updated))
+            Option(
+                summary.id, summary.title or summary.id, _note(summary.updated, summary.checkout)
+            )
             for summary in saved
             if summary.id != session.id
         ),
@@ -75,6 +77,10 @@ async def _chosen(session: Session, front: Front, typed: str, title: str) -> str
         return key
     await call(AdoptWorkspace(key.removeprefix(_ADOPT)))
     return await _chosen(session, front, typed, title)
+
+
+def _note(updated: float, checkout: str) -> str:
+    return ago(updated) + (f" · in {checkout}" if checkout else "")
 
 
 async def _preview(session: Session, key: str) -> str:
@@ -126,12 +132,22 @@ def _require_saved(session: Session) -> None:
 
 
 COMMANDS = (
-    Command("new", "", "Start a new session", _new),
-    Command("resume", "[ID]", "Open a saved session", _resume, _saved_sessions),
-    Command("fork", "[--worktree NAME]", "Continue in a copy of this session", _fork),
+    Command("new", "", "Start a new session", _new, needs_terminal=True),
+    Command(
+        "resume", "[ID]", "Open a saved session", _resume, _saved_sessions, needs_terminal=True
+    ),
+    Command(
+        "fork",
+        "[--worktree NAME]",
+        "Continue in a copy of this session",
+        _fork,
+        needs_terminal=True,
+    ),
     interface_action("sessions", "Switch between the open sessions"),
     interface_action("close", "Close this session, and show another open one"),
     Command("rename", "[TITLE]", "Name this session", _rename),
     Command("export", "[PATH]", "Write this conversation to a new Markdown file", _export),
-    Command("delete", "[ID]", "Delete a saved session", _delete, _saved_sessions),
+    Command(
+        "delete", "[ID]", "Delete a saved session", _delete, _saved_sessions, needs_terminal=True
+    ),
 )

@@ -127,5 +127,6 @@ COMMANDS = (
         "List the git worktrees, or open, review, merge or discard one",
         _worktree,
         _arguments,
+        needs_terminal=True,
     ),
 )

@@ -13,6 +13,7 @@ from contextlib import suppress
 from ..tools.habits import tool_named
 from ..values.entries import Reminder, ToolResult
 from ..values.errors import MevedelError
+from ..values.events import OutOfSteps
 from ..values.messages import ToolCall
 from ..values.text import counted
 from .conversation import Conversation
@@ -43,6 +44,7 @@ class Brakes:
         """Raises if the turn has reached a limit that the user set."""
         self._steps += 1
         if self._steps == self._conversation.state.max_steps:
+            self._conversation.state.emit(OutOfSteps(conversation=self._conversation.name))
             raise MevedelError(
                 f"The turn stops after {counted(self._steps, 'step')}, the limit that "
                 "--max-steps sets. /retry goes on."

@@ -2,7 +2,7 @@
 
 import os
 import re
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from hashlib import sha256
 from itertools import chain
@@ -59,6 +59,20 @@ class Places(Struct, frozen=True):
         """A worker's places, as its client holds them."""
         own = {"config": client.config, "user_state": client.user_state, "linked": None}
         return replace(self, machine=machine, host=host, **own)
+
+    def other_checkouts(self) -> Iterator[Self]:
+        """The repository's main checkout and its worktrees, but for this one. Blocking."""
+        main = self.main or self.root
+        git = main / (
+            ".git" if (main / ".git").is_dir() else _text(main / ".git").removeprefix("gitdir: ")
+        )
+        if self.main:
+            yield replace(self, root=main, cwd=main, main=None, linked=None)
+        for file in git.glob("worktrees/*/gitdir"):
+            with suppress(OSError, ValueError):
+                root = (file.parent / _text(file)).resolve().parent
+                if root != self.root and _main_checkout(root) == main:
+                    yield replace(self, root=root, cwd=root, main=main, linked=None)
 
     @property
     def folders(self) -> tuple[Path, ...]:

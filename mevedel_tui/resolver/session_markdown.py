@@ -3,7 +3,6 @@
 Later entries only add lines, so a line number stays good while the conversation grows.
 """
 
-import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
@@ -63,34 +62,34 @@ class Archive:
     """Saved sessions. A projection is reused only while its log and the rules stand. Blocking."""
 
     def __init__(self, sessions: Sessions) -> None:
-        self.ids = sessions.ids
-        self._sessions = sessions
+        repository = sessions.of_repository()
+        self.ids, self._around = repository.ids, repository.around
         self._kept: dict[str, tuple[_Stamp, list[str]]] = {}
         self._untitled = lru_cache(4096)(self._has_dropped_its_first_prompt)
         self._room = CACHE_CHARS
         self._lock = threading.Lock()
 
     def holds(self, session: str) -> bool:
-        return not session.startswith(".") and os.path.isfile(self._sessions.path(session))
+        return not session.startswith(".") and self._around(session).holds(session)
 
     def title(self, session: str) -> str:
         """Empty if the first prompt is dropped, since a title is made of that."""
         with suppress(OSError, SessionError):
-            if not self._untitled(session, self._sessions.path(session).stat().st_size):
-                return self._sessions.title(session)
+            if not self._untitled(session, self._around(session).path(session).stat().st_size):
+                return self._around(session).title(session)
         return ""
 
     def _has_dropped_its_first_prompt(self, session: str, size: int) -> bool:
         """`size` only renews the cached answer. Most logs have no drop, and are not parsed."""
-        if b'{"type":"dropped"' not in self._sessions.path(session).read_bytes():
+        if b'{"type":"dropped"' not in self._around(session).path(session).read_bytes():
             return False
-        log = self._sessions.read(session)
+        log = self._around(session).read(session)
         first = next((entry.id for entry in log.entries if isinstance(entry, Prompt)), 0)
         return is_dropped(first, log.marks)
 
     def segments(self, session: str, files: FilePolicy) -> list[str]:
         with explained(spell("history", "saved", session)):
-            status = self._sessions.path(session).stat()
+            status = self._around(session).path(session).stat()
         stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, files)
         if (kept := self._kept.get(session)) and kept[0] == stamp:
             return kept[1]
@@ -106,7 +105,7 @@ class Archive:
 
     def _read(self, session: str) -> SessionLog:
         try:
-            return self._sessions.read(session)
+            return self._around(session).read(session)
         except SessionError as error:  # its text may name the log's file
             raise UnavailableContentError(
                 f"{spell('history', 'saved', session)} is damaged, or from a newer mevedel."

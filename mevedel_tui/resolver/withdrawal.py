@@ -55,6 +55,7 @@ class Withdrawals:
         self._files = files
         self._marks = log.marks
         self._cwd = files.places.root / log.header.cwd
+        self._written_in = log.header.root
         self._withheld = cache(files.withheld)
         self._denied = cache(lambda path: bool(files.deny.read.matching(path)))
         drops = ((key, mark) for key, mark in log.marks.items() if isinstance(mark, Dropped))
@@ -129,7 +130,13 @@ class Withdrawals:
         return edit.text if isinstance(edit, SummaryEdited) else segment.summary
 
     def _from(self, entry: Entry, covers: Callable[[str], bool]) -> bool:
-        return isinstance(entry, Carrier) and any(map(covers, self._sources(entry)))
+        sources = self._sources(entry) if isinstance(entry, Carrier) else ()
+        return any(covers(path) or covers(self._here(path)) for path in sources)
+
+    def _here(self, path: str) -> str:
+        """This checkout's copy of a file of the one that the session began in."""
+        inner = path.removeprefix(f"{self._written_in}/")
+        return path if inner == path else f"{self._files.places.root}/{inner}"
 
     def _sources(self, entry: Carrier) -> Iterator[str]:
         """The files that it may hold lines of. Only a rule can have changed since a search ran."""

@@ -44,6 +44,7 @@ class Session:
         self._conversations = Conversations(state, self._emit)
         self._inherited = False  # its model and servers are running already
         self.left = False  # another has taken its place
+        self.leaving = asyncio.Lock()  # held while a command opens the session to go on in
         self._open = {self.id: self}  # with those that were opened from it, which share this
         self._owns_workspace = True
 

@@ -3,6 +3,7 @@
 import os
 import shutil
 import time
+from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
 
@@ -35,6 +36,7 @@ class SessionSummary(Struct, frozen=True):
     title: str
     updated: float
     size: int
+    checkout: str = ""  # its folder's name, if that is another of the repository's
 
 
 class Sessions:
@@ -73,11 +75,13 @@ class Sessions:
 
     def find(self, spelling: str) -> str:
         """The id that is, or alone begins with, `spelling`."""
-        matches = [name for name in self.ids() if name.startswith(spelling)]
-        if len(matches) != 1:
-            problem = "Several sessions match" if matches else "This workspace has no session"
-            raise SessionError(f"{problem} {spelling!r}. /resume lists the saved ones.")
-        return matches[0]
+        return _only_match(self.ids(), spelling)
+
+    def holds(self, session: str) -> bool:
+        return os.path.isfile(self.path(session))
+
+    def of_repository(self) -> "RepositorySessions":
+        return RepositorySessions(self._places)
 
     def path(self, session: str) -> Path:
         return self._folder / session / LOG_NAME
@@ -184,6 +188,50 @@ class Sessions:
             return self.path(session).read_bytes()
         except OSError as error:
             raise SessionError(f"Session {session} cannot be read: {error.strerror}.") from error
+
+
+class RepositorySessions:
+    """The saved sessions of all of a repository's checkouts. Each goes on in its own."""
+
+    def __init__(self, places: Places) -> None:
+        self._places = places
+
+    def ids(self) -> list[str]:
+        """The most recently written first."""
+        stats = (stat for each in self._checkouts() for stat in Sessions(each)._stats())
+        return [name for _, _, name in sorted(stats, reverse=True)]
+
+    def summaries(self) -> list[SessionSummary]:
+        summaries = (
+            replace(summary, checkout="" if each is self._places else each.root.name)
+            for each in self._checkouts()
+            for summary in Sessions(each).summaries()
+        )
+        return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
+
+    def find(self, spelling: str) -> str:
+        return _only_match(self.ids(), spelling)
+
+    def checkout_of(self, session: str) -> Places:
+        """This one, if none has the session."""
+        holders = (each for each in self._checkouts() if Sessions(each).holds(session))
+        return next(holders, self._places)
+
+    def around(self, session: str) -> Sessions:
+        """The sessions of the checkout that has this one."""
+        return Sessions(self.checkout_of(session))
+
+    def _checkouts(self) -> Iterator[Places]:
+        yield self._places
+        yield from self._places.other_checkouts()
+
+
+def _only_match(ids: list[str], spelling: str) -> str:
+    matches = [name for name in ids if name.startswith(spelling)]
+    if len(matches) != 1:
+        problem = "Several sessions match" if matches else "This workspace has no session"
+        raise SessionError(f"{problem} {spelling!r}. /resume lists the saved ones.")
+    return matches[0]
 
 
 def _new_id() -> str:

@@ -122,6 +122,9 @@ class OpenSession(Blocking[OpenedLog], frozen=True):
 
     def work(self, workspace: Workspace) -> OpenedLog:
         sessions = workspace.sessions
+        checkout = sessions.of_repository().checkout_of(self.session) if self.session else None
+        if checkout and checkout.root != workspace.places.root:
+            return OpenedLog(self.session, [], 0, elsewhere=True)
         log = sessions.open(self.session) if self.session else sessions.create()
         workspace.opened[log.id] = log
         elsewhere = sessions.places_of(log) != workspace.places
@@ -143,7 +146,8 @@ class LeaveSession(Operation[None], frozen=True):
     session: str
 
     async def run(self, workspace: Workspace) -> None:
-        workspace.opened.pop(self.session).close()
+        if (log := workspace.opened.pop(self.session, None)) is not None:
+            log.close()
 
 
 class ReadBlobs(Blocking[dict[str, bytes]], frozen=True):

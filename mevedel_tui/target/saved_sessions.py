@@ -5,7 +5,7 @@ from ..resolver.session_markdown import project
 from ..resolver.withdrawal import Withdrawals
 from ..storage.adoption import adopt, strays
 from ..storage.journal import Journal
-from ..storage.sessions import SessionSummary
+from ..storage.sessions import Sessions, SessionSummary
 from ..tools.patch.recovery import recover
 from ..values.entries import Prompt, Reply
 from ..values.errors import MevedelError
@@ -18,10 +18,10 @@ _PREVIEW_CHARACTERS = 600
 
 
 class ListSessions(Blocking[list[SessionSummary]], frozen=True):
-    """The most recently written first."""
+    """Those of all the repository's checkouts, the most recently written first."""
 
     def work(self, workspace: Workspace) -> list[SessionSummary]:
-        return workspace.sessions.summaries()
+        return workspace.sessions.of_repository().summaries()
 
 
 class FindSession(Blocking[str], frozen=True):
@@ -30,14 +30,14 @@ class FindSession(Blocking[str], frozen=True):
     spelling: str
 
     def work(self, workspace: Workspace) -> str:
-        return workspace.sessions.find(self.spelling)
+        return workspace.sessions.of_repository().find(self.spelling)
 
 
 class ReadTitle(Blocking[str], frozen=True):
     session: str
 
     def work(self, workspace: Workspace) -> str:
-        return workspace.sessions.title(self.session)
+        return workspace.sessions.of_repository().around(self.session).title(self.session)
 
 
 class PreviewSession(Blocking[str], frozen=True):
@@ -46,9 +46,10 @@ class PreviewSession(Blocking[str], frozen=True):
     session: str
 
     def work(self, workspace: Workspace) -> str:
+        log = workspace.sessions.of_repository().around(self.session).read(self.session)
         said = [
             ("You", each.draft.text) if isinstance(each, Prompt) else ("Model", each.message.text)
-            for each in workspace.sessions.read(self.session).branch()
+            for each in log.branch()
             if isinstance(each, Prompt) or (isinstance(each, Reply) and each.message.text)
         ]
         last = said[-_PREVIEW_MESSAGES:]
@@ -79,8 +80,9 @@ class DeleteSession(Blocking[None], frozen=True):
     session: str
 
     def work(self, workspace: Workspace) -> None:
-        workspace.sessions.delete(self.session)
-        Journal(workspace.places).forget(self.session)
+        places = workspace.sessions.of_repository().checkout_of(self.session)
+        Sessions(places).delete(self.session)
+        Journal(places).forget(self.session)
 
 
 class ListMovedWorkspaces(Blocking[dict[str, int]], frozen=True):

@@ -195,15 +195,14 @@ class Interface:
     async def send(self, message: Submission) -> None:
         from ..commands.dispatch import dispatch, is_bare_command
 
-        meant, returns = self.session, self._returns
         try:
             if self._can_bind_later(message):
+                session = self.session
                 self.spawn(self._remember(draft := message.draft))
                 message = replace(message, bound=False)
             else:
-                draft = await self._bound(message)
+                session, draft = await self._bound(message)
                 self.spawn(self.composer.remember(draft))
-            session = self.session if returns == self._returns else meant
             if not await dispatch(session, self.front, replace(message, draft=draft)):
                 self.give_back(message)
         except MevedelError:
@@ -222,13 +221,25 @@ class Interface:
             draft = await self.call(BindDraft(draft))
         await self.composer.remember(draft)
 
-    async def _bound(self, message: Submission) -> Draft:
+    async def _bound(self, message: Submission) -> tuple[Session, Draft]:
+        """With the session that it is meant for, though the user may switch away meanwhile."""
+        meant, returns = self.session, self._returns
         try:
             async with self._binding:
-                return await self.call(BindDraft(message.draft))
+                if message.draft.text.startswith(("/", "!")) and meant.leaving.locked():
+                    meant, returns = await self._successor(meant), self._returns
+                draft = await self.call(BindDraft(message.draft))
+                return self.session if returns == self._returns else meant, draft
         except asyncio.CancelledError:  # the user quits while it waits for a link
             self.give_back(message)
             raise
+
+    async def _successor(self, left: Session) -> Session:
+        """A session holds messages for the next one itself, but a command would run at once."""
+        async with left.leaving:
+            if self.session is left:
+                raise MevedelError("That did not run, since no other session was opened for it.")
+        return self.session
 
     def give_back(self, message: Submission) -> None:
         """Return a message to the composer, ahead of anything typed there since."""

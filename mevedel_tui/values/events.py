@@ -134,6 +134,10 @@ class Settled(Base, frozen=True, tag="settled"):
         return self.outcome == "done" and any(x.startswith("work://plans/") for x in self.changed)
 
 
+class OutOfSteps(Base, frozen=True, tag="out_of_steps"):
+    """The turn is about to fail only because it has taken all the steps that it may."""
+
+
 class StatusChanged(Base, frozen=True, tag="status"):
     status: Status
 
@@ -156,5 +160,6 @@ Event = (
     | QuestionAsked
     | QuestionWithdrawn
     | Settled
+    | OutOfSteps
     | StatusChanged
 )

@@ -20,7 +20,7 @@ from testkit.scripted_server import Reply
 from testkit.scripting import call, until
 from tests.support.command_line import MEVEDEL, mevedel
 from tests.support.editor import editing
-from tests.support.mcp_server import listing
+from tests.support.mcp_server import http_server, listing
 
 ACPX = os.environ.get("MEVEDEL_TEST_ACPX")
 
@@ -129,7 +129,10 @@ async def test_selectors_commands_and_refusals(root, model, write):
         assert model.requests[0].json["model"] == "larger"
         assert b"tidy_marker" in model.requests[0].body
         commands = editor.updates("available_commands_update")[-1]["availableCommands"]
-        assert {"tidy", "undo", "new"} & {each["name"] for each in commands} == {"tidy", "undo"}
+        assert {"tidy", "undo", "new", "worktree"} & {each["name"] for each in commands} == {
+            "tidy",
+            "undo",
+        }
         await editor.say("/context")
         assert "TOKENS" in editor.text()
 
@@ -167,6 +170,30 @@ async def test_questions_hosts_and_the_editors_servers(root, model, write):
         assert "denied" in results[3] and "Web(127.0.0.1" in str(editor.questions[-1]["options"])
         assert "toy:greet" in str(editor.updates("available_commands_update")[-1])
         assert not editor.updates("current_mode_update")
+
+
+async def test_a_limit_on_steps_is_a_stop_reason_and_resuming_replays_nothing(root, model):
+    async with editing(root, "--max-steps", "1") as editor:
+        session = await editor.new(root)
+        model.enqueue(call("Glob", pattern="*"))
+        assert await editor.say("first_marker") == "max_turn_requests"
+        await editor.agent.close_session(session_id=session)
+        editor.wire.clear()
+        await editor.agent.resume_session(cwd=str(root), session_id=session, mcp_servers=[])
+        assert await editor.say("on") == "end_turn" and not editor.text("user_message_chunk")
+        assert b"first_marker" in model.requests[-1].body
+
+
+async def test_a_prompt_during_a_turn_steers_it_and_a_server_can_be_on_http(root, model):
+    with http_server() as (url, _):
+        async with editing(root) as editor:
+            await editor.new(root, [schema.HttpMcpServer(name="web", url=url, headers=[])])
+            model.enqueue(Reply("slow " * 40, rate=10), Reply("Steered."))
+            first = asyncio.create_task(editor.say("talk"))
+            await until(lambda: "slow" in editor.text())
+            assert (await editor.say("steer_marker"), await first) == ("end_turn", "end_turn")
+            assert editor.text().count("Steered.") == 1
+    assert b"steer_marker" in model.requests[1].body and b"mcp__web__" in model.requests[0].body
 
 
 def test_reasoning_is_sent_once_and_a_reused_call_id_is_a_new_call(places):

@@ -1,5 +1,6 @@
 """Worktrees, with a real git: getting into one, what it shares, and merging or discarding it."""
 
+import asyncio
 import shutil
 import subprocess
 
@@ -274,3 +275,47 @@ async def test_a_rule_for_the_main_checkouts_file_covers_the_copy(repo, by_hand,
     async with running(by_hand, model) as client:
         await client.send("read", call("Read", file_path="b"), "Done.")
         assert client.results[-1].failed
+
+
+async def test_a_session_is_found_from_another_checkout_and_goes_on_in_its_own(repo, model):
+    async with running(repo, model, worktree="task") as client:
+        await client.send("task_marker", call("Read", file_path="b"), "Hi.")
+        name, tree = client.session.id, client.session.places.root
+    async with running(repo, model, resume=name[:-1]) as client:
+        assert client.session.places.root == tree
+    async with running(repo, model) as client:
+        await client.send("look", call("Grep", pattern="task_m", path="history://saved"), "Seen.")
+        assert name in client.results[-1].text
+        first = client.session.id
+        client.front.choices.append(name)
+        await client.submit("/resume")
+        assert "in task" in str(client.front.questions[-1].options)
+        assert (client.session.id, client.session.places.root) == (name, tree)
+        await client.submit(f"/resume {first}")
+        assert client.session.places.root == repo
+        client.front.choices.append("delete")
+        await client.submit(f"/delete {name}")
+        assert "Deleted session" in client.told
+
+
+async def test_a_later_rule_covers_what_a_worktrees_session_read(repo, model, configure):
+    commit(repo, b="private_marker\n")
+    async with running(repo, model, worktree="task") as client:
+        await client.send("read", call("Read", file_path=f"{client.session.places.root}/b"), "Hi.")
+        address = f"history://saved/{client.session.id}/segment-1.md"
+    configure('[permissions]\ndeny = ["Read(b)"]\n')
+    async with running(repo, model) as client:
+        await client.send("look", call("Read", file_path=address), "Seen.")
+        assert "Left out" in client.sent and "private_marker" not in client.sent
+
+
+@pytest.mark.parametrize("name", ["task", "no good"])
+async def test_a_shell_line_waits_for_the_session_that_is_opening(repo, model, name):
+    async with running(repo, model) as client:
+        await asyncio.gather(client.submit(f"/worktree open {name}"), client.submit("!touch ran"))
+        await client.turn_over()
+        assert not (repo / "ran").exists()
+        if name == "task":
+            assert (client.session.places.root / "ran").exists()
+        else:
+            assert "!touch ran" in client.composer.draft.text
