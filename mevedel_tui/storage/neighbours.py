@@ -54,10 +54,10 @@ class Neighbours:
         self._newest: dict[Path, _Report] = {}
         self._reports: list[_Report] = []
 
-    def count(self) -> int:
-        """How many are open. From the first call on, they see this session too."""
+    def count(self, join: bool = True) -> int:
+        """How many are open. Once it has joined them, they see this session too."""
         with self._lock, suppress(OSError):
-            if self._descriptor is None and not self._closed:
+            if join and self._descriptor is None and not self._closed:
                 self._join()
         return sum(map(_is_locked, self._files()))
 

@@ -56,7 +56,9 @@ class Sessions:
     def chosen(self, resume: str | None, peek: bool = False, takeover: bool = False) -> SessionLog:
         """A new session, the one whose id begins with `resume` or, if that is empty, the latest."""
         if resume is None:
-            return self.create()
+            log = self.create()
+            log.is_writer = not peek
+            return log
         if not (name := self.find(resume) if resume else next(iter(self.ids()), "")):
             raise SessionError("This workspace has no saved session to continue.")
         if peek:

@@ -65,8 +65,9 @@ class WatchHolder(Posted, frozen=True):
     def apply(self, workspace: Workspace) -> None:
         loop = asyncio.get_running_loop()
 
-        neighbours = workspace.recorder.neighbours
-        if at_first := workspace.log.is_writer and neighbours.count():
+        neighbours, log = workspace.recorder.neighbours, workspace.log
+        only_viewed = log.entries and not log.is_writer  # its own writer would count as another
+        if at_first := 0 if only_viewed else neighbours.count(join=log.is_writer):
             workspace.emit(NeighboursChanged(at_first))
 
         def watch() -> None:

@@ -70,6 +70,8 @@ def test_every_typed_mention_reaches_the_model(start, server, root):
         for case in json.loads((CASES / "mentions.json").read_text()):
             fill(root, files := case["files"])
             message = text_of(exchange(terminal, server, f"{case['prompt']} \r"))
+            # Cases reuse file names, so the model hears that an earlier case's file has changed.
+            message = re.sub(r"(?s)has changed since you saw it.*?</system-reminder>", "", message)
             reached = {name for name, content in files.items() if content.strip() in message}
             assert set(case["attached"]) <= reached, case["name"]
             assert not reached & set(case["not_attached"]), case["name"]
