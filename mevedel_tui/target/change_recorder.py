@@ -53,6 +53,7 @@ class ChangeRecorder:
         self._working: int | None = None  # since when it may be changing files
         self._watchers = self._writers = 0
         self._jobs: list[Job] = []  # those that were running at the last checkpoint
+        self._found_early: list[FileChange] = []  # by `prepare`, in the middle of watched work
         self._user_was_free = False
         # Some work of the model's has no checkpoint after it. A view leaves that to the writer.
         self._missed = log.is_writer and _was_cut_off(log)
@@ -143,13 +144,17 @@ class ChangeRecorder:
     async def _prepare(self) -> None:
         with suppress(MevedelError, OSError):  # the next command reports it
             await asyncio.to_thread(import_module, "mevedel_tui.storage.checkpoints.core")
-            await self._look()
+            changes = await self._look()
+            if self._watchers:
+                self._found_early += changes
             await asyncio.to_thread(self.checkpoints.expire)
 
     async def _stop_watching(self) -> Sequence[FileChange]:
         try:
-            return await self._try_to_look()
+            last = await self._try_to_look()
+            return [*self._found_early, *last]
         finally:
+            self._found_early = []
             self._watchers -= 1
             self._report(bool(self._watchers or self._jobs))
 

@@ -7,6 +7,8 @@ from hashlib import sha256
 import pytest
 
 from mevedel_tui.storage.checkpoints.store import ContentStore
+from mevedel_tui.storage.sessions import Sessions
+from mevedel_tui.target.change_recorder import ChangeRecorder
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.entries import FilesChanged
 from testkit.scripted_server import Reply
@@ -220,6 +222,18 @@ async def test_the_workspace_is_read_before_the_first_message(client):
 async def test_a_command_that_changes_nothing_logs_nothing(client):
     await client.send("go", bash("touch a; mkdir __pycache__"), "done")
     assert not any(isinstance(entry, FilesChanged) for entry in client.state.log.entries)
+
+
+async def test_a_checkpoint_in_the_middle_of_a_command_keeps_nothing_from_its_row(places, write):
+    found = []
+    recorder = ChangeRecorder(places, Sessions(places).create(), list, print, found.extend)
+    async with recorder.watching() as changes:
+        write("a", "early\n")
+        recorder.prepare()
+        await until(lambda: found)
+        write("b", "late\n")
+    await recorder.close()
+    assert [change.path for change in changes] == ["a", "b"]
 
 
 def test_a_script_can_see_and_undo_a_turn_and_keeps_later_edits(root, model, write):
