@@ -21,7 +21,7 @@ from ..storage.checkpoints.folders import made_folders, missing_folders
 from ..storage.log import SessionLog
 from ..storage.neighbours import Neighbours
 from ..tools.shell.job import Job
-from ..values.changes import FileChange, escaped
+from ..values.changes import FileChange, escaped, net_changes
 from ..values.entries import Reply, ToolResult
 from ..values.errors import MevedelError
 
@@ -152,7 +152,7 @@ class ChangeRecorder:
     async def _stop_watching(self) -> Sequence[FileChange]:
         try:
             last = await self._try_to_look()
-            return [*self._found_early, *last]
+            return net_changes([*self._found_early, *last])
         finally:
             self._found_early = []
             self._watchers -= 1

@@ -12,7 +12,7 @@ def app(places, write):
 
 async def typed(pilot, text):
     pilot.app.composer.type(text)
-    while not pilot.app.menu.display:
+    while not pilot.app.menu.display or "indexing" in pilot.app.composer.menu.completion.note:
         await pilot.pause()
 
 
