@@ -43,11 +43,18 @@ def test_every_toml_example_is_valid_settings():
     assert all(msgspec.convert(tomllib.loads(each), Settings) != Settings() for each in examples)
 
 
+def anchors(text):
+    headings = re.findall(r"(?m)^#+ (.+)", text.lower())
+    return {re.sub(r"[^\w -]", "", each).replace(" ", "-") for each in headings}
+
+
 def test_every_link_leads_somewhere():
     for path, text in TEXTS.items():
         prose = re.sub(r"```.*?```|`.*?`", "", text, flags=re.DOTALL)
-        for target in re.findall(r"\]\((?!https?:|#)([^)#]+)", prose):
-            assert (path.parent / target).exists(), f"{path.name} links to {target}"
+        for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)", prose):
+            page = path.parent / name if name else path
+            assert page.exists(), f"{path.name} links to {name}"
+            assert not anchor or anchor in anchors(TEXTS[page]), f"{path.name}: {name}#{anchor}"
 
 
 @pytest.mark.parametrize("contents", [README, DOCS / "index.md"], ids=lambda path: path.name)
