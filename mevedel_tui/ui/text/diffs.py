@@ -6,24 +6,34 @@ from collections.abc import Iterator
 from rich.segment import Segment
 
 from ...values.approvals import Hunk
+from .changed_words import MOST_CHARACTERS, Span, changed_words
 from .highlighting import highlight
-from .lines import Line, Trim, fill, fold, hang, over
+from .lines import Line, Trim, fill, fold, hang, over, restyle, shown
 from .palette import Palette
 
 _HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
 _NUMBER_WIDTH = 4
+_NEIGHBOURS = 24  # lines
+
+
+class _Piece(Hunk, frozen=True):
+    """Part of a hunk. It knows the lines around it, which may be what its own ones replace."""
+
+    before: tuple[str, ...] = ()
+    after: tuple[str, ...] = ()
 
 
 def hunk_lines(hunk: Hunk, language: str, width: int, palette: Palette) -> list[Line]:
-    """Draw a hunk.
+    """Draw a hunk, with its changed words marked.
 
     Long lines are folded. `language` may be the file's name, or empty for no highlighting.
     """
     digits = max(_NUMBER_WIDTH, len(str(max(hunk.old_start, hunk.new_start) + len(hunk.lines))))
+    lines = zip(_highlighted(hunk, language, palette), _words(hunk), strict=False)
     return [
         row
-        for sign, number, code in _highlighted(hunk, language, palette)
-        for row in _rows(sign, f"{number:>{digits}} ", code, width, palette)
+        for (sign, number, code), words in lines
+        for row in _rows(sign, f"{number:>{digits}} ", code, words, width, palette)
     ]
 
 
@@ -32,7 +42,9 @@ def split_hunk(hunk: Hunk, size: int) -> Iterator[Hunk]:
     old, new = hunk.old_start, hunk.new_start
     for start in range(0, len(hunk.lines), size):
         lines = hunk.lines[start : start + size]
-        yield Hunk(old, new, lines)
+        before = hunk.lines[max(0, start - _NEIGHBOURS) : start]
+        after = hunk.lines[start + size : start + size + _NEIGHBOURS]
+        yield _Piece(old, new, lines, before=before, after=after)
         signs = [line[:1] for line in lines]
         old += len(lines) - signs.count("+")
         new += len(lines) - signs.count("-")
@@ -82,13 +94,25 @@ def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[
         yield sign or " ", "" if sign == "-" else str(number), code
 
 
-def _rows(sign: str, number: str, code: Line, width: int, palette: Palette) -> list[Line]:
-    ink, background = {
-        "+": (palette.success, palette.added),
-        "-": (palette.error, palette.removed),
-    }.get(sign, (palette.text, palette.text))
+def _words(hunk: Hunk) -> list[list[Span]]:
+    """The changed words of each line, as that is drawn."""
+    before, after = (hunk.before, hunk.after) if isinstance(hunk, _Piece) else ((), ())
+    lines = (*before, *hunk.lines, *after)
+    drawn = [line[:1] + shown(line[1 : 2 * MOST_CHARACTERS].removesuffix("\r")) for line in lines]
+    return changed_words(drawn)[len(before) :]
+
+
+def _rows(
+    sign: str, number: str, code: Line, words: list[Span], width: int, palette: Palette
+) -> list[Line]:
+    ink, background, emphasis = {
+        "+": (palette.success, palette.added, palette.added_word),
+        "-": (palette.error, palette.removed, palette.removed_word),
+    }.get(sign, (palette.text,) * 3)
     if ink and not background:
         code = over(code, ink)
+    for start, end in words:
+        code = restyle(code, start, end, emphasis)
     gutter: Line = [Trim(number, palette.muted), Segment(sign, ink), Trim(" ")]
     rows = hang(fold(code, width - len(number) - 2), gutter)
     return [fill(row, width, background) for row in rows]

@@ -27,9 +27,11 @@ class Colours(Struct, frozen=True, kw_only=True):
     warning: str | None = None
     error: str | None = None
     function: str | None = None
-    selection: str | None = None  # this and the next two lie behind text
+    selection: str | None = None  # this and the rest lie behind text
     added: str | None = None
     removed: str | None = None
+    added_word: str | None = None
+    removed_word: str | None = None
 
 
 _COLOURS = {
@@ -49,6 +51,8 @@ _COLOURS = {
         selection="#3d3a63",
         added="#1a2d25",
         removed="#341f27",
+        added_word="#2b5c3c",
+        removed_word="#73303d",
     ),
     "light": Colours(
         background="#fcfbf9",
@@ -66,6 +70,8 @@ _COLOURS = {
         selection="#d8cff7",
         added="#e2f3e1",
         removed="#fbe5e6",
+        added_word="#a9e0a8",
+        removed_word="#f6b3b9",
     ),
     "terminal": Colours(
         accent="magenta",
@@ -102,6 +108,8 @@ class Palette:
         self.error = _ink(colours.error, self.strong)
         self.added = Style(bgcolor=colours.added)
         self.removed = Style(bgcolor=colours.removed)
+        self.added_word = _ground(colours.added_word, colours)
+        self.removed_word = _ground(colours.removed_word, colours)
         self.selection = Style(bgcolor=colours.selection, reverse=not colours.selection or None)
         self.match = Style(color=colours.warning, bold=True, underline=True)
         self.current_match = Style(color=colours.warning, bold=True, reverse=True)
@@ -114,6 +122,11 @@ class Palette:
 
 def _ink(colour: str | None, otherwise: Style) -> Style:
     return Style(color=colour) if colour else otherwise
+
+
+def _ground(colour: str | None, colours: Colours) -> Style:
+    """A background so strong that only plain text can be read on it."""
+    return Style(color=colours.foreground, bgcolor=colour) if colour else Style(reverse=True)
 
 
 def _syntax(colours: Colours, muted: Style) -> dict[str, Style]:
