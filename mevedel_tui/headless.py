@@ -12,8 +12,8 @@ import msgspec
 from msgspec.structs import replace
 
 from .commands.base import OptionPreview
-from .commands.context import show_working_set
 from .commands.dispatch import as_message, command_in, run_command
+from .commands.text_views import TEXT_VIEWS
 from .providers.selection import NO_MODEL_HELP
 from .session.preview import PreviewMessage, pretty, terminal_safe
 from .session.requests import AnswerApproval, Send
@@ -94,9 +94,9 @@ class _Headless:
         raise MevedelError(_NEEDS_A_SCREEN)
 
     async def perform(self, action: str) -> None:
-        if action != "context":
+        if action not in TEXT_VIEWS:
             raise MevedelError(_NEEDS_A_SCREEN)
-        await show_working_set(self.session)
+        await TEXT_VIEWS[action](self.session, self)
 
     async def copy(self, text: str) -> None:
         self._write(_for_stdout(text))

@@ -21,7 +21,7 @@ SCOPES = {
     "review": "Patch review",
     "approval": "Approval",
     "picker": "Lists",
-    "pager": "Preview and help",
+    "pager": "Views",
 }
 
 # Under each heading: what | its limit, with {module.CONSTANT} for a figure | what happens past it

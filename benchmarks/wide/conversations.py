@@ -82,7 +82,7 @@ def _in_the_transcript(client: Client) -> Costs:
 
 
 def _in_the_pager(client: Client) -> Costs:
-    yield "open the pager", client.press(_CONTROL_UP, re.compile(r"Turn \d+ ↑").search)
+    yield "open the pager", client.press(_CONTROL_UP, re.compile(r"\d+/[\d,]+ ↑").search)
     yield "page up", client.repeat([PAGE_UP] * 20)
 
 

@@ -8,12 +8,12 @@ from typing import Any
 from acp import RequestError, schema
 
 from ..commands.base import OptionPreview
-from ..commands.context import show_working_set
 from ..commands.directives import settle_directive
 from ..commands.dispatch import as_message, command_in, run_command
 from ..commands.modes import offer_plan
 from ..commands.servers import prompt_commands
 from ..commands.table import COMMANDS
+from ..commands.text_views import TEXT_VIEWS
 from ..providers.selection import NO_MODEL_HELP
 from ..session import requests
 from ..session.models import AddServers
@@ -123,9 +123,9 @@ class EditorFront:
         return await self.channel.enter(title, initial)
 
     async def perform(self, action: str) -> None:
-        if action != "context":
+        if action not in TEXT_VIEWS:
             raise MevedelError(_NEEDS_A_TERMINAL)
-        await show_working_set(self.session)
+        await TEXT_VIEWS[action](self.session, self)
 
     async def copy(self, text: str) -> None:
         self.session.show(fenced(text))

@@ -68,6 +68,11 @@ def interface_action(name: str, summary: str) -> Command:
     return Command(name, "", summary, lambda _, front, __: front.perform(name), needs_terminal=True)
 
 
+def view(name: str, summary: str) -> Command:
+    """A command that opens a view. A front with no screen gives its text, from `text_views`."""
+    return Command(name, "", summary, lambda _, front, __: front.perform(name))
+
+
 def text_of(argument: Submission) -> str:
     return argument.draft.unfolded().text.strip()
 

@@ -4,30 +4,14 @@ from functools import partial
 
 from ..session.context import Compact, WriteDigest
 from ..session.session import Session
-from ..session.working_set import ListWorkingSet, MarkLabelled
+from ..session.working_set import MarkLabelled
 from ..target.change_reports import listed
 from ..values.errors import MevedelError
 from ..values.submission import Submission
-from ..values.text import compact_number, fenced, one_line
 from ..values.working_set import Verb
-from .base import Command, Front, text_of
+from .base import Command, Front, text_of, view
 
 _DONE = {"pin": "Kept word for word", "drop": "No longer sent", "restore": "Sent as usual"}
-
-
-async def _context(session: Session, front: Front, argument: Submission) -> None:
-    await front.perform("context")
-
-
-async def show_working_set(session: Session) -> None:
-    """As text, for a front that has no screen."""
-    held = await session.request(ListWorkingSet())
-    shares = ", ".join(f"{kind} {compact_number(size)}" for kind, size in held.shares().items())
-    rows = [("TOKENS", "STATE", "KIND", "SOURCE", "ITEM")]
-    rows += ((f"{i.tokens:,}", i.condition, i.kind, i.source, i.label) for i in held.items)
-    table = ("{:>7}  {:<13} {:<12} {:<15.15} {}".format(*map(one_line, row)) for row in rows)
-    text = "\n".join([f"{held.use}: {shares}", "", *table, ""])
-    session.show(fenced(text), text)
 
 
 async def _mark(verb: Verb, session: Session, front: Front, argument: Submission) -> None:
@@ -50,7 +34,7 @@ async def _journal(session: Session, front: Front, argument: Submission) -> None
 
 
 COMMANDS = (
-    Command("context", "", "See all that the model holds, and pin or drop it", _context),
+    view("context", "See all that the model holds, and pin or drop it"),
     _marking("pin", "Keep the items whose label holds TEXT word for word"),
     _marking("drop", "Drop the items whose label holds TEXT from the context"),
     _marking("restore", "Undo a drop, fold or pin of the items whose label holds TEXT"),

@@ -8,8 +8,8 @@ from ..values.entries import Prompt
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question
 from ..values.submission import Submission
-from ..values.text import counted, fenced, one_line
-from .base import Command, Front, ago, fixed, standstill, text_of
+from ..values.text import counted, one_line
+from .base import Command, Front, ago, fixed, standstill, text_of, view
 
 if TYPE_CHECKING:
     from ..session.rewind import RewindPlan
@@ -105,15 +105,6 @@ async def _may_overwrite(front: Front, plan: "RewindPlan") -> bool | None:
     return None if choice is None else choice == "overwrite"
 
 
-async def _diff(session: Session, front: Front, argument: Submission) -> None:
-    from ..session.rewind import DiffSession
-
-    if diff := await session.request(DiffSession()):
-        session.show(fenced(diff, "diff"), plain=diff)
-    else:
-        session.say("This session has changed nothing.")
-
-
 COMMANDS = (
     Command("undo", "", "Take back the last turn, with its changes to files", _undo),
     Command(
@@ -123,5 +114,5 @@ COMMANDS = (
         _rewind,
         fixed({"undo": "reverse the last rewind"}),
     ),
-    Command("diff", "", "Show all that this session changed", _diff),
+    view("diff", "Go through the files that this session changed"),
 )

@@ -5,7 +5,7 @@ import asyncio
 from ..conversation.compaction import compact, journal, summarise
 from ..masking.masker import EVERYTHING, masks_in
 from ..target.saved_sessions import RenderConversation, WriteExport
-from ..values.entries import AgentState, Carrier, Prompt, Reminder
+from ..values.entries import Carrier, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.text import printable
 from .conversations import Conversations
@@ -48,11 +48,6 @@ class Export(SessionRequest[str], frozen=True):
         text = await target.call(RenderConversation(live.open.name))
         masked = await asyncio.to_thread(lambda: printable(gate.strict.mask(text)))
         return await target.call(WriteExport(masked, self.path))
-
-
-class ListAgents(SessionRequest[dict[str, AgentState]], frozen=True):
-    async def carry_out(self, live: Conversations) -> dict[str, AgentState]:
-        return live.agents.states()
 
 
 class ListMasks(SessionRequest[dict[str, str]], frozen=True):

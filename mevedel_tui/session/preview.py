@@ -2,7 +2,8 @@
 
 import asyncio
 import re
-from collections.abc import Iterator
+from collections import defaultdict, deque
+from collections.abc import Iterator, Sequence
 from itertools import dropwhile
 
 import msgspec
@@ -10,7 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..conversation.compaction import is_due
-from ..conversation.context import tokens_of
+from ..conversation.context import Visible, label_of, tokens_of
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
 from ..conversation.folding import pending_fold, stop_cache_clock
@@ -18,13 +19,16 @@ from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.metering import expected_cost
 from ..providers.client import build_body
 from ..target.drafts import BindDraft
+from ..values.entries import Reminder, ToolResult
 from ..values.estimator import Estimator
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.submission import Submission
-from ..values.text import counted
+from ..values.text import counted, one_line, reminder_block
 from .conversations import Conversations
 from .requests import SessionRequest
+
+_TITLE_LENGTH = 100  # characters of what a section is about
 
 
 class Section(Struct, frozen=True):
@@ -55,7 +59,9 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         request = await request_for(conversation, context.entries, gathered.expansion.uploads)
         body = await asyncio.to_thread(lambda: client.encoded(model, build_body(model, request)))
         first_new = len(request.messages) - bool(gathered.expansion.text)
-        sections = await asyncio.to_thread(_sections, request, first_new, conversation.estimator)
+        sections = await asyncio.to_thread(
+            _sections, request, context.entries, first_new, conversation.estimator
+        )
         notices = (*gathered.problems, *gathered.expansion.notices)
         folding = (
             [f"Sending folds {counted(len(fold.entries), 'old call')}, as shown."] if fold else []
@@ -120,28 +126,48 @@ def _at_send(conversation: Conversation, gathered: Gathered) -> Iterator[str]:
         yield "Messages that wait in the queue are not shown."
 
 
-def _sections(request: Request, first_new: int, estimator: Estimator) -> tuple[Section, ...]:
+def _sections(
+    request: Request, entries: Sequence[Visible], first_new: int, estimator: Estimator
+) -> tuple[Section, ...]:
     """`first_new` is the index of the first message that the draft adds or extends."""
     tools = msgspec.json.encode(request.tools)
+    titled = enumerate(zip(request.messages, _titles(request.messages, entries), strict=True))
     return (
         Section("System prompt", request.system, estimator.count(request.system)),
         Section("Tools", pretty(tools), estimator.count(tools.decode())),
-        *(
-            _section(message, at >= first_new, estimator)
-            for at, message in enumerate(request.messages)
-        ),
+        *(_section(message, title, at >= first_new, estimator) for at, (message, title) in titled),
     )
 
 
-def _section(message: Message, new: bool, estimator: Estimator) -> Section:
+def _titles(messages: Sequence[Message], entries: Sequence[Visible]) -> Iterator[str]:
+    """What each message is about. Some servers give every step's call the same id."""
+    reminders = {reminder_block(e.text): e.label for e in entries if isinstance(e, Reminder)}
+    results: defaultdict[str, deque[str]] = defaultdict(deque)
+    for entry in entries:
+        if isinstance(entry, ToolResult):
+            results[entry.call_id].append(label_of(entry))
+    for message in messages:
+        if isinstance(message, AssistantMessage):
+            tools = ", ".join(dict.fromkeys(call.name for call in message.calls))
+            yield f"Assistant: {message.text.strip() or f'calls {tools}'}"
+        elif isinstance(message, ToolMessage):
+            yield labels.popleft() if (labels := results[message.call_id]) else "Tool result"
+        elif (text := str(message.parts[0])).startswith("<system-reminder>"):
+            yield "Reminder: " + (reminders.get(text) or text.partition("\n")[2])
+        else:
+            yield f"You: {text}"
+
+
+def _section(message: Message, title: str, new: bool, estimator: Estimator) -> Section:
+    title = one_line(title[:_TITLE_LENGTH])
     if isinstance(message, AssistantMessage):
         calls = (f"{call.name} {call.arguments}" for call in message.calls)
         text = "\n\n".join(filter(None, (message.text, *calls)))
-        return Section("Assistant", text, estimator.count(text))
+        return Section(title, text, estimator.count(text))
     media = sum(part.tokens for part in message.parts if isinstance(part, Media))
     parts = (
         part if isinstance(part, str) else f"[{part.mime}: {part.name}]" for part in message.parts
     )
     text = "\n\n".join(parts)
-    title = "Tool result" if isinstance(message, ToolMessage) else "New message" if new else "You"
+    title = "New message" if new and not isinstance(message, ToolMessage) else title
     return Section(title, text, estimator.count(text) + media, new)

@@ -84,10 +84,10 @@ class GoBack(SessionRequest[None], frozen=True):
             state.warn(line)
 
 
-class DiffSession(SessionRequest[str], frozen=True):
-    """All that the session changed, as a unified diff."""
+class DiffSession(SessionRequest[tuple[FileDiff, ...]], frozen=True):
+    """All that the session changed."""
 
-    async def carry_out(self, live: Conversations) -> str:
+    async def carry_out(self, live: Conversations) -> tuple[FileDiff, ...]:
         await live.open.catch_up_with_files()
         return await live.state.target.call(SessionDiff())
 

@@ -29,12 +29,17 @@ class DiffsOf(Blocking[tuple[FileDiff, ...]], frozen=True):
         return _diffs(self.changes, workspace)
 
 
-class SessionDiff(Blocking[str], frozen=True):
-    """The net change of each file. What others did before, between or after is no part of it."""
+class SessionDiff(Blocking[tuple[FileDiff, ...]], frozen=True):
+    """The net change of each file, by name. What others did before, between or after is left out.
 
-    def work(self, workspace: Workspace) -> str:
-        sure = (change for change in changes_since(0, workspace.log) if not change.unsure)
-        return unified(_diffs(without_folders(net_changes(sure)), workspace))
+    So are the session's own `work://` files, such as plans, which are no part of the workspace.
+    """
+
+    def work(self, workspace: Workspace) -> tuple[FileDiff, ...]:
+        every = changes_since(0, workspace.log)
+        own = (each for each in every if not (each.unsure or each.path.startswith("work://")))
+        changes = sorted(without_folders(net_changes(own)), key=lambda each: each.path)
+        return _diffs(changes, workspace)
 
 
 def changes_since(moment: int, log: Log) -> list[FileChange]:

@@ -1,9 +1,16 @@
 """Operations by which the user looks after permission rules and background jobs."""
 
+from typing import TYPE_CHECKING
+
 from msgspec import Struct
 
 from .base import Blocking, Operation
 from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..tools.shell.job import Job
+
+_PRIVATE_PORTS = ", ports only in the sandbox"
 
 
 class DescribePermissions(Blocking[str], frozen=True):
@@ -29,11 +36,18 @@ class JobSummary(Struct, frozen=True):
     id: int
     command: str
     running: bool
+    state: str  # in a few words, for the user
 
 
 class ListJobs(Operation[list[JobSummary]], frozen=True):
     async def run(self, workspace: Workspace) -> list[JobSummary]:
-        return [JobSummary(job.id, job.command, job.running) for job in workspace.shell.jobs]
+        from ..tools.shell.report import state
+
+        def summary(job: "Job") -> JobSummary:
+            reach = _PRIVATE_PORTS if job.running and job.conditions.confinement else ""
+            return JobSummary(job.id, job.command, job.running, state(job) + reach)
+
+        return [*map(summary, workspace.shell.jobs)]
 
 
 class ReadJobTail(Operation[str], frozen=True):

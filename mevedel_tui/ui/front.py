@@ -152,6 +152,11 @@ class ScreenFront(ABC):
             TextEntry(title, self.interface.keymap, self.palette, initial, secret)
         )
 
+    async def open_file(self, path: str, line: int | None = None) -> None:
+        from .dialogs.readers import FileReader
+
+        await self.ask(FileReader(self.interface, self.palette, path, line))
+
     async def ask(self, dialog: Dialog[T]) -> T | None:
         """Show a dialog until it is answered, or nobody waits for that any more."""
         await dialog.prepare()
@@ -192,8 +197,8 @@ class ScreenFront(ABC):
         It never waits for the user, since no key is taken meanwhile.
         """
         interface = self.interface
-        match action:
-            case "help" | "preview" | "transcript" | "context":
+        match action.partition(" ")[0]:
+            case "help" | "preview" | "transcript" | "context" | "diff" | "agents" | "jobs":
                 interface.spawn(self.ask(self.reader(action)))
             case "palette":
                 interface.spawn(self._find_and_run())
@@ -220,7 +225,7 @@ class ScreenFront(ABC):
                 self.quit()
 
     def reader(self, action: str) -> Dialog[None]:
-        """The pager that an action opens."""
+        """The view that an action opens. `agents NAME` opens at that agent's transcript."""
         from .dialogs.readers import Help, RequestPreview, WholeConversation
         from .help import SCOPES
 
@@ -228,6 +233,16 @@ class ScreenFront(ABC):
             from .working_set.dialog import ContextDialog
 
             return ContextDialog(self.interface, self.palette, self.dock_context)
+        if action == "diff":
+            from .dialogs.changes import SessionChanges
+
+            return SessionChanges(self.interface, self.palette)
+        if action.startswith(("agents", "jobs")):
+            from .dialogs.background import AgentsView, JobsView
+
+            if action == "jobs":
+                return JobsView(self.interface, self.palette)
+            return AgentsView(self.interface, self.palette, action.partition(" ")[2])
         if action == "help":
             missing = () if self.full_screen else ("transcript", "browser")
             return Help(self.interface, self.palette, [s for s in SCOPES if s not in missing])

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from ..commands.table import COMMANDS
 from ..values.actions import ACTIONS, Keymap, key_label
 from ..values.text import one_line
-from .dialogs.pager import Chapter
+from .dialogs.book import Chapter
 from .text.chrome import GAP, padded
 from .text.lines import Line, wrap
 from .text.palette import Palette
@@ -25,7 +25,7 @@ SCOPES = {
     "approval": "Approvals",
     "review": "Patch review",
     "picker": "Lists",
-    "pager": "Preview and help",
+    "pager": "Views",
 }
 _WRITING = (
     ("@name", "Find a file or a folder, and attach it. Dropping one does the same"),

@@ -65,6 +65,9 @@ class AttendedFront(Front, Protocol):
     async def answer(self, asked: events.QuestionAsked) -> str | None:
         """Put the model's question to the user. None as for an approval."""
 
+    async def open_file(self, path: str, line: int | None = None) -> None:
+        """Show a file of the workspace, over whatever is open."""
+
     def announce(self, event: events.Event) -> None:
         """Take note of an event of any open session, whether that is on show or not."""
 

@@ -11,6 +11,7 @@ from ..values.entries import ROOT, Reply, ToolResult
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from ..values.text import counted, one_line
+from .agent_progress import AgentProgress
 from .status import Cell, Tone
 
 SessionActivity = Literal["waiting", "working", "failed", "done", "idle"]
@@ -57,6 +58,7 @@ class SessionSlot:
         self.draft = Submission(Draft())  # while another session has the composer
         self.asked: events.ApprovalAsked | events.QuestionAsked | None = None
         self.missed: list[events.Said | events.Returned | events.Settled] = []
+        self.agents: dict[str, AgentProgress] = {}  # by conversation
         self._steps: dict[str, UnfinishedStep] = {}  # by conversation
 
     @property
@@ -78,7 +80,12 @@ class SessionSlot:
         returned = (each.messages for each in self.missed if isinstance(each, events.Returned))
         return [self.draft.draft, *(message.draft for some in returned for message in some)]
 
+    def unfinished(self, conversation: str) -> list[events.Event]:
+        return [*self._steps.get(conversation, ())]
+
     def note(self, event: events.Event, shown: bool) -> None:
+        if event.conversation.startswith(f"{ROOT}/"):
+            self.agents.setdefault(event.conversation, AgentProgress()).note(event)
         match event:
             case events.StatusChanged(status):
                 self.status = status
@@ -90,7 +97,7 @@ class SessionSlot:
                 self.missed.append(event)
             case events.TurnEnded():
                 self._steps.pop(event.conversation, None)
-            case _ if not event.conversation.startswith(f"{ROOT}/"):  # an agent's is not on show
+            case _:
                 if event.conversation not in self._steps:
                     self._steps[event.conversation] = UnfinishedStep()
                 self._steps[event.conversation].note(event)
@@ -100,7 +107,7 @@ class SessionSlot:
         missed, self.missed = self.missed, []
         return [
             events.Replaced(self.session.transcript),
-            *self._steps.get(self.status.conversation, ()),
+            *self.unfinished(self.status.conversation),
             *missed,
             *([self.asked] if self.asked else []),
         ]

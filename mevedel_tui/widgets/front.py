@@ -101,6 +101,9 @@ class FullScreenFront(ScreenFront):
         self._openers[screen] = "browse"
         self._push(screen)
 
+    async def open_file(self, path: str, line: int | None = None) -> None:
+        await self.browse(path, line)
+
     async def perform(self, action: str) -> None:
         transcript = self._main.transcript
         match action:

@@ -173,7 +173,7 @@ class HunkScroll:
 
     def _pieces(self, number: int) -> list[Piece]:
         pieces = split_hunk(self._review.hunk(number), PIECE_LINES)
-        code = (partial(self._code, number, short) for each in pieces for short in _shortened(each))
+        code = (partial(self._code, number, short) for each in pieces for short in shortened(each))
         return [partial(self._headings, number), *code]
 
     def _headings(self, number: int, width: int) -> list[Line]:
@@ -233,7 +233,7 @@ def counts(hunks: tuple[Hunk, ...], palette: Palette) -> Line:
     return joined(([Segment(f"{sign}{n:,}", ink)] for sign, n, ink in sides if n), Segment(" "))
 
 
-def _shortened(piece: Hunk) -> Iterator[Hunk]:
+def shortened(piece: Hunk) -> Iterator[Hunk]:
     if sum(map(len, piece.lines)) <= PIECE_CHARACTERS:
         yield piece
         return

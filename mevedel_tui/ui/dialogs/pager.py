@@ -1,139 +1,229 @@
-"""A document of any length, with its outline beside it where there is room."""
+"""The view that a book is read in: the list of its chapters, their text, and a search.
+
+The keys move in the list or in the text. The list stands beside the text where there is room, and
+else above it while it has the keys.
+"""
 
 import asyncio
-from bisect import bisect_right
 from collections.abc import Callable, Sequence
-from functools import partial
-from itertools import accumulate
 
-from msgspec import Struct
 from rich.segment import Segment
 
+from ...values.errors import MevedelError, described
 from ..interface import Interface
+from ..line_input import LineInput
 from ..presses import Press
-from ..text.chrome import RULE, Hint, beside, ruled, spread
-from ..text.lines import Line, under
+from ..text.chrome import RULE, Hint, beside, spread
+from ..text.lines import Line, shown, under
 from ..text.options import scrolled
 from ..text.palette import Palette
-from ..text.scroll import Piece, Scroll, blank
+from ..text.query import MAX_QUERY
+from ..text.scroll import prose
 from .base import Dialog, DialogContent
+from .book import Book, Chapter
 
-OUTLINE_FROM = 106  # columns of the body
-_OUTLINE_WIDTH = 24
-
-
-class Chapter(Struct, frozen=True):
-    """One section of a pager. The title and the note are our own words."""
-
-    title: str
-    content: Sequence[Piece]
-    source: str  # what copying it gives
-    note: str = ""
-    marked: bool = False  # a pager opens at the first of these
-
-
-class Book:
-    """A document in chapters, and the reader's place in it."""
-
-    def __init__(self, chapters: Sequence[Chapter], palette: Palette) -> None:
-        self.chapters = chapters
-        self.scroll = Scroll(piece for each in chapters for piece in _pieces(each, palette))
-        self._starts = [0, *accumulate(len(_pieces(each, palette)) for each in chapters)]
-        self.open_at(next((at for at, chapter in enumerate(chapters) if chapter.marked), 0))
-
-    def open_at(self, chapter: int) -> None:
-        """Go to a chapter. One past the last chapter is the end."""
-        self.scroll.top = (self._starts[max(0, chapter)], 0)
-        self.at = max(0, min(chapter, len(self.chapters) - 1))
-
-    def move(self, rows: int) -> None:
-        self.scroll.move(rows)
-        self.at = bisect_right(self._starts, self.scroll.top[0], hi=len(self.chapters)) - 1
-
-
-def _pieces(chapter: Chapter, palette: Palette) -> list[Piece]:
-    return [partial(_heading, chapter, palette), *chapter.content, blank]
-
-
-def _heading(chapter: Chapter, palette: Palette, width: int) -> list[Line]:
-    ink = palette.heading if chapter.marked else palette.strong
-    note = Segment(chapter.note, palette.muted)
-    return [ruled([Segment(chapter.title, ink)], [note], width, palette)]
+LIST_BESIDE_FROM = 106  # columns of the body
+_MARKER = "❯ "
+_COUNT_WIDTH = 24  # beside the search's field
 
 
 class Pager(Dialog[None]):
     whole = True
-    has_raw_form = False
+    begins_in_list = False
+    failure = "Nothing to show"  # heads the reason why gathering failed
+    live = False  # each chapter is a log of its own, which is followed as it grows
 
     def __init__(self, title: str, interface: Interface, palette: Palette) -> None:
         super().__init__(interface.keymap, palette)
         self.interface = interface
+        self.book = Book([], palette)
         self.raw = False
-        self.switched = asyncio.Event()  # between the raw and the readable form
+        self.outdated = asyncio.Event()  # the reader wants another form, or another live chapter
+        self.remark = ""  # until the next key
         self._title, self._note = title, "gathering…"
-        self._book = Book([], palette)
-        self._outlined = range(0)
-        self._copied = False
+        self._in_list = self.begins_in_list
+        self._rows, self._list_width = range(0), 0
+        self._field: LineInput | None = None  # while a search is typed
+        self._searched_from = self.book.place
+
+    @property
+    def chapter(self) -> Chapter | None:
+        return self.book.chapters[self.book.at] if self.book.chapters else None
+
+    async def keep_up(self) -> None:
+        try:
+            await self.gather()
+        except (MevedelError, OSError) as error:
+            self.say(self.failure, described(error), "error")
+
+    async def gather(self) -> None:
+        """Fetch what it shows, and keep that up to date."""
+
+    def say(self, title: str, text: str, level: str = "info") -> None:
+        """Show a few words in place of a document."""
+        words = prose(Segment(shown(text), self.palette.level(level)))
+        self.show(Book([Chapter(title, [words], text)], self.palette))
+
+    def offers(self) -> dict[str, str]:
+        """The actions that only some pagers have and this one has now, each with its hint."""
+        return {}
+
+    async def perform(self, action: str) -> None:
+        """Carry out one of `offers`."""
+        self.raw = not self.raw
+        self.outdated.set()
 
     async def typeset(self, chapters: Callable[[], Sequence[Chapter]]) -> Book:
         return await asyncio.to_thread(lambda: Book(chapters(), self.palette))
 
     def show(self, book: Book, note: str = "") -> None:
-        self._book, self._note = book, note
+        book.follows = self.live
+        book.continue_from(self.book)
+        self.book, self._note, self._searched_from = book, note, book.place
         self.redraw()
 
     def sheet(self, width: int, height: int) -> DialogContent:
-        book = self._book
-        outlined = width >= OUTLINE_FROM and len(book.chapters) > 1
-        body = book.scroll.window(width - outlined * (_OUTLINE_WIDTH + len(RULE)), height)
-        body += [[]] * (height - len(body))
-        self._outlined = scrolled(self._outlined, book.at, len(book.chapters), height * outlined)
-        if outlined:
-            outline = [self._outline_row(index) for index in self._outlined]
-            body = beside(outline, body, _OUTLINE_WIDTH, self.palette)
-        return DialogContent(self._title, body, self._hints(), self._note, self._whereabouts())
+        search = self._search_lines(width)
+        body = self._body(width, max(height - len(search), 1))
+        named = self.chapter and not self._rows and self.book.first()[0] > self.book.start[0]
+        title = f"{self._title} · {self.chapter.title}" if self.chapter and named else self._title
+        return DialogContent(title, [*body, *search], self._hints(), self._note, self._place())
 
     async def take(self, press: Press) -> bool:
-        book, action = self._book, self.keymap.action("pager", press.name)
-        self._copied = action == "copy"
-        match action:
-            case "up" | "down":
-                book.move(1 if action == "down" else -1)
-            case "page_up" | "page_down":
-                book.move(book.scroll.page_rows * (1 if action == "page_down" else -1))
-            case "top" | "bottom":
-                book.open_at(0 if action == "top" else len(book.chapters))
-            case "previous_section" | "next_section":
-                step = 1 if action == "next_section" else -1
-                book.open_at(min(book.at + step, len(book.chapters) - 1))
-            case "raw":
-                self.raw = not self.raw
-                self.switched.set()
-            case "copy" if book.chapters:
-                self.interface.spawn(self.interface.front.copy(book.chapters[book.at].source))
-            case "close":
-                self.close()
-        return bool(action)
+        self.remark, at = "", self.book.at
+        action = self.keymap.action("pager", press.name)
+        if self._field:
+            taken = self._type(self._field, press)
+        elif taken := bool(action):
+            await self._act(action or "")
+        self._moved_from(at)
+        return taken
 
     def wheel(self, rows: int, y: int) -> None:
-        self._book.move(rows)
+        self.book.move(rows)
 
     def click(self, x: int, y: int) -> None:
-        if x < _OUTLINE_WIDTH and 0 <= y < len(self._outlined):
-            self._book.open_at(self._outlined[y])
+        at = self.book.at
+        if x < self._list_width and 0 <= y < len(self._rows):
+            self.book.open_at(self._rows[y])
+        self._moved_from(at)
+
+    def _moved_from(self, at: int) -> None:
+        if self.live and self.book.at != at:
+            self.outdated.set()
+
+    async def _act(self, action: str) -> None:
+        book = self.book
+        book.confine(self.live or self._in_list)
+        match action:
+            case "up" | "down" | "page_up" | "page_down" | "top" | "bottom":
+                self._move(action)
+            case "next_match" | "previous_match" if book.match_count:
+                book.go_to_match(book.match + (1 if action == "next_match" else -1))
+            case "next_section" | "next_match" | "previous_section":
+                book.open_at(book.at + (-1 if action == "previous_section" else 1))
+            case "next_hunk" | "previous_hunk":
+                book.go_to_hunk(1 if action == "next_hunk" else -1)
+            case "read" | "list":
+                self._in_list = action == "list"
+            case "search":
+                self._field = LineInput(self.keymap, most=MAX_QUERY)
+                self._searched_from = book.place
+                book.search("")
+            case "copy" if self.chapter:
+                self.interface.spawn(self.interface.front.copy(self.chapter.source))
+                self.remark = "Copied"
+            case "close":
+                self._step_back()
+            case _ if action in self.offers():
+                await self.perform(action)
+
+    def _move(self, action: str) -> None:
+        book, sign = self.book, -1 if action in ("up", "page_up", "top") else 1
+        page = len(self._rows) if self._in_list else book.page_rows
+        step = sign * (page if action.startswith("page") else 1)
+        if action in ("top", "bottom") and self._in_list:
+            book.open_at(sign * len(book.chapters))
+        elif action in ("top", "bottom"):
+            book.go_to_edge(last=sign > 0)
+        elif self._in_list and (abs(step) == 1 or len(self._rows) < len(book.chapters)):
+            book.open_at(book.at + step)
+        else:  # a list that shows whole has no pages, so those keys are the text's
+            book.move(sign * book.page_rows if self._in_list else step)
+
+    def _step_back(self) -> None:
+        if self.book.query.text:
+            self.book.search("")
+        elif self.begins_in_list and not self._in_list:
+            self._in_list = True
+        else:
+            self.close()
+
+    def _type(self, field: LineInput, press: Press) -> bool:
+        action = self.keymap.action("picker", press.name)
+        if action in ("choose", "cancel"):
+            self._field = None
+        elif not field.take(press):
+            return False
+        if (text := "" if action == "cancel" else field.text) != self.book.query.text:
+            self.book.search(text, self._searched_from)
+        return True
+
+    def _body(self, width: int, height: int) -> list[Line]:
+        book, count = self.book, len(self.book.chapters)
+        book.confine(self.live or self._in_list)
+        if width >= LIST_BESIDE_FROM and count > 1 and not self.live:
+            split = min(book.row_width + len(_MARKER), width // 3)
+            text = self._text(width - split - len(RULE), height)
+            return beside(self._list(split, height), text, split, self.palette)
+        rows = self._list(width, max(height * 2 // 5, 1) if self._in_list else 0)
+        rows += [[]] if rows and height - len(rows) > 2 else []
+        return [*rows, *self._text(width, height - len(rows))]
+
+    def _text(self, width: int, height: int) -> list[Line]:
+        lines = self.book.window(width, height)[:height]
+        return [*lines, *[[]] * (height - len(lines))]
+
+    def _list(self, width: int, height: int) -> list[Line]:
+        book, palette = self.book, self.palette
+        self._rows = scrolled(self._rows, book.at, len(book.chapters), height)
+        self._list_width = width
+
+        def row(index: int) -> Line:
+            mark = _MARKER if index == book.at and self._in_list else " " * len(_MARKER)
+            line = [Segment(mark, palette.heading), *book.row(index, width - len(mark))]
+            return under(line, palette.selection) if index == book.at else line
+
+        return [*map(row, self._rows)]
+
+    def _search_lines(self, width: int) -> list[Line]:
+        book, palette = self.book, self.palette
+        if not (self._field or book.query.text):
+            return []
+        room = max(width - _COUNT_WIDTH, width // 2)
+        typed = self._field.line(room, palette) if self._field else self.aside(book.query.text)
+        count = f"match {book.match + 1:,} of {book.match_count:,}"
+        found = self.aside(count if book.match_count else book.query.text and "no match")
+        return [spread([Segment("/ ", palette.heading), *typed], found, width)]
 
     def _hints(self) -> list[Hint]:
-        idle = None if self.has_raw_form else self.keymap.label("pager.raw")
-        return [(key, word) for key, word in self.keymap.hints("pager") if key != idle]
+        label, book = self.keymap.label, self.book
+        if self._field:
+            return [(label("picker.choose"), "keep"), (label("picker.cancel"), "clear")]
+        several, goes_back = len(book.chapters) > 1, self.begins_in_list and not self._in_list
+        hints = {
+            **({"next_match": "next", "previous_match": "previous"} if book.match_count else {}),
+            **({"read": "read"} if self._in_list else {}),
+            **({"list": "list"} if several and not (self._in_list or goes_back) else {}),
+            **self.offers(),
+            "search": "search",
+            **({"next_section": "next"} if several and not book.match_count else {}),
+            "copy": "copy",
+            "close": "clear" if book.query.text else "back" if goes_back else "close",
+        }
+        return [(label(f"pager.{action}"), word) for action, word in hints.items()]
 
-    def _whereabouts(self) -> str:
-        if not (book := self._book).chapters:
-            return ""
-        title = book.chapters[book.at].title
-        return f"Copied: {title}" if self._copied else f"{title} {book.scroll.more}".strip()
-
-    def _outline_row(self, index: int) -> Line:
-        chapter, palette = self._book.chapters[index], self.palette
-        title = [Segment(f" {chapter.title}", palette.accent if chapter.marked else None)]
-        row = spread(title, [Segment(f"{chapter.note} ", palette.muted)], _OUTLINE_WIDTH)
-        return under(row, palette.selection) if index == self._book.at else row
+    def _place(self) -> str:
+        book = self.book
+        number = f"{book.at + 1:,}/{len(book.chapters):,}" if len(book.chapters) > 1 else ""
+        return self.remark or f"{number} {book.more}".strip()

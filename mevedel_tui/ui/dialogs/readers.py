@@ -1,30 +1,36 @@
-"""The documents that are read in a pager: help, the request preview, and the conversation."""
+"""The documents that are read in a pager: help, the request preview, the conversation, a file."""
 
 import asyncio
 import re
-from collections.abc import Collection, Sequence
+from collections.abc import Collection, Iterator, Sequence
 from functools import partial
 
 from msgspec.structs import replace
 from rich.segment import Segment
 
 from ...commands.dispatch import as_message, command_in, is_shell_line
+from ...resolver.operations import Load, Loaded
 from ...session.preview import Preview, PreviewMessage, Section, pretty
+from ...target.resources import LoadContent
+from ...values.approvals import Hunk
 from ...values.draft import Draft
-from ...values.errors import MevedelError
 from ...values.submission import Submission
 from ...values.text import compact_number, one_line
 from ..help import SCOPES, help_chapters
 from ..interface import Interface, agent_news
 from ..text import highlighting as code
-from ..text.lines import Line, over, plain, shown
+from ..text.diffs import hunk_lines, split_hunk
+from ..text.lines import Line, over, plain
 from ..text.palette import Palette
-from ..text.scroll import cut_text, prose, text_lines, text_pieces
+from ..text.scroll import cut_text, prose, text_lines
 from ..transcript.parts import language_of, spaced_lines
 from ..transcript.rows import PromptRow, QuietRow, Row
 from ..transcript.timeline import Timeline
-from .pager import Book, Chapter, Pager
+from .book import Book, Chapter, Passage
+from .hunks import PIECE_LINES, shortened
+from .pager import Pager
 
+_TITLE_LENGTH = 80  # characters of a prompt
 _REMINDER_EDGE = re.compile("</?system-reminder>")
 
 
@@ -42,24 +48,36 @@ class RequestPreview(Pager):
     It opens at once, since the request may have to wait for the model or an MCP server.
     """
 
-    has_raw_form = True
+    failure = "No request"
 
     def __init__(self, interface: Interface, palette: Palette) -> None:
         super().__init__("Request preview", interface, palette)
 
-    async def keep_up(self) -> None:
-        palette = self.palette
-        try:
-            preview = await _preview_draft(self.interface)
-        except (MevedelError, OSError) as error:
-            why = prose(Segment(shown(str(error)), palette.error))
-            self.show(Book([Chapter("No request", [why], str(error))], palette))
-            return
+    def offers(self) -> dict[str, str]:
+        return {"raw": "readable" if self.raw else "raw"}
+
+    async def gather(self) -> None:
+        preview = await _preview_draft(self.interface)
         while True:
-            self.switched.clear()
-            form = partial(raw_chapters if self.raw else request_chapters, preview, palette)
+            self.outdated.clear()
+            form = partial(raw_chapters if self.raw else request_chapters, preview, self.palette)
             self.show(await self.typeset(form), request_size(preview))
-            await self.switched.wait()
+            await self.outdated.wait()
+
+
+class FileReader(Pager):
+    """The pager that shows a file from a line on, where there is no browser to do it."""
+
+    def __init__(self, interface: Interface, palette: Palette, path: str, line: int | None) -> None:
+        super().__init__("File", interface, palette)
+        self._load, self._line = LoadContent(Load(path)), line or 1
+
+    async def gather(self) -> None:
+        loaded = await self.interface.call(self._load)
+        book = await self.typeset(lambda: [_file(loaded, self.palette)])
+        self.show(book, loaded.cut)
+        book.go_to_line(self._line)
+        self.redraw()
 
 
 class WholeConversation(Pager):
@@ -68,7 +86,7 @@ class WholeConversation(Pager):
     def __init__(self, interface: Interface, palette: Palette) -> None:
         super().__init__("Conversation", interface, palette)
 
-    async def keep_up(self) -> None:
+    async def gather(self) -> None:
         whole = self.interface.session.transcript
         timeline = await asyncio.to_thread(
             Timeline, whole.entries, whole.conversation, agent_news(whole)
@@ -94,16 +112,48 @@ def _turns(rows: Sequence[Row], palette: Palette) -> list[Chapter]:
         if isinstance(row, PromptRow) and turns[-1]:
             turns.append([])
         turns[-1].append(row)
-    return [_turn(rows, at, at == len(turns), palette) for at, rows in enumerate(turns, 1)]
+    return [
+        rows_chapter(_turn_title(at, rows), rows, palette, marked=at == len(turns))
+        for at, rows in enumerate(turns, 1)
+    ]
 
 
-def _turn(rows: list[Row], number: int, last: bool, palette: Palette) -> Chapter:
+def _turn_title(number: int, rows: Sequence[Row]) -> str:
+    asked = next((row.searched for row in rows if isinstance(row, PromptRow)), "")
+    return f"Turn {number}: {asked[:_TITLE_LENGTH]}" if asked else f"Turn {number}"
+
+
+def rows_chapter(
+    title: str, rows: Sequence[Row], palette: Palette, note: str | Line = "", marked: bool = False
+) -> Chapter:
+    """Rows as the transcript draws them. Blocks, to load their languages."""
     parts = [each for row in rows for each in row.spaced_parts()]
     for _, part in parts:
         code.load(language_of(part))
-    content = [partial(spaced_lines, each, palette) for each in parts]
+    content = [Passage(each[1].text, partial(spaced_lines, each, palette)) for each in parts]
     source = "\n\n".join(filter(None, (row.source for row in rows)))
-    return Chapter(f"Turn {number}", content, source, marked=last)
+    return Chapter(title, content, source, note, marked)
+
+
+def text_passages(text: str, language: str, palette: Palette) -> list[Passage]:
+    cut = (each for _, each in cut_text(text) if each)
+    return [Passage(each, partial(_lines, each, language, palette)) for each in cut]
+
+
+def hunk_passages(hunk: Hunk, path: str, palette: Palette) -> Iterator[Passage]:
+    """A hunk as the review draws it. Each passage's line is that of its first change."""
+    pieces = (short for each in split_hunk(hunk, PIECE_LINES) for short in shortened(each))
+    for at, piece in enumerate(pieces):
+        context = next((n for n, line in enumerate(piece.lines) if line[0] != " "), 0)
+        draw = partial(hunk_lines, piece, path, palette=palette)
+        yield Passage("\n".join(piece.lines), draw, piece.new_start + context, not at)
+
+
+def _file(loaded: Loaded, palette: Palette) -> Chapter:
+    code.load(loaded.shown)
+    lines = tuple(f" {line}" for line in loaded.text.removesuffix("\n").split("\n"))
+    content = [*hunk_passages(Hunk(1, 1, lines), loaded.shown, palette)]
+    return Chapter(loaded.shown, content, loaded.text)
 
 
 def request_size(preview: Preview) -> str:
@@ -131,15 +181,13 @@ def raw_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
     code.load("json")
     text = pretty(preview.body)
     return [
-        Chapter("JSON", text_pieces(text, "json", palette), text, f"{len(preview.body):,} bytes")
+        Chapter("JSON", text_passages(text, "json", palette), text, f"{len(preview.body):,} bytes")
     ]
 
 
 def _chapter(section: Section, palette: Palette) -> Chapter:
     language = "json" if section.title == "Tools" else ""
-    content = [
-        partial(_lines, text, language, palette) for _, text in cut_text(section.text) if text
-    ]
+    content = text_passages(section.text, language, palette)
     note = f"~{compact_number(section.tokens)}"
     return Chapter(section.title, content, section.text, note, section.new)
 
