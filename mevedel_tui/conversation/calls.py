@@ -28,7 +28,7 @@ from ..target.controls import Printed
 from ..tools.base import Caller, Declaration, Outcome, Run, Tool
 from ..tools.habits import respelt, tool_named
 from ..values.approvals import Answer, Approval
-from ..values.entries import ToolResult
+from ..values.entries import ONLY_FOR_MODEL, ToolResult
 from ..values.errors import MevedelError
 from ..values.events import ToolOutput, ToolStarted
 from ..values.invisible import invisible_note
@@ -64,7 +64,8 @@ async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> No
 def forgo(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
     """Answer calls that a full disk keeps from running, or they would pass for cut off."""
     text = wording.CALL_NOT_RUN
-    results = (ToolResult(call.id, call.name, "", text, "not run", failed=True) for call in calls)
+    unrun = ToolResult("", "", "", text, "not run", failed=True, for_user=ONLY_FOR_MODEL)
+    results = (replace(unrun, call_id=call.id, tool=call.name) for call in calls)
     with suppress(SaveError):  # they wait in memory with the rest
         conversation.record(*results)
 
@@ -90,6 +91,7 @@ class _Call:
         self._tools = tools
         self._budget = budget
         self._title = self._agent = ""
+        self._unconfined = False
         self._asking = False  # it holds the turn to ask the user
         self.finished = False
         tool = tools.get(self._call.name)
@@ -136,11 +138,13 @@ class _Call:
             outcome.artifacts,
             self._agent,
             outcome.views,
+            unconfined=self._unconfined,
         )
         masker = self._state.gate.masker.opening(opened)
         result = masked(result, masker)
         notes = result.summary, masks_note(result.text), invisible_note(result.text)
-        result = replace(result, summary=", ".join(filter(None, notes)))
+        for_user = outcome.for_user(result.text, masker)
+        result = replace(result, summary=", ".join(filter(None, notes)), for_user=for_user)
         try:
             self._conversation.record(result, masker=masker)
         finally:
@@ -200,7 +204,7 @@ class _Call:
                 reached = await state.target.call(ContinueCall(ticket), self._hear)
             while isinstance(reached, Undecided):
                 if not (answer := await state.questions.ask(self._approval(reached))).allowed:
-                    raise MevedelError(_refusal(answer))
+                    return Finished(_refusal(answer))
                 reached = await state.target.call(ContinueCall(ticket, answer), self._hear)
         finally:
             self._stop_asking()
@@ -229,9 +233,10 @@ class _Call:
             case Noted():
                 self._conversation.inbox.notes += progress.notes
             case Started():
-                self._title = progress.title
+                self._title, self._unconfined = progress.title, progress.unconfined
                 title = self._state.gate.masker.mask(well_formed(progress.title))
-                emit(ToolStarted(call.id, call.name, title, self._agent, conversation=name))
+                facts = title, self._agent, self._unconfined
+                emit(ToolStarted(call.id, call.name, *facts, conversation=name))
             case Allowed():
                 self._stop_asking()
                 self._conversation.flush_changes()  # those of a hook came first
@@ -257,8 +262,10 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     return arguments
 
 
-def _refusal(answer: Answer) -> str:
+def _refusal(answer: Answer) -> Outcome:
     reasons = [answer.why, *(rejection.why for rejection in answer.rejections)]
     if why := "; ".join(filter(None, reasons)):
-        return f"Permission denied, and nothing was changed: {why}"
-    return "The user denied this call, and nothing was changed. Ask them how to go on."
+        preface = "Error: Permission denied, and nothing was changed: "
+        return Outcome.framed(preface, why, "", "denied", failed=True)
+    text = "Error: The user denied this call, and nothing was changed. Ask them how to go on."
+    return Outcome(text, "denied", failed=True)

@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from ..tools.arguments import Arguments, describe, parse
 from ..tools.base import Caller, Effect, Outcome, Prepared, Run
-from ..values.entries import Checklist, Entry, Prompt, Reminder, Shown
+from ..values.entries import ONLY_FOR_MODEL, Checklist, Entry, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
 from ..values.messages import ToolSpec
 from ..values.tasks import Task, all_done, progress
@@ -38,7 +38,7 @@ def checklist_news(branch: Sequence[Entry], told: Mapping[str, str]) -> Iterator
     tasks = current_tasks(branch)
     if not all_done(tasks) and told.get((shown := _shown(tasks)).key) != shown.digest:
         text = f"Your checklist, as you last set it with Tasks:\n{_listed(tasks)}"
-        yield Reminder("update", "the checklist", text, shown=(shown,))
+        yield Reminder("update", "the checklist", text, shown=(shown,), for_user=ONLY_FOR_MODEL)
 
 
 class _TasksArguments(Arguments, frozen=True):

@@ -12,13 +12,13 @@ from ..masking.masker import Masker
 from ..resolver.addresses import SCHEMES
 from ..target.messages import Circumstances, ReadBriefing
 from ..values.access import Boundary, Mode
-from ..values.entries import Reminder, Segment, Shown
+from ..values.entries import ONLY_FOR_MODEL, Reminder, Segment, Shown
 from ..values.invisible import invisible_notice
 from ..values.log import is_dropped
 from ..values.text import inert, well_formed
 from . import prompts as wording
 from .state import SessionState
-from .system_parts import STANDING, SystemPart, segment_of
+from .system_parts import STANDING, SystemPart, kind_of, segment_of
 
 _LISTED_RULES = 12
 
@@ -42,13 +42,21 @@ class Instructions(Struct, frozen=True):
         for part in self.parts:
             if told.get((shown := part.shown).key) != shown.digest:
                 text = wording.update(part.label, part.text)
-                yield Reminder("update", part.label, text, shown=(shown,))
+                note = Reminder("update", part.label, text, shown=(shown,))
+                yield _addressed(note, part.label)
         current = {part.key for part in self.parts}
         for key, digest in told.items():
             if digest and key.startswith(STANDING) and key not in current:
                 label = key.removeprefix(STANDING)
                 text = wording.withdrawal(label)
-                yield Reminder("update", f"the end of {label}", text, shown=(Shown(key, ""),))
+                note = Reminder("update", f"the end of {label}", text, shown=(Shown(key, ""),))
+                yield _addressed(note, label)
+
+
+def _addressed(update: Reminder, label: str) -> Reminder:
+    """Instructions and memory are the user's own words. The other parts are the client's."""
+    is_users = kind_of(label) in ("instructions", "memory")
+    return update if is_users else replace(update, for_user=ONLY_FOR_MODEL)
 
 
 async def instructions_for(

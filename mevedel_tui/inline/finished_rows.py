@@ -1,7 +1,7 @@
 """Decides what is finished, and so goes to the scrollback once, and what is still live.
 
-All of it blocks, and runs in one thread at a time. A row that is still running holds back nothing:
-it is printed when it ends.
+All of it blocks, and runs in one thread at a time. A row that is still running is printed when it
+ends. It holds back only later calls, so that calls keep the order that the model gave them.
 """
 
 import time
@@ -82,7 +82,12 @@ class FinishedRows:
         rows = self._timeline.rows
         self._open += map(_Open, rows[self._met : -1])
         self._met = len(rows) - 1
-        self._open = [one for one in self._open if self._advance(one, last)]
+        waiting, self._open, held = self._open, [], False
+        for one in waiting:
+            is_call = isinstance(one.row, QuietRow) and bool(one.row.kind)
+            if (is_call and held) or self._advance(one, last):
+                self._open.append(one)
+                held = held or (is_call and one.row.live)
 
     def _advance(self, one: _Open, last: bool) -> bool:
         """Move a row's finished parts on. False once there will be no more."""

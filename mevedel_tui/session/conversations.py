@@ -5,6 +5,7 @@ Only requests are handed this. A front sees it through events.
 
 import asyncio
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from itertools import chain
 
 from ..conversation.agents import Agents
@@ -17,13 +18,16 @@ from ..target.log import SetBusy
 from ..tools.agents import agent_tools
 from ..tools.ask import AskTool
 from ..values import events
-from ..values.entries import ROOT, Choices, Entry, Prompt, Reminder, Shown
+from ..values.changes import FileChange
+from ..values.entries import ONLY_FOR_MODEL, ROOT, Choices, Entry, Notice, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
+from ..values.log import SaveError
 from ..values.status import TITLE_LENGTH, ModelStatus, Status, WaitingMessage
 from ..values.submission import Submission
 from ..values.text import counted
 
 _CHANGES_STATUS = (events.Logged, events.Replaced, events.TurnStarted, events.TurnEnded)
+_NAMED_FILES = 5
 _NEIGHBOURED = (
     "Another session is open in this folder, and may change files while you work. "
     "Leave the changes that you did not make: do not revert, stash or commit them."
@@ -208,7 +212,11 @@ class Conversations:
     def _runner_for(self, conversation: Conversation) -> Runner:
         def settled(ending: events.Ending) -> None:
             if not self._over:
-                changed = tuple(change.path for change in changes_in(conversation.last_turn))
+                changes = changes_in(conversation.last_turn)
+                if conversation.name != ROOT:
+                    with suppress(SaveError):  # the turn has reported it
+                        self._runners[ROOT].conversation.record(*_trace(conversation.name, changes))
+                changed = tuple(change.path for change in changes)
                 self._emit(events.Settled(ending, changed, conversation=conversation.name))
 
         return Runner(conversation, settled)
@@ -250,7 +258,21 @@ def _root_brief(root: Conversation, agents: Agents) -> Brief:
 
 def _neighbour_news(state: SessionState, told: Mapping[str, str]) -> Iterator[Reminder]:
     if state.neighbours and (shown := Shown("neighbours", "some")).key not in told:
-        yield Reminder("update", "another session", _NEIGHBOURED, shown=(shown,))
+        yield Reminder(
+            "update", "another session", _NEIGHBOURED, shown=(shown,), for_user=ONLY_FOR_MODEL
+        )
+
+
+def _trace(directive: str, changes: Sequence[FileChange]) -> Iterator[Notice]:
+    """What the main conversation shows of a directive's turn, which is otherwise kept apart."""
+    from ..target.change_reports import without_folders
+
+    if paths := [*dict.fromkeys(change.path for change in without_folders(changes))]:
+        number = directive.rpartition("/")[2]
+        what = ", ".join(paths) if len(paths) <= _NAMED_FILES else counted(len(paths), "file")
+        yield Notice(
+            f"Directive {number} changed {what}. /diff shows how, and /directives {number} why."
+        )
 
 
 def _first_words(entries: Sequence[Entry]) -> str:

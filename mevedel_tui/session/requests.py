@@ -7,6 +7,7 @@ its method is the work. The other modules of this package hold the requests on t
 from typing import Generic, TypeVar
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..conversation import prompts
 from ..conversation.context import Context
@@ -113,9 +114,11 @@ class RunShell(SessionRequest[None], frozen=True):
             RunShellLine(command),
             lambda more: state.emit(ToolOutput("!", more.text, conversation=conversation.name)),
         )
-        text = well_formed(f"The user ran a command:\n$ {command}\n{outcome.text}")
-        note = Reminder("shell", command, text, artifacts=outcome.artifacts)
-        conversation.inbox.notes.append(note)
+        heading, masker = well_formed(f"The user ran a command:\n$ {command}\n"), state.gate.masker
+        text = masker.mask(heading + well_formed(outcome.text))
+        for_user = replace(outcome, preface=heading + outcome.preface).for_user(text, masker)
+        note = Reminder("shell", command, text, artifacts=outcome.artifacts, for_user=for_user)
+        conversation.inbox.notes.append(replace(note, failure=outcome.summary * outcome.failed))
         await deliver(conversation, None)
 
 

@@ -64,6 +64,7 @@ class Noted(Struct, frozen=True):
 
 class Started(Struct, frozen=True):
     title: str
+    unconfined: bool = False
 
 
 class Allowed(Struct, frozen=True):
@@ -97,7 +98,7 @@ class StartCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True
         boundary, masker = boundary_of(call.read_only, workspace.plan), workspace.secrets.masker
         caller = Caller(call.conversation, boundary, call.media, call.seen, masker, call.files)
         prepared = await tool.prepare(call.arguments, caller)
-        report(Started(prepared.title))
+        report(Started(prepared.title, prepared.unconfined))
         _refuse_masks(prepared, call.arguments)
         return await PreparedCall(call, tool, prepared, workspace).attempt(report)
 
@@ -182,12 +183,15 @@ class PreparedCall:
     async def attempt(self, report: Report) -> Finished | Undecided:
         if (decision := await self._decided()).verdict == "allow":
             return await self._execute(report)
+        if decision.verdict == "deny":
+            return _denied(decision)
         self._workspace.undecided[self._ticket] = self
         return Undecided(self._ticket, decision, await asyncio.to_thread(self._flagged_diffs))
 
     async def approve(self, answer: Answer, report: Report) -> Finished:
         self._workspace.recorder.note_user_was_free()
-        await self._decided()  # Plan mode may have begun meanwhile
+        if (decision := await self._decided()).verdict == "deny":  # Plan mode may have begun
+            return _denied(decision)
         await asyncio.to_thread(self._permissions.approved, self._prepared.accesses, answer)
         return await self._execute(report, approved=True, rejections=answer.rejections)
 
@@ -195,10 +199,6 @@ class PreparedCall:
         decision = await asyncio.to_thread(
             self._permissions.decide_all, self._prepared.accesses, self._boundary
         )
-        if decision.verdict == "deny":
-            raise MevedelError(
-                f"Permission denied, because {decision.reason}. Do not try another way to it."
-            )
         if self._call.question:
             return strictest([decision, Decision("ask", self._call.question)])
         return decision
@@ -361,6 +361,14 @@ async def after_hooks(call: CallRequest, outcome: Outcome, hooks: Hooks, report:
     if verdict.block:
         text = f"The user's after_tool hook objects to that call: {verdict.block}"
         report(Noted((Reminder("hook", "after_tool hook", text),)))
+
+
+def _denied(decision: Decision) -> Finished:
+    cause, advice = (
+        f"Permission denied, because {decision.reason}.",
+        " Do not try another way to it.",
+    )
+    return Finished(Outcome.framed("Error: ", cause, advice, "denied", failed=True))
 
 
 def _refuse_masks(prepared: Prepared, arguments: dict[str, Any]) -> None:

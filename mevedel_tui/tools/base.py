@@ -10,7 +10,7 @@ from ..masking.masker import FORMATS_ONLY, Masker
 from ..values.access import Access, Boundary
 from ..values.approvals import FileDiff, Rejection
 from ..values.changes import FileChange
-from ..values.entries import Shown
+from ..values.entries import ONLY_FOR_MODEL, ForUser, Shown
 from ..values.file_views import FileView
 from ..values.messages import ToolSpec, Upload
 from ..values.model import MediaLimits
@@ -64,6 +64,30 @@ class Outcome(Struct, frozen=True):
     diff: str = ""
     artifacts: tuple[str, ...] = ()
     views: tuple[FileView, ...] = ()  # which the target adds, and no tool
+    preface: str = ""  # the start of `text`, where that is only for the model
+    advice: str = ""  # and its end
+
+    @classmethod
+    def framed(
+        cls, preface: str, output: str, advice: str, summary: str, failed: bool = False
+    ) -> "Outcome":
+        """Output for both readers, between words that are only for the model."""
+        return cls(preface + output + advice, summary, failed, preface=preface, advice=advice)
+
+    @classmethod
+    def for_model(cls, text: str, summary: str) -> "Outcome":
+        """The summary says all that the user needs of it."""
+        return cls.framed("", "", text, summary)
+
+    def for_user(self, text: str, masker: Masker) -> ForUser | None:
+        """Where the user's part is in `text`, which is this outcome's, masked and maybe shortened.
+
+        A failure tells the model what to do instead, so it is the model's unless it is framed.
+        """
+        if not (self.preface or self.advice):
+            return ONLY_FOR_MODEL if self.failed else None
+        preface, advice = masker.mask(self.preface), masker.mask(self.advice)
+        return len(text) - len(text.removeprefix(preface)), len(text.removesuffix(advice))
 
 
 class Prepared(Struct, frozen=True):
@@ -74,6 +98,7 @@ class Prepared(Struct, frozen=True):
     execute: Callable[[Run], Awaitable[Outcome]]
     diffs: tuple[FileDiff, ...] = ()
     agent: str = ""  # the conversation that it gives work to
+    unconfined: bool = False  # a command that would run outside the sandbox
 
 
 class Tool(Protocol):

@@ -16,6 +16,11 @@ from .tasks import Task
 
 ROOT = "root"  # the user's conversation; an agent's is `root/NAME`, a directive's `directive/N`
 
+# The part of an entry's text that is written for the user too, from one offset to another. The
+# rest addresses the model, which gets all of it.
+ForUser = tuple[int, int]
+ONLY_FOR_MODEL: ForUser = (0, 0)
+
 
 class Shown(Struct, frozen=True):
     """Says that the entry holding it carries, whole, the content with this digest."""
@@ -62,6 +67,8 @@ class Reminder(EntryBase, frozen=True, tag="reminder"):
     shown: tuple[Shown, ...] = ()
     artifacts: tuple[str, ...] = ()
     views: tuple[FileView, ...] = ()
+    for_user: ForUser | None = None  # None for all of it
+    failure: str = ""  # how a `shell` line ended, unless that was well
 
 
 class Reply(EntryBase, frozen=True, tag="reply"):
@@ -96,6 +103,8 @@ class ToolResult(EntryBase, frozen=True, tag="result"):
     artifacts: tuple[str, ...] = ()  # the handles of its kept output, withdrawn along with it
     agent: str = ""  # the conversation that it gave work to, such as `root/scout`
     views: tuple[FileView, ...] = ()
+    for_user: ForUser | None = None  # None for all of it
+    unconfined: bool = False  # a command that was to run outside the sandbox
 
 
 class Notice(EntryBase, frozen=True, tag="notice"):

@@ -57,6 +57,7 @@ class ToolStarted(Base, frozen=True, tag="tool_started"):
     tool: str
     title: str
     agent: str = ""  # the conversation that it gives work to
+    unconfined: bool = False  # a command that is to run outside the sandbox
 
 
 class ToolOutput(Base, frozen=True, tag="tool_output"):

@@ -7,6 +7,7 @@ from mevedel_tui.inline.finished_rows import FinishedRows
 from mevedel_tui.ui.text.lines import plain
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values import events
+from tests.support.transcripts import result
 
 PALETTE = palette_for("terminal")
 
@@ -36,6 +37,13 @@ def test_a_running_tool_stays_live_and_holds_nothing_back():
     assert printed(rows, *news) == ["", "· Hi"]
     assert [plain(line) for line in rows.live(60, 2, PALETTE)] == ["● Bash make", "  │ cc"]
     assert "● Bash make" in printed(rows, last=True)
+
+
+def test_a_call_that_ends_early_is_printed_after_those_before_it():
+    rows = FinishedRows()
+    first, second = (events.Logged(result("Read", each, "x", call_id=each)) for each in "ab")
+    assert printed(rows, *(events.ToolStarted(each, "Read", each) for each in "ab"), second) == []
+    assert printed(rows, first) == ["", "▸ Read a", "▸ Read b"]
 
 
 def test_a_retry_disowns_what_was_printed():

@@ -17,6 +17,8 @@ from .suites import only_runs_tests
 PASSING_RUN_CHARACTERS = 2_000  # of its end, where the verdict is
 _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10
+_LIMITED = ", limited by the sandbox"
+_SHUT_IN = ", ports closed to you"
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
     r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|\bENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
@@ -44,25 +46,27 @@ def command_outcome(job: Job) -> Outcome:
 
 
 def _ending(job: Job) -> Outcome:
-    body, lines = _body(job, "(no output)"), counted(job.output.lines, "line")
+    lines = counted(job.output.lines, "line")
     if (git := job.conditions.repositories) and git.refused:
-        return Outcome(f"Error: git's changes were not kept\n{body}", "not kept", failed=True)
+        return _report(job, "Error: git's changes were not kept\n", "not kept", failed=True)
     if job.status == 0:
-        return Outcome(body, _last_words(job) or "no output")
+        return _report(job, "", _last_words(job) or "no output")
     if job.status == 1 and job.conditions.read_only and not job.output.lines:
-        return Outcome(f"Exit code 1\n{body}", "no output")  # how `grep` and `test` say no
+        return _report(job, "Exit code 1\n", "no output")  # how `grep` and `test` say no
     if job.status is None:
         advice = " Give a longer `timeout`, or set `background`." if not job.stopped else ""
-        return Outcome(f"Error: the command {state(job)}.{advice}\n{body}", state(job), failed=True)
-    return Outcome(f"Error: {state(job)}\n{body}", f"{state(job)}, {lines}", failed=True)
+        return _report(job, f"Error: the command {state(job)}.{advice}\n", state(job), failed=True)
+    return _report(job, f"Error: {state(job)}\n", f"{state(job)}, {lines}", failed=True)
 
 
 def job_outcome(job: Job, advice: str = "") -> Outcome:
     """A job's state, and its output since the model last saw it."""
     failed = not job.running and not job.stopped and job.status != 0
     heading = f"{'Error: ' if failed else ''}Job {job.id}: {state(job)}. {advice}".strip()
-    text = f"{heading}\n{_body(job, '(no new output)')}"
-    return Outcome(text, f"job {job.id}, {state(job)}", failed, artifacts=job.output.artifacts)
+    shut_in = _SHUT_IN if advice and job.conditions.confinement else ""
+    summary = f"job {job.id}, {state(job)}{shut_in}"
+    outcome = _report(job, f"{heading}\n", summary, failed, "(no new output)")
+    return replace(outcome, artifacts=job.output.artifacts)
 
 
 def _last_words(job: Job) -> str:
@@ -71,27 +75,33 @@ def _last_words(job: Job) -> str:
     return last if len(last) <= _VERDICT_LENGTH else counted(job.output.lines, "line")
 
 
-def _body(job: Job, empty: str) -> str:
+def _report(
+    job: Job, heading: str, summary: str, failed: bool = False, empty: str = "(no output)"
+) -> Outcome:
+    """The unread output, between a heading and notes. The user gets the summary in their place."""
     excerpt = job.take_unread()
     text = excerpt.text().rstrip("\n")
     notes = [job.output.legacy.doubt]
     is_long = len(text) > 2 * PASSING_RUN_CHARACTERS
     if is_long and _passed_tests(job):
         end = text[-PASSING_RUN_CHARACTERS:]
-        text = "[The run passed. This is its end.]\n" + (end.partition("\n")[2] or end)
+        heading += "[The run passed. This is its end.]\n"
+        text = end.partition("\n")[2] or end
         notes.append(_where(job))
     elif not excerpt.whole:
         notes += [_where(job), job.output.problem]
     if job.left_children:
         notes.append("What it left running was ended. Set `background` to keep a process.")
-    if confinement := job.conditions.confinement:
-        notes += _sandbox_notes(job, confinement, text)
-    if git := job.conditions.repositories:
-        notes += git.notes
+    confinement, git = job.conditions.confinement, job.conditions.repositories
+    limits = _sandbox_notes(job, confinement, text) if confinement else []
+    if limits := [*limits, *(git.notes if git else ())]:
+        summary += _LIMITED
+    notes += limits
     if re.search(rf"\b({'|'.join(SCHEMES)})://.*No such file", text):
         notes.append("Addresses work only in the file tools.")
     notes += [_left_out(job), _removed_variables(job, text), _moved(job.conditions.places)]
-    return "\n".join([text or empty, *(f"[{note}]" for note in notes if note)])
+    advice = ("" if text else empty) + "".join(f"\n[{note}]" for note in notes if note)
+    return Outcome.framed(heading, text, advice, summary, failed)
 
 
 def _passed_tests(job: Job) -> bool:

@@ -51,11 +51,15 @@ class BashTool:
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         call = parse(arguments, BashArguments)
         _check(call)
+        access, unconfined = await asyncio.to_thread(self._access, call, caller)
+        run = partial(self._run, call, access, caller)
+        return Prepared(call.command, (access,), run, unconfined=unconfined)
+
+    def _access(self, call: BashArguments, caller: Caller) -> tuple[CommandAccess, bool]:
+        """Blocking. With whether it would run outside the sandbox."""
         asked = CommandAccess(call.command, call.escalate)
-        access = await asyncio.to_thread(
-            self._shell.workable, asked, caller.boundary, call.background
-        )
-        return Prepared(call.command, (access,), partial(self._run, call, access, caller))
+        access = self._shell.workable(asked, caller.boundary, call.background)
+        return access, access.escalate or not self._shell.sandboxed()
 
     async def _run(
         self, call: BashArguments, access: CommandAccess, caller: Caller, run: Run

@@ -16,6 +16,7 @@ from ..text.markdown_blocks import MAX_BLOCK_SIZE, Block
 from ..text.palette import Palette
 
 HeadingTone = Literal["info", "active", "warning", "error"]
+CallKind = Literal["", "read", "edit", "command", "unconfined"]  # empty for what is no call
 Flow = Literal["fold", "clip", "wrap", "tail"]  # `tail` wraps, and keeps the last lines
 
 TAIL_LINES = 5  # of live output and reasoning, while collapsed
@@ -37,6 +38,7 @@ class Heading(_PartBase, frozen=True):
     link: Link | None = None
     struck: bool = False
     ruled: bool = False  # a divider
+    kind: CallKind = ""
 
     @property
     def text(self) -> str:
@@ -60,6 +62,7 @@ class Detail(_PartBase, frozen=True):
 
     text: str
     flow: Flow = "fold"
+    for_model: bool = False
 
 
 class DiffPart(_PartBase, frozen=True):
@@ -118,8 +121,14 @@ def _heading(part: Heading, width: int, palette: Palette) -> Line:
     ink = palette.accent if part.tone == "active" else palette.level(part.tone)
     title_ink = palette.muted + Style(strike=part.struck or None)
     title_ink += link_style(part.link) if part.link else None
+    own = {"edit": palette.success, "command": palette.code, "unconfined": palette.warning}
     name_ink = palette.muted if part.ruled else ink if part.tone == "error" else palette.text
-    start = [Trim(f"{part.mark} ", ink), Segment(_brief(part.name), name_ink)]
+    mark_ink = own.get(part.kind, ink) if part.tone == "info" else ink
+    if part.kind in own:
+        name_ink = mark_ink + palette.strong
+    start = [Trim(f"{part.mark} ", mark_ink), Segment(_brief(part.name), name_ink)]
+    if part.kind == "unconfined":
+        start.append(Segment(" (unconfined)", palette.warning))
     title = [Segment(" "), Segment(_brief(part.title), title_ink)] if part.title else []
     summary = [Segment(" · ", palette.faint), Segment(_brief(part.summary), ink)]
     room = width - cells(start)
@@ -154,14 +163,15 @@ def _note(part: Note, width: int, palette: Palette) -> list[Line]:
 
 
 def _detail(part: Detail, width: int, palette: Palette) -> list[Line]:
-    text = linked(shown(_unterminated(part.text)), palette.muted, palette)
+    ink = palette.folded if part.for_model else palette.muted
+    text = linked(shown(_unterminated(part.text)), ink, palette)
     if part.flow in ("wrap", "tail"):
         lines = wrap(text, min(width, MAX_PROSE_WIDTH) - 4)
     elif part.flow == "clip":
         lines = [clip(line, width - 4) for line in split_lines(text)]
     else:
         lines = [row for line in split_lines(text) for row in fold(line, width - 4)]
-    rule: Line = [Trim("  │ ", palette.faint)]
+    rule: Line = [Trim("  ┆ " if part.for_model else "  │ ", palette.faint)]
     return hang(lines[-TAIL_LINES:] if part.flow == "tail" else lines, rule, rule)
 
 

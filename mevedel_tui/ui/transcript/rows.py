@@ -2,20 +2,21 @@
 
 import re
 from collections.abc import Iterator, Sequence
-from itertools import islice
 
 from msgspec import Struct, field
-from msgspec.structs import replace
 
 from ...mentions.grammar import spans_of
 from ...values.draft import Draft
+from ...values.entries import ForUser
 from ...values.text import counted
 from ..text.diffs import parse_unified, split_hunk
 from ..text.links import Link
 from ..text.markdown_blocks import PIECE_LINES, BlockSplitter
 from ..text.scroll import cut_text
+from .diff_glimpse import first_changes
 from .parts import (
     TAIL_LINES,
+    CallKind,
     Detail,
     DiffPart,
     Flow,
@@ -27,10 +28,11 @@ from .parts import (
     Spaced,
 )
 
-PREVIEW_DIFF_LINES = 14
 MAX_LIVE_OUTPUT = 64 * 1024  # characters kept of a running call; its result replaces them
 
 _PREVIEW_SIZE = 4_000
+_LONGEST_LINE = 240  # characters, while collapsed
+_MARKS = {"edit": "±", "command": "$", "unconfined": "!"}
 _STYLING = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
@@ -164,10 +166,12 @@ class QuietRow(Row):
     title: str = ""
     summary: str = ""
     body: str = ""
+    to_model: str = ""  # the words around its body that address the model
     diff: str = ""
+    kind: CallKind = ""
     link: Link | None = None
     prose: bool = False  # its body wraps at words
-    preview: int = 0  # lines of its body that show while it is collapsed
+    preview: int = 0  # of its body's last lines, which show while it is collapsed
     failed: bool = False
     dropped: bool = False
     ruled: bool = False
@@ -177,7 +181,7 @@ class QuietRow(Row):
 
     @property
     def source(self) -> str:
-        return self.diff or self.text() or self.title or self.name
+        return self.diff or self.text() or self.to_model or self.title or self.name
 
     @property
     def label(self) -> str:
@@ -185,7 +189,7 @@ class QuietRow(Row):
 
     @property
     def searched(self) -> str:
-        return f"{self.label}\n{self.diff}\n{self.text()}"
+        return f"{self.label}\n{self.diff}\n{self.text()}\n{self.to_model}"
 
     @property
     def weight(self) -> int:
@@ -198,8 +202,10 @@ class QuietRow(Row):
             self.text()
         self.changed()
 
-    def settle(self, body: str) -> None:
-        self.body, self._arrived, self.live = body, None, False
+    def settle(self, text: str, for_user: ForUser | None = None) -> None:
+        start, end = for_user or (0, len(text))
+        self.body, self._arrived, self.live = text[start:end], None, False
+        self.to_model = "\n".join(filter(None, (text[:start].strip(), text[end:].strip())))
         self.changed()
 
     def expand(self, expanded: bool) -> None:
@@ -220,7 +226,8 @@ class QuietRow(Row):
 
     def _heading(self) -> Heading:
         active = self.live or bool(self.progress)
-        closed = "●" if active else "✗" if self.failed else "▸" if self.body or self.diff else "·"
+        opens = "▸" if self.body or self.diff or self.to_model else "·"
+        closed = "●" if active else "✗" if self.failed else _MARKS.get(self.kind, opens)
         return Heading(
             mark="▾" if self.expanded else "─" if self.ruled and not self.body else closed,
             name=self.name,
@@ -230,6 +237,7 @@ class QuietRow(Row):
             link=self.link,
             struck=self.dropped,
             ruled=self.ruled,
+            kind=self.kind,
         )
 
     def _whole(self) -> Iterator[RowPart]:
@@ -239,6 +247,7 @@ class QuietRow(Row):
         if self.live and len(self.text()) >= MAX_LIVE_OUTPUT and not self.prose:
             yield _aside("earlier output comes with the result")
         yield from self._details(self.text())
+        yield from _addressed(self.to_model)
 
     def _details(self, text: str) -> Iterator[Detail]:
         flow: Flow = "wrap" if self.prose else "fold"
@@ -248,12 +257,21 @@ class QuietRow(Row):
         if self.live:
             yield from self._tail()
         elif self.diff:
-            yield from _first_changes(self.diff, self.title)
+            yield from first_changes(self.diff, self.title)
         elif self.preview and self.body:
-            lines = _bare(self.body[:_PREVIEW_SIZE]).rstrip("\n").split("\n")[: self.preview]
-            yield Detail("\n".join(lines), "wrap" if self.failed else "clip", continues=True)
-            if more := max(0, self.body.rstrip("\n").count("\n") + 1 - len(lines)):
-                yield _aside(counted(more, "more line"))
+            yield from self._end()
+        elif self.failed and not self.summary:  # nothing else says what went wrong
+            lines = self.to_model[:_PREVIEW_SIZE].split("\n")
+            yield from _addressed("\n".join(lines[:3]) + " …" * (len(lines) > 3))
+
+    def _end(self) -> Iterator[RowPart]:
+        """A program says last how it ended, and why."""
+        body = self.body.rstrip()
+        lines = _bare(body[-_PREVIEW_SIZE:]).split("\n")[-self.preview :]
+        if earlier := body.count("\n") + 1 - len(lines):
+            yield _aside(counted(earlier, "earlier line"))
+        cut = (line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines)
+        yield Detail("\n".join(cut), "wrap" if self.failed else "clip", continues=True)
 
     def _tail(self) -> Iterator[RowPart]:
         if tail := _bare(self.text()[-_PREVIEW_SIZE:]).strip("\r\n"):
@@ -290,15 +308,6 @@ def _changes(diff: str, title: str) -> Iterator[RowPart]:
         yield from (DiffPart(name, each, continues=True) for each in split_hunk(hunk, PIECE_LINES))
 
 
-def _first_changes(diff: str, title: str) -> Iterator[RowPart]:
-    room = PREVIEW_DIFF_LINES
-    for part in islice(_changes(diff[: 4 * _PREVIEW_SIZE], title), PREVIEW_DIFF_LINES + 1):
-        size = len(part.hunk.lines) if isinstance(part, DiffPart) else 1
-        if isinstance(part, DiffPart) and room:
-            yield replace(part, hunk=replace(part.hunk, lines=part.hunk.lines[:room]))
-        elif room > 1:
-            yield part
-        if (room := room - size) < 0:
-            break
-    if room < 0 or len(diff) > 4 * _PREVIEW_SIZE:
-        yield _aside("expand for the whole diff")
+def _addressed(words: str) -> Iterator[Detail]:
+    pieces = cut_text(f"To the model: {words}") if words else ()
+    return (Detail(each, "wrap", for_model=True, continues=True) for _, each in pieces if each)

@@ -3,11 +3,13 @@
 A row never moves or leaves the list, so an index into it stays good while the session goes on.
 """
 
+from collections import defaultdict
 from collections.abc import Iterable
 
 from ...values import events
 from ...values.changes import GIT
 from ...values.entries import (
+    ONLY_FOR_MODEL,
     ROOT,
     AgentState,
     Dropped,
@@ -26,10 +28,12 @@ from ...values.entries import (
     ToolResult,
 )
 from ...values.text import compact_number, counted
+from ..agent_progress import AgentProgress
 from ..text.links import Link, parse_link
+from .parts import CallKind
 from .rows import NoteRow, PromptRow, QuietRow, ReplyRow, Row, StatusRow
 
-FAILURE_PREVIEW = 3  # lines that show while the row is collapsed
+FAILURE_PREVIEW = 8  # lines that show while the row is collapsed
 SHELL_PREVIEW = 20
 
 _ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
@@ -38,6 +42,10 @@ _MARKS: dict[type[Mark], str] = {
     Dropped: "Dropped {} from the context.",
     Pinned: "Pinned {}.",
     Restored: "Restored {}.",
+}
+_KINDS: dict[str, CallKind] = {
+    **dict.fromkeys(("Edit", "Write", "ApplyPatch"), "edit"),
+    **dict.fromkeys(("Bash", "Job", "Shell"), "command"),
 }
 _REMINDERS = {
     "attachment": "Attached",
@@ -72,10 +80,14 @@ class Timeline:
         self._reply: ReplyRow | None = None
         self._reasoning: QuietRow | None = None
         self._running: dict[str, QuietRow] = {}  # by call id
+        self._awaited: list[str] = []  # the ids of the last reply's calls that have no row yet
+        self._reserved: dict[str, QuietRow] = {}  # for those that a later one has overtaken
         self._droppable: dict[int, QuietRow] = {}  # by entry id
         self._agents: dict[str, QuietRow] = {}  # by conversation
+        self._progress: defaultdict[str, AgentProgress] = defaultdict(AgentProgress)
         self._in_turn = False
         self._group = ""
+        self._rewound = False  # nothing was said since a rewind
         for entry in entries:
             self._log(entry)
         for state in agents:
@@ -98,8 +110,10 @@ class Timeline:
             case events.CallDelta(tool, size):
                 self._stop_thinking()
                 self.status.say(f"Writing {tool}", f"{compact_number(size)} characters")
-            case events.ToolStarted(call_id, tool, title, agent):
-                self._start_call(call_id, tool, title, agent)
+            case events.ToolStarted():
+                self._running[event.call_id] = row = self._call_row(event)
+                row.live = self.begun = True
+                self._wait()
             case events.Retrying(reason, seconds):
                 self._discard_stream()
                 self.status.say(
@@ -116,7 +130,8 @@ class Timeline:
                 self._end_turn()
 
     def _log(self, entry: Entry) -> None:
-        self.begun = self.begun or isinstance(entry, Prompt | Reply | Reminder | ToolResult)
+        if isinstance(entry, Prompt | Reply | Reminder | ToolResult):
+            self.begun, self._rewound = True, False
         match entry:
             case Reply():
                 self._settle_reply(entry)
@@ -127,7 +142,7 @@ class Timeline:
                 self._group = _ASKED
             case Reminder("shell"):
                 self._settle_shell(entry)
-            case Reminder():
+            case Reminder() if entry.for_user != ONLY_FOR_MODEL:
                 self._remind(entry)
             case Notice(text, level):
                 self._add(NoteRow(text, level))
@@ -141,7 +156,8 @@ class Timeline:
             case Folded():
                 self._add(_fold_row(entry), _WORK)
             case Rewound():
-                self._add(_rewind_row(entry))
+                self._add(_rewind_row(entry, again=self._rewound))
+                self._rewound = not (entry.undoes or entry.files_only)
 
     def _add(self, row: Row, group: str = "") -> None:
         """Append a row. Rows of one group keep together, with no blank line between them."""
@@ -184,6 +200,7 @@ class Timeline:
             self._add(ReplyRow([message.text]))
         if entry.stop != "done":
             self._add(NoteRow(_STOPS[entry.stop], "warning"))
+        self._await_calls([call.id for call in message.calls])
         self._reply = self._reasoning = None
         self.status.say("")
 
@@ -196,28 +213,42 @@ class Timeline:
             self._reasoning.settle("")
         self._reply = self._reasoning = None
 
-    def _start_call(self, call_id: str, tool: str, title: str, agent: str) -> None:
-        self._running[call_id] = self._call_row(tool, title, agent)
-        self._running[call_id].live = self.begun = True
-        self._wait()
+    def _await_calls(self, ids: list[str]) -> None:
+        for row in self._reserved.values():
+            row.settle("")
+        self._awaited, self._reserved = ids, {}
 
-    def _call_row(self, tool: str, title: str, agent: str = "") -> QuietRow:
-        row = QuietRow(tool, title)
-        if agent:
-            self._agents[agent] = row
-            row.link = Link(f"history://{agent}")
-        elif tool == "Read":
-            row.link = parse_link(title)
-        self._add(row, _WORK)
+    def _place_of(self, call_id: str) -> QuietRow:
+        """A blank row for a call. Calls that run together start and end in any order, so those
+        that the model wrote before this one get their rows first.
+        """
+        if call_id not in self._reserved:
+            count = self._awaited.index(call_id) + 1 if call_id in self._awaited else 0
+            for each in dict.fromkeys(self._awaited[:count] or [call_id]):
+                if each not in self._reserved:
+                    self._reserved[each] = row = QuietRow("", kind="read", live=True)
+                    self._add(row, _WORK)
+            del self._awaited[:count]
+        return self._reserved.pop(call_id)
+
+    def _call_row(self, call: events.ToolStarted | ToolResult) -> QuietRow:
+        row = self._place_of(call.call_id)
+        row.name, row.title = call.tool, call.title
+        row.kind = "unconfined" if call.unconfined else _KINDS.get(call.tool, "read")
+        if call.agent:
+            self._agents[call.agent] = row
+            row.link = Link(f"history://{call.agent}")
+        elif call.tool == "Read":
+            row.link = parse_link(call.title)
+        row.changed()
         return row
 
     def _settle_call(self, entry: ToolResult) -> None:
-        running = self._running.pop(entry.call_id, None)
-        row = running or self._call_row(entry.tool, entry.title, entry.agent)
+        row = self._running.pop(entry.call_id, None) or self._call_row(entry)
         row.title = entry.title or row.title
         row.summary, row.diff, row.failed = entry.summary, entry.diff, entry.failed
         row.preview = FAILURE_PREVIEW if entry.failed else 0
-        row.settle(entry.text)
+        row.settle(entry.text, entry.for_user)
         if (row.diff or row.failed) and row is self.rows[-2]:
             row.gap, self.status.gap, self._group = True, True, ""
         self._droppable[entry.id] = row
@@ -233,9 +264,11 @@ class Timeline:
 
         The user's own command is started as a call, and logged as a reminder.
         """
-        row = self._running.pop(_USER_CALL, None) or self._call_row("Shell", entry.label)
+        call = events.ToolStarted(_USER_CALL, "Shell", entry.label)
+        row = self._running.pop(_USER_CALL, None) or self._call_row(call)
         row.preview, row.gap = SHELL_PREVIEW, True
-        row.settle(entry.text.partition(f"$ {entry.label}\n")[2] or entry.text)
+        row.summary, row.failed = entry.failure, bool(entry.failure)
+        row.settle(entry.text, entry.for_user)
         self._droppable[entry.id] = row
         self._group = ""
         self._wait()
@@ -259,6 +292,7 @@ class Timeline:
             row.summary = "interrupted"
             row.settle(row.text())
         self._running.clear()
+        self._await_calls([])
         self._reply = self._reasoning = None
         self._in_turn = False
         self._wait()
@@ -269,17 +303,11 @@ class Timeline:
         An agent's progress shows in the row of the call that started it.
         """
         if row := self._agents.get(event.conversation):
+            (progress := self._progress[event.conversation]).note(event)
+            row.progress = progress.doing
             match event:
                 case events.Logged(AgentState(state=state)) if state != "active":
-                    row.progress, row.summary, row.failed = "", state, state == "failed"
-                case events.ToolStarted(tool=tool, title=title):
-                    row.progress = f"{tool} {title}"
-                case events.TextDelta() | events.CallDelta():
-                    row.progress = "writing…"
-                case events.Retrying(reason):
-                    row.progress = f"retrying: {reason}"
-                case events.ReasoningDelta() | events.TurnStarted() | events.Logged(AgentState()):
-                    row.progress = "thinking…"
+                    row.summary, row.failed = state, state == "failed"
             row.changed()
 
 
@@ -296,8 +324,12 @@ def _fold_row(fold: Folded) -> Row:
     return QuietRow("Folded", counted(len(fold.entries), "old call"), saving, body, prose=True)
 
 
-def _rewind_row(entry: Rewound) -> Row:
+def _rewind_row(entry: Rewound, again: bool) -> Row:
+    """`again` if it comes straight after a rewind that stands, as when an undo is itself undone."""
     own = (change for change in entry.changes if not change.path.startswith(GIT))
     files = sum(change.old.has_content or change.new.has_content for change in own)
-    name = "Rewind undone" if entry.undoes else "Files rewound" if entry.files_only else "Rewound"
+    if entry.files_only:
+        name = "Files brought back" if entry.undoes else "Files rewound"
+    else:
+        name = "Rewound" if not entry.undoes else "Rewound again" if again else "Rewind undone"
     return QuietRow(name, summary=f"{counted(files, 'file')} restored" if files else "", ruled=True)

@@ -1,3 +1,5 @@
+from itertools import permutations
+
 import pytest
 
 from mevedel_tui.ui.text.lines import cells, plain
@@ -13,10 +15,12 @@ from mevedel_tui.values.entries import (
     Notice,
     Prompt,
     Reminder,
+    Reply,
     Rewound,
     Segment,
 )
 from mevedel_tui.values.events import Logged, TextDelta, ToolOutput, ToolStarted
+from mevedel_tui.values.messages import AssistantMessage, ToolCall
 from tests.support.transcripts import prompt, reply, result
 
 DARK = palette_for("dark")
@@ -69,13 +73,46 @@ def test_live_output_shows_a_clean_tail_and_stays_bounded():
     lines = drawn(timeline, ToolOutput("call", "\x1b[32mok\x1b[0m\r\n10%\r99%"))
     assert lines == ["● Bash make", *["  │ noise"] * 3, "  │ ok", "  │ 99%"]
     assert len(timeline.rows[0].source) == MAX_LIVE_OUTPUT
-    assert drawn(timeline, events.TurnEnded("interrupted")) == ["▸ Bash make · interrupted"]
+    assert drawn(timeline, events.TurnEnded("interrupted")) == ["$ Bash make · interrupted"]
 
 
-def test_a_failure_shows_its_start():
-    failure = result("Bash", "make", "Error: no\nb\nc\nd\n", failed=True)
-    lines = drawn(Timeline([failure]))
-    assert (lines[:2], lines[-1]) == (["✗ Bash make", "  │ Error: no"], "  │ … 1 more line")
+def test_reads_edits_commands_and_unconfined_commands_differ_without_colour():
+    calls = [result(tool, "x", "text") for tool in ("Read", "Edit", "Bash")]
+    calls += [result("Bash", "x", unconfined=True, failed=each) for each in (False, True)]
+    assert drawn(Timeline(calls), ToolStarted("c", "Bash", "x", unconfined=True)) == [
+        "▸ Read x",
+        "± Edit x",
+        "$ Bash x",
+        "! Bash (unconfined) x",
+        "✗ Bash (unconfined) x",
+        "● Bash (unconfined) x",
+    ]
+
+
+@pytest.mark.parametrize("order", list(permutations("abc")))
+def test_calls_keep_the_order_that_the_model_gave_them(order):
+    asked = Reply(AssistantMessage(calls=tuple(ToolCall(each, "Read", "{}") for each in "abc")))
+    started = [ToolStarted(each, "Read", each) for each in reversed(order)]
+    ended = [result("Read", each, "x", call_id=each) for each in order]
+    live = drawn(Timeline([asked]), *started, *map(Logged, ended))
+    assert live == drawn(Timeline([asked, *ended])) == ["▸ Read a", "▸ Read b", "▸ Read c"]
+
+
+def test_a_small_edit_shows_each_change_after_one_line():
+    hunk = "@@ -1,9 +1,9 @@\n a\n b\n c\n-d\n+D\n e\n f\n \n-g\n+G\n h\n"
+    lines = drawn(Timeline([result("Edit", "a.py", diff=f"+++ b/a.py\n{hunk}")]))
+    assert [" ".join(line.split()) for line in lines[1:]] == ["3 c", "- d", "4 + D", "- g", "8 + G"]
+
+
+def test_a_large_edit_shows_no_context_and_some_of_both_sides():
+    diff = "+++ b/a.py\n@@ -1,31 +1,31 @@\n same\n" + "-old\n" * 30 + "+new\n" * 30
+    lines = drawn(Timeline([result("Edit", "a.py", diff=diff)]))
+    assert [line.split()[-1] for line in lines[1:]] == ["old"] * 7 + ["new"] * 7 + ["diff"]
+
+
+def test_a_rewind_that_was_undone_twice_is_not_called_undone():
+    entries = [Rewound(1), Rewound(3, undoes=True)]
+    assert drawn(Timeline(entries)) == ["─ Rewound", "─ Rewound again"]
 
 
 def test_a_long_diff_shows_its_start_until_it_is_expanded():
@@ -87,16 +124,17 @@ def test_a_long_diff_shows_its_start_until_it_is_expanded():
 
 
 def test_the_users_command_keeps_its_one_row():
-    logged = Reminder("shell", "ls", "The user ran a command:\n$ ls\na.py")
+    logged = Reminder("shell", "ls", "The user ran a command:\n$ ls\na.py", for_user=(29, 33))
     happenings = ToolStarted("!", "Shell", "ls"), ToolOutput("!", "a."), Logged(logged)
-    assert drawn(Timeline(), *happenings) == drawn(Timeline([logged])) == ["▸ Shell ls", "  │ a.py"]
+    assert drawn(Timeline(), *happenings) == drawn(Timeline([logged])) == ["$ Shell ls", "  │ a.py"]
 
 
 def test_an_agents_events_go_to_the_row_of_its_call():
     timeline = Timeline([result("Agent", "audit", "Started.", agent="root/audit")])
     child = {"conversation": "root/audit"}
     assert drawn(timeline, ToolStarted("c", "Grep", "x", **child)) == ["● Agent audit · Grep x"]
-    assert drawn(timeline, TextDelta("secret", **child)) == ["● Agent audit · writing…"]
+    found = Logged(result("Grep", "x", call_id="c"), **child)
+    assert drawn(timeline, found, TextDelta("Two", **child)) == ["● Agent audit · writing: Two"]
     done = Logged(AgentState("worker", "done"), **child)
     assert drawn(timeline, done) == ["▸ Agent audit · done"]
 
