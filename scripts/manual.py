@@ -220,7 +220,7 @@ def keys_page():
     page = (
         f"# Keys\n\n{NOTE}\n\nF1 shows these in the app. To change one, give its action a list of "
         "keys, spelt as `ctrl+o`, `alt+enter` or `f2`, in [the settings](settings.md):\n\n"
-        '```toml\n[keys]\n"app.browse" = ["f2", "ctrl+o"]\n```\n'
+        '```toml\n[keys]\n"app.browse" = ["f4", "ctrl+o"]\n```\n'
     )
     scopes = {scope: list(actions) for scope, actions in groupby(ACTIONS, lambda a: a.scope)}
     for scope in sorted(scopes, key=list(SCOPES).index):
