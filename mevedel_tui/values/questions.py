@@ -11,6 +11,11 @@ class Option(Struct, frozen=True):
     note: str = ""
 
 
+class Plan(Struct, frozen=True):
+    address: str
+    text: str  # Markdown
+
+
 class Question(Struct, frozen=True):
     """All of its text is outside text."""
 
@@ -18,6 +23,7 @@ class Question(Struct, frozen=True):
     options: tuple[Option, ...]
     body: str = ""
     diffs: tuple[FileDiff, ...] = ()
+    plans: tuple[Plan, ...] = ()  # what `body` holds, for a front that can render and edit it
     unprompted: bool = False  # it may open while the user is typing
     exact: bool = False  # only a label's own words find it, as in any question with details
     default: str = ""  # the key that is taken where nobody can be asked

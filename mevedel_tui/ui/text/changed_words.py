@@ -9,7 +9,7 @@ from itertools import accumulate, groupby
 
 from ...values.text import aligned
 
-Span = tuple[int, int]  # characters of a line, counted after its sign
+WordSpan = tuple[int, int]  # characters of a line, counted after its sign
 
 _WORD = re.compile(r"[^\W_\u2e80-\U0010ffff]+|[^\S\n]+|.", re.DOTALL)  # CJK has no spaces
 MOST_CHARACTERS = 4000  # of a side that is compared
@@ -17,9 +17,9 @@ _MOST_WORDS = 150  # between the common start and end. More count as one change
 _MOST_CHANGED = 0.7  # of a line
 
 
-def changed_words(lines: Sequence[str]) -> list[list[Span]]:
+def changed_words(lines: Sequence[str]) -> list[list[WordSpan]]:
     """For each line of a hunk, where it differs from what it replaces or is replaced by."""
-    spans: list[list[Span]] = [[] for _ in lines]
+    spans: list[list[WordSpan]] = [[] for _ in lines]
     for old, new in _replacements(lines):
         texts = ["\n".join(lines[at][1:] for at in side) for side in (old, new)]
         if max(map(len, texts)) <= MOST_CHARACTERS:
@@ -40,24 +40,24 @@ def _replacements(lines: Sequence[str]) -> Iterator[tuple[list[int], list[int]]]
             yield old, new
 
 
-def _changes(old: str, new: str) -> tuple[list[Span], list[Span]]:
+def _changes(old: str, new: str) -> tuple[list[WordSpan], list[WordSpan]]:
     was, now = _WORD.findall(old), _WORD.findall(new)
     stretches = aligned(was, now, lambda *sides: max(map(len, sides)) > _MOST_WORDS)
     changed = [(one, other) for one, other in stretches if was[one] != now[other]]
     return _spans(was, [one for one, _ in changed]), _spans(now, [other for _, other in changed])
 
 
-def _spans(words: list[str], changed: list[slice]) -> list[Span]:
+def _spans(words: list[str], changed: list[slice]) -> list[WordSpan]:
     """Changes with a single character between them read better as one."""
     offsets = [0, *accumulate(map(len, words))]
-    spans: list[Span] = []
+    spans: list[WordSpan] = []
     for start, end in ((offsets[each.start], offsets[each.stop]) for each in changed):
         if start < end:
             spans.append((spans.pop()[0] if spans and start - spans[-1][1] <= 1 else start, end))
     return spans
 
 
-def _by_line(text: str, changes: list[Span]) -> Iterator[list[Span]]:
+def _by_line(text: str, changes: list[WordSpan]) -> Iterator[list[WordSpan]]:
     offset = 0
     for line in text.split("\n"):
         clipped = ((max(start - offset, 0), min(end - offset, len(line))) for start, end in changes)

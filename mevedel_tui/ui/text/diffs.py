@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from rich.segment import Segment
 
 from ...values.approvals import Hunk
-from .changed_words import MOST_CHARACTERS, Span, changed_words
+from .changed_words import MOST_CHARACTERS, WordSpan, changed_words
 from .highlighting import highlight
 from .lines import Line, Trim, fill, fold, hang, over, restyle, shown
 from .palette import Palette
@@ -94,7 +94,7 @@ def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[
         yield sign or " ", "" if sign == "-" else str(number), code
 
 
-def _words(hunk: Hunk) -> list[list[Span]]:
+def _words(hunk: Hunk) -> list[list[WordSpan]]:
     """The changed words of each line, as that is drawn."""
     before, after = (hunk.before, hunk.after) if isinstance(hunk, _Piece) else ((), ())
     lines = (*before, *hunk.lines, *after)
@@ -103,7 +103,7 @@ def _words(hunk: Hunk) -> list[list[Span]]:
 
 
 def _rows(
-    sign: str, number: str, code: Line, words: list[Span], width: int, palette: Palette
+    sign: str, number: str, code: Line, words: list[WordSpan], width: int, palette: Palette
 ) -> list[Line]:
     ink, background, emphasis = {
         "+": (palette.success, palette.added, palette.added_word),
