@@ -49,7 +49,8 @@ class Panel(Widget, inherit_bindings=False):
         before = self._lines if base == self._base else []
         self._lines, self._base = lines, base
         if changed := [y for y, line in enumerate(lines) if before[y : y + 1] != [line]]:
-            paint_now(self, range(changed[0], changed[-1] + 1))
+            rows = range(changed[0], changed[-1] + 1)
+            paint_now(self, rows, {y: before.index(lines[y]) for y in rows if lines[y] in before})
 
     def render_line(self, y: int) -> Strip:
         line = self._lines[y] if y < len(self._lines) else []

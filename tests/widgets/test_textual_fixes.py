@@ -95,7 +95,8 @@ OURS = "_borrower _deliver _has_terminal _in_full_view _process _reports _serve 
 
 async def test_each_private_name_of_textual_that_we_rely_on_still_exists():
     async with App().run_test() as pilot:
-        owners = pilot.app, pilot.app.screen, LinuxDriver(pilot.app)
+        screen = pilot.app.screen
+        owners = pilot.app, screen, screen._styles_cache, LinuxDriver(pilot.app)
         missing = {name for name in private_names() if not any(hasattr(o, name) for o in owners)}
     assert missing == set(OURS.split())
 

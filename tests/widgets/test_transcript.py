@@ -245,3 +245,20 @@ async def test_keys_and_a_selection_hold_up_while_rows_change(seed):
             await asyncio.sleep(0)
             assert not set("▌▀❯") & set(app.transcript.selected_text)
             assert len(app.transcript.lines()) <= 8
+
+
+async def test_lines_that_only_scroll_are_not_rendered_again_and_show_in_their_new_place():
+    app = Host(session(30))
+    async with app.run_test() as pilot:
+        await shows(app, "tell 29.")
+        await pilot.pause()
+        view, rendered = app.transcript, []
+        render_line = view.render_line
+        view.render_line = lambda y: rendered.append(y) or render_line(y)
+        for text in ("one", " more\n\ntwo", "\n\n```\nthree\n", "```\n\nfour"):
+            rendered.clear()
+            view.apply(TextDelta(text))
+            view.draw()
+            assert 0 < len(rendered) < 6
+            painted = view.render_lines(view.size.region)
+            assert [strip.text.rstrip(" ▐") for strip in painted] == app.rows()

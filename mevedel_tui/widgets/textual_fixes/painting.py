@@ -1,20 +1,33 @@
 """Drawing that does not wait up to 16 ms for Textual's next frame."""
 
+from collections.abc import Mapping
+
 from textual._compositor import LayoutUpdate
 from textual.geometry import Region
 from textual.widget import Widget
 
 
-def paint_now(widget: Widget, rows: range | None = None) -> None:
-    """Draw rows of a widget's content."""
-    content, region = widget.content_region, widget.region
-    rows = range(content.height) if rows is None else rows
+def paint_now(widget: Widget, rows: range, moved: Mapping[int, int]) -> None:
+    """Draw rows of a widget's content. `moved` tells, for some, which row showed the same before.
+
+    Textual keeps rendered lines by row, so it would render all of them again for each that scrolls.
+    """
+    region = widget.region
+    content = region.shrink(widget.styles.gutter)
     changed = Region(0, rows.start, content.width, len(rows))
     target = Region(region.x, content.y + rows.start, region.width, len(rows))
     if not _in_full_view(widget, target):
         widget.refresh(changed)
         return
+    cache, top = widget._styles_cache, content.y - region.y
+    kept = {
+        top + row: strip
+        for row, was in moved.items()
+        if not cache.is_dirty(top + was) and (strip := cache._cache.get(top + was))
+    }
     widget._set_dirty(changed)
+    cache._cache.update(kept)
+    cache._dirty_lines.difference_update(kept)
     strips = widget.render_lines(target.translate(-region.offset))
     widget.app._display(widget.screen, LayoutUpdate([[strip] for strip in strips], target))
 
