@@ -5,14 +5,12 @@ Importing this module imports httpx, so the client does that late and off the ev
 
 import asyncio
 import ssl
-from collections.abc import AsyncIterator
+from collections.abc import AsyncGenerator, AsyncIterator
 from contextlib import aclosing, asynccontextmanager, suppress
-from itertools import count
 
 import anyio
 import httpx
 import msgspec
-from httpx_sse import EventSource
 from socksio import SOCKSError
 
 from .. import __version__
@@ -23,6 +21,7 @@ from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
 from .failures import quoted, refusal, server_at
 from .reply_reader import ReplyReader
+from .sse import EventSplitter, join_chunks
 from .wire import json_or_text
 
 CONNECT_SECONDS = 10
@@ -32,7 +31,11 @@ MAX_RESPONSE_BYTES = 128 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 _LINGER_SECONDS = 0.25  # for the end of the response after its last event, to keep the connection
 _KEEP_ALIVE_SECONDS = 90
-_EVENTS_A_TURN = 64  # of the loop: one read can hold hundreds, and a key takes several turns
+_BATCH_EVENTS = 256  # a compressed read can hold any number
+_TURN_SECONDS = 0.001  # of reading, before the loop turns: a key takes several turns
+_GATHER_SECONDS = 0.012  # the longest that events are left to gather
+_GATHER_SHARE = 0.01  # of the time that the reply has taken, so that a short one is not held up
+_IDLE_SECONDS = 0.0005  # a read that took longer had to wait for the server
 
 
 class Connections:
@@ -43,6 +46,7 @@ class Connections:
         # anyio and httpx import more on first use, which would otherwise be on the event loop.
         anyio.get_available_backends()
         open_pool("http://localhost")
+        join_chunks()
 
     def prepare(self, endpoint: Endpoint) -> httpx.AsyncClient:
         """The pool for this endpoint, made on first use. Blocking."""
@@ -161,25 +165,50 @@ async def _feed(response: httpx.Response, reader: ReplyReader) -> None:
 
     How the connection ends does not matter: the reader knows whether the reply was whole.
     """
-    counter, now = count(1), asyncio.get_running_loop().time
+    now = asyncio.get_running_loop().time
     renewed = now()
     with suppress(httpx.ReadError, httpx.RemoteProtocolError):
         async with (
-            aclosing(EventSource(response).aiter_sse()) as events,
+            aclosing(_events(response, reader)) as batches,
             asyncio.timeout(SILENCE_SECONDS) as patience,
         ):
-            async for event in events:
-                if not next(counter) % _EVENTS_A_TURN:
-                    await asyncio.sleep(0)
-                if not event.data or reader.ended:
+            async for batch in batches:
+                if reader.ended:
                     continue
                 before = reader.progress
-                reader.feed(event.data)
+                for data in batch:
+                    if data and not reader.ended:
+                        reader.feed(data)
                 if reader.ended:
                     patience.reschedule(now() + _LINGER_SECONDS)
                 elif reader.progress > before and now() - renewed > SILENCE_SECONDS / 1000:
                     renewed = now()  # a timer for each token would slow a fast stream
                     patience.reschedule(renewed + SILENCE_SECONDS)
+
+
+async def _events(response: httpx.Response, reader: ReplyReader) -> AsyncGenerator[list[str]]:
+    """The data of a stream's events, in batches.
+
+    Waking for each token costs more than all that is done with it. So once the server is the slower
+    side, events are left to gather for a fraction of a frame.
+    """
+    splitter, now = EventSplitter(), asyncio.get_running_loop().time
+    began = asked = turned = now()
+    async for piece in response.aiter_bytes():
+        if caught_up := now() - asked > _IDLE_SECONDS:
+            turned = now()
+        events = splitter.feed(piece)
+        for start in range(0, len(events), _BATCH_EVENTS):
+            if now() - turned > _TURN_SECONDS:
+                await asyncio.sleep(0)
+                turned = now()
+            yield events[start : start + _BATCH_EVENTS]
+        pause = min(_GATHER_SECONDS, (now() - began) * _GATHER_SHARE)
+        if caught_up and pause > _IDLE_SECONDS and not reader.complete:
+            await asyncio.sleep(pause)
+            turned = now()
+        asked = now()
+    yield splitter.feed(b"")
 
 
 async def _error_in(response: httpx.Response) -> object:

@@ -22,10 +22,8 @@ UNPARSED = (
 _OPEN, _CLOSE = "<tool_call>", "</tool_call>"
 _FUNCTION = r"(?s)<function=([\w.-]+)>(.*)</function>"  # Qwen's form; Hermes's is JSON
 _PARAMETER = r"(?s)\s*<parameter=([\w.-]+)>\n?(.*?)\n?"
-_MARKS = (
-    r"(?m)^(<\|?tool_calls?\b|<function=|<function_calls>|\[TOOL_CALLS\]|<\|python_tag\|>)"
-    r'|\A\s*(```\w*\s*)?\{\s*"name":\s*"[\w.-]+",\s*"(arguments|parameters)"'
-)
+_MARKED_LINE = r"\n(<\|?tool_calls?\b|<function=|<function_calls>|\[TOOL_CALLS\]|<\|python_tag\|>)"
+_BARE_JSON = r'\s*(```\w*\s*)?\{\s*"name":\s*"[\w.-]+",\s*"(arguments|parameters)"'
 
 
 def with_written_calls(message: AssistantMessage, tools: Mapping[str, Json]) -> AssistantMessage:
@@ -42,7 +40,7 @@ def with_written_calls(message: AssistantMessage, tools: Mapping[str, Json]) -> 
 
 
 def looks_like_a_call(text: str) -> bool:
-    return bool(re.search(_MARKS, text))
+    return bool(re.search(_MARKED_LINE, f"\n{text}") or re.match(_BARE_JSON, text))
 
 
 def _call(block: str, tools: Mapping[str, Json]) -> ToolCall:

@@ -21,7 +21,7 @@ ArchiveFiles = dict[str, Path | bytes]  # by the name in the archive
 # The screens, the providers and the key store stay with the client. What is missing here only
 # makes the upload larger, where a list of what to bring would leave a feature broken.
 _CLIENT_ONLY = """
-    agent-client-protocol frizbee httpx-sse keyring packaging prompt-toolkit pygments rich textual
+    agent-client-protocol frizbee keyring packaging prompt-toolkit pygments rich textual
 """.split()
 _UNUSED_LIBRARY_FILES = re.compile(
     r"\.(py[cix]|px[di]|[ch])$|^\.\./(?!.*/rg$)|/sboms/|^zstandard/_cffi"

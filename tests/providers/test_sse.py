@@ -1,0 +1,75 @@
+"""Events are the same however their bytes are cut, and joined chunks are what h11 would read."""
+
+from itertools import pairwise
+
+import h11
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from mevedel_tui.providers.sse import EventSplitter, join_chunks
+
+HEAD = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
+cuts = st.lists(st.integers(0, 200), max_size=8)
+
+
+def cut(data, places):
+    places = sorted({0, len(data), *(at for at in places if at < len(data))})
+    return [data[start:end] for start, end in pairwise(places)]
+
+
+def events_in(pieces):
+    splitter = EventSplitter()
+    return [data for piece in (*pieces, b"") for data in splitter.feed(piece)]
+
+
+def chunks_in(*pieces):
+    """What h11 gives of a chunked body, and whether it saw the end."""
+    join_chunks()
+    connection = h11.Connection(h11.CLIENT)
+    connection.send(h11.Request(method="GET", target="/", headers=[("host", "here")]))
+    connection.send(h11.EndOfMessage())
+    chunks = []
+    for piece in (HEAD, *pieces):
+        connection.receive_data(piece)
+        while (event := connection.next_event()) not in (h11.NEED_DATA, h11.PAUSED):
+            chunks += [bytes(event.data)] if isinstance(event, h11.Data) else []
+    return chunks, connection.their_state is h11.DONE
+
+
+@given(cuts, st.sampled_from(["\n", "\r\n", "\r"]))
+def test_events_do_not_depend_on_line_endings_or_on_where_the_stream_is_cut(places, ending):
+    stream = (
+        "\ufeffdata: 一\u2028😀\n\n: ping\n\nevent: e\nid: 1\ndata:a\ndata:  b\n\n\ndata: end\n\n"
+    )
+    pieces = cut(stream.replace("\n", ending).encode(), places)
+    assert events_in(pieces) == ["一\u2028😀", "a\n b", "end"]
+
+
+def test_an_event_that_is_cut_off_is_not_given():
+    assert events_in([b"data: whole\n\ndata: half\n"]) == ["whole"]
+
+
+def test_chunks_that_arrive_together_are_read_as_one():
+    assert chunks_in(b"1\r\na\r\n2\r\nbc\r\n1\r\nd\r\n0\r\n\r\n") == ([b"abcd"], True)
+
+
+@given(
+    st.lists(
+        st.tuples(
+            st.sampled_from([b"%x", b"%X", b"0%x", b"%x;name=value", b"%x "]),
+            st.binary(min_size=1, max_size=30) | st.just(b"\r\n1\r\na\r\n0\r\n\r\n"),
+        )
+    ),
+    cuts,
+)
+def test_joining_keeps_every_byte_of_any_valid_body(chunks, places):
+    body = b"".join(b"%b\r\n%b\r\n" % (size % len(data), data) for size, data in chunks)
+    read, ended = chunks_in(*cut(body + b"0\r\ntrailer: x\r\n\r\n", places))
+    assert ended and b"".join(read) == b"".join(data for _, data in chunks)
+
+
+@pytest.mark.parametrize("broken", [b"1\r\nbXX1\r\nc\r\n", b"zz\r\nb\r\n", b"-1\r\nb\r\n"])
+def test_a_malformed_chunk_among_good_ones_is_refused(broken):
+    with pytest.raises(h11.RemoteProtocolError):
+        chunks_in(b"1\r\na\r\n" + broken + b"0\r\n\r\n")
