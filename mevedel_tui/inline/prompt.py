@@ -7,16 +7,14 @@ from rich.segment import Segment
 from ..ui.checklist import checklist_lines
 from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
-from ..ui.composer.readline import COMMANDS
 from ..ui.interface import Interface
-from ..ui.presses import Key, Press, Presses
+from ..ui.presses import Press, Presses
 from ..ui.status_line import tray_lines, waiting_lines
 from ..ui.text.lines import Line, Trim, hang
 from ..ui.text.options import menu_lines, scrolled
 from ..ui.text.palette import Palette
 from ..ui.tray import Tray, waiting_advice, waiting_row
 from .screen import Screen
-from .vi import Vi
 
 MENU_ROWS = 8
 TRAY_ROWS = 6
@@ -28,10 +26,11 @@ class InlinePrompt:
     ) -> None:
         composer = self._composer = interface.composer
         self.tray = Tray(interface, screen.draw_soon)
-        self.vi = Vi(composer) if interface.session.settings.vi else None
+        if interface.session.settings.vi:
+            composer.use_vi()
         self._interface = interface
         self._keys = ComposerKeys(
-            composer, interface.keymap, presses, self._send, leave, screen.lent
+            composer, interface.keymap, presses, interface.submit, leave, screen.lent
         )
         self._draft = DraftLines(composer, screen.draw_soon)
         self._menu_rows = range(0)
@@ -39,8 +38,6 @@ class InlinePrompt:
 
     async def take(self, press: Press) -> bool:
         """Handle a key or a paste. False if the composer has no use for it."""
-        if self.vi and isinstance(press, Key) and await self._press_vi(self.vi, press):
-            return True
         return await self._keys.take(press)
 
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
@@ -54,25 +51,9 @@ class InlinePrompt:
             *self._menu_or_tray(width, third, palette),
         ]
 
-    async def _press_vi(self, vi: Vi, key: Key) -> bool:
-        """Offer a key to vi mode.
-
-        Esc with a letter close behind is spelt as Alt is. Vi's keys win over readline's.
-        """
-        action = self._keys.action(key)
-        if key.after_escape and (not action or (action in COMMANDS and action != "unfold")):
-            await vi.press(Key("escape"))
-            key = key.after_escape
-        return await vi.press(key)
-
-    def _send(self, queued: bool) -> None:
-        self._interface.submit(queued)
-        if self.vi:
-            self.vi.begin_again()
-
     def _draft_lines(self, width: int, height: int, palette: Palette) -> list[Line]:
         mark = "history ❯ " if self._composer.searching else "❯ "
-        selection = self._composer.selection or (self.vi.selection if self.vi else None)
+        selection = self._composer.selection
         lines = self._draft.window(width - len(mark), height, palette, selection)
         more = [[Trim("  "), Segment(self._draft.more, palette.muted)]] if self._draft.more else []
         return [*hang(lines, [Segment(mark, palette.heading)]), *more]

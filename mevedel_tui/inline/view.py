@@ -80,9 +80,9 @@ class View:
         return [*dialog_lines(dialog, width, height - len(typed)), *typed]
 
     def _status(self, width: int, hinted: bool) -> Line:
-        status, vi = self._interface.status_cells(), self.prompt.vi
-        if vi and vi.mode != "insert":
-            status.insert(1, Cell(vi.mode.upper(), "accent"))
+        status, vi = self._interface.status_cells(), self._interface.composer.vi
+        if vi and vi.label != "INSERT":
+            status.insert(1, Cell(vi.label, "accent"))
         return status_line(status, self._aside, self._hints() * hinted, width, self.palette)
 
     def _hints(self) -> list[Hint]:

@@ -8,6 +8,7 @@ import asyncio
 from collections.abc import Awaitable, Callable, Iterable
 from functools import partial
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from ...completion.completer import Completer
 from ...completion.source import Completion
@@ -19,14 +20,17 @@ from ...target.base import Call
 from ...values.draft import Draft
 from ...values.errors import MevedelError
 from ...values.text import one_line, well_formed
+from ..presses import Key
 from .autosave import Autosave, Say
 from .clipboard import copy_everywhere, read_clipboard
-from .editor import difference
 from .external_editor import edit_text
 from .history import MAX_QUERY_CHARACTERS, HistoryWalk, search
 from .menu import Menu, MenuState
 from .paste import Paster
 from .readline import COMMANDS, Readline
+
+if TYPE_CHECKING:
+    from .vi.modes import Vi
 
 RANKING_PROMPTS = 50  # the last of the history, whose files rank first after a start
 
@@ -42,6 +46,7 @@ class Composer:
         self._listeners: list[Callable[[], None]] = []
         self._prompt = self._editor = Readline()  # they differ while the history is searched
         self._menu = MenuState(completer, self._notify)
+        self._vi: Vi | None = None
         self._walk: HistoryWalk | None = None
         self._autosave = Autosave(places, lambda: (*self.parked(), *self._unsent()), say)
         self._paster = Paster(call, self._prompt, self._landed, say)
@@ -67,7 +72,12 @@ class Composer:
 
     @property
     def selection(self) -> tuple[int, int] | None:
-        return self._editor.selection
+        return self._editor.selection or (self.vi.selection if self.vi else None)
+
+    @property
+    def vi(self) -> "Vi | None":
+        """Vi's modes, if they are in use. A query for the history is typed without them."""
+        return None if self.searching else self._vi
 
     @property
     def menu(self) -> Menu | None:
@@ -117,16 +127,27 @@ class Composer:
             self._paster.typed(text, when)
         self._changed(suggest=True)
 
-    def sync(self, text: str, cursor: int) -> None:
-        """Follow a front that edits its own buffer. `draft` may then differ: read it back."""
-        start, end, inserted = difference(self.draft.text, text, cursor)
-        if inserted and start == end == self.cursor and cursor == start + len(inserted):
-            self.type(inserted)
-        elif start < end or inserted:
-            self._editor.revise(start, end, well_formed(inserted), cursor)
-            self._changed(suggest=not inserted)
-        elif cursor != self.cursor:
-            self.move(cursor)
+    def use_vi(self) -> None:
+        from .vi.modes import Vi
+
+        self._vi = Vi(self._prompt)
+
+    async def press_vi(self, key: Key) -> bool:
+        """Offer a key to vi mode. False if the key keeps its usual job."""
+        if not (vi := self.vi) or not vi.wants(key):
+            return False
+        await self._paster.settle()
+        if action := vi.action(key):
+            await self.perform(action)
+            vi.settle()
+            return True
+        try:
+            return vi.press(key)
+        except MevedelError as error:
+            self._say(str(error), "error")
+            return True
+        finally:
+            self._changed()
 
     def move(self, to: int, select: bool = False) -> None:
         self._editor.move(to, select)
@@ -319,6 +340,8 @@ class Composer:
         self._paster.stop_waiting()
         self._walk, self.grants = None, frozenset(grants)
         self._prompt.load(draft)
+        if self._vi and not draft.text:
+            self._vi.begin_again()
         self._end_search()
 
     async def _reporting(self, action: Callable[[], Awaitable[bool | None]]) -> bool:

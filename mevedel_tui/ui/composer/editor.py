@@ -8,7 +8,7 @@ from bisect import bisect_left
 
 from msgspec import Struct
 
-from ...mentions.grammar import edit, rebind_text
+from ...mentions.grammar import edit
 from ...values.draft import Draft, Paste
 
 MAX_UNDO_STEPS = 500
@@ -102,16 +102,6 @@ class Editor:
         if final and self.cursor == start + len(token.text) and not token.text.startswith("/"):
             self.run = "spaced"
 
-    def revise(self, start: int, end: int, text: str, cursor: int) -> None:
-        """An edit made elsewhere. One that both removes and adds may be several small ones."""
-        revised = self.text[:start] + text + self.text[end:]
-        if start < end and text and self.whole(start, end) == (start, end):
-            self.load(rebind_text(self.draft, revised), cursor)
-        else:
-            self.move(start, run=self.run)
-            self.replace(start, end, Draft(text), "" if text else "deleting")
-            self.move(cursor if self.text == revised else self.cursor, run=self.run)
-
     def load(self, draft: Draft, cursor: int | None = None, run: str = "") -> None:
         if draft != self.draft and not (run and run == self.run):
             self._undo.append(_Step(self.draft, self.cursor))
@@ -119,6 +109,12 @@ class Editor:
             del self._undo[:-steps]
             self._redo.clear()
         self._show(_Step(draft, len(draft.text) if cursor is None else cursor), run)
+
+    def merge_steps_since(self, draft: Draft) -> None:
+        """Have one undo take back all that was done to this draft."""
+        steps = [at for at, step in enumerate(self._undo) if step.draft is draft]
+        if steps:
+            del self._undo[steps[-1] + 1 :]
 
     def undo(self) -> None:
         self._travel(self._undo, self._redo)

@@ -8,6 +8,7 @@ from msgspec import Struct
 from ...values.actions import Keymap
 from ..presses import Key, Pasted, Press, Presses
 from .composer import Composer
+from .readline import COMMANDS
 
 
 class ComposerKeys(Struct, frozen=True):
@@ -20,6 +21,10 @@ class ComposerKeys(Struct, frozen=True):
 
     async def take(self, press: Press) -> bool:
         """Handle a key or a paste. False if the composer has no use for it."""
+        if self.composer.vi and isinstance(press, Key):
+            press = await self._escaped(press)
+            if await self.composer.press_vi(press):
+                return True
         if isinstance(press, Pasted):
             await self.composer.paste(press.text)
         elif self._types(press):  # a paste that is not bracketed is one edit, not thousands
@@ -32,6 +37,14 @@ class ComposerKeys(Struct, frozen=True):
     def action(self, key: Key) -> str | None:
         """The action that a key asks for. The composer's, or else the app's."""
         return self.keymap.action("composer", key.name) or self.keymap.action("app", key.name)
+
+    async def _escaped(self, key: Key) -> Key:
+        """Esc with a letter close behind is spelt as Alt is. Vi's keys win over readline's."""
+        action = self.action(key)
+        if not key.after_escape or (action and (action not in COMMANDS or action == "unfold")):
+            return key
+        await self.composer.press_vi(Key("escape"))
+        return key.after_escape
 
     def _types(self, press: Press) -> bool:
         return isinstance(press, Key) and bool(press.text) and not self.action(press)

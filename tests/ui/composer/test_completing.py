@@ -84,17 +84,6 @@ async def test_a_source_that_hangs_does_not_hold_enter(client, monkeypatch):
     assert await composer.wants_send()
 
 
-async def test_another_fronts_edits_keep_untouched_bindings(composer):
-    composer.sync("@notes", 6)
-    await composer.perform("complete")
-    composer.sync("a @file:notes.md ", 2)
-    composer.sync("> a @file:notes.md now", 0)
-    composer.sync("a @file:notes.md now", 3)
-    assert (composer.cursor, bound_names(composer)) == (3, ["notes.md"])
-    composer.sync("a @file:notes.mdx now", 17)
-    assert composer.draft == Draft("a @file:notes.mdx now")
-
-
 async def test_the_menu_fills_in_when_the_index_is_done(places, write, monkeypatch):
     write("src/quartz.py")
     composer, listing = composer_in(places, print), threading.Event()
