@@ -87,16 +87,20 @@ class Book(Scroll):
         """A chapter in the list. Titles give way to short notes, and long notes to titles."""
         chapter, (titles, notes) = self.chapters[index], self._widest
         column = min(titles, max(width // 2, width - notes - GAP))
-        title = [Segment(one_line(chapter.title), self._palette.accent if chapter.marked else None)]
-        title = padded(_shortened(title, column), column + GAP)
+        ink = self._palette.accent if chapter.marked and not self.follows else None
+        title = padded(_shortened([Segment(one_line(chapter.title), ink)], column), column + GAP)
         return padded([*title, *_note(chapter, self._palette)], width)
 
     def confine(self, alone: bool) -> None:
-        """Have the window show only the reader's chapter, or run on into the others."""
+        """Have the window show only the reader's chapter, or run on into the others.
+
+        One that is followed has no heading, since its row in the list stays in view.
+        """
         first, last = (self.at, self.at + 1) if alone else (0, len(self.chapters))
         self._alone = alone
         if self.chapters:
-            self.start, self.end = (self._starts[first], 0), (self._starts[last] - alone, 0)
+            self.start = self._starts[first] + self.follows, 0
+            self.end = self._starts[last] - alone, 0
             self.top = min(max(self.top, self.start), self.end)
 
     def go(self, place: Position) -> None:
@@ -135,21 +139,26 @@ class Book(Scroll):
 
     def continue_from(self, old: "Book") -> None:
         """Take up the place and the search of an earlier state of the same document."""
-        self.width, self.height, self._alone = old.width, old.height, old._alone
+        self.width, self.height = old.width, old.height
+        self._alone = old._alone or self.follows
         titles = [each.title for each in self.chapters]
-        if not old.chapters or (title := old.chapters[old.at].title) not in titles:
-            return self.open_at(self.at)
-        self.open_at(at := titles.index(title))
-        if old.top != old.end:
-            self.top = old.top[0] - old._starts[old.at] + self._starts[at], old.top[1]
+        same = bool(old.chapters) and old.chapters[old.at].title in titles
+        self.open_at(titles.index(old.chapters[old.at].title) if same else self.at)
+        if same and old.top != old.end:
+            self.top = old.top[0] - old._starts[old.at] + self._starts[self.at], old.top[1]
             self.confine(self._alone)
         self.search(old.query.text)
         self.match = min(old.match, max(self.match_count - 1, 0))
 
     def search(self, text: str, start: Position | None = None) -> None:
-        """Mark the matches, and go to the first one from `start` on, if that is given."""
+        """Mark the matches, and go to the first one from `start` on, if that is given.
+
+        In a book that is followed, only the reader's chapter is searched.
+        """
         self.query = query = TextQuery(text)
-        self._before = [0, *accumulate(map(query.count, self._texts) if text.strip() else ())]
+        within = range(self.start[0], self.end[0]) if self.follows else range(len(self._pieces))
+        texts = enumerate(self._texts if text.strip() else ())
+        self._before = [0, *accumulate(query.count(t) if at in within else 0 for at, t in texts)]
         self.forget()
         if start and self.match_count:
             self.go_to_match(self._before[start[0]])

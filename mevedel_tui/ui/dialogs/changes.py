@@ -1,5 +1,6 @@
 """`/diff`: the files that the session changed, with their totals, and each one's hunks."""
 
+import asyncio
 from collections.abc import Iterator, Sequence
 
 from rich.segment import Segment
@@ -31,7 +32,7 @@ class SessionChanges(Pager):
         if not (diffs := await self.interface.session.request(DiffSession())):
             return self.say("No changes", "This session has changed nothing.")
         book = await self.typeset(lambda: [_chapter(each, self.palette) for each in diffs])
-        self.show(book, _total(diffs))
+        self.show(book, await asyncio.to_thread(_total, diffs))
 
     def offers(self) -> dict[str, str]:
         return {"next_hunk": "hunk", "open": "open"} if self.chapter and self.chapter.file else {}

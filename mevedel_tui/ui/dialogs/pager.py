@@ -1,7 +1,7 @@
 """The view that a book is read in: the list of its chapters, their text, and a search.
 
 The keys move in the list or in the text. The list stands beside the text where there is room, and
-else above it while it has the keys.
+else above it while it has the keys. A live chapter keeps its own row in view.
 """
 
 import asyncio
@@ -87,7 +87,9 @@ class Pager(Dialog[None]):
         body = self._body(width, max(height - len(search), 1))
         named = self.chapter and not self._rows and self.book.first()[0] > self.book.start[0]
         title = f"{self._title} · {self.chapter.title}" if self.chapter and named else self._title
-        return DialogContent(title, [*body, *search], self._hints(), self._note, self._place())
+        return DialogContent(
+            title, [*body, *search][-height:], self._hints(), self._note, self._place()
+        )
 
     async def take(self, press: Press) -> bool:
         self.remark, at = "", self.book.at
@@ -176,8 +178,9 @@ class Pager(Dialog[None]):
             split = min(book.row_width + len(_MARKER), width // 3)
             text = self._text(width - split - len(RULE), height)
             return beside(self._list(split, height), text, split, self.palette)
-        rows = self._list(width, max(height * 2 // 5, 1) if self._in_list else 0)
-        rows += [[]] if rows and height - len(rows) > 2 else []
+        rows = self._list(width, max(height * 2 // 5, 1) if self._in_list else int(self.live))
+        if rows and height - len(rows) > 2:
+            rows.append([Segment("─" * width * self.live, self.palette.faint)])
         return [*rows, *self._text(width, height - len(rows))]
 
     def _text(self, width: int, height: int) -> list[Line]:
