@@ -37,6 +37,7 @@ _DEFAULT_SIZE = Size(rows=24, columns=80)
 
 class Screen:
     def __init__(self, keyboard: Keyboard, compose: Callable[[], list[Line]]) -> None:
+        self.wholes = 0  # how many dialogs have the alternate screen, one over another
         self.printable = asyncio.Event()  # set while the scrollback is ours, and in view
         self.size = _measure()
         self.draw_soon = Redraw(self._draw).soon
@@ -94,12 +95,15 @@ class Screen:
         self._erase()
         self.printable.clear()
         self._app.renderer.full_screen = True
+        self.wholes += 1
         try:
             yield
         finally:
-            self._erase()
-            self._app.renderer.full_screen = False
-            self.printable.set()
+            self.wholes -= 1
+            if not self.wholes:
+                self._erase()
+                self._app.renderer.full_screen = False
+                self.printable.set()
             self.draw_soon()
 
     def resized(self) -> None:

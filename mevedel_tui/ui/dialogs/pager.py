@@ -10,6 +10,7 @@ from collections.abc import Callable, Sequence
 from rich.segment import Segment
 
 from ...values.errors import MevedelError, described
+from ..composer.history import MAX_QUERY_CHARACTERS
 from ..interface import Interface
 from ..line_input import LineInput
 from ..presses import Press
@@ -17,7 +18,6 @@ from ..text.chrome import RULE, Hint, beside, spread
 from ..text.lines import Line, shown, under
 from ..text.options import scrolled
 from ..text.palette import Palette
-from ..text.query import MAX_QUERY
 from ..text.scroll import prose
 from .base import Dialog, DialogContent
 from .book import Book, Chapter
@@ -129,7 +129,7 @@ class Pager(Dialog[None]):
             case "read" | "list":
                 self._in_list = action == "list"
             case "search":
-                self._field = LineInput(self.keymap, most=MAX_QUERY)
+                self._field = LineInput(self.keymap, most=MAX_QUERY_CHARACTERS)
                 self._searched_from = book.place
                 book.search("")
             case "copy" if self.chapter:

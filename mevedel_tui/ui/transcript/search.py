@@ -1,22 +1,17 @@
-"""Search over the source of every row, collapsed or not, from the newest back.
-
-A query with no capital letter ignores case.
-"""
+"""Search over the source of every row, collapsed or not, from the newest back."""
 
 import asyncio
-import re
 from bisect import bisect_right
 from itertools import accumulate
 from time import monotonic
 
-from ..text.lines import Line, Trim
+from ..text.lines import Line
+from ..text.query import LineSpan, TextQuery
 from .rows import QuietRow
 from .viewport import Layout, Place
 
 MAX_QUERY = 200  # characters
 _SLICE = 0.004  # seconds of scanning between chances for the keyboard
-
-MatchSpan = tuple[int, int, int]  # a line of a part, and characters in it
 
 
 class TranscriptSearch:
@@ -26,13 +21,10 @@ class TranscriptSearch:
         self.scanned = not query
         self.found: tuple[Place, int] | None = None  # the current match's part, and which in it
         self._layout = layout
-        self._any_case = self.query == self.query.lower()
+        self._wanted = TextQuery(query)
         self._rows: list[int] = []  # those that match, newest first
         self._newer = [0]  # how many matches come after each of them
         self._opened: QuietRow | None = None
-        # On screen a line may be broken anywhere, and trim reads as newlines.
-        words = (r"\n*".join(map(re.escape, word)) for word in self.query.split())
-        self._pattern = re.compile(r"\s+".join(words), re.IGNORECASE * self._any_case)
 
     @property
     def total(self) -> int:
@@ -44,7 +36,7 @@ class TranscriptSearch:
         for index in reversed(range(len(rows))):
             if self.scanned:
                 return
-            if count := self._count(rows[index].searched):
+            if count := self._wanted.count(rows[index].searched):
                 self._rows.append(index)
                 self._newer.append(self.total + count)
             if monotonic() > pause:
@@ -70,23 +62,16 @@ class TranscriptSearch:
             self._opened.expand(False)
             self._opened = None
 
-    def matches(self, lines: list[Line]) -> list[list[MatchSpan]]:
-        """Each match in the lines of a part, as the spans that it covers."""
-        texts = [_readable(line) for line in lines]
-        starts = list(accumulate(map(len, texts), initial=0))
-        found = self._pattern.finditer("".join(texts)) if self.query.strip() else ()
-        return [_spans(*each.span(), starts) for each in found]
-
-    def _count(self, text: str) -> int:
-        return (text.lower() if self._any_case else text).count(self.query)
+    def matches(self, lines: list[Line]) -> list[list[LineSpan]]:
+        return self._wanted.matches(lines)
 
     def _locate(self, index: int, nth: int) -> Place | None:
         row = self._layout.rows[index]
         self._close_opened()
-        if isinstance(row, QuietRow) and not row.expanded and nth >= self._count(row.label):
+        if isinstance(row, QuietRow) and not row.expanded and nth >= self._wanted.count(row.label):
             self._opened = row
             row.expand(True)
-        holding = [(at, n) for at, part in enumerate(row.parts()) if (n := self._count(part.text))]
+        holding = [(at, n) for at, part in enumerate(row.parts()) if (n := self._wanted.count(part.text))]
         if not holding:
             return Place(index, 0, 0)
         before = list(accumulate((count for _, count in holding), initial=0))
@@ -102,13 +87,3 @@ class TranscriptSearch:
         nth = min(nth, len(matches) - 1)
         self.found = place, nth
         return place._replace(line=matches[nth][0][0] if matches else 0)
-
-
-def _readable(line: Line) -> str:
-    texts = ("\n" * len(each.text) if isinstance(each, Trim) else each.text for each in line)
-    return "".join(texts) + "\n"
-
-
-def _spans(start: int, end: int, starts: list[int]) -> list[MatchSpan]:
-    lines = range(bisect_right(starts, start) - 1, bisect_right(starts, end - 1))
-    return [(line, max(0, start - starts[line]), end - starts[line]) for line in lines]
