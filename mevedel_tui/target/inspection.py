@@ -10,8 +10,6 @@ from .workspace import Workspace
 if TYPE_CHECKING:
     from ..tools.shell.job import Job
 
-_PRIVATE_PORTS = ", ports only in the sandbox"
-
 
 class DescribePermissions(Blocking[str], frozen=True):
     """The mode, rules and grants, as Markdown."""
@@ -41,10 +39,10 @@ class JobSummary(Struct, frozen=True):
 
 class ListJobs(Operation[list[JobSummary]], frozen=True):
     async def run(self, workspace: Workspace) -> list[JobSummary]:
-        from ..tools.shell.report import state
+        from ..tools.shell.report import SHUT_IN, state
 
         def summary(job: "Job") -> JobSummary:
-            reach = _PRIVATE_PORTS if job.running and job.conditions.confinement else ""
+            reach = SHUT_IN if job.running and job.conditions.confinement else ""
             return JobSummary(job.id, job.command, job.running, state(job) + reach)
 
         return [*map(summary, workspace.shell.jobs)]

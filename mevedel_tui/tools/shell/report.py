@@ -18,7 +18,7 @@ PASSING_RUN_CHARACTERS = 2_000  # of its end, where the verdict is
 _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10
 _LIMITED = ", limited by the sandbox"
-_SHUT_IN = ", ports closed to you"
+SHUT_IN = ", ports only in the sandbox"
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
     r"|EROFS|EACCES|EPERM\b|EAI_AGAIN|\bENOTFOUND|ENETUNREACH|ECONNREFUSED|getaddrinfo"
@@ -63,7 +63,7 @@ def job_outcome(job: Job, advice: str = "") -> Outcome:
     """A job's state, and its output since the model last saw it."""
     failed = not job.running and not job.stopped and job.status != 0
     heading = f"{'Error: ' if failed else ''}Job {job.id}: {state(job)}. {advice}".strip()
-    shut_in = _SHUT_IN if advice and job.conditions.confinement else ""
+    shut_in = SHUT_IN if advice and job.conditions.confinement else ""
     summary = f"job {job.id}, {state(job)}{shut_in}"
     outcome = _report(job, f"{heading}\n", summary, failed, "(no new output)")
     return replace(outcome, artifacts=job.output.artifacts)

@@ -9,8 +9,6 @@ from itertools import accumulate
 
 from .lines import Line, Trim
 
-MAX_QUERY = 200  # characters
-
 LineSpan = tuple[int, int, int]  # a line, and characters in it
 
 

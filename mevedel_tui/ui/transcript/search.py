@@ -71,7 +71,9 @@ class TranscriptSearch:
         if isinstance(row, QuietRow) and not row.expanded and nth >= self._wanted.count(row.label):
             self._opened = row
             row.expand(True)
-        holding = [(at, n) for at, part in enumerate(row.parts()) if (n := self._wanted.count(part.text))]
+        holding = [
+            (at, n) for at, part in enumerate(row.parts()) if (n := self._wanted.count(part.text))
+        ]
         if not holding:
             return Place(index, 0, 0)
         before = list(accumulate((count for _, count in holding), initial=0))
