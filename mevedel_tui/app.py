@@ -5,6 +5,7 @@ from typing import ClassVar
 
 from textual.screen import Screen
 
+from .ui.composer.early import EarlyComposer
 from .ui.interface import Interface
 from .ui.presses import Press
 from .ui.signals import settle_in
@@ -20,8 +21,8 @@ from .widgets.transcript import TranscriptView
 _WARM_UP_DELAY = 0.1  # slow imports would hold up the keys that were typed ahead
 
 
-async def run(interface: Interface, first: Submission | None) -> int:
-    app = Mevedel(interface, first)
+async def run(interface: Interface, first: Submission | None, early: EarlyComposer | None) -> int:
+    app = Mevedel(interface, first, early)
     settle_in(app.leave, interface.report)
     try:
         await app.run_async()
@@ -33,8 +34,13 @@ async def run(interface: Interface, first: Submission | None) -> int:
 class Mevedel(FixedApp, inherit_bindings=False):
     ENABLE_COMMAND_PALETTE: ClassVar[bool] = False
 
-    def __init__(self, interface: Interface, first: Submission | None = None) -> None:
-        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None)
+    def __init__(
+        self,
+        interface: Interface,
+        first: Submission | None = None,
+        early: EarlyComposer | None = None,
+    ) -> None:
+        super().__init__(ansi_color=True if "NO_COLOR" in os.environ else None, early=early)
         self.interface = interface
         self._first = first
         palette = palette_for(interface.theme, self.no_color)

@@ -7,6 +7,7 @@ import math
 import os
 import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
+from functools import partial
 from importlib import import_module
 from pathlib import Path
 from typing import TYPE_CHECKING
@@ -18,6 +19,9 @@ from .values.text import printable, well_formed
 
 if TYPE_CHECKING:
     from .launch import Options
+    from .ui.composer.early import EarlyComposer
+    from .ui.interface import Interface
+    from .values.submission import Submission
 
 SUBCOMMANDS = {
     "resource": "read, glob or grep a path or an address",
@@ -170,24 +174,52 @@ def _headless(given: argparse.Namespace, command_line: argparse.ArgumentParser) 
 
 
 def _interactive(given: argparse.Namespace) -> int:
-    import asyncio
-    import shlex
-
-    from .launch import interface_for, launch
     from .ui.first_message import first_message
-    from .ui.terminal_title import title_kept
 
     first = first_message(well_formed(" ".join(given.prompt)))
     if not sys.stdin.isatty():
         # By its own name on macOS, where the event loop cannot watch /dev/tty.
         terminal = os.ttyname(sys.stdout.fileno()) if sys.platform == "darwin" else "/dev/tty"
         os.dup2(os.open(terminal, os.O_RDWR), sys.stdin.fileno())
-    front = import_module(".inline.front" if given.inline else ".app", __package__)
-    session = launch(options := _options(given, attended=True), Path.cwd())
+    with _early_composer(given) as early:
+        interface, status = _show(given, first, early)
+    _say_how_to_continue(interface, _options(given, attended=True))
+    return status
+
+
+def _early_composer(given: argparse.Namespace) -> "AbstractContextManager[EarlyComposer | None]":
+    """None inline, and none where ssh may need the terminal to ask for a password."""
+    if given.inline or given.remote is not None:
+        return nullcontext()
+    from .ui.composer.early import early_composer
+
+    return early_composer(Path.cwd(), given.trust)
+
+
+def _show(
+    given: argparse.Namespace, first: "Submission | None", early: "EarlyComposer | None"
+) -> "tuple[Interface, int]":
+    import asyncio
+
+    from .launch import interface_for, launch
+    from .ui.terminal_title import title_kept
+
+    if given.inline:
+        from .inline.front import run
+    else:
+        from . import app
+
+        run = partial(app.run, early=early)
+    session = launch(_options(given, attended=True), Path.cwd())
     # Inline, the background is not ours, so only the terminal's own colours are sure to suit it.
     interface = interface_for(session, "terminal" if given.inline else "dark")
     with title_kept():
-        status: int = asyncio.run(front.run(interface, first))
+        return interface, asyncio.run(run(interface, first))
+
+
+def _say_how_to_continue(interface: "Interface", options: "Options") -> None:
+    import shlex
+
     there = options.remote.arguments if options.remote else []
     for slot in (*interface.others, interface.current):
         if slot.session.status.saved:
@@ -195,7 +227,6 @@ def _interactive(given: argparse.Namespace) -> int:
             tree = [f"--worktree={places.root.name}"] if places.main else []
             words = shlex.join([*there, *tree, "--resume", slot.session.id])
             print(f"To continue: mevedel {printable(words)}", file=sys.stderr)
-    return status
 
 
 def _options(given: argparse.Namespace, attended: bool) -> "Options":

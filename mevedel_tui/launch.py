@@ -3,7 +3,7 @@
 Each function imports the upper layers that it needs, so that a subcommand loads no conversation.
 """
 
-from contextlib import ExitStack, suppress
+from contextlib import ExitStack
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -14,7 +14,7 @@ from .host.places import Places
 from .host.store import StoreError
 from .permissions.settings_check import checked_settings
 from .settings.loading import LoadedSettings
-from .settings.preferences import preferences
+from .settings.preferences import chosen_theme, preferences
 from .settings.schema import Settings, Theme
 from .storage.sessions import Sessions
 from .target.base import Target
@@ -149,10 +149,7 @@ def interface_for(session: "Session", default: Theme = "dark") -> "Interface":
     """What a screen shows a session through. `default` is for a user who has chosen no theme."""
     from .ui.interface import Interface
 
-    theme = session.settings.theme
-    with suppress(StoreError):  # the session reports it
-        theme = theme or preferences(session.places).load().theme
-    return Interface(session, theme or default)
+    return Interface(session, chosen_theme(session.settings, session.places) or default)
 
 
 def open_workspace(options: Options, cwd: Path) -> Target:

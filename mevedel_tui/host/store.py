@@ -83,7 +83,8 @@ class Store(Generic[T]):
         self._check = check
         self._version = version
 
-    def load(self) -> T:
+    def load(self, peek: bool = False) -> T:
+        """A `peek` leaves a corrupt file where it is, for a later load to report."""
         try:
             envelope = msgspec.json.decode(self._read(), type=_Envelope)
             if envelope.format > self._version:
@@ -96,6 +97,8 @@ class Store(Generic[T]):
         except OSError as error:
             raise StoreError(f"Cannot read {self.path}: {error.strerror}.") from error
         except (ValueError, msgspec.DecodeError, RecursionError) as error:
+            if peek:
+                return self._empty
             raise self._quarantine(error) from error
         return value
 

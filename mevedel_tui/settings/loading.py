@@ -31,7 +31,7 @@ class LoadedSettings(msgspec.Struct, frozen=True):
 
 
 def load_settings(
-    places: Places, trust: bool = False, found: WorkspaceFiles | None = None
+    places: Places, trust: bool = False, found: WorkspaceFiles | None = None, peek: bool = False
 ) -> LoadedSettings:
     """Read and merge them. A bad `config.toml` raises, or its deny rules would be lost."""
     user = read_config(places.config / "config.toml")
@@ -45,7 +45,7 @@ def load_settings(
         files = tuple(file for file in files if not file.imported)
     for stores, group in _by_trust(places, files):
         try:
-            trusted = trust or any(store.load() == _digest(places, group) for store in stores)
+            trusted = trust or any(store.load(peek) == _digest(places, group) for store in stores)
         except StoreError as error:
             trusted, problems = False, (*problems, str(error))
         if not trusted and any(map(_needs_trust, group)):
@@ -64,6 +64,13 @@ def user_settings(config: Path) -> Settings:
     """The user's alone, from that folder, for what comes before there is a workspace."""
     user = read_config(config / "config.toml")
     return msgspec.convert(user.table if user else {}, Settings)
+
+
+def screen_settings(places: Places, trust: bool) -> Settings:
+    """Enough for the theme and the keys, which no other client's files can set."""
+    if any((root / ".mevedel/config.toml").exists() for root in (places.root, places.main) if root):
+        return load_settings(places, trust, peek=True).settings
+    return user_settings(places.config)
 
 
 def save_trust(places: Places, files: tuple[SettingsFile, ...]) -> None:

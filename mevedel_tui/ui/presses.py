@@ -1,6 +1,5 @@
 """Keys and pastes as both fronts know them, and the queue that keeps them in order."""
 
-import asyncio
 from collections import deque
 from collections.abc import Callable, Iterator
 from typing import ClassVar
@@ -30,6 +29,8 @@ class Presses:
     """The keys and pastes that have arrived and are not handled yet."""
 
     def __init__(self) -> None:
+        import asyncio  # keys are read before it has loaded
+
         self.waiting: deque[Press] = deque()
         self._stirred = asyncio.Event()
 

@@ -149,3 +149,24 @@ class InputSplitter:
             parts.append(text[: -len(_PASTE_END)])
             self._held = text[-len(_PASTE_END) :]
         return rest
+
+
+class TerminalReader:
+    """Reads for a thread. What is half read stays here, so another thread can go on with it."""
+
+    def __init__(self, descriptor: int) -> None:
+        self.descriptor = descriptor
+        self._splitter = InputSplitter()
+        self._last_read = 0.0
+
+    def typed_ahead(self) -> list[Press | str]:
+        return list(decode(self._splitter.typed_ahead(lines_typed_ahead(self.descriptor))))
+
+    def read(self, wait: float) -> list[Press | str] | None:
+        """What arrives within so many seconds. None once the terminal has closed."""
+        patience = self._splitter.patience
+        if select.select([self.descriptor], [], [], min(patience or wait, wait))[0]:
+            data, self._last_read = read_input(self.descriptor), time.monotonic()
+            return list(decode(self._splitter.feed(data))) if data else None
+        is_over = patience and time.monotonic() - self._last_read >= patience
+        return list(decode(self._splitter.flush())) if is_over else []

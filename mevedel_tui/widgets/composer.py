@@ -1,23 +1,18 @@
 """Draws the composer, and gives it the keys and the mouse."""
 
-from rich.segment import Segment
 from textual import events
 
 from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
+from ..ui.composer.painting import PLACEHOLDER, most_rows, placeholder
 from ..ui.composer.positions import line_end, line_start, token_around
 from ..ui.composer.wrapping import DraftRow, Wrapped
 from ..ui.presses import Press
-from ..ui.text.lines import Line, with_caret
 from ..ui.text.palette import Palette
 from .panel import Panel
 from .textual_fixes.app import KeyTaker
 
-PLACEHOLDER = "Ask anything. @ attaches, $ calls a skill, / runs a command"
 SEARCH_PLACEHOLDER = "Search earlier prompts"
-
-_FEWEST_ROWS = 3
-_SHARE_OF_SCREEN = 1 / 3
 
 
 class ComposerView(Panel, KeyTaker, can_focus=True):
@@ -34,7 +29,7 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
     """
 
     def __init__(self, keys: ComposerKeys, palette: Palette) -> None:
-        super().__init__(_placeholder(PLACEHOLDER, palette), palette.base)
+        super().__init__(placeholder(PLACEHOLDER, palette), palette.base)
         self.composer = keys.composer
         self.palette = palette
         self._keys = keys
@@ -101,16 +96,13 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
         if not self.size.width:
             return
         composer, palette = self.composer, self.palette
-        most = max(int(self.app.size.height * _SHARE_OF_SCREEN), _FEWEST_ROWS)
+        most = most_rows(self.app.size.height)
         lines = self._draft.window(self.size.width, most, palette, composer.selection)
         if not composer.draft.text:
             hint = SEARCH_PLACEHOLDER if composer.searching else PLACEHOLDER
-            lines = [_placeholder(hint, palette)]
+            lines = [placeholder(hint, palette)]
         self.show(lines, palette.base)
-        labels = "history" if composer.searching else None, self._draft.more or None
+        title = "history" if composer.searching else composer.vi.label if composer.vi else None
+        labels = title, self._draft.more or None
         if labels != (self.border_title, self.border_subtitle):
             self.border_title, self.border_subtitle = labels
-
-
-def _placeholder(hint: str, palette: Palette) -> Line:
-    return with_caret([Segment(hint, palette.muted)], 0)

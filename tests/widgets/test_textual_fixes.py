@@ -90,7 +90,8 @@ def private_names():
     return {name for name in used | defined if name.startswith("_") and not name.endswith("__")}
 
 
-OURS = "_borrower _deliver _has_terminal _in_full_view _process _reports _serve _taker"
+OURS = """_borrower _early _has_terminal _in_full_view _reader _reports _serve _stand_ins _take_over
+_taker _taking_over"""
 
 
 async def test_each_private_name_of_textual_that_we_rely_on_still_exists():

@@ -2,23 +2,18 @@
 
 import asyncio
 from collections.abc import Callable
-from itertools import groupby
-
-from rich.segment import Segment
-from rich.style import Style
 
 from ...mentions.grammar import spans_of
 from ...values.draft import Draft
 from ..text.chrome import more_label
-from ..text.lines import Line, with_caret
+from ..text.lines import Line
 from ..text.palette import Palette
 from .composer import Composer
-from .wrapping import DraftRow, Wrapped, drawn
+from .painting import Offsets, painted
+from .wrapping import DraftRow, Wrapped
 
 LONG_DRAFT_CHARACTERS = 8_000
 PAUSE_SECONDS = 0.25
-
-Offsets = tuple[int, int]
 
 
 class DraftLines:
@@ -39,16 +34,8 @@ class DraftLines:
         draft, cursor = self._composer.draft, self._composer.cursor
         self._composer.wrap_at(width)
         rows = self.rows = Wrapped(draft.text, width).window(self.rows[0].start, cursor, height)
-        marks = [
-            (span, palette.mention)
-            for span in self._mentions.between(draft, rows, self._composer.attached)
-        ]
-        marks += [((p.start, p.end), palette.folded) for p in draft.pastes if p.folded is not None]
-        marks += [(selection, palette.selection)] if selection else []
-        lines = [_line(draft.text, row, marks) for row in rows]
-        y = next(y for y, row in enumerate(rows) if row.holds(cursor))
-        lines[y] = with_caret(lines[y], len(drawn(draft.text[rows[y].start : cursor])))
-        return lines
+        mentions = self._mentions.between(draft, rows, self._composer.attached)
+        return painted(draft, rows, cursor, mentions, selection, palette)
 
 
 class _Mentions:
@@ -94,21 +81,3 @@ class _Mentions:
     def _catch_up(self) -> None:
         self._scan()
         self._redraw()
-
-
-def _line(text: str, row: DraftRow, marks: list[tuple[Offsets, Style]]) -> Line:
-    """Draw one row.
-
-    Later marks cover earlier ones. The end of a line is a space, so it can look selected.
-    """
-    shown = text[row.start : row.end] + " " * row.last
-    looks: list[Style | None] = [None] * len(shown)
-    for (start, end), look in marks:
-        start, end = max(start - row.start, 0), min(end - row.start, len(shown))
-        if start < end:
-            looks[start:end] = [look] * (end - start)
-    at = 0
-    return [
-        Segment(drawn(shown[at : (at := at + len(list(run)))]), look)
-        for look, run in groupby(looks)
-    ]

@@ -1,13 +1,16 @@
 """What surrounds the content: key hints, two-ended rows and boxes. All of it fits its width."""
 
 from collections.abc import Iterable, Sequence
+from typing import TYPE_CHECKING
 
 from rich.segment import Segment
 from rich.style import Style
 
-from ..status import Cell
 from .lines import Line, Trim, cells, clip
 from .palette import Palette
+
+if TYPE_CHECKING:
+    from ..status import Cell
 
 Hint = tuple[str, str]  # a key, and its word
 
@@ -16,7 +19,7 @@ RULE = " │ "  # between columns
 BOX_EDGES = 4  # the cells that a box takes from a line's width
 
 
-def cell_segment(cell: Cell, palette: Palette) -> Segment:
+def cell_segment(cell: "Cell", palette: Palette) -> Segment:
     inks = {"text": palette.text, "accent": palette.accent}
     return Segment(cell.text, inks[cell.tone] if cell.tone in inks else palette.level(cell.tone))
 

@@ -3,9 +3,10 @@
 import asyncio
 import signal
 import sys
+import time
 from collections.abc import Iterator
 from contextlib import contextmanager
-from typing import Any
+from typing import Any, cast
 
 from rich.console import RenderableType
 from rich.segment import Segment, Segments
@@ -17,11 +18,12 @@ from textual.screen import Screen
 from textual.theme import Theme
 
 from ...host.debug_log import log_fault
+from ...ui.composer.early import HIDE_CURSOR, SHOW_CURSOR, EarlyComposer
 from ...ui.presses import Press, Presses
 from .driver import FixedDriver
 from .parsing import press_of
 
-_HIDE_CURSOR, _SHOW_CURSOR = "\x1b[?25l", "\x1b[?25h"
+_CATCH_UP_SECONDS = 0.25  # the longest that the first frame waits for the keys that came before it
 
 
 class KeyTaker:
@@ -47,9 +49,11 @@ class KeyTaker:
 
 
 class FixedApp(App[None]):
-    def __init__(self, ansi_color: bool | None = None) -> None:
+    def __init__(self, ansi_color: bool | None = None, early: EarlyComposer | None = None) -> None:
         super().__init__(ansi_color=ansi_color)
         self.presses = Presses()
+        self.early = early  # what is on the screen until the first frame
+        self._taking_over: asyncio.Task[None] | None = None
         self._borrower: asyncio.Task[Any] | None = None  # of the terminal
 
     async def take(self, press: Press) -> None:
@@ -125,6 +129,18 @@ class FixedApp(App[None]):
                 await self.take(press)
             await asyncio.sleep(0)  # what it has set going, such as a list, comes before the next
 
+    async def _take_over(self, early: EarlyComposer) -> None:
+        """Take the keys so far, and only then draw, so that the draft never leaves the screen."""
+        cast(FixedDriver, self._driver).deliver(early.hand_over())
+        deadline = time.monotonic() + _CATCH_UP_SECONDS
+        while self.presses.waiting and time.monotonic() < deadline:
+            await asyncio.sleep(0.001)
+        await asyncio.sleep(0)  # the last key's drawing is due
+        self.early = None
+        if self._screen_stack:
+            whole = self.screen._compositor.render_update(True, self._background_screens)
+            self._display(self.screen, whole)
+
     def _watch_app_focus(self, focus: bool) -> None:
         """Keep the focus as it is.
 
@@ -138,12 +154,16 @@ class FixedApp(App[None]):
         """
         if renderable is None or not self._driver:
             return
+        if self.early:
+            if not (self._taking_over or self._batch_count):
+                self._taking_over = asyncio.create_task(self._take_over(self.early))
+            return
         caret = taker.caret if (taker := self._taker) else None
         self.cursor_position = self.cursor_position if caret is None else caret
-        self._driver.write(_HIDE_CURSOR)
+        self._driver.write(HIDE_CURSOR)
         super()._display(screen, renderable)
         if caret is not None:
-            self._driver.write(_SHOW_CURSOR)
+            self._driver.write(SHOW_CURSOR)
 
     def _fatal_error(self) -> None:
         """Report a crash, without variables.
