@@ -13,6 +13,7 @@ from ..values.messages import Media, Message, Request, ToolCall, ToolMessage, To
 from ..values.text import inert, reminder_block
 from . import prompts as wording
 from .context import Visible, label_of
+from .folded_steps import is_folded
 
 
 def assemble(
@@ -20,10 +21,25 @@ def assemble(
     tools: tuple[ToolSpec, ...],
     blobs: Mapping[str, bytes],
     cache_key: str = "",
+    earlier: tuple[Sequence[Visible], Request] | None = None,
 ) -> Request:
+    """`earlier` is some entries with their request, whose messages serve again if they can."""
     system = entries[0].system if entries and isinstance(entries[0], Segment) else ""
+    done = earlier[1].messages if earlier and _continues(entries, earlier[0]) else ()
+    rest = entries[len(earlier[0]) :] if earlier and done else _in_order(entries)
+    return Request(system, done + tuple(_messages(rest)), tools, blobs, cache_key)
+
+
+def _continues(entries: Sequence[Visible], old: Sequence[Visible]) -> bool:
+    """Whether they are the old ones and then a reply, behind which no later entry reaches."""
+    new = entries[len(old) :]
+    replied = bool(new) and isinstance(new[0], Reply) and not any(map(is_folded, new))
+    return replied and entries[: len(old)] == old
+
+
+def _messages(entries: Sequence[Visible]) -> list[Message]:
     messages: list[Message] = []
-    for reply, after in _exchanges(_with_folds_joined(_in_order(entries))):
+    for reply, after in _exchanges(_with_folds_joined(entries)):
         calls = reply.message.calls if reply else ()
         if reply:
             messages += [reply.message, *_results(calls, after)]
@@ -33,7 +49,7 @@ def assemble(
                 asked.remove(entry.call_id)
             else:
                 _add(messages, entry)
-    return Request(system, tuple(messages), tools, blobs, cache_key)
+    return messages
 
 
 def _in_order(entries: Sequence[Visible]) -> Sequence[Visible]:
@@ -60,17 +76,13 @@ def _exchanges(entries: Iterable[Visible]) -> Iterator[tuple[Reply | None, list[
 def _with_folds_joined(entries: Sequence[Visible]) -> Iterator[Visible]:
     """The entries, with one reminder for each run of folded steps. The first explains them."""
     heading: tuple[str, ...] = (wording.FOLDED_STEPS,)
-    for is_folded, run in groupby(entries, _is_folded):
-        if is_folded:
+    for folded, run in groupby(entries, is_folded):
+        if folded:
             lines = (each.text for each in run if isinstance(each, Reminder))
             yield Reminder("folded", "", "\n".join([*heading, *lines]))
             heading = ()
         else:
             yield from run
-
-
-def _is_folded(entry: Visible) -> bool:
-    return isinstance(entry, Reminder) and entry.kind == "folded"
 
 
 def _results(calls: Sequence[ToolCall], after: Sequence[Visible]) -> Iterator[ToolMessage]:

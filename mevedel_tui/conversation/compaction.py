@@ -107,9 +107,8 @@ async def summarise(conversation: Conversation, entries: Sequence[Visible], focu
     if await _can_go_whole(conversation, entries):
         ask = Prompt(Draft(), reminder_block(wording.summary_instruction(focus)))
         with suppress(ContextOverflowError, MediaRefusedError, NoSummaryError):
-            return await _ask(
-                conversation, await request_for(conversation, [*entries, ask]), context.tokens
-            )
+            built = await request_for(conversation, context.holding([*entries, ask]))
+            return await _ask(conversation, built.request, context.tokens)
     return await _summary_in_parts(conversation, entries, focus)
 
 

@@ -5,7 +5,7 @@ No flag says that content was seen, so no failure, rewind, fork or compaction le
 
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from itertools import groupby
 from typing import TypeGuard, TypeVar
 
 from msgspec import Struct
@@ -32,15 +32,20 @@ from ..values.file_views import FileView
 from ..values.log import Marks, is_dropped, marks_in
 from ..values.messages import AssistantMessage, Usage
 from ..values.text import inert, well_formed
-from .folded_steps import collapsed, fold_line, steps_in, without_broken_signatures
+from .folded_steps import (
+    collapsed,
+    fold_line,
+    is_folded,
+    joined,
+    steps_in,
+    without_broken_signatures,
+)
 from .system_parts import without_parts
 
 Visible = Segment | Prompt | Reminder | Reply | ToolResult
 C = TypeVar("C", bound=Carrier)
 
 _FRAMING_TOKENS = 5
-_REMEMBERED_LENGTH = 16_384  # a longer text may be a preview's, which nothing else keeps alive
-_counts = lru_cache(2**15)(Estimator.count)
 _HELD_BACK = "[Held back, since the user has dropped something that it may retell.]"
 _MESSAGE_REMOVED = "[The user removed this message from the context.]"
 _CALLS_REMOVED = "[The user removed this message from the context, with its calls' arguments.]"
@@ -48,6 +53,7 @@ _CALLS_REMOVED = "[The user removed this message from the context, with its call
 
 class Context(Struct, frozen=True):
     entries: tuple[Visible, ...] = ()  # the current segment, with drops and folds applied
+    outline: tuple[Visible, ...] = ()  # the same, with one reminder for each run of folded steps
     seen: dict[str, str] = {}  # digests of the content that the model has answered
     told: dict[str, str] = {}  # the same, with what its next request will add
     files: dict[str, FileView] = {}  # the lines that it holds of each file, by real path
@@ -58,6 +64,10 @@ class Context(Struct, frozen=True):
     tokens: int = 0
     usage: Usage | None = None  # of the last reply
     estimator: Estimator = ANY_MODEL  # of the tokens that the server has not counted
+
+    def holding(self, entries: Sequence[Visible]) -> "Context":
+        """For a request of other entries than its own. Nothing is derived from them."""
+        return replace(self, entries=tuple(entries), outline=tuple(_outlined(entries)))
 
     @property
     def segment(self) -> Segment | None:
@@ -112,6 +122,17 @@ def context_of(
     return _extended(empty, entries, counted_after=max(changes, default=0))
 
 
+def after_fold(context: Context, fold: Folded, tool_tokens: int) -> Context:
+    """What `context_of` gives once `fold` follows, without folding the earlier steps again."""
+    old, first = context.entries, min(fold.entries, default=0)
+    steps = (at for at in range(len(old) - 1, 0, -1) if isinstance(old[at], Reply))
+    start = next((at for at in steps if old[at].id < first), 0)
+    entries, folded = _with_folds(list(old[start:]), [fold], context.marks, context.folded)
+    empty = Context(marks=context.marks, dropped=context.dropped, pinned=context.pinned)
+    empty = replace(empty, folded=folded, tokens=tool_tokens, estimator=context.estimator)
+    return _extended(empty, [*old[:start], *entries], counted_after=fold.id)
+
+
 class Follower:
     """Keeps up with a growing branch, at a cost for the new entries only."""
 
@@ -133,7 +154,9 @@ class Follower:
             return self._context
         fresh, tools = branch[self._length :], tool_tokens() if branch else 0
         continues = follows and (tools == self._tool_tokens or any(map(_is_counted, fresh)))
-        if continues and not any(isinstance(entry, Segment | Folded) for entry in fresh):
+        if follows and len(fresh) == 1 and isinstance(fresh[0], Folded):
+            self._context = after_fold(self._context, fresh[0], tools)
+        elif continues and not any(isinstance(entry, Segment | Folded) for entry in fresh):
             before = replace(self._context, estimator=estimator())
             self._context = _extended(before, list(_undropped(fresh, marks)))
         else:
@@ -143,23 +166,17 @@ class Follower:
 
 
 def tokens_of(entry: Visible, estimator: Estimator = ANY_MODEL) -> int:
-    count = partial(_count, estimator)
-    match entry:
-        case Segment():
-            size = count(entry.system) + count(entry.summary)
-        case Prompt():
-            size = count(entry.text)
-        case Reply(message=message):
-            calls = sum(count(call.arguments) for call in message.calls)
-            size = count(message.text) + calls
-        case _:
-            size = count(entry.text) + sum(media.tokens for media in entry.media)
+    count = estimator.count
+    if isinstance(entry, Carrier):
+        media = sum(each.tokens for each in entry.media) if entry.media else 0
+        size = count(entry.text) + media
+    elif isinstance(entry, Reply):
+        size = count(entry.message.text) + sum([count(c.arguments) for c in entry.message.calls])
+    elif isinstance(entry, Segment):
+        size = count(entry.system) + count(entry.summary)
+    else:
+        size = count(entry.text)
     return size + _FRAMING_TOKENS
-
-
-def _count(estimator: Estimator, text: str) -> int:
-    """Each pin or drop has the whole context counted again, so the counts are remembered."""
-    return _counts(estimator, text) if len(text) < _REMEMBERED_LENGTH else estimator.count(text)
 
 
 def is_update(entry: Visible) -> bool:
@@ -223,7 +240,8 @@ def files_after(files: dict[str, FileView], entries: Iterable[Entry]) -> dict[st
 
 def _extended(context: Context, entries: Sequence[Visible], counted_after: int = 0) -> Context:
     seen, waiting, usage = dict(context.seen), dict(context.told), context.usage
-    for entry in entries:
+    outline = tuple(_outlined(entries))
+    for entry in outline:
         if isinstance(entry, Reply):
             seen.update(waiting)
             waiting.clear()
@@ -231,12 +249,25 @@ def _extended(context: Context, entries: Sequence[Visible], counted_after: int =
         elif not isinstance(entry, Prompt):
             for shown in entry.announced if isinstance(entry, Segment) else entry.shown:
                 waiting[shown.key] = shown.digest
-    tokens = _tokens(entries, context, counted_after)
-    whole = context.entries + tuple(entries)
-    files, told = files_after(context.files, entries), seen | waiting
     return replace(
-        context, entries=whole, seen=seen, told=told, files=files, tokens=tokens, usage=usage
+        context,
+        entries=context.entries + tuple(entries),
+        outline=context.outline + outline,
+        seen=seen,
+        told=seen | waiting,
+        files=files_after(context.files, outline),
+        tokens=_tokens(entries, context, counted_after),
+        usage=usage,
     )
+
+
+def _outlined(entries: Sequence[Visible]) -> Iterator[Visible]:
+    """Folded steps are most of a long context, and what each step asks of them is little."""
+    for folded, run in groupby(entries, is_folded):
+        if folded:
+            yield joined([each for each in run if isinstance(each, Reminder)])
+        else:
+            yield from run
 
 
 def _numbers(marks: Marks, kind: type[Mark]) -> frozenset[int]:
@@ -258,14 +289,20 @@ def _undropped(entries: Iterable[Entry], marks: Marks) -> Iterator[Visible]:
 
 
 def _with_folds(
-    entries: list[Visible], folds: Sequence[Folded], marks: Marks
+    entries: list[Visible],
+    folds: Sequence[Folded],
+    marks: Marks,
+    before: frozenset[int] = frozenset(),
 ) -> tuple[list[Visible], frozenset[int]]:
-    """The entries once folded, and the ids of the results that no pin or restore has unfolded."""
+    """The entries once folded, and the ids of the results that no pin or restore has unfolded.
+
+    `before` holds those of the results that `entries` has folded already.
+    """
     if not folds:
         return entries, frozenset()
     ever = frozenset(number for fold in folds for number in fold.entries)
     undone = {number: mark for number, mark in _kept_results(entries, marks) if number in ever}
-    folded = ever.difference(undone)
+    folded = ever.difference(undone) | before
     lines = [
         emptied(each, fold_line(each, told=not is_dropped(each.id, marks)))
         if isinstance(each, ToolResult) and each.id in folded

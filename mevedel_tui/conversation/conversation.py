@@ -2,7 +2,9 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
+from functools import cached_property
 from itertools import takewhile
+from typing import TYPE_CHECKING
 
 import msgspec
 from msgspec import Struct
@@ -19,12 +21,16 @@ from ..values.errors import MevedelError
 from ..values.estimator import Estimator
 from ..values.events import Logged, Replaced, Transcript
 from ..values.log import SaveError, is_dropped
+from ..values.messages import ToolSpec
 from ..values.model import Model
 from .context import Context, Follower, tokens_of
 from .inbox import Inbox
 from .server_tools import LoadTools
 from .state import SessionState
 from .system_parts import TOOL
+
+if TYPE_CHECKING:
+    from .built_request import BuiltRequest
 
 
 class Brief(Struct, frozen=True):
@@ -39,6 +45,26 @@ class Brief(Struct, frozen=True):
     news: Callable[[Mapping[str, str]], Iterable[Reminder]] | None = None  # given `Context.told`
 
 
+class _Toolbox:
+    """The tools of a conversation, with what each step derives from them."""
+
+    def __init__(self, offered: dict[str, Declaration], dropped: Callable[[str], bool]) -> None:
+        self.offered = offered
+        self.tools = {name: tool for name, tool in offered.items() if not dropped(name)}
+        self._masked: tuple[Masker | None, tuple[ToolSpec, ...]] = None, ()
+
+    @cached_property
+    def text(self) -> str:
+        return msgspec.json.encode([tool.spec for tool in self.tools.values()]).decode()
+
+    def masked(self, masker: Masker) -> tuple[ToolSpec, ...]:
+        from .secret_gate import masked_tool
+
+        if masker != self._masked[0]:
+            self._masked = masker, tuple(masked_tool(t.spec, masker) for t in self.tools.values())
+        return self._masked[1]
+
+
 class Conversation:
     def __init__(self, state: SessionState, name: str = ROOT, brief: Brief | None = None) -> None:
         self.state = state
@@ -49,7 +75,9 @@ class Conversation:
         self.checked: tuple[object, object] = (None, None)  # the rules and branch last compared
         self.previewed = 0, 0.0  # the id of the last reply at the last preview, and its time
         self.may_escalate = True  # as of its last request. No mode changes it, so the cache holds
+        self.last_request: BuiltRequest | None = None  # for the next one to build on
         self._follower = Follower()
+        self._boxed: tuple[object, _Toolbox] | None = None  # with all that it depends on
 
     @property
     def branch(self) -> list[Entry]:
@@ -91,11 +119,27 @@ class Conversation:
 
     @property
     def tools(self) -> dict[str, Declaration]:
-        return {n: tool for n, tool in self.offered_tools.items() if not self._is_dropped(n)}
+        return self._toolbox.tools
 
     @property
     def offered_tools(self) -> dict[str, Declaration]:
         """With those that the user has dropped."""
+        return self._toolbox.offered
+
+    @property
+    def masked_specs(self) -> tuple[ToolSpec, ...]:
+        return self._toolbox.masked(self.state.gate.masker)
+
+    @property
+    def _toolbox(self) -> _Toolbox:
+        state = self.state
+        loads = self._loader and self.branch[-1:]  # under an index, any result may load a tool
+        basis = self.brief, self.may_escalate, state.model, state.mcp_tools, state.log.marks, loads
+        if not self._boxed or self._boxed[0] != basis:
+            self._boxed = basis, _Toolbox(self._offer(), self._is_dropped)
+        return self._boxed[1]
+
+    def _offer(self) -> dict[str, Declaration]:
         from ..tools.builtin import DECLARATIONS
 
         built_in = (
@@ -143,8 +187,7 @@ class Conversation:
 
     @property
     def tool_tokens(self) -> int:
-        specs = msgspec.json.encode([tool.spec for tool in self.tools.values()])
-        return self.estimator.count(specs.decode())
+        return self.estimator.count(self._toolbox.text)
 
     @property
     def fixed_tokens(self) -> int:

@@ -2,6 +2,8 @@
 
 import time
 from collections.abc import Sequence
+from itertools import compress, count
+from operator import is_not
 
 from msgspec.structs import replace
 
@@ -9,7 +11,7 @@ from ..values.entries import Folded
 from ..values.log import is_dropped
 from ..values.model import Model
 from .compaction import is_due
-from .context import Context, Visible, context_of, tokens_of
+from .context import Context, Visible, after_fold, tokens_of
 from .conversation import Conversation
 from .fold_policy import Rates, foldable, worth_folding
 from .metering import is_cached
@@ -19,7 +21,7 @@ SHORT_SESSION_TOKENS = 16_000  # a request of fewer is folded only to make room
 
 def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
     """Fold what is due before the next request. False if that is nothing."""
-    entry, _ = _planned(conversation, (), conversation.context, needs_room)
+    entry, _ = _planned(conversation, conversation.context, needs_room)
     if entry:
         conversation.record(entry)
     return entry is not None
@@ -36,28 +38,32 @@ def pending_fold(
 ) -> tuple[Folded | None, Context]:
     """What a send of `coming` would fold, and the context that it would send."""
     context = conversation.context
-    context = replace(context, entries=(*context.entries, *coming), tokens=tokens)
-    return _planned(conversation, coming, context, needs_room=False)
+    entries, outline = (*context.entries, *coming), (*context.outline, *coming)
+    context = replace(context, entries=entries, outline=outline, tokens=tokens)
+    return _planned(conversation, context, needs_room=False)
 
 
 def _planned(
-    conversation: Conversation, coming: Sequence[Visible], before: Context, needs_room: bool
+    conversation: Conversation, before: Context, needs_room: bool
 ) -> tuple[Folded | None, Context]:
-    """The fold to make, if any, and the context after it. `before` ends with `coming`."""
+    """The fold to make, if any, and the context after it."""
     is_full = is_due(conversation, before.tokens)
     if not (results := _chosen(conversation, before, needs_room or is_full)):
         return None, before
     entry = Folded(results, 0, id=conversation.state.log.entries[-1].id + 1)
-    after = context_of(
-        [*conversation.branch, *coming, entry],
-        conversation.tool_tokens,
-        before.marks,
-        before.estimator,
-    )
+    after = after_fold(before, entry, conversation.tool_tokens)
     if is_full and is_due(conversation, after.tokens):
         return None, before  # a summary must be made anyway, and is better made of the whole
-    old, new = (sum(tokens_of(e, each.estimator) for e in each.entries) for each in (before, after))
-    return replace(entry, saved=max(old - new, 0)), after
+    return replace(
+        entry, saved=max(_own_tokens(before, after) - _own_tokens(after, before), 0)
+    ), after
+
+
+def _own_tokens(context: Context, other: Context) -> int:
+    """Of the entries that follow those which both begin with."""
+    differing = map(is_not, context.entries, other.entries)
+    start = next(compress(count(), differing), 0)
+    return sum(tokens_of(entry, context.estimator) for entry in context.entries[start:])
 
 
 def _chosen(conversation: Conversation, context: Context, needs_room: bool) -> tuple[int, ...]:
@@ -65,11 +71,11 @@ def _chosen(conversation: Conversation, context: Context, needs_room: bool) -> t
         return ()
     kept = {key for key in context.marks if not is_dropped(key, context.marks)}
     if needs_room:
-        return foldable(context.entries, context.folded, kept)
+        return foldable(context.outline, context.folded, kept)
     if context.tokens < SHORT_SESSION_TOKENS:
         return ()
     rates = _rates(conversation.model) if _is_cached(conversation, context) else None
-    return worth_folding(context.entries, context.folded, kept, rates)
+    return worth_folding(context.outline, context.folded, kept, rates)
 
 
 def _rates(model: Model) -> Rates:

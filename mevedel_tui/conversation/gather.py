@@ -1,4 +1,4 @@
-"""The one path to a request: `gather` does the I/O and `request_for` hands it to `assemble`.
+"""The one path to a request: `gather` does the I/O and `request_for` has it built.
 
 Sending, the preview, the tray and `--dry-run` all come this way. Nothing here writes to the log.
 """
@@ -16,21 +16,21 @@ from ..target.drafts import BindDraft
 from ..target.log import ReadBlobs
 from ..target.messages import Expand, ReadBriefing
 from ..values.draft import Draft
-from ..values.entries import Prompt
+from ..values.entries import Carrier, Prompt
 from ..values.expansion import Expansion
 from ..values.invisible import invisible_notice
 from ..values.log import is_dropped
-from ..values.messages import Request, Upload
+from ..values.messages import Upload
 from ..values.model import Model
 from ..values.submission import Submission
 from ..values.text import inert, well_formed
 from . import prompts as wording
-from .assemble import assemble
+from .built_request import BuiltRequest, build_request
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation
 from .folder_instructions import folder_instructions
 from .media import carriers, surplus
-from .secret_gate import masked, masked_tool, masks_note
+from .secret_gate import masked, masks_note
 from .system_parts import SystemPart
 from .system_prompt import Instructions, instructions_for
 from .working_diffs import diff_updates
@@ -131,17 +131,20 @@ async def look_around(conversation: Conversation, context: Context, peek: bool) 
 
 
 async def request_for(
-    conversation: Conversation, entries: Sequence[Visible], uploads: Sequence[Upload] = ()
-) -> Request:
+    conversation: Conversation, context: Context, uploads: Sequence[Upload] = ()
+) -> BuiltRequest:
     """`uploads` are the media that only a peek has, as it stores nothing."""
-    target = conversation.state.target
-    if going := set(map(id, await surplus(target, entries, uploads))):  # a send has dropped them
-        entries = [blanked(entry) if id(entry) in going else entry for entry in entries]
-    masker = conversation.state.gate.masker
-    specs = tuple(masked_tool(tool.spec, masker) for tool in conversation.tools.values())
+    target, entries = conversation.state.target, context.entries
+    going = set(map(id, await surplus(target, context.outline, uploads)))  # a send has dropped them
+    if going:
+        entries = tuple(blanked(entry) if id(entry) in going else entry for entry in entries)
+    loaded = [entry for entry in carriers(context.outline) if id(entry) not in going]
+    blobs = await _blobs(target, loaded, uploads)
     key = f"{conversation.state.log.id}/{conversation.name}"
-    blobs = await _blobs(target, entries, uploads)
-    return await asyncio.to_thread(assemble, entries, specs, blobs, cache_key=key)
+    model, specs = conversation.model, conversation.masked_specs
+    return await asyncio.to_thread(
+        build_request, model, entries, specs, blobs, key, conversation.last_request
+    )
 
 
 async def _bound(conversation: Conversation, submission: Submission | None) -> Draft:
@@ -222,11 +225,11 @@ def _require_fit(conversation: Conversation, tokens: int) -> None:
 
 
 async def _blobs(
-    target: Target, entries: Sequence[Visible], uploads: Sequence[Upload]
+    target: Target, entries: Sequence[Carrier], uploads: Sequence[Upload]
 ) -> Mapping[str, bytes]:
     """A blob that is gone is left out, and the provider says so in its place."""
     blobs = {upload.media.digest: upload.data for upload in uploads}
-    wanted = {media.digest for entry in carriers(entries) for media in entry.media}
+    wanted = {media.digest for entry in entries for media in entry.media}
     if stored := frozenset(wanted - blobs.keys()):
         blobs |= await target.call(ReadBlobs(stored))
     return blobs

@@ -1,15 +1,11 @@
-"""What a request costs, and what the server's count of it teaches about the model's tokens."""
+"""What a request costs, before it is sent and after."""
 
 import time
-from collections.abc import Iterator
-
-import msgspec
 
 from ..values.bill import money
 from ..values.entries import Reply, Spent
 from ..values.errors import MevedelError
-from ..values.estimator import Estimator
-from ..values.messages import AssistantMessage, Media, Request, Usage
+from ..values.messages import Usage
 from ..values.model import Model
 from .context import tokens_of
 from .conversation import Conversation
@@ -69,22 +65,3 @@ def charge_for_summary(conversation: Conversation, model: Model, reply: Reply, s
     """Its reply joins no conversation, so its cost has an entry of its own."""
     cost = cost_of(conversation, model, reply, sent)
     conversation.record(Spent("summary", model.name, reply.usage, cost))
-
-
-def corrected(estimator: Estimator, request: Request, usage: Usage) -> Estimator | None:
-    """None if the server counted too few tokens to have read the whole request."""
-    parts = list(_parts(request))
-    text = "\n".join(part for part in parts if isinstance(part, str))
-    return estimator.corrected(text, usage.input, exact=all(isinstance(p, str) for p in parts))
-
-
-def _parts(request: Request) -> Iterator[str | Media | None]:
-    """None stands for reasoning, whose size the server alone knows."""
-    yield from (request.system, msgspec.json.encode(request.tools).decode())
-    for message in request.messages:
-        if isinstance(message, AssistantMessage):
-            yield from (message.text, *(f"{call.name} {call.arguments}" for call in message.calls))
-            if message.native:
-                yield None
-        else:
-            yield from message.parts

@@ -9,7 +9,6 @@ from typing import Literal
 
 from msgspec.structs import replace
 
-from ..providers.client import build_body
 from ..providers.errors import (
     ContextOverflowError,
     MediaRefusedError,
@@ -32,7 +31,7 @@ from .delivery import commit_grants, take_back
 from .folding import fold
 from .gather import request_for
 from .media import carriers, surplus
-from .metering import corrected, cost_of, require_budget
+from .metering import cost_of, require_budget
 from .server_tools import refused_tool
 from .system_parts import TOOL
 
@@ -103,7 +102,7 @@ async def _without_unfitting_results(conversation: Conversation) -> Reply:
 
 async def _with_accepted_media(conversation: Conversation) -> Reply:
     """Of a refused image, suspect the newest first."""
-    if going := await surplus(conversation.state.target, conversation.context.entries):
+    if going := await surplus(conversation.state.target, conversation.context.outline):
         _drop(conversation, going, _TOO_MUCH_MEDIA)
     while True:
         try:
@@ -139,13 +138,13 @@ def _drop(conversation: Conversation, entries: Sequence[Carrier], why: str) -> N
 
 
 async def _request(conversation: Conversation) -> Reply:
-    state, context, model = conversation.state, conversation.context, conversation.model
+    state, context = conversation.state, conversation.context
     state.save()  # after a full disk, nothing is sent until all of it is saved
-    request = await request_for(conversation, context.entries)
-    body = await asyncio.to_thread(build_body, model, request)
+    built = conversation.last_request = await request_for(conversation, context)
+    model = built.spelling.model
     stream = _Stream(conversation, model, context.tokens)
     try:
-        reply = await state.models.client.stream(model, body, stream.hear)
+        reply = await state.models.client.stream(model, built.body, stream.hear)
     except asyncio.CancelledError:
         stream.keep("interrupted")
         raise
@@ -156,7 +155,8 @@ async def _request(conversation: Conversation) -> Reply:
     except MevedelError:
         stream.keep("broken")
         raise
-    estimator = reply.usage and corrected(conversation.estimator, request, reply.usage)
+    usage, before = reply.usage, conversation.estimator
+    estimator = usage and before.corrected(built.weight, usage.input, exact=built.is_text)
     cost = cost_of(conversation, model, reply, context.tokens)
     reply = replace(reply, cost=cost, estimator=estimator)
     commit_grants(conversation)

@@ -9,7 +9,7 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of, vendor_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, base64_of, interleaved, only_text, valid_turns
+from .history_repair import PDF, HistoryRules, Json, base64_of, interleaved, only_text
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import count_in
 
@@ -20,7 +20,11 @@ _BUDGETS |= {"high": 24_576, "xhigh": 32_768, "max": 49_152}
 _SMALLEST_BUDGET = 1_024
 
 
-def body(model: Model, request: Request) -> Json:
+def rules(model: Model) -> HistoryRules:
+    return _RULES
+
+
+def body(model: Model, request: Request, turns: list[Json]) -> Json:
     limit = model.output_limit or family_of(model.name).output_limit
     max_tokens = model.max_output or min(limit, model.window // 4)  # this dialect must name one
     spelt: Json = {"model": model.name, "max_tokens": max_tokens}
@@ -34,8 +38,11 @@ def body(model: Model, request: Request) -> Json:
             | eager
             for tool in request.tools
         ]
-    messages = _messages(valid_turns(model, request, _RULES), request)
-    return spelt | {"messages": messages, "stream": True} | _thinking(model, max_tokens)
+    return (
+        spelt
+        | {"messages": _with_cache_marks(turns), "stream": True}
+        | _thinking(model, max_tokens)
+    )
 
 
 def _thinking(model: Model, max_tokens: int) -> Json:
@@ -55,7 +62,7 @@ def _thinking(model: Model, max_tokens: int) -> Json:
     return {"thinking": {"type": "enabled", "budget_tokens": budget}}
 
 
-def _messages(turns: list[Message], request: Request) -> list[Json]:
+def items(model: Model, request: Request, turns: list[Message]) -> list[Json]:
     messages: list[Json] = []
     for turn in turns:
         if isinstance(turn, AssistantMessage):
@@ -72,12 +79,23 @@ def _messages(turns: list[Message], request: Request) -> list[Json]:
                 blocks.insert(0, _block("The call failed.", request))
             blocks = [result | {"is_error": True} if marked else result]
         messages[-1]["content"] += blocks
+    return messages
+
+
+def _with_cache_marks(turns: list[Json]) -> list[Json]:
+    messages = list(turns)
+
+    def mark(message: int, block: int) -> None:
+        blocks = list(messages[message]["content"])
+        blocks[block] = blocks[block] | _CACHED
+        messages[message] = messages[message] | {"content": blocks}
+
     # The server looks back only 20 blocks from a mark, so the last request's end is marked too.
-    for message in messages[-1:-4:-2]:
-        message["content"][-1] |= _CACHED
+    for message in range(len(messages))[-1:-4:-2]:
+        mark(message, -1)
     # A later fold leaves all that precedes the oldest unfolded call, so that is cached apart.
     if (oldest := next((at for at, each in enumerate(messages) if _can_fold(each)), 0)) > 1:
-        messages[oldest - 1]["content"][0] |= _CACHED
+        mark(oldest - 1, 0)
     return messages
 
 

@@ -10,7 +10,7 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import vendor_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, data_url, only_text, valid_turns
+from .history_repair import PDF, HistoryRules, Json, data_url, only_text
 from .known_models import plain_name
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .signed_reasoning import UNSIGNED
@@ -21,12 +21,19 @@ _RULES = HistoryRules(re.compile(".{1,40}"), user_after_result=False, media_in_r
 _MISTRAL_RULES = replace(_RULES, call_id=re.compile("[A-Za-z0-9]{9}"), spare_id="call{:05}")
 
 
-def body(model: Model, request: Request) -> Json:
+def rules(model: Model) -> HistoryRules:
+    mistral = re.match(r"[a-z]+[sx]tral", plain_name(model.name))
+    return _MISTRAL_RULES if mistral or vendor_of(model.endpoint) == "mistral" else _RULES
+
+
+def items(model: Model, request: Request, turns: list[Message]) -> list[Json]:
+    vendor = vendor_of(model.endpoint)
+    return [_message(each, request, vendor) for each in turns]
+
+
+def body(model: Model, request: Request, turns: list[Json]) -> Json:
     vendor = vendor_of(model.endpoint)
     system = [{"role": "system", "content": request.system}] if request.system else []
-    mistral = vendor == "mistral" or re.match(r"[a-z]+[sx]tral", plain_name(model.name))
-    rules = _MISTRAL_RULES if mistral else _RULES
-    turns = [_message(each, request, vendor) for each in valid_turns(model, request, rules)]
     tools = [{"type": "function", "function": msgspec.structs.asdict(t)} for t in request.tools]
     options = {
         "tools": tools,

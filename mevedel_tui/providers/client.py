@@ -31,15 +31,15 @@ from .errors import (
     TransientError,
     UnreachableError,
 )
-from .history_repair import Json, origin_of
+from .history_repair import Json, Spelling, origin_of, spelling_of
 from .listing import ListedModel
 from .reply_reader import Emit
-from .wire import encodable
+from .wire import encoded_json
 
 if TYPE_CHECKING:
     from .connections import Connections
 
-__all__ = ["Client", "ListedModel", "build_body"]
+__all__ = ["Client", "ListedModel", "build_body", "spell"]
 
 RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # seconds; in all, they outlast a minute
 RETRIES = 5  # unless the server says that it is busy
@@ -48,12 +48,21 @@ MAX_CONCESSIONS = 6  # for one request
 _JITTER = 1.25  # so that agents which were refused together do not return together
 
 
-def build_body(model: Model, request: Request) -> Json:
-    """What is sent, less what its server has refused. Every call must have its result."""
+def spell(model: Model, request: Request, earlier: Spelling | None = None) -> Spelling:
+    """The messages in the model's dialect. Every call must have its result."""
     from .dialects import DIALECTS
 
-    body = DIALECTS[model.endpoint.dialect].body(model, request)
-    return encodable(body | msgspec.json.decode(model.endpoint.extra_body))
+    dialect = DIALECTS[model.endpoint.dialect]
+    return spelling_of(model, request, dialect.rules(model), dialect.items, earlier)
+
+
+def build_body(model: Model, request: Request, spelling: Spelling | None = None) -> Json:
+    """What is sent, less what its server has refused."""
+    from .dialects import DIALECTS
+
+    items = (spelling or spell(model, request)).items
+    body = DIALECTS[model.endpoint.dialect].body(model, request, items)
+    return body | msgspec.json.decode(model.endpoint.extra_body, type=Json)
 
 
 class Client:
@@ -90,7 +99,7 @@ class Client:
         while True:
             sent = conceded(self._accepted(model, body), tried)
             try:
-                reply = await self._stream_with_retries(model, msgspec.json.encode(sent), emit)
+                reply = await self._stream_with_retries(model, encoded_json(sent), emit)
                 break
             except OptionRefusedError as error:
                 if not self._give_way(error, sent, tried, emit):
@@ -102,7 +111,7 @@ class Client:
 
     def encoded(self, model: Model, body: Json) -> bytes:
         """The bytes that `stream` sends, which leave out whatever has been refused."""
-        return msgspec.json.encode(self._accepted(model, body))
+        return encoded_json(self._accepted(model, body))
 
     async def models(self, endpoint: Endpoint) -> list[ListedModel]:
         query = "?limit=1000" if endpoint.dialect == "anthropic" else ""

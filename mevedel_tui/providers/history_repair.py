@@ -6,7 +6,7 @@ Each repair depends only on what came before it, so a longer history extends a s
 
 import re
 from base64 import b64encode
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from typing import Any
 
 import msgspec
@@ -50,9 +50,39 @@ def origin_of(model: Model) -> str:
     return f"{model.endpoint.dialect} {address_of(model.endpoint)} {model.name}"
 
 
-def valid_turns(model: Model, request: Request, rules: HistoryRules) -> list[Message]:
-    history = _History(model, request, rules)
-    for message in request.messages:
+class Spelling(Struct, frozen=True):
+    """A request's messages in a dialect. Later bodies share the items, so none is ever changed."""
+
+    model: Model
+    messages: tuple[Message, ...]
+    blobs: frozenset[str]
+    items: list[Json]
+    call_ids: frozenset[str]
+    reused: int  # how many of the messages an earlier spelling had
+
+    def is_continued_by(self, model: Model, request: Request) -> bool:
+        """Whether the request has these messages and then a reply, as each next step's does."""
+        length = len(self.messages)
+        reply = request.messages[length] if len(request.messages) > length else None
+        return (
+            isinstance(reply, AssistantMessage)
+            and not _is_empty(reply)
+            and (model, frozenset(request.blobs)) == (self.model, self.blobs)
+            and request.messages[:length] == self.messages
+        )
+
+
+Speller = Callable[[Model, Request, list[Message]], list[Json]]
+
+
+def spelling_of(
+    model: Model, request: Request, rules: HistoryRules, speller: Speller, earlier: Spelling | None
+) -> Spelling:
+    """`speller` gets the valid turns that `earlier` lacks."""
+    earlier = earlier if earlier and earlier.is_continued_by(model, request) else None
+    reused, done = (len(earlier.messages), earlier.items) if earlier else (0, [])
+    history = _History(model, request, rules, earlier)
+    for message in request.messages[reused:]:
         if isinstance(message, ToolMessage):
             history.add_result(message)
         elif isinstance(message, AssistantMessage):
@@ -60,7 +90,9 @@ def valid_turns(model: Model, request: Request, rules: HistoryRules) -> list[Mes
         else:
             history.add_user(history.sendable(message.parts))
     history.await_reply()
-    return history.turns
+    items = done + speller(model, request, history.turns)
+    blobs, ids = frozenset(request.blobs), frozenset(history.used_ids)
+    return Spelling(model, request.messages, blobs, items, ids, reused)
 
 
 def only_text(parts: Parts) -> str | None:
@@ -87,13 +119,16 @@ def interleaved(layout: Iterable[Json | None], calls: Iterable[Json]) -> Iterato
 
 
 class _History:
-    def __init__(self, model: Model, request: Request, rules: HistoryRules) -> None:
+    def __init__(
+        self, model: Model, request: Request, rules: HistoryRules, earlier: Spelling | None
+    ) -> None:
         self.turns: list[Message] = []
         self._model = model
         self._blobs = request.blobs
         self._rules = rules
         self._origin = origin_of(model)
-        self._used_ids: set[str] = set()
+        self.used_ids = set(earlier.call_ids if earlier else ())
+        self._follows = earlier is not None  # turns that wait for a reply
         self._unanswered: dict[str, list[str]] = {}  # from a logged id to the ids sent for it
         self._moved: Parts = ()  # media that waits for the end of the results
 
@@ -110,9 +145,9 @@ class _History:
         self.turns.append(UserMessage(parts))
 
     def add_reply(self, reply: AssistantMessage) -> None:
-        text = "" if reply.text.isspace() else reply.text
-        if not text and not reply.calls:
+        if _is_empty(reply):
             return
+        text = "" if reply.text.isspace() else reply.text
         self.await_reply()
         calls = tuple([self._repaired(call) for call in reply.calls])
         native = reply.native if reply.native and reply.native.origin == self._origin else None
@@ -129,7 +164,7 @@ class _History:
         """Leave the history where it is the assistant's turn."""
         if self._moved:
             self.add_user(())
-        elif not self.turns or isinstance(self.turns[-1], AssistantMessage):
+        elif isinstance(self.turns[-1], AssistantMessage) if self.turns else not self._follows:
             self.turns.append(_GO_ON)
 
     def sendable(self, parts: Parts) -> Parts:
@@ -158,11 +193,15 @@ class _History:
         return ToolCall(call_id, name, _json_object(call.arguments))
 
     def _unique(self, call_id: str) -> str:
-        number = len(self._used_ids)
-        while call_id in self._used_ids or not self._rules.call_id.fullmatch(call_id):
+        number = len(self.used_ids)
+        while call_id in self.used_ids or not self._rules.call_id.fullmatch(call_id):
             call_id, number = self._rules.spare_id.format(number), number + 1
-        self._used_ids.add(call_id)
+        self.used_ids.add(call_id)
         return call_id
+
+
+def _is_empty(reply: AssistantMessage) -> bool:
+    return not reply.calls and (not reply.text or reply.text.isspace())
 
 
 def _json_object(arguments: str) -> str:

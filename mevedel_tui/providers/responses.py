@@ -9,7 +9,7 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, data_url, interleaved, only_text, valid_turns
+from .history_repair import PDF, HistoryRules, Json, data_url, interleaved, only_text
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import cache_key, count_in
 
@@ -19,8 +19,15 @@ _TEXT = ("response.output_text.delta", "response.refusal.delta")
 _REASONING = ("response.reasoning_summary_text.delta", "response.reasoning_text.delta")
 
 
-def body(model: Model, request: Request) -> Json:
-    turns = valid_turns(model, request, _RULES)
+def rules(model: Model) -> HistoryRules:
+    return _RULES
+
+
+def items(model: Model, request: Request, turns: list[Message]) -> list[Json]:
+    return [item for turn in turns for item in _items(turn, request)]
+
+
+def body(model: Model, request: Request, turns: list[Json]) -> Json:
     # Strict is the default here, and would make every optional argument a required one.
     tools = [
         {"type": "function", **msgspec.structs.asdict(tool), "strict": False}
@@ -36,7 +43,7 @@ def body(model: Model, request: Request) -> Json:
     return {
         "model": model.name,
         **{name: value for name, value in options.items() if value},
-        "input": [item for turn in turns for item in _items(turn, request)],
+        "input": turns,
         "stream": True,
         "store": False,
     }

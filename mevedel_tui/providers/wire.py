@@ -16,13 +16,12 @@ _MOST_TOKENS = 2**31
 _LONGEST_CACHE_KEY = 64
 
 
-def encodable(body: dict[str, Any]) -> dict[str, Any]:
-    """The body without lone surrogates. Encoding it is much the quickest way to find any."""
+def encoded_json(body: dict[str, Any]) -> bytes:
+    """Without lone surrogates. Encoding it is much the quickest way to find any."""
     try:
-        msgspec.json.encode(body)
+        return msgspec.json.encode(body)
     except UnicodeEncodeError:
-        return dict(_mended(body))
-    return body
+        return msgspec.json.encode(_mended(body))
 
 
 class EventDecoder:

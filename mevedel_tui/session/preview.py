@@ -17,7 +17,6 @@ from ..conversation.delivery import drop_denied
 from ..conversation.folding import pending_fold, stop_cache_clock
 from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.metering import expected_cost
-from ..providers.client import build_body
 from ..target.drafts import BindDraft
 from ..values.entries import Reminder, ToolResult
 from ..values.estimator import Estimator
@@ -56,8 +55,8 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         stop_cache_clock(conversation)
         fold, context = pending_fold(conversation, gathered.entries, gathered.tokens)
         model, gathered = conversation.model, replace(gathered, tokens=context.tokens)
-        request = await request_for(conversation, context.entries, gathered.expansion.uploads)
-        body = await asyncio.to_thread(lambda: client.encoded(model, build_body(model, request)))
+        built = await request_for(conversation, context, gathered.expansion.uploads)
+        request, body = built.request, await asyncio.to_thread(client.encoded, model, built.body)
         first_new = len(request.messages) - bool(gathered.expansion.text)
         sections = await asyncio.to_thread(
             _sections, request, context.entries, first_new, conversation.estimator

@@ -7,6 +7,7 @@ places where one meets another. The weights are a least-squares fit to real toke
 import math
 import string
 from bisect import bisect_right
+from collections.abc import Iterable
 from operator import mul
 from typing import Literal, get_args
 
@@ -16,6 +17,7 @@ from msgspec import Struct
 # stands for every model whose tokenizer is not known.
 Tokenizer = Literal["o200k", "tekken", "smollm"]
 TOKENIZERS: tuple[Tokenizer, ...] = get_args(Tokenizer)
+Weight = tuple[float, ...]  # of a text: its tokens by each of them
 
 _CLASSES = {  # past ASCII, by the first byte of a character
     "a": string.ascii_lowercase.encode(),
@@ -60,12 +62,15 @@ _CODES = {name: code for code, name in enumerate(_CLASSES, 1)}
 _CODE_OF = {byte: _CODES[name] for name, members in _CLASSES.items() for byte in members}
 _TABLE = bytes(_CODE_OF.get(byte, 0) for byte in range(256))
 _PATTERNS = [bytes(map(_CODES.__getitem__, pattern)) for pattern in _WEIGHTS]
-_COLUMNS = dict(zip(TOKENIZERS, zip(*_WEIGHTS.values(), strict=True), strict=True))
+_COLUMNS = list(zip(*_WEIGHTS.values(), strict=True))
+_COLUMN_OF = {name: column for column, name in enumerate(TOKENIZERS)}
 
 _SAMPLES, _SAMPLE_SIZE = 64, 256  # of a longer text, only so many characters are looked at
 _LEAST_EVIDENCE = 500  # tokens; in less, the chat template's own would mislead
 _TELLING = math.log(1.25)
 _BELIEVED = (0.5, 3.0)  # of a server's count, as a multiple of ours
+_REMEMBERED = 2**16  # texts
+_weights: dict[int, Weight] = {}  # by the hash of the text, which is thus not kept alive
 
 
 class Estimator(Struct, frozen=True):
@@ -75,41 +80,50 @@ class Estimator(Struct, frozen=True):
     scale: float = 1.0
 
     def count(self, text: str) -> int:
-        return math.ceil(_tokens(_occurrences(text), self.tokenizer) * self.scale) or int(
-            bool(text)
-        )
+        return self._tokens(weigh(text)) or int(bool(text))
 
     def start_of(self, text: str, tokens: int) -> str:
         """As much of its start as `tokens` allow."""
         ends = range(1, len(text) + 1)
         return text[: bisect_right(ends, tokens, key=lambda end: self.count(text[:end]))]
 
-    def corrected(self, text: str, reported: int, exact: bool = True) -> "Estimator | None":
-        """Given a server's count of `text`. None if no tokenizer could have counted so.
+    def corrected(self, weight: Weight, reported: int, exact: bool = True) -> "Estimator | None":
+        """Given a server's count of a text. None if no tokenizer could have counted so.
 
         The tokenizer is changed only for one that explains the count far better. A count that is
         not `exact` covers more than the text, such as images, so it can only lower estimates.
         """
-        found = _occurrences(text)
-        scales = {name: reported / max(_tokens(found, name), 1) for name in TOKENIZERS}
+        scales = {name: reported / max(weight[at], 1) for name, at in _COLUMN_OF.items()}
         errors = {name: abs(math.log(scale)) for name, scale in scales.items()}
         best = min(errors, key=errors.__getitem__)
         tokenizer = best if errors[self.tokenizer] - errors[best] > _TELLING else self.tokenizer
         least, most = _BELIEVED
         if scales[tokenizer] < least:
             return None
-        ours = self.count(text)
+        ours = self._tokens(weight)
         if ours < _LEAST_EVIDENCE or scales[tokenizer] > most or (reported > ours and not exact):
             return self
         return Estimator(tokenizer, round(scales[tokenizer], 2))
+
+    def _tokens(self, weight: Weight) -> int:
+        return math.ceil(weight[_COLUMN_OF[self.tokenizer]] * self.scale)
 
 
 ANY_MODEL = Estimator()
 
 
-def _tokens(occurrences: list[float], tokenizer: Tokenizer) -> float:
-    total: float = sum(map(mul, occurrences, _COLUMNS[tokenizer]))
-    return total
+def weigh(text: str) -> Weight:
+    """Remembered, since each pin, drop or fold has the whole context counted again."""
+    if (weight := _weights.get(key := hash(text))) is None:
+        if len(_weights) >= _REMEMBERED:
+            _weights.clear()
+        found = _occurrences(text)
+        weight = _weights[key] = tuple([sum(map(mul, found, column)) for column in _COLUMNS])
+    return weight
+
+
+def total(weights: Iterable[Weight]) -> Weight:
+    return tuple(map(sum, zip(weigh(""), *weights, strict=True)))
 
 
 def _occurrences(text: str) -> list[float]:

@@ -3,6 +3,7 @@
 import time
 from collections.abc import Iterable, Mapping
 from itertools import chain
+from typing import TypeVar
 
 from msgspec.structs import replace
 
@@ -20,6 +21,7 @@ class SaveError(MevedelError):
 
 
 Marks = Mapping[ItemKey, Mark]
+E = TypeVar("E", bound=Entry)
 
 
 def marks_in(entries: Iterable[Entry]) -> dict[ItemKey, Mark]:
@@ -48,6 +50,7 @@ class Log:
         self._by_id = {entry.id: entry for entry in self.entries}
         self._heads = {entry.conversation: entry.id for entry in self.entries}
         self._branches: dict[str, list[Entry]] = {}
+        self._latest: dict[str, dict[type, Entry]] = {}  # of each kind, on each branch
 
     @property
     def newest(self) -> int:
@@ -66,10 +69,15 @@ class Log:
             self._branches[conversation] = self._chain(self._heads.get(conversation))
         return self._branches[conversation]
 
+    def latest(self, kind: type[E], conversation: str = ROOT) -> E | None:
+        """The newest entry of this kind on a conversation's branch."""
+        if conversation not in self._latest:
+            self._latest[conversation] = {type(each): each for each in self.branch(conversation)}
+        return found if isinstance(found := self._latest[conversation].get(kind), kind) else None
+
     def agent_state(self, conversation: str) -> AgentState | None:
         """None if it is no agent's, or a rewind took the agent back whole."""
-        branch = reversed(self.branch(conversation))
-        return next((entry for entry in branch if isinstance(entry, AgentState)), None)
+        return self.latest(AgentState, conversation)
 
     def add(self, conversation: str, entry: Entry) -> Entry:
         """Put an entry after the newest one of its conversation."""
@@ -86,7 +94,9 @@ class Log:
         """Take in an entry that has its number and its parent."""
         if entry.parent == self._heads.get(entry.conversation):
             self.branch(entry.conversation).append(entry)
+            self._latest.get(entry.conversation, {})[type(entry)] = entry
         else:
+            self._latest.pop(entry.conversation, None)
             self._branches[entry.conversation] = [*self._chain(entry.parent), entry]
         self.entries.append(entry)
         self._by_id[entry.id] = entry

@@ -37,7 +37,7 @@ async def test_a_history_too_large_to_send_is_summarised_in_parts(client):
     too_large = Reply(OVERFLOW.text, status=400, when=lambda request: len(request.body) > 12_000)
     await client.send("next", *[too_large] * 3)
     parts = [request.body for request in client.server.requests if is_summary(request)][2:]
-    assert b"opening_words" in parts[0] and b"closing_words" in b"".join(parts[1:])
+    assert b"opening_words" in parts[0] and b"and more" in b"".join(parts[1:])
     assert "filler" not in client.sent and client.last_message.endswith("next")
 
 

@@ -1,6 +1,5 @@
 import json
 
-import msgspec
 import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
@@ -9,6 +8,7 @@ from msgspec.structs import replace
 from mevedel_tui.providers.catalog import HOSTED
 from mevedel_tui.providers.client import build_body
 from mevedel_tui.providers.servers import endpoint_with
+from mevedel_tui.providers.wire import encoded_json
 from mevedel_tui.values.messages import (
     AssistantMessage,
     Media,
@@ -90,7 +90,7 @@ shared_fixture = settings(suppress_health_check=[HealthCheck.function_scoped_fix
 @settings(shared_fixture, max_examples=40)
 @given(histories, st.booleans(), st.booleans())
 def test_any_history_gives_a_valid_body(dialect, history, images, pdf):
-    encoded = msgspec.json.encode(body(dialect, *history, images=images, pdf=pdf))
+    encoded = encoded_json(body(dialect, *history, images=images, pdf=pdf))
     assert_valid(dialect, json.loads(encoded))
 
 

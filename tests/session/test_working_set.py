@@ -127,7 +127,7 @@ async def test_the_request_is_valid_as_one_item_after_another_is_dropped(loaded,
     model = replace(model, endpoint=replace(model.endpoint, dialect=dialect))
     for item in (await client.session.request(ListWorkingSet())).items[::-1]:
         await client.session.request(MarkItems("drop", (item,)))
-        request = await request_for(conversation, conversation.context.entries)
+        request = (await request_for(conversation, conversation.context)).request
         assert_well_ordered(dialect, build_body(model, request))
     assert not (request.system or request.tools)
 

@@ -7,7 +7,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.values.estimator import TOKENIZERS, Estimator
+from mevedel_tui.values.estimator import TOKENIZERS, Estimator, weigh
 
 _random = random.Random(1)
 TEXTS = {
@@ -56,20 +56,20 @@ def test_the_start_of_a_text_fits_its_tokens(text, tokens, tokenizer):
 
 
 def test_a_servers_count_scales_later_estimates():
-    corrected = Estimator().corrected(TEXTS["prose"], 2 * Estimator().count(TEXTS["prose"]))
+    corrected = Estimator().corrected(weigh(TEXTS["prose"]), 2 * Estimator().count(TEXTS["prose"]))
     assert corrected.count(TEXTS["csv"]) == pytest.approx(2 * Estimator().count(TEXTS["csv"]), 0.01)
 
 
 def test_a_count_of_digits_tells_the_tokenizer_and_leaves_prose_right():
-    corrected = Estimator().corrected(TEXTS["csv"], COUNTED["csv"][0])
+    corrected = Estimator().corrected(weigh(TEXTS["csv"]), COUNTED["csv"][0])
     for kind in ("prose", "chinese"):
         assert corrected.count(TEXTS[kind]) == pytest.approx(COUNTED[kind][0], rel=0.25)
 
 
 def test_a_count_that_holds_images_or_is_absurd_raises_no_estimate():
-    assert Estimator().corrected(TEXTS["prose"], 2_000, exact=False) == Estimator()
-    assert Estimator().corrected(TEXTS["prose"], 1_000_000) == Estimator()
+    assert Estimator().corrected(weigh(TEXTS["prose"]), 2_000, exact=False) == Estimator()
+    assert Estimator().corrected(weigh(TEXTS["prose"]), 1_000_000) == Estimator()
 
 
 def test_no_tokenizer_explains_a_count_of_a_truncated_request():
-    assert Estimator().corrected(TEXTS["prose"], 300) is None
+    assert Estimator().corrected(weigh(TEXTS["prose"]), 300) is None
