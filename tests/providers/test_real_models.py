@@ -1,4 +1,4 @@
-"""Against llama.cpp itself. See docs/models.md for the two variables that turn these on."""
+"""Against llama.cpp itself. See docs/architecture.md for the two variables that turn these on."""
 
 import json
 import os
