@@ -147,8 +147,9 @@ class Book(Scroll):
         if same and old.top != old.end:
             self.top = old.top[0] - old._starts[old.at] + self._starts[self.at], old.top[1]
             self.confine(self._alone)
-        self.search(old.query.text)
-        self.match = min(old.match, max(self.match_count - 1, 0))
+        self.match = old.match
+        self.search(old.query.text, self.place if old.query.text and not same else None)
+        self.match = min(self.match, max(self.match_count - 1, 0))
 
     def search(self, text: str, start: Position | None = None) -> None:
         """Mark the matches, and go to the first one from `start` on, if that is given.

@@ -64,6 +64,13 @@ async def test_a_search_reaches_every_match_in_order_and_then_starts_again():
         assert f"line {line}." in await seen(pager, "n") and pager.chapter.title == title
 
 
+async def test_a_search_that_is_typed_before_the_text_has_come_is_carried_out():
+    pager = pager_of({})
+    await seen(pager, "slash", *"500.", "enter")
+    pager.show(book_of({"a": numbered(1000)}))
+    assert "line 500." in await seen(pager)
+
+
 async def test_a_file_opens_at_its_line_past_folded_ones():
     lines = tuple(f" {'x' * 200} {n}" for n in range(1, 100))
     book = Book([Chapter("a", [*hunk_passages(Hunk(1, 1, lines), "", PALETTE)], "")], PALETTE)
