@@ -5,6 +5,7 @@ from importlib import import_module
 from itertools import groupby
 from pathlib import Path
 
+from mevedel_tui.commands.aliases import TABLE
 from mevedel_tui.commands.table import COMMANDS
 from mevedel_tui.values.actions import ACTIONS, key_label
 
@@ -213,7 +214,16 @@ def limits_page():
 def commands_page():
     rows = ([f"`{f'/{c.name} {c.usage}'.strip()}`", c.summary] for c in COMMANDS.values())
     intro = "Type `/` in the composer, or press Ctrl+P. With no argument, most open a list."
-    return f"# Commands\n\n{NOTE}\n\n{intro}\n\n{table(['Command', 'Does'], rows)}"
+    page = f"# Commands\n\n{NOTE}\n\n{intro}\n\n{table(['Command', 'Does'], rows)}"
+    aliases = (
+        [", ".join(f"`/{name}`" for name in each.names.split()), each.instead or f"`/{each.means}`"]
+        for each in TABLE
+    )
+    intro = (
+        "Every [skill](skills.md) is a command too, such as `/init` and `/review`. These names\n"
+        "from Claude Code, Codex, opencode and pi also work, unless you have a skill of that name."
+    )
+    return f"{page}\n## Names from other clients\n\n{intro}\n\n{table(['Name', 'Here'], aliases)}"
 
 
 def keys_page():

@@ -1,7 +1,7 @@
 """The shape of a command, what it needs of a front, and the steps that many commands share."""
 
 import time
-from collections.abc import AsyncIterator, Awaitable, Callable, Sequence
+from collections.abc import AsyncIterator, Awaitable, Callable, Mapping, Sequence
 from contextlib import asynccontextmanager, nullcontext
 from typing import Protocol
 
@@ -17,6 +17,16 @@ from ..values.submission import Submission
 
 Suggestions = Sequence[tuple[str, str]]  # a value and a note on it
 OptionPreview = Callable[[str], Awaitable[str]]  # Markdown about an option, by its key
+
+
+class SearchablePreview(Struct, frozen=True):
+    """A preview of options that can also be found by what is in them."""
+
+    preview: OptionPreview
+    search: Callable[[str], Awaitable[Mapping[str, str]]]  # an excerpt for each key that matches
+
+    def __call__(self, key: str) -> Awaitable[str]:
+        return self.preview(key)
 
 
 class Front(Protocol):

@@ -14,11 +14,13 @@ from ..values.draft import Draft
 from ..values.errors import MevedelError
 from ..values.submission import Submission
 from ..values.text import nearest
+from .aliases import ALIASES
 from .base import Command, Front
 from .models import pick_model
 from .servers import prompt_command
 from .table import COMMANDS
 
+_SLIP = 0.75  # two letters of four swapped are this alike
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)")
 _SKILL = re.compile(r"/(\w[\w.:-]*)(?=\s|$)")
 _OF_A_SERVER = re.compile(r"/([^\s:]+:\S+)\s*")
@@ -72,19 +74,32 @@ async def command_in(session: Session, draft: Draft) -> tuple[Command, Draft] | 
         return None
     if command := COMMANDS.get(match[1]):
         return command, draft.slice(match.end(), len(draft.text))
+    if alias := ALIASES.get(match[1]):
+        if alias.instead:
+            raise MevedelError(f"There is no /{match[1]} here. {alias.instead}")
+        return await command_in(session, draft.replace(1, match.end(1), Draft(alias.means)))
     if await session.target.call(PathExists(f"/{match[1][:200]}")):
         return None
-    names = [*COMMANDS, *(skill.plain_name for skill in await _skills(session))]
     raise MevedelError(
-        f"There is no command /{match[1]}; the nearest is /{nearest(match[1], names)}. "
+        f"There is no command /{match[1]}. {await _suggestion(session, match[1])} "
         "To send it as a message, put a space before it."
     )
+
+
+async def _suggestion(session: Session, typed: str) -> str:
+    """Only for what looks like a slip of the fingers, since a far guess would mislead."""
+    aliases = (name for name, alias in ALIASES.items() if alias.means)
+    names = [*COMMANDS, *aliases, *(skill.plain_name for skill in await _skills(session))]
+    alike = [name for name in names if name[0] == typed[0] and abs(len(name) - len(typed)) <= 1]
+    meant = nearest(typed, alike, _SLIP)
+    return f"Did you mean /{meant}?" if meant else "Type / to see them all."
 
 
 def is_bare_command(draft: Draft) -> bool:
     """Whether it is a known command with no argument."""
     match = _COMMAND.fullmatch(draft.text)
-    return match is not None and match[1] in COMMANDS and not _starts_with_paste(draft)
+    known = match is not None and (match[1] in COMMANDS or match[1] in ALIASES)
+    return known and not _starts_with_paste(draft)
 
 
 def is_shell_line(draft: Draft) -> bool:

@@ -13,12 +13,22 @@ from ..target.saved_sessions import (
     ListSessions,
     PreviewSession,
     ReadTitle,
+    SearchSessions,
 )
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from ..values.text import counted
-from .base import Command, Front, Suggestions, ago, interface_action, standstill, text_of
+from .base import (
+    Command,
+    Front,
+    SearchablePreview,
+    Suggestions,
+    ago,
+    interface_action,
+    standstill,
+    text_of,
+)
 from .worktrees import fork_into_worktree, worktree_option
 
 _ADOPT = "adopt "
@@ -72,7 +82,8 @@ async def _chosen(session: Session, front: Front, typed: str, title: str) -> str
     )
     if not options:
         raise MevedelError("This workspace has no other saved session.")
-    key = await front.choose(Question(title, options), partial(_preview, session))
+    preview = SearchablePreview(partial(_preview, session), lambda text: call(SearchSessions(text)))
+    key = await front.choose(Question(title, options), preview)
     if not (key and key.startswith(_ADOPT)):
         return key
     await call(AdoptWorkspace(key.removeprefix(_ADOPT)))

@@ -21,6 +21,7 @@ from . import (
     summary,
     worktrees,
 )
+from .aliases import ALIASES
 from .base import Command
 
 _GROUPS = (
@@ -45,7 +46,11 @@ COMMANDS: dict[str, Command] = {each.name: each for group in _GROUPS for each in
 
 def command_hints(session: Session) -> Sequence[CommandHint]:
     every = (*COMMANDS.values(), *servers.prompt_commands(session.servers))
-    return [_hint(session, command) for command in every]
+    aliases = (
+        CommandHint(name, each.instead or f"The same as /{each.means}", is_alias=True)
+        for name, each in ALIASES.items()
+    )
+    return [*(_hint(session, command) for command in every), *aliases]
 
 
 def _hint(session: Session, command: Command) -> CommandHint:

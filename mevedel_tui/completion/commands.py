@@ -8,6 +8,7 @@ from ..target.base import Call
 from ..target.definitions import ListSkills
 from ..values.draft import Draft
 from .matching import MenuOption, offer
+from .named import skill_note
 from .source import Completion, TypedToken
 
 
@@ -16,6 +17,7 @@ class CommandHint(Struct, frozen=True):
     summary: str
     # From all that is typed after the name to what could stand there, each with a note.
     arguments: Callable[[str], Awaitable[Sequence[tuple[str, str]]]] | None = None
+    is_alias: bool = False  # offered only once what is typed can be nothing else
 
 
 async def complete_command(
@@ -24,15 +26,19 @@ async def complete_command(
     commands = hints()
     name, space, argument = typed.query.partition(" ")
     if not space:
-        options = [
-            MenuOption(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}")) for hint in commands
-        ]
-        taken = {hint.name for hint in commands}
+        options = [_option(hint) for hint in commands if not hint.is_alias]
+        taken = {hint.name for hint in commands if not hint.is_alias}
         for skill in (await call(ListSkills()))[0]:
             if skill.user_invocable:
                 label = f"/{skill.qualified_name if skill.name in taken else skill.name}"
-                about = " · ".join(filter(None, (skill.argument_hint, skill.description)))
-                options.append(MenuOption(label, about, Draft(label)))
+                options.append(MenuOption(label, skill_note(skill), Draft(label)))
+        begun = {each.label[1:] for each in options if each.label.startswith(f"/{name}")}
+        aliases = (each for each in commands if each.is_alias and each.name not in begun)
+        options += (
+            _option(each)
+            for each in aliases
+            if (each.name == name if begun else each.name.startswith(name))
+        )
         return offer(typed, options, f"/{name}")
     hint = next((hint for hint in commands if hint.name == name), None)
     if hint is None or hint.arguments is None:
@@ -44,3 +50,7 @@ async def complete_command(
     ]
     # With no argument yet the command is whole as it stands.
     return offer(TypedToken(start, typed.end, "", argument), options, argument, exact=not argument)
+
+
+def _option(hint: CommandHint) -> MenuOption:
+    return MenuOption(f"/{hint.name}", hint.summary, Draft(f"/{hint.name}"))

@@ -6,6 +6,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ..definitions.skills import Skill
 from ..host.places import Places
 from ..mcp.records import Resource, ServerStatus
 from ..mentions.grammar import mcp_mention, mcp_mention_start, reference_mention, skill_mention
@@ -53,15 +54,16 @@ async def complete_agent(call: Call, typed: TypedToken) -> Completion | None:
     return offer(typed, options, typed.query)
 
 
+def skill_note(skill: Skill) -> str:
+    return " · ".join(filter(None, (skill.argument_hint, skill.description)))
+
+
 async def complete_skill(call: Call, typed: TypedToken) -> Completion | None:
     if typed.query.isupper() or typed.query[:1].isdigit():  # `$HOME`, `$5`
         return None
     every, _ = await call(ListSkills())
     skills = [skill for skill in every if skill.user_invocable]
-    options = [
-        MenuOption(skill.name, f"{skill.argument_hint} {skill.description}", skill_mention(skill))
-        for skill in skills
-    ]
+    options = [MenuOption(skill.name, skill_note(skill), skill_mention(skill)) for skill in skills]
     is_known = any(skill.plain_name in typed.names for skill in skills)
     return offer(typed, options, typed.query, exact=is_known)
 

@@ -27,6 +27,7 @@ from ..target.controls import (
     StopWork,
 )
 from ..target.events import (
+    BranchChanged,
     ChangesFound,
     JobsChanged,
     LinkChanged,
@@ -46,6 +47,7 @@ from ..target.log import (
     RecoverLostPatches,
     ReleaseSession,
     SwitchSession,
+    WatchBranch,
     WatchHolder,
 )
 from ..tools.network.gate import HostAsked, HostSettled
@@ -98,6 +100,7 @@ class SessionState:
         self.max_cost: float | None = None  # of one turn, in dollars
         self.running_jobs = 0
         self.neighbours = 0  # the other sessions that are open in this folder
+        self.branch = ""  # of git
         self.link: LinkState = "up"
         self.taken_by: str | None = None  # the machine of the client that has the session now
         self.when_taken: Callable[[], None] = lambda: None
@@ -143,6 +146,9 @@ class SessionState:
                 if count and not self.neighbours:
                     self.say(_NEIGHBOURED)
                 self.neighbours = count
+            case BranchChanged():
+                self.branch = event.name
+                self.changed()
             case LinkChanged():
                 self.link = event.state
                 self.changed()
@@ -172,6 +178,7 @@ class SessionState:
         self.set_plan(self.plan)
         self.gate.lift(self.gate.lifted)
         self.start()
+        self.target.post(WatchBranch())
         ended = " Its background jobs have ended." if self.running_jobs else ""
         if ended:
             self.tell_model(Reminder("note", "jobs ended", _JOBS_ENDED))

@@ -3,9 +3,11 @@
 So whoever takes the notices knows all that happened up to then, with no thread and no timer.
 """
 
+import asyncio
 import os
 import re
 import sys
+from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
@@ -39,6 +41,16 @@ class Inotify:
         with suppress(OSError):
             return int(self._queue.add_watch(path, events)) if self._queue else None
         return None
+
+    def listen(self, hear: Callable[[set[str]], None]) -> None:
+        """Have the running loop pass on the names in new notices, until `unlisten`."""
+        if self._queue:
+            loop = asyncio.get_running_loop()
+            loop.add_reader(self._queue, lambda: hear({name for _, name in self.take()}))
+
+    def unlisten(self) -> None:
+        if self._queue:
+            asyncio.get_running_loop().remove_reader(self._queue)
 
     def take(self) -> list[tuple[int, str]]:
         """Each notice since the last call: its watch, and the name of the entry if it has one.

@@ -18,7 +18,7 @@ from ..values.draft import Draft
 from ..values.errors import MevedelError
 from .binding import MAX_MENTIONS
 from .drop_spellings import pieces, readings, starts_as_path
-from .grammar import file_mention
+from .grammar import file_mention, path_mention
 from .lookalikes import Lookalikes
 from .tokens import MAX_TOKEN_LENGTH
 
@@ -85,17 +85,25 @@ def keep_image(data: bytes, places: Places) -> Drop:
         raise DropError(
             "The clipboard's image is in no known format. Save it as a PNG and drop it."
         )
+    name = f"clipboard-{sha256(data).hexdigest()[:4]}.{suffix}"  # so that two can be told apart
     try:
         keep = keep_local if places.side == "user" else _saved
-        return drop_of([keep(data, f"clipboard.{suffix}", places)], places)
+        return drop_of([keep(data, name, places)], places)
     except OSError as error:
         cause = f"The image cannot be saved in .mevedel/state/media: {error.strerror}."
         raise DropError(f"{cause} Save it elsewhere and drop it.") from error
 
 
 def drop_of(paths: list[Path], places: Places) -> Drop:
-    parts = [part for path in paths for part in (Draft(" "), file_mention(path, places))]
+    parts = [part for path in paths for part in (Draft(" "), _mention(path, places))]
     return Drop(Draft.joined(parts[1:]), tuple(paths))
+
+
+def _mention(path: Path, places: Places) -> Draft:
+    """A copy of ours goes by its name, as the folder that it is kept in means nothing to a user."""
+    if path.is_relative_to(places.local / "state"):
+        return path_mention(f"…/{path.name}", str(path))
+    return file_mention(path, places)
 
 
 def _named(text: str, places: Places) -> list[Path]:

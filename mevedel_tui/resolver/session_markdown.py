@@ -3,10 +3,12 @@
 Later entries only add lines, so a line number stays good while the conversation grows.
 """
 
+import json
 import threading
-from collections.abc import Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
+from itertools import starmap
 from typing import TYPE_CHECKING
 
 from ..permissions.files import FilePolicy
@@ -14,7 +16,7 @@ from ..storage.log import SessionError, SessionLog
 from ..storage.sessions import Sessions
 from ..values.entries import Entry, Prompt, Reply, Segment, ToolResult
 from ..values.log import is_dropped
-from ..values.text import fenced
+from ..values.text import fenced, one_line, well_formed
 from .addresses import spell
 from .errors import UnavailableContentError, explained
 
@@ -22,13 +24,28 @@ if TYPE_CHECKING:
     from .withdrawal import Withdrawals
 
 CACHE_CHARS = 8 * 1024 * 1024
+_SHORT_ARGUMENT = 100
 
 _Stamp = tuple[int, int, int, int, FilePolicy]
 
 
-def project(entries: Iterable[Entry]) -> str:
-    blocks = [block.rstrip() for entry in entries for block in _blocks(entry)]
+def project(entries: Iterable[Entry], arguments: Callable[[str], str] = fenced) -> str:
+    blocks = [block.rstrip() for entry in entries for block in _blocks(entry, arguments)]
     return "\n\n".join(blocks) + "\n" if blocks else ""
+
+
+def readable_arguments(written: str) -> str:
+    """A call's arguments for a person, so that a command or a patch keeps its lines."""
+    with suppress(ValueError, RecursionError):
+        if isinstance(arguments := json.loads(written, strict=False), dict):
+            return well_formed("\n\n".join(starmap(_argument, arguments.items())))
+    return fenced(written)
+
+
+def _argument(name: str, value: object) -> str:
+    text = value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+    is_short = text.isprintable() and 0 < len(text) <= _SHORT_ARGUMENT and "`" not in text
+    return f"{one_line(name)}: `{text}`" if is_short else f"{one_line(name)}:\n\n{fenced(text)}"
 
 
 def segments(entries: Iterable[Entry]) -> list[list[Entry]]:
@@ -43,7 +60,7 @@ def segments(entries: Iterable[Entry]) -> list[list[Entry]]:
     return found
 
 
-def _blocks(entry: Entry) -> Iterator[str]:
+def _blocks(entry: Entry, arguments: Callable[[str], str]) -> Iterator[str]:
     match entry:
         case Segment() if entry.summary:
             yield f"## Summary of the earlier conversation\n\n{entry.summary}"
@@ -52,7 +69,7 @@ def _blocks(entry: Entry) -> Iterator[str]:
         case Reply(message=message) if message.text or message.calls:
             yield f"## Assistant\n\n{message.text}"
             for call in message.calls:
-                yield f"### Call of {call.name}\n\n{fenced(call.arguments)}"
+                yield f"### Call of {call.name}\n\n{arguments(call.arguments)}"
         case ToolResult():
             outcome = "Failure" if entry.failed else "Result"
             yield f"### {outcome} of {entry.tool}\n\n{fenced(entry.text)}"

@@ -14,6 +14,7 @@ from ..conversation.conversation import Brief, Conversation
 from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.state import SessionState
+from ..host.places import Places
 from ..target.log import SetBusy
 from ..tools.agents import agent_tools
 from ..tools.ask import AskTool
@@ -175,6 +176,8 @@ class Conversations:
             bill=state.ledger.session,
             host=state.places.host,
             worktree=state.places.root.name if state.places.main else "",
+            folder=_folder(state.places),
+            branch=state.branch,
             link=state.link,
             taken_over=state.taken_by is not None,
             conversation=self.open.name,
@@ -273,6 +276,11 @@ def _trace(directive: str, changes: Sequence[FileChange]) -> Iterator[Notice]:
         yield Notice(
             f"Directive {number} changed {what}. /diff shows how, and /directives {number} why."
         )
+
+
+def _folder(places: Places) -> str:
+    is_inside = places.cwd.is_relative_to(places.root)
+    return str(places.cwd.relative_to(places.root.parent)) if is_inside else places.cwd.name
 
 
 def _first_words(entries: Sequence[Entry]) -> str:

@@ -13,6 +13,7 @@ from ..conversation import prompts
 from ..conversation.context import Context
 from ..conversation.conversation import Brief
 from ..target.controls import RunShellLine, UnconfinedReason, UserIsFree
+from ..target.log import WatchBranch
 from ..values.access import Mode
 from ..values.approvals import Answer
 from ..values.draft import Draft
@@ -215,6 +216,7 @@ class WarmUp(SessionRequest[None], frozen=True):
 
     async def carry_out(self, live: Conversations) -> None:
         state = live.state
+        state.target.post(WatchBranch())
         await state.gate.refresh()
         live.warmed(unconfined=bool(await state.target.call(UnconfinedReason())))
         await state.gate.refresh(search=True)

@@ -211,6 +211,11 @@ class RepositorySessions:
         )
         return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
 
+    def logs(self) -> dict[str, Path]:
+        """By id, each checkout's newest first."""
+        stores = map(Sessions, self._checkouts())
+        return {name: store.path(name) for store in stores for name in store.ids()}
+
     def find(self, spelling: str) -> str:
         return _only_match(self.ids(), spelling)
 

@@ -54,6 +54,10 @@ class NeighboursChanged(Struct, frozen=True):
     count: int  # of the other sessions that are open in this folder
 
 
+class BranchChanged(Struct, frozen=True):
+    name: str
+
+
 class LinkChanged(Struct, frozen=True):
     state: LinkState
 
@@ -76,6 +80,7 @@ TargetEvent = (
     | Saved
     | TakenOver
     | NeighboursChanged
+    | BranchChanged
     | LinkChanged
     | Reconnected
     | HostAsked

@@ -89,6 +89,14 @@ class SetBusy(Posted, frozen=True):
 
     def apply(self, workspace: Workspace) -> None:
         workspace.recorder.neighbours.set_busy(self.busy)
+        workspace.branch.look()
+
+
+class WatchBranch(Posted, frozen=True):
+    """Tell of git's branch, now and whenever it changes."""
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.branch.start()
 
 
 class RecoverLostPatches(Posted, frozen=True):

@@ -1,7 +1,7 @@
 """Operations on saved sessions. Opening one is for `launch`, since it takes a new target."""
 
 from ..host.store import make_ignored
-from ..resolver.session_markdown import project
+from ..resolver.session_markdown import project, readable_arguments
 from ..resolver.withdrawal import Withdrawals
 from ..storage.adoption import adopt, strays
 from ..storage.journal import Journal
@@ -22,6 +22,16 @@ class ListSessions(Blocking[list[SessionSummary]], frozen=True):
 
     def work(self, workspace: Workspace) -> list[SessionSummary]:
         return workspace.sessions.of_repository().summaries()
+
+
+class SearchSessions(Blocking[dict[str, str]], frozen=True):
+    """An excerpt of each in which all these words were said. With none, it only reads ahead."""
+
+    query: str
+
+    def work(self, workspace: Workspace) -> dict[str, str]:
+        logs = workspace.sessions.of_repository().logs()
+        return workspace.session_search.excerpts(logs, self.query)
 
 
 class FindSession(Blocking[str], frozen=True):
@@ -118,7 +128,8 @@ class RenderConversation(Blocking[str], frozen=True):
     def work(self, workspace: Workspace) -> str:
         log = workspace.log
         entries = list(log.branch(self.conversation))
-        return project(Withdrawals(log, workspace.permissions.files).applied(entries))
+        kept = Withdrawals(log, workspace.permissions.files).applied(entries)
+        return project(kept, readable_arguments)
 
 
 class WriteExport(Blocking[str], frozen=True):

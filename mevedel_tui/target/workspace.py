@@ -22,14 +22,16 @@ from ..tools.network.gate import HostGate
 from ..tools.shell.runner import Shell
 from ..values.changes import FileChange
 from ..values.log import SaveError
+from .branch_watch import BranchWatch
 from .change_recorder import ChangeRecorder
-from .events import ChangesFound, JobsChanged, ServersChanged, TargetEvent, Warned
+from .events import BranchChanged, ChangesFound, JobsChanged, ServersChanged, TargetEvent, Warned
 from .hooks import Hooks
 from .instructions import StandingInstructions
 from .setup_notes import SetupNotes
 
 if TYPE_CHECKING:
     from ..resolver.withdrawal import Withdrawals
+    from ..storage.session_search import SessionSearch
     from .calls import PreparedCall
     from .scanning import Scan
     from .secrets import Secrets
@@ -58,6 +60,7 @@ class Workspace:
         self.undecided: dict[int, PreparedCall] = {}  # the calls that wait for the user, by ticket
         self.scan: Scan | None = None  # the last listing of its files
         self.sessions = Sessions(places, log.holder)
+        self.branch = BranchWatch(places.root, lambda name: self.emit(BranchChanged(name)))
         self.references = References(places)
         self.recorder = ChangeRecorder(
             places,
@@ -96,6 +99,12 @@ class Workspace:
         return SetupNotes(self.places)
 
     @cached_property
+    def session_search(self) -> "SessionSearch":
+        from ..storage.session_search import SessionSearch
+
+        return SessionSearch()
+
+    @cached_property
     def secrets(self) -> "Secrets":
         from .secrets import Secrets
 
@@ -132,6 +141,7 @@ class Workspace:
 
     async def close(self) -> None:
         self.closed.set()
+        self.branch.close()
         await self.stop_work()
         try:
             self.log.save()

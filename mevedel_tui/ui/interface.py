@@ -12,7 +12,7 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from time import monotonic
-from typing import Any, Protocol, cast, get_args
+from typing import Any, Protocol, cast
 
 from msgspec.structs import replace
 
@@ -260,9 +260,12 @@ class Interface:
             self.give_back(last.message)
 
     async def cycle_mode(self) -> None:
-        modes = get_args(Mode)
-        following = modes[(modes.index(self.session.status.mode) + 1) % len(modes)]
-        await self.session.request(requests.SetPermissionMode(following))
+        """Ask, edits, Plan, and round again. No stray key press reaches full-auto."""
+        session, status = self.session, self.session.status
+        if status.plan or status.mode == "edits":
+            await session.request(requests.SetPlanMode(not status.plan))
+        mode: Mode = "edits" if status.mode == "ask" and not status.plan else "ask"
+        await session.request(requests.SetPermissionMode(mode))
 
     async def interrupt(self) -> None:
         await self.session.request(requests.Interrupt())

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from msgspec import Struct
+from msgspec.structs import replace
 
 from ..values.actions import Keymap
 from ..values.entries import ROOT
@@ -15,23 +16,22 @@ Tone = Literal["text", "muted", "accent", "warning", "error"]
 class Cell(Struct, frozen=True):
     text: str
     tone: Tone = "muted"
+    # What a narrow line shows instead, each with its turn. Cells give way from turn 1 on.
+    briefer: tuple[tuple[int, str], ...] = ()
 
 
 def status_cells(status: Status) -> list[Cell]:
-    """The cells of the status line.
-
-    The most important first, since a narrow screen cuts the end.
-    """
+    """The cells of the status line. Those that warn never give way on a narrow screen."""
     cells = [
         *_whereabouts(status),
-        *([Cell(f"worktree {status.worktree}", "accent")] if status.worktree else []),
+        *_folder(status),
         _model(status.model),
         *_modes(status),
         *_context(status),
         *_work(status),
         *_cost(status),
     ]
-    return [Cell(one_line(cell.text), cell.tone) for cell in cells]
+    return [replace(cell, text=one_line(cell.text)) for cell in cells]
 
 
 def busy_hints(keymap: Keymap) -> list[tuple[str, str]]:
@@ -60,12 +60,36 @@ def _whereabouts(status: Status) -> list[Cell]:
     return [Cell(f"{status.host}: {trouble}", "error")]
 
 
+def _folder(status: Status) -> list[Cell]:
+    """With the branch, unless that is a worktree's own name."""
+    if not (folder := status.folder):
+        return []
+    kind = "worktree " if status.worktree else ""
+    branch = "" if status.branch == status.worktree else status.branch
+
+    def spelt(folder: str, branch: str) -> str:
+        return one_line(f"{kind}{folder} ({branch})" if branch else kind + folder)
+
+    name = status.worktree or folder.rpartition("/")[2]
+    briefer = (
+        (3, spelt(_within(name, 20), _within(branch, 24))),
+        (5, spelt(_within(name, 12), _within(branch, 12))),
+        (7, spelt(_within(name, 12), "") if kind else ""),
+    )
+    return [Cell(spelt(folder, branch), "accent" if kind else "muted", briefer)]
+
+
+def _within(name: str, size: int) -> str:
+    return name if len(name) <= size else f"{name[: size - 1]}…"
+
+
 def _model(model: ModelStatus) -> Cell:
     if model.download:
         return Cell(progress_bar(*model.download), "accent")
     if not model.name:
         return Cell(model.loading or "no model: /model", "warning")
-    return Cell(f"{model.name} ({model.effort})" if model.effort else model.name, "text")
+    effort, bare = f" ({model.effort})" if model.effort else "", model.name.rpartition("/")[2]
+    return Cell(model.name + effort, "text", ((4, one_line(_within(bare, 24)) + effort),))
 
 
 def _modes(status: Status) -> list[Cell]:
@@ -85,15 +109,16 @@ def _context(status: Status) -> list[Cell]:
         return []
     share = status.tokens / window
     tokens = f"{compact_number(status.tokens)}/{compact_number(window)} ({share:.0%})"
-    cached = [Cell(f"{status.cached:.0%} cached")] if status.cached else []
-    return [Cell(tokens, fullness(share)), *cached]
+    cached = [Cell(f"{status.cached:.0%} cached", briefer=((1, ""),))] if status.cached else []
+    return [Cell(tokens, fullness(share), ((6, f"{share:.0%} full"),)), *cached]
 
 
 def _cost(status: Status) -> list[Cell]:
     session, turn = status.bill, status.turn_bill
     if session.unpriced == session.requests:
-        return [Cell("cost unknown")] if session.requests else []
-    return [Cell(f"{session} (turn {turn})" if turn.requests and turn != session else str(session))]
+        return [Cell("cost unknown", briefer=((1, ""),))] if session.requests else []
+    both = f"{session} (turn {turn})" if turn.requests and turn != session else str(session)
+    return [Cell(both, briefer=((2, str(session)),))]
 
 
 def _work(status: Status) -> list[Cell]:

@@ -26,11 +26,26 @@ def status_line(
     status: Sequence[Cell], aside: Cell | None, hints: Sequence[Hint], width: int, palette: Palette
 ) -> Line:
     """Draw the status line. Hints get the room that the cells and the aside leave."""
-    left = joined(([cell_segment(cell, palette)] for cell in status), Segment(" · ", palette.faint))
     right = clip([cell_segment(aside, palette)], width * 3 // 4) if aside else []
+    way_out = hints_line(hints[-1:], width, palette)
+    kept = sum(cells(each) + GAP for each in (right, way_out) if each)
+    left = _fitted(status, width - kept, palette)
     room = width - cells(left) - cells(right) - GAP * (1 + bool(right))
     parts = filter(None, (right, hints_line(hints, room, palette)))
     return spread(left, joined(parts, Segment(" " * GAP)), width)
+
+
+def _fitted(status: Sequence[Cell], room: int, palette: Palette) -> Line:
+    """Cells take their briefer forms, the least needed first, until the line fits."""
+    shown = list(status)
+    steps = [(turn, at, text) for at, cell in enumerate(status) for turn, text in cell.briefer]
+    steps.sort(reverse=True)
+    while True:
+        parts = ([cell_segment(cell, palette)] for cell in shown if cell.text)
+        if cells(line := joined(parts, Segment(" · ", palette.faint))) <= room or not steps:
+            return line
+        _, at, text = steps.pop()
+        shown[at] = Cell(text, shown[at].tone)
 
 
 def waiting_lines(

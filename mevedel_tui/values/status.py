@@ -48,6 +48,8 @@ class Status(Struct, frozen=True, kw_only=True):
     servers_down: tuple[str, ...]
     host: str = ""  # of a remote workspace
     worktree: str = ""  # its folder's name, if the workspace is a linked one
+    folder: str = ""  # the working folder, from the workspace's own name on
+    branch: str = ""  # of git, known a moment after the start
     link: LinkState = "up"
     taken_over: bool = False  # another client has the session now
     bill: Bill = Bill()

@@ -24,6 +24,7 @@ from .textual_fixes.app import FixedApp
 from .theme import textual_theme
 
 _UNDER_ANY_SCREEN = ("quit", "help", "page_up", "page_down")
+_AGENT = "history://root/"  # an agent has a better view than the browser's
 _WHILE_HELD = ("cancel", "interrupt")
 
 
@@ -94,6 +95,8 @@ class FullScreenFront(ScreenFront):
         return pager
 
     async def browse(self, target: str = "", line: int | None = None) -> None:
+        if target.startswith(_AGENT) and "/" not in (agent := target.removeprefix(_AGENT)):
+            return await self.perform(f"agents {agent}")
         await asyncio.to_thread(import_module, ".browser", __package__)
         from .browser import BrowserScreen
 

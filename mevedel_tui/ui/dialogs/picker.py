@@ -1,11 +1,12 @@
 """A question with options, which typing narrows. Only the rows in view are drawn."""
 
 import asyncio
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
+from contextlib import suppress
 
 from rich.segment import Segment
 
-from ...commands.base import OptionPreview
+from ...commands.base import OptionPreview, SearchablePreview
 from ...completion import matching
 from ...values.actions import Keymap
 from ...values.draft import Draft
@@ -47,6 +48,21 @@ class OptionFilter:
             self.matches = await asyncio.to_thread(self._matching, query)
             self.query, self.selected = query, 0
 
+    def add(self, excerpts: Mapping[str, str]) -> None:
+        """Take in what a search has found. It outranks a label that only has the same letters."""
+        chosen = self.option.key if self.option and self.selected else None
+        named = [each for each in self.matches if self.query.lower() in each.label.lower()]
+        found = (
+            Option(each.key, each.label, f"{excerpts[each.key]} · {each.note}")
+            for each in self.options
+            if each.key in excerpts
+        )
+        best: dict[str, Option] = {}
+        for option in (*named, *found, *self.matches):
+            best.setdefault(option.key, option)
+        self.matches = list(best.values())
+        self.selected = list(best).index(chosen) if chosen else 0
+
     def move(self, rows: int) -> None:
         """Move the selection. A single step goes round the ends, and a longer one stops there."""
         if count := len(self.matches):
@@ -85,11 +101,46 @@ class Picker(Dialog[str]):
         self._preview_for: tuple[Option | None, int] = (None, 0)  # and its width
         self._describe = preview
         self._preview_stale = asyncio.Event()
+        self._search = preview.search if isinstance(preview, SearchablePreview) else None
+        self._search_stale = asyncio.Event()
+        self._searched = ""  # the query whose finds are in the list
+        self._choosing = False  # Enter came before them
 
     async def prepare(self) -> None:
         await code.ready(*(diff.path for diff in self._question.diffs))
 
     async def keep_up(self) -> None:
+        await asyncio.gather(self._follow_selection(), self._follow_query())
+
+    @property
+    def _searching(self) -> bool:
+        return bool(self._search) and self._narrowed.query not in ("", self._searched)
+
+    async def _follow_query(self) -> None:
+        """One search at a time, so that no key waits for one. The first, for nothing, warms it."""
+        while search := self._search:
+            self._search_stale.clear()
+            query = self._narrowed.query
+            excerpts: Mapping[str, str] = {}
+            with suppress(MevedelError, OSError):  # the labels still match
+                excerpts = await search(query)
+            if not self._search_stale.is_set():
+                self._narrowed.add(excerpts)
+                self._searched = query
+                if self._choosing:
+                    self._answer(self._narrowed.option)
+                self._choosing = False
+                self.redraw()
+            await self._search_stale.wait()
+
+    async def _narrow(self) -> None:
+        before, self._choosing = self._narrowed.query, False
+        await self._narrowed.narrow(self._filter.text)
+        if self._narrowed.query != before:
+            self._searched = ""
+            self._search_stale.set()
+
+    async def _follow_selection(self) -> None:
         """Load the preview of the selected option.
 
         One preview at a time, so that a held arrow key does not read every option.
@@ -120,6 +171,8 @@ class Picker(Dialog[str]):
                 self._page(1 if action == "page_down" else -1)
             case "scroll_up" | "scroll_down":
                 self._details.move(WHEEL_LINES if action == "scroll_down" else -WHEEL_LINES)
+            case "choose" if self._searching and not narrowed.selected:
+                self._choosing = True
             case "choose":
                 self._answer(narrowed.option)
             case "cancel":
@@ -129,7 +182,7 @@ class Picker(Dialog[str]):
             case _ if self.unprompted:
                 return self._make_way(press)
             case _ if self._filter.take(press):
-                await narrowed.narrow(self._filter.text)
+                await self._narrow()
             case _:
                 return False
         return True
@@ -210,8 +263,10 @@ class Picker(Dialog[str]):
 
     def _choices(self, width: int, height: int) -> list[Line]:
         narrowed, palette = self._narrowed, self.palette
-        field = self._filter.lines(width, palette, "Type to filter")
-        if self.unprompted or (len(narrowed.options) <= _FEW_OPTIONS and not self._filter.text):
+        search = self._search
+        field = self._filter.lines(width, palette, "Type to search" if search else "Type to filter")
+        few = len(narrowed.options) <= _FEW_OPTIONS and not search
+        if self.unprompted or (few and not self._filter.text):
             del field[0]
         size = max(1, min(len(narrowed.options), height - len(field)))
         shown = self._rows = scrolled(self._rows, narrowed.selected, len(narrowed.matches), size)
@@ -219,6 +274,7 @@ class Picker(Dialog[str]):
         options = narrowed.matches[shown.start : shown.stop]
         rows = option_rows(options, narrowed.selected - shown.start, narrowed.query, width, palette)
         nothing = "Nothing matches" if narrowed.options else "There is nothing to choose from"
+        nothing = "Searching…" if self._searching else nothing
         rows = rows or [[Segment(f"  {nothing}", palette.muted)]]
         return [*field, *rows, *[[]] * (size - len(rows))]
 

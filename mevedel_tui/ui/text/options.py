@@ -1,5 +1,6 @@
 """The rows of a list to choose from: a label with its matched letters, and a note."""
 
+import re
 from collections.abc import Collection, Sequence
 from itertools import groupby
 
@@ -37,7 +38,8 @@ def option_rows(
     rows = []
     for index, (label, note) in enumerate(texts):
         name = clip(_marked(label, matched_letters(query, label) if query else (), palette), column)
-        rows.append(_row(name, note, column, _MARKER if index == selected else "", width, palette))
+        noted = _marked(note, _words_in(note, query), palette)
+        rows.append(_row(name, noted, column, _MARKER if index == selected else "", width, palette))
     return rows
 
 
@@ -53,7 +55,7 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
     lines = [
         _row(
             label,
-            one_line(candidates[at].note),
+            [Segment(one_line(candidates[at].note))],
             column,
             _MENU_MARKER if at == menu.selected else "",
             width,
@@ -66,12 +68,20 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
     return [*lines, clip([Segment(f"  {note}", palette.muted)], width)] if note else lines
 
 
-def _row(label: Line, note: str, column: int, mark: str, width: int, palette: Palette) -> Line:
-    """Draw one option. Only the selected row has a mark."""
+def _row(label: Line, note: Line, column: int, mark: str, width: int, palette: Palette) -> Line:
+    """Draw one option. Only the selected row has a mark, and its note is not muted on its tint."""
     marker = Segment(mark.ljust(len(_MARKER)), palette.heading)
     gap = " " * (max(column - cells(label), 0) + GAP)
-    row = padded([marker, *label, Segment(note and gap + note, palette.muted)], width)
+    note = (
+        [Segment(gap), *under(note, palette.text if mark else palette.muted)] if cells(note) else []
+    )
+    row = padded([marker, *label, *note], width)
     return under(row, palette.selection) if mark else row
+
+
+def _words_in(note: str, query: str) -> set[int]:
+    words = "|".join(map(re.escape, query.split()))
+    return {at for hit in re.finditer(words, note, re.I) for at in range(*hit.span())}
 
 
 def _marked(label: str, matched: Collection[int], palette: Palette) -> Line:

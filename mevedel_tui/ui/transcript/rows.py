@@ -33,6 +33,7 @@ MAX_LIVE_OUTPUT = 64 * 1024  # characters kept of a running call; its result rep
 _PREVIEW_SIZE = 4_000
 _LONGEST_LINE = 240  # characters, while collapsed
 _MARKS = {"edit": "±", "command": "$", "unconfined": "!"}
+_RULE = re.compile(r"([=_─-])\1{15,}")  # as test runners draw, for a wider line than a row has
 _STYLING = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
 
 
@@ -267,7 +268,7 @@ class QuietRow(Row):
     def _end(self) -> Iterator[RowPart]:
         """A program says last how it ended, and why."""
         body = self.body.rstrip()
-        lines = _bare(body[-_PREVIEW_SIZE:]).split("\n")[-self.preview :]
+        lines = _RULE.sub(r"\1" * 8, _bare(body[-_PREVIEW_SIZE:])).split("\n")[-self.preview :]
         if earlier := body.count("\n") + 1 - len(lines):
             yield _aside(counted(earlier, "earlier line"))
         cut = (line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines)
