@@ -32,6 +32,11 @@ SUBCOMMANDS = {
     "doctor": "check the settings, model, ripgrep, sandbox and clipboard",
 }
 INTERRUPTED = 130
+_PICK = "/resume"  # what `--resume` with no ID sends first, in a new session
+_NO_PICKER = (
+    "--resume needs an ID when it comes with -p, --takeover or a message. `mevedel -r` alone opens "
+    "a list, `mevedel resource read history://saved` prints one, and --continue takes the latest."
+)
 _FOR_EDITORS = "model local mode allow add_dir plan max_steps max_cost trust".split()
 
 
@@ -80,7 +85,14 @@ def parser() -> argparse.ArgumentParser:
         const="",
         help="resume the latest session",
     )
-    session("-r", "--resume", metavar="ID", help="resume this session")
+    session(
+        "-r",
+        "--resume",
+        nargs="?",
+        const=_PICK,
+        metavar="ID",
+        help="resume this session, or pick one from a list",
+    )
     add("--takeover", action="store_true", help="take that session from the client that holds it")
     add("--remote", metavar="HOST:PATH", help="work there; also docker:NAME:PATH, podman:NAME:PATH")
     add("--worktree", metavar="NAME", help="work in that git worktree, made if need be")
@@ -128,6 +140,8 @@ def _run(words: list[str]) -> int:
     if given.via and given.remote is None:
         command_line.error("--via needs --remote PATH")
     is_headless = given.print or given.json or given.dry_run
+    if given.resume == _PICK and (is_headless or given.takeover):
+        raise MevedelError(_NO_PICKER)
     if not is_headless and not sys.stdout.isatty():
         command_line.error("the output is not a terminal; use -p to run headless")
     with nullcontext() if given.remote is None else _dialling(given):
@@ -177,6 +191,10 @@ def _interactive(given: argparse.Namespace) -> int:
     from .ui.first_message import first_message
 
     first = first_message(well_formed(" ".join(given.prompt)))
+    if given.resume == _PICK:
+        if first:
+            raise MevedelError(_NO_PICKER)
+        first = first_message(_PICK)
     if not sys.stdin.isatty():
         # By its own name on macOS, where the event loop cannot watch /dev/tty.
         terminal = os.ttyname(sys.stdout.fileno()) if sys.platform == "darwin" else "/dev/tty"
@@ -188,8 +206,8 @@ def _interactive(given: argparse.Namespace) -> int:
 
 
 def _early_composer(given: argparse.Namespace) -> "AbstractContextManager[EarlyComposer | None]":
-    """None inline, and none where ssh may need the terminal to ask for a password."""
-    if given.inline or given.remote is not None:
+    """None inline, before the list of sessions, or where ssh may ask for a password."""
+    if given.inline or given.remote is not None or given.resume == _PICK:
         return nullcontext()
     from .ui.composer.early import early_composer
 
@@ -237,7 +255,7 @@ def _options(given: argparse.Namespace, attended: bool) -> "Options":
         remote=None if given.remote is None else RemoteDestination.parse(given.remote, given.via),
         takeover=given.takeover,
         worktree=given.worktree,
-        resume=given.resume,
+        resume=None if given.resume == _PICK else given.resume,
         model=given.model,
         local=given.local,
         mode=given.mode,

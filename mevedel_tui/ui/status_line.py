@@ -23,11 +23,16 @@ def activity(seconds: float) -> Cell:
 
 
 def status_line(
-    status: Sequence[Cell], aside: Cell | None, hints: Sequence[Hint], width: int, palette: Palette
+    status: Sequence[Cell],
+    aside: Cell | None,
+    hints: Sequence[Hint],
+    width: int,
+    palette: Palette,
+    hint_room: int = 0,
 ) -> Line:
-    """Draw the status line. Hints get the room that the cells and the aside leave."""
+    """Draw the status line. Cells give way to the aside, and to the last hint or `hint_room`."""
     right = clip([cell_segment(aside, palette)], width * 3 // 4) if aside else []
-    way_out = hints_line(hints[-1:], width, palette)
+    way_out = hints_line(hints, hint_room, palette) or hints_line(hints[-1:], width, palette)
     kept = sum(cells(each) + GAP for each in (right, way_out) if each)
     left = _fitted(status, width - kept, palette)
     room = width - cells(left) - cells(right) - GAP * (1 + bool(right))

@@ -53,7 +53,9 @@ class StatusLine(Panel):
             self._show(cells, None, self._hints())
 
     def _show(self, cells: list[Cell], aside: Cell | None, hints: list[Hint]) -> None:
-        line = status_line(cells, aside, hints, self.size.width, self.palette)
+        width = self.size.width
+        room = 0 if self._scope == "app" else width // 2  # another part's keys are less known
+        line = status_line(cells, aside, hints, width, self.palette, room)
         self.show([line], self.palette.base)
 
     def _hints(self) -> list[Hint]:

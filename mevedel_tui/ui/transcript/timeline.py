@@ -246,6 +246,9 @@ class Timeline:
     def _settle_call(self, entry: ToolResult) -> None:
         row = self._running.pop(entry.call_id, None) or self._call_row(entry)
         row.title = entry.title or row.title
+        row.kind = (
+            "unconfined" if entry.unconfined else row.kind
+        )  # the approval may have made it so
         row.summary, row.diff, row.failed = entry.summary, entry.diff, entry.failed
         row.preview = FAILURE_PREVIEW if entry.failed else 0
         row.settle(entry.text, entry.for_user)
