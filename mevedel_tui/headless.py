@@ -214,7 +214,12 @@ class _Headless:
             case events.Logged(entry=Notice(text=text)) | events.Said(text=text):
                 _tell(text)
             case events.Logged(entry=ToolResult() as result):
-                outcome = result.text.partition("\n")[0] if result.failed else result.summary
+                end = result.for_user[1] if result.for_user else 0  # advice for the model follows
+                outcome = (
+                    result.text[: end or None].partition("\n")[0]
+                    if result.failed
+                    else result.summary
+                )
                 _tell(one_line(f"{result.tool} {result.title}: {outcome}"))
             case events.Retrying(reason=reason, seconds=seconds):
                 _tell(f"{reason}. Trying again{f' in {seconds:g} s' if seconds else ''}.")

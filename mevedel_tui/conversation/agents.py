@@ -60,7 +60,9 @@ class Agents:
         if name in self.states():
             raise MevedelError(f"/{ROOT}/{name} exists. Use FollowupAgent, or another task_name.")
         self._activate(name, role, message, afresh=True)
-        return Outcome(f"Started /{ROOT}/{name}. Call WaitAgent for its result.", role.name)
+        return Outcome.for_model(
+            f"Started /{ROOT}/{name}. Call WaitAgent for its result.", role.name
+        )
 
     async def follow_up(self, name: str, message: str) -> Outcome:
         role = await self._role(self._known(name).role)
@@ -68,7 +70,7 @@ class Agents:
             self._runners[name].send(Submission(Draft(message)))
         else:
             self._activate(name, role, message, afresh=False)
-        return Outcome(f"Sent to /{ROOT}/{name}. Call WaitAgent for its result.", "sent")
+        return Outcome.for_model(f"Sent to /{ROOT}/{name}. Call WaitAgent for its result.", "sent")
 
     async def wait(self, timeout: float, seen: Mapping[str, str]) -> Outcome:
         if self.active and not any(self.news(seen)):
@@ -88,7 +90,9 @@ class Agents:
         if name not in self.active:
             return Outcome(f"/{ROOT}/{name} was not active: it is {state.state}.", state.state)
         await self._runners[name].stop()
-        return Outcome(f"Interrupted /{ROOT}/{name}. FollowupAgent continues it.", "interrupted")
+        return Outcome.for_model(
+            f"Interrupted /{ROOT}/{name}. FollowupAgent continues it.", "interrupted"
+        )
 
     def news(self, told: Mapping[str, str]) -> Iterator[Reminder]:
         """The results that the root has not answered, even before a compaction, nor been told."""

@@ -25,7 +25,7 @@ if TYPE_CHECKING:
 
 _CONTEXT_BESIDE_FROM = 120  # columns
 _STATUS_ROWS = 1
-_BARE_ROWS = 3 + _STATUS_ROWS  # with an empty composer
+_BARE_ROWS = 4 + _STATUS_ROWS  # with an empty composer, and the blank row above it
 
 
 class MainScreen(Screen[None], inherit_bindings=False):
@@ -33,6 +33,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
     DEFAULT_CSS = """
     MainScreen {
         overflow: hidden;
+        TranscriptView { margin-bottom: 1; }
         ComposerView.-covered:focus { border: round $border-blurred; }
     }
     """

@@ -223,7 +223,7 @@ def test_the_palette_a_picker_and_the_mode_key(start):
     terminal.press("draft\x10zzzz", "Nothing matches")
     terminal.press(f"\x15set the permission{ENTER}", "full-auto")
     assert "❯ draft" in terminal.press(f"edits{ENTER}", f"{MODEL} · edits")
-    terminal.press("\x1b[Z", f"{MODEL} · full-auto")
+    terminal.press("\x1b[Z", f"{MODEL} · ask · plan")
 
 
 def test_preview_help_and_what_needs_the_full_screen(start, server):

@@ -69,12 +69,10 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
 
 
 def _row(label: Line, note: Line, column: int, mark: str, width: int, palette: Palette) -> Line:
-    """Draw one option. Only the selected row has a mark, and its note is not muted on its tint."""
+    """Draw one option. Only the selected row has a mark."""
     marker = Segment(mark.ljust(len(_MARKER)), palette.heading)
     gap = " " * (max(column - cells(label), 0) + GAP)
-    note = (
-        [Segment(gap), *under(note, palette.text if mark else palette.muted)] if cells(note) else []
-    )
+    note = [Segment(gap), *under(note, palette.muted)] if cells(note) else []
     row = padded([marker, *label, *note], width)
     return under(row, palette.selection) if mark else row
 

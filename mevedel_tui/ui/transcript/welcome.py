@@ -29,7 +29,7 @@ _KEYS = {
     "app.context": "see, pin and drop what it holds",
     "app.help": "see every key",
 }
-_ROOM_FOR_NOTICES = 3  # rows
+_ROOM_FOR_NOTICES = 2  # rows
 
 
 def welcome_lines(

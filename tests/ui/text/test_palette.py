@@ -20,6 +20,14 @@ def test_text_has_enough_contrast_on_every_ground(theme):
             assert (high + 0.05) / (low + 0.05) >= 4.45, (ink, ground)
 
 
+@pytest.mark.parametrize("theme", ["dark", "light"])
+@pytest.mark.parametrize("ink", ["foreground", "muted", "accent"])
+def test_a_selected_row_can_be_read(theme, ink):
+    colours = palette_for(theme).colours
+    low, high = sorted(map(luminance, (getattr(colours, ink), colours.selection)))
+    assert (high + 0.05) / (low + 0.05) >= 4.5
+
+
 def test_without_colour_no_style_has_any():
     palette = palette_for("light", no_color=True)
     styles = [each for each in vars(palette).values() if isinstance(each, Style)]

@@ -65,6 +65,14 @@ async def test_a_command_that_leaves_the_sandbox_is_marked(client):
     assert "! Bash (unconfined) true" in shown(client)
 
 
+async def test_the_user_is_told_in_short_what_the_sandbox_stopped(client):
+    await client.send("go", call("Bash", command="touch a; echo Read-only file system; exit 1"), "done")
+    if "(unconfined)" in shown(client):
+        pytest.skip("there is no sandbox here")
+    assert "escalate: true" in json.dumps(client.body) and "escalate" not in shown(client)
+    assert "limited by the sandbox" in shown(client)
+
+
 async def test_only_updates_of_the_users_own_words_get_a_row(client, write):
     await client.send("one", "ok")
     write("AGENTS.md", "Be terse.")
