@@ -160,7 +160,7 @@ class EditorFront:
         if turn.conversation != ROOT:
             await settle_directive(self.session, turn)
         elif turn.wrote_plan and self.session.status.plan:
-            await offer_plan(self.session, self)
+            await offer_plan(self.session, self, turn)
 
     async def _until_idle(self) -> None:
         """Agents count too, since an editor offers no way to stop work between prompts."""

@@ -10,9 +10,11 @@ from ..session.session import Session
 from ..settings.loading import save_trust
 from ..target.definitions import ReadSettings
 from ..target.inspection import DescribePermissions, ForgetRule, ListRememberedRules
+from ..target.plans import ReadPlans
 from ..values.access import Mode
 from ..values.draft import Draft
 from ..values.errors import MevedelError
+from ..values.events import Settled
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from .base import Command, Front, Suggestions, fixed, one_of, text_of
@@ -25,13 +27,18 @@ MODES = {
 }
 
 
-async def offer_plan(session: Session, front: Front) -> None:
+async def offer_plan(session: Session, front: Front, turn: Settled) -> None:
+    """Show the plans that a turn wrote, and ask whether to carry them out."""
+    if not (plans := await session.target.call(ReadPlans(turn.changed))):
+        return
     options = (
         *(Option(mode, f"Start the work in {mode} mode", note) for mode, note in MODES.items()),
         Option("", "Keep planning", "/accept starts the work later"),
         Option("worktree", "Work in a new git worktree", "your files stay as they are"),
     )
-    mode = await front.choose(Question("Accept the plan?", options, unprompted=True))
+    body = "\n\n".join(plan.text for plan in plans)
+    question = Question("Accept the plan?", options, body, plans=plans, unprompted=True)
+    mode = await front.choose(question)
     if mode == "worktree":
         # Not as part of the offer, which ends when another session is shown.
         await asyncio.shield(_start_work(session, front, None, ""))

@@ -225,6 +225,7 @@ class _Call:
             undecided.diffs,
             self._conversation.name,
             self._call.id,
+            may_escalate=undecided.may_escalate,
         )
 
     def _hear(self, progress: Progress) -> None:
@@ -238,6 +239,7 @@ class _Call:
                 facts = title, self._agent, self._unconfined
                 emit(ToolStarted(call.id, call.name, *facts, conversation=name))
             case Allowed():
+                self._unconfined = progress.unconfined
                 self._stop_asking()
                 self._conversation.flush_changes()  # those of a hook came first
             case Printed():

@@ -5,7 +5,7 @@ import base64
 import signal
 import sys
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, nullcontext
+from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
 from typing import Any
 
 from ..settings.schema import Theme
@@ -73,6 +73,9 @@ class InlineFront(ScreenFront):
     def leave(self) -> None:
         self._leaving.set()
 
+    def terminal_lent(self) -> AbstractContextManager[None]:
+        return self._view.screen.lent()
+
     def use_theme(self, theme: Theme) -> None:
         super().use_theme(theme)
         self._view.scrollback.refresh()
@@ -81,7 +84,7 @@ class InlineFront(ScreenFront):
     async def showing(self, dialog: Dialog[Any]) -> AsyncIterator[None]:
         screen = self._view.screen
         dialog.redraw = screen.draw_soon
-        if dialog.whole:
+        if dialog.whole and not screen.wholes:
             await screen.printable.wait()
         try:
             with screen.whole() if dialog.whole else nullcontext():
@@ -124,22 +127,18 @@ class InlineFront(ScreenFront):
         while True:
             press = await self._keyboard.presses.next()
             action = self.interface.keymap.action("app", press.name)
-            if dialog := next((d for d in self.dialogs if not d.guard.holds(press)), None):
+            dialog = next((d for d in self.dialogs if not d.guard.holds(press)), None)
+            is_wanted = self.dialogs[:1] == [dialog] or self.held_back(press)
+            if is_wanted and dialog:
                 await self._to_dialog(dialog, press, action)
-            elif not await self._view.prompt.take(press) and action:
+            elif is_wanted and not await self._view.prompt.take(press) and action:
                 await self.interface.attempt(self.perform(action))
-            if self.dialogs[:1] != [dialog]:
-                self.hold(typing=True)
             self._view.screen.draw_soon()
             await asyncio.sleep(0)  # it takes effect, or opens its list, before the next key
 
     async def _to_dialog(self, dialog: Dialog[Any], press: Press, action: str | None) -> None:
-        if action in ("quit", "sessions"):
-            await self.perform(action)
-        elif action == "cancel":
-            dialog.close()
-        else:
-            await dialog.take(press)
+        if action in ("quit", "sessions", "cancel") or not await dialog.take(press):
+            await self.perform_over(dialog, action)
 
     def _name_what_is_loaded(self, event: Event) -> None:
         """There is no welcome view here to do it."""

@@ -25,7 +25,7 @@ from ..permissions.secret_files import text_of
 from ..storage.artifacts import Artifacts
 from ..tools.base import Caller, Outcome, Prepared, Run, Tool
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, McpAccess, boundary_of
-from ..values.approvals import Answer, FileDiff, Rejection
+from ..values.approvals import Answer, FileDiff
 from ..values.changes import FileChange
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
@@ -70,6 +70,8 @@ class Started(Struct, frozen=True):
 class Allowed(Struct, frozen=True):
     """Its question is settled, so the next one may be put."""
 
+    unconfined: bool = False  # the answer may have made it so
+
 
 class Finished(Struct, frozen=True, tag=True):
     """Also reported as progress, by a call that is interrupted after it has had its effect."""
@@ -82,6 +84,7 @@ class Undecided(Struct, frozen=True, tag=True):
     ticket: int
     decision: Decision
     diffs: tuple[FileDiff, ...]
+    may_escalate: bool = False
 
 
 Progress = Noted | Started | Allowed | Printed | Finished
@@ -95,9 +98,7 @@ class StartCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True
         call = await before_hooks(self.call, workspace.hooks, report)
         if not (tool := workspace.tool(call.tool)):
             raise MevedelError(f"The tool {call.tool} is no longer there.")
-        boundary, masker = boundary_of(call.read_only, workspace.plan), workspace.secrets.masker
-        caller = Caller(call.conversation, boundary, call.media, call.seen, masker, call.files)
-        prepared = await tool.prepare(call.arguments, caller)
+        prepared = await tool.prepare(call.arguments, _caller(call, workspace))
         report(Started(prepared.title, prepared.unconfined))
         _refuse_masks(prepared, call.arguments)
         return await PreparedCall(call, tool, prepared, workspace).attempt(report)
@@ -186,14 +187,34 @@ class PreparedCall:
         if decision.verdict == "deny":
             return _denied(decision)
         self._workspace.undecided[self._ticket] = self
-        return Undecided(self._ticket, decision, await asyncio.to_thread(self._flagged_diffs))
+        diffs = await asyncio.to_thread(self._flagged_diffs)
+        return Undecided(self._ticket, decision, diffs, await asyncio.to_thread(self._may_escalate))
 
     async def approve(self, answer: Answer, report: Report) -> Finished:
+        if answer.escalate:
+            return await self._escalate(report)
         self._workspace.recorder.note_user_was_free()
         if (decision := await self._decided()).verdict == "deny":  # Plan mode may have begun
             return _denied(decision)
         await asyncio.to_thread(self._permissions.approved, self._prepared.accesses, answer)
-        return await self._execute(report, approved=True, rejections=answer.rejections)
+        return await self._execute(report, answer)
+
+    def _may_escalate(self) -> bool:
+        """Blocking. Whether it is a confined command that no rule or mode keeps in the sandbox."""
+        commands = (each for each in self._prepared.accesses if isinstance(each, CommandAccess))
+        outside = [replace(each, escalate=True) for each in commands]
+        if self._prepared.unconfined or not outside:
+            return False
+        return self._permissions.decide_all(outside, self._boundary).verdict != "deny"
+
+    async def _escalate(self, report: Report) -> Finished:
+        """As if the model had asked for it, so the same rules can deny it."""
+        call = replace(self._call, arguments=self._call.arguments | {"escalate": True})
+        prepared = await self._tool.prepare(call.arguments, _caller(call, self._workspace))
+        escalated = PreparedCall(call, self._tool, prepared, self._workspace)
+        text = "The user chose to run that command outside the sandbox, this once."
+        report(Noted((Reminder("note", "run outside the sandbox", text),)))
+        return await escalated.approve(Answer(True), report)
 
     async def _decided(self) -> Decision:
         decision = await asyncio.to_thread(
@@ -203,16 +224,15 @@ class PreparedCall:
             return strictest([decision, Decision("ask", self._call.question)])
         return decision
 
-    async def _execute(
-        self, report: Report, approved: bool = False, rejections: tuple[Rejection, ...] = ()
-    ) -> Finished:
+    async def _execute(self, report: Report, answer: Answer | None = None) -> Finished:
         if self._workspace.unsaved and self._tool.effect != "reads":  # news that a client gets late
             raise MevedelError("The session cannot be saved, so this call was not carried out.")
-        report(Allowed())
-        opened = await asyncio.to_thread(self._opened, approved)
+        report(Allowed(self._prepared.unconfined))
+        opened = await asyncio.to_thread(self._opened, answer is not None)
         settling = _Settling(self._call, self._workspace, opened)
         await settling.learn_secrets()
-        run = Run(lambda text: report(Printed(text)), rejections, settling.masker)
+        rejections, revisions = (answer.rejections, answer.revisions) if answer else ((), ())
+        run = Run(lambda text: report(Printed(text)), rejections, settling.masker, revisions)
         async with await self._recording() as changes:
             before = await asyncio.to_thread(self._versions) if self._prepared.diffs else {}
             outcome = await self._prepared.execute(run)
@@ -333,6 +353,11 @@ class _Settling:
         return await Shorten(self._call.tool, outcome, self._call.limit).run(self._workspace)
 
 
+def _caller(call: CallRequest, workspace: Workspace) -> Caller:
+    boundary, masker = boundary_of(call.read_only, workspace.plan), workspace.secrets.masker
+    return Caller(call.conversation, boundary, call.media, call.seen, masker, call.files)
+
+
 async def before_hooks(call: CallRequest, hooks: Hooks, report: Report) -> CallRequest:
     """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
     verdict = await hooks.run("before_tool", tool=call.tool, arguments=call.arguments)
@@ -386,5 +411,8 @@ def _abridged(outcome: Outcome, limit: int, where: str) -> Outcome:
     start, end = text[: size * 3 // 4], text[-size // 4 :]
     numbers = re.findall(r"\n(\d+)\t(?=.*\n)", f"\n{start}") + re.findall(r"\n(\d+)\t", end)
     lines = joined_ranges((int(number), int(number)) for number in numbers)  # that a Read has left
-    views = tuple(view if view.base else replace(view, lines=lines) for view in outcome.views)
+    views = tuple(
+        view if view.base and not outcome.revised else replace(view, lines=lines)
+        for view in outcome.views
+    )
     return replace(outcome, text=f"{start}\n{note}\n{end}", shown=(), views=views)

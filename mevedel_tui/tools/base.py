@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from ..masking.masker import FORMATS_ONLY, Masker
 from ..values.access import Access, Boundary
-from ..values.approvals import FileDiff, Rejection
+from ..values.approvals import FileDiff, Rejection, RevisedHunk
 from ..values.changes import FileChange
 from ..values.entries import ONLY_FOR_MODEL, ForUser, Shown
 from ..values.file_views import FileView
@@ -50,6 +50,7 @@ class Run(Struct, frozen=True):
     output: Callable[[str], None]  # shows live output to the user
     rejections: tuple[Rejection, ...] = ()
     masker: Masker = FORMATS_ONLY  # for text that the tool cuts. The gate masks the rest
+    revisions: tuple[RevisedHunk, ...] = ()
 
 
 class Outcome(Struct, frozen=True):
@@ -66,6 +67,7 @@ class Outcome(Struct, frozen=True):
     views: tuple[FileView, ...] = ()  # which the target adds, and no tool
     preface: str = ""  # the start of `text`, where that is only for the model
     advice: str = ""  # and its end
+    revised: bool = False  # only `text` tells the model of lines that the user put in its edit
 
     @classmethod
     def framed(

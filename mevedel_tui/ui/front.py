@@ -6,10 +6,11 @@ imported when first needed, to spare the start.
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable
-from contextlib import AbstractAsyncContextManager
+from collections.abc import Callable, Coroutine
+from contextlib import AbstractAsyncContextManager, AbstractContextManager
 from importlib import import_module
 from typing import Any, TypeVar
+from weakref import WeakKeyDictionary
 
 from ..commands.base import OptionPreview
 from ..session.session import Session
@@ -19,7 +20,7 @@ from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
 from ..values.errors import MevedelError
 from ..values.events import ApprovalAsked, Event, QuestionAsked, Settled, StatusChanged
-from ..values.questions import Option, Question
+from ..values.questions import Option, Plan, Question
 from ..values.submission import Submission
 from .composer.clipboard import copy_everywhere
 from .dialogs.base import Dialog
@@ -32,6 +33,8 @@ from .text.palette import Palette
 from .tray import Tray
 
 T = TypeVar("T")
+_HINTED = ("transcript", "browse", "preview")
+OVER_A_DIALOG = (*_HINTED, "context", "help")
 _ONLY_AS_KEYS = ("app.palette", "app.sessions", "app.cancel", "app.page_up", "app.page_down")
 
 
@@ -43,6 +46,7 @@ class ScreenFront(ABC):
         self.interface = interface
         self._tray = tray
         self._stack: list[Dialog[Any]] = []
+        self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # which also close
         self._title = ""
         self._quitting = False  # the question is open
         self._switching = asyncio.Lock()  # while the list of sessions is open
@@ -70,6 +74,10 @@ class ScreenFront(ABC):
 
     @abstractmethod
     def leave(self) -> None: ...
+
+    @abstractmethod
+    def terminal_lent(self) -> AbstractContextManager[None]:
+        """Lend the terminal to another program."""
 
     @property
     def session(self) -> Session:
@@ -131,7 +139,7 @@ class ScreenFront(ABC):
 
         keymap, palette = self.interface.keymap, self.palette
         if approval.diffs:
-            return await self.ask(PatchReview(approval, keymap, palette, whole=self.full_screen))
+            return await self.ask(PatchReview(approval, keymap, palette))
         return await self.ask(CallApproval(approval, keymap, palette))
 
     async def answer(self, asked: QuestionAsked) -> str | None:
@@ -142,8 +150,12 @@ class ScreenFront(ABC):
 
     async def choose(self, question: Question, preview: OptionPreview | None = None) -> str | None:
         from .dialogs.picker import Picker
+        from .dialogs.plan import PlanOffer
 
-        return await self.ask(Picker(question, self.interface.keymap, self.palette, preview))
+        keymap, palette = self.interface.keymap, self.palette
+        if question.plans:
+            return await self.ask(PlanOffer(question, keymap, palette, self._save_plan))
+        return await self.ask(Picker(question, keymap, palette, preview))
 
     async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
         from .dialogs.entry import TextEntry
@@ -157,13 +169,24 @@ class ScreenFront(ABC):
 
         await self.ask(FileReader(self.interface, self.palette, path, line))
 
+    async def edit(self, text: str, name: str) -> str:
+        from .composer.external_editor import edit_text
+
+        with self.terminal_lent():
+            return await edit_text(text, name)
+
+    def step_out(self, errand: Coroutine[Any, Any, None]) -> None:
+        self.resume()  # so the keys that wait behind this one answer nothing
+        self.interface.spawn(errand).add_done_callback(lambda _: self.resume())
+
     async def ask(self, dialog: Dialog[T]) -> T | None:
         """Show a dialog until it is answered, or nobody waits for that any more."""
         await dialog.prepare()
         if dialog.unprompted:
             async with self._switching:  # the user may be about to leave its session
                 pass
-        dialog.give_back = self.retype
+        dialog.give_back, dialog.host = self.retype, self
+        dialog.side_keys = [(dialog.keymap.label(f"app.{name}"), name) for name in _HINTED]
         typing = bool(self.interface.composer.draft.text) or self.covered
         async with self.showing(dialog):
             self._stack.append(dialog)
@@ -176,13 +199,42 @@ class ScreenFront(ABC):
             finally:
                 beside.cancel()
                 self._stack.remove(dialog)
-                self.hold(typing=False)  # a second press of the answering key is not for the next
+                self.resume()  # a second press of the answering key is not for the next
 
     def hold(self, typing: bool) -> None:
         """Have the top dialog, if it is unprompted, wait for a pause before it listens."""
         if dialogs := self.dialogs:
             dialogs[0].hold(typing)
             dialogs[0].redraw()
+
+    def resume(self) -> None:
+        """Return to the top dialog from something that lay over it."""
+        if dialogs := self.dialogs:
+            dialogs[0].resume(typing=bool(self.interface.composer.draft.text))
+            dialogs[0].redraw()
+
+    async def perform_over(self, dialog: Dialog[Any], action: str | None) -> None:
+        """Carry out an `app.` action whose key a dialog had no use for, if it may be done there.
+
+        What opens lies over the dialog, which stays as it is.
+        """
+        if action and action in ("cancel", self._openers.get(dialog)):
+            dialog.close()
+        elif action == "transcript" and not dialog.whole:
+            self._read(action)  # a screen's own way to move through it needs the keys
+        elif action in ("quit", "sessions") or (action in OVER_A_DIALOG and not dialog.whole):
+            await self.perform(str(action))
+
+    def held_back(self, press: Press) -> bool:
+        """Take note of a key that came too soon for the top dialog. Whether it is for the composer.
+
+        One Esc too many, on the way back to a dialog, must not interrupt the turn that asks.
+        """
+        action = self.interface.keymap.action("app", press.name)
+        if action in ("interrupt", "cancel") and any(d.guard.returning for d in self.dialogs[:1]):
+            return False
+        self.hold(typing=True)
+        return True
 
     def retype(self, press: Press) -> None:
         """Put in the composer what was typed at a dialog, and was no answer to it."""
@@ -199,7 +251,7 @@ class ScreenFront(ABC):
         interface = self.interface
         match action.partition(" ")[0]:
             case "help" | "preview" | "transcript" | "context" | "diff" | "agents" | "jobs":
-                interface.spawn(self.ask(self.reader(action)))
+                self._read(action)
             case "palette":
                 interface.spawn(self._find_and_run())
             case "paste":
@@ -248,6 +300,15 @@ class ScreenFront(ABC):
             return Help(self.interface, self.palette, [s for s in SCOPES if s not in missing])
         kind = RequestPreview if action == "preview" else WholeConversation
         return kind(self.interface, self.palette)
+
+    def _read(self, action: str) -> None:
+        self._openers[view := self.reader(action)] = action
+        self.interface.spawn(self.ask(view))
+
+    async def _save_plan(self, plan: Plan) -> None:
+        from ..session.plans import EditPlan
+
+        await self.session.request(EditPlan(plan))
 
     async def _find_and_run(self) -> None:
         """The palette: every command and action in one list. The draft is left alone."""

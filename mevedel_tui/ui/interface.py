@@ -394,14 +394,14 @@ class Interface:
         if turn.conversation != ROOT:
             self.spawn(settle_directive(self.session, turn))
         elif turn.outcome == "done" and self.status.plan and turn.wrote_plan:
-            self._offering_plan = self.spawn(self._offer_plan())
+            self._offering_plan = self.spawn(self._offer_plan(turn))
 
-    async def _offer_plan(self) -> None:
+    async def _offer_plan(self, turn: events.Settled) -> None:
         from ..commands.modes import offer_plan
 
         try:
             async with self._asking:
-                await offer_plan(self.session, self.front)
+                await offer_plan(self.session, self.front, turn)
         finally:
             self._offering_plan = None
 

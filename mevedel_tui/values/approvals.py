@@ -13,6 +13,14 @@ class Hunk(Struct, frozen=True):
     lines: tuple[str, ...]  # each begins with ` `, `-` or `+`, and has no line ending
     unseen: bool = False  # it changes lines that the model has not read
 
+    @property
+    def old(self) -> list[str]:
+        return [line[1:] for line in self.lines if line[0] != "+"]
+
+    @property
+    def new(self) -> list[str]:
+        return [line[1:] for line in self.lines if line[0] != "-"]
+
 
 class FileDiff(Struct, frozen=True):
     """One file of a patch. It has at least one hunk, so that it can be rejected."""
@@ -21,12 +29,21 @@ class FileDiff(Struct, frozen=True):
     path: str  # as the user and the model know it
     hunks: tuple[Hunk, ...]
     destination: str = ""
+    as_written: bool = False  # the file may not be read yet, so the hunks have no place in it
 
 
 class Rejection(Struct, frozen=True):
     file: int  # indexes into Approval.diffs and FileDiff.hunks
     hunk: int
     why: str = ""
+
+
+class RevisedHunk(Struct, frozen=True):
+    """A hunk that the user has edited. It has the same old lines as the model's."""
+
+    file: int  # as in a `Rejection`
+    hunk: int
+    edited: Hunk
 
 
 class Approval(Struct, frozen=True):
@@ -38,6 +55,7 @@ class Approval(Struct, frozen=True):
     conversation: str = ROOT
     call_id: str = ""
     host: str = ""  # the call is under way, and asks only to connect to this
+    may_escalate: bool = False  # a confined command, which the user could run unconfined instead
 
 
 class Answer(Struct, frozen=True):
@@ -46,3 +64,5 @@ class Answer(Struct, frozen=True):
     rules: tuple[str, ...] = ()
     why: str = ""
     rejections: tuple[Rejection, ...] = ()  # the hunks to leave out of an allowed patch
+    revisions: tuple[RevisedHunk, ...] = ()  # and those to apply as the user has edited them
+    escalate: bool = False  # run the command outside the sandbox

@@ -1,9 +1,12 @@
 """A dialog as a box that rises from the bottom, and pushes the transcript up out of its way.
 
-It is one widget that draws ready lines, so no text in it can be taken for markup.
+It is one widget that draws ready lines, so no text in it can be taken for markup. The
+transcript and the dialog scroll as one page: what the dialog cannot take of a page key or of the
+wheel moves the transcript, which then gets half of the screen.
 """
 
 from collections.abc import Awaitable, Callable
+from functools import partial
 from typing import Any
 
 from rich.segment import Segment
@@ -23,6 +26,8 @@ from .panel import Panel
 from .textual_fixes.app import KeyTaker
 
 _NARROWEST = 12  # cells; a narrower terminal cuts the box
+_LOWEST_SHARED = 20  # rows; in fewer, a dialog may take them all
+_TRANSCRIPT_SHARE, _READING_SHARE = 1 / 6, 1 / 2  # of the screen, at least
 _BODY = Offset(BOX_EDGES // 2, 1)  # in the box
 
 
@@ -49,7 +54,11 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
         self.panel = Panel()
         self._beneath = None if dialog.whole else beneath
         self._held = held
+        self._lines: list[Line] = []
+        self._reading_back = False  # in the transcript
+        self.on_return: Callable[[], None] | None = None  # from a screen that lies over it
         dialog.redraw = self.draw
+        dialog.answer.add_done_callback(lambda _: self._follow_again())
 
     @property
     def caret(self) -> Offset | None:
@@ -59,9 +68,15 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
         yield self.panel
 
     async def take(self, press: Press) -> bool:
+        self._note_return()
+        action = self.dialog.keymap.action("app", press.name)
         if self.dialog.guard.holds(press):
-            self.dialog.hold(typing=True)
             await self._held(press)
+        elif self._beneath and action in ("page_up", "page_down"):
+            rows = max(1, int(self.app.size.height * _READING_SHARE) - 2)
+            await self._scroll(
+                rows * (1 if action == "page_down" else -1), partial(self.dialog.take, press)
+            )
         elif not await self.dialog.take(press):
             return False
         self.draw()
@@ -72,23 +87,28 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
             self.dialog.click(*self._in_body(event))
             self.draw()
 
-    def on_mouse_scroll_up(self, event: events.MouseEvent) -> None:
-        self._wheel(-WHEEL_LINES, event)
+    async def on_mouse_scroll_up(self, event: events.MouseEvent) -> None:
+        await self._wheel(-WHEEL_LINES, event)
 
-    def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
-        self._wheel(WHEEL_LINES, event)
+    async def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
+        await self._wheel(WHEEL_LINES, event)
 
     def on_resize(self) -> None:
         self.draw()
 
     def on_screen_resume(self) -> None:
+        if self.is_active:
+            self._note_return()
         self.draw()
 
     def draw(self) -> None:
         if not self.panel.drawable or self.dialog.answer.done():
             return
         floor = self._beneath.floor(self.dialog.guard.typing) if self._beneath else 0
-        lines = self._boxed(max(self.app.size.width, _NARROWEST), self.app.size.height - floor)
+        width, height = self.app.size
+        share = _READING_SHARE if self._reading_back else _TRANSCRIPT_SHARE
+        above = int(height * share) if self._beneath and height >= _LOWEST_SHARED else 0
+        lines = self._lines = self._boxed(max(width, _NARROWEST), height - floor - above)
         if self._beneath:
             self._beneath.make_room(floor + len(lines) + 1)
         self.panel.styles.offset = (0, -floor)
@@ -97,12 +117,41 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
     def _in_body(self, event: events.MouseEvent) -> Offset:
         return event.screen_offset - self.panel.region.offset - _BODY
 
-    def _wheel(self, rows: int, event: events.MouseEvent) -> None:
-        if self._beneath and event.screen_y < self.panel.region.y:
-            self._beneath.transcript.move(rows)
-        else:
-            self.dialog.wheel(rows, self._in_body(event).y)
-            self.draw()
+    def _note_return(self) -> None:
+        """A key can come before Textual says that the screen is on top again."""
+        if returned := self.on_return:
+            self.on_return = None
+            returned()
+
+    async def _wheel(self, rows: int, event: events.MouseEvent) -> None:
+        async def in_dialog() -> None:
+            if event.screen_y >= self.panel.region.y:
+                self.dialog.wheel(rows, self._in_body(event).y)
+
+        await self._scroll(rows, in_dialog)
+        self.draw()
+
+    async def _scroll(self, rows: int, in_dialog: Callable[[], Awaitable[object]]) -> None:
+        """Whatever has not changed was at its end, so no dialog need say that."""
+        if self._reading_back and rows > 0:
+            self._reading_back = self._move_transcript(rows)
+            return
+        before = self._lines
+        await in_dialog()
+        self.draw()
+        if self._lines == before and self._move_transcript(rows):
+            self._reading_back |= rows < 0
+
+    def _move_transcript(self, rows: int) -> bool:
+        if not self._beneath:
+            return False
+        before = (transcript := self._beneath.transcript).lines()
+        transcript.move(rows)
+        return transcript.lines() != before
+
+    def _follow_again(self) -> None:
+        if self._beneath and self._reading_back:
+            self._beneath.transcript.follow()
 
     def _boxed(self, width: int, height: int) -> list[Line]:
         dialog, palette = self.dialog, self.dialog.palette

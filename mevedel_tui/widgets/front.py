@@ -2,18 +2,17 @@
 
 import asyncio
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import AbstractContextManager, asynccontextmanager
 from contextvars import Context, copy_context
 from importlib import import_module
 from typing import Any
-from weakref import WeakKeyDictionary
 
 from textual.screen import Screen
 
 from ..commands.base import OptionPreview
 from ..settings.schema import Theme
 from ..ui.dialogs.base import Dialog
-from ..ui.front import ScreenFront
+from ..ui.front import OVER_A_DIALOG, ScreenFront
 from ..ui.interface import Interface
 from ..ui.presses import Pasted, Press
 from ..ui.text.palette import Palette, palette_for
@@ -23,7 +22,7 @@ from .main_screen import MainScreen
 from .textual_fixes.app import FixedApp
 from .theme import textual_theme
 
-_UNDER_ANY_SCREEN = ("quit", "help", "page_up", "page_down")
+_UNDER_ANY_SCREEN = ("quit", "help")
 _AGENT = "history://root/"  # an agent has a better view than the browser's
 _WHILE_HELD = ("cancel", "interrupt")
 
@@ -36,7 +35,6 @@ class FullScreenFront(ScreenFront):
         self.dock_context = main.toggle_context
         self._context = Context()
         self._screen_changed = asyncio.Event()
-        self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # which also close
 
     def start(self) -> None:
         """Begin to follow the interface.
@@ -67,6 +65,9 @@ class FullScreenFront(ScreenFront):
     def leave(self) -> None:
         self._app.exit()
 
+    def terminal_lent(self) -> AbstractContextManager[None]:
+        return self._app.terminal_lent()
+
     def use_theme(self, theme: Theme) -> None:
         super().use_theme(theme)
         if (palette := palette_for(theme, self._app.no_color)) is not self.palette:
@@ -90,10 +91,6 @@ class FullScreenFront(ScreenFront):
             await self._screen_changed.wait()
         return await super().choose(question, preview)
 
-    def reader(self, action: str) -> Dialog[None]:
-        self._openers[pager := super().reader(action)] = action
-        return pager
-
     async def browse(self, target: str = "", line: int | None = None) -> None:
         if target.startswith(_AGENT) and "/" not in (agent := target.removeprefix(_AGENT)):
             return await self.perform(f"agents {agent}")
@@ -101,7 +98,8 @@ class FullScreenFront(ScreenFront):
         from .browser import BrowserScreen
 
         screen = BrowserScreen(self.interface, self.palette, target, line)
-        self._openers[screen] = "browse"
+        if isinstance(top := self._app.screen, DialogScreen):
+            top.on_return = self.resume
         self._push(screen)
 
     async def open_file(self, path: str, line: int | None = None) -> None:
@@ -135,18 +133,17 @@ class FullScreenFront(ScreenFront):
         if isinstance(press, Pasted):
             self._main.write()
             await self._main.composer.take(press)
-        elif action and self.covered and action in ("cancel", self._openers.get(dialog or top)):
-            if dialog:
-                dialog.close()
-            else:
-                top.dismiss(None)
-        elif action and (not self.covered or action in (*_UNDER_ANY_SCREEN, dialog and "sessions")):
+        elif dialog and (action != "help" or self._openers.get(dialog) == action):
+            await self.perform_over(dialog, action)
+        elif action and (not self.covered or action in _UNDER_ANY_SCREEN):
             await self.perform(action)
 
     async def _pass_on(self, press: Press) -> None:
         """What a dialog held back does what it would have done in the composer."""
         action, main = self.interface.keymap.action("app", press.name), self._main
-        if action in ("quit", "sessions") or isinstance(press, Pasted):
+        if not self.held_back(press):
+            return
+        if action in ("quit", "sessions", *OVER_A_DIALOG) or isinstance(press, Pasted):
             await self.take(press)
         elif len(self._app.screen_stack) <= 2 and main.focused is main.composer:
             taken = await main.composer.take(press)

@@ -111,12 +111,12 @@ async def test_only_someone_who_is_typing_has_the_long_wait(start, monkeypatch):
         asked.cancel()
 
 
-async def test_a_review_takes_the_screen_at_any_size_and_the_mouse(start):
+async def test_a_review_works_at_any_size_and_takes_the_mouse(start):
     diffs = tuple(FileDiff("add", name, (Hunk(1, 1, ("+x",)),)) for name in ("a.py", "b.py"))
     async with start((140, 30)) as user:
         asked = user.ask(user.front.approve(Approval("ApplyPatch", "", "it edits", diffs=diffs)))
-        await user.is_asked("Review patch", "✓ b.py")
-        row = next(y for y, line in enumerate(user.screen.split("\n")) if "✓ b.py" in line)
+        await user.is_asked("Review patch", "○ b.py")
+        row = next(y for y, line in enumerate(user.screen.split("\n")) if "○ b.py" in line)
         await user.pilot.click(offset=(6, row))
         await user.sees("hunk 2 of 2")
         await user.pilot.resize_terminal(5, 2)

@@ -10,6 +10,8 @@ from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import pairwise, zip_longest
 
+from msgspec.structs import replace
+
 from ...values.approvals import FileDiff, Hunk
 from ...values.text import aligned
 from .text_file import Splice, TextFile
@@ -44,6 +46,18 @@ def hunks(lines: Sequence[str], groups: Sequence[SpliceGroup]) -> tuple[Hunk, ..
         result[index] = Hunk(start + 1, start + growth + 1, (*_signed(lines, group, start, done),))
         growth += sum(len(splice.lines) - (splice.end - splice.start) for splice in group)
     return tuple(result[index] for index in range(len(groups)))
+
+
+def with_new_lines(hunk: Hunk, new: Sequence[str]) -> Hunk:
+    """The hunk that makes these lines of the same old ones."""
+    old = hunk.old
+    return replace(hunk, lines=(*_signed(old, [*differences(old, new)], 0, len(old)),))
+
+
+def splices_of(hunk: Hunk) -> tuple[Splice, ...]:
+    """The changes of a hunk, at their places in its file."""
+    above, found = hunk.old_start - 1, differences(hunk.old, hunk.new)
+    return tuple(Splice(above + each.start, above + each.end, each.lines) for each in found)
 
 
 def _signed(lines: Sequence[str], group: SpliceGroup, start: int, end: int) -> Iterator[str]:

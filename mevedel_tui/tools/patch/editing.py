@@ -1,11 +1,10 @@
-"""Carries out a patch's edits on an overlay, leaving out the hunks that were rejected. Blocking.
+"""Carries out a patch's edits on an overlay, as the user's review has left them. Blocking.
 
 An edit is worked out in the same way for the review and for the write, so a hunk's index means
 the same in both.
 """
 
-from collections.abc import Callable, Collection, Mapping, Sequence
-from typing import TypeVar
+from collections.abc import Callable, Mapping, Sequence
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -14,7 +13,7 @@ from ...host.decoding import charset_of
 from ...resolver.operations import Destination
 from ...values.approvals import FileDiff, Hunk
 from ..base import Caller
-from .diffs import NO_LINES, SpliceGroup, compare, file_diff, hunks
+from .diffs import NO_LINES, SpliceGroup, compare, file_diff, hunks, splices_of
 from .errors import PatchError
 from .matching import HunkMatch, locate
 from .notebook_file import EMPTY_NOTEBOOK, NotebookFile, lines_of, spells_cells
@@ -24,7 +23,8 @@ from .seen_content import was_seen
 from .syntax import Chunk, Edit, Replacement
 from .text_file import Splice, TextFile, UnwritableError, split_lines
 
-T = TypeVar("T")
+# By its index, the user's hunk in place of the model's, or None for one that is rejected.
+Overruled = Mapping[int, Hunk | None]
 
 
 class AppliedEdit(Struct, frozen=True):
@@ -39,31 +39,32 @@ class PatchEditor:
         self._files = files
         self._places = places
 
-    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> AppliedEdit:
+    def perform(self, edit: Edit, overruled: Overruled) -> AppliedEdit:
         place = self._places[edit.target]
         try:
-            return self._perform(edit, place, rejected)
+            return self._perform(edit, place, overruled)
         except UnwritableError as error:
             raise PatchError(f"{place.shown} {error}") from None
 
-    def _perform(self, edit: Edit, place: Destination, rejected: Collection[int]) -> AppliedEdit:
+    def _perform(self, edit: Edit, place: Destination, overruled: Overruled) -> AppliedEdit:
         match edit.action:
             case "add":
-                return self._add(place, edit.chunks[0])
+                return self._add(place, edit.chunks[0], overruled)
             case "delete":
                 return self._delete(place)
             case "rewrite":
-                return self._rewrite(place, edit.chunks[0], rejected)
+                return self._rewrite(place, edit.chunks[0], overruled)
             case "write":
-                return self._write(place, edit.chunks[0], rejected)
+                return self._write(place, edit.chunks[0], overruled)
             case "replace":
                 assert edit.replacement
-                return self._replace(place, edit.replacement, edit.chunks[0], rejected)
+                return self._replace(place, edit.replacement, edit.chunks[0], overruled)
             case "update":
-                done = self._update(place, edit.chunks, rejected)
+                done = self._update(place, edit.chunks, overruled)
                 return self._move(place, self._places[edit.destination or edit.target], done)
 
-    def _add(self, place: Destination, chunk: Chunk) -> AppliedEdit:
+    def _add(self, place: Destination, chunk: Chunk, overruled: Overruled) -> AppliedEdit:
+        chunk = _whole(chunk, overruled)
         self._require_free(place, "Update it, or Delete it and Add it in one patch.")
         self._files[place] = FileVersion(_fresh(place, chunk))
         return AppliedEdit(FileDiff("add", place.shown, (Hunk(1, 1, chunk.lines),)))
@@ -74,7 +75,7 @@ class PatchEditor:
         self._files[place] = None
         return AppliedEdit(file_diff(place.shown, image.data, None))
 
-    def _rewrite(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
+    def _rewrite(self, place: Destination, chunk: Chunk, overruled: Overruled) -> AppliedEdit:
         """Replace all of a file's text. It stays the same file, and kept lines keep their bytes."""
         image = self._existing(place)
         text = _parsed(place, image.data)
@@ -83,19 +84,21 @@ class PatchEditor:
             text = TextFile.parse(image.data)
         becomes_notebook = as_cells and not isinstance(text, NotebookFile)
         if text is None or becomes_notebook or _is_new_text(text, chunk):
+            chunk = _whole(chunk, overruled)
             self._files[place] = replace(image, data=_fresh(place, chunk))
             whole = [Splice(0, len(text.lines) if text else 0, tuple(chunk.new))]
             return AppliedEdit(
                 _updated(place, text.lines if text else [], [whole]),
                 remark="now UTF-8" if text and text.guessed else "",
             )
-        groups = _without(rejected, compare(text.lines, chunk.new))
+        found = [HunkMatch(tuple(group)) for group in compare(text.lines, chunk.new)]
+        groups = [match.splices for match in _reviewed(place, text, found, overruled)]
         self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
         return AppliedEdit(_updated(place, text.lines, groups), remark=text.doubt)
 
-    def _write(self, place: Destination, chunk: Chunk, rejected: Collection[int]) -> AppliedEdit:
+    def _write(self, place: Destination, chunk: Chunk, overruled: Overruled) -> AppliedEdit:
         if (image := self._files[place]) is None:
-            return self._add(place, chunk)
+            return self._add(place, chunk, overruled)
         if image.data and not was_seen(self._caller, place, image.data):
             raise PatchError(
                 f"{place.shown} exists, and you have not seen all that it holds now. Read it whole "
@@ -104,25 +107,26 @@ class PatchEditor:
         if b"\r" in image.data:  # the file's own endings are kept, so the model's are dropped
             lines = split_lines("".join(f"{line}\n" for line in chunk.new))
             chunk = replace(chunk, lines=tuple(f"+{line}" for line in lines))
-        return self._rewrite(place, chunk, rejected)
+        return self._rewrite(place, chunk, overruled)
 
     def _replace(
-        self, place: Destination, wanted: Replacement, chunk: Chunk, rejected: Collection[int]
+        self, place: Destination, wanted: Replacement, chunk: Chunk, overruled: Overruled
     ) -> AppliedEdit:
         if not wanted.old and self._files[place] is None:
-            return self._add(place, replace(chunk, final_newline=wanted.new.endswith("\n")))
+            chunk = replace(chunk, final_newline=wanted.new.endswith("\n"))
+            return self._add(place, chunk, overruled)
         return self._splice(
             place,
             lambda text: locate_replacement(wanted, text, place.shown, self._caller.masker),
-            rejected,
+            overruled,
         )
 
     def _update(
-        self, place: Destination, chunks: Sequence[Chunk], rejected: Collection[int]
+        self, place: Destination, chunks: Sequence[Chunk], overruled: Overruled
     ) -> AppliedEdit:
         if chunks:
             return self._splice(
-                place, lambda text: locate(chunks, text.lines, place.shown), rejected
+                place, lambda text: locate(chunks, text.lines, place.shown), overruled
             )
         self._existing(place)
         return AppliedEdit(_updated(place, [], []))
@@ -131,12 +135,12 @@ class PatchEditor:
         self,
         place: Destination,
         find: Callable[[TextFile], list[HunkMatch]],
-        rejected: Collection[int],
+        overruled: Overruled,
     ) -> AppliedEdit:
         image = self._existing(place)
         if (text := _parsed(place, image.data)) is None:
             raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
-        matches = _without(rejected, find(text))
+        matches = _reviewed(place, text, find(text), overruled)
         groups = [match.splices for match in matches]
         stated = (match.final_newline for match in matches if match.final_newline is not None)
         final_newline = next(stated, None)
@@ -174,14 +178,33 @@ def as_written(edit: Edit, names: Mapping[str, str]) -> FileDiff:
         for chunk in edit.chunks
     ) or (NO_LINES,)
     if edit.destination:
-        return FileDiff("move", names[edit.target], written, names[edit.destination])
+        return FileDiff("move", names[edit.target], written, names[edit.destination], True)
     if edit.action == "add" or edit.action == "delete":
-        return FileDiff(edit.action, names[edit.target], written)
-    return FileDiff("update", names[edit.target], written)
+        return FileDiff(edit.action, names[edit.target], written, as_written=True)
+    return FileDiff("update", names[edit.target], written, as_written=True)
 
 
-def _without(rejected: Collection[int], hunks: Sequence[T]) -> list[T]:
-    return [hunk for index, hunk in enumerate(hunks) if index not in rejected]
+def _reviewed(
+    place: Destination, text: TextFile, matches: Sequence[HunkMatch], overruled: Overruled
+) -> list[HunkMatch]:
+    """The hunks to apply. An edited one must still stand among the lines that the user saw."""
+    kept = dict(enumerate(matches))
+    placed = hunks(text.lines, [each.splices for each in matches]) if overruled else ()
+    for index, edited in overruled.items():
+        if edited is None:
+            kept.pop(index, None)
+        elif index < len(placed) and edited.old == placed[index].old:
+            splices = splices_of(replace(edited, old_start=placed[index].old_start))
+            kept[index] = HunkMatch(splices, final_newline=matches[index].final_newline)
+        else:
+            raise PatchError(f"A hunk that the user edited in {place.shown} rests on one left out.")
+    return [match for match in kept.values() if match.splices]
+
+
+def _whole(chunk: Chunk, overruled: Overruled) -> Chunk:
+    """All of a file's new text, which is reviewed as one hunk."""
+    edited = overruled.get(0)
+    return replace(chunk, lines=tuple(f"+{line}" for line in edited.new)) if edited else chunk
 
 
 def _fresh(place: Destination, chunk: Chunk) -> bytes:

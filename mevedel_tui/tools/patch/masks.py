@@ -1,6 +1,6 @@
 """Lets the model edit lines whose secrets it sees as masks, and never writes a mask. Blocking."""
 
-from collections.abc import Collection, Mapping
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -9,7 +9,7 @@ from ...masking.restoring import FileMasks, MaskError
 from ...resolver.notebooks import notebook_in
 from ...resolver.operations import Destination
 from ..base import Caller
-from .editing import AppliedEdit, PatchEditor
+from .editing import AppliedEdit, Overruled, PatchEditor
 from .errors import PatchError
 from .overlay import Overlay
 from .syntax import Chunk, Edit
@@ -23,7 +23,7 @@ class MaskedEditor:
         self._masker = caller.masker
         self._met: list[FileMasks] = []
 
-    def perform(self, edit: Edit, rejected: Collection[int] = ()) -> AppliedEdit:
+    def perform(self, edit: Edit, overruled: Overruled) -> AppliedEdit:
         masks = FileMasks(self._masker, self._text(edit.target))
         self._met.append(masks)
         chunks = tuple(_restored(chunk, masks) for chunk in edit.chunks)
@@ -31,7 +31,7 @@ class MaskedEditor:
             old, new = masks.restored(wanted.old), masks.restored(wanted.new)
             edit = replace(edit, replacement=replace(wanted, old=old, new=new))
         try:
-            done = self._editor.perform(replace(edit, chunks=chunks), rejected)
+            done = self._editor.perform(replace(edit, chunks=chunks), overruled)
             # A note or a plan may speak of a mask.
             if "://" not in self._places[written := edit.targets[-1]].shown:
                 masks.check(self._text(written))

@@ -1,10 +1,10 @@
-"""Tells the model exactly what was applied, and which hunks were rejected and why. Pure."""
+"""Tells the model exactly what was applied, and which hunks the user rejected or edited. Pure."""
 
 from collections.abc import Sequence
 
-from ...values.approvals import FileDiff, Rejection
+from ...values.approvals import FileDiff, Rejection, RevisedHunk
 from ...values.text import counted
-from ..base import Outcome
+from ..base import Outcome, Run
 from .diffs import tally, unified
 from .editing import AppliedEdit
 
@@ -17,28 +17,32 @@ def outcome(
     noun: str,
     done: Sequence[AppliedEdit],
     reviewed: Sequence[FileDiff],
-    rejections: Sequence[Rejection],
+    run: Run,
     faults: Sequence[str],
 ) -> Outcome:
     """`noun` is what the model made, such as `patch`. `faults` are in the syntax that it left."""
-    rejected = rejections_report(reviewed, rejections)
+    review = review_report(reviewed, run, applied=True)
     if not done:
-        return Outcome(f"Error: Nothing was applied.\n{rejected}", "rejected", failed=True)
-    heading = f"The {noun} was applied{' in part' * bool(rejections)}."
-    text = "\n".join((heading, *map(_line, done), *faults, rejected)).strip()
+        return Outcome(f"Error: Nothing was applied.\n{review}", "rejected", failed=True)
+    how = " in part" * bool(run.rejections) + ", with the user's edits" * bool(run.revisions)
+    heading = f"The {noun} was applied{how}."
+    text = "\n".join((heading, *map(_line, done), *faults, review)).strip()
     diffs = [each.diff for each in done]
     remarks = dict.fromkeys(each.remark for each in done if each.remark)
-    summary = "; ".join(
-        (_summary(diffs, len(rejections)), *remarks, *["syntax error"][: len(faults)])
-    )
-    return Outcome(text, summary, diff=unified(diffs))
+    summary = "; ".join((_summary(diffs, run), *remarks, *["syntax error"][: len(faults)]))
+    return Outcome(text, summary, diff=unified(diffs), revised=bool(run.revisions))
 
 
-def rejections_report(reviewed: Sequence[FileDiff], rejections: Sequence[Rejection]) -> str:
-    if not rejections:
-        return ""
-    heading = f"The user rejected {counted(len(rejections), 'hunk')}, not applied:"
-    return "\n".join((heading, *(_rejected(reviewed[each.file], each) for each in rejections)))
+def review_report(reviewed: Sequence[FileDiff], run: Run, applied: bool) -> str:
+    lines = []
+    if run.revisions:
+        fate = "This was applied" if applied else "They want this"
+        lines += [f"The user edited {counted(len(run.revisions), 'hunk')}. {fate} instead:"]
+        lines += (_revised(reviewed[each.file], each) for each in run.revisions)
+    if run.rejections:
+        lines += [f"The user rejected {counted(len(run.rejections), 'hunk')}, not applied:"]
+        lines += (_rejected(reviewed[each.file], each) for each in run.rejections)
+    return "\n".join(lines)
 
 
 def _line(done: AppliedEdit) -> str:
@@ -56,13 +60,22 @@ def _line(done: AppliedEdit) -> str:
     return f"{line} ({done.remark})" if done.remark else line
 
 
+def _revised(diff: FileDiff, revision: RevisedHunk) -> str:
+    """It is quoted whole, since the model is taken to know the lines that its call wrote."""
+    return "\n".join((f"{_which(diff, revision.hunk)}:", *revision.edited.lines))
+
+
 def _rejected(diff: FileDiff, rejection: Rejection) -> str:
-    what = f"hunk {rejection.hunk + 1} of {len(diff.hunks)}" if len(diff.hunks) > 1 else diff.action
     why = f"The user says: {rejection.why}" if rejection.why else "No reason was given."
     lines = diff.hunks[rejection.hunk].lines if diff.action in ("update", "move") else ()
     changed = [line[:_QUOTED_WIDTH] for line in lines if line[0] != " "]
     quoted = [*changed[:_QUOTED_LINES], "…"] if len(changed) > _QUOTED_LINES else changed
-    return "\n    ".join((f"{_name(diff)}, {what}. {why}", *quoted))
+    return "\n    ".join((f"{_which(diff, rejection.hunk)}. {why}", *quoted))
+
+
+def _which(diff: FileDiff, hunk: int) -> str:
+    what = f"hunk {hunk + 1} of {len(diff.hunks)}" if len(diff.hunks) > 1 else diff.action
+    return f"{_name(diff)}, {what}"
 
 
 def _name(diff: FileDiff) -> str:
@@ -74,7 +87,8 @@ def _counts(diffs: Sequence[FileDiff]) -> str:
     return f"+{added} -{removed}"
 
 
-def _summary(diffs: Sequence[FileDiff], rejected: int) -> str:
+def _summary(diffs: Sequence[FileDiff], run: Run) -> str:
     files = len({diff.path for diff in diffs})
     summary = f"{counted(files, 'file')}, {_counts(diffs)}" if files > 1 else _counts(diffs)
-    return f"{summary}, {counted(rejected, 'hunk')} rejected" if rejected else summary
+    fates = (len(run.revisions), "edited by you"), (len(run.rejections), "rejected")
+    return ", ".join((summary, *(f"{counted(n, 'hunk')} {fate}" for n, fate in fates if n)))

@@ -16,7 +16,7 @@ from ...resolver.core import Attempt, Resolver
 from ...resolver.operations import Destination, Write
 from ...storage.log import SessionLog
 from ...values.access import Access, Boundary, FileAccess, ResourceAccess
-from ...values.approvals import FileDiff, Rejection
+from ...values.approvals import FileDiff, Hunk
 from ...values.text import counted
 from ..arguments import describe
 from ..base import Caller, Effect, Outcome, Prepared, Run
@@ -25,7 +25,7 @@ from .errors import PatchError, all_or_every_error
 from .masks import MaskedEditor
 from .overlay import Overlay, PendingChange, Snapshot
 from .parse_check import syntax_faults
-from .report import outcome, rejections_report
+from .report import outcome, review_report
 from .seen_content import written_by_model
 from .spellings import EditArguments, PatchArguments, WriteArguments, edits_of
 from .syntax import Edit
@@ -122,11 +122,11 @@ class _Call:
     async def execute(self, run: Run) -> Outcome:
         try:
             await self._resolve(self._attempts.keys() - self._places.keys())
-            result, changes = await asyncio.to_thread(self._perform, run.rejections)
+            result, changes = await asyncio.to_thread(self._perform, run)
             record = await commit(changes, self._session(), self._resolver.places)
             return replace(result, changes=record)
         except PatchError as error:
-            raise self._failure(error, rejections_report(self._diffs, run.rejections)) from error
+            raise self._failure(error, review_report(self._diffs, run, False)) from error
 
     def _reads(self, target: str) -> list[Access]:
         accesses = self._attempts[target].accesses
@@ -151,32 +151,38 @@ class _Call:
 
         def diff(edit: Edit) -> FileDiff:
             if unknown.isdisjoint(involved := {names[target] for target in edit.targets}):
-                return editor.perform(edit).diff
+                return editor.perform(edit, {}).diff
             unknown.update(involved)
             return as_written(edit, names)
 
         return tuple(all_or_every_error(partial(diff, edit) for edit in self._edits))
 
-    def _perform(self, rejections: Sequence[Rejection]) -> tuple[Outcome, list[PendingChange]]:
+    def _perform(self, run: Run) -> tuple[Outcome, list[PendingChange]]:
         """Apply the accepted hunks in memory. A file with none is neither changed nor moved."""
-        rejected = defaultdict[int, set[int]](set)
-        for rejection in rejections:
-            rejected[rejection.file].add(rejection.hunk)
+        overruled = defaultdict[int, dict[int, Hunk | None]](dict)
+        for revision in run.revisions:
+            overruled[revision.file][revision.hunk] = revision.edited
+        for rejection in run.rejections:
+            overruled[rejection.file][rejection.hunk] = None
         files = Overlay(self._snapshot)
         editor = MaskedEditor(files, self._places, self._caller)
         done = all_or_every_error(
-            partial(editor.perform, edit, rejected[index])
+            partial(editor.perform, edit, overruled[index])
             for index, edit in enumerate(self._edits)
-            if len(rejected[index]) < len(self._diffs[index].hunks)
+            if [*overruled[index].values()].count(None) < len(self._diffs[index].hunks)
         )
         changes = files.changes()
-        result = outcome(self._noun, done, self._diffs, rejections, [*syntax_faults(changes)])
+        result = outcome(self._noun, done, self._diffs, run, [*syntax_faults(changes)])
         text, diff = map(editor.hidden, (result.text, result.diff))
-        shown = () if rejections else tuple(written_by_model(self._caller, changes))
+        shown = (
+            ()
+            if run.rejections or run.revisions
+            else tuple(written_by_model(self._caller, changes))
+        )
         return replace(result, text=text, diff=diff, shown=shown), changes
 
-    def _failure(self, error: PatchError, rejections: str = "") -> PatchError:
-        return PatchError(f"The {self._noun} was not applied. {error}\n{rejections}".strip())
+    def _failure(self, error: PatchError, review: str = "") -> PatchError:
+        return PatchError(f"The {self._noun} was not applied. {error}\n{review}".strip())
 
 
 def _title(diffs: Sequence[FileDiff]) -> str:

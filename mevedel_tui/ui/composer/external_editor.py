@@ -39,18 +39,21 @@ async def open_in_editor(path: Path, line: int | None = None) -> None:
         raise EditorError(f"{editor} ended with status {status}, so nothing was taken from it.")
 
 
-async def edit_text(text: str) -> str:
-    """The text as the user saved it, without the final newline that editors add."""
+async def edit_text(text: str, name: str = "prompt.md") -> str:
+    """The text as the user saved it, without the final newline that editors add.
+
+    The editor knows the language by the ending of `name`.
+    """
     import tempfile
 
     try:
         with tempfile.TemporaryDirectory(prefix="mevedel-") as folder:
-            path = Path(folder, "prompt.md")
+            path = Path(folder, name)
             path.write_text(f"{text}\n", encoding="utf-8")
             await open_in_editor(path)
             return (await asyncio.to_thread(read_text, path)).removesuffix("\n")
     except OSError as error:
-        raise EditorError(f"Cannot pass the draft to the editor: {error.strerror}.") from error
+        raise EditorError(f"Cannot pass the text to the editor: {error.strerror}.") from error
 
 
 async def _end(process: asyncio.subprocess.Process) -> None:

@@ -25,11 +25,12 @@ from .entry import TextEntry
 _QUESTIONS = {"Bash": "Run this command?", "Read": "Read this?"}
 _OPTIONS: dict[str, tuple[str, KeyEffect]] = {
     "once": ("allow once", "answer"),
-    "session": ("this session", "lasting answer"),
-    "always": ("always", "lasting answer"),
+    "session": ("for this session", "lasting answer"),
+    "always": ("always (saved)", "lasting answer"),
     "edit_rule": ("edit rule", "field"),
     "deny": ("deny", "answer"),
     "explain": ("deny, say why", "reason"),
+    "escalate": ("run once outside the sandbox", "lasting answer"),
 }
 _NEED_A_RULE = ("session", "always", "edit_rule")
 
@@ -45,7 +46,8 @@ class CallApproval(Consent):
         self._approval = approval
         self._rules = list(approval.rules)
         self._edited: int | None = None  # the rule that is being typed
-        self._offered = [name for name in _OPTIONS if self._rules or name not in _NEED_A_RULE]
+        lacking = [*_NEED_A_RULE * (not self._rules), *["escalate"] * (not approval.may_escalate)]
+        self._offered = [name for name in _OPTIONS if name not in lacking]
         self._language = "bash" if approval.tool == "Bash" else ""
         self._request = Scroll(self._pieces())
 
@@ -59,9 +61,9 @@ class CallApproval(Consent):
         else:
             options = ((label(f"approval.{name}"), _OPTIONS[name][0]) for name in self._offered)
             keys = key_lines(options, width, self.palette)
-            hints = [(label("app.cancel"), "interrupt the turn")]
+            hints = [(label("app.cancel"), "interrupt")]
         request = self._request.window(width, height - len(keys) - 1)
-        more = "↓ there is more of it below" if self._request.below else ""
+        more = f"↓ there is more of it below: {label('app.page_down')}" * bool(self._request.below)
         body = [*request, [Segment(more, self.palette.warning)]]
         host = self._approval.host
         question = f"Connect to {host}?" if host else _QUESTIONS.get(tool, f"Allow {tool}?")
@@ -84,11 +86,15 @@ class CallApproval(Consent):
         return self.entry
 
     def choose(self, key: str) -> bool:
-        match action := self.keymap.action("approval", key):
+        match action := self.keymap.action("approval", key) or self.keymap.action("app", key):
+            case "page_up" | "page_down":
+                self._request.move(self._request.page_rows * (1 if action == "page_down" else -1))
             case "scroll_up" | "scroll_down":
                 self._request.move(WHEEL_LINES if action == "scroll_down" else -WHEEL_LINES)
             case "once" | "deny":
                 self.close(Answer(action == "once"))
+            case "escalate" if action in self._offered:
+                self.close(Answer(True, escalate=True))
             case "explain":
                 self.ask_why(None)
             case "session" | "always" if self._rules:
@@ -96,7 +102,9 @@ class CallApproval(Consent):
                 self.close(Answer(True, scope, tuple(self._rules)))
             case "edit_rule" if self._rules:
                 self._edit_rule(0, self._rules[0])
-        return bool(action)
+            case _:
+                return False
+        return True
 
     def entered(self, text: str | None) -> None:
         edited, self._edited = self._edited, None

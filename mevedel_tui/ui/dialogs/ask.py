@@ -74,7 +74,10 @@ class AskDialog(Dialog[str]):
         elif action in ("previous", "next"):
             self._step(1 if action == "next" else -1)
         elif action in _SCROLLS:
-            self._scroll.move(_SCROLLS[action] * min(WHEEL_LINES, self._scroll.page_rows))
+            page = self._scroll.page_rows
+            self._scroll.move(
+                _SCROLLS[action] * (page if "page" in action else min(WHEEL_LINES, page))
+            )
         elif self._field.take(press):
             typed = self._field.text.strip()
             self._mark(self._numbers.index(typed) if typed in self._numbers else None)

@@ -3,8 +3,8 @@
 import asyncio
 import math
 import time
-from collections.abc import Callable, Sequence
-from typing import Generic, TypeVar
+from collections.abc import Callable, Coroutine, Sequence
+from typing import Any, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 from rich.segment import Segment
@@ -33,6 +33,7 @@ class TypingGuard:
 
     def __init__(self) -> None:
         self.typing = False  # what it last waited for was the end of typing
+        self.returning = False  # the user has just closed something that lay over the dialog
         self._until = -math.inf
         self._timer: asyncio.TimerHandle | None = None
 
@@ -47,10 +48,11 @@ class TypingGuard:
         """
         return press.time < self._until
 
-    def wait(self, typing: bool, then: Callable[[], None]) -> None:
+    def wait(self, typing: bool, then: Callable[[], None], returning: bool = False) -> None:
         """Start the pause again."""
         seconds = TYPING_SECONDS if typing else OPENING_SECONDS
         self.typing, self._until = typing, time.monotonic() + seconds
+        self.returning = returning
         if self._timer:
             self._timer.cancel()
         self._timer = asyncio.get_running_loop().call_later(seconds, self._lower, then)
@@ -71,7 +73,20 @@ class DialogContent(Struct, frozen=True):
     keys: Sequence[Line] = ()  # under the body: those that answer
 
 
+class DialogHost(Protocol):
+    """The ways out of a dialog that leave it unanswered."""
+
+    async def edit(self, text: str, name: str) -> str:
+        """The text as the user leaves it in their editor, in a file of this name."""
+
+    async def open_file(self, path: str, line: int | None = None) -> None: ...
+
+    def step_out(self, errand: Coroutine[Any, Any, None]) -> None:
+        """Run such work in the background, and then return to the dialog."""
+
+
 class Dialog(Generic[T]):
+    host: DialogHost  # from the moment that it is shown
     unprompted = False  # it may open while the user is typing
     whole = False  # it takes the whole screen
 
@@ -80,6 +95,7 @@ class Dialog(Generic[T]):
         self.keymap = keymap
         self.palette = palette
         self.guard = TypingGuard()
+        self.side_keys: list[Hint] = []  # the front's: those that open something over it
         self.redraw: Callable[[], None] = lambda: None  # the front's
         self.give_back: Callable[[Press], None] = lambda _: None  # the front's: to the composer
 
@@ -112,9 +128,17 @@ class Dialog(Generic[T]):
         if self.unprompted:
             self.guard.wait(typing, self.redraw)
 
+    def resume(self, typing: bool) -> None:
+        """Be on top again. A key too many, of those that closed the other thing, is no answer."""
+        self.hold(typing)
+        if self.unprompted:
+            self.guard.wait(False, self.redraw, returning=True)
+
     def footer(self, hints: list[Hint], width: int) -> Line:
         if self.guard.up and self.guard.typing:
             return [Segment(_STILL_TYPING, self.palette.warning)]
+        if self.unprompted and not self.guard.up:
+            hints = [*hints[:-1], *self.side_keys, *hints[-1:]]
         return hints_line(hints, width, self.palette)
 
     def aside(self, text: str) -> Line:

@@ -1,14 +1,15 @@
 """A patch as a scroll. The hunk at the cursor is always in view, so no key acts on one unseen."""
 
 from bisect import bisect_right
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
+from typing import Literal
 
 from rich.segment import Segment
 
 from ...tools.patch.diffs import tally
-from ...values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
+from ...values.approvals import Answer, Approval, FileDiff, Hunk, Rejection, RevisedHunk
 from ...values.text import one_line
 from ..text.chrome import joined
 from ..text.diffs import hunk_lines, split_hunk
@@ -25,13 +26,15 @@ _ACTIONS = {"add": "new file", "delete": "deleted", "move": "moved", "update": "
 
 
 class Verdicts:
-    """The cursor and the verdicts. A hunk is accepted until it is rejected."""
+    """The cursor and the verdicts. A hunk with none is applied, but is not shown as accepted."""
 
     def __init__(self, approval: Approval) -> None:
         self.diffs = approval.diffs
         # Hunks are numbered through the whole patch. Here are each file's first, and the end.
         self._firsts = [0, *accumulate(len(diff.hunks) for diff in self.diffs)]
         self.cursor = 0
+        self.accepted: set[int] = set()
+        self.revised: dict[int, Hunk] = {}  # the user's edits, which a rejection only sets aside
         self.rejected: dict[int, str] = {}  # with the reason, which may be empty
 
     def __len__(self) -> int:
@@ -53,7 +56,10 @@ class Verdicts:
         return self.diffs[self.place(number)[0]]
 
     def hunk(self, number: int) -> Hunk:
-        return self.diff(number).hunks[self.place(number)[1]]
+        return self.revised.get(number) or self._proposed(number)
+
+    def hunks(self, numbers: Iterable[int]) -> tuple[Hunk, ...]:
+        return tuple(map(self.hunk, numbers))
 
     def move(self, step: int) -> None:
         self.cursor = max(0, min(self.cursor + step, len(self) - 1))
@@ -64,7 +70,19 @@ class Verdicts:
 
     def accept(self) -> None:
         self.rejected.pop(self.cursor, None)
+        self.accepted.add(self.cursor)
         self.move(1)
+
+    def revise(self, number: int, edited: Hunk) -> None:
+        """An edit accepts the hunk, unless it leaves no change, which rejects it."""
+        self.revised.pop(number, None)
+        if edited.new == edited.old and self.diff(number).action == "update":
+            self.rejected.setdefault(number, "")
+            return
+        self.rejected.pop(number, None)
+        self.accepted.add(number)
+        if edited.new != self._proposed(number).new:
+            self.revised[number] = edited
 
     def reject(self, why: str | None = None) -> None:
         """Reject the hunk, with a reason. None keeps the reason that was given before."""
@@ -79,7 +97,12 @@ class Verdicts:
         if len(self.rejected) == len(self):
             return self.refusal()
         rejections = tuple(Rejection(*self.place(n), why) for n, why in self._in_order())
-        return Answer(True, "session" if always else "once", rejections=rejections)
+        edited = sorted(self.revised.keys() - self.rejected.keys())
+        revisions = tuple(
+            RevisedHunk(*self.place(number), self.revised[number]) for number in edited
+        )
+        scope: Literal["session", "once"] = "session" if always else "once"
+        return Answer(True, scope, rejections=rejections, revisions=revisions)
 
     def refusal(self, why: str = "") -> Answer:
         """Rejects the whole patch. What the user said of single hunks still reaches the model."""
@@ -90,19 +113,35 @@ class Verdicts:
         )
         return Answer(False, why="\n".join(filter(None, (why.strip(), *remarks))))
 
+    def _proposed(self, number: int) -> Hunk:
+        return self.diff(number).hunks[self.place(number)[1]]
+
     def _in_order(self) -> list[tuple[int, str]]:
         return sorted(self.rejected.items())
 
 
 class HunkScroll:
-    def __init__(self, review: Verdicts, palette: Palette) -> None:
+    def __init__(self, review: Verdicts, palette: Palette, preface: Sequence[Piece]) -> None:
+        self._preface = preface
         self._review = review
         self._palette = palette
         self._highlighted = lru_cache(128)(partial(hunk_lines, palette=palette))
-        contents = [self._pieces(number) for number in range(len(review))]
-        self._starts = [0, *accumulate(map(len, contents))]
-        self._scroll = Scroll(piece for content in contents for piece in content)
+        self._contents = [self._pieces(number) for number in range(len(review))]
+        self._seen: set[int] = set()  # the hunks whose end has been in view
+        self._lay_out()
         self._followed = 0  # the cursor, as the scroll knows it
+
+    @property
+    def unseen(self) -> int:
+        return len(self._review) - len(self._seen)
+
+    def renew(self, number: int) -> None:
+        """Show a hunk that has been edited."""
+        size = self._scroll.width, self._scroll.height
+        self._contents[number] = self._pieces(number)
+        self._lay_out()
+        self._scroll.resize(*size)
+        self._reveal(number)
 
     @property
     def cut_short(self) -> bool:
@@ -122,7 +161,10 @@ class HunkScroll:
         scroll.resize(width, height)
         if cursor != self._followed or (resized and scroll.top < self._start(cursor)):
             self._reveal(cursor)
-        return scroll.window(width, height)
+        lines = scroll.window(width, height)
+        end = self._number(scroll.below) if scroll.below else len(self._review)
+        self._seen.update(range(self._number(scroll.shown[0]), end))
+        return lines
 
     def step(self, direction: int) -> None:
         """Go to the next hunk, but through the rest of a tall one first."""
@@ -152,6 +194,10 @@ class HunkScroll:
         if row < len(self._scroll.shown):
             self._review.cursor = self._number(self._scroll.shown[row])
 
+    def _lay_out(self) -> None:
+        self._starts = [0, *accumulate(map(len, self._contents))]
+        self._scroll = Scroll(piece for content in self._contents for piece in content)
+
     def _settle(self) -> None:
         """Bring the view up to date. Several keys may come between two frames."""
         self.window(self._scroll.width, self._scroll.height)
@@ -174,7 +220,7 @@ class HunkScroll:
     def _pieces(self, number: int) -> list[Piece]:
         pieces = split_hunk(self._review.hunk(number), PIECE_LINES)
         code = (partial(self._code, number, short) for each in pieces for short in shortened(each))
-        return [partial(self._headings, number), *code]
+        return [*(() if number else self._preface), partial(self._headings, number), *code]
 
     def _headings(self, number: int, width: int) -> list[Line]:
         verdict = self._verdict(number, width)
@@ -199,13 +245,13 @@ class HunkScroll:
         gap: list[Line] = [[]] if number else []
         if self._review.place(number)[1]:
             return gap
-        palette, diff = self._palette, self._review.diff(number)
+        review, palette, diff = self._review, self._palette, self._review.diff(number)
         name = f"{diff.path} → {diff.destination}" if diff.destination else diff.path
         title = [
             Segment(one_line(name), palette.strong),
             Segment(f"  {_ACTIONS[diff.action]}".rstrip(), palette.warning),
             Segment("  "),
-            *counts(diff.hunks, palette),
+            *counts(review.hunks(review.numbers(review.place(number)[0])), palette),
         ]
         rows = hang(wrap(title, width - _MARGIN), [Segment(" " * _MARGIN)])
         return gap + [fill(row, width, palette.panel) for row in rows]
@@ -213,7 +259,14 @@ class HunkScroll:
     def _verdict(self, number: int, width: int) -> list[Line]:
         palette, review = self._palette, self._review
         why = review.rejected.get(number)
-        verdict = ("✓ accepted", palette.success) if why is None else ("✗ rejected", palette.error)
+        verdict = "○ to review", palette.muted
+        if why is not None:
+            verdict = "✗ rejected", palette.error
+        elif number in review.accepted:
+            verdict = (
+                "✓ edited by you" if number in review.revised else "✓ accepted",
+                palette.success,
+            )
         total = len(review.diff(number).hunks)
         place = f"  {review.place(number)[1] + 1} of {total} in this file" if total > 1 else ""
         remark = "" if review.hunk(number).lines else "  no lines to show"

@@ -1,19 +1,24 @@
-"""The dialog in which the user accepts or rejects each hunk of a patch, and can say why."""
+"""The dialog in which the user accepts, rejects or edits each hunk of a patch."""
 
 import asyncio
+import re
 from collections.abc import Callable
 
 from rich.segment import Segment
 
+from ...tools.patch.diffs import with_new_lines
+from ...tools.patch.text_file import split_lines
 from ...values.actions import Keymap
-from ...values.approvals import Approval
+from ...values.approvals import Approval, Hunk
+from ...values.errors import MevedelError
 from ...values.text import counted, one_line
 from ..presses import Key, Press
 from ..text import highlighting as code
 from ..text.chrome import RULE, beside, key_lines, spread
-from ..text.lines import Line, cells, clip_start, plain, under, wrap
+from ..text.lines import Line, cells, clip_start, plain, under
 from ..text.options import scrolled
 from ..text.palette import Palette
+from ..text.scroll import prose
 from .approval import asker_of, reason_of
 from .base import DialogContent
 from .consent import Consent, KeyEffect
@@ -22,10 +27,11 @@ from .hunks import HunkScroll, Verdicts, counts, final_name
 
 FILE_LIST_FROM = 116  # columns of the body
 _WIDEST_FILE_LIST = 48
-_REASON_ROWS = 3
 _SCOPES = ("this hunk", "the whole patch")
 _EFFECTS: dict[str, KeyEffect] = {
     "explain": "reason",
+    "edit": "answer",
+    "open": "answer",
     "apply": "answer",
     "reject_all": "answer",
     "apply_always": "lasting answer",
@@ -33,16 +39,16 @@ _EFFECTS: dict[str, KeyEffect] = {
 
 
 class PatchReview(Consent):
-    def __init__(self, approval: Approval, keymap: Keymap, palette: Palette, whole: bool) -> None:
+    def __init__(self, approval: Approval, keymap: Keymap, palette: Palette) -> None:
         super().__init__(keymap, palette)
-        self.whole = whole
         self._approval = approval
         self._review = Verdicts(approval)
-        self._hunks = HunkScroll(self._review, palette)
-        self._total = counts(tuple(h for diff in approval.diffs for h in diff.hunks), palette)
+        reason = [prose(*reason_of(approval, palette))] if approval.reason else []
+        self._hunks = HunkScroll(self._review, palette, reason)
+        self._total = self._count()
         self._of_whole = False  # whether the reason being typed is for the whole patch
         self._files = range(0)  # in view
-        self._top = self._split = 0  # where the hunks start
+        self._split = 0  # where the hunks start
         self._unhighlighted = asyncio.Event()
 
     async def keep_up(self) -> None:
@@ -52,16 +58,14 @@ class PatchReview(Consent):
             self.redraw()
 
     def sheet(self, width: int, height: int) -> DialogContent:
-        keys, reason = self._keys(width), self._reason(width)
-        self._top = len(reason)
-        panes = self._panes(width, max(1, height - len(reason) - len(keys) - 1))
+        keys = self._keys(width)
+        panes = self._panes(width, max(1, height - len(keys) - 1))
         if not all(map(code.is_loaded, self._hunks.languages)):
             self._unhighlighted.set()
         title = " from ".join(filter(None, ("Review patch", asker_of(self._approval))))
+        title += f" · {final_name(self._review.diff(self._review.cursor))}"
         size = f"{counted(len(self._review.diffs), 'file')} {plain(self._total)}"
-        return DialogContent(
-            title, [*reason, *panes, []], self._hints(), size, self._status(), keys
-        )
+        return DialogContent(title, [*panes, []], self._hints(), size, self._status(), keys)
 
     async def take(self, press: Press) -> bool:
         if self.entry and press.name == "tab":
@@ -83,10 +87,11 @@ class PatchReview(Consent):
         return entry
 
     def mark(self) -> Callable[[], None]:
-        review, cursor, rejected = self._review, self._review.cursor, dict(self._review.rejected)
+        review = self._review
+        before = review.cursor, set(review.accepted), dict(review.rejected)
 
         def take_back() -> None:
-            review.cursor, review.rejected = cursor, rejected
+            review.cursor, review.accepted, review.rejected = before
 
         return take_back
 
@@ -105,6 +110,10 @@ class PatchReview(Consent):
                 review.reject()
             case "explain":
                 self._ask_why(TextEntry("", self.keymap, self.palette, review.why), of_whole=False)
+            case "edit":
+                self.host.step_out(self._edit(review.cursor))
+            case "open":
+                self.host.step_out(self._open(review.cursor))
             case "apply" | "apply_always":
                 self.close(review.answer(always=action == "apply_always"))
             case "reject_all":
@@ -124,12 +133,37 @@ class PatchReview(Consent):
             self._hunks.move(rows)
 
     def click(self, x: int, y: int) -> None:
-        if self.entry or (y := y - self._top) < 0:
+        if self.entry or y < 0:
             return
         if x >= self._split:
             self._hunks.point_at(y)
         elif y < len(self._files):
             self._review.move_file(self._files[y] - self._review.file)
+
+    async def _edit(self, number: int) -> None:
+        """The user edits the lines as the patch would leave them, with no signs to keep right."""
+        review = self._review
+        diff, hunk = review.diff(number), review.hunk(number)
+        if diff.action == "delete" or not hunk.lines:
+            raise MevedelError("This has no new lines to edit. Accept or reject it.")
+        if diff.as_written and diff.action != "add":
+            raise MevedelError("This hunk cannot be edited, since its file has not been read yet.")
+        before = "\n".join(line.removesuffix("\r") for line in hunk.new)
+        ending = re.search(r"(\.\w{1,20})?$", final_name(diff), re.ASCII)
+        if (text := await self.host.edit(before, f"hunk{ending and ending[0]}")) != before:
+            review.revise(number, with_new_lines(hunk, _lines_like(hunk, text)))
+            self._hunks.renew(number)
+            self._total = self._count()
+
+    async def _open(self, number: int) -> None:
+        diff, hunk = self._review.diff(number), self._review.hunk(number)
+        if diff.action == "add":
+            raise MevedelError("This file does not exist yet. All of it is in the review.")
+        above = next((at for at, line in enumerate(hunk.lines) if line[0] != " "), 0)
+        await self.host.open_file(diff.path, hunk.old_start + above)
+
+    def _count(self) -> Line:
+        return counts(self._review.hunks(range(len(self._review))), self.palette)
 
     def _ask_why(self, entry: TextEntry, of_whole: bool) -> None:
         self.entry, self._of_whole = entry, of_whole
@@ -144,38 +178,44 @@ class PatchReview(Consent):
         other = ("Tab", _SCOPES[not self._of_whole])
         return [other, *self.entry.hints] if self.entry else []
 
-    def _reason(self, width: int) -> list[Line]:
-        if not self._approval.reason:
-            return []
-        return [*wrap(reason_of(self._approval, self.palette), width)[:_REASON_ROWS], []]
-
     def _panes(self, width: int, height: int) -> list[Line]:
         review = self._review
         listed = width >= FILE_LIST_FROM and len(review.diffs) > 1
         split = self._split = min(width // 4, _WIDEST_FILE_LIST) * listed
         hunks = self._hunks.window(width - (split + len(RULE)) * listed, height)
-        hunks += [[]] * (height - len(hunks)) * self.whole
         self._files = scrolled(self._files, review.file, len(review.diffs), height * listed)
         files = [self._file_row(file, split) for file in self._files]
         return beside(files, hunks, split, self.palette) if listed else hunks
 
     def _file_row(self, file: int, width: int) -> Line:
         review, palette = self._review, self.palette
-        rejected = [number in review.rejected for number in review.numbers(file)]
-        mark = Segment("✓ ", palette.success)
+        numbers = review.numbers(file)
+        rejected = [number in review.rejected for number in numbers]
+        done = review.accepted.issuperset(numbers)
+        mark = Segment("✓ ", palette.success) if done else Segment("○ ", palette.muted)
         if any(rejected):
             mark = Segment("✗ ", palette.error) if all(rejected) else Segment("± ", palette.warning)
-        tail = counts(review.diffs[file].hunks, palette)
+        tail = counts(review.hunks(numbers), palette)
         name = [Segment(one_line(final_name(review.diffs[file])))]
         row = spread([mark, *clip_start(name, width - cells(tail) - 4)], tail, width)
         return under(row, palette.selection) if file == review.file else row
 
     def _status(self) -> str:
-        review = self._review
+        review, unseen = self._review, self._hunks.unseen
         parts = (
-            "more below" if self._hunks.cut_short else "",
+            "↓ more" if self._hunks.cut_short else "",
             f"hunk {review.cursor + 1:,} of {len(review):,}",
+            f"{unseen:,} not seen" if unseen else "",
             f"{len(review.rejected):,} rejected" if review.rejected else "",
-            "" if self.entry else final_name(review.diff(review.cursor)),
         )
         return " · ".join(filter(None, parts))
+
+
+def _lines_like(hunk: Hunk, text: str) -> list[str]:
+    """The lines of a text. Only in a new file do they carry a CR, which editing must not lose."""
+    lines, old = split_lines(text and f"{text}\n"), hunk.new
+    if not (old and old[0].endswith("\r")):
+        return lines
+    return [f"{line}\r" for line in lines[:-1]] + [
+        line + "\r" * old[-1].endswith("\r") for line in lines[-1:]
+    ]

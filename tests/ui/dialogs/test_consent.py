@@ -28,7 +28,7 @@ def approval():
 
 
 def review():
-    return PatchReview(Approval("ApplyPatch", "", "it edits", diffs=DIFFS), *LOOKS, whole=True)
+    return PatchReview(Approval("ApplyPatch", "", "it edits", diffs=DIFFS), *LOOKS)
 
 
 async def typed(dialog, text):

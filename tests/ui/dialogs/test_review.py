@@ -26,7 +26,7 @@ TWO_FILES = (
 class Reviewer:
     def __init__(self, diffs=TWO_FILES, size=(76, 22), keymap=None):
         approval = Approval("ApplyPatch", "title", "edits are reviewed in ask mode", diffs=diffs)
-        self.dialog = PatchReview(approval, keymap or Keymap(), palette_for("dark"), whole=True)
+        self.dialog = PatchReview(approval, keymap or Keymap(), palette_for("dark"))
         self.size = size
         self.dialog.sheet(*size)
 
@@ -39,7 +39,7 @@ class Reviewer:
     def shown(self):
         sheet = self.dialog.sheet(*self.size)
         lines = [*sheet.body, *sheet.keys]
-        assert len(lines) == self.size[1] and max(map(cells, lines)) <= self.size[0]
+        assert len(lines) <= self.size[1] and max(map(cells, lines)) <= self.size[0]
         return "\n".join(map(plain, lines))
 
     @property
@@ -78,7 +78,7 @@ async def test_remapped_keys_work_and_are_hinted():
 async def test_a_hunk_shows_its_lines_its_verdict_and_the_reason():
     await (user := Reviewer()).press("w", "n", "o", "enter")
     assert "✗ rejected  1 of 2 in this file  “no”" in user.shown
-    assert "▌ ✓ accepted  2 of 2" in user.shown
+    assert "▌ ○ to review  2 of 2" in user.shown
     assert "41 + second = 2" in user.shown
     assert "b.py → c.py" in user.shown
 
@@ -95,7 +95,7 @@ async def test_tall_hunks_and_long_lines_can_be_read_in_full(onward, back):
     assert all(f"row{n}" in seen for n in range(40))
     assert "+ last" in seen
     await user.press(*[back] * 14)
-    assert "a.txt" in user.shown.splitlines()[2]
+    assert "a.txt" in user.shown.splitlines()[1]
 
 
 async def test_no_character_of_a_very_long_line_is_lost():
@@ -124,3 +124,12 @@ async def test_the_cursor_stays_in_view_when_the_terminal_shrinks():
     assert "▌" in user.shown
     user.size = (60, 10)
     assert "▌" in user.shown
+
+
+async def test_no_hunk_reads_accepted_until_it_is_and_those_not_seen_are_counted():
+    user = Reviewer(size=(76, 10))
+    assert "✓" not in user.shown and "2 not seen" in user.dialog.sheet(*user.size).foot
+    user.size = (76, 40)
+    await user.press("y")
+    assert user.shown.count("✓ accepted") == 1
+    assert "not seen" not in user.dialog.sheet(*user.size).foot
