@@ -7,10 +7,11 @@ import asyncio
 import os
 import stat
 import sys
-from contextlib import redirect_stdout
+from contextlib import redirect_stdout, suppress
 from typing import TextIO, cast
 
 from ..host.debug_log import log_fault
+from ..host.late_package import defer_package
 from ..launch import Options
 from ..ui.signals import settle_in
 from ..values.errors import MevedelError
@@ -30,7 +31,17 @@ def _is_stream(descriptor: int) -> bool:
     return stat.S_ISFIFO(mode) or stat.S_ISSOCK(mode)
 
 
+def _lighten_schema() -> None:
+    """Start a third sooner. The library would build every type, and read its docstrings."""
+    defer_package("acp")
+    with suppress(ImportError):  # another release of it only starts more slowly
+        from acp._schema_base import BaseModel
+
+        BaseModel.model_config.update({"defer_build": True, "use_attribute_docstrings": False})
+
+
 async def _serve(options: Options, protocol: TextIO) -> None:
+    _lighten_schema()
     import acp
 
     from .agent import EditorAgent

@@ -6,22 +6,18 @@ No guesser is right on little evidence, so text that rests on a guess says so, i
 import codecs
 import io
 import json
-import logging
 import re
 from functools import cache, partial
+from importlib import import_module
 from pathlib import Path
-from types import SimpleNamespace
-from typing import TYPE_CHECKING
+from types import ModuleType, SimpleNamespace
 
 from msgspec import Struct
 
-if TYPE_CHECKING:
-    from bs4.dammit import UnicodeDammit
+from .late_package import defer_package
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
 MAX_EDITORCONFIG_BYTES = 1024 * 1024
-
-logging.getLogger("bs4.dammit").addHandler(logging.NullHandler())
 
 
 class Decoded(Struct, frozen=True):
@@ -45,13 +41,11 @@ class Decoded(Struct, frozen=True):
 
 def decode(data: bytes, charset: str = "") -> Decoded:
     """Decode by the byte order mark, or else by `charset`. With neither, the library guesses."""
-    from bs4.dammit import EncodingDetector
-
-    body, marked = EncodingDetector.strip_byte_order_mark(data)
+    body, marked = _library().EncodingDetector.strip_byte_order_mark(data)
     if stated := marked or charset:
         text = body.decode(stated, "replace")
         return Decoded(text, stated, damaged="�" in text and text != body.decode(stated, "ignore"))
-    result = _decoder()(data, user_encodings=["utf-8"])
+    result = _library().UnicodeDammit(data, user_encodings=["utf-8"])
     encoding, text = result.original_encoding or "utf-8", result.unicode_markup or ""
     sure = encoding in ("utf-8", result.detector.declared_encoding)
     doubtful = not sure or result.contains_replacement_characters
@@ -90,18 +84,22 @@ def charset_of(path: Path) -> str:
 
 
 @cache
-def _decoder() -> "type[UnicodeDammit]":
+def _library() -> ModuleType:
     """The library's decoder, with a guesser that keeps to today's encodings.
 
     It takes no options for its guesser, which by default reads a lone `©` as DOS Arabic.
     """
-    import chardet
-    from bs4 import dammit
+    import logging
 
+    import chardet
+
+    defer_package("bs4")  # or its HTML parsers would load too
+    dammit = import_module("bs4.dammit")
+    logging.getLogger(dammit.__name__).addHandler(logging.NullHandler())
     era = chardet.EncodingEra.MODERN_WEB
     detect = partial(chardet.detect, encoding_era=era, prefer_superset=True)
-    dammit.chardet_module = SimpleNamespace(detect=detect)  # type: ignore[assignment]
-    return dammit.UnicodeDammit
+    vars(dammit)["chardet_module"] = SimpleNamespace(detect=detect)
+    return dammit
 
 
 def _is_unfit(path: Path) -> bool:

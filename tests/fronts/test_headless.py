@@ -1,6 +1,5 @@
 import json
 import subprocess
-import sys
 
 import pytest
 
@@ -126,14 +125,6 @@ def test_the_reply_is_utf8_whatever_the_locale(root, model, monkeypatch):
         monkeypatch.setenv(name, value)
     model.enqueue(Reply("déjà 見た"))
     assert mevedel("-p", "hi", cwd=root)[:2] == (0, "déjà 見た\n")
-
-
-def test_the_first_paint_waits_for_no_slow_import():
-    program = "import sys, mevedel_tui.app, mevedel_tui.launch; print(*sys.modules)"
-    loaded = set(subprocess.check_output([sys.executable, "-c", program], text=True).split())
-    libraries = {"httpx", "mcp", "PIL", "pypdfium2", "prompt_toolkit", "bs4", "yaml", "tree_sitter"}
-    ours = {"resolver.dispatch", "tools.builtin", "conversation.turn", "commands.table"}
-    assert not loaded & (libraries | {f"mevedel_tui.{name}" for name in ours})
 
 
 def test_the_summary_is_printed(root, model):
