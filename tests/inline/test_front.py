@@ -237,6 +237,17 @@ def test_preview_help_and_what_needs_the_full_screen(start, server):
     assert not server.requests
 
 
+def test_a_changed_file_opens_over_the_diff(start, server, write):
+    write("a.txt", "".join(f"row {n}\n" for n in range(1, 200)))
+    server.enqueue(call("Bash", command="sed -i 's/row 100/changed/' a.txt"), Reply("All done."))
+    terminal = start("--mode", "full-auto", "go", ready="All done.")
+    terminal.press(f"/diff{ENTER}", "1 file +1 −1")
+    terminal.press("o", "row 110")
+    terminal.press("q", "1 file +1 −1")
+    terminal.press("q", IDLE)
+    assert terminal.written.count(b"\x1b[?1049h") == terminal.written.count(b"\x1b[?1049l")
+
+
 def test_a_resumed_session_prints_its_end_and_pages_the_rest(start, server):
     server.enqueue(
         Reply("\n\n".join(f"Part {n}. {'word ' * 100}" for n in range(40)), chunk_size=999)
