@@ -19,7 +19,6 @@ from msgspec.structs import replace
 from ..commands.base import Front
 from ..completion.commands import CommandHint
 from ..completion.completer import Completer
-from ..host.decoding import decode
 from ..session import requests
 from ..session.session import Session
 from ..settings.schema import Theme
@@ -446,5 +445,4 @@ def agent_news(transcript: events.Transcript) -> list[events.Logged]:
 def _import_late_modules() -> None:
     for module in _LATE_MODULES:
         import_module(module, __package__)
-    decode(b"")
     gc.freeze()  # or each full collection would walk all that was just imported

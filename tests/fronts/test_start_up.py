@@ -69,4 +69,4 @@ def test_a_screen_that_has_had_a_reply_holds_nothing_that_it_has_not_needed(root
         terminal.send("\x04")
         terminal.finish()
     loaded = set((tmp_path / "loaded").read_text().split())
-    assert "textual" in loaded and not among(f"prompt_toolkit {ONLY_ON_DEMAND}", loaded)
+    assert "textual" in loaded and not among(f"chardet prompt_toolkit {ONLY_ON_DEMAND}", loaded)
