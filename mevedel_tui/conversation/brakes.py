@@ -82,7 +82,7 @@ class Brakes:
         arguments = {call.id: _in_one_spelling(call.arguments) for call in calls}
         for result in self._conversation.context.unanswered:
             if isinstance(result, ToolResult):
-                text, call = _VARIES_BY_ITSELF.sub("", result.text), arguments.get(result.call_id)
+                text, call = _steady(result), arguments.get(result.call_id)
                 yield hash((result.tool, call, text, result.media, result.changes)), result.tool
 
     def _is_waiting(self, call: ToolCall) -> bool:
@@ -94,6 +94,15 @@ class Brakes:
         if tool == "Job":
             return state.running_jobs > 0
         return tool == "Bash" and bool(_SLEEPS.search(call.arguments))
+
+
+def _steady(result: ToolResult) -> str:
+    """Its text, without the durations and addresses that differ from one run to the next."""
+    return (
+        result.text
+        if result.tool == "Read" and result.views
+        else _VARIES_BY_ITSELF.sub("", result.text)
+    )
 
 
 def _in_one_spelling(arguments: str) -> str:

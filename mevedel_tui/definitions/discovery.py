@@ -117,7 +117,7 @@ class Definitions(Generic[T]):
     def _candidates(self, problems: list[str]) -> Iterator[_Candidate]:
         # In the home folder the workspace's origins are the user's own.
         served = (each for each in self._folders() if self._places.serves(each.origin))
-        for folder in {(each.path, each.suffix): each for each in served}.values():
+        for folder in {(str(each.path), each.suffix): each for each in served}.values():
             groups = [(str(folder.path), 0)]
             for done, (group, depth) in enumerate(groups):
                 if done == MAX_GROUPS:

@@ -1,6 +1,7 @@
 """The roles that an agent can be given: `agents/NAME.md`. Of two with one name, the nearer wins."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from pathlib import Path
 
 from msgspec import Struct, ValidationError
@@ -14,6 +15,7 @@ from .discovery import BUNDLED, DefinitionFile, Definitions, summarized
 
 _FIELDS = """name description read-only tools disallowedtools disallowed-tools permission
     permissions color mode"""
+_BUNDLED = DefinitionFolder("bundled", BUNDLED / "agents", ".md")
 
 
 class Role(Struct, frozen=True):
@@ -54,10 +56,13 @@ class Roles:
 
 
 def _folders(places: Places) -> list[DefinitionFolder]:
-    ours = (DefinitionFolder(o, folder / "agents", ".md") for o, folder in places.origins.items())
-    folders = [*ours, *definition_folders(client_folders(places), "role")]
-    folders.sort(key=lambda folder: folder.origin.startswith("global"))
-    return [*folders, DefinitionFolder("bundled", BUNDLED / "agents", ".md")]
+    folders = [*_own_folders(places), *definition_folders(client_folders(places), "role")]
+    return [*sorted(folders, key=lambda folder: folder.origin.startswith("global")), _BUNDLED]
+
+
+@lru_cache(4)
+def _own_folders(places: Places) -> tuple[DefinitionFolder, ...]:
+    return tuple(DefinitionFolder(o, path / "agents", ".md") for o, path in places.origins.items())
 
 
 def _role(found: DefinitionFile) -> Role:

@@ -6,6 +6,7 @@ The catalog holds what the front matter says. Bodies are read afresh, through th
 import re
 from collections import Counter
 from collections.abc import Callable, Collection
+from functools import lru_cache
 from hashlib import sha256
 from pathlib import Path
 from urllib.parse import quote
@@ -31,6 +32,7 @@ _FIELDS = """name description when-to-use argument-hint arguments disable-model-
     user-invocable license compatibility metadata version author tags category"""
 _LIMITS = ("disallowed-tools", "disallowedtools", "hooks")
 _FIRST_CLASS = ("", "mevedel", "agents", "claude")  # whose skills may share a name
+_BUNDLED = DefinitionFolder("bundled", BUNDLED / "skills", SKILL_FILE)
 
 
 class Skill(Struct, frozen=True):
@@ -120,13 +122,15 @@ def _of_package(level: Path) -> DefinitionFolder:
 
 
 def _folders(places: Places) -> list[DefinitionFolder]:
-    folders = [
-        *map(_of_package, project_levels(places)[:-1]),
-        *(DefinitionFolder(o, path / "skills", SKILL_FILE) for o, path in places.origins.items()),
-        *definition_folders(client_folders(places), "skill", "command"),
-    ]
-    folders.sort(key=lambda folder: folder.origin.startswith("global"))
-    return [*folders, DefinitionFolder("bundled", BUNDLED / "skills", SKILL_FILE)]
+    theirs = definition_folders(client_folders(places), "skill", "command")
+    folders = [*_own_folders(places), *theirs]
+    return [*sorted(folders, key=lambda folder: folder.origin.startswith("global")), _BUNDLED]
+
+
+@lru_cache(4)
+def _own_folders(places: Places) -> tuple[DefinitionFolder, ...]:
+    ours = (DefinitionFolder(o, path / "skills", SKILL_FILE) for o, path in places.origins.items())
+    return *map(_of_package, project_levels(places)[:-1]), *ours
 
 
 def _skill(found: DefinitionFile) -> Skill:

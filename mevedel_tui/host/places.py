@@ -2,8 +2,9 @@
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
+from functools import cached_property
 from hashlib import sha256
 from itertools import chain
 from pathlib import Path
@@ -24,7 +25,7 @@ class WorkspaceGoneError(MevedelError):
         )
 
 
-class Places(Struct, frozen=True):
+class Places(Struct, frozen=True, dict=True):
     root: Path  # the workspace; like the others, it is a real path
     cwd: Path
     home: Path
@@ -79,7 +80,7 @@ class Places(Struct, frozen=True):
         """All of the workspace."""
         return self.root, *self.added
 
-    @property
+    @cached_property
     def state(self) -> Path:
         """This workspace's private state. It lies outside, where no repository can forge it."""
         name = os.fsencode(f"{self.machine}\0{self.root}" if self.machine else self.root)
@@ -90,7 +91,7 @@ class Places(Struct, frozen=True):
         """The private state that a repository's worktrees share, which is its main checkout's."""
         return replace(self, root=self.main).state if self.main else self.state
 
-    @property
+    @cached_property
     def local(self) -> Path:
         return self.root / ".mevedel"
 
@@ -103,8 +104,8 @@ class Places(Struct, frozen=True):
         """In a remote session the user's origins are the client's, and the rest the worker's."""
         return not origin.startswith({"project": "global", "user": "local"}.get(self.side, ()))
 
-    @property
-    def origins(self) -> dict[str, Path]:
+    @cached_property
+    def origins(self) -> Mapping[str, Path]:
         """The folders that hold `skills/`, `agents/` and `memory/`, nearest first."""
         return {
             "local-mevedel": self.local,

@@ -20,7 +20,7 @@ from .output_labels import labels_of
 from .programs import ProgramUse, asks_version, takes_any_text, usage
 from .protected import is_within
 from .rules import Rule, RuleKind, quote_command
-from .shell_syntax import Redirect, Script, SimpleCommand
+from .shell_syntax import Redirect, SimpleCommand, parsed
 from .shell_words import expanded
 from .suggestions import offered, suggested_pattern
 from .temporary_files import TemporaryFiles
@@ -59,7 +59,7 @@ class Judgement:
         self._confined = now.sandboxed and not access.escalate
         self._has_effect = False
         self.folder = files.places.command_folder()
-        self._script = Script(access.command, str(self.folder), str(files.places.home))
+        self._script = parsed(access.command, str(self.folder), str(files.places.home))
         self._losses = Losses(files.places, now.made)
         self._own_secrets = {
             path

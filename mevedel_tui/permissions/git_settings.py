@@ -9,6 +9,7 @@ from pathlib import Path
 
 from msgspec import Struct
 
+from ..host.file_status import is_there
 from ..host.git import GitError, git_folder, run_git, split_names
 from ..host.places import Places
 from .hook_scripts import hook_scripts
@@ -69,13 +70,14 @@ def _path(value: str, places: Places) -> str:
 
 
 def _settings(places: Places) -> tuple[_Setting, ...]:
-    config = os.environ.get("XDG_CONFIG_HOME") or places.home / ".config"
-    named = Path(os.environ.get("GIT_CONFIG_GLOBAL", ""))
-    files = [places.home / ".gitconfig", Path(config, "git/config"), named]
+    config = os.environ.get("XDG_CONFIG_HOME") or f"{places.home}/.config"
+    named = os.environ.get("GIT_CONFIG_GLOBAL", "")
+    files = [f"{places.home}/.gitconfig", f"{config}/git/config", named]
     with suppress(OSError):
         folder = git_folder(places.root)
-        files += [folder / "config", folder / "config.worktree", folder / "../../config"]
-    stamps = tuple((str(each), os.stat(each).st_ctime_ns) for each in files if os.path.isfile(each))
+        files += (f"{folder}/{name}" for name in ("config", "config.worktree", "../../config"))
+    present = filter(os.path.isfile, filter(is_there, files))
+    stamps = tuple((each, os.stat(each).st_ctime_ns) for each in present)
     return _listed(places.root, stamps) if stamps else ()
 
 

@@ -9,7 +9,7 @@ from msgspec import Struct
 from ..host.places import Places
 from .git_arguments import split_options
 from .programs import SEARCHERS, has_option, operands
-from .shell_syntax import Script
+from .shell_syntax import parsed
 from .wrappers import candidates
 
 _PATCHES = "-p -u -U -c -L -W --patch --patch-with-stat --patch-with-raw --unified --cc --dd"
@@ -36,7 +36,7 @@ class OutputLabels(Struct, frozen=True):
 
 
 def labels_of(line: str, places: Places) -> OutputLabels:
-    script = Script(line, str(places.command_folder()), str(places.home))
+    script = parsed(line, str(places.command_folder()), str(places.home))
     runs = [[word.text for word in run] for part in script.parts for run in candidates(part.words)]
     programs = {os.path.basename(run[0]) for run in runs}
     gits = [split_options(run[1:]) for run in runs if os.path.basename(run[0]) == "git"]

@@ -46,9 +46,10 @@ def is_within(path: str, folder: str) -> bool:
 
 def enclosing(path: str, folders: Container[str]) -> str:
     """The nearest of these folders that is above the path, or nothing."""
-    while path != (path := os.path.dirname(path)):
-        if path in folders:
-            return path
+    end = len(path) if path != "/" else 0
+    while end and (end := path.rfind("/", 0, end)) >= 0:
+        if (folder := path[: end or 1]) in folders:
+            return folder
     return ""
 
 
@@ -76,6 +77,10 @@ class Protected:
     def _secret_prefixes(self) -> tuple[str, ...]:
         return tuple(f"{place.lower()}/" for place in self.secret_places)
 
+    @cached_property
+    def _guarded_prefixes(self) -> tuple[str, ...]:
+        return tuple(f"{place.lower().rstrip('/')}/" for place in self.guarded_places)
+
     def secret_place(self, path: str) -> bool:
         return f"{path.lower()}/".startswith(self._secret_prefixes)
 
@@ -86,7 +91,7 @@ class Protected:
         """Whether writing there changes settings, instructions or what git runs."""
         path = path.lower()
         named = "/.git/" in f"{path}/" or path.endswith(("/.mcp.json", "/.mevedel/config.toml"))
-        return named or any(is_within(path, place.lower()) for place in self.guarded_places)
+        return named or f"{path}/".startswith(self._guarded_prefixes)
 
 
 def _with_targets(paths: list[Path]) -> list[str]:

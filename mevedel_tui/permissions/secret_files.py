@@ -15,6 +15,7 @@ from itertools import islice
 
 from msgspec import Struct
 
+from ..host.file_status import is_there, stamp_of
 from ..masking.extraction import in_file
 from ..masking.secret import Secret
 from ..values.errors import MevedelError
@@ -46,12 +47,15 @@ class SecretFiles:
 
     def search(self, files: FilePolicy, patient: bool) -> None:
         """Look for new files at any depth. Where that is slow, it ends in the background."""
+        was_slow = self._slow
+        if not (was_slow or files.survey.is_busy) and self._walk(files, _QUICK_SECONDS):
+            return
         with self._lock:
             if not (self._search and self._search.is_alive()):
                 self._search = threading.Thread(target=self._walk, args=(files,), daemon=True)
                 self._search.start()
             search = self._search
-        if patient or not self._slow:
+        if patient or not was_slow:
             search.join(_PATIENCE_SECONDS)
             self._slow |= search.is_alive()
 
@@ -65,15 +69,20 @@ class SecretFiles:
             texts = [self._read[path][1] for path in sorted(allowed) if not files.withheld(path)]
             return FoundSecrets(self._secrets, "\n".join(texts))
 
-    def _walk(self, files: FilePolicy) -> None:
+    def _walk(self, files: FilePolicy, seconds: float | None = None) -> bool:
+        """False if the time ran out."""
         began = time.monotonic()
-        with suppress(MevedelError):
-            found = files.survey.below(str(files.places.root))
-            ruled_out = (path for top in found.ruled_out for path in _files_below(top))
-            paths = [*found.secrets, *islice(ruled_out, MAX_RULED_OUT_FILES)]
-            with self._lock:
-                self._watched.update(paths)
+        try:
+            found = files.survey.below(str(files.places.root), seconds=seconds)
+        except MevedelError:
+            self._slow = True
+            return False
+        ruled_out = (path for top in found.ruled_out for path in _files_below(top))
+        paths = [*found.secrets, *islice(ruled_out, MAX_RULED_OUT_FILES)]
+        with self._lock:
+            self._watched.update(paths)
         self._slow = time.monotonic() - began > _QUICK_SECONDS
+        return True
 
     def _update(self, path: str, files: FilePolicy) -> bool:
         """Read a file's secrets again if it has changed. False if there is no such file."""
@@ -81,7 +90,7 @@ class SecretFiles:
             status = os.stat(path)
         except (OSError, ValueError):
             return False
-        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+        stamp = stamp_of(status)
         if path not in self._read or self._read[path][0] != stamp:
             credentials = files.protected.secret(path)
             text = text_of(path, MAX_CREDENTIAL_BYTES if credentials else MAX_RULED_OUT_BYTES)
@@ -107,7 +116,7 @@ def _usual(files: FilePolicy) -> Iterator[str]:
     for folder in {root, str(files.places.cwd)}:
         with suppress(OSError):
             yield from filter(is_secret_file, _suspects(folder, os.stat(folder).st_ctime_ns))
-    for place in protected.secret_places:
+    for place in filter(is_there, protected.secret_places):
         if not place.endswith("history"):  # large, and never the same twice
             yield from _entries(place)[:_FILES_IN_A_PLACE] or [place]
 

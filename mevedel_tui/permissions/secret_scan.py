@@ -14,6 +14,7 @@ from functools import cached_property
 
 from msgspec import Struct
 
+from ..host.file_status import is_settled
 from ..host.inotify import ENTRIES, FolderWatches
 from ..values.errors import MevedelError
 from .protected import Protected
@@ -24,7 +25,6 @@ WATCHED_FROM = 200  # folders; below that, giving the watches back at exit costs
 # Installed packages hold most of a project's files, and test keys that are nobody's secret.
 PASSED_OVER = frozenset((".git", "node_modules", "site-packages", "__pycache__"))
 _KERNEL = ("/proc", "/sys", "/dev")
-_SETTLED_NS = 2_000_000_000  # a change within one tick of the disk's clock leaves the same time
 
 
 class Findings(Struct):
@@ -62,7 +62,13 @@ class SecretScan:
         self._watched: set[str] = set()  # known, and sure to be reported when they change
         self._walks: dict[tuple[str, float, float], tuple[list[str], list[str]]] = {}
 
-    def below(self, top: str, depth: float = float("inf"), most: float = float("inf")) -> Findings:
+    def below(
+        self,
+        top: str,
+        depth: float = float("inf"),
+        most: float = float("inf"),
+        seconds: float | None = None,
+    ) -> Findings:
         """Looks at `most` folders, nearest first.
 
         Raises if the time runs out, as what was not looked at could not be protected.
@@ -73,13 +79,18 @@ class SecretScan:
             for path in checked:
                 self._look(path)
             if key not in self._walks:
-                self._walks[key] = self._walk(top, depth, most)
+                deadline = time.monotonic() + (seconds or MAX_SURVEY_SECONDS)
+                self._walks[key] = self._walk(top, depth, most, deadline)
             found = [(path, self._known.get(path, _Folder())) for path in self._walks[key][1]]
         return Findings(
             [path for _, folder in found for path in folder.ruled_out],
             [path for _, folder in found for path in folder.suspects if self._secret(path)],
             [f"{path}/.git" for path, folder in found if folder.repository],
         )
+
+    @property
+    def is_busy(self) -> bool:
+        return self._lock.locked()
 
     def begin(self, top: str) -> None:
         """Take the first look, which is the long one, in the background."""
@@ -95,10 +106,11 @@ class SecretScan:
     def _watches(self) -> FolderWatches:
         return FolderWatches(ENTRIES)
 
-    def _walk(self, top: str, depth: float, most: float) -> tuple[list[str], list[str]]:
+    def _walk(
+        self, top: str, depth: float, most: float, deadline: float
+    ) -> tuple[list[str], list[str]]:
         """The folders that must be checked at each look, and those with something to report."""
         checked, notable, waiting, seen = [], [], deque([(top, 1, False)]), 0
-        deadline = time.monotonic() + MAX_SURVEY_SECONDS
         while waiting and (seen := seen + 1) <= most:
             if time.monotonic() >= deadline:
                 raise MevedelError(
@@ -109,7 +121,7 @@ class SecretScan:
             if not self._watching and len(self._known) >= WATCHED_FROM:
                 self._watching = True
                 self._forget("/")
-                return self._walk(top, depth, most)
+                return self._walk(top, depth, most, deadline)
             path, level, parent_watched = waiting.popleft()
             trusted = parent_watched and path in self._watched
             folder = self._known[path] if trusted else self._look(path)
@@ -162,7 +174,7 @@ class SecretScan:
             return self._keep(path, _Folder())
         if watched:
             self._watched.add(path)
-        if watched or time.time_ns() - status.st_ctime_ns > _SETTLED_NS:
+        if watched or is_settled(status):
             self._stamps[path] = stamp
         return self._keep(path, folder)
 

@@ -7,7 +7,7 @@ A `for` over a lower-case variable changes only arguments, so the script merely 
 
 import os
 import re
-from functools import cache
+from functools import cache, lru_cache
 from itertools import pairwise
 from typing import TYPE_CHECKING
 
@@ -64,6 +64,8 @@ class Redirect(Struct, frozen=True):
 
 
 class Script:
+    """It depends on nothing but its arguments, and never changes once it is made."""
+
     def __init__(self, command: str, cwd: str, home: str) -> None:
         self.parts: list[SimpleCommand] = []
         self.redirects: list[Redirect] = []
@@ -185,6 +187,9 @@ class Script:
 
     def _word(self, node: "Node") -> Word:
         return read_word(_text(node), self._home)
+
+
+parsed = lru_cache(8)(Script)  # a command is judged several times on its way
 
 
 @cache

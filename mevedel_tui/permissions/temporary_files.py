@@ -25,15 +25,20 @@ class TemporaryFiles:
         self._places = places
         self._session = session
         self._made: set[str] = set()
+        self._ours = [str(each) for each in (*places.folders, places.home)]
 
     @cached_property
     def folders(self) -> list[str]:
         """The temporary folders, as real paths."""
         named = ("/tmp", "/var/tmp", os.environ.get("TMPDIR") or "/tmp")
-        ours = [str(each) for each in (*self._places.folders, self._places.home)]
+        ours = self._ours
         real = dict.fromkeys(os.path.realpath(folder) for folder in named)
         usable = (each for each in real if os.access(each, os.R_OK | os.W_OK) and each != "/")
         return [each for each in usable if each not in ours and not is_within(each, ours[0])]
+
+    @cached_property
+    def _at_home(self) -> list[str]:
+        return [each for each in self.folders if is_within(each, str(self._places.home))]
 
     @cached_property
     def foreign(self) -> frozenset[str]:
@@ -65,7 +70,8 @@ class TemporaryFiles:
 
     def real(self, path: str) -> str:
         """`realpath`, as a confined command would have it."""
-        return os.path.realpath(self.moved(os.path.realpath(self.moved(path))))
+        moved = self.moved(real := os.path.realpath(self.moved(path)))
+        return real if moved == real else os.path.realpath(moved)
 
     def holds(self, path: str) -> bool:
         """Whether a command that names this path means a file of the session's."""
@@ -112,10 +118,8 @@ class TemporaryFiles:
             os.symlink(target, link)
 
     def _folder(self, path: str) -> str:
-        if any(is_within(path, str(each)) for each in (*self._places.folders, self._places.home)):
-            return enclosing(
-                path, [f for f in self.folders if is_within(f, str(self._places.home))]
-            )
+        if any(is_within(path, each) for each in self._ours):
+            return enclosing(path, self._at_home)
         return path if path in self.folders else enclosing(path, self.folders)
 
     def moved(self, path: str) -> str:

@@ -160,8 +160,9 @@ class Lines:
             self.passed += ahead
             unfinished, self._at = not self._chunk.endswith("\n"), len(self._chunk)
             self.passed += unfinished and self.at_end()
-        while self.passed < number - 1 and not self.at_end():
-            self.take(0, 0)
+        if (left := number - 1 - self.passed) > 0 and not self.at_end():
+            rest = self._chunk[self._at :].split("\n", left)[-1]
+            self._at, self.passed = len(self._chunk) - len(rest), number - 1
 
     def take(self, start: int, width: int) -> tuple[str, int]:
         """Pass one line. Gives `width` of its characters from `start`, and its whole length."""

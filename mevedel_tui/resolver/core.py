@@ -82,11 +82,11 @@ class Resolver:
         attempt = await asyncio.to_thread(self._allowed, operation, permissions, found)
         return await self.execute(attempt, masker)
 
-    async def families(self) -> list[str]:
+    def families(self) -> list[str]:
         """The schemes that the model has a use for now."""
         from .dispatch import unused_families
 
-        unused = await asyncio.to_thread(unused_families, self._backends(self.permissions))
+        unused = unused_families(self._backends(self.permissions))
         return [scheme for scheme in SCHEMES if scheme not in unused]
 
     def _allowed(

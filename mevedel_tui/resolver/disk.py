@@ -106,8 +106,9 @@ class Location(Struct, frozen=True):
 
     def source(self, purpose: Purpose) -> Source:
         access = self._access(purpose)
-        opener = partial(asyncio.to_thread, self._node, Visibility(self.permissions, access))
-        return Source(self.shown, (access,), opener, self._destination)
+        node = partial(self._node, Visibility(self.permissions, access))
+        opener = partial(asyncio.to_thread, node)
+        return Source(self.shown, (access,), opener, self._destination, node)
 
     def folder(self) -> Folder:
         """The folder that is here.

@@ -87,25 +87,37 @@ async def _run(
     if isinstance(operation, Write):
         assert source.destination
         return await asyncio.to_thread(source.destination)
-    node = await source.open()
+    if isinstance(operation, Find):
+        assert found
+        return await _find(operation, await source.open(), found)
+    work = partial(_work, operation, source, masker)
+    if opener := source.open_blocking:
+        return await within_budget(lambda budget: work(opener(), budget))
+    return await within_budget(partial(work, await source.open()))
+
+
+def _work(
+    operation: Read | Load | Children | Glob | Matches | Grep,
+    source: Source,
+    masker: Masker | None,
+    node: Node,
+    budget: Budget,
+) -> Any:
     if masker and isinstance(node, Document):
         node = replace(node, filter=masker.stream)
     match operation:
         case Read():
-            return await within_budget(partial(reading.page, operation, node, key=_key(source)))
+            return reading.page(operation, node, budget, _key(source))
         case Load():
-            return await within_budget(partial(loading.whole, operation, node))
+            return loading.whole(operation, node, budget)
         case Children():
-            return await asyncio.to_thread(listing.children, operation, node)
+            return listing.children(operation, node)
         case Glob():
-            return await within_budget(partial(searching.glob, operation, node))
+            return searching.glob(operation, node, budget)
         case Matches():
-            return await within_budget(partial(searching.matches, operation, node))
+            return searching.matches(operation, node, budget)
         case Grep():
-            return await within_budget(partial(searching.grep, operation, node, masker=masker))
-        case Find():
-            assert found
-            return await _find(operation, node, found)
+            return searching.grep(operation, node, budget, masker=masker)
 
 
 def _key(source: Source) -> str | None:

@@ -1,11 +1,11 @@
 """The `MEMORY.md` of each memory root, whose start the model is given unasked."""
 
-import asyncio
-import os
+from collections.abc import Iterable
 from contextlib import suppress
 
 from msgspec import Struct
 
+from ..host.file_status import is_there
 from ..host.places import Places
 from .addresses import spell
 from .core import Resolver
@@ -24,10 +24,10 @@ class Index(Struct, frozen=True):
     cut: str  # where the text stops short of the file, if it does
 
 
-async def memory_indexes(resolver: Resolver) -> list[Index]:
-    """The start of each index that can be read with no question."""
+async def memory_indexes(resolver: Resolver, roots: Iterable[str]) -> list[Index]:
+    """The start of each of their indexes that can be read with no question."""
     indexes = []
-    for origin in await asyncio.to_thread(_indexed, resolver.places):
+    for origin in roots:
         address = spell("memory", origin, INDEX)
         with suppress(ResolverError):
             loaded = await resolver.fetch(Load(address, 1, INDEX_LINES, INDEX_BYTES))
@@ -36,7 +36,7 @@ async def memory_indexes(resolver: Resolver) -> list[Index]:
     return [index for index in indexes if index.text.strip()]
 
 
-def _indexed(places: Places) -> list[str]:
-    """The roots that have an index. Most have none, and every request asks."""
+def indexed_roots(places: Places) -> list[str]:
+    """The roots that have an index. Most have none, and every request asks. Blocking."""
     folders, roots = places.origins, distinct_roots(places)
-    return [each for each in roots if os.path.lexists(folders[each] / "memory" / INDEX)]
+    return [each for each in roots if is_there(f"{folders[each]}/memory/{INDEX}")]

@@ -111,6 +111,7 @@ class Source(Struct, frozen=True):
     accesses: tuple[Access, ...]
     open: Callable[[], Awaitable[Node]]
     destination: Callable[[], Destination] | None = None
+    open_blocking: Callable[[], Node] | None = None  # `open`, for work that is in a thread anyway
 
     @classmethod
     def resource(cls, shown: str, opener: Callable[[], Awaitable[Node]]) -> Self:

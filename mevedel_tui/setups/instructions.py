@@ -7,6 +7,7 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
+from ..host.file_status import is_there
 from ..host.places import Places
 from .locations import personal_folders, settings_paths
 
@@ -30,7 +31,7 @@ def personal_instructions(places: Places) -> list[Path]:
 def instructions_in(folder: Path) -> tuple[list[Path], list[Path]]:
     """A folder's files, and those that an override takes the place of."""
     main = _present(folder, _MAIN)
-    used = main[:1] if folder / _MAIN[0] in main else main
+    used = main[:1] if main and main[0].name == _MAIN[0] else main
     return [*used, *_present(folder, (*_FURTHER, *_PRIVATE))], main[len(used) :]
 
 
@@ -62,7 +63,7 @@ def only_imports(text: str, imports: list[Path]) -> bool:
 
 
 def _present(folder: Path, names: tuple[str, ...]) -> list[Path]:
-    return [folder / name for name in names if os.path.lexists(f"{folder}/{name}")]
+    return [folder / name for name in names if is_there(f"{folder}/{name}", follow=False)]
 
 
 def _listed(path: Path) -> list[str]:

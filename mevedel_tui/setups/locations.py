@@ -3,11 +3,13 @@
 import os
 import sys
 from collections.abc import Iterator
+from functools import lru_cache
 from pathlib import Path
 from typing import Literal
 
 from msgspec import Struct
 
+from ..host.file_status import is_there
 from ..host.places import Places
 
 DefinitionKind = Literal["skill", "command", "role", "rule"]
@@ -80,39 +82,53 @@ class DefinitionFolder(Struct, frozen=True):
 
 
 def personal_folders(places: Places) -> list[ClientFolder]:
-    def moved(variable: str, usual: str) -> Path:
-        return places.home / (os.environ.get(variable) or usual)
-
-    folders = {
-        "claude": moved("CLAUDE_CONFIG_DIR", ".claude"),
-        "codex": moved("CODEX_HOME", ".codex"),
-        "opencode": moved("XDG_CONFIG_HOME", ".config") / "opencode",
-    }
-    managed = ((client, Path(at)) for client, at in MANAGED_FOLDERS.items() if os.path.isdir(at))
-    served = (*folders.items(), *managed) if places.serves("global") else ()
-    return [ClientFolder(client, path, personal=True) for client, path in served]
+    if not places.serves("global"):
+        return []
+    moved = map(os.environ.get, ("CLAUDE_CONFIG_DIR", "CODEX_HOME", "XDG_CONFIG_HOME"))
+    managed = ((client, at) for client, at in MANAGED_FOLDERS.items() if _is_folder(at))
+    return [
+        *_in_home(places.home, *moved),
+        *(ClientFolder(client, Path(at), personal=True) for client, at in managed),
+    ]
 
 
-def project_levels(places: Places) -> list[Path]:
+@lru_cache(4)
+def _in_home(
+    home: Path, claude: str | None, codex: str | None, config: str | None
+) -> tuple[ClientFolder, ...]:
+    return (
+        ClientFolder("claude", home / (claude or ".claude"), personal=True),
+        ClientFolder("codex", home / (codex or ".codex"), personal=True),
+        ClientFolder("opencode", home / (config or ".config") / "opencode", personal=True),
+    )
+
+
+@lru_cache(4)
+def project_levels(places: Places) -> tuple[Path, ...]:
     """The working folder, and each above it as far as the root."""
     folders = (places.cwd, *places.cwd.parents)
-    return [each for each in folders if each.is_relative_to(places.root)] or [places.root]
+    return tuple(each for each in folders if each.is_relative_to(places.root)) or (places.root,)
 
 
 def project_folders(places: Places, levels: list[Path] | None = None) -> list[ClientFolder]:
     """Those that exist, nearest first. In the home folder they are the user's own instead."""
-    own = {folder.path for folder in personal_folders(places)}
-    return [
+    found = [
         ClientFolder(client, level / name)
         for level in levels or project_levels(places)
         for client, name in _PROJECT_FOLDERS.items()
-        if os.path.isdir(f"{level}/{name}") and level / name not in own
+        if _is_folder(f"{level}/{name}")
     ]
+    own = {folder.path for folder in personal_folders(places)} if found else ()
+    return [folder for folder in found if folder.path not in own]
 
 
 def client_folders(places: Places) -> list[ClientFolder]:
-    own = (folder for folder in personal_folders(places) if os.path.isdir(folder.path))
+    own = (folder for folder in personal_folders(places) if _is_folder(folder.path))
     return [*project_folders(places), *own]
+
+
+def _is_folder(path: str | Path) -> bool:
+    return is_there(path) and os.path.isdir(path)
 
 
 def definition_folders(
@@ -181,7 +197,7 @@ def unused_paths(places: Places) -> list[Path]:
 def package_folders(folder: Path) -> list[Path]:
     """The folders of set-ups in a folder of the project."""
     names = (".agents", *_PROJECT_FOLDERS.values())
-    return [folder / name for name in names if os.path.isdir(f"{folder}/{name}")]
+    return [folder / name for name in names if _is_folder(f"{folder}/{name}")]
 
 
 def unused_in_package(folders: list[ClientFolder]) -> list[Path]:

@@ -24,6 +24,7 @@ from ..tools.shell.job import Job
 from ..values.changes import FileChange, escaped, net_changes
 from ..values.entries import Reply, ToolResult
 from ..values.errors import MevedelError
+from .file_copies import FileCopies
 
 if TYPE_CHECKING:
     from ..storage.checkpoints.core import Checkpoints
@@ -49,6 +50,7 @@ class ChangeRecorder:
         self._warn = warn
         self._found = found
         self.neighbours = Neighbours(places, log.holder)
+        self.copies = FileCopies(lambda: self.checkpoints)
         self._looked = 0  # when the last checkpoint began, in nanoseconds
         self._working: int | None = None  # since when it may be changing files
         self._watchers = self._writers = 0
@@ -136,6 +138,7 @@ class ChangeRecorder:
 
     async def close(self) -> None:
         await self.catch_up()
+        await asyncio.to_thread(self.copies.save)
         if "checkpoints" in vars(self) or self._tasks:
             await asyncio.to_thread(self.checkpoints.close)
         await asyncio.gather(*self._tasks, return_exceptions=True)

@@ -42,7 +42,7 @@ class DescribeSetup(Operation[tuple[str, list[str]]], frozen=True):
             counted(len(skills), "skill or command", "skills and commands"),
             counted(len(roles), "agent role"),
         )
-        notes = await asyncio.to_thread(notes_on_setups, workspace, reader)
+        notes = [*await asyncio.to_thread(notes_on_setups, workspace), *reader.notes]
         return ", ".join(counts), [*reader.problems, *notes]
 
 

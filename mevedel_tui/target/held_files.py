@@ -6,7 +6,6 @@ holds already, so a range that the user attached never grows into the rest of it
 
 import os
 import re
-import time
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import lru_cache
@@ -18,7 +17,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..host.store import StoreError
+from ..host.file_status import is_settled, stamp_of
 from ..resolver.notebooks import is_notebook_name
 from ..tools.patch.diffs import compare, hunks, unified
 from ..tools.patch.notebook_file import lines_of
@@ -35,7 +34,6 @@ if TYPE_CHECKING:
 MAX_COMPARED_BYTES = 2 * 1024 * 1024  # a larger file is known only by its size and its times
 MAX_DIFF_CHARACTERS = 3_000
 MAX_DIFFS_CHARACTERS = 12_000  # in one request
-_SETTLING_NS = 2 * 10**9  # the coarsest file times. A file this young may change and keep them
 _WHOLE_LINE = r"(?m)^(\d{1,12})\t(?!.* … \[line cut; continue with )"
 
 HeldFiles = Mapping[str, FileView]
@@ -47,14 +45,9 @@ class FileOnDisk(Struct, frozen=True):
 
 
 def version_of(path: str) -> FileOnDisk:
-    with suppress(OSError):
-        if S_ISREG((status := os.stat(path)).st_mode):
-            if status.st_size > (MAX_FILE_BYTES if is_notebook_name(path) else MAX_COMPARED_BYTES):
-                return FileOnDisk(_stamp(status))
-            data = Path(path).read_bytes()
-            text = lines_of(Path(path), data)
-            return FileOnDisk(sha256(data).hexdigest(), text.lines if text else None)
-    return FileOnDisk()
+    digest, data = _content(path)
+    text = None if data is None else lines_of(Path(path), data)
+    return FileOnDisk(digest, text.lines if text else None)
 
 
 def has_changed(view: FileView) -> bool:
@@ -62,9 +55,8 @@ def has_changed(view: FileView) -> bool:
         status = os.stat(view.path)
     except OSError:
         return True
-    if time.time_ns() - status.st_ctime_ns < _SETTLING_NS:
-        return _digest.__wrapped__(view.path, "") != view.digest
-    return _digest(view.path, _stamp(status)) != view.digest
+    now = _digest(view.path, stamp_of(status)) if is_settled(status) else _content(view.path)[0]
+    return now != view.digest
 
 
 def flagged(diff: FileDiff, view: FileView | None) -> FileDiff:
@@ -137,29 +129,30 @@ class FileViews:
         view = FileView(path, now.digest, total, joined_ranges(lines))
         if self._peek or (copy := self._copy(path, now)) is None:
             return view
-        with suppress(StoreError):  # a change is then told without its diff
-            view = replace(view, copy=self._workspace.recorder.checkpoints.keep(copy, like))
-        return view
+        return replace(view, copy=self._workspace.recorder.copies.keep(copy, like))
 
     def _sendable(self, path: str, version: FileOnDisk) -> list[str] | None:
         """Its lines, masked, unless reading it would have to be asked for."""
         workspace = self._workspace
         if not workspace.permissions.readable(Path(path)) or version.lines is None:
             return None
-        text = "".join(f"{line}\n" for line in version.lines)
-        lines = workspace.secrets.masker.strict.mask(text).split("\n")[:-1]
+        text = "\n".join([*version.lines, ""])
+        masked = workspace.secrets.masker.strict.mask(text)
+        lines = version.lines if masked is text else masked.split("\n")[:-1]
         return lines if len(lines) == len(version.lines) else None
 
     def _copy(self, path: str, version: FileOnDisk) -> bytes | None:
         """Most often the file's own bytes, which a checkpoint holds already."""
         if (lines := self._sendable(path, version)) is None:
             return None
-        return well_formed("".join(f"{line}\n" for line in lines)).encode()
+        return well_formed("\n".join([*lines, ""])).encode()
 
     def _copied_lines(self, held: FileView) -> list[str] | None:
-        checkpoints, session = self._workspace.recorder.checkpoints, self._workspace.log.id
-        with suppress(StoreError, KeyError, UnicodeError):
-            return checkpoints.contents([held.copy], session)[held.copy].decode().split("\n")[:-1]
+        if (
+            data := self._workspace.recorder.copies.get(held.copy, self._workspace.log.id)
+        ) is not None:
+            with suppress(UnicodeError):
+                return data.decode().split("\n")[:-1]
         return None
 
 
@@ -236,11 +229,17 @@ def _kept(splices: Sequence[Splice], old: FileOnDisk) -> tuple[tuple[int, int, i
     return tuple(run for run in runs if run[2] > 0) if old.lines else ()
 
 
-def _stamp(status: os.stat_result) -> str:
-    """With the time of the last change to the inode, which no program can set back."""
-    return f"{status.st_ino}:{status.st_size}:{status.st_mtime_ns}:{status.st_ctime_ns}"
+def _content(path: str) -> tuple[str, bytes | None]:
+    """A file's digest and its bytes. One too large to compare has its stamp for a digest."""
+    with suppress(OSError):
+        if S_ISREG((status := os.stat(path)).st_mode):
+            if status.st_size > (MAX_FILE_BYTES if is_notebook_name(path) else MAX_COMPARED_BYTES):
+                return ":".join(map(str, stamp_of(status))), None
+            with open(path, "rb", buffering=0) as file:
+                return sha256(data := file.readall()).hexdigest(), data
+    return "", None
 
 
 @lru_cache(4096)
-def _digest(path: str, stamp: str) -> str:
-    return version_of(path).digest
+def _digest(path: str, stamp: object) -> str:
+    return _content(path)[0]

@@ -16,7 +16,7 @@ from ..definitions.roles import Role
 from ..definitions.skills import Skill
 from ..mentions.binding import bind
 from ..mentions.expansion import expand
-from ..resolver.memory_indexes import Index, memory_indexes
+from ..resolver.memory_indexes import Index, indexed_roots, memory_indexes
 from ..tools.skill import roster, roster_cuts
 from ..values.draft import Draft, FileTarget, SymbolTarget
 from ..values.entries import Reminder
@@ -26,7 +26,7 @@ from ..values.file_views import FileView
 from ..values.model import MediaLimits
 from .base import Operation
 from .held_files import FileViews, has_changed
-from .instructions import InstructionFile, InstructionReader
+from .instructions import InstructionFile
 from .workspace import Workspace
 
 
@@ -54,6 +54,18 @@ class Briefing(Struct, frozen=True):
     offered: tuple[Skill, ...]  # what `skills` tells of
 
 
+class _Look(Struct, frozen=True):
+    """All that has to be asked of the disk each time, in one visit to a thread."""
+
+    instructions: list[InstructionFile]
+    skills: str
+    roles: list[Role]
+    memories: list[str]
+    stale: list[FileView]
+    notes: list[str]
+    circumstances: Circumstances
+
+
 class ReadBriefing(Operation[Briefing], frozen=True):
     """One trip before each request, which also finds the held files that have changed."""
 
@@ -64,28 +76,25 @@ class ReadBriefing(Operation[Briefing], frozen=True):
     repeatable = True
 
     async def run(self, workspace: Workspace) -> Briefing:
-        (files, skills, roles, stale), now = await asyncio.gather(
-            asyncio.to_thread(self._look_around, workspace),
-            asyncio.to_thread(_circumstances, workspace),
-        )
-        reader = await workspace.instructions.read(files)
-        instructions, problems = reader.texts, reader.problems
-        problems += await asyncio.to_thread(
-            lambda: workspace.setup_notes.unsaid(notes_on_setups(workspace, reader), self.peek)
-        )
-        memory = list(await memory_indexes(workspace.resolver))
-        families = await workspace.resolver.families()
+        if not workspace.shell.is_probed:  # which takes a process, so let it begin at once
+            asyncio.get_running_loop().run_in_executor(None, workspace.shell.sandboxed)
+        look = await asyncio.to_thread(self._look_around, workspace)
+        reader = await workspace.instructions.read(look.instructions)
+        instructions, problems, stale = reader.texts, reader.problems, look.stale
+        if notes := [*look.notes, *reader.notes]:
+            problems += await asyncio.to_thread(workspace.setup_notes.unsaid, notes, self.peek)
+        memory = await memory_indexes(workspace.resolver, look.memories)
         rest = "The model gets the rest only if it reads it."
         problems += (f"{index.address}: {index.cut} {rest}" for index in memory if index.cut)
         problems += (*roster_cuts(workspace.skills.held), *workspace.skills.problems)
         problems += (*workspace.roles.problems, workspace.permissions.problem)
         changes = await _changes(workspace, stale, self.peek) if stale else []
         return Briefing(
-            now,
+            look.circumstances,
             sys.platform,
-            families,
-            skills,
-            roles,
+            workspace.resolver.families(),
+            look.skills,
+            look.roles,
             memory,
             instructions,
             problems,
@@ -93,12 +102,16 @@ class ReadBriefing(Operation[Briefing], frozen=True):
             workspace.skills.held,
         )
 
-    def _look_around(
-        self, workspace: Workspace
-    ) -> tuple[list[InstructionFile], str, list[Role], list[FileView]]:
-        roles = list(workspace.roles.all()) if self.with_roles else []
-        files, stale = workspace.instructions.files(), filter(has_changed, self.held)
-        return list(files), roster(workspace.skills.all()), roles, list(stale)
+    def _look_around(self, workspace: Workspace) -> _Look:
+        return _Look(
+            workspace.instructions.files(),
+            roster(workspace.skills.all()),
+            list(workspace.roles.all()) if self.with_roles else [],
+            indexed_roots(workspace.places),
+            list(filter(has_changed, self.held)),
+            notes_on_setups(workspace),
+            _circumstances(workspace),
+        )
 
 
 class Expand(Operation[Expansion], frozen=True):
@@ -167,7 +180,7 @@ def _circumstances(workspace: Workspace) -> Circumstances:
     return Circumstances(sandboxed, attended, escalation, rules)
 
 
-def notes_on_setups(workspace: Workspace, reader: InstructionReader) -> list[str]:
+def notes_on_setups(workspace: Workspace) -> list[str]:
     """All that was found and is not used, as of the last scans. Blocking."""
     settings = workspace.setup_notes.on_settings if workspace.settings.import_settings else []
-    return [*settings, *reader.notes, *workspace.skills.notes, *workspace.roles.notes]
+    return [*settings, *workspace.skills.notes, *workspace.roles.notes]

@@ -5,7 +5,7 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
 from mevedel_tui.resolver import errors
-from mevedel_tui.resolver.memory_indexes import memory_indexes
+from mevedel_tui.resolver.memory_indexes import indexed_roots, memory_indexes
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Load, Read, Write
 from tests.support.resolver import make_resolver
 
@@ -96,7 +96,7 @@ async def test_a_repositorys_link_cannot_move_a_root_outside(resolver, root, out
             await resolver.prepare(operation(address))
     seen = str([await overview(resolver, folder) for folder in ("work://", "memory://root")])
     assert "Partial result" in seen and "leak" not in seen and str(outside) not in seen
-    assert await memory_indexes(resolver) == []
+    assert await memory_indexes(resolver, indexed_roots(resolver.places)) == []
 
 
 async def test_the_user_may_link_a_global_root(home, outside, text):

@@ -8,7 +8,7 @@ from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.resolver import errors
 from mevedel_tui.resolver.addresses import SCHEMES
 from mevedel_tui.resolver.families import manual
-from mevedel_tui.resolver.memory_indexes import memory_indexes
+from mevedel_tui.resolver.memory_indexes import indexed_roots, memory_indexes
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Read, Write
 from mevedel_tui.storage.artifacts import Artifacts
 from mevedel_tui.storage.journal import Journal
@@ -38,10 +38,10 @@ async def test_every_family_can_be_browsed_from_its_scheme(resolver, scheme):
 
 async def test_the_model_is_told_from_the_start_of_families_that_fill_later(resolver, log):
     listed = ["work", "artifact", "agent", "history", "memory", "mevedel"]
-    assert await resolver.families() == listed
+    assert resolver.families() == listed
     Artifacts(log.folder / "artifacts").save("a", "a")
     log.add("root/a", AgentState("worker", "active"))
-    assert await resolver.families() == listed
+    assert resolver.families() == listed
 
 
 async def test_bare_work_covers_both_scopes_and_only_shared_outlives_a_session(
@@ -113,7 +113,7 @@ async def test_memory_roots_are_searched_as_one_and_indexed(resolver, put, text)
     assert await text(Grep("word", "memory://root")) == (
         "memory://local-agents/MEMORY.md:1:word\nmemory://global-mevedel/MEMORY.md:201:word"
     )
-    local, long = await memory_indexes(resolver)
+    local, long = await memory_indexes(resolver, indexed_roots(resolver.places))
     assert (local.address, local.text, local.cut) == (
         "memory://local-agents/MEMORY.md",
         "word\n",

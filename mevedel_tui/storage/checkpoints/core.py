@@ -42,9 +42,11 @@ class Checkpoints:
                 return self._take()
             return self._take()
 
-    def keep(self, data: bytes, like: str) -> str:
-        """Store a content, for as long as a session names the digest that this returns."""
-        return self._store.put(data, like)
+    def keep(self, contents: Iterable[tuple[bytes, str]]) -> None:
+        """Store each, given the digest of one like it, for as long as a session names its own."""
+        with self._store.batch() as batch:
+            for data, like in contents:
+                batch.put(data, like)
 
     def contents(self, digests: Iterable[str], session: str) -> dict[str, bytes]:
         """The contents with these digests, of those that are still held."""

@@ -7,11 +7,11 @@ It does not know who made a change: a caller learns that by looking before and a
 import os
 import stat
 import threading
-import time
 from collections import deque
 from collections.abc import Iterable
 from pathlib import Path
 
+from ...host.file_status import is_settled, stamp_of
 from ...host.inotify import ENTRIES, WRITES, FolderWatches
 from ...host.places import Places
 from ...host.store import StoreError
@@ -146,13 +146,13 @@ class Tracker:
             return None
         if status.st_nlink > 1:
             self._linked.add(path)
-        stamp = hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        stamp = hash(stamp_of(status))
         if old and old.stamp == stamp and old.mode == status.st_mode:
             return old
         if path.endswith(IGNORE_FILE):
             self._coverage.forget_rules()
             self._rules_changed = True
-        settled = _is_settled(status)
+        settled = is_settled(status)
         room = (old and old.size) or self._has_room(status.st_size)
         data = read_content(self._root + path, status) if room else None
         if data is None:
@@ -216,9 +216,3 @@ def _is_news(path: str, before: FileState, after: FileState) -> bool:
     if after.digest == UNHELD and after.is_folder:
         return not before.is_folder and (before.digest is not None or not is_cache(path))
     return before != after or before.digest == UNHELD
-
-
-def _is_settled(status: os.stat_result) -> bool:
-    """Whether another write would change its times, which a file system keeps only coarsely."""
-    tick = 0.05 if status.st_ctime_ns % 10**9 else 2
-    return time.time() - status.st_ctime > tick

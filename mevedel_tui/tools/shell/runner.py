@@ -92,6 +92,11 @@ class Shell:
         return sandbox if isinstance(sandbox, str) else ""
 
     @property
+    def is_probed(self) -> bool:
+        """Whether `sandboxed` answers at once."""
+        return self._found is not None or not self._settings.sandbox
+
+    @property
     def shares_network(self) -> bool:
         """Whether a confined command can reach a confined job that has started."""
         return isinstance(self._found, Sandbox) and self._found.shares_network

@@ -1,0 +1,20 @@
+"""Cheap questions about a file, for those that each step asks again."""
+
+import os
+import time
+
+
+def stamp_of(status: os.stat_result) -> tuple[int, int, int, int]:
+    """With the time of the last change to the inode, which no program can set back."""
+    return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def is_settled(status: os.stat_result) -> bool:
+    """Whether another write would change its stamp, as a file system keeps times only coarsely."""
+    tick = 0.05 if status.st_ctime_ns % 10**9 else 2
+    return time.time() - status.st_ctime > tick
+
+
+def is_there(path: str | os.PathLike[str], follow: bool = True) -> bool:
+    """`os.path.exists`, at a third of its cost where there is no such file."""
+    return os.access(path, os.F_OK, follow_symlinks=follow)
