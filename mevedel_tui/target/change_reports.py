@@ -76,7 +76,8 @@ async def with_changes(
     said = listed(names)
     if len(files) > len(names):  # the count comes first, since a narrow row loses its end
         said = f"{counted(len(files), 'file')}: {said}, …"
-    summary = " · ".join(filter(None, (f"changed {said}", outcome.summary)))
+    remarks = [f"changed {said}", outcome.summary]
+    summary = " · ".join(filter(None, reversed(remarks) if outcome.failed else remarks))
     shown = [] if outcome.failed else without_folders(files[:_ROW_FILES])
     diff = unified(await asyncio.to_thread(_diffs, shown, workspace, _ROW_BYTES))
     return replace(outcome, summary=summary, diff=diff if len(diff) <= _ROW_DIFF_CHARACTERS else "")

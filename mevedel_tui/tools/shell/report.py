@@ -17,7 +17,7 @@ from .suites import only_runs_tests
 PASSING_RUN_CHARACTERS = 2_000  # of its end, where the verdict is
 _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10
-_LIMITED = ", limited by the sandbox"
+_LIMITED = ", limited by sandbox"
 SHUT_IN = ", ports only in the sandbox"
 _STOPPED = (
     r"(?i)read-only file ?system|permission denied|operation not permitted|resource busy"
@@ -46,7 +46,6 @@ def command_outcome(job: Job) -> Outcome:
 
 
 def _ending(job: Job) -> Outcome:
-    lines = counted(job.output.lines, "line")
     if (git := job.conditions.repositories) and git.refused:
         return _report(job, "Error: git's changes were not kept\n", "not kept", failed=True)
     if job.status == 0:
@@ -56,7 +55,7 @@ def _ending(job: Job) -> Outcome:
     if job.status is None:
         advice = " Give a longer `timeout`, or set `background`." if not job.stopped else ""
         return _report(job, f"Error: the command {state(job)}.{advice}\n", state(job), failed=True)
-    return _report(job, f"Error: {state(job)}\n", f"{state(job)}, {lines}", failed=True)
+    return _report(job, f"Error: {state(job)}\n", state(job), failed=True)
 
 
 def job_outcome(job: Job, advice: str = "") -> Outcome:

@@ -35,7 +35,7 @@ def shown(client, expanded=False):
 
 async def test_a_failed_command_shows_its_end_and_its_exit_code_once(client):
     await client.send("go", call("Bash", command="seq 50; exit 3"), "done")
-    assert "exit code 3, 50 lines\n  │ … 42 earlier lines\n  │ 43\n" in shown(client)
+    assert "exit code 3\n  │ … 42 earlier lines\n  │ 43\n" in shown(client)
     assert "  │ 50\n" in shown(client) and shown(client).count("exit code") == 1
     assert "Error: exit code 3" in json.dumps(client.body)
 
@@ -66,11 +66,13 @@ async def test_a_command_that_leaves_the_sandbox_is_marked(client):
 
 
 async def test_the_user_is_told_in_short_what_the_sandbox_stopped(client):
-    await client.send("go", call("Bash", command="touch a; echo Read-only file system; exit 1"), "done")
+    await client.send(
+        "go", call("Bash", command="touch a; echo Read-only file system; exit 1"), "done"
+    )
     if "(unconfined)" in shown(client):
         pytest.skip("there is no sandbox here")
     assert "escalate: true" in json.dumps(client.body) and "escalate" not in shown(client)
-    assert "limited by the sandbox" in shown(client)
+    assert "exit code 1, limited by sandbox" in shown(client)
 
 
 async def test_only_updates_of_the_users_own_words_get_a_row(client, write):
