@@ -6,6 +6,7 @@ import signal
 import sys
 from collections.abc import AsyncIterator
 from contextlib import AbstractContextManager, asynccontextmanager, nullcontext
+from importlib import import_module
 from typing import Any
 
 from ..settings.schema import Theme
@@ -22,10 +23,7 @@ from .keyboard import Keyboard
 from .view import View
 
 _SCROLLING = "Use your terminal's own scrolling here"
-_NEEDS_FULL_SCREEN = {
-    "browse": "The browser needs the full screen: run without --inline. Here, @ finds files.",
-    "search": "Use your terminal's own search here. Ours needs the full screen.",
-}
+_SEARCHING = "Use your terminal's own search here. Ours needs the full screen."
 
 
 async def run(interface: Interface, first: Submission | None) -> int:
@@ -84,6 +82,7 @@ class InlineFront(ScreenFront):
     async def showing(self, dialog: Dialog[Any]) -> AsyncIterator[None]:
         screen = self._view.screen
         dialog.redraw = screen.draw_soon
+        self._keyboard.presses.wake()  # those that wait for the browser may be for this
         if dialog.whole and not screen.wholes:
             await screen.printable.wait()
         try:
@@ -92,9 +91,21 @@ class InlineFront(ScreenFront):
         finally:
             screen.draw_soon()
 
+    async def open_file(self, path: str, line: int | None = None) -> None:
+        await asyncio.to_thread(import_module, ".browser", __package__)
+        from .browser import InlineBrowser
+
+        presses, lent = self._keyboard.presses, self.terminal_lent
+        self._view.browser = InlineBrowser(
+            self.interface, self.palette, presses, lent, (path, line)
+        )
+        self.interface.spawn(self.ask(self._view.browser))
+
     async def perform(self, action: str) -> None:
-        if action in _NEEDS_FULL_SCREEN:
-            self.interface.say(_NEEDS_FULL_SCREEN[action])
+        if action == "browse":
+            await self.open_file("")
+        elif action == "search":
+            self.interface.say(_SEARCHING)
         elif action in ("page_up", "page_down"):
             self.remark(_SCROLLING)
         else:
@@ -125,7 +136,7 @@ class InlineFront(ScreenFront):
 
     async def _serve(self) -> None:
         while True:
-            press = await self._keyboard.presses.next()
+            press = await self._keyboard.presses.next(self._is_busy)
             action = self.interface.keymap.action("app", press.name)
             dialog = next((d for d in self.dialogs if not d.guard.holds(press)), None)
             is_wanted = self.dialogs[:1] == [dialog] or self.held_back(press)
@@ -135,6 +146,10 @@ class InlineFront(ScreenFront):
                 await self.interface.attempt(self.perform(action))
             self._view.screen.draw_soon()
             await asyncio.sleep(0)  # it takes effect, or opens its list, before the next key
+
+    def _is_busy(self) -> bool:
+        browser = self._view.browser
+        return bool(browser and self.dialogs[:1] == [browser] and browser.busy)
 
     async def _to_dialog(self, dialog: Dialog[Any], press: Press, action: str | None) -> None:
         if action in ("quit", "sessions", "cancel") or not await dialog.take(press):

@@ -3,7 +3,7 @@
 import asyncio
 import os
 from collections.abc import Callable
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from rich.segment import Segment
 
@@ -20,6 +20,9 @@ from .prompt import InlinePrompt
 from .screen import Screen
 from .scrollback import Scrollback
 
+if TYPE_CHECKING:
+    from .browser import InlineBrowser
+
 _HINTED = {"app.preview": "preview", "app.palette": "commands", "app.help": "help"}
 
 
@@ -35,6 +38,7 @@ class View:
         self._aside: Cell | None = None
         self._fading: asyncio.TimerHandle | None = None
         self.screen = Screen(keyboard, self._frame)
+        self.browser: InlineBrowser | None = None  # the last one opened
         self._dialogs = dialogs
         self.prompt = InlinePrompt(interface, keyboard.presses, self.screen, leave)
         self.scrollback = Scrollback(interface, self.screen, lambda: self.palette)
@@ -62,6 +66,11 @@ class View:
         A row is kept for the gap and one for the status. The open block gets what is left.
         """
         height, width = max(self.screen.size.rows - 2, 1), max(self.screen.size.columns - 1, 1)
+        covering = [each for each in self._dialogs() if each.whole]
+        if self.browser and covering[:1] == [self.browser]:
+            is_on_top = self._dialogs()[0] is self.browser
+            over = [] if is_on_top else self._foreground(width, height)
+            return [*self.browser.page(width, height + 2 - len(over)), *over]
         lines = self._foreground(width, height)
         room = height - len(lines) if self.screen.printable.is_set() else 0
         live = self.scrollback.live[-room:] if room > 0 else []
@@ -88,7 +97,8 @@ class View:
     def _hints(self) -> list[Hint]:
         keymap = self._interface.keymap
         idle = [(keymap.label(name), word) for name, word in _HINTED.items()]
-        return busy_hints(keymap) if self._interface.status.busy else idle
+        vi = self._interface.composer.vi
+        return busy_hints(keymap, vi.mode if vi else "") if self._interface.status.busy else idle
 
 
 def dialog_lines(dialog: Dialog[Any], width: int, height: int) -> list[Line]:

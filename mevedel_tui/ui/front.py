@@ -164,10 +164,9 @@ class ScreenFront(ABC):
             TextEntry(title, self.interface.keymap, self.palette, initial, secret)
         )
 
+    @abstractmethod
     async def open_file(self, path: str, line: int | None = None) -> None:
-        from .dialogs.readers import FileReader
-
-        await self.ask(FileReader(self.interface, self.palette, path, line))
+        """Open the browser there."""
 
     async def edit(self, text: str, name: str) -> str:
         from .composer.external_editor import edit_text
@@ -296,7 +295,7 @@ class ScreenFront(ABC):
                 return JobsView(self.interface, self.palette)
             return AgentsView(self.interface, self.palette, action.partition(" ")[2])
         if action == "help":
-            missing = () if self.full_screen else ("transcript", "browser")
+            missing = () if self.full_screen else ("transcript",)
             return Help(self.interface, self.palette, [s for s in SCOPES if s not in missing])
         kind = RequestPreview if action == "preview" else WholeConversation
         return kind(self.interface, self.palette)

@@ -34,10 +34,12 @@ def status_cells(status: Status) -> list[Cell]:
     return [replace(cell, text=one_line(cell.text)) for cell in cells]
 
 
-def busy_hints(keymap: Keymap) -> list[tuple[str, str]]:
-    """The keys that matter while a turn runs."""
+def busy_hints(keymap: Keymap, vi_mode: str = "") -> list[tuple[str, str]]:
+    """The keys that matter while a turn runs. With vi keys, the first Esc may only leave a mode."""
     words = {"composer.send": "steer", "composer.queue": "queue", "app.interrupt": "interrupt"}
-    return [(keymap.label(name), word) for name, word in words.items()]
+    escape = "Esc" if vi_mode in ("", "normal") else "Esc Esc"
+    hints = ((keymap.label(name), word) for name, word in words.items())
+    return [(escape if key == "Esc" else key, word) for key, word in hints]
 
 
 def fullness(share: float) -> Tone:

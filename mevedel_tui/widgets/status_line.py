@@ -61,5 +61,6 @@ class StatusLine(Panel):
     def _hints(self) -> list[Hint]:
         keymap = self._interface.keymap
         if self._scope == "app" and self._busy_since:
-            return busy_hints(keymap)
+            vi = self._interface.composer.vi
+            return busy_hints(keymap, vi.mode if vi else "")
         return keymap.hints(self._scope) if self._scope else []

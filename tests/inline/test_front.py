@@ -226,13 +226,23 @@ def test_the_palette_a_picker_and_the_mode_key(start):
     terminal.press("\x1b[Z", f"{MODEL} · ask · plan")
 
 
+def test_the_browser_takes_keys_typed_ahead_and_leaves_no_trace(start, write):
+    write("app.py", "one\ntwo\nthree\n")
+    terminal = start()
+    terminal.press(f"see \x0f:app.py:2{ENTER}", "line 2 of 3")
+    assert "three" in terminal.press("vjr", "Tags for")
+    terminal.press(f"fast{ENTER}", "Saved app.py#L2-3 as @ref:1")
+    assert "three" not in terminal.press("vkmwhy", "❯ see @file:app.py#L2-3 why")
+    assert terminal.written.count(b"\x1b[?1049h") == terminal.written.count(b"\x1b[?1049l")
+
+
 def test_preview_help_and_what_needs_the_full_screen(start, server):
     terminal = start()
     assert "my words" in terminal.press("my words\x14", "New message")
     terminal.press("r", '"messages"')
     terminal.press(ESC, IDLE)
     terminal.press("\x1bOP", "Main keys")
-    terminal.press("q\x0f", "needs the full screen")
+    terminal.press("q\x13", "needs the full screen")
     assert terminal.written.count(b"\x1b[?1049h") == terminal.written.count(b"\x1b[?1049l") == 2
     assert not server.requests
 

@@ -253,8 +253,8 @@ async def test_the_browser_opens_by_key_command_and_link(root, model, write):
         user.say("go")
         await user.sees("See src/a.py:2", "F1 help")
         for opening, shown in [
-            (["ctrl+o"], "memory://"),
-            ([*"/browse", "enter"], "memory://"),
+            (["ctrl+o"], "Everything that"),
+            ([*"/browse", "enter"], "Everything that"),
             (["ctrl+up", "o"], "second_line"),
         ]:
             user.press(*opening)

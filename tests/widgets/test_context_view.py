@@ -46,4 +46,4 @@ async def test_the_browser_marks_the_lines_that_the_model_has_seen(root, model, 
         user.say("look at @file:a.txt#L2-2 please")
         await user.sees("Seen.")
         await user.front.browse("a.txt", 1)
-        await user.sees("1  one", "2┃ two", "3  three")
+        await user.sees("1   one", "2┃  two", "3   three")

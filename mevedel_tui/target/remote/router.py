@@ -31,6 +31,7 @@ from ..inspection import (
     ForgetRule,
     ListRememberedRules,
 )
+from ..line_marks import FindLineMarks
 from ..log import SwitchSession
 from ..messages import Briefing, Expand, ReadBriefing
 from ..resources import (
@@ -145,6 +146,8 @@ class Router:
                 )
             case Identify(name) | FindBacking(name) | ReadBacking(name) | ReplaceBacking(name):
                 return "user" if self._personal.whose(name) == "user" else "project"
+            case FindLineMarks(name) if self._personal.whose(name) == "user":
+                return "user"
             case _ if getattr(operation, "server", "") in self._personal.workspace.mcp.names():
                 return "user"
             case SignInToServer():

@@ -29,11 +29,12 @@ from ...target.resources import FindBacking, LoadContent, ReadBacking, ReplaceBa
 from ...values.draft import Draft
 from ...values.errors import MevedelError, described
 from ...values.questions import Option, Question
+from ...values.submission import Submission
 from ...values.text import counted
 from ..composer.external_editor import open_in_editor
 from ..interface import Interface
 from .browser import Browser
-from .items import Item, base_name, is_skill
+from .items import Item, base_name, is_skill, session_of
 from .preview_state import LAST_LINE
 
 MAX_COPIED_BYTES = 1024 * 1024
@@ -83,6 +84,7 @@ class BrowserActions:
             "directive": self._directive,
             "retag": self._retag,
             "delete": self._delete,
+            "resume": self._resume,
         }
 
     async def _mention(self) -> bool:
@@ -176,6 +178,12 @@ class BrowserActions:
             self._relist_references()
         return False
 
+    async def _resume(self) -> bool:
+        if not (name := session_of(_subject_of(self._browser).target)):
+            raise MevedelError("This is for a saved session. Choose one in history://saved.")
+        self._interface.spawn(_resume(self._interface, name))
+        return True
+
     async def _mention_of(self, subject: ActionSubject) -> Draft:
         """The draft that names the subject.
 
@@ -205,6 +213,8 @@ class BrowserActions:
     def _relist_references(self) -> None:
         if self._browser.listing.place.kind == "references":
             self._browser.listing.load()
+        if self._browser.reader:
+            self._browser.reader.load_marks()
 
     def _ranged(self) -> ActionSubject:
         """The subject, whose lines must be ones that the model could be sent to."""
@@ -258,6 +268,12 @@ class BrowserActions:
         if (item := self._browser.listing.current) and item.reference:
             return item.reference
         raise MevedelError("This is for a saved reference. Open the references and choose one.")
+
+
+async def _resume(interface: Interface, name: str) -> None:
+    from ...commands.table import COMMANDS
+
+    await COMMANDS["resume"].run(interface.session, interface.front, Submission(Draft(name)))
 
 
 def _subject_of(browser: Browser) -> ActionSubject:

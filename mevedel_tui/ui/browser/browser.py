@@ -1,6 +1,5 @@
 """Where the user is in the browser, and the ways from there. Reads happen behind each move."""
 
-import os
 import re
 from collections.abc import Callable, Mapping
 from contextlib import suppress
@@ -11,8 +10,10 @@ from ...host.places import Places
 from ...resolver.addresses import is_address
 from ...resolver.errors import MissingSelectionError, ResolverError
 from ...target.base import Call
+from ...target.line_marks import LineMark
 from ...values.errors import MevedelError
 from ...values.file_views import LineRange
+from ...values.text import counted
 from .catalog import Catalog
 from .items import (
     HOME,
@@ -20,11 +21,11 @@ from .items import (
     Item,
     ItemBatch,
     cover_of,
-    fixed_items,
     parent_of,
     tab_of,
     workspace_item,
 )
+from .line_marks import next_mark
 from .list_state import ListState
 from .preview_state import FIRST_ENTRIES, PreviewState
 from .tasks import BrowserTasks
@@ -75,8 +76,13 @@ class Browser:
         """Whether the last key led to an error."""
         return self.message[1] == "error"
 
-    def seen_in(self, target: str) -> tuple[LineRange, ...]:
-        return self.seen.get(os.path.normpath(self.places.cwd / target), ())
+    def marks_of(self, reader: PreviewState) -> list[LineMark]:
+        """Those of its file, and the lines of it that the model holds."""
+        seen = self.seen.get(reader.real_path, ())
+        count = sum(last - first + 1 for first, last in seen)
+        share = "all" if reader.text and count == reader.text.total else counted(count, "line")
+        label = f"the model has seen {share}"
+        return [*reader.marks, *(LineMark(first, last, "seen", label) for first, last in seen)]
 
     def changed(self) -> None:
         """Bring the preview in step with the cursor, and have the front draw."""
@@ -168,6 +174,13 @@ class Browser:
         self.listing.inside = True
         self.reader.go(line)
 
+    def go_to_mark(self, direction: int) -> None:
+        reader = self.reader
+        at = reader.cursor if reader and self.listing.inside else 0
+        if not (reader and (line := next_mark(self.marks_of(reader), at, direction))):
+            return self.say("No lines are marked here.")
+        self.go_to_line(line)
+
     def refresh(self) -> None:
         self.listing.load()
         if self.reader:
@@ -191,7 +204,8 @@ class Browser:
         self.visit(
             listing := self._new_listing(above, known.batch if known and known.fresh else None)
         )
-        listing.seek(place)
+        if above is not HOME or tab_of(place) is HOME:  # the other tabs are in no list
+            listing.seek(place)
         self._freshen(listing)
 
     def _freshen(self, listing: ListState) -> None:
@@ -206,7 +220,7 @@ class Browser:
 
     def _first_list(self) -> ListState:
         listing = self._new_listing(HOME)
-        listing.batch = ItemBatch(fixed_items(self.places))
+        listing.batch = ItemBatch((workspace_item(self.places),))
         listing.seek(workspace_item(self.places))
         return listing
 
@@ -225,7 +239,7 @@ class Browser:
             return
         hurried = bool(old and old.task.running)
         if old:
-            old.task.stop()
+            old.stop()
         listing.inside, listing.reader = False, self._reader(item) if item else None
         if listing.reader and not (old and listing.reader.take_over(old)):
             listing.reader.load(HURRY_SECONDS * hurried)

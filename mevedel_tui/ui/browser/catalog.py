@@ -23,7 +23,6 @@ from .items import (
     Item,
     ItemBatch,
     child_item,
-    fixed_items,
     named_item,
     reference_item,
     workspace_item,
@@ -46,9 +45,9 @@ class Catalog:
             return await self._children(Children(place.target, limit))
         try:
             files = await self._children(Children(self._folder(HOME), limit), nested=True)
-        except ResolverError as error:  # the families can be browsed all the same
+        except ResolverError as error:  # the other tabs can be browsed all the same
             files = ItemBatch(note=str(error))
-        return replace(files, items=fixed_items(self._places) + files.items)
+        return replace(files, items=(workspace_item(self._places), *files.items))
 
     async def matching(self, place: Item, query: str) -> ItemBatch:
         """A place's own entries, and from a place on disk the files of the whole workspace."""

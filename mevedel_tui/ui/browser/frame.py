@@ -4,6 +4,7 @@ from collections.abc import Hashable
 
 from rich.segment import Segment
 
+from ...resolver.addresses import is_address
 from ...values.actions import ACTIONS, Keymap
 from ...values.text import one_line
 from ..text.chrome import hints_line, spread
@@ -11,7 +12,7 @@ from ..text.lines import Line, cells, hang, wrap
 from ..text.palette import Palette
 from ..text.scroll import Scroll
 from .browser import Browser
-from .items import HOME, TABS, Item, tab_of
+from .items import TABS, Item, session_of, tab_name, tab_of
 from .lists import list_sheet, place_title
 from .notices import help_rows
 from .pane import PaneContent, pane, tail
@@ -153,7 +154,7 @@ def cancel_closes(browser: Browser) -> bool:
 
 
 def _label(tab: Item) -> str:
-    return f" {'files' if tab is HOME else tab.name} "
+    return f" {tab_name(tab)} "
 
 
 def _message(text: str, level: str, width: int, palette: Palette) -> list[Line]:
@@ -182,10 +183,24 @@ def _useful(browser: Browser) -> list[str]:
     listing, reader = browser.listing, browser.reader
     markdown = ["source"] if reader and reader.can_render else []
     saved = ["retag", "delete"] if listing.current and listing.current.reference else []
+    saved += ["resume"] if listing.current and session_of(listing.current.target) else []
     if reader and reader.selection:
         return ["mention", "reference", "directive", "copy", "address", "edit"]
     if listing.inside and reader and reader.text:
-        return ["select", *markdown, "mention", *saved, "filter", "go", "edit", "copy", "reference"]
+        marks = ["next_mark"] if browser.marks_of(reader) else []
+        own = [] if is_address(reader.target) else ["reference", "directive"]
+        return [
+            "select",
+            "mention",
+            *saved,
+            *marks,
+            *own,
+            *markdown,
+            "filter",
+            "go",
+            "edit",
+            "copy",
+        ]
     if listing.inside:
         return ["mention", *saved, "address", "copy", "go"]
     return ["open", *saved, "filter", "search", "go", "mention", "address", "copy", "edit"]

@@ -44,21 +44,17 @@ class ItemBatch(Struct, frozen=True):
     note: str = ""  # why some may be missing even so
 
 
-HOME = Item("home", "", "Everything")
+HOME = Item("home", "", "files")
 REFERENCES = Item("references", "", "references", "saved lines")
 FAMILIES = tuple(
     Item("family", spell(name), spell(name), text.browser) for name, text in SCHEMES.items()
 )
 TABS = (HOME, REFERENCES, *FAMILIES)
+_TAB_NAMES = {"artifact": "output", "skill": "skills", "agent": "agents", "mevedel": "manual"}
 
 
 def workspace_item(places: Places) -> Item:
     return Item("workspace", places.shown(places.root), f"{places.root.name}/")
-
-
-def fixed_items(places: Places) -> tuple[Item, ...]:
-    """What the first list begins with. It takes no reading to know."""
-    return (*FAMILIES, REFERENCES, workspace_item(places))
 
 
 def child_item(child: Child, nested: bool = False) -> Item:
@@ -97,6 +93,12 @@ def parent_of(target: str, places: Places) -> Item:
     return named_item(places.shown(path.parent), folder=True)
 
 
+def tab_name(tab: Item) -> str:
+    """A plain word. All of them fit in 80 columns."""
+    scheme = tab.name.removesuffix("://")
+    return _TAB_NAMES.get(scheme, scheme)
+
+
 def tab_of(place: Item) -> Item:
     """The family that a place is in, or else the references or the files."""
     families = (each for each in FAMILIES if place.target.startswith(each.target))
@@ -112,6 +114,12 @@ def is_skill(target: str) -> bool:
 def is_session(target: str) -> bool:
     address = _address(target, "history")
     return bool(address and address.parts[:-1] == ("saved",))
+
+
+def session_of(target: str) -> str:
+    """The id of the saved session that this is, or is a part of. Otherwise nothing."""
+    parts = address.parts if (address := _address(target, "history")) else ()
+    return parts[1] if len(parts) > 1 and parts[0] == "saved" else ""
 
 
 def cover_of(item: Item) -> str:

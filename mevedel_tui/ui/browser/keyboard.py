@@ -20,6 +20,7 @@ from .preview_state import LAST_LINE
 from .prompt import QueryPrompt
 
 PATIENCE_SECONDS = 0.5  # of a read, for the keys that are typed ahead of it
+MARKS_PATIENCE_SECONDS = 3
 
 _PROMPT_MOVES = {"previous": "up", "next": "down", "page_up": "page_up", "page_down": "page_down"}
 _PROMPTS: tuple[Asked, ...] = ("filter", "search", "go")
@@ -48,6 +49,8 @@ class BrowserKeys:
             "select_up": partial(self._select, -1),
             "select_down": partial(self._select, 1),
             "source": self._toggle_source,
+            "next_mark": partial(browser.go_to_mark, 1),
+            "previous_mark": partial(browser.go_to_mark, -1),
             "zoom": self._zoom,
             "refresh": browser.refresh,
             "help": frame.open_help,
@@ -78,6 +81,9 @@ class BrowserKeys:
             return self._act_on_help(scroll, action)
         if action not in ("cancel", "close", "help", "back", *_PROMPTS):
             await self.settled(preview=action in self._actions or action.startswith("select"))
+        if action.endswith("_mark") and (reader := self._browser.reader):
+            await reader.task.settled(PATIENCE_SECONDS)
+            await reader.marking.settled(MARKS_PATIENCE_SECONDS)
         if action in self._actions:
             self.closed = await self._actions[action]()
         elif command := self._commands.get(action):

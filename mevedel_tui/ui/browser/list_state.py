@@ -64,7 +64,7 @@ class ListState:
     def stop(self) -> None:
         self.task.stop()
         if self.reader:
-            self.reader.task.stop()
+            self.reader.stop()
 
     def drop_stale(self) -> None:
         """Forget the results of an earlier query, so that no key acts on them."""

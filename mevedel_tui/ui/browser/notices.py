@@ -24,7 +24,8 @@ _HOW_TO_FILL = {
 }
 _FIRST_STEPS = (
     ("filter", "find a file anywhere by its name"),
-    ("search", "search inside files and conversations"),
+    ("search", "search inside the files"),
+    ("next_tab", "see references, conversations, skills…"),
     ("go", "go to a path or an address"),
     ("select", "select lines, to mention or to keep"),
     ("mention", "put it in your message"),

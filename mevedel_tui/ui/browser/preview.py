@@ -65,8 +65,7 @@ class PreviewPane:
         reader = self._browser.reader
         if not (reader and _is_drawable(reader) and isinstance(reader.content, Text | Picture)):
             return None
-        seen = self._browser.seen_in(reader.target)
-        subject = reader, reader.jumps, reader.rendered, reader.content, seen
+        subject = reader, reader.jumps, reader.rendered, reader.content
         if not self._view or self._view[0] != subject:
             self._view = subject, self._new_view(reader, reader.content)
         return self._view[1]
@@ -80,8 +79,8 @@ class PreviewPane:
             return PictureView(document, reader.target, self._palette)
         if reader.rendered:
             return MarkdownView(document, reader, self._palette)
-        seen = self._browser.seen_in(reader.target)
-        view = SourceView(document, self._browser.listing, reader, self._palette, seen)
+        marks = partial(self._browser.marks_of, reader)
+        view = SourceView(document, self._browser.listing, reader, self._palette, marks)
         jumps, top = self._tops.get(reader, (0, view.top))
         view.top = top if jumps == reader.jumps else view.top
         return view

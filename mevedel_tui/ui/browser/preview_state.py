@@ -1,11 +1,13 @@
 """The preview of one item, and the user's place in it. Moving never waits for a read."""
 
 import asyncio
+from contextlib import suppress
 from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...resolver.addresses import is_address
 from ...resolver.errors import (
     BinaryError,
     MissingSelectionError,
@@ -16,6 +18,7 @@ from ...resolver.errors import (
 from ...resolver.office import is_office_name
 from ...resolver.operations import Load, Loaded
 from ...target.base import Call
+from ...target.line_marks import FindLineMarks, LineMark
 from ...target.references import LocateReference
 from ...target.resources import LoadContent
 from ...values.errors import MevedelError
@@ -26,6 +29,7 @@ from .tasks import BrowserTask, BrowserTasks
 WINDOW_LINES = 6000
 LAST_LINE = 2**39  # further than any document goes
 FIRST_ENTRIES = 500  # of a folder; more are read as the cursor nears the end
+MARKS_SECONDS = 0.05  # git is not asked about a file that the cursor only passes
 
 _PROSE = ("history://", "agent://", "memory://journal/")
 _HEADINGS = {
@@ -101,6 +105,9 @@ class PreviewState:
         self.anchor: int | None = None  # the other end of the selection
         self.jumps = 0  # after each, a view finds the cursor afresh
         self.marked: tuple[int, int] | None = None  # a reference's lines
+        self.marks: list[LineMark] = []
+        self.real_path = ""  # comes with the marks
+        self.marking = BrowserTask(tasks)
         self.wants_source = item.line is not None or item.reference is not None
         self.task = BrowserTask(tasks)
         self._catalog = catalog
@@ -138,6 +145,14 @@ class PreviewState:
         if self.item.kind != "workspace":  # its entries are listed beside it already
             self.task.start(partial(self._load, pause))
 
+    def stop(self) -> None:
+        self.task.stop()
+        self.marking.stop()
+
+    def load_marks(self) -> None:
+        if self.text and not is_address(self.target):
+            self.marking.start(self._load_marks)
+
     def take_over(self, earlier: "PreviewState") -> bool:
         """Reuse the text of the preview before.
 
@@ -145,7 +160,8 @@ class PreviewState:
         """
         text = earlier.text if earlier.target == self.target and self.item.kind == "hit" else None
         if text and text.holds(self.cursor):
-            self.content = text
+            self.content, self.real_path, self.marks = text, earlier.real_path, earlier.marks
+            self.load_marks()
         return self.content is not None
 
     def start_at(self, first: int, last: int | None) -> None:
@@ -198,6 +214,12 @@ class PreviewState:
             self.content = Problem.of(error)
         else:
             await self._follow()
+            self.load_marks()
+
+    async def _load_marks(self) -> None:
+        await asyncio.sleep(MARKS_SECONDS)
+        with suppress(MevedelError):  # the file has gone since it was read
+            self.real_path, self.marks = await self._catalog.call(FindLineMarks(self.target))
 
     async def _find_reference(self) -> None:
         if (reference := self.item.reference) and reference.anchor:

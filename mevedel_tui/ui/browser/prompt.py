@@ -104,7 +104,7 @@ class QueryPrompt:
     def _scope(browser: Browser, asked: Asked) -> Item:
         """What a search covers.
 
-        The open text, or the list. The first list is searched by the row under the cursor.
+        The open text, or the list.
         """
         listing = browser.listing
         if asked == "filter" and listing.inside and listing.reader:
@@ -113,6 +113,4 @@ class QueryPrompt:
             return HOME
         if listing.place is not HOME or asked != "search":
             return listing.place
-        if listing.current and listing.current.kind in ("family", "references"):
-            return listing.current
         return workspace_item(browser.places)

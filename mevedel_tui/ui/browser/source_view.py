@@ -1,18 +1,19 @@
 """A text with its line numbers. Only what is in view is highlighted and folded."""
 
-from collections.abc import Sequence
+from collections.abc import Callable
 from itertools import islice
 
 from rich.segment import Segment
 from rich.style import Style
 
 from ...resolver.reading import LINE_CHARS
-from ...values.file_views import LineRange
+from ...target.line_marks import LineMark
 from ...values.text import counted
 from ..text.highlighting import CONTEXT_LINES, highlight_window
 from ..text.lines import Line, clip, fill, hang, part, plain, shown, wrap
 from ..text.palette import Palette
 from ..text.scroll import Scroll
+from .line_marks import legend, marks_on, sign
 from .list_state import ListState
 from .lists import MARGIN, marked
 from .pane import PaneContent
@@ -31,13 +32,13 @@ class SourceView(Scroll):
         listing: ListState,
         reader: PreviewState,
         palette: Palette,
-        seen: Sequence[LineRange] = (),
+        marks: Callable[[], list[LineMark]],
     ) -> None:
-        """`seen` are the lines that the model holds."""
+        """`marks` is asked at each draw, since they come after the text."""
         super().__init__()
         self.start, self.end = (text.first, 0), (text.last + 1, 0)  # a top of 0 finds the cursor
         self._text = text
-        self._seen = seen
+        self._marks = marks
         self._listing = listing
         self._reader = reader
         self._palette = palette
@@ -64,18 +65,24 @@ class SourceView(Scroll):
         numbers = tuple(number for (number, _), _ in rows)
         whole = text.total or 2 * text.last
         extent = (numbers[0] - 1) / whole, numbers[-1] / whole
-        status = " · ".join(filter(None, (self._status(), self._seen_note(), text.doubt)))
+        names = legend(self._marks(), self._pointed)
+        status = " · ".join(filter(None, (self._status(), text.doubt, *names)))
         return PaneContent(self._reader.target, [row for _, row in rows], status, extent, numbers)
 
     def lay_out(self, piece: int, width: int) -> list[Line]:
         palette = self._palette
-        bar, ground = self._look(piece)
+        marks = marks_on(piece, self._marks())
+        bar, ground = self._look(piece, marks)
         ink = palette.accent if piece == self._pointed else palette.muted
-        is_seen = any(first <= piece <= last for first, last in self._seen)
-        gutter = Segment("┃ " if is_seen else "  ", palette.success)
+        gutter = sign(marks, palette, "seen"), sign(marks, palette, "added", "changed", "deleted")
         rows: list[Line] = []
         for row in self._fold(marked(self._line(piece), self._listing.marks, palette), piece):
-            row = [Segment(f"{'' if rows else piece:>{self._digits}}", ink), gutter, *row]
+            row = [
+                Segment(f"{'' if rows else piece:>{self._digits}}", ink),
+                *gutter,
+                Segment(" "),
+                *row,
+            ]
             rows.append([bar, *(fill(row, width - 1, ground) if ground else row)])
         return rows
 
@@ -101,7 +108,7 @@ class SourceView(Scroll):
         number, row = self.moved((last + 1, 0), -height)
         return min(number + 1 if row else number, last)
 
-    def _look(self, number: int) -> tuple[Segment, Style | None]:
+    def _look(self, number: int, marks: list[LineMark]) -> tuple[Segment, Style | None]:
         """The bar at a line's edge, and its background."""
         palette, selection, marked = self._palette, self._reader.selection, self._reader.marked
         if selection and selection[0] <= number <= selection[1]:
@@ -110,13 +117,13 @@ class SourceView(Scroll):
             return Segment("▌", palette.accent), palette.panel
         if marked and marked[0] <= number <= marked[1]:
             return Segment("▎", palette.mention), palette.surface
-        return Segment(" "), None
+        return sign(marks, palette, "directive", "reference"), None
 
     def _fold(self, line: Line, number: int) -> list[Line]:
         """Fold a line into rows. No line takes more than the pane, and one that is cut says so."""
         text, room, most = (
             self._text,
-            max(1, self.width - self._digits - 4),
+            max(1, self.width - self._digits - 5),
             max(2, self.height - 2),
         )
         if not (self._listing.inside or number == self._pointed):  # a glance is tidier unwrapped
@@ -139,15 +146,10 @@ class SourceView(Scroll):
 
     def _highlight(self, run: int) -> list[Line]:
         start, reader = run * RUN_LINES, self._reader
-        lead = min(start, CONTEXT_LINES)
+        lead = min(start, CONTEXT_LINES + 1)  # so that no other line passes for the file's first
         near = [each[:LINE_CHARS] for each in self._text.lines[start - lead : start + RUN_LINES]]
         language = "markdown" if reader.is_markdown else reader.target
         return highlight_window(near, lead, len(near), language, self._palette)
-
-    def _seen_note(self) -> str:
-        count = sum(last - first + 1 for first, last in self._seen)
-        share = "all" if count == self._text.total else f"{count:,}"
-        return f"┃ the model has seen {share}" if count else ""
 
     def _status(self) -> str:
         text, reader = self._text, self._reader

@@ -3,7 +3,7 @@
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
 from functools import cached_property, partial
-from itertools import accumulate, takewhile
+from itertools import accumulate
 
 from msgspec import Struct
 from rich.cells import cell_len
@@ -123,15 +123,6 @@ class Book(Scroll):
         for index in ahead:
             if isinstance(piece := pieces[index], Passage) and piece.begins_hunk:
                 return self.go((index, 0))
-
-    def go_to_line(self, line: int) -> None:
-        """Of the file that the book shows whole."""
-        numbered = ((at, each) for at, each in enumerate(self._pieces) if isinstance(each, Passage))
-        at, passage = [*takewhile(lambda each: each[1].line <= line, numbered)][-1]
-        rows = enumerate(self.lay_out(at, self.width))
-        numbers = [row for row, drawn in rows if drawn and drawn[0].text.strip()]
-        self.go((at, numbers[: line - passage.line + 1][-1]))
-        self.top = self.moved(self.place, -(self.height // 3))
 
     def move(self, lines: int) -> None:
         super().move(lines)

@@ -9,9 +9,7 @@ from msgspec.structs import replace
 from rich.segment import Segment
 
 from ...commands.dispatch import as_message, command_in, is_shell_line
-from ...resolver.operations import Load, Loaded
 from ...session.preview import Preview, PreviewMessage, Section, pretty
-from ...target.resources import LoadContent
 from ...values.approvals import Hunk
 from ...values.draft import Draft
 from ...values.submission import Submission
@@ -63,21 +61,6 @@ class RequestPreview(Pager):
             form = partial(raw_chapters if self.raw else request_chapters, preview, self.palette)
             self.show(await self.typeset(form), request_size(preview))
             await self.outdated.wait()
-
-
-class FileReader(Pager):
-    """The pager that shows a file from a line on, where there is no browser to do it."""
-
-    def __init__(self, interface: Interface, palette: Palette, path: str, line: int | None) -> None:
-        super().__init__("File", interface, palette)
-        self._load, self._line = LoadContent(Load(path)), line or 1
-
-    async def gather(self) -> None:
-        loaded = await self.interface.call(self._load)
-        book = await self.typeset(lambda: [_file(loaded, self.palette)])
-        self.show(book, loaded.cut)
-        book.go_to_line(self._line)
-        self.redraw()
 
 
 class WholeConversation(Pager):
@@ -147,13 +130,6 @@ def hunk_passages(hunk: Hunk, path: str, palette: Palette) -> Iterator[Passage]:
         context = next((n for n, line in enumerate(piece.lines) if line[0] != " "), 0)
         draw = partial(hunk_lines, piece, path, palette=palette)
         yield Passage("\n".join(piece.lines), draw, piece.new_start + context, not at)
-
-
-def _file(loaded: Loaded, palette: Palette) -> Chapter:
-    code.load(loaded.shown)
-    lines = tuple(f" {line}" for line in loaded.text.removesuffix("\n").split("\n"))
-    content = [*hunk_passages(Hunk(1, 1, lines), loaded.shown, palette)]
-    return Chapter(loaded.shown, content, loaded.text)
 
 
 def request_size(preview: Preview) -> str:

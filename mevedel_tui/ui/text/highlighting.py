@@ -83,7 +83,10 @@ def open_string(code: str) -> str:
 
 
 def _opens(line: str) -> bool:
-    return re.match(r"[A-Za-z@].*[:{(;]$", line[:MAX_HIGHLIGHTED_LINE]) is not None
+    return (
+        re.match(r"(?:[A-Za-z@]| +(?:async )?def ).*[:{(;]$", line[:MAX_HIGHLIGHTED_LINE])
+        is not None
+    )
 
 
 def _segments(text: str, lexer: "Lexer", palette: Palette) -> Line:

@@ -141,7 +141,7 @@ async def test_a_saved_reference_follows_its_text_and_is_mentioned(user, write, 
     [saved] = user.workspace.references.all()
     assert saved.tags == ("auth", "api")
     write("src/app.py", "# new\n" + (root / "src/app.py").read_text())
-    await user.press("~", "k", "enter")
+    await user.press("~", ">")
     assert user.reader.marked == (4, 6)
     await user.press("m")
     assert targets(user) == [ReferenceTarget(saved.uuid)]

@@ -2,19 +2,24 @@
 
 import pytest
 
-from mevedel_tui.resolver.addresses import SCHEMES
 from mevedel_tui.ui.browser import search
 from mevedel_tui.ui.browser.preview_state import FIRST_ENTRIES
 from mevedel_tui.ui.presses import Pasted
 from tests.support.browsing import visiting
 
-FIRST = [*(f"{scheme}://" for scheme in SCHEMES), "references", "project/"]
+FIRST = ["project/"]
 
 
-async def test_the_first_list_holds_every_family_and_the_files(user):
+async def test_the_first_list_holds_the_files_and_the_tabs_fit_in_80_columns(user):
     assert user.names == [*FIRST, "src/", "README.md"]
     user.size = (80, 24)
-    assert all(name in user.screen for name in user.names)
+    assert user.screen.startswith(" files  references  work") and " manual " in user.screen
+
+
+async def test_leaving_a_tab_returns_to_the_files(user):
+    for key in "><":
+        await user.press(key, "h")
+        assert user.names == [*FIRST, "src/", "README.md"]
 
 
 async def test_looking_into_every_family_creates_nothing(user, root):
@@ -100,7 +105,7 @@ async def test_the_filter_finds_files_anywhere(user):
     await user.press("enter")
     assert "def parse" in user.screen
     await user.press("escape", "escape")
-    assert user.names[0] == "work://"
+    assert user.names[0] == "project/"
 
 
 async def test_the_filter_finds_an_ignored_file_in_its_folder(user, write):

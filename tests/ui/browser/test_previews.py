@@ -173,3 +173,11 @@ async def test_whatever_is_pressed_the_screen_is_whole_and_printable(user, write
         assert len(user.lines) == size[1]
         assert all(cells(line) <= size[0] for line in user.lines)
         assert user.screen.replace("\n", "").isprintable()
+
+
+async def test_code_below_a_long_docstring_is_not_coloured_as_text(user, write):
+    write("long.py", '"""\n' + "words\n" * 20 + '"""\n' + "def f():\n    return 1\n" * 40)
+    await user.go("long.py:80")
+    keyword = palette_for("dark").syntax["Keyword"].color
+    returns = [each for line in user.lines for each in line if "return" in each.text]
+    assert returns and all(each.style.color == keyword for each in returns)

@@ -42,7 +42,7 @@ async def test_keys_typed_ahead_reach_the_browser_its_dialog_and_the_composer(us
 async def test_escape_returns_to_the_draft_as_it_was(user):
     burst(user, "half a")
     user.press("left", "ctrl+o")
-    await user.sees("Everything")
+    await user.sees("Everything that")
     user.paste("README.md")
     user.press("escape", "escape")
     await user.is_back()
@@ -93,7 +93,7 @@ async def test_the_mouse_opens_scrolls_and_selects(user):
     await user.sees("Copied 4 lines")
     user.app.post_message(events.MouseScrollDown(None, x, y, 0, 0, 0, False, False, False))
     await user.sees("line 8 of")
-    await user.pilot.click(offset=spot(user, "mevedel://"))
+    await user.pilot.click(offset=spot(user, "manual"))
     await user.sees("browser.md")
 
 
@@ -103,6 +103,28 @@ async def test_a_click_follows_a_link_in_markdown(user, write):
     await user.sees("the parser")
     await user.pilot.click(offset=spot(user, "the parser"))
     await user.sees("return Needle", "line 2 of 2")
+
+
+async def test_the_lines_that_the_model_has_seen_are_marked(user, root):
+    (root / "link.py").symlink_to(root / "src/app.py")
+    burst(user, "see @src/app.py:4-6 now\n")
+    await user.sees("OK")
+    await user.front.browse("link.py")
+    await user.sees("4┃  value_4", "3   value_3", "┃ the model has seen 3 lines")
+
+
+async def test_a_hit_in_a_saved_session_resumes_it(user):
+    first = user.interface.session.id
+    burst(user, "the underscore rule\n")
+    await user.sees("OK")
+    burst(user, "/new\n")
+    await until(lambda: user.interface.session.id != first)
+    await user.front.browse("history://saved")
+    burst(user, "sunderscore\n")
+    await user.sees("1 line in", "R resume")
+    burst(user, "R")
+    await until(lambda: user.interface.session.id == first)
+    await user.is_back()
 
 
 async def test_the_help_lists_every_action(user):

@@ -5,12 +5,11 @@ import pytest
 
 from mevedel_tui.ui.dialogs.book import Book, Chapter
 from mevedel_tui.ui.dialogs.pager import Pager
-from mevedel_tui.ui.dialogs.readers import hunk_passages, text_passages
+from mevedel_tui.ui.dialogs.readers import text_passages
 from mevedel_tui.ui.presses import Key
 from mevedel_tui.ui.text.lines import cells, plain
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.actions import Keymap
-from mevedel_tui.values.approvals import Hunk
 
 PALETTE = palette_for("dark")
 KEYS = "j k g G h l n N p tab pageup pagedown enter slash escape left_square_bracket a".split()
@@ -69,14 +68,6 @@ async def test_a_search_that_is_typed_before_the_text_has_come_is_carried_out():
     await seen(pager, "slash", *"500.", "enter")
     pager.show(book_of({"a": numbered(1000)}))
     assert "line 500." in await seen(pager)
-
-
-async def test_a_file_opens_at_its_line_past_folded_ones():
-    lines = tuple(f" {'x' * 200} {n}" for n in range(1, 100))
-    book = Book([Chapter("a", [*hunk_passages(Hunk(1, 1, lines), "", PALETTE)], "")], PALETTE)
-    book.window(60, 12)
-    book.go_to_line(40)
-    assert plain(next(book.forward(book.place))[1]).split()[0] == "40"
 
 
 @pytest.mark.parametrize("seed", range(20))

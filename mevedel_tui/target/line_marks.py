@@ -1,0 +1,81 @@
+"""What the browser marks beside a file's lines: references, directives and uncommitted changes."""
+
+import asyncio
+import os
+import re
+from collections.abc import Iterator
+from contextlib import suppress
+from pathlib import Path
+from typing import Literal
+
+from msgspec import Struct
+
+from ..host.git import ask_git
+from ..mentions.references import MAX_SEARCHED_BYTES
+from ..resolver.operations import Load, Loaded
+from ..storage.anchors import line_count
+from ..storage.directives import Directives
+from ..values.errors import MevedelError
+from ..values.text import counted
+from .base import Operation
+from .workspace import Workspace
+
+LineMarkKind = Literal["reference", "directive", "added", "changed", "deleted", "seen"]
+
+_HUNK = re.compile(rb"^@@ -\d+(?:,(\d+))? \+(\d+)(?:,(\d+))? @@", re.MULTILINE)
+
+
+class LineMark(Struct, frozen=True):
+    first: int
+    last: int
+    kind: LineMarkKind
+    label: str  # may hold the user's words
+
+
+class FindLineMarks(Operation[tuple[str, list[LineMark]]], frozen=True):
+    """A file's real path, and its marks as it is now. Refused where reading the file would be."""
+
+    repeatable = True
+
+    spelling: str
+
+    async def run(self, workspace: Workspace) -> tuple[str, list[LineMark]]:
+        file = await workspace.resolver.fetch(Load(self.spelling, max_bytes=MAX_SEARCHED_BYTES))
+        return await asyncio.to_thread(self._marks, workspace, file)
+
+    def _marks(self, workspace: Workspace, file: Loaded) -> tuple[str, list[LineMark]]:
+        path = os.path.realpath(workspace.places.absolute(self.spelling))
+        if file.kind != "text" or file.cut:
+            return path, []
+        marks = list(_changes(workspace.places.root, Path(path), line_count(file.text)))
+        with suppress(MevedelError):  # a damaged store is reported where it is used
+            marks += _saved(workspace, path, file.text)
+        return path, marks
+
+
+def _saved(workspace: Workspace, path: str, text: str) -> Iterator[LineMark]:
+    for reference in workspace.references.all():
+        if os.path.realpath(reference.path) == path and (lines := reference.locate(text)):
+            words = (f"@ref:{reference.number}", *(f"#{tag}" for tag in reference.tags))
+            yield LineMark(*lines, "reference", " ".join(words))
+    for directive in Directives(workspace.places).all():
+        if os.path.realpath(directive.path) == path and (lines := directive.anchor.locate(text)):
+            yield LineMark(*lines, "directive", f"directive {directive.number}, {directive.state}")
+
+
+def _changes(root: Path, path: Path, lines: int) -> Iterator[LineMark]:
+    """Against the last commit, staged or not. A deletion marks the line before it."""
+    if not path.is_relative_to(root):
+        return
+    only = ["--", f":(literal){path.relative_to(root)}"]
+    diff = ask_git(root, ["diff", "-U0", "--inter-hunk-context=0", "--no-color", "HEAD", *only])
+    if not diff and ask_git(root, ["ls-files", "--others", "--exclude-standard", *only]):
+        yield LineMark(1, lines, "added", "new file")
+    for hunk in _HUNK.finditer(diff):
+        old, first, new = map(int, hunk.groups(b"1"))
+        if new:
+            kind: LineMarkKind = "changed" if old else "added"
+            yield LineMark(first, first + new - 1, kind, kind)
+        else:
+            label = f"{counted(old, 'line')} deleted {'below' if first else 'above'}"
+            yield LineMark(max(first, 1), max(first, 1), "deleted", label)
