@@ -26,8 +26,6 @@ class InlinePrompt:
     ) -> None:
         composer = self._composer = interface.composer
         self.tray = Tray(interface, screen.draw_soon)
-        if interface.session.settings.vi:
-            composer.use_vi()
         self._interface = interface
         self._keys = ComposerKeys(
             composer, interface.keymap, presses, interface.submit, leave, screen.lent

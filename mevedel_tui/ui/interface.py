@@ -86,6 +86,8 @@ class Interface:
         self.call = cast(Call, lambda *arguments: self.session.target.call(*arguments))
         self.completer = Completer(self.call, session.places, self._command_hints)
         self.composer = Composer(self.call, session.places, self.completer, self.say)
+        if session.settings.vi:
+            self.composer.use_vi()
         self.composer.parked = lambda: (each for slot in self.others for each in slot.unsent)
         self._returns = 0  # how often the user has gone back to an open session
         self._listeners: list[Callable[[events.Event], None]] = []

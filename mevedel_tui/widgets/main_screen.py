@@ -44,8 +44,6 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.listening = asyncio.Event()  # keys would now reach the composer
         self.transcript = TranscriptView(interface.keymap, palette, self.write, self._welcome)
         self.tray = TrayView(interface, palette)
-        if interface.session.settings.vi:
-            interface.composer.use_vi()
         keys = ComposerKeys(
             interface.composer,
             interface.keymap,
