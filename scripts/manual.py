@@ -178,6 +178,8 @@ Waiting for a server that is still starting | {mcp.hub.SETTLE_SECONDS} seconds |
 Nested lists and quotes in Markdown | {ui.text.markdown.MAX_NESTING} levels | The block is shown as its source.
 Columns of a Markdown table | {ui.text.markdown.MAX_COLUMNS} | The table is shown as its source.
 Entries of a list in the browser | {ui.browser.list_state.MAX_ENTRIES} | The list says that it is partial. Find the others by name.
+Size of a file whose changes and references the browser marks | {mentions.references.MAX_SEARCHED_BYTES} | Only what the model has seen is marked.
+Commands that one use of a vi macro plays | {ui.composer.vi.modes.MAX_REPLAYED} | The macro stops there.
 Lines that a search in the browser finds | {ui.browser.search.MAX_HITS} | The list says that it is partial. Narrow the search.
 A remote file that you edit from the browser | {target.resources.MAX_EDITED_BYTES} | It is not opened in your editor.
 `debug.log` | {host.debug_log.MAX_DEBUG_LOG_BYTES} | The oldest faults make room.
