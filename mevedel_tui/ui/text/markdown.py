@@ -181,6 +181,8 @@ class _Drawing:
             bullet = "◦ " if token.level or self._block.indent else "• "
             as_written = item.info or item.markup == "+"  # a plus may mean that a line was added
             text = f"{item.info}{item.markup} " if as_written else bullet
+            if box := item.meta.get("box"):
+                text = f"{text}{box} " if as_written else f"{box} "
             marker = Segment(text, self._palette.muted)
             lines += [[]] if lines and item.map and not sources[item.map[0] - 1].strip() else []
             if width - len(marker.text) < MIN_WIDTH:

@@ -8,6 +8,7 @@ import re
 from unicodedata import east_asian_width
 
 from markdown_it import MarkdownIt
+from markdown_it.rules_core import StateCore
 from markdown_it.rules_inline.state_inline import Delimiter, StateInline
 
 _RUN = re.compile(r"\*+|_+")
@@ -26,6 +27,7 @@ _AS_TEXT = re.compile(
 _ESCAPE = re.compile(r"\\(?:[*_`|#]|\[[^\]\n]{1,200}\]: )")
 _PATH_OR_PATTERN = re.compile(r"[A-Za-z]:\\|\\[^*_`|#\[]|\\\*\.|^[^\\]*[\w.%]\\_")
 _POINTEE = re.compile(r"[\s(<](?:char|int|void|float|double|bool|FILE|[fiu]\d+|\w+_t)\Z")
+_BOXES = {"[ ] ": "☐", "[x] ": "☑", "[X] ": "☑"}
 _BEFORE_OPENING = "([{\"'*_~>-"
 _AFTER_CLOSING = ".,;:!?)]}\"'*_~<-"
 
@@ -35,6 +37,7 @@ class Parser(MarkdownIt):
         super().__init__("js-default", {"maxNesting": max_nesting})
         # Definitions stay in view, for a use that was printed before they came.
         self.disable(["reference", "entity"])
+        self.core.ruler.before("inline", "task_boxes", _task_boxes)
         self.inline.ruler.before("escape", "as_text", _as_text)
         self.inline.ruler.at("emphasis", _emphasis)
 
@@ -43,6 +46,15 @@ class Parser(MarkdownIt):
 
     def normalizeLinkText(self, link: str) -> str:
         return link
+
+
+def _task_boxes(state: StateCore) -> None:
+    """Move the box that begins an item of a task list from its text to `meta["box"]`."""
+    tokens = state.tokens
+    for item, first, text in zip(tokens, tokens[1:], tokens[2:], strict=False):
+        is_item = item.type == "list_item_open" and first.type == "paragraph_open"
+        if is_item and (box := _BOXES.get(text.content[:4])):
+            item.meta["box"], text.content = box, text.content[4:].lstrip(" ")
 
 
 def _as_text(state: StateInline, silent: bool) -> bool:

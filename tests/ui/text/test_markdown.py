@@ -170,3 +170,15 @@ def test_emphasis_that_is_meant_is_drawn(text, read, stressed):
 
 def test_a_table_cell_can_break_its_line():
     assert drawn("| a |\n|-|\n| x<br>y |")[-2:] == ["x", "y"]
+
+
+def test_a_task_list_has_boxes_and_other_brackets_stay():
+    text = "- [ ] open\n  - [x] *done*\n- [y] other\n- [x](a.py)\n\n1. [X] first\n\n[x] no item"
+    assert [line for line in drawn(text) if line] == [
+        "☐ open",
+        "  ☑ done",
+        "• [y] other",
+        "• x (a.py)",
+        "1. ☑ first",
+        "[x] no item",
+    ]
