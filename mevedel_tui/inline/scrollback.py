@@ -2,13 +2,14 @@
 
 import asyncio
 from collections.abc import Callable
+from contextlib import suppress
 
 from ..ui.interface import Interface, agent_news
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
 from ..ui.transcript.parts import Heading
 from ..values.entries import ROOT
-from ..values.events import Event, Replaced, Transcript
+from ..values.events import Event, Replaced, Transcript, TurnEnded
 from .finished_rows import FinishedRows, Opening
 from .screen import Screen
 
@@ -27,6 +28,7 @@ class Scrollback:
         self._finished = FinishedRows()
         self._news: list[Event | Opening] = [self._opening(interface.session.transcript)]
         self._stale = asyncio.Event()
+        self._urgent = asyncio.Event()  # the end of a turn does not wait for the next frame
         self._ending = False
         interface.watch(self._hear)
 
@@ -35,13 +37,16 @@ class Scrollback:
         last = False
         while not last or self._finished.behind:
             self._stale.clear()
+            self._urgent.clear()
             news, self._news, last = self._news, [], self._ending
             lines, live = await asyncio.to_thread(self._lay_out, news, last)
             await self._screen.printable.wait()
             self.live = live
             self._screen.print(lines)
             if not (self._finished.behind or self._ending):
-                await asyncio.sleep(FRAME_SECONDS)
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(FRAME_SECONDS):
+                        await self._urgent.wait()
                 await self._stale.wait()
 
     def refresh(self) -> None:
@@ -53,6 +58,8 @@ class Scrollback:
 
     def _hear(self, event: Event) -> None:
         self._news.append(self._opening(event.transcript) if isinstance(event, Replaced) else event)
+        if isinstance(event, TurnEnded):
+            self._urgent.set()
         self.refresh()
 
     def _lay_out(self, news: list[Event | Opening], last: bool) -> tuple[list[Line], list[Line]]:
