@@ -21,7 +21,7 @@ from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
 from .failures import quoted, refusal, server_at
 from .reply_reader import ReplyReader
-from .sse import EventSplitter, join_chunks
+from .sse import EventSplitter, join_chunks, join_records
 from .wire import json_or_text
 
 CONNECT_SECONDS = 10
@@ -31,11 +31,11 @@ MAX_RESPONSE_BYTES = 128 * 2**20
 MAX_ERROR_BYTES = 64 * 2**10
 _LINGER_SECONDS = 0.25  # for the end of the response after its last event, to keep the connection
 _KEEP_ALIVE_SECONDS = 90
-_BATCH_EVENTS = 256  # a compressed read can hold any number
-_TURN_SECONDS = 0.001  # of reading, before the loop turns: a key takes several turns
-_GATHER_SECONDS = 0.012  # the longest that events are left to gather
+_EVENTS_A_TURN = 512  # of the loop, so that keys get in: a compressed read can hold any number
+_GATHER_SECONDS = 0.02  # the longest that events are left to gather
 _GATHER_SHARE = 0.01  # of the time that the reply has taken, so that a short one is not held up
-_IDLE_SECONDS = 0.0005  # a read that took longer had to wait for the server
+_SHORTEST_SLEEP = 0.001  # seconds; the loop rounds up to this
+_SHORT_READ_BYTES = 16 * 2**10  # a longer one suggests that more is waiting
 
 
 class Connections:
@@ -189,25 +189,24 @@ async def _feed(response: httpx.Response, reader: ReplyReader) -> None:
 async def _events(response: httpx.Response, reader: ReplyReader) -> AsyncGenerator[list[str]]:
     """The data of a stream's events, in batches.
 
-    Waking for each token costs more than all that is done with it. So once the server is the slower
-    side, events are left to gather for a fraction of a frame.
+    Waking for each token costs more than all that is done with it, so after a short read from the
+    network, events are left to gather for a part of a frame. What is in memory is never held up.
     """
-    splitter, now = EventSplitter(), asyncio.get_running_loop().time
-    began = asked = turned = now()
+    splitter, loop, waited = EventSplitter(), asyncio.get_running_loop(), asyncio.Event()
+    began = loop.time()
+    join_records(response)
     async for piece in response.aiter_bytes():
-        if caught_up := now() - asked > _IDLE_SECONDS:
-            turned = now()
         events = splitter.feed(piece)
-        for start in range(0, len(events), _BATCH_EVENTS):
-            if now() - turned > _TURN_SECONDS:
+        for start in range(0, len(events), _EVENTS_A_TURN):
+            if start:
                 await asyncio.sleep(0)
-                turned = now()
-            yield events[start : start + _BATCH_EVENTS]
-        pause = min(_GATHER_SECONDS, (now() - began) * _GATHER_SHARE)
-        if caught_up and pause > _IDLE_SECONDS and not reader.complete:
+            yield events[start : start + _EVENTS_A_TURN]
+        pause = min(_GATHER_SECONDS, (loop.time() - began) * _GATHER_SHARE)
+        caught_up = waited.is_set() and len(piece) < _SHORT_READ_BYTES
+        if caught_up and pause > _SHORTEST_SLEEP and not reader.complete:
             await asyncio.sleep(pause)
-            turned = now()
-        asked = now()
+        waited.clear()
+        loop.call_soon(waited.set)  # only a read from the network lets the loop turn
     yield splitter.feed(b"")
 
 

@@ -115,21 +115,20 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
         self.redraw.now()
 
     def draw(self) -> None:
-        if self.size.area:
+        if (size := self.size).area:
             lines = self.lines()
-            self.paint(
-                lines + [[]] * (self.size.height - len(lines)), self._row_layout.palette.base
-            )
+            self.paint(lines + [[]] * (size.height - len(lines)), self._row_layout.palette.base)
 
     def lines(self) -> list[Line]:
         if self._timeline.begun and not markdown.is_loaded():  # as just after a resume
             self._load("", partial(asyncio.to_thread, markdown.load))
             return []
-        height = self._viewport.height = max(1, self.size.height - bool(self._search))
-        self._row_layout.width = max(MIN_WIDTH, self.size.width - 2 * MARGIN)
+        size = self.size  # which Textual works out anew each time
+        height = self._viewport.height = max(1, size.height - bool(self._search))
+        self._row_layout.width = max(MIN_WIDTH, size.width - 2 * MARGIN)
         lines = frame(self._viewport, self._cursor, self._search, self._pointer.selection)
         greet = None if self._timeline.begun else self._welcome
-        welcome = greet(self.size.width)[: height - len(lines)] if greet else []
+        welcome = greet(size.width)[: height - len(lines)] if greet else []
         self._pointer.inset = len(welcome)
         lines = [*welcome, *lines]
         if self._search:

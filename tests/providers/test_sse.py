@@ -1,13 +1,19 @@
 """Events are the same however their bytes are cut, and joined chunks are what h11 would read."""
 
+import shutil
+import socket
+import ssl
+import subprocess
+import threading
 from itertools import pairwise
 
 import h11
+import httpx
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.providers.sse import EventSplitter, join_chunks
+from mevedel_tui.providers.sse import EventSplitter, join_chunks, join_records
 
 HEAD = b"HTTP/1.1 200 OK\r\ntransfer-encoding: chunked\r\n\r\n"
 cuts = st.lists(st.integers(0, 200), max_size=8)
@@ -51,7 +57,7 @@ def test_an_event_that_is_cut_off_is_not_given():
 
 
 def test_chunks_that_arrive_together_are_read_as_one():
-    assert chunks_in(b"1\r\na\r\n2\r\nbc\r\n1\r\nd\r\n0\r\n\r\n") == ([b"abcd"], True)
+    assert chunks_in(b"1\r\na\r\n002\r\nbc\r\n1\r\nd\r\n0\r\n\r\n") == ([b"abcd"], True)
 
 
 @given(
@@ -73,3 +79,44 @@ def test_joining_keeps_every_byte_of_any_valid_body(chunks, places):
 def test_a_malformed_chunk_among_good_ones_is_refused(broken):
     with pytest.raises(h11.RemoteProtocolError):
         chunks_in(b"1\r\na\r\n" + broken + b"0\r\n\r\n")
+
+
+@pytest.fixture
+def certificate(tmp_path):
+    if not shutil.which("openssl"):
+        pytest.skip("needs openssl")
+    path = tmp_path / "own.pem"
+    options = "-x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -subj /CN=own"
+    names = ["-addext", "subjectAltName=IP:127.0.0.1", "-keyout", path, "-out", path]
+    subprocess.run(["openssl", "req", *options.split(), *names], check=True, capture_output=True)
+    return path
+
+
+async def test_tls_records_that_arrive_together_are_read_as_one(certificate):
+    listening, sent = threading.Event(), threading.Event()
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context.load_cert_chain(certificate)
+
+    def serve():
+        with context.wrap_socket(server.accept()[0], server_side=True) as connection:
+            connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+            connection.recv(4096)
+            connection.sendall(HEAD)
+            listening.wait(10)
+            for record in (*[b"1\r\na\r\n"] * 5, b"0\r\n\r\n"):
+                connection.sendall(record)
+        sent.set()
+
+    join_chunks()
+    with socket.create_server(("127.0.0.1", 0)) as server:
+        threading.Thread(target=serve, daemon=True).start()
+        url = f"https://127.0.0.1:{server.getsockname()[1]}"
+        trusting = ssl.create_default_context(cafile=certificate)
+        async with (
+            httpx.AsyncClient(verify=trusting, trust_env=False) as client,
+            client.stream("GET", url) as response,
+        ):
+            join_records(response)
+            listening.set()
+            sent.wait(10)
+            assert [piece async for piece in response.aiter_bytes()] == [b"aaaaa"]
