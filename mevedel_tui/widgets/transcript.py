@@ -74,7 +74,7 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
         self.redraw.soon(urgent=True)
 
     def apply(self, event: Event) -> None:
-        """Take in an event. Costs next to nothing: the work is done once for each frame."""
+        """Take in an event. Costs little: lines are laid out once for each frame."""
         self._timeline.apply(event)
         ends = isinstance(event, Logged) and isinstance(event.entry, Reply | Prompt)
         self.redraw.soon(urgent=ends or isinstance(event, TurnEnded | Said))

@@ -1,4 +1,4 @@
-"""The rows of a transcript. A row costs nothing until it is asked for its parts."""
+"""The rows of a transcript. A row costs little until it is asked for its parts."""
 
 import re
 from collections.abc import Iterator, Sequence
@@ -137,7 +137,9 @@ class ReplyRow(Row):
         return "".join(self.chunks)
 
     def extend(self, text: str) -> None:
+        """Split at once: all that can arrive within a frame would hold up the keys."""
         self.chunks.append(text)
+        self._split()
         self.changed()
 
     def settle(self, text: str) -> None:
@@ -149,11 +151,14 @@ class ReplyRow(Row):
         self._fed, self.live = 1, False
         self.changed()
 
-    def _build(self) -> Sequence[RowPart]:
-        self.splitter = splitter = self.splitter or BlockSplitter()
-        self.chunks[self._fed :] = ["".join(self.chunks[self._fed :])]
-        splitter.feed(self.chunks[-1])
+    def _split(self) -> BlockSplitter:
+        self.splitter = self.splitter or BlockSplitter()
+        self.splitter.feed("".join(self.chunks[self._fed :]))
         self._fed = len(self.chunks)
+        return self.splitter
+
+    def _build(self) -> Sequence[RowPart]:
+        splitter = self._split()
         if self.live:
             return splitter.so_far()
         splitter.finish()
