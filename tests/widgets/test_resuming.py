@@ -31,6 +31,15 @@ async def test_the_picker_finds_replies_and_commands_but_not_what_was_read(root,
         await until(lambda: user.interface.session.id == first)
 
 
+async def test_the_target_answers_a_search_with_excerpts_alone(root, model, write):
+    first = await save_three(root, model, write)
+    async with running(root, model) as client:
+        await client.send("/resume")
+        assert await client.front.preview.search("now KEEP") == {
+            first: "Options keep their Underscore now."
+        }
+
+
 def test_a_log_that_has_grown_or_is_damaged_is_still_searched(tmp_path):
     search, logs = SessionSearch(), {"a": tmp_path / "a", "gone": tmp_path / "gone"}
     logs["a"].write_bytes(b'{"type":"prompt","draft":{"text":"\xff"}}\n{"type":"reply"\n')
