@@ -34,7 +34,7 @@ ACTIONS = (
         ("sessions", "f3 alt+s", "Switch between the open sessions"),
         ("palette", "ctrl+p", "Find a command or an action", "commands"),
         ("help", "f1", "Show keys and commands", "help"),
-        ("cycle_mode", "shift+tab", "Change the permission mode"),
+        ("cycle_mode", "shift+tab", "Go to the next mode: ask, edits or Plan"),
         ("grant", "alt+g", "Grant the mentioned files that need permission"),
         ("transcript", "ctrl+up", "Move through the transcript"),
         ("search", "ctrl+s", "Search the transcript"),
