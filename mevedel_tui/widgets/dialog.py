@@ -1,12 +1,11 @@
 """A dialog as a box that rises from the bottom, and pushes the transcript up out of its way.
 
 It is one widget that draws ready lines, so no text in it can be taken for markup. The
-transcript and the dialog scroll as one page: what the dialog cannot take of a page key or of the
-wheel moves the transcript, which then gets half of the screen.
+transcript and the dialog scroll as one page: a page key that the dialog has no room for moves the
+transcript, which then gets half of the screen.
 """
 
 from collections.abc import Awaitable, Callable
-from functools import partial
 from typing import Any
 
 from rich.segment import Segment
@@ -73,10 +72,7 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
         if self.dialog.guard.holds(press):
             await self._held(press)
         elif self._beneath and action in ("page_up", "page_down"):
-            rows = max(1, int(self.app.size.height * _READING_SHARE) - 2)
-            await self._scroll(
-                rows * (1 if action == "page_down" else -1), partial(self.dialog.take, press)
-            )
+            await self._page(press, down=action == "page_down")
         elif not await self.dialog.take(press):
             return False
         self.draw()
@@ -87,11 +83,11 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
             self.dialog.click(*self._in_body(event))
             self.draw()
 
-    async def on_mouse_scroll_up(self, event: events.MouseEvent) -> None:
-        await self._wheel(-WHEEL_LINES, event)
+    def on_mouse_scroll_up(self, event: events.MouseEvent) -> None:
+        self._wheel(-WHEEL_LINES, event)
 
-    async def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
-        await self._wheel(WHEEL_LINES, event)
+    def on_mouse_scroll_down(self, event: events.MouseEvent) -> None:
+        self._wheel(WHEEL_LINES, event)
 
     def on_resize(self) -> None:
         self.draw()
@@ -110,7 +106,7 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
         above = int(height * share) if self._beneath and height >= _LOWEST_SHARED else 0
         lines = self._lines = self._boxed(max(width, _NARROWEST), height - floor - above)
         if self._beneath:
-            self._beneath.make_room(floor + len(lines) + 1)
+            self._beneath.make_room(floor + len(lines))
         self.panel.styles.offset = (0, -floor)
         self.panel.show(lines, self.dialog.palette.base)
 
@@ -123,31 +119,31 @@ class DialogScreen(ModalScreen[None], KeyTaker, inherit_bindings=False):
             self.on_return = None
             returned()
 
-    async def _wheel(self, rows: int, event: events.MouseEvent) -> None:
-        async def in_dialog() -> None:
-            if event.screen_y >= self.panel.region.y:
-                self.dialog.wheel(rows, self._in_body(event).y)
-
-        await self._scroll(rows, in_dialog)
+    def _wheel(self, rows: int, event: events.MouseEvent) -> None:
+        if event.screen_y < self.panel.region.y:
+            self._move_transcript(rows)
+        else:
+            self.dialog.wheel(rows, self._in_body(event).y)
         self.draw()
 
-    async def _scroll(self, rows: int, in_dialog: Callable[[], Awaitable[object]]) -> None:
-        """Whatever has not changed was at its end, so no dialog need say that."""
-        if self._reading_back and rows > 0:
-            self._reading_back = self._move_transcript(rows)
-            return
+    async def _page(self, press: Press, down: bool) -> None:
+        """A dialog that the key has not changed was at its end, so no dialog need say that."""
         before = self._lines
-        await in_dialog()
-        self.draw()
-        if self._lines == before and self._move_transcript(rows):
-            self._reading_back |= rows < 0
+        if not (self._reading_back and down):
+            await self.dialog.take(press)
+            self.draw()
+        if self._lines == before:
+            rows = max(1, int(self.app.size.height * _READING_SHARE) - 2)
+            self._move_transcript(rows if down else -rows)
 
-    def _move_transcript(self, rows: int) -> bool:
-        if not self._beneath:
-            return False
-        before = (transcript := self._beneath.transcript).lines()
-        transcript.move(rows)
-        return transcript.lines() != before
+    def _move_transcript(self, rows: int) -> None:
+        if self._beneath:
+            before = (transcript := self._beneath.transcript).lines()
+            transcript.move(rows)
+            moved = transcript.lines() != before
+            self._reading_back = (
+                (self._reading_back or moved) if rows < 0 else (self._reading_back and moved)
+            )
 
     def _follow_again(self) -> None:
         if self._beneath and self._reading_back:

@@ -238,7 +238,7 @@ def test_the_browser_takes_keys_typed_ahead_and_leaves_no_trace(start, write):
 
 def test_preview_help_and_what_needs_the_full_screen(start, server):
     terminal = start()
-    assert "my words" in terminal.press("my words\x14", "New message")
+    terminal.press("my words\x14", lambda screen: "New message" in screen and "my words" in screen)
     terminal.press("r", '"messages"')
     terminal.press(ESC, IDLE)
     terminal.press("\x1bOP", "Main keys")

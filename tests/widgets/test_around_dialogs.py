@@ -4,6 +4,7 @@ import os
 from functools import partial
 
 import pytest
+from textual import events
 
 from mevedel_tui.ui.dialogs import base, consent
 from mevedel_tui.values.questions import Option, Question
@@ -75,14 +76,15 @@ async def test_the_transcript_scrolls_under_a_dialog_and_follows_after_it(start,
         await user.sees("Interrupted")
 
 
-async def test_the_transcript_scrolls_under_a_list(start, model):
+async def test_the_wheel_scrolls_the_transcript_under_a_list(start, model):
     model.enqueue(Reply(STORY))
     async with start() as user:
         user.say("explain")
         await user.sees("Reason 39.")
         asked = user.ask(user.front.choose(Question("Which?", (Option("a", "A"),))))
         await user.is_asked("Which?")
-        user.press(*["pageup"] * 12)
+        for _ in range(40):
+            user.app.post_message(events.MouseScrollUp(None, 5, 1, 0, 0, 0, False, False, False))
         await until(lambda: "Reason 0." in transcript(user))
         user.press("enter")
         assert await asked == "a"

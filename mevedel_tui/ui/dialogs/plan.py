@@ -59,6 +59,10 @@ class PlanOffer(Picker):
         self.host.step_out(self._edit(self._in_view))
         return True
 
+    def _page(self, direction: int) -> None:
+        """Reading never changes which choice Enter would take."""
+        self._details.move(direction * self._details.page_rows)
+
     def _under_details(self, width: int, height: int, rows: int) -> list[Line]:
         """The gap above the choices says so if the plan goes on."""
         lines = super()._under_details(width, height, rows)

@@ -13,7 +13,7 @@ WordSpan = tuple[int, int]  # characters of a line, counted after its sign
 
 _WORD = re.compile(r"[^\W_\u2e80-\U0010ffff]+|[^\S\n]+|.", re.DOTALL)  # CJK has no spaces
 MOST_CHARACTERS = 4000  # of a side that is compared
-_MOST_WORDS = 150  # between the common start and end. More count as one change
+_MOST_WORDS = 80  # between the common start and end. More count as one change
 _MOST_CHANGED = 0.7  # of a line
 
 

@@ -1,13 +1,15 @@
 """Hunks that the user has edited in a review."""
 
 import random
+import string
 
 import pytest
 
 from mevedel_tui.tools.base import Run
 from mevedel_tui.tools.patch.diffs import with_new_lines
 from mevedel_tui.tools.patch.errors import PatchError
-from mevedel_tui.values.approvals import Rejection, RevisedHunk
+from mevedel_tui.values.approvals import Answer, Hunk, Rejection, RevisedHunk
+from testkit.scripting import call
 from tests.support.patching import Patcher, add, update
 
 
@@ -64,3 +66,29 @@ async def test_the_file_is_what_the_review_showed(patcher, write, seed, rewrite)
         expected[hunk.old_start - 1 : hunk.old_start - 1 + len(hunk.old)] = lines
     await revised(prepared, dict(sorted(edits.items())))
     assert path.read_text().splitlines() == expected
+
+
+def answering(client, old, new):
+    edited = with_new_lines(Hunk(1, 1, tuple(f" {line}" for line in old)), new)
+    client.front.answers = [Answer(True, revisions=(RevisedHunk(0, 0, edited),)), Answer(True)]
+
+
+async def test_the_secrets_of_an_edited_hunk_reach_the_file_and_not_the_model(client, write):
+    letters = (random.Random(seed).choices(string.ascii_letters, k=36) for seed in (1, 2))
+    old, new = (f"token = 'ghp_{''.join(each)}'" for each in letters)
+    path = write("a.py", f"{old}\nx = 1\n")
+    answering(client, [old, "x = 1"], [old, "x = 3", new])
+    await client.send("go", call("Edit", file_path="a.py", old_string="x = 1", new_string="x = 2"))
+    assert path.read_text() == f"{old}\nx = 3\n{new}\n"
+    assert "+x = 3" in client.last_message and old[15:30] not in client.last_message
+    assert new[15:30] not in client.last_message
+
+
+@pytest.mark.parametrize(("count", "known"), [(3, True)])
+async def test_the_model_knows_the_lines_of_the_user_only_if_it_was_sent_them(
+    client, root, count, known
+):
+    answering(client, [], [f"my line {n}" for n in range(count)])
+    writes = (call("Write", file_path="n.txt", content=text) for text in ("a\n", "b\n"))
+    await client.send("go", *writes)
+    assert ((root / "n.txt").read_text() == "b\n") == known
