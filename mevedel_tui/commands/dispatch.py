@@ -1,6 +1,7 @@
 """Carrying out a submitted draft: as a command, a shell line, or a message."""
 
 import re
+from collections.abc import Mapping
 
 from msgspec.structs import replace
 
@@ -18,7 +19,6 @@ from .aliases import ALIASES
 from .base import Command, Front
 from .models import pick_model
 from .servers import prompt_command
-from .table import COMMANDS
 
 _SLIP = 0.75  # two letters of four swapped are this alike
 _COMMAND = re.compile(r"/([a-z][a-z-]*)(?:\s+|$)")
@@ -41,7 +41,7 @@ async def dispatch(session: Session, front: Front, message: Submission) -> bool:
 async def as_message(session: Session, message: Submission) -> Submission:
     """`/name` as `$name`, where that is a skill and not one of our commands."""
     match = _SKILL.match(draft.text) if not _starts_with_paste(draft := message.draft) else None
-    if not match or match[1] in COMMANDS:
+    if not match or match[1] in _commands():
         return message
     skills, name = await _skills(session), match[1]
     found = [each for each in skills if name in (each.plain_name, each.qualified_name)]
@@ -72,7 +72,7 @@ async def command_in(session: Session, draft: Draft) -> tuple[Command, Draft] | 
     match = _COMMAND.match(draft.text)
     if not match or _starts_with_paste(draft):
         return None
-    if command := COMMANDS.get(match[1]):
+    if command := _commands().get(match[1]):
         return command, draft.slice(match.end(), len(draft.text))
     if alias := ALIASES.get(match[1]):
         if alias.instead:
@@ -89,7 +89,7 @@ async def command_in(session: Session, draft: Draft) -> tuple[Command, Draft] | 
 async def _suggestion(session: Session, typed: str) -> str:
     """Only for what looks like a slip of the fingers, since a far guess would mislead."""
     aliases = (name for name, alias in ALIASES.items() if alias.means)
-    names = [*COMMANDS, *aliases, *(skill.plain_name for skill in await _skills(session))]
+    names = [*_commands(), *aliases, *(skill.plain_name for skill in await _skills(session))]
     alike = [name for name in names if name[0] == typed[0] and abs(len(name) - len(typed)) <= 1]
     meant = nearest(typed, alike, _SLIP)
     return f"Did you mean /{meant}?" if meant else "Type / to see them all."
@@ -98,7 +98,7 @@ async def _suggestion(session: Session, typed: str) -> str:
 def is_bare_command(draft: Draft) -> bool:
     """Whether it is a known command with no argument."""
     match = _COMMAND.fullmatch(draft.text)
-    known = match is not None and (match[1] in COMMANDS or match[1] in ALIASES)
+    known = match is not None and (match[1] in _commands() or match[1] in ALIASES)
     return known and not _starts_with_paste(draft)
 
 
@@ -108,3 +108,10 @@ def is_shell_line(draft: Draft) -> bool:
 
 def _starts_with_paste(draft: Draft) -> bool:
     return bool(draft.pastes) and draft.pastes[0].start == 0
+
+
+def _commands() -> Mapping[str, Command]:
+    """Loaded late, since a plain message needs none of them."""
+    from .table import COMMANDS
+
+    return COMMANDS

@@ -12,7 +12,7 @@ from tests.support.command_line import MEVEDEL
 from tests.support.terminals import IDLE, Recording
 
 ONLY_ON_DEMAND = """PIL pypdfium2 mcp yaml lxml soupsieve bs4.element markdownify keyring pydantic
-tree_sitter .target.remote.client .ui.composer.vi .widgets.browser"""
+tree_sitter .target.remote.client .ui.composer.vi .widgets.browser .commands.table"""
 SCREENS = "textual prompt_toolkit"
 
 
@@ -37,9 +37,9 @@ def imported_by(*command, cwd=None):
         (
             "app launch",
             "prompt_toolkit httpx bs4 markdown_it .resolver.dispatch .tools.builtin "
-            ".conversation.turn .commands.table",
+            ".conversation.turn",
         ),
-        ("inline.front launch", "textual httpx bs4 markdown_it .tools.builtin .commands.table"),
+        ("inline.front launch", "textual httpx bs4 markdown_it .tools.builtin"),
     ],
     ids=["--version", "the first key", "the full screen", "--inline"],
 )
