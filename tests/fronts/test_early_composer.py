@@ -156,6 +156,35 @@ def test_the_users_own_keys_work_from_the_start(start, configure, write):
         terminal.press("b\x0ca\x01c", "│ abc ")
 
 
+def test_vi_keys_wait_for_the_full_screen(start, configure):
+    configure("vi = true\n")
+    with start() as terminal:
+        terminal.press("one two", "│ one two")
+        terminal.send("\x1b[27u0dw")
+        terminal.load()
+        terminal.see(lambda screen: "NORMAL" in screen and "│ two " in screen)
+
+
+@pytest.mark.parametrize(("typed", "shown"), [("", "│ unsent "), ("new", "is in the history")])
+def test_an_unsent_draft_comes_back_unless_another_has_been_begun(start, typed, shown):
+    with start() as terminal:
+        terminal.press("unsent\x11", "│ unsent")
+        terminal.load()
+        assert terminal.finish() == 0
+    with start() as terminal:
+        terminal.send(typed)
+        terminal.load()
+        assert f"│ {typed or 'unsent'} " in terminal.see(shown)
+
+
+def test_a_look_at_the_theme_leaves_a_damaged_store_for_the_session_to_report(start, places):
+    preferences(places).update(lambda same: same)
+    preferences(places).path.write_text("{")
+    with start() as terminal:
+        terminal.load()
+        terminal.see("corrupt")
+
+
 def test_it_follows_a_resize(start):
     with start() as terminal:
         terminal.press("one two three four five six", "five six")
