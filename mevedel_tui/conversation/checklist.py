@@ -13,7 +13,7 @@ from msgspec import Meta
 
 from ..tools.arguments import Arguments, describe, parse
 from ..tools.base import Caller, Effect, Outcome, Prepared, Run
-from ..values.entries import ONLY_FOR_MODEL, Checklist, Entry, Prompt, Reminder, Shown
+from ..values.entries import ONLY_FOR_MODEL, Checklist, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
 from ..values.messages import ToolSpec
 from ..values.tasks import Task, all_done, progress
@@ -23,19 +23,18 @@ MAX_TASKS = 50
 MAX_TASK_CHARACTERS = 500
 
 
-def current_tasks(branch: Sequence[Entry]) -> tuple[Task, ...]:
+def current_tasks(conversation: Conversation) -> tuple[Task, ...]:
     """A list that is all done lasts until the user's next message."""
-    prompted = False
-    for entry in reversed(branch):
-        if isinstance(entry, Checklist):
-            return () if prompted and all_done(entry.tasks) else entry.tasks
-        prompted = prompted or isinstance(entry, Prompt)
-    return ()
+    log, name = conversation.state.log, conversation.name
+    if not (checklist := log.latest(Checklist, name)):
+        return ()
+    prompted = (prompt := log.latest(Prompt, name)) and prompt.id > checklist.id
+    return () if prompted and all_done(checklist.tasks) else checklist.tasks
 
 
-def checklist_news(branch: Sequence[Entry], told: Mapping[str, str]) -> Iterator[Reminder]:
+def checklist_news(conversation: Conversation, told: Mapping[str, str]) -> Iterator[Reminder]:
     """The unfinished list, if the context no longer holds it. `told` is `Context.told`."""
-    tasks = current_tasks(branch)
+    tasks = current_tasks(conversation)
     if not all_done(tasks) and told.get((shown := _shown(tasks)).key) != shown.digest:
         text = f"Your checklist, as you last set it with Tasks:\n{_listed(tasks)}"
         yield Reminder("update", "the checklist", text, shown=(shown,), for_user=ONLY_FOR_MODEL)

@@ -6,7 +6,7 @@ No flag says that content was seen, so no failure, rewind, fork or compaction le
 from bisect import bisect_left
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from itertools import groupby
-from typing import TypeGuard, TypeVar
+from typing import TypeGuard
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -34,7 +34,7 @@ from ..values.messages import AssistantMessage, Usage
 from ..values.text import inert, well_formed
 from .folded_steps import (
     collapsed,
-    fold_line,
+    emptied,
     is_folded,
     joined,
     steps_in,
@@ -43,7 +43,6 @@ from .folded_steps import (
 from .system_parts import without_parts
 
 Visible = Segment | Prompt | Reminder | Reply | ToolResult
-C = TypeVar("C", bound=Carrier)
 
 _FRAMING_TOKENS = 5
 _HELD_BACK = "[Held back, since the user has dropped something that it may retell.]"
@@ -141,6 +140,15 @@ class Follower:
         self._branch: Sequence[Entry] = ()
         self._length = self._tool_tokens = 0
 
+    def follows(self, branch: Sequence[Entry], marks: Marks) -> bool:
+        """The log appends to a branch in place, and makes a new list for any other change."""
+        return branch is self._branch and marks is self._context.marks
+
+    def adopt(self, context: Context, branch: Sequence[Entry], length: int, tools: int) -> None:
+        """Go on from the context of the first `length` entries, which was derived elsewhere."""
+        self._context, self._branch = context, branch
+        self._length, self._tool_tokens = length, tools
+
     def context(
         self,
         branch: Sequence[Entry],
@@ -148,21 +156,20 @@ class Follower:
         marks: Marks,
         estimator: Callable[[], Estimator] = Estimator,
     ) -> Context:
-        """The log appends to a branch in place, and makes a new list for any other change."""
-        follows = branch is self._branch and marks is self._context.marks
+        follows = self.follows(branch, marks)
         if follows and len(branch) == self._length:
             return self._context
         fresh, tools = branch[self._length :], tool_tokens() if branch else 0
         continues = follows and (tools == self._tool_tokens or any(map(_is_counted, fresh)))
         if follows and len(fresh) == 1 and isinstance(fresh[0], Folded):
-            self._context = after_fold(self._context, fresh[0], tools)
+            context = after_fold(self._context, fresh[0], tools)
         elif continues and not any(isinstance(entry, Segment | Folded) for entry in fresh):
             before = replace(self._context, estimator=estimator())
-            self._context = _extended(before, list(_undropped(fresh, marks)))
+            context = _extended(before, list(_undropped(fresh, marks)))
         else:
-            self._context = context_of(branch, tools, marks, estimator())
-        self._branch, self._length, self._tool_tokens = branch, len(branch), tools
-        return self._context
+            context = context_of(branch, tools, marks, estimator())
+        self.adopt(context, branch, len(branch), tools)
+        return context
 
 
 def tokens_of(entry: Visible, estimator: Estimator = ANY_MODEL) -> int:
@@ -217,15 +224,6 @@ def may_retell_a_drop(segment: Segment, marks: Marks) -> bool:
     """Whether its summary was made of an entry that was dropped since, and not edited after."""
     written = marks.get(segment.summary_key, segment).id
     return any(is_dropped(number, marks) and marks[number].id > written for number in segment.kept)
-
-
-def emptied(entry: C, text: str) -> C:
-    """The entry with `text` in place of all that it showed.
-
-    It still tells how it moved a file's lines, or the model's own edit would pass for another's.
-    """
-    views = tuple(replace(view, lines=()) for view in entry.views if view.base)
-    return replace(entry, text=text, media=(), shown=(), views=views)
 
 
 def files_after(files: dict[str, FileView], entries: Iterable[Entry]) -> dict[str, FileView]:
@@ -285,7 +283,7 @@ def _undropped(entries: Iterable[Entry], marks: Marks) -> Iterator[Visible]:
             entry = without_parts(entry, lambda key: is_dropped(key, marks))
         elif not isinstance(entry, Visible) or _updates_a_dropped_part(entry, marks):
             continue
-        yield blanked(entry) if is_dropped(entry.id, marks) else entry
+        yield blanked(entry) if entry.id in marks and is_dropped(entry.id, marks) else entry
 
 
 def _with_folds(
@@ -303,22 +301,21 @@ def _with_folds(
     ever = frozenset(number for fold in folds for number in fold.entries)
     undone = {number: mark for number, mark in _kept_results(entries, marks) if number in ever}
     folded = ever.difference(undone) | before
-    lines = [
-        emptied(each, fold_line(each, told=not is_dropped(each.id, marks)))
-        if isinstance(each, ToolResult) and each.id in folded
-        else each
-        for each in entries
-    ]
+    told = {each for each in folded if each not in marks or not is_dropped(each, marks)}
+    lines = list(collapsed(entries, folded, told))
     rewrites = [range(min(fold.entries, default=fold.id), fold.id) for fold in folds]
     rewrites += [range(number, mark.id) for number, mark in undone.items()]
-    return [without_broken_signatures(e, rewrites) for e in collapsed(lines, folded)], folded
+    return [
+        without_broken_signatures(e, rewrites) if type(e) is Reply else e for e in lines
+    ], folded
 
 
 def _kept_results(entries: Sequence[Visible], marks: Marks) -> Iterator[tuple[int, Mark]]:
     """The id of each result that is pinned or restored, itself or through its reply, and how."""
-    for step in steps_in(entries):
+    for step in steps_in(entries) if marks else ():
         for result in step.results:
-            found = marks.get(result.id), marks.get(step.reply.id)
+            if not any(found := (marks.get(result.id), marks.get(step.reply.id))):
+                continue
             if mark := next((each for each in found if isinstance(each, Pinned | Restored)), None):
                 yield result.id, mark
 
@@ -329,10 +326,10 @@ def _updates_a_dropped_part(entry: Visible, marks: Marks) -> bool:
 
 def _tokens(entries: Sequence[Visible], before: Context, counted_after: int) -> int:
     """The server's own count where it is still true, and an estimate of the rest."""
-    total = 0
+    total, estimator = 0, before.estimator
     for entry in reversed(entries):
-        total += tokens_of(entry, before.estimator)
-        if _is_counted(entry) and entry.usage and entry.id > counted_after:
+        total += tokens_of(entry, estimator)
+        if entry.id > counted_after and _is_counted(entry) and entry.usage:
             return entry.usage.input + total
     return before.tokens + total
 

@@ -1,5 +1,6 @@
 """One conversation of a session: the user's, an agent's or a directive's. A view of the log."""
 
+import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -23,7 +24,7 @@ from ..values.events import Logged, Replaced, Transcript
 from ..values.log import SaveError, is_dropped
 from ..values.messages import ToolSpec
 from ..values.model import Model
-from .context import Context, Follower, tokens_of
+from .context import Context, Follower, context_of, tokens_of
 from .inbox import Inbox
 from .server_tools import LoadTools
 from .state import SessionState
@@ -31,6 +32,8 @@ from .system_parts import TOOL
 
 if TYPE_CHECKING:
     from .built_request import BuiltRequest
+
+_LONG_BRANCH = 500  # entries; deriving the context of more would hold up the event loop
 
 
 class Brief(Struct, frozen=True):
@@ -77,6 +80,7 @@ class Conversation:
         self.may_escalate = True  # as of its last request. No mode changes it, so the cache holds
         self.last_request: BuiltRequest | None = None  # for the next one to build on
         self._follower = Follower()
+        self._deriving: asyncio.Task[None] | None = None
         self._boxed: tuple[object, _Toolbox] | None = None  # with all that it depends on
 
     @property
@@ -99,6 +103,31 @@ class Conversation:
         return self._follower.context(
             self.branch, lambda: self.tool_tokens, self.state.log.marks, lambda: self.estimator
         )
+
+    def deriving(self) -> asyncio.Task[None] | None:
+        """The work that `context` is better off waiting for, which begins now if it has to.
+
+        A long branch is derived in a thread after a resume, a rewind, a pin or a drop.
+        """
+        branch, marks = self.branch, self.state.log.marks
+        if len(branch) <= _LONG_BRANCH or self._follower.follows(branch, marks):
+            return None
+        if not self._deriving or self._deriving.done():
+            self._deriving = asyncio.create_task(self._derive())
+        return self._deriving
+
+    async def derived(self) -> Context:
+        while work := self.deriving():
+            await asyncio.shield(work)
+        return self.context
+
+    async def _derive(self) -> None:
+        branch, marks, tools = self.branch, self.state.log.marks, self.tool_tokens
+        so_far = list(branch)
+        context = await asyncio.to_thread(context_of, so_far, tools, marks, self.estimator)
+        if not self._follower.follows(self.branch, self.state.log.marks):
+            self._follower.adopt(context, branch, len(so_far), tools)
+        self.state.changed()
 
     @property
     def model(self) -> Model:

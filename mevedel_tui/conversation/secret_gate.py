@@ -89,7 +89,7 @@ def masked(entry: E, masker: Masker) -> E:
     changed: dict[str, object] = {}
     for field in entry.__struct_fields__:
         value = getattr(entry, field)
-        if isinstance(value, str) and field not in _IDENTIFIERS:
+        if isinstance(value, str) and value and field not in _IDENTIFIERS:
             if (text := masker.mask(value)) != value:
                 changed[field] = text
         elif isinstance(value, Draft) and (draft := masked_draft(value, masker)) != value:

@@ -49,6 +49,7 @@ async def _open(conversation: Conversation, again: bool) -> bool:
     except MevedelError:
         if conversation.state.link == "up":  # else the delivery fails too, and returns the message
             raise
+    await conversation.derived()
     if again:
         await retry(conversation)
         return True

@@ -14,6 +14,7 @@ from types import ModuleType, SimpleNamespace
 
 from msgspec import Struct
 
+from .file_status import is_there
 from .late_package import defer_package
 
 WIDE_MARKS = (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE, codecs.BOM_UTF32_BE)
@@ -72,10 +73,12 @@ def read_settings_text(path: Path) -> str:
 
 def charset_of(path: Path) -> str:
     """The encoding that `.editorconfig` gives a file, if it is one that extends ASCII."""
+    if not (files := list(filter(is_there, (f"{each}/.editorconfig" for each in path.parents)))):
+        return ""
     import editorconfig
 
     try:
-        if any(_is_unfit(folder / ".editorconfig") for folder in path.parents):
+        if any(map(_is_unfit, map(Path, files))):
             return ""
         charset = editorconfig.get_properties(str(path)).get("charset", "").removesuffix("-bom")
         return codecs.lookup(charset).name if "a\\\n".encode(charset) == b"a\\\n" else ""
@@ -104,4 +107,4 @@ def _library() -> ModuleType:
 
 def _is_unfit(path: Path) -> bool:
     """Whether it is a device or a huge file, which the library would read without end."""
-    return path.exists() and not (path.is_file() and path.stat().st_size < MAX_EDITORCONFIG_BYTES)
+    return not (path.is_file() and path.stat().st_size < MAX_EDITORCONFIG_BYTES)

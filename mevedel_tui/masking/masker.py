@@ -37,7 +37,7 @@ class Masker(Struct, frozen=True):
 
     def mask(self, text: str, after: str = "") -> str:
         """The masked text. `after` came before it, and may hold the start of a private key."""
-        context = _open_key(after)
+        context = _open_key(after) if after else ""
         whole, parts, done = context + text, [], len(context)
         for span in self.spans(whole):
             if span.start >= done:

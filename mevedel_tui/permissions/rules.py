@@ -159,7 +159,7 @@ def _behind(glob: str, places: Places) -> Iterator[str]:
         return
     origins = places.origins
     claude = {"local-claude": places.root / ".claude", "global-claude": places.home / ".claude"}
-    skills = {f"skill:/{name}": each / "skills" for name, each in (origins | claude).items()}
+    skills = {f"skill:/{name}": each / "skills" for name, each in {**origins, **claude}.items()}
     memory = {f"memory:/{name}": each / "memory" for name, each in origins.items()}
     for address, folder in {"work:/shared": places.local / "shared", **memory, **skills}.items():
         family, root = address.split("/")

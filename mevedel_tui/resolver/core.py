@@ -60,7 +60,10 @@ class Resolver:
         self._archive = Archive(sessions)
 
     async def prepare(self, operation: Query[T]) -> Attempt[T]:
-        return await asyncio.to_thread(self._prepare, operation, self.permissions)
+        return await asyncio.to_thread(self.prepare_blocking, operation)
+
+    def prepare_blocking(self, operation: Query[T]) -> Attempt[T]:
+        return self._prepare(operation, self.permissions)
 
     async def execute(self, attempt: Attempt[T], masker: Masker | None = None) -> T:
         """Carry out a prepared operation.

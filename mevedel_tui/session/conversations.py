@@ -187,7 +187,7 @@ class Conversations:
             cached=cached,
             turn_bill=state.ledger.turn(self.open.name),
             waiting=tuple(map(self._waiting, self.open.inbox.waiting)),
-            tasks=current_tasks(self.open.branch),
+            tasks=current_tasks(self.open),
         )
 
     def _model_status(self) -> ModelStatus:
@@ -200,6 +200,10 @@ class Conversations:
         """Counting a resumed session needs the tools, which load behind the first paint."""
         if self.open.branch and not self._counting:
             return None, 0
+        if self.open.deriving():
+            return (
+                (self._published.tokens, self._published.cached) if self._published else (None, 0)
+            )
         context = self.open.context
         usage = context.usage
         cached = usage.cached / max(usage.input, usage.cached) if usage and usage.cached else 0
@@ -254,7 +258,7 @@ def _root_brief(root: Conversation, agents: Agents) -> Brief:
     return Brief(
         own_tools=(*agent_tools(agents), TasksTool(root), *asking),
         news=lambda told: chain(
-            agents.news(told), checklist_news(root.branch, told), _neighbour_news(root.state, told)
+            agents.news(told), checklist_news(root, told), _neighbour_news(root.state, told)
         ),
     )
 

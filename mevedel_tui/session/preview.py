@@ -95,6 +95,7 @@ class WeighMentions(SessionRequest[MentionCosts], frozen=True):
 
 
 async def _peek(conversation: Conversation, submission: Submission) -> Gathered:
+    await conversation.derived()
     await drop_denied(conversation)
     draft = await conversation.state.target.call(BindDraft(submission.draft))
     bound = replace(submission, draft=draft)

@@ -113,6 +113,7 @@ class MarkItems(SessionRequest[None], frozen=True):
             raise MevedelError("That came from a file that a deny rule covers, so it stays out.")
         was_held_back = _holds_summary_back(live.open)
         live.open.record(_MARKS[self.verb](numbers, parts))
+        await live.open.derived()
         if _holds_summary_back(live.open) and not was_held_back:
             live.state.warn("The summary may retell it, so it is held back. /summary edits it.")
 
@@ -194,7 +195,7 @@ def _holds_summary_back(conversation: Conversation) -> bool:
 async def _instructions(conversation: Conversation) -> Instructions:
     if conversation.state.settings.mcp and not conversation.state.attended:
         await conversation.state.ready()  # with no screen, a list is not drawn again when they are
-    now = await look_around(conversation, conversation.context, peek=True)
+    now = await look_around(conversation, await conversation.derived(), peek=True)
     return now.masked(await conversation.state.gate.refresh())
 
 

@@ -131,10 +131,9 @@ class SessionLog(Log):
             raise SaveError(str(self.folder.parent), str(error.strerror)) from error
 
     def sync(self) -> None:
-        """Blocking: make what was saved survive a power cut too."""
-        if self._descriptor is not None:
-            with suppress(OSError):
-                os.fsync(self._descriptor)
+        """Blocking: make what was saved survive a power cut too, even after `close`."""
+        with suppress(OSError), (self.folder / LOG_NAME).open("rb", buffering=0) as file:
+            os.fsync(file.fileno())
 
     def close(self) -> None:
         self.is_writer = False

@@ -22,6 +22,7 @@ from ..masking.masker import Masker, masks_in
 from ..masking.restoring import MaskError
 from ..permissions.decisions import strictest
 from ..permissions.secret_files import text_of
+from ..resolver.budget import Budget, within_budget
 from ..storage.artifacts import Artifacts
 from ..tools.base import Caller, Outcome, Prepared, Run, Tool
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, McpAccess, boundary_of
@@ -89,6 +90,7 @@ class Undecided(Struct, frozen=True, tag=True):
 
 Progress = Noted | Started | Allowed | Printed | Finished
 Report = Callable[[Progress], None]
+_Viewer = Callable[[Outcome], tuple[FileView, ...]]
 
 
 class StartCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True):
@@ -166,6 +168,14 @@ class Shorten(Operation[Outcome], frozen=True):
         return _abridged(outcome, self.limit, f"Read or Grep {address} for all of it.")
 
 
+class _Ready(Struct, frozen=True):
+    """What is found out just before an allowed call runs."""
+
+    settling: "_Settling"
+    may_write: bool  # it runs a program that could change files
+    before: Mapping[str, FileOnDisk]  # the files that it edits
+
+
 class PreparedCall:
     def __init__(
         self, call: CallRequest, tool: Tool, prepared: Prepared, workspace: Workspace
@@ -182,8 +192,9 @@ class PreparedCall:
         return boundary_of(self._call.read_only, self._workspace.plan)
 
     async def attempt(self, report: Report) -> Finished | Undecided:
-        if (decision := await self._decided()).verdict == "allow":
-            return await self._execute(report)
+        decision, ready = await asyncio.to_thread(self._ready_if_allowed)
+        if ready:
+            return await self._execute(ready, report)
         if decision.verdict == "deny":
             return _denied(decision)
         self._workspace.undecided[self._ticket] = self
@@ -194,10 +205,11 @@ class PreparedCall:
         if answer.escalate:
             return await self._escalate(report)
         self._workspace.recorder.note_user_was_free()
-        if (decision := await self._decided()).verdict == "deny":  # Plan mode may have begun
+        decision = await asyncio.to_thread(self._decided)
+        if decision.verdict == "deny":  # Plan mode may have begun
             return _denied(decision)
         await asyncio.to_thread(self._permissions.approved, self._prepared.accesses, answer)
-        return await self._execute(report, answer)
+        return await self._execute(await asyncio.to_thread(self._ready, True), report, answer)
 
     def _may_escalate(self) -> bool:
         """Blocking. Whether it is a confined command that no rule or mode keeps in the sandbox."""
@@ -216,25 +228,40 @@ class PreparedCall:
         report(Noted((Reminder("note", "run outside the sandbox", text),)))
         return await escalated.approve(Answer(True), report)
 
-    async def _decided(self) -> Decision:
-        decision = await asyncio.to_thread(
-            self._permissions.decide_all, self._prepared.accesses, self._boundary
-        )
+    def _decided(self) -> Decision:
+        """Blocking."""
+        decision = self._permissions.decide_all(self._prepared.accesses, self._boundary)
         if self._call.question:
             return strictest([decision, Decision("ask", self._call.question)])
         return decision
 
-    async def _execute(self, report: Report, answer: Answer | None = None) -> Finished:
+    def _ready_if_allowed(self) -> tuple[Decision, _Ready | None]:
+        """Blocking. Each visit to a thread costs about as much as its work, so this is one."""
+        decision = self._decided()
+        return decision, self._ready(approved=False) if decision.verdict == "allow" else None
+
+    def _ready(self, approved: bool) -> _Ready:
+        """Blocking."""
+        settling = _Settling(self._call, self._workspace, self._opened(approved))
+        settling.learn_secrets()
+        programs = (a for a in self._prepared.accesses if isinstance(a, CommandAccess | McpAccess))
+        edited = self._paths.values() if self._prepared.diffs else ()
+        before = {path: version_of(path) for path in edited}
+        return _Ready(settling, any(map(self._may_write, programs)), before)
+
+    async def _execute(
+        self, ready: _Ready, report: Report, answer: Answer | None = None
+    ) -> Finished:
+        self._workspace.secrets.tell()
         if self._workspace.unsaved and self._tool.effect != "reads":  # news that a client gets late
             raise MevedelError("The session cannot be saved, so this call was not carried out.")
         report(Allowed(self._prepared.unconfined))
-        opened = await asyncio.to_thread(self._opened, answer is not None)
-        settling = _Settling(self._call, self._workspace, opened)
-        await settling.learn_secrets()
+        settling, before = ready.settling, ready.before
         rejections, revisions = (answer.rejections, answer.revisions) if answer else ((), ())
         run = Run(lambda text: report(Printed(text)), rejections, settling.masker, revisions)
-        async with await self._recording() as changes:
-            before = await asyncio.to_thread(self._versions) if self._prepared.diffs else {}
+        if before:  # the same patch again would have an intent of the same name
+            await self._workspace.discharged()
+        async with self._recording(ready.may_write) as changes:
             outcome = await self._prepared.execute(run)
         if changes:
             outcome = await with_changes(outcome, changes, self._workspace)
@@ -251,16 +278,13 @@ class PreparedCall:
         held, paths = self._call.files, self._paths
         return tuple(flagged(d, held.get(paths.get(d.path, ""))) for d in self._prepared.diffs)
 
-    def _versions(self) -> dict[str, FileOnDisk]:
-        return {path: version_of(path) for path in self._paths.values()}
-
     def _views(self, before: Mapping[str, FileOnDisk], outcome: Outcome) -> tuple[FileView, ...]:
         """Blocking. What an edit has taught the model of its files, or a Read of its one."""
         views, paths = FileViews(self._workspace), self._paths
         if before:
             moved = (diff for diff in self._prepared.diffs if diff.destination)
             moves = {paths.get(diff.destination, ""): paths.get(diff.path, "") for diff in moved}
-            return tuple(views.edited(before, moves))
+            return tuple(views.edited(before, moves, self._call.files))
         if outcome.failed or not (path := next(iter(paths.values()), "")):
             return ()
         if outcome.summary != "unchanged":
@@ -282,7 +306,9 @@ class PreparedCall:
         by_rule = filter(files.protected.secret, paths - withheld)
         return [*by_rule, *(withheld if approved else ())]
 
-    async def _recording(self) -> AbstractAsyncContextManager[Sequence[FileChange] | None]:
+    def _recording(
+        self, may_write: bool
+    ) -> AbstractAsyncContextManager[Sequence[FileChange] | None]:
         """A patch records its own changes. Those of a program have to be found out."""
         recorder, accesses = self._workspace.recorder, self._prepared.accesses
         written = [each.real for each in accesses if isinstance(each, FileAccess) and each.write]
@@ -290,11 +316,7 @@ class PreparedCall:
             return recorder.writing(written)
         if self._tool.effect == "awaits" and recorder.has_jobs:
             return recorder.watching(required=False)
-        programs = [each for each in accesses if isinstance(each, CommandAccess | McpAccess)]
-        for program in programs:
-            if await asyncio.to_thread(self._may_write, program):
-                return recorder.watching()
-        return nullcontext()
+        return recorder.watching() if may_write else nullcontext()
 
     def _may_write(self, access: CommandAccess | McpAccess) -> bool:
         """Blocking. Only the sandbox is taken at its word, and not an MCP server."""
@@ -317,35 +339,42 @@ class _Settling:
     def masker(self) -> Masker:
         return self._workspace.secrets.masker.opening(self._opened)
 
-    async def learn_secrets(self, patient: bool = False) -> None:
-        await self._workspace.secrets.collect(self._paths, search=True, patient=patient)
-        if self._paths:
-            self._opened = await asyncio.to_thread(lambda: "\n".join(map(text_of, self._paths)))
+    def learn_secrets(self, patient: bool = False) -> None:
+        """Blocking."""
+        self._workspace.secrets.look(self._paths, search=True, patient=patient)
+        self._opened = "\n".join(map(text_of, self._paths))
 
     async def finish(
         self,
         outcome: Outcome,
         report: Report,
         changed: bool,
-        views: Callable[[Outcome], tuple[FileView, ...]] | None = None,
+        views: _Viewer | None = None,
     ) -> Finished:
         """The call has had its effect, so an interrupt from here on must not lose its record."""
         call = self._call
         try:
-            if changed:  # it may have made a secret file, or met a new one
-                await self.learn_secrets(patient=True)
-            await self._workspace.secrets.learn_keys(outcome.text)
-            text = await asyncio.to_thread(self.masker.mask, outcome.text)
-            outcome = replace(outcome, text=text)
+            try:
+                outcome = await within_budget(partial(self._masked, outcome, changed, views))
+            finally:
+                self._workspace.secrets.tell()
             outcome = await self._stored(outcome)
-            if views:  # before the hooks, whose changes are not the model's own
-                outcome = replace(outcome, views=await asyncio.to_thread(views, outcome))
             await after_hooks(call, outcome, self._workspace.hooks, report)
         except asyncio.CancelledError:
             outcome = _abridged(outcome, call.limit, "The user interrupted the call.")
             report(Finished(outcome, self._opened))
             raise
         return Finished(outcome, self._opened)
+
+    def _masked(
+        self, outcome: Outcome, changed: bool, views: _Viewer | None, budget: Budget
+    ) -> Outcome:
+        """Blocking. The views precede the hooks, whose changes are not the model's own."""
+        if changed:  # it may have made a secret file, or met a new one
+            self.learn_secrets(patient=True)
+        self._workspace.secrets.look_for_keys(outcome.text, budget)
+        outcome = replace(outcome, text=self.masker.mask(outcome.text))
+        return replace(outcome, views=views(outcome)) if views else outcome
 
     async def _stored(self, outcome: Outcome) -> Outcome:
         for upload in outcome.uploads:

@@ -77,7 +77,7 @@ class FileViews:
 
     def read(self, path: str, text: str) -> tuple[FileView, ...]:
         """Of a file whose numbered lines are in `text`, as Read and mentions give them."""
-        numbers = [int(number) for number in re.findall(_WHOLE_LINE, text)]
+        numbers = list(map(int, re.findall(_WHOLE_LINE, text)))
         if numbers or (os.path.isfile(path) and not os.path.getsize(path)):
             return self.showing(path, ((number, number) for number in numbers))
         return ()
@@ -90,14 +90,14 @@ class FileViews:
         return (self._view(path, now, lines),)
 
     def edited(
-        self, before: Mapping[str, FileOnDisk], moves: Mapping[str, str]
+        self, before: Mapping[str, FileOnDisk], moves: Mapping[str, str], held: HeldFiles
     ) -> Iterator[FileView]:
         """The model knows the lines that it wrote. `moves` gives a moved file's former path."""
         for path, old in before.items():
             if (now := version_of(path)).digest != old.digest and well_formed(path) == path:
-                source = before.get(moves.get(path, ""), old)
+                source = before.get(former := moves.get(path, path), old)
                 splices = _splices(source.lines or [], now.lines or [])
-                like = sha256(self._copy(path, source) or b"").hexdigest()
+                like = held[former].copy if former in held else source.digest
                 view = self._view(path, now, _placed(splices), like)
                 yield replace(view, base=old.digest, kept=_kept(splices, old))
 

@@ -3,11 +3,14 @@
 import asyncio
 import threading
 from contextlib import suppress
+from functools import partial
 
 from msgspec import Struct
 
-from ..storage.log import BlobGoneError
+from ..host.places import Places
+from ..storage.log import BlobGoneError, SessionLog
 from ..tools.patch.recovery import discharge, recover_own
+from ..values.changes import FileChange
 from ..values.entries import Entry, ToolResult
 from ..values.log import SaveError
 from .base import Blocking, Operation, Posted
@@ -43,10 +46,19 @@ class Append(Posted, frozen=True):
             workspace.emit(Saved())
         if log.rewritten:
             workspace.warn(_REWRITTEN, once=True)
-        for entry in self.entries:
-            if isinstance(entry, ToolResult) and entry.changes:
-                log.sync()  # or a power cut could leave a patch with neither record
-                discharge(log.id, entry.changes, workspace.places)
+        results = (each for each in self.entries if isinstance(each, ToolResult))
+        if patches := [each.changes for each in results if each.changes]:
+            work = partial(_discharge, log, patches, workspace.places)
+            workspace.discharging.add(
+                done := asyncio.get_running_loop().run_in_executor(None, work)
+            )
+            done.add_done_callback(workspace.discharging.discard)
+
+
+def _discharge(log: SessionLog, patches: list[tuple[FileChange, ...]], places: Places) -> None:
+    log.sync()  # first, or a power cut could leave a patch with neither record
+    for changes in patches:
+        discharge(log.id, changes, places)
 
 
 class SyncLog(Posted, frozen=True):

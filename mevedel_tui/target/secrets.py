@@ -9,7 +9,7 @@ import os
 import threading
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from typing import TYPE_CHECKING
 
@@ -66,25 +66,23 @@ class Secrets:
     def masker(self) -> Masker:
         return replace(self._known, lifted=self.chosen.lifted)
 
-    async def collect(self, named: Iterable[str], search: bool, patient: bool = False) -> None:
-        await asyncio.to_thread(self._collect, named, search, patient)
-        self._tell()
+    async def collect(self, named: Iterable[str], search: bool) -> None:
+        await asyncio.to_thread(self.look, named, search)
+        self.tell()
 
     async def learn_keys(self, output: str) -> None:
-        """A search or `sed` can print a private key's lines without the markers around them.
+        await within_budget(partial(self.look_for_keys, output))
+        self.tell()
 
-        So where output could hold such a line, the keys in the workspace's files become known.
-        """
-        await within_budget(lambda budget: self._collect_keys(output, budget))
-        self._tell()
-
-    def _tell(self) -> None:
+    def tell(self) -> None:
+        """On the event loop, after a look: pass what is new on to the gate."""
         if (known := self._known) != self._told:
             self._told = known
             keyless = (each for each in known.secrets if digest_of(each.value) not in known.keys)
             self._workspace.emit(SecretsFound(replace(known, secrets=frozenset(keyless))))
 
-    def _collect(self, named: Iterable[str], search: bool, patient: bool) -> None:
+    def look(self, named: Iterable[str], search: bool, patient: bool = False) -> None:
+        """Blocking."""
         files, settings = self._workspace.permissions.files, self._workspace.settings
         if search:
             self._files.search(files, patient)
@@ -95,7 +93,11 @@ class Secrets:
             keys = self._known.keys | {key.digest for key in prints}
             self._known = replace(self._known, opened=found.opened, keys=keys)
 
-    def _collect_keys(self, output: str, budget: Budget) -> None:
+    def look_for_keys(self, output: str, budget: Budget) -> None:
+        """Blocking. A search can print a private key's lines without the markers around them.
+
+        So where output could hold such a line, the keys in the workspace's files become known.
+        """
         if has_key_line(output):
             paths = islice(_key_files(self._workspace.places, budget), MAX_KEY_FILES)
             self._learn(frozenset(key for path in paths for key in private_keys(text_of(path))))

@@ -57,6 +57,7 @@ class Workspace:
         self.plan = False
         self.closed = threading.Event()
         self.unsaved = False  # the disk has refused some of the log
+        self.discharging: set[asyncio.Future[None]] = set()  # the intents of logged patches
         self.undecided: dict[int, PreparedCall] = {}  # the calls that wait for the user, by ticket
         self.scan: Scan | None = None  # the last listing of its files
         self.sessions = Sessions(places, log.holder)
@@ -135,6 +136,10 @@ class Workspace:
     def warn(self, text: str, once: bool = False) -> None:
         self.emit(Warned(text, once))
 
+    async def discharged(self) -> None:
+        if self.discharging:
+            await asyncio.wait(self.discharging)
+
     async def stop_work(self) -> None:
         await asyncio.gather(self.shell.close(), self.mcp.close())
         await self.recorder.close()
@@ -143,6 +148,7 @@ class Workspace:
         self.closed.set()
         self.branch.close()
         await self.stop_work()
+        await self.discharged()
         try:
             self.log.save()
         except SaveError as error:

@@ -80,7 +80,7 @@ class Estimator(Struct, frozen=True):
     scale: float = 1.0
 
     def count(self, text: str) -> int:
-        return self._tokens(weigh(text)) or int(bool(text))
+        return (self._tokens(_weights.get(hash(text)) or weigh(text)) or 1) if text else 0
 
     def start_of(self, text: str, tokens: int) -> str:
         """As much of its start as `tokens` allow."""

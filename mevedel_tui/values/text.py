@@ -120,8 +120,7 @@ def aligned(
     """
     from difflib import SequenceMatcher
 
-    head = _common_start(old, new)
-    tail = _common_start(old[head:][::-1], new[head:][::-1])
+    head, tail = common_ends(old, new)
     old_middle, new_middle = slice(head, len(old) - tail), slice(head, len(new) - tail)
     yield slice(0, head), slice(0, head)
     if too_costly(old[old_middle], new[new_middle]):
@@ -131,6 +130,12 @@ def aligned(
         for _, start, end, new_start, new_end in matcher.get_opcodes():
             yield slice(head + start, head + end), slice(head + new_start, head + new_end)
     yield slice(old_middle.stop, len(old)), slice(new_middle.stop, len(new))
+
+
+def common_ends(old: Sequence[str], new: Sequence[str]) -> tuple[int, int]:
+    """How many items both begin with, and how many of the rest both end with."""
+    head = _common_start(old, new)
+    return head, _common_start(old[head:][::-1], new[head:][::-1])
 
 
 def _common_start(one: Sequence[str], other: Sequence[str]) -> int:

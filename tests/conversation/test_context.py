@@ -1,5 +1,6 @@
 """Following a branch entry by entry gives what deriving it afresh gives."""
 
+import asyncio
 from pathlib import Path
 
 from hypothesis import given, settings
@@ -52,3 +53,16 @@ def test_a_follower_agrees_with_a_fresh_derivation(steps):
         if then != "go on":
             followed = follower.context(log.branch(), lambda: tools[0], log.marks)
             assert followed == context_of(log.branch(), tools[0], log.marks)
+
+
+async def test_a_long_context_that_is_derived_in_a_thread_misses_nothing_logged_meanwhile(client):
+    await client.send("hi")
+    conversation = client.session._conversations.open
+    first, *_ = conversation.record(*(Reminder("note", "a", f"note {n}") for n in range(600)))
+    conversation.record(Dropped((first.id,)))
+    assert conversation.deriving()
+    await asyncio.sleep(0)
+    conversation.record(Reminder("note", "late", "late_words"), Pinned((first.id + 1,)))
+    context = await conversation.derived()
+    assert context.entries == context_of(conversation.branch).entries
+    assert context.pinned and client.session.status.tokens == context.tokens

@@ -13,7 +13,7 @@ from itertools import pairwise, zip_longest
 from msgspec.structs import replace
 
 from ...values.approvals import FileDiff, Hunk
-from ...values.text import aligned
+from ...values.text import aligned, common_ends
 from .text_file import Splice, TextFile
 
 CONTEXT = 3
@@ -101,11 +101,13 @@ def _unified(diff: FileDiff) -> Iterator[str]:
 
 def differences(old: Sequence[str], new: Sequence[str]) -> Iterator[Splice]:
     """The splices that turn one list of lines into the other."""
+    head, tail = common_ends(old, new)
+    old, new = old[head : len(old) - tail], new[head : len(new) - tail]
     landmarks = [(-1, -1), *_landmarks(old, new), (len(old), len(new))]
     for (old_start, new_start), (old_end, new_end) in pairwise(landmarks):
         before, after = old[old_start + 1 : old_end], new[new_start + 1 : new_end]
         if before != after:
-            yield from _stretch(before, after, old_start + 1)
+            yield from _stretch(before, after, head + old_start + 1)
 
 
 def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
@@ -128,6 +130,9 @@ def _landmarks(old: Sequence[str], new: Sequence[str]) -> list[tuple[int, int]]:
 
 
 def _stretch(old: Sequence[str], new: Sequence[str], start: int) -> Iterator[Splice]:
+    if set(old).isdisjoint(new):  # as most are, so that difflib has nothing to find
+        yield Splice(start, start + len(old), tuple(new))
+        return
     for was, now in aligned(old, new, lambda old, new: max(len(old), len(new)) > MAX_STRETCH):
         if old[was] != new[now]:
             yield Splice(start + was.start, start + was.stop, tuple(new[now]))

@@ -18,7 +18,7 @@ from .syntax import Chunk, Edit
 class MaskedEditor:
     def __init__(self, files: Overlay, places: Mapping[str, Destination], caller: Caller) -> None:
         self._editor = PatchEditor(files, places, caller)
-        self._files = files
+        self.files = files
         self._places = places
         self._masker = caller.masker
         self._met: list[FileMasks] = []
@@ -46,7 +46,7 @@ class MaskedEditor:
         return text
 
     def _text(self, target: str) -> str:
-        if not (image := self._files[place := self._places[target]]):
+        if not (image := self.files[place := self._places[target]]):
             return ""
         notebook = notebook_in(place.path.name, image.data)
         return notebook.text if notebook else as_text(image.data)

@@ -17,6 +17,9 @@ from .overlay import MAX_FILE_BYTES
 from .syntax import Chunk, Replacement
 from .text_file import Splice, TextFile, split_lines
 
+_MANY = 1_000  # places; of more, nobody reviews each, so neighbouring lines make one hunk
+_Stretch = tuple[int, int, list[int]]  # where it begins and ends, and the places in it
+
 
 def locate_replacement(
     replacement: Replacement, file: TextFile, name: str, masker: Masker
@@ -31,7 +34,8 @@ def locate_replacement(
         raise _ambiguity(label, [text.count("\n", 0, start) for start in starts[:10]])
     if len(text) + len(starts) * (len(replacement.new) - len(replacement.old)) > MAX_FILE_BYTES:
         raise PatchError(f"{name} would be over {MAX_FILE_BYTES >> 20} MiB. Use a command.")
-    return list(_matches(text, starts, replacement))
+    joined = len(starts) > _MANY and not file.mixes_endings  # a splice has one kind of ending
+    return list(_matches(text, _stretches(text, starts, len(replacement.old), joined), replacement))
 
 
 def as_chunk(replacement: Replacement) -> Chunk:
@@ -59,26 +63,28 @@ def _occurrences(text: str, replacement: Replacement, masker: Masker) -> Iterato
 
     start = text.find(old)
     while start >= 0:
-        if whole := not (cuts_a_secret(start) or cuts_a_secret(start + len(old))):
+        if whole := not (secrets and (cuts_a_secret(start) or cuts_a_secret(start + len(old)))):
             yield start
         start = text.find(old, start + max(1, len(old) * (whole and replacement.everywhere)))
 
 
-def _matches(text: str, starts: Sequence[int], replacement: Replacement) -> Iterator[HunkMatch]:
+def _matches(text: str, stretches: list[_Stretch], replacement: Replacement) -> Iterator[HunkMatch]:
     line = counted = 0
-    for begin, end, inside in _stretches(text, starts, len(replacement.old)):
+    for begin, end, inside in stretches:
         line, counted = line + text.count("\n", counted, begin), begin
         resumes = [begin, *(start + len(replacement.old) for start in inside)]
         kept = (text[since:until] for since, until in zip(resumes, [*inside, end], strict=True))
         yield _match(text[begin:end], replacement.new.join(kept), line)
 
 
-def _stretches(text: str, starts: Sequence[int], length: int) -> list[tuple[int, int, list[int]]]:
-    """The runs of whole lines that change: where each begins and ends, and the starts in it."""
-    stretches: list[tuple[int, int, list[int]]] = []
+def _stretches(text: str, starts: Sequence[int], length: int, joined: bool) -> list[_Stretch]:
+    """The runs of whole lines that change. Those that touch are one if `joined`."""
+    stretches: list[_Stretch] = []
     for start in starts:
         if not stretches or start >= stretches[-1][1]:
-            stretches.append((text.rfind("\n", 0, start) + 1, 0, []))
+            begin = text.rfind("\n", 0, start) + 1
+            if not (joined and stretches and stretches[-1][1] == begin):
+                stretches.append((begin, 0, []))
         begin, end, inside = stretches[-1]
         if start + length >= end:
             end = text.find("\n", start + length) + 1 or len(text)

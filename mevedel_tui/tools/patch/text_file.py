@@ -11,6 +11,7 @@ from .errors import PatchError
 
 _ENDING = re.compile(r"\r\n?|\n")
 _STRIDE = 4096  # characters whose lines are counted at once
+_NEAR = 16  # lines, which are quicker to pass one by one
 
 
 class UnwritableError(PatchError):
@@ -59,6 +60,11 @@ class TextFile(Struct, frozen=True):
     def plain(self) -> str:
         """The text as the model reads it, with lines that end in `\\n`."""
         return "\n".join(self.lines) + "\n" * self.stored.endswith(("\r", "\n"))
+
+    @property
+    def mixes_endings(self) -> bool:
+        returns, feeds, pairs = map(self.stored.count, ("\r", "\n", "\r\n"))
+        return bool(returns and feeds) and not returns == feeds == pairs
 
     def spliced(self, splices: Sequence[Splice], final_newline: bool | None = None) -> bytes:
         """The file's bytes after splices that do not overlap. Raises UnwritableError."""
@@ -124,7 +130,9 @@ def _offsets(text: str, indexes: Iterable[int]) -> dict[int, int]:
     marks = text.replace("\r\n", " \n").replace("\r", "\n")
     offsets, at, line = {}, 0, 0
     for index in sorted(indexes):
-        while at < len(marks) and line + (ahead := marks.count("\n", at, at + _STRIDE)) < index:
+        while index - line > _NEAR and at < len(marks):
+            if line + (ahead := marks.count("\n", at, at + _STRIDE)) >= index:
+                break
             at, line = at + _STRIDE, line + ahead
         while line < index:
             at, line = marks.index("\n", at) + 1, line + 1

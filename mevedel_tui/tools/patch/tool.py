@@ -15,12 +15,12 @@ from msgspec.structs import replace
 from ...resolver.core import Attempt, Resolver
 from ...resolver.operations import Destination, Write
 from ...storage.log import SessionLog
-from ...values.access import Access, Boundary, FileAccess, ResourceAccess
+from ...values.access import Access, FileAccess, ResourceAccess
 from ...values.approvals import FileDiff, Hunk
 from ...values.text import counted
 from ..arguments import describe
 from ..base import Caller, Effect, Outcome, Prepared, Run
-from .editing import as_written
+from .editing import AppliedEdit, as_written
 from .errors import PatchError, all_or_every_error
 from .masks import MaskedEditor
 from .overlay import Overlay, PendingChange, Snapshot
@@ -61,12 +61,17 @@ class ApplyPatchTool:
         self._session = session
 
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
-        edits = await asyncio.to_thread(edits_of, self.spec.name, arguments)
-        targets = dict.fromkeys(target for edit in edits for target in edit.targets)
-        attempts = {target: await self._resolver.prepare(Write(target)) for target in targets}
-        call = _Call(self._resolver, self._session, self._noun, edits, attempts, caller)
-        diffs = await call.preview(caller.boundary)
+        call, readable = await asyncio.to_thread(self._call, arguments, caller)
+        diffs = await call.preview(readable)
         return Prepared(_title(diffs), call.accesses, call.execute, diffs)
+
+    def _call(self, arguments: dict[str, Any], caller: Caller) -> tuple["_Call", list[str]]:
+        """Blocking. With the targets to preview."""
+        edits = edits_of(self.spec.name, arguments)
+        targets = dict.fromkeys(target for edit in edits for target in edit.targets)
+        attempts = {target: self._resolver.prepare_blocking(Write(target)) for target in targets}
+        call = _Call(self._resolver, self._session, self._noun, edits, attempts, caller)
+        return call, call.readable()
 
 
 class EditTool(ApplyPatchTool):
@@ -102,6 +107,7 @@ class _Call:
         self._places: dict[str, Destination] = {}
         self._snapshot = Snapshot()
         self._diffs: tuple[FileDiff, ...] = ()
+        self._previewed: tuple[MaskedEditor, list[AppliedEdit]] | None = None  # if all of it was
 
     @property
     def accesses(self) -> tuple[Access, ...]:
@@ -111,8 +117,8 @@ class _Call:
         reads = (access for target in updated for access in self._reads(target))
         return tuple(dict.fromkeys((*writes, *reads)))
 
-    async def preview(self, boundary: Boundary) -> tuple[FileDiff, ...]:
-        await self._resolve(await asyncio.to_thread(self._readable, boundary))
+    async def preview(self, readable: Iterable[str]) -> tuple[FileDiff, ...]:
+        await self._resolve(readable)
         try:
             self._diffs = await asyncio.to_thread(self._preview)
         except PatchError as error:
@@ -133,9 +139,9 @@ class _Call:
         files = (each for each in accesses if isinstance(each, FileAccess | ResourceAccess))
         return [replace(access, write=False) for access in files]
 
-    def _readable(self, boundary: Boundary) -> list[str]:
+    def readable(self) -> list[str]:
         """The targets to preview: none if the patch will be denied, which the model should hear."""
-        decide = self._resolver.permissions.decide_all
+        decide, boundary = self._resolver.permissions.decide_all, self._caller.boundary
         if decide(self.accesses, boundary).verdict == "deny":
             return []
         return [t for t in self._attempts if decide(self._reads(t), boundary).verdict == "allow"]
@@ -149,29 +155,35 @@ class _Call:
         names = {target: attempt.shown for target, attempt in self._attempts.items()}
         unknown = {name for target, name in names.items() if target not in self._places}
 
-        def diff(edit: Edit) -> FileDiff:
+        def applied(edit: Edit) -> AppliedEdit:
             if unknown.isdisjoint(involved := {names[target] for target in edit.targets}):
-                return editor.perform(edit, {}).diff
+                return editor.perform(edit, {})
             unknown.update(involved)
-            return as_written(edit, names)
+            return AppliedEdit(as_written(edit, names))
 
-        return tuple(all_or_every_error(partial(diff, edit) for edit in self._edits))
+        done = all_or_every_error(partial(applied, edit) for edit in self._edits)
+        self._previewed = None if unknown else (editor, done)
+        return tuple(each.diff for each in done)
 
-    def _perform(self, run: Run) -> tuple[Outcome, list[PendingChange]]:
+    def _reviewed(self, run: Run) -> tuple[MaskedEditor, list[AppliedEdit]]:
         """Apply the accepted hunks in memory. A file with none is neither changed nor moved."""
+        if self._previewed and not (run.rejections or run.revisions):
+            return self._previewed
         overruled = defaultdict[int, dict[int, Hunk | None]](dict)
         for revision in run.revisions:
             overruled[revision.file][revision.hunk] = revision.edited
         for rejection in run.rejections:
             overruled[rejection.file][rejection.hunk] = None
-        files = Overlay(self._snapshot)
-        editor = MaskedEditor(files, self._places, self._caller)
-        done = all_or_every_error(
+        editor = MaskedEditor(Overlay(self._snapshot), self._places, self._caller)
+        return editor, all_or_every_error(
             partial(editor.perform, edit, overruled[index])
             for index, edit in enumerate(self._edits)
             if [*overruled[index].values()].count(None) < len(self._diffs[index].hunks)
         )
-        changes = files.changes()
+
+    def _perform(self, run: Run) -> tuple[Outcome, list[PendingChange]]:
+        editor, done = self._reviewed(run)
+        changes = editor.files.changes()
         result = outcome(self._noun, done, self._diffs, run, [*syntax_faults(changes)])
         text, diff = map(editor.hidden, (result.text, result.diff))
         shown = (

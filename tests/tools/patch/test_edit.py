@@ -36,6 +36,16 @@ def test_replacing_everywhere_is_what_str_replace_gives(text, old, new):
 
 
 @pytest.mark.parametrize(
+    ("unit", "hunks"), [("a b\n", 1), ("a\r\n", 1), ("a\nb\n", 1_200), ("a\na\r\n", 2_400)]
+)
+def test_very_many_neighbouring_lines_are_one_hunk_and_keep_their_endings(unit, hunks):
+    file = TextFile.parse((text := unit * 1_200).encode())
+    matches = locate_replacement(Replacement("a", "cc", True), file, "a", FORMATS_ONLY)
+    splices = [splice for match in matches for splice in match.splices]
+    assert len(matches) == hunks and file.spliced(splices) == text.replace("a", "cc").encode()
+
+
+@pytest.mark.parametrize(
     ("before", "old", "new", "after"),
     [
         (b"f(a, b)\n", "a, b", "b", b"f(b)\n"),
