@@ -181,7 +181,7 @@ Entries of a list in the browser | {ui.browser.list_state.MAX_ENTRIES} | The lis
 Size of a file whose changes and references the browser marks | {mentions.references.MAX_SEARCHED_BYTES} | Only what the model has seen is marked.
 Commands that one use of a vi macro plays | {ui.composer.vi.modes.MAX_REPLAYED} | The macro stops there.
 A count in a vi command, as in `3dw` | {ui.composer.vi.commands.MAX_COUNT} | A larger count is lowered to this.
-A changed line whose words are compared in a diff | {ui.text.changed_words.MOST_CHARACTERS} characters | The line is shown as changed, with no words marked.
+A run of changed lines whose words a diff compares | {ui.text.changed_words.MOST_CHARACTERS} characters | The lines are shown as changed, with no words marked.
 Lines that a search in the browser finds | {ui.browser.search.MAX_HITS} | The list says that it is partial. Narrow the search.
 A remote file that you edit from the browser | {target.resources.MAX_EDITED_BYTES} | It is not opened in your editor.
 `debug.log` | {host.debug_log.MAX_DEBUG_LOG_BYTES} | The oldest faults make room.
