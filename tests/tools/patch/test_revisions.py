@@ -84,10 +84,11 @@ async def test_the_secrets_of_an_edited_hunk_reach_the_file_and_not_the_model(cl
     assert new[15:30] not in client.last_message
 
 
-@pytest.mark.parametrize(("count", "known"), [(3, True)])
+@pytest.mark.parametrize(("count", "known"), [(3, True), (9000, False)])
 async def test_the_model_knows_the_lines_of_the_user_only_if_it_was_sent_them(
     client, root, count, known
 ):
+    (root / "n.txt").touch()
     answering(client, [], [f"my line {n}" for n in range(count)])
     writes = (call("Write", file_path="n.txt", content=text) for text in ("a\n", "b\n"))
     await client.send("go", *writes)
