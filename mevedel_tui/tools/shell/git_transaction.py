@@ -36,20 +36,23 @@ _HASH = re.compile(rb"\b(?!0{40})[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 _PRECIOUS = ("refs/heads/", "refs/tags/", "refs/notes/")
 _STASHES = "logs/refs/stash"
 # What a later `git rebase --continue` would run.
-_RUNS = {"todo": rb"(?m)^\s*(x|exec)\s", "strategy": rb"/", "opts": rb"/"}
+REBASE_EXEC = rb"(?m)^\s*(x|exec)\s"
+_RUNS = {"todo": REBASE_EXEC, "strategy": rb"/", "opts": rb"/"}
 # Git refuses to work in a repository where one of these is anything else.
 _SHAPES = {
     "HEAD": rb"(ref: refs/\S+|[0-9a-f]{40,64})\n?\Z",
     "index": rb"DIRC",
     "packed-refs": rb"(#.*\n)?([0-9a-f]{40,64} \S+\n(\^[0-9a-f]{40,64}\n)?)*+\Z",
 }
+# What git adds to its settings when a branch begins to follow another.
+_UPSTREAM_LINE = re.compile(rb'\[branch ".+"\]|\t(remote|merge|rebase) = .+')
 _CHUNK_BYTES = 1 << 20
 
 Files = dict[str, bytes]  # by their paths in the git folder
 
 
 class NotKeptError(MevedelError):
-    """Its text completes "because ..."."""
+    """None of a command's changes to git were kept. The message completes "because ..."."""
 
 
 class GitTransaction:
@@ -64,7 +67,7 @@ class GitTransaction:
         self._before: Files = {}
         self._folders: set[str] = set()
         self._locks: set[Path] = set()
-        self._trusting: str = ""  # the index that takes hidden files for unchanged
+        self._trusting = ""  # the index that takes hidden files for unchanged
 
     def begin(self, most_files: int | None) -> bool:
         """Make the copy. False if it would have that many files, or the layout is unusual."""
@@ -139,6 +142,7 @@ class GitTransaction:
         return on_the_way or folder == "info" or self._is_state(folder)
 
     def _is_state(self, name: str) -> bool:
+        """Whether a path in the git folder is plain data, such as a ref, and so is written back."""
         own = (name.removeprefix(each) for each in self._own if name.startswith(each))
         return bool(_SHARED.fullmatch(name)) or any(map(_OF_A_WORKTREE.fullmatch, own))
 
@@ -160,13 +164,17 @@ class GitTransaction:
             self.mounts[str(at / name)] = str(self.real / name)
 
     def _finish(self, effect: HistoryEffect) -> list[str]:
-        after, folders = self._read_copy()
+        after, folders, links = self._read_copy()
         names = {*self._before, *after}
         changed = sorted(name for name in names if self._before.get(name) != after.get(name))
         headless = any(f"{own}HEAD" not in after for own in self._own)
         if headless or any(_is_malformed(name, after[name]) for name in changed if name in after):
             raise NotKeptError("it wrecked the repository")
-        kept = [name for name in changed if self._is_state(name) or self._only_tracks(name, after)]
+        kept = [
+            name
+            for name in changed
+            if self._is_state(name) or self._only_sets_upstreams(name, after)
+        ]
         self._import_objects()
         if kept:
             self._check(kept, after, effect)
@@ -175,21 +183,23 @@ class GitTransaction:
             with suppress(OSError):  # an empty `rebase-merge` would mean a rebase in progress
                 if folder.count("/") > 1 or not folder.startswith("refs"):
                     (self.real / folder).rmdir()
-        made = (each for each in sorted(folders) if not (self.real / each).exists())
+        made = (each for each in sorted(folders | links) if not os.path.lexists(self.real / each))
         others = (name for name in (*changed, *made) if not self._is_state(name))
         return [name for name in others if name not in (*kept, *_UNREMARKABLE)]
 
-    def _read_copy(self) -> tuple[Files, set[str]]:
-        """Its regular files, and its folders. No link is followed."""
-        files, folders = Files(), set()
+    def _read_copy(self) -> tuple[Files, set[str], set[str]]:
+        """The copy's regular files, its folders, and its links, none of which is followed."""
+        files, folders, links = Files(), set(), set()
         for name, entry in self._entries(self.copy):
             if entry.is_file(follow_symlinks=False):
                 files[name] = Path(entry.path).read_bytes()
             elif entry.is_dir(follow_symlinks=False):
                 folders.add(name)
+            else:
+                links.add(name)
         if self._trusting in files:
             files[self._trusting] = self._untrusting(self._trusting)
-        return files, folders
+        return files, folders, links
 
     def _untrusting(self, name: str) -> bytes:
         """The copy's index, with only those files taken for unchanged that were before."""
@@ -204,19 +214,23 @@ class GitTransaction:
     def _listing(self, index: Path, option: str) -> set[str]:
         return set(split_names(self._git(["ls-files", "-z", option], GIT_INDEX_FILE=str(index))))
 
-    def _only_tracks(self, name: str, after: Files) -> bool:
-        """Whether it is the settings, and all that changed is what some branches follow."""
+    def _only_sets_upstreams(self, name: str, after: Files) -> bool:
+        """Whether this is `config`, and nothing in it has changed but the upstreams of branches."""
         if name != "config" or name not in after or name not in self._before:
+            return False
+        added = {*after[name].splitlines()} - {*self._before[name].splitlines()}
+        if not all(map(_UPSTREAM_LINE.fullmatch, added)):
             return False
         listing = ["config", "-z", "--list", "--no-includes", "--file", "-"]
         old, new = (split_names(self._git(listing, each[name])) for each in (self._before, after))
         remotes = [re.escape(m[1]) for each in old if (m := re.match(r"remote\.(.+)\.url\n", each))]
         tracking = rf"branch\..+\.(merge\n.*|rebase\n\w+|remote\n({'|'.join([r'[.]', *remotes])}))"
         own = {each for each in old if each.startswith("branch.")}  # may go with their branch
-        old, new = (
-            [s for s in x if s not in own and not re.fullmatch(tracking, s)] for x in (old, new)
-        )
-        return old == new
+
+        def others(settings: list[str]) -> list[str]:
+            return [s for s in settings if s not in own and not re.fullmatch(tracking, s)]
+
+        return old != new and others(old) == others(new)
 
     def _import_objects(self) -> None:
         """Add the new objects. Their names are worked out anew, so none can pose as another."""
@@ -242,6 +256,7 @@ class GitTransaction:
         return True
 
     def _check(self, kept: list[str], after: Files, effect: HistoryEffect) -> None:
+        """Refuse changes that name a program, point to a missing object, or lose a commit."""
         for name in kept:
             runs = _RUNS.get(re.split("[-/]", name)[-1]) if not _SHARED.fullmatch(name) else None
             if runs and re.search(runs, after.get(name, b"")):
@@ -277,7 +292,7 @@ class GitTransaction:
                 )
 
     def _write_back(self, names: list[str], after: Files) -> None:
-        """Under git's own locks, and only if nobody else has changed one of these files."""
+        """Change the real files under git's own locks, unless another git has changed one."""
         try:
             for name in (each for each in names if not self._is_in_the_way(each)):
                 self._lock(name)
@@ -290,7 +305,7 @@ class GitTransaction:
                 lock.unlink(missing_ok=True)
 
     def _is_in_the_way(self, name: str) -> bool:
-        """Whether a file has the name of one of its folders, as the branch `a` has for `a/b`."""
+        """Whether one of this path's folders was a file, as the branch `a` is for `a/b`."""
         return any(str(folder) in self._before for folder in Path(name).parents)
 
     def _lock(self, name: str) -> None:
@@ -329,7 +344,7 @@ class GitTransaction:
         self._locks.discard(lock)
 
     def _git(self, arguments: list[str], stdin: bytes = b"", **env: str) -> bytes:
-        """The real repository's git. The copy's settings are the command's, so it never runs."""
+        """Run git on the real repository. Never on the copy, whose settings the command wrote."""
         env |= {"GIT_DIR": str(self.real), "GIT_NO_REPLACE_OBJECTS": "1"}
         return run_git(self.real, arguments, stdin=stdin, env=env, timeout=None)
 
@@ -348,6 +363,7 @@ def _tips(files: Files) -> dict[str, bytes]:
 
 
 def _logged(files: Files, logs: Collection[str]) -> set[bytes]:
+    """The commits that these reflogs name."""
     lines = (line for name in logs for line in files.get(name, b"").split(b"\n"))
     return {tip for line in lines for tip in line.split(b" ")[:2] if _HASH.fullmatch(tip)}
 
@@ -357,17 +373,16 @@ def _lines(hashes: Collection[bytes]) -> bytes:
 
 
 def _files_below(top: Path, folder: str) -> Iterator[Path]:
-    """The regular files, of those that no link leads to."""
+    """The regular files below a folder. None if a link leads to that folder."""
     if (start := top / folder).resolve() == top.resolve() / folder:
         paths = (Path(at, name) for at, _, names in os.walk(start) for name in names)
         yield from (path for path in paths if stat.S_ISREG(path.lstat().st_mode))
 
 
 def _loose_name(file: Path) -> str:
-    digest, inflater = (
-        hashlib.new("sha1" if len(file.name) == 38 else "sha256"),
-        zlib.decompressobj(),
-    )
+    """The name that git would give a loose object with this content."""
+    digest = hashlib.new("sha1" if len(file.name) == 38 else "sha256")
+    inflater = zlib.decompressobj()
     with file.open("rb") as packed:
         while chunk := inflater.unconsumed_tail or packed.read(_CHUNK_BYTES):
             digest.update(inflater.decompress(chunk, _CHUNK_BYTES))

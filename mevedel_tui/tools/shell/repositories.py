@@ -8,12 +8,11 @@ import os
 import re
 import shutil
 import time
-from collections.abc import Collection, Iterator
 from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ...host.git import GitError, common_folder, git_folder, run_git, split_names, tracked_files
+from ...host.git import common_folder, git_folder, tracked_files
 from ...host.store import make_private
 from ...permissions.files import FilePolicy
 from ...permissions.git_arguments import HistoryEffect
@@ -22,18 +21,12 @@ from ...permissions.secret_scan import PASSED_OVER
 from ...values.errors import MevedelError
 from ...values.text import one_line
 from .confinement import Confinement, by_depth
-from .git_transaction import STATE_FOLDERS, GitTransaction, NotKeptError
+from .git_hazards import hazards_in, set_aside
+from .git_transaction import GitTransaction, NotKeptError
 
 MAX_COPIED_FILES = 3_000  # for a command that does not name git, and most likely will not use it
 
 _DAY = 86_400
-_HARMLESS = re.compile(
-    r"(core\.(repositoryformatversion|filemode|bare|logallrefupdates|ignorecase|symlinks|autocrlf"
-    r"|precomposeunicode|eol|sparsecheckout(cone)?)|extensions\.(objectformat|refstorage)"
-    r"|user\.(name|email)|init\.defaultbranch|pull\.(rebase|ff)|submodule\..+\.(url|active)"
-    r"|remote\..+\.(url|fetch|tagopt|promisor|partialclonefilter)|branch\..+\.(remote|merge))\n.*"
-    r"|(commit|tag)\.gpgsign\nfalse|core\.worktree\n\.\./.*"
-)
 
 
 class Repositories:
@@ -42,7 +35,7 @@ class Repositories:
         self.notes: list[str] = []
         self.new: list[str] = []  # each `.git` that the command made
         self.refused = False  # what git reported as done was not kept
-        self.left_read_only = False  # one was, which naming git in the command may have avoided
+        self.left_read_only = False  # one got no transaction, as the command does not name git
         self._plan, self._files = plan, plan.files
         self._command, self._effect = command, effect or "adds"
         self._known = {*plan.repositories, *_unsurveyed(plan.files)}
@@ -67,12 +60,15 @@ class Repositories:
         return self._transactions
 
     def finish(self) -> None:
+        """Write back what the command did, check the repositories that it made, and take notes."""
         for transaction in self._transactions:
             shown = self._files.places.shown(transaction.real)
             try:
                 if ignored := transaction.finish(self._effect):
                     names = one_line(", ".join(ignored[:3]))
-                    self.notes.append(f"{shown} is protected, so its {names} stays as it was.")
+                    self.notes.append(
+                        f"{shown} is protected, so changes to its {names} were undone."
+                    )
             except NotKeptError as error:
                 self.refused = True
                 self.notes.append(
@@ -108,15 +104,15 @@ class Repositories:
         every = {*(each for found in surveys for each in found.repositories), *_unsurveyed(files)}
         self.new = sorted(every - self._known)
         for marker in map(Path, self.new):
-            for hazard in list(_hazards(marker, every)):
+            for hazard in list(hazards_in(marker, every)):
                 with suppress(OSError):
-                    _set_aside(hazard, aside)
+                    set_aside(hazard, aside)
                     shown = one_line(files.places.shown(hazard))
                     self.notes.append(f"{shown} could make git run a program, so it was set aside.")
 
 
 def _remove_abandoned(parent: Path) -> None:
-    """The copies that a killed client left."""
+    """Remove the copies that a killed client left."""
     with suppress(OSError):
         for copy in parent.glob("git-*"):
             if time.time() - copy.stat().st_mtime > _DAY:
@@ -133,58 +129,3 @@ def _unsurveyed(files: FilePolicy) -> list[str]:
 @lru_cache(maxsize=4)
 def _packaged(tracked: frozenset[str]) -> list[str]:
     return list(filter(re.compile(rf"(^|/)({'|'.join(PASSED_OVER)})(/|$)").search, tracked))
-
-
-def _hazards(marker: Path, repositories: Collection[str]) -> Iterator[Path]:
-    """What in a new `.git` could name a program."""
-    if marker.is_symlink() or not marker.is_dir():
-        if not _leads_into(marker, repositories):
-            yield marker
-        return
-    for folder, subfolders, names in os.walk(marker):
-        subfolders[:] = [each for each in subfolders if ".unapproved-" not in each]
-        paths = (Path(folder, name) for name in (*subfolders, *names) if ".unapproved-" not in name)
-        yield from filter(_is_hazard, paths)
-
-
-def _leads_into(marker: Path, repositories: Collection[str]) -> bool:
-    """Whether it points at a worktree's or a submodule's folder, in one of these repositories."""
-    with suppress(OSError, ValueError):
-        above, _, inner = os.path.realpath(git_folder(marker.parent)).partition("/.git/")
-        plain = re.fullmatch(rf"(modules|worktrees)(/(?!({STATE_FOLDERS}|lfs)(/|$))[^/]+)+", inner)
-        return bool(plain) and f"{above}/.git" in repositories
-    return False
-
-
-def _is_hazard(path: Path) -> bool:
-    if path.is_symlink():
-        return True
-    if "refs" in path.parts[path.parts.index(".git") :] and not (path.parent / "HEAD").exists():
-        return False  # a branch may have any name
-    if path.parent.name == "hooks":
-        return path.suffix != ".sample"
-    if not path.is_file():
-        return False
-    if path.name == "commondir":
-        return (path.read_bytes(), path.parent.parent.name) != (b"../..\n", "worktrees")
-    if path.name == "git-rebase-todo":
-        return bool(re.search(rb"(?m)^\s*(x|exec)\s", path.read_bytes()))
-    return path.name == "config" and not all(map(_HARMLESS.fullmatch, _settings(path)))
-
-
-def _settings(file: Path) -> list[str]:
-    try:
-        listing = ["config", "-z", "--list", "--no-includes", "--file", str(file)]
-        return split_names(run_git(file.parent, listing, env={"GIT_DIR": os.devnull}))
-    except GitError:
-        return ["unreadable"]
-
-
-def _set_aside(hazard: Path, ending: str) -> None:
-    """Rename it. A repository's settings are written again, with only the harmless ones."""
-    settings = _settings(hazard) if hazard.name == "config" and not hazard.is_symlink() else []
-    hazard.parent.chmod(hazard.parent.stat().st_mode | 0o700)
-    hazard.rename(f"{hazard}.{ending}")
-    for setting in filter(_HARMLESS.fullmatch, settings):
-        adding = ["config", "--file", str(hazard), "--add", "--", *setting.split("\n", 1)]
-        run_git(hazard.parent, adding, env={"GIT_DIR": os.devnull})

@@ -94,8 +94,27 @@ async def test_a_branch_may_follow_a_remote_but_no_other_setting_is_kept(bench, 
     await works(bench(), "git switch -q t")
     assert sh("git config branch.t.remote", root) == "origin"
     write("x.sh", "git config branch.t.remote ./planted")
-    assert "its config stays as it was" in (await unasked(bench(), "sh x.sh")).text
+    assert "changes to its config were undone" in (await unasked(bench(), "sh x.sh")).text
     assert sh("git config branch.t.remote", root) == "origin"
+
+
+@pytest.mark.parametrize(
+    ("script", "name"),
+    [
+        ("echo '# a comment' >> .git/config", "config"),
+        ("echo '[alias]' >> .git/config", "config"),
+        ("""echo '[branch "main"]' >> .git/config""", "config"),
+        ("echo 'not ) a setting' >> .git/config", "config"),
+        ("git branch -qu side; echo '[alias]' >> .git/config", "config"),
+        ("ln -s ../a .git/commondir", "commondir"),
+    ],
+)
+async def test_a_write_that_seemed_to_work_is_undone_and_named(bench, root, write, script, name):
+    before = (root / ".git/config").read_bytes()
+    write("x.sh", script)
+    assert f"changes to its {name} were undone" in (await unasked(bench(), "sh x.sh")).text
+    assert (root / ".git/config").read_bytes() == before
+    assert not (root / ".git/commondir").is_symlink()
 
 
 @pytest.mark.parametrize("personal", [False, True])
