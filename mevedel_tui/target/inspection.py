@@ -59,4 +59,4 @@ class StopJob(Operation[None], frozen=True):
     job: int
 
     async def run(self, workspace: Workspace) -> None:
-        await workspace.shell.stop(self.job)
+        await workspace.shell.job(self.job).stop()

@@ -9,7 +9,7 @@ from ..values.messages import ToolSpec
 
 
 class Arguments(msgspec.Struct, frozen=True, kw_only=True, forbid_unknown_fields=True):
-    """Describe and bound a field with `Annotated[..., msgspec.Meta(...)]`."""
+    """The base of a tool's arguments. A field's text and bounds go in a `msgspec.Meta`."""
 
 
 A = TypeVar("A", bound=Arguments)
@@ -21,7 +21,7 @@ def describe(name: str, description: str, kind: type[Arguments]) -> ToolSpec:
 
 
 def parse(arguments: dict[str, Any], kind: type[A]) -> A:
-    """Models send `null` for "not given" and `"20"` for 20, and both have one meaning."""
+    """Validate a call's arguments. Models send `null` for "not given", and `"20"` for 20."""
     given = {name: value for name, value in arguments.items() if value is not None}
     try:
         return msgspec.convert(given, kind, strict=False)
@@ -37,7 +37,7 @@ def _object(name: str, definitions: dict[str, Any]) -> dict[str, Any]:
 
 
 def _plain(schema: dict[str, Any], definitions: dict[str, Any]) -> dict[str, Any]:
-    """Without `anyOf`, `$ref` and defaults: some servers refuse them, and each request pays."""
+    """A schema with no `anyOf`, `$ref` or default, which cost tokens and may be refused."""
     if "$ref" in schema:
         return _object(schema["$ref"].rpartition("/")[2], definitions)
     choices = [each for each in schema.get("anyOf", ()) if each.get("type") != "null"]

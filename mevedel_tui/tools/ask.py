@@ -24,7 +24,7 @@ class _AskArguments(Arguments, frozen=True):
 
 
 class _SeveralQuestions(Arguments, frozen=True):
-    """What some models send. They are put one after the other."""
+    """A form that some models send. The questions are asked one after the other."""
 
     questions: Annotated[tuple[_AskArguments, ...], Meta(min_length=1, max_length=MAX_QUESTIONS)]
 

@@ -27,7 +27,7 @@ class Declaration(Struct, frozen=True):
     effect: Effect
 
     def without(self, argument: str) -> "Declaration":
-        """For a conversation in which that argument could never work."""
+        """The same tool without one argument, for a conversation in which that could never work."""
         schema = self.spec.parameters
         kept = {name: each for name, each in schema["properties"].items() if name != argument}
         return replace(self, spec=replace(self.spec, parameters=schema | {"properties": kept}))
@@ -64,21 +64,21 @@ class Outcome(Struct, frozen=True):
     changes: tuple[FileChange, ...] = ()
     diff: str = ""
     artifacts: tuple[str, ...] = ()
-    views: tuple[FileView, ...] = ()  # which the target adds, and no tool
+    views: tuple[FileView, ...] = ()  # added by the target, never by a tool
     preface: str = ""  # the start of `text`, where that is only for the model
-    advice: str = ""  # and its end
+    advice: str = ""  # the end of `text`, likewise
     revised: bool = False  # only `text` tells the model of lines that the user put in its edit
 
     @classmethod
     def framed(
         cls, preface: str, output: str, advice: str, summary: str, failed: bool = False
     ) -> "Outcome":
-        """Output for both readers, between words that are only for the model."""
+        """An outcome whose `output` both readers get, between words that are only for the model."""
         return cls(preface + output + advice, summary, failed, preface=preface, advice=advice)
 
     @classmethod
     def for_model(cls, text: str, summary: str) -> "Outcome":
-        """The summary says all that the user needs of it."""
+        """An outcome whose text only the model gets, since the summary tells the user enough."""
         return cls.framed("", "", text, summary)
 
     def for_user(self, text: str, masker: Masker) -> ForUser | None:

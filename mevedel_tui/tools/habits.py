@@ -41,6 +41,8 @@ _FILE_TYPES = {
 
 
 class _Habit(Struct, frozen=True):
+    """How models spell one tool. Each string is a list of words."""
+
     names: str = ""  # of the tool
     renamed: Mapping[str, str] = {}  # our argument, or one that `rewrite` takes, and its spellings
     dropped: str = ""
@@ -69,7 +71,7 @@ def respelt(name: str, arguments: Given, tools: Mapping[str, Declaration]) -> tu
 
 
 def _plain(name: str) -> str:
-    """A flag such as `-C` keeps its case."""
+    """A name without its case and underscores. A flag such as `-C` keeps its case."""
     return name if name.startswith("-") else name.replace("_", "").lower()
 
 
@@ -102,7 +104,7 @@ def _read(given: Given) -> None:
 
 
 def _grep(given: Given) -> None:
-    """Lines both before and after a match become lines around it, which hold them."""
+    """Respell Grep's options. `-A` together with `-B` becomes `context`, which covers both."""
     sides = {name: n for name in ("context", "after", "before") if (n := _take(given, name, int))}
     if sides:
         given.setdefault("context", max(sides.values()))
@@ -159,9 +161,10 @@ def _patch_in(given: Given) -> str:
 
 
 def _in_folder(given: Given) -> Given:
-    """A `workdir` becomes a `cd`, so that rules, hooks and the user see where it runs."""
+    """Turn a `workdir` into a `cd`, so that rules, hooks and the user see where it runs."""
     command = given.get("command")
     if isinstance(command, str) and (folder := _take(given, "workdir", str)) not in (None, "", "."):
+        folder = "~/" if folder == "~" else folder
         start = "~/" if folder.startswith("~/") else "./" if folder[0] == "-" else ""
         is_list = re.search(r"[;\n]|\|\||(?<![&>])&(?![&>])", command)
         rest = f"(\n{command}\n)" if is_list else command
@@ -192,16 +195,17 @@ def _task(item: Given) -> Given:
 
 def _ask(given: Given) -> None:
     if isinstance(questions := given.get("questions"), list):
-        own = dict.fromkeys(("question", "options"))
-        for index, each in enumerate(questions := list(questions)):
-            if isinstance(each, dict):
-                questions[index] = _renamed(each, _HABITS["Ask"], own)
-                _ask(questions[index])
-        given["questions"] = questions
+        given["questions"] = [_question(q) if isinstance(q, dict) else q for q in questions]
     if _take(given, "multiple", bool) and "question" in given:
         given["question"] = f"{given['question']} (For several, write them as your answer.)"
     if isinstance(options := given.get("options"), list):
         given["options"] = list(map(_option, options))
+
+
+def _question(item: Given) -> Given:
+    question = _renamed(item, _HABITS["Ask"], dict.fromkeys(("question", "options")))
+    _ask(question)
+    return question
 
 
 def _option(option: object) -> object:
@@ -214,7 +218,7 @@ def _option(option: object) -> object:
 
 
 def _web_fetch(given: Given) -> None:
-    """The page comes whole, so the model answers its own `prompt`, which may hold the URL."""
+    """Drop `prompt`, since the model gets the whole page. It may be all that holds the URL."""
     urls = re.findall(r"""https?://[^\s<>"']*[^\s<>"'.,;:!?)]""", _take(given, "prompt", str) or "")
     if len(urls) == 1:
         given.setdefault("url", urls[0])

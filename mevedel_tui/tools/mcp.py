@@ -30,8 +30,8 @@ _HOLD_SCHEMAS = (*_COMBINATORS, "not", "items", "prefixItems", "additionalProper
 _NAME_SCHEMAS = ("properties", "patternProperties", "$defs", "definitions")
 
 
-def mcp_tools(hub: McpHub, offered: Callable[[str, str], bool] = lambda *_: True) -> list[Tool]:
-    """Sorted, so that the order in which servers came up does not spoil the prompt cache."""
+def mcp_tools(hub: McpHub, offered: Callable[[str, str], bool]) -> list[Tool]:
+    """The offered tools, sorted, so that the servers' order of starting cannot spoil the cache."""
     tools = [
         McpTool(hub, server, tool)
         for server in hub.names()
@@ -83,7 +83,7 @@ def _object(schema: dict[str, Any]) -> dict[str, Any]:
 
 
 def _mended(schema: Any) -> Any:
-    """At every depth: an array says what its items are, and a tuple is spelt as in 2020-12."""
+    """A schema in which every array has `items`, and every tuple is spelt as in draft 2020-12."""
     if isinstance(schema, list):
         return [_mended(each) for each in schema]
     if not isinstance(schema, dict):

@@ -116,6 +116,7 @@ async def test_a_recorded_call_does_what_it_meant(unattended, root, write, case)
             "ApplyPatch",
             {"patch": PATCH.format("x/")},
         ),
+        ("shell", {"cmd": "ls", "workdir": "~"}, "Bash", {"command": "cd ~/'' && ls"}),
         ("mcp__a__read", {"filePath": "a"}, "mcp__a__read", {"filePath": "a"}),
     ],
 )

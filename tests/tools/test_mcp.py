@@ -17,7 +17,7 @@ NAMES = st.text("a_.é-", max_size=4) | st.text(max_size=90)
 
 async def test_the_tools_of_a_real_server(places):
     async with running_hub(places, s=stdio_settings()) as hub:
-        tools = {tool.spec.name: tool for tool in mcp_tools(hub)}
+        tools = {tool.spec.name: tool for tool in mcp_tools(hub, lambda server, tool: True)}
 
         async def call(name, model=MODEL, **arguments):
             caller = Caller("root", "open", model, {})
@@ -39,7 +39,7 @@ async def test_the_tools_of_a_real_server(places):
         assert drawn.uploads[0].media.mime == "image/png"
         unseen = await call("draw.red", replace(MODEL, images=False))
         assert not unseen.uploads and "left out" in unseen.text
-    assert mcp_tools(hub) == []
+    assert mcp_tools(hub, lambda server, tool: True) == []
 
 
 @given(st.sets(st.tuples(NAMES, NAMES)))

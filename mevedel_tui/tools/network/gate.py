@@ -5,8 +5,7 @@ back by its ticket. One question is out at a time, and its answer settles all wh
 """
 
 import asyncio
-from collections.abc import AsyncIterator, Callable, Iterable, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from collections.abc import Callable, Iterable
 from itertools import count
 
 from msgspec import Struct
@@ -18,6 +17,7 @@ from ...permissions.policy import Permissions
 from ...values.access import Decision, WebAccess
 from ...values.approvals import Answer, Approval
 from ...values.errors import MevedelError
+from ..time_limit import TimeLimit
 from .routes import Route, find_route
 
 
@@ -35,49 +35,12 @@ class RefusedHostError(MevedelError):
     pass
 
 
-class Clock:
-    """A time limit that stands still while the user is being asked."""
-
-    def __init__(self) -> None:
-        self._timeout: asyncio.Timeout | None = None
-        self._left: float | None = None
-        self._pauses = 0
-
-    @asynccontextmanager
-    async def limit(self, seconds: float | None) -> AsyncIterator[None]:
-        try:
-            async with asyncio.timeout(None) as self._timeout:
-                self._left = seconds
-                self._adjust()
-                yield
-        finally:
-            self._timeout = None
-
-    @contextmanager
-    def paused(self) -> Iterator[None]:
-        self._pauses += 1
-        self._adjust()
-        try:
-            yield
-        finally:
-            self._pauses -= 1
-            self._adjust()
-
-    def _adjust(self) -> None:
-        if not (timeout := self._timeout) or timeout.expired() or self._left is None:
-            return
-        now = asyncio.get_running_loop().time()
-        if (when := timeout.when()) is not None:
-            self._left = when - now
-        timeout.reschedule(None if self._pauses else now + self._left)
-
-
 class HostGate:
     def __init__(
         self, permissions: Permissions, emit: Callable[[HostAsked | HostSettled], None]
     ) -> None:
         self.permissions = permissions
-        self.turn = asyncio.Lock()
+        self.one_at_a_time = asyncio.Lock()
         self._emit = emit
         self._tickets = count(1)
         self._answers: dict[str, asyncio.Future[Answer]] = {}
@@ -85,7 +48,7 @@ class HostGate:
     def visit(
         self, tool: str, title: str, conversation: str, granted: Iterable[WebAccess] = ()
     ) -> "Visit":
-        """`granted` is what the call was allowed before it began."""
+        """Begin one call's use of the network. `granted` is what it was allowed beforehand."""
         return Visit(self, Approval(tool, title, "", conversation=conversation), granted)
 
     async def ask(self, asker: Approval, access: WebAccess, decision: Decision) -> Answer:
@@ -107,10 +70,10 @@ class HostGate:
 
 
 class Visit:
-    """One command's or one fetch's use of the network. An answer for once lasts as long as it."""
+    """One command's or one fetch's use of the network. An answer of "once" lasts until it ends."""
 
     def __init__(self, gate: HostGate, asker: Approval, granted: Iterable[WebAccess]) -> None:
-        self.clock = Clock()
+        self.time_limit = TimeLimit()
         self.asking = ""  # the host whose question has had no answer
         self._gate = gate
         self._asker = asker
@@ -127,8 +90,8 @@ class Visit:
 
     async def _admit(self, access: WebAccess) -> None:
         if await self._open_question(access):
-            with self.clock.paused():
-                async with self._gate.turn:
+            with self.time_limit.paused():
+                async with self._gate.one_at_a_time:
                     if decision := await self._open_question(access):
                         self.asking = access.host
                         answer = await self._gate.ask(self._asker, access, decision)

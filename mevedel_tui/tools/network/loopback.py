@@ -67,7 +67,7 @@ def _listening() -> set[int]:
 
 
 def _listeners(family: socket.AddressFamily) -> Iterator[tuple[str, int]]:
-    """Asks the kernel as `ss -lt` does: see sock_diag(7)."""
+    """The listening addresses and ports. It asks the kernel as `ss -lt` does: see sock_diag(7)."""
     with socket.socket(_NETLINK, socket.SOCK_DGRAM, _SOCK_DIAG) as kernel:
         asked = struct.pack("BBxxI48x", family, socket.IPPROTO_TCP, _LISTENING)
         kernel.send(struct.pack("IHH8x", 16 + len(asked), _BY_FAMILY, _DUMP) + asked)

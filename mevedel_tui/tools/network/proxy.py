@@ -87,7 +87,7 @@ class CommandProxy:
     def accept(
         self, reader: asyncio.StreamReader, writer: asyncio.StreamWriter, port: int = 0
     ) -> None:
-        """`port` is the machine's own that the connection is meant for, if it is not for us."""
+        """Serve a connection. With a `port`, it was made to that port of the machine, not to us."""
         connection = asyncio.create_task(self._serve((reader, writer), port))
         self._connections.add(connection)
         connection.add_done_callback(self._connections.discard)
@@ -140,7 +140,7 @@ class SharedPorts:
                 server.close()
 
     def _listeners(self, port: int) -> list[socket.socket]:
-        """None if a confined server has the port, which then keeps it."""
+        """Sockets that listen on this port inside. None if a confined server has it already."""
         listeners = []
         with suppress(OSError):
             for address in ("127.0.0.1", "::1"):

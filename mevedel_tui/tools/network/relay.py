@@ -54,6 +54,7 @@ async def serve_port(client: Stream, visit: Visit, host: str, port: int) -> None
 
 
 async def turn_away(client: Stream, error: MevedelError) -> None:
+    """Answer with an HTTP error whose body says why."""
     status = HTTPStatus.FORBIDDEN if isinstance(error, RefusedHostError) else HTTPStatus.BAD_GATEWAY
     body = f"mevedel: {error}\n".encode()
     head = f"HTTP/1.1 {status} {status.phrase}\r\nContent-Type: text/plain\r\nConnection: close"
@@ -83,7 +84,7 @@ def _passed_on(request: h11.Request, route: Route) -> h11.Request:
 
 
 async def _events(parser: h11.Connection, reader: asyncio.StreamReader) -> AsyncIterator[h11.Event]:
-    """Those of one request."""
+    """The events of one HTTP request, as they arrive."""
     while parser.their_state in (h11.IDLE, h11.SEND_BODY):
         if isinstance(event := parser.next_event(), h11.Event):
             yield event
@@ -94,7 +95,7 @@ async def _events(parser: h11.Connection, reader: asyncio.StreamReader) -> Async
 async def _exchange(
     request: h11.Request, body: AsyncIterator[h11.Event], client: Stream, server: Stream
 ) -> None:
-    """Both ways at once, since a server may answer before it has read the body."""
+    """Send a request while its response is read, since a server may answer early."""
 
     async def send() -> None:
         encoder = h11.Connection(h11.CLIENT)

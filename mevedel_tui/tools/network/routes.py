@@ -53,7 +53,7 @@ def resolve(host: str) -> list[str]:
 
 
 def find_route(scheme: str, host: str, port: int) -> Route:
-    """Blocking. Only for a host that is allowed, since the lookup leaves this machine."""
+    """Look a host up. Blocking. Only for an allowed host, since the lookup leaves this machine."""
     proxy = _users_proxy(scheme, host, port)
     try:
         addresses = dict.fromkeys(host_name(each.partition("%")[0]) for each in resolve(host))
@@ -78,7 +78,7 @@ async def connect(route: Route, tunnel: bool = True) -> Stream:
 
 
 def _described(error: Exception) -> str:
-    """asyncio's own text for a refusal is "Connect call failed", and an address."""
+    """A failure in words. asyncio's own text for a refusal is only "Connect call failed"."""
     return os.strerror(error.errno or 0) if isinstance(error, ConnectionError) else str(error)
 
 

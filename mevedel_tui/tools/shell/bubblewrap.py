@@ -19,7 +19,7 @@ from ..network.gate import Visit
 from ..network.proxy import CommandProxy
 from .confinement import Confinement, by_depth
 from .git_transaction import GitTransaction
-from .network import Network
+from .private_network import PrivateNetwork
 from .sandbox_notes import changes_note, placeholders_note
 from .stand_ins import MARKER, StandIns
 
@@ -40,7 +40,7 @@ class Bubblewrap:
         self._program = program
         self._places = places
         self._stand_ins = StandIns(places.state / "sandbox")
-        self._network: Network | None = None
+        self._network: PrivateNetwork | None = None
         self._tried_network = False
         self._lock = threading.Lock()
 
@@ -52,7 +52,7 @@ class Bubblewrap:
         return [self._program, "--unshare-net", *_TRIAL]
 
     def proxy(self, visit: Visit) -> CommandProxy | None:
-        """None where each command has a network of its own, in which we cannot listen."""
+        """A command's proxy. None if there is no shared network in which it could listen."""
         with self._lock:
             network = self._shared_network()
         return CommandProxy(visit, network.make_socket, network.ports) if network else None
@@ -76,11 +76,11 @@ class Bubblewrap:
         if self._network:
             self._network.close()
 
-    def _shared_network(self) -> Network | None:
+    def _shared_network(self) -> PrivateNetwork | None:
         if not self._tried_network or (self._network and not self._network.alive):
             self.close()
             self._tried_network = True
-            self._network = Network.open(self._program, _TRIAL)
+            self._network = PrivateNetwork.open(self._program, _TRIAL)
         return self._network
 
     def _entry(self) -> list[str]:
@@ -97,7 +97,7 @@ class Bubblewrap:
             shown = (at for at, real in each.mounts.items() if plan.exposure(real) == "read")
             mounts |= {at: ["--ro-bind", each.mounts[at], at] for at in shown}
             mounts[str(each.real)] = ["--bind", str(each.copy), str(each.real)]
-        mounts |= self._quiet_index(plan, git) | self._socket_covers(plan)
+        mounts |= self._trusting_index(plan, git) | self._socket_covers(plan)
         mounts = {path: how for path, how in mounts.items() if not enclosing(path, _PRIVATE)}
         mounts = {"/": ["--tmpfs", "/"]} | _spare_temporary(mounts, plan) | _PRIVATE
         if len(mounts) > MAX_MOUNTS:
@@ -108,6 +108,7 @@ class Bubblewrap:
         return mounts
 
     def _observe(self, plan: Confinement) -> None:
+        """Watch for hidden files that are replaced, and for placeholders that are read."""
         ours = [path for path in plan.paths("hidden") if plan.files.in_workspace(path)]
         plan.alarms.append(self._stand_ins.replacements_from_now(ours))
         reads = self._stand_ins.reads_from_now()
@@ -123,16 +124,17 @@ class Bubblewrap:
                 return ["--bind", plan.files.scratch.make(path), path]
             case "hidden" if not _has_layers(path, plan):
                 return ["--ro-bind", self._stand_ins.cover(path), path]
-        return ["--tmpfs", path] if os.path.isdir(path) else self._refused(path)
+        return ["--tmpfs", path] if os.path.isdir(path) else self._unopenable(path)
 
-    def _refused(self, path: str) -> list[str]:
+    def _unopenable(self, path: str) -> list[str]:
         return ["--ro-bind", self._stand_ins.blank(), path]
 
     def _socket_covers(self, plan: Confinement) -> Mounts:
         found = _reachable_sockets(lambda path: plan.exposure(path) in ("read", "write"))
-        return {p: ["--tmpfs", p] if os.path.isdir(p) else self._refused(p) for p in found}
+        return {p: ["--tmpfs", p] if os.path.isdir(p) else self._unopenable(p) for p in found}
 
-    def _quiet_index(self, plan: Confinement, git: Sequence[GitTransaction]) -> Mounts:
+    def _trusting_index(self, plan: Confinement, git: Sequence[GitTransaction]) -> Mounts:
+        """Show git an index in which hidden files count as unchanged, so `git diff` works."""
         copies, changed = self._stand_ins.index(self._places.root, plan.paths("hidden"))
         plan.observers.append(lambda command: changes_note(command, changed))
         for each in git:

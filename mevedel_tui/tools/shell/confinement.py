@@ -37,8 +37,9 @@ class Confinement(Struct, frozen=True):
     pinned: list[str]  # folders whose renaming would carry a file out from under its rule
     repositories: list[str]  # each guarded `.git`
     run_by_hooks: list[str]
-    observers: list[Callable[[str], str]] = []  # the sandbox's notes on a command, or nothing
-    alarms: list[Callable[[], list[str]]] = []
+    # The sandbox fills these two in as it starts the command.
+    observers: list[Callable[[str], str]] = []  # each gives a note on the command, or ""
+    alarms: list[Callable[[], list[str]]] = []  # each gives paths for `uncovered`
 
     def uncovered(self) -> list[str]:
         """The hidden files that the sandbox has stopped hiding, since they were replaced."""
@@ -140,7 +141,7 @@ def _temporary(files: FilePolicy) -> dict[str, Exposure]:
 
 
 def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
-    """Make the caches, which a command cannot, and the guarded folders, which it must not."""
+    """Make the folders to mount. A command cannot make a cache, and must not make a guarded one."""
     places = files.places
     ours = (places.config, places.user_state, *map(Path, git_hooks(places)))
     for folder in (each for each in ours if changes_workspace and each.is_relative_to(places.root)):
@@ -153,7 +154,7 @@ def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
 
 
 def _surveyed(files: FilePolicy, beyond: Iterable[str]) -> Findings:
-    """The workspace, and the folders outside that the user has opened."""
+    """The secrets and repositories in the workspace, and in folders that the user has opened."""
     found = Findings([], [], [])
     for part in (files.survey.below(str(each)) for each in files.places.folders):
         found.ruled_out += part.ruled_out
@@ -202,6 +203,7 @@ def _names_hooks(marker: str) -> bool:
 
 
 def _guarded(files: FilePolicy, repositories: list[str]) -> Iterator[str]:
+    """The paths that stay read-only even inside a writable folder."""
     places = files.places
     for marker in repositories:
         yield marker
@@ -234,6 +236,7 @@ def _matched(files: FilePolicy, rules: PathRules, survey: SecretScan) -> Iterato
 
 
 def _parents(paths: Iterable[str], layers: Mapping[str, Exposure]) -> list[str]:
+    """The writable folders above these paths."""
     parents: dict[str, None] = {}
     for path in paths:
         while (path := os.path.dirname(path)) not in layers and _exposure(path, layers) == "write":

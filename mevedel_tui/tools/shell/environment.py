@@ -25,18 +25,18 @@ def command_environment(inherited: Mapping[str, str], passed: Sequence[str]) -> 
     kept = {
         name: value
         for name, value in inherited.items()
-        if _listed(name, (*passed, *_NOT_SECRET)) or not _held_back(name, value)
+        if _matches(name, (*passed, *_NOT_SECRET)) or not _held_back(name, value)
     }
     return _with_whole_git_settings(kept) | _UNATTENDED
 
 
 def user_environment(inherited: Mapping[str, str]) -> dict[str, str]:
-    """All of it, for the user's own command, though that has no terminal either."""
+    """The variables for the user's own command: all of them, though it has no terminal either."""
     return {**inherited, **_UNATTENDED}
 
 
 def removed_secrets(inherited: Mapping[str, str], given: Mapping[str, str]) -> list[str]:
-    return [name for name in inherited if name not in given and not _listed(name, _REDIRECTING)]
+    return [name for name in inherited if name not in given and not _matches(name, _REDIRECTING)]
 
 
 def _with_whole_git_settings(environ: dict[str, str]) -> dict[str, str]:
@@ -55,8 +55,8 @@ def _with_whole_git_settings(environ: dict[str, str]) -> dict[str, str]:
 
 
 def _held_back(name: str, value: str) -> bool:
-    return holds_secret(name, value) or _listed(name, _REDIRECTING)
+    return holds_secret(name, value) or _matches(name, _REDIRECTING)
 
 
-def _listed(name: str, patterns: Sequence[str]) -> bool:
+def _matches(name: str, patterns: Sequence[str]) -> bool:
     return any(fnmatchcase(name, pattern) for pattern in patterns)

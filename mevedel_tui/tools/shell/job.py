@@ -10,8 +10,8 @@ from msgspec import Struct
 from ...host.places import Places
 from ...host.process import CHUNK_BYTES, LINGER_SECONDS, ProcessGroup
 from ...permissions.hook_scripts import UnguardedScripts
-from ..network.gate import Clock
 from ..network.proxy import CommandProxy
+from ..time_limit import TimeLimit
 from .confinement import Confinement
 from .output import TAIL_CHARACTERS, Excerpt, LiveOutput, Output, cleaned
 
@@ -24,12 +24,12 @@ class Conditions(Struct, frozen=True):
 
     places: Places
     confinement: Confinement | None = None
-    read_only: bool = False  # it was known to be
+    read_only: bool = False  # the command is known to change nothing
     removed_variables: Sequence[str] = ()
     scripts: UnguardedScripts | None = None
     proxy: CommandProxy | None = None
     repositories: "Repositories | None" = None
-    may_escalate: Callable[[], bool] = bool  # whether it could be run again outside the sandbox
+    may_escalate: Callable[[], bool] = lambda: False  # to run again outside the sandbox
     attended: bool = True
 
 
@@ -70,6 +70,7 @@ class Job:
         return self._tail + cleaned(self.output.open_line)
 
     def take_unread(self) -> Excerpt:
+        """The output that the model has not seen yet, which from now on counts as seen."""
         unread, self._unread = self._unread, Excerpt()
         unread.add(cleaned(self.output.open_line))
         return unread
@@ -82,9 +83,9 @@ class Job:
         await self.wait()
 
     async def _run(self) -> None:
-        clock = proxy.visit.clock if (proxy := self.conditions.proxy) else Clock()
+        limit = proxy.visit.time_limit if (proxy := self.conditions.proxy) else TimeLimit()
         with suppress(TimeoutError):
-            async with clock.limit(self.timeout):
+            async with limit.of(self.timeout):
                 status = await self._group.exited()
                 if self.id:  # `server &` is the job, for as long as it holds the output
                     await asyncio.wait([self._reading])

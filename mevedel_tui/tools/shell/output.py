@@ -65,7 +65,7 @@ class Excerpt:
 
 
 def _whole_words(text: str) -> str:
-    """Without a first word that was cut, as half of a secret may not be recognised."""
+    """The text without its first word, which was cut, as half of a secret may not be recognised."""
     return re.sub(r"""\A[^\s"']{1,2000}(?=[\s"'])""", "", text)
 
 
@@ -80,7 +80,7 @@ class LegacyLines:
         self._encoding = "utf-8"
 
     def readable(self, text: str) -> str:
-        """`text` was decoded as UTF-8, with `surrogateescape` for the bytes that are not."""
+        """Decode again the lines that are not UTF-8, whose bytes `text` holds as surrogates."""
         if well_formed(text) == text:
             return text
         lines = text.split("\n")

@@ -77,7 +77,7 @@ def _last_words(job: Job) -> str:
 def _report(
     job: Job, heading: str, summary: str, failed: bool = False, empty: str = "(no output)"
 ) -> Outcome:
-    """The unread output, between a heading and notes. The user gets the summary in their place."""
+    """The unread output for both readers, between a heading and notes that only the model gets."""
     excerpt = job.take_unread()
     text = excerpt.text().rstrip("\n")
     notes = [job.output.legacy.doubt]
@@ -86,9 +86,9 @@ def _report(
         end = text[-PASSING_RUN_CHARACTERS:]
         heading += "[The run passed. This is its end.]\n"
         text = end.partition("\n")[2] or end
-        notes.append(_where(job))
+        notes.append(_artifact_note(job))
     elif not excerpt.whole:
-        notes += [_where(job), job.output.problem]
+        notes += [_artifact_note(job), job.output.problem]
     if job.left_children:
         notes.append("What it left running was ended. Set `background` to keep a process.")
     confinement, git = job.conditions.confinement, job.conditions.repositories
@@ -98,25 +98,25 @@ def _report(
     notes += limits
     if re.search(rf"\b({'|'.join(SCHEMES)})://.*No such file", text):
         notes.append("Addresses work only in the file tools.")
-    notes += [_left_out(job), _removed_variables(job, text), _moved(job.conditions.places)]
+    notes += [_withheld_note(job), _variables_note(job, text), _folder_note(job.conditions.places)]
     advice = ("" if text else empty) + "".join(f"\n[{note}]" for note in notes if note)
     return Outcome.framed(heading, text, advice, summary, failed)
 
 
 def _passed_tests(job: Job) -> bool:
-    """Whether it did, with all of its output in an artifact."""
+    """Whether it was a run of tests that passed, and all of its output is in an artifact."""
     is_kept = bool(job.output.address) and not job.output.problem
     return job.status == 0 and is_kept and only_runs_tests(job.command)
 
 
-def _where(job: Job) -> str:
+def _artifact_note(job: Job) -> str:
     if job.running:
         return "The whole output becomes an artifact when the job ends."
     lines = counted(job.output.lines, "line")
     return f"The whole output, {lines}, is in {job.output.address}" if job.output.address else ""
 
 
-def _left_out(job: Job) -> str:
+def _withheld_note(job: Job) -> str:
     if not (names := list(job.output.withholder.left_out)):
         return ""
     more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
@@ -124,7 +124,7 @@ def _left_out(job: Job) -> str:
     return f"Left out, as secret or under a Read rule: {listed}{more}."
 
 
-def _removed_variables(job: Job, text: str) -> str:
+def _variables_note(job: Job, text: str) -> str:
     """A note on the withheld variables that a failed command, or what it printed, names."""
     said = set(re.findall(r"\w+", f"{job.command}\n{text}")) if job.status else ()
     if not (names := [name for name in job.conditions.removed_variables if name in said]):
@@ -135,7 +135,7 @@ def _removed_variables(job: Job, text: str) -> str:
     )
 
 
-def _moved(places: Places) -> str:
+def _folder_note(places: Places) -> str:
     if (folder := places.command_folder()) == places.cwd:
         return ""
     return f"The working folder no longer exists, so commands start in {folder}."
@@ -149,7 +149,7 @@ def _sandbox_notes(job: Job, confinement: Confinement, text: str) -> list[str]:
     if way := _way_inside(job, text):
         notes.append(way)
     elif _was_stopped(job, text):
-        notes.append(_limits(confinement, job.conditions))
+        notes.append(_limits_note(confinement, job.conditions))
     return notes
 
 
@@ -166,7 +166,7 @@ def _way_inside(job: Job, text: str) -> str:
 
 
 def _was_stopped(job: Job, text: str) -> bool:
-    """Whether it seems so. The proxy speaks for the ports of localhost, if they were the cause."""
+    """Whether the sandbox seems to have stopped it. The proxy has its own notes on localhost."""
     if job.conditions.read_only or (job.status == 0 and not re.search(r"[|;&\n]", job.command)):
         return False
     if job.status and not text:
@@ -176,7 +176,7 @@ def _was_stopped(job: Job, text: str) -> bool:
     return any(not (is_private and names_a_port(line)) for line in complaints)
 
 
-def _limits(confinement: Confinement, conditions: Conditions) -> str:
+def _limits_note(confinement: Confinement, conditions: Conditions) -> str:
     if not confinement.changes_workspace:
         return "The sandbox is read-only here, with secrets hidden, and cannot be left."
     way = (

@@ -102,10 +102,16 @@ class Shell:
         return isinstance(self._found, Sandbox) and self._found.shares_network
 
     def workable(self, access: CommandAccess, boundary: Boundary, job: bool) -> CommandAccess:
-        """The command as it can work, so that the user is asked about that and no other. Blocks."""
-        if boundary != "open" or access.escalate or not self.sandboxed():
-            needless = boundary == "open" and not self.sandboxed()
-            return CommandAccess(access.command) if needless else access
+        """The access that this command really needs, so that the user is asked once. Blocks.
+
+        A command that cannot work in the sandbox is escalated. With no sandbox, none is.
+        """
+        if boundary != "open":
+            return access
+        if not self.sandboxed():
+            return CommandAccess(access.command)
+        if access.escalate:
+            return access
         judged = self._permissions.judge(access, boundary)
         if why := judged.obstacle or self._unwritable(judged.asks_to_write):
             return CommandAccess(access.command, escalate=True, why=why)
@@ -175,9 +181,6 @@ class Shell:
         hint = f"The jobs are: {known}." if known else "None was started since mevedel was."
         raise ShellError(f"There is no job {job_id}. {hint}")
 
-    async def stop(self, job_id: int | str) -> None:
-        await self.job(job_id).stop()
-
     async def close(self) -> None:
         await asyncio.gather(*(job.stop() for job in self._alive))
         if isinstance(self._found, Sandbox):
@@ -241,7 +244,7 @@ class Shell:
         )
 
     def _unwritable(self, paths: Collection[str]) -> str:
-        """Names one that the sandbox would not let a command write, even once it is approved."""
+        """Why one of these paths could not be written in the sandbox even if approved, or ""."""
         files, places = self._permissions.files, self._places
         extra = [os.path.realpath(places.absolute(each)) for each in self._settings.writable]
         for path in sorted(paths):
@@ -256,6 +259,7 @@ class Shell:
         return verdict == "allow" or (verdict == "ask" and self._permissions.attended)
 
     def _unguarded(self, plan: Confinement, approved: Collection[str]) -> UnguardedScripts:
+        """The scripts that a hook names and that this command could create or change unasked."""
         named = (path for path in plan.run_by_hooks if plan.exposure(path) == "write")
         scripts = UnguardedScripts(p for p in named if os.path.realpath(p) not in approved)
         plan.observers.append(lambda _: scripts.note())
@@ -275,6 +279,7 @@ class Shell:
         proxy: CommandProxy | None,
         background: bool,
     ) -> tuple[list[str], Confinement | None, "Repositories | None"]:
+        """The arguments that put a command in the sandbox, with what it may see and do there."""
         from .repositories import Repositories
 
         sandbox = self._sandbox()

@@ -34,6 +34,7 @@ class StandIns:
         self._events = Counter[tuple[int, str]]()
 
     def cover(self, path: str) -> str:
+        """The file or folder to mount over a hidden path."""
         if os.path.isdir(path):
             self._file("folder/.gitignore", b"*\n", 0o400)
             return os.path.dirname(self._file(f"folder/{MARKER}", b"", 0))
@@ -52,7 +53,7 @@ class StandIns:
         return self._file("blank", b"", 0)
 
     def reads_from_now(self) -> Callable[[], list[str]]:
-        """Each call names the hidden files whose placeholders were read since the one before."""
+        """A function that names the files whose placeholders were read since its last call."""
         before = self._counted()
 
         def since() -> list[str]:
@@ -63,7 +64,7 @@ class StandIns:
         return since
 
     def replacements_from_now(self, hidden: list[str]) -> Callable[[], list[str]]:
-        """Each call names those that have been replaced since now, which takes their cover off."""
+        """A function that names those of these paths that were replaced, which uncovers them."""
         for path in hidden:
             folder, name = os.path.split(path)
             if (number := self._inotify.watch(folder, ENTRIES)) is not None:

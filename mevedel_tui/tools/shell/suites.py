@@ -17,7 +17,7 @@ _ASKS_FOR_OUTPUT = (
 
 
 def only_runs_tests(command: str) -> bool:
-    """Not if it is piped, since the caller has then chosen what to see."""
+    """Whether a command does nothing but run tests. Not if it is piped, or asks for more output."""
     parts = (" ".join(part.split()) for part in re.split(r"&&|[;\n]", command))
     runs = [part for part in parts if part and not re.fullmatch(_PREPARATION, part)]
     chosen = "|" in command or re.search(_ASKS_FOR_OUTPUT, command.replace("discover -s", ""))

@@ -56,7 +56,7 @@ class BashTool:
         return Prepared(call.command, (access,), run, unconfined=unconfined)
 
     def _access(self, call: BashArguments, caller: Caller) -> tuple[CommandAccess, bool]:
-        """Blocking. With whether it would run outside the sandbox."""
+        """The access to decide on, and whether it would run outside the sandbox. Blocking."""
         asked = CommandAccess(call.command, call.escalate)
         access = self._shell.workable(asked, caller.boundary, call.background)
         return access, access.escalate or not self._shell.sandboxed()
@@ -105,14 +105,14 @@ class JobTool:
             return Prepared("list", (), self._list)
         job = self._shell.job(call.id)
         title = f"{'stop' if call.stop else 'check'} {job.id}: {job.command}"
-        return Prepared(title, (), partial(self._visit, job, call))
+        return Prepared(title, (), partial(self._check_on, job, call))
 
     async def _list(self, run: Run) -> Outcome:
         jobs = self._shell.jobs
         lines = [f"Job {job.id}: {state(job)}: {one_line(job.command)[:200]}" for job in jobs]
         return Outcome("\n".join(lines) or "There are no jobs.", counted(len(jobs), "job"))
 
-    async def _visit(self, job: Job, call: JobArguments, run: Run) -> Outcome:
+    async def _check_on(self, job: Job, call: JobArguments, run: Run) -> Outcome:
         await job.wait(call.wait)
         if call.stop:
             await job.stop()

@@ -25,7 +25,7 @@ class WebAddress(Struct, frozen=True):
 
 
 def web_address(text: str, base: str = "") -> WebAddress:
-    """`base` is the page that a redirect comes from."""
+    """Parse an address, or say what is wrong with it. `base` is the page that redirects to it."""
     if len(text) > MAX_URL_CHARACTERS:
         raise MevedelError(f"A web address takes {MAX_URL_CHARACTERS:,} characters at most.")
     try:

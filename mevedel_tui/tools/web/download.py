@@ -41,9 +41,9 @@ class Fetched(Struct, frozen=True):
 
 
 async def download(address: WebAddress, visit: Visit) -> Fetched:
-    """The time that the user takes to allow a host does not count."""
+    """Download an address. The time that the user takes to allow a host does not count."""
     try:
-        async with visit.clock.limit(MAX_DOWNLOAD_SECONDS):
+        async with visit.time_limit.of(MAX_DOWNLOAD_SECONDS):
             for _ in range(MAX_REDIRECTS + 1):
                 route = await visit.route(address.scheme, address.host, address.port)
                 async with _response(address, route) as response:
@@ -60,7 +60,7 @@ async def download(address: WebAddress, visit: Visit) -> Fetched:
 
 @asynccontextmanager
 async def _response(address: WebAddress, route: Route) -> AsyncIterator[httpx.Response]:
-    """A bare transport, since a client would add the environment's proxies and credentials."""
+    """Send a request by a bare transport. A client would add the environment's credentials."""
     trusted = await asyncio.to_thread(certificates) if address.scheme == "https" else None
     verify = trusted or ssl.SSLContext(ssl.PROTOCOL_TLS_CLIENT)  # which loads and trusts nothing
     async with (
@@ -73,7 +73,7 @@ async def _response(address: WebAddress, route: Route) -> AsyncIterator[httpx.Re
 async def _send(
     transport: httpx.AsyncHTTPTransport, address: WebAddress, route: Route
 ) -> httpx.Response:
-    """Without a proxy it connects to the addresses that were checked, and looks nothing up."""
+    """Connect to the proxy, or else only to the addresses that were checked, with no new lookup."""
     url = httpx.URL(address.url).copy_with(host=route.host)
     headers = {"host": url.netloc.decode(), **_HEADERS}
     options: dict[str, object] = {"timeout": {"connect": CONNECT_SECONDS}}
@@ -93,7 +93,7 @@ async def _send(
 
 
 async def _whole(url: str, response: httpx.Response) -> Fetched:
-    """It is decompressed here, since httpx would do that without a bound."""
+    """Read the body, and decompress it here, since httpx would do that without a bound."""
     _require_fit(url, int(response.headers.get("content-length", 0)))
     sent = bytearray()
     async for piece in response.aiter_raw():

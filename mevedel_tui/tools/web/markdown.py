@@ -12,6 +12,8 @@ from urllib.parse import urldefrag, urljoin
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
 from markdownify import MarkdownConverter
 
+from ...values.text import fenced
+
 _NEVER_READ = frozenset(
     "script style noscript template svg iframe button select textarea dialog nav".split()
 )
@@ -24,7 +26,7 @@ warnings.filterwarnings("ignore", category=UnusualUsageWarning)
 
 
 def markdown_of(html: str, url: str, overdue: Callable[[], bool]) -> str:
-    """Links become absolute. Raises TimeoutError once `overdue` says so."""
+    """A page as Markdown, with absolute links. Raises TimeoutError once `overdue` says so."""
     page = BeautifulSoup(html, "lxml")
     main = _main_content(page)
     base = page.find("base", href=True)
@@ -109,8 +111,7 @@ class _Converter(MarkdownConverter):
             if _breaks_the_line(tag):
                 tag.insert_after("\n")
         code = pre.get_text().strip("\n")
-        fence = "`" * (1 + max(map(len, re.findall("``+", code)), default=2))
-        return f"\n\n{fence}{_language(pre)}\n{code}\n{fence}\n\n" if code.strip() else ""
+        return f"\n\n{fenced(code, _language(pre))}\n\n" if code.strip() else ""
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """A link within the page leads nowhere new, so it is only its words."""

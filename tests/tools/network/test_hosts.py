@@ -8,7 +8,8 @@ import pytest
 from mevedel_tui.permissions.hosts import host_name
 from mevedel_tui.permissions.rules import RuleError, parse_rule
 from mevedel_tui.tools.network import routes
-from mevedel_tui.tools.network.gate import Clock, HostAsked, HostGate, RefusedHostError
+from mevedel_tui.tools.network.gate import HostAsked, HostGate, RefusedHostError
+from mevedel_tui.tools.time_limit import TimeLimit
 from mevedel_tui.values.access import WebAccess
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.errors import MevedelError
@@ -144,10 +145,10 @@ async def test_many_connections_are_one_question(places, scope, questions):
 
 
 async def test_a_time_limit_stands_still_while_the_user_is_asked():
-    clock, outlasted = Clock(), False
+    limit, outlasted = TimeLimit(), False
     with pytest.raises(TimeoutError):
-        async with clock.limit(0.01):
-            with clock.paused():
+        async with limit.of(0.01):
+            with limit.paused():
                 await asyncio.sleep(0.05)
             outlasted = True
             await asyncio.Future()

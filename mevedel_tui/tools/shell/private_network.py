@@ -1,4 +1,4 @@
-"""The private network that a client's confined commands share on Linux. It blocks."""
+"""The private network that a client's confined commands share on Linux. Blocking."""
 
 import errno
 import shutil
@@ -26,7 +26,7 @@ while family := pipe.recv(1):
 """
 
 
-class Network:
+class PrivateNetwork:
     """A process that keeps a network namespace. It ends when our pipe to it closes."""
 
     def __init__(self, program: str, nsenter: str) -> None:
@@ -48,7 +48,7 @@ class Network:
         self.entry = [nsenter, "-t", pid, "-U", "-n", "--preserve-credentials"]
 
     @classmethod
-    def open(cls, program: str, trial: list[str]) -> "Network | None":
+    def open(cls, program: str, trial: list[str]) -> "PrivateNetwork | None":
         """Start one. None where there is no `nsenter`, or namespaces may not nest."""
         if not (nsenter := shutil.which("nsenter")):
             return None
