@@ -95,7 +95,7 @@ class SessionLog(Log):
         self._noted: Holder | None = None  # what the note said, once the lock was ours
         self._descriptor = descriptor
         self.is_writer = entries is None or descriptor is not None
-        self._unsaved = _encoder.encode_lines([header]) if entries is None else b""
+        self._unsaved = bytearray(_encoder.encode_lines([header] if entries is None else []))
 
     def append(self, entry: Entry) -> None:
         """`save` writes it."""
@@ -126,7 +126,7 @@ class SessionLog(Log):
             if self._unsaved and self.header.format < FORMAT:
                 self._upgrade()
             while self._unsaved:
-                self._unsaved = self._unsaved[os.write(self._descriptor, self._unsaved) :]
+                del self._unsaved[: os.write(self._descriptor, self._unsaved)]
         except OSError as error:
             raise SaveError(str(self.folder.parent), str(error.strerror)) from error
 
@@ -189,7 +189,7 @@ class SessionLog(Log):
         self._descriptor = lock(self.folder / LOG_NAME)
         os.close(lost)
         begun = os.fstat(self._descriptor).st_size > 0
-        self._unsaved = _encoder.encode_lines([*([] if begun else [self.header]), *self.entries])
+        self._unsaved[:] = _encoder.encode_lines([*([] if begun else [self.header]), *self.entries])
         self.rewritten = True
 
 

@@ -62,8 +62,7 @@ class _ReadingTool:
 class ReadTool(_ReadingTool):
     spec = describe(
         "Read",
-        "Read a file, image, PDF, folder or address. Text comes with line numbers, "
-        "up to 2,000 lines a page.",
+        "Read a file, image, PDF, folder or address. Lines are numbered, up to 2,000 a page.",
         ReadArguments,
     )
 
@@ -76,7 +75,7 @@ class ReadTool(_ReadingTool):
 class GlobTool(_ReadingTool):
     spec = describe(
         "Glob",
-        "List files whose paths match a glob, sorted, 100 a page. Skips git-ignored files.",
+        "List files that match a glob, sorted, 100 a page. Skips git-ignored files.",
         GlobArguments,
     )
 

@@ -204,7 +204,7 @@ class _SkillArguments(Arguments, frozen=True):
 class SkillTool:
     spec = describe(
         "Skill",
-        "Load a listed skill's instructions, then follow them. `arguments` is its input, if any.",
+        "Load a listed skill, then follow it. `arguments` is its input, if any.",
         _SkillArguments,
     )
     effect: Effect = "reads"

@@ -127,7 +127,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def _hear(self, event: events.Event) -> None:
         if isinstance(event, events.StatusChanged):
-            self.status.redraw.soon()
+            self.status.renew()
             self.tray.renew()
             if self._welcomed != self._interface.loaded:
                 self._welcomed = self._interface.loaded

@@ -12,6 +12,8 @@ from ..ui.text.chrome import Hint
 from ..ui.text.palette import Palette
 from .panel import Panel
 
+_FRAME_SECONDS = 1 / 60
+
 
 class StatusLine(Panel):
     DEFAULT_CSS = "StatusLine { height: 1; padding: 0 2; }"
@@ -31,6 +33,10 @@ class StatusLine(Panel):
         """
         self._scope = scope
         self.redraw.soon()
+
+    def renew(self) -> None:
+        """A turn changes the status several times on its way to a request, and one frame serves."""
+        self.redraw.after(_FRAME_SECONDS if self._interface.status.running else 0)
 
     def remark(self, text: str) -> None:
         self._remark, self._remark_until = text, monotonic() + AGAIN_SECONDS

@@ -54,7 +54,7 @@ class Tracker:
         self._queue: deque[str] = deque()
         self._changes: list[FileChange] = []
         ours = ((p.removeprefix(prefix), seen) for p, seen in batch.index() if p.startswith(prefix))
-        index = {path: seen for path, seen in ours if not os.path.isabs(path)}
+        index = {path: seen for path, seen in ours if path[:1] != "/"}
         self._was_whole = index.pop(_WHOLE, None) is not None
         for path, seen in index.items():
             self._set(path, seen)
@@ -93,6 +93,7 @@ class Tracker:
     def _descend(self) -> None:
         """Walk the queued folders breadth first, so that too large a tree loses its deepest."""
         while self._queue:
+            self._require_wanted()
             folder = self._queue.popleft()
             self._watch(self._root + folder)
             try:
@@ -104,17 +105,25 @@ class Tracker:
             prefix = os.path.join(folder, "")
             for name in self._folders[folder].keys() - names:
                 self._visit(prefix + name, None)
+            known, place = self._folders[folder], self._root + prefix
             for name in names:
-                self._visit(prefix + name, status_of(self._root + prefix + name))
+                status = status_of(place + name)
+                if not (
+                    status and _is_as_indexed(known.get(name), status) and status.st_nlink == 1
+                ):
+                    self._visit(prefix + name, status)
 
     def _watch(self, path: str) -> None:
         """Watch a folder. If even one cannot be watched, every look becomes a walk."""
         if self._watches and not self._watches.add(path) and os.access(path, os.R_OK):
             self._watches = None
 
-    def _visit(self, path: str, status: os.stat_result | None) -> None:
+    def _require_wanted(self) -> None:
         if self._stop.is_set():
             raise StoreError("The checkpoint was abandoned.")
+
+    def _visit(self, path: str, status: os.stat_result | None) -> None:
+        self._require_wanted()
         folder, _, name = path.rpartition("/")
         old = self._folders[folder].get(name)
         if status is None or is_spare(name):
@@ -146,9 +155,9 @@ class Tracker:
             return None
         if status.st_nlink > 1:
             self._linked.add(path)
-        stamp = hash(stamp_of(status))
-        if old and old.stamp == stamp and old.mode == status.st_mode:
+        if _is_as_indexed(old, status):
             return old
+        stamp = hash(stamp_of(status))
         if path.endswith(IGNORE_FILE):
             self._coverage.forget_rules()
             self._rules_changed = True
@@ -209,6 +218,10 @@ class Tracker:
                 self._queue.append(path)
             self._descend()
         self._rules_changed = False
+
+
+def _is_as_indexed(old: IndexedPath | None, status: os.stat_result) -> bool:
+    return old is not None and old.stamp == hash(stamp_of(status)) and old.mode == status.st_mode
 
 
 def _is_news(path: str, before: FileState, after: FileState) -> bool:

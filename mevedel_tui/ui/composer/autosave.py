@@ -15,6 +15,7 @@ from ...storage.drafts import UnsentDrafts
 from ...storage.input_history import Drafts, InputHistory, with_newest
 
 SAVE_SECONDS = 0.3  # the most typing that a crash can lose
+_HEAD_START_SECONDS = 0.03  # for a request, which writing the history would compete with
 
 T = TypeVar("T")
 Say = Callable[[str, Literal["info", "warning", "error"]], None]
@@ -49,7 +50,7 @@ class Autosave:
     def remember(self, drafts: Drafts) -> None:
         if drafts := tuple(draft for draft in drafts if draft.text.strip()):
             self._own = with_newest(self._own, drafts)
-            self._write(partial(self._history.add, drafts))
+            self._write(partial(self._history.add, drafts), _HEAD_START_SECONDS)
 
     def save_soon(self) -> None:
         self._timer = self._timer or asyncio.get_running_loop().call_later(SAVE_SECONDS, self.save)
@@ -66,13 +67,14 @@ class Autosave:
         self._write(self._drafts.close)
         await asyncio.gather(*self._writes)
 
-    def _write(self, job: Callable[[], None]) -> None:
-        task = asyncio.create_task(self._run(job))
+    def _write(self, job: Callable[[], None], delay: float = 0) -> None:
+        task = asyncio.create_task(self._run(job, delay))
         self._writes.add(task)
         task.add_done_callback(self._writes.discard)
 
-    async def _run(self, job: Callable[[], T]) -> T | None:
+    async def _run(self, job: Callable[[], T], delay: float = 0) -> T | None:
         async with self._turn:
+            await asyncio.sleep(delay)
             while True:
                 try:
                     return await asyncio.to_thread(job)
