@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from .commands.base import OptionPreview
 from .commands.dispatch import as_message, command_in, run_command
-from .commands.text_views import TEXT_VIEWS
+from .commands.text_views import show_as_text
 from .providers.selection import NO_MODEL_HELP
 from .session.preview import PreviewMessage, pretty, terminal_safe
 from .session.requests import AnswerApproval, Send
@@ -76,8 +76,7 @@ class _Headless:
         work.result()
         return int(self._failed or self._cut_short)
 
-    async def switch(self, session: Session, behind: bool = False) -> None:
-        """It holds one session, so even one that is meant to run `behind` takes its place."""
+    async def switch(self, session: Session) -> None:
         before, self.session = self.session, session
         self._newest = _newest_entry(transcript := session.transcript)
         self._hear(events.Replaced(transcript))
@@ -94,9 +93,8 @@ class _Headless:
         raise MevedelError(_NEEDS_A_SCREEN)
 
     async def perform(self, action: str) -> None:
-        if action not in TEXT_VIEWS:
+        if not await show_as_text(self.session, self, action):
             raise MevedelError(_NEEDS_A_SCREEN)
-        await TEXT_VIEWS[action](self.session, self)
 
     async def copy(self, text: str) -> None:
         self._write(_for_stdout(text))

@@ -13,7 +13,7 @@ from ..commands.dispatch import as_message, command_in, run_command
 from ..commands.modes import offer_plan
 from ..commands.servers import prompt_commands
 from ..commands.table import COMMANDS
-from ..commands.text_views import TEXT_VIEWS
+from ..commands.text_views import show_as_text
 from ..providers.selection import NO_MODEL_HELP
 from ..session import requests
 from ..session.models import AddServers
@@ -46,7 +46,7 @@ class EditorFront:
         self._add_servers = AddServers(servers)
         self.selectors = EditorSelectors(self, channel)
         self._updates = EditorUpdates(channel.put, session.places)
-        self._questions = EditorQuestions(channel, self._updates, session.places)
+        self._questions = EditorQuestions(channel, self._updates)
         self._tasks: set[asyncio.Task[None]] = set()
         self._prompts: set[asyncio.Task[None]] = set()
         self._asking: asyncio.Task[None] | None = None
@@ -108,8 +108,10 @@ class EditorFront:
         finally:
             self._heard.set()  # no status follows
 
-    async def switch(self, session: Session, behind: bool = False) -> None:
+    async def switch(self, session: Session) -> None:
+        """Only an accepted plan comes here, on its way into a worktree."""
         before, self.session = self.session, session
+        self._updates.places = session.places
         await self.start()
         session.say(f"This goes on as session {session.id}.")
         await before.close()
@@ -123,9 +125,8 @@ class EditorFront:
         return await self.channel.enter(title, initial)
 
     async def perform(self, action: str) -> None:
-        if action not in TEXT_VIEWS:
+        if not await show_as_text(self.session, self, action):
             raise MevedelError(_NEEDS_A_TERMINAL)
-        await TEXT_VIEWS[action](self.session, self)
 
     async def copy(self, text: str) -> None:
         self.session.show(fenced(text))

@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from acp import schema
 
-from ..host.places import Places
 from ..values.approvals import Answer, Approval, FileDiff
 from ..values.events import QuestionAsked
 from ..values.questions import Option, Question
@@ -19,8 +18,8 @@ _LATER = "Stop here. I will answer in my next message."
 class EditorQuestions:
     """Each method answers None if the user has cancelled the turn."""
 
-    def __init__(self, channel: EditorChannel, updates: EditorUpdates, places: Places) -> None:
-        self._channel, self._updates, self._places = channel, updates, places
+    def __init__(self, channel: EditorChannel, updates: EditorUpdates) -> None:
+        self._channel, self._updates = channel, updates
 
     async def approve(self, approval: Approval) -> Answer | None:
         title = title_of(approval.tool, approval.title, approval.conversation)
@@ -76,8 +75,8 @@ class EditorQuestions:
             title=title,
             kind=kind,
             status="pending",
-            content=[*text, *shown_diffs(diffs, self._places)],
-            locations=locations_of(diffs, self._places) or None,
+            content=[*text, *shown_diffs(diffs, self._updates.places)],
+            locations=locations_of(diffs, self._updates.places) or None,
         )
         status: schema.ToolCallStatus = "failed"
         try:

@@ -1,6 +1,5 @@
 """Tool calls as an editor shows them: a kind, a title, the places that they touch, and diffs."""
 
-import re
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
 from typing import Any
@@ -12,9 +11,10 @@ from ..host.places import Places
 from ..resolver.addresses import is_address
 from ..tools.habits import tool_named
 from ..values.approvals import FileDiff, Hunk
-from ..values.entries import ROOT, ToolResult
+from ..values.entries import ROOT, ToolResult, split_by_reader
 from ..values.messages import ToolCall
 from ..values.text import fenced, one_line, printable
+from ..values.unified_diff import parse_unified
 from .channel import text_block
 
 _KINDS: dict[str, schema.ToolKind] = {
@@ -29,8 +29,6 @@ _KINDS: dict[str, schema.ToolKind] = {
     "WebFetch": "fetch",
     "Tasks": "think",
 }
-_FILE_HEAD = re.compile(r"^--- (?:a/(.*)|/dev/null)\n\+\+\+ (?:b/(.*)|/dev/null)\n", re.MULTILINE)
-_HUNK_HEAD = re.compile(r"^@@ -(\d+),\d+ \+(\d+),\d+ @@\n", re.MULTILINE)
 
 
 def kind_of(tool: str) -> schema.ToolKind:
@@ -60,13 +58,16 @@ def announced(key: str, call: ToolCall, conversation: str, places: Places) -> sc
 
 
 def finished(key: str, result: ToolResult, places: Places) -> schema.ToolCallProgress:
-    diffs = list(_parsed(result.diff))
+    diffs = list(_logged_diffs(result.diff))
     diff_says_all = diffs and kind_of(result.tool) == "edit" and not result.failed
     return schema.ToolCallProgress(
         tool_call_id=key,
         title=title_of(result.tool, result.title, result.conversation),
         status="failed" if result.failed else "completed",
-        content=[*([] if diff_says_all else [verbatim(result.text)]), *shown_diffs(diffs, places)],
+        content=[
+            *([] if diff_says_all else [verbatim(_output(result))]),
+            *shown_diffs(diffs, places),
+        ],
         locations=locations_of(diffs, places) or None,
     )
 
@@ -81,8 +82,8 @@ def shown_diffs(diffs: Sequence[FileDiff], places: Places) -> list[schema.FileEd
     return [
         schema.FileEditToolCallContent(
             path=_absolute(diff.destination or diff.path, places),
-            old_text=None if diff.action == "add" else _side(hunk, "+"),
-            new_text=_side(hunk, "-"),
+            old_text=None if diff.action == "add" else _text(hunk.old),
+            new_text=_text(hunk.new),
         )
         for diff in diffs
         for hunk in diff.hunks
@@ -108,26 +109,24 @@ def _absolute(path: str, places: Places) -> str:
     return path if is_address(path) else str(places.unprobed(path))
 
 
-def _side(hunk: Hunk, without: str) -> str:
-    return "".join(f"{line[1:]}\n" for line in hunk.lines if not line.startswith(without))
-
-
 def _first_change(hunk: Hunk) -> int:
     context = next((n for n, line in enumerate(hunk.lines) if not line.startswith(" ")), 0)
     return max(hunk.new_start + context, 1)
 
 
-def _parsed(unified: str) -> Iterator[FileDiff]:
+def _logged_diffs(unified: str) -> Iterator[FileDiff]:
     """The log keeps a result's diff only as text."""
-    for old, new, body in _sections(_FILE_HEAD, unified):
-        hunks = tuple(
-            Hunk(int(was), int(now), tuple(lines.split("\n")[:-1]))
-            for was, now, lines in _sections(_HUNK_HEAD, body)
-        )
-        yield FileDiff("update" if old else "add", new or old, hunks or (Hunk(1, 1, ()),))
+    for name, hunk in parse_unified(unified):
+        yield FileDiff("update" if hunk.old else "add", name, (hunk,))
 
 
-def _sections(head: re.Pattern[str], text: str) -> Iterator[tuple[str, str, str]]:
-    """The two groups of each head, and the text up to the next one."""
-    parts = head.split(text)
-    return zip(parts[1::3], parts[2::3], parts[3::3], strict=True)
+def _text(lines: Sequence[str]) -> str:
+    return "".join(f"{line}\n" for line in lines)
+
+
+def _output(result: ToolResult) -> str:
+    """The user's part of a result. Words for the model show only where they explain a failure."""
+    output, to_model = split_by_reader(result.text, result.for_user)
+    if not output.strip():
+        output = f"To the model: {to_model}" if result.failed else result.summary
+    return f"{result.summary}\n{output}".lstrip("\n") if result.failed else output

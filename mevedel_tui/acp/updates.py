@@ -26,7 +26,7 @@ _TASK_STATES: dict[str, Literal["pending", "in_progress", "completed"]] = {
 
 class EditorUpdates:
     def __init__(self, put: Callable[[SessionUpdate], None], places: Places) -> None:
-        self._put, self._places = put, places
+        self._put, self.places = put, places
         # Servers reuse the ids of calls, so the editor gets ours. These are the open ones.
         self._open: dict[tuple[str, str], list[str]] = defaultdict(list)
         self._numbers = count(1)
@@ -108,10 +108,10 @@ class EditorUpdates:
                     self._end_reply(entry)
                 for call in entry.message.calls:
                     self._open[entry.conversation, call.id].append(key := self.new_key())
-                    self._put(tool_calls.announced(key, call, entry.conversation, self._places))
+                    self._put(tool_calls.announced(key, call, entry.conversation, self.places))
             case ToolResult() if keys := self._open.get((entry.conversation, entry.call_id)):
                 self._output.pop(key := keys.pop(0), None)
-                self._put(tool_calls.finished(key, entry, self._places))
+                self._put(tool_calls.finished(key, entry, self.places))
             case Notice(text) if not is_agents:
                 self.tell(_plain(text))
             case Segment() if entry.summary and not is_agents:

@@ -39,8 +39,8 @@ class Front(Protocol):
     def session(self) -> Session:
         """The one that it shows now."""
 
-    async def switch(self, session: Session, behind: bool = False) -> None:
-        """Show another session or, with `behind`, only open it. A new one is started.
+    async def switch(self, session: Session) -> None:
+        """Show another session, and start it if it is new.
 
         The one before is closed if it was `left`, or if the front can hold only one.
         """

@@ -45,7 +45,10 @@ async def _new(session: Session, front: Front, argument: Submission) -> None:
 
 async def _fork(session: Session, front: Front, argument: Submission) -> None:
     _require_saved(session)
-    if (worktree := worktree_option(text_of(argument))[1]) is not None:
+    rest, worktree = worktree_option(text_of(argument))
+    if rest.startswith("-"):  # a slip here would leave both sessions on the same files
+        raise MevedelError("Use /fork, or /fork --worktree NAME.")
+    if worktree is not None:
         await fork_into_worktree(session, front, worktree)
         return
     async with standstill(front, leaving=True):

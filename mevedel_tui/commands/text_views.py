@@ -1,7 +1,6 @@
 """The views as text, for a front that has no screen of ours."""
 
 import asyncio
-from collections.abc import Awaitable, Callable
 
 from ..session.agents import ListAgents
 from ..session.session import Session
@@ -13,7 +12,25 @@ from ..values.text import compact_number, fenced, one_line
 from .base import Front
 
 
-async def _context(session: Session, front: Front) -> None:
+async def show_as_text(session: Session, front: Front, action: str) -> bool:
+    """Give the text of the view that an action opens. False if it has none."""
+    match action.split(" ", 1):
+        case ["context"]:
+            await _context(session)
+        case ["diff"]:
+            await _diff(session)
+        case ["worktree", name]:
+            await _worktree(session, name)
+        case ["agents"]:
+            await _agents(session)
+        case ["jobs"]:
+            await _jobs(session, front)
+        case _:
+            return False
+    return True
+
+
+async def _context(session: Session) -> None:
     held = await session.request(ListWorkingSet())
     shares = ", ".join(f"{kind} {compact_number(size)}" for kind, size in held.shares().items())
     rows = [("TOKENS", "STATE", "KIND", "SOURCE", "ITEM")]
@@ -23,7 +40,7 @@ async def _context(session: Session, front: Front) -> None:
     session.show(fenced(text), text)
 
 
-async def _diff(session: Session, front: Front) -> None:
+async def _diff(session: Session) -> None:
     from ..session.rewind import DiffSession
     from ..tools.patch.diffs import unified
 
@@ -33,7 +50,16 @@ async def _diff(session: Session, front: Front) -> None:
         session.say("This session has changed nothing.")
 
 
-async def _agents(session: Session, front: Front) -> None:
+async def _worktree(session: Session, name: str) -> None:
+    from ..target.worktrees import DiffWorktree
+
+    if text := (await session.target.call(DiffWorktree(name))).text:
+        session.show(fenced(text, "diff"), plain=text)
+    else:
+        session.say("That worktree has nothing to merge.")
+
+
+async def _agents(session: Session) -> None:
     agents = await session.request(ListAgents())
     roles, _ = await session.target.call(ListRoles())
     lines = [
@@ -54,11 +80,3 @@ async def _jobs(session: Session, front: Front) -> None:
     if stops and (key := await front.choose(question)):
         await call(StopJob(int(key)))
         session.say(f"Job {key} has stopped.")
-
-
-TEXT_VIEWS: dict[str, Callable[[Session, Front], Awaitable[None]]] = {
-    "context": _context,
-    "diff": _diff,
-    "agents": _agents,
-    "jobs": _jobs,
-}

@@ -38,10 +38,17 @@ async def fork_into_worktree(session: Session, front: Front, name: str) -> Sessi
 
     if not session.status.saved:
         raise MevedelError("This session is still empty. /worktree open NAME starts one there.")
-    if not (name := name or await front.enter("Name the worktree and its branch") or ""):
+    if not (name := name or await _ask_for_a_name(front)):
         return None
     async with standstill(front, leaving=True):
         return await _enter(session, front, await session.target.call(ForkIntoWorktree(name)))
+
+
+async def _ask_for_a_name(front: Front) -> str | None:
+    try:
+        return await front.enter("Name the worktree and its branch")
+    except MevedelError as error:  # this front cannot ask
+        raise MevedelError("Name the worktree, as in /accept --worktree NAME.") from error
 
 
 async def _enter(session: Session, front: Front, entrance: "Entrance") -> Session:
@@ -51,26 +58,24 @@ async def _enter(session: Session, front: Front, entrance: "Entrance") -> Sessio
 
 
 async def _worktree(session: Session, front: Front, argument: Submission) -> None:
-    from ..target.worktrees import DiffWorktree, EnterWorktree
+    from ..target.worktrees import EnterWorktree
 
     typed, _, message = text_of(argument).partition(" -m ")
     verb, _, name = typed.partition(" ")
-    name, call = name.strip(), session.target.call
+    name = name.strip()
     if verb == "merge":
         await _merge(session, name, re.sub(r"""(?s)^(['"])(.*)\1$""", r"\2", message.strip()))
     elif message or verb not in ("", *_VERBS) or (verb == "open" and not name):
         raise MevedelError(_USAGE)
     elif verb == "open":
         async with standstill(front, leaving=True):
-            await _enter(session, front, await call(EnterWorktree(name)))
+            await _enter(session, front, await session.target.call(EnterWorktree(name)))
     elif verb == "discard":
         await _discard(session, front, name)
-    elif not verb:
-        await _list(session)
-    elif diff := await call(DiffWorktree(name)):
-        session.show(fenced(diff, "diff"), plain=diff)
+    elif verb == "diff":
+        await front.perform(f"worktree {name}")
     else:
-        session.say("That worktree has nothing to merge.")
+        await _list(session)
 
 
 async def _list(session: Session) -> None:

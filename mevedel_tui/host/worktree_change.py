@@ -4,10 +4,15 @@ A merge is worked out in the worktree. The other checkout is only ever fast-forw
 does whole or not at all, so no conflict reaches it and none of its uncommitted work is touched.
 """
 
+import re
 import shutil
 from collections.abc import Callable
+from itertools import groupby
 from pathlib import Path
 from tempfile import TemporaryDirectory
+
+from msgspec import Struct
+from msgspec.structs import replace
 
 from ..values.text import counted
 from .git import GitError, drivers_off, git_folder, run_git
@@ -15,6 +20,24 @@ from .worktrees import Worktree, WorktreeError, Worktrees, git
 
 _LISTED_FILES = 10
 _CAREFUL = ("--no-autostash", "--no-overwrite-ignore", "--no-squash")
+
+
+class ChangedFile(Struct, frozen=True):
+    status: str  # git's letter, such as A for added
+    name: str
+    patch: str = ""  # as git prints it. A withheld file has none
+
+
+class WorktreeDiff(Struct, frozen=True):
+    checkout: Path
+    commits: str  # a line for each
+    totals: str  # as `git diff --stat` prints them
+    files: tuple[ChangedFile, ...]
+
+    @property
+    def text(self) -> str:
+        parts = self.commits, self.totals, "\n".join(x.patch for x in self.files if x.patch)
+        return "\n".join(f"{part}\n" for part in parts if part)
 
 
 class WorktreeChange:
@@ -32,15 +55,18 @@ class WorktreeChange:
         counts = {"commit": commits, "uncommitted file": files}
         return " and ".join(counted(count, noun) for noun, count in counts.items() if count)
 
-    def diff(self, withheld: Callable[[str], bool]) -> str:
+    def diff(self, withheld: Callable[[str], bool]) -> WorktreeDiff:
         """Its commits, its files, and the lines of those that are not withheld."""
         log = self._git("log", "--reverse", "--format=%h %s", f"{self._ref}..HEAD", "--")
         ends = self._start(), snapshot(self.tree.path)
-        names = _names(self._git("diff-tree", "-r", "-z", "--name-only", *ends))
-        hidden = [name for name in names if withheld(str(self.tree.path / name))]
-        files = self._git("diff-tree", "--stat", "--find-renames", *ends)
-        lines = self._git("diff-tree", "--patch", "--find-renames", *ends, *_all_but(hidden))
-        return "\n".join(f"{part}\n" for part in (log, files, lines) if part)
+        every = _files(self._git("diff-tree", "-r", "-z", "--name-status", *ends))
+        hidden = [each for each in every if withheld(str(self.tree.path / each.name))]
+        shown = "--find-renames", *ends, *_all_but([each.name for each in hidden])
+        files = _files(self._git("diff-tree", "-r", "-z", "--name-status", *shown))
+        patches = _by_file(self._git("diff-tree", "--patch", *shown))
+        files = [replace(each, patch=patch) for each, patch in zip(files, patches, strict=True)]
+        totals = self._git("diff-tree", "--stat", "--find-renames", *ends)
+        return WorktreeDiff(self.tree.path, log, totals, (*files, *hidden))
 
     def merge(self, message: str, is_secret: Callable[[str], bool]) -> str:
         """Commit what is uncommitted, but for new secret files, and bring the base up to it."""
@@ -148,6 +174,22 @@ def copy_uncommitted(source: Path, fresh: Path) -> None:
     """Give a new worktree the files of the checkout that it was made from."""
     git(fresh, "read-tree", "--reset", "-u", snapshot(source))
     git(fresh, "reset", "--quiet")
+
+
+def _files(listing: str) -> list[ChangedFile]:
+    """Read what `--name-status -z` prints, where a renamed file has its old name first."""
+    fields, files = iter(_names(listing)), []
+    for status in fields:
+        if status.startswith("R"):
+            next(fields)
+        files.append(ChangedFile(status[0], next(fields)))
+    return files
+
+
+def _by_file(patch: str) -> list[str]:
+    """Split git's patch. A file that has become a link has two parts, under the same heading."""
+    parts = re.split(r"\n(?=diff --git )", patch) if patch else []
+    return ["\n".join(same) for _, same in groupby(parts, lambda part: part.partition("\n")[0])]
 
 
 def _all_but(names: list[str]) -> list[str]:

@@ -7,7 +7,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..host.places import Places
-from ..host.worktree_change import WorktreeChange, copy_uncommitted, keepsake
+from ..host.worktree_change import WorktreeChange, WorktreeDiff, copy_uncommitted, keepsake
 from ..host.worktrees import (
     Worktree,
     WorktreeError,
@@ -95,11 +95,11 @@ class ForkIntoWorktree(Blocking[Entrance], frozen=True):
         return Entrance(there.cwd, copy, f"{said} It has a copy of any uncommitted changes.")
 
 
-class DiffWorktree(Blocking[str], frozen=True):
+class DiffWorktree(Blocking[WorktreeDiff], frozen=True):
     name: str
     repeatable = True
 
-    def work(self, workspace: Workspace) -> str:
+    def work(self, workspace: Workspace) -> WorktreeDiff:
         trees = Worktrees(workspace.places)
         return WorktreeChange(trees, trees.find(self.name)).diff(workspace.permissions.withheld)
 

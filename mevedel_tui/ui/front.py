@@ -93,8 +93,8 @@ class ScreenFront(ABC):
         """Whether the user's keys go to something other than the conversation."""
         return bool(self.dialogs)
 
-    async def switch(self, session: Session, behind: bool = False) -> None:
-        await self.interface.switch(session, behind)
+    async def switch(self, session: Session) -> None:
+        await self.interface.switch(session)
 
     def announce(self, event: Event) -> None:
         interface = self.interface
@@ -249,7 +249,16 @@ class ScreenFront(ABC):
         """
         interface = self.interface
         match action.partition(" ")[0]:
-            case "help" | "preview" | "transcript" | "context" | "diff" | "agents" | "jobs":
+            case (
+                "help"
+                | "preview"
+                | "transcript"
+                | "context"
+                | "diff"
+                | "agents"
+                | "jobs"
+                | "worktree"
+            ):
                 self._read(action)
             case "palette":
                 interface.spawn(self._find_and_run())
@@ -288,6 +297,10 @@ class ScreenFront(ABC):
             from .dialogs.changes import SessionChanges
 
             return SessionChanges(self.interface, self.palette)
+        if action.startswith("worktree "):
+            from .dialogs.changes import WorktreeChanges
+
+            return WorktreeChanges(self.interface, self.palette, action.partition(" ")[2])
         if action.startswith(("agents", "jobs")):
             from .dialogs.background import AgentsView, JobsView
 

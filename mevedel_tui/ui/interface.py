@@ -128,15 +128,14 @@ class Interface:
 
             self.spawn(pick_model(self.session, front))
 
-    async def switch(self, session: Session, behind: bool = False) -> None:
+    async def switch(self, session: Session) -> None:
         """A session that is opened now gets the draft, which was typed while it was opening."""
         before = self.current
         if slot := next((each for each in self.others if each.session is session), None):
             self._return_to(slot)
         else:
             self.others.append(slot := SessionSlot(session))
-            if not behind:
-                self._show(slot)
+            self._show(slot)
             self._start(slot)
             if session.target is not before.session.target:
                 self.spawn(session.request(requests.WarmUp()))

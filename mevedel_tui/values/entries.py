@@ -22,6 +22,12 @@ ForUser = tuple[int, int]
 ONLY_FOR_MODEL: ForUser = (0, 0)
 
 
+def split_by_reader(text: str, for_user: ForUser | None) -> tuple[str, str]:
+    """The user's part of an entry's text, and the words around it that address the model."""
+    start, end = for_user or (0, len(text))
+    return text[start:end], "\n".join(filter(None, (text[:start].strip(), text[end:].strip())))
+
+
 class Shown(Struct, frozen=True):
     """Says that the entry holding it carries, whole, the content with this digest."""
 

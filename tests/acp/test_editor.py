@@ -243,3 +243,31 @@ def test_acpx_runs_a_turn_with_an_approval(root, model, answer):
     ).stdout
     assert all(x in out for x in (b"session/request_permission", b"That is all.", b"end_turn"))
     assert (root / "new.txt").exists() == (answer == "--approve-all")
+
+
+async def test_words_for_the_model_are_left_out_of_a_result_or_named_as_such(root, model):
+    model.enqueue(call("Bash", command="echo oops; exit 3"), call("Read", file_path="gone"))
+    async with editing(root, "--mode", "full-auto", "--allow", "Bash") as editor:
+        await editor.new(root)
+        await editor.say("go")
+    command, read = (each["content"][0]["content"]["text"] for each in editor.calls)
+    assert "oops" in command and "exit code 3" in command and "Error" not in command
+    assert "To the model: Error" in read
+
+
+async def test_an_accepted_plan_goes_on_in_a_worktree_and_names_its_files_there(root, model):
+    subprocess.run(["git", "init", "-q"], cwd=root, check=True)
+    identity = "-c", "user.name=Tester", "-c", "user.email=tester@example.com"
+    subprocess.run(["git", *identity, "commit", "-qm", "A", "--allow-empty"], cwd=root, check=True)
+    model.enqueue(call("Write", file_path="work://plans/a.md", content="Do it"), Reply("Plan."))
+    async with editing(root, "--plan") as editor:
+        await editor.new(root)
+        editor.answers = ["Work in a new git worktree", "ask", "Allow once"]
+        with pytest.raises(RequestError, match="--worktree NAME"):  # this editor has no forms
+            await editor.say("think")
+        model.enqueue(call("Write", file_path="new", content="made\n"), Reply("Made."))
+        assert await editor.say("/accept ask --worktree task") == "end_turn"
+        (asked,) = editor.questions[-1]["toolCall"]["locations"]
+        assert editor.calls[-1]["locations"] == [asked] and "Made." in editor.text()
+        assert os.path.isfile(asked["path"]) and not (root / "new").exists()
+        assert await editor.say("more") == "end_turn" and b"Made." in model.requests[-1].body

@@ -4,7 +4,7 @@ from contextlib import asynccontextmanager
 
 import pytest
 
-from mevedel_tui.commands.text_views import TEXT_VIEWS
+from mevedel_tui.commands.text_views import show_as_text
 from mevedel_tui.launch import Options, interface_for, launch
 from mevedel_tui.session.preview import PreviewMessage
 from mevedel_tui.target.remote.destination import RemoteDestination
@@ -51,8 +51,7 @@ class ScriptedFront:
 
     async def perform(self, action):
         self.actions.append(action)
-        if action in TEXT_VIEWS:
-            await TEXT_VIEWS[action](self.session, self)
+        await show_as_text(self.session, self, action)
 
     def announce(self, event):
         pass

@@ -1,5 +1,6 @@
 """/diff, /agents, /jobs and the preview's list and search, at the real screen."""
 
+import subprocess
 from dataclasses import replace
 
 import pytest
@@ -45,6 +46,41 @@ async def test_the_diff_lists_files_with_totals_and_opens_one_at_a_hunk(root, mo
         await user.sees("Esc back")
         user.press("escape", "escape")
         await user.is_back()
+
+
+async def test_a_worktrees_commits_and_files_are_read_in_the_same_view(root, home, model, write):
+    def run(folder, script):
+        subprocess.run(["bash", "-ec", script], cwd=folder, check=True, capture_output=True)
+
+    (home / ".gitconfig").write_text("[user]\nname = Tester\nemail = tester@example.com\n")
+    write("a.py", NUMBERED)
+    run(
+        root, "git init -q; for n in link old tool; do echo $n >$n; done; git add .; git commit -mA"
+    )
+    async with at_the_screen(root, (120, 30), worktree="task") as user:
+        user.say("/worktree diff")
+        await user.sees("nothing to merge")
+        user.press("escape")
+        await user.is_back()
+        run(
+            user.interface.session.places.root,
+            r"sed -i 's/= 150$/= many/' a.py; git commit -am 'Count on'; ln -sf a.py link;"
+            r"git mv old 'né w'; chmod +x tool; printf 'caf\xe9\n' >z;"
+            "echo KEY=hunter2hunter2 >.env",
+        )
+        user.say("/worktree diff")
+        await user.sees("6 files +3 −2", "❯ 1 commit", "Count on", "né w", "renamed")
+        user.press("G")
+        await user.sees("❯ .env", "withheld")
+        user.press("up")
+        await user.sees("❯ z", "caf")
+        user.press("up")
+        await user.sees("new mode 100755")
+        assert "hunter2" not in user.screen
+        user.press("g", "down")
+        await user.sees("= many")
+        user.press("o")
+        await user.sees("value_156 = 156")
 
 
 async def test_the_diff_says_when_nothing_has_changed_and_takes_any_key(root, model):

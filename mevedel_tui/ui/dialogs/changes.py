@@ -1,16 +1,23 @@
-"""`/diff`: the files that the session changed, with their totals, and each one's hunks."""
+"""`/diff` and `/worktree diff`: the changed files with their totals, and each one's hunks."""
 
 import asyncio
+import re
 from collections.abc import Iterator, Sequence
+from typing import Literal
 
+from msgspec.structs import replace
 from rich.segment import Segment
 
+from ...host.worktree_change import ChangedFile, WorktreeDiff
 from ...session.rewind import DiffSession
+from ...target.worktrees import DiffWorktree
 from ...tools.patch.diffs import tally, unified
 from ...values.approvals import FileDiff
-from ...values.text import counted
+from ...values.text import counted, well_formed
+from ...values.unified_diff import parse_unified
 from ..interface import Interface
 from ..text import highlighting as code
+from ..text.lines import shown
 from ..text.palette import Palette
 from ..text.scroll import Piece, prose
 from .book import Chapter, Passage
@@ -18,15 +25,17 @@ from .hunks import counts
 from .pager import Pager
 from .readers import hunk_passages
 
-_ACTIONS = {"add": " new", "delete": " deleted"}
+_ACTIONS = {"add": " new", "delete": " deleted", "move": " renamed"}
+_GIT_ACTIONS: dict[str, Literal["add", "delete", "move"]] = {"A": "add", "D": "delete", "R": "move"}
+_NOT_IN_LINES = re.compile(r"^(?:rename from|old mode|new mode) .*", re.MULTILINE)
 _NO_LINES = "No lines to show. It is binary, empty or withheld, or only its mode changed."
 
 
 class SessionChanges(Pager):
     begins_in_list = True
 
-    def __init__(self, interface: Interface, palette: Palette) -> None:
-        super().__init__("Changes", interface, palette)
+    def __init__(self, interface: Interface, palette: Palette, title: str = "Changes") -> None:
+        super().__init__(title, interface, palette)
 
     async def gather(self) -> None:
         if not (diffs := await self.interface.session.request(DiffSession())):
@@ -40,6 +49,39 @@ class SessionChanges(Pager):
     async def perform(self, action: str) -> None:
         if self.chapter:
             self.interface.spawn(self.interface.front.open_file(self.chapter.file, self.book.line))
+
+
+class WorktreeChanges(SessionChanges):
+    """Its commits, and then its files. Those of another checkout are not for this one's browser."""
+
+    def __init__(self, interface: Interface, palette: Palette, name: str) -> None:
+        super().__init__(interface, palette, f"Changes in {name or 'this worktree'}")
+        self._name = name
+
+    async def gather(self) -> None:
+        change = await self.interface.session.target.call(DiffWorktree(self._name))
+        if not (change.commits or change.files):
+            return self.say("No changes", "That worktree has nothing to merge.")
+        diffs = await asyncio.to_thread(list, map(_file_diff, change.files))
+        book = await self.typeset(lambda: [*self._chapters(change, diffs)])
+        self.show(book, await asyncio.to_thread(_total, diffs))
+
+    def _chapters(self, change: WorktreeDiff, diffs: Sequence[FileDiff]) -> Iterator[Chapter]:
+        if commits := change.commits:
+            rows = commits.split("\n")
+            content = [Passage(row, prose(Segment(shown(row)))) for row in rows]
+            yield Chapter(counted(len(rows), "commit"), content, commits)
+        is_here = change.checkout == self.interface.session.places.root
+        for file, diff in zip(change.files, diffs, strict=True):
+            chapter, facts = _chapter(diff, self.palette), _NOT_IN_LINES.findall(file.patch)
+            head = [prose(Segment(shown(fact), self.palette.warning)) for fact in facts]
+            content = [*head, *chapter.content] if diff.hunks or not head else head
+            yield replace(chapter, content=content, source=file.patch, file=chapter.file * is_here)
+
+
+def _file_diff(file: ChangedFile) -> FileDiff:
+    hunks = tuple(hunk for _, hunk in parse_unified(well_formed(file.patch)))
+    return FileDiff(_GIT_ACTIONS.get(file.status, "update"), file.name, hunks)
 
 
 def _total(diffs: Sequence[FileDiff]) -> str:

@@ -1,6 +1,5 @@
 """Diffs as numbered, highlighted lines. The sign of a line always shows, as well as its colour."""
 
-import re
 from collections.abc import Iterator
 
 from rich.segment import Segment
@@ -11,7 +10,6 @@ from .highlighting import highlight
 from .lines import Line, Trim, fill, fold, hang, over, restyle, shown
 from .palette import Palette
 
-_HUNK = re.compile(r"@@ -(\d{1,12})(?:,(\d{1,12}))? \+(\d{1,12})(?:,(\d{1,12}))? @@")
 _NUMBER_WIDTH = 4
 _NEIGHBOURS = 24  # lines
 
@@ -48,30 +46,6 @@ def split_hunk(hunk: Hunk, size: int) -> Iterator[Hunk]:
         signs = [line[:1] for line in lines]
         old += len(lines) - signs.count("+")
         new += len(lines) - signs.count("-")
-
-
-def parse_unified(diff: str) -> Iterator[tuple[str, Hunk]]:
-    """Each hunk with the name of its file."""
-    lines = iter(diff.removesuffix("\n").split("\n"))
-    name = ""
-    for line in lines:
-        if line.startswith(("--- ", "+++ ")) and line[4:] != "/dev/null":
-            name = re.sub("^[ab]/", "", line[4:])
-        elif found := _HUNK.match(line):
-            old, old_count, new, new_count = (int(each or 1) for each in found.groups())
-            yield name, Hunk(old, new, tuple(_body(lines, old_count, new_count)))
-
-
-def _body(lines: Iterator[str], old: int, new: int) -> Iterator[str]:
-    """The lines of one hunk.
-
-    Counted, because a removed `-- comment` looks like the start of the next file.
-    """
-    while (old > 0 or new > 0) and (line := next(lines, None)) is not None:
-        if not line.startswith("\\"):
-            old -= line[:1] != "+"
-            new -= line[:1] != "-"
-            yield line or " "
 
 
 def _highlighted(hunk: Hunk, language: str, palette: Palette) -> Iterator[tuple[str, str, Line]]:

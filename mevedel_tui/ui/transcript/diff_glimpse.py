@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from itertools import groupby
 
 from ...values.approvals import Hunk
-from ..text.diffs import parse_unified
+from ...values.unified_diff import parse_unified
 from ..text.markdown_blocks import split_blocks
 from .parts import Detail, DiffPart, RowPart
 

@@ -7,9 +7,10 @@ from msgspec import Struct, field
 
 from ...mentions.grammar import spans_of
 from ...values.draft import Draft
-from ...values.entries import ForUser
+from ...values.entries import ForUser, split_by_reader
 from ...values.text import counted
-from ..text.diffs import parse_unified, split_hunk
+from ...values.unified_diff import parse_unified
+from ..text.diffs import split_hunk
 from ..text.links import Link
 from ..text.markdown_blocks import PIECE_LINES, BlockSplitter
 from ..text.scroll import cut_text
@@ -209,9 +210,8 @@ class QuietRow(Row):
         self.changed()
 
     def settle(self, text: str, for_user: ForUser | None = None) -> None:
-        start, end = for_user or (0, len(text))
-        self.body, self._arrived, self.live = text[start:end], None, False
-        self.to_model = "\n".join(filter(None, (text[:start].strip(), text[end:].strip())))
+        self.body, self.to_model = split_by_reader(text, for_user)
+        self._arrived, self.live = None, False
         self.changed()
 
     def expand(self, expanded: bool) -> None:

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.ui.text.diffs import hunk_lines, parse_unified, split_hunk
+from mevedel_tui.ui.text.diffs import hunk_lines, split_hunk
 from mevedel_tui.ui.text.highlighting import (
     MAX_HIGHLIGHTED_LINE,
     highlight,
@@ -13,6 +13,7 @@ from mevedel_tui.ui.text.highlighting import (
 from mevedel_tui.ui.text.lines import cells, plain, shown
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.approvals import Hunk
+from mevedel_tui.values.unified_diff import parse_unified
 
 DARK = palette_for("dark")
 
