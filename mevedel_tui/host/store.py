@@ -1,6 +1,7 @@
 """Small stores that survive a crash and a second client: locked updates, atomic writes."""
 
 import os
+import re
 import time
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
@@ -41,20 +42,36 @@ def make_ignored(folder: Path) -> None:
         (folder / ".gitignore").write_text("*\n")
 
 
+def spare_in(folder: Path) -> Path:
+    """A free name, still without an ending, for a file that exists only during a write."""
+    return folder / f".mevedel-{os.urandom(6).hex()}"
+
+
+def is_spare(name: str) -> bool:
+    return name.startswith(".mevedel-") and bool(re.fullmatch(r"\.mevedel-[0-9a-f]{12}\.\w+", name))
+
+
+@contextmanager
+def replacing(path: Path) -> Iterator[Path]:
+    """A spare name for the block to write, which then replaces the file unless the block fails."""
+    staged = spare_in(path.parent).with_suffix(".tmp")
+    try:
+        yield staged
+        staged.replace(path)
+    except BaseException:
+        staged.unlink(missing_ok=True)
+        raise
+
+
 def write_atomically(path: Path, data: bytes, mode: int = 0o600) -> None:
     """Replace a file.
 
     Readers see the old bytes or the new ones, whenever the process or the disk gives out.
     """
-    staged = path.with_name(f".mevedel-{os.urandom(6).hex()}.tmp")
-    try:
-        with open(os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o600), "wb") as file:
-            file.write(data)
-            os.fchmod(file.fileno(), mode)
-        staged.replace(path)
-    except BaseException:
-        staged.unlink(missing_ok=True)
-        raise
+    flags = os.O_WRONLY | os.O_CREAT | os.O_EXCL
+    with replacing(path) as staged, open(os.open(staged, flags, 0o600), "wb") as file:
+        file.write(data)
+        os.fchmod(file.fileno(), mode)
 
 
 class _Envelope(msgspec.Struct):

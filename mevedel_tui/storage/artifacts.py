@@ -10,7 +10,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
-from ..host.store import StoreError, make_private
+from ..host.store import StoreError, make_private, replacing
 
 COMPRESS_OVER_BYTES = 64 * 1024
 
@@ -45,14 +45,10 @@ class Spool:
     def _publish_compressed(self) -> None:
         import gzip
 
-        staged = self.path.with_suffix(".packing")
-        try:
+        with replacing(self.path.with_name(f"{self.handle}.gz")) as staged:
             staged.touch(0o600)
             with self.path.open("rb") as plain, gzip.open(staged, "wb", compresslevel=1) as packed:
                 shutil.copyfileobj(plain, packed)
-            staged.replace(self.path.with_name(f"{self.handle}.gz"))
-        finally:
-            staged.unlink(missing_ok=True)
         self.discard()
 
 

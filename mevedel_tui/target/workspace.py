@@ -112,10 +112,11 @@ class Workspace:
         return Secrets(self)
 
     def tool(self, name: str) -> Tool | None:
-        from ..tools.builtin import built_in_tools
+        from ..tools.builtin import built_in_tool
 
-        built_in = built_in_tools(self.resolver, self.session, self.shell, self.skills, self.hosts)
-        return next((t for t in (*built_in, *self._mcp_tools()) if t.spec.name == name), None)
+        if tool := built_in_tool(name, self):
+            return tool
+        return next((each for each in self._mcp_tools() if each.spec.name == name), None)
 
     def withdrawals(self) -> "Withdrawals":
         from ..resolver.withdrawal import Withdrawals

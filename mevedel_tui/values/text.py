@@ -59,6 +59,14 @@ def counted(count: int, noun: str, plural: str = "") -> str:
     return f"{count:,} {noun if count == 1 else plural or noun + 's'}"
 
 
+def first_few(names: Sequence[str], most: int, noun: str = "") -> str:
+    """`a, b, c and 2 more`, or with a `noun`, `a, b, c and 2 more files`."""
+    listed, left = ", ".join(names[:most]), len(names) - most
+    if left <= 0:
+        return listed
+    return f"{listed} and {counted(left, f'more {noun}') if noun else f'{left:,} more'}"
+
+
 def compact_number(count: int) -> str:
     """`950`, `1.2k`, `128k`, `1M`."""
     for unit, size in (("M", 999_500), ("k", 1_000)):

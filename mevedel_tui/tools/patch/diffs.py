@@ -24,6 +24,7 @@ MAX_STRETCH = 1000  # lines
 
 
 def compare(old: Sequence[str], new: Sequence[str]) -> list[SpliceGroup]:
+    """The splices that turn one list of lines into the other, grouped into hunks."""
     groups: list[list[Splice]] = []
     for splice in differences(old, new):
         if groups and splice.start - groups[-1][-1].end <= 2 * CONTEXT:
@@ -43,7 +44,7 @@ def hunks(lines: Sequence[str], groups: Sequence[SpliceGroup]) -> tuple[Hunk, ..
         start, end = max(done, group[0].start - CONTEXT), group[-1].end
         limit = len(lines) if following is None else (end + groups[following][0].start + 1) // 2
         done = min(end + CONTEXT, limit)
-        result[index] = Hunk(start + 1, start + growth + 1, (*_signed(lines, group, start, done),))
+        result[index] = Hunk(start + 1, start + growth + 1, (*signed(lines, group, start, done),))
         growth += sum(len(splice.lines) - (splice.end - splice.start) for splice in group)
     return tuple(result[index] for index in range(len(groups)))
 
@@ -51,7 +52,7 @@ def hunks(lines: Sequence[str], groups: Sequence[SpliceGroup]) -> tuple[Hunk, ..
 def with_new_lines(hunk: Hunk, new: Sequence[str]) -> Hunk:
     """The hunk that makes these lines of the same old ones."""
     old = hunk.old
-    return replace(hunk, lines=(*_signed(old, [*differences(old, new)], 0, len(old)),))
+    return replace(hunk, lines=(*signed(old, [*differences(old, new)], 0, len(old)),))
 
 
 def splices_of(hunk: Hunk) -> tuple[Splice, ...]:
@@ -60,7 +61,8 @@ def splices_of(hunk: Hunk) -> tuple[Splice, ...]:
     return tuple(Splice(above + each.start, above + each.end, each.lines) for each in found)
 
 
-def _signed(lines: Sequence[str], group: SpliceGroup, start: int, end: int) -> Iterator[str]:
+def signed(lines: Sequence[str], group: SpliceGroup, start: int, end: int) -> Iterator[str]:
+    """The lines from `start` to `end` as a hunk has them, each after a space, `-` or `+`."""
     for splice in group:
         yield from (f" {line}" for line in lines[start : splice.start])
         yield from (f"-{line}" for line in lines[splice.start : splice.end])

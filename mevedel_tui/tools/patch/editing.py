@@ -71,21 +71,21 @@ class PatchEditor:
 
     def _delete(self, place: Destination) -> AppliedEdit:
         refuse_link(place)
-        image = self._existing(place)
+        version = self._existing(place)
         self._files[place] = None
-        return AppliedEdit(file_diff(place.shown, image.data, None))
+        return AppliedEdit(file_diff(place.shown, version.data, None))
 
     def _rewrite(self, place: Destination, chunk: Chunk, overruled: Overruled) -> AppliedEdit:
         """Replace all of a file's text. It stays the same file, and kept lines keep their bytes."""
-        image = self._existing(place)
-        text = _parsed(place, image.data)
+        version = self._existing(place)
+        text = _parsed(place, version.data)
         as_cells = spells_cells(place.path, chunk.new)
         if isinstance(text, NotebookFile) and "".join(chunk.new).lstrip().startswith("{"):
-            text = TextFile.parse(image.data)
+            text = TextFile.parse(version.data)
         becomes_notebook = as_cells and not isinstance(text, NotebookFile)
         if text is None or becomes_notebook or _is_new_text(text, chunk):
             chunk = _whole(chunk, overruled)
-            self._files[place] = replace(image, data=_fresh(place, chunk))
+            self._files[place] = replace(version, data=_fresh(place, chunk))
             whole = [Splice(0, len(text.lines) if text else 0, tuple(chunk.new))]
             return AppliedEdit(
                 _updated(place, text.lines if text else [], [whole]),
@@ -93,18 +93,18 @@ class PatchEditor:
             )
         found = [HunkMatch(tuple(group)) for group in compare(text.lines, chunk.new)]
         groups = [match.splices for match in _reviewed(place, text, found, overruled)]
-        self._files[place] = replace(image, data=_spliced(text, groups, chunk.final_newline))
+        self._files[place] = replace(version, data=_spliced(text, groups, chunk.final_newline))
         return AppliedEdit(_updated(place, text.lines, groups), remark=text.doubt)
 
     def _write(self, place: Destination, chunk: Chunk, overruled: Overruled) -> AppliedEdit:
-        if (image := self._files[place]) is None:
+        if (version := self._files[place]) is None:
             return self._add(place, chunk, overruled)
-        if image.data and not was_seen(self._caller, place, image.data):
+        if version.data and not was_seen(self._caller, place, version.data):
             raise PatchError(
                 f"{place.shown} exists, and you have not seen all that it holds now. Read it whole "
                 "first, or use Edit. If Read cannot show it whole, delete it first."
             )
-        if b"\r" in image.data:  # the file's own endings are kept, so the model's are dropped
+        if b"\r" in version.data:  # the file's own endings are kept, so the model's are dropped
             lines = split_lines("".join(f"{line}\n" for line in chunk.new))
             chunk = replace(chunk, lines=tuple(f"+{line}" for line in lines))
         return self._rewrite(place, chunk, overruled)
@@ -137,14 +137,14 @@ class PatchEditor:
         find: Callable[[TextFile], list[HunkMatch]],
         overruled: Overruled,
     ) -> AppliedEdit:
-        image = self._existing(place)
-        if (text := _parsed(place, image.data)) is None:
+        version = self._existing(place)
+        if (text := _parsed(place, version.data)) is None:
             raise PatchError(f"{place.shown} is not a text file. Change it with a command.")
         matches = _reviewed(place, text, find(text), overruled)
         groups = [match.splices for match in matches]
         stated = (match.final_newline for match in matches if match.final_newline is not None)
         final_newline = next(stated, None)
-        self._files[place] = replace(image, data=_spliced(text, groups, final_newline))
+        self._files[place] = replace(version, data=_spliced(text, groups, final_newline))
         return AppliedEdit(_updated(place, text.lines, groups), matches, text.doubt)
 
     def _move(self, source: Destination, target: Destination, done: AppliedEdit) -> AppliedEdit:
@@ -156,10 +156,10 @@ class PatchEditor:
         return replace(done, diff=replace(done.diff, action="move", destination=target.shown))
 
     def _existing(self, place: Destination) -> FileVersion:
-        image = self._files[place]
-        if image is None:
+        version = self._files[place]
+        if version is None:
             raise PatchError(f"{place.shown} does not exist. Check the path, or use Add File.")
-        return image
+        return version
 
     def _require_free(self, place: Destination, remedy: str) -> None:
         if is_link(place) or self._files[place]:
@@ -202,12 +202,13 @@ def _reviewed(
 
 
 def _whole(chunk: Chunk, overruled: Overruled) -> Chunk:
-    """All of a file's new text, which is reviewed as one hunk."""
+    """The chunk that holds all of a file's new text, as the user's review has left it."""
     edited = overruled.get(0)
     return replace(chunk, lines=tuple(f"+{line}" for line in edited.new)) if edited else chunk
 
 
 def _fresh(place: Destination, chunk: Chunk) -> bytes:
+    """The bytes of a new file."""
     cells = lines_of(place.path, EMPTY_NOTEBOOK) if spells_cells(place.path, chunk.new) else None
     empty = cells or TextFile([], encoding=charset_of(place.path) or "utf-8")
     return empty.spliced([Splice(0, 0, tuple(chunk.new))], chunk.final_newline)
@@ -226,6 +227,6 @@ def _parsed(place: Destination, data: bytes) -> TextFile | None:
 
 
 def _is_new_text(text: TextFile, chunk: Chunk) -> bool:
-    """Whether a rewrite needs a known encoding, and can be UTF-8: it copies nothing guessed at."""
+    """Whether a rewrite may turn a guessed encoding into UTF-8, as it copies no guessed letter."""
     new = {character for character in "".join(chunk.new) if not character.isascii()}
     return text.guessed and bool(new) and new.isdisjoint("".join(text.lines))

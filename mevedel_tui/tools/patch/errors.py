@@ -13,7 +13,7 @@ class PatchError(MevedelError):
 
 
 def all_or_every_error(steps: Iterable[Callable[[], T]]) -> list[T]:
-    """Each step's result. One error names all that fail, since a retry sends everything again."""
+    """Each step's result, or one error with every failure, so that one retry can mend them all."""
     results, errors = [], []
     for step in steps:
         try:

@@ -35,7 +35,7 @@ _TOLERANCES: tuple[_Key, ...] = (str, str.rstrip, str.strip, folded)
 
 
 class _Index:
-    """Knows which lines each section holds. A list of places for each line would not fit."""
+    """A file's lines, counted by section. A list of places for each line would take more memory."""
 
     def __init__(self, lines: Sequence[str], key: _Key) -> None:
         self.keys = list(lines if key is str else map(key, lines))
@@ -54,7 +54,7 @@ class _Index:
                 yield (place := self.keys.index(line, place + 1))
 
     def rarest(self, lines: Sequence[str]) -> int:
-        """The index of the line that occurs least. One that occurs once cannot be bettered much."""
+        """The index of the line that occurs least. It stops at the first that occurs once."""
         counts = []
         for line in lines:
             counts.append(self.count(line))

@@ -46,10 +46,10 @@ class MaskedEditor:
         return text
 
     def _text(self, target: str) -> str:
-        if not (image := self.files[place := self._places[target]]):
+        if not (version := self.files[place := self._places[target]]):
             return ""
-        notebook = notebook_in(place.path.name, image.data)
-        return notebook.text if notebook else as_text(image.data)
+        notebook = notebook_in(place.path.name, version.data)
+        return notebook.text if notebook else as_text(version.data)
 
 
 def _restored(chunk: Chunk, masks: FileMasks) -> Chunk:

@@ -48,7 +48,7 @@ class _Candidates(Struct, frozen=True):
 def locate(
     chunks: Sequence[Chunk], lines: Sequence[str], name: str, label: str = ""
 ) -> list[HunkMatch]:
-    """`label` is what an error calls the only chunk, if the model did not write it as a hunk."""
+    """Place each chunk. `label` names a lone chunk in errors, if it was not written as a hunk."""
     search = LineSearch(lines)
     options = [_candidates(chunk, search) for chunk in chunks]
     ordered = iter(_in_order([each for each in options if each.starts]))
@@ -151,7 +151,7 @@ def _under(anchors: list[int], starts: list[int], length: int, search: LineSearc
 
 
 def _in_order(options: list[_Candidates]) -> list[list[int]]:
-    """The starts that let every hunk follow the one before. All of them, if none do."""
+    """Each hunk's starts that let it follow the one before. All its starts, if no order fits."""
     remaining = []
     floor = 0
     for each in options:
@@ -193,7 +193,7 @@ def _reindenter(chunk: Chunk, found: Sequence[str]) -> Callable[[str], str]:
 
 
 def _evidence(chunk: Chunk, found: Sequence[str]) -> list[tuple[str, str]]:
-    """Indentation as written and as it is. Context that only lost its sign says nothing."""
+    """Pairs of indentation, as written and as found. Context that lost its sign is left out."""
     old = (line for line in chunk.lines if line[0] != "+")
     return [
         (indentation(line[1:]), indentation(actual))

@@ -94,7 +94,7 @@ def _pair(cells: list[_WrittenCell], stored: list[ShownCell]) -> None:
 
 
 def _hand_back_outputs(cells: list[_WrittenCell]) -> None:
-    """A cell that is added right after a source has landed above that source's output."""
+    """Give output back to its cell, where a new cell was added between that source and output."""
     for cell, above in pairwise(reversed(cells)):
         if cell.was is None:
             above.outputs, cell.outputs = above.outputs + cell.outputs, []
@@ -178,7 +178,7 @@ def _changed(
 
 
 def _of_kind(cell: dict[str, Any], kind: str) -> dict[str, Any]:
-    """With the fields that this kind must have, and none that it may not, in Jupyter's order."""
+    """A cell with the fields that this kind must have and none that it may not, sorted."""
     of_code: dict[str, Any] = {"execution_count": None, "outputs": []}
     added, barred = (of_code, ["attachments"]) if kind == "code" else ({}, list(of_code))
     fields = cell | added | {"cell_type": kind}

@@ -30,7 +30,7 @@ class PendingChange(Struct, frozen=True):
 
 @contextmanager
 def reporting(verb: str, place: Destination) -> Iterator[None]:
-    """Turn an OSError into a PatchError with only its cause, since its text names the path."""
+    """Turn an OSError into a PatchError. It gives only the cause, and not the real path."""
     try:
         yield
     except OSError as error:
@@ -43,12 +43,12 @@ def is_link(place: Destination) -> bool:
 
 
 def refuse_link(place: Destination) -> None:
-    """Raise for a link: the log could not bring it back, and its target was not asked for."""
+    """Refuse to delete or move a link. Undo could not bring it back."""
     if is_link(place):
         raise PatchError(f"{place.shown} is a symbolic link. Remove or move it with a command.")
 
 
-def read_image(place: Destination) -> FileVersion | None:
+def read_version(place: Destination) -> FileVersion | None:
     with reporting("read", place):
         try:
             status = place.path.stat()
@@ -67,17 +67,19 @@ class Snapshot:
     """Each file as it was when it was first looked at."""
 
     def __init__(self) -> None:
-        self._images: dict[Path, FileVersion | None] = {}
+        self._versions: dict[Path, FileVersion | None] = {}
         self._names: dict[tuple[int, int], Destination] = {}
 
     def __getitem__(self, place: Destination) -> FileVersion | None:
-        if place.path not in self._images:
-            image = read_image(place)
-            other = self._names.setdefault(image.inode, place) if image and image.inode else place
+        if place.path not in self._versions:
+            version = read_version(place)
+            other = (
+                self._names.setdefault(version.inode, place) if version and version.inode else place
+            )
             if other.path != place.path:
                 raise PatchError(f"{other.shown} and {place.shown} are one file. Use one name.")
-            self._images[place.path] = image
-        return self._images[place.path]
+            self._versions[place.path] = version
+        return self._versions[place.path]
 
 
 class Overlay:
@@ -91,8 +93,8 @@ class Overlay:
         change = self._changes.get(place.path)
         return change.after if change else self._snapshot[place]
 
-    def __setitem__(self, place: Destination, image: FileVersion | None) -> None:
-        self._changes[place.path] = PendingChange(place, self._snapshot[place], image)
+    def __setitem__(self, place: Destination, version: FileVersion | None) -> None:
+        self._changes[place.path] = PendingChange(place, self._snapshot[place], version)
 
     def changes(self) -> list[PendingChange]:
         return [change for change in self._changes.values() if change.before != change.after]

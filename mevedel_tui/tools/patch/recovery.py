@@ -45,7 +45,7 @@ class Intent(Struct, frozen=True):
 
 
 def stored_name(location: str, places: Places) -> str:
-    """A path from the root if it can be, so that it still holds when the workspace moves."""
+    """A path from the root where possible, so that it still holds when the workspace moves."""
     return location.removeprefix(os.path.join(places.root, ""))
 
 
@@ -88,7 +88,7 @@ def recover(places: Places) -> list[str]:
 
 
 def recover_own(log: SessionLog, places: Places) -> list[FileChange]:
-    """For a client that lives on after losing its worker: the changes that it has yet to log."""
+    """Settle the intents of a client that has lost its worker. Returns the changes to log."""
     changes: list[FileChange] = []
     for path in sorted((places.state / "intents").glob(f"{log.id}-*.json")):
         if (intent := _store(path).load()) and not _is_logged(intent.changes, intent, log):
@@ -129,8 +129,12 @@ def _salvage(intent: Intent, places: Places) -> tuple[FileChange, ...]:
 
 
 def _applied(intent: Intent, places: Places) -> tuple[FileChange, ...]:
-    """The changes that reached the disk. Foreign content counts as planned, so a rewind asks."""
-    known = {None, *(image for each in intent.changes for image in (each.before, each.after))}
+    """The changes that reached the disk.
+
+    A file with unknown content counts as changed as planned, so that a rewind asks before it
+    overwrites that content.
+    """
+    known = {None, *(digest for each in intent.changes for digest in (each.before, each.after))}
     found = ((each.change, _digest(places.root / each.file)) for each in intent.files)
     return tuple(
         replace(change, after=now) if now in known else change

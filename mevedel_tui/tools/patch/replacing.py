@@ -8,7 +8,7 @@ from bisect import bisect_right
 from collections.abc import Iterator, Sequence
 
 from ...masking.masker import Masker
-from .diffs import differences
+from .diffs import differences, signed
 from .errors import PatchError
 from .line_search import LineSearch
 from .matching import HunkMatch, locate
@@ -17,7 +17,7 @@ from .overlay import MAX_FILE_BYTES
 from .syntax import Chunk, Replacement
 from .text_file import Splice, TextFile, split_lines
 
-_MANY = 1_000  # places; of more, nobody reviews each, so neighbouring lines make one hunk
+_MANY = 1_000  # nobody reviews more places than this, so then adjoining lines make one hunk
 _Stretch = tuple[int, int, list[int]]  # where it begins and ends, and the places in it
 
 
@@ -40,16 +40,10 @@ def locate_replacement(
 
 def as_chunk(replacement: Replacement) -> Chunk:
     """The replacement as a hunk of whole lines, with those that it keeps as context."""
-    old, done = split_lines(replacement.old), 0
-    lines: list[str] = []
-    for splice in differences(old, split_lines(replacement.new)):
-        lines += (f" {line}" for line in old[done : splice.start])
-        lines += (f"-{line}" for line in old[splice.start : splice.end])
-        lines += (f"+{line}" for line in splice.lines)
-        done = splice.end
-    if not lines:  # only a final newline differs
-        return Chunk(tuple(sign + line for sign in "-+" for line in old))
-    return Chunk((*lines, *(f" {line}" for line in old[done:])))
+    old = split_lines(replacement.old)
+    if splices := list(differences(old, split_lines(replacement.new))):
+        return Chunk(tuple(signed(old, splices, 0, len(old))))
+    return Chunk(tuple(sign + line for sign in "-+" for line in old))  # only a last newline differs
 
 
 def _occurrences(text: str, replacement: Replacement, masker: Masker) -> Iterator[int]:
@@ -105,6 +99,7 @@ def _match(before: str, after: str, line: int) -> HunkMatch:
 def _by_lines(
     replacement: Replacement, lines: Sequence[str], name: str, label: str
 ) -> list[HunkMatch]:
+    """Place an old text that is not there exactly, as whole lines and with a patch's tolerance."""
     if not replacement.old.strip():
         raise PatchError(f"{label} is blank, and is not there. Include some text around it.")
     chunk = as_chunk(replacement)

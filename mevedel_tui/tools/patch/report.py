@@ -20,7 +20,7 @@ def outcome(
     run: Run,
     faults: Sequence[str],
 ) -> Outcome:
-    """`noun` is what the model made, such as `patch`. `faults` are in the syntax that it left."""
+    """The result of a call. `noun` is such as `patch`, and `faults` are syntax errors it left."""
     review = review_report(reviewed, run, applied=True)
     if not done:
         return Outcome(f"Error: Nothing was applied.\n{review}", "rejected", failed=True)
@@ -61,7 +61,7 @@ def _line(done: AppliedEdit) -> str:
 
 
 def _revised(diff: FileDiff, revision: RevisedHunk) -> str:
-    """It is quoted whole, since the model is taken to know the lines that its call wrote."""
+    """An edited hunk, quoted whole, since the model is taken to know what its call wrote."""
     return "\n".join((f"{_which(diff, revision.hunk)}:", *revision.edited.lines))
 
 

@@ -28,7 +28,7 @@ class WriteArguments(Arguments, frozen=True):
 
 
 def edits_of(tool: str, arguments: dict[str, Any]) -> tuple[Edit, ...]:
-    """Any of the tools takes a lone `patch`, which is what a hook may rewrite its call to."""
+    """A call's edits. Each tool also takes a lone `patch`, since a hook may rewrite it to one."""
     if tool == "ApplyPatch" or arguments.keys() == {"patch"}:
         return parse_patch(parse(arguments, PatchArguments).patch)
     return _replacements(arguments) if tool == "Edit" else (_write(arguments),)
@@ -49,7 +49,7 @@ def as_patch(tool: str, arguments: dict[str, Any]) -> str:
 
 
 def _replacements(arguments: dict[str, Any]) -> tuple[Edit, ...]:
-    """A list of `edits`, which some models send, is made in order and as one change."""
+    """The edits of an `Edit` call. Some models send a list of `edits`, which are made in order."""
     shared = dict(arguments)
     each = shared.pop("edits", None) or [{}]
     if not isinstance(each, list) or not all(isinstance(one, dict) for one in each):

@@ -13,7 +13,7 @@ from msgspec.structs import replace
 
 from ...values.text import well_formed
 from .errors import PatchError
-from .unified_diff import is_unified_diff, respelt
+from .unified_diff import as_patch_lines, is_unified_diff
 
 MAX_PATCH_CHARACTERS = 4 * 1024 * 1024
 MAX_PATCH_FILES = 1000
@@ -87,7 +87,7 @@ def parse_patch(patch: str) -> tuple[Edit, ...]:
             "SEARCH/REPLACE blocks are not this tool's format. Begin each old line with `-` and "
             "each new one with `+`, or call Edit with file_path, old_string and new_string."
         )
-    sections = _sections(respelt(lines) if is_unified_diff(lines) else _unwrapped(lines))
+    sections = _sections(as_patch_lines(lines) if is_unified_diff(lines) else _unwrapped(lines))
     if not sections:
         raise PatchError("The patch names no file. Add a line such as `*** Update File: PATH`.")
     if len(sections) > MAX_PATCH_FILES:

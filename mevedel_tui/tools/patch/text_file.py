@@ -27,9 +27,11 @@ class Splice(Struct, frozen=True):
 
 
 class TextFile(Struct, frozen=True):
-    """`stored` is the whole file as one string that `storage` turns back into its exact bytes.
+    """A file's lines, and what it takes to write them back.
 
-    That is Latin-1, a character for each byte, unless the encoding's newline is wider than a byte.
+    `stored` is the whole file as one string, which the codec `storage` turns back into its exact
+    bytes. That is Latin-1, a character for each byte, unless the encoding's newline is wider than a
+    byte.
     """
 
     lines: list[str]  # without their endings

@@ -17,7 +17,7 @@ from ...resolver.operations import Destination, Write
 from ...storage.log import SessionLog
 from ...values.access import Access, FileAccess, ResourceAccess
 from ...values.approvals import FileDiff, Hunk
-from ...values.text import counted
+from ...values.text import first_few
 from ..arguments import describe
 from ..base import Caller, Effect, Outcome, Prepared, Run
 from .editing import AppliedEdit, as_written
@@ -66,7 +66,7 @@ class ApplyPatchTool:
         return Prepared(_title(diffs), call.accesses, call.execute, diffs)
 
     def _call(self, arguments: dict[str, Any], caller: Caller) -> tuple["_Call", list[str]]:
-        """Blocking. With the targets to preview."""
+        """Parse a call, and find which of its files may be previewed. Blocking."""
         edits = edits_of(self.spec.name, arguments)
         targets = dict.fromkeys(target for edit in edits for target in edit.targets)
         attempts = {target: self._resolver.prepare_blocking(Write(target)) for target in targets}
@@ -89,6 +89,8 @@ class WriteTool(ApplyPatchTool):
 
 
 class _Call:
+    """One call of these tools, from its preview to its commit."""
+
     def __init__(
         self,
         resolver: Resolver,
@@ -107,7 +109,8 @@ class _Call:
         self._places: dict[str, Destination] = {}
         self._snapshot = Snapshot()
         self._diffs: tuple[FileDiff, ...] = ()
-        self._previewed: tuple[MaskedEditor, list[AppliedEdit]] | None = None  # if all of it was
+        # The preview's work, if it covered every file. A call approved unchanged needs no more.
+        self._previewed: tuple[MaskedEditor, list[AppliedEdit]] | None = None
 
     @property
     def accesses(self) -> tuple[Access, ...]:
@@ -140,7 +143,7 @@ class _Call:
         return [replace(access, write=False) for access in files]
 
     def readable(self) -> list[str]:
-        """The targets to preview: none if the patch will be denied, which the model should hear."""
+        """The targets to preview. None if the call will be denied, so that no error hides that."""
         decide, boundary = self._resolver.permissions.decide_all, self._caller.boundary
         if decide(self.accesses, boundary).verdict == "deny":
             return []
@@ -186,11 +189,8 @@ class _Call:
         changes = editor.files.changes()
         result = outcome(self._noun, done, self._diffs, run, [*syntax_faults(changes)])
         text, diff = map(editor.hidden, (result.text, result.diff))
-        shown = (
-            ()
-            if run.rejections or run.revisions
-            else tuple(written_by_model(self._caller, changes))
-        )
+        as_sent = not (run.rejections or run.revisions)
+        shown = tuple(written_by_model(self._caller, changes)) if as_sent else ()
         return replace(result, text=text, diff=diff, shown=shown), changes
 
     def _failure(self, error: PatchError, review: str = "") -> PatchError:
@@ -198,7 +198,4 @@ class _Call:
 
 
 def _title(diffs: Sequence[FileDiff]) -> str:
-    names = list(dict.fromkeys(diff.path for diff in diffs))
-    more = len(names) - _NAMED_FILES
-    listed = ", ".join(names[:_NAMED_FILES])
-    return f"{listed} and {counted(more, 'more file')}" if more > 0 else listed
+    return first_few([*dict.fromkeys(diff.path for diff in diffs)], _NAMED_FILES, "file")

@@ -1,6 +1,6 @@
 """Changes files all or not at all, and never over a change that it has not seen.
 
-Both images of every file and the intent are stored, and all new content is written and synced
+Both versions of every file and the intent are stored, and all new content is written and synced
 under spare names. Only then does anything move, by renames alone, except in a file that no other
 can stand in for. What is replaced stays on disk until the end. It is compared with what was
 planned on once it is out of the way, so a save at any moment before is found and put back, and
@@ -16,13 +16,13 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...host.places import Places
-from ...host.store import make_private
+from ...host.store import make_private, spare_in
 from ...resolver.operations import Destination
 from ...storage.log import SessionLog
 from ...values.changes import FileChange
 from . import filesystem, recovery
 from .errors import PatchError
-from .overlay import PendingChange, read_image, reporting
+from .overlay import PendingChange, read_version, reporting
 from .recovery import LINKED, STAGED, VACATED, Intent, PlannedFile, stored_name
 
 if TYPE_CHECKING:
@@ -113,7 +113,7 @@ class _Transaction:
         before = batch.put(old.data) if old else None
         after = batch.put(new.data, like=before) if new else None
         folder = next(filter(os.path.isdir, place.path.parents))
-        spare = self._spares[place.path] = folder / f".mevedel-{os.urandom(6).hex()}"
+        spare = self._spares[place.path] = spare_in(folder)
         file, stem = (stored_name(str(each), self._places) for each in (place.path, spare))
         name = place.logged if "://" in place.logged else file
         mode = old.mode if old else None
@@ -128,6 +128,7 @@ class _Transaction:
                 step(change)
 
     def _stage(self, change: PendingChange) -> None:
+        """Write a file's new content under a spare name, unless it must be written in place."""
         path, after = change.place.path, change.after
         if after is None:
             return
@@ -149,12 +150,14 @@ class _Transaction:
             filesystem.sync(self._spare(change.place.path, STAGED))
 
     def _vacate(self, change: PendingChange) -> None:
+        """Move a file that is deleted or renamed out of the way."""
         if change.before and not _stays(change):
             path = change.place.path
             self._displaced[path] = self._spare(path, VACATED)
             self._move(change.place, path, self._displaced[path])
 
     def _fill(self, change: PendingChange) -> None:
+        """Put a file's new content at its path."""
         place, path, after = change.place, change.place.path, change.after
         if after is None:
             return
@@ -243,7 +246,7 @@ class _Transaction:
         recovery.discharge(intent.session, intent.changes, self._places)
 
     def _rescued(self, path: Path) -> str:
-        """Keep an old file that cannot return from being cleared away: it may hold a save."""
+        """Keep an old file that cannot be put back, as it may hold a save. Says where it is."""
         with suppress(KeyError, OSError):
             kept = self._displaced[path].rename(self._spare(path, ".kept"))
             return f" (its old content is beside it, in {kept.name})"
@@ -252,7 +255,7 @@ class _Transaction:
 
 def _check(change: PendingChange) -> None:
     change.place.recheck()
-    now, then = read_image(change.place), change.before
+    now, then = read_version(change.place), change.before
     if (now and now.data) != (then and then.data):
         raise _changed(change.place)
 
@@ -281,7 +284,7 @@ def _writable(path: Path, place: Destination) -> os.stat_result:
 
 
 def _replaceable(status: os.stat_result) -> bool:
-    """Whether a new file can stand in for this one, which is atomic, and lose no link or owner."""
+    """Whether a new file can atomically replace this one, and lose no hard link or owner."""
     return (status.st_nlink, status.st_uid, status.st_gid) == (1, os.geteuid(), os.getegid())
 
 

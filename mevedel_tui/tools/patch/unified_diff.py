@@ -20,8 +20,8 @@ def is_unified_diff(lines: list[str]) -> bool:
     return bool(re.match(_OPENING, first))
 
 
-def respelt(lines: list[str]) -> list[str]:
-    """The lines of the patch, without its envelope."""
+def as_patch_lines(lines: list[str]) -> list[str]:
+    """The diff as the lines of a patch, without `*** Begin Patch` and `*** End Patch`."""
     lines = [line for line in lines if not re.match(_WRAPPING, line)]
     heads = [n for n in range(len(lines)) if _is_head(lines[n : n + 3])]
     for n, line in enumerate(lines):

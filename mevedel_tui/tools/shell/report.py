@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from ...host.places import Places
 from ...resolver.addresses import SCHEMES
-from ...values.text import counted, one_line
+from ...values.text import counted, first_few, one_line
 from ..base import Outcome
 from ..network.loopback import names_a_port
 from .confinement import Confinement
@@ -119,9 +119,7 @@ def _artifact_note(job: Job) -> str:
 def _withheld_note(job: Job) -> str:
     if not (names := list(job.output.withholder.left_out)):
         return ""
-    more = f" and {len(names) - _NAMES_LISTED:,} more" if len(names) > _NAMES_LISTED else ""
-    listed = one_line(", ".join(names[:_NAMES_LISTED]))
-    return f"Left out, as secret or under a Read rule: {listed}{more}."
+    return f"Left out, as secret or under a Read rule: {one_line(first_few(names, _NAMES_LISTED))}."
 
 
 def _variables_note(job: Job, text: str) -> str:

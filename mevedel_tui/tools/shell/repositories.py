@@ -19,7 +19,7 @@ from ...permissions.git_arguments import HistoryEffect
 from ...permissions.protected import is_within
 from ...permissions.secret_scan import PASSED_OVER
 from ...values.errors import MevedelError
-from ...values.text import one_line
+from ...values.text import first_few, one_line
 from .confinement import Confinement, by_depth
 from .git_hazards import hazards_in, set_aside
 from .git_transaction import GitTransaction, NotKeptError
@@ -65,7 +65,7 @@ class Repositories:
             shown = self._files.places.shown(transaction.real)
             try:
                 if ignored := transaction.finish(self._effect):
-                    names = one_line(", ".join(ignored[:3]))
+                    names = one_line(first_few(ignored, 3))
                     self.notes.append(
                         f"{shown} is protected, so changes to its {names} were undone."
                     )

@@ -1,12 +1,13 @@
-"""Tells the model what the sandbox kept from a command, and how the user can open it. It blocks."""
+"""Tells the model what the sandbox kept from a command, and how the user can open it. Blocking."""
 
 import os
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterator
 from itertools import islice
 from pathlib import Path
 
 from ...permissions.protected import enclosing
+from ...values.text import first_few
 from .confinement import Confinement
 from .stand_ins import MARKER
 
@@ -25,7 +26,7 @@ def sandbox_notes(
     notes = [observer(command) for observer in plan.observers]
     advice = " Name it plainly in a command to ask the user." if attended else ""
     if uncovered := plan.uncovered():
-        names = _listed(plan.files.places.shown(Path(each)) for each in uncovered)
+        names = _listed(plan, uncovered)
         notes.append(
             f"{names} was replaced, which ends a command that it is hidden from. Rerun it."
         )
@@ -43,7 +44,7 @@ def sandbox_notes(
 def placeholders_note(plan: Confinement, paths: list[str]) -> str:
     if not (paths := [each for each in paths if plan.layers.get(each) == "hidden"]):
         return ""
-    names = _listed(plan.files.places.shown(Path(each)) for each in paths)
+    names = _listed(plan, paths)
     return (
         f"The sandbox hides {names}: what was read, or copied, is a placeholder. If the real one "
         f"is needed, ask the user for the rule {plan.files.opening_rule(paths[0])}."
@@ -53,13 +54,11 @@ def placeholders_note(plan: Confinement, paths: list[str]) -> str:
 def changes_note(command: str, changed: list[str]) -> str:
     if not changed or not re.search(r"\bgit\b", command):
         return ""
-    return f"Also modified, but hidden from git by the sandbox: {_listed(changed)}."
+    return f"Also modified, but hidden from git by the sandbox: {first_few(changed, _MOST_NAMED)}."
 
 
-def _listed(names: Iterable[str]) -> str:
-    first = list(names)
-    more = f" and {len(first) - _MOST_NAMED:,} more" if len(first) > _MOST_NAMED else ""
-    return ", ".join(first[:_MOST_NAMED]) + more
+def _listed(plan: Confinement, paths: list[str]) -> str:
+    return first_few([plan.files.places.shown(Path(each)) for each in paths], _MOST_NAMED)
 
 
 def _kept_back(plan: Confinement, text: str) -> Iterator[str]:
