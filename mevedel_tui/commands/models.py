@@ -2,6 +2,7 @@
 
 import asyncio
 from typing import cast
+from weakref import WeakKeyDictionary
 
 from ..providers.local import planned_download
 from ..session.models import (
@@ -29,21 +30,29 @@ _EFFORTS = {
     "max": "think as long as it can",
 }
 _ELSEWHERE = Option("", "Another provider…")
+_asking: WeakKeyDictionary[Session, asyncio.Lock] = WeakKeyDictionary()
 
 
 async def pick_model(session: Session, front: Front) -> bool:
-    """The first-run list. False if the user leaves it with no model."""
+    """Show the first-run list, or wait for the one that is open. False if it leaves no model."""
+    asking = _asking.setdefault(session, asyncio.Lock())
+    is_open = asking.locked()
+    async with asking:
+        if not is_open:
+            await _ask_where(session, front)
+    return session.status.model.available
+
+
+async def _ask_where(session: Session, front: Front) -> None:
     download = await asyncio.to_thread(planned_download, "")
     cost = f"downloads {download.size / 1e9:.1f} GB" if download else "already downloaded"
     embedded = Option(EMBEDDED, "The embedded model", f"runs on this machine; {cost}")
-    name = await front.choose(
-        Question(WHERE, (*USUAL_PROVIDERS, embedded, *MORE_PROVIDERS), exact=True)
-    )
+    options = (*USUAL_PROVIDERS, embedded, *MORE_PROVIDERS)
+    name = await front.choose(Question(WHERE, options, exact=True))
     if name == EMBEDDED:
         await session.request(UseEmbeddedModel())
     elif name:
         await set_up(session, front, name)
-    return session.status.model.available
 
 
 async def _model(session: Session, front: Front, argument: Submission) -> None:

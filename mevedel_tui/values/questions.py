@@ -25,5 +25,7 @@ class Question(Struct, frozen=True):
     diffs: tuple[FileDiff, ...] = ()
     plans: tuple[Plan, ...] = ()  # what `body` holds, for a front that can render and edit it
     unprompted: bool = False  # it may open while the user is typing
-    exact: bool = False  # only a label's own words find it, as in any question with details
+    # It may meet a message that is being typed. So it waits for a pause in that, and only a
+    # label's own words find an option, as in any question with details.
+    exact: bool = False
     default: str = ""  # the key that is taken where nobody can be asked

@@ -12,6 +12,7 @@ import pytest
 
 from mevedel_tui.settings.preferences import Preferences, preferences
 from testkit.scripted_server import Reply
+from testkit.scripting import model_environment
 from tests.support.terminals import IDLE, Recording
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
@@ -149,6 +150,32 @@ def test_keys_that_need_the_whole_program_wait_for_it_in_order(start, model, wri
     assert b"file_marker" in model.requests[0].body and b"wrong" not in model.requests[0].body
 
 
+@pytest.fixture
+def no_model(model, monkeypatch):
+    for name in model_environment(model):
+        monkeypatch.delenv(name)
+
+
+@pytest.mark.parametrize("keys", ["fix the bug", "\r\r\rfix the bug", "fix the bug\r\r"])
+def test_early_keys_go_to_the_draft_and_never_to_the_first_run_list(start, no_model, keys):
+    with start() as terminal:
+        terminal.type(keys)
+        terminal.load()
+        terminal.see(lambda screen: "Type to filter" in screen and "Enter choose" in screen)
+        terminal.see(lambda _: terminal.text() and terminal.before_cursor == "│ › ")
+        terminal.press("\x1b", lambda screen: "│ fix the bug " in screen and IDLE in screen)
+
+
+def test_early_keys_confirm_nothing(start, write):
+    write(".mevedel/config.toml", "vi = true\n")
+    with start() as terminal:
+        terminal.type("/trust\r")
+        terminal.send("\x1b[B\r" * 200)  # some still wait when the question opens
+        terminal.load()
+        terminal.see("Trust these settings?")
+        terminal.press("leave", lambda screen: "› leave" in screen and "❯ Leave them" in screen)
+
+
 def test_the_users_own_keys_work_from_the_start(start, configure, write):
     configure('[keys]\n"composer.line_start" = ["ctrl+l"]\n')
     write(".mevedel/config.toml", '[keys]\n"composer.line_end" = ["ctrl+a"]\n')
@@ -205,9 +232,10 @@ def test_a_start_that_fails_restores_the_terminal_and_shows_what_was_typed(start
     assert "You had typed: my words\r\nand more\r\nmevedel: " in after and "nothing" in after
 
 
-def test_a_start_that_hangs_can_be_killed(start):
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+def test_a_start_that_hangs_can_be_killed(start, number):
     with start() as terminal:
-        terminal.process.send_signal(signal.SIGTERM)
+        terminal.process.send_signal(number)
         terminal.finish()
         assert not terminal.raw and b"\x1b[?1049l" in terminal.written
 

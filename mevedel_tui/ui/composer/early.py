@@ -67,7 +67,8 @@ class EarlyComposer:
         descriptor = self.reader.descriptor
         termios.tcdrain(descriptor)  # a job in the background waits here, while the shell edits
         self.attributes = termios.tcgetattr(descriptor)
-        signal.signal(signal.SIGTERM, lambda *_: sys.exit())
+        for number in (signal.SIGHUP, signal.SIGTERM):
+            signal.signal(number, lambda *_: sys.exit())
         sys.setswitchinterval(0.001)  # so that a key waits less for the imports
         try:
             typed = self.reader.typed_ahead()

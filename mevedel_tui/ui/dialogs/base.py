@@ -48,6 +48,10 @@ class TypingGuard:
         """
         return press.time < self._until
 
+    def hold_earlier_keys(self) -> None:
+        """Count no key that has been typed by now. Later ones need no pause."""
+        self._until = max(self._until, time.monotonic())
+
     def wait(self, typing: bool, then: Callable[[], None], returning: bool = False) -> None:
         """Start the pause again."""
         seconds = TYPING_SECONDS if typing else OPENING_SECONDS

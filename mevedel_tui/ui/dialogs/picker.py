@@ -108,6 +108,8 @@ class Picker(Dialog[str]):
 
     async def prepare(self) -> None:
         await code.ready(*(diff.path for diff in self._question.diffs))
+        if self._exact:  # nobody confirms what they have not seen
+            self.guard.hold_earlier_keys()
 
     async def keep_up(self) -> None:
         await asyncio.gather(self._follow_selection(), self._follow_query())
@@ -203,6 +205,8 @@ class Picker(Dialog[str]):
         The Enter that ends what is being typed may land here, so it must choose no action.
         """
         super().hold(typing)
+        if typing and self._question.exact:
+            self.guard.wait(typing, self.redraw)
         if self.unprompted and typing:
             keys = [option.key for option in self._narrowed.matches]
             self._narrowed.selected = keys.index("") if "" in keys else self._narrowed.selected
