@@ -9,8 +9,7 @@ from textual.message import Message
 
 from ..ui.line_input import LineInput
 from ..ui.presses import Pasted, Press
-from ..ui.text import highlighting as code
-from ..ui.text import markdown
+from ..ui.text import highlighting, markdown
 from ..ui.text.lines import Line
 from ..ui.text.links import Link, link_of
 from ..ui.text.markdown import MIN_WIDTH
@@ -137,7 +136,7 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
         return lines
 
     def _load_language(self, language: str) -> None:
-        self._load(language, partial(code.ready, language))
+        self._load(language, partial(highlighting.ready, language))
 
     def _load(self, name: str, loading: Callable[[], Awaitable[None]]) -> None:
         async def load() -> None:

@@ -5,7 +5,7 @@ import pytest
 from rich.segment import Segment
 
 from mevedel_tui.ui.presses import Key
-from mevedel_tui.ui.text import highlighting as code
+from mevedel_tui.ui.text import highlighting
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.ui.transcript import viewport
 from mevedel_tui.ui.transcript.timeline import Timeline
@@ -203,7 +203,7 @@ async def test_code_gets_its_colours_later_and_the_terminal_keeps_its_ground(pal
     app = Host([reply("```lua\nlocal x\n```")], palette)
     async with app.run_test():
         await shows(app, "local")
-        await code.ready("lua")
+        await highlighting.ready("lua")
         app.transcript.draw()
         styles = [each.style for each in app.transcript.render_line(app.spot("local")[1])]
     assert not any(style.bgcolor for style in styles)

@@ -6,8 +6,7 @@ from collections.abc import Iterator
 from rich.segment import Segment
 
 from ...values.text import counted
-from ..text import highlighting as code
-from ..text import markdown
+from ..text import highlighting, markdown
 from ..text.lines import Line, hang
 from ..text.markdown_blocks import Block, BlockSplitter
 from ..text.palette import Palette
@@ -45,7 +44,7 @@ class MarkdownView(Scroll):
         blocks = list(_numbered_blocks(self._text.lines))
         markdown.load()
         for language in {block.head for _, block in blocks if block.kind == "code"}:
-            code.load(language)
+            highlighting.load(language)
         self._blocks = blocks
 
     def content(self) -> PaneContent:

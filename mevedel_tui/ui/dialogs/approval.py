@@ -13,7 +13,7 @@ from ...values.approvals import Answer, Approval
 from ...values.entries import ROOT
 from ...values.text import one_line
 from ..presses import Key
-from ..text import highlighting as code
+from ..text import highlighting
 from ..text.chrome import key_lines
 from ..text.lines import Line, fill, fold, hang, shown, split_lines
 from ..text.palette import Palette
@@ -52,7 +52,7 @@ class CallApproval(Consent):
         self._request = Scroll(self._pieces())
 
     async def prepare(self) -> None:
-        await code.ready(self._language)
+        await highlighting.ready(self._language)
 
     def sheet(self, width: int, height: int) -> DialogContent:
         tool, label = self._approval.tool, self.keymap.label

@@ -16,7 +16,7 @@ from ...values.approvals import FileDiff
 from ...values.text import counted, well_formed
 from ...values.unified_diff import parse_unified
 from ..interface import Interface
-from ..text import highlighting as code
+from ..text import highlighting
 from ..text.lines import shown
 from ..text.palette import Palette
 from ..text.scroll import Piece, prose
@@ -90,7 +90,7 @@ def _total(diffs: Sequence[FileDiff]) -> str:
 
 
 def _chapter(diff: FileDiff, palette: Palette) -> Chapter:
-    code.load(diff.path)
+    highlighting.load(diff.path)
     content = [*_passages(diff, palette)] or [prose(Segment(_NO_LINES, palette.muted))]
     note = [*counts(diff.hunks, palette), Segment(_ACTIONS.get(diff.action, ""), palette.warning)]
     file = "" if diff.action == "delete" else diff.path

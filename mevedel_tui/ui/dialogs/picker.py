@@ -15,7 +15,7 @@ from ...values.questions import Option, Question
 from ..composer.history import MAX_QUERY_CHARACTERS
 from ..line_input import LineInput
 from ..presses import Key, Press
-from ..text import highlighting as code
+from ..text import highlighting
 from ..text.chrome import RULE, Hint, beside
 from ..text.lines import Line
 from ..text.markdown import markdown_lines
@@ -107,7 +107,7 @@ class Picker(Dialog[str]):
         self._choosing = False  # Enter came before them
 
     async def prepare(self) -> None:
-        await code.ready(*(diff.path for diff in self._question.diffs))
+        await highlighting.ready(*(diff.path for diff in self._question.diffs))
         if self._exact:  # nobody confirms what they have not seen
             self.guard.hold_earlier_keys()
 

@@ -11,8 +11,7 @@ from ...values.actions import Keymap
 from ...values.questions import Plan, Question
 from ...values.text import one_line
 from ..presses import Press
-from ..text import highlighting as code
-from ..text import markdown
+from ..text import highlighting, markdown
 from ..text.chrome import ruled
 from ..text.lines import Line
 from ..text.markdown_blocks import Block, split_blocks
@@ -90,7 +89,7 @@ class PlanOffer(Picker):
             if len(self._plans) > 1:
                 yield index, partial(self._heading, plan)
             for number, block in enumerate(split_blocks(plan.text)):
-                code.load(block.head if block.kind == "code" else "")
+                highlighting.load(block.head if block.kind == "code" else "")
                 yield index, partial(self._block, block, block.gap and number > 0)
 
     def _heading(self, plan: Plan, width: int) -> list[Line]:

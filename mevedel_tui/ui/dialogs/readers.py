@@ -16,7 +16,7 @@ from ...values.submission import Submission
 from ...values.text import compact_number, one_line
 from ..help import SCOPES, help_chapters
 from ..interface import Interface, agent_news
-from ..text import highlighting as code
+from ..text import highlighting
 from ..text.diffs import hunk_lines, split_hunk
 from ..text.lines import Line, over, plain
 from ..text.palette import Palette
@@ -112,7 +112,7 @@ def rows_chapter(
     """Rows as the transcript draws them. Blocks, to load their languages."""
     parts = [each for row in rows for each in row.spaced_parts()]
     for _, part in parts:
-        code.load(language_of(part))
+        highlighting.load(language_of(part))
     content = [Passage(each[1].text, partial(spaced_lines, each, palette)) for each in parts]
     source = "\n\n".join(filter(None, (row.source for row in rows)))
     return Chapter(title, content, source, note, marked)
@@ -143,7 +143,7 @@ def request_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
 
     The caveats stand just before the new message, where the reader begins.
     """
-    code.load("json")
+    highlighting.load("json")
     sections = preview.sections
     chapters = [_chapter(section, palette) for section in sections]
     if preview.caveats:
@@ -154,7 +154,7 @@ def request_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
 
 
 def raw_chapters(preview: Preview, palette: Palette) -> list[Chapter]:
-    code.load("json")
+    highlighting.load("json")
     text = pretty(preview.body)
     return [
         Chapter("JSON", text_passages(text, "json", palette), text, f"{len(preview.body):,} bytes")

@@ -13,7 +13,7 @@ from ...values.approvals import Approval, Hunk
 from ...values.errors import MevedelError
 from ...values.text import counted, one_line
 from ..presses import Key, Press
-from ..text import highlighting as code
+from ..text import highlighting
 from ..text.chrome import RULE, beside, key_lines, spread
 from ..text.lines import Line, cells, clip_start, plain, under
 from ..text.options import scrolled
@@ -54,13 +54,13 @@ class PatchReview(Consent):
     async def keep_up(self) -> None:
         while await self._unhighlighted.wait():
             self._unhighlighted.clear()
-            await code.ready(*self._hunks.languages)
+            await highlighting.ready(*self._hunks.languages)
             self.redraw()
 
     def sheet(self, width: int, height: int) -> DialogContent:
         keys = self._keys(width)
         panes = self._panes(width, max(1, height - len(keys) - 1))
-        if not all(map(code.is_loaded, self._hunks.languages)):
+        if not all(map(highlighting.is_loaded, self._hunks.languages)):
             self._unhighlighted.set()
         title = " from ".join(filter(None, ("Review patch", asker_of(self._approval))))
         title += f" · {final_name(self._review.diff(self._review.cursor))}"

@@ -9,7 +9,7 @@ from rich.segment import Segment
 from rich.style import Style
 
 from ...values.text import one_line, printable
-from . import highlighting as code
+from . import highlighting
 from .lines import Fold, Line, Trim, cells, clip, fill, fold, hang, plain, shown, under, wrap
 from .links import link_style, linked, parse_link
 from .markdown_blocks import DEFINITION, Block, split_blocks
@@ -40,7 +40,7 @@ def load() -> None:
 def warm() -> None:
     """Blocking: does the imports that the first reply would otherwise wait for."""
     load()
-    code.load("python")
+    highlighting.load("python")
 
 
 def markdown_lines(text: str, width: int, palette: Palette) -> list[Line]:
@@ -90,9 +90,9 @@ def _fence(block: Block, language: str, width: int, palette: Palette) -> list[Li
     ground = palette.colours.surface
     text = block.text.removesuffix("\n")
     if block.inside:
-        source = code.highlight(f"{block.inside}\n{text}", language, palette)[1:]
+        source = highlighting.highlight(f"{block.inside}\n{text}", language, palette)[1:]
     else:
-        source = code.highlight(text, language, palette)
+        source = highlighting.highlight(text, language, palette)
     rows = [row for line in source for row in fold(line, width - 2)]
     if not block.text.endswith("\n"):
         rows[-1] = [*rows[-1], Fold("")]
@@ -163,7 +163,7 @@ class _Drawing:
             case "fence" | "code_block":
                 head = shown("".join(token.info.split()[:1]))
                 nested = Block("code", token.content, head)
-                return _fence(nested, head if code.is_loaded(head) else "", width, palette)
+                return _fence(nested, head if highlighting.is_loaded(head) else "", width, palette)
             case "hr":
                 return [[Segment("─" * measure, palette.faint)]]
             case _:

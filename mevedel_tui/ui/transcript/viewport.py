@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator
 from itertools import accumulate
 from typing import NamedTuple
 
-from ..text import highlighting as code
+from ..text import highlighting
 from ..text.lines import Line
 from ..text.palette import Palette
 from ..text.scroll import Scroller
@@ -48,7 +48,7 @@ class Layout:
 
     def lines(self, part: RowPart) -> list[Line]:
         language = language_of(part)
-        if not (loaded := code.is_loaded(language)):
+        if not (loaded := highlighting.is_loaded(language)):
             self._missing(language)
         key = part, self.width, self.palette, loaded
         if (lines := self._cache.get(key)) is None:
