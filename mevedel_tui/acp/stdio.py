@@ -15,6 +15,7 @@ from ..host.late_package import defer_package
 from ..launch import Options
 from ..ui.signals import settle_in
 from ..values.errors import MevedelError
+from .size_limit import pass_messages
 
 
 def run(options: Options) -> int:
@@ -47,13 +48,15 @@ async def _serve(options: Options, protocol: TextIO) -> None:
     from .agent import EditorAgent
 
     with redirect_stdout(protocol):
-        reader, writer = await acp.stdio_streams()
+        source, writer = await acp.stdio_streams()
     with open(os.devnull, "rb") as nothing:
         os.dup2(nothing.fileno(), 0)
-    agent = EditorAgent(options)
+    agent, reader = EditorAgent(options), asyncio.StreamReader()
+    reading = asyncio.create_task(pass_messages(source, reader, writer))
     serving = asyncio.create_task(acp.run_agent(cast(acp.Agent, agent), writer, reader))
     settle_in(serving.cancel, lambda fault: print(log_fault(fault), file=sys.stderr))
     try:
         await asyncio.wait([serving])
     finally:
+        reading.cancel()
         await agent.close()
