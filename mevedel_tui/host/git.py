@@ -10,9 +10,11 @@ import os
 import re
 import shutil
 import subprocess
-from collections.abc import Iterable, Mapping, Sequence
-from functools import lru_cache
+from collections.abc import Callable, Iterable, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import lru_cache, partial
 from pathlib import Path
+from subprocess import PIPE, CompletedProcess
 
 from ..values.errors import MevedelError, described
 from ..values.text import one_line
@@ -66,11 +68,13 @@ def run_git(
     settings: Sequence[str] = (),
     timeout: float | None = GIT_SECONDS,
     users_drivers: bool = False,
+    most: int | None = None,
 ) -> bytes:
     """Git's output, with `root` as the work tree. `arguments` begin with the subcommand.
 
     `env` adds variables, such as the GIT_DIR of a private store. `settings` are `NAME=VALUE`.
     `users_drivers` leaves on those that only the user's own settings name, such as LFS's filter.
+    Git is stopped once it has printed `most` bytes, which are then all of its output.
     """
     name, *rest = arguments
     names = set() if name in _DRIVERLESS else drivers_off(root, env, users_drivers)
@@ -78,18 +82,34 @@ def run_git(
     overrides = [part for each in (*settings, *_SETTINGS, *drivers) for part in ("-c", each)]
     environ = _environment(root) | dict(env or {})
     command = [_program(root), "--no-pager", *overrides, name, *_OPTIONS.get(name, ()), *rest]
+    run = partial(
+        subprocess.run, command, cwd=root, env=environ, input=stdin, stderr=PIPE, timeout=timeout
+    )
     try:
-        done = subprocess.run(
-            command, cwd=root, env=environ, input=stdin, capture_output=True, timeout=timeout
-        )
+        done = run(stdout=PIPE) if most is None else _cut_short(run, most)
     except subprocess.TimeoutExpired:
         raise GitError(f"`git {name}` took more than {timeout:g} s.") from None
     except (OSError, ValueError) as error:
         raise GitError(f"git could not be started: {described(error)}") from error
-    if done.returncode:
+    if done.returncode and len(done.stdout) != most:
         said = one_line(done.stderr.decode(errors="replace")) or f"exit code {done.returncode}"
         raise GitError(f"`git {name}` failed: {said}")
     return done.stdout
+
+
+def _cut_short(run: Callable[..., CompletedProcess[bytes]], most: int) -> CompletedProcess[bytes]:
+    """The pipe is closed after `most` bytes, which ends git as `head` would."""
+
+    def take() -> bytes:
+        with open(reading, "rb") as pipe:
+            return pipe.read(most)
+
+    reading, writing = os.pipe()
+    with ThreadPoolExecutor(1) as thread, open(writing, "wb") as output:
+        taken = thread.submit(take)
+        done = run(stdout=output)
+    done.stdout = taken.result()
+    return done
 
 
 def ask_git(root: Path, arguments: Sequence[str], stdin: bytes = b"") -> bytes:

@@ -85,11 +85,9 @@ def _commit(root: Path, name: str) -> str:
 
 
 def _tracked(root: Path, revision: str, permissions: Permissions) -> _Diff:
-    outputs = (
-        run_git(root, [*command, "--"], settings=["core.quotePath=false"])
-        for command in _commands(root, revision)
-    )
-    data, most = b"\n".join(filter(None, outputs)), 8 * MAX_WHOLE_BYTES
+    most, command = 8 * MAX_WHOLE_BYTES, [*_command(root, revision), "--"]
+    diff = run_git(root, command, settings=["core.quotePath=false"], most=most + 1)
+    data = b"\n".join(filter(None, (_subjects(root, revision), diff)))
     whole_lines = data if len(data) <= most else data[: data.rfind(b"\n", 0, most) + 1]
     withholder = Withholder(permissions.files, OutputLabels())
     text = withholder.kept(whole_lines.decode(errors="replace"))
@@ -97,17 +95,28 @@ def _tracked(root: Path, revision: str, permissions: Permissions) -> _Diff:
     return _Diff(text, tuple(withholder.left_out), cut)
 
 
-def _commands(root: Path, revision: str) -> list[list[str]]:
+def _command(root: Path, revision: str) -> list[str]:
     if revision == "staged":
-        return [["diff", *_PATCH, "--cached"]]
+        return ["diff", *_PATCH, "--cached"]
     if revision == "diff":
-        return [["diff", *_PATCH, _commit(root, "HEAD") or _empty_tree(root)]]
+        return ["diff", *_PATCH, _commit(root, "HEAD") or _empty_tree(root)]
     if not _COMMITS.fullmatch(revision):
         raise InvalidSyntaxError(_SPELLINGS)
     if ".." not in revision:
-        return [["show", *_PATCH, "--format=medium", "--root", "-m", "--first-parent", revision]]
-    subjects = ["log", "--format=%h %s", f"--max-count={MAX_LISTED_COMMITS}", revision]
-    return [subjects, ["diff", *_PATCH, revision.replace("..", "...")]]  # what those commits did
+        return ["show", *_PATCH, "--format=medium", "--root", "-m", "--first-parent", revision]
+    return ["diff", *_PATCH, revision.replace("..", "...")]  # what those commits did
+
+
+def _subjects(root: Path, revision: str) -> bytes:
+    """A line for each commit of a range."""
+    if ".." not in revision:
+        return b""
+    log = ["log", "--format=%h %s", f"--max-count={MAX_LISTED_COMMITS + 1}", revision, "--"]
+    lines = run_git(root, log).splitlines(keepends=True)
+    if len(lines) > MAX_LISTED_COMMITS:
+        note = b"[Only the newest %d commits are listed. The diff covers all.]\n"
+        lines[MAX_LISTED_COMMITS:] = [note % MAX_LISTED_COMMITS]
+    return b"".join(lines)
 
 
 def _empty_tree(root: Path) -> str:

@@ -5,6 +5,8 @@ import subprocess
 import pytest
 
 from mevedel_tui.completion.completer import Completer
+from mevedel_tui.host.git import run_git
+from mevedel_tui.mentions import changes
 from mevedel_tui.mentions.binding import bind
 from mevedel_tui.session.working_set import ListWorkingSet, RefreshItem
 from mevedel_tui.values.draft import Draft, GitTarget
@@ -116,6 +118,21 @@ async def test_no_changes_are_said(workspace, commit):
 async def test_a_long_diff_is_cut_and_says_so(workspace, commit):
     commit("a.txt", "a line of the file\n" * 40_000)
     assert (await expanded(workspace, "@git:HEAD")).text == "[git:HEAD -- attached in part]"
+
+
+async def test_git_is_stopped_in_a_diff_of_many_megabytes(workspace, commit, root):
+    commit("a.txt", "a line of the file\n" * 400_000)
+    assert len(run_git(root, ["show"], most=1000)) == 1000
+    assert (await expanded(workspace, "@git:HEAD")).text == "[git:HEAD -- attached in part]"
+
+
+async def test_a_list_of_commits_that_is_cut_says_so(workspace, commit, monkeypatch):
+    monkeypatch.setattr(changes, "MAX_LISTED_COMMITS", 2)
+    for number in range(4):
+        commit(f"{number}.txt", f"text {number}\n", f"Subject {number}")
+    sent = sent_text(await expanded(workspace, "@git:HEAD~3..HEAD"))
+    assert "Subject 2\n[Only the newest 2 commits" in sent and "+text 1" in sent
+    assert "Only the newest" not in sent_text(await expanded(workspace, "@git:HEAD~2..HEAD"))
 
 
 async def test_the_menu_offers_branches_and_commits_by_subject(places, commit):
