@@ -7,6 +7,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import cached_property, partial
 from itertools import chain
+from pathlib import Path
 from typing import IO
 
 from ..host.decoding import WIDE_MARKS, Decoded, charset_of, decode
@@ -135,6 +136,13 @@ def opened(document: Document, budget: Budget) -> Iterator[Content]:
     except (EOFError, zlib.error) as error:
         cause = "its compressed data is damaged"
         raise UnavailableContentError(f"{document.shown} cannot be read: {cause}.") from error
+
+
+def start_of(path: str, size: int, budget: Budget) -> str:
+    """A file's text: all of it, or somewhat more than `size` characters."""
+    document = Document(path, lambda: open(path, "rb"), Path(path))  # noqa: SIM115
+    with opened(document, budget) as content:
+        return Lines(content.chunks()).rest(size)
 
 
 class Lines:

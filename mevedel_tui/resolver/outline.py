@@ -4,9 +4,11 @@ Blocking. A grammar is loaded when a file first needs it. The tree is walked and
 since compiling one query takes longer than a whole search may.
 """
 
+import mmap
 import re
 import time
 from collections.abc import Iterator, Mapping
+from contextlib import suppress
 from functools import cache
 from hashlib import sha256
 from importlib import import_module
@@ -23,6 +25,7 @@ if TYPE_CHECKING:
 
 MAX_OUTLINED_BYTES = 4 * 1024 * 1024
 MAX_PARSE_SECONDS = 10
+MAX_PARSE_MEMORY_BYTES = 384 * 1024 * 1024  # what stays ambiguous takes a kilobyte for each byte
 MAX_NAME = 240
 
 _REMEMBERED = 512
@@ -50,7 +53,7 @@ class OutlineSection(Struct, frozen=True):
     depth: int = 0
 
 
-_remembered: dict[tuple[str, bytes], list[OutlineSection]] = {}
+_remembered: dict[tuple[str, bytes], list[OutlineSection] | None] = {}  # None if too costly
 
 
 def outline(path: str, text: str) -> list[OutlineSection]:
@@ -61,10 +64,14 @@ def outline(path: str, text: str) -> list[OutlineSection]:
         return []
     source = text.encode(errors="replace")
     key = language.grammar, sha256(source).digest()
-    if (sections := _remembered.get(key)) is None:
+    if (sections := _remembered.get(key)) is None and key not in _remembered:
         if len(_remembered) >= _REMEMBERED:
             _remembered.clear()
-        sections = _remembered[key] = list(_definitions(language, source))
+        with suppress(TooLargeError):
+            sections = list(_definitions(language, source))
+        _remembered[key] = sections
+    if sections is None:
+        raise TooLargeError("It takes too much time or memory to parse. Mention its lines.")
     return sections
 
 
@@ -101,15 +108,25 @@ def _grammar(name: str) -> "Language":
 def _parsed(language: SourceLanguage, source: bytes) -> "Node":
     from tree_sitter import Parser
 
-    deadline = time.monotonic() + MAX_PARSE_SECONDS
+    deadline, most = time.monotonic() + MAX_PARSE_SECONDS, _memory() + MAX_PARSE_MEMORY_BYTES
+    stopped = False
 
     def read(offset: int, point: object) -> bytes:
-        return source[offset : offset + _CHUNK_BYTES] if time.monotonic() < deadline else b""
+        nonlocal stopped
+        stopped = stopped or time.monotonic() >= deadline or (offset > 0 and _memory() > most)
+        return b"" if stopped else source[offset : offset + _CHUNK_BYTES]
 
     tree = Parser(_grammar(language.grammar)).parse(read)
-    if time.monotonic() >= deadline:
-        raise TooLargeError(f"It could not be parsed in {MAX_PARSE_SECONDS} seconds.")
+    if stopped:
+        raise TooLargeError("The parser was stopped.")
     return tree.root_node
+
+
+def _memory() -> int:
+    """The bytes that this process holds now, or 0 where the system does not say."""
+    with suppress(OSError), open("/proc/self/statm", "rb", buffering=0) as sizes:
+        return int(sizes.read().split()[1]) * mmap.PAGESIZE
+    return 0
 
 
 class _Place(Struct, frozen=True):

@@ -19,10 +19,9 @@ from ..permissions.policy import Permissions
 from ..values.text import well_formed
 from . import ripgrep
 from .budget import Budget
-from .content import Lines, opened
-from .errors import ResolverError
+from .content import start_of
+from .errors import ResolverError, TooLargeError
 from .languages import SUFFIXES, is_markdown, language_of
-from .nodes import Document
 from .outline import MAX_NAME, MAX_OUTLINED_BYTES, OutlineSection, anchor, outline
 
 MAX_SEARCHED_FILES = 200  # outlined for one name
@@ -170,7 +169,7 @@ class SymbolSearch:
             if self._budget.spent():
                 return
             if well_formed(path) == path and self._permissions.readable(Path(path)):
-                with suppress(ResolverError):
+                with suppress(ResolverError, OSError):
                     text = self._text(path)
                     if all(owner.lower() in text.lower() for owner in owners):
                         yield definitions_in(path, outline(path, text))
@@ -178,9 +177,9 @@ class SymbolSearch:
     def _text(self, path: str) -> str:
         if not os.path.isfile(path):  # opening a pipe would wait for ever
             return ""
-        document = Document(path, lambda: open(path, "rb"), Path(path))  # noqa: SIM115
-        with opened(document, self._budget) as content:
-            return Lines(content.chunks()).rest(MAX_OUTLINED_BYTES)
+        if os.path.getsize(path) > MAX_OUTLINED_BYTES:
+            raise TooLargeError(f"{path} is too large to outline.")
+        return start_of(path, MAX_OUTLINED_BYTES, self._budget)
 
 
 def holds(name: str, query: str) -> bool:

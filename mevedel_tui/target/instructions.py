@@ -13,7 +13,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..definitions.rule_files import RuleFile, rule_files
-from ..host.decoding import read_text
+from ..resolver.budget import Budget
+from ..resolver.content import start_of
 from ..resolver.core import Resolver
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Load
@@ -91,7 +92,8 @@ class InstructionReader:
     async def _text(self, file: InstructionFile, name: str) -> str:
         path, permissions = file.path, self._resolver.permissions
         if file.personal and path.is_relative_to(self._places.config) and path.suffix == ".md":
-            text = await asyncio.to_thread(read_text, path)  # no tool may read that folder
+            # Not through the resolver, since no tool may read that folder.
+            text = await asyncio.to_thread(start_of, str(path), MAX_INSTRUCTION_BYTES, Budget())
             if len(text) > MAX_INSTRUCTION_BYTES:
                 self.problems.append(f"{name}: only its first 128 KiB are loaded.")
             return text[:MAX_INSTRUCTION_BYTES].strip()

@@ -2,6 +2,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from mevedel_tui.resolver import outline as outlines
+from mevedel_tui.resolver.errors import TooLargeError
 from mevedel_tui.resolver.languages import SUFFIXES
 from mevedel_tui.resolver.outline import outline
 
@@ -326,3 +328,11 @@ PIECES = [
 def test_every_section_is_a_valid_range(name, text):
     lines = text.count("\n") + 1
     assert all(1 <= each.first <= each.last <= lines for each in outline(name, text))
+
+
+def test_a_parse_that_fills_the_memory_is_stopped_and_not_tried_again(monkeypatch):
+    growing = iter(range(0, 2**32, 2**26))
+    monkeypatch.setattr(outlines, "_memory", lambda: next(growing))
+    for _ in range(20):
+        with pytest.raises(TooLargeError, match="Mention its lines"):
+            outline("a.ts", "a<(" * 1_000_000)
