@@ -18,9 +18,10 @@ from mevedel_tui.storage import sessions
 from mevedel_tui.storage.holder import Holder, read_holder
 from mevedel_tui.storage.log import parse_log
 from mevedel_tui.target import codec
+from mevedel_tui.target.drafts import IsUnsaved
 from mevedel_tui.target.events import TargetEvent
+from mevedel_tui.target.remote import channel, link
 from mevedel_tui.target.remote import client as remote_client
-from mevedel_tui.target.remote import link
 from mevedel_tui.target.remote.channel import Channel, FrameKind
 from mevedel_tui.target.remote.destination import RemoteDestination
 from mevedel_tui.values.approvals import Answer
@@ -311,3 +312,12 @@ def test_frames_arrive_whole_and_in_order(parts):
         assert [channel.receive(30) for _ in frames] == frames
         with pytest.raises(ConnectionError):
             channel.receive(30)
+
+
+async def test_a_call_too_large_for_the_link_fails_and_the_link_stays(far, root, monkeypatch):
+    async with far.client() as client:
+        monkeypatch.setattr(channel, "MAX_FRAME_BYTES", 2**20)
+        with pytest.raises(MevedelError, match="1 MiB that the link can carry"):
+            await client.session.target.call(IsUnsaved(str(root / "a"), "a" * 2**21, None))
+        await client.send("go", "still here")
+        assert far.saved(client) and "reconnect" not in client.told.lower()

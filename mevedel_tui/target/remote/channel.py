@@ -17,9 +17,11 @@ from enum import IntEnum
 from queue import Empty, SimpleQueue
 from typing import IO, NamedTuple
 
+from ...values.errors import MevedelError
+
 MARKER = b"\0mevedel worker\0"  # precedes the worker's frames, as a login may print anything
 BEAT_SECONDS = 2.0
-MAX_FRAME_BYTES = 1 << 30
+MAX_FRAME_BYTES = 256 << 20
 _MAX_BANNER_BYTES = 1 << 20
 _CHUNK = 1 << 20
 _HEAD = struct.Struct(">BII")
@@ -44,6 +46,13 @@ class WireFrame(NamedTuple):
     kind: FrameKind
     number: int = 0  # of the call that it belongs to
     body: bytes = b""
+
+
+def within_limit(body: bytes) -> bytes:
+    """Fails the one call. The other end would close the link, and again at each new attempt."""
+    if len(body) > MAX_FRAME_BYTES:
+        raise MevedelError(f"It is over the {MAX_FRAME_BYTES >> 20} MiB that the link can carry.")
+    return body
 
 
 class Channel:
@@ -82,7 +91,7 @@ class Channel:
             kind, number, size = _HEAD.unpack_from(self._inflated)
             kind = FrameKind(kind)
             if size > MAX_FRAME_BYTES:
-                raise ConnectionError("A message was larger than 1 GiB")
+                raise ConnectionError(f"A message was over {MAX_FRAME_BYTES >> 20} MiB")
             self._fill(end := _HEAD.size + size, patience)
         except (zlib.error, ValueError) as error:
             raise ConnectionError("Something else has written to the link") from error

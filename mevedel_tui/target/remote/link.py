@@ -15,7 +15,7 @@ from ...values.errors import MevedelError
 from .. import codec
 from ..base import CutOffError, Operation, Posted, Streaming
 from ..events import TargetEvent
-from .channel import Channel, FrameKind, WireFrame
+from .channel import Channel, FrameKind, WireFrame, within_limit
 from .destination import RemoteDestination
 from .opening import Begin, Open, Opened
 from .transport import WorkerProcess, start_worker
@@ -84,9 +84,8 @@ class WorkerLink:
         kind: Any = operation.progress_type() if isinstance(operation, Streaming) else None
         outcome: asyncio.Future[T] = asyncio.get_running_loop().create_future()
         pending = _Pending(outcome, operation.answer_type(), kind, progress)
-        self._channel.send(
-            FrameKind.CALL, number := next(self._numbers), codec.encode_tagged(operation)
-        )
+        body = within_limit(codec.encode_tagged(operation))
+        self._channel.send(FrameKind.CALL, number := next(self._numbers), body)
         self._pending[number] = pending
         try:
             return await asyncio.shield(outcome)

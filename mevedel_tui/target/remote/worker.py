@@ -21,7 +21,7 @@ from ..events import ChangesFound, TakenOver, TargetEvent, Warned
 from ..local import LocalTarget
 from ..unlogged_changes import ReportedChanges, keep_unlogged
 from ..workspace import Workspace
-from .channel import MARKER, Channel, FrameKind, WireFrame
+from .channel import MARKER, Channel, FrameKind, WireFrame, within_limit
 from .opening import Begin, Open
 
 LEASE_SECONDS = 30.0
@@ -116,7 +116,7 @@ class _Worker:
             self._channel.send(FrameKind.PROGRESS, frame.number, codec.encode_tagged(progress))
 
         operation: Operation[object] = codec.decode_tagged(frame.body, Operation)
-        return codec.encode(await self._target.call(operation, report))
+        return within_limit(codec.encode(await self._target.call(operation, report)))
 
     async def _close(self) -> bytes:
         await self._target.close()
