@@ -14,12 +14,15 @@ from typing import get_args
 import msgspec
 import pytest
 
+from mevedel_tui.host.places import user_state_folder
+from mevedel_tui.mcp.sign_in import SignIn
 from mevedel_tui.mentions.grammar import check
 from mevedel_tui.permissions.policy import Permissions
 from mevedel_tui.providers.logins import Logins
 from mevedel_tui.settings.loading import load_settings
 from mevedel_tui.settings.preferences import Preferences, preferences
-from mevedel_tui.settings.schema import PermissionSettings
+from mevedel_tui.settings.schema import McpServerSettings, PermissionSettings
+from mevedel_tui.storage.checkpoints.store import ContentStore
 from mevedel_tui.storage.directives import Directives
 from mevedel_tui.storage.drafts import UnsentDrafts
 from mevedel_tui.storage.input_history import InputHistory
@@ -81,6 +84,27 @@ def test_the_logs_open_whole_and_have_every_kind_of_entry_and_binding():
         check(draft)
     targets = {type(binding.target) for draft in drafts for binding in draft.bindings}
     assert targets == set(get_args(BindingTarget))
+
+
+def filled(value):
+    """The fields in a value that do not have their default, each with the class that defines it."""
+    if isinstance(value, msgspec.Struct):
+        for field in msgspec.structs.fields(value):
+            held = getattr(value, field.name)
+            owner = next(c for c in type(value).__mro__ if field.name in vars(c))
+            yield (owner.__name__, field.name), held != field.default
+            yield from filled(held)
+    elif isinstance(value, tuple):
+        for each in value:
+            yield from filled(each)
+
+
+def test_every_field_of_an_entry_has_a_sample_and_is_in_the_manual():
+    entries = (entry for path in LOGS for entry in parse_log(path.read_bytes(), path).entries)
+    found = set(filled(tuple(entries)))
+    assert {field for field, _ in found} == {field for field, is_set in found if is_set}
+    manual = (SAMPLE.parents[2] / "docs/formats.md").read_text()
+    assert {name for (_, name), _ in found if f"`{name}`" not in manual} == set()
 
 
 def test_an_old_log_takes_the_new_number_with_its_first_new_entry(places):
@@ -193,6 +217,23 @@ def test_a_login_and_its_key_open():
     logins = Logins(SAMPLE.with_name("2"))
     login = logins.load()["llm.example.com"]
     assert (login.api, logins.key_of(login.base_url)) == ("responses", "dummy-key-0001")
+
+
+async def test_a_sign_in_to_a_server_opens_with_its_key():
+    shutil.copytree(SAMPLE.with_name("2") / "mcp-sign-ins", user_state_folder() / "mcp-sign-ins")
+    shutil.copy(SAMPLE.with_name("2") / "keys.json", user_state_folder())
+    auth = await SignIn(McpServerSettings(url="http://127.0.0.1:34071/mcp"), pytest.fail).kept()
+    assert (await auth.get_tokens()).access_token.startswith("199c1433")
+
+
+async def test_a_command_is_undone_from_stored_checkpoints(root, model, write, state):
+    shutil.copytree(SAMPLE.with_name("2") / "workspace", state, dirs_exist_ok=True)
+    lines = "".join(f"line {number}\n" for number in range(400))
+    changed = write("lines.txt", after := f"{lines}more\n")
+    assert ContentStore(state).get(sha256(after.encode()).hexdigest()) == after.encode()
+    async with running(root, model, resume="20270102-190000-d1ff") as client:
+        await client.send("/undo")
+    assert changed.read_text() == lines
 
 
 def test_the_notes_that_were_shown_open(places):
