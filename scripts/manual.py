@@ -30,6 +30,7 @@ LIMITS = """
 ## Your message
 A paste | {ui.composer.paste.MAX_PASTE_CHARACTERS} characters | The paste is refused, and your draft stays as it was.
 Input piped to `mevedel` | {ui.first_message.MAX_PIPED_BYTES} | It is refused.
+One message from an editor | {acp.size_limit.MAX_EDITOR_MESSAGE_BYTES}, with up to {ui.first_message.MAX_PIPED_BYTES} of text | It is refused, and the session goes on.
 Mentions in one message, or files in one drop | {mentions.binding.MAX_MENTIONS} | The message or the drop is refused.
 Words in one message that start with `@` or `$` | {mentions.binding.MAX_LOOKUPS} | The message is refused.
 The length of one mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | The mention ends there, and the rest is plain text.
@@ -44,11 +45,12 @@ Entries of an attached folder | {resolver.loading.LISTING_ENTRIES} | The list is
 Files that an attached glob matches | {mentions.globs.MAX_MATCHES} | Nothing is attached. Narrow the glob.
 The text of all the files of a glob | {mentions.globs.MAX_GLOB_CHARACTERS} characters | Nothing is attached. Narrow the glob.
 New files in `@git:diff` | {mentions.changes.MAX_NEW_FILES} | The rest are left out. You and the model are told.
-Commits listed for a range such as `@git:main..HEAD` | {mentions.changes.MAX_LISTED_COMMITS} | The list is cut, but the diff still covers them all.
+Commits listed for a range such as `@git:main..HEAD` | {mentions.changes.MAX_LISTED_COMMITS} | The list is cut, and says so. The diff still covers them all.
 `@symbol:` names in one message that you typed without the menu | {mentions.symbols.MAX_TYPED_SYMBOLS} | The message is refused.
 Files that may define one such name | {resolver.symbols.MAX_SEARCHED_FILES} | Nothing is attached. Name the file, as in `@src/shop.py#sell`.
 A file that is searched for definitions | {resolver.outline.MAX_OUTLINED_BYTES} | Its definitions are not found. Mention its lines instead.
 Parsing one file for its definitions | {resolver.outline.MAX_PARSE_SECONDS} seconds | Its definitions are not found. Mention its lines instead.
+The memory for that, on Linux | {resolver.outline.MAX_PARSE_MEMORY_BYTES} | Its definitions are not found. Mention its lines instead.
 Lines in a reference or a directive | {storage.anchors.MAX_ANCHOR_LINES} | It is not saved.
 The file of a reference or a directive | {mentions.references.MAX_SEARCHED_BYTES} | It is refused.
 The length of a tag query | {storage.tag_query.MAX_QUERY_LENGTH} characters | It is refused.
@@ -85,6 +87,7 @@ A skill together with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} s
 A skill with its arguments filled in | {setups.placeholders.MAX_INSTRUCTION_LENGTH} characters | It is refused. Put the arguments in a file.
 A settings file of mevedel's | {settings.files.MAX_SETTINGS_BYTES} | It is refused.
 A settings file of another client | {setups.settings.MAX_IMPORTED_BYTES} | It is not read. It may hold a deny rule, so every call asks until you repair it.
+Claude Code's `~/.claude.json` | {setups.servers.MAX_CLAUDE_STATE_BYTES} | Its MCP servers are not used, and you are told.
 An `.editorconfig` | {host.decoding.MAX_EDITORCONFIG_BYTES} | It is not used to choose an encoding.
 
 ## Reading and searching
@@ -139,6 +142,7 @@ Such copies in git's history | {permissions.withholding.MAX_COPIES} | A further 
 One tool result | {conversation.calls.MAX_RESULT_CHARACTERS} characters | It is shortened, and kept whole under `artifact://`.
 The results of all the calls in one reply | about half of the model's window | They are shortened, and kept whole under `artifact://`.
 What a hook tells the model | {conversation.step_budget.MAX_HOOK_TOKENS} tokens | It is shortened, and kept whole under `artifact://`.
+The output that is read of a hook | {host.process.MAX_CAPTURED_BYTES} | The rest is ignored.
 Times that a `stop` hook sends the model back to work | {conversation.turn.MAX_STOP_BLOCKS} | The turn ends.
 The same call with the same result | {conversation.brakes.STOP_AT_REPEAT} times | The turn fails.
 Steps in a row that each need a compaction | {conversation.turn.MAX_COMPACTIONS_IN_A_ROW} | The turn fails. Use a model with a larger window.
@@ -160,8 +164,9 @@ Redirects in one fetch | {tools.web.download.MAX_REDIRECTS} | The fetch fails.
 A download, compressed or not | {tools.web.download.MAX_DOWNLOAD_BYTES} | The fetch fails.
 The time for a download | {tools.web.download.MAX_DOWNLOAD_SECONDS} seconds | The fetch fails.
 An HTML page | {tools.web.pages.MAX_HTML_BYTES} | The fetch fails.
+Elements in an HTML page | {tools.web.pages.MAX_HTML_ELEMENTS} | The fetch fails.
 The time to turn a page into Markdown | {tools.web.pages.MAX_CONVERSION_SECONDS} seconds | The fetch fails.
-One message to or from a remote machine | {target.remote.channel.MAX_FRAME_BYTES} | The link is closed, and mevedel reconnects.
+One message to or from a remote machine | {target.remote.channel.MAX_FRAME_BYTES} | The work that needs it fails. If one arrives all the same, the link is closed and mevedel reconnects.
 
 ## MCP servers
 Tools of one server | {mcp.connection.MAX_TOOLS} | The rest are left out, and you are told.

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
-from functools import cached_property, lru_cache
+from functools import cache, cached_property
 from ipaddress import ip_address
 from typing import Literal
 from urllib.parse import unquote
@@ -233,7 +233,7 @@ class PathRules:
         return next((rule for name in names for rule, _ in self.matching(name)), None)
 
 
-@lru_cache(maxsize=1024)
+@cache  # unbounded, or more rules than it holds would all be compiled again for each command
 def _wildcard(pattern: str) -> re.Pattern[str]:
     """`*` is any text, and a final ` *` may be no text at all."""
     stem, more = (pattern[:-2], r"(?: .*)?") if pattern.endswith(" *") else (pattern, "")

@@ -15,6 +15,7 @@ from ..host.places import Places
 from .locations import claude_state_path, settings_paths
 from .settings import UNREADABLE, read_document
 
+MAX_CLAUDE_STATE_BYTES = 256 * 2**20  # it can hold a history too, with pasted images
 OFF = {"enabled": False}
 
 _UNREADABLE = (*UNREADABLE, msgspec.DecodeError)
@@ -126,6 +127,8 @@ def _entries(places: Places, client: str, path: Path, personal: bool) -> dict[st
 def _claude_state(places: Places) -> tuple[_ClaudeServers, _ClaudeServers]:
     """What it has for every project, and for this one."""
     path = claude_state_path(places)
+    if path.is_file() and path.stat().st_size > MAX_CLAUDE_STATE_BYTES:
+        raise ValueError(f"it is over {MAX_CLAUDE_STATE_BYTES >> 20} MiB")
     state = msgspec.json.decode(path.read_bytes() if path.is_file() else b"{}", type=_ClaudeState)
     here = state.projects.get(str(places.root), b"{}")
     return state, msgspec.json.decode(here, type=_ClaudeServers)

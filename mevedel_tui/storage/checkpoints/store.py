@@ -34,7 +34,7 @@ _SCHEMA = f"""
     COMMIT;
 """
 _LEAST_DELTA_BYTES = 2048  # a smaller file gains too little
-_BATCH_BYTES = 8 << 20
+_BATCH_BYTES = 32 << 20
 _BATCH_FILES = 10_000
 _WAIT_SECONDS = 60  # for another client's write
 
@@ -195,7 +195,7 @@ class StoreBatch:
     def _add(self, digest: str, data: bytes, like: str | None) -> None:
         delta = self._delta(data, like) if like and len(data) >= _LEAST_DELTA_BYTES else None
         self._contents[digest] = delta or (None, self._compressor.compress(data))
-        self._size += len(self._contents[digest][1])
+        self._size += len(data)  # a frame keeps all the room that it might have needed
         if self._size >= _BATCH_BYTES:
             self.flush()
 

@@ -7,6 +7,7 @@ import asyncio
 import re
 import time
 from contextlib import suppress
+from itertools import islice
 from urllib.parse import urldefrag
 
 from bs4.dammit import EncodingDetector
@@ -23,6 +24,7 @@ from .download import Fetched, download
 from .markdown import markdown_of
 
 MAX_HTML_BYTES = 10 * 2**20
+MAX_HTML_ELEMENTS = 200_000  # each takes a kilobyte once it is parsed
 MAX_CONVERSION_SECONDS = 20
 
 _ERROR_CHARACTERS = 1_000
@@ -79,6 +81,8 @@ def _decoded(data: bytes, charset: str) -> Decoded:
 
 
 def _converted(html: str, url: str) -> str:
+    if next(islice(re.finditer("<[A-Za-z!?]", html), MAX_HTML_ELEMENTS, None), None):
+        raise MevedelError(f"{url} has over {MAX_HTML_ELEMENTS:,} elements. Use a command.")
     deadline = time.monotonic() + MAX_CONVERSION_SECONDS
     try:
         return markdown_of(html, url, lambda: time.monotonic() > deadline)

@@ -89,6 +89,7 @@ async def test_the_users_own_proxy_carries_the_request(client, site, monkeypatch
         ({"body": b'{"error": "no such key"}', "status": 404}, 'status 404.\n{"error"'),
         ({"body": b"\0\1\2"}, "is not text"),
         ({"body": b"x" * (2**20 + 1)}, "over 1 MiB"),
+        ({"body": b"<html>" + b"<p>" * 300_000}, "over 200,000 elements"),
         ({"content_length": "9999999999"}, "over 1 MiB"),
         ({"body": gzip.compress(b"x" * 2**22), "content_encoding": "gzip"}, "over 1 MiB"),
         ({"body": gzip.compress(b"half")[:-9], "content_encoding": "gzip"}, "cut short"),
