@@ -68,20 +68,24 @@ class Bench:
 
     @contextmanager
     def open(
-        self, *arguments: str, cwd: Path | None = None, size: tuple[int, int] = (120, 40)
+        self,
+        *arguments: str,
+        cwd: Path | None = None,
+        size: tuple[int, int] = (120, 40),
+        under: Sequence[str] = (),
     ) -> Iterator["Client"]:
-        argv = [str(PROGRAMS / "mevedel"), *arguments]
+        argv = [*under, str(PROGRAMS / "mevedel"), *arguments]
         with Terminal(argv, cwd or self.project, self.env, *size) as terminal:
             yield Client(terminal)
         for drafts in self.home.glob("**/drafts"):  # or the next start would recover the draft
             shutil.rmtree(drafts)
 
-    def run(self, *argv: str, cwd: Path | None = None, stdin: Path | None = None) -> Finished:
-        with tempfile.TemporaryFile() as output, open(stdin or os.devnull, "rb") as piped:
-            streams = {"stdin": piped, "stdout": output, "stderr": output}
+    def run(self, *argv: str, cwd: Path | None = None, timeout: float = TIMEOUT) -> Finished:
+        with tempfile.TemporaryFile() as output:
+            streams = {"stdin": subprocess.DEVNULL, "stdout": output, "stderr": output}
             began = time.monotonic()
             process = subprocess.Popen(argv, cwd=cwd or self.project, env=self.env, **streams)
-            cost = _await_exit(process, began)
+            cost = _await_exit(process, began, timeout)
             output.seek(0)
             return Finished(process.returncode, output.read().decode(errors="replace"), cost)
 
@@ -212,13 +216,13 @@ class _Typist(threading.Thread):
         return bool(self._unseen) and self._unseen[0][0] in screen
 
 
-def _await_exit(process: subprocess.Popen[bytes], began: float) -> Cost:
+def _await_exit(process: subprocess.Popen[bytes], began: float, timeout: float) -> Cost:
     """Memory is sampled, since the kernel's own figure starts from this process's."""
     memory = 0
     with open(os.pidfd_open(process.pid)) as exited:
         while not select.select([exited], [], [], 0.005)[0]:
             memory = _peak_memory(process.pid) or memory
-            if time.monotonic() > began + TIMEOUT:
+            if time.monotonic() > began + timeout:
                 process.kill()
     wall = time.monotonic() - began
     _, status, usage = os.wait4(process.pid, 0)

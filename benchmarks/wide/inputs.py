@@ -112,6 +112,17 @@ def log_folder(bench: Bench, megabytes: int) -> Path:
     return _kept(bench.scratch / f"log-{megabytes}-{bench.seed}", fill)
 
 
+def crowded_folder(bench: Bench, files: int) -> Path:
+    """It holds `d/`, with that many empty files."""
+
+    def fill(root: Path) -> None:
+        (root / "d").mkdir()
+        for number in range(files):
+            (root / "d" / str(number)).touch()
+
+    return _kept(bench.scratch / f"crowd-{files}", fill)
+
+
 def _kept(root: Path, fill: Callable[[Path], None]) -> Path:
     if not root.exists():
         shutil.rmtree(unfinished := root.with_suffix(".part"), ignore_errors=True)

@@ -9,9 +9,14 @@ from mevedel_tui.tools.network import routes
 
 
 class Site(ThreadingHTTPServer):
+    request_queue_size = 1024
+
     def __init__(self):
         super().__init__(("127.0.0.1", 0), Pages)
         self.pages, self.visits, self.closing = {}, [], threading.Event()
+
+    def handle_error(self, *_):
+        """A client may hang up on a page that is too large."""
 
     def serve(self, body=b"", status=200, host="127.0.0.1", **headers):
         """The address of a new page. With no body at all, it never ends."""
