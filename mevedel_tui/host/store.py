@@ -48,6 +48,7 @@ def spare_in(folder: Path) -> Path:
 
 
 def is_spare(name: str) -> bool:
+    """Whether this is the name of one of those files, which checkpoints pass over."""
     return name.startswith(".mevedel-") and bool(re.fullmatch(r"\.mevedel-[0-9a-f]{12}\.\w+", name))
 
 

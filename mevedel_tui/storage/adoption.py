@@ -16,7 +16,8 @@ from ..host.store import Store, StoreError, make_private, write_atomically
 from ..values.errors import MevedelError
 from .directives import Directives
 from .input_history import InputHistory
-from .log import LOG_NAME, SessionLog, lock, parse_header
+from .locks import release_lock
+from .log import LOG_NAME, SessionLog, lock_log, parse_header
 from .references import References
 from .shared import rehomed
 
@@ -32,7 +33,7 @@ class MovedWorkspace(Struct, frozen=True):
     logs: tuple[Path, ...]
 
 
-def strays(places: Places) -> list[MovedWorkspace]:
+def moved_workspaces(places: Places) -> list[MovedWorkspace]:
     found = []
     for state in places.state.parent.glob("*"):
         logs = tuple(state.glob(f"sessions/*/{LOG_NAME}"))
@@ -44,22 +45,22 @@ def strays(places: Places) -> list[MovedWorkspace]:
     return found
 
 
-def adopt(stray: MovedWorkspace, places: Places) -> None:
+def adopt(moved: MovedWorkspace, places: Places) -> None:
     with ExitStack() as locks:
-        for log in stray.logs:
-            locks.callback(os.close, lock(log))
-        for path in (path for name in _HOLDING_PATHS for path in stray.state.glob(name)):
-            write_atomically(path, rehomed(path.read_bytes(), stray.root, places.root))
-        shift = _absorb_stores(stray.state, places)
-        for path in sorted(stray.state.iterdir()):
+        for log in moved.logs:
+            locks.callback(release_lock, lock_log(log))
+        for path in (path for name in _HOLDING_PATHS for path in moved.state.glob(name)):
+            write_atomically(path, rehomed(path.read_bytes(), moved.root, places.root))
+        shift = _absorb_stores(moved.state, places)
+        for path in sorted(moved.state.iterdir()):
             if path.name != "sessions":
                 _move(path, places.state / path.name)
-        for log in stray.logs:
-            _move_session(log, stray, places, shift)
+        for log in moved.logs:
+            _move_session(log, moved.root, places, shift)
 
 
 def share_stores(places: Places) -> list[str]:
-    """Join what was stored under a worktree's own path to its repository's. Gives the problems."""
+    """Merge a worktree's own stores into its repository's shared ones. Returns any problems."""
     try:
         if places.shared != places.state:
             _absorb_shared(places.state, places)
@@ -79,7 +80,7 @@ def copy_session(fork: SessionLog, source: Places, places: Places) -> str:
         for digest in digests_in([log]):
             if (content := held.get(digest)) is not None:
                 copies.put(content)
-    _move_session(log, MovedWorkspace(str(source.root), source.state, (log,)), places, 0)
+    _move_session(log, source.root, places)
     return fork.id
 
 
@@ -109,8 +110,9 @@ def _move(source: Path, target: Path) -> None:
             _move(child, target / child.name)
 
 
-def _move_session(log: Path, stray: MovedWorkspace, places: Places, shift: int) -> None:
-    data, updated = rehomed(log.read_bytes(), stray.root, places.root), log.stat().st_mtime
+def _move_session(log: Path, old_root: Path | str, places: Places, shift: int = 0) -> None:
+    """Move a session here, with its paths rewritten and its directives' numbers shifted."""
+    data, updated = rehomed(log.read_bytes(), old_root, places.root), log.stat().st_mtime
     write_atomically(log, _DIRECTIVE.sub(lambda number: b"%d" % (int(number[0]) + shift), data))
     os.utime(log, (updated, updated))
     _move(log.parent, places.state / "sessions" / log.parent.name)

@@ -65,10 +65,9 @@ class Directives:
         """Replace the directive of this number. One that was deleted meanwhile stays deleted."""
 
         def swap(saved: _Saved) -> _Saved:
-            kept = {
-                n: directive if n == directive.number else d for n, d in saved.directives.items()
-            }
-            return replace(saved, directives=kept)
+            if directive.number not in saved.directives:
+                return saved
+            return replace(saved, directives=saved.directives | {directive.number: directive})
 
         self._store.update(swap)
 

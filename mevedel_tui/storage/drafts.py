@@ -4,7 +4,6 @@ Each client has a folder, and locks it for as long as it lives. The system relea
 however the client ends, so a folder that can be locked is one that nobody is typing into.
 """
 
-import fcntl
 import os
 import shutil
 import time
@@ -12,16 +11,18 @@ from collections.abc import Callable
 from pathlib import Path
 
 from ..host.places import Places
-from ..host.store import StoreError, make_private
-from .input_history import Check, Drafts, draft_store
+from ..host.store import Store, StoreError, make_private
+from .input_history import DRAFTS_FORMAT, DraftCheck, Drafts, check_each
+from .locks import release_lock, take_lock
 
 _FILE = "drafts.json"
+_LOCK = "owner.lock"
 
 
 class UnsentDrafts:
     """This client's drafts. Blocking. Nothing is on disk until there is something to save."""
 
-    def __init__(self, places: Places, check: Check) -> None:
+    def __init__(self, places: Places, check: DraftCheck) -> None:
         self._folder = places.state / "drafts" / f"{time.time_ns()}-{os.getpid()}"
         self._check = check
         self._lock: int | None = None
@@ -30,7 +31,7 @@ class UnsentDrafts:
     def save(self, drafts: Drafts) -> None:
         if drafts != self._saved:
             self._claim()
-            draft_store(self._folder / _FILE, self._check).update(lambda _: drafts)
+            self._store(self._folder / _FILE).update(lambda _: drafts)
             self._saved = drafts
 
     def recover(self, keep: Callable[[Drafts], None]) -> Drafts:
@@ -49,35 +50,28 @@ class UnsentDrafts:
         if self._lock is not None:
             if not self._saved:
                 shutil.rmtree(self._folder, ignore_errors=True)
-            os.close(self._lock)
+            release_lock(self._lock)
             self._lock = None
+
+    def _store(self, path: Path) -> Store[Drafts]:
+        return Store(path, Drafts, (), check_each(self._check), DRAFTS_FORMAT)
 
     def _claim(self) -> None:
         try:
             if self._lock is None:
                 make_private(self._folder)
-                self._lock = _locked(self._folder)
+                self._lock = take_lock(self._folder / _LOCK)
         except OSError as error:
             raise StoreError(
                 f"Cannot save the draft in {self._folder}: {error.strerror}."
             ) from error
 
     def _adopt(self, path: Path, keep: Callable[[Drafts], None]) -> Drafts:
-        lock = _locked(path.parent)
+        lock = take_lock(path.parent / _LOCK)
         try:
-            if drafts := draft_store(path, self._check).load():
+            if drafts := self._store(path).load():
                 keep(drafts)
             shutil.rmtree(path.parent, ignore_errors=True)
         finally:
-            os.close(lock)
+            release_lock(lock)
         return drafts
-
-
-def _locked(folder: Path) -> int:
-    descriptor = os.open(folder / "owner.lock", os.O_RDWR | os.O_CREAT, 0o600)
-    try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
-    except OSError:
-        os.close(descriptor)
-        raise
-    return descriptor

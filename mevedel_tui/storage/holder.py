@@ -31,7 +31,7 @@ def read_holder(folder: Path) -> Holder | None:
 
 
 def write_holder(folder: Path, holder: Holder) -> None:
-    """A full disk does not keep a session from being opened."""
+    """Name a session's holder. Errors are ignored, or a full disk would lock the user out."""
     with suppress(OSError):
         (folder / _NAME).touch(0o600)
         (folder / _NAME).write_bytes(msgspec.json.encode(holder))

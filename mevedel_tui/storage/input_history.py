@@ -5,7 +5,6 @@ from itertools import accumulate
 from pathlib import Path
 
 from ..host.places import Places
-from ..host.store import Store
 from ..values.draft import Draft
 from .shared import SharedStore
 
@@ -14,12 +13,12 @@ MAX_HISTORY_CHARACTERS = 8_000_000
 DRAFTS_FORMAT = 2  # of each store that holds drafts. It has more kinds of binding than 1
 
 Drafts = tuple[Draft, ...]
-Check = Callable[[Draft], None]  # raises ValueError for a malformed binding
+DraftCheck = Callable[[Draft], None]  # raises ValueError for a malformed binding
 
 
-def draft_store(path: Path, check: Check) -> Store[Drafts]:
-    """A file of drafts, which is quarantined if any of them is malformed."""
-    return Store(path, Drafts, (), lambda drafts: list(map(check, drafts)), DRAFTS_FORMAT)
+def check_each(check: DraftCheck) -> Callable[[Drafts], object]:
+    """The check for a whole store, which is quarantined if any of its drafts is malformed."""
+    return lambda drafts: list(map(check, drafts))
 
 
 def with_newest(entries: Iterable[Draft], added: Iterable[Draft]) -> Drafts:
@@ -32,14 +31,9 @@ def with_newest(entries: Iterable[Draft], added: Iterable[Draft]) -> Drafts:
 class InputHistory:
     """The prompts that were sent in this workspace, or in another of its worktrees. Blocking."""
 
-    def __init__(self, places: Places, check: Check) -> None:
+    def __init__(self, places: Places, check: DraftCheck) -> None:
         self._store = SharedStore[Drafts](
-            places,
-            "input-history.json",
-            Drafts,
-            (),
-            lambda drafts: list(map(check, drafts)),
-            DRAFTS_FORMAT,
+            places, "input-history.json", Drafts, (), check_each(check), DRAFTS_FORMAT
         )
 
     def load(self) -> Drafts:

@@ -5,7 +5,6 @@ refuses it, the entry waits in memory and goes out with the next write. If the f
 removed, the next write makes it again.
 """
 
-import fcntl
 import os
 import re
 from contextlib import suppress
@@ -20,6 +19,7 @@ from ..values.entries import ROOT, Entry, Prompt, ToolResult
 from ..values.errors import MevedelError
 from ..values.log import Log, SaveError
 from .holder import Holder, read_holder, write_holder
+from .locks import release_lock, take_lock
 
 FORMAT = 2
 LOG_NAME = "log.jsonl"
@@ -58,15 +58,12 @@ class Header(msgspec.Struct, frozen=True):
     cwd: str  # relative to the root, so that it moves with it
 
 
-def lock(path: Path) -> int:
-    """Open a log as its only writer. The lock goes with the process, however that ends."""
-    descriptor = os.open(path, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
+def lock_log(path: Path) -> int:
+    """Open a log as its only writer. Returns the descriptor, for `release_lock`."""
     try:
-        fcntl.flock(descriptor, fcntl.LOCK_EX | fcntl.LOCK_NB)
+        return take_lock(path)
     except BlockingIOError:
-        os.close(descriptor)
         raise InUseError(path.parent) from None
-    return descriptor
 
 
 def _is_at(descriptor: int, path: Path) -> bool:
@@ -98,11 +95,12 @@ class SessionLog(Log):
         self._unsaved = bytearray(_encoder.encode_lines([header] if entries is None else []))
 
     def append(self, entry: Entry) -> None:
-        """`save` writes it."""
+        """Add an entry in memory. `save` writes it."""
         self._unsaved += _encoder.encode(entry) + b"\n"
         super().append(entry)
 
     def note_holder(self) -> None:
+        """Name this client as the session's holder, once it has the lock."""
         write_holder(self.folder, self.holder)
         self._noted = read_holder(self.folder) or self.holder
 
@@ -117,10 +115,10 @@ class SessionLog(Log):
         try:
             if self._descriptor is None:
                 make_private(self.folder)
-                self._descriptor = lock(self.folder / LOG_NAME)
+                self._descriptor = lock_log(self.folder / LOG_NAME)
                 self.note_holder()
             elif not _is_at(self._descriptor, self.folder / LOG_NAME):
-                if self.claimant():  # which has waited in vain, and gone on with a copy
+                if self.claimant():  # it has taken the session over, in a copy of the file
                     return
                 self._begin_again(self._descriptor)
             if self._unsaved and self.header.format < FORMAT:
@@ -138,8 +136,7 @@ class SessionLog(Log):
     def close(self) -> None:
         self.is_writer = False
         if self._descriptor is not None:
-            fcntl.flock(self._descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
-            os.close(self._descriptor)
+            release_lock(self._descriptor)
             self._descriptor = None
 
     def put_blob(self, data: bytes) -> str:
@@ -186,7 +183,7 @@ class SessionLog(Log):
     def _begin_again(self, lost: int) -> None:
         """Write a removed or replaced file again. A reader skips the entries that it has twice."""
         make_private(self.folder)
-        self._descriptor = lock(self.folder / LOG_NAME)
+        self._descriptor = lock_log(self.folder / LOG_NAME)
         os.close(lost)
         begun = os.fstat(self._descriptor).st_size > 0
         self._unsaved[:] = _encoder.encode_lines([*([] if begun else [self.header]), *self.entries])

@@ -34,7 +34,7 @@ _decoder = msgspec.json.Decoder(_Spoken)
 
 
 class SessionSearch:
-    """A log is read again only once it has changed."""
+    """Searches logs, and keeps what was said in each until that log changes."""
 
     def __init__(self) -> None:
         self._kept: dict[Path, tuple[tuple[int, int], str]] = {}

@@ -15,6 +15,7 @@ from ..host.store import make_private, write_atomically
 from ..values.status import TITLE_LENGTH
 from ..values.text import one_line, well_formed
 from .holder import Holder, new_holder, read_holder, write_holder
+from .locks import release_lock
 from .log import (
     FORMAT,
     LOG_NAME,
@@ -24,7 +25,7 @@ from .log import (
     SessionLog,
     TakenError,
     first_prompt,
-    lock,
+    lock_log,
     parse_log,
 )
 
@@ -54,7 +55,11 @@ class Sessions:
         return log
 
     def chosen(self, resume: str | None, peek: bool = False, takeover: bool = False) -> SessionLog:
-        """A new session, the one whose id begins with `resume` or, if that is empty, the latest."""
+        """The session to start with.
+
+        With no `resume` it is a new one. Otherwise it is the one whose id begins with `resume`, or
+        the latest if that is empty. A `peek` only reads.
+        """
         if resume is None:
             log = self.create()
             log.is_writer = not peek
@@ -104,7 +109,7 @@ class Sessions:
         """Take a session for writing, unless another client holds it."""
         path = self.path(session)
         try:
-            descriptor = lock(path)
+            descriptor = lock_log(path)
         except OSError as error:
             raise SessionError(
                 f"Session {session} cannot be continued, because {path.parent} cannot be written: "
@@ -116,15 +121,17 @@ class Sessions:
             if not data.endswith(b"\n"):
                 os.truncate(descriptor, data.rfind(b"\n") + 1)
         except BaseException:
-            os.close(descriptor)
+            release_lock(descriptor)
             raise
         log.holder = self._holder
         log.note_holder()
         return log
 
     def take_over(self, session: str) -> SessionLog:
-        """Ask the holder to let go. One that does not, as it is suspended, is left with a file
-        that is no longer the log.
+        """Ask the holder to let go, and open the session.
+
+        A holder that does not answer, such as a suspended one, keeps its lock on the old file, and
+        a copy becomes the log.
         """
         path, deadline = self.path(session), time.monotonic() + TAKEOVER_SECONDS
         write_holder(path.parent, self._holder)
@@ -136,7 +143,7 @@ class Sessions:
         return self.open(session)
 
     def open_again(self, session: str) -> SessionLog:
-        """For a client that has lost its link, unless another has had the session meanwhile."""
+        """Open a session after a lost link, unless another client has had it meanwhile."""
         by = read_holder(self._folder / session)
         if by and (by.client != self._holder.client or by.link > self._holder.link):
             raise TakenError(session, by)
@@ -162,12 +169,12 @@ class Sessions:
         """Delete a session, and the checkpoints that no other session shares."""
         from .checkpoints.expiry import digests_in, expire
 
-        descriptor = lock(self.path(session))
+        descriptor = lock_log(self.path(session))
         try:
             digests = digests_in([self.path(session)])
             shutil.rmtree(self._folder / session)
         finally:
-            os.close(descriptor)
+            release_lock(descriptor)
         expire(self._places, withdrawn=digests)
 
     def places_of(self, log: SessionLog) -> Places:
@@ -193,7 +200,7 @@ class Sessions:
 
 
 class RepositorySessions:
-    """The saved sessions of all of a repository's checkouts. Each goes on in its own."""
+    """The saved sessions of all of a repository's checkouts. Each is resumed in its own."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -212,7 +219,7 @@ class RepositorySessions:
         return sorted(summaries, key=lambda summary: summary.updated, reverse=True)
 
     def logs(self) -> dict[str, Path]:
-        """By id, each checkout's newest first."""
+        """The log of each session, by id. Within a checkout, the newest come first."""
         stores = map(Sessions, self._checkouts())
         return {name: store.path(name) for store in stores for name in store.ids()}
 
@@ -220,12 +227,12 @@ class RepositorySessions:
         return _only_match(self.ids(), spelling)
 
     def checkout_of(self, session: str) -> Places:
-        """This one, if none has the session."""
+        """The checkout that has this session, or the current one if none has."""
         holders = (each for each in self._checkouts() if Sessions(each).holds(session))
         return next(holders, self._places)
 
     def around(self, session: str) -> Sessions:
-        """The sessions of the checkout that has this one."""
+        """The sessions of the checkout that has this session."""
         return Sessions(self.checkout_of(session))
 
     def _checkouts(self) -> Iterator[Places]:

@@ -15,7 +15,7 @@ T = TypeVar("T")
 
 
 class SharedStore(Store[T]):
-    """It holds paths as the main checkout has them, and each worktree reads them as its own."""
+    """A store whose paths are saved as the main checkout's, and read as each worktree's own."""
 
     def __init__(
         self,

@@ -3,7 +3,7 @@
 from ..host.store import make_ignored
 from ..resolver.session_markdown import project, readable_arguments
 from ..resolver.withdrawal import Withdrawals
-from ..storage.adoption import adopt, strays
+from ..storage.adoption import adopt, moved_workspaces
 from ..storage.journal import Journal
 from ..storage.sessions import Sessions, SessionSummary
 from ..tools.patch.recovery import recover
@@ -99,7 +99,7 @@ class ListMovedWorkspaces(Blocking[dict[str, int]], frozen=True):
     """The roots that are gone, each with the number of sessions that it left behind."""
 
     def work(self, workspace: Workspace) -> dict[str, int]:
-        return {stray.root: len(stray.logs) for stray in strays(workspace.places)}
+        return {moved.root: len(moved.logs) for moved in moved_workspaces(workspace.places)}
 
 
 class AdoptWorkspace(Blocking[None], frozen=True):
@@ -108,9 +108,9 @@ class AdoptWorkspace(Blocking[None], frozen=True):
     root: str
 
     def work(self, workspace: Workspace) -> None:
-        for stray in strays(workspace.places):
-            if stray.root == self.root:
-                adopt(stray, workspace.places)
+        for moved in moved_workspaces(workspace.places):
+            if moved.root == self.root:
+                adopt(moved, workspace.places)
 
 
 class RecoverPatches(Blocking[list[str]], frozen=True):

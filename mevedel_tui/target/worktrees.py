@@ -1,6 +1,5 @@
 """Operations on the repository's worktrees. An empty name is the one that the workspace is."""
 
-import os
 from pathlib import Path
 
 from msgspec import Struct
@@ -18,7 +17,8 @@ from ..host.worktrees import (
     places_in,
 )
 from ..storage.adoption import MovedWorkspace, adopt, copy_session
-from ..storage.log import InUseError, lock
+from ..storage.locks import release_lock
+from ..storage.log import InUseError, lock_log
 from ..storage.neighbours import is_busy, is_open
 from ..storage.sessions import Sessions
 from ..values.errors import MevedelError
@@ -174,7 +174,7 @@ def _sessions_in(tree: Worktree) -> MovedWorkspace:
     logs = {name: sessions.path(name) for name in sessions.ids()}
     for name, log in logs.items():
         try:
-            os.close(lock(log))
+            release_lock(lock_log(log))
         except InUseError:
             raise WorktreeError(
                 f"Session {name} is open in {tree.name}. Discard the worktree from there, or "

@@ -5,7 +5,7 @@ from contextlib import closing
 import pytest
 
 from mevedel_tui.host.places import Places
-from mevedel_tui.storage.adoption import adopt, strays
+from mevedel_tui.storage.adoption import adopt, moved_workspaces
 from mevedel_tui.storage.anchors import Anchor
 from mevedel_tui.storage.directives import Directive, Directives
 from mevedel_tui.storage.input_history import InputHistory
@@ -45,7 +45,7 @@ def moved(places):
 def test_everything_joins_what_the_new_place_has_and_names_its_files(places):
     session = work_in(places, "old.py")
     work_in(there := moved(places), "new.py")
-    adopt(*strays(there), there)
+    adopt(*moved_workspaces(there), there)
     old, new = there.root / "old.py", there.root / "new.py"
     numbered = [(1, str(new)), (2, str(old))]
     assert [(each.number, each.path) for each in References(there).all()] == numbered
@@ -60,7 +60,7 @@ def test_what_was_said_and_the_paths_of_other_folders_stay_as_they_were(places):
     said = f'{{"path":"{places.root}/a.py"}}'
     session = work_in(places, neighbour := f"{places.root}-2/a.py", said)
     there = moved(places)
-    adopt(*strays(there), there)
+    adopt(*moved_workspaces(there), there)
     (prompt,) = Sessions(there).read(session).entries
     assert (prompt.draft, prompt.text) == (mention(neighbour), said)
 
@@ -69,5 +69,5 @@ def test_nothing_moves_while_one_of_the_sessions_is_open(places):
     with closing(Sessions(places).open(work_in(places, "a.py"))):
         there = moved(places)
         with pytest.raises(InUseError):
-            adopt(*strays(there), there)
+            adopt(*moved_workspaces(there), there)
     assert References(places).all() and not References(there).all()

@@ -6,7 +6,7 @@ import pytest
 
 from mevedel_tui.host.places import Places
 from mevedel_tui.host.store import NewerFormatError
-from mevedel_tui.storage.adoption import adopt, strays
+from mevedel_tui.storage.adoption import adopt, moved_workspaces
 from mevedel_tui.storage.log import SessionError
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.values.draft import Draft
@@ -117,10 +117,10 @@ def test_sessions_stay_with_their_workspace_until_it_is_adopted(sessions, root):
     name = saved(sessions, "one")
     (other := root.with_name("other") / ".git").mkdir(parents=True)
     elsewhere = Sessions(there := Places.find(other.parent))
-    assert elsewhere.ids() == [] and strays(there) == []
+    assert elsewhere.ids() == [] and moved_workspaces(there) == []
     shutil.rmtree(root)
-    adopt(*strays(there), there)
-    assert texts(elsewhere.open(name)) == ["one"] and strays(there) == []
+    adopt(*moved_workspaces(there), there)
+    assert texts(elsewhere.open(name)) == ["one"] and moved_workspaces(there) == []
 
 
 def test_the_latest_is_the_last_written(sessions):

@@ -31,7 +31,7 @@ class GitState:
         self._branch = ""
 
     def look(self, batch: StoreBatch) -> list[FileChange]:
-        """What changed since the last look. Other branches may be another worktree's."""
+        """What changed since the last look. Other branches are left to other worktrees."""
         before, left = self._seen, self._branch
         self._seen = {name: self._held(name, file, batch) for name, file in self._files()}
         self._branch = _current_branch(self._root)
@@ -72,7 +72,7 @@ def git_files(root: Path, changes: Sequence[FileChange]) -> dict[str, str]:
 def with_git_whole(
     plan: RestorePlan, changes: Sequence[FileChange], root: Path, content: ContentLookup
 ) -> RestorePlan:
-    """Git goes back as a whole or not at all, and never over what the user has done there since."""
+    """The plan with all of its steps in git, or with none if the user has worked there since."""
 
     def only_refreshed(step: RestoreStep) -> bool:
         history = [each for each in changes if each.path == step.change.path]

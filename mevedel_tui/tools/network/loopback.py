@@ -1,4 +1,4 @@
-"""Which of this machine's own servers a command in the private network is to find. It blocks.
+"""Which of this machine's own servers a command in the private network may reach. Blocking.
 
 There `localhost` is the sandbox's, and bypasses the proxy, so that tests meet their own servers
 unchanged. A port of the machine is shown in its place only if a rule allows it, or if the command

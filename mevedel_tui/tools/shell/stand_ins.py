@@ -1,4 +1,4 @@
-"""What a command finds in place of a hidden file or folder on Linux. It blocks.
+"""What a command finds in place of a hidden file or folder on Linux. Blocking.
 
 None passes for the real thing. Reading one fails, or else the command's result says that it did.
 """
