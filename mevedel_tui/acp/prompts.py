@@ -40,7 +40,7 @@ async def message_of(blocks: Sequence[PromptBlock], session: Session) -> Submiss
     parts = [await builder.part(block) for block in blocks]
     if not (draft := _spaced(parts)).text.strip():
         raise MevedelError("The message is empty.")
-    if sum(len(each.text) for each in (*parts, *builder.extras)) > MAX_PIPED_BYTES:
+    if len(draft.text) + sum(len(extra.text) for extra in builder.extras) > MAX_PIPED_BYTES:
         raise MevedelError("The editor sent over 4 MiB of text. Save it, and mention the file.")
     bound = await session.target.call(BindDraft(draft))
     return Submission(bound, frozenset(builder.grants), extras=tuple(builder.extras))

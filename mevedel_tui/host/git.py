@@ -15,6 +15,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache, partial
 from pathlib import Path
 from subprocess import PIPE, CompletedProcess
+from typing import Any
 
 from ..values.errors import MevedelError, described
 from ..values.text import one_line
@@ -82,11 +83,11 @@ def run_git(
     overrides = [part for each in (*settings, *_SETTINGS, *drivers) for part in ("-c", each)]
     environ = _environment(root) | dict(env or {})
     command = [_program(root), "--no-pager", *overrides, name, *_OPTIONS.get(name, ()), *rest]
-    run = partial(
+    run: Callable[..., CompletedProcess[Any]] = partial(
         subprocess.run, command, cwd=root, env=environ, input=stdin, stderr=PIPE, timeout=timeout
     )
     try:
-        done = run(stdout=PIPE) if most is None else _cut_short(run, most)
+        done: CompletedProcess[bytes] = run(stdout=PIPE) if most is None else _cut_short(run, most)
     except subprocess.TimeoutExpired:
         raise GitError(f"`git {name}` took more than {timeout:g} s.") from None
     except (OSError, ValueError) as error:
