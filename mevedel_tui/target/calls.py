@@ -103,7 +103,7 @@ class StartCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True
         prepared = await tool.prepare(call.arguments, _caller(call, workspace))
         report(Started(prepared.title, prepared.unconfined))
         _refuse_masks(prepared, call.arguments)
-        return await PreparedCall(call, tool, prepared, workspace).attempt(report)
+        return await PreparedCall(self.call, call, tool, prepared, workspace).attempt(report)
 
 
 class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True):
@@ -178,8 +178,15 @@ class _Ready(Struct, frozen=True):
 
 class PreparedCall:
     def __init__(
-        self, call: CallRequest, tool: Tool, prepared: Prepared, workspace: Workspace
+        self,
+        written: CallRequest,
+        call: CallRequest,
+        tool: Tool,
+        prepared: Prepared,
+        workspace: Workspace,
     ) -> None:
+        """`written` is the model's call, and `call` is what the hooks have made of it."""
+        self._written = written
         self._call = call
         self._ticket = next(_tickets)
         self._tool = tool
@@ -201,7 +208,7 @@ class PreparedCall:
         diffs = await asyncio.to_thread(self._flagged_diffs)
         return Undecided(self._ticket, decision, diffs, await asyncio.to_thread(self._may_escalate))
 
-    async def approve(self, answer: Answer, report: Report) -> Finished:
+    async def approve(self, answer: Answer, report: Report) -> Finished | Undecided:
         if answer.escalate:
             return await self._escalate(report)
         self._workspace.recorder.note_user_was_free()
@@ -219,14 +226,19 @@ class PreparedCall:
             return False
         return self._permissions.decide_all(outside, self._boundary).verdict != "deny"
 
-    async def _escalate(self, report: Report) -> Finished:
-        """As if the model had asked for it, so the same rules can deny it."""
-        call = replace(self._call, arguments=self._call.arguments | {"escalate": True})
-        prepared = await self._tool.prepare(call.arguments, _caller(call, self._workspace))
-        escalated = PreparedCall(call, self._tool, prepared, self._workspace)
+    async def _escalate(self, report: Report) -> Finished | Undecided:
+        """Run it unconfined, as if the model had asked: the same hooks and rules can stop it."""
+        workspace, approved, outside = self._workspace, self._call, {"escalate": True}
+        asked = replace(self._written, arguments=self._written.arguments | outside)
+        call = self._call = await before_hooks(asked, workspace.hooks, report)
+        if call.arguments != approved.arguments | outside:
+            raise MevedelError("A hook changed this call, so it is not what the user approved.")
+        self._prepared = await self._tool.prepare(call.arguments, _caller(call, workspace))
         text = "The user chose to run that command outside the sandbox, this once."
         report(Noted((Reminder("note", "run outside the sandbox", text),)))
-        return await escalated.approve(Answer(True), report)
+        if call.question not in ("", approved.question):
+            return await self.attempt(report)
+        return await self.approve(Answer(True), report)
 
     def _decided(self) -> Decision:
         """Blocking."""

@@ -1,7 +1,10 @@
 import json
+import shlex
+import sys
 
 import pytest
 
+from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
 from tests.support.client import running
 
@@ -77,3 +80,43 @@ async def test_a_key_in_a_hooks_error_is_hidden(hooked, write, status):
     async with hooked("before_tool", f"set -x; : $MEVEDEL_API_KEY; exit {status}") as client:
         await client.send("go", call("Read", file_path="a.txt"))
         assert "[masked:" in client.results[0].text and "dummy-key" not in client.sent
+
+
+async def run_outside(client, *more_answers):
+    """Answer a confined command's question as `u` does."""
+    client.front.answers += [Answer(True, escalate=True), *more_answers]
+    await client.send("go", call("Bash", command="touch made"))
+    if not client.front.approvals[0].may_escalate:
+        pytest.skip("needs the sandbox")
+
+
+@pytest.mark.parametrize(
+    ("guard", "why"),
+    [("{ echo never >&2; exit 2; }", "never"), (rewrite(command="touch other"), "not what")],
+)
+async def test_a_hook_sees_a_command_that_the_user_lets_out(hooked, root, guard, why):
+    async with hooked("before_tool", f"grep -q '\"escalate\": *true' && {guard}; true") as client:
+        await run_outside(client)
+        assert why in client.results[0].text and client.results[0].failed
+        assert not (root / "made").exists() and not (root / "other").exists()
+
+
+@pytest.mark.parametrize("allowed", [True, False])
+async def test_a_hook_can_ask_again_about_a_command_that_is_let_out(hooked, root, allowed):
+    ask = {"permissionDecision": "ask", "permissionDecisionReason": "it is unconfined"}
+    said = json.dumps({"hookSpecificOutput": ask})
+    hook = f"grep -q '\"escalate\": *true' && echo '{said}'; true"
+    async with hooked("before_tool", hook) as client:
+        await run_outside(client, Answer(allowed))
+        assert "it is unconfined" in client.front.approvals[1].reason
+        assert (root / "made").exists() == allowed == client.results[0].unconfined
+
+
+async def test_a_command_that_is_let_out_is_rewritten_only_once(hooked, root):
+    script = (
+        "import json, sys; given = json.load(sys.stdin)['arguments']; "
+        "print(json.dumps({'arguments': given | {'command': given['command'] + '.x'}}))"
+    )
+    async with hooked("before_tool", shlex.join([sys.executable, "-c", script])) as client:
+        await run_outside(client)
+        assert (root / "made.x").exists() and client.results[0].unconfined
