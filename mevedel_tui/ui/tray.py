@@ -8,7 +8,7 @@ from ..mentions.grammar import spans
 from ..values.bill import money
 from ..values.errors import MevedelError
 from ..values.events import Event, Replaced, StatusChanged, TurnEnded
-from ..values.expansion import MentionReport
+from ..values.expansion import MentionReport, short_label
 from ..values.status import WaitingMessage
 from ..values.text import compact_number, counted, one_line
 from .interface import Interface
@@ -57,7 +57,7 @@ class Tray:
         key = self._interface.keymap.label("app.grant")
         return [
             (
-                Cell(one_line(report.label), "text"),
+                Cell(one_line(short_label(report.label)), "text"),
                 Cell(report.state, _TONES.get(report.state, "error")),
                 Cell(f"~{compact_number(report.tokens)} tokens" if report.tokens else ""),
                 Cell(one_line(f"{key} grants it" if report.grant else report.note)),

@@ -1,11 +1,14 @@
 """What the mentions of a draft come to."""
 
+import re
 from typing import Literal
 
 from msgspec import Struct
 
 from .entries import Reminder
 from .messages import Upload
+
+_FOLDER_OF_A_COPY = re.compile(r"\A(?:.*/)?\.mevedel/state/(?:media|local)/[0-9a-f]{8}/(?=.)")
 
 MentionState = Literal[
     "new",
@@ -41,3 +44,8 @@ class Expansion(Struct, frozen=True):
     notices: tuple[str, ...] = ()  # a sentence for the user on each rejection and cut
     attached: tuple[str, ...] = ()  # the mentions that were not rejected, as they are written
     placeholders: tuple[str, ...] = ()  # in place of `text`, if only some mentions were expanded
+
+
+def short_label(label: str) -> str:
+    """A mention's label for the screen. Our copy of a dropped file goes by its name alone."""
+    return _FOLDER_OF_A_COPY.sub("…/", label)

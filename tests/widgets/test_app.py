@@ -18,6 +18,7 @@ from mevedel_tui.widgets.main_screen import MainScreen
 from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
 from testkit.scripting import until
+from tests.support.mcp_server import png
 from tests.support.transcripts import prompt, reply, result
 
 SLOW = Reply("tick " * 5000, rate=50)
@@ -299,3 +300,14 @@ async def test_no_view_fails_in_a_tiny_window(root, model, write, keys):
             user.press("down", "pagedown")
             await user.pilot.pause()
         assert user.app.is_running and user.screen.strip()
+
+
+async def test_a_copied_image_goes_by_its_name_in_the_tray_and_its_row(root, model, tmp_path):
+    (shot := tmp_path / "shot.png").write_bytes(png())
+    model.enqueue(Reply("A picture."))
+    async with at_the_screen(root, (200, 30)) as user:
+        user.paste(str(shot))
+        await user.sees("+ …/shot.png")
+        user.press("enter")
+        await user.sees("Attached …/shot.png", "A picture.")
+        assert ".mevedel/state" not in user.screen

@@ -27,6 +27,7 @@ from ...values.entries import (
     SummaryEdited,
     ToolResult,
 )
+from ...values.expansion import short_label
 from ...values.text import compact_number, counted
 from ..agent_progress import AgentProgress
 from ..text.links import Link, parse_link
@@ -258,7 +259,7 @@ class Timeline:
         self._wait()
 
     def _remind(self, entry: Reminder) -> None:
-        row = QuietRow(_REMINDERS[entry.kind], entry.label, body=entry.text)
+        row = QuietRow(_REMINDERS[entry.kind], short_label(entry.label), body=entry.text)
         self._droppable[entry.id] = row
         self._add(row, self._group or _ASKED)
 
