@@ -36,6 +36,7 @@ _SCHEMA = f"""
 _LEAST_DELTA_BYTES = 2048  # a smaller file gains too little
 _BATCH_BYTES = 32 << 20
 _BATCH_FILES = 10_000
+_PAGE_FILES = 2_000
 _WAIT_SECONDS = 60  # for another client's write
 
 
@@ -138,9 +139,16 @@ class StoreBatch:
         """A number that differs once the store has been deleted and made again."""
         return int(self._db.execute("SELECT number FROM identity").fetchone()[0])
 
-    def index(self) -> Iterator[tuple[str, IndexedPath]]:
-        for path, *seen in self._db.execute("SELECT * FROM files").fetchall():
-            yield os.fsdecode(path), IndexedPath(*seen)
+    def index(self, prefix: str = "") -> Iterator[tuple[str, IndexedPath]]:
+        """The paths with this prefix, without it and in order. Read in pages, to spare memory."""
+        query = f"SELECT * FROM files WHERE path >= ? ORDER BY path LIMIT {_PAGE_FILES}"
+        first = start = os.fsencode(prefix)
+        while rows := self._db.execute(query, (first,)).fetchall():
+            for path, digest, mode, size, stamp in rows:
+                if not path.startswith(start):
+                    return
+                yield os.fsdecode(path[len(start) :]), IndexedPath(digest, mode, size, stamp)
+            first = rows[-1][0] + b"\0"
 
     def unheld(self) -> list[str]:
         """The paths whose contents were left out at the last checkpoint."""

@@ -53,11 +53,12 @@ class Tracker:
         self._batch = batch
         self._queue: deque[str] = deque()
         self._changes: list[FileChange] = []
-        ours = ((p.removeprefix(prefix), seen) for p, seen in batch.index() if p.startswith(prefix))
-        index = {path: seen for path, seen in ours if path[:1] != "/"}
-        self._was_whole = index.pop(_WHOLE, None) is not None
-        for path, seen in index.items():
-            self._set(path, seen)
+        self._was_whole = False
+        for path, seen in batch.index(prefix):
+            if path == _WHOLE:
+                self._was_whole = True
+            elif path[0] != "/":  # else it is in another folder of the workspace
+                self._set(path, seen)
 
     def look(self, batch: StoreBatch) -> list[FileChange]:
         """What changed since the last look, which the first time was some earlier client's."""
