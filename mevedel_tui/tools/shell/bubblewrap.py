@@ -88,18 +88,18 @@ class Bubblewrap:
             return [*network.entry, self._program]
         return [self._program, "--unshare-net"]
 
-    def _mounts(self, plan: Confinement, git: Sequence[GitTransaction]) -> Mounts:
+    def _mounts(self, confinement: Confinement, git: Sequence[GitTransaction]) -> Mounts:
         # A mount point cannot be renamed, which is what pins it.
-        mounts = {path: ["--bind-try", path, path] for path in plan.pinned}
-        mounts |= {path: self._mount(path, plan) for path in plan.layers}
-        mounts |= {path: ["--symlink", text, path] for path, text in plan.links.items()}
+        mounts = {path: ["--bind-try", path, path] for path in confinement.pinned}
+        mounts |= {path: self._mount(path, confinement) for path in confinement.layers}
+        mounts |= {path: ["--symlink", text, path] for path, text in confinement.links.items()}
         for each in sorted(git, key=lambda each: each.real):  # a submodule's lies in its parent's
-            shown = (at for at, real in each.mounts.items() if plan.exposure(real) == "read")
+            shown = (at for at, real in each.mounts.items() if confinement.exposure(real) == "read")
             mounts |= {at: ["--ro-bind", each.mounts[at], at] for at in shown}
             mounts[str(each.real)] = ["--bind", str(each.copy), str(each.real)]
-        mounts |= self._trusting_index(plan, git) | self._socket_covers(plan)
+        mounts |= self._trusting_index(confinement, git) | self._socket_covers(confinement)
         mounts = {path: how for path, how in mounts.items() if not enclosing(path, _PRIVATE)}
-        mounts = {"/": ["--tmpfs", "/"]} | _spare_temporary(mounts, plan) | _PRIVATE
+        mounts = {"/": ["--tmpfs", "/"]} | _spare_temporary(mounts, confinement) | _PRIVATE
         if len(mounts) > MAX_MOUNTS:
             raise ShellError(
                 f"The sandbox would have to protect more than {MAX_MOUNTS:,} paths one by one. "
@@ -107,50 +107,52 @@ class Bubblewrap:
             )
         return mounts
 
-    def _observe(self, plan: Confinement) -> None:
+    def _observe(self, confinement: Confinement) -> None:
         """Watch for hidden files that are replaced, and for placeholders that are read."""
-        ours = [path for path in plan.paths("hidden") if plan.files.in_workspace(path)]
-        plan.alarms.append(self._stand_ins.replacements_from_now(ours))
+        ours = [
+            path for path in confinement.paths("hidden") if confinement.files.in_workspace(path)
+        ]
+        confinement.alarms.append(self._stand_ins.replacements_from_now(ours))
         reads = self._stand_ins.reads_from_now()
-        plan.observers.append(lambda _: placeholders_note(plan, reads()))
+        confinement.observers.append(lambda _: placeholders_note(confinement, reads()))
 
-    def _mount(self, path: str, plan: Confinement) -> list[str]:
-        match plan.layers[path]:
+    def _mount(self, path: str, confinement: Confinement) -> list[str]:
+        match confinement.layers[path]:
             case "read":
                 return ["--ro-bind-try", path, path]
             case "write":
                 return ["--bind-try", path, path]
             case "temporary":
-                return ["--bind", plan.files.scratch.make(path), path]
-            case "hidden" if not _has_layers(path, plan):
+                return ["--bind", confinement.files.scratch.make(path), path]
+            case "hidden" if not _has_layers(path, confinement):
                 return ["--ro-bind", self._stand_ins.cover(path), path]
         return ["--tmpfs", path] if os.path.isdir(path) else self._unopenable(path)
 
     def _unopenable(self, path: str) -> list[str]:
         return ["--ro-bind", self._stand_ins.blank(), path]
 
-    def _socket_covers(self, plan: Confinement) -> Mounts:
-        found = _reachable_sockets(lambda path: plan.exposure(path) in ("read", "write"))
+    def _socket_covers(self, confinement: Confinement) -> Mounts:
+        found = _reachable_sockets(lambda path: confinement.exposure(path) in ("read", "write"))
         return {p: ["--tmpfs", p] if os.path.isdir(p) else self._unopenable(p) for p in found}
 
-    def _trusting_index(self, plan: Confinement, git: Sequence[GitTransaction]) -> Mounts:
+    def _trusting_index(self, confinement: Confinement, git: Sequence[GitTransaction]) -> Mounts:
         """Show git an index in which hidden files count as unchanged, so `git diff` works."""
-        copies, changed = self._stand_ins.index(self._places.root, plan.paths("hidden"))
-        plan.observers.append(lambda command: changes_note(command, changed))
+        copies, changed = self._stand_ins.index(self._places.root, confinement.paths("hidden"))
+        confinement.observers.append(lambda command: changes_note(command, changed))
         for each in git:
             for real in [real for real in copies if each.holds(real)]:
                 each.use_index(Path(real), Path(copies.pop(real)))
-        shown = (real for real in copies if plan.exposure(real) == "read")
+        shown = (real for real in copies if confinement.exposure(real) == "read")
         return {real: ["--ro-bind", copies[real], real] for real in shown}
 
 
-def _has_layers(path: str, plan: Confinement) -> bool:
-    return os.path.isdir(path) and any(is_within(p, path) and p != path for p in plan.layers)
+def _has_layers(path: str, confinement: Confinement) -> bool:
+    return os.path.isdir(path) and any(is_within(p, path) and p != path for p in confinement.layers)
 
 
-def _spare_temporary(mounts: Mounts, plan: Confinement) -> Mounts:
+def _spare_temporary(mounts: Mounts, confinement: Confinement) -> Mounts:
     """Keep the way to a workspace in /tmp out of the session's own /tmp, and so unwritable."""
-    spared, temporary = dict(mounts), plan.paths("temporary")
+    spared, temporary = dict(mounts), confinement.paths("temporary")
     for path, how in mounts.items():
         if (folder := enclosing(path, mounts)) not in temporary:
             continue
@@ -159,7 +161,7 @@ def _spare_temporary(mounts: Mounts, plan: Confinement) -> Mounts:
             spared[f"{folder}/{name}"] = ["--tmpfs", f"{folder}/{name}"]
         elif how[0] == "--symlink":  # the folder lasts, and bubblewrap would not make it twice
             with suppress(FileExistsError):
-                os.symlink(spared.pop(path)[1], f"{plan.files.scratch.make(folder)}/{name}")
+                os.symlink(spared.pop(path)[1], f"{confinement.files.scratch.make(folder)}/{name}")
     return spared
 
 

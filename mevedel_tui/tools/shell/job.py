@@ -113,7 +113,7 @@ class Job:
     async def _read(self) -> None:
         while True:
             chunk = await self._group.outputs[0].read(CHUNK_BYTES)
-            if chunk and (plan := self.conditions.confinement) and plan.uncovered():
+            if chunk and (confinement := self.conditions.confinement) and confinement.uncovered():
                 self.stopped |= self._running.cancel()
                 continue
             final = await asyncio.to_thread(self.output.feed, chunk)

@@ -30,15 +30,17 @@ _DAY = 86_400
 
 
 class Repositories:
-    def __init__(self, plan: Confinement, command: str, effect: HistoryEffect | None) -> None:
+    def __init__(
+        self, confinement: Confinement, command: str, effect: HistoryEffect | None
+    ) -> None:
         self._transactions: list[GitTransaction] = []
         self.notes: list[str] = []
         self.new: list[str] = []  # each `.git` that the command made
         self.refused = False  # what git reported as done was not kept
         self.left_read_only = False  # one got no transaction, as the command does not name git
-        self._plan, self._files = plan, plan.files
+        self._confinement, self._files = confinement, confinement.files
         self._command, self._effect = command, effect or "adds"
-        self._known = {*plan.repositories, *_unsurveyed(plan.files)}
+        self._known = {*confinement.repositories, *_unsurveyed(confinement.files)}
 
     def begin(self) -> list[GitTransaction]:
         """Open a transaction on each repository that allows one. The others stay read-only."""
@@ -80,7 +82,7 @@ class Repositories:
     def _writable(self) -> dict[Path, dict[Path, Path]]:
         """Each repository's folder, with its worktrees and their own git folders."""
         found: dict[Path, dict[Path, Path]] = {}
-        for top in (Path(marker).parent for marker in by_depth(self._plan.repositories)):
+        for top in (Path(marker).parent for marker in by_depth(self._confinement.repositories)):
             with suppress(OSError):
                 own = git_folder(top).resolve()
                 real = common_folder(own)
@@ -89,13 +91,13 @@ class Repositories:
         return found
 
     def _may_change(self, top: str, real: str) -> bool:
-        plan = self._plan
-        in_view = (plan.exposure(top), plan.exposure(real)) == ("write", "read")
-        hides = any(is_within(path, f"{real}/objects") for path in plan.paths("hidden"))
+        confinement = self._confinement
+        in_view = (confinement.exposure(top), confinement.exposure(real)) == ("write", "read")
+        hides = any(is_within(path, f"{real}/objects") for path in confinement.paths("hidden"))
         return in_view and not hides and not self._files.deny.write.matching(f"{real}/HEAD")
 
     def _hidden(self, top: Path) -> list[str]:
-        inside = (path for path in self._plan.paths("hidden") if is_within(path, str(top)))
+        inside = (path for path in self._confinement.paths("hidden") if is_within(path, str(top)))
         return [os.path.relpath(path, top) for path in inside]
 
     def _defuse_new(self) -> None:

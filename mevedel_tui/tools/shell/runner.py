@@ -258,11 +258,11 @@ class Shell:
         verdict = self._permissions.decide(CommandAccess(command, escalate=True), boundary).verdict
         return verdict == "allow" or (verdict == "ask" and self._permissions.attended)
 
-    def _unguarded(self, plan: Confinement, approved: Collection[str]) -> UnguardedScripts:
+    def _unguarded(self, confinement: Confinement, approved: Collection[str]) -> UnguardedScripts:
         """The scripts that a hook names and that this command could create or change unasked."""
-        named = (path for path in plan.run_by_hooks if plan.exposure(path) == "write")
+        named = (path for path in confinement.run_by_hooks if confinement.exposure(path) == "write")
         scripts = UnguardedScripts(p for p in named if os.path.realpath(p) not in approved)
-        plan.observers.append(lambda _: scripts.note())
+        confinement.observers.append(lambda _: scripts.note())
         return scripts
 
     def _withholder(self, command: str, approved: Collection[str]) -> "Withholder":

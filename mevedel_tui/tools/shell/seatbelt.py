@@ -60,14 +60,14 @@ class Seatbelt:
         """Nothing is kept between commands."""
 
 
-def profile(plan: Confinement) -> str:
+def profile(confinement: Confinement) -> str:
     """The sandbox's profile. Hidden files keep their size and time, so git sees no change."""
     layers = [
         f"({effect} (subpath {_quoted(path)}))"
-        for path, exposure in plan.layers.items()
+        for path, exposure in confinement.layers.items()
         for effect in _EFFECTS.get(exposure, _NEITHER)
     ]
-    pinned = [f"(deny file-write-unlink (literal {_quoted(path)}))" for path in plan.pinned]
+    pinned = [f"(deny file-write-unlink (literal {_quoted(path)}))" for path in confinement.pinned]
     return "\n".join([_BASE, *layers, *pinned])
 
 
