@@ -154,7 +154,7 @@ class Agents:
         )
 
     def _settle(self, child: Conversation, role: Role, ending: Ending) -> None:
-        result = _result(child, ending)
+        result, child.last_request = _result(child, ending), None  # it may hold large media
         with suppress(SaveError):  # the root's next write reports it
             child.record(AgentState(role.name, ending, result))
         if ending == "failed":
