@@ -25,12 +25,16 @@ def graphemes(text: str) -> list[str]:
 
 
 def left(text: str, at: int) -> int:
-    before = text[max(line_start(text, at), at - _REACH) : at]
+    if at > 1 and text[at - 2 : at].isascii():
+        return at - 1
+    before = text[max(at - _REACH, 0) : at].rpartition("\n")[2]
     return at - len(graphemes(before)[-1]) if before else max(at - 1, 0)
 
 
 def right(text: str, at: int) -> int:
-    after = text[at : min(line_end(text, at), at + _REACH)]
+    if text[at : at + 2].isascii():
+        return min(at + 1, len(text))
+    after = text[at : at + _REACH].partition("\n")[0]
     return at + len(graphemes(after)[0]) if after else min(at + 1, len(text))
 
 

@@ -119,6 +119,13 @@ def test_mentions_and_pastes_travel_whole(keys):
     assert [each.folded for each in draft.pastes] == ["many\nlines"]
 
 
+def test_a_change_of_case_or_indent_leaves_pasted_text_pasted_and_a_mention_bound():
+    draft = Draft.joined([Draft.pasted("Straße @B.PY\nONE "), A])
+    shifted = Draft.joined([Draft("    "), Draft.pasted("straße @b.py\n    one "), A])
+    assert edited(draft, "guG>G").draft == shifted
+    assert edited(draft, "gUj").draft.pastes == Draft.pasted("STRASSE @B.PY\nONE ").pastes
+
+
 @given(
     st.lists(st.sampled_from([*'hjklwbeWE0$G%;dcyxXsrJD~pPoiaARvV.u2>"q@(', "iw", "f ", "gU", ESC]))
 )

@@ -1,11 +1,14 @@
 """What vi's operators do to the draft. A register holds a draft, so bindings and pastes travel."""
 
 import re
-from collections.abc import Callable
+from bisect import bisect_right
+from collections.abc import Callable, Sequence
+from itertools import accumulate, pairwise
 
 from msgspec import Struct
+from msgspec.structs import replace
 
-from ....values.draft import Draft
+from ....values.draft import Binding, Draft, Paste
 from ....values.errors import MevedelError
 from ..editor import Editor
 from ..paste import MAX_PASTE_CHARACTERS
@@ -17,6 +20,10 @@ NEWLINE = Draft("\n")
 SHIFT = 4  # spaces, for `>` and `<`
 
 _CASES: dict[str, Callable[[str], str]] = {"g~": str.swapcase, "gu": str.lower, "gU": str.upper}
+_ACCENTS = re.compile(r"(?<=[^\n])[\u0300-\u036f]+")
+_INDENT = re.compile(r"(?m)^(?=.)[ \t]*")
+
+_Edit = tuple[int, int, str]  # a range, and what replaces it
 
 
 class _Yanked(Struct, frozen=True):
@@ -43,7 +50,7 @@ class ViChanges:
         elif operator in ("d", "c"):
             editor.replace(start, end, Draft())
         elif case := _CASES.get(operator):
-            self._substitute(Region(start, end), r"\w+", case)
+            self._rewrite(Region(start, end), case)
         elif operator in ("<", ">"):
             self._shift(whole_lines(editor.text, start, end), shifts * (operator == ">" or -1))
 
@@ -74,7 +81,10 @@ class ViChanges:
         return True
 
     def overwrite(self, region: Region, character: str) -> None:
-        self._substitute(region, r"[^\n][\u0300-\u036f]*", lambda _: character)
+        def overwritten(text: str) -> str:
+            return "\n".join(character * len(line) for line in _ACCENTS.sub("", text).split("\n"))
+
+        self._rewrite(region, overwritten)
 
     def join(self, start: int, lines: int, spaced: bool) -> bool:
         editor = self._editor
@@ -99,26 +109,48 @@ class ViChanges:
             self._registers |= {'"': yanked, "0" if is_plain_yank else name: yanked}
 
     def _shift(self, lines: Region, steps: int) -> None:
-        def shifted(indent: str) -> str:
-            return " " * (len(indent.expandtabs(SHIFT)) + min(steps, 20) * SHIFT)
-
-        self._substitute(lines, r"(?m)^(?=.)[ \t]*", shifted)
+        more = min(steps, 20) * SHIFT
+        found = _INDENT.finditer(self._editor.text, lines.start, lines.end)
+        self._apply([(*at.span(), " " * (len(at[0].expandtabs(SHIFT)) + more)) for at in found])
         self._editor.move(first_word(self._editor.text, lines.start))
 
-    def _substitute(self, region: Region, pattern: str, new: Callable[[str], str]) -> None:
-        found = re.compile(pattern).finditer(self._editor.text, region.start, region.end)
-        self._apply([(*each.span(), text) for each in found if (text := new(each[0])) != each[0]])
+    def _rewrite(self, region: Region, new: Callable[[str], str]) -> None:
+        """Change the characters of a region, apart for each mention and paste in it."""
+        draft = self._editor.draft
+        spans: list[Binding | Paste] = [*draft.bindings, *draft.pastes]
+        edges = {at for span in spans for at in (span.start, span.end)}
+        inner = sorted(at for at in edges if region.start < at < region.end)
+        stretches = pairwise([region.start, *inner, region.end])
+        self._apply([(start, end, new(draft.text[start:end])) for start, end in stretches])
         self._editor.move(region.start)
 
-    def _apply(self, edits: list[tuple[int, int, str]]) -> None:
-        """Make many small edits as one. What lies between, and folded pastes, stay as they are."""
-        draft, folds, parts, done = self._editor.draft, self._editor.folds, [], 0
-        for start, end, text in edits:
-            if not any(start < fold.end and fold.start < end for fold in folds):
-                parts += [draft.slice(done, start), Draft(text)]
-                done = end
-        revised = Draft.joined([*parts, draft.slice(done, len(draft.text))])
-        self._editor.replace(0, len(draft.text), revised)
+    def _apply(self, edits: list[_Edit]) -> None:
+        """Make many edits as one. Folded pastes stay as they are."""
+        editor = self._editor
+        for fold in editor.folds:
+            edits = [each for each in edits if each[1] <= fold.start or fold.end <= each[0]]
+        editor.replace(0, len(editor.text), _edited(editor.draft, edits))
+
+
+def _edited(draft: Draft, edits: Sequence[_Edit]) -> Draft:
+    """Pastes move with their text, and so do the mentions that are still spelt as they were."""
+    ends = [end for _, end, _ in edits]
+    growth = [0, *accumulate(len(new) - (end - start) for start, end, new in edits)]
+
+    def moved(at: int) -> int:
+        """A place inside an edit goes to its start."""
+        passed = bisect_right(ends, at)
+        return (min(at, edits[passed][0]) if passed < len(edits) else at) + growth[passed]
+
+    pairs = zip([0, *ends], [*edits, (len(draft.text), 0, "")], strict=True)
+    text = "".join([draft.text[done:start] + new for done, (start, _, new) in pairs])
+    bindings = (replace(each, start=moved(each.start)) for each in draft.bindings)
+    pastes = (Paste(moved(each.start), moved(each.end), each.folded) for each in draft.pastes)
+    return Draft(
+        text,
+        tuple(each for each in bindings if text.startswith(each.token, each.start)),
+        tuple(each for each in pastes if each.start < each.end),
+    )
 
 
 def repeated(fragment: Draft, times: int, between: Draft) -> Draft:

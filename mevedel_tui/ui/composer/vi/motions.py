@@ -91,10 +91,12 @@ def _nth(places: Iterable[int], count: int, otherwise: int) -> int:
     return next(islice(places, count - 1, None), otherwise)
 
 
-def _sideways(step: Callable[[str, int], int], text: str, at: int, command: ViCommand) -> int:
+def _sideways(direction: int, text: str, at: int, command: ViCommand) -> int:
     start, end = line_start(text, at), line_end(text, at)
+    if text[start:end].isascii():
+        return max(start, min(at + direction * command.times, end))
     for _ in range(min(command.times, end - start)):
-        at = max(start, min(step(text, at), end))
+        at = max(start, min((right if direction > 0 else left)(text, at), end))
     return at
 
 
@@ -189,9 +191,9 @@ def _paragraph(text: str, at: int, command: ViCommand) -> int:
 
 
 MOTIONS: dict[str, ViMotion] = {
-    "h": partial(_sideways, left),
-    "l": partial(_sideways, right),
-    " ": partial(_sideways, right),
+    "h": partial(_sideways, -1),
+    "l": partial(_sideways, 1),
+    " ": partial(_sideways, 1),
     "j": partial(_vertical, 1),
     "k": partial(_vertical, -1),
     "0": lambda text, at, _: line_start(text, at),

@@ -3,7 +3,7 @@
 import re
 from itertools import islice
 
-from ..positions import line_end, line_start
+from ..positions import line_end, line_start, token_left
 from .commands import ViCommand
 from .motions import PAIRS, WORDS, Region, first_word, unmatched, whole_lines
 
@@ -18,15 +18,25 @@ def text_object(text: str, at: int, command: ViCommand) -> Region | None:
     if side not in ("i", "a"):
         return None
     if kind in WORDS:
-        pattern = re.compile(rf"{WORDS[kind]}|\s+")
-        runs = pattern.finditer(text, line_start(text, at), line_end(text, at))
-        return _runs(list(runs), at, count, around)
+        return _runs(_words_near(text, at, kind, count), at, count, around)
     if kind == "p":
         found = _runs(list(_PARAGRAPH_OR_GAP.finditer(text + "\n")), at, count, around, True)
         return found and whole_lines(text, found.start, found.end - 1)
     if kind in _BRACKETS:
         return _bracketed(text, at, _BRACKETS[kind], count, around)
     return _quoted(text, at, kind, around) if kind in ("'", '"', "`") else None
+
+
+def _words_near(text: str, at: int, kind: str, count: int) -> list[re.Match[str]]:
+    """Enough of the line's words and blanks for `_runs`, since a line may hold a whole file."""
+    start = max(token_left(text, token_left(text, at)), line_start(text, at))
+    runs = re.compile(rf"{WORDS[kind]}|\s+").finditer(text, start, line_end(text, at))
+    near = []
+    for run in runs:
+        near.append(run)
+        if at < run.end():
+            break
+    return [*near, *islice(runs, 2 * count)]
 
 
 def _runs(
