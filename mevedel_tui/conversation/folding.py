@@ -1,7 +1,9 @@
 """Folding a conversation's old steps before a request. The preview asks the same question."""
 
+import asyncio
 import time
 from collections.abc import Sequence
+from functools import partial
 from itertools import compress, count
 from operator import is_not
 
@@ -17,11 +19,12 @@ from .fold_policy import Rates, foldable, worth_folding
 from .metering import is_cached
 
 SHORT_SESSION_TOKENS = 16_000  # a request of fewer is folded only to make room
+_MANY_ENTRIES = 1_000  # whose fold takes too long to plan on the event loop
 
 
-def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
+async def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
     """Fold what is due before the next request. False if that is nothing."""
-    entry, _ = _planned(conversation, conversation.context, needs_room)
+    entry, _ = await _planned(conversation, conversation.context, needs_room)
     if entry:
         conversation.record(entry)
     return entry is not None
@@ -33,30 +36,38 @@ def stop_cache_clock(conversation: Conversation) -> None:
         conversation.previewed = last.id, time.time()
 
 
-def pending_fold(
+async def pending_fold(
     conversation: Conversation, coming: Sequence[Visible], tokens: int
 ) -> tuple[Folded | None, Context]:
     """What a send of `coming` would fold, and the context that it would send."""
     context = conversation.context
     entries, outline = (*context.entries, *coming), (*context.outline, *coming)
     context = replace(context, entries=entries, outline=outline, tokens=tokens)
-    return _planned(conversation, context, needs_room=False)
+    return await _planned(conversation, context, needs_room=False)
 
 
-def _planned(
+async def _planned(
     conversation: Conversation, before: Context, needs_room: bool
 ) -> tuple[Folded | None, Context]:
-    """The fold to make, if any, and the context after it."""
+    """The fold to make, if any, and the context after it. A pin that comes meanwhile holds."""
     is_full = is_due(conversation, before.tokens)
-    if not (results := _chosen(conversation, before, needs_room or is_full)):
+    plan = partial(_plan, conversation, before, conversation.tool_tokens, needs_room or is_full)
+    entry, after = await asyncio.to_thread(plan) if len(before.outline) > _MANY_ENTRIES else plan()
+    if entry and is_full and is_due(conversation, after.tokens):
+        return None, before  # a summary must be made anyway, and is better made of the whole
+    return entry, after
+
+
+def _plan(
+    conversation: Conversation, before: Context, tool_tokens: int, needs_room: bool
+) -> tuple[Folded | None, Context]:
+    """It changes nothing of the session, so it may run in a thread."""
+    if not (results := _chosen(conversation, before, needs_room)):
         return None, before
     entry = Folded(results, 0, id=conversation.state.log.entries[-1].id + 1)
-    after = after_fold(before, entry, conversation.tool_tokens)
-    if is_full and is_due(conversation, after.tokens):
-        return None, before  # a summary must be made anyway, and is better made of the whole
-    return replace(
-        entry, saved=max(_own_tokens(before, after) - _own_tokens(after, before), 0)
-    ), after
+    after = after_fold(before, entry, tool_tokens)
+    saved = _own_tokens(before, after) - _own_tokens(after, before)
+    return replace(entry, saved=max(saved, 0)), after
 
 
 def _own_tokens(context: Context, other: Context) -> int:

@@ -69,12 +69,12 @@ async def _confirm_window(conversation: Conversation) -> None:
 
 
 async def _within_window(conversation: Conversation) -> Reply:
-    fold(conversation)
+    await fold(conversation)
     while not (due := is_due(conversation, conversation.context.tokens)):
         try:
             return await _with_accepted_media(conversation)
         except ContextOverflowError:
-            if fold(conversation, needs_room=True):
+            if await fold(conversation, needs_room=True):
                 continue
             if not can_compact(conversation):
                 raise

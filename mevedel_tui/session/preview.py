@@ -53,7 +53,7 @@ class PreviewMessage(SessionRequest[Preview], frozen=True):
         await live.state.ready()
         gathered = await _peek(conversation, self.message)
         stop_cache_clock(conversation)
-        fold, context = pending_fold(conversation, gathered.entries, gathered.tokens)
+        fold, context = await pending_fold(conversation, gathered.entries, gathered.tokens)
         model, gathered = conversation.model, replace(gathered, tokens=context.tokens)
         built = await request_for(conversation, context, gathered.expansion.uploads)
         request, body = built.request, await asyncio.to_thread(client.encoded, model, built.body)
@@ -84,7 +84,7 @@ class WeighMentions(SessionRequest[MentionCosts], frozen=True):
     async def carry_out(self, live: Conversations) -> MentionCosts:
         conversation = live.open
         gathered = await _peek(conversation, self.message)
-        fold, context = pending_fold(conversation, gathered.entries, gathered.tokens)
+        fold, context = await pending_fold(conversation, gathered.entries, gathered.tokens)
         moved = dropwhile(lambda each: each.id != fold.entries[0], context.entries) if fold else ()
         rewritten = sum(tokens_of(entry, context.estimator) for entry in moved)
         dollars = expected_cost(conversation, conversation.model, context.tokens, 0, rewritten)
