@@ -177,6 +177,7 @@ class _Inside:
         self._anchor = location.anchor
         self._visibility = visibility
         self._withheld: set[str] = set()
+        self._direct: dict[str, bool] = {}  # whether a folder is reached through no link
 
     def folder(self) -> Folder:
         ordinary = self._anchor is None
@@ -188,7 +189,7 @@ class _Inside:
 
     def _document(self, relative: str) -> Document | None:
         shown, place = self._name(relative), self._at.real / relative
-        real = _real(place)
+        real = self._real_file(place)
         stays = real == place or (self._at.workspace and real.is_relative_to(self._at.workspace))
         if not (stays and self._at.admits(real)):
             return None
@@ -196,6 +197,13 @@ class _Inside:
             self._withheld.update([] if self._anchor else [shown])
             return None
         return _file(shown, real)
+
+    def _real_file(self, place: Path) -> Path:
+        """A search may name thousands of files, so each of their folders is resolved once."""
+        folder = os.path.dirname(place)
+        if folder not in self._direct:
+            self._direct[folder] = os.path.realpath(folder) == folder
+        return place if self._direct[folder] and not os.path.islink(place) else _real(place)
 
     def _lists(self, relative: str) -> bool:
         return self._visible(relative, self._name(relative), str(self._at.real / relative))

@@ -110,11 +110,7 @@ def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None)
     found = scope.documents()
     if search.output_mode == "content":
         hits = matching.lines(found, pattern, budget, search.context, search.side)
-        if masker:  # before a long line is cut
-            hits = (replace(hit, text=masker.mask(hit.text)) for hit in hits)
-        return _page(
-            hits, _rows_by_file if search.by_file else partial(map, _named_row), search, scope
-        )
+        return _page(hits, partial(_hit_rows, search.by_file, masker), search, scope)
     exact = search.output_mode == "count"
     counts = matching.counts(found, pattern, budget, exact)
     rows = (name(target) + (f":{count}" if exact else "") for target, count in counts)
@@ -139,6 +135,12 @@ def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]]
 
 def _preview(hit: Hit) -> Hit:
     return Hit(hit.target, hit.line, hit.text[: matching.PREVIEW_CHARS], hit.matched)
+
+
+def _hit_rows(by_file: bool, masker: Masker | None, hits: list[Hit]) -> Iterable[str]:
+    if masker:  # before a long line is cut
+        hits = [replace(hit, text=masker.mask(hit.text)) for hit in hits]
+    return _rows_by_file(hits) if by_file else map(_named_row, hits)
 
 
 def _rows_by_file(hits: list[Hit]) -> Iterator[str]:
