@@ -5,7 +5,7 @@ that fails never stops the others.
 """
 
 import asyncio
-from collections.abc import Collection, Mapping
+from collections.abc import Collection, Iterable, Mapping
 from pathlib import Path
 
 from msgspec.structs import replace
@@ -19,6 +19,7 @@ from .binding import mentions_of
 from .loading import Loader
 from .mistyped import Mistyped
 from .outlines import outlined_if_large
+from .results import MentionGroup
 from .sources import MentionSources
 from .staging import Stage
 from .tokens import Token
@@ -59,7 +60,10 @@ async def expand(
         loaded = await asyncio.gather(*(loader.load(t, _arguments(draft, t)) for t in batch))
         for token, whole in zip(batch, loaded, strict=True):
             outcomes = [await outlined_if_large(each, stage.overflows, loader) for each in whole]
-            parts += [_prose(draft, done, token.start), " ".join(map(stage.add, outcomes))]
+            staged: Iterable[str] = map(stage.add, outcomes)
+            if any(isinstance(each, MentionGroup) for each in outcomes):  # of hundreds of files
+                staged = await asyncio.to_thread(list, staged)
+            parts += [_prose(draft, done, token.start), " ".join(staged)]
             done = token.end
             if any(map(stage.accepted, outcomes)):
                 attached.append(draft.text[token.start : token.end])

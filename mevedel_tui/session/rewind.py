@@ -13,7 +13,14 @@ from ..conversation.rewind import (
     undoing,
 )
 from ..storage.checkpoints.restoring import RestorePlan
-from ..target.change_reports import DiffsOf, SessionDiff, listed, shown_name, without_folders
+from ..target.change_reports import (
+    DiffsOf,
+    SessionDiff,
+    listed,
+    listed_changes,
+    shown_name,
+    without_folders,
+)
 from ..values.approvals import FileDiff
 from ..values.changes import GIT
 from ..values.entries import Prompt
@@ -71,8 +78,7 @@ class GoBack(SessionRequest[None], frozen=True):
         if not with_files:
             return
         if files := without_folders(restored.changes):
-            names = [shown_name(change.path, state.places) for change in files]
-            state.say(f"Restored {listed(names, _LISTED_FILES)}.")
+            state.say(f"Restored {listed_changes(files, state.places, _LISTED_FILES)}.")
         if any(each.path.startswith((f"{GIT}HEAD", f"{GIT}refs/")) for each in restored.changes):
             state.say(
                 "Git's branch, index and stashes are as they were. `git reflog` has the commits."

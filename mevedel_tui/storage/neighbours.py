@@ -73,7 +73,7 @@ class Neighbours:
                 fcntl.flock(self._turn, fcntl.LOCK_SH)
 
     def stamps(self, paths: Iterable[str]) -> dict[str, int]:
-        return {path: _change_time(self._root / unescaped(path)) for path in paths}
+        return {path: _change_time(os.path.join(self._root, unescaped(path))) for path in paths}
 
     def report(
         self,
@@ -183,9 +183,9 @@ def _is_locked(file: Path, against: int = fcntl.LOCK_SH) -> bool:
     return False
 
 
-def _change_time(file: Path) -> int:
+def _change_time(file: Path | str) -> int:
     with suppress(OSError):
-        return file.lstat().st_ctime_ns
+        return os.lstat(file).st_ctime_ns
     return _GONE
 
 

@@ -60,6 +60,12 @@ def listed(names: Sequence[str], most: int = _NAMED_FILES) -> str:
     return ", ".join(map(one_line, names[:most])) + more
 
 
+def listed_changes(changes: Sequence[FileChange], places: Places, most: int) -> str:
+    """As `listed`. Spelling a path takes a while, so those that are only counted go without."""
+    names = [shown_name(change.path, places) for change in changes[:most]]
+    return listed(names + [""] * (len(changes) - most), most)
+
+
 def without_folders(changes: Sequence[FileChange]) -> list[FileChange]:
     """Those that concern a file or a link, or a whole folder that no checkpoint held."""
     outside_git = (change for change in changes if not change.path.startswith(GIT))
@@ -87,14 +93,13 @@ def _diffs(
     changes: Sequence[FileChange], workspace: Workspace, largest: int | None = None
 ) -> tuple[FileDiff, ...]:
     """A file that is withheld, not held, or over `largest` bytes is named, with no lines."""
-    checkpoints, session = workspace.recorder.checkpoints, workspace.log.id
 
     def diff(change: FileChange) -> FileDiff:
         states = (change.old, change.new)
         wanted = {state.digest for state in states if state.has_content and state.digest}
         path = workspace.places.root / unescaped(change.path)
         secret = workspace.permissions.withheld(str(path))
-        held = {} if secret else checkpoints.contents(wanted, session)
+        held = {each: data for each in wanted if not secret and (data := content(each)) is not None}
         if held.keys() != wanted or (largest and any(len(d) > largest for d in held.values())):
             held = {}
         if UNHELD in (change.before, change.after):
@@ -102,7 +107,8 @@ def _diffs(
         old, new = (held.get(s.digest or "", b"") if _exists(s) else None for s in states)
         return file_diff(shown_name(change.path, workspace.places), old, new)
 
-    return tuple(map(diff, changes))
+    with workspace.recorder.checkpoints.reading(workspace.log.id) as content:
+        return tuple(map(diff, changes))
 
 
 def _is_file(state: FileState) -> bool:

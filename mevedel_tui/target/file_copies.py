@@ -39,9 +39,11 @@ class FileCopies:
         return digest
 
     def get(self, digest: str, session: str) -> bytes | None:
-        self.save()
-        with suppress(StoreError):
-            return self._checkpoints().contents([digest], session).get(digest)
+        with self._saving, suppress(StoreError):  # so that a copy is either waiting or stored
+            if waiting := self._waiting.get(digest):
+                return waiting[0]
+            with self._checkpoints().reading(session) as content:
+                return content(digest)
         return None
 
     def save(self) -> None:

@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 
 from ..host.git import ask_git
+from ..host.places import Places
 from ..mentions.references import MAX_SEARCHED_BYTES
 from ..resolver.operations import Load, Loaded
 from ..storage.anchors import line_count
@@ -40,7 +41,8 @@ class FindLineMarks(Operation[tuple[str, list[LineMark]]], frozen=True):
     spelling: str
 
     async def run(self, workspace: Workspace) -> tuple[str, list[LineMark]]:
-        file = await workspace.resolver.fetch(Load(self.spelling, max_bytes=MAX_SEARCHED_BYTES))
+        most = await asyncio.to_thread(_bytes_to_read, workspace.places, self.spelling)
+        file = await workspace.resolver.fetch(Load(self.spelling, max_bytes=most))
         return await asyncio.to_thread(self._marks, workspace, file)
 
     def _marks(self, workspace: Workspace, file: Loaded) -> tuple[str, list[LineMark]]:
@@ -51,6 +53,14 @@ class FindLineMarks(Operation[tuple[str, list[LineMark]]], frozen=True):
         with suppress(MevedelError):  # a damaged store is reported where it is used
             marks += _saved(workspace, path, file.text)
         return path, marks
+
+
+def _bytes_to_read(places: Places, spelling: str) -> int:
+    """A file that is too large for marks is read only to learn whether it may be."""
+    with suppress(OSError, ValueError):
+        if places.absolute(spelling).stat().st_size > MAX_SEARCHED_BYTES:
+            return 1
+    return MAX_SEARCHED_BYTES
 
 
 def _saved(workspace: Workspace, path: str, text: str) -> Iterator[LineMark]:

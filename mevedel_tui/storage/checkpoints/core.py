@@ -1,8 +1,8 @@
 """The one interface to a workspace's checkpoints. It takes and gives plain values, and blocks."""
 
 import threading
-from collections.abc import Iterable, Mapping, Sequence
-from contextlib import suppress
+from collections.abc import Iterable, Iterator, Mapping, Sequence
+from contextlib import contextmanager, suppress
 from functools import partial
 from hashlib import sha256
 
@@ -13,7 +13,7 @@ from ...host.store import QuarantinedError
 from ...values.changes import FileChange
 from .expiry import expire_daily
 from .git_state import GitState, git_files, with_git_whole
-from .restoring import RestorePlan, RestoreReport, RestoreStep, plan_restore, restore
+from .restoring import ContentLookup, RestorePlan, RestoreReport, RestoreStep, plan_restore, restore
 from .store import ContentStore, StoreBatch
 from .tracker import Tracker
 
@@ -48,11 +48,11 @@ class Checkpoints:
             for data, like in contents:
                 batch.put(data, like)
 
-    def contents(self, digests: Iterable[str], session: str) -> dict[str, bytes]:
-        """The contents with these digests, of those that are still held."""
+    @contextmanager
+    def reading(self, session: str) -> Iterator[ContentLookup]:
+        """Gives the content with a digest, or None if it is no longer held."""
         with self._store.batch() as batch:
-            found = ((digest, self._content(batch, session, digest)) for digest in digests)
-            return {digest: data for digest, data in found if data is not None}
+            yield partial(self._content, batch, session)
 
     def plan(
         self, changes: Sequence[FileChange], addresses: Mapping[str, str], session: str

@@ -9,8 +9,11 @@ import os
 import shutil
 import stat
 from collections.abc import Callable, Iterator, Mapping, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager, suppress
+from functools import partial
 from hashlib import sha256
+from itertools import islice
 from pathlib import Path
 
 from msgspec import Struct
@@ -24,6 +27,7 @@ from .store import StoreBatch
 ContentLookup = Callable[[str], bytes | None]
 _NOTHING = FileState()
 _BYTECODE = "__pycache__"  # left behind, it would keep a removed package importable
+_SYNCED_TOGETHER = 8  # files; a restore mostly waits for the disk, which can sync several at once
 
 
 class RestoreError(MevedelError):
@@ -35,6 +39,9 @@ class RestoreStep(Struct, frozen=True):
     file: str  # absolute
     conflict: bool = False
     in_place: bool = False  # a patch wrote through its hard links, so the restore does too
+
+
+_Stage = Callable[[RestoreStep, ContentLookup], None]
 
 
 class RestorePlan(Struct, frozen=True):
@@ -87,16 +94,32 @@ def restore(
             name = legible(step.change.path)
             raise RestoreError(f"Nothing was restored: {name} has changed in the meantime.")
     failures: dict[str, str] = {}
-    stages = (_open_up, steps), (_clear, steps[::-1]), (_fill, steps), (_close_up, steps[::-1])
-    for stage, order in stages:
+
+    def attempt(stage: _Stage, content: ContentLookup, step: RestoreStep) -> None:
+        try:
+            if step.change.path not in failures:
+                stage(step, content)
+        except OSError as error:
+            failures[step.change.path] = error.strerror or str(error)
+
+    in_order = [step for step in steps if not _is_independent(step)]
+    for stage, order in (_open_up, steps), (_clear, steps[::-1]), (_fill, in_order):
         for step in order:
-            try:
-                if step.change.path not in failures:
-                    stage(step, content)
-            except OSError as error:
-                failures[step.change.path] = error.strerror or str(error)
+            attempt(stage, content, step)
+    files = filter(_is_independent, steps)
+    with ThreadPoolExecutor(_SYNCED_TOGETHER) as writers:
+        while some := list(islice(files, _SYNCED_TOGETHER)):
+            held = {digest: content(digest) for digest in (s.change.new.digest or "" for s in some)}
+            list(writers.map(partial(attempt, _fill, held.get), some))
+    for step in reversed(steps):
+        attempt(_close_up, content, step)
     done = (FileChange.between(s.change.path, s.change.old, _state(s.file, batch)) for s in steps)
     return RestoreReport(tuple(change for change in done if change.old != change.new), failures)
+
+
+def _is_independent(step: RestoreStep) -> bool:
+    """Whether it writes a plain file that no other step needs, or reaches through a hard link."""
+    return step.change.new.has_content and not (step.change.new.is_link or step.in_place)
 
 
 def _by_file(

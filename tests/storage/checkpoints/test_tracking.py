@@ -112,7 +112,8 @@ def test_in_the_home_folder_little_is_held_and_that_is_said(places, home, store,
     with closing(Checkpoints(places)) as checkpoints:
         assert checkpoints.take().partial
         wanted = map(digest, ("notes", ".ssh/key", "deep/8/f"))
-        assert list(checkpoints.contents(wanted, "").values()) == [b"notes"]
+        with checkpoints.reading("") as content:
+            assert list(map(content, wanted)) == [b"notes", None, None]
 
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: path.write_bytes(b"junk" * 999)])
