@@ -1,40 +1,38 @@
-"""Times the installed `mevedel` on large inputs, and prints a Markdown table."""
+"""Times the installed `mevedel` on large inputs, and prints Markdown tables."""
 
 import argparse
 import gc
 import random
 import sys
 import tempfile
+from collections import defaultdict
 from collections.abc import Iterator
+from functools import partial
 from itertools import product
 from pathlib import Path
 
 from testkit.scripted_server import ScriptedServer
 
-from . import conversations, limits, remote, workspaces
+from . import conversations, features, limits, remote, workspaces
 from .driving import Bench
-from .figures import Figure, cells, table
+from .figures import Figure, progress, table
 
-CASES = {
-    case.__name__: case
-    for case in (
-        conversations.commands,
-        conversations.replies,
-        conversations.steps,
-        conversations.session,
-        conversations.saved,
-        conversations.draft,
-        conversations.paste,
-        conversations.mentions,
-        conversations.review,
-        workspaces.repository,
-        workspaces.home,
-        workspaces.grep,
-        workspaces.log,
-        remote.remote,
-        limits.limits,
-    )
+
+def _named(*cases):
+    return {case.__name__: case for case in cases}
+
+
+# Each part is printed as a table of its own.
+PARTS = {
+    "Features": {
+        each.play.__name__: partial(features.measure, each) for each in features.SCENARIOS
+    },
+    "Keys and steps": _named(*conversations.CASES),
+    "Workspaces": _named(workspaces.repository, workspaces.home, workspaces.grep, workspaces.log),
+    "A remote workspace": _named(remote.remote),
+    "Past the limits": _named(limits.limits),
 }
+CASES = {name: case for part in PARTS.values() for name, case in part.items()}
 
 
 def main() -> int:
@@ -42,16 +40,19 @@ def main() -> int:
     sys.setswitchinterval(0.0005)  # so that the pty's reader is not kept waiting for the GIL
     gc.disable()  # nor for the collector, which runs between cases
     options.scratch.mkdir(parents=True, exist_ok=True)
-    figures, failures = [], []
+    figures, failures = defaultdict(list), []
     for _, name in product(range(options.runs), options.only):
         try:
             for figure in _measure(name, options.scratch.resolve(), options.seed):
-                figures.append(figure)
-                print(*cells([figure]), sep=" | ", file=sys.stderr)
+                figures[name].append(figure)
+                print(progress(figure), file=sys.stderr)
         except (OSError, EOFError) as error:
             failures.append(f"- FAILED {name}: {error}".partition("\n")[0])
             print(f"{name} failed: {error}", file=sys.stderr)
-    print(table(figures), *failures, sep="\n")
+    for title, part in PARTS.items():
+        if measured := [figure for name in part for figure in figures[name]]:
+            print(f"### {title}\n\n{table(measured)}\n")
+    print(*failures, sep="\n")
     return 1 if failures else 0
 
 

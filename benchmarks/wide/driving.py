@@ -117,9 +117,9 @@ class Client:
     def settle(self) -> None:
         """Wait until it is idle."""
         before, deadline = -1.0, time.monotonic() + TIMEOUT
-        while (now := self.terminal.cpu_seconds()) - before > 0.015 and time.monotonic() < deadline:
+        while (now := self.terminal.cpu_seconds()) - before > 0.005 and time.monotonic() < deadline:
             before = now
-            time.sleep(0.2)
+            time.sleep(0.12)
         self.terminal.text()
 
     def write(self, keys: str) -> None:
@@ -130,6 +130,8 @@ class Client:
         """Until the screen shows what is `wanted`, or else until it changes."""
         terminal = self.terminal
         before, cpu = terminal.text(), terminal.cpu_seconds()
+        if isinstance(wanted, str) and wanted in before:
+            raise ChildProcessError(f"{wanted!r} is shown before its key\n{before}")
         sent = terminal.send(keys, TIMEOUT)
         shown = terminal.wait_for(wanted or (lambda screen: screen != before), TIMEOUT)
         self.settle()

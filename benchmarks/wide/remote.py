@@ -24,17 +24,19 @@ _REPEATS = 5
 
 def remote(bench: Bench, rng: random.Random) -> Iterator[Figure]:
     large = workloads.big_repository(bench.scratch, bench.seed, 100_000)
-    with bench.open(*_flags(0, bench.project)):  # the first start sets the worker up
+    with bench.open(*link_flags(0, bench.project)):  # the first start sets the worker up
         pass
     for delay in (0, 80):
-        with bench.open(*_flags(delay, bench.project), "--mode", "full-auto") as client:
+        with bench.open(*link_flags(delay, bench.project), "--mode", "full-auto") as client:
             costs = [("a later start", client.start), *_turn(bench, client, rng, f"new{delay}")]
-        with bench.open(*_flags(delay, large)) as client:
+        with bench.open(*link_flags(delay, large)) as client:
             costs += _searching(client)
-        yield from (Figure(f"Remote: {what}", "full screen", f"{delay} ms", c) for what, c in costs)
+        yield from (
+            Figure(what[0].upper() + what[1:], "remote", f"{delay} ms", c) for what, c in costs
+        )
 
 
-def _flags(delay: int, root: Path) -> list[str]:
+def link_flags(delay: int, root: Path) -> list[str]:
     link = [sys.executable, str(Path(__file__).with_name("slow_link.py")), str(delay)]
     return ["--via", shlex.join(link), "--remote", str(root)]
 

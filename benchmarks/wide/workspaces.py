@@ -20,7 +20,8 @@ _PATTERNS = {"literal": NEEDLE, "regex": r"xylo\w+_ne.dle"}
 
 
 def repository(bench: Bench, rng: random.Random) -> Figures:
-    for files, (front, flags) in product((10_000, 100_000, 500_000), FRONTS.items()):
+    for files, front in product((10_000, 500_000), FRONTS):
+        flags = FRONTS[front]
         root = workloads.big_repository(bench.scratch, bench.seed, files)
         with bench.open(*flags, cwd=root) as client:
             costs = [*_starting(client), *_completing(client)]
@@ -40,7 +41,6 @@ def home(bench: Bench, rng: random.Random) -> Figures:
 
 
 def _starting(client: Client) -> Costs:
-    yield "start", client.start
     yield "the first 2 s", client.typing_through(lambda: None, linger=2)
     client.settle()
 
@@ -64,10 +64,8 @@ def _relisting(client: Client, root: Path) -> Costs:
 
 
 def _browsing(client: Client) -> Costs:
-    yield "browser, first open", client.press(control("o"), "services")
+    yield "browser, open", client.press(control("o"), "services")
     yield "browser, move", client.repeat([DOWN] * 5 + ["k"] * 5 + ["l", "j", "j", "h"])
-    client.write("q")
-    yield "browser, next open", client.press(control("o"), "services")
     path, query = workloads.TARGETS["fuzzy"][1]
     client.write("/")
     yield "browser, find", client.press(query, Path(path).name)
@@ -83,11 +81,11 @@ def grep(bench: Bench, rng: random.Random) -> Figures:
         for kind, pattern in _PATTERNS.items():
             what = f"Grep, {kind}"
             bare = bench.cost("rg", "-n", pattern, ".", shows=NEEDLE, cwd=root)
-            yield Figure(what, "bare `rg`", size, bare)
-            yield Figure(what, "the tool", size, _call(bench, root, {"pattern": pattern}, NEEDLE))
+            yield Figure(f"Bare `rg`, {kind}", "headless", size, bare)
+            yield Figure(what, "headless", size, _call(bench, root, {"pattern": pattern}, NEEDLE))
         deep = {"pattern": "_54 = ", "offset": files // 10}
         yield Figure(
-            "Grep, a tenth of the way in", "the tool", size, _call(bench, root, deep, "_54")
+            "Grep, a tenth of the way in", "headless", size, _call(bench, root, deep, "_54")
         )
 
 
@@ -110,7 +108,7 @@ def log(bench: Bench, rng: random.Random) -> Figures:
             ("Grep", ("grep", NEEDLE, "big.log"), END),
         ]:
             cost = bench.cost("mevedel", "resource", *arguments, shows=shows, cwd=root)
-            yield Figure(f"Log: {what}", "resource", size, cost)
+            yield Figure(f"Log: {what}", "headless", size, cost)
         with bench.open(cwd=root) as client:
             costs = [*_reading_the_log(bench, client)]
         yield from (Figure(f"Log: {what}", "full screen", size, cost) for what, cost in costs)
