@@ -128,13 +128,13 @@ def _expression(glob: str) -> str:
 
 def _translated(token: str) -> str:
     if token == "/**":
-        return "(/.*)?"
+        return "(?:/.*)?"
     if token[0] in "*?":
         return "[^/]*" if token[0] == "*" else "[^/]"
     if len(token) > 2 and token[0] == "[":
         return token.replace("[!", "[^/", 1)
     if len(token) > 2:
-        return f"({'|'.join(map(_expression, token[1:-1].split(',')))})"
+        return f"(?:{'|'.join(map(_expression, token[1:-1].split(',')))})"
     return f"\\{token[-1]}" if token[-1] in r"\.^$*+?()[]{}|" else token[-1]
 
 
@@ -213,21 +213,22 @@ class PathRules:
 
     @cached_property
     def _matchers(self) -> list[tuple[Rule, str, re.Pattern[str]]]:
-        return [
-            (rule, glob, re.compile(f"{_expression(composed(glob))}(/|\\Z)", self._flags))
-            for rule, glob in self.globs
-        ]
+        return [(rule, glob, self._compiled([(rule, glob)])) for rule, glob in self.globs]
+
+    @cached_property
+    def _any(self) -> re.Pattern[str]:
+        """Most names match no rule, and one match finds that out however many rules there are."""
+        return self._compiled(self.globs)
+
+    def _compiled(self, globs: Iterable[tuple[Rule, str]]) -> re.Pattern[str]:
+        each = (f"{_expression(composed(g))}(?:/|\\Z)" if rule.pattern else "" for rule, g in globs)
+        return re.compile("|".join(each), self._flags)
 
     def matching(self, name: str) -> list[tuple[Rule, str]]:
         """The rules that cover an absolute path or an address key, each with its glob."""
-        if not self._rules:
+        if not (self._rules and self._any.match(name := composed(name))):
             return []
-        name = composed(name)
-        return [
-            (rule, glob)
-            for rule, glob, regex in self._matchers
-            if not rule.pattern or regex.match(name)
-        ]
+        return [(rule, glob) for rule, glob, regex in self._matchers if regex.match(name)]
 
     def first(self, names: Iterable[str]) -> Rule | None:
         return next((rule for name in names for rule, _ in self.matching(name)), None)
