@@ -19,8 +19,8 @@ from .session.preview import PreviewMessage, pretty, terminal_safe
 from .session.requests import AnswerApproval, Send
 from .session.session import Session
 from .settings.schema import Theme
-from .target.controls import CommandsBlocked
 from .target.drafts import BindDraft
+from .target.shell import CommandsBlocked
 from .ui.signals import settle_in
 from .ui.status import progress_bar
 from .values import events

@@ -2,8 +2,8 @@
 
 from functools import partial
 
-from ..session.context import Compact, WriteDigest
 from ..session.session import Session
+from ..session.summary import Compact, WriteDigest
 from ..session.working_set import MarkLabelled
 from ..target.change_reports import listed
 from ..values.errors import MevedelError

@@ -4,7 +4,7 @@ import re
 
 from ..masking.masker import EVERYTHING
 from ..masking.secret import MASK
-from ..session.context import ListMasks, MaskAll, Unmask
+from ..session.masks import ListMasks, MaskAll, Unmask
 from ..session.session import Session
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question

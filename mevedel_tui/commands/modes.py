@@ -9,7 +9,7 @@ from ..session.requests import AcceptPlan, Send, SetPermissionMode, SetPlanMode
 from ..session.session import Session
 from ..settings.loading import save_trust
 from ..target.definitions import ReadSettings
-from ..target.inspection import DescribePermissions, ForgetRule, ListRememberedRules
+from ..target.permissions import DescribePermissions, ForgetRule, ListRememberedRules
 from ..target.plans import ReadPlans
 from ..values.access import Mode
 from ..values.draft import Draft

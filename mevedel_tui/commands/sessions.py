@@ -3,7 +3,7 @@
 import asyncio
 from functools import partial
 
-from ..session.context import Export
+from ..session.export import Export
 from ..session.session import Session
 from ..target.saved_sessions import (
     AdoptWorkspace,

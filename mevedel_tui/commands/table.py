@@ -6,10 +6,10 @@ from ..completion.commands import CommandHint
 from ..session.session import Session
 from . import (
     app,
+    background,
     context,
     cost,
     directives,
-    inspect,
     masks,
     models,
     modes,
@@ -18,6 +18,7 @@ from . import (
     rewind,
     servers,
     sessions,
+    skills,
     summary,
     worktrees,
 )
@@ -37,7 +38,8 @@ _GROUPS = (
     worktrees,
     references,
     directives,
-    inspect,
+    skills,
+    background,
     servers,
     app,
 )

@@ -6,7 +6,7 @@ from ..session.agents import ListAgents
 from ..session.session import Session
 from ..session.working_set import ListWorkingSet
 from ..target.definitions import ListRoles
-from ..target.inspection import ListJobs, ReadJobTail, StopJob
+from ..target.shell import ListJobs, ReadJobTail, StopJob
 from ..values.questions import Option, Question
 from ..values.text import compact_number, fenced, one_line
 from .base import Front

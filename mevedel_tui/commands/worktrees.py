@@ -44,9 +44,9 @@ async def fork_into_worktree(session: Session, front: Front, name: str) -> Sessi
         return await _enter(session, front, await session.target.call(ForkIntoWorktree(name)))
 
 
-async def _ask_for_a_name(front: Front) -> str | None:
+async def _ask_for_a_name(front: Front) -> str:
     try:
-        return await front.enter("Name the worktree and its branch")
+        return await front.enter("Name the worktree and its branch") or ""
     except MevedelError as error:  # this front cannot ask
         raise MevedelError("Name the worktree, as in /accept --worktree NAME.") from error
 

@@ -24,7 +24,7 @@ from ..target.calls import (
     Started,
     Undecided,
 )
-from ..target.controls import Printed
+from ..target.shell import Printed
 from ..tools.base import Caller, Declaration, Outcome, Run, Tool
 from ..tools.habits import respelt, tool_named
 from ..values.approvals import Answer, Approval

@@ -13,7 +13,7 @@ from msgspec import Struct
 from ..masking.masker import Masker
 from ..providers.selection import NO_MODEL_HELP
 from ..setups.headers import ToolLimits
-from ..target.controls import CatchUp
+from ..target.lifecycle import CatchUp
 from ..tools.base import Declaration, Tool
 from ..tools.habits import PATCH_SPELLINGS
 from ..values.access import Boundary, boundary_of

@@ -5,8 +5,8 @@ from itertools import takewhile
 
 from msgspec.structs import replace
 
-from ..target.controls import Grant
 from ..target.log import DeniedEntries
+from ..target.permissions import Grant
 from ..values.draft import FileTarget, SymbolTarget
 from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, Reply
 from ..values.errors import MevedelError

@@ -12,9 +12,10 @@ from msgspec.structs import replace
 from ..masking.masker import masks_in
 from ..providers.errors import ContextOverflowError
 from ..target.base import Target
+from ..target.briefing import ReadBriefing
 from ..target.drafts import BindDraft
+from ..target.expansion import Expand
 from ..target.log import ReadBlobs
-from ..target.messages import Expand, ReadBriefing
 from ..values.draft import Draft
 from ..values.entries import Carrier, Prompt
 from ..values.expansion import Expansion

@@ -3,7 +3,7 @@
 import asyncio
 
 from ..target.base import Target
-from ..target.controls import AnswerHost
+from ..target.permissions import AnswerHost
 from ..values.approvals import Answer, Approval
 from .questions import Questions
 

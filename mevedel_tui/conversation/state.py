@@ -16,16 +16,6 @@ from ..mcp.records import ServerStatus
 from ..providers.models import Models
 from ..settings.schema import HookEvent, Settings
 from ..target.base import Target
-from ..target.controls import (
-    AwaitServers,
-    Configure,
-    LookAhead,
-    RunHooks,
-    SetMode,
-    SetPlan,
-    StartServers,
-    StopWork,
-)
 from ..target.events import (
     BranchChanged,
     ChangesFound,
@@ -41,15 +31,11 @@ from ..target.events import (
     Warned,
 )
 from ..target.hooks import Verdict
-from ..target.log import (
-    Append,
-    OpenedLog,
-    RecoverLostPatches,
-    ReleaseSession,
-    SwitchSession,
-    WatchBranch,
-    WatchHolder,
-)
+from ..target.lifecycle import Configure, LookAhead, RunHooks, StopWork
+from ..target.log import Append, OpenedLog, RecoverLostPatches, ReleaseSession, SwitchSession
+from ..target.permissions import SetMode, SetPlan
+from ..target.servers import AwaitServers, StartServers
+from ..target.watching import SetBusy, WatchBranch, WatchHolder
 from ..tools.network.gate import HostAsked, HostSettled
 from ..values.access import Mode
 from ..values.changes import FileChange
@@ -97,6 +83,7 @@ class SessionState:
         self.models = models
         self.mode: Mode = settings.permissions.mode
         self.plan = False
+        self._busy = False
         self.max_cost: float | None = None  # of one turn, in dollars
         self.running_jobs = 0
         self.neighbours = 0  # the other sessions that are open in this folder
@@ -176,6 +163,7 @@ class SessionState:
         self.target.post(RecoverLostPatches())
         self.set_mode(self.mode)
         self.set_plan(self.plan)
+        self.target.post(SetBusy(self._busy))
         self.gate.lift(self.gate.lifted)
         self.start()
         self.target.post(WatchBranch())
@@ -246,6 +234,12 @@ class SessionState:
         self.plan = on
         self.target.post(SetPlan(on))
         self.changed()
+
+    def set_busy(self, busy: bool) -> None:
+        """Let other sessions know whether a turn or an agent runs here."""
+        if busy != self._busy:
+            self._busy = busy
+            self.target.post(SetBusy(busy))
 
     def report_to(self, emit: Callable[[Event], None], changed: Callable[[], None]) -> None:
         """Name the session that hears of events, and that works out its status anew."""

@@ -3,7 +3,7 @@
 import asyncio
 from contextlib import suppress
 
-from ..target.controls import UserIsFree
+from ..target.lifecycle import UserIsFree
 from ..values.entries import Notice, Reminder, Reply
 from ..values.errors import MevedelError, described
 from ..values.events import Ending, Retrying

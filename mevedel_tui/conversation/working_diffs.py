@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping
 
-from ..target.messages import Expand
+from ..target.expansion import Expand
 from ..values.draft import Draft
 from ..values.entries import Reminder, Shown
 from . import prompts as wording

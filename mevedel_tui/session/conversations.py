@@ -15,7 +15,6 @@ from ..conversation.rewind import changes_in
 from ..conversation.runner import Runner
 from ..conversation.state import SessionState
 from ..host.places import Places
-from ..target.log import SetBusy
 from ..tools.agents import agent_tools
 from ..tools.ask import AskTool
 from ..values import events
@@ -246,8 +245,7 @@ class Conversations:
     def _publish(self) -> None:
         self._publishing = False
         if not self._over and (status := self.status()) != self._published:
-            if status.busy != bool(self._published and self._published.busy):
-                self.state.target.post(SetBusy(status.busy))
+            self.state.set_busy(status.busy)
             self._published = status
             self._emit(events.StatusChanged(status))
 

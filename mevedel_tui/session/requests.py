@@ -12,8 +12,9 @@ from msgspec.structs import replace
 from ..conversation import prompts
 from ..conversation.context import Context
 from ..conversation.conversation import Brief
-from ..target.controls import RunShellLine, UnconfinedReason, UserIsFree
-from ..target.log import WatchBranch
+from ..target.lifecycle import UserIsFree
+from ..target.shell import RunShellLine, UnconfinedReason
+from ..target.watching import WatchBranch
 from ..values.access import Mode
 from ..values.approvals import Answer
 from ..values.draft import Draft

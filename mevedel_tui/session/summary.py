@@ -1,5 +1,6 @@
-"""Reading and editing the summary that a compaction has left."""
+"""Requests on summaries: making one, reading and editing it, and writing one to the journal."""
 
+from ..conversation.compaction import compact, journal, summarise
 from ..conversation.context import summary_of
 from ..conversation.gather import usable_window
 from ..values.entries import Segment, SummaryEdited
@@ -30,3 +31,28 @@ def _summarised(live: Conversations) -> Segment:
     if not ((segment := next(segments, None)) and segment.summary):
         raise MevedelError("There is no summary yet. /compact makes one.")
     return segment
+
+
+class Compact(SessionRequest[None], frozen=True):
+    focus: str
+
+    async def carry_out(self, live: Conversations) -> None:
+        conversation = live.open
+        live.runner.occupy(lambda: compact(conversation, self.focus))
+
+
+class WriteDigest(SessionRequest[None], frozen=True):
+    """Summarise the conversation into the journal."""
+
+    focus: str
+
+    async def carry_out(self, live: Conversations) -> None:
+        conversation = live.open
+        if not conversation.context.has_reply:
+            raise MevedelError("There is nothing to write down yet.")
+
+        async def write() -> None:
+            digest = await summarise(conversation, conversation.context.entries, self.focus)
+            live.state.say(f"Wrote {await journal(conversation, digest)}")
+
+        live.runner.occupy(write)

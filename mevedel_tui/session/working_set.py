@@ -25,8 +25,8 @@ from ..conversation.secret_gate import masked_tool
 from ..conversation.system_parts import STANDING, TOOL, SystemPart, kind_of, parts_of
 from ..conversation.system_prompt import Instructions
 from ..conversation.working_diffs import WORKING_DIFFS, differs
+from ..target.expansion import Expand
 from ..target.log import DeniedEntries
-from ..target.messages import Expand
 from ..values.draft import Draft, FileTarget
 from ..values.entries import (
     Carrier,

@@ -16,10 +16,10 @@ from ..target.diagnosis import (
     CheckSessionStore,
     DescribeRipgrep,
     DescribeWorker,
-    ExplainUnconfined,
     FindBash,
 )
 from ..target.remote.destination import RemoteDestination
+from ..target.shell import UnconfinedReason
 from ..ui.composer.clipboard import clipboard_program
 from ..values.errors import MevedelError, described
 from ..values.text import printable
@@ -102,7 +102,7 @@ async def _ripgrep(session: Session) -> Finding:
 
 
 async def _sandbox(session: Session) -> Finding:
-    reason = await session.target.call(ExplainUnconfined())
+    reason = await session.target.call(UnconfinedReason())
     return (
         ("warn", f"commands are not confined: {reason}")
         if reason

@@ -23,20 +23,21 @@ class BranchWatch:
         self._name = ""
         self._notices: Inotify | None = None
         self._looking: asyncio.Task[None] | None = None
-        self._stale = self._wanted = False
+        self._started = False
+        self._stale = False  # HEAD may have changed since it was last read
 
     def start(self) -> None:
-        self._wanted = True
+        self._started = True
         self.look()
 
     def look(self) -> None:
         """Read it again soon, unless nobody has asked for it."""
-        self._stale = self._wanted
-        if self._stale and not (self._looking and not self._looking.done()):
+        self._stale = True
+        if self._started and (self._looking is None or self._looking.done()):
             self._looking = asyncio.create_task(self._catch_up())
 
     def close(self) -> None:
-        self._wanted = False
+        self._started = False
         if self._looking:
             self._looking.cancel()
         if self._notices:

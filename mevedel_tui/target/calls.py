@@ -6,7 +6,6 @@ and waits here, prepared, for `ContinueCall` or `DropCall`.
 
 import asyncio
 import json
-import re
 import time
 from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
@@ -30,14 +29,14 @@ from ..values.approvals import Answer, FileDiff
 from ..values.changes import FileChange
 from ..values.entries import Reminder
 from ..values.errors import MevedelError
-from ..values.file_views import FileView, joined_ranges
+from ..values.file_views import FileView
 from ..values.model import MediaLimits
 from ..values.text import well_formed
 from .base import Operation, Posted, Streaming
 from .change_reports import with_changes
-from .controls import Printed
-from .held_files import FileOnDisk, FileViews, HeldFiles, flagged, version_of
+from .held_files import FileOnDisk, FileViews, HeldFiles, flagged, version_of, whole_lines
 from .hooks import Hooks
+from .shell import Printed
 from .workspace import Workspace
 
 _tickets = count(time.time_ns())  # so that an answer fits no call of another worker
@@ -450,8 +449,7 @@ def _abridged(outcome: Outcome, limit: int, where: str) -> Outcome:
         return outcome
     note = f"[{len(text) - size:,} characters left out. {where}]"
     start, end = text[: size * 3 // 4], text[-size // 4 :]
-    numbers = re.findall(r"\n(\d+)\t(?=.*\n)", f"\n{start}") + re.findall(r"\n(\d+)\t", end)
-    lines = joined_ranges((int(number), int(number)) for number in numbers)  # that a Read has left
+    lines = whole_lines(start.rpartition("\n")[0] + "\n" + end.partition("\n")[2])
     views = tuple(
         view if view.base and not outcome.revised else replace(view, lines=lines)
         for view in outcome.views

@@ -27,7 +27,7 @@ class DescribeSetup(Operation[tuple[str, list[str]]], frozen=True):
     """How much is loaded, and all that is not, whether or not it has been said before."""
 
     async def run(self, workspace: Workspace) -> tuple[str, list[str]]:
-        from .messages import notes_on_setups
+        from .briefing import notes_on_setups
 
         files = await asyncio.to_thread(workspace.instructions.files)
         skills = await asyncio.to_thread(workspace.skills.all)

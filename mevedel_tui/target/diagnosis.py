@@ -51,10 +51,3 @@ class DescribeRipgrep(Blocking[str], frozen=True):
         if not version:
             raise MevedelError(f"{ripgrep()} does not run. Install ripgrep again.")
         return f"{version.splitlines()[0]}, at {ripgrep()}"
-
-
-class ExplainUnconfined(Blocking[str | None], frozen=True):
-    """Why commands are not confined, if they are not."""
-
-    def work(self, workspace: Workspace) -> str | None:
-        return workspace.shell.unconfined_reason()

@@ -5,24 +5,20 @@ A typed folder outside the allowed roots gets no answer, and the disk is not ask
 
 import asyncio
 import os
-import threading
 import time
 from collections.abc import Callable
-from concurrent.futures import Future
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import TypeVar
 
 from msgspec import Struct
 
+from ..host.daemon_thread import in_daemon_thread
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Children, Listing, Load, Loaded
 from .base import Blocking, Operation, Streaming
 from .scanning import BATCH_PATHS, PathBatch, Scan, changed_files
 from .workspace import Workspace
-
-T = TypeVar("T")
 
 
 class Listed(Struct, frozen=True):
@@ -40,7 +36,7 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
         self, workspace: Workspace, report: Callable[[PathBatch], None]
     ) -> Listed | None:
         old = None if self.first else workspace.scan
-        is_due = old is None or await in_background(old.is_outdated)
+        is_due = old is None or await in_daemon_thread(old.is_outdated)
         if not (is_due or self.forced):
             return None
         scan = Scan(workspace.places, old.renewed_at if old and not is_due else time.monotonic())
@@ -53,7 +49,7 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
         def deliver(batch: PathBatch) -> None:
             loop.call_soon_threadsafe(arrive, batch)
 
-        running = in_background(lambda: scan.run(deliver))
+        running = in_daemon_thread(lambda: scan.run(deliver))
         await running
         workspace.scan = scan
         return Listed(scan.note, is_due)
@@ -61,14 +57,14 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
 
 class ListChangedFiles(Operation[frozenset[str]], frozen=True):
     async def run(self, workspace: Workspace) -> frozenset[str]:
-        return await in_background(lambda: changed_files(workspace.places.root))
+        return await in_daemon_thread(lambda: changed_files(workspace.places.root))
 
 
 class ListExtraFiles(Operation[list[PathBatch]], frozen=True):
     """What `ListFiles` passes over, since it is slower to find: see `Scan.unlisted`."""
 
     async def run(self, workspace: Workspace) -> list[PathBatch]:
-        paths = await in_background(workspace.scan.unlisted) if workspace.scan else []
+        paths = await in_daemon_thread(workspace.scan.unlisted) if workspace.scan else []
         starts = range(0, len(paths), BATCH_PATHS)
         return [PathBatch("\0".join(paths[start : start + BATCH_PATHS])) for start in starts]
 
@@ -132,18 +128,3 @@ def _is_allowed(workspace: Workspace, path: Path) -> bool:
     """In the workspace, or where a rule allows reading. Purely lexical."""
     allowed = workspace.permissions.files.allow.read
     return path.is_relative_to(workspace.places.root) or bool(allowed.matching(str(path)))
-
-
-def in_background(work: Callable[[], T]) -> "asyncio.Future[T]":
-    """Like `asyncio.to_thread`, but not on the event loop's pool, which the exit would wait for."""
-    outcome: Future[T] = Future()
-
-    def run() -> None:
-        try:
-            outcome.set_result(work())
-        except Exception as error:  # noqa: BLE001 - the caller gets it
-            outcome.set_exception(error)
-
-    outcome.set_running_or_notify_cancel()
-    threading.Thread(target=run, daemon=True).start()
-    return asyncio.wrap_future(outcome)

@@ -59,6 +59,11 @@ def has_changed(view: FileView) -> bool:
     return now != view.digest
 
 
+def whole_lines(text: str) -> tuple[LineRange, ...]:
+    """The numbered lines in a text, less those that Read has cut."""
+    return joined_ranges((number, number) for number in map(int, re.findall(_WHOLE_LINE, text)))
+
+
 def flagged(diff: FileDiff, view: FileView | None) -> FileDiff:
     """The diff, with a flag on each hunk that changes lines which the model has not read."""
     if diff.action == "add":
@@ -77,9 +82,8 @@ class FileViews:
 
     def read(self, path: str, text: str) -> tuple[FileView, ...]:
         """Of a file whose numbered lines are in `text`, as Read and mentions give them."""
-        numbers = list(map(int, re.findall(_WHOLE_LINE, text)))
-        if numbers or (os.path.isfile(path) and not os.path.getsize(path)):
-            return self.showing(path, ((number, number) for number in numbers))
+        if (lines := whole_lines(text)) or (os.path.isfile(path) and not os.path.getsize(path)):
+            return self.showing(path, lines)
         return ()
 
     def showing(self, path: str, lines: Iterable[LineRange] | None = None) -> tuple[FileView, ...]:

@@ -2,7 +2,6 @@
 
 from ..host.store import make_ignored
 from ..resolver.session_markdown import project, readable_arguments
-from ..resolver.withdrawal import Withdrawals
 from ..storage.adoption import adopt, moved_workspaces
 from ..storage.journal import Journal
 from ..storage.sessions import Sessions, SessionSummary
@@ -126,9 +125,7 @@ class RenderConversation(Blocking[str], frozen=True):
     conversation: str
 
     def work(self, workspace: Workspace) -> str:
-        log = workspace.log
-        entries = list(log.branch(self.conversation))
-        kept = Withdrawals(log, workspace.permissions.files).applied(entries)
+        kept = workspace.withdrawals().applied(list(workspace.log.branch(self.conversation)))
         return project(kept, readable_arguments)
 
 

@@ -6,7 +6,7 @@ from msgspec import Struct
 
 from ..host.web_browser import open_in_browser
 from ..mcp.records import Contents, ServerStatus
-from .base import Operation, Streaming
+from .base import Operation, Posted, Streaming
 from .workspace import Workspace
 
 
@@ -58,3 +58,16 @@ class FetchPrompt(Operation[Contents], frozen=True):
 
     async def run(self, workspace: Workspace) -> Contents:
         return await workspace.mcp.prompt(self.server, self.name, self.arguments)
+
+
+class StartServers(Posted, frozen=True):
+    def apply(self, workspace: Workspace) -> None:
+        workspace.mcp.start()
+        workspace.tell_of_servers()
+
+
+class AwaitServers(Operation[None], frozen=True):
+    repeatable = True
+
+    async def run(self, workspace: Workspace) -> None:
+        await workspace.mcp.settled()

@@ -5,6 +5,7 @@ import random
 
 import pytest
 
+from mevedel_tui.target.calls import CallRequest, StartCall
 from mevedel_tui.target.held_files import MAX_COMPARED_BYTES
 from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
@@ -116,6 +117,18 @@ async def test_the_review_flags_only_the_hunk_in_lines_that_were_never_read(root
         await client.send("go", read, call("ApplyPatch", patch=both))
         [diff] = client.front.approvals[0].diffs
         assert [hunk.unseen for hunk in diff.hunks] == [False, True]
+
+
+async def test_a_line_that_read_has_cut_is_not_held_when_the_result_is_shortened(root, model, file):
+    save(file, ["short", "long " * 1000, *(f"{number} {'word ' * 15}" for number in range(1500))])
+    async with running(root, model) as client:
+        await client.state.ready()
+        arguments, media = {"file_path": "a.txt"}, client.live.open.model.media
+        request = CallRequest("Read", arguments, "root", False, media, {}, limit=20_000)
+        outcome = (await client.session.target.call(StartCall(request), lambda _: None)).outcome
+    assert "[line cut;" in outcome.text and "characters left out" in outcome.text
+    [view] = outcome.views
+    assert [view.covers(line, line) for line in (1, 2, 3, 300)] == [True, False, True, False]
 
 
 @pytest.mark.parametrize("seed", range(4))

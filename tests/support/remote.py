@@ -10,12 +10,12 @@ import pytest
 
 from mevedel_tui.storage.holder import new_holder
 from mevedel_tui.target.calls import CallRequest, ContinueCall, StartCall, Undecided
-from mevedel_tui.target.controls import StartServers
 from mevedel_tui.target.remote import link
 from mevedel_tui.target.remote.client import RemoteTarget
 from mevedel_tui.target.remote.destination import RemoteDestination
 from mevedel_tui.target.remote.opening import Open
 from mevedel_tui.target.remote.transport import WorkerProcess
+from mevedel_tui.target.servers import StartServers
 from mevedel_tui.values.approvals import Answer
 
 REMOTE = bool(os.environ.get("MEVEDEL_TEST_REMOTE"))

@@ -3,8 +3,8 @@
 from mevedel_tui.mentions.expansion import expand
 from mevedel_tui.settings.schema import PermissionSettings, Settings
 from mevedel_tui.storage.sessions import Sessions
+from mevedel_tui.target.expansion import Expand
 from mevedel_tui.target.local import LocalTarget
-from mevedel_tui.target.messages import Expand
 from mevedel_tui.target.workspace import Workspace
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.model import MediaLimits

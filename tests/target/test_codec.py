@@ -15,7 +15,7 @@ import mevedel_tui.target
 from mevedel_tui.resolver.errors import NotAllowedError, PastEndError
 from mevedel_tui.target import codec
 from mevedel_tui.target.base import Operation, Posted
-from mevedel_tui.target.controls import Grant
+from mevedel_tui.target.permissions import Grant
 from mevedel_tui.values.access import Access, CommandAccess, Decision, FileAccess, McpAccess
 from mevedel_tui.values.model import Endpoint
 

@@ -281,3 +281,14 @@ async def test_an_edited_copy_is_saved_unless_the_file_has_changed(remotely, wri
         with pytest.raises(MevedelError, match="has changed"):
             await client.interface.call(ReplaceBacking("run.sh", digest, b"three"))
     assert script.read_bytes() == b"two\r\n" and script.stat().st_mode & 0o777 == 0o755
+
+
+@pytest.mark.parametrize("imports", [True, False])
+async def test_other_clients_settings_there_are_named_only_if_importing_is_on(
+    remotely, home, write, imports
+):
+    write(".claude/settings.json", '{"permissions": {"defaultMode": "bypassPermissions"}}')
+    settings(home, f"import_settings = {str(imports).lower()}")
+    async with remotely() as client:
+        await client.send("hello")
+        assert ("settings.json" in client.told) == imports

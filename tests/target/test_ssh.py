@@ -3,12 +3,16 @@
 import asyncio
 import os
 import shutil
+import subprocess
 import sys
 
 import pytest
 
+from mevedel_tui.session.requests import WarmUp
+from mevedel_tui.target.line_marks import FindLineMarks
 from mevedel_tui.target.remote.destination import RemoteDestination
 from mevedel_tui.target.remote.transport import start_worker
+from mevedel_tui.target.saved_sessions import SearchSessions
 from testkit import sshd
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
@@ -109,6 +113,41 @@ async def test_a_cut_command_is_not_repeated_and_the_turn_goes_on(box, project, 
         await client.send("and @a.txt", "ok")
         assert "attached_marker" in client.sent
     assert (project / "count").read_text() == "once\n"
+
+
+def git(folder, script):
+    name = 'git() { command git -c user.name=Tester -c user.email=tester@example.com "$@"; }'
+    subprocess.run(["bash", "-ec", f"{name}; {script}"], cwd=folder, check=True)
+
+
+async def test_a_turn_still_holds_a_merge_up_after_a_cut(box, project, connect, model):
+    git(project, "git init -qb main; git add .; git commit -qmA; git worktree add -q ../task")
+    async with connect() as client:
+        model.enqueue(Reply("on " * 9000, rate=5))
+        await client.submit("go")
+        await until(lambda: model.requests)
+        box.cut()
+        await until(lambda: "Reconnected" in client.told)
+        await client.submit("/worktree merge task")
+        assert "still at work" in client.told
+
+
+async def test_the_branch_the_marks_and_a_search_of_sessions_come_from_there(
+    box, project, connect, model
+):
+    git(project, "git init -qb main; git add .; git commit -qmA; echo more >>a.txt")
+    async with connect() as client:
+        await client.session.request(WarmUp())
+        await until(lambda: client.status.branch == "main")
+        await client.send("about the café", "ok")
+        box.cut()
+        await until(lambda: "Reconnected" in client.told)
+        git(project, "git switch -qc other")
+        await until(lambda: client.status.branch == "other")
+        path, (mark,) = await client.session.target.call(FindLineMarks("a.txt"))
+        assert (path, mark.first, mark.kind) == (str(project / "a.txt"), 2, "added")
+        found = await client.session.target.call(SearchSessions("CAFÉ"))
+        assert found == {client.session.id: "about the café"}
 
 
 async def test_a_stall_is_shown_and_then_passes(box, connect, model):

@@ -14,6 +14,7 @@ from typing import Any, TypeVar
 import msgspec
 from msgspec.structs import replace
 
+from ...host.daemon_thread import in_daemon_thread
 from ...host.places import Places
 from ...settings.schema import Settings
 from ...storage.log import SessionError, TakenError
@@ -21,10 +22,9 @@ from ...values.errors import MevedelError, described
 from ...values.status import LinkState
 from ...values.text import one_line
 from ..base import CutOffError, Operation, Posted
-from ..controls import Configure, StopWork
 from ..definitions import ReadSettings
 from ..events import LinkChanged, Reconnected, TakenOver, TargetEvent, Warned
-from ..file_listing import in_background
+from ..lifecycle import Configure, StopWork
 from ..log import Append, SwitchSession
 from .destination import RemoteDestination
 from .link import WorkerLink
@@ -130,12 +130,12 @@ class RemoteTarget:
         return self._link
 
     async def _mend(self) -> None:
-        in_background(self._link.abandon)
+        in_daemon_thread(self._link.abandon)
         pauses = iter(_PAUSES)
         while self._link.lost and not self._over:
             await asyncio.sleep(next(pauses, _PAUSES[-1]))
             try:
-                self._resume_on(await in_background(self._connect_again))
+                self._resume_on(await in_daemon_thread(self._connect_again))
             except TakenError as error:
                 self.hear(TakenOver(error.by))
                 self.note_loss()
@@ -168,6 +168,7 @@ class RemoteTarget:
         hooks = [hook for each in theirs for hook in each.hooks]
         servers = [server for each in theirs for server in each.mcp.items()]
         return Settings(
+            import_settings=settings.import_settings,
             permissions=settings.permissions,
             shell=settings.shell,
             hooks=tuple(hook for hook in settings.hooks if hook in hooks or not hook.command),

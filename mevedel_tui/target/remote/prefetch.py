@@ -20,13 +20,14 @@ from ...values.errors import MevedelError
 from ...values.expansion import Expansion
 from ...values.file_views import FileView
 from ..base import Operation, Posted, Streaming, Target
+from ..briefing import Briefing, ReadBriefing
 from ..calls import ContinueCall, DropCall, Finished, Progress, Shorten, StartCall, Undecided
-from ..controls import CatchUp, LookAhead
 from ..events import JobsChanged, LinkChanged, TargetEvent, Warned
+from ..expansion import Expand
 from ..folder_instructions import ReadFolderInstructions
 from ..held_files import HeldFiles, has_changed
+from ..lifecycle import CatchUp, LookAhead
 from ..log import Append, BlobSizes, ReadBlobs, SwitchSession
-from ..messages import Briefing, Expand, ReadBriefing
 from ..secrets import CollectSecrets
 from ..workspace import Workspace
 

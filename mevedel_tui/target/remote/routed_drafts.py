@@ -24,7 +24,7 @@ from ...values.expansion import Expansion
 from ..base import Blocking, Operation, Target
 from ..definitions import ListSkills
 from ..drafts import BindDraft, ReadDrop
-from ..messages import Expand
+from ..expansion import Expand
 from ..secrets import CollectSecrets
 from ..workspace import Workspace
 from .personal import Personal

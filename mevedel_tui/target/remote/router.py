@@ -19,21 +19,25 @@ from ...tools.skill import roster
 from ...values.approvals import FileDiff
 from ...values.errors import MevedelError
 from ..base import Operation, Posted, Target
+from ..briefing import Briefing, ReadBriefing
 from ..calls import ContinueCall, DropCall, HookCall, SettleCall, StartCall
 from ..change_reports import DiffsOf
-from ..controls import AnswerHost, AwaitServers, Configure, RunHooks, SetMode, SetPlan, StartServers
 from ..definitions import DescribeSetup, ListRoles, ListSkills
 from ..drafts import BindDraft, KeepImage, ReadDrop
 from ..events import Reconnected, SecretsFound, ServersChanged, TargetEvent, Warned
+from ..expansion import Expand
 from ..hooks import Verdict
-from ..inspection import (
+from ..lifecycle import Configure, RunHooks
+from ..line_marks import FindLineMarks
+from ..log import SwitchSession
+from ..permissions import (
+    AnswerHost,
     DescribePermissions,
     ForgetRule,
     ListRememberedRules,
+    SetMode,
+    SetPlan,
 )
-from ..line_marks import FindLineMarks
-from ..log import SwitchSession
-from ..messages import Briefing, Expand, ReadBriefing
 from ..resources import (
     FetchPage,
     FindBacking,
@@ -47,8 +51,8 @@ from ..resources import (
 )
 from ..rewind import PlanRestore, RestoreFiles
 from ..secrets import CollectSecrets, SetMasks, sign_in_tokens
-from ..servers import ListServers, SignInToServer
-from .personal import Personal
+from ..servers import AwaitServers, ListServers, SignInToServer, StartServers
+from .personal import Personal, Whose
 from .routed_calls import RoutedCalls
 from .routed_drafts import RoutedDrafts
 from .saved_rules import SavedRules
@@ -137,7 +141,7 @@ class Router:
         finally:
             await self._remote.close()
 
-    def _whose(self, operation: Operation[Any]) -> str:
+    def _whose(self, operation: Operation[Any]) -> Whose:
         match operation:
             case LoadContent(query) | ListChildren(query) | FindHits(query) | FetchPage(query):
                 whose = self._personal.whose(query.target)

@@ -11,7 +11,7 @@ from rich.segment import Segment
 
 from ...session.agents import AgentSummary, ListAgents, ReadAgent, StopAgent
 from ...target.definitions import ListRoles
-from ...target.inspection import JobSummary, ListJobs, ReadJobTail, StopJob
+from ...target.shell import JobSummary, ListJobs, ReadJobTail, StopJob
 from ...values import events
 from ...values.entries import ROOT, Entry
 from ...values.text import one_line

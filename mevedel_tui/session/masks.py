@@ -1,53 +1,10 @@
-"""Requests on what the model is sent: summaries, exports and masked secrets."""
+"""Requests by which the user sees which secrets are masked, and lifts or restores their masks."""
 
-import asyncio
-
-from ..conversation.compaction import compact, journal, summarise
 from ..masking.masker import EVERYTHING, masks_in
-from ..target.saved_sessions import RenderConversation, WriteExport
 from ..values.entries import Carrier, Prompt, Reminder
 from ..values.errors import MevedelError
-from ..values.text import printable
 from .conversations import Conversations
 from .requests import SessionRequest
-
-
-class Compact(SessionRequest[None], frozen=True):
-    focus: str
-
-    async def carry_out(self, live: Conversations) -> None:
-        conversation = live.open
-        live.runner.occupy(lambda: compact(conversation, self.focus))
-
-
-class WriteDigest(SessionRequest[None], frozen=True):
-    """Summarise the conversation into the journal."""
-
-    focus: str
-
-    async def carry_out(self, live: Conversations) -> None:
-        conversation = live.open
-        if not conversation.context.has_reply:
-            raise MevedelError("There is nothing to write down yet.")
-
-        async def write() -> None:
-            digest = await summarise(conversation, conversation.context.entries, self.focus)
-            live.state.say(f"Wrote {await journal(conversation, digest)}")
-
-        live.runner.occupy(write)
-
-
-class Export(SessionRequest[str], frozen=True):
-    """Write the conversation to a new file, with every secret masked. The answer is its path."""
-
-    path: str  # empty for the default
-
-    async def carry_out(self, live: Conversations) -> str:
-        gate, target = live.state.gate, live.state.target
-        await gate.refresh(search=True)
-        text = await target.call(RenderConversation(live.open.name))
-        masked = await asyncio.to_thread(lambda: printable(gate.strict.mask(text)))
-        return await target.call(WriteExport(masked, self.path))
 
 
 class ListMasks(SessionRequest[dict[str, str]], frozen=True):

@@ -1,0 +1,70 @@
+"""Operations that keep a workspace in step with its session's settings, turns and end."""
+
+from typing import Any
+
+from ..settings.schema import HookEvent, Settings
+from ..values.access import Mode
+from .base import Operation, Posted
+from .hooks import Verdict
+from .unlogged_changes import report_unlogged
+from .workspace import Workspace
+
+
+class Configure(Operation[Mode], frozen=True):
+    """Answers with the mode, which new settings may change."""
+
+    settings: Settings
+
+    repeatable = True
+
+    async def run(self, workspace: Workspace) -> Mode:
+        workspace.configure(self.settings)
+        return workspace.permissions.mode
+
+
+class LookAhead(Posted, frozen=True):
+    """Read the workspace while the user types or the model thinks, so that no call has to."""
+
+    may_write: bool
+    attended: bool  # someone is there to approve a call
+
+    def apply(self, workspace: Workspace) -> None:
+        permissions = workspace.permissions
+        permissions.files.survey.begin(str(workspace.places.root))
+        ruled = permissions.files.allow.of("command", "escalate", "mcp")
+        unasked = permissions.mode == "full-auto" or ruled or workspace.settings.hooks
+        if self.may_write and (self.attended or unasked):
+            workspace.recorder.prepare()
+
+
+class CatchUp(Operation[bool], frozen=True):
+    """Find what jobs have changed. It comes as an event, before the answer: whether more may."""
+
+    repeatable = True
+
+    async def run(self, workspace: Workspace) -> bool:
+        report_unlogged(workspace)
+        await workspace.recorder.catch_up()
+        return workspace.recorder.is_behind
+
+
+class UserIsFree(Posted, frozen=True):
+    """The turn is over, so changes from here on may be the user's."""
+
+    def apply(self, workspace: Workspace) -> None:
+        workspace.recorder.note_user_was_free()
+
+
+class StopWork(Operation[None], frozen=True):
+    """End the jobs and the servers, and tell of their last changes while the log is open."""
+
+    async def run(self, workspace: Workspace) -> None:
+        await workspace.stop_work()
+
+
+class RunHooks(Operation[Verdict], frozen=True):
+    event: HookEvent
+    facts: dict[str, Any]
+
+    async def run(self, workspace: Workspace) -> Verdict:
+        return await workspace.hooks.run(self.event, **self.facts)
