@@ -7,7 +7,7 @@ import random
 import shlex
 import sys
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import partial
 from pathlib import Path
 
@@ -19,7 +19,7 @@ from tests.support import documents
 from tests.support.site import Site
 
 from . import inputs
-from .driving import ENTER, Bench, control
+from .driving import ENTER, WINDOW, Bench, control
 
 Content = str | bytes | Callable[[], str | bytes]
 
@@ -44,6 +44,7 @@ class Excess:
     setup: str = ""  # a script that is run in the project, after the files are written
     folder: Callable[[], Path] | None = None  # makes a large project, which lasts from run to run
     replies: Sequence[Reply] = ()
+    window: int = WINDOW
     stdin: str = ""  # a command whose output is piped in
     keys: Sequence[str] = ()  # with these it runs in a terminal, and the last is timed
 
@@ -90,6 +91,8 @@ def _attachments() -> Iterator[Excess]:
     history = {"~/log": "".join(f"{commit}M 644 inline a\ndata 6\n{n:5}\n" for n in range(20_000))}
     imported, ranged = _GIT + "git fast-import --quiet < ~/log", "@git:long~19999..long"
     yield _saying("20,000 commits", ranged, "", "newest 200", files=history, setup=imported)
+    tagged = f"{imported}; seq -f 'create refs/tags/v%g long' 5000 | git update-ref --stdin"
+    yield _typing("5,000 tags in the menu", r"v1\d", "@git:v1", files=history, setup=tagged)
     filled = "yes a line of text | head -c 30M > 0; for n in {1..40}; do ln 0 $n; done; "
     huge, cut = _GIT + _COMMIT + filled + _COMMIT, "too long|[Cc]ut"
     yield _saying("a range with 1.2 GB of changes", "@git:HEAD~..HEAD", cut, cut, setup=huge)
@@ -105,6 +108,9 @@ def _attachments() -> Iterator[Excess]:
     yield _saying("3 MB that does not parse", "@a.ts#sell", "memory.*its lines", files=tangled)
     reference = ("ref", "add", "a#L1-700000")
     yield Excess("a 700,000-line reference", "10,000", arguments=reference, files={"a": _LINES})
+    vast = "yes | head -c 100M > a"
+    yield Excess("a reference in 100 MB", "16 MiB", arguments=("ref", "add", "a#L1-2"), setup=vast)
+    yield Excess("a 100 KB query", "4,000", arguments=("ref", "list", "a" * 100_000))
     deep = ("ref", "list", "(" * 1_000 + "a" + ")" * 1_000)
     yield Excess("a query 1,000 deep", "32", arguments=deep)
 
@@ -124,7 +130,10 @@ def _documents() -> Iterator[Excess]:
 
     yield _mention("a 70 MiB image", "a.png", lambda: _png(1) + bytes(70 * _MIB), "64 MiB")
     yield _mention("81 million pixels", "a.png", partial(_png, 9_000), "pixels")
-    yield pdf("a PDF of 150 pages, for a model that takes PDFs", 150, "pages=", "pdf = true")
+    yield _mention(
+        "an image 7,000 pixels wide", "a.png", partial(_png, 7_000), "", "2000.{1,6}2000"
+    )
+    yield pdf("a PDF of 150 pages, for a model that takes PDFs", 150, r'pages=\\"21', "pdf = true")
     yield pdf("5,000 pages as images", 5_000, r'pages=\\"21', "pdf = false")
     yield pdf("5,000 pages as text", 5_000, r'pages=\\"501', "pdf = false\nimages = false")
     yield pictures("120 images", 120, lambda number: _png(number + 1))
@@ -157,6 +166,10 @@ def _instructions() -> Iterator[Excess]:
     yield Excess("a 10 MB `MEMORY.md`", "MEMORY.md", "Read it for the rest", files=memory)
     yield Excess("a 10 MB skill", "512 KiB", files=skills(1, skill(body=_LINES)))
     yield Excess("5,000 folders of skills", "too many", setup="mkdir -p .agents/skills/{1..5000}")
+    nested = {f".agents/skills/{'a/' * n}s{n}/SKILL.md": skill() for n in range(200)}
+    yield Excess("skills 200 deep", "", r"^(?!.*- s9:).*- s1:", files=nested)
+    web = skills(100, skill()) | skills(1, skill(body=" !$s".join(["", *map(str, range(1, 100))])))
+    yield _saying("a skill that requires 99", "$s0", "over 32 skills", files=web)
     many = skills(2_000, skill(about="word " * 200))
     yield Excess("2,000 skills", "(?s)first 100 skills.*first 100 characters", files=many)
     filled = skills(1, skill(body="$ARGUMENTS " * 40_000))
@@ -258,6 +271,10 @@ def _secrets() -> Iterator[Excess]:
         body = random.Random(seed).randbytes(32 * lines).hex("\n", 32)
         return "-----BEGIN {0}-----\n{1}\n-----END {0}-----\n".format("PRIVATE KEY", body)
 
+    opened = {_CONFIG: '[permissions]\nallow = ["Read(~/data/**)"]'}
+    crowded = {"files": opened, "setup": "mkdir -p ~/data/{1..200}/{1..100}"}
+    listing = {"command": "echo seen=$(ls ~/data | wc -l)"}
+    yield _calling("20,000 folders opened outside", "seen=200", "Bash", listing, **crowded)
     copy = {"copy": assignments(1).partition("=")[2]}
     yield masked(
         "a 10 MB `.env`", "cat copy", files={".env": partial(assignments, 300_000), **copy}
@@ -288,18 +305,27 @@ def _turns() -> Iterator[Excess]:
         return _calls("Agent", {"task_name": name, "message": "Go."})
 
     def delegated(reply: Reply) -> Reply:
-        return Reply(**vars(reply) | {"when": lambda request: b'"Agent"' not in request.body})
+        return replace(reply, when=lambda request: b'"Agent"' not in request.body)
 
     files = {f"{number}.txt": _LINES[:50_000] for number in range(300)}
     reads = _reading_all(files)
-    small = {_CONFIG: "[models.scripted]\ncontext = 100000"}
-    yield Excess("300 reads in one reply", "", "artifact://", files=files | small, replies=[reads])
+    yield Excess(
+        "300 reads in one reply",
+        "",
+        r"artifact://\w+-",
+        files=files,
+        window=100_000,
+        replies=[reads],
+    )
     talker = _hook("prompt_submit", "yes a line of text | head -c 500M")
-    yield Excess("500 MB from a hook", "", "artifact://", files=talker)
+    yield Excess("500 MB from a hook", "", "artifact://hook", files=talker)
     stubborn = _hook("stop", "echo again >&2; exit 2")
     yield Excess("a `stop` hook that always blocks", r"\A(?:[^O]*OK){4}[^O]*\Z", files=stubborn)
-    yield Excess("one call 50 times", "same", replies=[_calls("Glob", {"pattern": "*"})] * 50)
-    yield _calling("100,000 tasks", "50", "Tasks", tasks(100_000, "a"))
+    yield Excess("one call 50 times", "6 times", replies=[_calls("Glob", {"pattern": "*"})] * 50)
+    wordy = [_calls("Bash", {"command": f"echo {n} # {_LINES[:40_000]!r}"}) for n in range(20)]
+    steps = [replace(each, when=lambda request: "tools" in request.json) for each in wordy]
+    yield Excess("steps that each fill the window", "fills again", window=8_000, replies=steps)
+    yield _calling("100,000 tasks", "<= 50", "Tasks", tasks(100_000, "a"))
     yield _calling("a 10 MB task", "500 characters", "Tasks", tasks(1, _LINES))
     for what, told, arguments in (
         ("100,000 questions", "<= 9", {"questions": [{"question": "a"}] * 100_000}),
@@ -315,7 +341,7 @@ def _turns() -> Iterator[Excess]:
         agent("a"),
         _calls("WaitAgent", {}),
     ]
-    yield Excess("a 1 MB report", "", "agent://", replies=report)
+    yield Excess("a 1 MB report", "", "agent://root/a", replies=report)
 
 
 def _connections(site: Site) -> Iterator[Excess]:
@@ -329,6 +355,9 @@ def _connections(site: Site) -> Iterator[Excess]:
     yield Excess("a 140 MB reply", "more than 128 MiB", replies=[flood])
     wait = Reply("Busy", status=429, headers={"Retry-After": "600"})
     yield Excess("`Retry-After: 600`", "600|10 min", replies=[wait])
+    refusals = [Reply(f"max_tokens is over {9_000 - n}", status=400) for n in range(50)]
+    capped = {_CONFIG: "[models.scripted]\nmax_output = 10000"}
+    yield Excess("50 refusals of an option", "over 8994", files=capped, replies=refusals)
     yield fetch("a 1 MB address", "8,000", site.serve() + "a" * _MIB)
     circle = site.serve(status=302, location=f"/{len(site.pages)}")
     yield fetch("endless redirects", "more than 10 times", circle)
@@ -359,7 +388,7 @@ def _servers() -> Iterator[Excess]:
         return Excess(f"MCP: {what}", user, model, files={_CONFIG: config}, **more)
 
     used = {"replies": [_calls("mcp__a__n0", {})], "arguments": (*_HEADLESS, "--allow=mcp__a__*")}
-    yield server("5,000 tools", "tools", "500", "n499")
+    yield server("5,000 tools", "tools", "500", r"n499\b")
     yield server("50,000 resources", "resources", "10,?000")
     yield server("5,000 prompts", "prompts", "500")
     yield server("1 MB of instructions and of a description", "wordy", "", r"\[cut\].*\[cut\]")
@@ -369,13 +398,10 @@ def _servers() -> Iterator[Excess]:
 
 
 def _screens(bench: Bench) -> Iterator[Excess]:
-    def screen(what: str, told: str, *keys: str, **more: object) -> Excess:
-        return Excess(what, told, arguments=_SCREEN, keys=keys, **more)
-
     def reply(what: str, told: str, text: str) -> Excess:
-        return screen(what, told, "go", ENTER, replies=[Reply(text, chunk_size=500)])
+        return _typing(what, told, "go", ENTER, replies=[Reply(text, chunk_size=500)])
 
-    yield screen("a 10 MB paste", "2,000,000", f"\x1b[200~{_LINES}\x1b[201~")
+    yield _typing("a 10 MB paste", "2,000,000", f"\x1b[200~{_LINES}\x1b[201~")
     yield reply("quotes 2,000 deep", r">>> \*\*end", ">" * 2_000 + " **end**")
     nested = "".join(f"{'  ' * depth}- **{depth}**\n" for depth in range(500))
     yield reply("lists 500 deep", r"499", nested)
@@ -386,12 +412,18 @@ def _screens(bench: Bench) -> Iterator[Excess]:
     yield Excess(
         "browsing 300,000 entries", "first 250,000", "", ["--plan"], keys=keys, folder=crowd
     )
+    far = {"arguments": ("--via", "env", "--remote", "../project"), "setup": "yes | head -c 30M >a"}
+    yield _typing("editing a remote file of 30 MB", "16 MiB", browse, f":a{ENTER}", "e", **far)
     search = (browse, "s", "line" + ENTER)
-    yield screen("700,000 lines found in the browser", "first 1,000", *search, files={"a": _LINES})
+    yield _typing("700,000 lines found in the browser", "first 1,000", *search, files={"a": _LINES})
 
 
 def _saying(what: str, prompt: str, user: str = "", model: str = "", **more: object) -> Excess:
     return Excess(what, user, model, ("-p", prompt), **more)
+
+
+def _typing(what: str, shown: str, *keys: str, **more: object) -> Excess:
+    return Excess(what, shown, **{"arguments": _SCREEN, "keys": keys} | more)
 
 
 def _mention(what: str, name: str, content: Content, user: str, model: str = "") -> Excess:

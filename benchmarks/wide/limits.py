@@ -68,6 +68,7 @@ def _prepare(bench: Bench, excess: Excess) -> None:
         content = content() if callable(content) else content
         path.write_bytes(content.encode() if isinstance(content, str) else content)
     subprocess.run(["bash", "-ec", excess.setup], cwd=bench.project, env=bench.env, check=True)
+    bench.env["MEVEDEL_CONTEXT"] = str(excess.window)
     bench.server.enqueue(*excess.replies)
 
 
