@@ -29,7 +29,9 @@ def digest(text: str) -> str:
 
 
 def numbered(lines: Iterable[str], first: int) -> str:
-    return "\n".join([f"{number}\t{line}" for number, line in enumerate(lines, first)])
+    """Joined a page at a time, since millions of short strings take many times their text."""
+    rows = (f"{number}\t{line}" for number, line in enumerate(lines, first))
+    return "\n".join(iter(lambda: "\n".join(islice(rows, PAGE_LINES)), ""))
 
 
 def read_call(shown: str, **options: int) -> str:
