@@ -9,7 +9,10 @@ from importlib.util import find_spec, module_from_spec
 
 
 def defer_package(name: str) -> None:
-    """Have a package's `__init__` run only when one of its own names is first asked for."""
+    """Have a package's `__init__` run only when one of its own names is first asked for.
+
+    A name such as `__wrapped__` does not count, since tools ask every loaded module for those.
+    """
     if name in sys.modules or not ((spec := find_spec(name)) and (loader := spec.loader)):
         return
     package, turn, unrun = module_from_spec(spec), threading.RLock(), [loader]

@@ -37,8 +37,8 @@ from .browser import Browser
 from .items import Item, base_name, is_skill, session_of
 from .preview_state import LAST_LINE
 
-MAX_COPIED_BYTES = 1024 * 1024
-MAX_COPY_BYTES = 16 * 1024 * 1024
+MAX_CLIPBOARD_BYTES = 1024 * 1024
+MAX_COPY_BYTES = 16 * 1024 * 1024  # of the read-only copy that an editor is given
 
 HandOver = Callable[[], AbstractContextManager[None]]
 
@@ -126,7 +126,7 @@ class BrowserActions:
         return False
 
     async def _edit_copy(self, target: str, data: bytes, line: int | None) -> None:
-        """The editor runs on this machine. A copy that cannot be saved there is kept."""
+        """Edit a remote file through a copy on this machine. If it cannot be saved, it is kept."""
         from tempfile import TemporaryDirectory, mkdtemp
 
         with TemporaryDirectory(prefix="mevedel-") as folder:
@@ -155,9 +155,9 @@ class BrowserActions:
     async def _directive(self) -> bool:
         path, lines = await self._file_and_lines("A directive")
         await self._require_unchanged()
-        marked = self._browser.reader and self._browser.reader.marked
+        saved = self._browser.reader and self._browser.reader.saved_lines
         return await write_directive(
-            self._interface.session, self._interface.front, path, lines or marked or (1, LAST_LINE)
+            self._interface.session, self._interface.front, path, lines or saved or (1, LAST_LINE)
         )
 
     async def _retag(self) -> bool:
@@ -185,10 +185,7 @@ class BrowserActions:
         return True
 
     async def _mention_of(self, subject: ActionSubject) -> Draft:
-        """The draft that names the subject.
-
-        Bound where there is a mention for it. Otherwise its address, for the model to read.
-        """
+        """A bound mention of the subject, or its address if no mention can name it."""
         address, places = parse(subject.target), self._browser.places
         if subject.item.reference and not subject.lines:
             return reference_mention(subject.item.reference)
@@ -246,9 +243,9 @@ class BrowserActions:
         text = self._browser.reader and self._browser.reader.text
         if text and text.holds(first) and text.holds(last + text.torn):
             return "\n".join(text.between(first, last))
-        loaded = await self._call(LoadContent(Load(target, first, last, MAX_COPIED_BYTES)))
+        loaded = await self._call(LoadContent(Load(target, first, last, MAX_CLIPBOARD_BYTES)))
         if loaded.cut:
-            raise MevedelError(f"That is over {MAX_COPIED_BYTES >> 20} MiB. Copy fewer lines.")
+            raise MevedelError(f"That is over {MAX_CLIPBOARD_BYTES >> 20} MiB. Copy fewer lines.")
         return loaded.text.removesuffix("\n")
 
     async def _run_editor(self, path: Path, line: int | None) -> None:
@@ -291,10 +288,7 @@ def _subject_of(browser: Browser) -> ActionSubject:
 
 @asynccontextmanager
 async def _read_only_copy(target: str, loaded: Loaded) -> AsyncIterator[Path]:
-    """A temporary file with this content.
-
-    For an editor to show what has no file of the user's. It is gone after the block.
-    """
+    """A temporary file for an editor to show, where the content has no file of the user's."""
     from tempfile import TemporaryDirectory
 
     if loaded.cut and loaded.kind == "text":

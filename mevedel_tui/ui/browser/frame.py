@@ -34,10 +34,7 @@ _INDENT = Segment("  ")
 
 
 class Frame:
-    """Draws the browser.
-
-    It keeps all that is only about the looks, such as scrolling, and changes nothing else.
-    """
+    """Draws the browser. It holds only the state of the view, such as how far a list scrolled."""
 
     def __init__(self, browser: Browser, keymap: Keymap, palette: Palette) -> None:
         self.preview = PreviewPane(browser, keymap, palette)
@@ -189,18 +186,8 @@ def _useful(browser: Browser) -> list[str]:
     if listing.inside and reader and reader.text:
         marks = ["next_mark"] if browser.marks_of(reader) else []
         own = [] if is_address(reader.target) else ["reference", "directive"]
-        return [
-            "select",
-            "mention",
-            *saved,
-            *marks,
-            *own,
-            *markdown,
-            "filter",
-            "go",
-            "edit",
-            "copy",
-        ]
+        always = ["filter", "go", "edit", "copy"]
+        return ["select", "mention", *saved, *marks, *own, *markdown, *always]
     if listing.inside:
         return ["mention", *saved, "address", "copy", "go"]
     return ["open", *saved, "filter", "search", "go", "mention", "address", "copy", "edit"]

@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 
+from rich.cells import cell_len
 from rich.segment import Segment
 
 from ...target.line_marks import LineMark, LineMarkKind
@@ -17,6 +18,7 @@ _SIGNS: dict[LineMarkKind, str] = {
     "changed": "~",
     "deleted": "-",
 }
+GIT_KINDS: tuple[LineMarkKind, ...] = ("added", "changed", "deleted")
 
 
 def marks_on(line: int, marks: Sequence[LineMark]) -> list[LineMark]:
@@ -32,12 +34,21 @@ def sign(marks: Sequence[LineMark], palette: Palette, *kinds: LineMarkKind) -> S
     return Segment(_SIGNS[kind], (inks | {"changed": palette.warning}).get(kind, palette.success))
 
 
-def legend(marks: Sequence[LineMark], line: int | None) -> list[str]:
-    """The names of the marks on a line, or else what each sign in the file means."""
-    if here := marks_on(line or 0, marks):
-        return [f"{_SIGNS[mark.kind]} {one_line(mark.label)}" for mark in here]
-    names = {mark.kind: mark.label if mark.kind == "seen" else mark.kind for mark in marks}
-    return [f"{each} {names[kind]}" for kind, each in _SIGNS.items() if kind in names]
+def legend(marks: Sequence[LineMark], line: int | None, room: int) -> str:
+    """The names of the marks on a line, or else what each sign in the file means.
+
+    If that takes more cells than `room`, each kind gets one word.
+    """
+    here = marks_on(line or 0, marks)
+    words = {mark.kind: mark.label if mark.kind == "seen" else mark.kind for mark in here or marks}
+    kinds = [kind for kind in _SIGNS if kind in words]
+    names = [(mark.kind, mark.label) for mark in here] or [(kind, words[kind]) for kind in kinds]
+    full = " · ".join(f"{_SIGNS[kind]} {one_line(name)}" for kind, name in names)
+    if cell_len(full) <= room:
+        return full
+    brief = [f"{_SIGNS[kind]} {kind}" for kind in kinds if kind not in GIT_KINDS]
+    git = "".join(_SIGNS[kind] for kind in kinds if kind in GIT_KINDS)
+    return " · ".join([*brief, f"{git} git"] if git else brief)
 
 
 def next_mark(marks: Sequence[LineMark], line: int, direction: int) -> int | None:

@@ -30,7 +30,7 @@ class ListState:
         self.problem: Problem | None = None
         self.asked: Asked | None = None  # what its items are the results of
         self.query = ""
-        self.marks: re.Pattern[str] | None = None  # what a search looked for
+        self.pattern: re.Pattern[str] | None = None  # what a search looked for
         self.cursor = 0
         self.reader: PreviewState | None = None
         self.inside = False  # the keyboard is in the preview
@@ -54,10 +54,7 @@ class ListState:
         self.task.start(self._load)
 
     def restart(self, fill: Fill) -> None:
-        """Read it again from the top.
-
-        For a new query. The old items stay in view until the new ones come.
-        """
+        """Read the results of a new query. The old items stay in view until those come."""
         self.fill, self.fresh = fill, False
         self.load()
 

@@ -27,10 +27,7 @@ _THIN = Style(bold=False)
 def list_sheet(
     listing: ListState, top: int, width: int, height: int, palette: Palette
 ) -> tuple[PaneContent, int]:
-    """Draw a list.
-
-    With the first entry in view, which is as near to `top` as keeps the cursor in view.
-    """
+    """Draw a list, and say which entry is first in view: near `top`, with the cursor in view."""
     notes = _notes(listing, width, palette)[: height // 3]
     if not listing.items:
         return PaneContent(
@@ -53,7 +50,7 @@ def folder_sheet(
     title = place_title(item)
     if not batch.items:
         return PaneContent(title, empty_list(item, width, height, palette))
-    rows = [item_line(each, width - 2, palette) for each in batch.items[:height]]
+    rows = [_item_line(each, width - 2, palette) for each in batch.items[:height]]
     status = ("over " if batch.partial else "") + counted(len(batch.items), "entry", "entries")
     status += f" · {item.note}" if item.kind == "family" else ""
     extent = 0, height / len(batch.items)
@@ -67,7 +64,7 @@ def place_title(place: Item) -> str:
     return f"{place.target}/" if lacks_slash else place.target
 
 
-def item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line:
+def _item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line:
     """One row of a list. `query` is a fuzzy one, whose letters are marked."""
     indent = [Segment("  ")] if item.nested else []
     room = width - cells(indent)
@@ -84,14 +81,14 @@ def item_line(item: Item, width: int, palette: Palette, query: str = "") -> Line
 def _row(listing: ListState, at: int, width: int, palette: Palette) -> Line:
     item, room = listing.items[at], width - 2
     if item.kind == "hit":
-        line = _hit(item, listing.marks, room, palette)
+        line = _hit(item, listing.pattern, room, palette)
     elif listing.asked == "search":
-        heading = item_line(Item(item.kind, item.target, item.name), room - 6, palette)
+        heading = _item_line(Item(item.kind, item.target, item.name), room - 6, palette)
         heading = under(heading, palette.strong)
         line = spread(heading, [Segment(item.note, palette.muted)], room)
     else:
         query = listing.query.rpartition("/")[2] if listing.asked == "go" else listing.query
-        line = item_line(item, room, palette, query.strip())
+        line = _item_line(item, room, palette, query.strip())
     if at != listing.cursor:
         return [Segment(" "), *line]
     bar = Segment("▌", palette.muted if listing.inside else palette.accent)
@@ -101,17 +98,17 @@ def _row(listing: ListState, at: int, width: int, palette: Palette) -> Line:
     ]
 
 
-def _hit(item: Item, marks: re.Pattern[str] | None, width: int, palette: Palette) -> Line:
+def _hit(item: Item, pattern: re.Pattern[str] | None, width: int, palette: Palette) -> Line:
     """The line of a search result. Its start gives way, so that the match is in view."""
     number = Segment(f"{item.line:>5} ", palette.muted)
     text, room = one_line(item.name), width - len(number.text)
-    if marks and (match := marks.search(text)) and match.end() >= room:
+    if pattern and (match := pattern.search(text)) and match.end() >= room:
         text = "…" + text[max(0, match.start() - room // 3) :]
-    return [number, *marked(clip([Segment(text)], room), marks, palette)]
+    return [number, *with_matches(clip([Segment(text)], room), pattern, palette)]
 
 
-def marked(line: Line, marks: re.Pattern[str] | None, palette: Palette) -> Line:
-    for match in marks.finditer(plain(line)) if marks else ():
+def with_matches(line: Line, pattern: re.Pattern[str] | None, palette: Palette) -> Line:
+    for match in pattern.finditer(plain(line)) if pattern else ():
         line = restyle(line, *match.span(), palette.match)
     return line
 

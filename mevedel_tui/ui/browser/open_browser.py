@@ -67,7 +67,7 @@ class OpenBrowser:
         self.browser.tasks.stop()
 
     def take(self, press: Press) -> bool:
-        """Set a key's work going. False for the key that quits the program."""
+        """Start to handle a key. False for the key that quits the program."""
         if not (self._working or self._quits(press)):
             self._work_on(partial(self._press, press))
         return not self._quits(press)

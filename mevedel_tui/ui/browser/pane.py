@@ -12,6 +12,7 @@ from ..text.chrome import boxed, padded
 from ..text.lines import Line, cells, clip_start, plain
 from ..text.palette import Palette
 
+STATUS_EDGES = 4  # the cells of a pane's inner width that its status cannot use
 _SKILL_KEY = re.compile(r"(?<=@[0-9a-f]{8})[0-9a-f]{56}")
 
 

@@ -71,10 +71,7 @@ class PreviewPane:
         return self._view[1]
 
     def _new_view(self, reader: PreviewState, document: Text | Picture) -> DocumentView:
-        """The view for the document.
-
-        A text that was seen before is at the place where it was left.
-        """
+        """The view for a document. A text that was seen before opens where it was left."""
         if isinstance(document, Picture):
             return PictureView(document, reader.target, self._palette)
         if reader.rendered:

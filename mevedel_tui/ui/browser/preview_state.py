@@ -104,7 +104,7 @@ class PreviewState:
         self.cursor = item.line or 1
         self.anchor: int | None = None  # the other end of the selection
         self.jumps = 0  # after each, a view finds the cursor afresh
-        self.marked: tuple[int, int] | None = None  # a reference's lines
+        self.saved_lines: tuple[int, int] | None = None  # of the reference that it shows
         self.marks: list[LineMark] = []
         self.real_path = ""  # comes with the marks
         self.marking = BrowserTask(tasks)
@@ -154,10 +154,7 @@ class PreviewState:
             self.marking.start(self._load_marks)
 
     def take_over(self, earlier: "PreviewState") -> bool:
-        """Reuse the text of the preview before.
-
-        The next hit in the same window needs no new read.
-        """
+        """Reuse the earlier preview's text, if it holds this search hit. False if it does not."""
         text = earlier.text if earlier.target == self.target and self.item.kind == "hit" else None
         if text and text.holds(self.cursor):
             self.content, self.real_path, self.marks = text, earlier.real_path, earlier.marks
@@ -165,10 +162,7 @@ class PreviewState:
         return self.content is not None
 
     def start_at(self, first: int, last: int | None) -> None:
-        """Set the line to open at.
-
-        Before anything is read. With `last`, the lines up to it are selected.
-        """
+        """Set the line to open at, before anything is read. With `last`, select up to that."""
         self.wants_source, self.cursor = True, max(1, first)
         self.anchor = None if last is None else max(1, last)
 
@@ -224,9 +218,9 @@ class PreviewState:
     async def _find_reference(self) -> None:
         if (reference := self.item.reference) and reference.anchor:
             lines = await self._catalog.call(LocateReference(reference))
-            if self.marked is None:
+            if self.saved_lines is None:
                 self.cursor = lines[0]
-            self.marked = lines
+            self.saved_lines = lines
 
     async def _follow(self) -> None:
         """Read until the window holds the cursor, which may move meanwhile."""

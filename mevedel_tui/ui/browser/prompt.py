@@ -86,12 +86,11 @@ class QueryPrompt:
         if not query.strip() or (self.asked == "go" and query.isdecimal()):
             return self.cancel()
         fill: Fill = partial(self._names, query.strip())
-        results = browser.overlay = self._results = self._results or ListState(
-            self.scope, fill, browser.tasks
-        )
+        results = self._results or ListState(self.scope, fill, browser.tasks)
+        browser.overlay = self._results = results
         if self.asked == "search":
             search = ContentSearch(browser.catalog, self.scope, query)
-            fill, results.marks = search.fill, search.marks
+            fill, results.pattern = search.fill, search.pattern
         results.asked, results.query = self.asked, query
         results.restart(fill)
 
@@ -102,10 +101,7 @@ class QueryPrompt:
 
     @staticmethod
     def _scope(browser: Browser, asked: Asked) -> Item:
-        """What a search covers.
-
-        The open text, or the list.
-        """
+        """What a search covers: the open text, or else the list."""
         listing = browser.listing
         if asked == "filter" and listing.inside and listing.reader:
             return named_item(listing.reader.target, folder=False)

@@ -27,16 +27,16 @@ class ContentSearch:
         self._catalog = catalog
         self._scope = scope
         self._literal = not re.fullmatch("/.+/", query)
-        self._pattern = query if self._literal else query[1:-1]
+        self._sought = query if self._literal else query[1:-1]
         self._ignore_case = query == query.lower()
         self._items: list[Item] = []
         self._hits = 0
 
     @property
-    def marks(self) -> re.Pattern[str] | None:
+    def pattern(self) -> re.Pattern[str] | None:
         """What to highlight. The user's regex is never run here, where nothing could stop it."""
         flags = re.IGNORECASE if self._ignore_case else 0
-        return re.compile(re.escape(self._pattern), flags) if self._literal else None
+        return re.compile(re.escape(self._sought), flags) if self._literal else None
 
     async def fill(self, limit: int, show: Callable[[ItemBatch], None]) -> None:
         def found(document: DocumentHits) -> None:
@@ -57,7 +57,7 @@ class ContentSearch:
 
     async def _find(self, target: str, found: Callable[[DocumentHits], None], alone: bool) -> str:
         room = MAX_HITS - self._hits
-        search = Find(self._pattern, target, self._ignore_case, self._literal, room)
+        search = Find(self._sought, target, self._ignore_case, self._literal, room)
         try:
             return await self._catalog.call(FindHits(search), found)
         except ResolverError as error:
@@ -66,10 +66,7 @@ class ContentSearch:
             return str(error)
 
     async def _targets(self) -> list[str]:
-        """The targets to search.
-
-        A list that cannot be searched as one is searched entry by entry.
-        """
+        """What to search: the place as one or, where that cannot be done, each of its entries."""
         scope, address = self._scope, parse(self._scope.target)
         piecemeal = address and address.scheme in ("skill", "history")
         if scope.kind == "references" or (address and piecemeal and "Grep" not in offered(address)):

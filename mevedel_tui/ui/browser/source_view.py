@@ -13,10 +13,10 @@ from ..text.highlighting import CONTEXT_LINES, highlight_window
 from ..text.lines import Line, clip, fill, hang, part, plain, shown, wrap
 from ..text.palette import Palette
 from ..text.scroll import Scroll
-from .line_marks import legend, marks_on, sign
+from .line_marks import GIT_KINDS, legend, marks_on, sign
 from .list_state import ListState
-from .lists import MARGIN, marked
-from .pane import PaneContent
+from .lists import MARGIN, with_matches
+from .pane import STATUS_EDGES, PaneContent
 from .preview_state import LAST_LINE, PreviewState, Text
 
 RUN_LINES = 32  # highlighted at a time
@@ -65,8 +65,10 @@ class SourceView(Scroll):
         numbers = tuple(number for (number, _), _ in rows)
         whole = text.total or 2 * text.last
         extent = (numbers[0] - 1) / whole, numbers[-1] / whole
-        names = legend(self._marks(), self._pointed)
-        status = " · ".join(filter(None, (self._status(), text.doubt, *names)))
+        status = " · ".join(filter(None, (self._status(), text.doubt)))
+        room = self.width - STATUS_EDGES - len(f"{status} · ")
+        if names := legend(self._marks(), self._pointed, room):
+            status += f" · {names}"
         return PaneContent(self._reader.target, [row for _, row in rows], status, extent, numbers)
 
     def lay_out(self, piece: int, width: int) -> list[Line]:
@@ -74,15 +76,13 @@ class SourceView(Scroll):
         marks = marks_on(piece, self._marks())
         bar, ground = self._look(piece, marks)
         ink = palette.accent if piece == self._pointed else palette.muted
-        gutter = sign(marks, palette, "seen"), sign(marks, palette, "added", "changed", "deleted")
+        gutter = sign(marks, palette, "seen"), sign(marks, palette, *GIT_KINDS)
         rows: list[Line] = []
-        for row in self._fold(marked(self._line(piece), self._listing.marks, palette), piece):
-            row = [
-                Segment(f"{'' if rows else piece:>{self._digits}}", ink),
-                *gutter,
-                Segment(" "),
-                *row,
-            ]
+        for row in self._fold(
+            with_matches(self._line(piece), self._listing.pattern, palette), piece
+        ):
+            number = Segment(f"{'' if rows else piece:>{self._digits}}", ink)
+            row = [number, *gutter, Segment(" "), *row]
             rows.append([bar, *(fill(row, width - 1, ground) if ground else row)])
         return rows
 
@@ -93,10 +93,7 @@ class SourceView(Scroll):
         return self._reader.cursor if is_shown else None
 
     def _top(self) -> int:
-        """The first line in view.
-
-        As near to where it was as keeps the cursor in view and the pane full.
-        """
+        """The first line in view. It moves only to show the cursor, or to fill the pane."""
         text, cursor, top = self._text, self._reader.cursor, self.top[0]
         top = min(top, cursor - MARGIN) if top else self._reach(cursor, self.height // 3)
         if top > text.last - self.height:
@@ -110,22 +107,19 @@ class SourceView(Scroll):
 
     def _look(self, number: int, marks: list[LineMark]) -> tuple[Segment, Style | None]:
         """The bar at a line's edge, and its background."""
-        palette, selection, marked = self._palette, self._reader.selection, self._reader.marked
+        palette, selection, saved = self._palette, self._reader.selection, self._reader.saved_lines
         if selection and selection[0] <= number <= selection[1]:
             return Segment("▌", palette.accent), palette.selection
         if number == self._pointed:
             return Segment("▌", palette.accent), palette.panel
-        if marked and marked[0] <= number <= marked[1]:
+        if saved and saved[0] <= number <= saved[1]:
             return Segment("▎", palette.mention), palette.surface
         return sign(marks, palette, "directive", "reference"), None
 
     def _fold(self, line: Line, number: int) -> list[Line]:
         """Fold a line into rows. No line takes more than the pane, and one that is cut says so."""
-        text, room, most = (
-            self._text,
-            max(1, self.width - self._digits - 5),
-            max(2, self.height - 2),
-        )
+        text = self._text
+        room, most = max(1, self.width - self._digits - 5), max(2, self.height - 2)
         if not (self._listing.inside or number == self._pointed):  # a glance is tidier unwrapped
             return [clip(line, room)]
         rows, length = _wrapped(line, room), len(text.lines[number - text.first])
@@ -136,10 +130,7 @@ class SourceView(Scroll):
         return [*rows[: most - 1], clip([Segment(note, self._palette.warning)], room)]
 
     def _line(self, number: int) -> Line:
-        """One line of the text.
-
-        Plain, and so good only for measuring, until its run is highlighted.
-        """
+        """One line of the text. Until it is highlighted it is plain, which serves to measure."""
         run, at = divmod(index := number - self._text.first, RUN_LINES)
         lines = self._highlighted.get(run)
         return lines[at] if lines else [Segment(shown(self._text.lines[index][:LINE_CHARS]))]
@@ -158,11 +149,10 @@ class SourceView(Scroll):
             return f"{counted(last - first + 1, 'line')} selected · L{first}-{last}"
         if self._pointed:
             return f"line {reader.cursor:,}" + (f" of {text.total:,}" if text.total else "")
-        if reader.marked:
-            return f"L{reader.marked[0]}-{reader.marked[1]}"
-        return counted(text.total or text.last, "line") + (
-            " and more" if text.total is None else ""
-        )
+        if saved := reader.saved_lines:
+            return f"L{saved[0]}-{saved[1]}"
+        more = " and more" if text.total is None else ""
+        return counted(text.total or text.last, "line") + more
 
 
 def _wrapped(line: Line, width: int) -> list[Line]:

@@ -207,10 +207,7 @@ class Composer:
         self._notify()
 
     def confirm(self, attached: frozenset[str]) -> None:
-        """Take note of the mentions that the tray has found.
-
-        The tray has looked at the disk, which no key waits for.
-        """
+        """Colour these mentions. The tray finds them on the disk, so that no key waits for it."""
         if attached != self.attached:
             self.attached = attached
             self._notify()
@@ -222,10 +219,7 @@ class Composer:
         return taken
 
     async def remember(self, bound: Draft) -> None:
-        """Add a draft to the history.
-
-        Returns at once: the history is written behind the request.
-        """
+        """Add a sent draft to the history, which is written in the background."""
         self._autosave.remember((bound,))
         self._completer.used(bound)
 

@@ -13,6 +13,7 @@ import threading
 import time
 from collections.abc import Iterator
 from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from itertools import zip_longest
 from pathlib import Path
 from typing import Self
 
@@ -51,8 +52,8 @@ class EarlyComposer:
         self._keymap = keymap
         self._palette = palette
         self._editor = Readline()
-        self._kept: list[Press | str] = []
-        self._unanswered: list[Press] = []
+        self._kept: list[Press | str] = []  # all that has come, for the full screen
+        self._deferred: list[Press] = []  # those of them that the editor has not applied
         self._rows: list[str] = []
         self._size = os.terminal_size((0, 0))
         self._output = sys.stdout.buffer
@@ -103,7 +104,7 @@ class EarlyComposer:
             self._write(_MODES_OFF)
             with suppress(termios.error):
                 termios.tcsetattr(self.reader.descriptor, termios.TCSAFLUSH, self.attributes)
-        rest = ("\n" if each.name == "enter" else each.text for each in self._unanswered)
+        rest = ("\n" if each.name == "enter" else each.text for each in self._deferred)
         if not self._handed_over and (typed := (self._editor.text + "".join(rest)).strip()):
             self._write(f"You had typed: {printable(typed)}\n")
 
@@ -117,8 +118,8 @@ class EarlyComposer:
         if self._stopped:
             return
         for press in (each for each in batch if not isinstance(each, str)):
-            if self._unanswered or not (isinstance(press, Key) and self._answer(press)):
-                self._unanswered.append(press)
+            if self._deferred or not (isinstance(press, Key) and self._edit(press)):
+                self._deferred.append(press)
         if batch and self._is_given_up():
             os.kill(os.getpid(), signal.SIGINT)
         with suppress(OSError):  # the terminal has been closed
@@ -126,7 +127,8 @@ class EarlyComposer:
             if batch or size != self._size:
                 self._draw(size)
 
-    def _answer(self, key: Key) -> bool:
+    def _edit(self, key: Key) -> bool:
+        """Apply a key to the draft. False if it needs more than an editor."""
         action = self._keymap.action("composer", key.name)
         if command := COMMANDS.get(action or ""):
             command(self._editor)
@@ -137,7 +139,7 @@ class EarlyComposer:
         return True
 
     def _is_given_up(self) -> bool:
-        last = [self._keymap.action("app", each.name) for each in self._unanswered[-2:]]
+        last = [self._keymap.action("app", each.name) for each in self._deferred[-2:]]
         return last == ["cancel", "cancel"] and time.monotonic() > self._stuck_from
 
     def _draw(self, size: os.terminal_size) -> None:
@@ -147,9 +149,8 @@ class EarlyComposer:
             return
         blank = self._coloured([], size.columns)
         self._rows = [self._coloured(line, size.columns) if line else blank for line in lines]
-        rows = (
-            f"\x1b[{y + 1};1H{row}" for y, row in enumerate(self._rows) if [row] != before[y:][:1]
-        )
+        pairs = enumerate(zip_longest(self._rows, before), 1)
+        rows = (f"\x1b[{y};1H{row}" for y, (row, old) in pairs if row != old)
         y, left = caret_in(lines) or (0, [])
         self._write(f"{HIDE_CURSOR}{''.join(rows)}\x1b[{y + 1};{cells(left) + 1}H{SHOW_CURSOR}")
 

@@ -33,10 +33,7 @@ def _hint(key: str, word: str, ink: Style, palette: Palette) -> Line:
 
 
 def hints_line(hints: Sequence[Hint], width: int, palette: Palette) -> Line:
-    """A line of key hints.
-
-    As many as fit. The last, which is the way out or to help, is the last to go.
-    """
+    """The key hints that fit in a line. The last, the way out or to help, stays longest."""
     parts = [_hint(key, word, palette.text, palette) for key, word in hints if key]
     while cells(line := joined(parts, Segment(" " * GAP))) > max(width, 0):
         del parts[-2 if len(parts) > 1 else -1]
@@ -44,9 +41,14 @@ def hints_line(hints: Sequence[Hint], width: int, palette: Palette) -> Line:
 
 
 def key_lines(hints: Iterable[Hint], width: int, palette: Palette) -> list[Line]:
-    """Lines of key hints. All of them, side by side, and on a new line where one does not fit."""
+    """All of these key hints, on as many lines as they need."""
+    return flowed((_hint(key, word, palette.heading, palette) for key, word in hints if key), width)
+
+
+def flowed(parts: Iterable[Line], width: int) -> list[Line]:
+    """Parts side by side, and on a new line where one does not fit."""
     lines: list[Line] = []
-    for part in (_hint(key, word, palette.heading, palette) for key, word in hints if key):
+    for part in parts:
         if lines and cells(lines[-1]) + GAP + cells(part) <= width:
             lines[-1] += [Segment(" " * GAP), *part]
         else:

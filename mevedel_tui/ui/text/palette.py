@@ -130,10 +130,7 @@ def _ground(colour: str | None, colours: Colours) -> Style:
 
 
 def _syntax(colours: Colours, muted: Style) -> dict[str, Style]:
-    """The styles of code.
-
-    By the name of a pygments token type. A type with no entry takes its parent's.
-    """
+    """The styles of code, by pygments' token types. A type with no entry takes its parent's."""
     inks = {
         "Keyword Operator.Word Name.Tag Comment.Preproc Generic.Heading": colours.accent,
         "Literal.String Generic.Inserted": colours.success,

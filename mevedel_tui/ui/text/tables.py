@@ -37,10 +37,7 @@ def split_cells(row: str) -> list[str]:
 
 
 def repaired(row: str, columns: int) -> str:
-    """A row that the parser can read.
-
-    Escaped so that the parser keeps all of it: surplus cells join the last.
-    """
+    """A row, escaped so that the parser keeps all of it. Surplus cells join the last."""
     found = split_cells(row)
     found[columns - 1 :] = [" | ".join(found[columns - 1 :])]
     return "| " + " | ".join(re.sub(r"(?<!\\)\|", r"\\|", cell) for cell in found) + " |"
@@ -65,10 +62,7 @@ def table_lines(table: Table, width: int, palette: Palette) -> list[Line]:
 
 
 def _fitted(natural: Sequence[int], room: int) -> list[int] | None:
-    """The widths of the columns.
-
-    Narrow columns keep their width, and the wide ones share what is left.
-    """
+    """The columns' widths, or None if they cannot fit. The wide share what the narrow leave."""
     widths = list(natural)
     for done, column in enumerate(sorted(range(len(widths)), key=natural.__getitem__)):
         widths[column] = min(natural[column], room // (len(widths) - done))

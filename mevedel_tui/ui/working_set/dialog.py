@@ -45,8 +45,9 @@ class ContextDialog(Dialog[None]):
         self._rows = range(0)
         self._by_size = self._zoomed = self._typing = False
         self._filter = LineInput(self.keymap)
-        self._content, self._content_of = Scroll(), list[int | str]()
-        self._picture: tuple[object, list[Line]] = None, []  # with the width that it is for
+        self._content = Scroll()
+        self._content_of: object = None  # the key and the size of the item that it shows
+        self._picture: tuple[int | None, list[Line]] = None, []  # with its width
         self._remark = ""
 
     @property
@@ -181,7 +182,7 @@ class ContextDialog(Dialog[None]):
 
     async def _load_content(self) -> None:
         item = self.item
-        if (wanted := [item.key, item.tokens] if item else []) == self._content_of:
+        if (wanted := (item.key, item.tokens) if item else None) == self._content_of:
             return
         self._content_of = wanted
         text = await self._interface.session.request(ReadItem(item.key)) if item else ""
@@ -221,10 +222,9 @@ class ContextDialog(Dialog[None]):
         return [ruled(title, note, width, palette), *lines, *[[]] * (height - 1 - len(lines))]
 
     def _hints(self) -> list[Hint]:
-        if self._typing:
-            label = self.keymap.label
-            return [(label("picker.choose"), "keep"), (label("picker.cancel"), "clear")]
         item, label = self.item, self.keymap.label
+        if self._typing:
+            return [(label("picker.choose"), "keep"), (label("picker.cancel"), "clear")]
         idle = {
             label("context.restore"): not (item and item.allows("restore")),
             label("context.refresh"): not (item and item.outdated),

@@ -10,7 +10,7 @@ from rich.style import Style
 
 from ...values.text import compact_number, one_line
 from ...values.working_set import ContextItem, ContextKind, WorkingSet
-from ..text.chrome import GAP, padded
+from ..text.chrome import GAP, flowed, padded
 from ..text.highlighting import highlight, load
 from ..text.lines import Line, cells, clip, fold, hang, under
 from ..text.palette import Palette
@@ -40,8 +40,8 @@ def window_picture(held: WorkingSet, width: int, palette: Palette) -> list[Line]
         block, ink = _SHADES[at % 3 if palette.name == "plain" else 0], _ink(kind, palette)
         bar.append(Segment(block * size, ink))
         key = [Segment(block if palette.name == "plain" else "■", ink), Segment(f" {kind} ")]
-        _flow(legend, [*key, Segment(compact_number(tokens), palette.muted)], width)
-    return [_gauge(held, width, palette), clip(bar, width), *legend]
+        legend.append([*key, Segment(compact_number(tokens), palette.muted)])
+    return [_gauge(held, width, palette), clip(bar, width), *flowed(legend, width)]
 
 
 def _gauge(held: WorkingSet, width: int, palette: Palette) -> Line:
@@ -105,13 +105,6 @@ def _row(item: ContextItem, selected: bool, largest: int, width: int, palette: P
 def _weight(share: float) -> str:
     whole, part = divmod(max(1, round(min(share, 1) * _WEIGHT_WIDTH * 8)), 8)
     return ("█" * whole + _EIGHTHS[part].strip()).ljust(_WEIGHT_WIDTH)
-
-
-def _flow(lines: list[Line], part: Line, width: int) -> None:
-    if lines and cells(lines[-1]) + GAP + cells(part) <= width:
-        lines[-1] += [Segment(" " * GAP), *part]
-    else:
-        lines.append(clip(part, width))
 
 
 def _ink(kind: ContextKind, palette: Palette) -> Style:

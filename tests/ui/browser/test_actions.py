@@ -104,7 +104,7 @@ async def test_copy_reaches_past_the_window_but_not_past_its_limit(user, write):
     await user.go("big.txt")
     await user.press("v", "G", "y")
     assert user.front.copied == [text.removesuffix("\n")]
-    write("big.txt", "x" * actions.MAX_COPIED_BYTES + "\ny")
+    write("big.txt", "x" * actions.MAX_CLIPBOARD_BYTES + "\ny")
     await user.go("big.txt")
     await user.press("v", "G", "y")
     assert "Copy fewer lines" in user.message
@@ -142,7 +142,7 @@ async def test_a_saved_reference_follows_its_text_and_is_mentioned(user, write, 
     assert saved.tags == ("auth", "api")
     write("src/app.py", "# new\n" + (root / "src/app.py").read_text())
     await user.press("~", ">")
-    assert user.reader.marked == (4, 6)
+    assert user.reader.saved_lines == (4, 6)
     await user.press("m")
     assert targets(user) == [ReferenceTarget(saved.uuid)]
 

@@ -97,3 +97,20 @@ async def test_the_footer_of_a_file_offers_a_directive_at_80_columns(commit, use
     user.size = (80, 24)
     await user.go("src/app.py")
     assert "d directive" in user.screen
+
+
+async def test_a_legend_that_would_be_cut_gives_a_word_for_each_kind(commit, user, root):
+    call, path = user.browser.call, root / "src/app.py"
+    edits = ("value_3 = 3\n", "value_3 = 0\n"), ("= 5\n", "= 5\nnew\n"), ("value_9 = 9\n", "")
+    change(path, *edits)
+    await call(SaveReference("src/app.py#L2-3", ("a-rather-long-tag", "and-another-one")))
+    await call(
+        AddDirective(
+            Directive(0, str(path), await call(AnchorLines(str(path), (3, 3))), Draft("a"))
+        )
+    )
+    user.size = (80, 24)
+    await user.go("src/app.py")
+    assert "line 1 of 100 · ╏ directive · ▎ reference · +~- git ─" in user.screen
+    await user.press("j", "j")
+    assert "line 3 of 100 · ╏ directive · ▎ reference · ~ git ─" in user.screen
