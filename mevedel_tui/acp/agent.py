@@ -90,7 +90,7 @@ class EditorAgent:
 
     @_refusing
     async def list_sessions(self, cwd: str | None = None, **_: Any) -> schema.ListSessionsResponse:
-        """With no `cwd`, those of the folder that the editor started us in."""
+        """The saved sessions of `cwd`, or else of the folder that the editor started us in."""
         folder = _folder(cwd) if cwd else Path.cwd()
         target = await asyncio.to_thread(open_workspace, Options(), folder)
         try:

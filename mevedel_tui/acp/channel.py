@@ -40,7 +40,7 @@ class EditorChannel:
         self._soon: asyncio.Task[None] | None = None
 
     def open_after(self, request: asyncio.Task[Any] | None) -> None:
-        """An editor drops the updates of a new session until it has been told that session's id."""
+        """Send nothing until `request` is answered, as an editor drops updates for unknown ids."""
         if request:
             request.add_done_callback(lambda _: self._open.set())
         else:

@@ -23,7 +23,7 @@ from ..target.definitions import ListSkills
 from ..values import events
 from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
-from ..values.entries import ROOT, Notice, Reply
+from ..values.entries import ROOT, Notice, Reply, is_agent
 from ..values.errors import MevedelError, described
 from ..values.questions import Question
 from ..values.submission import Submission
@@ -74,7 +74,7 @@ class EditorFront:
         await self.channel.flush()
 
     async def prompt(self, blocks: Sequence[PromptBlock]) -> schema.StopReason:
-        """One that comes during a turn steers it."""
+        """Carry out a prompt, and say why its work stopped. One sent during a turn steers it."""
         self._updates.begin_message()
         self._stop, self._settled, self._error = "end_turn", None, ""
         self._prompts.add(work := asyncio.create_task(self._carry_out(blocks)))
@@ -109,7 +109,7 @@ class EditorFront:
             self._heard.set()  # no status follows
 
     async def switch(self, session: Session) -> None:
-        """Only an accepted plan comes here, on its way into a worktree."""
+        """Go on in another session, as a plan that is accepted into a worktree does."""
         before, self.session = self.session, session
         self._updates.places = session.places
         await self.start()
@@ -139,7 +139,7 @@ class EditorFront:
         self.session.say(f"Write {fragment.text} in your message.")
 
     def use_theme(self, theme: Theme) -> None:
-        """The editor has its own."""
+        """Do nothing, as the editor has its own colours."""
 
     async def _carry_out(self, blocks: Sequence[PromptBlock]) -> None:
         await self.session.request(self._add_servers)  # /trust has read the settings afresh
@@ -164,13 +164,16 @@ class EditorFront:
             await offer_plan(self.session, self, turn)
 
     async def _until_idle(self) -> None:
-        """Agents count too, since an editor offers no way to stop work between prompts."""
+        """Wait for the turn and its agents, since an editor cannot stop work between prompts."""
         while self.session.status.busy:
             self._heard.clear()
             await self._heard.wait()
 
     async def _wind_up(self) -> None:
-        """A message that an interrupt has held must not go out unseen with the next one."""
+        """Bring the editor up to date, and give back the messages that an interrupt has held.
+
+        They would otherwise go out unseen with the next prompt.
+        """
         for waiting in self.session.status.waiting:
             if waiting.state == "held":
                 await self.session.request(requests.Withdraw(waiting.message))
@@ -198,7 +201,7 @@ class EditorFront:
                     self.give_back(message)
             case events.Settled():
                 self._settled = event
-            case _ if not event.conversation.startswith(f"{ROOT}/"):
+            case _ if not is_agent(event.conversation):
                 self._note_ending(event)
 
     def _note_ending(self, event: events.Event) -> None:
@@ -215,7 +218,7 @@ class EditorFront:
                 self._stop = None
 
     async def _approve(self, approval: Approval) -> None:
-        """However the question ends, the call is not left waiting."""
+        """Put an approval to the editor. However that ends, the call gets an answer."""
         answer = None
         try:
             if (answer := await self._questions.approve(approval)) is None:

@@ -75,7 +75,7 @@ class _Builder:
         return file_mention(path, self._places, _lines(uri))
 
     async def _text(self, uri: str, text: str) -> Draft:
-        """Where a buffer differs from its file, a mention would attach what the user never saw."""
+        """A mention, unless the editor's text differs from the file. Then that text is attached."""
         path = self._path(uri)
         if path and not await self._call(IsUnsaved(str(path), text, _lines(uri))):
             return self._link(uri)
@@ -103,13 +103,13 @@ class _Builder:
 
 
 def _lines(uri: str) -> tuple[int, int] | None:
-    """Editors spell a selection as `#L5:9`, `#L5-9` or `#L5-L9`."""
+    """The selection in a URI, which editors spell as `#L5:9`, `#L5-9` or `#L5-L9`."""
     found = _LINES.fullmatch(uri.partition("#")[2])
     return (int(found[1]), int(found[2] or found[1])) if found else None
 
 
 def _spaced(parts: Sequence[Draft]) -> Draft:
-    """A mention that touched the words beside it would come unbound."""
+    """Join the parts with spaces, since a mention that touched a word would come unbound."""
     spaced: list[Draft] = []
     for part in (each for each in parts if each.text):
         if spaced and not (spaced[-1].text[-1].isspace() or part.text[0].isspace()):

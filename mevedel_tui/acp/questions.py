@@ -65,7 +65,7 @@ class EditorQuestions:
         kind: schema.ToolKind = "other",
         call: str | None = None,
     ) -> str | None:
-        """A question that belongs to no `call` is shown as a call of its own."""
+        """Put a question, and give the chosen id. One that has no `call` is shown as a call."""
         put, key, title = self._channel.put, call or self._updates.new_key(), one_line(title)
         if not call:
             put(schema.ToolCallStart(tool_call_id=key, title=title, kind=kind, status="pending"))
@@ -89,7 +89,7 @@ class EditorQuestions:
 
 
 def _answers_to(approval: Approval) -> list[PermissionChoice]:
-    """A lasting answer names its rules, so that none is kept unseen."""
+    """The choices for an approval. A lasting one names its rules, so that none is kept unseen."""
     rules = ", ".join(approval.rules)
     lasting: list[PermissionChoice] = [
         ("session", f"Allow {rules} for this session", "allow_always"),

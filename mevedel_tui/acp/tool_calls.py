@@ -73,12 +73,12 @@ def finished(key: str, result: ToolResult, places: Places) -> schema.ToolCallPro
 
 
 def verbatim(text: str) -> schema.ContentToolCallContent:
-    """Outside text, which the editor must not read as Markdown."""
+    """Outside text as a code block, so that the editor does not read it as Markdown."""
     return schema.ContentToolCallContent(content=text_block(fenced(printable(text))))
 
 
 def shown_diffs(diffs: Sequence[FileDiff], places: Places) -> list[schema.FileEditToolCallContent]:
-    """One for each hunk, so that a small change to a large file stays small."""
+    """A diff for each hunk, so that a small change to a large file stays small."""
     return [
         schema.FileEditToolCallContent(
             path=_absolute(diff.destination or diff.path, places),
@@ -115,7 +115,7 @@ def _first_change(hunk: Hunk) -> int:
 
 
 def _logged_diffs(unified: str) -> Iterator[FileDiff]:
-    """The log keeps a result's diff only as text."""
+    """A result's diff, which the log keeps only as text, with each hunk on its own."""
     for name, hunk in parse_unified(unified):
         yield FileDiff("update" if hunk.old else "add", name, (hunk,))
 

@@ -9,7 +9,7 @@ from acp import schema
 
 from ..host.places import Places
 from ..values import events
-from ..values.entries import ROOT, Entry, Notice, Prompt, Reply, Segment, ToolResult
+from ..values.entries import Entry, Notice, Prompt, Reply, Segment, ToolResult, is_agent
 from ..values.status import Status
 from ..values.tasks import Task
 from ..values.text import fenced, printable
@@ -37,23 +37,23 @@ class EditorUpdates:
         self._usage: schema.UsageUpdate | None = None
 
     def hear(self, event: events.Event) -> None:
-        is_agents = event.conversation.startswith(f"{ROOT}/")
+        by_agent = is_agent(event.conversation)
         match event:
-            case events.TextDelta(text) if not is_agents:
+            case events.TextDelta(text) if not by_agent:
                 self._streamed = True
                 self._write(text)
-            case events.ReasoningDelta(text) if not is_agents:
+            case events.ReasoningDelta(text) if not by_agent:
                 self._streamed = True
                 self._put(schema.AgentThoughtChunk(content=text_block(text)))
             case events.Logged(entry):
-                self._logged(entry, is_agents)
+                self._logged(entry, by_agent)
             case events.ToolStarted():
                 self._started(event)
             case events.ToolOutput(call_id, text):
                 self._printed(self.key_of(event.conversation, call_id), text)
             case events.Said(text):
                 self.tell(text if event.markdown else _plain(text))
-            case events.Retrying(reason) if not is_agents:
+            case events.Retrying(reason) if not by_agent:
                 self.tell(_plain(f"{reason}. Trying again."))
             case events.StatusChanged(status):
                 self.follow(status)
@@ -65,7 +65,7 @@ class EditorUpdates:
                 self._put(schema.UserMessageChunk(content=text_block(entry.draft.unfolded().text)))
                 self.begin_message()
             else:
-                self._logged(entry, is_agents=False)
+                self._logged(entry, by_agent=False)
 
     def follow(self, status: Status) -> None:
         """Send the checklist and the usage, where they have changed."""
@@ -101,10 +101,10 @@ class EditorUpdates:
         gap, self._gap = self._gap, ""
         self._put(schema.AgentMessageChunk(content=text_block(gap + text)))
 
-    def _logged(self, entry: Entry, is_agents: bool) -> None:
+    def _logged(self, entry: Entry, by_agent: bool) -> None:
         match entry:
             case Reply():
-                if not is_agents:
+                if not by_agent:
                     self._end_reply(entry)
                 for call in entry.message.calls:
                     self._open[entry.conversation, call.id].append(key := self.new_key())
@@ -112,9 +112,9 @@ class EditorUpdates:
             case ToolResult() if keys := self._open.get((entry.conversation, entry.call_id)):
                 self._output.pop(key := keys.pop(0), None)
                 self._put(tool_calls.finished(key, entry, self.places))
-            case Notice(text) if not is_agents:
+            case Notice(text) if not by_agent:
                 self.tell(_plain(text))
-            case Segment() if entry.summary and not is_agents:
+            case Segment() if entry.summary and not by_agent:
                 self.tell(_plain("From here on the model has a summary of what came before."))
 
     def _end_reply(self, reply: Reply) -> None:

@@ -75,6 +75,7 @@ class Command(Struct, frozen=True):
 
 
 def interface_action(name: str, summary: str) -> Command:
+    """A command that is an action of our own screens, as its key would be."""
     return Command(name, "", summary, lambda _, front, __: front.perform(name), needs_terminal=True)
 
 
@@ -88,6 +89,8 @@ def text_of(argument: Submission) -> str:
 
 
 def fixed(choices: dict[str, str]) -> Callable[[Session], Awaitable[Suggestions]]:
+    """The completions of a command whose arguments never change."""
+
     async def arguments(session: Session) -> Suggestions:
         return list(choices.items())
 

@@ -93,10 +93,7 @@ async def _open(session: Session, directive: Directive) -> None:
 
 
 async def _subject(session: Session, directive: Directive) -> Draft:
-    """The draft that a directive is sent as.
-
-    Ordinary mentions and text, so that the message is shown and checked like any.
-    """
+    """The draft that a directive is sent as: plain mentions and text, checked like any message."""
     lines = await session.target.call(LocateDirective(directive))
     references = f" with @ref:{{{directive.query}}}" if directive.query else ""
     mention = file_mention(Path(directive.path), session.places, lines)
@@ -129,7 +126,7 @@ async def _directives(session: Session, front: Front, argument: Submission) -> N
     if not options:
         raise MevedelError("There is no directive yet. Select lines in the browser to write one.")
     number = text_of(argument) or await front.choose(Question("Directives", options))
-    if number and not number.isdecimal():
+    if number and not (number.isdecimal() and len(number) < 10):
         raise MevedelError("Use /directives, or /directives NUMBER.")
     if number:
         await _act_on(session, front, await session.target.call(ReadDirective(int(number))))

@@ -87,7 +87,7 @@ async def command_in(session: Session, draft: Draft) -> tuple[Command, Draft] | 
 
 
 async def _suggestion(session: Session, typed: str) -> str:
-    """Only for what looks like a slip of the fingers, since a far guess would mislead."""
+    """Name the command that a slip of the fingers may have meant. A far guess would mislead."""
     aliases = (name for name, alias in ALIASES.items() if alias.means)
     names = [*_commands(), *aliases, *(skill.plain_name for skill in await _skills(session))]
     alike = [name for name in names if name[0] == typed[0] and abs(len(name) - len(typed)) <= 1]
@@ -111,7 +111,7 @@ def _starts_with_paste(draft: Draft) -> bool:
 
 
 def _commands() -> Mapping[str, Command]:
-    """Loaded late, since a plain message needs none of them."""
+    """The table of commands. It is loaded late, since a plain message needs none of them."""
     from .table import COMMANDS
 
     return COMMANDS

@@ -13,16 +13,16 @@ async def _retry(session: Session, front: Front, argument: Submission) -> None:
 
 
 async def _queue(session: Session, front: Front, argument: Submission) -> None:
-    if not (waiting := [each.message for each in session.status.waiting]):
+    if not (waiting := session.status.waiting):
         raise MevedelError("No message is waiting.")
     options = tuple(
-        Option(str(at), each.draft.text[:200], "queued" if each.queued else "steers")
+        Option(str(at), each.message.draft.text[:200], each.state)
         for at, each in enumerate(waiting)
     )
     if (key := await front.choose(Question("Waiting messages", options))) is None:
         return
     actions = (Option("edit", "Edit it"), Option("remove", "Remove it"))
-    chosen = waiting[int(key)]
+    chosen = waiting[int(key)].message
     if action := await front.choose(Question("This message", actions, chosen.draft.text)):
         await session.request(Withdraw(chosen))
         if action == "edit":

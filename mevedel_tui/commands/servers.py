@@ -42,7 +42,7 @@ async def _mcp(session: Session, front: Front, argument: Submission) -> None:
 
 
 async def _sign_in(session: Session, front: Front, name: str) -> None:
-    """It asks first, so a front with no screen never gets as far as a browser."""
+    """Sign in to a server. It asks first, so a front with no screen never opens a browser."""
 
     def show(address: SignInAddress) -> None:
         session.say(f"Waiting for you to sign in at {address.url}")
@@ -66,7 +66,7 @@ def prompt_commands(servers: Iterable[ServerStatus]) -> list[Command]:
 
 
 async def prompt_command(session: Session, name: str) -> Command | None:
-    """`name` is `SERVER:PROMPT`. Only then is a server that is still starting waited for."""
+    """The command for `SERVER:PROMPT`. If that server is still starting, it is waited for."""
     servers = await session.target.call(ListServers())
     if not (server := next((s for s in servers if name.startswith(_name(s.name, ""))), None)):
         return None
@@ -89,7 +89,7 @@ def _command(server: str, prompt: RemotePrompt) -> Command:
 async def _run_prompt(
     server: str, prompt: RemotePrompt, session: Session, front: Front, argument: Submission
 ) -> None:
-    """It is sent as a folded paste, so nothing in the server's text is a mention or a command."""
+    """Send a server's prompt as a folded paste, so that none of it is a mention or a command."""
     values = prompt_arguments(prompt, text_of(argument))
     if missing := [a.name for a in prompt.arguments if a.required and a.name not in values]:
         command = _command(server, prompt)
@@ -104,7 +104,7 @@ async def _run_prompt(
 
 
 def prompt_arguments(prompt: RemotePrompt, typed: str) -> dict[str, str]:
-    """`NAME=VALUE`, or values in order. The last takes all the words that are left."""
+    """Read `NAME=VALUE` pairs, or values in order, of which the last takes all that is left."""
     names = [each.name for each in prompt.arguments]
     if typed and not names:
         raise MevedelError("This prompt takes no arguments.")

@@ -1,4 +1,4 @@
-"""/summary: alone it hands the summary to the composer, as the command that would save it."""
+"""`/summary TEXT` replaces the model's summary. Alone, it puts that command in the composer."""
 
 from ..session.session import Session
 from ..session.summary import EditSummary, ReadSummary

@@ -5,7 +5,7 @@ cost that it had when it was made, so neither another model nor a new price chan
 """
 
 from ..values.bill import Bill
-from ..values.entries import ROOT, Entry, Prompt, Reply, Spent
+from ..values.entries import ROOT, Entry, Prompt, Reply, Spent, is_agent
 from ..values.log import Log
 from ..values.messages import Usage
 
@@ -68,4 +68,4 @@ def bill_of(entry: Reply | Spent) -> Bill:
 
 
 def payer_of(conversation: str) -> str:
-    return ROOT if conversation.startswith(f"{ROOT}/") else conversation
+    return ROOT if is_agent(conversation) else conversation

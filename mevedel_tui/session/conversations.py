@@ -54,7 +54,7 @@ class Conversations:
 
     @property
     def open(self) -> Conversation:
-        """The one that messages go to: the root, or a directive's."""
+        """The conversation that messages go to: the root, or a directive's."""
         return self.runner.conversation
 
     @property
@@ -68,7 +68,7 @@ class Conversations:
         self.agents.recover()
 
     def focus(self, name: str, brief: Brief | None = None) -> None:
-        """Open a conversation. One that is at work keeps its brief."""
+        """Open a conversation, with a new brief unless it is at work."""
         if name not in self._runners:
             self._runners[name] = self._runner_for(Conversation(self.state, name))
         self.runner = self._runners[name]
@@ -103,11 +103,12 @@ class Conversations:
         if self.busy:
             raise MevedelError("Wait for the turn and its agents to end, or interrupt them first.")
 
-    def entitle(self, title: str) -> None:
+    def set_title(self, title: str) -> None:
         self._title = title
         self._publish_soon()
 
     def hold(self, during_work: bool = False) -> None:
+        """Begin a standstill: messages are kept back until `release`."""
         self.state.require_hold()
         if not during_work:
             self.require_idle()
@@ -122,7 +123,7 @@ class Conversations:
         return held
 
     def warmed(self, unconfined: bool) -> None:
-        """The late imports are done, so tokens may be counted."""
+        """Note that the late imports are done, so that the status may count tokens."""
         self._counting, self._unconfined = True, unconfined
         self._publish_soon()
 
@@ -196,13 +197,15 @@ class Conversations:
         return ModelStatus(loading=models.loading, download=models.download)
 
     def _use_of_window(self) -> tuple[int | None, float]:
-        """Counting a resumed session needs the tools, which load behind the first paint."""
+        """The tokens in the window, and the share of them that the server has cached.
+
+        A resumed session has no count until the tools have loaded, behind the first frame.
+        """
         if self.open.branch and not self._counting:
             return None, 0
         if self.open.deriving():
-            return (
-                (self._published.tokens, self._published.cached) if self._published else (None, 0)
-            )
+            last = self._published
+            return (last.tokens, last.cached) if last else (None, 0)
         context = self.open.context
         usage = context.usage
         cached = usage.cached / max(usage.input, usage.cached) if usage and usage.cached else 0
@@ -237,7 +240,7 @@ class Conversations:
             self._emit(event)
 
     def _publish_soon(self) -> None:
-        """However many changes come at once, the status is worked out once."""
+        """Announce the status on the loop's next round, once for any number of changes."""
         if not self._publishing:
             self._publishing = True
             asyncio.get_running_loop().call_soon(self._publish)
@@ -251,7 +254,7 @@ class Conversations:
 
 
 def _root_brief(root: Conversation, agents: Agents) -> Brief:
-    """Only the user's own conversation starts agents, keeps a checklist and asks questions."""
+    """The tools and news of the user's own conversation: agents, the checklist and questions."""
     asking = [AskTool(root.state.questions.ask_for_model)] if root.state.attended else []
     return Brief(
         own_tools=(*agent_tools(agents), TasksTool(root), *asking),

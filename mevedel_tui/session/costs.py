@@ -4,9 +4,9 @@ from collections import defaultdict
 
 from msgspec import Struct
 
-from ..conversation.ledger import bill_of, payer_of
+from ..conversation.ledger import bill_of
 from ..values.bill import Bill
-from ..values.entries import Reply, Spent
+from ..values.entries import Reply, Spent, is_agent
 from ..values.price import Price
 from .conversations import Conversations
 from .requests import SessionRequest
@@ -34,5 +34,4 @@ class ListCosts(SessionRequest[Costs], frozen=True):
 def _part(entry: Reply | Spent) -> str:
     if isinstance(entry, Spent) and entry.on == "summary":
         return f"{entry.model}, summaries"
-    by_agent = payer_of(entry.conversation) != entry.conversation
-    return f"{entry.model}, agents" if by_agent else entry.model
+    return f"{entry.model}, agents" if is_agent(entry.conversation) else entry.model

@@ -95,7 +95,7 @@ class LogOut(SessionRequest[str], frozen=True):
 
 
 class ListLogins(SessionRequest[list[tuple[str, str]]], frozen=True):
-    """Each with a note."""
+    """The name of each kept login, with its address and whether it has a key."""
 
     async def carry_out(self, live: Conversations) -> list[tuple[str, str]]:
         return [
@@ -112,7 +112,7 @@ class ListModels(SessionRequest[Offers], frozen=True):
 
 
 class ListAllModels(SessionRequest[Offers], frozen=True):
-    """Those of every server that is set up. One that fails is left out, with a warning."""
+    """The models of every server that is set up. One that fails is left out, with a warning."""
 
     async def carry_out(self, live: Conversations) -> Offers:
         state = live.state
@@ -131,7 +131,7 @@ class ListAllModels(SessionRequest[Offers], frozen=True):
 
 
 class ModelsListedBefore(SessionRequest[Offers], frozen=True):
-    """For completion, which contacts no server."""
+    """The models that servers have listed so far, for completion, which contacts no server."""
 
     async def carry_out(self, live: Conversations) -> Offers:
         listed = live.state.models.listed
@@ -171,7 +171,7 @@ class AddServers(SessionRequest[None], frozen=True):
 
 
 def _by_address(provider: Preset) -> Preset:
-    """Named for its host, so that a saved session's model never comes to mean another server."""
+    """The provider under its host's name, so that a saved model never means another server."""
     address = address_of(Endpoint("", provider.base_url))
     return replace(provider, name=address, title=address)
 

@@ -10,7 +10,7 @@ _EDITED = "The user has edited the plan. {} now reads as follows, and only this 
 
 
 class EditPlan(SessionRequest[None], frozen=True):
-    """It is logged at once, so it holds whenever the plan is accepted, and in a fork too."""
+    """Save the user's plan and tell the model. It is logged at once, so a fork has it too."""
 
     plan: Plan
 

@@ -99,7 +99,7 @@ class AnswerQuestion(SessionRequest[None], frozen=True):
 
 
 class RunShell(SessionRequest[None], frozen=True):
-    """The user's own command runs unconfined, and the model gets it with the next message."""
+    """Run the user's own command unconfined. The model gets it with the next message."""
 
     command: str
 
@@ -197,7 +197,7 @@ class OpenDirective(SessionRequest[None], frozen=True):
 
 
 class SendDirective(SessionRequest[None], frozen=True):
-    """Ask for the work of a stance on `subject`, which is a mention and the instruction."""
+    """Ask the model to discuss, plan or implement `subject`: a mention and an instruction."""
 
     stance: str
     subject: Draft

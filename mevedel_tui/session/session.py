@@ -62,7 +62,7 @@ class Session:
 
     @property
     def transcript(self) -> Transcript:
-        """Of the open conversation."""
+        """The entries of the open conversation."""
         return self._conversations.open.transcript
 
     def watch(self, listener: Callable[[Event], None]) -> None:
@@ -106,7 +106,7 @@ class Session:
 
         if title:
             await self.target.call(RenameSession(self.id, title))
-        self._conversations.entitle(title or await self.target.call(ReadTitle(self.id)))
+        self._conversations.set_title(title or await self.target.call(ReadTitle(self.id)))
 
     async def new(self) -> "Session":
         """An empty session, in the same Plan mode."""
@@ -177,7 +177,7 @@ class Session:
         return self.leave_for(successor)
 
     def leave_for(self, successor: "Session") -> "Session":
-        """Have a front close this one when it switches to that."""
+        """Mark this session as left, so that a front closes it on switching to `successor`."""
         successor._conversations.follow(self._conversations)
         self._conversations.retire()
         self.left = True

@@ -236,7 +236,10 @@ async def _attached(conversation: Conversation, draft: Draft) -> Sequence[Remind
 
 
 def _precedence(item: ContextItem) -> int:
-    """`/drop a.txt` means the file, and not the message that names it. Nor does `Read` the tool."""
+    """Which of the items that match a text are meant: those with the lowest number.
+
+    `/drop a.txt` means the file, and not the message that names it.
+    """
     return {"system": 1, "tools": 1, "messages": 2}.get(item.kind, 0)
 
 
@@ -265,15 +268,16 @@ def _parts(conversation: Conversation, now: Instructions) -> Iterator[tuple[Cont
 
 
 def _folder_instructions(conversation: Conversation) -> Iterator[tuple[ContextItem, str]]:
-    """They go by their key and not their entry, so that one stays dropped when its file changes."""
+    """The instructions of subfolders that the model holds, with their content.
+
+    They go by their key and not their entry, so that one stays dropped when its file changes.
+    """
     marks, held = conversation.state.log.marks, conversation.context.told
     sent = (entry for entry in conversation.branch if _carries(entry, _FOLDER))
     for key, entry in {entry.shown[0].key: entry for entry in sent}.items():
         if key in held or is_dropped(key, marks):
-            size, state = (
-                conversation.context.estimator.count(entry.text),
-                _state(key, marks, "fresh"),
-            )
+            size = conversation.context.estimator.count(entry.text)
+            state = _state(key, marks, "fresh")
             yield ContextItem(key, "instructions", entry.label, _LOADED, size, state), entry.text
 
 
@@ -305,7 +309,7 @@ def _carries(entry: Entry, *prefixes: str) -> TypeGuard[Reminder]:
 def _entry_items(
     conversation: Conversation, context: Context, changes: Sequence[Reminder]
 ) -> Iterator[ContextItem]:
-    """It changes nothing of the session, so it may run in a thread."""
+    """An item for each entry. It changes nothing of the session, so it may run in a thread."""
     log = conversation.state.log
     entries = [e for e in context.entries if not _carries(e, STANDING, _FOLDER)]
     carriers = (entry for entry in (*entries, *changes) if isinstance(entry, Carrier))
@@ -326,7 +330,7 @@ def _entry_items(
 
 
 def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
-    """`entry` is the item as it was logged, before a drop or a fold put `sent` in its place."""
+    """Describe an entry. It is as it was logged, and `sent` is what a drop or a fold left of it."""
     assert isinstance(entry, Visible)
     estimator = context.estimator
     kind: ContextKind = "messages"
@@ -355,7 +359,7 @@ def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
 
 
 def _view_shown(entry: object) -> FileView | None:
-    """Of the file whose lines an entry shows, as a mention or a Read does."""
+    """The view of the file whose lines an entry shows, as a mention or a Read does."""
     if (isinstance(entry, ToolResult) and entry.changes) or not isinstance(entry, Carrier):
         return None
     return next((view for view in entry.views if not view.base), None)

@@ -33,15 +33,14 @@ class CutOffError(MevedelError):
 class Operation(Struct, Generic[T], frozen=True):
     """Work whose answer is a `T`. Its errors reach the caller, and cancelling the call stops it."""
 
-    repeatable: ClassVar[bool] = (
-        False  # running it twice does no harm, so a lost call is sent again
-    )
+    # Whether running it twice does no harm. If so, it is sent again after a cut link.
+    repeatable: ClassVar[bool] = False
 
     async def run(self, workspace: "Workspace") -> T:
         raise NotImplementedError
 
     def answer_type(self) -> Any:
-        """What the codec reads the answer as: the `T` that the class names."""
+        """The `T` that the class names, which the codec reads the answer as."""
         return get_args(getattr(self, "__orig_bases__")[0])[0]  # noqa: B009 - unknown to mypy
 
 
@@ -53,6 +52,18 @@ class Blocking(Operation[T], frozen=True):
 
     async def run(self, workspace: "Workspace") -> T:
         return await asyncio.to_thread(self.work, workspace)
+
+
+class Lookup(Operation[T], frozen=True):
+    """An operation that changes nothing, and so is repeatable."""
+
+    repeatable = True
+
+
+class BlockingLookup(Blocking[T], frozen=True):
+    """A lookup whose work runs in a thread."""
+
+    repeatable = True
 
 
 class Streaming(Operation[T], Generic[T, P], frozen=True):
@@ -86,8 +97,10 @@ class Call(Protocol):
 
 
 class Target(Protocol):
-    """Events and progress arrive in order with the answers. A cancelled call returns only once
-    its work has stopped, so what it reports meanwhile is not lost.
+    """A workspace, here or on another machine.
+
+    Events and progress arrive in order with the answers. A cancelled call returns only once its
+    work has stopped, so what it reports meanwhile is not lost.
     """
 
     @overload
@@ -96,10 +109,10 @@ class Target(Protocol):
     async def call(self, operation: Streaming[T, P], progress: Callable[[P], None]) -> T: ...
 
     def post(self, operation: Posted) -> None:
-        """It takes effect before anything that is posted or called later."""
+        """Send work without waiting. It takes effect before anything posted or called later."""
 
     def watch(self, listener: Callable[[TargetEvent], None]) -> None:
-        """Name the one listener for what the target says unasked."""
+        """Set the one listener for the target's events."""
 
     async def close(self) -> None:
-        """End its jobs and servers, and close the log."""
+        """End the workspace's jobs and servers, and close its log."""

@@ -16,7 +16,7 @@ _LONGEST = 300  # bytes of HEAD
 
 
 class BranchWatch:
-    """Building it does no I/O."""
+    """Calls `tell` with each new name of the branch. It does no I/O until it is started."""
 
     def __init__(self, root: Path, tell: Callable[[str], None]) -> None:
         self._root, self._tell = root, tell
@@ -31,7 +31,7 @@ class BranchWatch:
         self.look()
 
     def look(self) -> None:
-        """Read it again soon, unless nobody has asked for it."""
+        """Read the branch again soon, if the watch has been started."""
         self._stale = True
         if self._started and (self._looking is None or self._looking.done()):
             self._looking = asyncio.create_task(self._catch_up())
@@ -62,7 +62,7 @@ class BranchWatch:
 
 
 def branch_of(root: Path) -> str:
-    """Blocking. The start of the commit's hash if HEAD is detached, and nothing outside git."""
+    """The branch's name, a detached commit's short hash, or nothing outside git. Blocking."""
     with suppress(OSError, ValueError):
         if (path := git_folder(root) / "HEAD").is_file():
             with path.open("rb") as file:

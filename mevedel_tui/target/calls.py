@@ -63,24 +63,28 @@ class Noted(Struct, frozen=True):
 
 
 class Started(Struct, frozen=True):
+    """The call's arguments are valid, and it has a title to be shown by."""
+
     title: str
     unconfined: bool = False
 
 
 class Allowed(Struct, frozen=True):
-    """Its question is settled, so the next one may be put."""
+    """The call may run, so the user can be asked about the next one."""
 
     unconfined: bool = False  # the answer may have made it so
 
 
 class Finished(Struct, frozen=True, tag=True):
-    """Also reported as progress, by a call that is interrupted after it has had its effect."""
+    """A call's outcome. It also comes as progress, if an interrupt follows the call's effect."""
 
     outcome: Outcome
     opened: str = ""  # the text of the withheld files that this call was allowed to show
 
 
 class Undecided(Struct, frozen=True, tag=True):
+    """The call needs the user's approval. It waits under `ticket`."""
+
     ticket: int
     decision: Decision
     diffs: tuple[FileDiff, ...]
@@ -106,7 +110,10 @@ class StartCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True
 
 
 class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=True):
-    """With no answer it is decided again, since the answer to another call may have settled it."""
+    """Go on with a call that waits for approval.
+
+    With no answer it is decided again, since the answer to another call may have settled it.
+    """
 
     ticket: int
     answer: Answer | None = None
@@ -120,7 +127,7 @@ class ContinueCall(Streaming[Finished | Undecided, Progress], frozen=True, tag=T
 
 
 class DropCall(Posted, frozen=True):
-    """Forget it if it still waits, since the user has denied or interrupted it."""
+    """Forget a call that waits for approval, since the user has denied or interrupted it."""
 
     ticket: int
 
@@ -130,7 +137,7 @@ class DropCall(Posted, frozen=True):
 
 
 class HookCall(Streaming[CallRequest, Progress], frozen=True):
-    """What precedes a tool that runs above the target, as the agent tools do."""
+    """Run the `before_tool` hooks for a tool that runs above the target, such as `Agent`."""
 
     call: CallRequest
 
@@ -139,7 +146,7 @@ class HookCall(Streaming[CallRequest, Progress], frozen=True):
 
 
 class SettleCall(Streaming[Finished, Progress], frozen=True):
-    """What follows such a tool."""
+    """Mask and shorten the outcome of a tool that ran above the target, and run its hooks."""
 
     call: CallRequest
     outcome: Outcome
@@ -149,7 +156,7 @@ class SettleCall(Streaming[Finished, Progress], frozen=True):
 
 
 class Shorten(Operation[Outcome], frozen=True):
-    """Of a text over `limit` characters, the start and the end. The whole becomes an artifact."""
+    """Cut a text over `limit` characters to its start and end. The whole becomes an artifact."""
 
     tool: str
     outcome: Outcome
@@ -176,6 +183,8 @@ class _Ready(Struct, frozen=True):
 
 
 class PreparedCall:
+    """A valid call that has changed nothing yet, on its way through permission to execution."""
+
     def __init__(
         self,
         written: CallRequest,
@@ -226,7 +235,7 @@ class PreparedCall:
         return self._permissions.decide_all(outside, self._boundary).verdict != "deny"
 
     async def _escalate(self, report: Report) -> Finished | Undecided:
-        """Run it unconfined, as if the model had asked: the same hooks and rules can stop it."""
+        """Run it unconfined as if the model had asked to, so the same rules can deny it."""
         workspace, approved, outside = self._workspace, self._call, {"escalate": True}
         asked = replace(self._written, arguments=self._written.arguments | outside)
         call = self._call = await before_hooks(asked, workspace.hooks, report)
@@ -240,19 +249,19 @@ class PreparedCall:
         return await self.approve(Answer(True), report)
 
     def _decided(self) -> Decision:
-        """Blocking."""
+        """What the rules, the mode and the hooks say of the call. Blocking."""
         decision = self._permissions.decide_all(self._prepared.accesses, self._boundary)
         if self._call.question:
             return strictest([decision, Decision("ask", self._call.question)])
         return decision
 
     def _ready_if_allowed(self) -> tuple[Decision, _Ready | None]:
-        """Blocking. Each visit to a thread costs about as much as its work, so this is one."""
+        """Decide and get ready in one visit to a thread, which costs as much as the work."""
         decision = self._decided()
         return decision, self._ready(approved=False) if decision.verdict == "allow" else None
 
     def _ready(self, approved: bool) -> _Ready:
-        """Blocking."""
+        """Learn the secrets and the files as they are just before the call runs. Blocking."""
         settling = _Settling(self._call, self._workspace, self._opened(approved))
         settling.learn_secrets()
         programs = (a for a in self._prepared.accesses if isinstance(a, CommandAccess | McpAccess))
@@ -320,7 +329,7 @@ class PreparedCall:
     def _recording(
         self, may_write: bool
     ) -> AbstractAsyncContextManager[Sequence[FileChange] | None]:
-        """A patch records its own changes. Those of a program have to be found out."""
+        """What records the call's changes. A patch knows its own, and a program's are found."""
         recorder, accesses = self._workspace.recorder, self._prepared.accesses
         written = [each.real for each in accesses if isinstance(each, FileAccess) and each.write]
         if written:
@@ -330,7 +339,7 @@ class PreparedCall:
         return recorder.watching() if may_write else nullcontext()
 
     def _may_write(self, access: CommandAccess | McpAccess) -> bool:
-        """Blocking. Only the sandbox is taken at its word, and not an MCP server."""
+        """Whether a program could change files. Only the sandbox can rule that out. Blocking."""
         shell, boundary = self._workspace.shell, self._boundary
         if isinstance(access, McpAccess) or access.escalate or not shell.sandboxed():
             return True
@@ -351,7 +360,7 @@ class _Settling:
         return self._workspace.secrets.masker.opening(self._opened)
 
     def learn_secrets(self, patient: bool = False) -> None:
-        """Blocking."""
+        """Look for secret values, and read the files that this call may show. Blocking."""
         self._workspace.secrets.look(self._paths, search=True, patient=patient)
         self._opened = "\n".join(map(text_of, self._paths))
 
@@ -362,7 +371,7 @@ class _Settling:
         changed: bool,
         views: _Viewer | None = None,
     ) -> Finished:
-        """The call has had its effect, so an interrupt from here on must not lose its record."""
+        """Settle an outcome. The call has had its effect, so an interrupt still reports it."""
         call = self._call
         try:
             try:
@@ -380,7 +389,7 @@ class _Settling:
     def _masked(
         self, outcome: Outcome, changed: bool, views: _Viewer | None, budget: Budget
     ) -> Outcome:
-        """Blocking. The views precede the hooks, whose changes are not the model's own."""
+        """Mask the text and add the views, before a hook can change their files. Blocking."""
         if changed:  # it may have made a secret file, or met a new one
             self.learn_secrets(patient=True)
         self._workspace.secrets.look_for_keys(outcome.text, budget)
@@ -399,7 +408,7 @@ def _caller(call: CallRequest, workspace: Workspace) -> Caller:
 
 
 async def before_hooks(call: CallRequest, hooks: Hooks, report: Report) -> CallRequest:
-    """Hooks come before `prepare`, so a rewritten call is validated and decided as new."""
+    """Run the `before_tool` hooks. They precede `prepare`, so a rewritten call is checked anew."""
     verdict = await hooks.run("before_tool", tool=call.tool, arguments=call.arguments)
     report(Noted(verdict.context))
     if verdict.block:
@@ -413,7 +422,7 @@ async def before_hooks(call: CallRequest, hooks: Hooks, report: Report) -> CallR
 
 
 def unquestioned(call: CallRequest) -> CallRequest:
-    """For a tool that has no approval, where a hook's question must count as a refusal."""
+    """Refuse a call that a hook wants the user asked about, for a tool that cannot ask."""
     if call.question:
         raise MevedelError(f"This tool cannot ask for approval, and {call.question}.")
     return call
@@ -429,15 +438,13 @@ async def after_hooks(call: CallRequest, outcome: Outcome, hooks: Hooks, report:
 
 
 def _denied(decision: Decision) -> Finished:
-    cause, advice = (
-        f"Permission denied, because {decision.reason}.",
-        " Do not try another way to it.",
-    )
+    cause = f"Permission denied, because {decision.reason}."
+    advice = " Do not try another way to it."
     return Finished(Outcome.framed("Error: ", cause, advice, "denied", failed=True))
 
 
 def _refuse_masks(prepared: Prepared, arguments: dict[str, Any]) -> None:
-    """A program would take a mask for the value, and could write it in the value's place."""
+    """Refuse a mask in a program's arguments, as it could be written in place of the secret."""
     runs_a_program = any(isinstance(each, CommandAccess | McpAccess) for each in prepared.accesses)
     if runs_a_program and (masks := masks_in(json.dumps(arguments).replace("\\", ""))):
         raise MaskError(masks[0], "only a patch of the file that holds it can use it")

@@ -162,6 +162,7 @@ class ChangeRecorder:
             self._report(bool(self._watchers or self._jobs))
 
     async def _pass_over(self) -> None:
+        """Take a checkpoint and ignore its changes, which the writer has recorded itself."""
         try:
             await asyncio.to_thread(self.checkpoints.take)
         finally:
@@ -208,13 +209,17 @@ class ChangeRecorder:
         self.neighbours.report(self._working, made, unsure, found)
 
     def _name(self, file: str) -> str:
-        """As a checkpoint names it."""
+        """A file's name as a checkpoint has it."""
         return escaped(file.removeprefix(f"{self._places.root}/"))
 
     def _attributed(
         self, changes: Sequence[FileChange], running: list[Job]
     ) -> Sequence[FileChange]:
-        """A job that ended within a turn made them. Beside one that runs on, the user may have."""
+        """Those of a checkpoint's changes that are the model's, or may be.
+
+        A job that ended within a turn made them. While a job runs on, or after a missed checkpoint,
+        the user may have, so they are marked as unsure.
+        """
         ended = any(job not in running for job in self._jobs)
         if self._watchers or (ended and not self._user_was_free):
             return changes
@@ -223,7 +228,7 @@ class ChangeRecorder:
         return ()
 
     def _spawn(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
-        """A checkpoint tells its changes only once, so it runs where no interrupt reaches it."""
+        """Run work where no interrupt reaches it, since a checkpoint gives its changes once."""
         task = asyncio.create_task(work)
         self._tasks.add(task)
         task.add_done_callback(self._tasks.discard)
@@ -240,7 +245,7 @@ async def _to_its_end(task: asyncio.Task[T]) -> T:
 
 
 def _was_cut_off(log: SessionLog) -> bool:
-    """Whether its last client was killed during a command or an MCP call."""
+    """Whether the session's last client was killed during a command or an MCP call."""
     answered = set()
     for entry in reversed(log.branch()):
         if isinstance(entry, ToolResult):

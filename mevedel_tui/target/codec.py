@@ -32,7 +32,7 @@ class _Failure(Struct, array_like=True):
 
 
 def encode(value: object) -> bytes:
-    """The text is the standard library's, which unlike msgspec's keeps a name that is not UTF-8."""
+    """JSON by the standard library, which unlike msgspec keeps a name that is not UTF-8."""
     plain = msgspec.to_builtins(value, enc_hook=_spelt, str_keys=True)
     return json.dumps(plain, separators=(",", ":")).encode()
 
@@ -42,12 +42,12 @@ def decode(data: bytes, kind: type[T]) -> T:
 
 
 def encode_tagged(value: Struct) -> bytes:
-    """For what arrives unannounced: an operation, an item of progress or an event."""
+    """A value with its class's name, where the reader cannot know which class comes next."""
     return encode(_Tagged(_name_of(type(value)), value))
 
 
 def decode_tagged(data: bytes, base: type[T]) -> T:
-    """For a worker, which loads the operations as its client names them."""
+    """Read any subclass of `base`, importing its module. Only a worker may do that."""
     tagged = decode(data, _Tagged)
     if _is_ours(module := tagged.name.partition(":")[0]):
         import_module(module)
@@ -57,7 +57,7 @@ def decode_tagged(data: bytes, base: type[T]) -> T:
 
 
 def decode_one_of(data: bytes, kinds: Any) -> Any:
-    """For a client, which expects one class or a union of them."""
+    """Read one of `kinds`, a class or a union. A client imports nothing that a worker names."""
     tagged = decode(data, _Tagged)
     for kind in get_args(kinds) or [kinds]:
         if _name_of(kind) == tagged.name:
@@ -66,7 +66,7 @@ def decode_one_of(data: bytes, kinds: Any) -> Any:
 
 
 def encode_error(error: MevedelError | OSError) -> bytes:
-    """Any other exception is a fault, and no answer."""
+    """An expected error. Any other exception is a fault of ours, and is not sent as it is."""
     if isinstance(error, OSError):
         known = (error.errno, error.strerror, error.filename) if error.strerror else (str(error),)
         return encode(_Failure([], known, {}))

@@ -9,22 +9,22 @@ from ..definitions.roles import Role
 from ..definitions.skills import Skill
 from ..settings.loading import WorkspaceFiles, workspace_files
 from ..values.text import counted
-from .base import Blocking, Operation
+from .base import BlockingLookup, Lookup
 from .workspace import Workspace
 
 
-class ListSkills(Blocking[tuple[tuple[Skill, ...], tuple[str, ...]]], frozen=True):
+class ListSkills(BlockingLookup[tuple[tuple[Skill, ...], tuple[str, ...]]], frozen=True):
     def work(self, workspace: Workspace) -> tuple[tuple[Skill, ...], tuple[str, ...]]:
         return workspace.skills.all(), workspace.skills.problems
 
 
-class ListRoles(Blocking[tuple[tuple[Role, ...], tuple[str, ...]]], frozen=True):
+class ListRoles(BlockingLookup[tuple[tuple[Role, ...], tuple[str, ...]]], frozen=True):
     def work(self, workspace: Workspace) -> tuple[tuple[Role, ...], tuple[str, ...]]:
         return workspace.roles.all(), workspace.roles.problems
 
 
-class DescribeSetup(Operation[tuple[str, list[str]]], frozen=True):
-    """How much is loaded, and all that is not, whether or not it has been said before."""
+class DescribeSetup(Lookup[tuple[str, list[str]]], frozen=True):
+    """Count the instructions, skills and roles in use, and list all that was found unused."""
 
     async def run(self, workspace: Workspace) -> tuple[str, list[str]]:
         from .briefing import notes_on_setups
@@ -46,7 +46,7 @@ class DescribeSetup(Operation[tuple[str, list[str]]], frozen=True):
         return ", ".join(counts), [*reader.problems, *notes]
 
 
-class ReadSettings(Blocking[WorkspaceFiles], frozen=True):
+class ReadSettings(BlockingLookup[WorkspaceFiles], frozen=True):
     """Only the workspace's own files. The user's settings, and trust, are the client's to add."""
 
     def work(self, workspace: Workspace) -> WorkspaceFiles:

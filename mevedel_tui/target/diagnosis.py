@@ -9,11 +9,11 @@ from ..host.process import bash
 from ..host.store import make_private
 from ..resolver.ripgrep import ripgrep
 from ..values.errors import MevedelError
-from .base import Blocking
+from .base import Blocking, BlockingLookup
 from .workspace import Workspace
 
 
-class DescribeWorker(Blocking[str], frozen=True):
+class DescribeWorker(BlockingLookup[str], frozen=True):
     """The machine, and the Python that runs there."""
 
     def work(self, workspace: Workspace) -> str:
@@ -38,13 +38,13 @@ class CheckSessionStore(Blocking[str], frozen=True):
         return str(folder)
 
 
-class FindBash(Blocking[str], frozen=True):
+class FindBash(BlockingLookup[str], frozen=True):
     def work(self, workspace: Workspace) -> str:
         return bash()
 
 
-class DescribeRipgrep(Blocking[str], frozen=True):
-    """Its version and its path."""
+class DescribeRipgrep(BlockingLookup[str], frozen=True):
+    """The version and the path of ripgrep."""
 
     def work(self, workspace: Workspace) -> str:
         version = subprocess.run([ripgrep(), "--version"], capture_output=True, text=True).stdout

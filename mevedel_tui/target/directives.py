@@ -6,12 +6,12 @@ from ..mentions.references import load_whole
 from ..storage.anchors import Anchor
 from ..storage.directives import Directive, Directives
 from ..values.errors import MevedelError
-from .base import Blocking, Operation
+from .base import Blocking, BlockingLookup, Lookup
 from .workspace import Workspace
 
 
-class AnchorLines(Operation[Anchor], frozen=True):
-    """What finds these lines again after their file has changed."""
+class AnchorLines(Lookup[Anchor], frozen=True):
+    """Make the anchor that finds these lines again after their file has changed."""
 
     path: str
     lines: tuple[int, int]
@@ -21,8 +21,8 @@ class AnchorLines(Operation[Anchor], frozen=True):
         return await asyncio.to_thread(Anchor.capture, file.text, *self.lines)
 
 
-class LocateDirective(Operation[tuple[int, int]], frozen=True):
-    """Its first and last line, as they are now."""
+class LocateDirective(Lookup[tuple[int, int]], frozen=True):
+    """The first and last line of a directive, in its file as it is now."""
 
     directive: Directive
 
@@ -34,12 +34,12 @@ class LocateDirective(Operation[tuple[int, int]], frozen=True):
         raise MevedelError(f"The lines of directive {number} are gone from its file.")
 
 
-class ListDirectives(Blocking[list[Directive]], frozen=True):
+class ListDirectives(BlockingLookup[list[Directive]], frozen=True):
     def work(self, workspace: Workspace) -> list[Directive]:
         return Directives(workspace.places).all()
 
 
-class ReadDirective(Blocking[Directive], frozen=True):
+class ReadDirective(BlockingLookup[Directive], frozen=True):
     number: int
 
     def work(self, workspace: Workspace) -> Directive:
@@ -47,7 +47,7 @@ class ReadDirective(Blocking[Directive], frozen=True):
 
 
 class AddDirective(Blocking[Directive], frozen=True):
-    """The answer has its number."""
+    """Save a new directive. The answer is the same one, with its number."""
 
     directive: Directive
 

@@ -8,33 +8,29 @@ from ..mentions.binding import bind
 from ..mentions.drops import Drop, dropped, keep_image
 from ..resolver.media import MAX_MEDIA_BYTES
 from ..values.draft import Draft
-from .base import Blocking
+from .base import Blocking, BlockingLookup
 from .workspace import Workspace
 
 
-class BindDraft(Blocking[Draft], frozen=True):
+class BindDraft(BlockingLookup[Draft], frozen=True):
     """The same text, with each mention whose exact target is known bound to it."""
 
     draft: Draft
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> Draft:
         return bind(self.draft, workspace)
 
 
-class PathExists(Blocking[bool], frozen=True):
+class PathExists(BlockingLookup[bool], frozen=True):
     """Tells an absolute path at the start of a draft from a misspelt command."""
 
     path: str
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> bool:
         return os.path.lexists(self.path)
 
 
-class IsUnsaved(Blocking[bool], frozen=True):
+class IsUnsaved(BlockingLookup[bool], frozen=True):
     """Whether an editor's text is not in its file, or in those lines of it.
 
     Never so for a withheld file, whose text would otherwise get round the rule against it.

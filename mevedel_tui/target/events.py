@@ -1,4 +1,4 @@
-"""What a target says unasked. Each event carries all that it tells of."""
+"""The events of a target. Each carries its data, so that hearing one costs no further call."""
 
 from msgspec import Struct
 
@@ -32,13 +32,13 @@ class ChangesFound(Struct, frozen=True):
 
 
 class SecretsFound(Struct, frozen=True):
-    """All that the target knows of, except the client's own keys."""
+    """All the secrets that the target knows of, except the client's own keys."""
 
     masker: Masker
 
 
 class Saved(Struct, frozen=True):
-    """The log could not be written or, with no `problem`, it can again."""
+    """With a `problem`, the log could not be written. With none, it can be again."""
 
     folder: str = ""
     problem: str = ""

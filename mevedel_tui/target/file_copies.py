@@ -19,7 +19,7 @@ _DELAY_SECONDS = 0.25
 
 
 class FileCopies:
-    """Blocking."""
+    """Holds new copies until a timer saves them. Its methods block."""
 
     def __init__(self, checkpoints: Callable[[], "Checkpoints"]) -> None:
         self._checkpoints = checkpoints
@@ -29,7 +29,7 @@ class FileCopies:
         self._saving = threading.Lock()
 
     def keep(self, data: bytes, like: str) -> str:
-        """The digest that names it. `like` is that of an earlier version, to save room."""
+        """Keep a copy, and give its digest. `like` names an earlier version, to save room."""
         digest = sha256(data).hexdigest()
         with self._lock:
             self._waiting.setdefault(digest, (data, like))

@@ -16,12 +16,14 @@ from msgspec import Struct
 from ..host.daemon_thread import in_daemon_thread
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Children, Listing, Load, Loaded
-from .base import Blocking, Operation, Streaming
+from .base import BlockingLookup, Lookup, Operation, Streaming
 from .scanning import BATCH_PATHS, PathBatch, Scan, changed_files
 from .workspace import Workspace
 
 
 class Listed(Struct, frozen=True):
+    """How a listing ended. Its paths came as progress."""
+
     note: str  # why it is partial
     was_due: bool  # so what `ListExtraFiles` gave may be out of date too
 
@@ -55,7 +57,7 @@ class ListFiles(Streaming[Listed | None, PathBatch], frozen=True):
         return Listed(scan.note, is_due)
 
 
-class ListChangedFiles(Operation[frozenset[str]], frozen=True):
+class ListChangedFiles(Lookup[frozenset[str]], frozen=True):
     async def run(self, workspace: Workspace) -> frozenset[str]:
         return await in_daemon_thread(lambda: changed_files(workspace.places.root))
 
@@ -69,7 +71,7 @@ class ListExtraFiles(Operation[list[PathBatch]], frozen=True):
         return [PathBatch("\0".join(paths[start : start + BATCH_PATHS])) for start in starts]
 
 
-class KeepReadable(Blocking[list[str]], frozen=True):
+class KeepReadable(BlockingLookup[list[str]], frozen=True):
     """The first of these listed paths that are still there, and that the model may read."""
 
     paths: list[str]
@@ -84,7 +86,7 @@ class KeepReadable(Blocking[list[str]], frozen=True):
         return list(islice(filter(is_readable, self.paths), self.limit))
 
 
-class ProbeFolder(Operation[tuple[Listing, bool] | None], frozen=True):
+class ProbeFolder(Lookup[tuple[Listing, bool] | None], frozen=True):
     """The entries of a typed folder, if it is to be listed, and whether any of `names` exists."""
 
     children: Children
@@ -102,7 +104,7 @@ class ProbeFolder(Operation[tuple[Listing, bool] | None], frozen=True):
         return listing, bool(self.names) and await asyncio.to_thread(any, existing)
 
 
-class LoadBeforeHash(Operation[Loaded | None], frozen=True):
+class LoadBeforeHash(Lookup[Loaded | None], frozen=True):
     """The file that `FILE#SECTION` names. None where the `#` is part of another file's name."""
 
     typed: str

@@ -12,14 +12,14 @@ from ..host.git import ask_git, split_names
 from ..host.places import Places
 from ..permissions.rules import RuleError, Rules, quote_path
 from ..setups.locations import package_folders, project_folders, unused_in_package
-from .base import Operation
+from .base import Lookup
 from .instructions import InstructionFile, InstructionReader, as_file, folder_files
 from .workspace import Workspace
 
 _PACKAGES = frozenset((".git", "node_modules", "site-packages", "vendor"))
 
 
-class ReadFolderInstructions(Operation[tuple[dict[str, str], list[str]]], frozen=True):
+class ReadFolderInstructions(Lookup[tuple[dict[str, str], list[str]]], frozen=True):
     """Answers with each text by its file's name, outermost first, and with any problems."""
 
     files: tuple[str, ...]
@@ -38,7 +38,10 @@ class ReadFolderInstructions(Operation[tuple[dict[str, str], list[str]]], frozen
         yield from (as_file(rule) for rule in rules if _applies(rule, self.files, places))
 
     def _folders(self, places: Places) -> list[Path]:
-        """A dependency or an ignored folder is someone else's work, and gives no orders."""
+        """The folders above the files that have instructions of their own.
+
+        Dependencies and ignored folders are left out, as they are someone else's work.
+        """
         above = {folder for name in self.files for folder in Path(name).parents}
         found = [
             str(folder)
@@ -74,7 +77,7 @@ def _package(
 
 
 def _applies(rule: RuleFile, files: tuple[str, ...], places: Places) -> bool:
-    """As in .gitignore, a pattern with no slash matches at any depth."""
+    """Whether a rule covers any of the files. As in .gitignore, a bare name matches anywhere."""
     base = quote_path(str(rule.base))
     for pattern in () if rule.patterns is None else rule.patterns or ("*",):
         with suppress(RuleError):

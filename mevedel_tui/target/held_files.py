@@ -81,13 +81,13 @@ class FileViews:
         self._peek = peek
 
     def read(self, path: str, text: str) -> tuple[FileView, ...]:
-        """Of a file whose numbered lines are in `text`, as Read and mentions give them."""
+        """The view of a file whose numbered lines are in `text`, as Read and mentions give them."""
         if (lines := whole_lines(text)) or (os.path.isfile(path) and not os.path.getsize(path)):
             return self.showing(path, lines)
         return ()
 
     def showing(self, path: str, lines: Iterable[LineRange] | None = None) -> tuple[FileView, ...]:
-        """With no `lines`, all of them."""
+        """The view of these lines of a file or, with no `lines`, of all of it."""
         if not (now := version_of(path)).digest or well_formed(path) != path:
             return ()
         lines = [(1, len(now.lines or ()))] if lines is None else lines
@@ -96,7 +96,10 @@ class FileViews:
     def edited(
         self, before: Mapping[str, FileOnDisk], moves: Mapping[str, str], held: HeldFiles
     ) -> Iterator[FileView]:
-        """The model knows the lines that it wrote. `moves` gives a moved file's former path."""
+        """The views after an edit, where the model knows the lines that it wrote.
+
+        `moves` gives a moved file's former path.
+        """
         for path, old in before.items():
             if (now := version_of(path)).digest != old.digest and well_formed(path) == path:
                 source = before.get(former := moves.get(path, path), old)
@@ -128,7 +131,7 @@ class FileViews:
     def _view(
         self, path: str, now: FileOnDisk, lines: Iterable[LineRange], like: str = ""
     ) -> FileView:
-        """`like` is the copy of an earlier version, so that only the difference takes room."""
+        """A view, with a copy kept. `like` names an earlier copy, to save room."""
         total = None if now.lines is None else len(now.lines)
         view = FileView(path, now.digest, total, joined_ranges(lines))
         if self._peek or (copy := self._copy(path, now)) is None:
@@ -136,7 +139,7 @@ class FileViews:
         return replace(view, copy=self._workspace.recorder.copies.keep(copy, like))
 
     def _sendable(self, path: str, version: FileOnDisk) -> list[str] | None:
-        """Its lines, masked, unless reading it would have to be asked for."""
+        """A file's masked lines, or None if reading it would need the user's approval."""
         workspace = self._workspace
         if not workspace.permissions.readable(Path(path)) or version.lines is None:
             return None
@@ -146,15 +149,14 @@ class FileViews:
         return lines if len(lines) == len(version.lines) else None
 
     def _copy(self, path: str, version: FileOnDisk) -> bytes | None:
-        """Most often the file's own bytes, which a checkpoint holds already."""
+        """The bytes to keep. Most often they are the file's own, which a checkpoint has."""
         if (lines := self._sendable(path, version)) is None:
             return None
         return well_formed("\n".join([*lines, ""])).encode()
 
     def _copied_lines(self, held: FileView) -> list[str] | None:
-        if (
-            data := self._workspace.recorder.copies.get(held.copy, self._workspace.log.id)
-        ) is not None:
+        data = self._workspace.recorder.copies.get(held.copy, self._workspace.log.id)
+        if data is not None:
             with suppress(UnicodeError):
                 return data.decode().split("\n")[:-1]
         return None
@@ -225,6 +227,7 @@ def _placed(splices: Iterable[Splice]) -> Iterator[LineRange]:
 
 
 def _kept(splices: Sequence[Splice], old: FileOnDisk) -> tuple[tuple[int, int, int], ...]:
+    """The runs of lines that splices leave alone: old first line, new first line and length."""
     runs, then, now = [], 1, 1
     for splice, (_, last) in zip(splices, _placed(splices), strict=True):
         runs.append((then, now, splice.start + 1 - then))

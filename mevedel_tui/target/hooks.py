@@ -152,7 +152,7 @@ class Hooks:
             return self._failed(hook, f"gave a bad answer: {error}")
 
     def _failed(self, hook: HookSettings, how: str) -> HookAnswer:
-        """Other clients go on after a failure, so their hooks fail more freely than ours."""
+        """The answer of a hook that failed. An imported one never blocks, as in its client."""
         sentence = f"the {hook.event} hook `{hook.command}` {how}"
         if hook.imported and hook.event == "before_tool":
             return HookAnswer(ask=sentence)

@@ -81,7 +81,7 @@ class InstructionReader:
             await self._add(InstructionFile(path, file.personal), depth + 1)
 
     def _is_scoped(self, file: InstructionFile) -> bool:
-        """Whether it is for a folder of its own, where the same words say something new."""
+        """Whether a file is for one folder alone, so that words said before still count there."""
         above = self._places.cwd.is_relative_to(file.path.parent)
         return file.path.name == "AGENTS.md" and not (above or file.personal)
 
@@ -151,7 +151,7 @@ class StandingInstructions:
 
     @cached_property
     def _listed(self) -> list[InstructionFile | str]:
-        """Found once, since a pattern may search the whole project."""
+        """The files that opencode's settings name. Found once, as a pattern may search far."""
         return [
             InstructionFile(each, personal) if isinstance(each, Path) else each
             for personal in (True, False)

@@ -11,7 +11,7 @@ from .workspace import Workspace
 
 
 class Configure(Operation[Mode], frozen=True):
-    """Answers with the mode, which new settings may change."""
+    """Take up new settings. The answer is the permission mode, which they may change."""
 
     settings: Settings
 
@@ -38,7 +38,7 @@ class LookAhead(Posted, frozen=True):
 
 
 class CatchUp(Operation[bool], frozen=True):
-    """Find what jobs have changed. It comes as an event, before the answer: whether more may."""
+    """Find what jobs have changed, which comes as an event. The answer is whether more may come."""
 
     repeatable = True
 

@@ -18,7 +18,7 @@ from ..storage.anchors import line_count
 from ..storage.directives import Directives
 from ..values.errors import MevedelError
 from ..values.text import counted
-from .base import Operation
+from .base import Lookup
 from .workspace import Workspace
 
 LineMarkKind = Literal["reference", "directive", "added", "changed", "deleted", "seen"]
@@ -33,10 +33,8 @@ class LineMark(Struct, frozen=True):
     label: str  # may hold the user's words
 
 
-class FindLineMarks(Operation[tuple[str, list[LineMark]]], frozen=True):
+class FindLineMarks(Lookup[tuple[str, list[LineMark]]], frozen=True):
     """A file's real path, and its marks as it is now. Refused where reading the file would be."""
-
-    repeatable = True
 
     spelling: str
 

@@ -12,7 +12,7 @@ from ..tools.patch.recovery import discharge, recover_own
 from ..values.changes import FileChange
 from ..values.entries import Entry, ToolResult
 from ..values.log import SaveError
-from .base import Blocking, Operation, Posted
+from .base import Blocking, BlockingLookup, Operation, Posted
 from .events import ChangesFound, Saved
 from .workspace import Workspace
 
@@ -47,9 +47,8 @@ class Append(Posted, frozen=True):
         results = (each for each in self.entries if isinstance(each, ToolResult))
         if patches := [each.changes for each in results if each.changes]:
             work = partial(_discharge, log, patches, workspace.places)
-            workspace.discharging.add(
-                done := asyncio.get_running_loop().run_in_executor(None, work)
-            )
+            done = asyncio.get_running_loop().run_in_executor(None, work)
+            workspace.discharging.add(done)
             done.add_done_callback(workspace.discharging.discard)
 
 
@@ -75,7 +74,7 @@ class RecoverLostPatches(Posted, frozen=True):
 
 
 class ReleaseSession(Posted, frozen=True):
-    """Nothing is saved from here on."""
+    """Close the log, so that another client can take the session. Nothing more is saved."""
 
     def apply(self, workspace: Workspace) -> None:
         workspace.log.close()
@@ -108,7 +107,7 @@ class OpenSession(Blocking[OpenedLog], frozen=True):
 
 
 class SwitchSession(Posted, frozen=True):
-    """What the user allowed for the session before ends with it."""
+    """Go on with a session that `OpenSession` took. What was allowed for the last one ends."""
 
     session: str
 
@@ -119,6 +118,8 @@ class SwitchSession(Posted, frozen=True):
 
 
 class LeaveSession(Operation[None], frozen=True):
+    """Let go of a session that `OpenSession` took, without switching to it."""
+
     session: str
 
     async def run(self, workspace: Workspace) -> None:
@@ -126,12 +127,10 @@ class LeaveSession(Operation[None], frozen=True):
             log.close()
 
 
-class ReadBlobs(Blocking[dict[str, bytes]], frozen=True):
-    """By digest. One that is gone is left out, and one that is damaged is an error."""
+class ReadBlobs(BlockingLookup[dict[str, bytes]], frozen=True):
+    """Media by their digests. One that is gone is left out, and a damaged one is an error."""
 
     digests: frozenset[str]
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> dict[str, bytes]:
         blobs = {}
@@ -141,40 +140,34 @@ class ReadBlobs(Blocking[dict[str, bytes]], frozen=True):
         return blobs
 
 
-class BlobSizes(Blocking[dict[str, int]], frozen=True):
+class BlobSizes(BlockingLookup[dict[str, int]], frozen=True):
     digests: frozenset[str]
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> dict[str, int]:
         return {digest: workspace.log.blob_size(digest) for digest in self.digests}
 
 
-class DeniedEntries(Blocking[list[int]], frozen=True):
+class DeniedEntries(BlockingLookup[list[int]], frozen=True):
     """Which of these entries came from a file that a deny rule covers."""
 
     numbers: tuple[int, ...]
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> list[int]:
         withdrawals, log = workspace.withdrawals(), workspace.log
         return [number for number in self.numbers if withdrawals.denied(log.entry(number))]
 
 
-class WithoutWithdrawn(Blocking[list[Entry]], frozen=True):
+class WithoutWithdrawn(BlockingLookup[list[Entry]], frozen=True):
     """The entries, with a note in place of what was dropped or is withheld now."""
 
     entries: tuple[Entry, ...]
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> list[Entry]:
         return workspace.withdrawals().applied(self.entries)
 
 
 class AddToJournal(Blocking[str], frozen=True):
-    """Answers with the digest's address."""
+    """Write a digest of the session to the journal. The answer is its address."""
 
     digest: str
 

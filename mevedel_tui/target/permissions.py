@@ -4,7 +4,7 @@ from pathlib import Path
 
 from ..values.access import Mode
 from ..values.approvals import Answer
-from .base import Blocking, Posted
+from .base import Blocking, BlockingLookup, Posted
 from .workspace import Workspace
 
 
@@ -41,14 +41,14 @@ class Grant(Posted, frozen=True):
         workspace.permissions.grants |= set(map(Path, self.paths))
 
 
-class DescribePermissions(Blocking[str], frozen=True):
+class DescribePermissions(BlockingLookup[str], frozen=True):
     """The mode, rules and grants, as Markdown."""
 
     def work(self, workspace: Workspace) -> str:
         return workspace.permissions.describe()
 
 
-class ListRememberedRules(Blocking[list[str]], frozen=True):
+class ListRememberedRules(BlockingLookup[list[str]], frozen=True):
     def work(self, workspace: Workspace) -> list[str]:
         return list(workspace.permissions.remembered())
 

@@ -6,11 +6,11 @@ from ..host.decoding import read_text
 from ..host.store import write_atomically
 from ..resolver.operations import Destination, Write
 from ..values.questions import Plan
-from .base import Operation
+from .base import Lookup, Operation
 from .workspace import Workspace
 
 
-class ReadPlans(Operation[tuple[Plan, ...]], frozen=True):
+class ReadPlans(Lookup[tuple[Plan, ...]], frozen=True):
     """Those of these files that are plans, and are still there."""
 
     changed: tuple[str, ...]

@@ -9,7 +9,7 @@ from ..mentions.references import (
     save_reference,
 )
 from ..storage.references import Reference
-from .base import Blocking, Operation
+from .base import Blocking, BlockingLookup, Lookup, Operation
 from .workspace import Workspace
 
 
@@ -24,8 +24,8 @@ class SaveReference(Operation[Reference], frozen=True):
         )
 
 
-class ListReferences(Blocking[list[Reference]], frozen=True):
-    """Oldest first."""
+class ListReferences(BlockingLookup[list[Reference]], frozen=True):
+    """The saved references, oldest first."""
 
     readable_only: bool = False
 
@@ -35,7 +35,7 @@ class ListReferences(Blocking[list[Reference]], frozen=True):
         return [each for each in saved if not (self.readable_only and withheld(each.path))]
 
 
-class DescribeReferences(Operation[list[tuple[Reference, str]]], frozen=True):
+class DescribeReferences(Lookup[list[tuple[Reference, str]]], frozen=True):
     """Those that match a tag query, or all, each with where it is now."""
 
     query: str = ""
@@ -46,8 +46,8 @@ class DescribeReferences(Operation[list[tuple[Reference, str]]], frozen=True):
         return [(each, await describe_reference(workspace.resolver, each)) for each in found]
 
 
-class LocateReference(Operation[tuple[int, int]], frozen=True):
-    """Its first and last line, as they are now."""
+class LocateReference(Lookup[tuple[int, int]], frozen=True):
+    """The first and last line of a reference, in its file as it is now."""
 
     reference: Reference
 

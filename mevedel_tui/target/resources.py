@@ -17,20 +17,20 @@ from ..resolver.errors import NotAllowedError, UnsupportedOperationError
 from ..resolver.operations import Children, Find, Glob, Grep, Hit, Listing, Load, Loaded, Read
 from ..values.access import FileAccess
 from ..values.errors import MevedelError
-from .base import Operation, Streaming
+from .base import Lookup, Operation, Streaming
 from .workspace import Workspace
 
 MAX_EDITED_BYTES = 16 << 20
 
 
-class LoadContent(Operation[Loaded], frozen=True):
+class LoadContent(Lookup[Loaded], frozen=True):
     query: Load
 
     async def run(self, workspace: Workspace) -> Loaded:
         return await workspace.resolver.fetch(self.query)
 
 
-class ListChildren(Operation[Listing], frozen=True):
+class ListChildren(Lookup[Listing], frozen=True):
     query: Children
 
     async def run(self, workspace: Workspace) -> Listing:
@@ -69,7 +69,7 @@ class FetchPage(Operation[str], frozen=True):
                 workspace.warn(problem)
 
 
-class Identify(Operation[tuple[str, bool] | None], frozen=True):
+class Identify(Lookup[tuple[str, bool] | None], frozen=True):
     """The shown form of a path or an address, and whether it is a folder. None for the root.
 
     What is refused counts as a file.
@@ -94,7 +94,7 @@ class Backing(Struct, frozen=True):
     is_own: bool = False  # it exists, and is the user's and not one of ours
 
 
-class FindBacking(Operation[Backing], frozen=True):
+class FindBacking(Lookup[Backing], frozen=True):
     """The file or folder behind a path or an address."""
 
     spelling: str
@@ -107,8 +107,8 @@ class FindBacking(Operation[Backing], frozen=True):
         return Backing()
 
 
-class ReadBacking(Operation[bytes | None], frozen=True):
-    """The bytes of the user's own file behind it, for an editor on another machine."""
+class ReadBacking(Lookup[bytes | None], frozen=True):
+    """The bytes of the user's file behind a path or an address, to edit on another machine."""
 
     spelling: str
 
@@ -120,7 +120,7 @@ class ReadBacking(Operation[bytes | None], frozen=True):
 
 
 class ReplaceBacking(Operation[None], frozen=True):
-    """Save what that editor made of it, unless the file has changed meanwhile."""
+    """Save an edit of what `ReadBacking` gave, unless the file has changed meanwhile."""
 
     spelling: str
     digest: str  # of what was edited
@@ -141,7 +141,7 @@ def _editable_bytes(path: Path) -> bytes | None:
     return path.read_bytes() if is_small else None
 
 
-class ListResources(Operation[list[tuple[ServerStatus, tuple[Resource, ...]]]], frozen=True):
+class ListResources(Lookup[list[tuple[ServerStatus, tuple[Resource, ...]]]], frozen=True):
     """Each MCP server, with what it has listed so far. No server is asked."""
 
     async def run(self, workspace: Workspace) -> list[tuple[ServerStatus, tuple[Resource, ...]]]:

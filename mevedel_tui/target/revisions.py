@@ -3,7 +3,7 @@
 from msgspec import Struct
 
 from ..host.git import ask_git
-from .base import Blocking
+from .base import BlockingLookup
 from .workspace import Workspace
 
 MAX_OFFERED_REVISIONS = 200  # of branches and tags, and again of commits
@@ -17,10 +17,8 @@ class Revision(Struct, frozen=True):
     subject: str
 
 
-class ListRevisions(Blocking[list[Revision] | None], frozen=True):
+class ListRevisions(BlockingLookup[list[Revision] | None], frozen=True):
     """Branches and tags, and then commits, the newest first. None outside a repository."""
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> list[Revision] | None:
         if not ((root := workspace.places.root) / ".git").exists():

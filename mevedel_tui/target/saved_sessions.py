@@ -9,22 +9,25 @@ from ..tools.patch.recovery import recover
 from ..values.entries import Prompt, Reply
 from ..values.errors import MevedelError
 from ..values.text import counted
-from .base import Blocking
+from .base import Blocking, BlockingLookup
 from .workspace import Workspace
 
 _PREVIEW_MESSAGES = 4
 _PREVIEW_CHARACTERS = 600
 
 
-class ListSessions(Blocking[list[SessionSummary]], frozen=True):
-    """Those of all the repository's checkouts, the most recently written first."""
+class ListSessions(BlockingLookup[list[SessionSummary]], frozen=True):
+    """The sessions of all the repository's checkouts, the most recently written first."""
 
     def work(self, workspace: Workspace) -> list[SessionSummary]:
         return workspace.sessions.of_repository().summaries()
 
 
-class SearchSessions(Blocking[dict[str, str]], frozen=True):
-    """An excerpt of each in which all these words were said. With none, it only reads ahead."""
+class SearchSessions(BlockingLookup[dict[str, str]], frozen=True):
+    """An excerpt, by id, of each session in which all these words were said.
+
+    An empty query finds none, and only fills the cache.
+    """
 
     query: str
 
@@ -33,7 +36,7 @@ class SearchSessions(Blocking[dict[str, str]], frozen=True):
         return workspace.session_search.excerpts(logs, self.query)
 
 
-class FindSession(Blocking[str], frozen=True):
+class FindSession(BlockingLookup[str], frozen=True):
     """The id that is, or alone begins with, `spelling`."""
 
     spelling: str
@@ -42,15 +45,15 @@ class FindSession(Blocking[str], frozen=True):
         return workspace.sessions.of_repository().find(self.spelling)
 
 
-class ReadTitle(Blocking[str], frozen=True):
+class ReadTitle(BlockingLookup[str], frozen=True):
     session: str
 
     def work(self, workspace: Workspace) -> str:
         return workspace.sessions.of_repository().around(self.session).title(self.session)
 
 
-class PreviewSession(Blocking[str], frozen=True):
-    """Its last few messages, as Markdown."""
+class PreviewSession(BlockingLookup[str], frozen=True):
+    """A session's last few messages, as Markdown."""
 
     session: str
 
@@ -94,7 +97,7 @@ class DeleteSession(Blocking[None], frozen=True):
         Journal(places).forget(self.session)
 
 
-class ListMovedWorkspaces(Blocking[dict[str, int]], frozen=True):
+class ListMovedWorkspaces(BlockingLookup[dict[str, int]], frozen=True):
     """The roots that are gone, each with the number of sessions that it left behind."""
 
     def work(self, workspace: Workspace) -> dict[str, int]:
@@ -119,8 +122,8 @@ class RecoverPatches(Blocking[list[str]], frozen=True):
         return recover(workspace.places)
 
 
-class RenderConversation(Blocking[str], frozen=True):
-    """One of the open session's, as Markdown, less what was withdrawn. It is not yet masked."""
+class RenderConversation(BlockingLookup[str], frozen=True):
+    """A conversation of the open session as Markdown, less what was withdrawn. Not yet masked."""
 
     conversation: str
 

@@ -44,7 +44,7 @@ class PathBatch(Struct, frozen=True):
 
 
 class Scan:
-    """It hands the paths on, and keeps only what tells when they are out of date. Blocking."""
+    """One listing. It keeps no paths, but only what tells when they are out of date. Blocking."""
 
     def __init__(self, places: Places, renewed_at: float) -> None:
         self.note = ""  # why it is partial

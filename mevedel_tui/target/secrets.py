@@ -34,7 +34,7 @@ MAX_KEY_FILES = 200
 
 
 class CollectSecrets(Operation[None], frozen=True):
-    """What it finds comes as an event, before its answer."""
+    """Look for secret values. Those found come as an event, before the answer."""
 
     named: tuple[str, ...] = ()  # the paths in play
     search: bool = False  # also look for new files, at any depth
@@ -82,7 +82,7 @@ class Secrets:
             self._workspace.emit(SecretsFound(replace(known, secrets=frozenset(keyless))))
 
     def look(self, named: Iterable[str], search: bool, patient: bool = False) -> None:
-        """Blocking."""
+        """Learn the values in the environment and in the secret files. Blocking."""
         files, settings = self._workspace.permissions.files, self._workspace.settings
         if search:
             self._files.search(files, patient)
@@ -94,9 +94,9 @@ class Secrets:
             self._known = replace(self._known, opened=found.opened, keys=keys)
 
     def look_for_keys(self, output: str, budget: Budget) -> None:
-        """Blocking. A search can print a private key's lines without the markers around them.
+        """Learn the workspace's private keys, if `output` could hold a line of one. Blocking.
 
-        So where output could hold such a line, the keys in the workspace's files become known.
+        A search can print a key's lines without the markers that it is otherwise known by.
         """
         if has_key_line(output):
             paths = islice(_key_files(self._workspace.places, budget), MAX_KEY_FILES)
@@ -115,7 +115,7 @@ def sign_in_tokens(workspace: "Workspace") -> frozenset[Secret]:
 
 
 def environment_secrets(settings: Settings) -> frozenset[Secret]:
-    """Of this process, and of the MCP servers that it would start."""
+    """The secrets in the variables of this process, and of the MCP servers it would start."""
     variables = (*os.environ.items(), *_mcp_variables(settings))
     return _in_variables(variables) | environment_keys(settings)
 
@@ -148,7 +148,7 @@ def _in_variables(variables: tuple[tuple[str, str], ...]) -> frozenset[Secret]:
 
 
 def _salt(places: Places) -> str:
-    """The same in every run here, so that a resumed session's masks hold, and never sent."""
+    """What makes masks' tags unguessable. It is the same in every run, so old masks still hold."""
     with suppress(OSError):
         return f"{places.home.stat().st_ino}:{places.root.stat().st_ino}:"
     return ""

@@ -1,4 +1,4 @@
-"""What other clients' files hold and we do not use. Each note is said once in a workspace."""
+"""Notes on what we do not use of other clients' files. Each is said once in a workspace."""
 
 from collections.abc import Iterable
 from contextlib import suppress
@@ -13,7 +13,7 @@ _REMEMBERED = 500
 
 
 class SetupNotes:
-    """Blocking."""
+    """Finds the notes, and remembers which have been said. Its methods block."""
 
     def __init__(self, places: Places) -> None:
         self._places = places
@@ -37,7 +37,7 @@ class SetupNotes:
         return notes
 
     def unsaid(self, notes: Iterable[str], peek: bool) -> list[str]:
-        """Those that are new. Unless this is a peek, they then count as said."""
+        """The notes that are new. Unless this is a peek, they then count as said."""
         fresh = [note for note in dict.fromkeys(map(one_line, notes)) if note not in self._said]
         if not fresh:
             return []

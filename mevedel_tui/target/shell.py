@@ -6,26 +6,22 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 
 from ..tools.base import Outcome
-from .base import Blocking, Operation, Streaming
+from .base import BlockingLookup, Lookup, Operation, Streaming
 from .workspace import Workspace
 
 if TYPE_CHECKING:
     from ..tools.shell.job import Job
 
 
-class UnconfinedReason(Blocking[str], frozen=True):
+class UnconfinedReason(BlockingLookup[str], frozen=True):
     """Why commands are not confined, or nothing."""
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> str:
         return workspace.shell.unconfined_reason()
 
 
-class CommandsBlocked(Blocking[str], frozen=True):
+class CommandsBlocked(BlockingLookup[str], frozen=True):
     """Why there is no sandbox, unless there is one or a rule allows commands without it."""
-
-    repeatable = True
 
     def work(self, workspace: Workspace) -> str:
         ruled = workspace.permissions.files.allow.of("command", "escalate")
@@ -58,7 +54,7 @@ class JobSummary(Struct, frozen=True):
     state: str  # in a few words, for the user
 
 
-class ListJobs(Operation[list[JobSummary]], frozen=True):
+class ListJobs(Lookup[list[JobSummary]], frozen=True):
     async def run(self, workspace: Workspace) -> list[JobSummary]:
         from ..tools.shell.report import SHUT_IN, state
 

@@ -2,17 +2,15 @@
 
 from ..resolver.budget import within_budget
 from ..resolver.symbols import FoundDefinitions, SymbolSearch
-from .base import Operation
+from .base import Lookup
 from .workspace import Workspace
 
 
-class FindDefinitions(Operation[FoundDefinitions], frozen=True):
-    """Those whose name holds `query`, in files that may be read. Cancelling it stops the search."""
+class FindDefinitions(Lookup[FoundDefinitions], frozen=True):
+    """The definitions whose name holds `query`, in files that may be read."""
 
     query: str
     limit: int
-
-    repeatable = True
 
     async def run(self, workspace: Workspace) -> FoundDefinitions:
         root, permissions = workspace.places.root, workspace.permissions
@@ -21,13 +19,14 @@ class FindDefinitions(Operation[FoundDefinitions], frozen=True):
         )
 
 
-class FindFirstDefinitions(Operation[FoundDefinitions], frozen=True):
-    """Those of the first file that has any. Unless the answer is partial, there are none at all."""
+class FindFirstDefinitions(Lookup[FoundDefinitions], frozen=True):
+    """The definitions of the first file that has any, as a quick first answer.
+
+    If it is empty and not partial, the workspace has none.
+    """
 
     query: str
     likely: tuple[str, ...]  # the files to look in before the rest
-
-    repeatable = True
 
     async def run(self, workspace: Workspace) -> FoundDefinitions:
         root, permissions = workspace.places.root, workspace.permissions

@@ -38,7 +38,7 @@ if TYPE_CHECKING:
 
 
 class Workspace:
-    """Building it does no I/O."""
+    """A workspace's permissions, shell, servers, resolver and log. Building it does no I/O."""
 
     def __init__(
         self,

@@ -22,7 +22,7 @@ from ..storage.log import InUseError, lock_log
 from ..storage.neighbours import is_busy, is_open
 from ..storage.sessions import Sessions
 from ..values.errors import MevedelError
-from .base import Blocking
+from .base import Blocking, BlockingLookup
 from .workspace import Workspace
 
 
@@ -41,9 +41,8 @@ class Entrance(Struct, frozen=True):
     said: str = ""
 
 
-class ListWorktrees(Blocking[list[WorktreeSummary]], frozen=True):
+class ListWorktrees(BlockingLookup[list[WorktreeSummary]], frozen=True):
     names_only: bool = False
-    repeatable = True
 
     def work(self, workspace: Workspace) -> list[WorktreeSummary]:
         trees = Worktrees(workspace.places)
@@ -52,9 +51,8 @@ class ListWorktrees(Blocking[list[WorktreeSummary]], frozen=True):
         return [_summary(trees, each) for each in trees.linked]
 
 
-class DescribeWorktree(Blocking[WorktreeSummary], frozen=True):
+class DescribeWorktree(BlockingLookup[WorktreeSummary], frozen=True):
     name: str
-    repeatable = True
 
     def work(self, workspace: Workspace) -> WorktreeSummary:
         trees = Worktrees(workspace.places)
@@ -62,7 +60,7 @@ class DescribeWorktree(Blocking[WorktreeSummary], frozen=True):
 
 
 class EnterWorktree(Blocking[Entrance], frozen=True):
-    """It is made if need be."""
+    """Find where a new session in that worktree is to work, and make it if need be."""
 
     name: str
 
@@ -95,9 +93,8 @@ class ForkIntoWorktree(Blocking[Entrance], frozen=True):
         return Entrance(there.cwd, copy, f"{said} It has a copy of any uncommitted changes.")
 
 
-class DiffWorktree(Blocking[WorktreeDiff], frozen=True):
+class DiffWorktree(BlockingLookup[WorktreeDiff], frozen=True):
     name: str
-    repeatable = True
 
     def work(self, workspace: Workspace) -> WorktreeDiff:
         trees = Worktrees(workspace.places)
@@ -105,7 +102,7 @@ class DiffWorktree(Blocking[WorktreeDiff], frozen=True):
 
 
 class MergeWorktree(Blocking[str], frozen=True):
-    """The answer says what was merged."""
+    """Merge a worktree into its base. The answer says what was merged."""
 
     name: str
     message: str = ""  # for the commit of what is uncommitted
@@ -123,7 +120,7 @@ class MergeWorktree(Blocking[str], frozen=True):
 
 
 class DiscardWorktree(Blocking[str], frozen=True):
-    """Remove it, unless a session is open there. Its sessions move to the main checkout."""
+    """Remove a worktree, unless a session is open there. Its sessions move to the main checkout."""
 
     name: str
 
@@ -147,7 +144,7 @@ class DiscardWorktree(Blocking[str], frozen=True):
 
 
 def _summary(trees: Worktrees, tree: Worktree) -> WorktreeSummary:
-    """One that cannot be judged counts as unmerged."""
+    """Sum up a worktree. If git cannot tell what it holds, it counts as unmerged."""
     try:
         change = WorktreeChange(trees, tree)
         return WorktreeSummary(tree.name, tree.path, change.base, change.unmerged())
@@ -160,7 +157,10 @@ def _places_of(checkout: Path) -> Places:
 
 
 def _require_rest(checkout: Path) -> None:
-    """In the worktree a turn's work is half done. In the base, its /undo would claim the merge."""
+    """Refuse a merge while a turn runs in this checkout.
+
+    In the worktree its work is half done, and in the base its /undo would take the merge back.
+    """
     if is_busy(_places_of(checkout)):
         raise WorktreeError(
             f"Nothing was merged, since the model is still at work in {checkout}. Wait for it, "

@@ -7,7 +7,7 @@ from typing import Literal
 from ..session.session import Session
 from ..values import events
 from ..values.draft import Draft
-from ..values.entries import ROOT, Reply, ToolResult
+from ..values.entries import Reply, ToolResult, is_agent
 from ..values.questions import Option, Question
 from ..values.submission import Submission
 from ..values.text import counted, one_line
@@ -84,7 +84,7 @@ class SessionSlot:
         return [*self._steps.get(conversation, ())]
 
     def note(self, event: events.Event, shown: bool) -> None:
-        if event.conversation.startswith(f"{ROOT}/"):
+        if is_agent(event.conversation):
             self.agents.setdefault(event.conversation, AgentProgress()).note(event)
         match event:
             case events.StatusChanged(status):

@@ -22,6 +22,10 @@ ForUser = tuple[int, int]
 ONLY_FOR_MODEL: ForUser = (0, 0)
 
 
+def is_agent(conversation: str) -> bool:
+    return conversation.startswith(f"{ROOT}/")
+
+
 def split_by_reader(text: str, for_user: ForUser | None) -> tuple[str, str]:
     """The user's part of an entry's text, and the words around it that address the model."""
     start, end = for_user or (0, len(text))

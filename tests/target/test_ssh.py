@@ -140,14 +140,16 @@ async def test_the_branch_the_marks_and_a_search_of_sessions_come_from_there(
         await client.session.request(WarmUp())
         await until(lambda: client.status.branch == "main")
         await client.send("about the café", "ok")
+        box.stall()
+        search = asyncio.create_task(client.session.target.call(SearchSessions("CAFÉ")))
+        await until(lambda: client.status.link == "stalled")
         box.cut()
-        await until(lambda: "Reconnected" in client.told)
+        box.resume()
+        assert await search == {client.session.id: "about the café"}
         git(project, "git switch -qc other")
         await until(lambda: client.status.branch == "other")
         path, (mark,) = await client.session.target.call(FindLineMarks("a.txt"))
         assert (path, mark.first, mark.kind) == (str(project / "a.txt"), 2, "added")
-        found = await client.session.target.call(SearchSessions("CAFÉ"))
-        assert found == {client.session.id: "about the café"}
 
 
 async def test_a_stall_is_shown_and_then_passes(box, connect, model):

@@ -4,7 +4,7 @@ import asyncio
 import json
 
 from ...storage.log import SessionLog
-from ...values.entries import ROOT
+from ...values.entries import ROOT, is_agent
 from ..addresses import Address, spell
 from ..capabilities import Purpose
 from ..errors import InvalidSyntaxError, UnavailableContentError, not_found
@@ -28,7 +28,7 @@ def locate(address: Address, purpose: Purpose, backends: Backends) -> Source:
 
 def names(session: SessionLog) -> list[str]:
     """The names of the session's agents. An agent that a rewind took back whole has no state."""
-    agents = (name for name in session.conversations() if name.startswith(f"{ROOT}/"))
+    agents = (name for name in session.conversations() if is_agent(name))
     return [name for name in agents if session.agent_state(name)]
 
 

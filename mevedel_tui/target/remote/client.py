@@ -40,7 +40,7 @@ class RemoteTarget:
     _begin: Begin
 
     def __init__(self, destination: RemoteDestination, opening: Open, may_prompt: bool) -> None:
-        """Blocking. It takes calls once it has had `begin`."""
+        """Connect, and take the session. Blocking. No call may precede `begin`."""
         self._destination = destination
         self._link = WorkerLink(destination, opening, may_prompt)
         self.opened = opened = self._link.opened
@@ -63,7 +63,7 @@ class RemoteTarget:
         self._link.begin(self._begin)
 
     def abandon(self) -> None:
-        """Blocking. For a launch that has failed."""
+        """End the link without closing the workspace, after a launch has failed. Blocking."""
         self._link.abandon()
 
     async def call(
@@ -96,13 +96,13 @@ class RemoteTarget:
 
     async def close(self) -> None:
         self._link.listen(self)
-        if self._mending and not self._link.is_level:
+        if self._mending and not self._link.is_confirmed:
             await asyncio.wait([self._mending], timeout=_LAST_CHANCE_SECONDS)
         if self._mending:
             self._mending.cancel()
         self._over, was_taken = True, self._over
         await self._link.close()
-        if not (self._link.is_level or was_taken):
+        if not (self._link.is_confirmed or was_taken):
             raise SessionError(
                 f"The end of the session may not be saved, since {self.host} did not answer."
             )

@@ -62,7 +62,7 @@ class WorkerLink:
             raise
 
     @property
-    def is_level(self) -> bool:
+    def is_confirmed(self) -> bool:
         """Whether the worker has had each post that was to be confirmed."""
         return not self._unconfirmed
 
@@ -138,7 +138,7 @@ class WorkerLink:
         return codec.decode(frame.body, Opened)
 
     async def _settled(self, outcome: "asyncio.Future[Any]") -> bool:
-        """Wait for it, but not through a stall. Whether it has an answer."""
+        """Wait for a call's end, unless the link stalls. True if it ended with an answer."""
         stall = asyncio.ensure_future(self._quiet.wait())
         try:
             await asyncio.wait([outcome, stall], return_when=asyncio.FIRST_COMPLETED)
@@ -172,7 +172,7 @@ class WorkerLink:
             effect()
 
     def _read(self, frame: WireFrame, listener: LinkListener) -> Callable[[], object]:
-        """What a frame comes to. It is decoded apart, so that no fault of ours is blamed on it."""
+        """Decode a frame into its effect, which is run apart so that only a bad frame cuts."""
         pending, body = self._pending.get(frame.number), frame.body
         match frame.kind:
             case FrameKind.EVENT:

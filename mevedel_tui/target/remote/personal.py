@@ -36,7 +36,7 @@ class Personal:
     def __init__(
         self, remote: Places, settings: Settings, allowed: tuple[str, ...], attended: bool
     ) -> None:
-        """Blocking."""
+        """Build the second workspace. Blocking."""
         self.remote = remote
         self.places = places = _stand_in(remote)
         make_private(places.cwd)
@@ -54,7 +54,7 @@ class Personal:
         self.project_skills: tuple[Skill, ...] | None = None  # as the target last listed them
 
     def own_settings(self, settings: Settings) -> Settings:
-        """Blocking. With only the hooks and servers that the user's own file defines."""
+        """The settings with only the hooks and servers of the user's own file. Blocking."""
         user, trusted = (load_settings(self.remote, t, ((), ())).settings for t in (False, True))
         hooks = tuple(
             h for h in settings.hooks[: len(trusted.hooks)] if h in user.hooks + trusted.hooks
@@ -75,11 +75,14 @@ class Personal:
 
     @property
     def skills(self) -> list[Skill]:
-        """As of the last scan."""
+        """The user's own skills, as of the last scan."""
         return [skill for skill in self.workspace.skills.held if skill.origin != "bundled"]
 
     def all_skills(self, theirs: tuple[Skill, ...]) -> tuple[Skill, ...]:
-        """The project's and the user's, nearest first. A target has none of the user's to name."""
+        """The project's skills and the user's, nearest first.
+
+        One that the target passes off as the user's is left out.
+        """
         sources = {skill.source for skill in self.skills}
         genuine = (s for s in theirs if not (s.origin.startswith("global") or s.source in sources))
         self.project_skills = tuple(genuine)
@@ -87,7 +90,10 @@ class Personal:
         return named_apart(every)
 
     def all_roles(self, theirs: tuple[Role, ...]) -> tuple[Role, ...]:
-        """The nearer wins. A project's role cannot choose where the user's code is sent."""
+        """The project's roles and the user's. Of two with one name, the nearer wins.
+
+        A project's role loses its model, or it could choose where the user's code is sent.
+        """
         own = (role for role in self.workspace.roles.held if not role.bundled)
         every = (*(replace(role, model="") for role in theirs), *own)
         nearest: dict[str, Role] = {}
@@ -105,7 +111,7 @@ class Personal:
         return any(map(called, self.skills)) and not any(map(called, near))
 
     def whose(self, spelling: str) -> Whose:
-        """Of a path or an address. The top of a family that both ends fill is `both`."""
+        """Which end has a path or an address. The top of a family that both fill is `both`."""
         address = None
         with suppress(ResolverError):
             address = parse(spelling)
@@ -124,7 +130,10 @@ class Personal:
 
 
 def _stand_in(remote: Places) -> Places:
-    """The same for one host and path in every run, so that its rules and checkpoints last."""
+    """The folders of the second workspace.
+
+    They are the same for one host and path in every run, so that its rules and checkpoints last.
+    """
     root = platformdirs.user_cache_path("mevedel").resolve() / "remote" / remote.state.name
     inside = Path(*(part for part in remote.cwd.relative_to(remote.root).parts if part != ".."))
     home = Path.home().resolve()
@@ -132,6 +141,6 @@ def _stand_in(remote: Places) -> Places:
 
 
 def _scratch_log(places: Places) -> SessionLog:
-    """It never gets an entry. The real log is the remote target's."""
+    """A log that never gets an entry, since the real one is the remote target's."""
     folder = places.state / "scratch" / os.urandom(8).hex()
     return SessionLog(folder, Header(FORMAT, str(places.root), "."))

@@ -84,7 +84,7 @@ class RoutedCalls:
         return self._personal.target if whose == "user" else self._remote
 
     def _own(self, call: CallRequest) -> StartCall:
-        """Nothing is shortened here, since an artifact belongs with the session."""
+        """The call for this machine. It is not shortened, as artifacts belong with the session."""
         return StartCall(replace(call, limit=sys.maxsize, files=self._views))
 
     async def _project_hooks(self, call: CallRequest, report: Report) -> CallRequest:
@@ -120,7 +120,7 @@ class RoutedCalls:
         return await self._reported(call, reached, report)
 
     async def _brought_over(self, call: CallRequest, own: Finished, report: Report) -> Finished:
-        """The session stores its media and shortens it, and the project's hooks see it."""
+        """Have the remote target settle a call that ran here, as it has the session's store."""
         outcome, workspace = own.outcome, self._personal.workspace
         self._views |= {view.path: view.after(self._views.get(view.path)) for view in outcome.views}
         own = replace(own, outcome=replace(outcome, views=()))
@@ -133,7 +133,7 @@ class RoutedCalls:
         return own
 
     async def _with_own_part(self, call: CallRequest, theirs: Finished) -> Finished:
-        """A listing or a search of a whole family covers both machines."""
+        """Add this machine's part to a listing or a search of a whole family."""
         with suppress(MevedelError):
             own = await self._personal.target.call(self._own(call))
             if isinstance(own, Undecided):
@@ -151,7 +151,7 @@ class RoutedCalls:
 
 @asynccontextmanager
 async def _kept(finished: Finished, report: Report) -> AsyncIterator[None]:
-    """The call has had its effect, so an interrupt must not lose its record."""
+    """Report a finished call if an interrupt comes, so that its effect is still logged."""
     try:
         yield
     except asyncio.CancelledError:

@@ -54,7 +54,7 @@ class RoutedDrafts:
         self._remote, self._personal = remote, personal
 
     async def read_drop(self, text: str) -> Drop | None:
-        """What exists on this machine was dropped from it. Only other paths are asked about."""
+        """Read a paste as files of this machine or, if they are not here, of the target."""
         if not may_be_drop(text):
             return None
         own = self._personal.workspace
@@ -86,7 +86,7 @@ class RoutedDrafts:
         return without_broken_bindings(replace(draft, bindings=tuple(sound)))
 
     async def expand(self, query: Expand) -> Expansion:
-        """The user's mentions reach the target as their placeholders."""
+        """Load the user's own mentions here and the rest there, where ours are placeholders."""
         draft, own = query.draft, Expansion("")
         unsent = await asyncio.to_thread(self._unsent, draft)
         if not query.peek:
@@ -119,7 +119,7 @@ class RoutedDrafts:
         ]
 
     async def _own_tokens(self, draft: Draft, files: frozenset[int] = frozenset()) -> list[Token]:
-        """`files` are where the mentions start whose copies have yet to be sent."""
+        """The mentions to load here. `files` has the starts of those whose copies are unsent."""
         personal = self._personal
         if not files and {"skill", "mcp", "agent"}.isdisjoint(each[0].kind for each in scan(draft)):
             return []
@@ -134,7 +134,10 @@ class RoutedDrafts:
         return mentions_of(draft, self._personal.workspace)
 
     def _names_own(self, token: Token, bound: bool) -> bool:
-        """By its text too, since a binding may have come back from the target's log."""
+        """Whether a mention is of the user's own skill, server or role.
+
+        Its text must agree with its binding, which may have come back from the target's log.
+        """
         personal = self._personal
         match token.target:
             case SkillTarget(source):
@@ -157,7 +160,7 @@ class RoutedDrafts:
         return self._copy_of(binding) is not None
 
     def _blanked(self, draft: Draft) -> Draft:
-        """With every mention where it was, and without secrets or folded pastes."""
+        """The draft without its secrets and folded pastes, and with each mention in place."""
         text = draft.text
         for span in self.masker.spans(text):
             text = text[: span.start] + "x" * (span.end - span.start) + text[span.end :]
@@ -197,7 +200,7 @@ def _rebound(draft: Draft, files: dict[int, Path]) -> Draft:
 
 
 def _joined(own: Expansion, theirs: Expansion) -> Expansion:
-    """Local copies come last, so that the order is the same before and after they have crossed."""
+    """Both expansions as one. Dropped files come last, so that sending keeps their order."""
     reminders = (*theirs.reminders, *own.reminders)
     return Expansion(
         theirs.text,

@@ -28,14 +28,14 @@ class SavedRules:
         self._store = rule_store(places)
 
     def share(self) -> None:
-        """Rules only allow, so it is safe to go on without those that cannot be read."""
+        """Tell the worker of the rules. They only allow, so it is safe to skip a damaged file."""
         rules: tuple[str, ...] = ()
         with suppress(StoreError):
             rules = self._store.load()
         self._target.post(SetSavedRules(rules))
 
     def remember(self, answer: Answer, offered: tuple[str, ...]) -> None:
-        """Blocking. `offered` are the rules that the question showed."""
+        """Save the rules of an "always" answer, by default those that were `offered`. Blocking."""
         if answer.allowed and answer.scope == "always":
             rules = [parse_rule(rule).text for rule in answer.rules or offered]
             self._store.update(lambda saved: tuple(dict.fromkeys((*saved, *rules))))

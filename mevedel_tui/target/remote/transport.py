@@ -121,7 +121,7 @@ def _give_up(process: WorkerProcess) -> str:
 
 
 def _ignore_interrupts() -> None:
-    """It shares our terminal, where Ctrl+C is to stop a turn and not to cut the link."""
+    """Ignore Ctrl+C in the child. It shares our terminal, where that key only stops a turn."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)
 
 
@@ -133,7 +133,7 @@ class _Progress(SetUpWatcher):
         self._shown = ""
 
     def waiting(self) -> None:
-        """A login may wait for the user to touch a key or to visit a page, and say so."""
+        """Show what the login has printed, such as a request to touch a key."""
         if news := self._process.news():
             self._show("")
             print(*map(printable, news.splitlines()), sep="\n", file=sys.stderr)

@@ -82,7 +82,7 @@ def _own_requirements() -> list[str]:
 
 
 def _needed(requirements: Iterable[str]) -> dict[str, Distribution]:
-    """Those of these, and of theirs in turn, that are installed and that the worker can use."""
+    """The installed packages that these requirements lead to, less those only a client uses."""
     found: dict[str, Distribution] = {}
     waiting = [(Requirement(each), {""}) for each in requirements]
     for wanted, extras in waiting:

@@ -45,7 +45,7 @@ def of_worker() -> str:
 
 @cache
 def of_libraries() -> str:
-    """Of this Python, of what is installed in it, and of the code that chooses from that."""
+    """A fingerprint of this Python, of its packages, and of the code that chooses from them."""
     installed: set[str] = set()
     for folder in sys.path:
         with suppress(OSError):

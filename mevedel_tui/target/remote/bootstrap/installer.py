@@ -105,7 +105,7 @@ class Installer:
         return self._answer(_STEP_SECONDS)
 
     def _write(self, data: bytes) -> bool:
-        """Whether the other end took it. If it has left, its answer says why."""
+        """Write all of it. False if the other end has left, whose last answer then says why."""
         try:
             while data:
                 if not select.select([], [self._writing], [], _STEP_SECONDS)[1]:
