@@ -27,12 +27,6 @@ IGNORE_FILE = ".gitignore"
 _REPOSITORIES = frozenset({".git", ".hg", ".jj", ".svn"})
 _GENERATED = frozenset({"node_modules", "__pycache__"})  # ignored even where no file says so
 _GENERATED_MARKS = ("pyvenv.cfg", "CACHEDIR.TAG")
-_SPARE = re.compile(r"\.mevedel-[0-9a-f]{12}\.\w+")
-
-
-def is_spare(name: str) -> bool:
-    """Whether it is one of the client's own files, which exist only during a write."""
-    return name.startswith(".mevedel-") and _SPARE.fullmatch(name) is not None
 
 
 def is_cache(path: str) -> bool:
@@ -162,7 +156,7 @@ def unheld(places: Places, top: Path, paths: Iterable[str]) -> Iterator[str]:
 
 
 def _left_out(places: Places) -> set[str]:
-    """What the last checkpoint did not hold. Only it knows for what there was no room."""
+    """The paths that the last checkpoint did not hold, such as those it had no room for."""
     from .store import ContentStore
 
     if (store := ContentStore(places.state)).path.exists():

@@ -14,14 +14,13 @@ from pathlib import Path
 from ...host.file_status import is_settled, stamp_of
 from ...host.inotify import ENTRIES, WRITES, FolderWatches
 from ...host.places import Places
-from ...host.store import StoreError
+from ...host.store import StoreError, is_spare
 from ...values.changes import FOLDER, UNHELD, FileChange, FileState, escaped
 from .coverage import (
     IGNORE_FILE,
     Coverage,
     index_prefix,
     is_cache,
-    is_spare,
     read_content,
     status_of,
 )
@@ -61,7 +60,7 @@ class Tracker:
                 self._set(path, seen)
 
     def look(self, batch: StoreBatch) -> list[FileChange]:
-        """What changed since the last look, which the first time was some earlier client's."""
+        """What changed since the last look. The first time, that was an earlier client's look."""
         self._batch, self._changes = batch, []
         paths = self._announced()
         if paths is None or not self._check(paths):
@@ -109,10 +108,9 @@ class Tracker:
             known, place = self._folders[folder], self._root + prefix
             for name in names:
                 status = status_of(place + name)
-                if not (
-                    status and _is_as_indexed(known.get(name), status) and status.st_nlink == 1
-                ):
-                    self._visit(prefix + name, status)
+                if status and status.st_nlink == 1 and _is_as_indexed(known.get(name), status):
+                    continue  # as nearly all are, so they are spared the cost of a visit
+                self._visit(prefix + name, status)
 
     def _watch(self, path: str) -> None:
         """Watch a folder. If even one cannot be watched, every look becomes a walk."""
@@ -159,9 +157,6 @@ class Tracker:
         if _is_as_indexed(old, status):
             return old
         stamp = hash(stamp_of(status))
-        if path.endswith(IGNORE_FILE):
-            self._coverage.forget_rules()
-            self._rules_changed = True
         settled = is_settled(status)
         room = (old and old.size) or self._has_room(status.st_size)
         data = read_content(self._root + path, status) if room else None
@@ -181,6 +176,9 @@ class Tracker:
             for name, child in list(self._folders[path].items()):
                 self._replace(f"{path}/{name}", child, None)
             del self._folders[path]
+        if path.endswith(IGNORE_FILE):
+            self._coverage.forget_rules()
+            self._rules_changed = True
         self._set(path, new)
         self._batch.note(self._prefix + path, new)
         before, after = (each.state if each else FileState() for each in (old, new))

@@ -59,6 +59,16 @@ def test_a_change_of_the_ignore_rules_is_no_change_to_the_files(checkpoints, wri
     assert changed(checkpoints) == ["out/f", "src/f"]
 
 
+def test_folders_are_held_once_the_file_that_ignored_them_is_gone(checkpoints, write, either_way):
+    rules = write(".gitignore", "old/\nnew/\n")
+    write("old/f")
+    checkpoints.take()
+    rules.unlink()
+    assert changed(checkpoints) == [".gitignore"]
+    write("old/f", "1"), write("new/f")
+    assert changed(checkpoints) == ["new", "new/f", "old/f"]
+
+
 def test_a_folder_is_held_from_when_git_tracks_a_file_in_it(checkpoints, sh, either_way):
     sh("git init -q; echo out > .gitignore; mkdir out; touch out/f")
     checkpoints.take()
