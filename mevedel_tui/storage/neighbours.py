@@ -5,7 +5,6 @@ lives, which says when it is at work and what it changed. Set against a file's c
 tells whose a change is. Where both were at work just then it cannot be known, and both are unsure.
 """
 
-import fcntl
 import os
 import threading
 import time
@@ -21,6 +20,7 @@ from ..host.places import Places
 from ..host.store import make_private
 from ..values.changes import GIT, FileChange, unescaped
 from .holder import Holder
+from .locks import is_locked, release_lock, take_lock
 
 _TICK = 20_000_000  # nanoseconds by which a file's time may lag behind the clock
 _GONE = 0  # in place of a change time
@@ -38,7 +38,7 @@ class _Report(Struct, frozen=True):
 
 
 class Neighbours:
-    """A failing disk leaves a session alone with its own checkpoints, which report it."""
+    """One session's view of the others. A disk error is ignored, since checkpoints report it."""
 
     def __init__(self, places: Places, holder: Holder) -> None:
         self._root = places.root
@@ -59,18 +59,17 @@ class Neighbours:
         with self._lock, suppress(OSError):
             if join and self._descriptor is None and not self._closed:
                 self._join()
-        return sum(map(_is_locked, self._files()))
+        return sum(map(is_locked, self._files()))
 
     def set_busy(self, busy: bool) -> None:
         """Let `is_busy` tell any process whether this session runs a turn."""
         with suppress(OSError):
             if (turn := self._turn) is not None:
                 self._turn = None
-                _release(turn)
+                release_lock(turn)
             if busy and not self._closed:
                 make_private(self._turns.parent)
-                self._turn = os.open(self._turns, os.O_RDWR | os.O_CREAT, 0o600)
-                fcntl.flock(self._turn, fcntl.LOCK_SH)
+                self._turn = take_lock(self._turns, shared=True)
 
     def stamps(self, paths: Iterable[str]) -> dict[str, int]:
         return {path: _change_time(os.path.join(self._root, unescaped(path))) for path in paths}
@@ -95,7 +94,7 @@ class Neighbours:
     def sift(self, changes: Sequence[FileChange], since: int) -> list[FileChange]:
         """Of the changes after `since`, drop a neighbour's, and mark those that may be one's."""
         self._catch_up(since)
-        starts = (r.working for file, r in self._newest.items() if r.working and _is_locked(file))
+        starts = (r.working for file, r in self._newest.items() if r.working and is_locked(file))
         working = min(starts, default=None)
         if not (working or self._reports):
             return list(changes)
@@ -116,13 +115,13 @@ class Neighbours:
         return kept
 
     def close(self) -> None:
-        """The file stays while others are open, who may not have read it yet."""
+        """Leave. The file stays while others are open, since they may not have read it yet."""
         self.set_busy(False)
         with self._lock, suppress(OSError):
             self._closed, descriptor, self._descriptor = True, self._descriptor, None
             if descriptor is not None:
-                _release(descriptor)
-                if not any(map(_is_locked, files := self._files())):
+                release_lock(descriptor)
+                if not any(map(is_locked, files := self._files())):
                     for file in (self._file, *files):
                         file.unlink()
 
@@ -134,11 +133,10 @@ class Neighbours:
         return any(bool(change.before) if at == _GONE else at + _TICK >= since for at in found)
 
     def _join(self) -> None:
-        """The file appears locked, or another could take it for that of an ended session."""
+        """Lock the file before it gets its name, or it could pass for an ended session's."""
         make_private(self._file.parent)
         staged = self._file.with_name(f".{self._file.name}")
-        self._descriptor = os.open(staged, os.O_WRONLY | os.O_CREAT | os.O_APPEND, 0o600)
-        fcntl.flock(self._descriptor, fcntl.LOCK_EX)
+        self._descriptor = take_lock(staged)
         staged.rename(self._file)
 
     def _files(self) -> list[Path]:
@@ -160,27 +158,12 @@ class Neighbours:
 
 def is_busy(places: Places) -> bool:
     """Whether a session of any process is running a turn in that workspace."""
-    return _is_locked(places.state / _TURNS, fcntl.LOCK_EX)
+    return is_locked(places.state / _TURNS, shared=True)
 
 
 def is_open(places: Places) -> bool:
     """Whether a session of any process is open there, even one that is still empty."""
-    return any(map(_is_locked, (places.state / "open").glob("*")))
-
-
-def _release(descriptor: int) -> None:
-    fcntl.flock(descriptor, fcntl.LOCK_UN)  # a child being started holds a copy
-    os.close(descriptor)
-
-
-def _is_locked(file: Path, against: int = fcntl.LOCK_SH) -> bool:
-    try:
-        with file.open("rb") as opened:
-            fcntl.flock(opened, against | fcntl.LOCK_NB)
-            fcntl.flock(opened, fcntl.LOCK_UN)
-    except OSError as error:
-        return isinstance(error, BlockingIOError)
-    return False
+    return any(map(is_locked, (places.state / "open").glob("*")))
 
 
 def _change_time(file: Path | str) -> int:
@@ -190,5 +173,5 @@ def _change_time(file: Path | str) -> int:
 
 
 def _latest(file: Path) -> int:
-    """When it changed at the latest. A removal changes the folder above."""
+    """The latest time at which a path can have changed. A removal changes the folder above."""
     return next(filter(None, map(_change_time, (file, *file.parents))), _GONE)

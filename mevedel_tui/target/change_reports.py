@@ -12,7 +12,7 @@ from ..values.approvals import FileDiff
 from ..values.changes import GIT, UNHELD, FileChange, FileState, legible, net_changes, unescaped
 from ..values.entries import Changer
 from ..values.log import Log
-from ..values.text import counted, one_line
+from ..values.text import counted, first_few, one_line
 from .base import Blocking
 from .workspace import Workspace
 
@@ -56,8 +56,7 @@ def shown_name(stored: str, places: Places) -> str:
 
 
 def listed(names: Sequence[str], most: int = _NAMED_FILES) -> str:
-    more = f" and {counted(len(names) - most, 'more file')}" if len(names) > most else ""
-    return ", ".join(map(one_line, names[:most])) + more
+    return one_line(first_few(names, most, "file"))
 
 
 def listed_changes(changes: Sequence[FileChange], places: Places, most: int) -> str:

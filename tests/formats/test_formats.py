@@ -230,7 +230,8 @@ async def test_a_command_is_undone_from_stored_checkpoints(root, model, write, s
     shutil.copytree(SAMPLE.with_name("2") / "workspace", state, dirs_exist_ok=True)
     lines = "".join(f"line {number}\n" for number in range(400))
     changed = write("lines.txt", after := f"{lines}more\n")
-    assert ContentStore(state).get(sha256(after.encode()).hexdigest()) == after.encode()
+    with ContentStore(state).batch() as batch:
+        assert batch.get(sha256(after.encode()).hexdigest()) == after.encode()
     async with running(root, model, resume="20270102-190000-d1ff") as client:
         await client.send("/undo")
     assert changed.read_text() == lines

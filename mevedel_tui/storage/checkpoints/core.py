@@ -43,7 +43,7 @@ class Checkpoints:
             return self._take()
 
     def keep(self, contents: Iterable[tuple[bytes, str]]) -> None:
-        """Store each, given the digest of one like it, for as long as a session names its own."""
+        """Store contents, each given with the digest of a similar one, until they expire."""
         with self._store.batch() as batch:
             for data, like in contents:
                 batch.put(data, like)

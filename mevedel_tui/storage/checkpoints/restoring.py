@@ -8,9 +8,9 @@ atomically, and a restore that was cut off can simply be run again.
 import os
 import shutil
 import stat
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from functools import partial
 from hashlib import sha256
 from itertools import islice
@@ -19,6 +19,7 @@ from pathlib import Path
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...host.store import replacing
 from ...values.changes import FOLDER, UNHELD, FileChange, FileState, legible, net_changes, unescaped
 from ...values.errors import MevedelError
 from .coverage import read_content, status_of
@@ -118,7 +119,7 @@ def restore(
 
 
 def _is_independent(step: RestoreStep) -> bool:
-    """Whether it writes a plain file that no other step needs, or reaches through a hard link."""
+    """Whether it can run beside others: it writes a plain file, and not through a hard link."""
     return step.change.new.has_content and not (step.change.new.is_link or step.in_place)
 
 
@@ -197,6 +198,7 @@ def _clear(step: RestoreStep, content: ContentLookup) -> None:
 
 
 def _fill(step: RestoreStep, content: ContentLookup) -> None:
+    """Make the folder, link or file that was there."""
     file, new = Path(step.file), step.change.new
     if new.digest is None:
         return
@@ -208,13 +210,14 @@ def _fill(step: RestoreStep, content: ContentLookup) -> None:
     elif (data := content(new.digest)) is None:
         raise OSError("its checkpoint has expired")
     elif new.is_link:
-        with _replacing(file) as staged:
+        with replacing(file) as staged:
             os.symlink(data, staged)
     else:
         _write(file, data, step)
 
 
 def _close_up(step: RestoreStep, content: ContentLookup) -> None:
+    """Give a folder its old mode, once nothing more has to be written in it."""
     if (new := step.change.new).is_folder and new.mode:
         os.chmod(step.file, stat.S_IMODE(new.mode))
 
@@ -227,7 +230,7 @@ def _write(file: Path, data: bytes, step: RestoreStep) -> None:
     ):
         file.write_bytes(data)
         return
-    with _replacing(file) as staged:
+    with replacing(file) as staged:
         staged.touch(0o666 if mode is None else 0o600, exist_ok=False)
         with staged.open("wb") as output:
             output.write(data)
@@ -245,13 +248,3 @@ def _inherit(staged: Path, file: Path, status: os.stat_result) -> None:
         os.chown(staged, status.st_uid, status.st_gid)
     shutil.copystat(file, staged)
     os.utime(staged)
-
-
-@contextmanager
-def _replacing(file: Path) -> Iterator[Path]:
-    staged = file.with_name(f".mevedel-{os.urandom(6).hex()}.tmp")
-    try:
-        yield staged
-        staged.replace(file)
-    finally:
-        staged.unlink(missing_ok=True)

@@ -57,14 +57,6 @@ class ContentStore:
     def __init__(self, state: Path) -> None:
         self.path = state / "checkpoints.db"
 
-    def put(self, data: bytes, like: str | None = None) -> str:
-        with self.batch() as batch:
-            return batch.put(data, like)
-
-    def get(self, digest: str) -> bytes | None:
-        with self.batch() as batch:
-            return batch.get(digest)
-
     def absorb(self, state: Path) -> None:
         """Take in the contents of another workspace's store, whose sessions move here."""
         if not (other := ContentStore(state)).path.exists():
@@ -203,7 +195,7 @@ class StoreBatch:
     def _add(self, digest: str, data: bytes, like: str | None) -> None:
         delta = self._delta(data, like) if like and len(data) >= _LEAST_DELTA_BYTES else None
         self._contents[digest] = delta or (None, self._compressor.compress(data))
-        self._size += len(data)  # a frame keeps all the room that it might have needed
+        self._size += len(data)  # zstandard's result keeps a buffer as large as its input
         if self._size >= _BATCH_BYTES:
             self.flush()
 

@@ -28,9 +28,21 @@ def checkpoints(places):
         yield opened
 
 
+class Store(ContentStore):
+    """A store with a batch for each call."""
+
+    def put(self, data, like=None):
+        with self.batch() as batch:
+            return batch.put(data, like)
+
+    def get(self, digest):
+        with self.batch() as batch:
+            return batch.get(digest)
+
+
 @pytest.fixture
 def store(places):
-    return ContentStore(places.state)
+    return Store(places.state)
 
 
 def changed(checkpoints):
@@ -177,7 +189,7 @@ def test_checkpoints_expire_with_an_unused_session(places, checkpoints, store, w
 
 
 def test_the_contents_of_a_moved_workspace_are_taken_in(store, tmp_path):
-    theirs, ours = ContentStore(tmp_path / "old").put(b"theirs"), store.put(b"ours")
+    theirs, ours = Store(tmp_path / "old").put(b"theirs"), store.put(b"ours")
     store.absorb(tmp_path / "old")
     assert (store.get(theirs), store.get(ours)) == (b"theirs", b"ours")
 

@@ -216,7 +216,8 @@ async def test_a_new_ignored_folder_goes_if_it_is_empty_and_is_named_if_not(clie
 
 async def test_the_workspace_is_read_before_the_first_message(client):
     await until((client.state.places.state / "checkpoints.expired").exists)
-    assert ContentStore(client.state.places.state).get(sha256(b"1\n").hexdigest()) == b"1\n"
+    with ContentStore(client.state.places.state).batch() as batch:
+        assert batch.get(sha256(b"1\n").hexdigest()) == b"1\n"
 
 
 async def test_a_command_that_changes_nothing_logs_nothing(client):

@@ -51,8 +51,8 @@ async def test_every_kind_of_edit_in_one_patch(patcher, root, abc):
     assert outcome.diff.startswith("--- a/a\n+++ b/a\n@@ -1,1 +1,1 @@\n-a\n+A\n")
     first = outcome.changes[0]
     assert first.path == "a"
-    store = ContentStore(patcher.resolver.places.state)
-    assert (store.get(first.before), store.get(first.after)) == (b"a\n", b"A\n")
+    with ContentStore(patcher.resolver.places.state).batch() as batch:
+        assert (batch.get(first.before), batch.get(first.after)) == (b"a\n", b"A\n")
 
 
 async def test_the_review_gets_line_numbers_and_context(patcher, write):
