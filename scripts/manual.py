@@ -81,8 +81,8 @@ The size of a `MEMORY.md` | {resolver.memory_indexes.INDEX_BYTES} | Only its sta
 The file of a skill or an agent's role | {definitions.discovery.MAX_DEFINITION_BYTES} | It is not loaded, and you are told.
 Subfolders of one folder of skills, commands, roles or rule files | {definitions.discovery.MAX_GROUPS} | The rest are not searched.
 The depth of those subfolders | {definitions.discovery.MAX_GROUP_DEPTH} levels | Deeper ones are not searched.
-Skills that are listed for the model | {tools.skill.MAX_ROSTER_SKILLS} | The rest are left out, and you are told.
-The descriptions of those skills together | {tools.skill.ROSTER_LENGTH} characters | The longest are shortened, and you are told.
+Skills that are listed for the model | {tools.skill_roster.MAX_ROSTER_SKILLS} | The rest are left out, and you are told.
+The descriptions of those skills together | {tools.skill_roster.ROSTER_LENGTH} characters | The longest are shortened, and you are told.
 A skill together with those that it requires | {tools.skill.MAX_CONTRIBUTIONS} skills | None of them is attached.
 A skill with its arguments filled in | {setups.placeholders.MAX_INSTRUCTION_LENGTH} characters | It is refused. Put the arguments in a file.
 A settings file of mevedel's | {settings.files.MAX_SETTINGS_BYTES} | It is refused.

@@ -11,7 +11,7 @@ from msgspec import Struct
 from ..definitions.roles import Role
 from ..definitions.skills import Skill
 from ..resolver.memory_indexes import Index, indexed_roots, memory_indexes
-from ..tools.skill import roster, roster_cuts
+from ..tools.skill_roster import roster, roster_cuts
 from ..values.entries import Reminder
 from ..values.file_views import FileView
 from .base import Operation

@@ -6,7 +6,7 @@
 import asyncio
 import os
 import re
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterator
 from typing import Any
 
 from msgspec import Struct
@@ -20,14 +20,11 @@ from ..resolver.errors import ResolverError
 from ..resolver.operations import Load, Loaded
 from ..setups.placeholders import filled, has_inline_commands
 from ..values.errors import MevedelError
-from ..values.text import counted, one_line
+from ..values.text import one_line
 from .arguments import Arguments, describe, parse
 from .base import Caller, Effect, Outcome, Prepared, Run
 
 MAX_CONTRIBUTIONS = 32  # a skill and all that it requires
-MAX_ROSTER_SKILLS = 100
-ROSTER_LENGTH = 10_000  # shared among the descriptions
-_DESCRIPTION_LENGTH = 1_024
 
 _REQUIREMENT = re.compile(rf"(?<![A-Za-z0-9])!\$((?:[a-z-]+:)?{NAME})")
 
@@ -39,43 +36,6 @@ class SkillError(MevedelError):
 class Contribution(Struct, frozen=True):
     skill: Skill
     text: str
-
-
-def roster(skills: Iterable[Skill]) -> str:
-    """What the model is told of the skills that it may load, or "" if there are none."""
-    offered = [skill for skill in skills if skill.model_invocable]
-    if not offered:
-        return ""
-    listed, unlisted = offered[:MAX_ROSTER_SKILLS], len(offered) - MAX_ROSTER_SKILLS
-    room = _room(listed)
-    rows = [f"- {skill.name}: {_shortened(skill.description, room)}" for skill in listed]
-    more = [f"Read skill:// for {unlisted:,} more."] if unlisted > 0 else []
-    return "\n".join(["Skills (when one fits the task, load it with Skill):", *rows, *more])
-
-
-def roster_cuts(skills: Iterable[Skill]) -> Iterator[str]:
-    """What the user is told of all that `roster` leaves out."""
-    offered = [skill for skill in skills if skill.model_invocable]
-    if len(offered) > MAX_ROSTER_SKILLS:
-        yield f"Only the first {MAX_ROSTER_SKILLS} skills are listed for the model."
-    room = _room(listed := offered[:MAX_ROSTER_SKILLS])
-    if cut := [skill.name for skill in listed if len(skill.description) > room]:
-        which = f"{counted(len(cut), 'skill')}: {', '.join(cut[:3])}{' and more' * (len(cut) > 3)}"
-        yield f"The model gets only the first {room:,} characters of the description of {which}."
-
-
-def _room(listed: Sequence[Skill]) -> int:
-    """For each description. What the short ones leave over goes to the long ones."""
-    lengths, left = sorted(len(skill.description) for skill in listed), ROSTER_LENGTH
-    for done, length in enumerate(lengths):
-        if length > (share := left // (len(lengths) - done)):
-            return min(share, _DESCRIPTION_LENGTH)
-        left -= length
-    return _DESCRIPTION_LENGTH
-
-
-def _shortened(text: str, room: int) -> str:
-    return text if len(text) <= room else f"{text[: room - 1]}…"
 
 
 async def prepare_skill(
@@ -110,7 +70,7 @@ class _Preparation:
                 await self._add((*chain, required), None, await self._load(required))
 
     def _required(self, chain: tuple[Skill, ...], name: str) -> Skill:
-        """An author means the skill beside their own, before a nearer one of the same name."""
+        """The skill that a `!$name` means. One beside the author's own beats a nearer one."""
         author = chain[-1]
         required = self._catalog.named(f"{author.origin}:{name}") or self._catalog.named(name)
         if not required:
@@ -150,7 +110,7 @@ def _body(skill: Skill, loaded: Loaded) -> str:
 
 
 def _heading(chain: tuple[Skill, ...], places: Places) -> str:
-    """A command takes no address, so a skill with scripts also says where they are."""
+    """A skill's first lines. Bash takes no address, so they also give the path of its scripts."""
     skill, scripts = chain[-1], chain[-1].source.with_name("scripts")
     reason = f", required by {chain[-2].name}" if len(chain) > 1 else ""
     source = f"Source, and base of its relative paths: {skill.address}"
@@ -182,7 +142,7 @@ def _filled(skill: Skill, body: str, arguments: str | None, places: Places) -> s
 
 
 def _requirements(body: str) -> list[str]:
-    """`!$5`, `!$HOME` and `!$ARGUMENTS` are not the names of skills."""
+    """The skills that a body names with `!$`. Not `!$5`, `!$HOME` or `!$ARGUMENTS`."""
     names = (name for text in _prose(body) for name in _REQUIREMENT.findall(text))
     return [name for name in dict.fromkeys(names) if name != name.upper() or not name.isascii()]
 

@@ -5,7 +5,8 @@ from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.resolver.errors import ResolverError
 from mevedel_tui.resolver.operations import Read
 from mevedel_tui.tools.base import Caller, Run
-from mevedel_tui.tools.skill import SkillError, SkillTool, prepare_skill, roster
+from mevedel_tui.tools.skill import SkillError, SkillTool, prepare_skill
+from mevedel_tui.tools.skill_roster import roster
 from mevedel_tui.values.model import MediaLimits
 from tests.support.resolver import make_resolver
 

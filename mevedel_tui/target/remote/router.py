@@ -15,7 +15,7 @@ from ...masking.masker import Masker
 from ...resolver.operations import Listing
 from ...storage.checkpoints.restoring import RestorePlan, RestoreReport, RestoreStep
 from ...tools.network.gate import HostAsked
-from ...tools.skill import roster
+from ...tools.skill_roster import roster
 from ...values.approvals import FileDiff
 from ...values.errors import MevedelError
 from ..base import Operation, Posted, Target

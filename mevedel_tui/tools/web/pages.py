@@ -41,7 +41,7 @@ class WebPage(Struct, frozen=True):
 
 
 async def fetch_page(address: WebAddress, visit: Visit, limits: MediaLimits | None) -> WebPage:
-    """`#page=3-7` at the end of a PDF's address picks those pages."""
+    """Download and convert a page. `#page=3-7` after a PDF's address picks those pages."""
     fetched = await download(address, visit)
     if fetched.status >= 300:
         said = await asyncio.to_thread(_explanation, fetched)
