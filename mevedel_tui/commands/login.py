@@ -2,9 +2,11 @@
 
 import asyncio
 from typing import Protocol
+from urllib.parse import urlsplit
 
 from msgspec.structs import replace
 
+from ..host.network import is_loopback
 from ..providers.catalog import HOSTED, LOCAL_SERVERS, Preset
 from ..providers.errors import KeyRefusedError, ProviderError, UnreachableError
 from ..providers.servers import at_address, endpoint_with
@@ -14,6 +16,7 @@ from ..settings.preferences import preferences
 from ..values.model import Dialect, Endpoint
 from ..values.questions import Option, Question
 from ..values.submission import Submission
+from ..values.text import is_web_address
 from .base import Command, Front, Suggestions, fixed, one_of, text_of
 
 WHERE = "Where does your model run?"
@@ -51,7 +54,7 @@ async def set_up(
 ) -> bool:
     """`name` is a provider or an address. False if the user backs out before anything is kept."""
     if name == ANOTHER.key:
-        name = (await prompts.enter("Address, ending in /v1") or "").strip()
+        name = with_scheme((await prompts.enter("Address, ending in /v1") or "").strip())
     if not name:
         return False
     provider, server, variable = await session.request(FindProvider(name))
@@ -83,6 +86,14 @@ async def forget(session: Session, name: str) -> None:
     if (await asyncio.to_thread(store.load)).model.partition("/")[0] == name:
         await asyncio.to_thread(store.update, lambda kept: replace(kept, model=""))
     session.say(f"The login to {name} is forgotten.")
+
+
+def with_scheme(address: str) -> str:
+    """People leave the scheme out. Only this machine is taken to be reached in the clear."""
+    if not is_web_address(f"http://{address}") or "://" in address:
+        return address
+    is_local = is_loopback(urlsplit(f"//{address}").hostname or "")
+    return f"http://{address}" if is_local else f"https://{address}"
 
 
 async def _typed_server(prompts: Prompts, provider: Preset) -> Endpoint | None:

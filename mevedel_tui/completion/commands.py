@@ -9,7 +9,7 @@ from ..target.definitions import ListSkills
 from ..values.draft import Draft
 from .matching import MenuOption, offer
 from .named import skill_note
-from .source import Completion, TypedToken
+from .source import MAX_CANDIDATES, Completion, TypedToken
 
 
 class CommandHint(Struct, frozen=True):
@@ -39,7 +39,7 @@ async def complete_command(
             for each in aliases
             if (each.name == name if begun else each.name.startswith(name))
         )
-        return offer(typed, options, f"/{name}")
+        return offer(typed, options, f"/{name}", most=len(commands) + MAX_CANDIDATES)
     hint = next((hint for hint in commands if hint.name == name), None)
     if hint is None or hint.arguments is None:
         return None

@@ -23,10 +23,11 @@ def offer(
     query: str,
     exact: bool = False,
     note: str = "",
+    most: int = MAX_CANDIDATES,
 ) -> Completion | None:
     """The menu of the options that match."""
     exact = exact or any(each.final and each.label in (query, *typed.names) for each in options)
-    return menu(typed, matching(options, query), query, exact, note)
+    return menu(typed, matching(options, query), query, exact, note, most)
 
 
 def menu(
@@ -35,11 +36,12 @@ def menu(
     query: str,
     exact: bool = False,
     note: str = "",
+    most: int = MAX_CANDIDATES,
 ) -> Completion | None:
     """The menu of these options, in this order."""
-    if len(options) > MAX_CANDIDATES:
-        note = note or f"The best {MAX_CANDIDATES} of {len(options):,}. Type more to narrow them."
-    rows = tuple(_row(option, query) for option in options[:MAX_CANDIDATES])
+    if len(options) > most:
+        note = note or f"The best {most} of {len(options):,}. Type more to narrow them."
+    rows = tuple(_row(option, query) for option in options[:most])
     if not rows and not note:
         return None
     return Completion(typed.start, typed.end, rows, exact or typed.bound or not rows, note)

@@ -55,7 +55,7 @@ async def complete_agent(call: Call, typed: TypedToken) -> Completion | None:
 
 
 def skill_note(skill: Skill) -> str:
-    return " · ".join(filter(None, (skill.argument_hint, skill.description)))
+    return " · ".join(filter(None, (skill.description, skill.argument_hint)))
 
 
 async def complete_skill(call: Call, typed: TypedToken) -> Completion | None:

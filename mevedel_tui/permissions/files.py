@@ -229,7 +229,7 @@ class FilePolicy:
         pattern = quote_path(self._spelling(packages[0] if packages else path))
         rule = f"{'ApplyPatch' if access.write else 'Read'}({pattern}{'/**' if packages else ''})"
         if grantable and path == named and not access.addressed:
-            why += f" (the user can open it with the rule {self.opening_rule(path)})"
+            why += f" (the rule {self.opening_rule(path)} would open it)"
         return Decision("ask", f"{subject} {why}", (rule,), grantable and not access.addressed)
 
     def _spelling(self, path: str) -> str:

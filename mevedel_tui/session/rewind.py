@@ -81,7 +81,7 @@ class GoBack(SessionRequest[None], frozen=True):
             state.say(f"Restored {listed_changes(files, state.places, _LISTED_FILES)}.")
         if any(each.path.startswith((f"{GIT}HEAD", f"{GIT}refs/")) for each in restored.changes):
             state.say(
-                "Git's branch, index and stashes are as they were. `git reflog` has the commits."
+                "Git's branch, index and stashes were put back too. `git reflog` has the commits."
             )
         if plan.conflicts and not self.overwrite:
             left = listed(plan.conflicts, _LISTED_FILES)

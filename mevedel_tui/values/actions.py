@@ -297,4 +297,12 @@ class Keymap:
     def hints(self, scope: str) -> list[tuple[str, str]]:
         """The (key, word) pairs of a footer."""
         shown = (action for action in ACTIONS if action.scope == scope and action.hint)
-        return [(self.label(each.name), each.hint) for each in shown if self._keys[each.name]]
+        return [(self._hinted(each), each.hint) for each in shown if self._keys[each.name]]
+
+    def _hinted(self, action: Action) -> str:
+        """An action's key. Moving takes two, so both are named."""
+        label = self.label(action.name)
+        if action.hint != "move":
+            return label
+        other = self.label(f"{action.scope}.next")
+        return label + other if len(label + other) <= 2 else f"{label}/{other}"

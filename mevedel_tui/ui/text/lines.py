@@ -157,7 +157,7 @@ def wrap(segments: Iterable[Segment], width: int) -> list[Line]:
 
 
 def fold(line: Line, width: int) -> list[Line]:
-    """Code: broken at the edge, with every space kept."""
+    """Code: broken after a space near the edge, or else at the edge. Every space is kept."""
     return _broken(line, width, words=False)
 
 
@@ -188,9 +188,18 @@ def _broken(line: Line, width: int, words: bool) -> list[Line]:
 def _ascii_breaks(text: str, width: int, words: bool) -> Iterator[int]:
     start = 0
     while len(text) - start > width:
-        space = text.rfind(" ", start + 1, start + width + 1) if words else -1
-        yield space if space > 0 else start + width
-        start = space + 1 if space > 0 else start + width
+        edge = start + width
+        if words:
+            space = text.rfind(" ", start + 1, edge + 1)
+        else:
+            space = text.rfind(" ", start + _near_edge(width), edge)
+        start = space + 1 if space > 0 else edge
+        yield space if words and space > 0 else start
+
+
+def _near_edge(width: int) -> int:
+    """The cell from which a row of code would rather end at a space than inside a word."""
+    return max(width * 2 // 3, 1)
 
 
 def _breaks(
@@ -204,6 +213,8 @@ def _breaks(
             chance = start, used + 1
         elif words and used and (after_wide or size > 1) and text[start] not in _CLOSING:
             chance = chance if chance and text[start - 1] == " " else (start, used)
+        elif not words and used > _near_edge(width) and text[start - 1] == " ":
+            chance = start, used
         while used > 0 and used + size > width:
             end, freed = chance or (start, used)
             yield end

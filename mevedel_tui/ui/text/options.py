@@ -51,7 +51,9 @@ def menu_lines(menu: Menu, shown: range, width: int, palette: Palette, paths: bo
         cut(_marked(flattened(each.label), each.matched, palette), room)
         for each in candidates[shown.start : shown.stop]
     ]
-    column = min(max(map(cells, labels), default=0), room * 2 // 3)
+    notes = max((cell_len(each.note) for each in candidates[shown.start : shown.stop]), default=0)
+    most = max(room // 3, room - notes - GAP)  # a longer label pushes aside only its own note
+    column = max((size for size in map(cells, labels) if size <= most), default=0)
     lines = [
         _row(
             label,

@@ -20,6 +20,7 @@ CallKind = Literal["", "read", "edit", "command", "unconfined"]  # empty for wha
 Flow = Literal["fold", "clip", "wrap", "tail"]  # `tail` wraps, and keeps the last lines
 
 TAIL_LINES = 5  # of live output and reasoning, while collapsed
+_SUMMARY_ROWS = {"warning": 2, "error": 2}  # about as many are filled; other tones have one
 
 
 class _PartBase(Struct, frozen=True, kw_only=True):
@@ -28,7 +29,7 @@ class _PartBase(Struct, frozen=True, kw_only=True):
 
 
 class Heading(_PartBase, frozen=True):
-    """The one line of a quiet row."""
+    """The line that stands for a quiet row."""
 
     mark: str
     name: str
@@ -96,7 +97,7 @@ def part_lines(part: RowPart, width: int, palette: Palette, highlight: bool = Tr
         case Block():
             return block_lines(part, width, palette, highlight=highlight) or [[]]
         case Heading():
-            return [_heading(part, width, palette)]
+            return _heading(part, width, palette)
         case PromptPart():
             return _typed(part, width, palette)
         case Note():
@@ -113,10 +114,11 @@ def spaced_lines(spaced: Spaced, palette: Palette, width: int) -> list[Line]:
     return [*([[]] if gap else []), *part_lines(part, width, palette)]
 
 
-def _heading(part: Heading, width: int, palette: Palette) -> Line:
+def _heading(part: Heading, width: int, palette: Palette) -> list[Line]:
     """Draw a row's heading.
 
-    The title gives way before the summary does, since the summary tells how it ended.
+    The title gives way before the summary does, since the summary tells how it ended. One that
+    would still be cut goes underneath, unless it is live: the rows below would jump as it changes.
     """
     ink = palette.accent if part.tone == "active" else palette.level(part.tone)
     title_ink = palette.muted + Style(strike=part.struck or None)
@@ -132,10 +134,14 @@ def _heading(part: Heading, width: int, palette: Palette) -> Line:
     title = [Segment(" "), Segment(_brief(part.title), title_ink)] if part.title else []
     summary = [Segment(" · ", palette.faint), Segment(_brief(part.summary), ink)]
     room = width - cells(start)
-    summary = clip(summary, max(room // 2, room - cells(title))) if part.summary else []
+    most = max(room // 2, room - cells(title))
+    if part.summary and cells(summary) > most and part.tone != "active" and not part.ruled:
+        below = wrap(clip(summary[1:], _SUMMARY_ROWS.get(part.tone, 1) * (width - 2)), width - 2)
+        return [clip([*start, *title], width), *hang(below, [Trim("  ")])]
+    summary = clip(summary, most) if part.summary else []
     line = clip([*start, *clip(title, room - cells(summary)), *summary], width)
     rule = Trim((" " + "─" * width)[: width - cells(line)], palette.faint)
-    return [*line, rule] if part.ruled else line
+    return [[*line, rule] if part.ruled else line]
 
 
 def _brief(text: str) -> str:

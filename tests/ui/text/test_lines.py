@@ -30,6 +30,15 @@ def test_folding_keeps_every_character(text, width):
     assert "".join(map(plain, lines)) == text
 
 
+def test_code_is_folded_after_a_space_only_if_one_is_near_the_edge():
+    def folded(text):
+        return [plain(line) for line in fold([Segment(text)], 18)]
+
+    assert folded("git add && git commit") == ["git add && git ", "commit"]
+    assert folded("git ädd && git commit") == ["git ädd && git ", "commit"]
+    assert folded("cat a/very/long/path.py") == ["cat a/very/long/pa", "th.py"]
+
+
 @given(texts, st.integers(0, 20))
 def test_clipping_fits_and_says_so(text, width):
     line = clip([Segment(text)], width)

@@ -40,6 +40,19 @@ async def test_a_failed_command_shows_its_end_and_its_exit_code_once(client):
     assert "Error: exit code 3" in json.dumps(client.body)
 
 
+def test_a_summary_that_would_be_cut_goes_under_its_title_once_the_call_has_ended():
+    def drawn(live):
+        summary = "2 files, +6 -0, 1 hunk edited, 1 hunk rejected"
+        row = QuietRow("ApplyPatch", "src/parser.py, tests/test_parser.py", summary, live=live)
+        return [plain(line) for line in part_lines(row.parts()[0], 76, palette_for("dark"))]
+
+    assert drawn(live=False) == [
+        "· ApplyPatch src/parser.py, tests/test_parser.py",
+        "  2 files, +6 -0, 1 hunk edited, 1 hunk rejected",
+    ]
+    assert len(drawn(live=True)) == 1
+
+
 async def test_the_users_own_failed_command_does_too(client):
     await client.send("!seq 50; exit 3")
     assert "✗ Shell seq 50; exit 3 · exit code 3" in shown(client)
