@@ -142,8 +142,10 @@ def _run(words: list[str]) -> int:
     is_headless = given.print or given.json or given.dry_run
     if given.resume == _PICK and (is_headless or given.takeover):
         raise MevedelError(_NO_PICKER)
-    if not is_headless and not sys.stdout.isatty():
+    if not is_headless and not os.isatty(1):
         command_line.error("the output is not a terminal; use -p to run headless")
+    if not is_headless and sys.stdin is None:
+        command_line.error("the input is closed; use -p to run headless")
     with nullcontext() if given.remote is None else _dialling(given):
         return _headless(given, command_line) if is_headless else _interactive(given)
 

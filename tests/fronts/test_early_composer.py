@@ -12,7 +12,7 @@ import pytest
 
 from mevedel_tui.settings.preferences import Preferences, preferences
 from testkit.scripted_server import Reply
-from testkit.scripting import model_environment
+from testkit.scripting import call, model_environment
 from tests.support.terminals import IDLE, Recording
 
 pytestmark = pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
@@ -174,6 +174,24 @@ def test_early_keys_confirm_nothing(start, write):
         terminal.load()
         terminal.see("Trust these settings?")
         terminal.press("leave", lambda screen: "› leave" in screen and "❯ Leave them" in screen)
+
+
+def test_early_keys_approve_nothing(start, model, root):
+    model.enqueue(call("Bash", command="touch made"))
+    with start() as terminal:
+        terminal.type("go\ry\ry")
+        terminal.load()
+        terminal.see(lambda screen: "touch made" in screen and "│ y " in screen)
+        terminal.see(lambda screen: "Pause to answer" not in screen)
+    assert not (root / "made").exists()
+
+
+@pytest.mark.parametrize("closing", ["<&-", ">&-"])
+def test_a_closed_input_or_output_is_refused_plainly(root, closing):
+    command = ["sh", "-c", f'exec "$0" -m mevedel_tui {closing}', sys.executable]
+    with Recording(command, root, os.environ) as terminal:
+        terminal.see("use -p to run headless")
+        assert terminal.finish() == 2
 
 
 def test_the_users_own_keys_work_from_the_start(start, configure, write):
