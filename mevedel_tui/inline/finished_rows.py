@@ -16,10 +16,10 @@ from ..ui.text.palette import Palette
 from ..ui.transcript.parts import Heading, Note, Spaced, spaced_lines
 from ..ui.transcript.rows import QuietRow, ReplyRow, Row
 from ..ui.transcript.timeline import Timeline
-from ..values.entries import Entry
-from ..values.events import Event, Logged
+from ..values.events import Event, Transcript
 
-RECENT_ENTRIES = 100  # of a resumed conversation, as the next is
+# How much of a resumed conversation is printed.
+RECENT_ENTRIES = 100
 RECENT_CHARACTERS = 8_000
 _BATCH_LINES = 120
 _BATCH_SECONDS = 0.03
@@ -29,11 +29,9 @@ _STARTS_AGAIN = Note("The reply starts again. What came of it above does not cou
 class Opening(Struct, frozen=True):
     """From here on, the events are about this conversation."""
 
-    entries: Sequence[Entry]
-    conversation: str
+    transcript: Transcript
     heading: Heading
     rest: str  # says how to see what is too old to print
-    agents: Sequence[Logged] = ()
 
 
 class _Open(Struct):
@@ -106,14 +104,13 @@ class FinishedRows:
 
     def _begin(self, opening: Opening) -> None:
         self._collect(last=True)
-        self._timeline = Timeline(
-            opening.entries[-RECENT_ENTRIES:], opening.conversation, opening.agents
-        )
+        shown = opening.transcript
+        self._timeline = Timeline(shown.entries[-RECENT_ENTRIES:], shown.conversation, shown.agents)
         self._met = len(self._timeline.rows) - 1
         newest_first = _backwards(self._timeline.rows)
         recent = _within(RECENT_CHARACTERS, newest_first)
         self._finished.append((True, opening.heading))
-        if len(opening.entries) > RECENT_ENTRIES or next(newest_first, None):
+        if len(shown.entries) > RECENT_ENTRIES or next(newest_first, None):
             self._finished.append((True, Note(opening.rest)))
         self._finished += reversed(recent)
 

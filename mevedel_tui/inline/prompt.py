@@ -9,11 +9,10 @@ from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
 from ..ui.interface import Interface
 from ..ui.presses import Press, Presses
-from ..ui.status_line import tray_lines, waiting_lines
 from ..ui.text.lines import Line, Trim, hang
 from ..ui.text.options import menu_lines, scrolled
 from ..ui.text.palette import Palette
-from ..ui.tray import Tray, waiting_advice, waiting_row
+from ..ui.tray import Tray, waiting_lines
 from .screen import Screen
 
 MENU_ROWS = 8
@@ -41,10 +40,10 @@ class InlinePrompt:
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
         """A third of the height each for the checklist, the draft and what lies under it."""
         third = max(height // 3, 1)
-        waiting = [waiting_row(each) for each in self._interface.status.waiting]
+        status = self._interface.status
         return [
-            *checklist_lines(self._interface.status.tasks, width, third, palette),
-            *waiting_lines(waiting, waiting_advice(self._interface), width, palette),
+            *checklist_lines(status.tasks, width, third, palette),
+            *waiting_lines(status.waiting, self._interface, width, palette),
             *self._draft_lines(width, third, palette),
             *self._menu_or_tray(width, third, palette),
         ]
@@ -61,6 +60,4 @@ class InlinePrompt:
             count, most = len(menu.completion.candidates), min(MENU_ROWS, height)
             shown = self._menu_rows = scrolled(self._menu_rows, menu.selected, count, most)
             return menu_lines(menu, shown, width, palette, paths=not self._composer.searching)
-        if rows := self.tray.rows():
-            return tray_lines(rows, self.tray.total(), width, min(TRAY_ROWS, height), palette)
-        return []
+        return self.tray.lines(width, min(TRAY_ROWS, height), palette)

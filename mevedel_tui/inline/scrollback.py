@@ -4,7 +4,7 @@ import asyncio
 from collections.abc import Callable
 from contextlib import suppress
 
-from ..ui.interface import Interface, agent_news
+from ..ui.interface import Interface
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
 from ..ui.transcript.parts import Heading
@@ -78,10 +78,4 @@ class Scrollback:
         else:
             title = "@ attaches, $ calls a skill, / runs a command"
         rest = f"Earlier messages are not printed. {key} shows them all, and /export saves them."
-        return Opening(
-            shown.entries,
-            shown.conversation,
-            Heading("·", "mevedel", title),
-            rest,
-            agent_news(shown),
-        )
+        return Opening(shown, Heading("·", "mevedel", title), rest)

@@ -1,7 +1,7 @@
 """What an agent is doing now, in a few words, for its row in the transcript and in `/agents`."""
 
 from ..values import events
-from ..values.entries import AgentState, Reply, ToolResult
+from ..values.entries import AgentState, ToolResult
 from ..values.text import one_line
 
 _LAST_WORDS = 60  # characters
@@ -11,7 +11,6 @@ class AgentProgress:
     """Hears one agent's events. `doing` is empty while the agent is not at work."""
 
     def __init__(self) -> None:
-        self.steps = 0  # that it has heard of
         self._state = ""
         self._words = ""  # the end of what is streaming
         self._running: dict[str, str] = {}  # by call id
@@ -38,8 +37,6 @@ class AgentProgress:
             case events.Logged(ToolResult(call_id=call_id, tool=tool, title=title)):
                 self._running.pop(call_id, None)
                 self._become(f"thinking, after {tool} {title[:200]}")
-            case events.Logged(Reply()):
-                self.steps += 1
             case events.Logged(AgentState(state=state)):
                 self._running.clear()
                 self._become("thinking…" if state == "active" else "")

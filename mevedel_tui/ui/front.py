@@ -1,4 +1,4 @@
-"""The front that both screens are: one stack of dialogs, and one table of the app's actions.
+"""What the two screens share as fronts: a stack of dialogs, and the app's actions.
 
 A screen adds how a dialog is shown, and the actions that depend on its layout. Dialogs are
 imported when first needed, to spare the start.
@@ -31,6 +31,7 @@ from .presses import Pasted, Press
 from .terminal_title import title_sequence
 from .text.palette import Palette
 from .tray import Tray
+from .views.table import view_for
 
 T = TypeVar("T")
 _HINTED = ("transcript", "browse", "preview")
@@ -46,7 +47,8 @@ class ScreenFront(ABC):
         self.interface = interface
         self._tray = tray
         self._stack: list[Dialog[Any]] = []
-        self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()  # which also close
+        # The action that opened each view. Its key closes the view again.
+        self._openers: WeakKeyDictionary[object, str] = WeakKeyDictionary()
         self._title = ""
         self._quitting = False  # the question is open
         self._switching = asyncio.Lock()  # while the list of sessions is open
@@ -220,7 +222,7 @@ class ScreenFront(ABC):
         if action and action in ("cancel", self._openers.get(dialog)):
             dialog.close()
         elif action == "transcript" and not dialog.whole:
-            self._read(action)  # a screen's own way to move through it needs the keys
+            self._open_view(action)  # a screen's own way to move through it needs the keys
         elif action in ("quit", "sessions") or (action in OVER_A_DIALOG and not dialog.whole):
             await self.perform(str(action))
 
@@ -248,18 +250,7 @@ class ScreenFront(ABC):
         It never waits for the user, since no key is taken meanwhile.
         """
         interface = self.interface
-        match action.partition(" ")[0]:
-            case (
-                "help"
-                | "preview"
-                | "transcript"
-                | "context"
-                | "diff"
-                | "agents"
-                | "jobs"
-                | "worktree"
-            ):
-                self._read(action)
+        match action:
             case "palette":
                 interface.spawn(self._find_and_run())
             case "paste":
@@ -283,39 +274,14 @@ class ScreenFront(ABC):
                 interface.spawn(self._close_session())
             case "quit":
                 self.quit()
+            case _:
+                self._open_view(action)
 
-    def reader(self, action: str) -> Dialog[None]:
-        """The view that an action opens. `agents NAME` opens at that agent's transcript."""
-        from .dialogs.readers import Help, RequestPreview, WholeConversation
-        from .help import SCOPES
-
-        if action == "context":
-            from .working_set.dialog import ContextDialog
-
-            return ContextDialog(self.interface, self.palette, self.dock_context)
-        if action == "diff":
-            from .dialogs.changes import SessionChanges
-
-            return SessionChanges(self.interface, self.palette)
-        if action.startswith("worktree "):
-            from .dialogs.changes import WorktreeChanges
-
-            return WorktreeChanges(self.interface, self.palette, action.partition(" ")[2])
-        if action.startswith(("agents", "jobs")):
-            from .dialogs.background import AgentsView, JobsView
-
-            if action == "jobs":
-                return JobsView(self.interface, self.palette)
-            return AgentsView(self.interface, self.palette, action.partition(" ")[2])
-        if action == "help":
-            missing = () if self.full_screen else ("transcript",)
-            return Help(self.interface, self.palette, [s for s in SCOPES if s not in missing])
-        kind = RequestPreview if action == "preview" else WholeConversation
-        return kind(self.interface, self.palette)
-
-    def _read(self, action: str) -> None:
-        self._openers[view := self.reader(action)] = action
-        self.interface.spawn(self.ask(view))
+    def _open_view(self, action: str) -> None:
+        interface = self.interface
+        if view := view_for(action, interface, self.palette, self.full_screen, self.dock_context):
+            self._openers[view] = action
+            interface.spawn(self.ask(view))
 
     async def _save_plan(self, plan: Plan) -> None:
         from ..session.plans import EditPlan

@@ -12,11 +12,10 @@ from functools import partial
 from importlib import import_module
 from pathlib import Path
 from time import monotonic
-from typing import Any, Protocol, cast
+from typing import Any, cast
 
 from msgspec.structs import replace
 
-from ..commands.base import Front
 from ..completion.commands import CommandHint
 from ..completion.completer import Completer
 from ..session import requests
@@ -27,7 +26,6 @@ from ..target.drafts import BindDraft
 from ..values import events
 from ..values.access import Mode
 from ..values.actions import Keymap
-from ..values.approvals import Answer, Approval
 from ..values.draft import Draft
 from ..values.entries import ROOT, Mark
 from ..values.errors import MevedelError, described
@@ -35,6 +33,7 @@ from ..values.status import Status
 from ..values.submission import Submission
 from .composer.composer import Composer
 from .open_sessions import SessionSlot, others_cells
+from .session_questions import AttendedFront, SessionQuestions
 from .status import Cell, status_cells
 
 AGAIN_SECONDS = 2.0  # within which a second Ctrl+C quits
@@ -50,28 +49,6 @@ _LATE_MODULES = (
     "..session.preview",
     "..session.working_set",
 )
-
-
-class AttendedFront(Front, Protocol):
-    """A front with a user at it."""
-
-    async def approve(self, approval: Approval) -> Answer | None:
-        """Ask the user about a tool call.
-
-        None if the user has cancelled the question, which interrupts the turn.
-        """
-
-    async def answer(self, asked: events.QuestionAsked) -> str | None:
-        """Put the model's question to the user. None as for an approval."""
-
-    async def open_file(self, path: str, line: int | None = None) -> None:
-        """Show a file of the workspace, over whatever is open."""
-
-    def announce(self, event: events.Event) -> None:
-        """Take note of an event of any open session, whether that is on show or not."""
-
-    def quit(self, interrupted: bool = False) -> None:
-        """Leave, or ask first if work is running. The turn on show may be `interrupted` already."""
 
 
 class Interface:
@@ -93,9 +70,6 @@ class Interface:
         self._listeners: list[Callable[[events.Event], None]] = []
         self._tasks: set[asyncio.Task[None]] = set()
         self._binding = asyncio.Lock()  # so that two quick messages keep their order
-        self._asking = asyncio.Lock()  # the user gets one unprompted question at a time
-        self._approving: asyncio.Task[None] | None = None
-        self._offering_plan: asyncio.Task[None] | None = None
         self._quits_until = -math.inf
 
     @property
@@ -115,10 +89,11 @@ class Interface:
         self._listeners.append(listener)
 
     def unwatch(self, listener: Callable[[events.Event], None]) -> None:
-        self._listeners = [each for each in self._listeners if each is not listener]
+        self._listeners = [each for each in self._listeners if each != listener]
 
     def start(self, front: AttendedFront, first: Submission | None = None) -> None:
         self.front = front
+        self._questions = SessionQuestions(front, lambda: self.current, self.spawn)
         self._start(self.current)
         self.spawn(self._warm_up())
         if first:
@@ -313,8 +288,7 @@ class Interface:
         """A question of the session before leaves the screen, and stays unanswered."""
         before, self.current = self.current, slot
         self.others = [before, *(each for each in self.others if each is not slot)]
-        if self._approving:
-            self._approving.cancel()
+        self._questions.put_away()
         for event in (*slot.catching_up(), events.StatusChanged(slot.status)):
             self._hear(event)
         self.front.announce(events.StatusChanged(slot.status))
@@ -351,64 +325,13 @@ class Interface:
             case events.Returned(messages):
                 for message in reversed(messages):
                     self.give_back(message)
-            case events.ApprovalAsked() | events.QuestionAsked():
-                self._approving = self.spawn(self._put(self.current, event))
-            case events.ApprovalWithdrawn() | events.QuestionWithdrawn() if self._approving:
-                self._approving.cancel()
-            case events.Settled():
-                self._follow_up(event)
-        if self._offering_plan and self._overtakes_plan(event):
-            self._offering_plan.cancel()
+            case events.Settled() if event.conversation != ROOT:
+                from ..commands.directives import settle_directive
+
+                self.spawn(settle_directive(self.session, event))
+        self._questions.hear(event)
         for listener in self._listeners:
             listener(event)
-
-    async def _put(
-        self, slot: SessionSlot, asked: events.ApprovalAsked | events.QuestionAsked
-    ) -> None:
-        """Ask the user, and answer the session.
-
-        However the question ends, the call is not left waiting, unless the user has switched away.
-        """
-        verdict, words = None, None
-        try:
-            async with self._asking:
-                if isinstance(asked, events.ApprovalAsked):
-                    verdict = await self.front.approve(asked.approval)
-                else:
-                    words = await self.front.answer(asked)
-                if verdict is None and words is None:
-                    await self.interrupt()
-        finally:
-            if slot is self.current and slot.asked is asked:
-                slot.asked = None
-                self.front.announce(events.StatusChanged(slot.status))
-                await slot.session.request(
-                    requests.AnswerApproval(asked.approval.call_id, verdict or Answer(False))
-                    if isinstance(asked, events.ApprovalAsked)
-                    else requests.AnswerQuestion(asked.id, words or "")
-                )
-
-    def _follow_up(self, turn: events.Settled) -> None:
-        from ..commands.directives import settle_directive
-
-        if turn.conversation != ROOT:
-            self.spawn(settle_directive(self.session, turn))
-        elif turn.outcome == "done" and self.status.plan and turn.wrote_plan:
-            self._offering_plan = self.spawn(self._offer_plan(turn))
-
-    async def _offer_plan(self, turn: events.Settled) -> None:
-        from ..commands.modes import offer_plan
-
-        try:
-            async with self._asking:
-                await offer_plan(self.session, self.front, turn)
-        finally:
-            self._offering_plan = None
-
-    def _overtakes_plan(self, event: events.Event) -> bool:
-        """Whether a message or a command has made the offer to accept the plan pointless."""
-        answered = isinstance(event, events.TurnStarted) and event.conversation == ROOT
-        return answered or isinstance(event, events.Replaced) or not self.status.plan
 
     async def _warm_up(self) -> None:
         """Work that the first paint does not need, done behind it so that no key waits for it."""
@@ -436,11 +359,6 @@ class Interface:
         self._tasks.discard(task)
         if not task.cancelled() and (fault := task.exception()):
             self.report(fault)
-
-
-def agent_news(transcript: events.Transcript) -> list[events.Logged]:
-    """The last state of each agent, as the events that a timeline has missed."""
-    return [events.Logged(state, conversation=state.conversation) for state in transcript.agents]
 
 
 def _import_late_modules() -> None:

@@ -1,8 +1,11 @@
 """Above the composer: the waiting messages, and what each mention of the draft would come to."""
 
 import asyncio
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Sequence
 from pathlib import Path
+
+from rich.cells import cell_len
+from rich.segment import Segment
 
 from ..mentions.grammar import spans
 from ..values.bill import money
@@ -13,9 +16,16 @@ from ..values.status import WaitingMessage
 from ..values.text import compact_number, counted, one_line
 from .interface import Interface
 from .status import Cell, Tone, fullness
+from .text.chrome import GAP, cell_segment, padded, ruled, spread
+from .text.lines import Line, clip, clip_start
+from .text.palette import Palette
 
+_MentionRow = tuple[Cell, Cell, Cell, Cell]  # its label, state, tokens and note
+
+MAX_WAITING_ROWS = 3
+_WAITING_CHARACTERS = 400
 _PAUSE = 0.08  # in typing, before the disk is consulted
-_GLIMPSE = 400  # characters of a waiting message
+_MARKS = {"text": "+", "accent": "~", "muted": "=", "warning": "!", "error": "✗"}
 _WAITING_TONES: dict[str, Tone] = {"held": "warning", "steering": "accent"}
 _TONES: dict[str, Tone] = {
     "new": "text",
@@ -25,18 +35,6 @@ _TONES: dict[str, Tone] = {
     "needs permission": "warning",
     "too large": "warning",
 }
-
-
-def waiting_row(waiting: WaitingMessage) -> tuple[Cell, Cell]:
-    """What will become of a message, and its start."""
-    state = Cell(waiting.state, _WAITING_TONES.get(waiting.state, "muted"))
-    return state, Cell(one_line(waiting.message.draft.text[:_GLIMPSE]), "text")
-
-
-def waiting_advice(interface: Interface) -> str:
-    label = interface.keymap.label
-    edit = f"{label('app.edit_queued')} edits"
-    return edit if interface.status.running else f"{label('composer.send')} sends, {edit}"
 
 
 class Tray:
@@ -52,8 +50,11 @@ class Tray:
         interface.composer.watch(self._draft_changed)
         interface.watch(self._hear)
 
-    def rows(self) -> list[tuple[Cell, Cell, Cell, Cell]]:
-        """Each mention's label, state, tokens and note."""
+    def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
+        rows = self._rows()
+        return tray_lines(rows, self._total(), width, height, palette) if rows else []
+
+    def _rows(self) -> list[_MentionRow]:
         key = self._interface.keymap.label("app.grant")
         return [
             (
@@ -65,7 +66,7 @@ class Tray:
             for report in self.reports
         ]
 
-    def total(self) -> Cell:
+    def _total(self) -> Cell:
         if not (self._tokens and (window := self._interface.status.model.window)):
             return Cell("")
         text = f"request ~{compact_number(self._tokens)} of {compact_number(window)} tokens"
@@ -142,3 +143,64 @@ class Tray:
         if (reports, tokens, dollars) != (self.reports, self._tokens, self._dollars):
             self.reports, self._tokens, self._dollars = reports, tokens, dollars
             self._changed()
+
+
+def waiting_lines(
+    waiting: Sequence[WaitingMessage], interface: Interface, width: int, palette: Palette
+) -> list[Line]:
+    """Draw the newest of the messages that wait, with the keys that act on the last."""
+    label = interface.keymap.label
+    lines = [_waiting_line(each, palette) for each in waiting[-MAX_WAITING_ROWS:]]
+    earlier = f"{len(waiting) - len(lines):,} earlier · " * (len(waiting) > len(lines))
+    sends = f"{label('composer.send')} sends, " * (not interface.status.running)
+    advice = [Segment(f"{earlier}{sends}{label('app.edit_queued')} edits", palette.muted)]
+    last = (spread(line, advice, width) for line in lines[-1:])
+    return [*(clip(line, width) for line in lines[:-1]), *last]
+
+
+def _waiting_line(waiting: WaitingMessage, palette: Palette) -> Line:
+    state = Cell(waiting.state, _WAITING_TONES.get(waiting.state, "muted"))
+    return [
+        Segment("↳ ", palette.muted),
+        *padded([cell_segment(state, palette)], len("steering") + GAP),
+        Segment(one_line(waiting.message.draft.text[:_WAITING_CHARACTERS]), palette.text),
+    ]
+
+
+def tray_lines(
+    rows: Sequence[_MentionRow],
+    total: Cell,
+    width: int,
+    height: int,
+    palette: Palette,
+) -> list[Line]:
+    """The total, then a row for each mention. If not all fit, those that need a look come first."""
+    shown = rows
+    if len(rows) >= height:
+        shown = sorted(rows, key=lambda row: _precedence(row[1]))[: height - 1]
+    widths = [max((cell_len(row[at].text) for row in shown), default=0) for at in range(3)]
+    widths[0] = min(widths[0], width // 2)
+    lines = [clip(_mention(row, widths, palette), width) for row in shown]
+    hidden = len(rows) - len(shown)
+    title = Segment(
+        f"{len(shown)} of {len(rows):,} mentions" if hidden else "Context", palette.muted
+    )
+    return [ruled([title], [cell_segment(total, palette)], width, palette), *lines]
+
+
+def _precedence(state: Cell) -> tuple[bool, bool]:
+    """What a send would fetch leads even the problems, since sending is the user's grant for it."""
+    return state.text != "at send", state.tone not in ("warning", "error")
+
+
+def _mention(row: _MentionRow, widths: list[int], palette: Palette) -> Line:
+    label, state, tokens, note = row
+    ink = palette.text if state.tone == "error" else palette.mention
+    gap = " " * GAP if note.text and widths[2] else ""
+    return [
+        cell_segment(Cell(f"{_MARKS[state.tone]} ", state.tone), palette),
+        *padded(clip_start([Segment(label.text, ink)], widths[0]), widths[0] + GAP),
+        *padded([cell_segment(state, palette)], widths[1] + GAP),
+        Segment(tokens.text.rjust(widths[2]), palette.muted),
+        Segment(gap + note.text, palette.muted),
+    ]

@@ -7,7 +7,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from ..ui.composer.keyboard import ComposerKeys
-from ..ui.interface import Interface, agent_news
+from ..ui.interface import Interface
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
 from ..ui.transcript.timeline import Timeline
@@ -63,7 +63,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         yield from (self.transcript, self.tray, menu, self.composer, self.status)
 
     def on_mount(self) -> None:
-        self._load(self._interface.session.transcript)
+        self.transcript.load(Timeline.of(self._interface.session.transcript))
         self._interface.watch(self._hear)
         self.watch(self, "focused", self._show_focus, init=False)
         self.set_focus(self.composer, scroll_visible=False)
@@ -133,12 +133,9 @@ class MainScreen(Screen[None], inherit_bindings=False):
                 self._welcomed = self._interface.loaded
                 self.transcript.redraw.soon()
         elif isinstance(event, events.Replaced):
-            self._load(event.transcript)
+            self.transcript.load(Timeline.of(event.transcript))
         else:
             self.transcript.apply(event)
-
-    def _load(self, shown: events.Transcript) -> None:
-        self.transcript.load(Timeline(shown.entries, shown.conversation, agent_news(shown)))
 
     def _welcome(self, width: int) -> list[Line]:
         places, keymap = self._interface.session.places, self._interface.keymap

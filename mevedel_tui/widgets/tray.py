@@ -4,10 +4,8 @@ import asyncio
 
 from ..ui.checklist import checklist_lines
 from ..ui.interface import Interface
-from ..ui.status_line import tray_lines, waiting_lines
-from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
-from ..ui.tray import Tray, waiting_advice, waiting_row
+from ..ui.tray import Tray, waiting_lines
 from ..values.submission import Submission
 from .panel import Panel
 
@@ -49,19 +47,11 @@ class TrayView(Panel):
     def draw(self) -> None:
         width = self.app.size.width - 2 * _MARGIN
         height = max(2, int(self.app.size.height * _SHARE_OF_SCREEN))
+        status = self._interface.status
+        waiting = [each for each in status.waiting if each.message in self._settled]
         lines = [
-            *checklist_lines(self._interface.status.tasks, width, height, self.palette),
-            *self._waiting_lines(width),
-            *self._mention_lines(width, height),
+            *checklist_lines(status.tasks, width, height, self.palette),
+            *waiting_lines(waiting, self._interface, width, self.palette),
+            *self.tray.lines(width, height, self.palette),
         ]
         self.show([[]] * self._room or (lines and [[], *lines]), self.palette.base)
-
-    def _waiting_lines(self, width: int) -> list[Line]:
-        waiting = self._interface.status.waiting
-        rows = [waiting_row(each) for each in waiting if each.message in self._settled]
-        return waiting_lines(rows, waiting_advice(self._interface), width, self.palette)
-
-    def _mention_lines(self, width: int, height: int) -> list[Line]:
-        if not (rows := self.tray.rows()):
-            return []
-        return tray_lines(rows, self.tray.total(), width, height, self.palette)

@@ -3,9 +3,11 @@
 import asyncio
 from itertools import dropwhile
 
+from mevedel_tui.commands.dispatch import dispatch
 from mevedel_tui.ui.terminal_title import title_sequence
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.events import Replaced, TextDelta
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply
 from testkit.scripting import call
 from tests.support.client import running
@@ -127,3 +129,25 @@ async def test_undo_names_a_file_that_another_process_patched_over_the_command(r
         await one.send("/undo")
         assert one.front.questions[0].body.split() == ["both", "removed"]
         assert (root / "theirs").read_text() == "new er er\n" and not (root / "ready").exists()
+
+
+async def test_the_offer_of_a_plan_never_stays_over_another_session(client):
+    offers = []
+
+    async def leave_open(question, preview=None):
+        offers.append(asyncio.get_running_loop().create_future())
+        await offers[-1]
+
+    client.front.choose, first, interface = leave_open, client.session, client.interface
+    plan = call("Write", file_path="work://plans/a.md", content="The plan")
+    await interface.switch(second := await first.beside())
+    await interface.switch(first)
+    client.server.enqueue(plan, Reply("Shall I?"))
+    await dispatch(second, client.front, Submission(Draft("/plan in the background")))
+    await until(lambda: interface.others[0].activity == "done")
+    await client.send("/plan on show", plan, "Shall I?")
+    await until(lambda: offers)
+    await interface.switch(second)
+    await until(lambda: len(offers) == 2)
+    await interface.switch(first)
+    assert all(offer.cancelled() for offer in offers)

@@ -1,7 +1,7 @@
 from unittest.mock import Mock
 
 from mevedel_tui.ui.status import Cell
-from mevedel_tui.ui.status_line import tray_lines
+from mevedel_tui.ui.tray import tray_lines
 
 
 def test_a_page_that_a_send_would_fetch_is_shown_however_full_the_tray_is():

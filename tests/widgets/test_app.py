@@ -7,11 +7,11 @@ import pytest
 
 from mevedel_tui.commands.table import COMMANDS
 from mevedel_tui.storage.sessions import Sessions
-from mevedel_tui.ui.dialogs import pager
-from mevedel_tui.ui.help import SCOPES, help_chapters
 from mevedel_tui.ui.text import markdown
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.ui.transcript.timeline import Timeline
+from mevedel_tui.ui.views import pager
+from mevedel_tui.ui.views.help import SCOPES, help_chapters
 from mevedel_tui.values.actions import ACTIONS, Keymap
 from mevedel_tui.values.entries import ROOT, AgentState
 from mevedel_tui.widgets.main_screen import MainScreen
@@ -122,13 +122,13 @@ async def test_the_preview_opens_at_the_new_message_and_is_what_is_sent(root, mo
 
 
 async def test_the_preview_is_typeset_off_the_loop(root, model, monkeypatch):
-    threads, book = [], pager.Book
+    threads, scroll = [], pager.ChapterScroll
 
     def noting(chapters, palette):
         threads.extend(threading.current_thread() for _ in chapters)
-        return book(chapters, palette)
+        return scroll(chapters, palette)
 
-    monkeypatch.setattr(pager, "Book", noting)
+    monkeypatch.setattr(pager, "ChapterScroll", noting)
     async with at_the_screen(root) as user:
         user.press("a", "ctrl+t")
         await user.sees("New message")

@@ -1,5 +1,6 @@
 """What the user can read and change on the way to an answer, in the whole program."""
 
+import asyncio
 import os
 from functools import partial
 
@@ -7,6 +8,7 @@ import pytest
 from textual import events
 
 from mevedel_tui.ui.dialogs import base, consent
+from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.values.questions import Option, Question
 from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
@@ -117,8 +119,8 @@ async def test_a_plan_is_rendered_and_can_be_read_to_its_end(start, model):
         user.say("/plan x")
         await user.is_asked("Accept the plan?", "1. Do step 1", "the plan goes on")
         user.press(*["pagedown"] * 6)
-        await user.sees("41. Delete tests/", "Start the work in ask mode")
-        assert "the plan goes on" not in user.screen
+        await until(lambda: "the plan goes on" not in user.screen)
+        await user.sees("│ 41. Delete tests/", "Start the work in ask mode")
 
 
 @pytest.mark.parametrize("keys", [["enter"], ["escape", *"/accept", "enter"]])
@@ -151,6 +153,34 @@ async def test_an_editor_that_fails_or_saves_nothing_leaves_the_plan(
         await until(lambda: ran.exists() and not user.dialog.guard.up)
         await user.is_asked("1. Do step 1")
         assert "edited" not in user.screen
+
+
+async def test_a_plan_is_not_accepted_ahead_of_its_edit_which_outlives_a_failed_save(
+    start, model, editor
+):
+    editor(replacing("/step/d; s/Delete/Keep/"))
+    model.enqueue(PLAN, Reply("Shall I?"), Reply("Done."))
+    saving, link = asyncio.Event(), asyncio.get_running_loop().create_future()
+
+    async def slow_save(plan):
+        saving.set()
+        await link
+
+    async with start() as user:
+        user.say("/plan x")
+        await user.is_asked("Accept the plan?")
+        offer = user.dialog
+        save, offer._save = offer._save, slow_save
+        user.press("ctrl+g")
+        await until(lambda: saving.is_set() and not offer.guard.up)
+        user.press("enter", "down", "down")
+        await user.sees("❯ Start the work in full-auto")
+        link.set_exception(MevedelError("The link is down."))
+        await until(lambda: "The link is down." in transcript(user) and not offer.guard.up)
+        offer._save = save
+        editor("true")
+        user.press("ctrl+g")
+        await user.is_asked("Keep tests/", "edited")
 
 
 async def test_an_edited_hunk_is_applied_and_the_model_is_told(start, model, root, editor):

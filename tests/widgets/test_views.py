@@ -83,6 +83,23 @@ async def test_a_worktrees_commits_and_files_are_read_in_the_same_view(root, hom
         await user.sees("value_156 = 156")
 
 
+async def test_the_diff_keeps_up_with_a_turn_and_the_reader_keeps_their_place(root, model, write):
+    write("b.py", NUMBERED)
+    first = bash("sed -i 's/= 5$/= five/; s/= 150$/= many/' b.py")
+    waits = bash("echo wait''ing; until [ -e go ]; do sleep .05; done; seq 50 > a.txt")
+    model.enqueue(first, waits, Reply("All done."))
+    async with at_the_screen(root, mode="full-auto") as user:
+        user.say("go")
+        await user.sees("waiting")
+        user.say("/diff")
+        await user.sees("1 file +2 −2")
+        user.press("enter", "right_square_bracket", "right_square_bracket")
+        await until(lambda: user.dialog.scroll.line == 150)
+        write("go", "")
+        await user.sees("+52 −2", "= many")
+        assert user.dialog.scroll.line == 150
+
+
 async def test_the_diff_says_when_nothing_has_changed_and_takes_any_key(root, model):
     async with at_the_screen(root) as user:
         user.say("/diff")

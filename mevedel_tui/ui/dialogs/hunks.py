@@ -1,7 +1,7 @@
 """A patch as a scroll. The hunk at the cursor is always in view, so no key acts on one unseen."""
 
 from bisect import bisect_right
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Sequence
 from functools import lru_cache, partial
 from itertools import accumulate
 from typing import Literal
@@ -18,8 +18,6 @@ from ..text.lines import Line, fill, hang, wrap
 from ..text.palette import Palette
 from ..text.scroll import Piece, Position, Scroll
 
-PIECE_LINES = 24
-PIECE_CHARACTERS = 4000  # a longer line goes on in further pieces, under the same number
 _MARGIN = 2
 _UNSEEN = "! the model has not read these lines"
 _ACTIONS = {"add": "new file", "delete": "deleted", "move": "moved", "update": ""}
@@ -218,8 +216,7 @@ class HunkScroll:
         return bisect_right(self._starts, place[0]) - 1
 
     def _pieces(self, number: int) -> list[Piece]:
-        pieces = split_hunk(self._review.hunk(number), PIECE_LINES)
-        code = (partial(self._code, number, short) for each in pieces for short in shortened(each))
+        code = (partial(self._code, number, each) for each in split_hunk(self._review.hunk(number)))
         return [*(() if number else self._preface), partial(self._headings, number), *code]
 
     def _headings(self, number: int, width: int) -> list[Line]:
@@ -238,10 +235,7 @@ class HunkScroll:
         return hang(rows, mark, mark)
 
     def _file_heading(self, number: int, width: int) -> list[Line]:
-        """The lines above a hunk.
-
-        Before a file's first hunk. Any other hunk is set off by a blank row.
-        """
+        """A blank row between hunks, and the file's name above its first one."""
         gap: list[Line] = [[]] if number else []
         if self._review.place(number)[1]:
             return gap
@@ -281,17 +275,7 @@ def final_name(diff: FileDiff) -> str:
 
 
 def counts(hunks: tuple[Hunk, ...], palette: Palette) -> Line:
+    """The lines added and removed, in colour. A count of none is left out."""
     added, removed = tally(hunks)
     sides = (("+", added, palette.success), ("−", removed, palette.error))
     return joined(([Segment(f"{sign}{n:,}", ink)] for sign, n, ink in sides if n), Segment(" "))
-
-
-def shortened(piece: Hunk) -> Iterator[Hunk]:
-    if sum(map(len, piece.lines)) <= PIECE_CHARACTERS:
-        yield piece
-        return
-    for single in split_hunk(piece, 1):
-        [line] = single.lines
-        for start in range(1, max(2, len(line)), PIECE_CHARACTERS):
-            part = line[0] + line[start : start + PIECE_CHARACTERS]
-            yield Hunk(single.old_start, single.new_start, (part,))

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 from rich.segment import Segment
 
 from ...values.actions import Keymap
-from ...values.questions import Plan, Question
+from ...values.questions import Option, Plan, Question
 from ...values.text import one_line
 from ..presses import Press
 from ..text import highlighting, markdown
@@ -33,7 +33,8 @@ class PlanOffer(Picker):
         self._plans = list(question.plans)
         self._save = save
         self._owners: list[int] = []  # for each piece, the plan that it is of
-        self._edited = False
+        self._typed: dict[int, str] = {}  # each plan's last edit, even if saving it failed
+        self._editing = self._edited = False
 
     async def prepare(self) -> None:
         pieces = await asyncio.to_thread(lambda: list(self._pieces()))
@@ -74,13 +75,23 @@ class PlanOffer(Picker):
     def _in_view(self) -> int:
         return self._owners[self._details.shown[-1][0]] if self._details.shown else 0
 
+    def _answer(self, option: Option | None) -> None:
+        """No choice counts while an edit is being saved, or the work would start without it."""
+        if not self._editing:
+            super()._answer(option)
+
     async def _edit(self, index: int) -> None:
-        plan = self._plans[index]
+        plan, self._editing = self._plans[index], True
         before = plan.text.removesuffix("\n")
-        if (text := await self.host.edit(before, "plan.md")).strip() and text != before:
-            await self._save(plan := replace(plan, text=f"{text}\n"))
-            self._plans[index], self._edited = plan, True
-            await self.prepare()
+        try:
+            text = await self.host.edit(self._typed.get(index, before), "plan.md")
+            if text.strip() and text != before:
+                self._typed[index] = text
+                await self._save(plan := replace(plan, text=f"{text}\n"))
+                self._plans[index], self._edited = plan, True
+                await self.prepare()
+        finally:
+            self._editing = False
 
     def _pieces(self) -> Iterator[tuple[int, Piece]]:
         """Blocking."""

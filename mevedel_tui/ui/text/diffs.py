@@ -11,6 +11,8 @@ from .lines import Line, Trim, fill, fold, hang, over, restyle, shown
 from .palette import Palette
 
 _NUMBER_WIDTH = 4
+_PIECE_LINES = 24
+_PIECE_CHARACTERS = 4000
 _NEIGHBOURS = 24  # lines
 
 
@@ -35,8 +37,23 @@ def hunk_lines(hunk: Hunk, language: str, width: int, palette: Palette) -> list[
     ]
 
 
-def split_hunk(hunk: Hunk, size: int) -> Iterator[Hunk]:
-    """Pieces of at most `size` lines, so that a long hunk can be drawn as it comes into view."""
+def split_hunk(hunk: Hunk, size: int = _PIECE_LINES) -> Iterator[Hunk]:
+    """Cut a hunk into pieces that are quick to draw, so that only those in view need be.
+
+    A very long line goes on in further pieces, under the same number.
+    """
+    for piece in _by_lines(hunk, size):
+        if sum(map(len, piece.lines)) <= _PIECE_CHARACTERS:
+            yield piece
+            continue
+        for single in _by_lines(piece, 1):
+            [line] = single.lines
+            for start in range(1, max(2, len(line)), _PIECE_CHARACTERS):
+                part = line[:1] + line[start : start + _PIECE_CHARACTERS]
+                yield Hunk(single.old_start, single.new_start, (part,))
+
+
+def _by_lines(hunk: Hunk, size: int) -> Iterator[Hunk]:
     old, new = hunk.old_start, hunk.new_start
     for start in range(0, len(hunk.lines), size):
         lines = hunk.lines[start : start + size]

@@ -16,7 +16,7 @@ from .chrome import more_label
 from .diffs import hunk_lines, split_hunk
 from .highlighting import highlight
 from .lines import Line, clip, fill, fold, wrap
-from .markdown_blocks import MAX_BLOCK_SIZE, PIECE_LINES
+from .markdown_blocks import MAX_BLOCK_SIZE
 from .palette import Palette
 
 Piece = Callable[[int], list[Line]]  # from a width to at least one line
@@ -175,5 +175,5 @@ def diff_pieces(diff: FileDiff, palette: Palette) -> Iterator[Piece]:
     for index, hunk in enumerate(diff.hunks):
         if index:
             yield prose(Segment("   ⋮", palette.faint))
-        for piece in split_hunk(hunk, PIECE_LINES):
+        for piece in split_hunk(hunk):
             yield partial(hunk_lines, piece, diff.path, palette=palette)

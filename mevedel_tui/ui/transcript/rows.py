@@ -12,9 +12,9 @@ from ...values.text import counted
 from ...values.unified_diff import parse_unified
 from ..text.diffs import split_hunk
 from ..text.links import Link
-from ..text.markdown_blocks import PIECE_LINES, BlockSplitter
+from ..text.markdown_blocks import BlockSplitter
 from ..text.scroll import cut_text
-from .diff_glimpse import first_changes
+from .collapsed_diff import cut_short, first_changes
 from .parts import (
     TAIL_LINES,
     CallKind,
@@ -32,7 +32,6 @@ from .parts import (
 MAX_LIVE_OUTPUT = 64 * 1024  # characters kept of a running call; its result replaces them
 
 _PREVIEW_SIZE = 4_000
-_LONGEST_LINE = 240  # characters, while collapsed
 _MARKS = {"edit": "±", "command": "$", "unconfined": "!"}
 _RULE = re.compile(r"([=_─-])\1{15,}")  # as test runners draw, for a wider line than a row has
 _STYLING = re.compile(r"\x1b\[[0-9;?]{0,40}[A-Za-z]")
@@ -228,7 +227,7 @@ class QuietRow(Row):
     def _build(self) -> Sequence[RowPart]:
         if not self.name:
             return []
-        return [self._heading(), *(self._whole() if self.expanded else self._glimpse())]
+        return [self._heading(), *(self._expanded() if self.expanded else self._collapsed())]
 
     def _heading(self) -> Heading:
         active = self.live or bool(self.progress)
@@ -246,7 +245,7 @@ class QuietRow(Row):
             kind=self.kind,
         )
 
-    def _whole(self) -> Iterator[RowPart]:
+    def _expanded(self) -> Iterator[RowPart]:
         if not self.prose and (len(self.title) > 40 or "\n" in self.title):
             yield from self._details(self.title + "\n\n")
         yield from _changes(self.diff, self.title)
@@ -259,7 +258,7 @@ class QuietRow(Row):
         flow: Flow = "wrap" if self.prose else "fold"
         return (Detail(each, flow, continues=True) for _, each in cut_text(_bare(text)) if each)
 
-    def _glimpse(self) -> Iterator[RowPart]:
+    def _collapsed(self) -> Iterator[RowPart]:
         if self.live:
             yield from self._tail()
         elif self.diff:
@@ -276,8 +275,9 @@ class QuietRow(Row):
         lines = _RULE.sub(r"\1" * 8, _bare(body[-_PREVIEW_SIZE:])).split("\n")[-self.preview :]
         if earlier := body.count("\n") + 1 - len(lines):
             yield _aside(counted(earlier, "earlier line"))
-        cut = (line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…" for line in lines)
-        yield Detail("\n".join(cut), "wrap" if self.failed else "clip", continues=True)
+        yield Detail(
+            "\n".join(map(cut_short, lines)), "wrap" if self.failed else "clip", continues=True
+        )
 
     def _tail(self) -> Iterator[RowPart]:
         if tail := _bare(self.text()[-_PREVIEW_SIZE:]).strip("\r\n"):
@@ -311,7 +311,7 @@ def _changes(diff: str, title: str) -> Iterator[RowPart]:
         if name != named or not first:
             yield Detail(name if name != named else "⋮", "clip", continues=True)
         named, first = name, False
-        yield from (DiffPart(name, each, continues=True) for each in split_hunk(hunk, PIECE_LINES))
+        yield from (DiffPart(name, each, continues=True) for each in split_hunk(hunk))
 
 
 def _addressed(words: str) -> Iterator[Detail]:

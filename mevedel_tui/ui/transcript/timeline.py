@@ -72,7 +72,7 @@ class Timeline:
         self,
         entries: Iterable[Entry] = (),
         conversation: str = ROOT,
-        agents: Iterable[events.Logged] = (),
+        agents: Iterable[AgentState] = (),
     ) -> None:
         self.conversation = conversation
         self.status = StatusRow()
@@ -92,7 +92,11 @@ class Timeline:
         for entry in entries:
             self._log(entry)
         for state in agents:
-            self._report(state)
+            self._report(events.Logged(state, conversation=state.conversation))
+
+    @classmethod
+    def of(cls, transcript: events.Transcript) -> "Timeline":
+        return cls(transcript.entries, transcript.conversation, transcript.agents)
 
     def apply(self, event: events.Event) -> None:
         """What is said to the user shows whichever conversation it is about."""
@@ -247,9 +251,8 @@ class Timeline:
     def _settle_call(self, entry: ToolResult) -> None:
         row = self._running.pop(entry.call_id, None) or self._call_row(entry)
         row.title = entry.title or row.title
-        row.kind = (
-            "unconfined" if entry.unconfined else row.kind
-        )  # the approval may have made it so
+        if entry.unconfined:  # the approval may have made it so
+            row.kind = "unconfined"
         row.summary, row.diff, row.failed = entry.summary, entry.diff, entry.failed
         row.preview = FAILURE_PREVIEW if entry.failed else 0
         row.settle(entry.text, entry.for_user)
@@ -302,10 +305,7 @@ class Timeline:
         self._wait()
 
     def _report(self, event: events.Event) -> None:
-        """Show an agent's event.
-
-        An agent's progress shows in the row of the call that started it.
-        """
+        """Show an agent's progress in the row of the call that started it."""
         if row := self._agents.get(event.conversation):
             (progress := self._progress[event.conversation]).note(event)
             row.progress = progress.doing

@@ -3,12 +3,13 @@ from hypothesis import strategies as st
 from rich.segment import Segment
 
 from mevedel_tui.ui.status import Cell
-from mevedel_tui.ui.status_line import status_line, tray_lines
+from mevedel_tui.ui.status_line import status_line
 from mevedel_tui.ui.text.chrome import boxed, hints_line
 from mevedel_tui.ui.text.lines import cells, plain
 from mevedel_tui.ui.text.options import option_rows
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.ui.text.scroll import Scroll
+from mevedel_tui.ui.tray import tray_lines
 from mevedel_tui.values.questions import Option
 
 PALETTE = palette_for("dark")

@@ -187,3 +187,12 @@ def test_a_reference_link_shows_where_it_leads():
         "More.",
         "[g]: https://a.test/g",
     ]
+
+
+def test_a_minified_line_fills_neither_a_collapsed_row_nor_one_part():
+    diff = f"--- /dev/null\n+++ b/a.js\n@@ -0,0 +1 @@\n+{'a=1;' * 3000}\n"
+    timeline = Timeline([result("Write", "a.js", diff=diff)])
+    assert len(lines := drawn(timeline)) < 10 and "expand for the whole diff" in lines[-1]
+    timeline.rows[0].expand(True)
+    texts = [part.text for part in timeline.rows[0].parts()]
+    assert max(map(len, texts)) < 5000 and "".join(texts).count("a=1;") == 3000

@@ -6,13 +6,15 @@ from functools import partial
 from rich.cells import cell_len
 from rich.segment import Segment
 
-from ..commands.table import COMMANDS
-from ..values.actions import ACTIONS, Keymap, key_label
-from ..values.text import one_line
-from .dialogs.book import Chapter
-from .text.chrome import GAP, padded
-from .text.lines import Line, wrap
-from .text.palette import Palette
+from ...commands.table import COMMANDS
+from ...values.actions import ACTIONS, Keymap, key_label
+from ...values.text import one_line
+from ..interface import Interface
+from ..text.chrome import GAP, padded
+from ..text.lines import Line, wrap
+from ..text.palette import Palette
+from .chapters import Chapter, ChapterScroll
+from .pager import Pager
 
 HelpRow = tuple[str, str]  # what to type, and what it does
 
@@ -41,6 +43,13 @@ _WRITING = (
     ("!command", "Run a shell line yourself. The model sees it with your next message"),
 )
 _WIDEST_KEYS = 30  # cells
+
+
+class Help(Pager):
+    def __init__(self, interface: Interface, palette: Palette, full_screen: bool) -> None:
+        super().__init__("Help", interface, palette)
+        scopes = [scope for scope in SCOPES if full_screen or scope != "transcript"]
+        self.show(ChapterScroll(help_chapters(interface.keymap, palette, scopes), palette))
 
 
 def help_chapters(

@@ -3,6 +3,8 @@
 from collections.abc import Iterator
 from itertools import groupby
 
+from msgspec.structs import replace
+
 from ...values.approvals import Hunk
 from ...values.unified_diff import parse_unified
 from ..text.markdown_blocks import split_blocks
@@ -10,6 +12,7 @@ from .parts import Detail, DiffPart, RowPart
 
 PREVIEW_DIFF_LINES = 14
 _READ_SIZE = 16_000  # characters
+_LONGEST_LINE = 240  # characters
 
 
 def first_changes(diff: str, title: str) -> Iterator[RowPart]:
@@ -29,11 +32,18 @@ def first_changes(diff: str, title: str) -> Iterator[RowPart]:
             yield Detail(named := name, "clip", continues=True)
             room -= 1
         shown = change if whole else _fitted(change, room)
-        yield DiffPart(name, shown, continues=True)
+        lines = tuple(map(cut_short, shown.lines))
+        yield DiffPart(name, replace(shown, lines=lines), continues=True)
         room -= len(shown.lines)
+        left_out |= lines != shown.lines
         left_out |= len(shown.lines) < sum(line[0] in "+-" for line in change.lines)
     if left_out:
         yield Detail("… expand for the whole diff", "clip", continues=True)
+
+
+def cut_short(line: str) -> str:
+    """A line as a collapsed row shows it, so that a minified file does not fill the screen."""
+    return line if len(line) <= _LONGEST_LINE else f"{line[:_LONGEST_LINE]}…"
 
 
 def _is_new_plan(name: str, hunk: Hunk) -> bool:

@@ -1,4 +1,4 @@
-"""A document in chapters, the reader's place in it, and its search. Only what shows is laid out."""
+"""A view's text in chapters, the reader's place in it, and its search."""
 
 from bisect import bisect_left, bisect_right
 from collections.abc import Sequence
@@ -39,16 +39,18 @@ class Chapter(Struct, frozen=True):
     source: str  # what copying it gives
     note: str | Line = ""  # printable already
     marked: bool = False  # a pager opens at the first of these
-    file: str = ""  # that it can be opened as
+    file: str = ""  # the path that the browser can open it at
 
 
-class Book(Scroll):
+class ChapterScroll(Scroll):
+    """`place` is where the reader is. It may lie below `top`, which stops short of the end."""
+
     def __init__(self, chapters: Sequence[Chapter], palette: Palette) -> None:
         pieces = [_pieces(each, palette) for each in chapters]
         super().__init__(piece for some in pieces for piece in some)
         self.chapters = chapters
         self.query = TextQuery()
-        self.match = 0  # which of them is the current one
+        self.match = 0  # the number of the query's current match
         self._palette = palette
         self._starts = [0, *accumulate(map(len, pieces))]
         self._before = [0]  # how many matches come before each piece, and in all
@@ -66,7 +68,7 @@ class Book(Scroll):
 
     @property
     def line(self) -> int | None:
-        """Of the chapter's file, where the reader is."""
+        """The line of the chapter's file at which the reader is."""
         rest = self._pieces[self.place[0] : self._starts[self.at + 1]]
         return next((each.line for each in rest if isinstance(each, Passage) and each.line), None)
 
@@ -80,7 +82,7 @@ class Book(Scroll):
 
     @property
     def row_width(self) -> int:
-        """That a row of the list needs, to show any chapter's title and note whole."""
+        """The width that a row of the list needs, to show any chapter's title and note whole."""
         return sum(self._widest) + GAP
 
     def row(self, index: int, width: int) -> Line:
@@ -128,7 +130,7 @@ class Book(Scroll):
         super().move(lines)
         self.place = max(self.place, self.first()) if lines > 0 else self.first()
 
-    def continue_from(self, old: "Book") -> None:
+    def continue_from(self, old: "ChapterScroll") -> None:
         """Take up the place and the search of an earlier state of the same document."""
         self.width, self.height = old.width, old.height
         self._alone = old._alone or self.follows
@@ -136,7 +138,10 @@ class Book(Scroll):
         same = bool(old.chapters) and old.chapters[old.at].title in titles
         self.open_at(titles.index(old.chapters[old.at].title) if same else self.at)
         if same and old.top != old.end:
-            self.top = old.top[0] - old._starts[old.at] + self._starts[self.at], old.top[1]
+            shift, last = self._starts[self.at] - old._starts[old.at], self._starts[self.at + 1] - 1
+            self.top, self.place = (
+                min((piece + shift, row), (last, 0)) for piece, row in (old.top, old.place)
+            )
             self.confine(self._alone)
         self.match = old.match
         self.search(old.query.text, self.place if old.query.text and not same else None)
@@ -145,7 +150,7 @@ class Book(Scroll):
     def search(self, text: str, start: Position | None = None) -> None:
         """Mark the matches, and go to the first one from `start` on, if that is given.
 
-        In a book that is followed, only the reader's chapter is searched.
+        Where the chapters are followed as they grow, only the reader's chapter is searched.
         """
         self.query = query = TextQuery(text)
         within = range(self.start[0], self.end[0]) if self.follows else range(len(self._pieces))

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Iterator, Sequence
+from functools import partial
 from typing import Literal
 
 from msgspec.structs import replace
@@ -12,18 +13,20 @@ from ...host.worktree_change import ChangedFile, WorktreeDiff
 from ...session.rewind import DiffSession
 from ...target.worktrees import DiffWorktree
 from ...tools.patch.diffs import tally, unified
-from ...values.approvals import FileDiff
+from ...values.approvals import FileDiff, Hunk
+from ...values.entries import FilesChanged, ToolResult
+from ...values.events import Event, Logged, Replaced
 from ...values.text import counted, well_formed
 from ...values.unified_diff import parse_unified
+from ..dialogs.hunks import counts
 from ..interface import Interface
 from ..text import highlighting
+from ..text.diffs import hunk_lines, split_hunk
 from ..text.lines import shown
 from ..text.palette import Palette
 from ..text.scroll import Piece, prose
-from .book import Chapter, Passage
-from .hunks import counts
+from .chapters import Chapter, Passage
 from .pager import Pager
-from .readers import hunk_passages
 
 _ACTIONS = {"add": " new", "delete": " deleted", "move": " renamed"}
 _GIT_ACTIONS: dict[str, Literal["add", "delete", "move"]] = {"A": "add", "D": "delete", "R": "move"}
@@ -40,15 +43,23 @@ class SessionChanges(Pager):
     async def gather(self) -> None:
         if not (diffs := await self.interface.session.request(DiffSession())):
             return self.say("No changes", "This session has changed nothing.")
-        book = await self.typeset(lambda: [_chapter(each, self.palette) for each in diffs])
-        self.show(book, await asyncio.to_thread(_total, diffs))
+        scroll = await self.typeset(lambda: [_chapter(each, self.palette) for each in diffs])
+        self.show(scroll, await asyncio.to_thread(_total, diffs))
+
+    def is_outdated_by(self, event: Event) -> bool:
+        match event:
+            case Logged(ToolResult(changes=changes) | FilesChanged(changes=changes)):
+                return bool(changes)
+        return isinstance(event, Replaced)
 
     def offers(self) -> dict[str, str]:
         return {"next_hunk": "hunk", "open": "open"} if self.chapter and self.chapter.file else {}
 
     async def perform(self, action: str) -> None:
         if self.chapter:
-            self.interface.spawn(self.interface.front.open_file(self.chapter.file, self.book.line))
+            self.interface.spawn(
+                self.interface.front.open_file(self.chapter.file, self.scroll.line)
+            )
 
 
 class WorktreeChanges(SessionChanges):
@@ -63,14 +74,14 @@ class WorktreeChanges(SessionChanges):
         if not (change.commits or change.files):
             return self.say("No changes", "That worktree has nothing to merge.")
         diffs = await asyncio.to_thread(list, map(_file_diff, change.files))
-        book = await self.typeset(lambda: [*self._chapters(change, diffs)])
-        self.show(book, await asyncio.to_thread(_total, diffs))
+        scroll = await self.typeset(lambda: [*self._chapters(change, diffs)])
+        self.show(scroll, await asyncio.to_thread(_total, diffs))
 
     def _chapters(self, change: WorktreeDiff, diffs: Sequence[FileDiff]) -> Iterator[Chapter]:
         if commits := change.commits:
             rows = commits.split("\n")
-            content = [Passage(row, prose(Segment(shown(row)))) for row in rows]
-            yield Chapter(counted(len(rows), "commit"), content, commits)
+            passages = [Passage(row, prose(Segment(shown(row)))) for row in rows]
+            yield Chapter(counted(len(rows), "commit"), passages, commits)
         is_here = change.checkout == self.interface.session.places.root
         for file, diff in zip(change.files, diffs, strict=True):
             chapter, facts = _chapter(diff, self.palette), _NOT_IN_LINES.findall(file.patch)
@@ -101,4 +112,12 @@ def _passages(diff: FileDiff, palette: Palette) -> Iterator[Piece]:
     for index, hunk in enumerate(diff.hunks):
         if index:
             yield Passage("", prose(Segment("   ⋮", palette.faint)))
-        yield from hunk_passages(hunk, diff.path, palette)
+        yield from _hunk_passages(hunk, diff.path, palette)
+
+
+def _hunk_passages(hunk: Hunk, path: str, palette: Palette) -> Iterator[Passage]:
+    """A hunk as the review draws it. Each passage's line is that of its first change."""
+    for at, piece in enumerate(split_hunk(hunk)):
+        context = next((n for n, line in enumerate(piece.lines) if line[0] != " "), 0)
+        draw = partial(hunk_lines, piece, path, palette=palette)
+        yield Passage("\n".join(piece.lines), draw, piece.new_start + context, not at)
