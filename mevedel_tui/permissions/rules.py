@@ -221,8 +221,15 @@ class PathRules:
         return self._compiled(self.globs)
 
     def _compiled(self, globs: Iterable[tuple[Rule, str]]) -> re.Pattern[str]:
-        each = (f"{_expression(composed(g))}(?:/|\\Z)" if rule.pattern else "" for rule, g in globs)
-        return re.compile("|".join(each), self._flags)
+        """Those that match at any depth of one folder share their walk down a name."""
+        tails: dict[str, list[str]] = {}
+        for rule, glob in globs:
+            rest = split_glob(glob := composed(glob))[1]
+            cut = len(glob) - len(rest) + len("/**") * rest.startswith("/**/")
+            head, tail = _expression(glob[:cut]), rf"{_expression(glob[cut:])}(?:/|\Z)"
+            tails.setdefault(head if rule.pattern else "", []).append(tail if rule.pattern else "")
+        groups = (f"{head}(?:{'|'.join(some)})" for head, some in tails.items())
+        return re.compile("|".join(groups), self._flags)
 
     def matching(self, name: str) -> list[tuple[Rule, str]]:
         """The rules that cover an absolute path or an address key, each with its glob."""

@@ -5,11 +5,24 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from mevedel_tui.host.places import Places
-from mevedel_tui.permissions.rules import RuleError, parse_rule
+from mevedel_tui.permissions.rules import RuleError, Rules, parse_rule
 from mevedel_tui.values.access import McpAccess, ResourceAccess
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.errors import MevedelError
 from tests.support.policies import file_access, permissions_for
+
+_PARTS = st.lists(st.sampled_from(["a", "B", "*", "**", "{a,b/**/c}", "[ab]", "\\*"]), min_size=1)
+
+
+@given(st.lists(_PARTS, max_size=4), st.lists(st.sampled_from("abc*"), max_size=4), st.booleans())
+def test_rules_match_together_just_as_each_does_alone(patterns, parts, restricts):
+    places = Places(*[Path("/nowhere")] * 5)
+    texts, name = (
+        [f"Read({'/'.join(each[:4])})" for each in patterns],
+        "/".join(["/nowhere", *parts]),
+    )
+    alone = {text for text in texts if Rules([text], places, restricts).read.matching(name)}
+    assert {rule.text for rule, _ in Rules(texts, places, restricts).read.matching(name)} == alone
 
 
 def verdict(permissions, places, spelling, **more):
