@@ -14,7 +14,7 @@ from testkit.scripted_server import Reply
 
 from .driving import ENTER, FRONTS, PROGRAMS, TIMEOUT, Bench, Wanted
 from .figures import Cost
-from .remote import link_flags
+from .remote import link_flags, set_up_worker
 
 
 class Front(ExitStack):
@@ -126,6 +126,8 @@ class Editor(Front):
 
 def front(name: str, bench: Bench) -> Front:
     """The remote one is the full screen, with a round trip of 80 ms to its workspace."""
+    if name == "remote":
+        set_up_worker(bench)
     screens = FRONTS | {"remote": link_flags(80, bench.project)}
     others = {"headless": Front, "ACP": Editor}
     return Screen(bench, *screens[name]) if name in screens else others[name](bench)

@@ -24,8 +24,7 @@ _REPEATS = 5
 
 def remote(bench: Bench, rng: random.Random) -> Iterator[Figure]:
     large = workloads.big_repository(bench.scratch, bench.seed, 100_000)
-    with bench.open(*link_flags(0, bench.project)):  # the first start sets the worker up
-        pass
+    set_up_worker(bench)
     for delay in (0, 80):
         with bench.open(*link_flags(delay, bench.project), "--mode", "full-auto") as client:
             costs = [("a later start", client.start), *_turn(bench, client, rng, f"new{delay}")]
@@ -34,6 +33,12 @@ def remote(bench: Bench, rng: random.Random) -> Iterator[Figure]:
         yield from (
             Figure(what[0].upper() + what[1:], "remote", f"{delay} ms", c) for what, c in costs
         )
+
+
+def set_up_worker(bench: Bench) -> None:
+    """The first start uploads it, to a place that all the cases share."""
+    bench.env["XDG_DATA_HOME"] = str(bench.scratch / "data")
+    bench.cost("mevedel", "-p", *link_flags(0, bench.project), "/cost", shows="Session")
 
 
 def link_flags(delay: int, root: Path) -> list[str]:
