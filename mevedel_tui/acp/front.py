@@ -36,6 +36,7 @@ from .updates import EditorUpdates
 
 _LISTING_SECONDS = 1.0  # that a new session waits for the servers' models. Later ones follow it
 _NEEDS_A_TERMINAL = "That works only in the terminal, where `mevedel --resume` opens this session."
+_REPLAYED_AT_ONCE = 100  # entries
 
 
 class EditorFront:
@@ -69,7 +70,12 @@ class EditorFront:
         self._spawn(self.session.request(requests.WarmUp()))
 
     async def replay(self) -> None:
-        self._updates.replay(self.session.transcript)
+        """In parts, so that the editor's other sessions go on meanwhile."""
+        entries = self.session.transcript.entries
+        for first in range(0, len(entries), _REPLAYED_AT_ONCE):
+            self._updates.replay(entries[first : first + _REPLAYED_AT_ONCE])
+            await self.channel.flush()
+            await asyncio.sleep(0)
         self._updates.follow(self.session.status)
         await self.channel.flush()
 

@@ -1,7 +1,7 @@
 """A session's events as updates for the editor. A loaded session's entries take the same way."""
 
 from collections import defaultdict
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from itertools import count
 from typing import Literal
 
@@ -58,9 +58,9 @@ class EditorUpdates:
             case events.StatusChanged(status):
                 self.follow(status)
 
-    def replay(self, transcript: events.Transcript) -> None:
+    def replay(self, entries: Iterable[Entry]) -> None:
         self._tasks, self._usage = (), None
-        for entry in transcript.entries:
+        for entry in entries:
             if isinstance(entry, Prompt):
                 self._put(schema.UserMessageChunk(content=text_block(entry.draft.unfolded().text)))
                 self.begin_message()

@@ -2,6 +2,8 @@
 
 import asyncio
 
+import asyncio
+
 from ..session.agents import ListAgents
 from ..session.session import Session
 from ..session.working_set import ListWorkingSet
@@ -9,6 +11,7 @@ from ..target.definitions import ListRoles
 from ..target.shell import ListJobs, ReadJobTail, StopJob
 from ..values.questions import Option, Question
 from ..values.text import compact_number, fenced, one_line
+from ..values.working_set import WorkingSet
 from .base import Front
 
 
@@ -31,13 +34,16 @@ async def show_as_text(session: Session, front: Front, action: str) -> bool:
 
 
 async def _context(session: Session) -> None:
-    held = await session.request(ListWorkingSet())
+    text = await asyncio.to_thread(_table, await session.request(ListWorkingSet()))
+    session.show(fenced(text), text)
+
+
+def _table(held: WorkingSet) -> str:
     shares = ", ".join(f"{kind} {compact_number(size)}" for kind, size in held.shares().items())
     rows = [("TOKENS", "STATE", "KIND", "SOURCE", "ITEM")]
     rows += ((f"{i.tokens:,}", i.condition, i.kind, i.source, i.label) for i in held.items)
     table = ("{:>7}  {:<13} {:<12} {:<15.15} {}".format(*map(one_line, row)) for row in rows)
-    text = "\n".join([f"{held.use}: {shares}", "", *table, ""])
-    session.show(fenced(text), text)
+    return "\n".join([f"{held.use}: {shares}", "", *table, ""])
 
 
 async def _diff(session: Session) -> None:

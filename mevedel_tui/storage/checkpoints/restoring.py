@@ -28,7 +28,7 @@ from .store import StoreBatch
 ContentLookup = Callable[[str], bytes | None]
 _NOTHING = FileState()
 _BYTECODE = "__pycache__"  # left behind, it would keep a removed package importable
-_SYNCED_TOGETHER = 8  # files; a restore mostly waits for the disk, which can sync several at once
+_SYNCED_TOGETHER = 4  # files; a restore mostly waits for the disk, which can sync several at once
 
 
 class RestoreError(MevedelError):

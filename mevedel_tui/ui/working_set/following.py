@@ -1,6 +1,7 @@
 """Keeps a view of the working set up with the session, for as long as it is on the screen."""
 
 import asyncio
+import time
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
 
@@ -12,6 +13,7 @@ from ..interface import Interface
 
 LOOK_SECONDS = 2.0  # nothing tells of a file that the user saves, so it is looked for
 _REST_SECONDS = 0.05
+_RESTS = 4  # times the CPU that a look took, so that a long list does not slow the turn
 
 
 async def follow(interface: Interface, show: Callable[[WorkingSet], Awaitable[None]]) -> None:
@@ -26,10 +28,11 @@ async def follow(interface: Interface, show: Callable[[WorkingSet], Awaitable[No
     try:
         while True:
             changed.clear()
+            began = time.process_time()
             with suppress(MevedelError):  # the session is being switched, and the next one follows
                 if (held := await interface.session.request(ListWorkingSet())) != last:
                     await show(last := held)
-            await asyncio.sleep(_REST_SECONDS)
+            await asyncio.sleep(max(_REST_SECONDS, _RESTS * (time.process_time() - began)))
             with suppress(TimeoutError):
                 await asyncio.wait_for(changed.wait(), LOOK_SECONDS)
     finally:
