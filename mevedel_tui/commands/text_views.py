@@ -2,8 +2,6 @@
 
 import asyncio
 
-import asyncio
-
 from ..session.agents import ListAgents
 from ..session.session import Session
 from ..session.working_set import ListWorkingSet
