@@ -71,7 +71,7 @@ class InlineFront(ScreenFront):
     def leave(self) -> None:
         self._leaving.set()
 
-    def terminal_lent(self) -> AbstractContextManager[None]:
+    def suspended(self) -> AbstractContextManager[None]:
         return self._view.screen.lent()
 
     def use_theme(self, theme: Theme) -> None:

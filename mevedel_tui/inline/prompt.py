@@ -27,7 +27,12 @@ class InlinePrompt:
         self.tray = Tray(interface, screen.draw_soon)
         self._interface = interface
         self._keys = ComposerKeys(
-            composer, interface.keymap, presses, interface.submit, leave, screen.lent
+            composer,
+            interface.keymap,
+            presses,
+            interface.submit,
+            leave,
+            lambda: interface.front.terminal_lent(),
         )
         self._draft = DraftLines(composer, screen.draw_soon)
         self._menu_rows = range(0)

@@ -6,8 +6,8 @@ imported when first needed, to spare the start.
 
 import asyncio
 from abc import ABC, abstractmethod
-from collections.abc import Callable, Coroutine
-from contextlib import AbstractAsyncContextManager, AbstractContextManager
+from collections.abc import Callable, Coroutine, Iterator
+from contextlib import AbstractAsyncContextManager, AbstractContextManager, contextmanager
 from importlib import import_module
 from typing import Any, TypeVar
 from weakref import WeakKeyDictionary
@@ -78,8 +78,8 @@ class ScreenFront(ABC):
     def leave(self) -> None: ...
 
     @abstractmethod
-    def terminal_lent(self) -> AbstractContextManager[None]:
-        """Lend the terminal to another program."""
+    def suspended(self) -> AbstractContextManager[None]:
+        """Leave the terminal alone, and take it back afterwards."""
 
     @property
     def session(self) -> Session:
@@ -169,6 +169,17 @@ class ScreenFront(ABC):
     @abstractmethod
     async def open_file(self, path: str, line: int | None = None) -> None:
         """Open the browser there."""
+
+    @contextmanager
+    def terminal_lent(self) -> Iterator[None]:
+        """A dialog that opens meanwhile is unseen, so it waits as if it had cut into typing."""
+        seen = self.dialogs[:1]
+        try:
+            with self.suspended():
+                yield
+        finally:
+            if self.dialogs[:1] != seen:
+                self.hold(typing=True)
 
     async def edit(self, text: str, name: str) -> str:
         from .composer.external_editor import edit_text

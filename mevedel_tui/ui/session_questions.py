@@ -5,6 +5,7 @@ These are approvals, the model's questions, and the offer to accept a plan.
 
 import asyncio
 from collections.abc import Callable, Coroutine
+from contextlib import AbstractContextManager
 from typing import Any, Protocol
 
 from ..commands.base import Front
@@ -30,6 +31,9 @@ class AttendedFront(Front, Protocol):
 
     async def open_file(self, path: str, line: int | None = None) -> None:
         """Show a file of the workspace, over whatever is open."""
+
+    def terminal_lent(self) -> AbstractContextManager[None]:
+        """Lend the terminal to another program, such as the user's editor."""
 
     def announce(self, event: events.Event) -> None:
         """Take note of an event of any open session, whether that is on show or not."""

@@ -27,14 +27,14 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
         self, interface: Interface, palette: Palette, target: str = "", line: int | None = None
     ) -> None:
         super().__init__()
-        app = cast(FixedApp, self.app)
+        self._presses = cast(FixedApp, self.app).presses
+        lent = interface.front.terminal_lent
         self._open = OpenBrowser(
-            interface, palette, app.presses, app.terminal_lent, self._draw, self._close_if_done
+            interface, palette, self._presses, lent, self._draw, self._close_if_done
         )
         self.browser = self._open.browser
         self.panel = Panel()
         self._mouse = Mouse(self.browser, self._open.frame)
-        self._presses = app.presses
         self._palette = palette
         self._link = target, line
 

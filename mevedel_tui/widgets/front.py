@@ -37,9 +37,9 @@ class FullScreenFront(ScreenFront):
         self._screen_changed = asyncio.Event()
 
     def start(self) -> None:
-        """Begin to follow the interface.
+        """Call this from the app, whose context every dialog is then pushed in.
 
-        Call it from the app: a screen belongs to whoever pushed it, and others may be gone.
+        In Textual a screen belongs to whoever pushed it, and anyone else may be gone by then.
         """
         self._context = copy_context()
         self._app.screen_change_signal.subscribe(self._app, lambda _: self._clear_away())
@@ -65,7 +65,7 @@ class FullScreenFront(ScreenFront):
     def leave(self) -> None:
         self._app.exit()
 
-    def terminal_lent(self) -> AbstractContextManager[None]:
+    def suspended(self) -> AbstractContextManager[None]:
         return self._app.terminal_lent()
 
     def use_theme(self, theme: Theme) -> None:

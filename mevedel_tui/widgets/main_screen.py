@@ -1,4 +1,4 @@
-"""The conversation's screen: five light widgets, each told of what the interface does."""
+"""The conversation's screen: transcript, tray, menu, composer and status line."""
 
 import asyncio
 from typing import TYPE_CHECKING
@@ -50,7 +50,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
             app.presses,
             self._send,
             lambda: interface.front.quit(),
-            app.terminal_lent,
+            lambda: interface.front.terminal_lent(),
         )
         self.composer = ComposerView(keys, palette)
         self.status = StatusLine(interface, palette)

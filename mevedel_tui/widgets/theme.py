@@ -2,16 +2,19 @@
 
 from textual.theme import Theme
 
-from ..ui.text.palette import Colours, Palette
+from ..ui.text.palette import Palette
 
 
 def textual_theme(palette: Palette) -> Theme:
-    """A palette as Textual's theme.
-
-    Named `mevedel-dark` and so on. Without colour, give the app `ansi_color=True` as well.
-    """
+    """For a palette without colour, give the app `ansi_color=True` as well."""
     colours = palette.colours
     native = colours.background is None
+    variables = {
+        "border": _css(colours.accent),
+        "border-blurred": _css(colours.border),
+        "text": _css(colours.foreground),
+        "text-muted": _css(colours.muted),
+    }
     return Theme(
         name=f"mevedel-{palette.name}",
         primary=_css(colours.accent),
@@ -26,7 +29,7 @@ def textual_theme(palette: Palette) -> Theme:
         panel=_css(colours.panel),
         dark=palette.name != "light",
         ansi=native,
-        variables=_variables(colours) | (_NATIVE if native else {}),
+        variables=variables | (_NATIVE if native else {}),
     )
 
 
@@ -36,23 +39,7 @@ _NATIVE = {
     "surface": "ansi_default",
     "panel": "ansi_default",
     "text-muted": "ansi_default 50%",  # which Textual draws dim
-    "block-cursor-text-style": "reverse",
 }
-
-
-def _variables(colours: Colours) -> dict[str, str]:
-    uses = {
-        "border scrollbar-active": colours.accent,
-        "border-blurred scrollbar": colours.border,
-        "text-muted scrollbar-hover": colours.muted,
-        "text block-cursor-foreground block-cursor-blurred-foreground": colours.foreground,
-        "block-cursor-background": colours.selection,
-        "block-cursor-blurred-background": colours.panel,
-        "scrollbar-background scrollbar-background-hover": colours.background,
-        "scrollbar-background-active": colours.background,
-    }
-    variables = {name: _css(colour) for names, colour in uses.items() for name in names.split()}
-    return {**variables, "block-cursor-text-style": "none"}
 
 
 def _css(colour: str | None) -> str:

@@ -113,6 +113,26 @@ async def test_a_view_opens_over_a_dialog_and_a_key_too_many_answers_nothing(
         assert user.interface.status.busy and not (root / "made").exists()
 
 
+async def test_the_enter_after_the_editor_does_not_apply_a_patch_that_came_meanwhile(
+    start, model, root, editor
+):
+    wait = 'until [ -e "{}" ]; do sleep .02; done'.format
+    editor(f'touch {root}/editing; {wait(root / "saved")}; echo "and then" > "$1"')
+    model.enqueue(call("Bash", command=wait("editing")), QUESTIONS["Review patch"], Reply("Done."))
+    async with start() as user:
+        user.say("go")
+        await user.is_asked("Run this command?")
+        user.press("y", "enter")
+        await user.is_back()
+        user.press("ctrl+g")
+        await user.is_asked("Review patch")
+        (root / "saved").touch()
+        await until(lambda: user.draft == "and then" and not user.dialog.guard.up)
+        user.press("enter")
+        await user.sees("it takes a second Enter")
+        assert not (root / "made").exists()
+
+
 async def test_a_plan_is_rendered_and_can_be_read_to_its_end(start, model):
     model.enqueue(PLAN, Reply("Shall I?"))
     async with start() as user:
