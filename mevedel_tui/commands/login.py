@@ -36,7 +36,7 @@ PROVIDERS = (*USUAL_PROVIDERS, *MORE_PROVIDERS)
 
 
 class Prompts(Protocol):
-    """The part of a front that this needs, which `mevedel login` has too."""
+    """The part of a front that setting up needs, which `mevedel login` has too."""
 
     async def choose(self, question: Question) -> str | None: ...
 
@@ -52,7 +52,10 @@ async def set_up(
     api: Dialect | None = None,
     model: str = "",
 ) -> bool:
-    """`name` is a provider or an address. False if the user backs out before anything is kept."""
+    """Set up a provider, given by name or address, and use one of its models.
+
+    False if the user backs out before anything is kept.
+    """
     if name == ANOTHER.key:
         name = with_scheme((await prompts.enter("Address, ending in /v1") or "").strip())
     if not name:
@@ -97,7 +100,7 @@ def with_scheme(address: str) -> str:
 
 
 async def _typed_server(prompts: Prompts, provider: Preset) -> Endpoint | None:
-    """The prompt names the address, since a variable or a setting may have changed it."""
+    """Ask for a key. The prompt names the address, which a setting may have changed."""
     if not provider.base_url:
         if not (url := await prompts.enter(f"Address of {provider.title}")):
             return None
@@ -111,7 +114,7 @@ async def _typed_server(prompts: Prompts, provider: Preset) -> Endpoint | None:
 
 
 async def _offers(session: Session, server: Endpoint, needed: bool) -> Offers:
-    """This also tries the key. Some servers list nothing, and are no less usable."""
+    """List a server's models, which also tries the key. One that lists none is still usable."""
     try:
         return await session.request(ListModels(server))
     except ProviderError as error:

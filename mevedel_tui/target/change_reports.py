@@ -13,7 +13,7 @@ from ..values.changes import GIT, UNHELD, FileChange, FileState, legible, net_ch
 from ..values.entries import Changer
 from ..values.log import Log
 from ..values.text import counted, first_few, one_line
-from .base import Blocking
+from .base import BlockingLookup
 from .workspace import Workspace
 
 _NAMED_FILES = 3
@@ -22,14 +22,14 @@ _ROW_BYTES = 2 << 20
 _ROW_DIFF_CHARACTERS = 20_000
 
 
-class DiffsOf(Blocking[tuple[FileDiff, ...]], frozen=True):
+class DiffsOf(BlockingLookup[tuple[FileDiff, ...]], frozen=True):
     changes: tuple[FileChange, ...]
 
     def work(self, workspace: Workspace) -> tuple[FileDiff, ...]:
         return _diffs(self.changes, workspace)
 
 
-class SessionDiff(Blocking[tuple[FileDiff, ...]], frozen=True):
+class SessionDiff(BlockingLookup[tuple[FileDiff, ...]], frozen=True):
     """The net change of each file, by name. What others did before, between or after is left out.
 
     So are the session's own `work://` files, such as plans, which are no part of the workspace.
@@ -43,7 +43,10 @@ class SessionDiff(Blocking[tuple[FileDiff, ...]], frozen=True):
 
 
 def changes_since(moment: int, log: Log) -> list[FileChange]:
-    """Agents' changes count too, as do those on abandoned branches: files have only one past."""
+    """The changes of the entries from number `moment` on.
+
+    Agents' changes count too, as do those on abandoned branches: files have only one past.
+    """
     changers = (e for e in log.entries if e.id >= moment and isinstance(e, Changer))
     return [change for entry in changers for change in entry.changes]
 
@@ -66,7 +69,7 @@ def listed_changes(changes: Sequence[FileChange], places: Places, most: int) -> 
 
 
 def without_folders(changes: Sequence[FileChange]) -> list[FileChange]:
-    """Those that concern a file or a link, or a whole folder that no checkpoint held."""
+    """The changes to files and links, and to whole folders that no checkpoint held."""
     outside_git = (change for change in changes if not change.path.startswith(GIT))
     return [c for c in outside_git if c.before == UNHELD or _is_file(c.old) or _is_file(c.new)]
 
@@ -91,7 +94,7 @@ async def with_changes(
 def _diffs(
     changes: Sequence[FileChange], workspace: Workspace, largest: int | None = None
 ) -> tuple[FileDiff, ...]:
-    """A file that is withheld, not held, or over `largest` bytes is named, with no lines."""
+    """A diff for each change. A withheld, unkept or too large file is named without lines."""
 
     def diff(change: FileChange) -> FileDiff:
         states = (change.old, change.new)

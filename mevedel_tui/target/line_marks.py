@@ -13,6 +13,7 @@ from msgspec import Struct
 from ..host.git import ask_git
 from ..host.places import Places
 from ..mentions.references import MAX_SEARCHED_BYTES
+from ..resolver.notebooks import is_notebook_name
 from ..resolver.operations import Load, Loaded
 from ..storage.anchors import line_count
 from ..storage.directives import Directives
@@ -47,7 +48,9 @@ class FindLineMarks(Lookup[tuple[str, list[LineMark]]], frozen=True):
         path = os.path.realpath(workspace.places.absolute(self.spelling))
         if file.kind != "text" or file.cut:
             return path, []
-        marks = list(_changes(workspace.places.root, Path(path), line_count(file.text)))
+        marks: list[LineMark] = []
+        if not is_notebook_name(path):  # which is shown as cells, while git counts lines of JSON
+            marks += _changes(workspace.places.root, Path(path), line_count(file.text))
         with suppress(MevedelError):  # a damaged store is reported where it is used
             marks += _saved(workspace, path, file.text)
         return path, marks

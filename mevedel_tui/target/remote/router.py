@@ -218,7 +218,10 @@ class Router:
             await self._remote.call(operation)
 
     async def _rewind(self, operation: PlanRestore | RestoreFiles | DiffsOf) -> Any:
-        """Only a step that was planned here is carried out here."""
+        """Plan, show or restore each change at its own end.
+
+        A step is carried out on this machine only if it was planned here.
+        """
         if isinstance(operation, RestoreFiles):
             done, also = await self._apart(
                 RestoreFiles, operation.steps, self._own_steps.__contains__
@@ -273,7 +276,7 @@ class Router:
         self._listener(ServersChanged((*theirs.servers, *own.servers), ordered))
 
     def _learn_tokens(self) -> None:
-        """Those of the user's sign-ins. The gate hears of them, and the remote target never."""
+        """Tell the gate of the user's sign-in tokens, which the remote target never gets."""
         if (tokens := sign_in_tokens(self._personal.workspace)) != self._tokens:
             self._tokens = tokens
             self._hear(SecretsFound(self._found))

@@ -10,6 +10,7 @@ from mevedel_tui.target.directives import AddDirective, AnchorLines
 from mevedel_tui.target.line_marks import FindLineMarks
 from mevedel_tui.target.references import SaveReference
 from mevedel_tui.values.draft import Draft
+from tests.support.documents import code, notebook
 
 
 @pytest.fixture
@@ -46,6 +47,13 @@ async def test_uncommitted_lines_have_signs_a_legend_and_names(commit, user, roo
     assert user.reader.cursor == 3
     await user.press("N")
     assert user.reader.cursor == 9
+
+
+async def test_a_notebook_has_no_signs_since_git_counts_other_lines(commit, user, root):
+    (root / "a.ipynb").write_bytes(notebook(code("x = 1")))
+    commit()
+    (root / "a.ipynb").write_bytes(notebook(code("x = 2")))
+    assert await marks_of(user, "a.ipynb") == []
 
 
 async def test_references_and_directives_are_marked_where_their_text_is_now(user, root):
