@@ -6,13 +6,13 @@ The model is told it again whenever the call that set it has left the context, f
 
 from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from hashlib import sha256
 from typing import Annotated, Any
 
 from msgspec import Meta
 
 from ..tools.arguments import Arguments, describe, parse
 from ..tools.base import Caller, Effect, Outcome, Prepared, Run
+from ..values.digests import text_digest
 from ..values.entries import ONLY_FOR_MODEL, Checklist, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
 from ..values.messages import ToolSpec
@@ -77,4 +77,4 @@ def _listed(tasks: Sequence[Task]) -> str:
 
 
 def _shown(tasks: Sequence[Task]) -> Shown:
-    return Shown("checklist", sha256(_listed(tasks).encode()).hexdigest()[:16])
+    return Shown("checklist", text_digest(_listed(tasks))[:16])

@@ -6,12 +6,12 @@ It is sent only if the context lacks its present text, so it comes again after a
 import os
 import re
 from collections.abc import Iterable, Iterator, Mapping
-from hashlib import sha256
 from pathlib import Path
 
 from ..host.places import Places
 from ..target.folder_instructions import ReadFolderInstructions
 from ..values.changes import unescaped
+from ..values.digests import text_digest
 from ..values.entries import Reminder, Shown, ToolResult
 from ..values.invisible import invisible_notice
 from ..values.text import inert, well_formed
@@ -35,7 +35,7 @@ async def folder_instructions(
 
 
 def _reminder(name: str, text: str) -> Reminder:
-    shown = Shown(f"instructions:{name}", sha256(text.encode()).hexdigest()[:16])
+    shown = Shown(f"instructions:{name}", text_digest(text)[:16])
     beside = re.search(_INSTRUCTION_FILE, name)
     scope = "the files below its folder" if beside else "files like those just used"
     heading = f"Workspace instructions from {name}, for {scope}:"

@@ -6,6 +6,7 @@ from hashlib import sha256
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ..values.digests import text_digest
 from ..values.entries import Segment, Shown
 from ..values.working_set import ContextKind
 
@@ -25,7 +26,7 @@ class SystemPart(Struct, frozen=True):
 
     @property
     def shown(self) -> Shown:
-        return Shown(self.key, sha256(self.text.encode()).hexdigest()[:_DIGITS])
+        return Shown(self.key, text_digest(self.text)[:_DIGITS])
 
 
 def kind_of(label: str) -> ContextKind:

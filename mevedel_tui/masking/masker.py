@@ -10,7 +10,8 @@ from collections.abc import Iterable, Iterator
 from msgspec import Struct
 from msgspec.structs import replace
 
-from .secret import MASK, MAX_KEY_CHARACTERS, Secret, SecretSpan, digest_of
+from ..values.digests import text_digest
+from .secret import MASK, MAX_KEY_CHARACTERS, Secret, SecretSpan
 
 EVERYTHING = "all"
 
@@ -72,13 +73,13 @@ class Masker(Struct, frozen=True):
         return f"[masked:{span.name}:{self.tag(text[span.start : span.end])}]"
 
     def tag(self, value: str) -> str:
-        return digest_of(self.salt + value)[:4]
+        return text_digest(self.salt + value)[:4]
 
     def _is_shown(self, text: str, span: SecretSpan) -> bool:
         value = text[span.start : span.end]
         if self.lifted and not self.lifted.isdisjoint((span.name, self.tag(value))):
             return True
-        return value in self.opened and digest_of(value) not in self.keys
+        return value in self.opened and text_digest(value) not in self.keys
 
 
 FORMATS_ONLY = Masker()

@@ -7,9 +7,10 @@ from functools import lru_cache, partial
 
 from ahocorasick_rs import AhoCorasick, Implementation
 
+from ..values.digests import text_digest
 from .credential_formats import Finder, finders, in_urls, starts_word
 from .heuristics import is_random, is_words
-from .secret import MASK, Secret, SecretSpan, digest_of
+from .secret import MASK, Secret, SecretSpan
 
 _PIECE = 6  # any 11 characters of a value hold one of its pieces
 _SHORTEST_PART = 12
@@ -74,7 +75,7 @@ def _fingerprinted(secret: Secret, text: str, at: int) -> Iterator[SecretSpan]:
     """The secret that ends with the characters at this place, if its digest agrees."""
     end = at + len(secret.value)
     start = max(end - secret.length, 0)
-    if digest_of(text[start:end]) == secret.digest:
+    if text_digest(text[start:end]) == secret.digest:
         yield from _whole(Secret(secret.name, text[start:end]), text, start)
 
 

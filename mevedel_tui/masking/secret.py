@@ -1,8 +1,8 @@
 """A secret, its place in a text, and the form of its mask."""
 
-from hashlib import sha256
-
 from msgspec import Struct
+
+from ..values.digests import text_digest
 
 MASK = r"\[masked:([\w.-]{1,40}):([0-9a-f]{4})\]"
 MAX_KEY_CHARACTERS = 16_000  # of a private key block, with whatever precedes its lines
@@ -25,8 +25,4 @@ class Secret(Struct, frozen=True, order=True):
         """Enough to find it in a text, and too little to use it."""
         if self.digest:
             return self
-        return Secret(self.name, self.value[-4:], "", digest_of(self.value), len(self.value))
-
-
-def digest_of(value: str) -> str:
-    return sha256(value.encode(errors="replace")).hexdigest()
+        return Secret(self.name, self.value[-4:], "", text_digest(self.value), len(self.value))

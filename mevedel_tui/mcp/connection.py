@@ -57,18 +57,18 @@ class Listener(Protocol):
 
 
 class Connection:
-    def __init__(self, launch: ExpandedSettings, listener: Listener) -> None:
-        self._launch, self._listener = launch, listener
-        self._timeout = launch.settings.timeout
+    def __init__(self, expanded: ExpandedSettings, listener: Listener) -> None:
+        self._expanded, self._listener = expanded, listener
+        self._timeout = expanded.settings.timeout
         self._life = anyio.CancelScope()
         self._stale, self._ended = asyncio.Event(), asyncio.Event()
-        self._http = HttpTransport(launch, self._fail, listener.authorized)
+        self._http = HttpTransport(expanded, self._fail, listener.authorized)
         self._client = self._new_client()
 
     def _new_client(self) -> Client:
-        launch = self._launch
+        expanded = self._expanded
         return Client(
-            self._http.open() if launch.settings.url else stdio_transport(launch, self._fail),
+            self._http.open() if expanded.settings.url else stdio_transport(expanded, self._fail),
             mode="legacy" if self._http.sse else "auto",  # no newer protocol is served over SSE
             middleware=[ListingSieve(self._listener.troubled)],
             message_handler=self._heard,
@@ -111,7 +111,7 @@ class Connection:
 
     async def sign_in(self, show: Callable[[str], None]) -> None:
         """This works on a connection that was refused, which knows how the server asked."""
-        if not (self._launch.settings.url and self._http.takes_sign_in):
+        if not (self._expanded.settings.url and self._http.takes_sign_in):
             raise McpFault("takes no sign-in, since it is a program or has an Authorization header")
         await self._with_account(self._http.account.sign_in(self._http.challenge, show))
 
@@ -229,7 +229,7 @@ class Connection:
             await anyio.sleep(_REFRESH_PAUSE_SECONDS)
 
     async def _refresh(self) -> None:
-        client, settings = self._client, self._launch.settings
+        client, settings = self._client, self._expanded.settings
         offers = client.server_capabilities
         tools, resources, templates, prompts = await asyncio.gather(
             self._listed(offers.tools, "tools", MAX_TOOLS),

@@ -56,7 +56,7 @@ class ExpandedSettings(Struct, frozen=True):
 
     def __repr__(self) -> str:
         """Without the secrets, which would otherwise reach tracebacks."""
-        return "Launch(...)"
+        return "ExpandedSettings(...)"
 
 
 class _Variables:

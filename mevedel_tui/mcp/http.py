@@ -79,14 +79,14 @@ def _new_client(**options: Any) -> httpx2.AsyncClient:
 
 class HttpTransport:
     def __init__(
-        self, launch: ExpandedSettings, fail: Callable[[str], None], sent: Callable[[str], None]
+        self, expanded: ExpandedSettings, fail: Callable[[str], None], sent: Callable[[str], None]
     ) -> None:
         """`sent` is told of each token of a sign-in before the server gets it."""
-        self._settings, self._fail, self._sent = launch.settings, fail, sent
+        self._settings, self._fail, self._sent = expanded.settings, fail, sent
         self._meter = FloodLimit()
-        self.sse = launch.settings.sse
-        self.account = SignIn(launch.settings, _new_client)
-        self.takes_sign_in = "authorization" not in map(str.lower, launch.settings.headers)
+        self.sse = expanded.settings.sse
+        self.account = SignIn(expanded.settings, _new_client)
+        self.takes_sign_in = "authorization" not in map(str.lower, expanded.settings.headers)
         self.challenge: Challenge | None = None  # how the server last asked for a sign-in
         self.status = 0  # of the last request that carried a message, which the SDK does not tell
         self.wants_sign_in = False  # that is why the last request was refused

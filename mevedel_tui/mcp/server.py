@@ -53,7 +53,7 @@ class Server:
         self.started_at = 0.0
         self.task: asyncio.Task[None] | None = None
         self._changed, self._warn = changed, warn
-        self._launch = ExpandedSettings(settings, cwd)
+        self._expanded = ExpandedSettings(settings, cwd)
         self._connection: Connection | None = None
         self._detail = ""
         self._said: set[str] = set()
@@ -89,7 +89,7 @@ class Server:
             contents = await request(self._connection)
         except McpFault as fault:
             raise self._error(fault) from None  # the cause is not redacted
-        text = self._launch.redacted(contents.text) if contents.failed else contents.text
+        text = self._expanded.redacted(contents.text) if contents.failed else contents.text
         for token in self.tokens:  # one may be newer than all that the gate for secrets knows
             text = text.replace(token, "***")
         return replace(contents, text=text)
@@ -108,7 +108,7 @@ class Server:
     def authorized(self, token: str) -> None:
         if token not in self.tokens:
             self.tokens |= {token}
-            self._launch = self._launch.with_secret(token)
+            self._expanded = self._expanded.with_secret(token)
 
     def offered(self, offer: ServerOffer, version: str) -> None:
         if self.state == "starting" or (self.state == "ready" and offer != self.offer):
@@ -128,7 +128,7 @@ class Server:
         if predecessor:
             await asyncio.wait([predecessor])
         try:
-            self._launch = ExpandedSettings.of(self.settings, self._launch.cwd, os.environ)
+            self._expanded = ExpandedSettings.of(self.settings, self._expanded.cwd, os.environ)
             await asyncio.to_thread(_load_sdk)
         except McpFault as fault:
             return self.lost(str(fault))
@@ -137,7 +137,7 @@ class Server:
         from .connection import Connection
 
         if self.state == "starting":
-            self._connection = Connection(self._launch, self)
+            self._connection = Connection(self._expanded, self)
             await self._connection.run()
 
     def _become(self, state: ServerState, detail: str, offer: ServerOffer) -> None:
@@ -162,7 +162,7 @@ class Server:
         return f"The MCP server {name} {phrase}.{advice if phrase == NEEDS_SIGN_IN else ''}"
 
     def _safe(self, phrase: str) -> str:
-        text = self._launch.redacted(phrase)
+        text = self._expanded.redacted(phrase)
         return one_line(text[:_MESSAGE_LENGTH]) + ("…" if len(text) > _MESSAGE_LENGTH else "")
 
 

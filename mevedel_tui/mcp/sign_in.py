@@ -8,7 +8,6 @@ import asyncio
 import secrets
 import shutil
 from collections.abc import Callable
-from hashlib import sha256
 
 import httpx2
 from mcp.client.oauth import (
@@ -25,6 +24,7 @@ from ..host.key_store import KeyStore
 from ..host.places import user_state_folder
 from ..host.store import make_private
 from ..settings.schema import McpServerSettings
+from ..values.digests import text_digest
 
 SIGN_IN_SECONDS = 300
 
@@ -34,7 +34,7 @@ _KEY_NAME = "mcp-sign-ins"
 class SignIn:
     def __init__(self, settings: McpServerSettings, client: Callable[[], httpx2.AsyncClient]):
         self._url, self._oauth, self._client = settings.url, settings.oauth, client
-        self._folder = user_state_folder() / _KEY_NAME / sha256(self._url.encode()).hexdigest()[:32]
+        self._folder = user_state_folder() / _KEY_NAME / text_digest(self._url)[:32]
 
     async def kept(self) -> UserAuth | None:
         """What sends and refreshes the tokens of an earlier sign-in, if there was one."""

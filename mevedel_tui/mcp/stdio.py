@@ -36,8 +36,8 @@ _INHERITED = re.compile(
 
 
 class _Child(asyncio.SubprocessProtocol):
-    def __init__(self, launch: ExpandedSettings, fail: Callable[[str], None]) -> None:
-        self._launch, self._fail, self._meter = launch, fail, FloodLimit()
+    def __init__(self, expanded: ExpandedSettings, fail: Callable[[str], None]) -> None:
+        self._expanded, self._fail, self._meter = expanded, fail, FloodLimit()
         self._unfinished, self._stderr = bytearray(), b""
         self.lines: asyncio.Queue[bytearray] = asyncio.Queue()
         self.exited = asyncio.Event()
@@ -75,7 +75,7 @@ class _Child(asyncio.SubprocessProtocol):
         await asyncio.sleep(4 * _STDERR_PAUSE_SECONDS)  # for what is still in its pipes
         status = self.process.get_returncode() or 0
         ending = f"exited with status {status}" if status >= 0 else f"died of signal {-status}"
-        words = self._launch.redacted(self._stderr.decode(errors="replace")).strip()
+        words = self._expanded.redacted(self._stderr.decode(errors="replace")).strip()
         self._fail(f"{ending} ({words[-_STDERR_SHOWN_CHARACTERS:]})" if words else ending)
 
     async def stop(self) -> None:
@@ -93,12 +93,12 @@ class _Child(asyncio.SubprocessProtocol):
 
 @asynccontextmanager
 async def stdio_transport(
-    launch: ExpandedSettings, fail: Callable[[str], None]
+    expanded: ExpandedSettings, fail: Callable[[str], None]
 ) -> AsyncIterator[Streams]:
     to_client, incoming = anyio.create_memory_object_stream[SessionMessage | Exception]()
     outgoing, from_client = anyio.create_memory_object_stream[SessionMessage]()
     with to_client, incoming, outgoing, from_client:
-        async with _running(launch, fail) as child, anyio.create_task_group() as tasks:
+        async with _running(expanded, fail) as child, anyio.create_task_group() as tasks:
             tasks.start_soon(_deliver, child, to_client)
             tasks.start_soon(_forward, from_client, child)
             tasks.start_soon(child.report_exit)
@@ -107,18 +107,20 @@ async def stdio_transport(
 
 
 @asynccontextmanager
-async def _running(launch: ExpandedSettings, fail: Callable[[str], None]) -> AsyncIterator[_Child]:
+async def _running(
+    expanded: ExpandedSettings, fail: Callable[[str], None]
+) -> AsyncIterator[_Child]:
     inherited = {name: value for name, value in os.environ.items() if _INHERITED.fullmatch(name)}
-    env = {**get_default_environment(), **inherited, **launch.settings.env}
-    command = [os.path.expanduser(launch.settings.command), *launch.settings.args]
+    env = {**get_default_environment(), **inherited, **expanded.settings.env}
+    command = [os.path.expanduser(expanded.settings.command), *expanded.settings.args]
     if "/" not in command[0] and not shutil.which(command[0], path=env.get("PATH")):
         raise McpFault(f"could not be started ({command[0]} is not on PATH)")
-    if not launch.cwd.is_dir():
-        raise McpFault(f"could not be started (its `cwd`, {launch.cwd}, is not a folder)")
+    if not expanded.cwd.is_dir():
+        raise McpFault(f"could not be started (its `cwd`, {expanded.cwd}, is not a folder)")
     with tethered(command) as (wrapped, options):
         with anyio.CancelScope(shield=True):
             _, child = await asyncio.get_running_loop().subprocess_exec(
-                lambda: _Child(launch, fail), *wrapped, env=env, cwd=launch.cwd, **options
+                lambda: _Child(expanded, fail), *wrapped, env=env, cwd=expanded.cwd, **options
             )
         try:
             yield child

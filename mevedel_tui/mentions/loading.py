@@ -17,6 +17,7 @@ from ..resolver.operations import Load, Loaded
 from ..storage.references import Reference
 from ..storage.tag_query import QueryError
 from ..tools.skill import Contribution, prepare_skill
+from ..values.digests import text_digest
 from ..values.draft import FileTarget, GlobTarget, McpTarget, ReferenceTarget, SkillTarget
 from ..values.errors import MevedelError
 from ..values.model import MediaLimits
@@ -35,7 +36,6 @@ from .results import (
     MentionRejection,
     Subject,
     rejection,
-    text_digest,
 )
 from .sources import MentionSources
 from .symbols import SymbolLoader

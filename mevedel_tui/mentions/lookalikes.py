@@ -1,9 +1,10 @@
 """Finds the file that a name means when the two differ only in ways that the eye cannot see."""
 
 import os
-import unicodedata
 from collections import defaultdict
 from pathlib import Path
+
+from ..values.text import composed
 
 _ALIKE = str.maketrans(
     {
@@ -57,4 +58,4 @@ def _by_appearance(folder: Path) -> dict[str, list[str]]:
 
 
 def _appearance(name: str) -> str:
-    return name if name.isascii() else unicodedata.normalize("NFC", name.translate(_ALIKE))
+    return name if name.isascii() else composed(name.translate(_ALIKE))

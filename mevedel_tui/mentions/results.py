@@ -1,7 +1,5 @@
 """What one mention comes to, before it is weighed against the context and the window."""
 
-from hashlib import sha256
-
 from msgspec import Struct
 
 from ..masking.masker import Masker
@@ -15,10 +13,10 @@ from ..resolver.errors import (
     UnavailableBackendError,
 )
 from ..resolver.operations import MAX_WHOLE_BYTES
+from ..values.digests import text_digest
 from ..values.errors import MevedelError
 from ..values.expansion import MentionState
 from ..values.messages import Upload
-from ..values.text import well_formed
 from .grammar import Family, visible_name
 
 TASK_DATA = (
@@ -92,10 +90,6 @@ class MentionGroup(Struct, frozen=True):
 
 
 MentionOutcome = MentionContent | MentionRejection | Deferred | MentionGroup
-
-
-def text_digest(text: str) -> str:
-    return sha256(well_formed(text).encode()).hexdigest()
 
 
 def text_attachment(

@@ -15,7 +15,7 @@ from ..masking.masker import Masker
 from ..permissions.policy import Permissions
 from ..resolver.budget import Budget, within_budget
 from ..resolver.errors import TooLargeError
-from ..resolver.formatting import digest, numbered
+from ..resolver.formatting import numbered
 from ..resolver.languages import has_outline
 from ..resolver.operations import Load
 from ..resolver.outline import MAX_OUTLINED_BYTES, OutlineSection, outline
@@ -27,6 +27,7 @@ from ..resolver.symbols import (
     dotted,
     meant,
 )
+from ..values.digests import text_digest
 from ..values.draft import Draft, FileTarget, SymbolTarget
 from ..values.errors import MevedelError
 from ..values.file_views import joined_ranges, spelt_ranges
@@ -126,7 +127,7 @@ class SymbolLoader(Struct, frozen=True):
         return MentionContent(
             Subject("symbol", target.name),
             f"symbol:{target.path}#{target.name}",
-            digest("\n".join(line for part in parts.values() for line in part)),
+            text_digest("\n".join(line for part in parts.values() for line in part)),
             f"The user attached {what}. {TASK_DATA}",
             "\n".join(numbered(part, first) for first, part in parts.items()),
             note=f"{kind}, {shown}:{where}",

@@ -6,7 +6,6 @@ ignores them too. A rule that allows matches exactly.
 
 import os
 import re
-import unicodedata
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import cache, cached_property
@@ -18,6 +17,7 @@ from msgspec import Struct
 
 from ..host.places import Places
 from ..values.errors import MevedelError
+from ..values.text import composed
 
 RuleKind = Literal["read", "write", "command", "escalate", "mcp", "web"]
 
@@ -181,10 +181,6 @@ def split_glob(glob: str) -> tuple[str, str]:
     fixed = re.match(r"(?:/(?:\\.|[^\\*?\[{/])+(?=/|$))*", glob, re.DOTALL)
     end = fixed.end() if fixed else 0
     return re.sub(r"\\(.)", r"\1", glob[:end]), glob[end:]
-
-
-def composed(text: str) -> str:
-    return text if text.isascii() else unicodedata.normalize("NFC", text)
 
 
 class PathRules:

@@ -3,7 +3,6 @@
 import json
 import re
 from collections.abc import Iterable
-from hashlib import sha256
 from itertools import islice
 from typing import TypeVar
 
@@ -22,10 +21,6 @@ def name(shown: str) -> str:
     """A name on one line, which `names.on_disk` reads back. It may hold bytes that are not text."""
     spelt = _BYTE.sub(lambda byte: f"\\x{ord(byte[0]) & 0xFF:02x}", shown)
     return printable(spelt).replace("\n", "␊")
-
-
-def digest(text: str) -> str:
-    return sha256(text.encode(errors="replace")).hexdigest()
 
 
 def numbered(lines: Iterable[str], first: int) -> str:

@@ -7,8 +7,8 @@ a caller's glob. Matching here is in linear time for each name, whatever the pat
 import fnmatch
 import re
 from collections.abc import Callable
-from unicodedata import normalize
 
+from ..values.text import composed
 from .errors import InvalidSyntaxError
 
 MAX_GLOB_CHARS = 1000
@@ -29,7 +29,7 @@ class GlobPattern:
 
     def __init__(self, pattern: str = "") -> None:
         self._negated = pattern.startswith("!")
-        spelt = _expanded(normalize("NFC", pattern).removeprefix("!") or "*")
+        spelt = _expanded(composed(pattern).removeprefix("!") or "*")
         self._choices = [_parts(each) for whole in spelt for each in _listed(whole)]
         self._steps = [[_step(part) for part in parts] for parts in self._choices]
 
@@ -56,7 +56,7 @@ class GlobPattern:
 
 
 def _names(relative: str) -> list[str]:
-    return normalize("NFC", relative).split("/")
+    return composed(relative).split("/")
 
 
 def _expanded(pattern: str) -> list[str]:

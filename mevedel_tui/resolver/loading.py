@@ -4,12 +4,13 @@ from hashlib import sha256
 
 from msgspec.structs import replace
 
+from ..values.digests import text_digest
 from ..values.text import counted
 from . import listing
 from .budget import Budget
 from .content import Content, Lines, opened
 from .errors import InvalidSyntaxError
-from .formatting import digest, name, numbered, past_end, require_range, take, with_notes
+from .formatting import name, numbered, past_end, require_range, take, with_notes
 from .media import load_media, load_parts
 from .nodes import Folder, Node, PendingContent
 from .operations import Load, Loaded
@@ -25,7 +26,7 @@ def check(load: Load) -> None:
 def whole(load: Load, node: Node, budget: Budget) -> Loaded:
     shown = name(node.shown)
     if isinstance(node, PendingContent):
-        return Loaded("text", shown, node.text, node.text, digest(node.text), 1, 1, 1)
+        return Loaded("text", shown, node.text, node.text, text_digest(node.text), 1, 1, 1)
     if isinstance(node, Folder):
         _refuse_range(load, shown)
         return _listing(node, shown, budget)
@@ -59,7 +60,9 @@ def _listing(folder: Folder, shown: str, budget: Budget) -> Loaded:
     text = "".join(f"{row}\n" for row in rows)
     cut = f"Only the first {LISTING_ENTRIES:,} entries are listed." if more else budget.gaps
     total = None if cut else len(rows)
-    return Loaded("listing", shown, text, text.rstrip("\n"), digest(text), 1, len(rows), total, cut)
+    return Loaded(
+        "listing", shown, text, text.rstrip("\n"), text_digest(text), 1, len(rows), total, cut
+    )
 
 
 def _text(load: Load, shown: str, content: Content) -> Loaded:
@@ -75,7 +78,9 @@ def _text(load: Load, shown: str, content: Content) -> Loaded:
     last = first + len(rows) - 1
     cut = _cut(text, last, total) if text != wanted else ""
     body, doubt = numbered(rows, first), content.doubt
-    return Loaded("text", shown, text, body, digest(text), first, last, total, cut, doubt=doubt)
+    return Loaded(
+        "text", shown, text, body, text_digest(text), first, last, total, cut, doubt=doubt
+    )
 
 
 def _split(text: str) -> list[str]:

@@ -19,8 +19,6 @@ from .images import load_image
 from .office import is_office, office_markdown
 from .pdfs import load_pdf
 
-__all__ = ["MAX_MEDIA_BYTES", "LoadedMedia", "MediaError", "load_media", "load_parts", "media_type"]
-
 MAX_MEDIA_BYTES = 64 * 1024 * 1024
 MAX_PARTS = 10
 PICTURES_SHARE = 1 / 8  # of the window, for those of a notebook

@@ -2,9 +2,8 @@
 
 import os
 from pathlib import Path
-from unicodedata import normalize
 
-from ..values.text import well_formed
+from ..values.text import composed, well_formed
 from . import formatting
 
 
@@ -30,10 +29,10 @@ def _meant(folder: Path, name: str) -> str:
         names = os.listdir(folder)
     except OSError:
         return name
-    wanted = normalize("NFC", name)
+    wanted = composed(name)
     alike = [each for each in names if wanted in _spellings(each)]
     return alike[0] if len(alike) == 1 else name
 
 
 def _spellings(name: str) -> list[str]:
-    return [normalize("NFC", each) for each in (formatting.name(name), well_formed(name))]
+    return [composed(each) for each in (formatting.name(name), well_formed(name))]

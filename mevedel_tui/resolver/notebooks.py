@@ -8,13 +8,13 @@ import json
 import re
 from collections.abc import Iterator
 from functools import lru_cache
-from hashlib import sha256
 from typing import Any
 
 import msgspec
 from msgspec import Struct
 
 from ..host.decoding import decode
+from ..values.digests import text_digest
 from ..values.text import counted, well_formed
 
 MAX_OUTPUT_LINES = 100  # of one cell
@@ -87,7 +87,7 @@ def notebook_in(name: str, data: bytes) -> Notebook | None:
 
 def tag(data: str) -> str:
     """Stands for data that is not shown, and changes when that does."""
-    return sha256(data.encode(errors="replace")).hexdigest()[:6]
+    return text_digest(data)[:6]
 
 
 def stand_in(embedded: str) -> str:

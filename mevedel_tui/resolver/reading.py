@@ -1,5 +1,6 @@
 """Read: one page of a target, with the exact call that reaches whatever the page leaves out."""
 
+from ..values.digests import text_digest
 from ..values.entries import Shown
 from ..values.text import counted
 from . import listing
@@ -9,7 +10,6 @@ from .errors import InvalidSyntaxError, PastEndError, TooLargeError
 from .formatting import (
     PAGE_LINES,
     cut_line,
-    digest,
     name,
     numbered,
     past_end,
@@ -100,7 +100,7 @@ def _text(read: Read, document: Document, content: Content, key: str | None) -> 
     if content.large or key is None:
         return _paged(read, shown, Lines(chunks), None)
     text = "".join(chunks)
-    whole = Shown(key, digest(text))
+    whole = Shown(key, text_digest(text))
     if read.seen.get(key) == whole.digest and not _is_ranged(read):
         where = "Its content is earlier in this conversation; give offset=1 to get it again."
         return Page(f"{name(shown)} is unchanged. {where}", "unchanged")

@@ -78,7 +78,7 @@ class Withdrawals:
         }
         kept = [self._without(entry, gone, patches) for entry in entries]
         masker = self._shown_secrets()
-        return [_unquoted(entry, masker) for entry in kept] if masker.secrets else kept
+        return [_masked(entry, masker) for entry in kept] if masker.secrets else kept
 
     def outdates(self, written: float, unseen: Container[int] = ()) -> bool:
         """Whether a summary from that time was made of something that is withdrawn since."""
@@ -154,10 +154,10 @@ class Withdrawals:
             yield from filter(self._files.ruled_out, (_absolute(n, self._cwd) for n in names))
 
 
-def _unquoted(entry: Entry, masker: Masker) -> Entry:
-    """The model's text, less the secrets.
+def _masked(entry: Entry, masker: Masker) -> Entry:
+    """An entry without the secrets that the model may have repeated in it.
 
-    The model's own words are logged as they are, and may repeat a secret that it was shown.
+    The model's own words pass no gate on their way to the log.
     """
     match entry:
         case Reply(message=message):

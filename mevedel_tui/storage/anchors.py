@@ -9,12 +9,12 @@ edited text is accepted only where pins vouch for it. Indentation and blank line
 from collections import Counter
 from collections.abc import Iterable, Iterator, Sequence
 from functools import lru_cache
-from hashlib import sha256
 from itertools import islice, product
 from typing import NamedTuple, Self
 
 from msgspec import Struct
 
+from ..values.digests import text_digest
 from ..values.errors import MevedelError
 from ..values.text import counted
 
@@ -93,8 +93,7 @@ def _check(first: int, last: int, total: int) -> None:
 
 
 def _digest(text: str, last: int) -> str:
-    head = "\n".join(text.split("\n", last)[:last])
-    return sha256(head.encode(errors="replace")).hexdigest()
+    return text_digest("\n".join(text.split("\n", last)[:last]))
 
 
 def _significant(text: str) -> tuple[list[int], list[str]]:

@@ -18,11 +18,12 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..masking.extraction import has_key_line, in_variables, own_key, private_keys
 from ..masking.masker import Masker
-from ..masking.secret import Secret, digest_of
+from ..masking.secret import Secret
 from ..permissions.secret_files import SecretFiles, text_of
 from ..resolver import ripgrep
 from ..resolver.budget import Budget, within_budget
 from ..settings.schema import Settings
+from ..values.digests import text_digest
 from ..values.errors import MevedelError
 from .base import Operation, Posted
 from .events import SecretsFound
@@ -78,7 +79,7 @@ class Secrets:
         """On the event loop, after a look: pass what is new on to the gate."""
         if (known := self._known) != self._told:
             self._told = known
-            keyless = (each for each in known.secrets if digest_of(each.value) not in known.keys)
+            keyless = (each for each in known.secrets if text_digest(each.value) not in known.keys)
             self._workspace.emit(SecretsFound(replace(known, secrets=frozenset(keyless))))
 
     def look(self, named: Iterable[str], search: bool, patient: bool = False) -> None:

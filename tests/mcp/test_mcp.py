@@ -347,8 +347,8 @@ def test_the_sdk_is_not_imported_without_a_server(root):
     assert subprocess.check_output(command, cwd=root, stdin=subprocess.DEVNULL) == b"False\n"
 
 
-def test_a_launch_keeps_its_secrets_out_of_tracebacks(root):
-    launch = ExpandedSettings.of(
+def test_expanded_settings_keep_their_secrets_out_of_tracebacks(root):
+    expanded = ExpandedSettings.of(
         McpServerSettings(command="x", env={"K": "hunter2"}), root, os.environ
     )
-    assert "hunter2" not in repr(launch)
+    assert "hunter2" not in repr(expanded)

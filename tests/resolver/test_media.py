@@ -10,7 +10,8 @@ from msgspec.structs import replace
 from PIL import Image
 
 from mevedel_tui.resolver import images, media, pdfs
-from mevedel_tui.resolver.media import MediaError, load_media, media_type
+from mevedel_tui.resolver.errors import MediaError
+from mevedel_tui.resolver.media import load_media, media_type
 from mevedel_tui.values.model import MediaLimits
 
 SEES = MediaLimits("seer")

@@ -7,9 +7,9 @@ from collections.abc import Iterable, Iterator
 from hashlib import sha256
 
 from ...host.decoding import as_text
-from ...resolver.formatting import digest
 from ...resolver.notebooks import notebook_in
 from ...resolver.operations import Destination
+from ...values.digests import text_digest
 from ...values.entries import Shown
 from ..base import Caller
 from .overlay import PendingChange
@@ -38,4 +38,4 @@ def written_by_model(caller: Caller, changes: Iterable[PendingChange]) -> Iterat
 
 def _digest(caller: Caller, place: Destination, data: bytes) -> str:
     notebook = notebook_in(place.path.name, data)
-    return digest(caller.masker.mask(notebook.text if notebook else as_text(data)))
+    return text_digest(caller.masker.mask(notebook.text if notebook else as_text(data)))
