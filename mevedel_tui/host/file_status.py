@@ -3,10 +3,20 @@
 import os
 import time
 
+Stamp = tuple[int, ...]  # differs once the file has changed
 
-def stamp_of(status: os.stat_result) -> tuple[int, int, int, int]:
-    """With the time of the last change to the inode, which no program can set back."""
+
+def stamp_of(status: os.stat_result) -> Stamp:
+    """A file's stamp. It has the inode's time of change, which no program can set back."""
     return status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns
+
+
+def stamp_at(path: str | os.PathLike[str]) -> Stamp:
+    """The stamp of what is at a path, or an empty one if nothing is."""
+    try:
+        return stamp_of(os.stat(path))
+    except OSError:
+        return ()
 
 
 def is_settled(status: os.stat_result) -> bool:

@@ -19,6 +19,7 @@ from typing import Any
 
 from ..values.errors import MevedelError, described
 from ..values.text import one_line
+from .file_status import Stamp, stamp_at
 
 GIT_SECONDS = 20
 
@@ -128,11 +129,16 @@ def split_names(listing: bytes) -> list[str]:
 
 def tracked_files(root: Path) -> frozenset[str]:
     """The files that git tracks, relative to `root`. Git is asked again once its index changes."""
+    index = index_stamp(root)
+    return _tracked_files(root, index) if index else frozenset()
+
+
+def index_stamp(root: Path) -> Stamp:
+    """The stamp of git's index, which is empty where there is none."""
     try:
-        index = os.stat(git_folder(root) / "index")
+        return stamp_at(git_folder(root) / "index")
     except OSError:
-        return frozenset()
-    return _tracked_files(root, (index.st_ino, index.st_size, index.st_ctime_ns))
+        return ()
 
 
 def git_folder(root: Path) -> Path:
@@ -159,7 +165,7 @@ def index_entries(root: Path, index: bytes) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def _tracked_files(root: Path, index_stamp: tuple[int, int, int]) -> frozenset[str]:
+def _tracked_files(root: Path, index: Stamp) -> frozenset[str]:
     return frozenset(split_names(ask_git(root, ["ls-files", "-z"])))
 
 

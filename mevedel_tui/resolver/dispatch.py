@@ -10,8 +10,7 @@ from msgspec.structs import replace
 from ..masking.masker import Masker
 from ..values.access import FileAccess, ResourceAccess
 from ..values.text import well_formed
-from . import capabilities as table
-from . import listing, loading, reading, searching
+from . import capabilities, listing, loading, reading, searching
 from .addresses import Address, parse
 from .budget import Budget, within_budget
 from .capabilities import Purpose
@@ -56,7 +55,7 @@ def unused_families(backends: Backends) -> set[str]:
 def _source(target: str, purpose: Purpose, backends: Backends) -> Source:
     if (address := parse(target)) is None:
         return Location.of_path(target, backends.places, backends.permissions).source(purpose)
-    table.require(address, purpose)
+    capabilities.require(address, purpose)
     return _FAMILIES[address.scheme](address, purpose, backends)
 
 

@@ -11,14 +11,14 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..masking.masker import Masker
 from ..values.text import counted, well_formed
-from . import grep as matching
+from . import line_search
 from .addresses import is_address
 from .budget import Budget
 from .content import opened
 from .errors import InvalidSyntaxError, UnsupportedOperationError
 from .formatting import MAX_ENTRIES, cut_line, name, require_range, take, with_notes
 from .globs import GlobPattern
-from .grep import Pattern
+from .line_search import Pattern
 from .nodes import Document, Folder, Node, PendingContent
 from .operations import Child, Find, Glob, Grep, Hit, Listing, Matches, Page
 from .walking import Walk
@@ -54,7 +54,7 @@ class _Scope:
             raise UnsupportedOperationError(f"{node.shown} cannot be searched. Use Read.")
         if self.walk:
             if pattern:  # alone, since the walk adds to it or may never show it to ripgrep
-                matching.validate(pattern, self.budget)
+                line_search.validate(pattern, self.budget)
             return self.walk.documents()
         assert isinstance(node, Document)
         if pattern:  # a named file that cannot be searched is an error, not an absence of hits
@@ -109,10 +109,10 @@ def grep(search: Grep, node: Node, budget: Budget, masker: Masker | None = None)
     scope = _Scope(node, search.glob, budget, pattern)
     found = scope.documents()
     if search.output_mode == "content":
-        hits = matching.lines(found, pattern, budget, search.context, search.side)
+        hits = line_search.lines(found, pattern, budget, search.context, search.side)
         return _page(hits, partial(_hit_rows, search.by_file, masker), search, scope)
     exact = search.output_mode == "count"
-    counts = matching.counts(found, pattern, budget, exact)
+    counts = line_search.counts(found, pattern, budget, exact)
     rows = (name(target) + (f":{count}" if exact else "") for target, count in counts)
     return _page(rows, iter, search, scope)
 
@@ -123,7 +123,7 @@ def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]]
     groups = scope.walk.arrivals() if scope.walk else iter([scope.documents()])
     room = search.limit
     for group in groups:
-        for _, hits in groupby(matching.lines(group, pattern, budget), lambda hit: hit.target):
+        for _, hits in groupby(line_search.lines(group, pattern, budget), lambda hit: hit.target):
             batch, more = take(hits, room)
             if batch:
                 deliver([_preview(hit) for hit in batch])
@@ -134,7 +134,7 @@ def find(search: Find, node: Node, budget: Budget, deliver: Callable[[list[Hit]]
 
 
 def _preview(hit: Hit) -> Hit:
-    return Hit(hit.target, hit.line, hit.text[: matching.PREVIEW_CHARS], hit.matched)
+    return Hit(hit.target, hit.line, hit.text[: line_search.PREVIEW_CHARS], hit.matched)
 
 
 def _hit_rows(by_file: bool, masker: Masker | None, hits: list[Hit]) -> Iterable[str]:

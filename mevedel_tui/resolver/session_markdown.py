@@ -11,6 +11,7 @@ from functools import lru_cache
 from itertools import starmap
 from typing import TYPE_CHECKING
 
+from ..host.file_status import Stamp, stamp_of
 from ..permissions.files import FilePolicy
 from ..storage.log import SessionError, SessionLog
 from ..storage.sessions import Sessions
@@ -26,7 +27,7 @@ if TYPE_CHECKING:
 CACHE_CHARS = 8 * 1024 * 1024
 _SHORT_ARGUMENT = 100
 
-_Stamp = tuple[int, int, int, int, FilePolicy]
+_Stamp = tuple[Stamp, FilePolicy]
 
 
 def project(entries: Iterable[Entry], arguments: Callable[[str], str] = fenced) -> str:
@@ -107,7 +108,7 @@ class Archive:
     def segments(self, session: str, files: FilePolicy) -> list[str]:
         with explained(spell("history", "saved", session)):
             status = self._around(session).path(session).stat()
-        stamp = (status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns, files)
+        stamp = stamp_of(status), files
         if (kept := self._kept.get(session)) and kept[0] == stamp:
             return kept[1]
         log = self._read(session)

@@ -15,7 +15,8 @@ from pathlib import Path
 
 from msgspec import Struct
 
-from ..host.git import GitError, git_folder, run_git, split_names
+from ..host.file_status import Stamp, stamp_at
+from ..host.git import GitError, git_folder, index_stamp, run_git, split_names
 from .budget import Budget
 from .ripgrep import VERSION_CONTROL
 
@@ -44,7 +45,7 @@ def tracked_though_ignored(root: Path, folder: Path) -> list[str]:
         return []
     rules = [root / ".gitignore", git_folder(root) / "info/exclude"]
     rules += (root / name for name in _index(root, index).ignore_files)
-    stamp = (index, *map(_stamp, rules))
+    stamp = (index, *map(stamp_at, rules))
     return _below(_tracked_though_ignored(root, stamp), root, folder)
 
 
@@ -123,19 +124,9 @@ def _below(names: Sequence[str], top: Path, folder: Path) -> list[str]:
     return [name.removeprefix(prefix) for name in names if name.startswith(prefix)]
 
 
-def _stamp(path: Path) -> tuple[int, ...]:
-    try:
-        status = path.stat()
-    except OSError:
-        return ()
-    return status.st_ino, status.st_size, status.st_ctime_ns
-
-
-def _index_stamp(root: Path) -> tuple[int, ...]:
-    with suppress(OSError):
-        if stamp := _stamp(git_folder(root) / "index"):
-            return *stamp, int(time.monotonic() // _RENEW_SECONDS)
-    return ()
+def _index_stamp(root: Path) -> Stamp:
+    stamp = index_stamp(root)
+    return stamp and (*stamp, int(time.monotonic() // _RENEW_SECONDS))
 
 
 @lru_cache(maxsize=4)

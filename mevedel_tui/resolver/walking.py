@@ -15,7 +15,7 @@ from ..host.places import under_dotfiles
 from . import ripgrep, unlisted
 from .budget import Budget
 from .globs import GlobPattern
-from .grep import Pattern
+from .line_search import Pattern
 from .nodes import Document, Folder, Tree, VirtualTree
 
 _WALK = ("--hidden", *(f"--glob=!{name}" for name in ripgrep.VERSION_CONTROL))

@@ -12,6 +12,7 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
+from ...host.file_status import stamp_of
 from ...host.git import GitError, common_folder, git_folder, index_entries
 from ...values.changes import FOLDER, GIT, FileChange, FileState, escaped, unescaped
 from .coverage import read_content, status_of
@@ -55,7 +56,7 @@ class GitState:
     def _held(self, name: str, file: str, batch: StoreBatch) -> IndexedPath:
         if (status := status_of(file)) is None or stat.S_ISDIR(status.st_mode):
             return IndexedPath(FOLDER, status.st_mode if status else 0)
-        stamp = hash((status.st_ino, status.st_size, status.st_mtime_ns, status.st_ctime_ns))
+        stamp = hash(stamp_of(status))
         if (old := self._seen.get(name)) and old.stamp == stamp:
             return old
         digest = batch.put(read_content(file, status) or b"", old.digest if old else None)
