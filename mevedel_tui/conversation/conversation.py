@@ -17,7 +17,7 @@ from ..target.lifecycle import CatchUp
 from ..tools.base import Declaration, Tool
 from ..tools.habits import PATCH_SPELLINGS
 from ..values.access import Boundary, boundary_of
-from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Prompt, Reminder
+from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Folded, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.estimator import Estimator
 from ..values.events import Logged, Replaced, Transcript
@@ -234,6 +234,12 @@ class Conversation:
             for entry in added:
                 self.state.emit(Logged(entry, conversation=self.name))
         return added
+
+    def record_fold(self, fold: Folded, before: Context, after: Context) -> None:
+        """`after` is what the fold made of `before`, and so need not be derived again."""
+        is_current, length = self.context is before, len(self.branch) + 1
+        if self.record(fold)[0].id == fold.id and is_current:
+            self._follower.adopt(after, self.branch, length, self.tool_tokens)
 
     def flush_notes(self) -> None:
         """Log the notes that wait, unless the first segment has yet to be made."""

@@ -24,9 +24,10 @@ _MANY_ENTRIES = 1_000  # whose fold takes too long to plan on the event loop
 
 async def fold(conversation: Conversation, *, needs_room: bool = False) -> bool:
     """Fold what is due before the next request. False if that is nothing."""
-    entry, _ = await _planned(conversation, conversation.context, needs_room)
+    before = conversation.context
+    entry, after = await _planned(conversation, before, needs_room)
     if entry:
-        conversation.record(entry)
+        conversation.record_fold(entry, before, after)
     return entry is not None
 
 

@@ -6,6 +6,7 @@ from itertools import pairwise
 
 import pytest
 
+from mevedel_tui.conversation import folding
 from mevedel_tui.conversation.prompts import FOLDED_STEPS
 from mevedel_tui.session.preview import WeighMentions
 from mevedel_tui.values.draft import Draft
@@ -49,7 +50,11 @@ def an_hour_passes(monkeypatch):
     monkeypatch.setattr(time, "time", lambda: later)
 
 
-async def test_old_steps_fold_in_batches_and_the_last_ten_stay(root, model):
+@pytest.mark.parametrize("in_a_thread", [False, True])
+async def test_old_steps_fold_in_batches_and_the_last_ten_stay(
+    root, model, monkeypatch, in_a_thread
+):
+    monkeypatch.setattr(folding, "_MANY_ENTRIES", 0 if in_a_thread else 1_000)
     async with running(root, model) as client:
         await client.send("Keep these words. @file:f39.txt", *reads(range(38)), "Done.")
         assert 1 <= len(folds(client)) <= 3
