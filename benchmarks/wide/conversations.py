@@ -61,6 +61,8 @@ def _in_the_transcript(client: Client) -> Costs:
 def _in_the_pager(client: Client) -> Costs:
     yield "open the pager", client.press(_CONTROL_UP, re.compile(r"\d+/[\d,]+ ↑").search)
     yield "page up", client.repeat([PAGE_UP] * 20)
+    client.write("/")
+    yield "search to the start", client.press(NEEDLE[:9], NEEDLE)
 
 
 def draft(bench: Bench, rng: random.Random) -> Figures:

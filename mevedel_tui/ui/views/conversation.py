@@ -1,6 +1,8 @@
 """The whole conversation as a view, with a chapter for each prompt and every row opened."""
 
+import asyncio
 from collections.abc import Sequence
+from functools import partial
 
 from ..interface import Interface
 from ..text.palette import Palette
@@ -11,6 +13,7 @@ from .pager import Pager
 from .passages import rows_chapter
 
 _TITLE_LENGTH = 80  # characters of a prompt
+_MANY_TURNS, _FIRST_TURNS = 300, 60  # of so many, the newest are shown while the rest are typeset
 
 
 class WholeConversation(Pager):
@@ -19,10 +22,12 @@ class WholeConversation(Pager):
 
     async def gather(self) -> None:
         transcript = self.interface.session.transcript
-        self.show(await self.typeset(lambda: _turns(Timeline.of(transcript).rows, self.palette)))
+        turns = await asyncio.to_thread(lambda: _turns(Timeline.of(transcript).rows))
+        for first in (len(turns) - _FIRST_TURNS, 0) if len(turns) > _MANY_TURNS else (0,):
+            self.show(await self.typeset(partial(_turn_chapters, turns, first, self.palette)))
 
 
-def _turns(rows: Sequence[Row], palette: Palette) -> list[Chapter]:
+def _turns(rows: Sequence[Row]) -> list[list[Row]]:
     turns: list[list[Row]] = [[]]
     for row in rows:
         if isinstance(row, QuietRow):
@@ -30,9 +35,13 @@ def _turns(rows: Sequence[Row], palette: Palette) -> list[Chapter]:
         if isinstance(row, PromptRow) and turns[-1]:
             turns.append([])
         turns[-1].append(row)
+    return turns
+
+
+def _turn_chapters(turns: list[list[Row]], first: int, palette: Palette) -> list[Chapter]:
     return [
         rows_chapter(_turn_title(at, rows), rows, palette, marked=at == len(turns))
-        for at, rows in enumerate(turns, 1)
+        for at, rows in enumerate(turns[first:], first + 1)
     ]
 
 
