@@ -27,7 +27,7 @@ from ..values.errors import MevedelError
 from ..values.events import Ending
 from ..values.log import SaveError
 from ..values.submission import Submission
-from . import prompts as wording
+from . import wording
 from .conversation import Brief, Conversation
 from .inbox import Inbox
 from .runner import Runner

@@ -11,7 +11,7 @@ from msgspec.structs import replace
 from ..values.entries import Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.messages import Media, Message, Request, ToolCall, ToolMessage, ToolSpec, UserMessage
 from ..values.text import inert, reminder_block
-from . import prompts as wording
+from . import wording
 from .context import Visible, label_of
 from .folded_steps import is_folded
 

@@ -35,7 +35,7 @@ from ..values.invisible import invisible_note
 from ..values.log import SaveError
 from ..values.messages import ToolCall
 from ..values.text import well_formed
-from . import prompts as wording
+from . import wording
 from .conversation import Conversation
 from .folded_steps import holds_fold_line
 from .secret_gate import masked, masks_note

@@ -18,7 +18,7 @@ from ..values.entries import Entry, Notice, Prompt, Reminder, Reply, Segment, To
 from ..values.errors import MevedelError, described
 from ..values.messages import Request, UserMessage
 from ..values.text import counted, reminder_block
-from . import prompts as wording
+from . import wording
 from .carry_over import CarryOver, carry_over
 from .context import Context, Visible, is_update, tokens_of
 from .conversation import Conversation

@@ -12,7 +12,7 @@ from ..values.entries import Carrier, Dropped, Entry, Notice, Prompt, Reminder, 
 from ..values.errors import MevedelError
 from ..values.events import Returned
 from ..values.submission import Submission
-from . import prompts as wording
+from . import wording
 from .context import Context, context_of, label_of
 from .conversation import Conversation
 from .gather import gather

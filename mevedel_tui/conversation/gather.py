@@ -25,7 +25,7 @@ from ..values.messages import Upload
 from ..values.model import Model
 from ..values.submission import Submission
 from ..values.text import inert, well_formed
-from . import prompts as wording
+from . import wording
 from .built_request import BuiltRequest, build_request
 from .context import Context, Visible, blanked, tokens_of
 from .conversation import Conversation

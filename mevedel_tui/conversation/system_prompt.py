@@ -16,7 +16,7 @@ from ..values.entries import ONLY_FOR_MODEL, Reminder, Segment, Shown
 from ..values.invisible import invisible_notice
 from ..values.log import is_dropped
 from ..values.text import inert, well_formed
-from . import prompts as wording
+from . import wording
 from .state import SessionState
 from .system_parts import STANDING, SystemPart, kind_of, segment_of
 

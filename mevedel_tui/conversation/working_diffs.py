@@ -5,7 +5,7 @@ from collections.abc import Mapping
 from ..target.expansion import Expand
 from ..values.draft import Draft
 from ..values.entries import Reminder, Shown
-from . import prompts as wording
+from . import wording
 from .conversation import Conversation
 
 WORKING_DIFFS = {"@git:diff": "git:diff", "@git:staged": "git:staged"}  # the key of each

@@ -9,7 +9,7 @@ from typing import Generic, TypeVar
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..conversation import prompts
+from ..conversation import wording
 from ..conversation.context import Context
 from ..conversation.conversation import Brief
 from ..target.lifecycle import UserIsFree
@@ -177,7 +177,7 @@ class AcceptPlan(SessionRequest[None], frozen=True):
     async def carry_out(self, live: Conversations) -> None:
         live.state.set_plan(False)
         await SetPermissionMode(self.mode).carry_out(live)
-        live.send(Submission(Draft(prompts.PLAN_ACCEPTED)))
+        live.send(Submission(Draft(wording.PLAN_ACCEPTED)))
 
 
 class OpenRoot(SessionRequest[None], frozen=True):
@@ -190,7 +190,7 @@ class OpenDirective(SessionRequest[None], frozen=True):
     read_only: bool
 
     async def carry_out(self, live: Conversations) -> None:
-        brief = Brief(prompts.directive_brief(self.read_only), self.read_only)
+        brief = Brief(wording.directive_brief(self.read_only), self.read_only)
         live.focus(self.conversation, brief)
         if live.runner.running:
             raise MevedelError("This directive is at work. Wait for it, or interrupt it first.")
@@ -203,7 +203,7 @@ class SendDirective(SessionRequest[None], frozen=True):
     subject: Draft
 
     async def carry_out(self, live: Conversations) -> None:
-        opening = Draft(f"{prompts.STANCES[self.stance]} on ")
+        opening = Draft(f"{wording.STANCES[self.stance]} on ")
         live.send(Submission(Draft.joined([opening, self.subject])))
 
 
