@@ -9,8 +9,8 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from msgspec import Struct
 
-from ..providers.client import build_body, spell
-from ..providers.history_repair import Json, Spelling
+from ..providers.bodies import Translation, build_body, translate
+from ..providers.wire import Json
 from ..values.estimator import Weight, total, weigh
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolSpec
 from ..values.model import Model
@@ -23,7 +23,7 @@ _WEIGHED_APART = 50  # texts; of more, a sample of the whole is much quicker
 class BuiltRequest(Struct, frozen=True):
     entries: tuple[Visible, ...]
     request: Request
-    spelling: Spelling
+    translation: Translation
     body: Json
     of_messages: Weight
     is_text: bool  # it has no media and no reasoning, whose size the server alone knows
@@ -45,14 +45,14 @@ def build_request(
     """Pure. The body is the same with any `earlier` request as with none."""
     assembled = (earlier.entries, earlier.request) if earlier else None
     request = assemble(entries, tools, blobs, cache_key, assembled)
-    spelling = spell(model, request, earlier.spelling if earlier else None)
-    parts = list(_parts(request.messages[spelling.reused :]))
+    translation = translate(model, request, earlier.translation if earlier else None)
+    parts = list(_parts(request.messages[translation.reused :]))
     texts = [part for part in parts if isinstance(part, str)]
     weight, is_text = _weight(texts), len(texts) == len(parts)
-    if earlier and spelling.reused:
+    if earlier and translation.reused:
         weight, is_text = total((earlier.of_messages, weight)), is_text and earlier.is_text
-    body = build_body(model, request, spelling)
-    return BuiltRequest(entries, request, spelling, body, weight, is_text)
+    body = build_body(model, request, translation)
+    return BuiltRequest(entries, request, translation, body, weight, is_text)
 
 
 def _weight(texts: Sequence[str]) -> Weight:

@@ -10,7 +10,7 @@ from contextlib import suppress
 
 from msgspec.structs import replace
 
-from ..providers.client import build_body
+from ..providers.bodies import build_body
 from ..providers.errors import ContextOverflowError, MediaRefusedError
 from ..target.log import AddToJournal, WithoutWithdrawn
 from ..values.draft import Draft

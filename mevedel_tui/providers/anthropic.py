@@ -9,9 +9,10 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of, vendor_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, base64_of, interleaved, only_text
+from .history_repair import HistoryRules
+from .body_parts import PDF, base64_of, interleaved, only_text
 from .reply_reader import Emit, OpenCall, ReplyReader
-from .wire import count_in
+from .wire import Json, count_in
 
 _RULES = HistoryRules(re.compile("[A-Za-z0-9_-]+"), user_after_result=True, media_in_results=True)
 _CACHED = {"cache_control": {"type": "ephemeral"}}
@@ -27,19 +28,19 @@ def rules(model: Model) -> HistoryRules:
 def body(model: Model, request: Request, turns: list[Json]) -> Json:
     limit = model.output_limit or family_of(model.name).output_limit
     max_tokens = model.max_output or min(limit, model.window // 4)  # this dialect must name one
-    spelt: Json = {"model": model.name, "max_tokens": max_tokens}
+    fields: Json = {"model": model.name, "max_tokens": max_tokens}
     if request.system:
-        spelt["system"] = [{"type": "text", "text": request.system, **_CACHED}]
+        fields["system"] = [{"type": "text", "text": request.system, **_CACHED}]
     if request.tools:
         # Without this a long patch arrives all at once. Gateways may not know the field.
         eager = {"eager_input_streaming": True} if vendor_of(model.endpoint) == "anthropic" else {}
-        spelt["tools"] = [
+        fields["tools"] = [
             {"name": tool.name, "description": tool.description, "input_schema": tool.parameters}
             | eager
             for tool in request.tools
         ]
     return (
-        spelt
+        fields
         | {"messages": _with_cache_marks(turns), "stream": True}
         | _thinking(model, max_tokens)
     )

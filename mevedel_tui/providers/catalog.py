@@ -158,6 +158,11 @@ def address_of(endpoint: Endpoint) -> str:
     return urlsplit(endpoint.base_url).netloc.rpartition("@")[2]
 
 
+def origin_of(model: Model) -> str:
+    """Names a model on its server. Signed reasoning is valid only there, even behind a router."""
+    return f"{model.endpoint.dialect} {address_of(model.endpoint)} {model.name}"
+
+
 def vendor_of(endpoint: Endpoint) -> str:
     """The hosted provider that runs this server, whatever the user calls it; else empty."""
     address = address_of(endpoint)

@@ -10,11 +10,12 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import vendor_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, data_url, only_text
+from .history_repair import HistoryRules
+from .body_parts import PDF, cache_key, data_url, only_text
 from .known_models import plain_name
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .signed_reasoning import UNSIGNED
-from .wire import cache_key, count_in
+from .wire import Json, count_in
 
 _RULES = HistoryRules(re.compile(".{1,40}"), user_after_result=False, media_in_results=False)
 # Mistral's tokenizer insists on this, whichever server runs it.
@@ -74,22 +75,22 @@ def _message(message: Message, request: Request, vendor: str) -> Json:
 
 
 def _assistant(message: AssistantMessage, vendor: str) -> Json:
-    spelt: Json = {"role": "assistant", "content": message.text}
+    fields: Json = {"role": "assistant", "content": message.text}
     calls: list[Json] = [
         {"id": c.id, "type": "function", "function": {"name": c.name, "arguments": c.arguments}}
         for c in message.calls
     ]
     if calls:
-        spelt["tool_calls"] = calls
+        fields["tool_calls"] = calls
     if message.native:
-        spelt |= message.native.data["message"]
+        fields |= message.native.data["message"]
         for call, extra in zip(calls, message.native.data["calls"], strict=False):
             call |= extra
     if vendor == "deepseek":  # it wants the field on every turn, its own or not
-        spelt.setdefault("reasoning_content", "")
+        fields.setdefault("reasoning_content", "")
     elif vendor == "gemini" and calls:
         calls[0].setdefault("extra_content", UNSIGNED)
-    return spelt
+    return fields
 
 
 def _part(part: str | Media, request: Request) -> Json:

@@ -1,4 +1,4 @@
-"""The one way to a model: build a body, then stream its reply.
+"""The one way to a model's server: sends a body and streams its reply, or asks about models.
 
 A request is tried again only while none of its reply's text has been emitted, so no text repeats.
 """
@@ -20,7 +20,7 @@ from ..values.events import Retrying, Said
 from ..values.messages import Request
 from ..values.model import Endpoint, Model
 from . import listing, signed_reasoning
-from .catalog import key_advice, local_server_of
+from .catalog import key_advice, local_server_of, origin_of
 from .concessions import Concession, conceded, concession_for
 from .errors import (
     BusyError,
@@ -31,38 +31,19 @@ from .errors import (
     TransientError,
     UnreachableError,
 )
-from .history_repair import Json, Spelling, origin_of, spelling_of
+from .bodies import dialect_of
 from .listing import ListedModel
 from .reply_reader import Emit
-from .wire import encoded_json
+from .wire import Json, encoded_json
 
 if TYPE_CHECKING:
     from .connections import Connections
-
-__all__ = ["Client", "ListedModel", "build_body", "spell"]
 
 RETRY_DELAYS = (0.5, 1.0, 2.0, 4.0, 8.0, 16.0, 32.0)  # seconds; in all, they outlast a minute
 RETRIES = 5  # unless the server says that it is busy
 UNREACHABLE_RETRIES = 2  # a server that is not there seldom turns up
 MAX_CONCESSIONS = 6  # for one request
 _JITTER = 1.25  # so that agents which were refused together do not return together
-
-
-def spell(model: Model, request: Request, earlier: Spelling | None = None) -> Spelling:
-    """The messages in the model's dialect. Every call must have its result."""
-    from .dialects import DIALECTS
-
-    dialect = DIALECTS[model.endpoint.dialect]
-    return spelling_of(model, request, dialect.rules(model), dialect.items, earlier)
-
-
-def build_body(model: Model, request: Request, spelling: Spelling | None = None) -> Json:
-    """What is sent, less what its server has refused."""
-    from .dialects import DIALECTS
-
-    items = (spelling or spell(model, request)).items
-    body = DIALECTS[model.endpoint.dialect].body(model, request, items)
-    return body | msgspec.json.decode(model.endpoint.extra_body, type=Json)
 
 
 class Client:
@@ -204,12 +185,10 @@ class Client:
         return await connections.ask(endpoint, url, question, patient)
 
     async def _stream_with_retries(self, model: Model, content: bytes, emit: Emit) -> Reply:
-        from .dialects import DIALECTS
-
         connections = await self._connected()
         failures = count()
         while True:
-            reader = DIALECTS[model.endpoint.dialect].reader(emit)
+            reader = dialect_of(model).reader(emit)
             try:
                 await connections.stream(model.endpoint, content, reader)
                 return reader.reply(model)

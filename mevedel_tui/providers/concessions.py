@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..values.model import EFFORTS, nearest_effort
-from .history_repair import Json
+from .wire import Json
 
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _EFFORTS = ("reasoning_effort", "reasoning.effort", "output_config.effort")

@@ -21,7 +21,8 @@ from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
 from .failures import quoted, refusal, server_at
 from .reply_reader import ReplyReader
-from .sse import EventSplitter, join_chunks, join_records
+from .joined_reads import join_chunks, join_records
+from .sse import EventSplitter
 from .wire import json_or_text
 
 CONNECT_SECONDS = 10

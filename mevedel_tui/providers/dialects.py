@@ -1,20 +1,21 @@
-"""The table of dialects. A new one needs a path, functions that spell its body, and a Reader."""
+"""The table of dialects. A new one needs a path, functions that make its body, and a reader."""
 
 from collections.abc import Callable
 
 from msgspec import Struct
 
-from ..values.messages import Request
+from ..values.messages import Message, Request
 from ..values.model import Dialect, Model
 from . import anthropic, chat, responses
-from .history_repair import HistoryRules, Json, Speller
+from .history_repair import HistoryRules
+from .wire import Json
 from .reply_reader import Emit, ReplyReader
 
 
 class DialectSpec(Struct, frozen=True):
     path: str
     rules: Callable[[Model], HistoryRules]
-    items: Speller
+    items: Callable[[Model, Request, list[Message]], list[Json]]  # of turns that are repaired
     body: Callable[[Model, Request, list[Json]], Json]  # given the items
     reader: Callable[[Emit], ReplyReader]
 

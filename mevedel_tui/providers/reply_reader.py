@@ -18,7 +18,7 @@ from ..values.messages import AssistantMessage, Native, ToolCall, Usage
 from ..values.model import Model
 from ..values.text import one_line
 from .errors import ProviderError, TransientError
-from .history_repair import origin_of
+from .catalog import origin_of
 from .think_tags import ThinkTags
 from .wire import EventDecoder
 

@@ -9,9 +9,10 @@ from ..values.messages import AssistantMessage, Media, Message, Request, ToolMes
 from ..values.model import Model
 from .catalog import family_of
 from .errors import StreamError
-from .history_repair import PDF, HistoryRules, Json, data_url, interleaved, only_text
+from .history_repair import HistoryRules
+from .body_parts import PDF, cache_key, data_url, interleaved, only_text
 from .reply_reader import Emit, OpenCall, ReplyReader
-from .wire import cache_key, count_in
+from .wire import Json, count_in
 
 # Local servers put this dialect through the same strict templates as Chat Completions.
 _RULES = HistoryRules(re.compile(".{1,64}"), user_after_result=False, media_in_results=True)

@@ -7,7 +7,7 @@ context or the tools change, it would fail each later request.
 from collections.abc import Collection
 from typing import Any
 
-from .history_repair import Json
+from .wire import Json
 
 # Gemini refuses a call that it has not signed, unless it bears this documented stand-in.
 UNSIGNED = {"google": {"thought_signature": "skip_thought_signature_validator"}}

@@ -11,13 +11,13 @@ import msgspec
 from ..values.messages import Request
 from ..values.text import well_formed
 
+Json = dict[str, Any]
 T = TypeVar("T")
 _MOST_TOKENS = 2**31
-_LONGEST_CACHE_KEY = 64
 
 
-def encoded_json(body: dict[str, Any]) -> bytes:
-    """Without lone surrogates. Encoding it is much the quickest way to find any."""
+def encoded_json(body: Json) -> bytes:
+    """The body, without lone surrogates. Trying to encode it is the quickest way to find any."""
     try:
         return msgspec.json.encode(body)
     except UnicodeEncodeError:
@@ -46,12 +46,6 @@ class EventDecoder:
         if "\ud800" <= text[-1:] <= "\udbff":
             text, self._first_half = text[:-1], text[-1]
         return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
-
-
-def cache_key(request: Request) -> str:
-    """OpenAI refuses a long one, which an agent's name can make."""
-    key = request.cache_key
-    return key if len(key) <= _LONGEST_CACHE_KEY else sha256(ascii(key).encode()).hexdigest()
 
 
 def count_in(usage: object, *path: str) -> int:

@@ -13,7 +13,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..values.messages import AssistantMessage, ToolCall
-from .history_repair import Json
+from .wire import Json
 
 UNPARSED = (
     "The model wrote a tool call as text, so nothing ran. Check that the server has tool calling "

@@ -6,7 +6,7 @@ import pytest
 
 from mevedel_tui.conversation.built_request import build_request
 from mevedel_tui.conversation.context import Follower, context_of
-from mevedel_tui.providers.history_repair import origin_of
+from mevedel_tui.providers.catalog import origin_of
 from mevedel_tui.providers.wire import encoded_json
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import (
@@ -122,5 +122,5 @@ def test_whatever_happens_between_requests_the_next_is_the_one_built_cold(seed):
         assert not earlier or encoded_json(earlier.body) == sent
         assert (sent := encoded_json(built.body)) == encoded_json(cold.body)
         assert (built.request, built.is_text) == (cold.request, cold.is_text)
-        reused += built.spelling.reused > 0
+        reused += built.translation.reused > 0
     assert reused > 10

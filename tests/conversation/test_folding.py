@@ -7,7 +7,7 @@ from itertools import pairwise
 import pytest
 
 from mevedel_tui.conversation import folding
-from mevedel_tui.conversation.prompts import FOLDED_STEPS
+from mevedel_tui.conversation.wording import FOLDED_STEPS
 from mevedel_tui.session.preview import WeighMentions
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import Folded

@@ -8,7 +8,8 @@ from types import SimpleNamespace
 
 import pytest
 
-from mevedel_tui.providers.client import Client, build_body
+from mevedel_tui.providers.bodies import build_body
+from mevedel_tui.providers.client import Client
 from mevedel_tui.values.messages import Request, UserMessage
 from mevedel_tui.values.model import Endpoint, Model
 

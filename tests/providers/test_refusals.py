@@ -8,7 +8,8 @@ import pytest
 from msgspec.structs import replace
 
 from mevedel_tui.providers import client as client_module
-from mevedel_tui.providers.client import Client, build_body
+from mevedel_tui.providers.bodies import build_body
+from mevedel_tui.providers.client import Client
 from mevedel_tui.providers.errors import ContextOverflowError, MediaRefusedError, ProviderError
 from mevedel_tui.values.events import ReasoningDelta, Retrying, Said
 from mevedel_tui.values.messages import (

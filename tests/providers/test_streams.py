@@ -4,7 +4,7 @@ import msgspec
 import pytest
 from msgspec.structs import replace
 
-from mevedel_tui.providers.client import build_body
+from mevedel_tui.providers.bodies import build_body
 from mevedel_tui.providers.errors import ProviderError
 from mevedel_tui.values.entries import Reply
 from mevedel_tui.values.events import CallDelta, ReasoningDelta, Retrying, TextDelta

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from mevedel_tui.conversation.context import context_of
 from mevedel_tui.conversation.gather import request_for
-from mevedel_tui.providers.client import build_body
+from mevedel_tui.providers.bodies import build_body
 from mevedel_tui.session.working_set import (
     ListSeenLines,
     ListWorkingSet,
