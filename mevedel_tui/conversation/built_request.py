@@ -29,6 +29,10 @@ class BuiltRequest(Struct, frozen=True):
     is_text: bool  # it has no media and no reasoning, whose size the server alone knows
 
     @property
+    def model(self) -> Model:
+        return self.translation.model
+
+    @property
     def weight(self) -> Weight:
         tools = msgspec.json.encode(self.request.tools).decode()
         return total((weigh(self.request.system), weigh(tools), self.of_messages))

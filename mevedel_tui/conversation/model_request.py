@@ -141,7 +141,7 @@ async def _request(conversation: Conversation) -> Reply:
     state, context = conversation.state, conversation.context
     state.save()  # after a full disk, nothing is sent until all of it is saved
     built = conversation.last_request = await request_for(conversation, context)
-    model = built.spelling.model
+    model = built.model
     stream = _Stream(conversation, model, context.tokens)
     try:
         reply = await state.models.client.stream(model, built.body, stream.hear)

@@ -90,16 +90,12 @@ async def _steps(conversation: Conversation) -> None:
 async def _reply_with_content(conversation: Conversation) -> Reply:
     """An empty reply is often a hiccup, so it is asked for once more, unless it hit the limit."""
     reply = await next_reply(conversation)
-    if _is_empty(reply) and reply.stop != "length":
+    if reply.message.is_empty and reply.stop != "length":
         conversation.state.emit(Retrying(_EMPTY, 0, conversation=conversation.name))
         reply = await next_reply(conversation)
-    if _is_empty(reply):
+    if reply.message.is_empty:
         raise MevedelError(f"{_EMPTY}. /retry asks again.")
     return reply
-
-
-def _is_empty(reply: Reply) -> bool:
-    return not (reply.message.calls or reply.message.text.strip())
 
 
 async def _steer(conversation: Conversation) -> bool:

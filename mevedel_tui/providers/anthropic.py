@@ -7,10 +7,10 @@ from msgspec import Struct
 
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
+from .body_parts import PDF, base64_of, interleaved, only_text
 from .catalog import family_of, vendor_of
 from .errors import StreamError
 from .history_repair import HistoryRules
-from .body_parts import PDF, base64_of, interleaved, only_text
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .wire import Json, count_in
 

@@ -38,5 +38,3 @@ def cache_key(request: Request) -> str:
     """The request's key, or a digest of it if an agent's name makes it too long for OpenAI."""
     key = request.cache_key
     return key if len(key) <= _LONGEST_CACHE_KEY else sha256(ascii(key).encode()).hexdigest()
-
-

@@ -8,10 +8,10 @@ from msgspec.structs import replace
 
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.model import Model
+from .body_parts import PDF, cache_key, data_url, only_text
 from .catalog import vendor_of
 from .errors import StreamError
 from .history_repair import HistoryRules
-from .body_parts import PDF, cache_key, data_url, only_text
 from .known_models import plain_name
 from .reply_reader import Emit, OpenCall, ReplyReader
 from .signed_reasoning import UNSIGNED

@@ -11,15 +11,14 @@ from itertools import count
 from random import uniform
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec.structs import replace
 
 from ..host.store import StoreError
 from ..values.entries import Reply
 from ..values.events import Retrying, Said
-from ..values.messages import Request
 from ..values.model import Endpoint, Model
 from . import listing, signed_reasoning
+from .bodies import dialect_of
 from .catalog import key_advice, local_server_of, origin_of
 from .concessions import Concession, conceded, concession_for
 from .errors import (
@@ -31,7 +30,6 @@ from .errors import (
     TransientError,
     UnreachableError,
 )
-from .bodies import dialect_of
 from .listing import ListedModel
 from .reply_reader import Emit
 from .wire import Json, encoded_json

@@ -20,8 +20,8 @@ from ..values.model import Endpoint
 from .dialects import DIALECTS
 from .errors import HungUpError, ProviderError, StreamError, TransientError, UnreachableError
 from .failures import quoted, refusal, server_at
-from .reply_reader import ReplyReader
 from .joined_reads import join_chunks, join_records
+from .reply_reader import ReplyReader
 from .sse import EventSplitter
 from .wire import json_or_text
 

@@ -8,8 +8,8 @@ from ..values.messages import Message, Request
 from ..values.model import Dialect, Model
 from . import anthropic, chat, responses
 from .history_repair import HistoryRules
-from .wire import Json
 from .reply_reader import Emit, ReplyReader
+from .wire import Json
 
 
 class DialectSpec(Struct, frozen=True):

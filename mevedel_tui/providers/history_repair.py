@@ -5,9 +5,7 @@ Each repair depends only on what came before it, so a longer history extends a s
 """
 
 import re
-from base64 import b64encode
 from collections.abc import Collection, Iterable
-from typing import Any
 
 import msgspec
 from msgspec import Struct
@@ -16,7 +14,6 @@ from ..values.messages import (
     AssistantMessage,
     Media,
     Message,
-    Request,
     ToolCall,
     ToolMessage,
     UserMessage,

@@ -17,8 +17,8 @@ from ..values.events import CallDelta, ReasoningDelta, Retrying, Said, TextDelta
 from ..values.messages import AssistantMessage, Native, ToolCall, Usage
 from ..values.model import Model
 from ..values.text import one_line
-from .errors import ProviderError, TransientError
 from .catalog import origin_of
+from .errors import ProviderError, TransientError
 from .think_tags import ThinkTags
 from .wire import EventDecoder
 

@@ -28,5 +28,3 @@ class EventSplitter:
                 events.append("\n".join(data))
                 data.clear()
         return events
-
-

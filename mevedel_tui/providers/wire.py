@@ -3,12 +3,10 @@
 from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
-from hashlib import sha256
 from typing import Any, TypeVar
 
 import msgspec
 
-from ..values.messages import Request
 from ..values.text import well_formed
 
 Json = dict[str, Any]

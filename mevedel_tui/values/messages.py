@@ -76,6 +76,10 @@ class AssistantMessage(Struct, frozen=True, omit_defaults=True):
     calls: tuple[ToolCall, ...] = ()
     native: Native | None = None
 
+    @property
+    def is_empty(self) -> bool:
+        return not self.calls and (not self.text or self.text.isspace())
+
 
 class ToolMessage(Struct, frozen=True):
     call_id: str

@@ -5,8 +5,8 @@ from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 from msgspec.structs import replace
 
-from mevedel_tui.providers.catalog import HOSTED
 from mevedel_tui.providers.bodies import build_body
+from mevedel_tui.providers.catalog import HOSTED
 from mevedel_tui.providers.servers import endpoint_with
 from mevedel_tui.providers.wire import encoded_json
 from mevedel_tui.values.messages import (
