@@ -8,7 +8,7 @@ from textual.screen import Screen
 from .ui.composer.early import EarlyComposer
 from .ui.interface import Interface
 from .ui.presses import Press
-from .ui.signals import settle_in
+from .ui.signals import set_up_process
 from .ui.text.markdown import warm
 from .ui.text.palette import palette_for
 from .values.submission import Submission
@@ -23,7 +23,7 @@ _WARM_UP_DELAY = 0.1  # slow imports would hold up the keys that were typed ahea
 
 async def run(interface: Interface, first: Submission | None, early: EarlyComposer | None) -> int:
     app = Mevedel(interface, first, early)
-    settle_in(app.leave, interface.report)
+    set_up_process(app.leave, interface.report)
     try:
         await app.run_async()
     finally:

@@ -21,7 +21,7 @@ from .session.session import Session
 from .settings.schema import Theme
 from .target.drafts import BindDraft
 from .target.shell import CommandsBlocked
-from .ui.signals import settle_in
+from .ui.signals import set_up_process
 from .ui.status import progress_bar
 from .values import events
 from .values.approvals import Answer, Approval
@@ -64,7 +64,7 @@ class _Headless:
     async def run(self, first: Submission, dry_run: bool) -> int:
         work = asyncio.ensure_future(self._peek(first) if dry_run else self._send(first))
         self._leave = work.cancel
-        settle_in(self._leave, lambda fault: self.session.report(fault))
+        set_up_process(self._leave, lambda fault: self.session.report(fault))
         self.session.watch(self._hear)
         try:
             self.session.start()

@@ -13,7 +13,7 @@ from typing import TextIO, cast
 from ..host.debug_log import log_fault
 from ..host.late_package import defer_package
 from ..launch import Options
-from ..ui.signals import settle_in
+from ..ui.signals import set_up_process
 from ..values.errors import MevedelError
 from .size_limit import pass_messages
 
@@ -54,7 +54,7 @@ async def _serve(options: Options, protocol: TextIO) -> None:
     agent, reader = EditorAgent(options), asyncio.StreamReader()
     reading = asyncio.create_task(pass_messages(source, reader, writer))
     serving = asyncio.create_task(acp.run_agent(cast(acp.Agent, agent), writer, reader))
-    settle_in(serving.cancel, lambda fault: print(log_fault(fault), file=sys.stderr))
+    set_up_process(serving.cancel, lambda fault: print(log_fault(fault), file=sys.stderr))
     try:
         await asyncio.wait([serving])
     finally:

@@ -14,7 +14,7 @@ from ..ui.dialogs.base import Dialog
 from ..ui.front import ScreenFront
 from ..ui.interface import Interface
 from ..ui.presses import Press
-from ..ui.signals import settle_in
+from ..ui.signals import set_up_process
 from ..ui.text.markdown import warm
 from ..ui.text.palette import Palette
 from ..values.events import Event
@@ -45,7 +45,7 @@ class InlineFront(ScreenFront):
 
     async def run(self, first: Submission | None) -> None:
         view, loop = self._view, asyncio.get_running_loop()
-        settle_in(self.leave, self.interface.report, lambda: view.screen.ours)
+        set_up_process(self.leave, self.interface.report, lambda: view.screen.ours)
         loop.add_signal_handler(signal.SIGWINCH, view.resized)
         self._keyboard.take_lines_typed_ahead()
         view.screen.take()
@@ -102,9 +102,7 @@ class InlineFront(ScreenFront):
         self.interface.spawn(self.ask(self._view.browser))
 
     async def perform(self, action: str) -> None:
-        if action == "browse":
-            await self.open_file("")
-        elif action == "search":
+        if action == "search":
             self.interface.say(_SEARCHING)
         elif action in ("page_up", "page_down"):
             self.remark(_SCROLLING)

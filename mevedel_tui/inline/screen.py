@@ -161,9 +161,7 @@ class _Canvas(UIControl):
         return caret_in(self.lines) or (0, [])
 
     def rows_gained(self, width: int) -> int:
-        """The rows added above the cursor when a terminal that has narrowed
-        wraps the lines again.
-        """
+        """How many rows a terminal adds above the cursor when it narrows and wraps them again."""
         row, before = self.caret
         above = (max(cells(trimmed(line)) - 1, 0) for line in self.lines[:row])
         return sum(size // width for size in (*above, cells(before)))

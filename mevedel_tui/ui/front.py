@@ -25,7 +25,7 @@ from ..values.submission import Submission
 from .composer.clipboard import copy_everywhere
 from .dialogs.base import Dialog
 from .interface import Interface
-from .notifications import NEEDS_ANSWER, summons, turn_news
+from .notifications import NEEDS_ANSWER, notification, turn_news
 from .open_sessions import which_session, work_at_stake
 from .presses import Pasted, Press
 from .terminal_title import title_sequence
@@ -101,10 +101,10 @@ class ScreenFront(ABC):
     def announce(self, event: Event) -> None:
         interface = self.interface
         if isinstance(event, Settled):
-            self._summon(turn_news(event.outcome))
+            self._notify(turn_news(event.outcome))
         elif isinstance(event, ApprovalAsked | QuestionAsked):
             if event is not interface.current.asked:  # whose dialog calls the user itself
-                self._summon(NEEDS_ANSWER)
+                self._notify(NEEDS_ANSWER)
         elif not isinstance(event, StatusChanged):
             return
         if (title := title_sequence(interface.current, interface.others)) != self._title:
@@ -160,7 +160,7 @@ class ScreenFront(ABC):
         return await self.ask(Picker(question, keymap, palette, preview))
 
     async def enter(self, title: str, initial: str = "", secret: bool = False) -> str | None:
-        from .dialogs.entry import TextEntry
+        from .dialogs.text_entry import TextEntry
 
         return await self.ask(
             TextEntry(title, self.interface.keymap, self.palette, initial, secret)
@@ -168,7 +168,7 @@ class ScreenFront(ABC):
 
     @abstractmethod
     async def open_file(self, path: str, line: int | None = None) -> None:
-        """Open the browser there."""
+        """Open the browser at a file or an address. With no path it opens at its list."""
 
     @contextmanager
     def terminal_lent(self) -> Iterator[None]:
@@ -204,7 +204,7 @@ class ScreenFront(ABC):
             self._stack.append(dialog)
             self.hold(typing)
             if dialog.unprompted:
-                self._summon(NEEDS_ANSWER)
+                self._notify(NEEDS_ANSWER)
             beside = self.interface.spawn(dialog.keep_up())
             try:
                 return await dialog.answer
@@ -238,7 +238,7 @@ class ScreenFront(ABC):
             await self.perform(str(action))
 
     def held_back(self, press: Press) -> bool:
-        """Take note of a key that came too soon for the top dialog. Whether it is for the composer.
+        """Deal with a key that came too soon for the top dialog. True if the composer gets it.
 
         One Esc too many, on the way back to a dialog, must not interrupt the turn that asks.
         """
@@ -262,6 +262,8 @@ class ScreenFront(ABC):
         """
         interface = self.interface
         match action:
+            case "browse":
+                await self.open_file("")
             case "palette":
                 interface.spawn(self._find_and_run())
             case "paste":
@@ -277,9 +279,8 @@ class ScreenFront(ABC):
             case "cancel":
                 self.remark(await interface.cancel())
             case "sessions":
-                if not self._switching.locked() and all(
-                    dialog.unprompted for dialog in self.dialogs
-                ):
+                only_unprompted = all(dialog.unprompted for dialog in self.dialogs)
+                if only_unprompted and not self._switching.locked():
                     interface.spawn(self._pick_session())
             case "close":
                 interface.spawn(self._close_session())
@@ -349,6 +350,6 @@ class ScreenFront(ABC):
         finally:
             self._quitting = False
 
-    def _summon(self, news: str) -> None:
+    def _notify(self, news: str) -> None:
         if self.away:
-            self.signal(summons(self.session.settings.notify, news))
+            self.signal(notification(self.session.settings.notify, news))

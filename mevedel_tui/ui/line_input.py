@@ -57,7 +57,7 @@ class LineInput:
         return True
 
     def lines(self, width: int, palette: Palette, placeholder: str = "") -> list[Line]:
-        """Draw it. After a prompt, and with the refusal under it."""
+        """Draw the field after a prompt, and under it why the last key was refused, if it was."""
         room = max(width - len(_PROMPT), 1)
         line = [Segment(_PROMPT, palette.heading), *self.line(room, palette, placeholder)]
         limit = [Segment(self.refusal, palette.error)]

@@ -9,14 +9,11 @@ _BELL = "\a"
 
 
 def turn_news(ending: Ending) -> str:
-    """What a notification says of a turn's end.
-
-    Nothing for an interrupt, which the user knows of.
-    """
+    """What a notification says of a turn's end. The user knows of an interrupt already."""
     return {"done": "mevedel has finished", "failed": "mevedel's turn failed"}.get(ending, "")
 
 
-def summons(notify: str, news: str) -> str:
+def notification(notify: str, news: str) -> str:
     """What to write to the terminal, for the setting `notify`."""
     if notify == "off" or not news:
         return ""

@@ -21,14 +21,14 @@ _OUTPUTS = [stream.fileno() for stream in (sys.__stdout__, sys.__stderr__) if st
 _NUDGE = signal.SIGURG  # which nothing else uses, and a child ignores
 
 
-def settle_in(
+def set_up_process(
     leave: Callable[[], object],
     report: Callable[[BaseException], object],
     has_terminal: Callable[[], bool] = lambda: True,
 ) -> None:
-    """Set the process up for a front's run.
+    """Make a closed terminal or a `kill` end the client in order, as quitting does.
 
-    A closed terminal or a `kill` ends the client in order, as quitting does.
+    It also reports faults that nothing catches, and tunes the interpreter for taking keys.
     """
     loop = asyncio.get_running_loop()
 

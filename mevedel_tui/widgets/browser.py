@@ -94,10 +94,7 @@ class BrowserScreen(Screen[None], KeyTaker, inherit_bindings=False):
         self.browser.changed()
 
     def _close_if_done(self) -> None:
-        """Close the browser once it is done and on top.
-
-        An approval may lie on top, and is not ours to close.
-        """
+        """Close the browser only while it is on top, or an approval over it would close instead."""
         if self._open.closed and self.app.is_running and self.is_active:
             self.dismiss()
         self._presses.wake()

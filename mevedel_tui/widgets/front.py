@@ -108,8 +108,6 @@ class FullScreenFront(ScreenFront):
     async def perform(self, action: str) -> None:
         transcript = self._main.transcript
         match action:
-            case "browse":
-                await self.browse()
             case "transcript":
                 transcript.enter()
             case "search":

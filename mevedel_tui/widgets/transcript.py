@@ -7,6 +7,7 @@ from functools import partial
 from textual import events
 from textual.message import Message
 
+from ..ui.composer.history import MAX_QUERY_CHARACTERS
 from ..ui.line_input import LineInput
 from ..ui.presses import Pasted, Press
 from ..ui.text import highlighting, markdown
@@ -17,7 +18,7 @@ from ..ui.text.palette import Palette
 from ..ui.text.scroll import WHEEL_LINES
 from ..ui.transcript.frame import Cursor, frame, search_bar
 from ..ui.transcript.rows import QuietRow, Row
-from ..ui.transcript.search import MAX_QUERY, TranscriptSearch
+from ..ui.transcript.search import TranscriptSearch
 from ..ui.transcript.selection import Pointer
 from ..ui.transcript.timeline import Timeline
 from ..ui.transcript.viewport import MARGIN, Layout, Place, Viewport
@@ -100,7 +101,7 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
 
     def begin_search(self) -> None:
         self._search = self._search or TranscriptSearch(self._row_layout)
-        self._typed = LineInput(self._keymap, self._search.query, most=MAX_QUERY)
+        self._typed = LineInput(self._keymap, self._search.query, most=MAX_QUERY_CHARACTERS)
         self.screen.set_focus(self, scroll_visible=False)
         self.redraw.now()
 
@@ -219,7 +220,7 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
             "escape": self._leave if self._cursor.place is None else self._end_search,
         }
         if isinstance(press, Pasted):  # no match is longer than a line
-            press = Pasted(press.text.strip().partition("\n")[0][:MAX_QUERY])
+            press = Pasted(press.text.strip().partition("\n")[0][:MAX_QUERY_CHARACTERS])
         if press.name in keys or not typed.take(press):
             return keys.get(press.name)
         return partial(self._find, typed.text)

@@ -20,7 +20,7 @@ from ..text.palette import Palette
 from ..text.scroll import WHEEL_LINES, Piece, Scroll, blank, prose, text_pieces
 from .base import DialogContent
 from .consent import Consent, KeyEffect
-from .entry import TextEntry
+from .text_entry import TextEntry
 
 _QUESTIONS = {"Bash": "Run this command?", "Read": "Read this?"}
 _OPTIONS: dict[str, tuple[str, KeyEffect]] = {
@@ -135,10 +135,7 @@ class CallApproval(Consent):
             self._edit_rule(index + 1, self._rules[index + 1])
 
     def _pieces(self) -> Iterator[Piece]:
-        """The dialog's body.
-
-        The reason comes first, so that no command is long enough to push it out of view.
-        """
+        """The reason comes first, so that no command is long enough to push it out of view."""
         approval, palette = self._approval, self.palette
         yield from (prose(*reason_of(approval, palette)), blank)
         for piece in text_pieces(approval.title, self._language, palette):

@@ -33,15 +33,10 @@ class AskDialog(Dialog[str]):
         self._numbers = [str(at + 1) for at in range(len(options)) if numbered]
         self._marked: int | None = None
         self._field = LineInput(keymap)
-        self._cut_in = self._wants_second_enter = False
         asked = [*text_pieces(question, "", palette), blank]
         self._first_option = len(asked)
         self._scroll = Scroll([*asked, *(partial(self._option, at) for at in range(len(options)))])
         self.answer.add_done_callback(lambda _: self._keep_words())
-
-    def hold(self, typing: bool) -> None:
-        super().hold(typing)
-        self._cut_in |= typing
 
     def sheet(self, width: int, height: int) -> DialogContent:
         label = self.keymap.label
@@ -55,14 +50,6 @@ class AskDialog(Dialog[str]):
             (label("picker.cancel"), "interrupt the turn"),
         ]
         return DialogContent("The model asks", [*body, *field], hints, foot=self._scroll.more)
-
-    def footer(self, hints: list[tuple[str, str]], width: int) -> Line:
-        if not self._wants_second_enter:
-            return super().footer(hints, width)
-        text = (
-            f"You were typing, so it takes a second {self.keymap.label('picker.choose')} to answer"
-        )
-        return clip([Segment(text, self.palette.accent)], width)
 
     async def take(self, press: Press) -> bool:
         action = None if press.text else self.keymap.action("picker", press.name)

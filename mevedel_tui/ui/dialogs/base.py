@@ -13,13 +13,14 @@ from ...values.actions import Keymap
 from ...values.text import one_line
 from ..presses import Press
 from ..text.chrome import Hint, hints_line
-from ..text.lines import Line
+from ..text.lines import Line, clip
 from ..text.palette import Palette
 
 OPENING_SECONDS = 0.35  # nobody reads a question and answers it sooner
 TYPING_SECONDS = 1.0  # a pause that ends typing
 EDGE_ROWS = 2  # the title's, and the hints'
 _STILL_TYPING = "Pause to answer. Your keys still go where you were typing."
+_SECOND_ENTER = "You were typing, so it takes a second {} to answer"
 
 T = TypeVar("T")
 
@@ -90,6 +91,8 @@ class DialogHost(Protocol):
 
 
 class Dialog(Generic[T]):
+    """Takes keys and draws lines until `answer` is set. The answer is None if it was cancelled."""
+
     host: DialogHost  # from the moment that it is shown
     unprompted = False  # it may open while the user is typing
     whole = False  # it takes the whole screen
@@ -99,18 +102,21 @@ class Dialog(Generic[T]):
         self.keymap = keymap
         self.palette = palette
         self.guard = TypingGuard()
-        self.side_keys: list[Hint] = []  # the front's: those that open something over it
-        self.redraw: Callable[[], None] = lambda: None  # the front's
-        self.give_back: Callable[[Press], None] = lambda _: None  # the front's: to the composer
+        self._cut_in = False  # it took the keys from a sentence, which the next Enter may end
+        self._wants_second_enter = False
+        # The front sets these when it shows the dialog.
+        self.side_keys: list[Hint] = []  # those that open something over it
+        self.redraw: Callable[[], None] = lambda: None
+        self.give_back: Callable[[Press], None] = lambda _: None  # to the composer
 
     async def prepare(self) -> None:
-        """Load what it needs. Whatever the first `sheet` would otherwise block on."""
+        """Load what the first drawing would otherwise block on, such as a language."""
 
     async def keep_up(self) -> None:
-        """Its background work. Runs beside the dialog, and is cancelled when that closes."""
+        """Do its background work, which is cancelled when it closes."""
 
     def sheet(self, width: int, height: int) -> DialogContent:
-        """Draw it. The body and the keys have this much room."""
+        """Draw the dialog, with this much room for its body and its keys."""
         raise NotImplementedError
 
     async def take(self, press: Press) -> bool:
@@ -131,14 +137,18 @@ class Dialog(Generic[T]):
         """If it is unprompted, have it wait for a pause from now on."""
         if self.unprompted:
             self.guard.wait(typing, self.redraw)
+            self._cut_in |= typing
 
     def resume(self, typing: bool) -> None:
-        """Be on top again. A key too many, of those that closed the other thing, is no answer."""
+        """Wait for a pause, so that one key too many for what lay over it is no answer."""
         self.hold(typing)
         if self.unprompted:
             self.guard.wait(False, self.redraw, returning=True)
 
     def footer(self, hints: list[Hint], width: int) -> Line:
+        if self._wants_second_enter:
+            text = _SECOND_ENTER.format(self.keymap.label("picker.choose"))
+            return clip([Segment(text, self.palette.accent)], width)
         if self.guard.up and self.guard.typing:
             return [Segment(_STILL_TYPING, self.palette.warning)]
         if self.unprompted and not self.guard.up:

@@ -20,13 +20,14 @@ from ..text.chrome import Hint
 from ..text.lines import Line, clip
 from ..text.palette import Palette
 from .base import Dialog
-from .entry import TextEntry
+from .text_entry import TextEntry
 
 ALONE_SECONDS = 0.6  # the next letter of a word comes sooner
 LASTING_SECONDS = 1.5  # even from the slowest typist
 
 _CATCH_UP_SECONDS = 0.03  # after a stall, the keys that came during it are seen first
-_NO_WORD = re.compile("w[^aehior]")  # but the key that asks why, and a quick start on the reason
+# No word begins so. It is the key that asks why, and then a quick start on the reason.
+_NO_WORD = re.compile("w[^aehior]")
 
 # What a key does: a step can be taken back, the next two ask for text, and answers close.
 KeyEffect = Literal["step", "reason", "field", "answer", "lasting answer"]
@@ -42,14 +43,14 @@ class Consent(Dialog[Answer]):
         self._typed_at = -math.inf
         self._take_back: Callable[[], None] = lambda: None  # the steps that they made
         self._waiting: tuple[Key, asyncio.Task[None]] | None = None
-        self._cut_in = False  # it took the keys from a sentence, and has heard none since
-        self._wants_second_enter = False
         self.answer.add_done_callback(lambda _: self._closed())
 
     def effect(self, key: str) -> KeyEffect | None:
+        """What a key would do here, if anything."""
         raise NotImplementedError
 
     def choose(self, key: str) -> bool:
+        """Do what a key asks for, now that it counts. False if it asks for nothing."""
         raise NotImplementedError
 
     def ask_why(self, first: Key | None) -> TextEntry:
@@ -61,17 +62,13 @@ class Consent(Dialog[Answer]):
         raise NotImplementedError
 
     def mark(self) -> Callable[[], None]:
-        """A way back to the present state."""
+        """Note the present state, and give a function that returns to it."""
         return lambda: None
 
     @property
     def words(self) -> str:
         """What has been typed as a reason so far."""
         return self.entry.text if self.entry else ""
-
-    def hold(self, typing: bool) -> None:
-        super().hold(typing)
-        self._cut_in |= typing
 
     async def take(self, press: Press) -> bool:
         self._wants_second_enter, self._cut_in = self._ends_the_sentence(press), False
@@ -90,13 +87,10 @@ class Consent(Dialog[Answer]):
         return self.choose(press.name)
 
     def footer(self, hints: list[Hint], width: int) -> Line:
-        enter = self.keymap.label("picker.choose")
-        if self._waiting:
-            text = f"{self._waiting[0].text} counts in a moment, or at {enter}"
-        elif self._wants_second_enter:
-            text = f"You were typing, so it takes a second {enter} to answer"
-        else:
+        if not self._waiting:
             return super().footer(hints, width)
+        enter = self.keymap.label("picker.choose")
+        text = f"{self._waiting[0].text} counts in a moment, or at {enter}"
         return clip([Segment(text, self.palette.accent)], width)
 
     def _ends_the_sentence(self, press: Press) -> bool:

@@ -14,7 +14,7 @@ from ...values.errors import MevedelError
 from ...values.text import counted, one_line
 from ..presses import Key, Press
 from ..text import highlighting
-from ..text.chrome import RULE, beside, key_lines, spread
+from ..text.chrome import RULE, Hint, beside, key_lines, spread
 from ..text.lines import Line, cells, clip_start, plain, under
 from ..text.options import scrolled
 from ..text.palette import Palette
@@ -22,8 +22,9 @@ from ..text.scroll import prose
 from .approval import asker_of, reason_of
 from .base import DialogContent
 from .consent import Consent, KeyEffect
-from .entry import TextEntry
-from .hunks import HunkScroll, Verdicts, counts, final_name
+from .hunks import HunkScroll, counts, final_name
+from .text_entry import TextEntry
+from .verdicts import Verdicts
 
 FILE_LIST_FROM = 116  # columns of the body
 _WIDEST_FILE_LIST = 48
@@ -174,7 +175,7 @@ class PatchReview(Consent):
             return self.entry.lines(width)
         return key_lines(self.keymap.hints("review"), width, self.palette)
 
-    def _hints(self) -> list[tuple[str, str]]:
+    def _hints(self) -> list[Hint]:
         other = ("Tab", _SCOPES[not self._of_whole])
         return [other, *self.entry.hints] if self.entry else []
 

@@ -82,16 +82,16 @@ Spaced = tuple[bool, RowPart]  # whether a blank line comes first
 
 
 def language_of(part: RowPart) -> str:
-    """What `code.load` is asked for when the part is drawn."""
+    """The language that must be loaded to draw a part in colour."""
     if isinstance(part, DiffPart):
         return part.name
     return part.head if isinstance(part, Block) and part.kind == "code" else ""
 
 
 def part_lines(part: RowPart, width: int, palette: Palette, highlight: bool = True) -> list[Line]:
-    """Draw a part.
+    """Draw a part as at least one line, without the blank line before it.
 
-    At least one line, without the gap. Highlighting blocks until its language is loaded.
+    With `highlight`, it blocks until the part's language is loaded.
     """
     match part:
         case Block():

@@ -10,7 +10,6 @@ from ..text.query import LineSpan, TextQuery
 from .rows import QuietRow
 from .viewport import Layout, Place
 
-MAX_QUERY = 200  # characters
 _SLICE = 0.004  # seconds of scanning between chances for the keyboard
 
 

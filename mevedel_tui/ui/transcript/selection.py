@@ -71,7 +71,7 @@ def _content(line: Line) -> str:
 
 
 def _ending(line: Line) -> str:
-    """What follows a line in a copy.
+    """What follows a line in a copy: a space if it was wrapped, nothing if folded, or a newline.
 
     A table's cells wrap side by side, so a mark counts only when no text follows it.
     """

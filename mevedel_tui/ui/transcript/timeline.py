@@ -224,8 +224,10 @@ class Timeline:
         self._awaited, self._reserved = ids, {}
 
     def _place_of(self, call_id: str) -> QuietRow:
-        """A blank row for a call. Calls that run together start and end in any order, so those
-        that the model wrote before this one get their rows first.
+        """The row that a call is to fill in.
+
+        Calls that run together start and end in any order, so blank rows are first reserved for
+        those that the model wrote before this one.
         """
         if call_id not in self._reserved:
             count = self._awaited.index(call_id) + 1 if call_id in self._awaited else 0

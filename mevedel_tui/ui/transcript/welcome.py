@@ -35,10 +35,7 @@ _ROOM_FOR_NOTICES = 2  # rows
 def welcome_lines(
     places: Places, keymap: Keymap, width: int, height: int, palette: Palette, loaded: str = ""
 ) -> list[Line]:
-    """Draw the empty transcript.
-
-    Centred, and without the logo where that would crowd out the rest.
-    """
+    """Draw the welcome, centred. The logo is left out where it would crowd out the rest."""
     name = [[Segment(row, palette.accent)] for row in _LOGO]
     rest = [[Segment(_PROMISE)], _whereabouts(places, palette), [], *_lessons(keymap, palette)]
     rest += [[], []]  # room for what was loaded, which is known a moment later

@@ -6,9 +6,9 @@ import pytest
 from mevedel_tui.inline.view import dialog_lines
 from mevedel_tui.ui.dialogs import consent
 from mevedel_tui.ui.dialogs.approval import CallApproval
-from mevedel_tui.ui.dialogs.entry import TextEntry
 from mevedel_tui.ui.dialogs.picker import Picker
 from mevedel_tui.ui.dialogs.review import PatchReview
+from mevedel_tui.ui.dialogs.text_entry import TextEntry
 from mevedel_tui.ui.keys import keys_in
 from mevedel_tui.ui.presses import Key, Pasted
 from mevedel_tui.ui.text.palette import palette_for

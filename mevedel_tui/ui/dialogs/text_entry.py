@@ -42,7 +42,7 @@ class TextEntry(Dialog[str]):
         return [*asked, *self._field.lines(width, self.palette)]
 
     def sheet(self, width: int, height: int) -> DialogContent:
-        """Draw it. A question that is too long for the edge stands inside."""
+        """A question that is too long for the dialog's edge stands inside it."""
         if self.question.cell_length <= width - _TITLE_MARGIN:
             return DialogContent(self.question.text, self.lines(width, 0), self.hints)
         return DialogContent("", self.lines(width, height - 1), self.hints)
