@@ -98,12 +98,16 @@ def fixed(choices: dict[str, str]) -> Callable[[Session], Awaitable[Suggestions]
 
 
 async def one_of(
-    front: Front, argument: Submission, title: str, choices: dict[str, str]
+    front: Front,
+    argument: Submission,
+    title: str,
+    choices: dict[str, str],
+    current: str | None = None,
 ) -> str | None:
     """The value that was typed, or else the one that the user picks."""
     if not (typed := text_of(argument)):
         options = tuple(Option(value, value, note) for value, note in choices.items())
-        return await front.choose(Question(title, options))
+        return await front.choose(Question(title, options, current=current))
     if typed not in choices:
         raise MevedelError(f"{title}: {typed!r} is not one of {', '.join(choices) or 'any'}.")
     return typed

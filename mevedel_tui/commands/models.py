@@ -58,7 +58,9 @@ async def _ask_where(session: Session, front: Front) -> None:
 async def _model(session: Session, front: Front, argument: Submission) -> None:
     spelling: str | None = text_of(argument)
     if not spelling and (options := await session.request(ListAllModels())):
-        spelling = await front.choose(Question("Model", (*options, _ELSEWHERE)))
+        name = session.status.model.name
+        current = next((each.key for each in options if each.label == name), None)
+        spelling = await front.choose(Question("Model", (*options, _ELSEWHERE), current=current))
     if spelling:
         await use_model(session, spelling)
     elif spelling is not None:
@@ -70,7 +72,8 @@ async def _listed_before(session: Session) -> Suggestions:
 
 
 async def _effort(session: Session, front: Front, argument: Submission) -> None:
-    if effort := await one_of(front, argument, "Reasoning effort", _EFFORTS):
+    current = session.status.model.effort
+    if effort := await one_of(front, argument, "Reasoning effort", _EFFORTS, current):
         await session.request(SetEffort(None if effort == "default" else cast(Effort, effort)))
 
 

@@ -49,7 +49,7 @@ async def offer_plan(session: Session, front: Front, turn: Settled) -> None:
 
 
 async def _mode(session: Session, front: Front, argument: Submission) -> None:
-    if mode := await one_of(front, argument, "Permission mode", MODES):
+    if mode := await one_of(front, argument, "Permission mode", MODES, session.status.mode):
         await session.request(SetPermissionMode(cast(Mode, mode)))
 
 

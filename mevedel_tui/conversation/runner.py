@@ -67,7 +67,7 @@ class Runner:
             raise MevedelError("Wait for the turn to end, or interrupt it first.")
 
     def _start(self, work: Callable[[], Awaitable[Ending]], is_turn: bool = True) -> None:
-        self._task = asyncio.create_task(self._announced(work))
+        self._task = asyncio.create_task(self._announced(work, is_turn))
         self._task.add_done_callback(partial(self._finished, is_turn))
 
     async def _turn(self, again: bool = False) -> Ending:
@@ -76,7 +76,7 @@ class Runner:
         self.conversation.state.ledger.begin_turn(self.conversation.name)
         return await run_turn(self.conversation, again)
 
-    async def _announced(self, work: Callable[[], Awaitable[Ending]]) -> Ending:
+    async def _announced(self, work: Callable[[], Awaitable[Ending]], is_turn: bool) -> Ending:
         """Every piece of work lies between one `TurnStarted` and one `TurnEnded`."""
         state, name = self.conversation.state, self.conversation.name
         state.emit(TurnStarted(conversation=name))
@@ -86,6 +86,8 @@ class Runner:
             ending = await work()
         except asyncio.CancelledError:
             ending = "interrupted"
+            if not is_turn:  # a turn says so itself, in the log
+                state.say("Interrupted.")
         except (MevedelError, OSError) as error:
             state.say(described(error), "error")
         finally:

@@ -30,8 +30,15 @@ def _spelt(style: Style | None) -> str:
     if not style:
         return ""
     words = [name for name in _ATTRIBUTES if getattr(style, name)]
-    colours = (("fg", style.color), ("bg", style.bgcolor))
+    colours = (("fg", style.color or _readable_on(style.bgcolor)), ("bg", style.bgcolor))
     return " ".join([*words, *(f"{side}:{_colour(each)}" for side, each in colours if each)])
+
+
+def _readable_on(ground: Color | None) -> Color | None:
+    """An ink for a theme's background, on which the terminal's own could be invisible."""
+    if not (ground and ground.triplet):
+        return None
+    return Color.parse("#1c1c1c" if sum(ground.triplet.normalized) > 1.5 else "#dadada")
 
 
 def _colour(colour: Color) -> str:

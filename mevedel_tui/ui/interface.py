@@ -220,13 +220,10 @@ class Interface:
         return self.session
 
     def give_back(self, message: Submission) -> None:
-        """Return a message to the composer, ahead of anything typed there since."""
-        composer = self.composer
-        typed = [Draft("\n"), composer.draft] if composer.draft.text else []
+        """Return a message to the composer, with what was piped into it."""
         inputs = (extra for extra in message.extras if extra.kind == "input")
         piped = (Draft.pasted(f"\n\n{each.text}", f" [{each.label}]") for each in inputs)
-        grants = {*map(Path, message.grants), *composer.grants}
-        composer.set(Draft.joined([message.draft, *piped, *typed]), grants)
+        self.composer.give_back(Draft.joined([message.draft, *piped]), map(Path, message.grants))
 
     async def take_back_last(self) -> None:
         if self.status.waiting:

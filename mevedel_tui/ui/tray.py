@@ -17,7 +17,7 @@ from ..values.text import compact_number, counted, one_line
 from .interface import Interface
 from .status import Cell, Tone, fullness
 from .text.chrome import GAP, cell_segment, padded, ruled, spread
-from .text.lines import Line, clip, clip_start
+from .text.lines import Line, cells, clip, clip_start
 from .text.palette import Palette
 
 _MentionRow = tuple[Cell, Cell, Cell, Cell]  # its label, state, tokens and note
@@ -180,7 +180,15 @@ def tray_lines(
         shown = sorted(rows, key=lambda row: _precedence(row[1]))[: height - 1]
     widths = [max((cell_len(row[at].text) for row in shown), default=0) for at in range(3)]
     widths[0] = min(widths[0], width // 2)
-    lines = [clip(_mention(row, widths, palette), width) for row in shown]
+    lines: list[Line] = []
+    spare = height - 1 - len(shown)
+    for row in shown:
+        line, (_, state, _, note) = _mention(row, widths, palette), row
+        if spare and state.tone in ("warning", "error") and note.text and cells(line) > width:
+            spare -= 1  # its note says what to do, so that gets a line of its own
+            lines.append(clip(line[:-1], width))
+            line = [Segment(f"  {note.text}", palette.muted)]
+        lines.append(clip(line, width))
     hidden = len(rows) - len(shown)
     title = Segment(
         f"{len(shown)} of {len(rows):,} mentions" if hidden else "Context", palette.muted

@@ -95,7 +95,7 @@ ACTIONS = (
     ),
     *_scope(
         "transcript",
-        ("previous", "up k", "Go to the previous block", "move"),
+        ("previous", "up k", "Go to the previous block"),
         ("next", "down j", "Go to the next block"),
         ("top", "home g", "Go to the start"),
         ("bottom", "end G", "Go to the end, and follow the reply"),

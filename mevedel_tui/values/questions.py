@@ -29,3 +29,4 @@ class Question(Struct, frozen=True):
     # label's own words find an option, as in any question with details.
     exact: bool = False
     default: str = ""  # the key that is taken where nobody can be asked
+    current: str | None = None  # the key of what is in use now, on which the list opens

@@ -33,12 +33,19 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
         self.composer = keys.composer
         self.palette = palette
         self._keys = keys
+        self._hint = PLACEHOLDER
         self._draft = DraftLines(self.composer, self.draw_soon)
 
     def on_mount(self) -> None:
         self.composer.watch(self.draw_soon)
         self.composer.copy_to_terminal = self.app.copy_to_clipboard
         self.screen.screen_layout_refresh_signal.subscribe(self, self.draw_soon, immediate=True)
+
+    def suggest(self, hint: str) -> None:
+        """Set what shows while the draft is empty."""
+        if hint != self._hint:
+            self._hint = hint
+            self.draw_soon()
 
     async def take(self, press: Press) -> bool:
         return await self._keys.take(press)
@@ -99,7 +106,7 @@ class ComposerView(Panel, KeyTaker, can_focus=True):
         most = most_rows(self.app.size.height)
         lines = self._draft.window(self.size.width, most, palette, composer.selection)
         if not composer.draft.text:
-            hint = SEARCH_PLACEHOLDER if composer.searching else PLACEHOLDER
+            hint = SEARCH_PLACEHOLDER if composer.searching else self._hint
             lines = [placeholder(hint, palette)]
         self.show(lines, palette.base)
         title = "history" if composer.searching else composer.vi.label if composer.vi else None

@@ -7,6 +7,7 @@ from textual.app import ComposeResult
 from textual.screen import Screen
 
 from ..ui.composer.keyboard import ComposerKeys
+from ..ui.composer.painting import PLACEHOLDER
 from ..ui.interface import Interface
 from ..ui.text.lines import Line
 from ..ui.text.palette import Palette
@@ -57,6 +58,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self._interface = interface
         self._beside: ContextPanel | None = None
         self._welcomed = interface.loaded
+        self._failed = False  # the last turn
 
     def compose(self) -> ComposeResult:
         menu = MenuView(self.composer)
@@ -81,7 +83,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def set_palette(self, palette: Palette) -> None:
         self.palette = self.tray.palette = self.status.palette = self.composer.palette = palette
-        self.composer.draw_soon()
+        for panel in (self.tray, self.status, self.composer):
+            panel.redraw.soon()
         self.transcript.set_palette(palette)
         if self._beside:
             self._beside.redraw.soon()
@@ -126,9 +129,12 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.status.show_keys_of(scope if self.is_active else None)
 
     def _hear(self, event: events.Event) -> None:
+        if isinstance(event, events.TurnEnded | events.Replaced):
+            self._failed = isinstance(event, events.TurnEnded) and event.outcome == "failed"
         if isinstance(event, events.StatusChanged):
             self.status.renew()
             self.tray.renew()
+            self.composer.suggest(self._next_step())
             if self._welcomed != self._interface.loaded:
                 self._welcomed = self._interface.loaded
                 self.transcript.redraw.soon()
@@ -136,6 +142,14 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.transcript.load(Timeline.of(event.transcript))
         else:
             self.transcript.apply(event)
+
+    def _next_step(self) -> str:
+        """For the empty composer, since a narrow status line has no room for these keys."""
+        label = self._interface.keymap.label
+        if self._interface.status.running:
+            send, queue = label("composer.send"), label("composer.queue")
+            return f"Ask anything. {send} steers this turn, {queue} queues it for afterwards"
+        return "Ask anything, or /retry to send the request again" if self._failed else PLACEHOLDER
 
     def _welcome(self, width: int) -> list[Line]:
         places, keymap = self._interface.session.places, self._interface.keymap

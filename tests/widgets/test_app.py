@@ -270,6 +270,9 @@ async def test_a_theme_changes_at_once(root, model):
         light = palette_for("light").colours.background
         await until(lambda: user.app.main.styles.background.hex.lower() == light)
         assert user.app.main.palette.name == "light"
+        user.say("/theme dark")
+        status, dark = user.app.main.status, palette_for("dark").base.bgcolor
+        await until(lambda: all(each.style.bgcolor == dark for each in status.render_line(0)))
 
 
 @pytest.mark.parametrize("size", [(1, 1), (20, 5), (200, 60)])

@@ -20,7 +20,7 @@ async def test_one_key_drops_and_restores_what_the_welcome_view_names(root, mode
         user.press("d", "p")
         await until(lambda: "pinned" in row_of(user, "AGENTS.md"))
         user.press("slash", *"glob", "enter")
-        await user.sees("1 item", "List files")
+        await user.sees("1 item", "List files", "Esc back")
         user.press("b")
         await user.sees("needs a terminal")
 

@@ -47,6 +47,8 @@ class Composer:
         self._prompt = self._editor = Readline()  # they differ while the history is searched
         self._menu = MenuState(completer, self._notify)
         self._vi: Vi | None = None
+        self._just_returned = False  # the draft was given back, and no key has touched it
+        self._just_escaped = False  # the last key was a backslash, so Enter starts a new line
         self._walk: HistoryWalk | None = None
         self._autosave = Autosave(places, lambda: (*self.parked(), *self._unsent()), say)
         self._paster = Paster(call, self._prompt, self._landed, say)
@@ -121,11 +123,15 @@ class Composer:
         """Insert typed text.
 
         `when` is the monotonic time at which the keys arrived, if the front knows it.
+        A message that has just come back makes way for a command, such as a second /undo.
         """
+        if text.startswith("/") and self._just_returned:
+            self.set_aside()
         self._editor.type(well_formed(text))
         if not self.searching:
             self._paster.typed(text, when)
         self._changed(suggest=True)
+        self._just_escaped = text.endswith("\\") and not self.searching
 
     def use_vi(self) -> None:
         from .vi.modes import Vi
@@ -172,6 +178,10 @@ class Composer:
 
     async def wants_send(self) -> bool:
         await self._paster.settle()
+        if self._just_escaped:
+            await self.perform("delete_left")
+            await self.perform("newline")
+            return False
         menu = await self._menu.to_take(confirmed=True)
         if menu and menu.candidate and (menu.chosen or not menu.completion.exact):
             self._accept(menu)
@@ -195,6 +205,13 @@ class Composer:
     def set(self, draft: Draft, grants: Iterable[Path] = ()) -> None:
         self._autosave.remember(tuple(each for each in self._unsent() if each != draft))
         self._start_over(draft, grants)
+
+    def give_back(self, draft: Draft, grants: Iterable[Path] = ()) -> None:
+        """Return a message, ahead of anything typed here since."""
+        typed = [Draft("\n"), self.draft] if self.draft.text else []
+        is_only_returned = not typed or self._just_returned
+        self.set(Draft.joined([draft, *typed]), {*grants, *self.grants})
+        self._just_returned = is_only_returned and not draft.text.startswith(("/", "!"))
 
     def set_aside(self) -> None:
         if self.searching:
@@ -346,6 +363,7 @@ class Composer:
             return True
 
     def _changed(self, suggest: bool = False) -> None:
+        self._just_returned = self._just_escaped = False
         if not self._prompt.text:
             self.grants = frozenset()
         if self.searching:

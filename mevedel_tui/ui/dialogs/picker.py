@@ -94,6 +94,8 @@ class Picker(Dialog[str]):
         self._question = question
         self._exact = bool(question.exact or question.body or question.diffs)
         self._narrowed = OptionFilter(question.options, self._exact)
+        in_use = (at for at, each in enumerate(question.options) if each.key == question.current)
+        self._narrowed.selected = next(in_use, 0)
         self._filter = LineInput(keymap, most=MAX_QUERY_CHARACTERS)
         self._details = Scroll(_details(question, self.palette))
         self._rows = range(0)  # of the matches, in view

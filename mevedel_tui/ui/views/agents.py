@@ -3,7 +3,6 @@
 Only the one at the cursor has its transcript fetched and drawn.
 """
 
-
 from rich.segment import Segment
 
 from ...session.agents import AgentSummary, ListAgents, ReadAgent, StopAgent

@@ -228,6 +228,10 @@ class ContextDialog(Dialog[None]):
         idle = {
             label("context.restore"): not (item and item.allows("restore")),
             label("context.refresh"): not (item and item.outdated),
-            label("context.beside"): not self._dock,
+            label("context.beside"): self._zoomed or not self._dock,
+            label("context.open"): self._zoomed,
+            label("context.sort"): self._zoomed,
         }
-        return [(key, word) for key, word in self.keymap.hints("context") if not idle.get(key)]
+        words = {"close": "back"} if self._zoomed or self._filter.text else {}
+        hints = self.keymap.hints("context")
+        return [(key, words.get(word, word)) for key, word in hints if not idle.get(key)]
