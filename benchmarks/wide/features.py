@@ -1,4 +1,4 @@
-"""Features on large inputs, each through every front that has it. `SCENARIOS` lists them."""
+"""Features on large inputs, through each front. `SCENARIOS` lists them."""
 
 import random
 import threading
@@ -26,7 +26,7 @@ def replies(user: Front, rng: random.Random, size: int) -> None:
     user.start("Start")
     user.say("A short turn", "hi")
     user.say("A reply of Markdown", "go", text=inputs.markdown(rng, size * 1000))
-    user.say("A reply of code", "go", text=inputs.fence(rng, size * 25))
+    user.say("A reply of Python", "go", text=inputs.fence(rng, size * 25))
     user.say("A reply that is one table", "go", text=inputs.table(rng, size * 15))
     user.say("A reply that is one paragraph", "go", text=inputs.paragraph(rng, size * 1000))
 
@@ -160,9 +160,8 @@ def worktree(user: Front, rng: random.Random, files: int) -> None:
     workloads.commit(user.bench.project)
     user.start("", *_AUTO)
     user.say("", "go", call("Bash", command="sed -i 5s/get/pop/ module_1*"))
-    (user.bench.project / "z.txt").write_text(NEEDLE)
     user.command("`/fork --worktree`", "/fork --worktree side", "worktrees")
-    user.command("`/worktree diff`", "/worktree diff", NEEDLE)
+    user.view("`/worktree diff`", "/worktree diff", "files +")
 
 
 def imported(user: Front, rng: random.Random, count: int) -> None:
@@ -218,33 +217,32 @@ class Scenario(NamedTuple):
     play: Callable[[Front, random.Random, int], None]
     size: int
     unit: str
-    fronts: tuple[str, ...] = ("full screen", "inline", "headless", "ACP", "remote")
+    fronts: str  # besides the full screen: those in which it does other work
 
 
-_SCREENS = "full screen", "inline", "remote"
 SCENARIOS = (
-    Scenario(replies, 200, "KB"),
-    Scenario(mentions, 100, "files"),
-    Scenario(context, 10_000, "entries"),
-    Scenario(panel, 10_000, "entries", ("full screen",)),
-    Scenario(stale, 500, "files"),
-    Scenario(undo, 3_000, "files"),
-    Scenario(large_file, 20_000, "lines"),
-    Scenario(masking, 200_000, "lines"),
-    Scenario(symbol, 3_000, "files"),
-    Scenario(papers, 2_000, "parts"),
-    Scenario(picker, 1_000, "sessions", _SCREENS),
-    Scenario(agents, 30, "agents"),
-    Scenario(parallel, 4, "sessions", _SCREENS),
-    Scenario(worktree, 3_000, "files", _SCREENS),
-    Scenario(imported, 300, "of each kind"),
-    Scenario(marks, 50_000, "lines", _SCREENS),
-    Scenario(vi, 5_000, "lines", _SCREENS[:2]),
+    Scenario(replies, 200, "KB", "inline headless ACP remote"),
+    Scenario(mentions, 100, "files", "headless"),
+    Scenario(context, 10_000, "entries", "inline headless ACP remote"),
+    Scenario(panel, 10_000, "entries", ""),
+    Scenario(stale, 500, "files", "headless"),
+    Scenario(undo, 3_000, "files", "headless ACP remote"),
+    Scenario(large_file, 20_000, "lines", "headless ACP remote"),
+    Scenario(masking, 200_000, "lines", "headless"),
+    Scenario(symbol, 3_000, "files", "headless"),
+    Scenario(papers, 2_000, "parts", "headless"),
+    Scenario(picker, 1_000, "sessions", ""),
+    Scenario(agents, 10, "agents", "headless remote"),
+    Scenario(parallel, 3, "sessions", "inline remote"),
+    Scenario(worktree, 3_000, "files", ""),
+    Scenario(imported, 300, "of each kind", "headless"),
+    Scenario(marks, 50_000, "lines", "inline"),
+    Scenario(vi, 5_000, "lines", "inline"),
 )
 
 
 def measure(scenario: Scenario, bench: Bench, rng: random.Random) -> Iterator[Figure]:
-    for name in scenario.fronts:
+    for name in ("full screen", *scenario.fronts.split()):
         bench.project = workloads.small_project(bench.folder / name.split()[0], bench.seed)
         with front(name, bench) as user:
             scenario.play(user, rng, scenario.size)
