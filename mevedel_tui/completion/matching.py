@@ -73,8 +73,10 @@ def scores(query: str, labels: Sequence[str]) -> dict[int, int]:
     """The score of each label that holds the query's letters in order, by index, best first."""
     from frizbee import Matcher
 
-    matcher = Matcher(composed(well_formed(query)), casing="ignore")
-    matches = matcher.match_list([composed(well_formed(label)) for label in labels])
+    query, labels = composed(well_formed(query)), [composed(well_formed(each)) for each in labels]
+    if all(len(label) < len(query) for label in labels):  # and a long query is slow to set up
+        return {}
+    matches = Matcher(query, casing="ignore").match_list(labels)
     return {match.index: match.score for match in matches}
 
 

@@ -108,8 +108,7 @@ class MarkItems(SessionRequest[None], frozen=True):
     async def carry_out(self, live: Conversations) -> None:
         numbers = tuple(item.key for item in self.items if isinstance(item.key, int))
         parts = tuple(item.key for item in self.items if isinstance(item.key, str))
-        denied = await live.state.target.call(DeniedEntries(() if self.verb == "drop" else numbers))
-        if denied:
+        if self.verb != "drop" and await live.state.target.call(DeniedEntries(numbers)):
             raise MevedelError("That came from a file that a deny rule covers, so it stays out.")
         was_held_back = _holds_summary_back(live.open)
         live.open.record(_MARKS[self.verb](numbers, parts))
