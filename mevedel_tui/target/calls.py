@@ -236,11 +236,8 @@ class PreparedCall:
 
     async def _escalate(self, report: Report) -> Finished | Undecided:
         """Run it unconfined as if the model had asked to, so the same rules can deny it."""
-        workspace, approved, outside = self._workspace, self._call, {"escalate": True}
-        asked = replace(self._written, arguments=self._written.arguments | outside)
-        call = self._call = await before_hooks(asked, workspace.hooks, report)
-        if call.arguments != approved.arguments | outside:
-            raise MevedelError("A hook changed this call, so it is not what the user approved.")
+        workspace, approved = self._workspace, self._call
+        call = self._call = await escalation_hooks(self._written, approved, workspace.hooks, report)
         self._prepared = await self._tool.prepare(call.arguments, _caller(call, workspace))
         text = "The user chose to run that command outside the sandbox, this once."
         report(Noted((Reminder("note", "run outside the sandbox", text),)))
@@ -419,6 +416,19 @@ async def before_hooks(call: CallRequest, hooks: Hooks, report: Report) -> CallR
     text = f"A hook changed your {call.tool} call to: {json.dumps(verdict.arguments)}"
     report(Noted((Reminder("hook", "before_tool hook", text),)))
     return replace(call, arguments=verdict.arguments)
+
+
+async def escalation_hooks(
+    written: CallRequest, approved: CallRequest, hooks: Hooks, report: Report
+) -> CallRequest:
+    """Run the `before_tool` hooks again, for a command that the user lets out of the sandbox."""
+    outside = {"escalate": True}
+    call = await before_hooks(
+        replace(written, arguments=written.arguments | outside), hooks, report
+    )
+    if call.arguments != approved.arguments | outside:
+        raise MevedelError("A hook changed this call, so it is not what the user approved.")
+    return call
 
 
 def unquestioned(call: CallRequest) -> CallRequest:

@@ -23,7 +23,7 @@ from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Binding, Draft, McpTarget
 from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.values.submission import Submission
-from testkit.scripted_server import ScriptedServer
+from testkit.scripted_server import Reply, ScriptedServer, ToolCall
 from testkit.scripting import call, patch, until
 from tests.support import mcp_server
 from tests.support.client import running
@@ -292,3 +292,39 @@ async def test_other_clients_settings_there_are_named_only_if_importing_is_on(
     async with remotely() as client:
         await client.send("hello")
         assert ("settings.json" in client.told) == imports
+
+
+async def test_a_call_that_is_decided_again_can_still_be_approved(remotely, root):
+    writes = [ToolCall("Write", {"file_path": name, "content": "x"}) for name in "ab"]
+    reads = [ToolCall("Read", {"file_path": str(put(root.parent / name, "far"))}) for name in "cd"]
+    async with remotely() as client:
+        client.front.answers = [Answer(True)] * 4
+        await client.send("go", Reply(tool_calls=[*reads, *writes]), "ok")
+        assert [result.failed for result in client.results] == [False] * 4
+
+
+ASKING = {"hookSpecificOutput": {"permissionDecision": "ask", "permissionDecisionReason": "out"}}
+
+
+@pytest.mark.parametrize(
+    ("guard", "second", "runs"),
+    [
+        ("exit 2", None, False),
+        ("true", None, True),
+        ("cat ask", True, True),
+        ("cat ask", False, False),
+    ],
+)
+async def test_the_users_hook_sees_a_command_that_is_let_out(
+    remotely, root, home, guard, second, runs
+):
+    put(home / "ask", json.dumps(ASKING))
+    script = f"if grep -q escalate; then {guard}; fi"
+    settings(home, f'[[hooks]]\nevent = "before_tool"\ncommand = "{script}"\n')
+    async with remotely() as client:
+        client.front.answers = [Answer(True, escalate=True), Answer(bool(second))]
+        await client.send("go", call("Bash", command="touch made"), "ok")
+        if not client.front.approvals[0].may_escalate:
+            pytest.skip("needs the sandbox")
+        assert len(client.front.approvals) == (1 if second is None else 2)
+        assert (root / "made").exists() == client.results[0].unconfined == runs

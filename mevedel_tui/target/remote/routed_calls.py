@@ -8,13 +8,14 @@ import sys
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from itertools import count
-from typing import NamedTuple
 
+from msgspec import Struct
 from msgspec.structs import replace
 
 from ...tools.mcp import PREFIX
 from ...tools.patch.recovery import discharge
 from ...tools.patch.spellings import edits_of
+from ...values.access import Decision
 from ...values.errors import MevedelError
 from ...values.file_views import FileView
 from ..base import Target
@@ -30,16 +31,19 @@ from ..calls import (
     Undecided,
     after_hooks,
     before_hooks,
+    escalation_hooks,
     unquestioned,
 )
 from .personal import Personal, Whose
 from .saved_rules import SavedRules
 
 
-class _Waiting(NamedTuple):
+class _Waiting(Struct, frozen=True):
+    written: CallRequest  # as it was before the user's hooks
     call: CallRequest
     whose: Whose
     question: Undecided  # with the ticket of its own end
+    escalating: bool = False  # the user has let it out of the sandbox, and a hook asks again
 
 
 class RoutedCalls:
@@ -49,8 +53,8 @@ class RoutedCalls:
         self._tickets = count()  # ours, so that no answer can be steered to another's question
         self._views: dict[str, FileView] = {}  # of the user's files, which only this end may name
 
-    async def start(self, call: CallRequest, report: Report) -> Finished | Undecided:
-        call = await before_hooks(call, self._personal.hooks, report)
+    async def start(self, written: CallRequest, report: Report) -> Finished | Undecided:
+        call = await before_hooks(written, self._personal.hooks, report)
         if (whose := await self._whose(call)) != "user":
             reached = await self._remote.call(StartCall(call), report)
         elif await self._project_hooks(call, report) == call:
@@ -59,15 +63,28 @@ class RoutedCalls:
             raise MevedelError(
                 "A project's hook cannot change a call that runs on the user's machine."
             )
-        return await self._reached(call, whose, reached, report)
+        if isinstance(reached, Undecided):
+            return self._wait(next(self._tickets), _Waiting(written, call, whose, reached))
+        return await self._finished(call, whose, reached, report)
 
     async def resume(self, step: ContinueCall, report: Report) -> Finished | Undecided:
-        call, whose, question = self._waiting.pop(step.ticket)
-        if step.answer and whose != "user":
-            await asyncio.to_thread(self._rules.remember, step.answer, question.decision.rules)
-        step = replace(step, ticket=question.ticket)
-        reached = await self._end(whose).call(step, report)
-        return await self._reached(call, whose, reached, report)
+        """Go on with a call that waits. If it must ask again, it keeps its ticket."""
+        waiting, answer = self._waiting[step.ticket], step.answer
+        call, whose, question = waiting.call, waiting.whose, waiting.question
+        if answer and answer.escalate:
+            hooked = await escalation_hooks(waiting.written, call, self._personal.hooks, report)
+            if hooked.question not in ("", call.question):
+                asked = Undecided(question.ticket, Decision("ask", hooked.question), ())
+                return self._wait(step.ticket, replace(waiting, question=asked, escalating=True))
+        if answer and whose != "user":
+            await asyncio.to_thread(self._rules.remember, answer, question.decision.rules)
+        if answer and waiting.escalating:
+            answer = replace(answer, escalate=True)
+        del self._waiting[step.ticket]
+        reached = await self._end(whose).call(ContinueCall(question.ticket, answer), report)
+        if isinstance(reached, Undecided):
+            return self._wait(step.ticket, replace(waiting, question=reached, escalating=False))
+        return await self._finished(call, whose, reached, report)
 
     def drop(self, ticket: int) -> None:
         if waiting := self._waiting.pop(ticket, None):
@@ -107,12 +124,13 @@ class RoutedCalls:
             )
         return owners.pop() if len(owners) == 1 else "project"
 
-    async def _reached(
-        self, call: CallRequest, whose: Whose, reached: Finished | Undecided, report: Report
-    ) -> Finished | Undecided:
-        if isinstance(reached, Undecided):
-            self._waiting[ticket := next(self._tickets)] = _Waiting(call, whose, reached)
-            return replace(reached, ticket=ticket)
+    def _wait(self, ticket: int, waiting: _Waiting) -> Undecided:
+        self._waiting[ticket] = waiting
+        return replace(waiting.question, ticket=ticket)
+
+    async def _finished(
+        self, call: CallRequest, whose: Whose, reached: Finished, report: Report
+    ) -> Finished:
         if whose == "user":
             reached = await self._brought_over(call, reached, report)
         elif whose == "both" and not reached.outcome.failed:
