@@ -72,18 +72,20 @@ async def retry(conversation: Conversation) -> None:
 
 
 async def drop_denied(conversation: Conversation) -> None:
-    """Take out of the context what came from a file that a deny rule has come to cover."""
+    """Take out of the context what came from a file that a deny rule has come to cover.
+
+    A check counts only once it has ended, since a preview's may still run or be cancelled.
+    """
     state, branch = conversation.state, conversation.branch
     deny, (rules, checked) = state.settings.permissions.deny, conversation.checked
+    if deny and not (rules is deny and checked is branch):
+        found = await state.target.call(DeniedEntries(tuple(_carriers_held(conversation))))
+        held = _carriers_held(conversation)  # another check may have ended meanwhile
+        if denied := [held[number] for number in found if number in held]:
+            labels = ", ".join(map(label_of, denied))
+            notice = Notice(f"Dropped from the context, under a deny rule: {labels}", "warning")
+            conversation.record(Dropped(tuple(entry.id for entry in denied)), notice)
     conversation.checked = deny, branch
-    if not deny or (rules is deny and checked is branch):
-        return
-    context = conversation.context
-    carriers = (e for e in context.entries if isinstance(e, Carrier))
-    held = {e.id: e for e in carriers if e.id not in context.dropped}
-    if denied := [held[n] for n in await state.target.call(DeniedEntries(tuple(held)))]:
-        text = f"Dropped from the context, under a deny rule: {', '.join(map(label_of, denied))}"
-        conversation.record(Dropped(tuple(entry.id for entry in denied)), Notice(text, "warning"))
 
 
 def take_back(conversation: Conversation) -> None:
@@ -101,6 +103,12 @@ def commit_grants(conversation: Conversation) -> None:
         if paths := pending.get(prompt.id):
             conversation.state.target.post(Grant(paths))
     pending.clear()
+
+
+def _carriers_held(conversation: Conversation) -> dict[int, Carrier]:
+    context = conversation.context
+    carriers = (entry for entry in context.entries if isinstance(entry, Carrier))
+    return {entry.id: entry for entry in carriers if entry.id not in context.dropped}
 
 
 async def _admitted(conversation: Conversation, submission: Submission) -> list[Entry]:

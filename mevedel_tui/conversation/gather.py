@@ -93,8 +93,9 @@ async def _news_and_message(
     masker = gate.masker
     now = now.masked(masker)
     before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
-    conversation.inbox.notes = [masked(note, masker) for note in conversation.inbox.notes]
-    before += conversation.inbox.notes
+    notes = conversation.inbox.notes
+    notes[:] = [masked(note, masker) for note in notes]  # in place, as a send may hold the list
+    before += notes
     changes = [masked(change, masker) for change in now.changes]
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
     after += brief.news(context.told) if brief.news and (context.segment or not summary) else ()

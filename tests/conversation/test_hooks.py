@@ -4,6 +4,7 @@ import sys
 
 import pytest
 
+from mevedel_tui.conversation.step_budget import StepBudget
 from mevedel_tui.values.approvals import Answer
 from testkit.scripting import call
 from tests.support.client import running
@@ -120,3 +121,17 @@ async def test_a_command_that_is_let_out_is_rewritten_only_once(hooked, root):
     async with hooked("before_tool", shlex.join([sys.executable, "-c", script])) as client:
         await run_outside(client)
         assert (root / "made.x").exists() and client.results[0].unconfined
+
+
+async def test_a_preview_while_a_hooks_output_is_shortened_does_not_bring_it_back_whole(
+    hooked, monkeypatch
+):
+    async def fitted_after_a_preview(budget, tool, *rest, fitted=StepBudget.fitted):
+        if tool == "hook":
+            await client.preview("typed meanwhile")
+        return await fitted(budget, tool, *rest)
+
+    monkeypatch.setattr(StepBudget, "fitted", fitted_after_a_preview)
+    async with hooked("after_tool", "seq -f 'problem %g in the file' 2500") as client:
+        await client.send("go", call("Glob", pattern="*"), "ok")
+        assert "problem 1 in" in client.sent and "problem 1250 in" not in client.sent

@@ -1,11 +1,13 @@
 """Secrets on their way to the model and the log, and what the user takes back. All are made up."""
 
+import asyncio
 import gzip
 import json
 import subprocess
 
 import pytest
 
+from mevedel_tui.conversation.delivery import drop_denied
 from mevedel_tui.conversation.secret_gate import masked_tool
 from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
 from mevedel_tui.session.preview import PreviewMessage, WeighMentions
@@ -201,6 +203,21 @@ async def test_a_later_deny_rule_reaches_the_context_history_and_journal(
             await result(client, "Grep", pattern="words", path=place)
         assert "withdrawn words" not in client.sent and "public words" in client.sent
         assert "under a deny rule" in client.told
+
+
+async def test_a_send_does_not_rely_on_a_check_of_the_deny_rules_that_was_cancelled(
+    root, model, write, configure
+):
+    write("private/a.txt", "withdrawn words")
+    async with running(root, model) as client:
+        await client.send("@private/a.txt", "ok")
+    configure(DENY)
+    async with running(root, model, resume="") as client:
+        check = asyncio.create_task(drop_denied(client.live.open))  # as the tray's does at a key
+        await asyncio.sleep(0)
+        check.cancel()
+        await client.send("next", "ok")
+        assert "withdrawn words" not in client.sent
 
 
 async def test_deleting_a_session_deletes_its_digests(client, places):
