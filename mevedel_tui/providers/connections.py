@@ -59,8 +59,9 @@ class Connections:
         async with self._exchange(endpoint, url, content) as response:
             if "text/event-stream" not in response.headers.get("content-type", ""):
                 raise _not_a_stream(endpoint, await _error_in(response))
+            join_records(response)
             try:
-                await _feed(response, reader)
+                await _feed(_body(response, endpoint), reader)
             except TimeoutError:
                 if not reader.complete:
                     raise _silent(endpoint, SILENCE_SECONDS) from None
@@ -79,7 +80,7 @@ class Connections:
         seconds = SILENCE_SECONDS if patient else QUESTION_SECONDS
         with suppress(TimeoutError):
             async with asyncio.timeout(seconds), self._exchange(endpoint, url, content) as response:
-                return json_or_text(await response.aread())
+                return json_or_text(b"".join([piece async for piece in _body(response, endpoint)]))
         raise _silent(endpoint, seconds)
 
     async def close(self) -> None:
@@ -98,33 +99,12 @@ class Connections:
             async with pool.stream(
                 method, url, content=content, headers=_headers(endpoint)
             ) as response:
-                response.stream = _Bounded(response, endpoint)
                 if not response.is_success:
                     payload = await _error_in(response)
                     raise refusal(endpoint, response.status_code, payload, response.headers)
                 yield response
         except (httpx.RequestError, httpx.InvalidURL, ssl.SSLError, SOCKSError) as error:
             raise _failure(endpoint, error, begun=response is not None) from None
-
-
-class _Bounded(httpx.AsyncByteStream):
-    """A response's bytes, up to a limit, so that an endless one cannot fill the memory."""
-
-    def __init__(self, response: httpx.Response, endpoint: Endpoint) -> None:
-        assert isinstance(response.stream, httpx.AsyncByteStream)
-        self._stream = response.stream
-        self._endpoint = endpoint
-
-    async def __aiter__(self) -> AsyncIterator[bytes]:
-        room = MAX_RESPONSE_BYTES
-        async for piece in self._stream:
-            if (room := room - len(piece)) < 0:
-                size = f"more than {MAX_RESPONSE_BYTES >> 20} MiB"
-                raise ProviderError(f"{server_at(self._endpoint)} sent {size}; check its model.")
-            yield piece
-
-    async def aclose(self) -> None:
-        await self._stream.aclose()
 
 
 def open_pool(url: str) -> httpx.AsyncClient:
@@ -161,16 +141,26 @@ def _headers(endpoint: Endpoint) -> dict[str, str]:
     return headers | {name.lower(): value for name, value in endpoint.headers}
 
 
-async def _feed(response: httpx.Response, reader: ReplyReader) -> None:
+async def _body(response: httpx.Response, endpoint: Endpoint) -> AsyncIterator[bytes]:
+    """A response's bytes, unpacked, up to a limit that keeps an endless one out of the memory."""
+    room = MAX_RESPONSE_BYTES
+    async for piece in response.aiter_bytes():
+        if (room := room - len(piece)) < 0:
+            size = f"more than {MAX_RESPONSE_BYTES >> 20} MiB"
+            raise ProviderError(f"{server_at(endpoint)} sent {size}; check its model.")
+        yield piece
+
+
+async def _feed(body: AsyncIterator[bytes], reader: ReplyReader) -> None:
     """Raises TimeoutError once the reply stops growing, even if pings keep the connection busy.
 
     How the connection ends does not matter: the reader knows whether the reply was whole.
     """
     now = asyncio.get_running_loop().time
     renewed = now()
-    with suppress(httpx.ReadError, httpx.RemoteProtocolError):
+    with suppress(httpx.ReadError, httpx.RemoteProtocolError, ssl.SSLError):
         async with (
-            aclosing(_events(response, reader)) as batches,
+            aclosing(_events(body, reader)) as batches,
             asyncio.timeout(SILENCE_SECONDS) as patience,
         ):
             async for batch in batches:
@@ -187,7 +177,7 @@ async def _feed(response: httpx.Response, reader: ReplyReader) -> None:
                     patience.reschedule(renewed + SILENCE_SECONDS)
 
 
-async def _events(response: httpx.Response, reader: ReplyReader) -> AsyncGenerator[list[str]]:
+async def _events(body: AsyncIterator[bytes], reader: ReplyReader) -> AsyncGenerator[list[str]]:
     """The data of a stream's events, in batches.
 
     Waking for each token costs more than all that is done with it, so after a short read from the
@@ -195,8 +185,7 @@ async def _events(response: httpx.Response, reader: ReplyReader) -> AsyncGenerat
     """
     splitter, loop, waited = EventSplitter(), asyncio.get_running_loop(), asyncio.Event()
     began = loop.time()
-    join_records(response)
-    async for piece in response.aiter_bytes():
+    async for piece in body:
         events = splitter.feed(piece)
         for start in range(0, len(events), _EVENTS_A_TURN):
             if start:

@@ -8,7 +8,6 @@ that they still hold.
 
 import re
 import ssl
-from contextlib import suppress
 
 import h11
 import httpx
@@ -26,7 +25,7 @@ class _JoiningReader(ChunkedReader):
         event = super().__call__(buf)
         if not (isinstance(event, h11.Data) and event.chunk_end):
             return event
-        waiting, taken, chunks = bytes(buf), 0, [event.data]
+        waiting, taken, chunks = buf._data, 0, [event.data]
         while head := _NEXT_CHUNK.match(waiting, taken):
             start = head.end()
             if (end := start + int(head[1], 16)) > len(waiting):
@@ -45,12 +44,20 @@ def join_chunks() -> None:
 def join_records(response: httpx.Response) -> None:
     """Have each read of this response's connection give all the TLS records that have arrived."""
     stream = response.extensions["network_stream"]
+    damage: ssl.SSLError | None = None  # it waits until the good records before it are read
 
     async def read(max_bytes: int, timeout: float | None = None) -> bytes:
+        nonlocal damage
+        if damage:
+            raise damage
         records = [await type(stream).read(stream, max_bytes, timeout)]
-        with suppress(ssl.SSLWantReadError, ssl.SSLZeroReturnError):
+        try:
             while records[-1]:
                 records.append(tls.read(_RECORD_BYTES))  # from memory, so it never waits
+        except (ssl.SSLWantReadError, ssl.SSLZeroReturnError):
+            pass
+        except ssl.SSLError as error:
+            damage = error
         return b"".join(records)
 
     if tls := stream.get_extra_info("ssl_object"):

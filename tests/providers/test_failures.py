@@ -1,4 +1,5 @@
 import asyncio
+import gzip
 import socket
 import subprocess
 import sys
@@ -193,6 +194,13 @@ async def test_silence_ends_the_wait(raw, ask, monkeypatch):
 async def test_an_endless_line_is_refused(raw, ask, monkeypatch):
     monkeypatch.setattr(connections, "MAX_RESPONSE_BYTES", 2**20)
     raw.streams("x" * 2**21)
+    assert "more than 1 MiB" in str(await failure(ask(raw.model())))
+
+
+async def test_the_limit_holds_for_what_a_compressed_reply_unpacks_to(raw, ask, monkeypatch):
+    monkeypatch.setattr(connections, "MAX_RESPONSE_BYTES", 2**20)
+    headers = {"content-type": "text/event-stream", "content-encoding": "gzip"}
+    raw.sends(gzip.compress(b"data: " + b"x" * 2**21), headers=headers)
     assert "more than 1 MiB" in str(await failure(ask(raw.model())))
 
 

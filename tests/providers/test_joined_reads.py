@@ -1,10 +1,12 @@
 """Joined chunks and records are what h11 and httpcore would read, whose internals they use."""
 
+import os
 import shutil
 import socket
 import ssl
 import subprocess
 import threading
+from contextlib import asynccontextmanager
 from itertools import pairwise
 
 import h11
@@ -74,7 +76,9 @@ def certificate(tmp_path):
     return path
 
 
-async def test_tls_records_that_arrive_together_are_read_as_one(certificate):
+@asynccontextmanager
+async def arriving_together(certificate, records, then=b""):
+    """The pieces of a response whose TLS records have all arrived. `then` goes unencrypted."""
     listening, sent = threading.Event(), threading.Event()
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.load_cert_chain(certificate)
@@ -85,8 +89,9 @@ async def test_tls_records_that_arrive_together_are_read_as_one(certificate):
             connection.recv(4096)
             connection.sendall(HEAD)
             listening.wait(10)
-            for record in (*[b"1\r\na\r\n"] * 5, b"0\r\n\r\n"):
+            for record in records:
                 connection.sendall(record)
+            os.write(connection.fileno(), then)
         sent.set()
 
     join_chunks()
@@ -101,4 +106,17 @@ async def test_tls_records_that_arrive_together_are_read_as_one(certificate):
             join_records(response)
             listening.set()
             sent.wait(10)
-            assert [piece async for piece in response.aiter_bytes()] == [b"aaaaa"]
+            yield response.aiter_bytes()
+
+
+async def test_tls_records_that_arrive_together_are_read_as_one(certificate):
+    async with arriving_together(certificate, [*[b"1\r\na\r\n"] * 5, b"0\r\n\r\n"]) as pieces:
+        assert [piece async for piece in pieces] == [b"aaaaa"]
+
+
+async def test_a_damaged_record_fails_only_after_the_good_ones_before_it(certificate):
+    damaged = b"\x17\x03\x03\x00\x20" + bytes(32)
+    async with arriving_together(certificate, [b"1\r\na\r\n"] * 5, damaged) as pieces:
+        assert await anext(pieces) == b"aaaaa"
+        with pytest.raises(ssl.SSLError):
+            await anext(pieces)
