@@ -108,7 +108,8 @@ class MarkItems(SessionRequest[None], frozen=True):
     async def carry_out(self, live: Conversations) -> None:
         numbers = tuple(item.key for item in self.items if isinstance(item.key, int))
         parts = tuple(item.key for item in self.items if isinstance(item.key, str))
-        if self.verb != "drop" and await live.state.target.call(DeniedEntries(numbers)):
+        denied = [] if self.verb == "drop" else await live.state.target.call(DeniedEntries(numbers))
+        if denied:
             raise MevedelError("That came from a file that a deny rule covers, so it stays out.")
         was_held_back = _holds_summary_back(live.open)
         live.open.record(_MARKS[self.verb](numbers, parts))

@@ -11,7 +11,7 @@ from collections.abc import Callable, Mapping, Sequence
 from contextlib import AbstractAsyncContextManager, nullcontext
 from functools import partial
 from itertools import count
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 from msgspec import Struct
 from msgspec.structs import replace
@@ -38,6 +38,9 @@ from .held_files import FileOnDisk, FileViews, HeldFiles, flagged, version_of, w
 from .hooks import Hooks
 from .shell import Printed
 from .workspace import Workspace
+
+if TYPE_CHECKING:
+    from ..permissions.commands import Judgement
 
 _tickets = count(time.time_ns())  # so that an answer fits no call of another worker
 
@@ -259,12 +262,13 @@ class PreparedCall:
 
     def _ready(self, approved: bool) -> _Ready:
         """Learn the secrets and the files as they are just before the call runs. Blocking."""
-        settling = _Settling(self._call, self._workspace, self._opened(approved))
+        commands = (each for each in self._prepared.accesses if isinstance(each, CommandAccess))
+        judged = [self._permissions.judge(each, self._boundary) for each in commands]
+        settling = _Settling(self._call, self._workspace, self._opened(judged, approved))
         settling.learn_secrets()
-        programs = (a for a in self._prepared.accesses if isinstance(a, CommandAccess | McpAccess))
         edited = self._paths.values() if self._prepared.diffs else ()
         before = {path: version_of(path) for path in edited}
-        return _Ready(settling, any(map(self._may_write, programs)), before)
+        return _Ready(settling, self._may_write(judged), before)
 
     async def _execute(
         self, ready: _Ready, report: Report, answer: Answer | None = None
@@ -309,15 +313,14 @@ class PreparedCall:
         held = self._call.files.get(path)
         return () if held and held.whole else views.showing(path)  # as in a log of format 1
 
-    def _opened(self, approved: bool) -> list[str]:
+    def _opened(self, commands: Sequence["Judgement"], approved: bool) -> list[str]:
         """Blocking. The secret or ruled files that the user, or a rule, lets this call read."""
         permissions, paths = self._permissions, set[str]()
         for access in self._prepared.accesses:
             if isinstance(access, FileAccess) and not access.write:
                 paths |= {str(access.path), str(access.real)}
-            elif isinstance(access, CommandAccess):
-                judged = permissions.judge(access, self._boundary)
-                paths |= judged.opened - set(permissions.made.paths)  # those could be copies
+        for judged in commands:
+            paths |= judged.opened - set(permissions.made.paths)  # those could be copies
         files = permissions.files
         withheld = set(filter(files.withheld, paths))
         by_rule = filter(files.protected.secret, paths - withheld)
@@ -335,12 +338,16 @@ class PreparedCall:
             return recorder.watching(required=False)
         return recorder.watching() if may_write else nullcontext()
 
-    def _may_write(self, access: CommandAccess | McpAccess) -> bool:
+    def _may_write(self, commands: Sequence["Judgement"]) -> bool:
         """Whether a program could change files. Only the sandbox can rule that out. Blocking."""
-        shell, boundary = self._workspace.shell, self._boundary
-        if isinstance(access, McpAccess) or access.escalate or not shell.sandboxed():
-            return True
-        return boundary == "open" and not self._permissions.judge(access, boundary).read_only
+        for access in self._prepared.accesses:
+            if isinstance(access, McpAccess):
+                return True
+            if isinstance(access, CommandAccess) and (
+                access.escalate or not self._workspace.shell.sandboxed()
+            ):
+                return True
+        return self._boundary == "open" and not all(each.read_only for each in commands)
 
 
 class _Settling:

@@ -27,7 +27,7 @@ from ..values import events
 from ..values.access import Mode
 from ..values.actions import Keymap
 from ..values.draft import Draft
-from ..values.entries import ROOT, Mark
+from ..values.entries import ROOT, Mark, is_agent
 from ..values.errors import MevedelError, described
 from ..values.status import Status
 from ..values.submission import Submission
@@ -314,7 +314,7 @@ class Interface:
 
     def _hear(self, event: events.Event) -> None:
         match event:
-            case events.Replaced(transcript) if event.conversation.startswith(f"{ROOT}/"):
+            case events.Replaced(transcript) if is_agent(event.conversation):
                 # An agent's own conversation is not on show, only its newest state.
                 event = events.Logged(transcript.entries[-1], conversation=event.conversation)
             case events.Logged(Mark(parts=parts)) if parts:

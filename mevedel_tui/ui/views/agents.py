@@ -8,7 +8,7 @@ from rich.segment import Segment
 from ...session.agents import AgentSummary, ListAgents, ReadAgent, StopAgent
 from ...target.definitions import ListRoles
 from ...values import events
-from ...values.entries import ROOT, Entry
+from ...values.entries import Entry, is_agent
 from ...values.text import one_line
 from ..interface import Interface
 from ..text.lines import Line
@@ -54,7 +54,7 @@ class AgentsView(Pager):
         self.show(await self.typeset(chapters), count)
 
     def is_outdated_by(self, event: events.Event) -> bool:
-        return event.conversation.startswith(f"{ROOT}/") or isinstance(event, events.Logged)
+        return is_agent(event.conversation) or isinstance(event, events.Logged)
 
     def offers(self) -> dict[str, str]:
         agent = self._chosen()
