@@ -48,3 +48,14 @@ async def test_the_empty_composer_says_how_to_steer_a_turn_and_to_retry_a_failed
         await user.sees("Enter steers this turn, Alt+Q queues")
         user.press("escape")
         await user.sees("@ attaches")
+
+
+async def test_a_compaction_that_is_interrupted_says_so(root, model):
+    model.enqueue(Reply("Hello."), Reply("word " * 500, rate=20))
+    async with at_the_screen(root) as user:
+        user.say("go")
+        await user.sees("Hello.", "F1 help")
+        user.say("/compact")
+        await user.sees("Summarising")
+        user.press("escape")
+        await user.sees("Interrupted.")
