@@ -28,7 +28,7 @@ from .context import Context, Follower, context_of, tokens_of
 from .inbox import Inbox
 from .server_tools import LoadTools
 from .state import SessionState
-from .system_parts import TOOL
+from .toolbox import Toolbox, ToolFacts
 
 if TYPE_CHECKING:
     from .built_request import BuiltRequest
@@ -48,26 +48,6 @@ class Brief(Struct, frozen=True):
     news: Callable[[Mapping[str, str]], Iterable[Reminder]] | None = None  # given `Context.told`
 
 
-class _Toolbox:
-    """The tools of a conversation, with what each step derives from them."""
-
-    def __init__(self, offered: dict[str, Declaration], dropped: Callable[[str], bool]) -> None:
-        self.offered = offered
-        self.tools = {name: tool for name, tool in offered.items() if not dropped(name)}
-        self._masked: tuple[Masker | None, tuple[ToolSpec, ...]] = None, ()
-
-    @cached_property
-    def text(self) -> str:
-        return msgspec.json.encode([tool.spec for tool in self.tools.values()]).decode()
-
-    def masked(self, masker: Masker) -> tuple[ToolSpec, ...]:
-        from .secret_gate import masked_tool
-
-        if masker != self._masked[0]:
-            self._masked = masker, tuple(masked_tool(t.spec, masker) for t in self.tools.values())
-        return self._masked[1]
-
-
 class Conversation:
     def __init__(self, state: SessionState, name: str = ROOT, brief: Brief | None = None) -> None:
         self.state = state
@@ -75,13 +55,13 @@ class Conversation:
         self.brief = brief or Brief()
         self.inbox = Inbox()
         self.pending_grants: dict[int, frozenset[str]] = {}  # by the id of an unanswered prompt
-        self.checked: tuple[object, object] = (None, None)  # the rules and branch last compared
+        self.checked: tuple[object, object] = None, None  # the deny rules and branch last compared
         self.previewed = 0, 0.0  # the id of the last reply at the last preview, and its time
-        self.may_escalate = True  # as of its last request. No mode changes it, so the cache holds
+        self.may_escalate = True  # as of its last request; whether Bash is defined with `escalate`
         self.last_request: BuiltRequest | None = None  # for the next one to build on
         self._follower = Follower()
         self._deriving: asyncio.Task[None] | None = None
-        self._boxed: tuple[object, _Toolbox] | None = None  # with all that it depends on
+        self._toolbox: Toolbox | None = None
 
     @property
     def branch(self) -> list[Entry]:
@@ -147,76 +127,24 @@ class Conversation:
         return boundary_of(self.brief.read_only, self.state.plan)
 
     @property
-    def tools(self) -> dict[str, Declaration]:
-        return self._toolbox.tools
-
-    @property
-    def offered_tools(self) -> dict[str, Declaration]:
-        """With those that the user has dropped."""
-        return self._toolbox.offered
-
-    @property
-    def masked_specs(self) -> tuple[ToolSpec, ...]:
-        return self._toolbox.masked(self.state.gate.masker)
-
-    @property
-    def _toolbox(self) -> _Toolbox:
-        state = self.state
-        loads = self._loader and self.branch[-1:]  # under an index, any result may load a tool
-        basis = self.brief, self.may_escalate, state.model, state.mcp_tools, state.log.marks, loads
-        if not self._boxed or self._boxed[0] != basis:
-            self._boxed = basis, _Toolbox(self._offer(), self._is_dropped)
-        return self._boxed[1]
-
-    def _offer(self) -> dict[str, Declaration]:
-        from ..tools.builtin import DECLARATIONS
-
-        built_in = (
-            each if self.may_escalate else each.without("escalate") for each in DECLARATIONS
+    def toolbox(self) -> Toolbox:
+        state, brief = self.state, self.brief
+        facts = ToolFacts(
+            brief.own_tools,
+            brief.tools,
+            brief.read_only,
+            self.may_escalate,
+            brief.model or state.model,
+            state.mcp_tools,
+            state.log.marks,
         )
-        own = (Declaration(tool.spec, tool.effect) for tool in self.own_tools)
-        tools = (*built_in, *own, *self._defined_server_tools())
-        permitted = (tool for tool in tools if self.brief.tools.permit(tool.spec.name))
-        hidden = "edits" if self.brief.read_only else None
-        model = self.brief.model or self.state.model
-        spare = PATCH_SPELLINGS if model and not model.edit_tools else ()
-        return {
-            t.spec.name: t for t in permitted if t.effect != hidden and t.spec.name not in spare
-        }
-
-    @property
-    def own_tools(self) -> tuple[Tool, ...]:
-        """Those that run here, and not on the target."""
-        return (*self.brief.own_tools, loader) if (loader := self._loader) else self.brief.own_tools
-
-    @property
-    def _loader(self) -> LoadTools | None:
-        model = self.brief.model or self.state.model
-        return self.state.mcp_tools.loader(model.window, self._is_dropped) if model else None
-
-    def _defined_server_tools(self) -> Iterable[Declaration]:
-        every = self.state.mcp_tools.by_name
-        if not (loader := self._loader):
-            return every.values()
-        loaded = loader.loaded(self.branch)
-        return (tool for name, tool in every.items() if name in loaded or self._is_dropped(name))
-
-    def _is_dropped(self, tool: str) -> bool:
-        return is_dropped(TOOL + tool, self.state.log.marks)
-
-    @property
-    def accepted_tools(self) -> dict[str, Declaration]:
-        """With what any model may call undefined: Edit and Write, and a tool of the index."""
-        from ..tools.builtin import DECLARATIONS
-
-        spare = {each.spec.name: each for each in DECLARATIONS if each.spec.name in PATCH_SPELLINGS}
-        indexed = self.state.mcp_tools.by_name.items()
-        tools = self.tools | {name: tool for name, tool in indexed if not self._is_dropped(name)}
-        return tools | spare if "ApplyPatch" in tools else tools
+        if not (self._toolbox and self._toolbox.is_current(facts, self.branch)):
+            self._toolbox = Toolbox(facts, self.branch)
+        return self._toolbox
 
     @property
     def tool_tokens(self) -> int:
-        return self.estimator.count(self._toolbox.text)
+        return self.estimator.count(self.toolbox.text)
 
     @property
     def fixed_tokens(self) -> int:

@@ -54,9 +54,9 @@ class ServerTools:
             self._sizes[name] = ANY_MODEL.count(spec.decode())
         return self._sizes[name]
 
-    def loader(self, window: int, is_dropped: Callable[[str], bool]) -> "LoadTools | None":
-        """The tool that holds the index. None while every definition fits."""
-        names, room = tuple(n for n in self.by_name if not is_dropped(n)), window // WINDOW_SHARE
+    def loader(self, names: tuple[str, ...], window: int) -> "LoadTools | None":
+        """The tool that holds the index of these. None if all their definitions fit."""
+        room = window // WINDOW_SHARE
         if len(names) <= MAX_DEFINED and sum(map(self.size, names)) <= room:
             return None
         if (names, room) not in self._loaders:
@@ -99,7 +99,7 @@ class LoadTools:
         return Prepared(query, (), execute)
 
     def _fitting(self, names: Iterable[str]) -> Iterator[str]:
-        """The first is taken whatever its size, or it could never be called."""
+        """As many as there is room for. The first always is, or it could never be called."""
         used = 0
         for count, name in enumerate(names):
             used += self._size(name)
@@ -146,7 +146,7 @@ def _tools_of(result: ToolResult) -> Iterable[str]:
 
 
 def _indexes(specs: Sequence[ToolSpec]) -> Iterator[str]:
-    """From the fullest to the shortest."""
+    """The ways to list these tools, from the fullest to the shortest."""
     yield "\n".join(f"{s.name}: {one_line(s.description[:_SUMMARY_LENGTH])}" for s in specs)
     parts = (_split(spec.name) for spec in specs)
     servers = {key: [n for _, n in group] for key, group in groupby(parts, lambda p: p[0])}

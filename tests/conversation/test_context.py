@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mevedel_tui.conversation.context import Follower, context_of
 from mevedel_tui.storage.log import FORMAT, Header, SessionLog
+from testkit.scripting import until
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import (
     ROOT,
@@ -57,6 +58,7 @@ def test_a_follower_agrees_with_a_fresh_derivation(steps):
 
 async def test_a_long_context_that_is_derived_in_a_thread_misses_nothing_logged_meanwhile(client):
     await client.send("hi")
+    await until(lambda: client.status.tokens)  # it counts only once the late imports are done
     conversation = client.session._conversations.open
     first, *_ = conversation.record(*(Reminder("note", "a", f"note {n}") for n in range(600)))
     conversation.record(Dropped((first.id,)))

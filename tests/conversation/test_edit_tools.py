@@ -133,7 +133,7 @@ async def test_plan_mode_and_read_only_agents_change_nothing(started, file):
         await client.send("go", read(), WRITE, EDIT, "done")
         assert all("Permission denied" in result.text for result in client.results[1:])
         reader = Conversation(client.state, "root/reader", Brief(read_only=True))
-        assert reader.accepted_tools.keys().isdisjoint(("Edit", "Write", "ApplyPatch"))
+        assert reader.toolbox.accepted.keys().isdisjoint(("Edit", "Write", "ApplyPatch"))
 
 
 async def test_undo_takes_back_both(started, file, root):

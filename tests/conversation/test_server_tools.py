@@ -9,6 +9,11 @@ from mevedel_tui.commands.table import command_hints
 from mevedel_tui.conversation.server_tools import refused_tool
 from mevedel_tui.mcp.records import PromptArgument, RemotePrompt
 from mevedel_tui.session.working_set import ListWorkingSet
+from mevedel_tui.conversation.conversation import Brief, Conversation
+from mevedel_tui.conversation.runner import Runner
+from mevedel_tui.setups.headers import ToolLimits
+from mevedel_tui.values.draft import Draft
+from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import running
 from tests.support.mcp_server import INSTRUCTIONS, listing, stdio_settings
@@ -52,6 +57,31 @@ async def test_a_crowd_of_tools_is_indexed_and_loaded_on_demand(root, model, ser
         await client.send("more", calling("LoadTools", query=everything), "done")
         assert 1 < len(of_servers(model.requests[-1])) < count
         assert "Not loaded: mcp__s__t" in client.results[-1].text
+
+
+async def as_an_agent(client, limits, *replies):
+    """Take one turn in a conversation whose role has these limits."""
+    client.server.enqueue(*replies, Reply("done"))
+    runner = Runner(Conversation(client.state, "root/a", Brief(tools=limits, literal=True)))
+    runner.send(Submission(Draft("go")))
+    await runner.wait()
+
+
+@pytest.mark.parametrize("count", [2, 130])
+async def test_an_agent_cannot_see_or_call_a_tool_that_its_role_bars(root, model, serve, count):
+    serve(listing([{"name": "barred"}, *({"name": f"t{n}"} for n in range(count))]))
+    async with running(root, model) as client:
+        await as_an_agent(client, ToolLimits(never=("mcp__s__barred",)), calling("mcp__s__barred"))
+        assert "There is no tool" in client.results[0].text
+        assert b"barred" not in model.requests[0].body
+
+
+@pytest.mark.parametrize(("only", "way_in"), [("mcp__s__t7", "mcp__s__t7"), ("mcp__*", "LoadTools")])
+async def test_an_agent_can_reach_the_tools_that_its_role_names(root, model, serve, only, way_in):
+    serve(listing([{"name": f"t{n}"} for n in range(130)]))
+    async with running(root, model) as client:
+        await as_an_agent(client, ToolLimits(only=("Read", only)))
+        assert list(defined(model.requests[0])) == ["Read", way_in]
 
 
 async def test_with_no_screen_the_context_waits_for_the_servers(root, model, serve):
