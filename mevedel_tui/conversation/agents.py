@@ -55,7 +55,7 @@ class Agents:
         return {name: state for name in (*names, *self.active) if (state := self._latest(name))}
 
     async def start(self, name: str, message: str, role_name: str) -> Outcome:
-        """With no role, `@agent:explorer` asks for the name `explorer` and means that role too."""
+        """Start an agent. One that has no role but is named after one, as `explorer`, gets that."""
         role = await self._role(role_name or "worker", "" if role_name else name)
         if name in self.states():
             raise MevedelError(f"/{ROOT}/{name} exists. Use FollowupAgent, or another task_name.")
@@ -95,7 +95,7 @@ class Agents:
         )
 
     def news(self, told: Mapping[str, str]) -> Iterator[Reminder]:
-        """The results that the root has not answered, even before a compaction, nor been told."""
+        """The results that the root has yet to be told. One that it has answered never returns."""
         for name, state in self.states().items():
             shown = Shown(f"agent:{name}", str(state.id))
             fresh = state.state != "active" and told.get(shown.key) != shown.digest
@@ -112,7 +112,7 @@ class Agents:
         self._runners.clear()
 
     def recover(self) -> None:
-        """An agent that the log leaves active was cut off when its client ended."""
+        """Mark as interrupted each agent that the log leaves active, since its client has ended."""
         for path in self._state.log.conversations():
             state = self._state.log.agent_state(path)
             if state and state.state == "active":
@@ -127,7 +127,7 @@ class Agents:
         return handovers.given.get(name, 0) > begun
 
     def _handovers(self) -> "_Handovers":
-        """The log appends to a branch in place, and makes a new list for any other change."""
+        """Those of the root's branch. The log gives a new list when it does more than append."""
         if self._known_handovers.branch is not (branch := self._state.log.branch()):
             self._known_handovers = _Handovers(branch)
         self._known_handovers.catch_up()
@@ -154,7 +154,8 @@ class Agents:
         )
 
     def _settle(self, child: Conversation, role: Role, ending: Ending) -> None:
-        result, child.last_request = _result(child, ending), None  # it may hold large media
+        child.last_request = None  # it may hold large media
+        result = _result(child, ending)
         with suppress(SaveError):  # the root's next write reports it
             child.record(AgentState(role.name, ending, result))
         if ending == "failed":
@@ -217,7 +218,7 @@ def _name(conversation: str) -> str:
 
 
 def _result(child: Conversation, ending: Ending) -> str:
-    """Of this turn alone: an earlier turn's result would pass for an answer to the new message."""
+    """This turn's last reply or error. An earlier one would pass for the new message's answer."""
     for entry in reversed(child.branch):
         if isinstance(entry, AgentState):
             break

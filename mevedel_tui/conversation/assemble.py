@@ -23,7 +23,7 @@ def assemble(
     cache_key: str = "",
     earlier: tuple[Sequence[Visible], Request] | None = None,
 ) -> Request:
-    """`earlier` is some entries with their request, whose messages serve again if they can."""
+    """The request for these entries. It reuses the messages of an `earlier` one where it can."""
     system = entries[0].system if entries and isinstance(entries[0], Segment) else ""
     done = earlier[1].messages if earlier and _continues(entries, earlier[0]) else ()
     rest = entries[len(earlier[0]) :] if earlier and done else _in_order(entries)
@@ -31,7 +31,7 @@ def assemble(
 
 
 def _continues(entries: Sequence[Visible], old: Sequence[Visible]) -> bool:
-    """Whether they are the old ones and then a reply, behind which no later entry reaches."""
+    """Whether they are the old ones and then a reply, so that no old message can change."""
     new = entries[len(old) :]
     replied = bool(new) and isinstance(new[0], Reply) and not any(map(is_folded, new))
     return replied and entries[: len(old)] == old
@@ -53,7 +53,7 @@ def _messages(entries: Sequence[Visible]) -> list[Message]:
 
 
 def _in_order(entries: Sequence[Visible]) -> Sequence[Visible]:
-    """The summary follows the old messages, or the model would take them for work yet to begin."""
+    """Put the summary after the kept messages, or the model would take those for new work."""
     if not (entries and isinstance(segment := entries[0], Segment)):
         return entries
     end = 1 + sum(entry.id in segment.kept for entry in entries[1 : 1 + len(segment.kept)])
@@ -86,7 +86,7 @@ def _with_folds_joined(entries: Sequence[Visible]) -> Iterator[Visible]:
 
 
 def _results(calls: Sequence[ToolCall], after: Sequence[Visible]) -> Iterator[ToolMessage]:
-    """Calls with effects run in order, so only the first without a result can have had any."""
+    """A result for each call. Of those that lack one, only the first may have begun to run."""
     results = {entry.call_id: entry for entry in after[::-1] if isinstance(entry, ToolResult)}
     missing = wording.CALL_LOST
     for call in calls:

@@ -31,7 +31,7 @@ _WARNING = (
 
 
 class Brakes:
-    """Those of one turn."""
+    """Counts the steps and the repeats of one turn."""
 
     def __init__(self, conversation: Conversation) -> None:
         self._conversation = conversation
@@ -79,7 +79,7 @@ class Brakes:
 
     def _outcomes(self, calls: tuple[ToolCall, ...]) -> Iterator[tuple[int, str]]:
         """For each call, a hash of it and its result, and its tool."""
-        arguments = {call.id: _in_one_spelling(call.arguments) for call in calls}
+        arguments = {call.id: _normalised(call.arguments) for call in calls}
         for result in self._conversation.context.unanswered:
             if isinstance(result, ToolResult):
                 text, call = _steady(result), arguments.get(result.call_id)
@@ -105,7 +105,7 @@ def _steady(result: ToolResult) -> str:
     )
 
 
-def _in_one_spelling(arguments: str) -> str:
+def _normalised(arguments: str) -> str:
     with suppress(ValueError, RecursionError):
         return json.dumps(json.loads(arguments, strict=False), sort_keys=True)
     return arguments

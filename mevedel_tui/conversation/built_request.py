@@ -66,7 +66,7 @@ def _weight(texts: Sequence[str]) -> Weight:
 
 
 def _parts(messages: Sequence[Message]) -> Iterator[str | Media | None]:
-    """None stands for reasoning."""
+    """All that the messages hold, with None for each reply's reasoning."""
     for message in messages:
         if isinstance(message, AssistantMessage):
             yield message.text

@@ -15,7 +15,7 @@ from .context import Context, Visible, as_typed, is_update, tokens_of
 MAX_LATEST_STEPS = 10
 MAX_LATEST_TOKENS = 20_000
 
-_Scales = Callable[[Sequence[Visible]], int]
+_Weigher = Callable[[Sequence[Visible]], int]
 
 
 class CarryOver(Struct, frozen=True):
@@ -46,7 +46,7 @@ def carry_over(context: Context, room: int) -> CarryOver:
 
 
 def _pins(context: Context) -> set[int]:
-    """A pinned reply brings its results, since no call can go without one."""
+    """The ids of what is pinned, with each pinned reply's results, which its calls need."""
     pins, in_pinned_step = set(context.pinned), False
     for entry in context.entries:
         if isinstance(entry, Reply):
@@ -56,8 +56,8 @@ def _pins(context: Context) -> set[int]:
     return pins
 
 
-def _fitting(messages: Sequence[Prompt], room: int, weight: _Scales) -> list[Prompt]:
-    """The first, which tends to state the task, and then the newest."""
+def _fitting(messages: Sequence[Prompt], room: int, weight: _Weigher) -> list[Prompt]:
+    """The messages that fit: the first, which tends to state the task, and then the newest."""
     fitting = []
     for message in (*messages[:1], *reversed(messages[1:])):
         if (size := weight([typed := as_typed(message)])) <= room:
@@ -67,7 +67,7 @@ def _fitting(messages: Sequence[Prompt], room: int, weight: _Scales) -> list[Pro
 
 
 def _start_of_latest(
-    history: Sequence[Visible], unread: int, spare: int, for_calls: int, weight: _Scales
+    history: Sequence[Visible], unread: int, spare: int, for_calls: int, weight: _Weigher
 ) -> int:
     """Where the whole steps that fit begin. Unread results may spend `for_calls` on their reply.
 

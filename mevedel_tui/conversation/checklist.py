@@ -24,7 +24,7 @@ MAX_TASK_CHARACTERS = 500
 
 
 def current_tasks(conversation: Conversation) -> tuple[Task, ...]:
-    """A list that is all done lasts until the user's next message."""
+    """The checklist to show. One that is all done lasts until the user's next message."""
     log, name = conversation.state.log, conversation.name
     if not (checklist := log.latest(Checklist, name)):
         return ()

@@ -12,11 +12,13 @@ from msgspec.structs import replace
 
 from ..providers.bodies import build_body
 from ..providers.errors import ContextOverflowError, MediaRefusedError
+from ..providers.wire import Json
 from ..target.log import AddToJournal, WithoutWithdrawn
 from ..values.draft import Draft
 from ..values.entries import Entry, Notice, Prompt, Reminder, Reply, Segment, ToolResult
 from ..values.errors import MevedelError, described
 from ..values.messages import Request, UserMessage
+from ..values.model import Model
 from ..values.text import counted, reminder_block
 from . import wording
 from .carry_over import CarryOver, carry_over
@@ -39,7 +41,7 @@ class NoSummaryError(MevedelError):
 
 
 def is_due(conversation: Conversation, tokens: int) -> bool:
-    """Not for a short history: a summary of it would lose detail and free no room."""
+    """Whether a request of this size calls for a summary, and one would free enough room."""
     usable = usable_window(conversation.model)
     if tokens <= usable * COMPACT_AT or not can_compact(conversation):
         return False
@@ -100,7 +102,7 @@ async def journal(conversation: Conversation, digest: str) -> str:
 
 
 async def summarise(conversation: Conversation, entries: Sequence[Visible], focus: str = "") -> str:
-    """`entries` begin the context, so if they can go as they are, the server has them cached."""
+    """Summarise the start of the context. It goes as it is if it can, since that is cached."""
     state, context = conversation.state, conversation.context
     await state.ready()
     focus = (await state.gate.refresh()).mask(focus)
@@ -108,7 +110,7 @@ async def summarise(conversation: Conversation, entries: Sequence[Visible], focu
         ask = Prompt(Draft(), reminder_block(wording.summary_instruction(focus)))
         with suppress(ContextOverflowError, MediaRefusedError, NoSummaryError):
             built = await request_for(conversation, context.holding([*entries, ask]))
-            return await _ask(conversation, built.request, context.tokens)
+            return await _ask(conversation, built.model, built.body, context.tokens)
     return await _summary_in_parts(conversation, entries, focus)
 
 
@@ -129,7 +131,7 @@ async def _can_go_whole(conversation: Conversation, entries: Sequence[Visible]) 
 async def _summary_in_parts(
     conversation: Conversation, entries: Sequence[Visible], focus: str = ""
 ) -> str:
-    """Of a shortened transcript, a part at a time, so that its size does not matter."""
+    """Summarise a shortened transcript a part at a time, so that its size does not matter."""
     rest = await _transcript(conversation, entries)
     estimator, size, summary = conversation.estimator, usable_window(conversation.model) // 2, ""
     while rest:
@@ -137,7 +139,9 @@ async def _summary_in_parts(
         try:
             text = wording.summary_request(summary, part, focus)
             request = Request(wording.SUMMARISER, (UserMessage((text,)),))
-            summary = await _ask(conversation, request, estimator.count(text))
+            model = conversation.model
+            body = build_body(model, request)
+            summary = await _ask(conversation, model, body, estimator.count(text))
             rest = rest[len(part) :]
         except ContextOverflowError:
             size = estimator.count(part) // 2
@@ -146,9 +150,7 @@ async def _summary_in_parts(
     return summary
 
 
-async def _ask(conversation: Conversation, request: Request, tokens: int) -> str:
-    model = conversation.model
-    body = await asyncio.to_thread(build_body, model, request)
+async def _ask(conversation: Conversation, model: Model, body: Json, tokens: int) -> str:
     reply = await conversation.state.models.client.stream(model, body, lambda event: None)
     charge_for_summary(conversation, model, reply, tokens)
     if reply.message.calls or not reply.message.text.strip():
@@ -160,7 +162,7 @@ async def _ask(conversation: Conversation, request: Request, tokens: int) -> str
 
 
 async def _transcript(conversation: Conversation, entries: Sequence[Visible]) -> str:
-    """Without what is withdrawn, since nothing could take that out of a summary."""
+    """The entries as text, less what is withdrawn, which nothing could take out of a summary."""
     state = conversation.state
     masker = await state.gate.refresh()
     kept = await state.target.call(WithoutWithdrawn(tuple(entries)))

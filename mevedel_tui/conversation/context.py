@@ -65,7 +65,7 @@ class Context(Struct, frozen=True):
     estimator: Estimator = ANY_MODEL  # of the tokens that the server has not counted
 
     def holding(self, entries: Sequence[Visible]) -> "Context":
-        """For a request of other entries than its own. Nothing is derived from them."""
+        """This context with other entries, only for building a request. No count is renewed."""
         return replace(self, entries=tuple(entries), outline=tuple(_outlined(entries)))
 
     @property
@@ -74,7 +74,7 @@ class Context(Struct, frozen=True):
 
     @property
     def unanswered(self) -> tuple[Visible, ...]:
-        """What follows the last reply, or else the summary."""
+        """The entries after the last reply, or after the summary if no reply has followed it."""
         start, kept = len(self.entries), self.segment.kept if self.segment else ()
         while (
             start
@@ -109,7 +109,7 @@ def context_of(
     marks: Marks | None = None,
     estimator: Estimator = ANY_MODEL,
 ) -> Context:
-    """`marks` are those of the whole log. Without them, only the branch's own count."""
+    """The context at the end of a branch. `marks` are the whole log's, or else the branch's."""
     marks = marks_in(branch) if marks is None else marks
     dropped, pinned = _numbers(marks, Dropped), _numbers(marks, Pinned)
     segment = _last_segment(branch)
@@ -141,7 +141,7 @@ class Follower:
         self._length = self._tool_tokens = 0
 
     def follows(self, branch: Sequence[Entry], marks: Marks) -> bool:
-        """The log appends to a branch in place, and makes a new list for any other change."""
+        """Whether they have only grown. The log makes a new list or dict for any other change."""
         return branch is self._branch and marks is self._context.marks
 
     def adopt(self, context: Context, branch: Sequence[Entry], length: int, tools: int) -> None:
@@ -187,7 +187,7 @@ def tokens_of(entry: Visible, estimator: Estimator = ANY_MODEL) -> int:
 
 
 def is_update(entry: Visible) -> bool:
-    """One that left the context would only be sent again."""
+    """Whether this is an update. No summary keeps one, since it is sent again once it is gone."""
     return isinstance(entry, Reminder) and entry.kind == "update"
 
 
@@ -211,7 +211,7 @@ def blanked(entry: Visible) -> Visible:
 
 
 def as_typed(prompt: Prompt) -> Prompt:
-    """Without the placeholders, which would speak of attachments that are gone."""
+    """The prompt without its placeholders, which would speak of attachments that are gone."""
     return replace(prompt, text=inert(well_formed(prompt.draft.unfolded().text)) or prompt.text)
 
 
@@ -260,7 +260,7 @@ def _extended(context: Context, entries: Sequence[Visible], counted_after: int =
 
 
 def _outlined(entries: Sequence[Visible]) -> Iterator[Visible]:
-    """Folded steps are most of a long context, and what each step asks of them is little."""
+    """Join each run of folded steps, so that going through a long context stays quick."""
     for folded, run in groupby(entries, is_folded):
         if folded:
             yield joined([each for each in run if isinstance(each, Reminder)])

@@ -3,30 +3,25 @@
 import asyncio
 from collections.abc import Callable, Iterable, Mapping
 from contextlib import suppress
-from functools import cached_property
 from itertools import takewhile
 from typing import TYPE_CHECKING
 
-import msgspec
 from msgspec import Struct
 
 from ..masking.masker import Masker
 from ..providers.selection import NO_MODEL_HELP
 from ..setups.headers import ToolLimits
 from ..target.lifecycle import CatchUp
-from ..tools.base import Declaration, Tool
-from ..tools.habits import PATCH_SPELLINGS
+from ..tools.base import Tool
 from ..values.access import Boundary, boundary_of
 from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Folded, Prompt, Reminder
 from ..values.errors import MevedelError
 from ..values.estimator import Estimator
 from ..values.events import Logged, Replaced, Transcript
-from ..values.log import SaveError, is_dropped
-from ..values.messages import ToolSpec
+from ..values.log import SaveError
 from ..values.model import Model
 from .context import Context, Follower, context_of, tokens_of
 from .inbox import Inbox
-from .server_tools import LoadTools
 from .state import SessionState
 from .toolbox import Toolbox, ToolFacts
 

@@ -97,7 +97,7 @@ def take_back(conversation: Conversation) -> None:
 
 
 def commit_grants(conversation: Conversation) -> None:
-    """The model has answered. A grant whose message never got this far is never active."""
+    """Make the grants of the messages that the model is answering last. All others lapse."""
     pending = conversation.pending_grants
     for prompt in conversation.context.unanswered_prompts:
         if paths := pending.get(prompt.id):
@@ -148,7 +148,7 @@ def _steering(entries: Sequence[Entry], steers: Sequence[bool]) -> list[Entry]:
 
 
 def _still_dropped(context: Context, fresh: Sequence[Entry]) -> list[Entry]:
-    """An attachment that was dropped from a message does not return when that is sent again."""
+    """The fresh entries, with each attachment that was dropped from the message left blank."""
     reminders = (entry for entry in context.unanswered if isinstance(entry, Reminder))
     blanks = {(each.kind, each.label): each for each in reminders if each.id in context.dropped}
     return [blanks.get((e.kind, e.label), e) if isinstance(e, Reminder) else e for e in fresh]

@@ -62,17 +62,17 @@ async def _planned(
 def _plan(
     conversation: Conversation, before: Context, tool_tokens: int, needs_room: bool
 ) -> tuple[Folded | None, Context]:
-    """It changes nothing of the session, so it may run in a thread."""
+    """Choose the fold and apply it to a copy. It changes nothing, so it may run in a thread."""
     if not (results := _chosen(conversation, before, needs_room)):
         return None, before
-    entry = Folded(results, 0, id=conversation.state.log.entries[-1].id + 1)
+    entry = Folded(results, 0, id=conversation.state.log.newest + 1)
     after = after_fold(before, entry, tool_tokens)
     saved = _own_tokens(before, after) - _own_tokens(after, before)
     return replace(entry, saved=max(saved, 0)), after
 
 
 def _own_tokens(context: Context, other: Context) -> int:
-    """Of the entries that follow those which both begin with."""
+    """The tokens of `context`, after the entries that it and `other` both begin with."""
     differing = map(is_not, context.entries, other.entries)
     start = next(compress(count(), differing), 0)
     return sum(tokens_of(entry, context.estimator) for entry in context.entries[start:])
@@ -91,7 +91,7 @@ def _chosen(conversation: Conversation, context: Context, needs_room: bool) -> t
 
 
 def _rates(model: Model) -> Rates:
-    """A free model pays for a broken cache in time, so the usual ratios serve it too."""
+    """The model's prices, or else the usual ratios, since a broken cache also costs time."""
     price = model.price
     return (
         Rates(price.cached, price.cache_write, price.output) if price and price.input else Rates()

@@ -17,7 +17,7 @@ class Inbox:
         self._arrived.set()
 
     def remove(self, submission: Submission) -> bool:
-        """False if it has left already."""
+        """Take a message out. False if it has left already."""
         present = submission in self.waiting
         self.waiting = [each for each in self.waiting if each != submission]
         return present

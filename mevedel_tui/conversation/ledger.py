@@ -31,12 +31,12 @@ class Ledger:
         return self._session
 
     def turn(self, conversation: str) -> Bill:
-        """Of the user's newest turn there. What agents spend belongs to the root's."""
+        """The bill of a conversation's newest turn. What agents spend belongs to the root's."""
         self._catch_up()
         return self._turns.get(payer_of(conversation), Bill())
 
     def since(self, start: int, conversation: str) -> Bill:
-        """Of a conversation and its agents, after the first `start` entries of the log."""
+        """The bill of a conversation and its agents, after the log's first `start` entries."""
         later = self._log.entries[start:]
         own = (e for e in later if conversation in (e.conversation, payer_of(e.conversation)))
         return sum((bill_of(e) for e in own if isinstance(e, Reply | Spent)), Bill())
@@ -52,7 +52,7 @@ class Ledger:
             self._counted += 1
 
     def _find_turn(self, entry: Entry) -> None:
-        """A compaction logs an unanswered prompt again, and that begins no turn."""
+        """Begin a turn at a saved prompt, unless a compaction has only logged that again."""
         name = entry.conversation
         if isinstance(entry, Reply):
             self._answered.add(name)

@@ -15,7 +15,7 @@ _CACHE_SECONDS = 60 * 60  # other servers name no time, and often keep a cache t
 
 
 def require_budget(conversation: Conversation) -> None:
-    """Before each request, since nobody can tell what its reply will cost."""
+    """Raise if the turn has reached `--max-cost`. What the next reply will cost is unknown."""
     state = conversation.state
     if (limit := state.max_cost) is None:
         return
@@ -41,7 +41,7 @@ def is_cached(reply: Reply, model: Model, now: float) -> bool:
 def expected_cost(
     conversation: Conversation, model: Model, sent: int, written: int = 0, rewritten: int = 0
 ) -> float | None:
-    """Of a request that continues a conversation. None if the price is unknown.
+    """The cost of a request that continues a conversation. None if the price is unknown.
 
     `rewritten` is how many tokens at its end follow a change, and so miss the cache.
     """
@@ -55,13 +55,13 @@ def expected_cost(
 
 
 def cost_of(conversation: Conversation, model: Model, reply: Reply, sent: int) -> float | None:
-    """`sent` is an estimate of the request's tokens, for a server that has not counted them."""
+    """What a reply has cost. `sent` estimates the request, in case its server gave no count."""
     if model.price and reply.usage:
         return model.price.cost(reply.usage)
     return expected_cost(conversation, model, sent, tokens_of(reply, conversation.estimator))
 
 
 def charge_for_summary(conversation: Conversation, model: Model, reply: Reply, sent: int) -> None:
-    """Its reply joins no conversation, so its cost has an entry of its own."""
+    """Log a summary's cost as an entry of its own, since its reply joins no conversation."""
     cost = cost_of(conversation, model, reply, sent)
     conversation.record(Spent("summary", model.name, reply.usage, cost))

@@ -84,7 +84,7 @@ async def _within_window(conversation: Conversation) -> Reply:
 
 
 async def _without_unfitting_results(conversation: Conversation) -> Reply:
-    """A compaction leaves unread results alone. If those are refused too, the largest give way."""
+    """Ask after a compaction, and drop the largest unread results while they still overflow."""
     while True:
         try:
             return await _with_accepted_media(conversation)
@@ -101,7 +101,7 @@ async def _without_unfitting_results(conversation: Conversation) -> Reply:
 
 
 async def _with_accepted_media(conversation: Conversation) -> Reply:
-    """Of a refused image, suspect the newest first."""
+    """Ask, and drop the media that is refused: the unanswered first, and then all the rest."""
     if going := await surplus(conversation.state.target, conversation.context.outline):
         _drop(conversation, going, _TOO_MUCH_MEDIA)
     while True:
@@ -115,9 +115,9 @@ async def _with_accepted_media(conversation: Conversation) -> Reply:
 
 
 async def _with_accepted_tools(conversation: Conversation) -> Reply:
-    """An MCP tool whose definition is refused would fail every request, so it is dropped."""
+    """Ask, and drop an MCP tool whose definition is refused, which would fail every request."""
     while True:
-        sent, of_servers = list(conversation.tools), conversation.state.mcp_tools.by_name
+        sent, of_servers = list(conversation.toolbox.defined), conversation.state.mcp_tools.by_name
         try:
             return await _request(conversation)
         except (ContextOverflowError, TransientError):
@@ -189,7 +189,7 @@ class _Stream:
         self._conversation.state.emit(replace(event, conversation=self._conversation.name))
 
     def keep(self, stop: Literal["interrupted", "broken"]) -> None:
-        """A request is billed once its reply has begun, even if only with reasoning."""
+        """Log the text so far. With none, log the cost, since a reply that has begun is billed."""
         conversation, name = self._conversation, self._model.name
         reply = Reply(AssistantMessage(well_formed("".join(self._text))), name, stop=stop)
         cost = cost_of(conversation, self._model, reply, self._sent)

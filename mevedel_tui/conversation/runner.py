@@ -47,7 +47,7 @@ class Runner:
         self._start(partial(_chore, work), is_turn=False)
 
     def interrupt(self) -> None:
-        """A second interrupt would break off the clean-up after the first."""
+        """Cancel the work, but only once, since a second time would break off its clean-up."""
         self._sent_since_interrupt = False
         if self._task and not self._task.cancelling():
             self._task.cancel()
@@ -77,7 +77,7 @@ class Runner:
         return await run_turn(self.conversation, again)
 
     async def _announced(self, work: Callable[[], Awaitable[Ending]], is_turn: bool) -> Ending:
-        """Every piece of work lies between one `TurnStarted` and one `TurnEnded`."""
+        """Do the work between one `TurnStarted` and one `TurnEnded`, however it ends."""
         state, name = self.conversation.state, self.conversation.name
         state.emit(TurnStarted(conversation=name))
         start = len(state.log.entries)
@@ -97,7 +97,7 @@ class Runner:
         return ending
 
     def _finished(self, is_turn: bool, task: asyncio.Task[Ending]) -> None:
-        """After a failure or an interrupt, what waits is held until the user sends again."""
+        """Go on with what waits. After a failure or an interrupt, it waits for the next send."""
         self._task = None
         self.conversation.state.target.post(SyncLog())
         ending: Ending

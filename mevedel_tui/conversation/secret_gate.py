@@ -42,7 +42,7 @@ class Gate:
 
     @property
     def masker(self) -> Masker:
-        """For this session's model."""
+        """The masker for this session's model, which leaves what /unmask has shown."""
         return replace(self._known, lifted=self._lifted)
 
     @property
@@ -63,7 +63,7 @@ class Gate:
         return [masked(entry, masker or self.masker) for entry in entries]
 
     async def refresh(self, named: Iterable[str] = (), search: bool = False) -> Masker:
-        """`named` are paths in play. `search` also looks for new files, at any depth."""
+        """Learn the secrets anew, also from the `named` paths. `search` looks for new files too."""
         model = self._models.current
         in_use = own_key(model.endpoint.api_key) if model else ()
         stored = (key for login in self._models.logins.values() for key in login.masks)
@@ -98,7 +98,7 @@ def masked(entry: E, masker: Masker) -> E:
 
 
 def masked_tool(spec: ToolSpec, masker: Masker) -> ToolSpec:
-    """An MCP server writes its tools' descriptions, and may put its own key in a default."""
+    """A tool's definition, masked, since an MCP server may put its own key in a default."""
     if not masker.spans(msgspec.json.encode(spec).decode()):
         return spec
     return ToolSpec(spec.name, masker.mask(spec.description), _masked_json(spec.parameters, masker))

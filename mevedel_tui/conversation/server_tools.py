@@ -4,7 +4,7 @@ What is loaded is derived from the log, so the preview, a resumed session and a 
 """
 
 import re
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from itertools import groupby
 from typing import Annotated, Any
 

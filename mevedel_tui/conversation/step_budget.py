@@ -29,7 +29,7 @@ class StepBudget:
         self._reserve = tokens // (2 * max(sharers, 1))
 
     async def fitted(self, tool: str, outcome: Outcome, most: int | None = None) -> Outcome:
-        """The outcome's text must be masked already, so that no secret is cut in two."""
+        """The outcome, cut to its share. Mask it first, so that no secret is cut in two."""
         self._waiting -= 1
         self._left -= sum(upload.media.tokens for upload in outcome.uploads)
         size = self._conversation.estimator.count(outcome.text)

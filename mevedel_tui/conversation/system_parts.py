@@ -30,7 +30,7 @@ class SystemPart(Struct, frozen=True):
 
 
 def kind_of(label: str) -> ContextKind:
-    """Saved sessions keep only a part's label, so that has to tell."""
+    """The kind of a part, from its label, which is all that a saved session keeps."""
     if label.endswith(".md"):
         return "memory" if label.startswith("memory://") else "instructions"
     return "skills" if label.partition("/")[0] == "skills" else "system"
@@ -42,7 +42,7 @@ def segment_of(parts: Sequence[SystemPart], summary: str = "") -> Segment:
 
 
 def parts_of(segment: Segment) -> list[SystemPart]:
-    """Each part ends where its digest says. If one cannot be told, it and the rest are left out."""
+    """Split a system prompt by its parts' digests, up to the first that matches nothing."""
     parts, paragraphs = [], iter(segment.system.split(_BETWEEN))
     for shown in segment.announced:
         taken, digest = list[str](), sha256()

@@ -31,7 +31,7 @@ class Instructions(Struct, frozen=True):
     escalation: bool = True  # a command could ever leave the sandbox
 
     def masked(self, masker: Masker) -> "Instructions":
-        """Before any digest is taken, since a segment's parts are told apart by their digests."""
+        """With masked parts. Do this first, since a segment tells its parts by their digests."""
         parts = (SystemPart(part.label, masker.mask(part.text)) for part in self.parts)
         return replace(self, parts=tuple(parts))
 
@@ -54,7 +54,7 @@ class Instructions(Struct, frozen=True):
 
 
 def _addressed(update: Reminder, label: str) -> Reminder:
-    """Instructions and memory are the user's own words. The other parts are the client's."""
+    """Hide an update from the user, unless it has their own words: instructions or memory."""
     is_users = kind_of(label) in ("instructions", "memory")
     return update if is_users else replace(update, for_user=ONLY_FOR_MODEL)
 
@@ -62,7 +62,7 @@ def _addressed(update: Reminder, label: str) -> Reminder:
 async def instructions_for(
     state: SessionState, own: Sequence[SystemPart], boundary: Boundary, query: ReadBriefing
 ) -> Instructions:
-    """`own` is what only this conversation is told."""
+    """The parts of the system prompt as they are now. Only this conversation is told `own`."""
     briefing = await state.target.call(query)
     roles = (f"- {role.name}: {role.description}" for role in briefing.roles)
     parts = [

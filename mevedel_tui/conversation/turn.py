@@ -20,7 +20,7 @@ _EMPTY = "The model's reply is empty"
 
 
 async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
-    """Cancelling it interrupts the turn, and it still returns."""
+    """Take one turn, and say how it ended, even if it was cancelled."""
     try:
         if await _open(conversation, again):
             conversation.state.look_ahead(conversation.boundary == "open")
@@ -42,7 +42,7 @@ async def run_turn(conversation: Conversation, again: bool = False) -> Ending:
 
 
 async def _open(conversation: Conversation, again: bool) -> bool:
-    """False if the user has taken the message back."""
+    """Deliver the turn's first message. False if the user has taken it back."""
     try:
         await conversation.state.ready()
         await conversation.catch_up_with_files()  # what came before this turn is no part of it
@@ -88,7 +88,7 @@ async def _steps(conversation: Conversation) -> None:
 
 
 async def _reply_with_content(conversation: Conversation) -> Reply:
-    """An empty reply is often a hiccup, so it is asked for once more, unless it hit the limit."""
+    """The next reply. An empty one is asked for once more, unless it hit the output limit."""
     reply = await next_reply(conversation)
     if reply.message.is_empty and reply.stop != "length":
         conversation.state.emit(Retrying(_EMPTY, 0, conversation=conversation.name))
@@ -128,7 +128,7 @@ async def _stop_is_blocked(conversation: Conversation, reply: Reply, again: bool
 
 
 def _notice(conversation: Conversation, notice: Notice) -> None:
-    """A turn that ends before its first entry leaves no session behind."""
+    """Log a notice. Before the first entry it is only shown, so that no session is saved."""
     if not conversation.branch:
         conversation.state.say(notice.text, notice.level)
         return

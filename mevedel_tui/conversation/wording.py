@@ -40,6 +40,8 @@ CALL_CUT_OFF = (
     "have had all, part or none of its effect, and it was not repeated. Check before you repeat it."
 )
 READ_CUT_OFF = "Error: the link to the workspace was cut during this call. Send it again."
+DENIED_BECAUSE = "Error: Permission denied, and nothing was changed: "
+DENIED = "Error: The user denied this call, and nothing was changed. Ask them how to go on."
 CALL_NOT_RUN = "Error: the client stopped before this call, so it was not carried out."
 CALL_INTERRUPTED = "Error: the user interrupted this call. Wait for their next message."
 
@@ -60,7 +62,7 @@ alone."""
 
 
 def summary_instruction(focus: str) -> str:
-    """For the model of the conversation itself, which has the turns in front of it."""
+    """Asks for a summary of the turns that the model has in front of it."""
     pause = (
         "Pause the work. The turns above are about to be removed, and a note of yours will stand "
         f"for them. {_WHAT_TO_KEEP} Call no tool, and reply with the note alone."

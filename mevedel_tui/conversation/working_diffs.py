@@ -17,7 +17,7 @@ async def differs(conversation: Conversation, mention: str, seen: Mapping[str, s
 
 
 async def diff_updates(conversation: Conversation, told: Mapping[str, str]) -> list[Reminder]:
-    """Each is said once, as it takes back the digest of the diff that the model holds."""
+    """Say which attached diffs are out of date. Each note clears the digest, so it comes once."""
     return [
         Reminder("update", f"changes to {name}", wording.outdated(key), shown=(Shown(key, ""),))
         for name, key in WORKING_DIFFS.items()

@@ -73,7 +73,7 @@ class Client:
 
         A concession is kept only once a request has passed with it, since it may be a wrong guess.
         """
-        model = replace(model, endpoint=await self._unlocked(model.endpoint))
+        model = replace(model, endpoint=await self._with_key_fetched(model.endpoint))
         tried: list[Concession] = []
         while True:
             sent = conceded(self._accepted(model, body), tried)
@@ -107,7 +107,7 @@ class Client:
         return listing.ollama_model(model.name, shown, running)
 
     async def loaded_window(self, model: Model) -> int | None:
-        """Of a server that picks the window as it loads a model. Ollama is asked to load it now."""
+        """The window that a local server chose as it loaded a model. Ollama is made to load it."""
         endpoint, server = model.endpoint, local_server_of(model.endpoint)
         if not (path := {"ollama": "ps", "lmstudio": "v1/models"}.get(server)):
             return None
@@ -140,7 +140,7 @@ class Client:
         return self._connections or await asyncio.to_thread(self._connect)
 
     def _with_key(self, endpoint: Endpoint) -> Endpoint:
-        """Blocking, the first time for a stored key."""
+        """The endpoint with its stored key, if it has one. Blocking, the first time."""
         if not endpoint.key_is_stored:
             return endpoint
         url = endpoint.base_url
@@ -150,7 +150,7 @@ class Client:
             raise ProviderError(f"{error} Unlock it, or {key_advice(endpoint)}.") from None
         return replace(endpoint, api_key=key)
 
-    async def _unlocked(self, endpoint: Endpoint) -> Endpoint:
+    async def _with_key_fetched(self, endpoint: Endpoint) -> Endpoint:
         stored = endpoint.key_is_stored
         return await asyncio.to_thread(self._with_key, endpoint) if stored else endpoint
 
@@ -177,7 +177,7 @@ class Client:
     async def _ask(
         self, endpoint: Endpoint, url: str, question: object = None, patient: bool = False
     ) -> object:
-        connections, endpoint = await self._connected(), await self._unlocked(endpoint)
+        connections, endpoint = await self._connected(), await self._with_key_fetched(endpoint)
         with suppress(HungUpError):
             return await connections.ask(endpoint, url, question, patient)
         return await connections.ask(endpoint, url, question, patient)

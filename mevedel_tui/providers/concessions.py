@@ -11,7 +11,7 @@ from typing import Any
 from msgspec import Struct
 
 from ..values.model import EFFORTS, nearest_effort
-from .wire import Json
+from .wire import Json, value_at
 
 _LIMITS = ("max_tokens", "max_completion_tokens", "max_output_tokens")
 _EFFORTS = ("reasoning_effort", "reasoning.effort", "output_config.effort")
@@ -50,7 +50,7 @@ class Concession(Struct, frozen=True):
 def concession_for(body: Json, words: str) -> Concession | None:
     """The next thing to give up, after `body` was refused with these lower-case words."""
     for option, blame in _BLAMED_BY.items():
-        if (value := _value_at(body, option)) is None or not re.search(blame, words):
+        if (value := value_at(body, option.split("."))) is None or not re.search(blame, words):
             continue
         if option in _EFFORTS:
             return Concession(option, value, _other_effort(value, words))
@@ -65,9 +65,9 @@ def concession_for(body: Json, words: str) -> Concession | None:
 
 
 def conceded(body: Json, concessions: Iterable[Concession]) -> Json:
-    """A value that was never refused, such as an effort that the user has picked since, stays."""
+    """The body with each refused value replaced. Another, such as a new effort, stays."""
     for each in concessions:
-        if _value_at(body, each.option) == each.refused:
+        if value_at(body, each.option.split(".")) == each.refused:
             body = _with(body, each.option, None if each.renamed else each.instead)
             body |= {each.renamed: each.instead} if each.renamed else {}
     return body
@@ -84,12 +84,6 @@ def _other_effort(refused: str, words: str) -> str | None:
 def _other_thinking(refused: Any, words: str) -> Json | None:
     has_budget = isinstance(refused, dict) and "budget_tokens" in refused
     return {"type": "adaptive"} if has_budget and "adaptive" in words else None
-
-
-def _value_at(node: Any, option: str) -> Any:
-    for key in option.split("."):
-        node = node.get(key) if isinstance(node, dict) else None
-    return node
 
 
 def _with(node: Json, option: str, value: object) -> Json:

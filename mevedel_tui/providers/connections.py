@@ -152,7 +152,7 @@ async def _body(response: httpx.Response, endpoint: Endpoint) -> AsyncIterator[b
 
 
 async def _feed(body: AsyncIterator[bytes], reader: ReplyReader) -> None:
-    """Raises TimeoutError once the reply stops growing, even if pings keep the connection busy.
+    """Feed the reader. Raises TimeoutError once the reply stops growing, even if pings go on.
 
     How the connection ends does not matter: the reader knows whether the reply was whole.
     """

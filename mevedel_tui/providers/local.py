@@ -65,7 +65,7 @@ class LocalServer:
 
     async def start(self, gguf: str, progress: Callable[[int, int], None]) -> Model:
         """Serve `gguf`, or the default if none. `progress` gets bytes so far and in all."""
-        order = await asyncio.to_thread(_order, gguf)
+        request = await asyncio.to_thread(_serve_request, gguf)
         await self.stop()
         if wanted := await asyncio.to_thread(planned_download, gguf):
             from .model_download import download
@@ -73,9 +73,9 @@ class LocalServer:
             size = wanted.size
             await download(wanted.url, _path(gguf), lambda done: progress(min(done, size), size))
         try:
-            url = await self._launch(order)
-            endpoint = Endpoint(EMBEDDED, f"{url}/v1", api_key=order.key)
-            return await _as_served(Model(Path(order.path).stem, endpoint, WINDOW, images=False))
+            url = await self._launch(request)
+            endpoint = Endpoint(EMBEDDED, f"{url}/v1", api_key=request.key)
+            return await _as_served(Model(Path(request.path).stem, endpoint, WINDOW, images=False))
         except BaseException:
             await self.stop()
             raise
@@ -90,7 +90,7 @@ class LocalServer:
                 child.kill()
                 await child.wait()
 
-    async def _launch(self, order: ServeRequest) -> str:
+    async def _launch(self, request: ServeRequest) -> str:
         child = self._child = await asyncio.create_subprocess_exec(
             sys.executable,
             "-P",  # a repository's own files must not be imported in place of ours
@@ -101,7 +101,7 @@ class LocalServer:
             start_new_session=True,  # Ctrl+C is for the client
         )
         assert child.stdin and child.stdout
-        child.stdin.write(msgspec.json.encode(order) + b"\n")
+        child.stdin.write(msgspec.json.encode(request) + b"\n")
         async for line in child.stdout:
             match msgspec.json.decode(line, type=Listening | Failed):
                 case Listening(url):
@@ -129,7 +129,7 @@ def _path(gguf: str) -> Path:
     return platformdirs.user_data_path("mevedel") / "models" / DEFAULT.name
 
 
-def _order(gguf: str) -> ServeRequest:
+def _serve_request(gguf: str) -> ServeRequest:
     path, download = _path(gguf), planned_download(gguf)
     require_extra()
     if not download and not _is_gguf(path):

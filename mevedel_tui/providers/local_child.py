@@ -34,12 +34,12 @@ TellParent = Callable[[Listening | Failed], object]
 
 
 def main() -> None:
-    order = msgspec.json.decode(sys.stdin.buffer.readline(), type=ServeRequest)
+    request = msgspec.json.decode(sys.stdin.buffer.readline(), type=ServeRequest)
     reports = os.dup(1)
     os.dup2(2, 1)  # libraries print, and must not mix into the reports
     threading.Thread(target=_end_with_client, daemon=True).start()
     try:
-        _run(order, lambda report: os.write(reports, msgspec.json.encode(report) + b"\n"))
+        _run(request, lambda report: os.write(reports, msgspec.json.encode(report) + b"\n"))
     finally:
         os._exit(0)  # a server that is in the middle of a reply does not shut down
 
@@ -49,24 +49,24 @@ def _end_with_client() -> None:
     os._exit(0)
 
 
-def _run(order: ServeRequest, report: TellParent) -> None:
+def _run(request: ServeRequest, report: TellParent) -> None:
     try:
-        server = _serve(order)
+        server = _serve(request)
     except Exception as error:  # noqa: BLE001 - the library raises many kinds; all are reported
         cause = str(error).partition("\n")[0].rstrip(".")
         advice = "check that it is whole, that it fits in memory, and that xllamacpp is up to date"
-        report(Failed(f"{Path(order.path).name} could not be loaded ({cause}); {advice}."))
+        report(Failed(f"{Path(request.path).name} could not be loaded ({cause}); {advice}."))
     else:
         report(Listening(server.listening_address))
         threading.Event().wait()
 
 
-def _serve(order: ServeRequest) -> Any:
+def _serve(request: ServeRequest) -> Any:
     import xllamacpp
 
     params = xllamacpp.CommonParams()  # it listens on 127.0.0.1, at a free port
-    params.model.path = order.path
-    params.api_keys = [order.key]
+    params.model.path = request.path
+    params.api_keys = [request.key]
     params.n_ctx = WINDOW
     params.cache_ram_mib = _PROMPT_CACHE_MIB
     params.ui = False

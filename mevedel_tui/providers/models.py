@@ -25,7 +25,7 @@ _CRAMPED_WINDOW = 16_000  # tokens
 
 
 class Models:
-    """It outlasts a session, so that `/new` neither asks for a key nor loads a model again."""
+    """The model and its client. They outlast a session, so `/new` loads no key or model again."""
 
     def __init__(self, settings: Settings, gguf: str | None = None) -> None:
         self._login_store = Logins(user_state_folder())
@@ -90,7 +90,7 @@ class Models:
         self._prepare(self._leave_embedded)
 
     def recall(self, spelling: str) -> None:
-        """A session's own model, or else none: another would be a server nobody chose for it."""
+        """Use a resumed session's model, or else none, since nobody chose another server for it."""
         try:
             self.use(spelling)
         except MevedelError:
@@ -125,7 +125,7 @@ class Models:
         await self._reload_logins()
 
     async def confirm_window(self) -> None:
-        """Before a request. Ollama cuts one that is too long without a word, so it is asked."""
+        """Ask a local server for its window, since Ollama silently cuts what is too long for it."""
         if not (model := self.current):
             return
         loaded = await with_loaded_window(model, self.client, self.settings, self.environ)
@@ -144,7 +144,7 @@ class Models:
         return await with_loaded_window(model, self.client, self.settings, self.environ)
 
     def switch_to_responses(self, model: Model) -> bool:
-        """False if `model` is not the one in use, as an agent's own is not."""
+        """Use the Responses API. False if `model` is not the session's, but an agent's own."""
         if self.current is model:
             self._set(replace(model, endpoint=replace(model.endpoint, dialect="responses")))
             return True

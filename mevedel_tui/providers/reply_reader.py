@@ -32,6 +32,10 @@ _FILTERED = r"filter|refusal|safety|recitation|prohibited|block|spii|sensitive|g
 _LONGEST_EXPLANATION = 300  # characters
 
 
+def new_call_id() -> str:
+    return f"call_{os.urandom(8).hex()}"
+
+
 class OpenCall(Struct, eq=False):
     id: str
     name: str
@@ -105,7 +109,7 @@ class ReplyReader(ABC):
             self.usage = Usage(sent, written, cached, cache_write)
 
     def finish(self, reason: str, explanation: str = "") -> None:
-        """Half a reply never passes as whole: a reason that is not known is told to the user."""
+        """Take the reason for stopping. An unknown one is shown, since the reply may be cut off."""
         why = one_line(explanation or reason)[:_LONGEST_EXPLANATION].rstrip(".")
         if re.search(_CUT_SHORT, reason := reason.lower()):
             self._stop = "length"
@@ -155,6 +159,6 @@ class ReplyReader(ABC):
         """The calls, each with an id of its own, since some servers omit or repeat them."""
         calls: dict[str, ToolCall] = {}
         for call in self.calls:
-            call_id = call.id if call.id and call.id not in calls else f"call_{os.urandom(8).hex()}"
+            call_id = call.id if call.id and call.id not in calls else new_call_id()
             calls[call_id] = ToolCall(call_id, call.name, "".join(call.pieces) or "{}")
         return tuple(calls.values())

@@ -49,7 +49,7 @@ class Servers:
         return [each for each in found if each and each.base_url and self.usable(each)]
 
     def key_variable(self, provider: Preset) -> str:
-        """The one that is set, if any. It beats a stored key."""
+        """The provider's key variable that is set, if any. It beats a stored key."""
         variables = (provider.key_variable, provider.token_variable)
         return next((each for each in variables if self._environ.get(each, "").strip()), "")
 
@@ -66,7 +66,7 @@ class Servers:
 
 
 def endpoint_with(provider: Preset, key: str, source: str) -> Endpoint:
-    """`source` says where the key came from, for a message."""
+    """The provider's endpoint with this key, checked. `source` names the key in an error."""
     url, key = _trimmed(provider.base_url), key.strip()
     if not url and (variable := provider.url_variable[0]):
         advice = f"set {variable}, or run `mevedel login {provider.name}`"

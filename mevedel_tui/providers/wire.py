@@ -1,6 +1,6 @@
 """JSON in both directions, proof against lone surrogates, which msgspec refuses."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from contextlib import suppress
 from functools import partial
 from typing import Any, TypeVar
@@ -46,10 +46,16 @@ class EventDecoder:
         return text.encode("utf-16-le", "surrogatepass").decode("utf-16-le", "replace")
 
 
+def value_at(node: Any, path: Iterable[str]) -> Any:
+    """What lies under these keys in turn, or None."""
+    for key in path:
+        node = node.get(key) if isinstance(node, dict) else None
+    return node
+
+
 def count_in(usage: object, *path: str) -> int:
     """A count of tokens, or 0. No reply fails for the way in which its server reports usage."""
-    for key in path:
-        usage = usage.get(key) if isinstance(usage, dict) else None
+    usage = value_at(usage, path)
     with suppress(ValueError, OverflowError):
         if isinstance(usage, int | float | str) and 0 < (count := float(usage)) < _MOST_TOKENS:
             return round(count)

@@ -4,7 +4,6 @@ They are taken as calls only where they cannot be a quotation: they end the repl
 block, and name tools that were offered. Then they ask for permission like any other.
 """
 
-import os
 import re
 from collections.abc import Mapping
 from contextlib import suppress
@@ -13,6 +12,7 @@ import msgspec
 from msgspec.structs import replace
 
 from ..values.messages import AssistantMessage, ToolCall
+from .reply_reader import new_call_id
 from .wire import Json
 
 UNPARSED = (
@@ -27,7 +27,7 @@ _BARE_JSON = r'\s*(```\w*\s*)?\{\s*"name":\s*"[\w.-]+",\s*"(arguments|parameters
 
 
 def with_written_calls(message: AssistantMessage, tools: Mapping[str, Json]) -> AssistantMessage:
-    """`tools` has each offered tool's schema. Any call that cannot be read leaves all as text."""
+    """The message with its written calls as real ones, if all can be read by `tools`' schemas."""
     start = re.search(f"(?m)^{_OPEN}", message.text)
     if not start or (text := message.text[: start.start()]).count("```") % 2:
         return message
@@ -57,12 +57,12 @@ def _call(block: str, tools: Mapping[str, Json]) -> ToolCall:
     match written:
         case {"name": str(name), "arguments": dict(arguments)} if name in tools:
             encoded = msgspec.json.encode(arguments).decode()
-            return ToolCall(f"call_{os.urandom(8).hex()}", name, encoded)
+            return ToolCall(new_call_id(), name, encoded)
     raise ValueError(block)
 
 
 def _parameters(text: str, schema: Json) -> Json:
-    """Each is written bare, so only the schema tells the text `1` from the number."""
+    """A call's arguments. They are bare, so only the schema tells the text `1` from the number."""
     *written, rest = text.split("</parameter>")
     parameters = {}
     for each in written:

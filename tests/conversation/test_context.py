@@ -8,7 +8,6 @@ from hypothesis import strategies as st
 
 from mevedel_tui.conversation.context import Follower, context_of
 from mevedel_tui.storage.log import FORMAT, Header, SessionLog
-from testkit.scripting import until
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.entries import (
     ROOT,
@@ -24,6 +23,7 @@ from mevedel_tui.values.entries import (
 )
 from mevedel_tui.values.estimator import Estimator
 from mevedel_tui.values.messages import AssistantMessage, Usage
+from testkit.scripting import until
 
 SHOWN = st.tuples(st.builds(Shown, st.sampled_from("ab"), st.sampled_from("12")))
 ENTRIES = st.one_of(

@@ -6,11 +6,11 @@ import pytest
 
 from mevedel_tui.commands.servers import prompt_arguments
 from mevedel_tui.commands.table import command_hints
+from mevedel_tui.conversation.conversation import Brief, Conversation
+from mevedel_tui.conversation.runner import Runner
 from mevedel_tui.conversation.server_tools import refused_tool
 from mevedel_tui.mcp.records import PromptArgument, RemotePrompt
 from mevedel_tui.session.working_set import ListWorkingSet
-from mevedel_tui.conversation.conversation import Brief, Conversation
-from mevedel_tui.conversation.runner import Runner
 from mevedel_tui.setups.headers import ToolLimits
 from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.submission import Submission
@@ -76,7 +76,9 @@ async def test_an_agent_cannot_see_or_call_a_tool_that_its_role_bars(root, model
         assert b"barred" not in model.requests[0].body
 
 
-@pytest.mark.parametrize(("only", "way_in"), [("mcp__s__t7", "mcp__s__t7"), ("mcp__*", "LoadTools")])
+@pytest.mark.parametrize(
+    ("only", "way_in"), [("mcp__s__t7", "mcp__s__t7"), ("mcp__*", "LoadTools")]
+)
 async def test_an_agent_can_reach_the_tools_that_its_role_names(root, model, serve, only, way_in):
     serve(listing([{"name": f"t{n}"} for n in range(130)]))
     async with running(root, model) as client:
