@@ -59,7 +59,7 @@ async def gather(
     peek: bool = False,
     summary: str = "",
 ) -> Gathered:
-    """An empty context gets a new segment, which opens with `summary`."""
+    """The news and the message. An empty context also gets a segment that has `summary`."""
     gathered = await _news_and_message(conversation, context, submission, peek, summary)
     state, fresh = conversation.state, (*context.unanswered, *gathered.entries)
     found, problems = await folder_instructions(state, fresh, context.told)
@@ -113,7 +113,7 @@ async def _news_and_message(
     prompt = Prompt(draft, expansion.text, expansion.attached)
     message: list[Visible] = [prompt, *expansion.reminders]
     message = [masked(entry, masker) for entry in message]
-    expansion = _owning_up(expansion, [*message, *after])
+    expansion = _with_mask_notes(expansion, [*message, *after])
     hidden = (invisible_notice(f"The {each.label}", each.text) for each in submission.extras)
     expansion = replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
     used += _tokens(conversation, message)
@@ -135,7 +135,7 @@ async def look_around(conversation: Conversation, context: Context, peek: bool) 
 async def request_for(
     conversation: Conversation, context: Context, uploads: Sequence[Upload] = ()
 ) -> BuiltRequest:
-    """`uploads` are the media that only a peek has, as it stores nothing."""
+    """The request for a context. `uploads` are a preview's media, which are not stored."""
     target, entries = conversation.state.target, context.entries
     going = set(map(id, await surplus(target, context.outline, uploads)))  # a send has dropped them
     if going:
@@ -143,7 +143,7 @@ async def request_for(
     loaded = [entry for entry in carriers(context.outline) if id(entry) not in going]
     blobs = await _blobs(target, loaded, uploads)
     key = f"{conversation.state.log.id}/{conversation.name}"
-    model, specs = conversation.model, conversation.masked_specs
+    model, specs = conversation.model, conversation.toolbox.masked(conversation.state.gate.masker)
     return await asyncio.to_thread(
         build_request, model, entries, specs, blobs, key, conversation.last_request
     )
@@ -155,7 +155,7 @@ async def _bound(conversation: Conversation, submission: Submission | None) -> D
     return submission.draft if submission else Draft()
 
 
-def _owning_up(expansion: Expansion, entries: Sequence[Visible]) -> Expansion:
+def _with_mask_notes(expansion: Expansion, entries: Sequence[Visible]) -> Expansion:
     """Tell the user of the masks in a message, in the tray and at send."""
     texts = {getattr(entry, "label", ""): getattr(entry, "text", "") for entry in entries}
     if not (masks := masks_in("\n".join(texts.values()))):
@@ -183,7 +183,7 @@ async def _expanded(
     used: int,
     peek: bool,
 ) -> Expansion:
-    """Enter waits for a search for secrets only if a file is attached and none has run."""
+    """Expand the mentions. It searches for secrets only if a file is attached, and only once."""
     if submission is None:
         return Expansion("")
     draft, model = submission.draft, conversation.model
@@ -217,7 +217,7 @@ def _tokens(conversation: Conversation, entries: Sequence[Visible]) -> int:
 
 
 def _require_fit(conversation: Conversation, tokens: int) -> None:
-    """Estimates are rough, so only a message that is plainly too large is not even tried."""
+    """Refuse a message, but only one that is plainly too large, since estimates are rough."""
     window = conversation.model.window
     if tokens > max(window - conversation.tool_tokens, window // 2):
         raise ContextOverflowError(
@@ -229,7 +229,7 @@ def _require_fit(conversation: Conversation, tokens: int) -> None:
 async def _blobs(
     target: Target, entries: Sequence[Carrier], uploads: Sequence[Upload]
 ) -> Mapping[str, bytes]:
-    """A blob that is gone is left out, and the provider says so in its place."""
+    """The bytes of the entries' media. One that is gone is left out, and the body says so."""
     blobs = {upload.media.digest: upload.data for upload in uploads}
     wanted = {media.digest for entry in entries for media in entry.media}
     if stored := frozenset(wanted - blobs.keys()):
