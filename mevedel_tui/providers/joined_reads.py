@@ -25,15 +25,15 @@ class _JoiningReader(ChunkedReader):
         event = super().__call__(buf)
         if not (isinstance(event, h11.Data) and event.chunk_end):
             return event
-        waiting, taken, chunks = buf._data, 0, [event.data]
+        waiting, taken, chunks = buf._data, 0, bytearray(event.data)
         while head := _NEXT_CHUNK.match(waiting, taken):
             start = head.end()
             if (end := start + int(head[1], 16)) > len(waiting):
                 break
-            chunks.append(waiting[start:end])
+            chunks += waiting[start:end]
             taken = end
         buf.maybe_extract_at_most(taken)
-        return h11.Data(b"".join(chunks), event.chunk_start, chunk_end=True)
+        return h11.Data(bytes(chunks), event.chunk_start, chunk_end=True)
 
 
 def join_chunks() -> None:
