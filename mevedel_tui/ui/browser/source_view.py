@@ -138,9 +138,10 @@ class SourceView(Scroll):
     def _highlight(self, run: int) -> list[Line]:
         start, reader = run * RUN_LINES, self._reader
         lead = min(start, CONTEXT_LINES + 1)  # so that no other line passes for the file's first
-        near = [each[:LINE_CHARS] for each in self._text.lines[start - lead : start + RUN_LINES]]
+        around = self._text.lines[start - lead : start + RUN_LINES + CONTEXT_LINES]
+        near = [each[:LINE_CHARS] for each in around]
         language = "markdown" if reader.is_markdown else reader.target
-        return highlight_window(near, lead, len(near), language, self._palette)
+        return highlight_window(near, lead, lead + RUN_LINES, language, self._palette)
 
     def _status(self) -> str:
         text, reader = self._text, self._reader

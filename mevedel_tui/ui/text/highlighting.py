@@ -20,7 +20,7 @@ if TYPE_CHECKING:
     from pygments.lexer import Lexer
 
 MAX_HIGHLIGHTED_LINE = 500  # characters; many lexers take quadratic time on a longer line
-CONTEXT_LINES = 60  # how far before a window to look for the start of a string or comment
+CONTEXT_LINES = 60  # how far from a window to look for the ends of a string or comment
 
 _lexers: dict[str, "Lexer | None"] = {}  # by alias; a language with no lexer has an empty one
 
@@ -68,7 +68,10 @@ def highlight_window(
     first = max(0, start - CONTEXT_LINES)
     first = next((at for at in range(first, start) if not at or _opens(lines[at])), start)
     window = lines[first:stop]
-    return highlight("\n".join(window), language, palette)[start - first : len(window)]
+    code = "\n".join(window)
+    if not is_balanced(code):  # a lexer knows a comment or a string only by its end
+        code = "\n".join(lines[first : stop + CONTEXT_LINES])
+    return highlight(code, language, palette)[start - first : len(window)]
 
 
 def is_balanced(code: str) -> bool:
@@ -83,10 +86,8 @@ def open_string(code: str) -> str:
 
 
 def _opens(line: str) -> bool:
-    return (
-        re.match(r"(?:[A-Za-z@]| +(?:async )?def ).*[:{(;]$", line[:MAX_HIGHLIGHTED_LINE])
-        is not None
-    )
+    opener = r"\s*/\*|(?:[A-Za-z@]| +(?:async )?def ).*[:{(;]$"
+    return re.match(opener, line[:MAX_HIGHLIGHTED_LINE]) is not None
 
 
 def _segments(text: str, lexer: "Lexer", palette: Palette) -> Line:

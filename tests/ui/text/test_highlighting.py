@@ -48,6 +48,13 @@ def test_a_window_knows_that_it_begins_in_a_string():
     assert window == highlight("\n".join(lines), "a.py", DARK)[502:]
 
 
+def test_a_window_that_begins_or_ends_in_a_comment_is_coloured_as_the_whole_is():
+    lines = ["x = 1"] * 100 + ["  /**", "   * new with", "   * import", "   */", "let a"]
+    whole = highlight("\n".join(lines), "a.ts", DARK)
+    assert highlight_window(lines, 99, 102, "a.ts", DARK) == whole[99:102]
+    assert highlight_window(lines, 102, 105, "a.ts", DARK) == whole[102:]
+
+
 def test_a_hunk_is_numbered_signed_and_folded():
     lines = hunk_lines(Hunk(9, 19, (" a", "-b", "+" + "c" * 15)), "a.py", 17, DARK)
     assert [plain(line).rstrip() for line in lines] == [
