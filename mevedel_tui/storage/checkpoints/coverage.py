@@ -71,7 +71,7 @@ class Coverage:
         if path.parent == self._places.home and (name.startswith(".") or name == "Library"):
             return False
         if folder.partition("/")[0] == self._places.local.name and name not in _GENERATED:
-            return name != "worktrees"  # memory and shared notes are ignored, and precious
+            return name not in ("worktrees", "exports")  # memory is ignored, yet precious
         return not self._is_ignored(folder) or self._has_tracked_files(folder)
 
     def forget_rules(self) -> None:

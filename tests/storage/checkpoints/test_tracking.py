@@ -61,6 +61,13 @@ def test_an_ignored_folder_is_left_out_unless_git_tracks_something_in_it(places,
     assert left == [".git", "dist", "env", "inner/.git", "logs/old", "node_modules", "out/sub"]
 
 
+def test_an_export_is_no_file_of_the_workspace(checkpoints, write):
+    write(".mevedel/exports/first.md")
+    checkpoints.take()
+    write(".mevedel/exports/second.md")
+    assert changed(checkpoints) == []
+
+
 def test_a_change_of_the_ignore_rules_is_no_change_to_the_files(checkpoints, write, either_way):
     write(".gitignore", "out/\n")
     write("out/f"), write("src/f")
