@@ -23,7 +23,7 @@ async def _unmask(session: Session, front: Front, argument: Submission) -> None:
 
 async def _pick(session: Session, front: Front) -> str | None:
     if not (masks := await _masks(session)):
-        raise MevedelError("Nothing in this conversation is masked.")
+        raise MevedelError("Nothing that the model holds now is masked.")
     options = tuple(Option(mask, mask, place) for mask, place in masks)
     return await front.choose(Question("Show which secret to the model?", options))
 

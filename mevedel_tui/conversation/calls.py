@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from itertools import groupby
@@ -168,6 +169,7 @@ class _Call:
             known = ", ".join(conversation.tools)
             raise MevedelError(f"There is no tool {name!r} here. Use one of: {known}.")
         self._call = call = replace(call, name=name)
+        self._title = _subject(arguments)
         writes = self._tools[name].effect != "reads" and conversation.context.folded
         if writes and any(map(holds_fold_line, arguments.values())):
             raise MevedelError(wording.FOLD_LINE_REFUSED)
@@ -246,6 +248,14 @@ class _Call:
                 emit(ToolOutput(call.id, progress.text, conversation=name))
             case Finished():
                 self.finish(progress.outcome, progress.opened)
+
+
+def _subject(arguments: Mapping[str, Any]) -> str:
+    """What a call is about, as the title of one that fails before its tool has given it one."""
+    if isinstance(patch := arguments.get("patch"), str):
+        return ", ".join(re.findall(r"(?m)^\*\*\* \w+ File: (.+)", patch))
+    named = (arguments.get(key) for key in ("file_path", "command", "pattern", "url", "task_name"))
+    return next((each for each in named if isinstance(each, str)), "")
 
 
 def _arguments(call: ToolCall) -> dict[str, Any]:

@@ -35,6 +35,7 @@ _HASH = "[0-9a-f]{40,64}"
 _COMMITS = re.compile(rf"{_HASH}(\.\.{_HASH})?")
 # Whatever the settings say, since withheld files are known by the headings.
 _PATCH = ("--patch", "--no-color", "--find-renames", "--src-prefix=a/", "--dst-prefix=b/")
+_NOTHING = {"diff": "Nothing is uncommitted.", "staged": "Nothing is staged."}
 _SPELLINGS = "Write @git:diff, @git:staged, @git:REVISION or @git:A..B."
 
 
@@ -66,7 +67,8 @@ async def load_changes(
     if revision == "diff":
         diff = await _with_new_files(diff, resolver, permissions)
     if not diff.text:
-        return MentionRejection(subject, "no changes", "missing", "There are no such changes.")
+        reason = _NOTHING.get(revision, "That changes no file.")
+        return MentionRejection(subject, "no changes", "missing", reason)
     commits = "" if revision in UNCOMMITTED else "..".join(c[:7] for c in revision.split(".."))
     what = UNCOMMITTED.get(revision) or f"the commit{'s' * ('..' in commits)} {commits}"
     heading = f"The user attached {what}, as a diff from the repository's root. {TASK_DATA}"

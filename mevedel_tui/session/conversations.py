@@ -24,7 +24,7 @@ from ..values.errors import MevedelError
 from ..values.log import SaveError
 from ..values.status import TITLE_LENGTH, ModelStatus, Status, WaitingMessage
 from ..values.submission import Submission
-from ..values.text import counted
+from ..values.text import abridged, counted
 
 _CHANGES_STATUS = (events.Logged, events.Replaced, events.TurnStarted, events.TurnEnded)
 _NAMED_FILES = 5
@@ -289,7 +289,9 @@ def _folder(places: Places) -> str:
 
 
 def _first_words(entries: Sequence[Entry]) -> str:
-    return next((e.draft.text[:TITLE_LENGTH] for e in entries if isinstance(e, Prompt)), "")
+    return next(
+        (abridged(e.draft.text, TITLE_LENGTH) for e in entries if isinstance(e, Prompt)), ""
+    )
 
 
 def choices_in(entries: Sequence[Entry]) -> Choices:

@@ -23,7 +23,7 @@ from ..values.estimator import Estimator
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
 from ..values.submission import Submission
-from ..values.text import counted, one_line, reminder_block
+from ..values.text import abridged, counted, reminder_block, without_markup
 from .conversations import Conversations
 from .requests import SessionRequest
 
@@ -149,7 +149,8 @@ def _titles(messages: Sequence[Message], entries: Sequence[Visible]) -> Iterator
     for message in messages:
         if isinstance(message, AssistantMessage):
             tools = ", ".join(dict.fromkeys(call.name for call in message.calls))
-            yield f"Assistant: {message.text.strip() or f'calls {tools}'}"
+            said = without_markup(message.text[:_TITLE_LENGTH]).strip()
+            yield f"Assistant: {said or f'calls {tools}'}"
         elif isinstance(message, ToolMessage):
             yield labels.popleft() if (labels := results[message.call_id]) else "Tool result"
         elif (text := str(message.parts[0])).startswith("<system-reminder>"):
@@ -159,7 +160,7 @@ def _titles(messages: Sequence[Message], entries: Sequence[Visible]) -> Iterator
 
 
 def _section(message: Message, title: str, new: bool, estimator: Estimator) -> Section:
-    title = one_line(title[:_TITLE_LENGTH])
+    title = abridged(title, _TITLE_LENGTH)
     if isinstance(message, AssistantMessage):
         calls = (f"{call.name} {call.arguments}" for call in message.calls)
         text = "\n\n".join(filter(None, (message.text, *calls)))

@@ -43,9 +43,10 @@ from ..values.entries import (
     ToolResult,
 )
 from ..values.errors import MevedelError
+from ..values.expansion import short_label
 from ..values.file_views import FileView, LineRange
 from ..values.log import Marks, is_dropped
-from ..values.text import counted, one_line
+from ..values.text import counted, one_line, without_markup
 from ..values.working_set import ContextItem, ContextKind, ItemState, Verb, WorkingSet
 from .conversations import Conversations
 from .requests import SessionRequest
@@ -344,12 +345,13 @@ def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
             label, source = entry.draft.text, "you"
         case Reply(message=message):
             calls = ", ".join(call.name for call in message.calls)
-            label, source = message.text.strip() or f"calls {calls or 'nothing'}", "the model"
+            said = without_markup(message.text[:_LABEL_LENGTH]).strip()
+            label, source = said or f"calls {calls or 'nothing'}", "the model"
         case ToolResult():
             kind, label, source = "results", label_of(entry), entry.summary or "a call"
         case Reminder():
             kind, source = _REMINDERS.get(entry.kind, ("notes", "mevedel"))
-            label = entry.label
+            label = short_label(entry.label)
     label = one_line(label[:_LABEL_LENGTH]).strip() or "(empty)"
     tokens = tokens_of(entry if entry.id in context.dropped else sent, estimator)
     is_folded = entry.id in context.folded or type(sent) is not type(entry)

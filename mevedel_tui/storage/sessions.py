@@ -13,7 +13,7 @@ from msgspec.structs import replace
 from ..host.places import Places
 from ..host.store import make_private, write_atomically
 from ..values.status import TITLE_LENGTH
-from ..values.text import one_line, well_formed
+from ..values.text import abridged, one_line, well_formed
 from .holder import Holder, new_holder, read_holder, write_holder
 from .locks import release_lock
 from .log import (
@@ -98,7 +98,7 @@ class Sessions:
         with suppress(OSError):
             return one_line(path.with_name("title").read_text(errors="replace"))
         with suppress(OSError):
-            return one_line(first_prompt(path)[:TITLE_LENGTH])
+            return abridged(first_prompt(path), TITLE_LENGTH)
         return ""
 
     def read(self, session: str) -> SessionLog:

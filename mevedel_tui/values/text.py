@@ -39,6 +39,16 @@ def one_line(text: str) -> str:
     return visible(" ".join(text.split()))
 
 
+def abridged(text: str, length: int) -> str:
+    """The start of a text as a title, with a mark where it is cut."""
+    return one_line(text[: length - 1]) + "…" if len(text) > length else one_line(text)
+
+
+def without_markup(markdown: str) -> str:
+    """Without the marks of headings, bold and code, which only clutter a title."""
+    return re.sub(r"(?m)^#+ |\*\*|`", "", markdown)
+
+
 def inert(text: str) -> str:
     """Make text unable to open or close a reminder block."""
     return _REMINDER_TAG.sub("&lt;", text)

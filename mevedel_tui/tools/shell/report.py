@@ -69,9 +69,13 @@ def job_outcome(job: Job, advice: str = "") -> Outcome:
 
 
 def _last_words(job: Job) -> str:
-    """The last line if it is short, since it tends to be the verdict, such as `3 passed`."""
+    """The last line if it is short, since it tends to be the verdict, such as `3 passed`.
+
+    A command that only reads, such as `ls`, ends in no verdict.
+    """
     last = one_line(job.tail().rstrip().rpartition("\n")[2])
-    return last if len(last) <= _VERDICT_LENGTH else counted(job.output.lines, "line")
+    is_listing = job.conditions.read_only and job.output.lines > 1
+    return counted(job.output.lines, "line") if is_listing or len(last) > _VERDICT_LENGTH else last
 
 
 def _report(

@@ -3,6 +3,7 @@
 A row never moves or leaves the list, so an index into it stays good while the session goes on.
 """
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -38,7 +39,9 @@ FAILURE_PREVIEW = 8  # lines that show while the row is collapsed
 SHELL_PREVIEW = 20
 
 _ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
+_NOTES = "notes"  # the group of what mevedel itself says
 _USER_CALL = "!"
+_MCP_PREFIX = re.compile("^mcp__(.+?)__")
 _MARKS: dict[type[Mark], str] = {
     Dropped: "Dropped {} from the context.",
     Pinned: "Pinned {}.",
@@ -126,8 +129,10 @@ class Timeline:
                     reason,
                     "warning",
                 )
-            case events.Said(text, level, markdown):
-                self._add(ReplyRow([text]) if markdown else NoteRow(text, level))
+            case events.Said(text, markdown=True):
+                self._add(ReplyRow([text]))
+            case events.Said(text, level):
+                self._add(NoteRow(text, level), _NOTES if level == "info" else "")
             case events.TurnStarted():
                 self._in_turn = True
                 self._wait()
@@ -240,7 +245,7 @@ class Timeline:
 
     def _call_row(self, call: events.ToolStarted | ToolResult) -> QuietRow:
         row = self._place_of(call.call_id)
-        row.name, row.title = call.tool, call.title
+        row.name, row.title = _MCP_PREFIX.sub(r"\1.", call.tool), call.title
         row.kind = "unconfined" if call.unconfined else _KINDS.get(call.tool, "read")
         if call.agent:
             self._agents[call.agent] = row
@@ -290,7 +295,7 @@ class Timeline:
         what = counted(count, "item")
         if count == 1 and mark.parts:
             what = mark.parts[0].replace("tool:", ":the tool ").partition(":")[2]
-        self._add(NoteRow(_MARKS[type(mark)].format(what)))
+        self._add(NoteRow(_MARKS[type(mark)].format(what)), _NOTES)
 
     def _end_turn(self) -> None:
         """Finish the rows that are still live. Whatever was never logged stays as it was seen."""

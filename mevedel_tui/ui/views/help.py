@@ -32,6 +32,7 @@ SCOPES = {
 _WRITING = (
     ("@name", "Find a file or a folder, and attach it. Dropping one does the same"),
     ("@file:PATH#L10-20", "Attach some lines. A # after a file offers its functions and headings"),
+    ("@symbol:NAME", "Attach a function or a class, wherever it is defined"),
     ("@src/**/*.py", "Attach each file that matches"),
     ("@git:diff, @git:REV", "Attach the uncommitted changes, a commit or a range"),
     ("@https://…", "Attach a page. It is fetched when you send"),
