@@ -44,6 +44,7 @@ class ModelSettings(SettingsTable, frozen=True):
 
 class ContextSettings(SettingsTable, frozen=True):
     fold: bool = True
+    beside: bool = True
 
 
 class PermissionSettings(SettingsTable, frozen=True):

@@ -191,7 +191,7 @@ def tray_lines(
         lines.append(clip(line, width))
     hidden = len(rows) - len(shown)
     title = Segment(
-        f"{len(shown)} of {len(rows):,} mentions" if hidden else "Context", palette.muted
+        f"{len(shown)} of {len(rows):,} mentions" if hidden else "Mentions", palette.muted
     )
     return [ruled([title], [cell_segment(total, palette)], width, palette), *lines]
 

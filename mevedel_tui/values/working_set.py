@@ -1,6 +1,5 @@
 """All that the model holds, item by item, as `/context` shows it."""
 
-from collections import Counter
 from typing import Literal, get_args
 
 from msgspec import Struct
@@ -45,12 +44,16 @@ class WorkingSet(Struct, frozen=True):
     tokens: int = 0  # by the server's own count, as far as that still holds
     window: int = 0  # 0 while there is no model
 
+    def by_kind(self) -> dict[ContextKind, list[ContextItem]]:
+        groups: dict[ContextKind, list[ContextItem]] = {kind: [] for kind in get_args(ContextKind)}
+        for item in self.items:
+            groups[item.kind].append(item)
+        return {kind: items for kind, items in groups.items() if items}
+
     def shares(self) -> dict[ContextKind, int]:
         """The estimated tokens of each kind that has any."""
-        sums = Counter[ContextKind]()
-        for item in self.items:
-            sums[item.kind] += item.sent
-        return {kind: sums[kind] for kind in get_args(ContextKind) if sums[kind]}
+        sums = {kind: sum(item.sent for item in items) for kind, items in self.by_kind().items()}
+        return {kind: tokens for kind, tokens in sums.items() if tokens}
 
     @property
     def use(self) -> str:

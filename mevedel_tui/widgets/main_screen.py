@@ -25,6 +25,7 @@ if TYPE_CHECKING:
     from .context_panel import ContextPanel
 
 _CONTEXT_BESIDE_FROM = 120  # columns
+_CONTEXT_UNASKED_FROM = 160
 _STATUS_ROWS = 1
 _BARE_ROWS = 4 + _STATUS_ROWS  # with an empty composer, and the blank row above it
 
@@ -57,6 +58,7 @@ class MainScreen(Screen[None], inherit_bindings=False):
         self.status = StatusLine(interface, palette)
         self._interface = interface
         self._beside: ContextPanel | None = None
+        self._beside_chosen: bool | None = None
         self._welcomed = interface.loaded
         self._failed = False  # the last turn
 
@@ -91,21 +93,31 @@ class MainScreen(Screen[None], inherit_bindings=False):
 
     def toggle_context(self) -> str:
         """Open or close the working set beside the transcript. The answer says why it cannot."""
-        from .context_panel import ContextPanel
-
-        if self._beside:
-            self._beside.remove()
-            self._beside = None
-        elif self.app.size.width < _CONTEXT_BESIDE_FROM:
+        if self.app.size.width < _CONTEXT_BESIDE_FROM:
             return f"That needs a terminal of {_CONTEXT_BESIDE_FROM} columns or more."
-        else:
-            self._beside = ContextPanel(self._interface, lambda: self.palette)
-            self.mount(self._beside)
+        self._beside_chosen = not self._beside
+        self._place_context()
         return ""
 
     def on_resize(self) -> None:
-        if self._beside:
-            self._beside.display = self.app.size.width >= _CONTEXT_BESIDE_FROM
+        self._place_context()
+
+    def _place_context(self) -> None:
+        """Unless the user has chosen, it stands beside a conversation that leaves room for it."""
+        width, session = self.app.size.width, self._interface.session
+        if self._beside_chosen is None:
+            has_room = width >= _CONTEXT_UNASKED_FROM and self.transcript.begun
+            wanted = has_room and session.settings.context.beside
+        else:
+            wanted = width >= _CONTEXT_BESIDE_FROM and self._beside_chosen
+        if self._beside and not wanted:
+            self._beside.remove()
+            self._beside = None
+        elif wanted and not self._beside:
+            from .context_panel import ContextPanel
+
+            self._beside = ContextPanel(self._interface, lambda: self.palette)
+            self.mount(self._beside)
 
     def write(self) -> None:
         """Give the keys back to the composer."""
@@ -142,6 +154,8 @@ class MainScreen(Screen[None], inherit_bindings=False):
             self.transcript.load(Timeline.of(event.transcript))
         else:
             self.transcript.apply(event)
+        if isinstance(event, events.Logged | events.Replaced):
+            self._place_context()
 
     def _next_step(self) -> str:
         """For the empty composer, since a narrow status line has no room for these keys."""

@@ -16,7 +16,7 @@ _FRAME_SECONDS = 1 / 60
 
 
 class StatusLine(Panel):
-    DEFAULT_CSS = "StatusLine { height: 1; padding: 0 2; }"
+    DEFAULT_CSS = "StatusLine { split: bottom; height: 1; padding: 0 2; }"
 
     def __init__(self, interface: Interface, palette: Palette) -> None:
         super().__init__([])

@@ -60,6 +60,11 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
         self._asked_for: set[str] = set()
         self._show(Timeline(), palette)
 
+    @property
+    def begun(self) -> bool:
+        """Whether a conversation has taken the welcome view's place."""
+        return self._timeline.begun
+
     def _show(self, timeline: Timeline, palette: Palette) -> None:
         self._timeline = timeline
         self._row_layout = Layout(timeline.rows, palette, self._load_language)

@@ -45,7 +45,7 @@ class TrayView(Panel):
         self.redraw.soon()
 
     def draw(self) -> None:
-        width = self.app.size.width - 2 * _MARGIN
+        width = self.size.width or self.app.size.width - 2 * _MARGIN  # before its first layout
         height = max(2, int(self.app.size.height * _SHARE_OF_SCREEN))
         status = self._interface.status
         waiting = [each for each in status.waiting if each.message in self._settled]

@@ -14,7 +14,7 @@ def view_for(
     full_screen: bool,
     dock_context: Callable[[], str] | None,
 ) -> Dialog[None] | None:
-    """None if the action opens no view. `agents` and `worktree` may be followed by a name."""
+    """None if the action opens no view. `agents`, `worktree` and `context` may name an item."""
     kind, _, name = action.partition(" ")
     match kind:
         case "help":
@@ -32,7 +32,7 @@ def view_for(
         case "context":
             from ..working_set.dialog import ContextDialog
 
-            return ContextDialog(interface, palette, dock_context)
+            return ContextDialog(interface, palette, dock_context, name)
         case "diff":
             from .changes import SessionChanges
 

@@ -32,12 +32,20 @@ class ContextDialog(Dialog[None]):
     whole = True
 
     def __init__(
-        self, interface: Interface, palette: Palette, dock: Callable[[], str] | None = None
+        self,
+        interface: Interface,
+        palette: Palette,
+        dock: Callable[[], str] | None = None,
+        start: str = "",
     ) -> None:
-        """`dock` opens or closes the view beside the transcript, or says why it cannot."""
+        """`dock` opens or closes the view beside the transcript, or says why it cannot.
+
+        `start` is the key of the item that the cursor starts on, if not the newest.
+        """
         super().__init__(interface.keymap, palette)
         self._interface = interface
         self._dock = dock
+        self._start = start
         self._held = WorkingSet()
         self._items: Sequence[ContextItem] = ()  # as filtered and sorted
         self._at = self._largest = self._list_top = 0
@@ -168,13 +176,13 @@ class ContextDialog(Dialog[None]):
 
     def _arrange(self) -> None:
         """The cursor stays on its item, so that a key never acts on one that has just come."""
-        before, items = self.item, list(self._held.items)
+        key, items = str(self.item.key) if self.item else self._start, list(self._held.items)
         for word in self._filter.text.lower().split():
             items = [i for i in items if word in f"{i.label} {i.kind} {i.condition}".lower()]
         if self._by_size:
             items.sort(key=lambda item: -item.tokens)
         self._items, self._largest = items, max((item.tokens for item in items), default=0)
-        places = (at for at, item in enumerate(items) if before and item.key == before.key)
+        places = (at for at, item in enumerate(items) if str(item.key) == key)
         self._go(next(places, len(items)))
 
     def _go(self, at: int) -> None:
