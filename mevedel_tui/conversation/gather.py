@@ -5,11 +5,12 @@ Sending, the preview, the tray and `--dry-run` all come this way. Nothing here w
 
 import asyncio
 from collections.abc import Mapping, Sequence
+from functools import partial
 
 from msgspec import Struct
 from msgspec.structs import replace
 
-from ..masking.masker import masks_in
+from ..masking.masker import Masker, masks_in
 from ..providers.errors import ContextOverflowError
 from ..target.base import Target
 from ..target.briefing import ReadBriefing
@@ -18,6 +19,7 @@ from ..target.expansion import Expand
 from ..target.log import ReadBlobs
 from ..values.draft import Draft
 from ..values.entries import Carrier, Prompt
+from ..values.estimator import Estimator
 from ..values.expansion import Expansion
 from ..values.invisible import invisible_notice
 from ..values.log import is_dropped
@@ -35,6 +37,8 @@ from .secret_gate import masked, masks_note
 from .system_parts import SystemPart
 from .system_prompt import Instructions, instructions_for
 from .working_diffs import diff_updates
+
+_MANY_TOKENS = 50_000  # of attachments, which take too long to mask and count on the event loop
 
 
 class Gathered(Struct, frozen=True):
@@ -111,12 +115,12 @@ async def _news_and_message(
     if wanted and wanted > _room(conversation, draft, used):  # it took room that the news need
         expansion = await _expanded(conversation, context, submission, used, peek)
     prompt = Prompt(draft, expansion.text, expansion.attached)
-    message: list[Visible] = [prompt, *expansion.reminders]
-    message = [masked(entry, masker) for entry in message]
+    weigh = partial(_weighed, [prompt, *expansion.reminders], masker, conversation.estimator)
+    message, size = await asyncio.to_thread(weigh) if wanted > _MANY_TOKENS else weigh()
     expansion = _with_mask_notes(expansion, [*message, *after])
     hidden = (invisible_notice(f"The {each.label}", each.text) for each in submission.extras)
     expansion = replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
-    used += _tokens(conversation, message)
+    used += size
     anew = {view.path for each in expansion.reminders for view in each.views if view.whole}
     used -= _tokens(conversation, [each for each in changes if each.views[0].path in anew])
     changes = [change for change in changes if change.views[0].path not in anew]
@@ -209,6 +213,14 @@ async def _expanded(
 def _room(conversation: Conversation, draft: Draft, used: int) -> int:
     size = conversation.estimator.count(draft.unfolded().text)
     return usable_window(conversation.model) - used - size
+
+
+def _weighed(
+    entries: Sequence[Visible], masker: Masker, estimator: Estimator
+) -> tuple[list[Visible], int]:
+    """The entries as they are sent, and their tokens."""
+    sent = [masked(entry, masker) for entry in entries]
+    return sent, sum(tokens_of(entry, estimator) for entry in sent)
 
 
 def _tokens(conversation: Conversation, entries: Sequence[Visible]) -> int:
