@@ -55,8 +55,8 @@ def _try(bench: Bench, excess: Excess) -> Figure:
     for promise, told in ((excess.user, finished.output), (excess.model, last)):
         if not re.search(promise, told):
             raise ChildProcessError(f"{promise!r} is not in …{_end_of(told)!r}")
-    front = "full screen" if excess.keys else excess.arguments[0].replace("-p", "headless")
-    return Figure(f"Past the limit: {excess.what}", front, "", finished.cost)
+    front = "full screen" if excess.keys else "ACP" if "acp" in excess.arguments else "headless"
+    return Figure(excess.what, front, "", finished.cost)
 
 
 def _prepare(bench: Bench, excess: Excess) -> None:
