@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 import msgspec
 from msgspec import Struct
 
-from ..providers.bodies import Translation, build_body, translate
+from ..providers.bodies import TranslatedMessages, build_body, translate
 from ..providers.wire import Json
 from ..values.estimator import Weight, total, weigh
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolSpec
@@ -23,7 +23,7 @@ _WEIGHED_APART = 50  # texts; of more, a sample of the whole is much quicker
 class BuiltRequest(Struct, frozen=True):
     entries: tuple[Visible, ...]
     request: Request
-    translation: Translation
+    translation: TranslatedMessages
     body: Json
     of_messages: Weight
     is_text: bool  # it has no media and no reasoning, whose size the server alone knows

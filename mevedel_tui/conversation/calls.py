@@ -47,7 +47,7 @@ MAX_RESULT_CHARACTERS = 64 * 1024
 
 async def run_calls(conversation: Conversation, calls: Sequence[ToolCall]) -> None:
     """Neighbouring calls that only read run together, and all others in order."""
-    tools, budget = conversation.accepted_tools, budget_for_results(conversation, len(calls))
+    tools, budget = conversation.toolbox.accepted, budget_for_results(conversation, len(calls))
     pending = [_Call(conversation, call, tools, budget) for call in calls]
     try:
         for concurrent, group in groupby(pending, lambda call: call.concurrent):
@@ -153,7 +153,7 @@ class _Call:
 
     async def _finished(self) -> Finished:
         request, state = self._request(), self._state
-        for tool in self._conversation.own_tools:
+        for tool in self._conversation.toolbox.own:
             if tool.spec.name == request.tool:
                 return await self._delegated(tool, request)
         settled = state.questions.settled
@@ -166,7 +166,7 @@ class _Call:
         if name in self._tools:
             name, arguments = respelt(name, _arguments(call), self._tools)
         if name not in self._tools:
-            known = ", ".join(conversation.tools)
+            known = ", ".join(conversation.toolbox.defined)
             raise MevedelError(f"There is no tool {name!r} here. Use one of: {known}.")
         self._call = call = replace(call, name=name)
         self._title = _subject(arguments)
@@ -196,7 +196,7 @@ class _Call:
         return await target.call(SettleCall(request, outcome), self._hear)
 
     async def _asked(self, undecided: Undecided, settled: int) -> Finished:
-        """`settled` is how many questions had been, when this call was decided."""
+        """Ask the user about a call. `settled` is `Questions.settled` as of its decision."""
         state, ticket = self._state, undecided.ticket
         reached: Finished | Undecided = undecided
         try:
@@ -277,7 +277,5 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
 def _refusal(answer: Answer) -> Outcome:
     reasons = [answer.why, *(rejection.why for rejection in answer.rejections)]
     if why := "; ".join(filter(None, reasons)):
-        preface = "Error: Permission denied, and nothing was changed: "
-        return Outcome.framed(preface, why, "", "denied", failed=True)
-    text = "Error: The user denied this call, and nothing was changed. Ask them how to go on."
-    return Outcome(text, "denied", failed=True)
+        return Outcome.framed(wording.DENIED_BECAUSE, why, "", "denied", failed=True)
+    return Outcome(wording.DENIED, "denied", failed=True)

@@ -12,7 +12,7 @@ from ..masking.masker import Masker
 from ..providers.selection import NO_MODEL_HELP
 from ..setups.headers import ToolLimits
 from ..target.lifecycle import CatchUp
-from ..tools.base import Declaration, Tool
+from ..tools.base import Tool
 from ..values.access import Boundary, boundary_of
 from ..values.entries import ROOT, AgentState, Entry, FilesChanged, Folded, Prompt, Reminder
 from ..values.errors import MevedelError
@@ -136,22 +136,6 @@ class Conversation:
         if not (self._toolbox and self._toolbox.is_current(facts, self.branch)):
             self._toolbox = Toolbox(facts, self.branch)
         return self._toolbox
-
-    @property
-    def tools(self) -> dict[str, Declaration]:
-        return self.toolbox.defined
-
-    @property
-    def offered_tools(self) -> dict[str, Declaration]:
-        return self.toolbox.offered
-
-    @property
-    def accepted_tools(self) -> dict[str, Declaration]:
-        return self.toolbox.accepted
-
-    @property
-    def own_tools(self) -> tuple[Tool, ...]:
-        return self.toolbox.own
 
     @property
     def tool_tokens(self) -> int:

@@ -17,7 +17,7 @@ if TYPE_CHECKING:
     from .dialects import DialectSpec
 
 
-class Translation(Struct, frozen=True):
+class TranslatedMessages(Struct, frozen=True):
     """A request's messages in a dialect. Later bodies share the items, so none is ever changed."""
 
     model: Model
@@ -39,7 +39,9 @@ class Translation(Struct, frozen=True):
         )
 
 
-def translate(model: Model, request: Request, earlier: Translation | None = None) -> Translation:
+def translate(
+    model: Model, request: Request, earlier: TranslatedMessages | None = None
+) -> TranslatedMessages:
     """Translate the messages that `earlier` lacks. Every call must have its result."""
     earlier = earlier if earlier and earlier.is_continued_by(model, request) else None
     reused, done = (len(earlier.messages), earlier.items) if earlier else (0, [])
@@ -50,10 +52,14 @@ def translate(model: Model, request: Request, earlier: Translation | None = None
         history.add(message)
     history.await_reply()
     items = done + dialect.items(model, request, history.turns)
-    return Translation(model, request.messages, blobs, items, frozenset(history.used_ids), reused)
+    return TranslatedMessages(
+        model, request.messages, blobs, items, frozenset(history.used_ids), reused
+    )
 
 
-def build_body(model: Model, request: Request, translation: Translation | None = None) -> Json:
+def build_body(
+    model: Model, request: Request, translation: TranslatedMessages | None = None
+) -> Json:
     """The whole body. `Client` later takes out of it what the server has refused."""
     items = (translation or translate(model, request)).items
     body = dialect_of(model).body(model, request, items)

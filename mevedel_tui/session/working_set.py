@@ -247,7 +247,7 @@ def _precedence(item: ContextItem) -> int:
 def _fixed(conversation: Conversation, now: Instructions) -> Iterator[tuple[ContextItem, str]]:
     """What every request holds, with its content."""
     marks, masker = conversation.state.log.marks, conversation.state.gate.masker
-    for name, tool in conversation.offered_tools.items():
+    for name, tool in conversation.toolbox.offered.items():
         spec = masked_tool(tool.spec, masker)
         source = "MCP server" if tool in conversation.state.mcp_tools else "built in"
         state = _state(TOOL + name, marks, "fresh")
