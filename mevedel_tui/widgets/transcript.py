@@ -22,6 +22,7 @@ from ..ui.transcript.search import TranscriptSearch
 from ..ui.transcript.selection import Pointer
 from ..ui.transcript.timeline import Timeline
 from ..ui.transcript.viewport import MARGIN, Layout, Place, Viewport
+from ..ui.transcript.welcome import top_of_welcome
 from ..values.actions import Keymap
 from ..values.entries import Prompt, Reply
 from ..values.events import Event, Logged, Said, TurnEnded
@@ -133,7 +134,7 @@ class TranscriptView(Panel, KeyTaker, can_focus=True, inherit_bindings=False):
         self._row_layout.width = max(MIN_WIDTH, size.width - 2 * MARGIN)
         lines = frame(self._viewport, self._cursor, self._search, self._pointer.selection)
         greet = None if self._timeline.begun else self._welcome
-        welcome = greet(size.width)[: height - len(lines)] if greet else []
+        welcome = top_of_welcome(greet(size.width), height - len(lines)) if greet else []
         self._pointer.inset = len(welcome)
         lines = [*welcome, *lines]
         if self._search:

@@ -53,7 +53,7 @@ _KINDS: dict[str, CallKind] = {
 }
 _REMINDERS = {
     "attachment": "Attached",
-    "note": "Note",
+    "note": "Note to the model:",
     "update": "Told the model about",
     "hook": "From your",
     "input": "Input",
@@ -342,5 +342,6 @@ def _rewind_row(entry: Rewound, again: bool) -> Row:
     if entry.files_only:
         name = "Files brought back" if entry.undoes else "Files rewound"
     else:
-        name = "Rewound" if not entry.undoes else "Rewound again" if again else "Rewind undone"
+        undone = "Back at the rewind above" if again else "Rewind undone"
+        name = undone if entry.undoes else "Rewound"
     return QuietRow(name, summary=f"{counted(files, 'file')} restored" if files else "", ruled=True)

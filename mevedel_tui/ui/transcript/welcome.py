@@ -49,6 +49,12 @@ def welcome_lines(
     return [*above, *(clip([Segment(" " * margin), *line], width) for line in lines), []]
 
 
+def top_of_welcome(lines: list[Line], rows: int) -> list[Line]:
+    """As much as fits above notices and dialogs, or nothing if that would be half a logo."""
+    shown = lines[: max(rows, 0)]
+    return shown if shown == lines or sum(cells(line) > 0 for line in shown) >= len(_LOGO) else []
+
+
 def _whereabouts(places: Places, palette: Palette) -> Line:
     at_home = places.cwd.is_relative_to(places.home)
     folder = one_line(str("~" / places.cwd.relative_to(places.home) if at_home else places.cwd))

@@ -112,7 +112,7 @@ def test_a_large_edit_shows_no_context_and_some_of_both_sides():
 
 def test_a_rewind_that_was_undone_twice_is_not_called_undone():
     entries = [Rewound(1), Rewound(3, undoes=True)]
-    assert drawn(Timeline(entries)) == ["─ Rewound", "─ Rewound again"]
+    assert drawn(Timeline(entries)) == ["─ Rewound", "─ Back at the rewind above"]
 
 
 def test_a_long_diff_shows_its_start_until_it_is_expanded():
