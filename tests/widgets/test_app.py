@@ -43,7 +43,7 @@ async def test_the_tray_follows_the_draft_and_a_key_grants(root, model, write, t
         await user.sees("Granted 1 file")
         await until(lambda: "needs permission" not in user.screen)
         user.press("enter")
-        await until(lambda: model.requests and "of 128k" not in user.screen)
+        await until(lambda: model.requests and "request ~" not in user.screen)
         assert b"far_marker" in model.requests[0].body
 
 
