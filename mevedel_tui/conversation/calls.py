@@ -207,6 +207,9 @@ class _Call:
             while isinstance(reached, Undecided):
                 if not (answer := await state.questions.ask(self._approval(reached))).allowed:
                     return Finished(_refusal(answer))
+                if reached.decision.verdict == "review" and answer.scope == "session":
+                    state.set_mode("edits")  # unlike a rule, it shows, and one key takes it back
+                    answer = replace(answer, scope="once")
                 reached = await state.target.call(ContinueCall(ticket, answer), self._hear)
         finally:
             self._stop_asking()

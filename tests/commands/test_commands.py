@@ -63,6 +63,11 @@ async def test_accepting_edits_in_a_review_lasts_for_the_session(client, root):
     client.front.answers = [Answer(True, "session")]
     await client.send("go", patch("*** Add File: a.txt", "+a"), patch("*** Add File: b.txt", "+b"))
     assert len(client.front.approvals) == 1 and (root / "b.txt").exists()
+    assert client.status.mode == "edits"
+    await client.send("/mode ask")
+    client.front.answers = [Answer(True)]
+    await client.send("again", patch("*** Add File: c.txt", "+c"))
+    assert len(client.front.approvals) == 2
 
 
 async def test_rewind_restores_files_returns_the_bound_prompt_and_can_be_undone(editing, write):
