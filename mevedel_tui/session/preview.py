@@ -4,21 +4,21 @@ import asyncio
 import re
 from collections import defaultdict, deque
 from collections.abc import Iterator, Sequence
-from itertools import dropwhile
+from itertools import dropwhile, takewhile
 
 import msgspec
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..conversation.compaction import is_due
-from ..conversation.context import Visible, label_of, tokens_of
+from ..conversation.context import Context, Visible, label_of, tokens_of
 from ..conversation.conversation import Conversation
 from ..conversation.delivery import drop_denied
 from ..conversation.folding import pending_fold, stop_cache_clock
 from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.metering import expected_cost
 from ..target.drafts import BindDraft
-from ..values.entries import Reminder, ToolResult
+from ..values.entries import Dropped, Folded, Reminder, Reply, Restored, ToolResult
 from ..values.estimator import Estimator
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
@@ -76,6 +76,17 @@ class MentionCosts(Struct, frozen=True):
     dollars: float | None = None  # of the whole request, without its reply
 
 
+def _uncached(conversation: Conversation, context: Context, fold: Folded | None) -> int:
+    """The tokens from the first item that is folded, dropped or restored since the last reply."""
+    since = takewhile(lambda entry: not isinstance(entry, Reply), reversed(conversation.branch))
+    marks = [entry for entry in since if isinstance(entry, Dropped | Restored)]
+    if any(mark.parts for mark in marks):
+        return context.tokens
+    changed = {key for each in (*marks, fold) if each for key in each.entries}
+    moved = dropwhile(lambda entry: entry.id not in changed, context.entries)
+    return sum(tokens_of(entry, context.estimator) for entry in moved)
+
+
 class WeighMentions(SessionRequest[MentionCosts], frozen=True):
     """What each mention of a draft would come to."""
 
@@ -85,8 +96,7 @@ class WeighMentions(SessionRequest[MentionCosts], frozen=True):
         conversation = live.open
         gathered = await _peek(conversation, self.message)
         fold, context = await pending_fold(conversation, gathered.entries, gathered.tokens)
-        moved = dropwhile(lambda each: each.id != fold.entries[0], context.entries) if fold else ()
-        rewritten = sum(tokens_of(entry, context.estimator) for entry in moved)
+        rewritten = _uncached(conversation, context, fold)
         dollars = expected_cost(conversation, conversation.model, context.tokens, 0, rewritten)
         expansion = gathered.expansion
         return MentionCosts(

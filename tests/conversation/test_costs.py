@@ -111,6 +111,17 @@ async def test_the_tray_prices_the_request(paying, write):
     assert costs.dollars == pytest.approx(costs.tokens * 100 / 1e6)
 
 
+async def test_the_tray_knows_that_a_drop_breaks_the_cache(root, model, configure, write):
+    configure("[models.scripted]\nprice = { input = 100, output = 0, cached = 0 }\n")
+    write("a.txt", "a\n"), write("b.txt", "some words\n" * 2000)
+    async with running(root, model) as client:
+        await client.send("@file:a.txt @file:b.txt", Reply("Seen.", cached=0.5))
+        weigh = WeighMentions(Submission(Draft("more")))
+        before = await client.session.request(weigh)
+        await client.send("/drop a.txt")
+        assert (await client.session.request(weigh)).dollars > 10 * before.dollars
+
+
 def test_headless_runs_report_their_cost(priced, root, model):
     mevedel("-p", "one", cwd=root)
     events = map(json.loads, mevedel("--json", "-c", "two", cwd=root)[1].splitlines())
