@@ -8,7 +8,7 @@ from ..values.entries import Prompt
 from ..values.errors import MevedelError
 from ..values.questions import Option, Question
 from ..values.submission import Submission
-from ..values.text import counted, one_line
+from ..values.text import abridged, counted
 from .base import Command, Front, ago, fixed, standstill, text_of, view
 
 if TYPE_CHECKING:
@@ -30,7 +30,7 @@ async def _undo(session: Session, front: Front, argument: Submission) -> None:
         if await _go_back(session, front, prompt.id, "both"):
             for each in (*steering, prompt):
                 front.give_back(Submission(each.draft))
-            said = one_line(prompt.draft.text)[:60]
+            said = abridged(prompt.draft.text, 60)
             session.say(f"Took back “{said}”. /rewind undo reverses this.")
 
 

@@ -87,6 +87,7 @@ async def _list(session: Session) -> None:
     ]
     if rows:
         session.show(fenced("".join(rows)), plain="".join(rows))
+        session.say("/worktree open, diff, merge or discard, with a name, acts on one.")
     else:
         session.say("This repository has no worktree. /worktree open NAME makes one.")
 

@@ -124,6 +124,8 @@ class ContextDialog(Dialog[None]):
                 await self._mark(action, item)
             case "refresh" if item:
                 await self._ask(RefreshItem(item))
+                if not self._remark:
+                    self._remark = "Its old lines are dropped, and it is attached as it is now."
             case "sort":
                 self._by_size = not self._by_size
                 self._arrange()

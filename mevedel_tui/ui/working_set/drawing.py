@@ -161,4 +161,4 @@ def _ink(kind: ContextKind, palette: Palette) -> Style:
         "attachments": colours.secondary,
         "results": colours.function,
     }
-    return Style(color=inks.get(kind, colours.muted))
+    return Style(color=inks[kind]) if kind in inks else palette.muted
