@@ -99,6 +99,12 @@ class Context(Struct, frozen=True):
         return next((each for each in reversed(self.entries) if isinstance(each, Reply)), None)
 
     @property
+    def awaits_results(self) -> bool:
+        """Whether a call of the last reply has no result yet."""
+        results = sum(isinstance(entry, ToolResult) for entry in self.unanswered)
+        return (last := self.last_reply) is not None and results < len(last.message.calls)
+
+    @property
     def has_reply(self) -> bool:
         return self.last_reply is not None
 

@@ -74,10 +74,12 @@ async def retry(conversation: Conversation) -> None:
 async def drop_denied(conversation: Conversation) -> None:
     """Take out of the context what came from a file that a deny rule has come to cover.
 
-    A check counts only once it has ended, since a preview's may still run or be cancelled.
+    A preview's check may be cancelled, or come while a call that began under the old rules runs.
+    So a check counts only once it has ended, and only if no result was still to come.
     """
     state, branch = conversation.state, conversation.branch
     deny, (rules, checked) = state.settings.permissions.deny, conversation.checked
+    is_final = not (deny and conversation.context.awaits_results)
     if deny and not (rules is deny and checked is branch):
         found = await state.target.call(DeniedEntries(tuple(_carriers_held(conversation))))
         held = _carriers_held(conversation)  # another check may have ended meanwhile
@@ -85,7 +87,8 @@ async def drop_denied(conversation: Conversation) -> None:
             labels = ", ".join(map(label_of, denied))
             notice = Notice(f"Dropped from the context, under a deny rule: {labels}", "warning")
             conversation.record(Dropped(tuple(entry.id for entry in denied)), notice)
-    conversation.checked = deny, branch
+    if is_final:
+        conversation.checked = deny, branch
 
 
 def take_back(conversation: Conversation) -> None:

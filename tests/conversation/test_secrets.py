@@ -10,6 +10,7 @@ import pytest
 from mevedel_tui.conversation.delivery import drop_denied
 from mevedel_tui.conversation.secret_gate import masked_tool
 from mevedel_tui.masking.masker import FORMATS_ONLY, masks_in
+from mevedel_tui.session.models import ReloadSettings
 from mevedel_tui.session.preview import PreviewMessage, WeighMentions
 from mevedel_tui.values.approvals import Answer
 from mevedel_tui.values.draft import Draft
@@ -218,6 +219,22 @@ async def test_a_send_does_not_rely_on_a_check_of_the_deny_rules_that_was_cancel
         check.cancel()
         await client.send("next", "ok")
         assert "withdrawn words" not in client.sent
+
+
+async def test_a_deny_rule_that_comes_while_a_call_runs_covers_its_result(
+    client, root, write, configure
+):
+    write("private/a.txt", "withdrawn words")
+    waiting = "cat private/a.txt; touch begun; until [ -e end ]; do sleep 0.01; done"
+    sending = asyncio.create_task(client.send("go", call("Bash", command=waiting), "ok"))
+    while not (root / "begun").exists():
+        await asyncio.sleep(0.01)
+    configure(DENY)
+    await client.session.request(ReloadSettings())
+    await client.preview("next")
+    write("end", "")
+    await sending
+    assert "withdrawn words" not in client.sent
 
 
 async def test_deleting_a_session_deletes_its_digests(client, places):
