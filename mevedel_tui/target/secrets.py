@@ -61,7 +61,7 @@ class Secrets:
         self._files = SecretFiles()
         self._known = Masker(salt=_salt(workspace.places))
         self._told: Masker | None = None
-        self._updating = threading.Lock()
+        self._updating = threading.RLock()
 
     @property
     def masker(self) -> Masker:
@@ -87,10 +87,10 @@ class Secrets:
         files, settings = self._workspace.permissions.files, self._workspace.settings
         if search:
             self._files.search(files, patient)
-        found, prints = self._files.collect(files, named), self.chosen.keys
-        tokens = sign_in_tokens(self._workspace)
-        self._learn(environment_secrets(settings) | found.secrets | prints | tokens)
-        with self._updating:
+        with self._updating:  # or a slower look, which knew fewer files, could undo a later one
+            found, prints = self._files.collect(files, named), self.chosen.keys
+            tokens = sign_in_tokens(self._workspace)
+            self._learn(environment_secrets(settings) | found.secrets | prints | tokens)
             keys = self._known.keys | {key.digest for key in prints}
             self._known = replace(self._known, opened=found.opened, keys=keys)
 
