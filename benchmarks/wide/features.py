@@ -22,9 +22,13 @@ _CLEAR = f"\x1ba{BACKSPACE}"
 _F2, _F3 = "\x1bOQ", "\x1bOR"
 
 
-def replies(user: Front, rng: random.Random, size: int) -> None:
-    user.start("Start")
+def hello(user: Front, rng: random.Random, size: int) -> None:
+    user.start("Start, until the status line or a session")
     user.say("A short turn", "hi")
+
+
+def replies(user: Front, rng: random.Random, size: int) -> None:
+    user.start()
     user.say("A reply of Markdown", "go", text=inputs.markdown(rng, size * 1000))
     user.say("A reply of Python", "go", text=inputs.fence(rng, size * 25))
     user.say("A reply that is one table", "go", text=inputs.table(rng, size * 15))
@@ -48,7 +52,7 @@ def context(user: Front, rng: random.Random, entries: int) -> None:
     user.command("`/drop` 2,500 items", "/drop main.py", "No longer sent")
     user.command("`/restore` them", "/restore main.py", "Sent as usual")
     user.command("`/cost`", "/cost", "Last turn")
-    user.command("`/undo` there", "/undo", "Took back")
+    user.command("`/undo` of a message", "/undo", "Took back")
 
 
 def panel(user: Front, rng: random.Random, entries: int) -> None:
@@ -65,14 +69,16 @@ def stale(user: Front, rng: random.Random, files: int) -> None:
     user.start()
     user.say("A glob mention", "@module_*.py", sends=f"module_{files - 1}.py")
     inputs.modules(user.bench.project, rng, files)
-    user.say("A turn after they all changed", "go", sends="has changed since")
+    user.say("A turn after you change them all", "go", sends="has changed since")
 
 
 def undo(user: Front, rng: random.Random, files: int) -> None:
     inputs.modules(user.bench.project, rng, files)
     workloads.commit(user.bench.project)
     user.start("", *_AUTO)
-    user.say("A command that changes them", "go", call("Bash", command="sed -i 5s/get/pop/ mod*"))
+    user.say(
+        "A command that changes each file", "go", call("Bash", command="sed -i 5s/get/pop/ mod*")
+    )
     user.view("`/diff`", "/diff", f"{files:,} files +", text=".pop(")
     user.press("", "q")
     user.say("A `@git:diff` mention", "@git:diff", sends=".pop(")
@@ -141,7 +147,7 @@ def agents(user: Front, rng: random.Random, count: int) -> None:
         steps += call("Agent", task_name=f"scout{number}", message=NEEDLE), call("WaitAgent")
     report = Reply(inputs.markdown(rng, 5_000), when=lambda asked: b"WaitAgent" not in asked.body)
     user.bench.server.enqueue(*[report] * count)
-    user.say("Agents, one after another", "go", *steps)
+    user.say("A turn of agents, one after another", "go", *steps)
     user.view("`/agents`", "/agents", f"0 of {count} at work", text="scout0")
 
 
@@ -176,9 +182,9 @@ def imported(user: Front, rng: random.Random, count: int) -> None:
         (path := user.bench.project / ".claude" / name).parent.mkdir(parents=True, exist_ok=True)
         path.write_text(text)
     user.start("Start with another client's set-up", *_AUTO)
-    user.say("Its first turn", "hi", sends="skill1")
+    user.say("The first turn with it", "hi", sends="skill1")
     steps = call("Read", file_path="main.py"), call("Grep", pattern="a"), call("Bash", command="ls")
-    user.say("A Read, a Grep and a command", "go", *steps)
+    user.say("A Read, a Grep and a command with it", "go", *steps)
 
 
 def marks(user: Front, rng: random.Random, lines: int) -> None:
@@ -221,7 +227,8 @@ class Scenario(NamedTuple):
 
 
 SCENARIOS = (
-    Scenario(replies, 200, "KB", "inline headless ACP remote"),
+    Scenario(hello, 0, "", "inline headless ACP remote"),
+    Scenario(replies, 200, "KB", "inline headless ACP"),
     Scenario(mentions, 100, "files", "headless"),
     Scenario(context, 10_000, "entries", "inline headless ACP remote"),
     Scenario(panel, 10_000, "entries", ""),
@@ -246,5 +253,5 @@ def measure(scenario: Scenario, bench: Bench, rng: random.Random) -> Iterator[Fi
         bench.project = workloads.small_project(bench.folder / name.split()[0], bench.seed)
         with front(name, bench) as user:
             scenario.play(user, rng, scenario.size)
-        size = f"{scenario.size:,} {scenario.unit}"
+        size = f"{scenario.size:,} {scenario.unit}" if scenario.size else ""
         yield from (Figure(what, name, size, cost) for what, cost in user.costs.items() if what)
