@@ -394,11 +394,12 @@ def test_narrowing_leaves_no_stray_row_and_takes_no_printed_one(root, model, tmp
     tmux("new-session", "-d", "-x", "100", "-y", "30", *used, *MEVEDEL, "--inline", "hi")
     try:
         see("\nOK")
+        see("Loaded")  # which may come before the reply or after it
         tmux("send-keys", "-l", "word " * 36 + "end")
         see("end")
         tmux("resize-window", "-x", "40")
         screen = see("\n  word end\n")
-        assert screen.count("word") == 36 and "\nOK\n\n❯ word" in screen
+        assert screen.count("word") == 36 and re.search(r"(OK|holds\.)\n\n❯ word", screen)
     finally:
         tmux("kill-server")
 
