@@ -49,6 +49,11 @@ def without_markup(markdown: str) -> str:
     return re.sub(r"(?m)^#+ |\*\*|`", "", markdown)
 
 
+def tool_label(name: str) -> str:
+    """A tool's name for the screen. That of an MCP server's tool is spelt as in a rule."""
+    return re.sub("^mcp__(.+?)__", r"\1:", name)
+
+
 def inert(text: str) -> str:
     """Make text unable to open or close a reminder block."""
     return _REMINDER_TAG.sub("&lt;", text)

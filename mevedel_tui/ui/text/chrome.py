@@ -102,7 +102,7 @@ def boxed(
 
 def _edge(corners: str, left: Line, right: Line, width: int, ink: Style) -> Line:
     room = width - BOX_EDGES
-    right = _label(right, room // 2)
+    right = _label(right, max(room // 2, room - cells(left) - 3))
     left = _label(left, room - cells(right))
     rule = Segment("─" * (room - cells(left) - cells(right)), ink)
     return [Segment(f"{corners[0]}─", ink), *left, rule, *right, Segment(f"─{corners[1]}", ink)]

@@ -3,7 +3,6 @@
 A row never moves or leaves the list, so an index into it stays good while the session goes on.
 """
 
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 
@@ -29,7 +28,7 @@ from ...values.entries import (
     ToolResult,
 )
 from ...values.expansion import short_label
-from ...values.text import compact_number, counted
+from ...values.text import compact_number, counted, tool_label
 from ..agent_progress import AgentProgress
 from ..text.links import Link, parse_link
 from .parts import CallKind
@@ -41,7 +40,6 @@ SHELL_PREVIEW = 20
 _ASKED, _WORK = "asked", "work"  # groups: a prompt with its attachments; the model's steps
 _NOTES = "notes"  # the group of what mevedel itself says
 _USER_CALL = "!"
-_MCP_PREFIX = re.compile("^mcp__(.+?)__")
 _MARKS: dict[type[Mark], str] = {
     Dropped: "Dropped {} from the context.",
     Pinned: "Pinned {}.",
@@ -245,7 +243,7 @@ class Timeline:
 
     def _call_row(self, call: events.ToolStarted | ToolResult) -> QuietRow:
         row = self._place_of(call.call_id)
-        row.name, row.title = _MCP_PREFIX.sub(r"\1.", call.tool), call.title
+        row.name, row.title = tool_label(call.tool), call.title
         row.kind = "unconfined" if call.unconfined else _KINDS.get(call.tool, "read")
         if call.agent:
             self._agents[call.agent] = row

@@ -73,7 +73,7 @@ def artifact(bench):
 
 async def test_both_streams_come_in_order_with_no_stdin(bench, root):
     outcome = await bench.bash("pwd; echo err >&2; cat; printf end")
-    assert (outcome.text, outcome.summary) == (f"{root}\nerr\nend", "end")
+    assert (outcome.text, outcome.summary) == (f"{root}\nerr\nend", "3 lines")
     assert "".join(bench.shown) == outcome.text == artifact(bench).decode()
 
 
