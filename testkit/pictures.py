@@ -7,7 +7,8 @@ from pathlib import Path
 
 from rich.cells import cell_len, split_graphemes
 
-CELL_WIDTH = 12.2  # in the SVG that rich exports
+CELL_WIDTH, CELL_HEIGHT, ASCENT = 12.2, 24.4, 18.5  # in the SVG that rich exports
+_BLOCKS = {"█": (0, 1), "▀": (0, 0.5), "▄": (0.5, 0.5)}  # top and height; a font leaves seams
 _RUN = re.compile(r'<text class="([^"]+)" x="([\d.]+)" y="([\d.]+)" textLength[^>]*>([^<]*)</text>')
 
 
@@ -24,7 +25,11 @@ def _on_the_grid(run):
     placed = []
     for start, end, _ in split_graphemes(text)[0]:
         glyph = text[start:end]
-        if not glyph.isspace():
+        if glyph in _BLOCKS:
+            top, height = (CELL_HEIGHT * share for share in _BLOCKS[glyph])
+            box = f'x="{x:.1f}" y="{float(y) - ASCENT + top:.1f}" height="{height + 0.3:.1f}"'
+            placed.append(f'<rect class="{style}" {box} width="13" shape-rendering="crispEdges"/>')
+        elif not glyph.isspace():
             entities = "".join(f"&#{ord(character)};" for character in glyph)
             placed.append(f'<text class="{style}" x="{x:.1f}" y="{y}">{entities}</text>')
         x += cell_len(glyph) * CELL_WIDTH

@@ -1,4 +1,4 @@
-"""The main views, reached by keys in the real app. They serve the README and the snapshot tests."""
+"""The main views, reached by keys in the real app. They serve the snapshot tests."""
 
 import subprocess
 from contextlib import asynccontextmanager
@@ -110,13 +110,6 @@ async def tray(user, server):
     await user.sees("unchanged", "needs permission", "missing")
 
 
-async def mentions(user, server):
-    await conversation(user, server)
-    user.press(*"Fix @symbol:closest as @docs/reconciliation.md:1-3 and ")
-    user.press(*"@https://example.org/rounding say. Keep @git:diff, and check @billing/*.py too. ")
-    await user.sees("at send", "4 files")
-
-
 async def preview(user, server):
     await conversation(user, server)
     user.press(*"Is the tolerance in @billing/quartz_reconciler.py#L25-28 right? ", "ctrl+t")
@@ -139,32 +132,8 @@ async def review(user, server):
     await user.sees("rejected")
 
 
-async def context(user, server):
-    root = user.interface.session.places.root
-    (root / "AGENTS.md").write_text("# Quartz\n\nMoney is a Decimal, and never a float.\n")
-    await conversation(user, server)
-    server.enqueue(Reply("The docs promise the opposite, so this is a bug."))
-    user.say("Is that what @docs/reconciliation.md promises?")
-    await user.sees("so this is a bug")
-    (root / "billing/quartz_reconciler.py").write_text(RECONCILER.replace("0.01", "0.05"))
-    user.say("/pin docs/")
-    await user.sees("Pinned 1 item")
-    user.say("/drop ledger.py")
-    await user.sees("Dropped 1 item")
-    user.press("f2")
-    await user.sees("stale")
-    user.press(*["up"] * 8)
-    await user.sees("Matches bank lines")
-
-
 async def welcome(user, server):
     await user.sees("Ctrl+O", "Loaded")
-
-
-async def light(user, server):
-    user.say("/theme light")
-    await until(lambda: user.app.theme.endswith("light"))
-    await conversation(user, server)
 
 
 SCENES = {
@@ -174,24 +143,26 @@ SCENES = {
         conversation,
         completion,
         tray,
-        mentions,
         preview,
-        context,
         browser,
         review,
-        light,
     )
 }
 
 
-@asynccontextmanager
-async def staged(name, root, server, size):
-    for path, text in FILES.items():
+def make_repository(root, files):
+    """Commit the files, and leave one change uncommitted."""
+    for path, text in files.items():
         (root / path).parent.mkdir(parents=True, exist_ok=True)
         (root / path).write_text(text)
     for command in ("init", "add .", "-c user.name=a -c user.email=a@example.invalid commit -m a"):
         subprocess.run(["git", *command.split()], cwd=root, check=True, capture_output=True)
     (root / "web/query_results.ts").write_text("export const edited = true;\n")
+
+
+@asynccontextmanager
+async def staged(name, root, server, size):
+    make_repository(root, FILES)
     async with at_the_screen(root, size) as user:
         await SCENES[name](user, server)
         await user.pilot.pause(0.3)  # for the next frame, and a lexer that loads in a thread

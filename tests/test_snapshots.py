@@ -13,7 +13,6 @@ from testkit.scenes import SCENES, staged
 from testkit.scripting import until
 
 FOLDER = Path(__file__).with_name("snapshots")
-UNSTORED = ("light", "context", "mentions")  # one differs only in colour; the rest are token counts
 
 
 def picture(user):
@@ -27,7 +26,7 @@ def steady(line):
     return re.sub(r"([ ─])\1{2,}", r"\1\1\1", re.sub(r"[\d.]+k?(?= of 128k|/128k|%)", "N", line))
 
 
-@pytest.mark.parametrize("name", [name for name in SCENES if name not in UNSTORED])
+@pytest.mark.parametrize("name", SCENES)
 async def test_the_view_is_as_stored(home, model, name):
     stored = FOLDER / f"{name}.txt"
     async with staged(name, home / "quartz", model, (80, 24)) as user:
