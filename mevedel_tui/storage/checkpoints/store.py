@@ -34,13 +34,13 @@ _SCHEMA = f"""
     COMMIT;
 """
 _LEAST_DELTA_BYTES = 2048  # a smaller file gains too little
-_BATCH_BYTES = 32 << 20
-_BATCH_FILES = 10_000
+_BATCH_BYTES = 8 << 20
+_BATCH_FILES = 4_000
 _PAGE_FILES = 2_000
 _WAIT_SECONDS = 60  # for another client's write
 
 
-class IndexedPath(Struct, frozen=True, gc=False):
+class IndexedPath(Struct, frozen=True, gc=False, array_like=True):
     """A path as it was last seen."""
 
     digest: str
@@ -250,7 +250,7 @@ class StoreBatch:
             raise NewerFormatError(self._path)
         if not found:
             db.executescript(_SCHEMA)
-        db.executescript("PRAGMA secure_delete = ON; PRAGMA cache_size = -16000;")
+        db.executescript("PRAGMA secure_delete = ON; PRAGMA cache_size = -4000;")
 
 
 def _dictionary(base: bytes) -> zstandard.ZstdCompressionDict:

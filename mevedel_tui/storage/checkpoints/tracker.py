@@ -24,6 +24,7 @@ from .coverage import (
     read_content,
     status_of,
 )
+from .packed_folders import PackedFolders
 from .store import IndexedPath, StoreBatch
 
 MAX_HELD_FILES = 250_000
@@ -42,7 +43,8 @@ class Tracker:
         self._stop = stop
         self._coverage = Coverage(places, top)
         self._watches: FolderWatches | None = FolderWatches(ENTRIES | WRITES)
-        self._folders: dict[str, dict[str, IndexedPath]] = {"": {}}
+        self._folders = PackedFolders()
+        self._folders.add("")
         share = HOME_SHARE if places.home.is_relative_to(top) else 1
         self._files_left, self._bytes_left = MAX_HELD_FILES // share, MAX_HELD_BYTES // share
         self._left_out: set[str] = set()  # folders
@@ -66,7 +68,7 @@ class Tracker:
         if paths is None or not self._check(paths):
             self._queue.append("")
             self._descend()
-        changes, self._changes = self._changes if self._was_whole else [], []
+        changes, self._changes = self._changes, []
         if not self._was_whole:
             batch.note(self._prefix + _WHOLE, IndexedPath(FOLDER, 0))
         self._walked = self._was_whole = True
@@ -175,12 +177,14 @@ class Tracker:
         if old and old.digest == FOLDER and not (new and new.digest == FOLDER):
             for name, child in list(self._folders[path].items()):
                 self._replace(f"{path}/{name}", child, None)
-            del self._folders[path]
+            self._folders.remove(path)
         if path.endswith(IGNORE_FILE):
             self._coverage.forget_rules()
             self._rules_changed = True
         self._set(path, new)
         self._batch.note(self._prefix + path, new)
+        if not self._was_whole:  # the first walk finds what there is, and no change
+            return
         before, after = (each.state if each else FileState() for each in (old, new))
         if _is_news(self._root + path, before, after):
             if old:
@@ -189,9 +193,10 @@ class Tracker:
 
     def _set(self, path: str, new: IndexedPath | None) -> None:
         folder, _, name = path.rpartition("/")
-        if (siblings := self._folders.get(folder)) is None:
+        if folder not in self._folders:
             self._batch.note(self._prefix + path, None)  # two clients at once can leave an orphan
             return
+        siblings = self._folders[folder]
         if old := siblings.pop(name, None):
             self._files_left += 1
             self._bytes_left += old.size
@@ -203,7 +208,7 @@ class Tracker:
         self._files_left -= 1
         self._bytes_left -= new.size
         if new.digest == FOLDER:
-            self._folders.setdefault(path, {})
+            self._folders.add(path)
         elif stat.S_ISDIR(new.mode):
             self._left_out.add(path)
 

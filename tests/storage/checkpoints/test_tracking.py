@@ -222,3 +222,14 @@ def test_a_file_removed_since_the_last_checkpoint_goes_with_its_session(
     file.unlink()
     Sessions(places).delete(session_naming(places, digest("regretted")).id)
     assert b"regretted" not in store.path.read_bytes()
+
+
+def test_changes_are_found_among_more_folders_than_stay_unpacked(checkpoints, sh, either_way):
+    sh(r"""for n in $(seq 100); do mkdir -p top/$n/empty; echo $n > top/$n/$'caf\xe9'; done""")
+    assert changed(checkpoints) == changed(checkpoints) == []
+    sh(r"""echo new > top/1/$'caf\xe9'; touch top/2/empty/a""")
+    edit, addition = sorted(checkpoints.take().changes, key=lambda change: change.path)
+    assert (edit.before, edit.after) == (digest("1\n"), digest("new\n"))
+    assert addition.path == "top/2/empty/a"
+    sh("rm -r top")
+    assert len(changed(checkpoints)) == 302
