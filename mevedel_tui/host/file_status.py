@@ -25,6 +25,9 @@ def is_settled(status: os.stat_result) -> bool:
     return time.time() - status.st_ctime > tick
 
 
-def is_there(path: str | os.PathLike[str], follow: bool = True) -> bool:
-    """`os.path.exists`, at a third of its cost where there is no such file."""
-    return os.access(path, os.F_OK, follow_symlinks=follow)
+def is_there(path: str | os.PathLike[str]) -> bool:
+    """`os.path.exists`, at a third of its cost where there is no such file.
+
+    It cannot stand in for `lexists`: that takes a newer system call, which some containers refuse.
+    """
+    return os.access(path, os.F_OK)

@@ -7,7 +7,6 @@ from contextlib import suppress
 from itertools import islice
 from pathlib import Path
 
-from ..host.file_status import is_there
 from ..host.places import Places
 from .locations import personal_folders, settings_paths
 
@@ -63,7 +62,7 @@ def only_imports(text: str, imports: list[Path]) -> bool:
 
 
 def _present(folder: Path, names: tuple[str, ...]) -> list[Path]:
-    return [folder / name for name in names if is_there(f"{folder}/{name}", follow=False)]
+    return [folder / name for name in names if os.path.lexists(f"{folder}/{name}")]
 
 
 def _listed(path: Path) -> list[str]:

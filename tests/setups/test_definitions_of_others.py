@@ -1,5 +1,7 @@
 """Other clients' instructions, rule files, agents, skills and commands."""
 
+import os
+
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
@@ -45,6 +47,15 @@ async def test_instructions_come_from_every_usual_place(put, send):
         put(name, f"<mark {number}>")
     sent = (await send()).sent
     assert [name for n, name in enumerate(names) if f"<mark {n}>" not in sent] == []
+
+
+async def test_instructions_are_found_in_a_container_that_refuses_the_newer_access_call(
+    put, send, monkeypatch
+):
+    access = os.access
+    monkeypatch.setattr(os, "access", lambda path, mode, **flags: not flags and access(path, mode))
+    put("AGENTS.md", "the_instructions")
+    assert "the_instructions" in (await send()).sent
 
 
 async def test_imports_follow_each_other_but_reach_no_secret_and_nothing_outside(put, send):
