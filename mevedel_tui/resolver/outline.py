@@ -64,7 +64,10 @@ def outline(path: str, text: str) -> list[OutlineSection]:
         return []
     source = text.encode(errors="replace")
     key = language.grammar, sha256(source).digest()
-    if (sections := _remembered.get(key)) is None and key not in _remembered:
+    try:
+        sections = _remembered[key]
+    except KeyError:
+        sections = None
         if len(_remembered) >= _REMEMBERED:
             _remembered.clear()
         with suppress(TooLargeError):

@@ -1,3 +1,5 @@
+from itertools import count
+
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -336,3 +338,11 @@ def test_a_parse_that_fills_the_memory_is_stopped_and_not_tried_again(monkeypatc
     for _ in range(20):
         with pytest.raises(TooLargeError, match="Mention its lines"):
             outline("a.ts", "a<(" * 1_000_000)
+
+
+def test_a_file_whose_parse_takes_too_much_memory_is_refused_and_not_outlined_in_part(monkeypatch):
+    monkeypatch.setattr(outlines, "_remembered", {})
+    monkeypatch.setattr(outlines, "_memory", count(0, outlines.MAX_PARSE_MEMORY_BYTES).__next__)
+    for _ in range(2):  # the second answer is a remembered one
+        with pytest.raises(TooLargeError, match="Mention its lines"):
+            outline("a.py", "def f(): pass\n" * 1000)
