@@ -2,11 +2,12 @@
 
 from urllib.parse import unquote
 
-from ..resolver.addresses import SCHEMES, spell
+from ..resolver.addresses import spell
 from ..resolver.errors import ResolverError
 from ..resolver.operations import Child, Children
 from ..target.base import Call
 from ..target.resources import ListChildren
+from ..values.address_families import SCHEMES
 from ..values.draft import Draft
 from .matching import MenuOption, matching, menu
 from .source import Completion, TypedToken

@@ -4,7 +4,7 @@ import re
 
 from ..mentions.literals import is_quoted, literal_stretches
 from ..mentions.tokens import MAX_TOKEN_LENGTH, SIGIL, prefix_at, readings, unescaped
-from ..resolver.addresses import SCHEMES
+from ..values.address_families import SCHEMES
 from ..values.draft import Draft
 from .source import TypedToken
 

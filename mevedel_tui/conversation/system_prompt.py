@@ -9,9 +9,9 @@ from msgspec.structs import replace
 
 from ..host.places import Places
 from ..masking.masker import Masker
-from ..resolver.addresses import SCHEMES
 from ..target.briefing import Circumstances, ReadBriefing
 from ..values.access import Boundary, Mode
+from ..values.address_families import SCHEMES
 from ..values.entries import ONLY_FOR_MODEL, Reminder, Segment, Shown
 from ..values.invisible import invisible_notice
 from ..values.log import is_dropped

@@ -20,6 +20,7 @@ from typing import Any
 from ..values.errors import MevedelError, described
 from ..values.text import one_line
 from .file_status import Stamp, stamp_at
+from .git_folders import git_folder
 
 GIT_SECONDS = 20
 
@@ -139,20 +140,6 @@ def index_stamp(root: Path) -> Stamp:
         return stamp_at(git_folder(root) / "index")
     except OSError:
         return ()
-
-
-def git_folder(root: Path) -> Path:
-    """`.git`, or the folder that it names in a linked worktree or a submodule."""
-    if not (marker := root / ".git").is_file():
-        return marker
-    return root / os.fsdecode(marker.read_bytes()).removeprefix("gitdir:").strip()
-
-
-def common_folder(own: Path) -> Path:
-    """The git folder that a repository's worktrees share, given that of one of them."""
-    if not (pointer := own / "commondir").is_file():
-        return own
-    return (own / os.fsdecode(pointer.read_bytes()).strip()).resolve()
 
 
 def index_entries(root: Path, index: bytes) -> bytes:

@@ -1,7 +1,6 @@
 """Where things are. Finding a place never creates it."""
 
 import os
-import re
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import suppress
 from functools import cached_property
@@ -15,6 +14,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.errors import MevedelError
+from .git_folders import git_folder, linked_checkout, submodule_checkout
 
 
 class WorkspaceGoneError(MevedelError):
@@ -64,15 +64,13 @@ class Places(Struct, frozen=True, dict=True):
     def other_checkouts(self) -> Iterator[Self]:
         """The repository's main checkout and its worktrees, but for this one. Blocking."""
         main = self.main or self.root
-        git = main / (
-            ".git" if (main / ".git").is_dir() else _text(main / ".git").removeprefix("gitdir: ")
-        )
+        git = git_folder(main) if (main / ".git").exists() else main  # it may be bare
         if self.main:
             yield replace(self, root=main, cwd=main, main=None, linked=None)
-        for file in git.glob("worktrees/*/gitdir"):
+        for own in git.glob("worktrees/*"):
             with suppress(OSError, ValueError):
-                root = (file.parent / _text(file)).resolve().parent
-                if root != self.root and _main_checkout(root) == main:
+                root = linked_checkout(own)
+                if root and root != self.root and _main_checkout(root) == main:
                     yield replace(self, root=root, cwd=root, main=main, linked=None)
 
     @property
@@ -180,24 +178,14 @@ def _repository_of(folder: Path) -> Path | None:
 def _main_checkout(root: Path) -> Path | None:
     """The repository must name the worktree in turn, or any folder could claim its trust."""
     with suppress(OSError, ValueError):
-        own = (root / _text(root / ".git").removeprefix("gitdir: ")).resolve()
-        common = own.parent.parent
-        if (
-            own.parent.name != "worktrees"
-            or (own / _text(own / "gitdir")).resolve() != root / ".git"
-        ):
+        own = git_folder(root).resolve()
+        if own.parent.name != "worktrees" or linked_checkout(own) != root:
             return None
-        if common.name == ".git":
+        if (common := own.parent.parent).name == ".git":
             return common.parent
-        of_submodule = re.search(r"(?m)^\s*worktree = (.*)", _text(common / "config"))
-        checkout = (common / of_submodule[1]).resolve() if of_submodule else common
-        named = checkout / _text(checkout / ".git").removeprefix("gitdir: ")
-        return checkout if named.resolve() == common else common
+        checkout = submodule_checkout(common)
+        return checkout if checkout and git_folder(checkout).resolve() == common else common
     return None
-
-
-def _text(file: Path) -> str:
-    return os.fsdecode(file.read_bytes()).strip() if file.is_file() else ""
 
 
 def _shell_spelling(cwd: Path) -> Path | None:

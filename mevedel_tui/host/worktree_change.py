@@ -15,7 +15,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.text import counted
-from .git import GitError, drivers_off, git_folder, run_git
+from .git import GitError, drivers_off, run_git
+from .git_folders import git_folder
 from .worktrees import Worktree, WorktreeError, Worktrees, git
 
 _LISTED_FILES = 10

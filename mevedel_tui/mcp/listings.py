@@ -6,6 +6,8 @@ from typing import Any
 from mcp import types
 from pydantic import BaseModel, ValidationError
 
+from ..values.text import first_few
+
 _LISTS: dict[str, tuple[str, str, type[BaseModel]]] = {
     "tools/list": ("tools", "tool", types.Tool),
     "prompts/list": ("prompts", "prompt", types.Prompt),
@@ -33,10 +35,7 @@ class ListingSieve:
         items = [_mended_tool(each) if model is types.Tool else each for each in listed]
         faults = [_fault(each, model) for each in items]
         if bad := [fault for fault in faults if fault]:
-            more = f", and {len(bad) - _NAMED:,} more" if len(bad) > _NAMED else ""
-            self._troubled(
-                f"lists a bad {noun}, which is left out: {', '.join(bad[:_NAMED])}{more}"
-            )
+            self._troubled(f"lists a bad {noun}, which is left out: {first_few(bad, _NAMED)}")
         return {**result, field: [e for e, fault in zip(items, faults, strict=True) if not fault]}
 
 

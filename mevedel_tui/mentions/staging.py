@@ -14,7 +14,7 @@ from ..values.expansion import Expansion, MentionReport, MentionState
 from ..values.file_views import FileView
 from ..values.invisible import invisible_note, invisible_notice
 from ..values.messages import Upload
-from ..values.text import counted, inert, one_line, well_formed
+from ..values.text import counted, first_few, inert, one_line, well_formed
 from .grammar import visible_name
 from .overlaps import Overlaps
 from .results import (
@@ -228,11 +228,10 @@ def _key(outcome: MentionContent | MentionRejection | MentionGroup) -> object:
 
 def _named(files: Mapping[str, list[str]]) -> str:
     """A sentence for each status, with the first of its files."""
-    sentences = []
-    for status, names in files.items():
-        more = f" and {len(names) - _NAMED_MEMBERS:,} more" * (len(names) > _NAMED_MEMBERS)
-        sentences.append(f"{status.capitalize()}: {', '.join(names[:_NAMED_MEMBERS])}{more}.")
-    return " ".join(sentences)
+    return " ".join(
+        f"{status.capitalize()}: {first_few(names, _NAMED_MEMBERS)}."
+        for status, names in files.items()
+    )
 
 
 def _report(

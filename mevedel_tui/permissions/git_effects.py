@@ -8,7 +8,8 @@ from pathlib import Path
 
 from msgspec.structs import replace
 
-from ..host.git import ask_git, common_folder, git_folder
+from ..host.git import ask_git
+from ..host.git_folders import common_folder, git_folder
 from ..host.places import Places
 from .git_arguments import HistoryEffect
 from .git_settings import git_setting

@@ -10,7 +10,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..host.file_status import is_there
-from ..host.git import GitError, git_folder, run_git, split_names
+from ..host.git import GitError, run_git, split_names
+from ..host.git_folders import git_folder
 from ..host.places import Places
 from .hook_scripts import hook_scripts
 

@@ -16,6 +16,7 @@ from urllib.parse import unquote
 from msgspec import Struct
 
 from ..host.places import Places
+from ..values.address_families import SCHEMES
 from ..values.errors import MevedelError
 from ..values.text import composed
 
@@ -30,7 +31,6 @@ _KINDS: dict[str, RuleKind] = {
     "Mcp": "mcp",
     "Web": "web",
 }
-_FAMILIES = "work artifact skill agent history memory mcp mevedel".split()
 _PATH_TOKEN = r"(?s)\\.|/\*\*(?=/|$)|\*+|\?|\[!?[^\]\[/\\]+\]|\{[^{}]*,[^{}]*\}|."
 
 
@@ -82,8 +82,8 @@ def _checked(rule: Rule) -> Rule:
     if rule.kind not in ("read", "write"):
         spaced = re.sub(r":\*$", " *", rule.pattern)
         return rule if rule.kind == "mcp" else Rule(rule.text, rule.kind, spaced)
-    if rule.address and rule.pattern.partition("://")[0] not in _FAMILIES:
-        raise RuleError(rule.text, f"an address begins with one of {', '.join(_FAMILIES)}")
+    if rule.address and rule.pattern.partition("://")[0] not in SCHEMES:
+        raise RuleError(rule.text, f"an address begins with one of {', '.join(SCHEMES)}")
     if rule.pattern.startswith("!"):
         raise RuleError(rule.text, "`!` does not negate, so name the paths themselves")
     try:

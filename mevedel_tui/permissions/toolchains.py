@@ -13,7 +13,7 @@ from contextlib import suppress
 from glob import escape, glob
 from pathlib import Path
 
-from ..host.git import git_folder
+from ..host.git_folders import git_folder, linked_checkout, submodule_checkout
 from ..host.places import Places
 from .protected import is_within
 
@@ -171,10 +171,7 @@ def _git_folders(root: Path) -> Iterator[str]:
     """Where a linked worktree or a submodule keeps its history."""
     with suppress(OSError, ValueError):
         folder = git_folder(root).resolve()
-        if (back := folder / "gitdir").exists():
-            if (folder / back.read_text().strip()).resolve() == root / ".git":
-                yield str(folder.parent.parent if folder.parent.name == "worktrees" else folder)
-        elif tree := re.search(r"(?m)^\s*worktree = (.*)", (folder / "config").read_text()):
-            points_back = (folder / tree[1]).resolve() == root
-            if points_back:
-                yield str(folder)
+        if linked_checkout(folder) == root:
+            yield str(folder.parent.parent if folder.parent.name == "worktrees" else folder)
+        elif submodule_checkout(folder) == root:
+            yield str(folder)

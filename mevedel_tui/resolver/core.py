@@ -16,8 +16,8 @@ from ..permissions.policy import Permissions
 from ..storage.log import SessionLog
 from ..storage.sessions import Sessions
 from ..values.access import Access
+from ..values.address_families import SCHEMES
 from ..values.text import well_formed
-from .addresses import SCHEMES
 from .errors import NotAllowedError
 from .families.backends import Backends
 from .operations import Found, Query

@@ -16,7 +16,8 @@ from pathlib import Path
 from msgspec import Struct
 
 from ..host.file_status import Stamp, stamp_at
-from ..host.git import GitError, git_folder, index_stamp, run_git, split_names
+from ..host.git import GitError, index_stamp, run_git, split_names
+from ..host.git_folders import git_folder
 from .budget import Budget
 from .ripgrep import VERSION_CONTROL
 

@@ -8,7 +8,8 @@ from collections.abc import Callable
 from contextlib import suppress
 from pathlib import Path
 
-from ..host.git import ask_git, git_folder
+from ..host.git import ask_git
+from ..host.git_folders import git_folder
 from ..host.inotify import ENTRIES, WRITES, Inotify
 from ..values.text import one_line
 

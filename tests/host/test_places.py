@@ -1,3 +1,5 @@
+import subprocess
+
 import pytest
 
 from mevedel_tui.host.places import Places
@@ -56,3 +58,22 @@ def test_searches_pass_over_the_ignore_file_of_a_dotfiles_repository(home):
     (home / ".gitignore").write_text("*\n")
     (folder(home / "toy") / "main.py").write_text("NEEDLE = 1\n")
     assert "main.py" in mevedel("resource", "grep", "NEEDLE", cwd=home / "toy")[1]
+
+
+@pytest.mark.parametrize("kind", ["plain", "bare", "submodule"])
+def test_a_worktree_and_its_repository_know_each_other_and_a_copied_pointer_claims_nothing(
+    home, kind
+):
+    def git(line):
+        settings = "-c user.name=A -c user.email=a@example.com -c protocol.file.allow=always"
+        subprocess.run(f"git {settings} {line}".split(), cwd=home, check=True, capture_output=True)
+
+    git("init plain"), git("-C plain commit --allow-empty -m first"), git("clone --bare plain bare")
+    git("init outer"), git("-C outer submodule add ../plain submodule")
+    main, tree = home / ("outer/submodule" if kind == "submodule" else kind), home / "tree"
+    git(f"-C {main} worktree add {tree}"), git(f"-C {main} worktree add {home}/second")
+    places = Places.find(tree)
+    assert places.main == main
+    assert [each.root for each in places.other_checkouts()] == [main, home / "second"]
+    (folder(home / "copy") / ".git").write_bytes((tree / ".git").read_bytes())
+    assert Places.find(home / "copy").main is None

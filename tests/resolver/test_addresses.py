@@ -4,8 +4,9 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from mevedel_tui.resolver.addresses import SCHEMES, Address, parse, spell
+from mevedel_tui.resolver.addresses import Address, parse, spell
 from mevedel_tui.resolver.errors import InvalidSyntaxError
+from mevedel_tui.values.address_families import SCHEMES
 
 schemes = st.sampled_from(sorted(SCHEMES))
 names = st.text(st.characters(codec="utf-8", exclude_characters="/\\\0"), min_size=1).filter(

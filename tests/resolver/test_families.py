@@ -6,13 +6,13 @@ from msgspec.structs import replace
 
 from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.resolver import errors
-from mevedel_tui.resolver.addresses import SCHEMES
 from mevedel_tui.resolver.families import manual
 from mevedel_tui.resolver.memory_indexes import indexed_roots, memory_indexes
 from mevedel_tui.resolver.operations import Children, Glob, Grep, Read, Write
 from mevedel_tui.storage.artifacts import Artifacts
 from mevedel_tui.storage.journal import Journal
 from mevedel_tui.values.access import FileAccess, ResourceAccess
+from mevedel_tui.values.address_families import SCHEMES
 from mevedel_tui.values.entries import AgentState
 from tests.support.resolver import make_resolver
 

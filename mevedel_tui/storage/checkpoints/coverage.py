@@ -14,7 +14,8 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ...host.git import ask_git, git_folder
+from ...host.git import ask_git
+from ...host.git_folders import git_folder
 from ...host.places import Places
 from ...host.store import StoreError
 

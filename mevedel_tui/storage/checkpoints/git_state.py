@@ -13,7 +13,8 @@ from pathlib import Path
 from msgspec.structs import replace
 
 from ...host.file_status import stamp_of
-from ...host.git import GitError, common_folder, git_folder, index_entries
+from ...host.git import GitError, index_entries
+from ...host.git_folders import common_folder, git_folder
 from ...values.changes import FOLDER, GIT, FileChange, FileState, escaped, unescaped
 from .coverage import read_content, status_of
 from .restoring import ContentLookup, RestorePlan, RestoreStep

@@ -12,7 +12,8 @@ from typing import Literal
 
 from msgspec import Struct
 
-from ...host.git import common_folder, git_folder, tracked_files
+from ...host.git import tracked_files
+from ...host.git_folders import common_folder, git_folder
 from ...permissions.files import FilePolicy
 from ...permissions.git_settings import git_hooks
 from ...permissions.made_files import MadeFiles

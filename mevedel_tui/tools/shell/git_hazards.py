@@ -9,7 +9,8 @@ from collections.abc import Collection, Iterator
 from contextlib import suppress
 from pathlib import Path
 
-from ...host.git import GitError, git_folder, run_git, split_names
+from ...host.git import GitError, run_git, split_names
+from ...host.git_folders import git_folder
 from .git_transaction import REBASE_EXEC, STATE_FOLDERS
 
 _HARMLESS = re.compile(

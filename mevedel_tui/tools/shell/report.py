@@ -5,7 +5,7 @@ import re
 from msgspec.structs import replace
 
 from ...host.places import Places
-from ...resolver.addresses import SCHEMES
+from ...values.address_families import SCHEMES
 from ...values.text import counted, first_few, one_line
 from ..base import Outcome
 from ..network.loopback import names_a_port

@@ -12,7 +12,8 @@ from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
-from ...host.git import common_folder, git_folder, tracked_files
+from ...host.git import tracked_files
+from ...host.git_folders import common_folder, git_folder
 from ...host.store import make_private
 from ...permissions.files import FilePolicy
 from ...permissions.git_arguments import HistoryEffect

@@ -12,7 +12,8 @@ from hashlib import sha256
 from pathlib import Path
 from threading import Lock
 
-from ...host.git import GitError, ask_git, git_folder, run_git, split_names, tracked_files
+from ...host.git import GitError, ask_git, run_git, split_names, tracked_files
+from ...host.git_folders import git_folder
 from ...host.inotify import ENTRIES, OVERFLOW, READ, Inotify
 from ...host.store import make_private, write_atomically
 

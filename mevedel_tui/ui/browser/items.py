@@ -5,9 +5,10 @@ from typing import Literal
 from msgspec import Struct
 
 from ...host.places import Places
-from ...resolver.addresses import SCHEMES, Address, parse, spell
+from ...resolver.addresses import Address, parse, spell
 from ...resolver.operations import Child
 from ...storage.references import Reference
+from ...values.address_families import SCHEMES
 from ...values.entries import ROOT
 
 ItemKind = Literal[

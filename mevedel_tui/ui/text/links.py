@@ -8,7 +8,7 @@ from msgspec import Struct
 from rich.segment import Segment
 from rich.style import Style
 
-from ...resolver.addresses import SCHEMES
+from ...values.address_families import SCHEMES
 from .lines import Line
 from .palette import Palette
 
