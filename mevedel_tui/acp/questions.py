@@ -26,6 +26,7 @@ class EditorQuestions:
         moves = (f"{d.path} moves to {d.destination}." for d in approval.diffs if d.destination)
         gone = (f"{d.path} is deleted." for d in approval.diffs if d.action == "delete")
         lines = [f"Asking because {approval.reason}.", "", approval.title, *moves, *gone]
+        lines += ["", "It keeps running as a background job."] * approval.background
         key = await self._ask(
             f"Connect to {approval.host}?" if approval.host else title,
             "\n".join(lines),

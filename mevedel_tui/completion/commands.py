@@ -39,6 +39,8 @@ async def complete_command(
             for each in aliases
             if (each.name == name if begun else each.name.startswith(name))
         )
+        if name:  # of equal matches the shortest is nearest, as `/undo` is to `/un`
+            options.sort(key=lambda option: len(option.label))
         return offer(typed, options, f"/{name}", most=len(commands) + MAX_CANDIDATES)
     hint = next((hint for hint in commands if hint.name == name), None)
     if hint is None or hint.arguments is None:

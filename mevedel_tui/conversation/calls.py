@@ -109,7 +109,7 @@ class _Call:
             raise
         except (MevedelError, OSError) as error:
             cause = error.strerror if isinstance(error, OSError) and error.strerror else error
-            finished = Finished(Outcome(f"Error: {cause}", failed=True))
+            finished = Finished(_failure(str(cause)))
         outcome = finished.outcome
         try:
             outcome = await self._budget.fitted(self._call.name, outcome)
@@ -231,6 +231,7 @@ class _Call:
             self._conversation.name,
             self._call.id,
             may_escalate=undecided.may_escalate,
+            background=undecided.background,
         )
 
     def _hear(self, progress: Progress) -> None:
@@ -275,6 +276,15 @@ def _arguments(call: ToolCall) -> dict[str, Any]:
     if not isinstance(arguments, dict):
         raise MevedelError("The arguments must be one JSON object. Send the call again.")
     return arguments
+
+
+def _failure(message: str) -> Outcome:
+    """An error's first sentence is its cause. What follows tells the model how to go on.
+
+    A patch's error first says that nothing was applied, and only then why.
+    """
+    cause = re.split(r"(?<=\.)(?<!not applied\.) (?=[A-Z`])|\n", message, maxsplit=1)[0]
+    return Outcome.framed("Error: ", cause, message[len(cause) :], "", failed=True)
 
 
 def _refusal(answer: Answer) -> Outcome:

@@ -152,7 +152,9 @@ async def _request(conversation: Conversation) -> Reply:
         if not state.models.switch_to_responses(model):
             raise
         return await _request(conversation)
-    except MevedelError:
+    except MevedelError as error:
+        if isinstance(error, ContextOverflowError) and error.window:
+            state.models.narrow(model, error.window)
         stream.keep("broken")
         raise
     usage, before = reply.usage, conversation.estimator

@@ -14,7 +14,7 @@ from typing import Generic, TypeVar
 
 from msgspec import Struct
 
-from ..host.decoding import read_text
+from ..host.decoding import Decoded, read_decoded
 from ..host.places import Places
 from ..setups.locations import SKILL_FILE, DefinitionFolder
 from ..values.errors import MevedelError
@@ -38,6 +38,7 @@ class DefinitionFile(Struct, frozen=True):
     path: Path
     source: Path  # with symlinks followed
     document: MarkdownFile
+    doubt: str = ""  # why its text may be misread
 
     @property
     def origin(self) -> str:
@@ -54,9 +55,12 @@ class DefinitionFile(Struct, frozen=True):
             str(self.path.relative_to(self.folder.path)).removesuffix(self.folder.suffix).split("/")
         )
 
-    def unused(self, known: str) -> list[str]:
-        """A note on each of its fields that is not among these."""
-        return [f"`{key}` is not used" for key in self.document.fields if key not in known.split()]
+    def notes(self, known: str) -> list[str]:
+        """A note on each of its fields that is not among these, and on a doubtful encoding."""
+        unused = [
+            f"`{key}` is not used" for key in self.document.fields if key not in known.split()
+        ]
+        return unused + [f"the text may be misread ({self.doubt})"] * bool(self.doubt)
 
     @property
     def name(self) -> str:
@@ -166,7 +170,7 @@ class Definitions(Generic[T]):
         guarded = tuple({named, source}) if candidate.folder.origin.startswith("local") else ()
         try:
             self._admit(candidate, source, guarded)
-            found = DefinitionFile(candidate.folder, named, source, _document(candidate, source))
+            found = _read(candidate.folder, named, source)
             return _Loaded(source, guarded, self._build(found))
         except MevedelError as error:
             return _Loaded(source, guarded, problem=str(error))
@@ -189,11 +193,14 @@ class Definitions(Generic[T]):
         return one_line(f"Skipped {self._places.shown(Path(path))}: {cause}")
 
 
-def _document(candidate: _Candidate, source: Path) -> MarkdownFile:
-    if candidate.folder.suffix == ".toml":
-        return parse_toml_document(read_text(source), body="developer_instructions")
-    bundled = candidate.folder.origin == "bundled"  # ours, so known to be UTF-8
-    return parse_document(source.read_text("utf-8") if bundled else read_text(source))
+def _read(folder: DefinitionFolder, named: Path, source: Path) -> DefinitionFile:
+    bundled = folder.origin == "bundled"  # ours, so known to be UTF-8
+    text = Decoded(source.read_text("utf-8"), "utf-8") if bundled else read_decoded(source)
+    if folder.suffix == ".toml":
+        document = parse_toml_document(text.plain, body="developer_instructions")
+    else:
+        document = parse_document(text.plain)
+    return DefinitionFile(folder, named, source, document, text.doubt)
 
 
 def summarized(noun: str, notes: Iterable[tuple[str, str]]) -> tuple[str, ...]:

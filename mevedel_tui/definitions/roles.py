@@ -76,7 +76,7 @@ def _role(found: DefinitionFile) -> Role:
     chooses = found.origin in ("global-mevedel", "global-agents")
     planned = is_read_only(document.data)
     known = _FIELDS + " model" * (chooses or model == "inherit")
-    notes += found.unused(known + " permissionmode sandbox-mode" * planned)
+    notes += found.notes(known + " permissionmode sandbox-mode" * planned)
     return Role(
         found.name,
         one_line(document.required("description")),

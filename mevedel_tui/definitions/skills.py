@@ -138,7 +138,7 @@ def _skill(found: DefinitionFile) -> Skill:
     name = _command_name(found) if is_command else found.name
     hint, limits = one_line(document.text("argument-hint")), set(_LIMITS) & set(document.fields)
     offered = not is_command or (found.client == "claude" and "description" in document.fields)
-    notes = found.unused(" ".join((_FIELDS, *_LIMITS)))
+    notes = found.notes(" ".join((_FIELDS, *_LIMITS)))
     notes += [f"`{key}` cannot hold, so the model may not start it" for key in sorted(limits)]
     notes += ["!`commands` are left to the model to run"] * has_inline_commands(document.body)
     offered &= not (document.flag("disable-model-invocation", default=False) or limits)

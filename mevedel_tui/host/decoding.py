@@ -57,9 +57,13 @@ def as_text(data: bytes) -> str:
     return decode(data).plain
 
 
-def read_text(path: Path) -> str:
+def read_decoded(path: Path) -> Decoded:
     data = path.read_bytes()
-    return decode(data, "" if data.isascii() else charset_of(path)).plain
+    return decode(data, "" if data.isascii() else charset_of(path))
+
+
+def read_text(path: Path) -> str:
+    return read_decoded(path).plain
 
 
 def read_settings_text(path: Path) -> str:

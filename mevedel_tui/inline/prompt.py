@@ -4,7 +4,7 @@ from collections.abc import Callable
 
 from rich.segment import Segment
 
-from ..ui.checklist import checklist_lines
+from ..ui.checklist import checklist_lines, checklist_room
 from ..ui.composer.drawing import DraftLines
 from ..ui.composer.keyboard import ComposerKeys
 from ..ui.interface import Interface
@@ -43,11 +43,11 @@ class InlinePrompt:
         return await self._keys.take(press)
 
     def lines(self, width: int, height: int, palette: Palette) -> list[Line]:
-        """A third of the height each for the checklist, the draft and what lies under it."""
+        """A third of the height each for the draft and what lies under it."""
         third = max(height // 3, 1)
         status = self._interface.status
         return [
-            *checklist_lines(status.tasks, width, third, palette),
+            *checklist_lines(status.tasks, width, checklist_room(height, status.running), palette),
             *waiting_lines(status.waiting, self._interface, width, palette),
             *self._draft_lines(width, third, palette),
             *self._menu_or_tray(width, third, palette),

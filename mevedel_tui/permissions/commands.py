@@ -1,6 +1,7 @@
 """The decision on one command line: every part of it, and every path in it, must pass."""
 
 import os
+import re
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
 from pathlib import Path
@@ -10,6 +11,7 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.access import Boundary, CommandAccess, Decision, FileAccess, Mode
+from ..values.text import first_few
 from .data_loss import Losses
 from .decisions import ALLOW, asked_by, denied_by, out_of_bounds, strictest
 from .files import FilePolicy
@@ -30,6 +32,11 @@ from .wrappers import Words, candidates, delegated
 
 _DEVICES = frozenset(f"/dev/{name}" for name in "null zero urandom stdin stdout stderr".split())
 _LONGEST_PATH = 4096
+_MAY_CHANGE = "may change something"  # one reason, which then names all the programs that have it
+_NAMED_PROGRAMS = 5
+_FETCHES = re.compile(
+    r"(curl|wget|xh|https?|git (clone|fetch|pull|push|ls-remote)|(uv )?pip3? install|npm install) "
+)
 
 
 class Situation(Struct, frozen=True):
@@ -66,7 +73,8 @@ class Judgement:
             for path in filter(files.secret, now.made.paths)
             if os.path.isfile(path) and not files.ruled_out(path) and now.made.holds(path)
         }
-        self.decision = strictest(self._decisions())
+        self._doubted: list[str] = []  # the programs that it asks about, as they may change things
+        self.decision = strictest(map(self._with_programs, list(self._decisions())))
         if any(map(files.withheld, self.opened)):  # what it makes could be a copy of that
             self.absent.clear()
         self.opened |= self._own_secrets
@@ -75,6 +83,23 @@ class Judgement:
     def read_only(self) -> bool:
         """Whether it is known to change nothing. The sandbox then holds it to that."""
         return not self._has_effect
+
+    @property
+    def urls(self) -> list[str]:
+        """The URLs that it plainly fetches, and not those that it only prints or stores."""
+        runs = (_program(part.words) for part in self._script.parts)
+        words = (word for run in runs if _FETCHES.match(_spellings(run)[1]) for word in run)
+        return [w.text for w in words if w.known and w.text.startswith(("http://", "https://"))]
+
+    def _with_programs(self, decision: Decision) -> Decision:
+        if decision.reason != _MAY_CHANGE:
+            return decision
+        *others, last = dict.fromkeys(self._doubted)
+        if len(others) >= _NAMED_PROGRAMS:
+            programs = first_few([*others, last], _NAMED_PROGRAMS, "program")
+        else:
+            programs = " and ".join(filter(None, (", ".join(others), last)))
+        return replace(decision, reason=f"it runs {programs}, which {_MAY_CHANGE}")
 
     def _decisions(self) -> Iterator[Decision]:
         if self._escalate and self._now.boundary != "open":
@@ -142,8 +167,12 @@ class Judgement:
         yield self._reach(used, folder)
         yield self._location(_texts(_program(words)), start)
         if not self._harmless(words, folder):
-            doubt = f"this use of `{_program(spelt)[0].text[:60]}` may change something"
-            yield self._effect(doubt, suggested_pattern(_texts(spelt)), self._allowed(spelt))
+            asked = self._effect(
+                _MAY_CHANGE, suggested_pattern(_texts(spelt)), self._allowed(spelt)
+            )
+            if asked.reason == _MAY_CHANGE:
+                self._doubted.append(f"`{_program(spelt)[0].text[:60]}`")
+            yield asked
             for run in candidates(words):
                 yield self._loss(self._losses.by_command(_texts(run), start))
             if _program(words)[0].text == "rm" and any(self._holds_repository(used.writes, folder)):

@@ -7,6 +7,7 @@ a rule that names it, or the name that leads to it.
 from collections.abc import Sequence
 from contextlib import suppress
 from ipaddress import ip_address
+from urllib.parse import urlsplit
 
 from ..host.network import is_loopback
 from ..values.access import Decision, WebAccess
@@ -20,6 +21,15 @@ def host_name(text: str) -> str:
     if not (name := spell_host(text)):
         raise MevedelError(f"{text[:100]!r} is not the name of a host.")
     return name
+
+
+def host_of(url: str) -> WebAccess | None:
+    """The connection that an http or https URL stands for, if it is well formed."""
+    with suppress(ValueError, MevedelError):
+        parts = urlsplit(url)
+        port = parts.port or (443 if parts.scheme == "https" else 80)
+        return WebAccess(host_name(parts.hostname or ""), port)
+    return None
 
 
 def is_private(host: str) -> bool:

@@ -10,6 +10,10 @@ class ProviderError(MevedelError):
 class ContextOverflowError(ProviderError):
     """The request is too large for the model. A smaller one may pass."""
 
+    def __init__(self, message: str, window: int | None = None) -> None:
+        super().__init__(message)
+        self.window = window  # in tokens, if the server has stated it
+
 
 class MediaRefusedError(ProviderError):
     """The server refused an image or a PDF. The request may pass without media."""

@@ -33,6 +33,11 @@ _OVERFLOW = (
     r"|exceed\w* (the )?(model |max(imum)? )(allowed )?(input )?(token limit|length)"
     r"|range of input length|payload size exceeds|too many (input )?tokens"
 )
+_STATED_WINDOW = (
+    r"(?:maximum (?:context|prompt|model) length (?:is|of)|context (?:size|window) (?:is|of)"
+    r"|available context size|tokens allowed|tokens >|'n_ctx':)"
+    r" \(?([1-9]\d{3,7}|[1-9]\d{0,2}(?:,\d{3}){1,2})\b"
+)
 _MEDIA = (
     r"(?<!-)\b(images?|pdfs?|vision|multi-?modal|mmproj)\b(?!-)|input_file"
     r"|\b(image_(url|data|parse|too|size|file|content)|(input|invalid|unsupported)_image)"
@@ -99,7 +104,10 @@ def _unfit(status: int, words: str, said: str) -> ProviderError | None:
     """The refusal of a request that may pass with less in it."""
     if status == 413 or re.search(_OVERFLOW, words):
         advice = "send less, or set MEVEDEL_CONTEXT to its real window"
-        return ContextOverflowError(f"The request is too large for the model{said}; {advice}.")
+        stated = re.search(_STATED_WINDOW, words)
+        window = int(stated[1].replace(",", "")) if stated else None
+        text = f"The request is too large for the model{said}; {advice}."
+        return ContextOverflowError(text, window)
     if re.search(_ABOUT_A_TOOL, words):
         return None
     if re.search(_REASONING, words):

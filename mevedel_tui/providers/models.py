@@ -143,6 +143,17 @@ class Models:
         model = replace(self._refined[name], effort=model.effort)
         return await with_loaded_window(model, self.client, self.settings, self.environ)
 
+    def narrow(self, model: Model, window: int) -> None:
+        """Believe a server that refuses a request and states a smaller window than was thought."""
+        if window >= model.window:
+            return
+        if (name := spelling_of(model)) in self._refined:
+            self._refined[name] = replace(self._refined[name], window=window)
+        if self.current and spelling_of(self.current) == name:
+            self._set(replace(self.current, window=window))
+        size = f"a window of {window:,} tokens, not {model.window:,}"
+        self._say(f"The server says that {model.name} has {size}, so that now counts.", "warning")
+
     def switch_to_responses(self, model: Model) -> bool:
         """Use the Responses API. False if `model` is not the session's, but an agent's own."""
         if self.current is model:

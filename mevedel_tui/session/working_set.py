@@ -348,7 +348,8 @@ def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
             said = without_markup(message.text[:_LABEL_LENGTH]).strip()
             label, source = said or f"calls {calls or 'nothing'}", "the model"
         case ToolResult():
-            kind, label, source = "results", label_of(entry), entry.summary or "a call"
+            kind, source = "results", entry.summary or "a call"
+            label = label_of(replace(entry, title=short_label(entry.title)))
         case Reminder():
             kind, source = _REMINDERS.get(entry.kind, ("notes", "mevedel"))
             label = short_label(entry.label)

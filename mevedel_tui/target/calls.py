@@ -92,6 +92,7 @@ class Undecided(Struct, frozen=True, tag=True):
     decision: Decision
     diffs: tuple[FileDiff, ...]
     may_escalate: bool = False
+    background: bool = False
 
 
 Progress = Noted | Started | Allowed | Printed | Finished
@@ -217,7 +218,8 @@ class PreparedCall:
             return _denied(decision)
         self._workspace.undecided[self._ticket] = self
         diffs = await asyncio.to_thread(self._flagged_diffs)
-        return Undecided(self._ticket, decision, diffs, await asyncio.to_thread(self._may_escalate))
+        may_escalate = await asyncio.to_thread(self._may_escalate)
+        return Undecided(self._ticket, decision, diffs, may_escalate, self._prepared.background)
 
     async def approve(self, answer: Answer, report: Report) -> Finished | Undecided:
         if answer.escalate:

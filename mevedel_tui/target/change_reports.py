@@ -35,9 +35,12 @@ class SessionDiff(BlockingLookup[tuple[FileDiff, ...]], frozen=True):
     So are the session's own `work://` files, such as plans, which are no part of the workspace.
     """
 
+    unsure: bool = False  # instead, the files that a job or else the user has changed
+
     def work(self, workspace: Workspace) -> tuple[FileDiff, ...]:
-        every = changes_since(0, workspace.log)
-        own = (each for each in every if not (each.unsure or each.path.startswith("work://")))
+        every = [c for c in changes_since(0, workspace.log) if not c.path.startswith("work://")]
+        doubtful = {each.path for each in every if each.unsure}
+        own = (c for c in every if (c.path in doubtful if self.unsure else not c.unsure))
         changes = sorted(without_folders(net_changes(own)), key=lambda each: each.path)
         return _diffs(changes, workspace)
 

@@ -101,6 +101,7 @@ class Prepared(Struct, frozen=True):
     diffs: tuple[FileDiff, ...] = ()
     agent: str = ""  # the conversation that it gives work to
     unconfined: bool = False  # a command that would run outside the sandbox
+    background: bool = False  # a command that would keep running as a job
 
 
 class Tool(Protocol):

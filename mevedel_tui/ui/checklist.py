@@ -11,6 +11,13 @@ from .text.lines import Line, clip
 from .text.palette import Palette
 
 _MOST_ROWS = 7  # with the heading
+_READING_ROWS = 22  # of the screen, which an idle checklist leaves to everything else
+
+
+def checklist_room(screen_rows: int, busy: bool) -> int:
+    """On a small screen, an idle list shrinks to the task in hand, as the reply is being read."""
+    share = screen_rows // 5
+    return max(2, share if busy else min(share, screen_rows - _READING_ROWS))
 
 
 def checklist_lines(tasks: Sequence[Task], width: int, height: int, palette: Palette) -> list[Line]:

@@ -33,14 +33,14 @@ def set_up_process(
     loop = asyncio.get_running_loop()
 
     def end(number: int, frame: object) -> None:
-        if number == signal.SIGINT and not has_terminal():
-            return  # Ctrl+C is meant for the editor
+        if number in (signal.SIGINT, signal.SIGQUIT) and not has_terminal():
+            return  # the key is meant for the editor
         threading.Thread(target=_watch_outputs, daemon=True).start()
         if loop.is_closed():
             sys.exit(1)
         loop.call_soon_threadsafe(leave)
 
-    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT):
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGINT, signal.SIGQUIT):
         signal.signal(number, end)
     signal.signal(_NUDGE, lambda *_: None)
     catch_stray_faults(report)

@@ -56,6 +56,7 @@ class Approval(Struct, frozen=True):
     call_id: str = ""
     host: str = ""  # the call is under way, and asks only to connect to this
     may_escalate: bool = False  # a confined command, which the user could run unconfined instead
+    background: bool = False  # a command that would keep running as a job
 
 
 class Answer(Struct, frozen=True):

@@ -2,7 +2,7 @@
 
 import asyncio
 
-from ..ui.checklist import checklist_lines
+from ..ui.checklist import checklist_lines, checklist_room
 from ..ui.interface import Interface
 from ..ui.text.palette import Palette
 from ..ui.tray import Tray, waiting_lines
@@ -49,8 +49,9 @@ class TrayView(Panel):
         height = max(2, int(self.app.size.height * _SHARE_OF_SCREEN))
         status = self._interface.status
         waiting = [each for each in status.waiting if each.message in self._settled]
+        room = checklist_room(self.app.size.height, status.running)
         lines = [
-            *checklist_lines(status.tasks, width, height, self.palette),
+            *checklist_lines(status.tasks, width, room, self.palette),
             *waiting_lines(waiting, self._interface, width, self.palette),
             *self.tray.lines(width, height, self.palette),
         ]

@@ -252,7 +252,7 @@ async def test_words_for_the_model_are_left_out_of_a_result_or_named_as_such(roo
         await editor.say("go")
     command, read = (each["content"][0]["content"]["text"] for each in editor.calls)
     assert "oops" in command and "exit code 3" in command and "Error" not in command
-    assert "To the model: Error" in read
+    assert "gone was not found." in read and "Glob" not in read
 
 
 async def test_an_accepted_plan_goes_on_in_a_worktree_and_names_its_files_there(root, model):

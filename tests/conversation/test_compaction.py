@@ -34,7 +34,9 @@ async def test_an_overflow_compacts_and_expands_the_prompt_afresh(client, write)
 
 async def test_a_history_too_large_to_send_is_summarised_in_parts(client):
     await client.send("opening_words " + "filler " * 5000 + "closing_words, and more")
-    too_large = Reply(OVERFLOW.text, status=400, when=lambda request: len(request.body) > 12_000)
+    too_large = Reply(
+        "Prompt too long", status=400, when=lambda request: len(request.body) > 12_000
+    )
     await client.send("next", *[too_large] * 3)
     parts = [request.body for request in client.server.requests if is_summary(request)][2:]
     assert b"opening_words" in parts[0] and b"and more" in b"".join(parts[1:])

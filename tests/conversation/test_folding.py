@@ -15,6 +15,7 @@ from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from testkit.scripting import call, patch
 from tests.support.client import running
+from tests.support.command_line import mevedel
 from tests.support.sdk_types import assert_valid, assert_well_ordered
 
 
@@ -86,7 +87,7 @@ async def test_a_folded_request_is_valid_in_each_dialect(root, model, monkeypatc
 
 
 async def test_a_request_refused_as_too_long_is_folded_and_sent_again(root, model):
-    refusal = Reply("This model's maximum context length is 8192 tokens.", status=400)
+    refusal = Reply("The prompt is too long.", status=400)
     async with running(root, model) as client:
         await client.send("Read.", *reads(range(12)), refusal, "Done.")
         assert not holds(client, 1) and holds(client, 2)
@@ -254,3 +255,10 @@ async def test_the_tray_counts_a_pending_fold(root, model, monkeypatch):
         assert (
             tray.tokens == (await client.preview("More.")).tokens < client.live.open.context.tokens
         )
+
+
+def test_a_run_with_no_screen_tells_of_a_fold(root, model):
+    refusal = Reply("The prompt is too long.", status=400)
+    model.enqueue(*reads(range(12)), refusal, Reply("Done."))
+    status, _, told = mevedel("-p", "Read.", cwd=root)
+    assert status == 0 and re.search(r"Folded \d+ old calls .* /restore fold \d+", told)

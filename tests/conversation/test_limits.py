@@ -114,3 +114,22 @@ async def test_a_model_that_writes_no_summary_does_not_block_a_full_session(clie
     await client.send("next", overflow(), "")
     assert "excerpt" in client.told and client.last_message.endswith("next")
     assert "opening_words" in client.sent and client.sent.count("filler") < 300
+
+
+@pytest.mark.parametrize(
+    ("refusal", "stated"),
+    [
+        ("This model's maximum context length is 12288 tokens. You requested 40000.", 12288),
+        ("request (40000 tokens) exceeds the available context size (12288 tokens)", 12288),
+        ("prompt is too long: 40000 tokens > 12288 maximum", 12288),
+        ("The input token count (40000) exceeds the maximum of tokens allowed (12288).", 12288),
+        ("This model's maximum prompt length is 12,288 but it has 40,000 tokens.", 12288),
+        ("This model's maximum context length is 900000 tokens.", 128000),
+        ("The prompt is too long, at 40000 tokens.", 128000),
+    ],
+)
+async def test_a_smaller_window_that_a_refusal_states_is_believed(client, refusal, stated):
+    await client.send("opening")
+    await client.send("next", Reply(refusal, status=400))
+    assert client.status.model.window == stated
+    assert ("has a window of 12,288 tokens" in client.told) == (stated == 12288)

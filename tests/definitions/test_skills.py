@@ -4,6 +4,7 @@ import sys
 from hashlib import sha256
 
 import pytest
+from msgspec.structs import replace
 
 from mevedel_tui.definitions.skills import SkillCatalog
 from mevedel_tui.host.places import Places
@@ -82,7 +83,7 @@ def test_files_load_as_people_save_them(catalog, root, encoding, ending):
     install(root / ".agents", "cafe", CAFE)
     clean = catalog.all()
     install(root / ".agents", "cafe", CAFE.replace("\n", ending).encode(encoding))
-    assert catalog.all() == clean and len(clean) == 4
+    assert tuple(replace(each, notes=()) for each in catalog.all()) == clean and len(clean) == 4
 
 
 def test_optional_fields_and_a_title_for_a_name(catalog, root):
@@ -172,3 +173,9 @@ def test_the_bundled_definitions_need_no_slow_import(root):
         found = skills.SkillCatalog(here, bool).all() + roles.Roles(here, bool).all()
         print(len(found), {"yaml", "bs4", "chardet"} & set(sys.modules))"""
     assert subprocess.check_output([sys.executable, "-c", code], cwd=root) == b"6 set()\n"
+
+
+def test_a_guessed_encoding_is_noted(catalog, root):
+    install(root / ".agents", "cafe", CAFE.encode("cp1252"))
+    catalog.all()
+    assert "(cafe)" in catalog.notes[0] and "the encoding is a guess" in catalog.notes[0]

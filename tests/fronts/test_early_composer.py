@@ -250,7 +250,7 @@ def test_a_start_that_fails_restores_the_terminal_and_shows_what_was_typed(start
     assert "You had typed: my words\r\nand more\r\nmevedel: " in after and "nothing" in after
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_start_that_hangs_can_be_killed(start, number):
     with start() as terminal:
         terminal.process.send_signal(number)

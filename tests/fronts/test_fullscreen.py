@@ -53,7 +53,7 @@ def test_what_is_typed_before_the_app_starts_is_sent(launch, model):
     assert model.requests[0].json["messages"][-1]["content"] == "early bird"
 
 
-@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP])
+@pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGHUP, signal.SIGQUIT])
 def test_a_signal_ends_it_in_order(launch, model, root, number):
     model.enqueue(SLOW)
     with launch("first_words") as terminal:

@@ -2,7 +2,7 @@
 
 import random
 
-from mevedel_tui.ui.checklist import checklist_lines
+from mevedel_tui.ui.checklist import checklist_lines, checklist_room
 from mevedel_tui.ui.text.lines import cells
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.tasks import Task
@@ -22,3 +22,11 @@ def test_the_task_in_hand_is_in_view_in_any_room():
 
 def test_a_finished_list_is_one_line():
     assert len(checklist_lines([Task("a", "done")] * 5, 40, 9, palette_for("dark"))) == 1
+
+
+def test_a_small_screen_keeps_its_rows_for_the_transcript():
+    def rows(screen, busy):
+        room = checklist_room(screen, busy)
+        return len(checklist_lines([Task("a", "pending")] * 9, 40, room, palette_for("dark")))
+
+    assert [rows(24, False), rows(24, True), rows(50, False), rows(50, True)] == [2, 4, 7, 7]

@@ -173,3 +173,13 @@ async def test_the_preview_names_its_rows_and_is_searched_at_80_columns(root, mo
         await user.sees("match 1 of 1")
         user.press("escape", "escape")
         await user.is_back()
+
+
+async def test_the_open_diff_follows_a_background_job(root, model, write):
+    job = bash("until [ -e go ]; do sleep .05; done; seq 7 > built.txt; sleep 60", background=True)
+    async with at_the_screen(root, mode="full-auto") as user:
+        await turn(user, model, "go", job)
+        user.say("/diff")
+        await user.sees("This session has changed nothing.")
+        write("go", "")
+        await user.sees("built.txt", "+7 new maybe by you")

@@ -5,7 +5,7 @@ import os
 import shutil
 import threading
 import time
-from collections.abc import Callable, Collection
+from collections.abc import Callable, Collection, Sequence
 from contextlib import ExitStack
 from functools import partial
 from itertools import count
@@ -17,17 +17,19 @@ from msgspec import Struct
 from ...host.places import Places
 from ...host.process import ProcessGroup, ShellError, bash
 from ...masking.masker import FORMATS_ONLY, Masker
+from ...permissions.decisions import strictest
 from ...permissions.hook_scripts import UnguardedScripts
+from ...permissions.hosts import host_of
 from ...permissions.policy import Permissions
 from ...permissions.protected import is_within
 from ...settings.schema import ShellSettings
 from ...storage.artifacts import Artifacts
 from ...storage.log import SessionLog
-from ...values.access import Boundary, CommandAccess
+from ...values.access import Boundary, CommandAccess, WebAccess
 from ...values.entries import ROOT
 from ..base import Outcome
 from ..network.gate import HostGate
-from ..network.loopback import ports_to_show
+from ..network.loopback import NAMES, ports_to_show
 from ..network.proxy import CommandProxy
 from .bubblewrap import Bubblewrap
 from .confinement import Confinement, confine
@@ -119,6 +121,28 @@ class Shell:
             raise ShellError("A job cannot change git. Run that part first, without `background`.")
         return access
 
+    def hosts_to_ask(self, access: CommandAccess, boundary: Boundary) -> tuple[WebAccess, ...]:
+        """The hosts that a command's own approval can cover, to spare a second question. Blocks.
+
+        Each is one that the approval's reason names. The proxy decides on all others, as ever.
+        """
+        if access.escalate or "://" not in access.command or not self.sandboxed():
+            return ()
+        permissions = self._permissions
+        if (judged := permissions.judge(access, boundary)).decision.verdict != "ask":
+            return ()
+        ports = ports_to_show(access.command, permissions) if self.shares_network else None
+        asked = {
+            host: decision
+            for host in filter(None, map(host_of, judged.urls))
+            if ports is None or host.host not in NAMES or ports.get(host.port) == host.host
+            if (decision := permissions.decide(host)).rules
+        }
+        said = strictest([judged.decision, *asked.values()]).reason
+        return tuple(
+            host for host, decision in asked.items() if f"{decision.reason}," in f"{said},"
+        )
+
     async def start(
         self,
         access: CommandAccess,
@@ -127,12 +151,13 @@ class Shell:
         background: bool,
         masker: Masker = FORMATS_ONLY,
         conversation: str = ROOT,
+        hosts: Sequence[WebAccess] = (),
     ) -> Job:
-        """Start a command of the model's, which has been authorized."""
+        """Start a command of the model's, which has been authorized together with `hosts`."""
         if background and sum(job.running for job in self.jobs) >= MAX_RUNNING_JOBS:
             raise ShellError(f"{MAX_RUNNING_JOBS} jobs are running. Stop one with Job first.")
         with ExitStack() as unless_started:
-            if proxy := await asyncio.to_thread(self._proxy, access, conversation):
+            if proxy := await asyncio.to_thread(self._proxy, access, conversation, hosts):
                 unless_started.callback(proxy.close)
                 await proxy.open()
             launch = await asyncio.to_thread(self._for_model, access, boundary, proxy, background)
@@ -201,10 +226,12 @@ class Shell:
         withholder = self._withholder(command, approved=())
         return _Launch([shell, "-c", command], folder, env, Conditions(self._places), withholder)
 
-    def _proxy(self, access: CommandAccess, conversation: str) -> CommandProxy | None:
+    def _proxy(
+        self, access: CommandAccess, conversation: str, hosts: Sequence[WebAccess]
+    ) -> CommandProxy | None:
         if access.escalate or isinstance(sandbox := self._sandbox(), str):
             return None
-        proxy = sandbox.proxy(self._hosts.visit("Bash", access.command, conversation))
+        proxy = sandbox.proxy(self._hosts.visit("Bash", access.command, conversation, hosts))
         if proxy and sandbox.shares_network:
             proxy.shown = ports_to_show(access.command, self._permissions)
         return proxy

@@ -7,7 +7,7 @@ from typing import Annotated, Any
 from msgspec import Meta
 
 from ...host.process import ShellError
-from ...values.access import CommandAccess
+from ...values.access import CommandAccess, WebAccess
 from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
 from ..base import Caller, Effect, Outcome, Prepared, Run
@@ -51,22 +51,38 @@ class BashTool:
     async def prepare(self, arguments: dict[str, Any], caller: Caller) -> Prepared:
         call = parse(arguments, BashArguments)
         _check(call)
-        access, unconfined = await asyncio.to_thread(self._access, call, caller)
-        run = partial(self._run, call, access, caller)
-        return Prepared(call.command, (access,), run, unconfined=unconfined)
+        return await asyncio.to_thread(self._prepared, call, caller)
 
-    def _access(self, call: BashArguments, caller: Caller) -> tuple[CommandAccess, bool]:
-        """The access to decide on, and whether it would run outside the sandbox. Blocking."""
+    def _prepared(self, call: BashArguments, caller: Caller) -> Prepared:
+        """Blocking."""
         asked = CommandAccess(call.command, call.escalate)
         access = self._shell.workable(asked, caller.boundary, call.background)
-        return access, access.escalate or not self._shell.sandboxed()
+        hosts = self._shell.hosts_to_ask(access, caller.boundary)
+        return Prepared(
+            call.command,
+            (access, *hosts),
+            partial(self._run, call, access, hosts, caller),
+            unconfined=access.escalate or not self._shell.sandboxed(),
+            background=call.background,
+        )
 
     async def _run(
-        self, call: BashArguments, access: CommandAccess, caller: Caller, run: Run
+        self,
+        call: BashArguments,
+        access: CommandAccess,
+        hosts: tuple[WebAccess, ...],
+        caller: Caller,
+        run: Run,
     ) -> Outcome:
         timeout = call.timeout or (None if call.background else DEFAULT_TIMEOUT)
         job = await self._shell.start(
-            access, caller.boundary, timeout, call.background, run.masker, caller.conversation
+            access,
+            caller.boundary,
+            timeout,
+            call.background,
+            run.masker,
+            caller.conversation,
+            hosts,
         )
         await self._shell.follow(job, run.output, SETTLE_SECONDS if call.background else None)
         return job_outcome(job, self._advice(job)) if call.background else command_outcome(job)

@@ -68,8 +68,9 @@ class EarlyComposer:
         descriptor = self.reader.descriptor
         termios.tcdrain(descriptor)  # a job in the background waits here, while the shell edits
         self.attributes = termios.tcgetattr(descriptor)
-        for number in (signal.SIGHUP, signal.SIGTERM):
+        for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGQUIT):
             signal.signal(number, lambda *_: sys.exit())
+        signal.signal(signal.SIGINT, signal.default_int_handler)  # a parent may have it ignored
         sys.setswitchinterval(0.001)  # so that a key waits less for the imports
         try:
             typed = self.reader.typed_ahead()

@@ -67,6 +67,8 @@ class CallApproval(Consent):
         body = [*request, [Segment(more, self.palette.warning)]]
         host = self._approval.host
         question = f"Connect to {host}?" if host else _QUESTIONS.get(tool, f"Allow {tool}?")
+        if self._approval.background:
+            question = "Start this command as a background job?"
         return DialogContent(
             question, body, hints, asker_of(self._approval), self._request.more, keys
         )

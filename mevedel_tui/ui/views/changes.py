@@ -11,6 +11,7 @@ from rich.segment import Segment
 
 from ...host.worktree_change import ChangedFile, WorktreeDiff
 from ...session.rewind import DiffSession
+from ...target.change_reports import SessionDiff
 from ...target.worktrees import DiffWorktree
 from ...tools.patch.diffs import tally, unified
 from ...values.approvals import FileDiff, Hunk
@@ -31,6 +32,7 @@ from .pager import Pager
 _ACTIONS = {"add": " new", "delete": " deleted", "move": " renamed"}
 _GIT_ACTIONS: dict[str, Literal["add", "delete", "move"]] = {"A": "add", "D": "delete", "R": "move"}
 _NOT_IN_LINES = re.compile(r"^(?:rename from|old mode|new mode) .*", re.MULTILINE)
+_JOB_POLL_SECONDS = 2  # no event tells of what a background job writes
 _NO_LINES = "No lines to show. It is binary, empty or withheld, or only its mode changed."
 
 
@@ -41,15 +43,23 @@ class SessionChanges(Pager):
         super().__init__(title, interface, palette)
 
     async def gather(self) -> None:
-        if not (diffs := await self.interface.session.request(DiffSession())):
+        self.poll_seconds = _JOB_POLL_SECONDS if self.interface.status.jobs else None
+        own = await self.interface.session.request(DiffSession())
+        unsure = await self.interface.session.target.call(SessionDiff(unsure=True))
+        marked = {each.path for each in unsure}
+        if not (diffs := [*(each for each in own if each.path not in marked), *unsure]):
             return self.say("No changes", "This session has changed nothing.")
-        scroll = await self.typeset(lambda: [_chapter(each, self.palette) for each in diffs])
+        scroll = await self.typeset(
+            lambda: [_chapter(each, self.palette, each.path in marked) for each in diffs]
+        )
         self.show(scroll, await asyncio.to_thread(_total, diffs))
 
     def is_outdated_by(self, event: Event) -> bool:
         match event:
             case Logged(ToolResult(changes=changes) | FilesChanged(changes=changes)):
-                return bool(changes)
+                if self.poll_seconds:  # the poll itself finds a job's changes, which are unsure
+                    return not all(each.unsure for each in changes)
+                return bool(changes or self.interface.status.jobs)
         return isinstance(event, Replaced)
 
     def offers(self) -> dict[str, str]:
@@ -100,10 +110,11 @@ def _total(diffs: Sequence[FileDiff]) -> str:
     return f"{counted(len(diffs), 'file')} +{added:,} −{removed:,}"
 
 
-def _chapter(diff: FileDiff, palette: Palette) -> Chapter:
+def _chapter(diff: FileDiff, palette: Palette, unsure: bool = False) -> Chapter:
     highlighting.load(diff.path)
     content = [*_passages(diff, palette)] or [prose(Segment(_NO_LINES, palette.muted))]
     note = [*counts(diff.hunks, palette), Segment(_ACTIONS.get(diff.action, ""), palette.warning)]
+    note += [Segment(" maybe by you", palette.muted)] * unsure
     file = "" if diff.action == "delete" else diff.path
     return Chapter(diff.path, content, unified([diff]), note, file=file)
 

@@ -237,3 +237,45 @@ async def test_on_macos_only_the_proxys_port_is_open_and_loopback_goes_by_it(pla
     ran = await asyncio.to_thread(subprocess.check_output, curl, env=proxy.environment({}))
     proxy.close()
     assert b"--allow 'Web(127.0.0.1)'" in ran and not site.seen
+
+
+async def test_one_approval_covers_a_command_and_the_host_that_it_names(sandbox, site, root, model):
+    await sandbox()
+    fetch = call("Bash", command=f"curl -sS {site.url}/page")
+    async with running(root, model) as client:
+        client.front.answers = [Answer(False), Answer(True), Answer(True, "session")]
+        await client.send("Fetch", fetch, fetch, fetch, fetch, "Done")
+        assert [result.text for result in client.results[1:]] == ["served"] * 3
+        assert len(client.front.approvals) == len(site.seen) == 3
+        for asked in client.front.approvals:
+            assert "connects to 127.0.0.2" in asked.reason and "Web(127.0.0.2)" in asked.rules
+
+
+@pytest.mark.parametrize(
+    "command",
+    [
+        "sh get.sh",
+        "echo {url} > list; xargs curl -sS < list",
+        "curl -sS http://127.0.0.3:{port} http://127.0.0.4:{port} --connect-to ::127.0.0.2:",
+    ],
+)
+async def test_a_host_that_the_approval_did_not_name_still_asks(
+    sandbox, site, root, model, write, command
+):
+    await sandbox()
+    write("get.sh", f"curl -sS {site.url}/page")
+    command = command.format(url=site.url, port=site.server_port)
+    async with running(root, model) as client:
+        client.front.answers = [Answer(True)]
+        await client.send("Fetch", call("Bash", command=command), "Done")
+        assert [each.host for each in client.front.approvals] == ["", "127.0.0.2"]
+        assert not site.seen
+
+
+async def test_an_approval_does_not_cover_a_denied_host(sandbox, site, root, model, configure):
+    await sandbox()
+    configure('[permissions]\ndeny = ["Web(127.0.0.2)"]')
+    async with running(root, model) as client:
+        client.front.answers = [Answer(True)]
+        await client.send("Fetch", call("Bash", command=f"curl -sSf {site.url}/page"), "Done")
+        assert "denies it" in client.results[0].text and not site.seen

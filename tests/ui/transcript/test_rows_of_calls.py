@@ -5,11 +5,13 @@ import json
 import pytest
 
 from mevedel_tui.commands.directives import write_directive
+from mevedel_tui.ui.dialogs.approval import CallApproval
 from mevedel_tui.ui.text.lines import plain
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.ui.transcript.parts import part_lines
 from mevedel_tui.ui.transcript.rows import QuietRow
 from mevedel_tui.ui.transcript.timeline import Timeline
+from mevedel_tui.values.actions import Keymap
 from mevedel_tui.values.approvals import Answer
 from testkit.scripted_server import Reply
 from testkit.scripting import call
@@ -67,10 +69,10 @@ async def test_advice_reaches_the_model_and_shows_only_as_addressed_to_it(client
     assert "┆ To the model: Error: the command timed out" in shown(client, expanded=True)
 
 
-async def test_a_denial_is_one_word_and_a_mistake_is_shown_as_the_models(client):
+async def test_a_denial_is_one_word_and_a_mistake_shows_its_cause(client):
     client.front.answers = [Answer(False)]
     await client.send("go", call("Bash", command="touch a"), call("Nothing"), "done")
-    assert "touch a · denied\n✗ Nothing\n  ┆ To the model: Error: There is no" in shown(client)
+    assert "touch a · denied\n✗ Nothing\n  │ There is no" in shown(client)
 
 
 async def test_a_command_that_leaves_the_sandbox_is_marked(client):
@@ -121,3 +123,31 @@ async def test_a_directives_edit_leaves_a_trace_in_the_main_conversation(client,
     assert "Directive 1 changed a.txt." in shown(client)
     await client.send("next", "ok")
     assert "Directive 1" not in json.dumps(client.body)
+
+
+async def test_a_failed_read_shows_its_cause_and_keeps_its_advice_for_the_model(client):
+    await client.send("go", call("Read", file_path="gone.py"), "done")
+    assert "gone.py was not found." in shown(client) and "Glob" not in shown(client)
+    assert "To the model: Error:" in shown(client, expanded=True)
+    assert client.last_message.startswith("Error: gone.py was not found. Check the name")
+
+
+async def test_a_note_on_masks_does_not_hide_why_a_call_failed(client):
+    token = "ghp_" + "x7Kq2mZp9RvT4bNw8LcY1dHs6FgJ3aUe5oXi"
+    await client.send("go", call("Read", file_path=token), "done")
+    assert "1 secret masked" in shown(client) and "was not found." in shown(client)
+
+
+async def test_an_approval_names_a_job_and_its_programs_in_one_reason(client):
+    client.front.answers = []
+    await client.send("go", call("Bash", command="make && ls; npm start", background=True), "done")
+    (asked,) = client.front.approvals
+    assert asked.reason == "it runs `make` and `npm`, which may change something"
+    dialog = CallApproval(asked, Keymap(), palette_for("dark"))
+    assert "background job" in dialog.sheet(76, 20).title
+
+
+async def test_a_failed_edit_says_why(client, write):
+    write("a.py", "x = 1\n")
+    await client.send("go", call("Edit", file_path="a.py", old_string="no", new_string="y"), "done")
+    assert "does not match" in shown(client) and "Read the file" not in shown(client)
