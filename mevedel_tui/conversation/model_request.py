@@ -42,7 +42,7 @@ _UNFITTING = (
     "Set MEVEDEL_CONTEXT to this model's real window."
 )
 _TOO_MUCH_MEDIA = "One request cannot hold so many images and PDFs, so the oldest are dropped."
-_SOME_TOOL = "It may be about an MCP tool: `/drop mcp__SERVER` takes a server's tools out."
+_SOME_TOOL = "It may be about an MCP tool: `/drop tool mcp__SERVER` takes a server's tools out."
 _TRUNCATED = (
     "The server counted far fewer tokens than were sent, so it may be cutting the "
     "conversation short. Raise its context length, and set MEVEDEL_CONTEXT to match."
