@@ -18,7 +18,7 @@ from ..conversation.folding import pending_fold, stop_cache_clock
 from ..conversation.gather import Gathered, gather, request_for
 from ..conversation.metering import expected_cost
 from ..target.drafts import BindDraft
-from ..values.entries import Dropped, Folded, Reminder, Reply, Restored, ToolResult
+from ..values.entries import Dropped, Folded, Prompt, Reminder, Reply, Restored, ToolResult
 from ..values.estimator import Estimator
 from ..values.expansion import MentionReport
 from ..values.messages import AssistantMessage, Media, Message, Request, ToolMessage
@@ -152,6 +152,7 @@ def _sections(
 def _titles(messages: Sequence[Message], entries: Sequence[Visible]) -> Iterator[str]:
     """What each message is about. Some servers give every step's call the same id."""
     reminders = {reminder_block(e.text): e.label for e in entries if isinstance(e, Reminder)}
+    typed = {e.text: e.draft.text for e in entries if isinstance(e, Prompt)}
     results: defaultdict[str, deque[str]] = defaultdict(deque)
     for entry in entries:
         if isinstance(entry, ToolResult):
@@ -166,7 +167,7 @@ def _titles(messages: Sequence[Message], entries: Sequence[Visible]) -> Iterator
         elif (text := str(message.parts[0])).startswith("<system-reminder>"):
             yield "Reminder: " + (reminders.get(text) or text.partition("\n")[2])
         else:
-            yield f"You: {text}"
+            yield f"You: {typed.get(text, text)}"
 
 
 def _section(message: Message, title: str, new: bool, estimator: Estimator) -> Section:

@@ -325,7 +325,7 @@ def test_vi_keys(start, server, configure, write):
     terminal.press("d", lambda screen: "@file" not in screen)
     terminal.send(f"u{ENTER}")
     assert sent(server).startswith("[file:notes.md -- attached] one three")
-    terminal.press(f"next{ESC}ddk", "❯ @file:notes.md one three\nContext")
+    terminal.press(f"next{ESC}ddk", "❯ @file:notes.md one three\nMentions")
 
 
 def test_vi_puts_a_folded_paste_back_whole(start, server, configure):

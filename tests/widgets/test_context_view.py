@@ -76,6 +76,16 @@ async def test_a_call_that_fails_at_once_still_names_its_file(root, model, write
         await user.sees("✗ Edit a.txt")
 
 
+async def test_messages_and_tools_are_named_as_a_user_would_name_them(root, model, write):
+    write("a.txt", "one\n")
+    model.enqueue(call("mcp__tracker__get_issue"), Reply("## A **fine** `file`"))
+    async with at_the_screen(root, (140, 40)) as user:
+        user.say("see @a.txt now")
+        await user.sees("tracker:get_issue", "A fine file")
+        user.press("ctrl+t")
+        await user.is_asked("You: see @a.txt now", "Assistant: A fine file")
+
+
 async def test_the_browser_marks_the_lines_that_the_model_has_seen(root, model, write):
     write("a.txt", "one\ntwo\nthree\n")
     model.enqueue(Reply("Seen."))

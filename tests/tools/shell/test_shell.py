@@ -71,6 +71,10 @@ def artifact(bench):
     return gzip.decompress(path.read_bytes()) if path.suffix == ".gz" else path.read_bytes()
 
 
+async def test_a_short_last_line_is_the_verdict_of_a_command_that_does_more_than_read(bench):
+    assert (await bench.bash("touch a; echo ..; echo 2 passed")).summary == "2 passed"
+
+
 async def test_both_streams_come_in_order_with_no_stdin(bench, root):
     outcome = await bench.bash("pwd; echo err >&2; cat; printf end")
     assert (outcome.text, outcome.summary) == (f"{root}\nerr\nend", "3 lines")
