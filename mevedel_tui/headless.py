@@ -54,6 +54,7 @@ class _Headless:
         self.session = session
         self._as_json = as_json
         self._failed = False
+        self._denied: set[str] = set()  # the calls whose denial has been told, with its reason
         self._cut_short = False  # the newest reply, which a script would take for a whole one
         self._only_agents_work = False  # so no model is left to deal with their failure
         self._heard = asyncio.Event()
@@ -168,6 +169,7 @@ class _Headless:
         call = f"{approval.tool} {one_line(approval.title)}"
         call = f"the connection to {approval.host}" if approval.host else call
         self.session.say(f"Denied {call}, because {approval.reason}{allow}.", "warning")
+        self._denied.add(approval.call_id)
         answer = Answer(False, why=f"{approval.reason}, and nobody is here to approve it{allow}")
         await self.session.request(AnswerApproval(approval.call_id, answer))
 
@@ -211,6 +213,8 @@ class _Headless:
                 self._write(_for_stdout(plain))
             case events.Logged(entry=Notice(text=text)) | events.Said(text=text):
                 _tell(text)
+            case events.Logged(entry=ToolResult(call_id)) if call_id in self._denied:
+                self._denied.remove(call_id)
             case events.Logged(entry=ToolResult() as result):
                 end = result.for_user[1] if result.for_user else 0  # advice for the model follows
                 outcome = (

@@ -97,7 +97,11 @@ async def _trust(session: Session, front: Front, argument: Submission) -> None:
     if not files:
         session.say("This workspace has no settings that wait for your trust.")
         return
-    body = "\n\n".join(f"# {session.places.shown(file.path)}\n{file.text}" for file in files)
+    body = "\n\n".join(
+        f"# {session.places.shown(file.path)}{', as mevedel would use it' * file.imported}\n"
+        + file.text
+        for file in files
+    )
     options = (
         Option("", "Leave them unused", "their deny and ask rules hold all the same"),
         Option("trust", "Trust exactly this content", "it can run programs and change the model"),

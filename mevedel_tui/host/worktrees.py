@@ -85,7 +85,7 @@ class Worktrees:
         except BaseException:
             self.remove(tree)
             raise
-        return tree, f"Made the worktree {name} in {tree.path}, on {origin}."
+        return tree, f"Made the worktree {name} in {self._places.shown(tree.path)}, on {origin}."
 
     def base_of(self, tree: Worktree) -> str:
         """The branch that it started from, or else the main checkout's."""

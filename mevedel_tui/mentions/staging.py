@@ -4,6 +4,7 @@
 as shown, and the record travels in its reminder, so it counts for nothing unless that is delivered.
 """
 
+import re
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -197,10 +198,9 @@ class Stage:
             self._notices.append(one_line(f"{subject.label}: {remark}."))
         self._announce_invisible(subject.label, text)
         if content.cut:
-            self._notices.append(
-                one_line(f"Only part of {subject.label} is attached. {content.cut}")
-            )
-            return f"{content.status} in part", _report(subject, "too large", tokens, content.cut)
+            cut = re.sub(r": Read with .*", ", which the model can read.", content.cut)
+            self._notices.append(one_line(f"Only part of {subject.label} is attached. {cut}"))
+            return f"{content.status} in part", _report(subject, "too large", tokens, cut)
         note = "; ".join(filter(None, (invisible_note(text), content.note)))
         state: MentionState = "changed" if content.key in self._seen else "new"
         return content.status, _report(subject, state, tokens, note)

@@ -77,8 +77,10 @@ class GoBack(SessionRequest[None], frozen=True):
         live.agents.recover()
         if not with_files:
             return
-        if files := without_folders(restored.changes):
-            state.say(f"Restored {listed_changes(files, state.places, _LISTED_FILES)}.")
+        files = without_folders(restored.changes)
+        for verb, is_there in (("Restored", True), ("Removed", False)):
+            if alike := [each for each in files if each.new.has_content == is_there]:
+                state.say(f"{verb} {listed_changes(alike, state.places, _LISTED_FILES)}.")
         if any(each.path.startswith((f"{GIT}HEAD", f"{GIT}refs/")) for each in restored.changes):
             state.say(
                 "Git's branch, index and stashes were put back too. `git reflog` has the commits."

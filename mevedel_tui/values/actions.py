@@ -212,7 +212,7 @@ ACTIONS = (
         ("retag", "t", "Change a reference's tags", "retag"),
         ("delete", "x delete", "Delete a reference", "delete"),
         ("source", "p", "Switch Markdown between rendered and source", "source"),
-        ("next_mark", "n", "Go to the next marked lines of the file", "next mark"),
+        ("next_mark", "n", "Go to the next marked lines of the file", "marks"),
         ("previous_mark", "N", "Go to the previous marked lines"),
         ("resume", "R", "Resume the saved session", "resume"),
         ("zoom", "z", "Give the text the whole width"),

@@ -58,6 +58,7 @@ def test_what_would_ask_is_denied(root, model):
     model.enqueue(patch("*** Add File: a.txt", "+a"))
     status, _, err = mevedel("-p", "go", cwd=root)
     assert status == 0 and "Denied" in err and not (root / "a.txt").exists()
+    assert err.count("--allow") == 1
     model.enqueue(patch("*** Add File: a.txt", "+a"))
     mevedel("-p", "go", "--mode", "edits", cwd=root)
     assert (root / "a.txt").exists()

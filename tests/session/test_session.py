@@ -173,7 +173,7 @@ async def test_requests_answers_and_events_survive_a_pipe(client, write, monkeyp
     assert b"a_marker" in (await client.preview("more")).body
     for line in ("/context", "/drop a.txt", "/diff", "/model", "/agents", "/unmask all", "/undo"):
         await client.send(line)
-    assert "Restored b.txt" in client.told and "bug" not in client.told
+    assert "Removed b.txt" in client.told and "bug" not in client.told
     assert {"GoBack", "MarkLabelled", "ListAllModels", "AnswerApproval"} <= carried
     for event in client.events:
         assert codec.decode(codec.encode(event), events.Event) == event

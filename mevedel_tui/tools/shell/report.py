@@ -75,7 +75,9 @@ def _last_words(job: Job) -> str:
     """
     last = one_line(job.tail().rstrip().rpartition("\n")[2])
     is_listing = job.conditions.read_only and job.output.lines > 1
-    return counted(job.output.lines, "line") if is_listing or len(last) > _VERDICT_LENGTH else last
+    is_wordless = job.output.lines > 1 and not any(map(str.isalnum, last))  # as JSON's last `}`
+    is_verdict = len(last) <= _VERDICT_LENGTH and not (is_listing or is_wordless)
+    return last if is_verdict else counted(job.output.lines, "line")
 
 
 def _report(

@@ -11,7 +11,7 @@ from ...permissions.rules import RuleError, parse_rule
 from ...values.actions import Keymap
 from ...values.approvals import Answer, Approval
 from ...values.entries import ROOT
-from ...values.text import one_line
+from ...values.text import one_line, tool_label
 from ..presses import Key
 from ..text import highlighting
 from ..text.chrome import key_lines
@@ -66,7 +66,9 @@ class CallApproval(Consent):
         more = f"↓ there is more of it below: {label('app.page_down')}" * bool(self._request.below)
         body = [*request, [Segment(more, self.palette.warning)]]
         host = self._approval.host
-        question = f"Connect to {host}?" if host else _QUESTIONS.get(tool, f"Allow {tool}?")
+        question = (
+            f"Connect to {host}?" if host else _QUESTIONS.get(tool, f"Allow {tool_label(tool)}?")
+        )
         if self._approval.background:
             question = "Start this command as a background job?"
         return DialogContent(

@@ -66,7 +66,17 @@ class PatchReview(Consent):
         title = " from ".join(filter(None, ("Review patch", asker_of(self._approval))))
         title += f" · {final_name(self._review.diff(self._review.cursor))}"
         size = f"{counted(len(self._review.diffs), 'file')} {plain(self._total)}"
-        return DialogContent(title, [*panes, []], self._hints(), size, self._status(), keys)
+        body = [*panes, self._last_step()]
+        return DialogContent(title, body, self._hints(), size, self._status(), keys)
+
+    def _last_step(self) -> Line:
+        """Accepting the last hunk does not apply the patch, which people may wait for."""
+        review = self._review
+        if self.entry or len({*review.accepted, *review.rejected}) < len(review):
+            return []
+        outcome = "applies what you accepted" if review.accepted else "tells the model"
+        key = self.keymap.label("review.apply")
+        return [Segment(f"All is reviewed. {key} {outcome}.", self.palette.accent)]
 
     async def take(self, press: Press) -> bool:
         if self.entry and press.name == "tab":

@@ -102,7 +102,7 @@ async def test_a_file_with_no_marks_says_so(user):
 
 async def test_the_footer_of_a_file_offers_a_directive_at_80_columns(commit, user, root):
     change(root / "src/app.py", ("= 5\n", "= 0\n"))
-    user.size = (80, 24)
+    user.size = (79, 24)  # the inline screen keeps the last column free
     await user.go("src/app.py")
     assert "d directive" in user.screen
 

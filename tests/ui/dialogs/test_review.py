@@ -133,3 +133,11 @@ async def test_no_hunk_reads_accepted_until_it_is_and_those_not_seen_are_counted
     await user.press("y")
     assert user.shown.count("✓ accepted") == 1
     assert "not seen" not in user.dialog.sheet(*user.size).foot
+
+
+async def test_the_last_verdict_says_which_key_is_left_to_press():
+    user = Reviewer(size=(76, 40))
+    await user.press("y")
+    assert "All is reviewed" not in user.shown
+    await user.press(*["y"] * 9)
+    assert "All is reviewed. Enter applies what you accepted." in user.shown

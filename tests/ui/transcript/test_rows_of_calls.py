@@ -3,8 +3,10 @@
 import json
 
 import pytest
+from PIL import Image
 
 from mevedel_tui.commands.directives import write_directive
+from mevedel_tui.session.working_set import ListWorkingSet
 from mevedel_tui.ui.dialogs.approval import CallApproval
 from mevedel_tui.ui.text.lines import plain
 from mevedel_tui.ui.text.palette import palette_for
@@ -151,3 +153,23 @@ async def test_a_failed_edit_says_why(client, write):
     write("a.py", "x = 1\n")
     await client.send("go", call("Edit", file_path="a.py", old_string="no", new_string="y"), "done")
     assert "does not match" in shown(client) and "Read the file" not in shown(client)
+
+
+async def test_a_closing_bracket_is_no_summary_of_a_command(client):
+    await client.send("go", call("Bash", command="touch a; echo {; echo 1; echo }"), "done")
+    assert client.results[0].summary.endswith("3 lines")
+
+
+async def test_the_pages_left_out_of_a_pdf_are_told_without_the_models_advice(client, root):
+    page = Image.new("RGB", (20, 20))
+    page.save(root / "a.pdf", save_all=True, append_images=[page] * 22)
+    await client.send("see @a.pdf", "done")
+    assert "3 pages left out, which the model can read." in client.told
+    assert 'Read with pages="21-23"' in client.sent
+
+
+async def test_the_context_names_our_copy_of_a_file_by_its_name_alone(client):
+    copy = ".mevedel/state/media/0123abcd/shot.png"
+    await client.send("go", call("Read", file_path=copy), "done")
+    items = (await client.session.request(ListWorkingSet())).items
+    assert "Read …/shot.png" in [each.label for each in items]
