@@ -38,6 +38,14 @@ _NO_PICKER = (
     "a list, `mevedel resource read history://saved` prints one, and --continue takes the latest."
 )
 _FOR_EDITORS = "model local mode allow add_dir plan max_steps max_cost trust".split()
+_OTHER_CLIENTS_FLAGS = {  # ours, with those that people bring for it
+    "--mode full-auto": "--dangerously-skip-permissions --yolo --full-auto",
+    "--mode or --plan": "--permission-mode --ask-for-approval --sandbox",
+    "--allow RULE": "--allowedTools --allowed-tools",
+    "--json": "--output-format --format",
+    "--max-steps N": "--max-turns",
+    "--max-cost DOLLARS": "--max-budget-usd",
+}
 
 
 def main() -> int:
@@ -134,7 +142,9 @@ def _run(words: list[str]) -> int:
     if words and words[0] in SUBCOMMANDS:
         return _subcommand(words[0], words[1:])
     command_line = parser()
-    given = command_line.parse_intermixed_args(words)
+    given, unknown = command_line.parse_known_intermixed_args(words)
+    if unknown:
+        command_line.error(_unrecognized(unknown))
     if given.takeover and given.resume is None:
         command_line.error("--takeover needs --continue or --resume")
     if given.via and given.remote is None:
@@ -148,6 +158,13 @@ def _run(words: list[str]) -> int:
         command_line.error("the input is closed; use -p to run headless")
     with nullcontext() if given.remote is None else _dialling(given):
         return _headless(given, command_line) if is_headless else _interactive(given)
+
+
+def _unrecognized(words: list[str]) -> str:
+    flags = {word.partition("=")[0] for word in words}
+    ours = [own for own, theirs in _OTHER_CLIENTS_FLAGS.items() if flags & set(theirs.split())]
+    advice = f". The nearest here: {', '.join(ours)}" if ours else ""
+    return f"unrecognized arguments: {printable(' '.join(words))}{advice}"
 
 
 def _dialling(given: argparse.Namespace) -> AbstractContextManager[None]:

@@ -31,7 +31,11 @@ TABLE = (
     Alias("themes", "theme"),
     Alias("hotkeys keybindings keymap", "help"),
     Alias("add-dir", instead="Start mevedel with --add-dir PATH to work in another folder too."),
-    Alias("config settings", instead="Settings are in config.toml, which `mevedel doctor` checks."),
+    Alias(
+        "config settings",
+        instead="Settings are in ~/.config/mevedel/config.toml (on macOS, under "
+        "~/Library/Application Support), and in a project's .mevedel/config.toml.",
+    ),
     Alias("details", instead="Click a row to expand it, or press Ctrl+↑ and then Enter."),
     Alias("doctor", instead="Run `mevedel doctor` in a shell, or `!mevedel doctor` here."),
     Alias("editor", instead="Ctrl+G opens the draft in your editor."),

@@ -101,7 +101,8 @@ async def _may_overwrite(front: Front, plan: "RewindPlan") -> bool | None:
         return False
     options = (Option("keep", "Leave those files alone"), Option("overwrite", "Overwrite them"))
     body = "\n".join(plan.conflicts)
-    choice = await front.choose(Question("Edited outside since", options, body, default="keep"))
+    title = "These files may hold later edits, by you or another program"
+    choice = await front.choose(Question(title, options, body, default="keep"))
     return None if choice is None else choice == "overwrite"
 
 

@@ -53,11 +53,23 @@ async def next_reply(conversation: Conversation) -> Reply:
     await conversation.state.ready()  # the model may have been changed during the turn
     require_budget(conversation)
     await _confirm_window(conversation)
+    assumed = conversation.model
     try:
         return await _within_window(conversation)
     except ContextOverflowError:
         take_back(conversation)
         raise
+    finally:  # only now, since a compaction draws the transcript anew
+        _tell_of_smaller_window(conversation, assumed)
+
+
+def _tell_of_smaller_window(conversation: Conversation, assumed: Model) -> None:
+    model = conversation.brief.model or conversation.state.models.current
+    if model and model.name == assumed.name and model.window < assumed.window:
+        size = f"a window of {model.window:,} tokens, not {assumed.window:,}"
+        conversation.state.warn(
+            f"The server says that {model.name} has {size}, so that counts now."
+        )
 
 
 async def _confirm_window(conversation: Conversation) -> None:

@@ -151,8 +151,6 @@ class Models:
             self._refined[name] = replace(self._refined[name], window=window)
         if self.current and spelling_of(self.current) == name:
             self._set(replace(self.current, window=window))
-        size = f"a window of {window:,} tokens, not {model.window:,}"
-        self._say(f"The server says that {model.name} has {size}, so that now counts.", "warning")
 
     def switch_to_responses(self, model: Model) -> bool:
         """Use the Responses API. False if `model` is not the session's, but an agent's own."""

@@ -87,7 +87,7 @@ class GoBack(SessionRequest[None], frozen=True):
             )
         if plan.conflicts and not self.overwrite:
             left = listed(plan.conflicts, _LISTED_FILES)
-            state.warn(f"Edited outside since, and left alone: {left}.")
+            state.warn(f"May hold later edits, so left alone: {left}.")
         for line in _troubles(live, plan.restore.obstacles | restored.failures):
             state.warn(line)
 

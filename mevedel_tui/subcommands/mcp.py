@@ -5,7 +5,7 @@ import sys
 from functools import partial
 from pathlib import Path
 
-from ..host.places import Places
+from ..host.places import Places, user_config_folder
 from ..launch import Options
 from ..mcp.records import NO_SERVERS
 from ..permissions.settings_check import checked_settings
@@ -21,6 +21,9 @@ def run(arguments: list[str]) -> int:
     parser.add_argument("server", nargs="?", metavar="SERVER")
     parser.add_argument("--no-browser", action="store_true", help="only print the address")
     parser.add_argument("--trust", action="store_true", help="trust the workspace's settings")
+    if arguments[:1] in (["add"], ["remove"]):  # as other clients have
+        config = user_config_folder() / "config.toml"
+        parser.error(f"servers are set under [mcp.NAME] in {config}, or in the project's .mcp.json")
     given = parser.parse_intermixed_args(arguments)
     if (given.verb == "list") == bool(given.server):
         parser.error("login and logout take a server, and list takes none")

@@ -148,6 +148,6 @@ class WriteExport(Blocking[str], frozen=True):
             with path.open("x", encoding="utf-8") as file:
                 file.write(self.text)
         except OSError as error:
-            cause = f"Cannot export to {path}: {error.strerror}."
+            cause = f"Cannot export to {places.shown(path)}: {error.strerror}."
             raise MevedelError(f"{cause} Name another.") from error
         return places.shown(path)

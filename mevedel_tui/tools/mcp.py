@@ -108,5 +108,6 @@ def _outcome(contents: Contents, tool: str, limits: MediaLimits) -> Outcome:
     media = load_parts(contents.blobs, tool, limits)
     text = "\n".join(filter(None, (contents.text, media.text))) or "The tool returned nothing."
     if contents.failed:
-        return Outcome(f"Error: {text.removeprefix('Error: ')}", failed=True, uploads=media.uploads)
+        said = f"Error: {text.removeprefix('Error: ')}"  # the server's words are for both readers
+        return Outcome(said, failed=True, uploads=media.uploads, preface="Error: ")
     return Outcome(text, counted(text.count("\n") + 1, "line"), uploads=media.uploads)

@@ -43,3 +43,18 @@ def test_full_auto_that_could_run_no_command_does_not_begin(root, model, configu
     model.enqueue(call("Bash", command="touch a"))
     assert mevedel("-p", "go", "--mode", "full-auto", "--allow", "Bash", cwd=root)[0] == 0
     assert (root / "a").exists()
+
+
+@pytest.mark.parametrize(
+    ("words", "ours"),
+    [
+        ("-p hi --output-format json", "here: --json"),
+        ("--dangerously-skip-permissions", "here: --mode full-auto"),
+        ("--max-turns=3 -p hi", "here: --max-steps N"),
+        ("mcp add notes -- notes-server", "[mcp.NAME]"),
+        ("-p hi --nonsense", "arguments: --nonsense\n"),
+    ],
+)
+def test_another_clients_flag_is_refused_with_the_name_of_ours(root, model, words, ours):
+    status, _, err = mevedel(*words.split(), cwd=root)
+    assert status == 2 and ours in err and not model.requests

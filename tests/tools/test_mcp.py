@@ -33,6 +33,7 @@ async def test_the_tools_of_a_real_server(places):
 
         refused = await call("refuse", reason="not today")
         assert refused.failed and re.fullmatch("Error: .*not today", refused.text)
+        assert (refused.preface, refused.advice) == ("Error: ", "")  # the user reads the rest
 
         drawn = await call("draw.red")
         assert drawn.text.startswith("A red square.")

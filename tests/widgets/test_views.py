@@ -182,4 +182,4 @@ async def test_the_open_diff_follows_a_background_job(root, model, write):
         user.say("/diff")
         await user.sees("This session has changed nothing.")
         write("go", "")
-        await user.sees("built.txt", "+7 new maybe by you")
+        await user.sees("built.txt", "+7 new (maybe by you)")

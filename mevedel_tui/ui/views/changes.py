@@ -114,7 +114,7 @@ def _chapter(diff: FileDiff, palette: Palette, unsure: bool = False) -> Chapter:
     highlighting.load(diff.path)
     content = [*_passages(diff, palette)] or [prose(Segment(_NO_LINES, palette.muted))]
     note = [*counts(diff.hunks, palette), Segment(_ACTIONS.get(diff.action, ""), palette.warning)]
-    note += [Segment(" maybe by you", palette.muted)] * unsure
+    note += [Segment(" (maybe by you)", palette.muted)] * unsure
     file = "" if diff.action == "delete" else diff.path
     return Chapter(diff.path, content, unified([diff]), note, file=file)
 

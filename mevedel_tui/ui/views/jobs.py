@@ -53,7 +53,7 @@ class JobsView(Pager):
         self, jobs: list[JobSummary], chosen: JobSummary | None, output: str, marked: bool
     ) -> list[Chapter]:
         palette = self.palette
-        silent = [prose(Segment("It has written nothing.", palette.muted))]
+        silent = [prose(Segment("It has printed nothing.", palette.muted))]
 
         def chapter(job: JobSummary) -> Chapter:
             note = [Segment(job.state, palette.accent if job.running else palette.muted)]
