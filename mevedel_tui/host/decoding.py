@@ -7,7 +7,7 @@ import codecs
 import io
 import json
 import re
-from functools import cache, partial
+from functools import cache
 from importlib import import_module
 from pathlib import Path
 from types import ModuleType, SimpleNamespace
@@ -92,21 +92,22 @@ def charset_of(path: Path) -> str:
 
 @cache
 def _library() -> ModuleType:
-    """The library's decoder, with a guesser that keeps to today's encodings.
-
-    It takes no options for its guesser, which by default reads a lone `©` as DOS Arabic.
-    """
+    """The library's decoder, with `_guess` as its guesser, for which it takes no options."""
     import logging
 
-    import chardet
-
     defer_package("bs4")  # or its HTML parsers would load too
+    defer_package("chardet")  # which text in UTF-8 never needs
     dammit = import_module("bs4.dammit")
     logging.getLogger(dammit.__name__).addHandler(logging.NullHandler())
-    era = chardet.EncodingEra.MODERN_WEB
-    detect = partial(chardet.detect, encoding_era=era, prefer_superset=True)
-    vars(dammit)["chardet_module"] = SimpleNamespace(detect=detect)
+    vars(dammit)["chardet_module"] = SimpleNamespace(detect=_guess)
     return dammit
+
+
+def _guess(data: bytes) -> object:
+    """Guess among today's encodings. By default a lone `©` would be read as DOS Arabic."""
+    import chardet
+
+    return chardet.detect(data, encoding_era=chardet.EncodingEra.MODERN_WEB, prefer_superset=True)
 
 
 def _is_unfit(path: Path) -> bool:
