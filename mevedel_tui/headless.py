@@ -30,7 +30,7 @@ from .values.entries import ROOT, Folded, Notice, Reply, ToolResult
 from .values.errors import MevedelError
 from .values.questions import Question
 from .values.submission import Submission
-from .values.text import counted, one_line, printable
+from .values.text import one_line, printable
 
 _STOPS = {"length": "The reply reached the model's output limit.", "interrupted": "Interrupted."}
 _COMMANDING = re.compile("[\x00-\x08\x0b-\x1f\x7f-\x84\x86-\x9f\u202d\u202e\ud800-\udfff]")
@@ -223,9 +223,8 @@ class _Headless:
                     else result.summary
                 )
                 _tell(one_line(f"{result.tool} {result.title}: {outcome}"))
-            case events.Logged(entry=Folded(entries=entries, id=number)):
-                what = f"Folded {counted(len(entries), 'old call')} out of the context"
-                _tell(f"{what}. /restore fold {number} undoes this.")
+            case events.Logged(entry=Folded() as fold):
+                _tell(fold.notice)
             case events.Retrying(reason=reason, seconds=seconds):
                 _tell(f"{reason}. Trying again{f' in {seconds:g} s' if seconds else ''}.")
 

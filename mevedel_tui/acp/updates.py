@@ -9,7 +9,7 @@ from acp import schema
 
 from ..host.places import Places
 from ..values import events
-from ..values.entries import Entry, Notice, Prompt, Reply, Segment, ToolResult, is_agent
+from ..values.entries import Entry, Folded, Notice, Prompt, Reply, Segment, ToolResult, is_agent
 from ..values.status import Status
 from ..values.tasks import Task
 from ..values.text import fenced, printable
@@ -114,6 +114,8 @@ class EditorUpdates:
                 self._put(tool_calls.finished(key, entry, self.places))
             case Notice(text) if not by_agent:
                 self.tell(_plain(text))
+            case Folded() if not by_agent:
+                self.tell(_plain(entry.notice))
             case Segment() if entry.summary and not by_agent:
                 self.tell(_plain("From here on the model has a summary of what came before."))
 

@@ -13,6 +13,7 @@ from .estimator import Estimator
 from .file_views import FileView
 from .messages import AssistantMessage, Media, Usage
 from .tasks import Task
+from .text import counted
 
 ROOT = "root"  # the user's conversation; an agent's is `root/NAME`, a directive's `directive/N`
 
@@ -148,6 +149,12 @@ class Folded(EntryBase, frozen=True, tag="folded"):
 
     entries: tuple[int, ...]
     saved: int  # tokens, by estimate
+
+    @property
+    def notice(self) -> str:
+        """What a front with no row for it tells the user."""
+        calls = counted(len(self.entries), "old call")
+        return f"Folded {calls} out of the context. /restore fold {self.id} undoes this."
 
 
 class SummaryEdited(Mark, frozen=True, tag="summary"):

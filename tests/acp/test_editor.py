@@ -271,3 +271,14 @@ async def test_an_accepted_plan_goes_on_in_a_worktree_and_names_its_files_there(
         assert editor.calls[-1]["locations"] == [asked] and "Made." in editor.text()
         assert os.path.isfile(asked["path"]) and not (root / "new").exists()
         assert await editor.say("more") == "end_turn" and b"Made." in model.requests[-1].body
+
+
+async def test_the_user_is_told_of_a_fold(root, model, write):
+    reads = (
+        call("Read", file_path=write(f"{n}.txt", f"line of {n}\n" * 900).name) for n in range(12)
+    )
+    model.enqueue(*reads, Reply("The prompt is too long.", status=400), Reply("Done."))
+    async with editing(root) as editor:
+        await editor.new(root)
+        await editor.say("go")
+    assert "old calls out of the context" in editor.text()
