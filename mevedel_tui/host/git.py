@@ -18,7 +18,7 @@ from subprocess import PIPE, CompletedProcess
 from typing import Any
 
 from ..values.errors import MevedelError, described
-from ..values.text import one_line
+from ..values.text import visible
 from .file_status import Stamp, stamp_at
 from .git_folders import git_folder
 
@@ -95,8 +95,8 @@ def run_git(
     except (OSError, ValueError) as error:
         raise GitError(f"git could not be started: {described(error)}") from error
     if done.returncode and len(done.stdout) != most:
-        said = one_line(done.stderr.decode(errors="replace")) or f"exit code {done.returncode}"
-        raise GitError(f"`git {name}` failed: {said}")
+        said = visible(done.stderr.decode(errors="replace").strip().expandtabs(2))
+        raise GitError(f"`git {name}` failed: {said or f'exit code {done.returncode}'}")
     return done.stdout
 
 
