@@ -1,22 +1,22 @@
 """All the work in one worktree, committed or not: to review, to copy or to merge. Blocking.
 
 A merge is worked out in the worktree. The other checkout is only ever fast-forwarded, which git
-does whole or not at all, so no conflict reaches it and none of its uncommitted work is touched.
+does whole or not at all, so no conflict reaches it. Of its uncommitted work, only what a fork
+copied into the worktree is ever replaced.
 """
 
 import re
-import shutil
 from collections.abc import Callable
 from itertools import groupby
 from pathlib import Path
-from tempfile import TemporaryDirectory
 
 from msgspec import Struct
 from msgspec.structs import replace
 
 from ..values.text import counted
-from .git import GitError, drivers_off, run_git
+from .git import GitError, drivers_off
 from .git_folders import git_folder
+from .worktree_copies import originals_set_aside, snapshot
 from .worktrees import Worktree, WorktreeError, Worktrees, git
 
 _LISTED_FILES = 10
@@ -80,7 +80,8 @@ class WorktreeChange:
             return f"{self.base} has all of {self.tree.name} already.{left}"
         onto = self._git("rev-parse", self._ref)
         merged = self._git("rev-parse", "HEAD") if self._start() == onto else self._joined(onto)
-        self._advance(onto, merged)
+        if originals := self._advance(onto, merged):
+            left += f" That replaces the uncommitted originals, which commit {originals} holds."
         self._git("merge", "--ff-only", *_CAREFUL, merged)
         return f"Merged {counted(commits, 'commit')} of {self.tree.name} into {self.base}.{left}"
 
@@ -125,19 +126,22 @@ class WorktreeChange:
         options = ["-p", onto, "-p", "HEAD", "-m", f"Merge branch '{self.tree.branch}'"]
         return self._git("commit-tree", *options, *(["-S"] if signed else []), files)
 
-    def _advance(self, old: str, new: str) -> None:
+    def _advance(self, old: str, new: str) -> str:
+        """Move the base. Returns a commit of the uncommitted originals that gave way, if any."""
         if not self._checkout:
             self._git("update-ref", "-m", f"merge {self.tree.name}", self._ref, new, old)
-            return
+            return ""
         if not (self._checkout / ".git").exists():
             raise WorktreeError(f"Git does not say where {self.base} is. Merge with git there.")
         try:
-            git(self._checkout, "merge", "--ff-only", *_CAREFUL, new)
+            with originals_set_aside(self._checkout, self.tree, new) as originals:
+                git(self._checkout, "merge", "--ff-only", *_CAREFUL, new)
         except GitError as error:
             raise WorktreeError(
                 f"Nothing was merged, and {self._checkout} is as it was. Commit or stash what is "
-                f"in the way there, and merge again. {error}"
+                f"in the way there, and merge again.\n{error}"
             ) from error
+        return originals
 
     def _refuse_conflicts(self) -> None:
         if names := _names(self._git("diff", "-z", "--name-only", "--diff-filter=U")):
@@ -154,27 +158,6 @@ class WorktreeChange:
 
     def _git(self, *arguments: str) -> str:
         return git(self.tree.path, *arguments)
-
-
-def snapshot(checkout: Path) -> str:
-    """A git tree of the files as they are, less the ignored ones. The index is left alone."""
-    with TemporaryDirectory() as folder:
-        index = Path(shutil.copy2(git_folder(checkout) / "index", folder))
-        git(checkout, "add", "--all", index=index)
-        return git(checkout, "write-tree", index=index)
-
-
-def keepsake(tree: Worktree) -> str:
-    """A commit of all that a worktree holds, on no branch."""
-    making = ["commit-tree", "-p", "HEAD", "-m", f"Discard {tree.name}", snapshot(tree.path)]
-    nobody = ("user.name=mevedel", "user.email=mevedel@localhost")  # the user may have no name
-    return run_git(tree.path, making, settings=nobody).decode()[:12]
-
-
-def copy_uncommitted(source: Path, fresh: Path) -> None:
-    """Give a new worktree the files of the checkout that it was made from."""
-    git(fresh, "read-tree", "--reset", "-u", snapshot(source))
-    git(fresh, "reset", "--quiet")
 
 
 def _files(listing: str) -> list[ChangedFile]:

@@ -6,7 +6,8 @@ from msgspec import Struct
 from msgspec.structs import replace
 
 from ..host.places import Places
-from ..host.worktree_change import WorktreeChange, WorktreeDiff, copy_uncommitted, keepsake
+from ..host.worktree_change import WorktreeChange, WorktreeDiff
+from ..host.worktree_copies import copy_uncommitted, keepsake
 from ..host.worktrees import (
     Worktree,
     WorktreeError,
@@ -22,6 +23,7 @@ from ..storage.log import InUseError, lock_log
 from ..storage.neighbours import is_busy, is_open
 from ..storage.sessions import Sessions
 from ..values.errors import MevedelError
+from ..values.text import one_line
 from .base import Blocking, BlockingLookup
 from .workspace import Workspace
 
@@ -84,7 +86,7 @@ class ForkIntoWorktree(Blocking[Entrance], frozen=True):
             )
         tree, said = trees.make(self.name, places.root)
         try:
-            copy_uncommitted(places.root, tree.path)
+            copy_uncommitted(places.root, tree)
             there = places_in(tree.path, places)
             copy = copy_session(workspace.sessions.fork(log), places, there)
         except BaseException:
@@ -131,7 +133,7 @@ class DiscardWorktree(Blocking[str], frozen=True):
             tree = trees.find(self.name)
             left = _sessions_in(tree)
             at_stake = tree.path.is_dir() and _summary(trees, tree).unmerged
-            kept = keepsake(tree) if at_stake else ""
+            kept = keepsake(tree.path, f"Discard {tree.name}") if at_stake else ""
             trees.remove(tree)
             if left.logs:
                 adopt(left, Places.find(trees.main.path))
@@ -149,7 +151,9 @@ def _summary(trees: Worktrees, tree: Worktree) -> WorktreeSummary:
         change = WorktreeChange(trees, tree)
         return WorktreeSummary(tree.name, tree.path, change.base, change.unmerged())
     except MevedelError as error:
-        return WorktreeSummary(tree.name, tree.path, unmerged=f"unknown work ({error})")
+        return WorktreeSummary(
+            tree.name, tree.path, unmerged=f"unknown work ({one_line(str(error))})"
+        )
 
 
 def _places_of(checkout: Path) -> Places:

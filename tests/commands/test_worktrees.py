@@ -218,6 +218,41 @@ async def test_a_fork_takes_the_files_along_and_undoes_only_its_own(repo, model)
         assert not (tree / "c").exists() and (repo / "c").exists()
 
 
+@pytest.fixture
+async def forked(repo, model):
+    """A fork of work that is edited, deleted, new, and new and staged."""
+    (repo / "b").unlink()
+    for name in ("a", "new", "st*ged"):
+        (repo / name).write_text("begun\n")
+    git(repo, "add", "st*ged")
+    async with running(repo, model) as client:
+        await client.send("hello", "Hi.")
+        await client.submit("/fork --worktree twin")
+        for name in ("a", "st*ged"):
+            (client.session.places.root / name).write_text("finished\n")
+        yield client
+
+
+async def test_a_merge_replaces_the_originals_of_what_a_fork_copied(forked, repo):
+    (repo / "later").write_text("mine\n")
+    await forked.submit("/worktree merge")
+    assert git(repo, "status", "--porcelain") == "?? later" and not (repo / "b").exists()
+    assert [(repo / name).read_text() for name in ("a", "new")] == ["finished\n", "begun\n"]
+    assert git(repo, "show", forked.told.partition("which commit ")[2][:12] + ":a") == "begun"
+
+
+@pytest.mark.parametrize("since", ["echo more >> a", "echo part > a; git add a; echo begun > a"])
+async def test_an_original_that_has_moved_on_stops_the_merge_and_is_listed(forked, repo, since):
+    def state():
+        files = {each.name: each.read_text() for each in repo.iterdir() if each.is_file()}
+        return files, git(repo, "ls-files", "--stage"), git(repo, "rev-parse", "HEAD")
+
+    subprocess.run(since, shell=True, cwd=repo, check=True)
+    before = state()
+    await forked.submit("/worktree merge")
+    assert state() == before and "Commit or stash" in forked.told and ":\n  a\n" in forked.told
+
+
 async def test_an_accepted_plan_is_carried_out_in_its_worktree(repo, model):
     async with running(repo, model, plan=True) as client:
         await client.send("plan it", "The plan.")
