@@ -37,7 +37,7 @@ async def _mcp(session: Session, front: Front, argument: Submission) -> None:
         await session.target.call(SignOutOfServer(name))
     elif verb:
         raise MevedelError("Use /mcp alone, or with reconnect, login or logout and a server.")
-    servers = await session.target.call(ListServers())
+    servers = await session.target.call(ListServers(settled=not session.attended))
     session.say("\n".join(each.summary for each in servers) or NO_SERVERS)
 
 
@@ -114,20 +114,32 @@ def prompt_arguments(prompt: RemotePrompt, typed: str) -> dict[str, str]:
         words = shlex.split(typed)
     except ValueError:  # an apostrophe in prose
         words = typed.split()
-    values: dict[str, str] = {}
-    free: list[str] = []
-    for word in words:
-        name, equals, value = word.partition("=")
-        if equals and name in names:
-            values[name] = value
-        else:
-            free.append(word)
+    values, free = _named_and_free(prompt, words)
     unnamed = [name for name in names if name not in values]
     if free and not unnamed:
         raise MevedelError(f"No argument is left for {free[0]!r}. Quote a value that has spaces.")
     last = len(unnamed) - 1
     in_order = [*free[:last], " ".join(free[last:])] if free[last:] else free
     return values | dict(zip(unnamed, in_order, strict=False))
+
+
+def _named_and_free(prompt: RemotePrompt, words: list[str]) -> tuple[dict[str, str], list[str]]:
+    """Words after `NAME=VALUE` go on with that value, unless another argument waits for them."""
+    names = {each.name for each in prompt.arguments}
+    leading: list[str] = []
+    named: dict[str, list[str]] = {}
+    run = leading
+    for word in words:
+        name, equals, value = word.partition("=")
+        if equals and name in names:
+            run = named[name] = [value]
+        else:
+            run.append(word)
+    unfilled = [each for each in prompt.arguments if each.name not in named][len(leading) :]
+    if any(each.required or not leading for each in unfilled):
+        trailing = [word for run in named.values() for word in run[1:]]
+        return {name: run[0] for name, run in named.items()}, leading + trailing
+    return {name: " ".join(run) for name, run in named.items()}, leading
 
 
 COMMANDS = (

@@ -53,6 +53,11 @@ class Session:
         return self._state.settings
 
     @property
+    def attended(self) -> bool:
+        """Whether someone is there, and so can ask again for what is not ready yet."""
+        return self._state.attended
+
+    @property
     def servers(self) -> tuple[ServerStatus, ...]:
         return self._state.servers
 

@@ -11,6 +11,7 @@ from ..mcp.records import NO_SERVERS
 from ..permissions.settings_check import checked_settings
 from ..target.base import Call
 from ..target.servers import ListServers, SignInAddress, SignInToServer, SignOutOfServer
+from ..values.errors import MevedelError
 from ..values.text import printable
 from .standalone import answer
 
@@ -43,7 +44,11 @@ async def _carry_out(given: argparse.Namespace, call: Call) -> list[str]:
             SignInToServer(given.server, sys.stderr.isatty() and not given.no_browser), _show
         )
     servers = await call(ListServers(settled=given.verb == "list"))
-    return [each.summary for each in servers if given.server in (None, each.name)] or [NO_SERVERS]
+    servers = [each for each in servers if given.server in (None, each.name)]
+    print("\n".join(each.summary for each in servers) or NO_SERVERS, flush=True)
+    if unready := [each.name for each in servers if each.state != "ready"]:
+        raise MevedelError(f"Not ready: {', '.join(unready)}.")
+    return []
 
 
 def _show(address: SignInAddress) -> None:

@@ -16,6 +16,7 @@ from mevedel_tui.values.draft import Draft
 from mevedel_tui.values.submission import Submission
 from testkit.scripted_server import Reply, ToolCall
 from tests.support.client import running
+from tests.support.command_line import mevedel
 from tests.support.mcp_server import INSTRUCTIONS, listing, stdio_settings
 
 
@@ -121,6 +122,15 @@ def test_the_refused_tool_is_told_from_the_providers_words(message, tool):
     assert refused_tool(message, ["Read", "mcp__s__a", "mcp__s__ab"]) == tool
 
 
+def test_a_shell_learns_whether_the_servers_have_started(root, model, serve, configure):
+    serve(listing([]))
+    assert mevedel("mcp", cwd=root)[0] == 0
+    assert "s: ready" in "".join(mevedel("-p", "/mcp", cwd=root)[1:])
+    configure("[mcp.s]\ncommand = 'false'")
+    status, printed, *_ = mevedel("mcp", cwd=root)
+    assert status == 1 and "s: failed" in printed
+
+
 async def test_a_prompt_is_a_command_whose_text_attaches_nothing(root, model, serve, write):
     write("a.txt", "PRIVATE")
     serve(stdio_settings())
@@ -141,6 +151,9 @@ async def test_a_prompt_is_a_command_whose_text_attaches_nothing(root, model, se
         ("'x y' it is", {"a": "x y", "b": "it is"}),
         ("b=1 x y", {"a": "x y", "b": "1"}),
         ("x it's k=v", {"a": "x", "b": "it's k=v"}),
+        ("x b=speed and size", {"a": "x", "b": "speed and size"}),
+        ("b=speed and size a=x y", {"a": "x y", "b": "speed and size"}),
+        ("a=x speed and size", {"a": "x", "b": "speed and size"}),
         ("", {}),
     ],
 )
