@@ -7,19 +7,14 @@ from ..session.summary import Compact, WriteDigest
 from ..session.working_set import MarkLabelled
 from ..values.errors import MevedelError
 from ..values.submission import Submission
-from ..values.text import first_few
 from ..values.working_set import Verb
 from .base import Command, Front, text_of, view
-
-_NAMED = 3
-_DONE = {"pin": "Kept word for word", "drop": "No longer sent", "restore": "Sent as usual"}
 
 
 async def _mark(verb: Verb, session: Session, front: Front, argument: Submission) -> None:
     if not (text := text_of(argument)):
         raise MevedelError(f"Give a part of an item's label, as in /{verb} notes.txt.")
-    items = await session.request(MarkLabelled(verb, text))
-    session.say(f"{_DONE[verb]}: {first_few([item.label for item in items], _NAMED, 'item')}.")
+    await session.request(MarkLabelled(verb, text))
 
 
 def _marking(verb: Verb, summary: str) -> Command:

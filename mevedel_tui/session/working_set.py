@@ -46,12 +46,14 @@ from ..values.errors import MevedelError
 from ..values.expansion import short_label
 from ..values.file_views import FileView, LineRange
 from ..values.log import Marks, is_dropped
-from ..values.text import counted, one_line, without_markup
+from ..values.text import counted, first_few, one_line, without_markup
 from ..values.working_set import ContextItem, ContextKind, ItemState, Verb, WorkingSet
 from .conversations import Conversations
 from .requests import SessionRequest
 
 _LABEL_LENGTH = 200
+_NAMED = 3
+_DONE = {"pin": "Kept word for word", "drop": "No longer sent", "restore": "Sent as usual"}
 _LOADED = "loaded for you"
 _FOLDER = "instructions:"  # begins the key of a folder's own AGENTS.md
 _MARKS: dict[Verb, type[Pinned | Dropped | Restored]] = {
@@ -114,6 +116,8 @@ class MarkItems(SessionRequest[None], frozen=True):
             raise MevedelError("That came from a file that a deny rule covers, so it stays out.")
         was_held_back = _holds_summary_back(live.open)
         live.open.record(_MARKS[self.verb](numbers, parts))
+        named = first_few([item.label for item in self.items], _NAMED, "item")
+        live.state.say(f"{_DONE[self.verb]}: {named}.")
         await live.open.derived()
         if _holds_summary_back(live.open) and not was_held_back:
             live.state.warn("The summary may retell it, so it is held back. /summary edits it.")

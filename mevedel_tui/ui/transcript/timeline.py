@@ -107,6 +107,8 @@ class Timeline:
         match event:
             case events.TextDelta(text):
                 self._stream(text)
+            case events.Logged(Mark() as mark):  # whatever has made it says more than a note could
+                self._mark(mark)
             case events.Logged(entry):
                 self._log(entry)
             case events.ReasoningDelta(text):
@@ -161,6 +163,7 @@ class Timeline:
                 self._add(QuietRow("Edited:", "the summary", body=summary, prose=True))
             case Mark():
                 self._mark(entry)
+                self._add(_mark_row(entry), _NOTES)
             case Folded():
                 self._add(_fold_row(entry), _WORK)
             case Rewound():
@@ -289,11 +292,6 @@ class Timeline:
         for row in filter(None, map(self._droppable.get, mark.entries)):
             row.dropped = isinstance(mark, Dropped)
             row.changed()
-        count = len(mark.entries) + len(mark.parts)
-        what = counted(count, "item")
-        if count == 1 and mark.parts:
-            what = mark.parts[0].replace("tool:", ":the tool ").partition(":")[2]
-        self._add(NoteRow(_MARKS[type(mark)].format(what)), _NOTES)
 
     def _end_turn(self) -> None:
         """Finish the rows that are still live. Whatever was never logged stays as it was seen."""
@@ -325,6 +323,14 @@ def _thought(row: QuietRow, text: str) -> QuietRow:
     row.title = text[:200].strip().partition("\n")[0].strip("*# ")
     row.settle(text)
     return row
+
+
+def _mark_row(mark: Mark) -> NoteRow:
+    count = len(mark.entries) + len(mark.parts)
+    what = counted(count, "item")
+    if count == 1 and mark.parts:
+        what = mark.parts[0].replace("tool:", ":the tool ").partition(":")[2]
+    return NoteRow(_MARKS[type(mark)].format(what))
 
 
 def _fold_row(fold: Folded) -> Row:

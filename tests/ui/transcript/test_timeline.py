@@ -19,7 +19,7 @@ from mevedel_tui.values.entries import (
     Rewound,
     Segment,
 )
-from mevedel_tui.values.events import Logged, TextDelta, ToolOutput, ToolStarted
+from mevedel_tui.values.events import Logged, Said, TextDelta, ToolOutput, ToolStarted
 from mevedel_tui.values.messages import AssistantMessage, ToolCall
 from tests.support.transcripts import prompt, reply, result
 
@@ -137,6 +137,14 @@ def test_an_agents_events_go_to_the_row_of_its_call():
     assert drawn(timeline, found, TextDelta("Two", **child)) == ["● Agent audit · writing: Two"]
     done = Logged(AgentState("worker", "done"), **child)
     assert drawn(timeline, done) == ["▸ Agent audit · done"]
+
+
+def test_a_drop_is_told_once_by_its_name():
+    timeline = Timeline([Reminder("attachment", "a.py", "x", id=7)])
+    assert drawn(timeline, Logged(Dropped((7,))), Said("No longer sent: a.py.")) == [
+        "▸ Attached a.py · dropped from context",
+        "· No longer sent: a.py.",
+    ]
 
 
 def test_what_left_the_context_is_marked():
