@@ -14,9 +14,10 @@ from ..values.errors import MevedelError
 from ..values.events import Level
 from ..values.model import Effort, Endpoint, Model
 from .client import Client
+from .listing import ListedModel
 from .local import LocalServer, planned_download, require_extra
 from .logins import Login, Logins
-from .selection import choose_model, refine, spelling_of, with_loaded_window
+from .selection import as_offered, choose_model, refine, spelling_of, with_loaded_window
 from .servers import Servers
 
 # Slow imports would hold up the first paint and the first keys. A send does not wait this out.
@@ -42,7 +43,7 @@ class Models:
         self.loading = ""  # the embedded model's progress, for a status line
         self.download: tuple[int, int] | None = None  # bytes done, and in all
         self.environ = dict(os.environ)
-        self.listed: dict[tuple[str, str], int | None] = {}  # windows, by server and model
+        self.listed: dict[tuple[str, str], ListedModel] = {}  # by server and model
         self._effort: Effort | None = settings.effort
         self.settings = settings
         self._local, self._local_users = LocalServer(), {self}
@@ -159,11 +160,13 @@ class Models:
             return True
         return False
 
-    async def offered_by(self, endpoint: Endpoint) -> list[tuple[str, int | None]]:
-        """The name and window of each model that a server lists."""
+    async def offered_by(self, endpoint: Endpoint) -> list[ListedModel]:
+        """The models that a server lists, with their windows and prices where those are known."""
         await asyncio.to_thread(self.client.warm, endpoint)
-        offered = [(model.name, model.window) for model in await self.client.models(endpoint)]
-        self.listed.update(((endpoint.name, name), window) for name, window in offered)
+        listed = await self.client.models(endpoint)
+        completed = (as_offered(each, endpoint, self.settings, self.environ) for each in listed)
+        offered = await asyncio.to_thread(list, completed)
+        self.listed.update(((endpoint.name, each.name), each) for each in offered)
         return offered
 
     async def ready(self) -> None:

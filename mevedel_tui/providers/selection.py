@@ -19,12 +19,15 @@ from .catalog import (
     EMBEDDED,
     HOSTED,
     Preset,
+    address_of,
     catalogued,
     family_of,
+    local_server_of,
     vendor_of,
 )
 from .client import Client
 from .errors import ProviderError
+from .known_models import known_model
 from .listing import ListedModel
 from .logins import Login
 from .servers import Environ, Servers
@@ -69,6 +72,20 @@ def endpoints(
     """The servers that the user has set up."""
     servers = Servers(settings, environ, logins)
     return [servers.endpoint(each) for each in servers.set_up()]
+
+
+def as_offered(
+    listed: ListedModel, endpoint: Endpoint, settings: Settings, environ: Environ
+) -> ListedModel:
+    """Its window and price by the user, else its server, else the catalogue. None is a guess.
+
+    A local server seldom runs a model with the catalogue's window.
+    """
+    model = listed.applied_to(catalogued(listed.name, endpoint))
+    own = _settings_for(model, settings, environ)
+    known = None if local_server_of(endpoint) else known_model(address_of(endpoint), model.name)
+    window = own.context or listed.window or (known.window if known else None)
+    return ListedModel(listed.name, window, price=_with_settings(model, own).price)
 
 
 async def refine(model: Model, client: Client, settings: Settings, environ: Environ) -> Model:

@@ -6,6 +6,7 @@ from msgspec.structs import replace
 
 from ..permissions.settings_check import checked_settings
 from ..providers.catalog import CUSTOM, Preset, address_of
+from ..providers.listing import ListedModel
 from ..providers.models import Models
 from ..providers.selection import endpoints, refine, spelling_of
 from ..providers.servers import dialect_in
@@ -135,7 +136,7 @@ class ModelsListedBefore(SessionRequest[Offers], frozen=True):
 
     async def carry_out(self, live: Conversations) -> Offers:
         listed = live.state.models.listed
-        return tuple(_offer(server, name, window) for (server, name), window in listed.items())
+        return tuple(_offer(server, model) for (server, _), model in listed.items())
 
 
 class CheckModel(SessionRequest[tuple[bool, str]], frozen=True):
@@ -143,7 +144,7 @@ class CheckModel(SessionRequest[tuple[bool, str]], frozen=True):
 
     async def carry_out(self, live: Conversations) -> tuple[bool, str]:
         models, model = live.state.models, live.open.model
-        listed = [name for name, _ in await models.offered_by(model.endpoint)]
+        listed = [each.name for each in await models.offered_by(model.endpoint)]
         model = await refine(model, models.client, live.state.settings, models.environ)
         if model.name not in listed:
             return False, f"the server answers, but does not list {model.name}"
@@ -177,9 +178,11 @@ def _by_address(provider: Preset) -> Preset:
 
 
 async def _offers(models: Models, endpoint: Endpoint) -> Offers:
-    return tuple(_offer(endpoint.name, *each) for each in await models.offered_by(endpoint))
+    return tuple(_offer(endpoint.name, each) for each in await models.offered_by(endpoint))
 
 
-def _offer(server: str, name: str, window: int | None) -> Option:
-    note = f"{server}, {compact_number(window)}" if window else server
-    return Option(f"{server}/{name}", name, note)
+def _offer(server: str, model: ListedModel) -> Option:
+    window = compact_number(model.window) if model.window else ""
+    price = f"${model.price.input:g} in, ${model.price.output:g} out" if model.price else ""
+    note = ", ".join(filter(None, (server, window, price)))
+    return Option(f"{server}/{model.name}", model.name, note)

@@ -1,11 +1,15 @@
 import pytest
 
 from mevedel_tui.commands.directives import write_directive
+from mevedel_tui.providers.client import Client
+from mevedel_tui.providers.listing import ListedModel
+from mevedel_tui.session.models import ListModels
 from mevedel_tui.storage.directives import Directives
 from mevedel_tui.ui.status import status_cells
 from mevedel_tui.ui.tray import Tray
 from mevedel_tui.values.approvals import Answer, Rejection
 from mevedel_tui.values.draft import Binding, Draft, FileTarget
+from mevedel_tui.values.model import Endpoint
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
 from tests.support.client import running
@@ -147,6 +151,26 @@ async def test_a_resumed_session_keeps_its_working_folder(root, model, write):
         await client.send("/resume")
         await client.send("@file:a.txt")
         assert "sub_marker" in client.last_message
+
+
+@pytest.mark.parametrize(
+    ("provider", "name", "note"),
+    [
+        ("gateway", "gpt-4o", "gateway, 128k, $2.5 in, $10 out"),
+        ("gateway", "unheard-of", "gateway"),
+        ("ollama", "gpt-4o", "ollama"),
+    ],
+)
+async def test_the_list_of_models_has_the_catalogues_facts(
+    root, model, monkeypatch, provider, name, note
+):
+    async def listing(client, endpoint):
+        return [ListedModel(name)]
+
+    async with running(root, model) as client:
+        monkeypatch.setattr(Client, "models", listing)
+        (offer,) = await client.session.request(ListModels(Endpoint(provider, model.base_url)))
+    assert offer.note == note
 
 
 async def test_the_provider_can_change_mid_session(root, model, configure, write):
