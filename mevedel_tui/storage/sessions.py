@@ -1,10 +1,12 @@
 """One workspace's saved sessions. Blocking. None is deleted unless the user asks."""
 
 import os
+import re
 import shutil
 import time
 from collections.abc import Iterator
 from contextlib import suppress
+from itertools import count
 from pathlib import Path
 
 from msgspec import Struct
@@ -158,7 +160,7 @@ class Sessions:
             staged.rename(self._folder / name)
         finally:
             shutil.rmtree(staged, ignore_errors=True)
-        self.rename(name, f"{self.title(log.id)} (fork)")
+        self.rename(name, self._fork_title(log.id))
         return self.open(name)
 
     def rename(self, session: str, title: str) -> None:
@@ -181,6 +183,12 @@ class Sessions:
         """The places of a resumed session, which keeps its working folder while that exists."""
         cwd = (self._places.root / log.header.cwd).resolve()
         return replace(self._places, cwd=cwd) if cwd.is_dir() else self._places
+
+    def _fork_title(self, session: str) -> str:
+        """One that no other session has. The number comes first, since a list cuts off the end."""
+        title = re.sub(r"^Fork \d+: ", "", self.title(session))
+        taken = set(map(self.title, self.ids()))
+        return next(each for n in count(1) if (each := f"Fork {n}: {title}") not in taken)
 
     def _stats(self) -> list[tuple[float, int, str]]:
         stats = []

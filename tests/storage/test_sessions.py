@@ -110,7 +110,13 @@ def test_a_fork_has_its_own_files(sessions):
     (fork.folder / "work/note").write_text("second")
     assert (log.folder / "work/note").read_text() == "first"
     assert (texts(sessions.read(log.id)), texts(fork)) == (["one"], ["one", "two"])
-    assert sessions.title(fork.id) == "one (fork)"
+
+
+def test_forks_are_told_apart_by_the_start_of_their_titles(sessions):
+    first = sessions.fork(log := say(sessions.create(), "one"))
+    family = log, first, sessions.fork(log), sessions.fork(first)
+    titles = [sessions.title(each.id) for each in family]
+    assert titles == ["one", "Fork 1: one", "Fork 2: one", "Fork 3: one"]
 
 
 def test_sessions_stay_with_their_workspace_until_it_is_adopted(sessions, root):
