@@ -10,6 +10,7 @@ import heapq
 import os
 import time
 from collections.abc import Callable, Iterable, Sequence
+from contextlib import suppress
 from functools import partial
 from itertools import count, islice, takewhile
 from operator import itemgetter
@@ -22,6 +23,7 @@ from ..resolver.budget import Budget, within_budget
 from ..target.base import Call
 from ..target.file_listing import KeepReadable, ListChangedFiles, ListExtraFiles, ListFiles
 from ..target.scanning import PathBatch
+from ..values.errors import MevedelError
 from ..values.text import composed, well_formed
 from .matching import scores
 from .ranking import Favours, Reasons, ranked
@@ -78,12 +80,13 @@ class FileIndex:
         self._checked_at = 0.0
         self._lister: asyncio.Task[None] | None = None
         self._git: asyncio.Task[None] | None = None
+        self._status: asyncio.Task[None] | None = None
 
     def start(self) -> None:
         self._refresh()
 
     def stop(self) -> None:
-        for task in filter(None, (self._lister, self._git)):
+        for task in filter(None, (self._lister, self._git, self._status)):
             task.cancel()
 
     def used(self, path: str) -> None:
@@ -119,6 +122,13 @@ class FileIndex:
         reasons, _ = await within_budget(partial(self._ranked, query, limit * _WIDENINGS[0], also))
         best = islice((each for each in reasons.items() if each[0] not in self._refused), limit)
         return FileMatches(tuple(self._match(*each) for each in best), self._note())
+
+    async def changed(self) -> frozenset[str]:
+        """The changed files, from the root. If git is slow, they are those of its last answer."""
+        if not self._status or self._status.done():
+            self._status = asyncio.create_task(self._ask_for_changed())
+            await _wait(self._status, _GIT_WAIT_SECONDS)
+        return self._changed
 
     async def settle(self) -> None:
         """Wait until the listing and git's answers are in."""
@@ -205,8 +215,12 @@ class FileIndex:
                 self._git = asyncio.create_task(self._supplement())
         self._checked_at = time.monotonic()
 
+    async def _ask_for_changed(self) -> None:
+        with suppress(MevedelError):  # such as a lost link, which the listing reports
+            self._changed = await self._call(ListChangedFiles())
+
     async def _supplement(self) -> None:
-        self._changed = await self._call(ListChangedFiles())
+        await self._ask_for_changed()
         batches = await self._call(ListExtraFiles())
         self._extras = [await asyncio.to_thread(Shard, batch.joined) for batch in batches]
 

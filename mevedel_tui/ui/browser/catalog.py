@@ -3,6 +3,7 @@
 import asyncio
 from collections.abc import Iterable, Sequence
 from contextlib import suppress
+from pathlib import Path
 from urllib.parse import unquote
 
 from msgspec.structs import replace
@@ -83,11 +84,17 @@ class Catalog:
         return place.target or workspace_item(self._places).target
 
     async def _children(self, children: Children, nested: bool = False) -> ItemBatch:
-        listing = await self.call(ListChildren(children))
-        items = await asyncio.to_thread(
-            lambda: tuple([child_item(child, nested) for child in listing.entries])
+        listing, changed = await asyncio.gather(
+            self.call(ListChildren(children)), self._index.changed()
         )
-        return ItemBatch(items, listing.partial)
+        items = (child_item(child, nested) for child in listing.entries)
+        return ItemBatch(await asyncio.to_thread(self._marked, items, changed), listing.partial)
+
+    def _marked(self, items: Iterable[Item], changed: Iterable[str]) -> tuple[Item, ...]:
+        """With a mark on each changed file, and on each folder above one."""
+        paths = {each for name in changed for each in (Path(name), *Path(name).parents[:-1])}
+        shown = {self._places.shown(self._places.root / each) for each in paths}
+        return tuple(replace(i, is_changed=True) if i.target in shown else i for i in items)
 
     async def _references(self) -> ItemBatch:
         saved = reversed(await self.call(ListReferences()))

@@ -26,6 +26,7 @@ class Item(Struct, frozen=True):
     line: int | None = None
     reference: Reference | None = None
     nested: bool = False  # drawn under the row that heads it
+    is_changed: bool = False  # git shows it, or a file in it, as changed
 
     @property
     def is_list(self) -> bool:

@@ -75,6 +75,8 @@ def _item_line(item: Item, width: int, palette: Palette, query: str = "") -> Lin
         line = restyle(line, 0, name.rstrip("/").rfind("/") + 1, palette.muted + _THIN)
     for at in matched_letters(query, name) if query else ():
         line = restyle(line, at, at + 1, palette.heading)
+    if item.is_changed:
+        line = [*clip(line, room - 2), Segment(" ~", palette.warning)]
     return clip([*indent, *line, *_aside(item, cells(line), room, palette)], width)
 
 

@@ -35,6 +35,14 @@ async def marks_of(user, spelling):
     return [(mark.first, mark.last, mark.label) for mark in marks]
 
 
+async def test_a_list_marks_the_changed_files_and_their_folders(commit, user, root, monkeypatch):
+    monkeypatch.setattr("mevedel_tui.completion.index._GIT_WAIT_SECONDS", None)
+    change(root / "src/deep/tokens.py", ("other", "another"))
+    await user.go("src")
+    assert "deep/ ~" in user.screen and "tokens.py ~" in user.screen
+    assert "app.py ~" not in user.screen and "parser.py ~" not in user.screen
+
+
 async def test_uncommitted_lines_have_signs_a_legend_and_names(commit, user, root):
     edits = ("value_3 = 3\n", "value_3 = 0\n"), ("= 5\n", "= 5\nnew\n"), ("value_9 = 9\n", "")
     change(root / "src/app.py", *edits)
