@@ -24,7 +24,7 @@ if TYPE_CHECKING:
     from tree_sitter import Language, Node
 
 MAX_OUTLINED_BYTES = 4 * 1024 * 1024
-MAX_PARSE_SECONDS = 10
+MAX_PARSE_SECONDS = 10  # of CPU, so that a busy machine makes no file too costly
 MAX_PARSE_MEMORY_BYTES = 384 * 1024 * 1024  # what stays ambiguous takes a kilobyte for each byte
 MAX_NAME = 240
 
@@ -111,12 +111,12 @@ def _grammar(name: str) -> "Language":
 def _parsed(language: SourceLanguage, source: bytes) -> "Node":
     from tree_sitter import Parser
 
-    deadline, most = time.monotonic() + MAX_PARSE_SECONDS, _memory() + MAX_PARSE_MEMORY_BYTES
+    deadline, most = time.thread_time() + MAX_PARSE_SECONDS, _memory() + MAX_PARSE_MEMORY_BYTES
     stopped = False
 
     def read(offset: int, point: object) -> bytes:
         nonlocal stopped
-        stopped = stopped or time.monotonic() >= deadline or (offset > 0 and _memory() > most)
+        stopped = stopped or time.thread_time() >= deadline or (offset > 0 and _memory() > most)
         return b"" if stopped else source[offset : offset + _CHUNK_BYTES]
 
     tree = Parser(_grammar(language.grammar)).parse(read)

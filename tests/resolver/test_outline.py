@@ -1,3 +1,4 @@
+from contextlib import nullcontext
 from itertools import count
 
 import pytest
@@ -346,3 +347,11 @@ def test_a_file_whose_parse_takes_too_much_memory_is_refused_and_not_outlined_in
     for _ in range(2):  # the second answer is a remembered one
         with pytest.raises(TooLargeError, match="Mention its lines"):
             outline("a.py", "def f(): pass\n" * 1000)
+
+
+@pytest.mark.parametrize(("clock", "is_refused"), [("monotonic", False), ("thread_time", True)])
+def test_only_a_parses_own_time_counts_against_it(monkeypatch, clock, is_refused):
+    monkeypatch.setattr(outlines, "_remembered", {})
+    monkeypatch.setattr(outlines.time, clock, count(0, outlines.MAX_PARSE_SECONDS).__next__)
+    with pytest.raises(TooLargeError) if is_refused else nullcontext():
+        assert outline("a.py", "def f(): pass\n")
