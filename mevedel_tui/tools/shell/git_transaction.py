@@ -31,6 +31,7 @@ _OF_A_WORKTREE = re.compile(
 )
 _BORROWED = "mevedel"  # in the copy, where the real stores are seen
 _STORES = ("objects", "lfs")
+_ALTERNATES = "objects/info/alternates"
 _UNREMARKABLE = (*_STORES, _BORROWED, "info", "gc.pid", "gc.log")
 _HASH = re.compile(rb"\b(?!0{40})[0-9a-f]{40}(?:[0-9a-f]{24})?\b")
 _PRECIOUS = ("refs/heads/", "refs/tags/", "refs/notes/")
@@ -66,6 +67,7 @@ class GitTransaction:
         self.copy = Path(self._temporary.name)
         self._before: Files = {}
         self._folders: set[str] = set()
+        self._statuses: dict[str, os.stat_result] = {}  # of the copy's entries, as they were made
         self._locks: set[Path] = set()
         self._trusting = ""  # the index that takes hidden files for unchanged
 
@@ -87,7 +89,9 @@ class GitTransaction:
                 self._show_folder(name)
         (self.copy / "objects/info").mkdir(parents=True)
         (self.copy / "objects/pack").mkdir()
-        (self.copy / "objects/info/alternates").write_text(f"../{_BORROWED}/objects\n")
+        (self.copy / _ALTERNATES).write_text(f"../{_BORROWED}/objects\n")
+        for name in (*self._before, *self._folders, _ALTERNATES):
+            self._statuses[name] = os.lstat(f"{self.copy}/{name}")
         return "HEAD" in self._before
 
     @property
@@ -185,7 +189,23 @@ class GitTransaction:
                     (self.real / folder).rmdir()
         made = (each for each in sorted(folders | links) if not os.path.lexists(self.real / each))
         others = (name for name in (*changed, *made) if not self._is_state(name))
-        return [name for name in others if name not in (*kept, *_UNREMARKABLE)]
+        undone = (name for name in others if name not in (*kept, *_UNREMARKABLE))
+        return list(dict.fromkeys([*undone, *filter(self._was_touched, self._statuses)]))
+
+    def _was_touched(self, name: str) -> bool:
+        """Whether it had a `chmod` or, for the list of borrowed objects, any write.
+
+        A file that git has written anew may have another mode too, but then also another time.
+        """
+        try:
+            then, now = self._statuses[name], os.lstat(f"{self.copy}/{name}")
+        except OSError:
+            return name == _ALTERNATES
+        is_rewritten = (now.st_mtime_ns, now.st_size) != (then.st_mtime_ns, then.st_size)
+        is_folder = stat.S_ISDIR(now.st_mode)
+        if is_folder != (name in self._folders) or (is_rewritten and not is_folder):
+            return name == _ALTERNATES
+        return now.st_mode != then.st_mode
 
     def _read_copy(self) -> tuple[Files, set[str], set[str]]:
         """The copy's regular files, its folders, and its links, none of which is followed."""

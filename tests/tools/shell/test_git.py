@@ -107,6 +107,11 @@ async def test_a_branch_may_follow_a_remote_but_no_other_setting_is_kept(bench, 
         ("echo 'not ) a setting' >> .git/config", "config"),
         ("git branch -qu side; echo '[alias]' >> .git/config", "config"),
         ("ln -s ../a .git/commondir", "commondir"),
+        ("chmod +x .git/config", "config"),
+        ("chmod 400 .git/HEAD", "HEAD"),
+        ("chmod 700 .git/refs", "refs"),
+        ("echo ../other >> .git/objects/info/alternates", "objects/info/alternates"),
+        ("rm .git/objects/info/alternates", "objects/info/alternates"),
     ],
 )
 async def test_a_write_that_seemed_to_work_is_undone_and_named(bench, root, write, script, name):
