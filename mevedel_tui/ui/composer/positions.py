@@ -38,6 +38,19 @@ def right(text: str, at: int) -> int:
     return at + len(graphemes(after)[0]) if after else min(at + 1, len(text))
 
 
+def along_line(text: str, at: int, steps: int) -> int:
+    """So many graphemes to the right, or to the left if negative, but not out of the line."""
+    start, end = line_start(text, at), line_end(text, at)
+    reach = abs(steps) + _REACH
+    while True:
+        near = text[at : min(at + reach, end)] if steps > 0 else text[max(at - reach, start) : at]
+        passed = graphemes(near)[:steps] if steps > 0 else graphemes(near)[steps:]
+        distance = sum(map(len, passed))
+        if len(near) < reach or distance + _REACH <= reach:  # not cut short by the reach
+            return at + distance if steps > 0 else at - distance
+        reach *= 2
+
+
 def word_left(text: str, at: int) -> int:
     return _skip_left(text, _skip_left(text, at, _is_between_words), _is_word)
 

@@ -8,6 +8,7 @@ from hypothesis import strategies as st
 
 from mevedel_tui.mentions.grammar import check
 from mevedel_tui.ui.composer.keyboard import ComposerKeys
+from mevedel_tui.ui.composer.positions import along_line
 from mevedel_tui.ui.composer.readline import Readline
 from mevedel_tui.ui.composer.vi.modes import Vi
 from mevedel_tui.ui.keys import keys_in
@@ -191,3 +192,14 @@ async def test_k_and_slash_reach_the_history(composer, press):
     assert composer.draft.text == "earlier promp"
     await press("/", "dd")
     assert (composer.searching, composer.draft.text) == (True, "dd")
+
+
+@given(st.lists(st.sampled_from(["a", "é", "e\u0301", "字", FAMILY, "🇫🇷"]), max_size=6), st.data())
+def test_a_long_way_along_a_line_passes_whole_graphemes(pattern, data):
+    line = pattern * 200
+    here, steps = (
+        data.draw(st.integers(0, len(line))),
+        data.draw(st.integers(-1500, 1500).filter(bool)),
+    )
+    at, to = (len("".join(line[: max(count, 0)])) + 2 for count in (here, here + steps))
+    assert along_line(f"x\n{''.join(line)}\nx", at, steps) == to

@@ -7,7 +7,7 @@ from itertools import islice
 
 from msgspec import Struct
 
-from ..positions import left, line_end, line_start, right
+from ..positions import along_line, left, line_end, line_start, right
 from .commands import ViCommand
 
 WORDS = {"w": r"[\w\u0300-\u036f]+|[^\w\s\u0300-\u036f]+", "W": r"\S+"}
@@ -92,12 +92,7 @@ def _nth(places: Iterable[int], count: int, otherwise: int) -> int:
 
 
 def _sideways(direction: int, text: str, at: int, command: ViCommand) -> int:
-    start, end = line_start(text, at), line_end(text, at)
-    if text[start:end].isascii():
-        return max(start, min(at + direction * command.times, end))
-    for _ in range(min(command.times, end - start)):
-        at = max(start, min((right if direction > 0 else left)(text, at), end))
-    return at
+    return along_line(text, at, direction * command.times)
 
 
 def _vertical(direction: int, text: str, at: int, command: ViCommand) -> int | None:
