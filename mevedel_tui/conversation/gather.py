@@ -18,7 +18,7 @@ from ..target.drafts import BindDraft
 from ..target.expansion import Expand
 from ..target.log import ReadBlobs
 from ..values.draft import Draft
-from ..values.entries import Carrier, Prompt
+from ..values.entries import Carrier, Prompt, Reminder
 from ..values.estimator import Estimator
 from ..values.expansion import Expansion
 from ..values.invisible import invisible_notice
@@ -48,6 +48,24 @@ class Gathered(Struct, frozen=True):
     expansion: Expansion
     problems: tuple[str, ...]  # with the system prompt
     tokens: int  # of the whole request
+
+
+class _News(Struct, frozen=True):
+    """What the model is told besides the message, masked."""
+
+    before: Sequence[Visible]
+    changes: Sequence[Reminder]  # to files that it has seen
+    after: Sequence[Visible]
+
+    def around(self, message: Sequence[Visible]) -> tuple[Visible, ...]:
+        return (*self.before, *self.changes, *message, *self.after)
+
+    def without_changes_to(self, expansion: Expansion) -> tuple["_News", list[Reminder]]:
+        """Less the changes to files that the message attaches whole, and those changes."""
+        anew = {view.path for each in expansion.reminders for view in each.views if view.whole}
+        needless = [change for change in self.changes if change.views[0].path in anew]
+        needed = [change for change in self.changes if change.views[0].path not in anew]
+        return replace(self, changes=needed), needless
 
 
 def usable_window(model: Model) -> int:
@@ -84,47 +102,77 @@ async def _news_and_message(
     peek: bool,
     summary: str,
 ) -> Gathered:
-    brief = conversation.brief
+    now, expansion, draft, diffs = await _fetched(conversation, context, submission, peek)
+    news = _news(conversation, context, submission, now, summary, _unattached(diffs, expansion))
+    used = context.tokens if context.entries else conversation.tool_tokens
+    used += _tokens(conversation, news.around(()))
+    if submission is None:
+        return Gathered(news.around(()), Expansion(""), now.problems, used)
+    masker = conversation.state.gate.masker
+    wanted = sum(report.tokens for report in expansion.reports)
+    if wanted and wanted > _room(conversation, draft, used):  # it took room that the news need
+        expansion = await _expanded(conversation, context, submission, used, peek)
+    message, size = await _message(conversation, draft, expansion, masker, wanted > _MANY_TOKENS)
+    expansion = _with_mask_notes(expansion, [*message, *news.after])
+    expansion = _with_invisible_notices(expansion, submission)
+    news, needless = news.without_changes_to(expansion)
+    used += size - _tokens(conversation, needless)
+    return Gathered(news.around(message), expansion, now.problems, used)
+
+
+async def _fetched(
+    conversation: Conversation, context: Context, submission: Submission | None, peek: bool
+) -> tuple[Instructions, Expansion, Draft, Sequence[Reminder]]:
+    """In one trip: the instructions, the mentions, the bound draft and the outdated diffs."""
     gate, least = conversation.state.gate, context.tokens if context.entries else 0
     brings_text = bool(submission and submission.extras) and not gate.searched
-    _, now, expansion, draft, outdated = await asyncio.gather(  # in one trip
+    _, now, expansion, draft, diffs = await asyncio.gather(
         gate.refresh(search=peek or brings_text),
         look_around(conversation, context, peek),
         _expanded(conversation, context, submission, least, peek),
         _bound(conversation, submission),
         diff_updates(conversation, context.told if submission else {}),
     )
-    masker = gate.masker
-    now = now.masked(masker)
-    before: list[Visible] = [] if context.segment else [masked(now.segment(summary), masker)]
+    return now.masked(gate.masker), expansion, draft, diffs
+
+
+def _news(
+    conversation: Conversation,
+    context: Context,
+    submission: Submission | None,
+    now: Instructions,
+    summary: str,
+    diffs: Sequence[Reminder],
+) -> _News:
+    masker, brief = conversation.state.gate.masker, conversation.brief
+    segment = [] if context.segment else [masked(now.segment(summary), masker)]
     notes = conversation.inbox.notes
     notes[:] = [masked(note, masker) for note in notes]  # in place, as a send may hold the list
-    before += notes
-    changes = [masked(change, masker) for change in now.changes]
     after: list[Visible] = [*now.updates(context.told)] if context.segment else []
     after += brief.news(context.told) if brief.news and (context.segment or not summary) else ()
+    after += (*diffs, *(submission.extras if submission else ()))
+    changes = [masked(change, masker) for change in now.changes]
+    return _News([*segment, *notes], changes, [masked(entry, masker) for entry in after])
+
+
+def _unattached(updates: Sequence[Reminder], expansion: Expansion) -> list[Reminder]:
+    """The updates that the message does not make needless, by attaching the same anew."""
     attached = {shown.key for each in expansion.reminders for shown in each.shown}
-    after += (update for update in outdated if update.shown[0].key not in attached)
-    after += submission.extras if submission else ()
-    after = [masked(entry, masker) for entry in after]
-    used = context.tokens if context.entries else conversation.tool_tokens
-    used += _tokens(conversation, [*before, *changes, *after])
-    if submission is None:
-        return Gathered((*before, *changes, *after), Expansion(""), now.problems, used)
-    wanted = sum(report.tokens for report in expansion.reports)
-    if wanted and wanted > _room(conversation, draft, used):  # it took room that the news need
-        expansion = await _expanded(conversation, context, submission, used, peek)
+    return [update for update in updates if update.shown[0].key not in attached]
+
+
+async def _message(
+    conversation: Conversation, draft: Draft, expansion: Expansion, masker: Masker, is_large: bool
+) -> tuple[list[Visible], int]:
+    """The prompt and its attachments as they are sent, and their tokens."""
     prompt = Prompt(draft, expansion.text, expansion.attached)
     weigh = partial(_weighed, [prompt, *expansion.reminders], masker, conversation.estimator)
-    message, size = await asyncio.to_thread(weigh) if wanted > _MANY_TOKENS else weigh()
-    expansion = _with_mask_notes(expansion, [*message, *after])
+    return await asyncio.to_thread(weigh) if is_large else weigh()
+
+
+def _with_invisible_notices(expansion: Expansion, submission: Submission) -> Expansion:
     hidden = (invisible_notice(f"The {each.label}", each.text) for each in submission.extras)
-    expansion = replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
-    used += size
-    anew = {view.path for each in expansion.reminders for view in each.views if view.whole}
-    used -= _tokens(conversation, [each for each in changes if each.views[0].path in anew])
-    changes = [change for change in changes if change.views[0].path not in anew]
-    return Gathered((*before, *changes, *message, *after), expansion, now.problems, used)
+    return replace(expansion, notices=(*expansion.notices, *filter(None, hidden)))
 
 
 async def look_around(conversation: Conversation, context: Context, peek: bool) -> Instructions:
