@@ -49,7 +49,7 @@ Commits listed for a range such as `@git:main..HEAD` | {mentions.changes.MAX_LIS
 `@symbol:` names in one message that you typed without the menu | {mentions.symbols.MAX_TYPED_SYMBOLS} | The message is refused.
 Files that may define one such name | {resolver.symbols.MAX_SEARCHED_FILES} | Nothing is attached. Name the file, as in `@src/shop.py#sell`.
 A file that is searched for definitions | {resolver.outline.MAX_OUTLINED_BYTES} | Its definitions are not found. Mention its lines instead.
-Parsing one file for its definitions | {resolver.outline.MAX_PARSE_SECONDS} seconds | Its definitions are not found. Mention its lines instead.
+Parsing one file for its definitions | {resolver.outline.MAX_PARSE_SECONDS} seconds of CPU time | Its definitions are not found. Mention its lines instead.
 The memory for that, on Linux | {resolver.outline.MAX_PARSE_MEMORY_BYTES} | Its definitions are not found. Mention its lines instead.
 Lines in a reference or a directive | {storage.anchors.MAX_ANCHOR_LINES} | It is not saved.
 The file of a reference or a directive | {mentions.references.MAX_SEARCHED_BYTES} | It is refused.
