@@ -90,7 +90,9 @@ def grep(bench: Bench, rng: random.Random) -> Figures:
 
 
 def _call(bench: Bench, root: Path, arguments: dict[str, object], shows: str) -> Cost:
-    bench.server.enqueue(Reply(tool_calls=[ToolCall("Grep", arguments)]))
+    """The second of two calls, since a run's first also waits for the search for secret files."""
+    for each in ({"pattern": "warming up"}, arguments):
+        bench.server.enqueue(Reply(tool_calls=[ToolCall("Grep", each)]))
     bench.cost("mevedel", "-p", "go", shows="OK", cwd=root)
     asked, answered = bench.server.requests[-2:]
     if shows not in (result := str(answered.json["messages"][-1])):
