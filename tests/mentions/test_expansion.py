@@ -258,7 +258,8 @@ async def test_a_pdf_goes_as_the_model_can_take_it(workspace, write):
     pages = await expanded(workspace, "@long.pdf")
     continuation = f'pages="{len(pages.uploads) + 1}-25"'
     assert pages.reminders[0].media == tuple(upload.media for upload in pages.uploads)
-    assert pages.reminders[0].text.count(continuation) == 1 and continuation in pages.notices[0]
+    assert pages.reminders[0].text.count(continuation) == 1
+    assert "5 pages left out" in pages.notices[0]
 
 
 @pytest.mark.in_process
