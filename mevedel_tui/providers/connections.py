@@ -33,8 +33,8 @@ MAX_ERROR_BYTES = 64 * 2**10
 _LINGER_SECONDS = 0.25  # for the end of the response after its last event, to keep the connection
 _KEEP_ALIVE_SECONDS = 90
 _EVENTS_A_TURN = 512  # of the loop, so that keys get in: a compressed read can hold any number
-_GATHER_SECONDS = 0.02  # the longest that events are left to gather
-_GATHER_SHARE = 0.01  # of the time that the reply has taken, so that a short one is not held up
+_GATHER_SECONDS = 0.04  # the longest that events are left to gather
+_GATHER_SHARE = 0.02  # of the time that the reply has taken, so that a short one is not held up
 _SHORTEST_SLEEP = 0.001  # seconds; the loop rounds up to this
 _SHORT_READ_BYTES = 16 * 2**10  # a longer one suggests that more is waiting
 
@@ -181,7 +181,7 @@ async def _events(body: AsyncIterator[bytes], reader: ReplyReader) -> AsyncGener
     """The data of a stream's events, in batches.
 
     Waking for each token costs more than all that is done with it, so after a short read from the
-    network, events are left to gather for a part of a frame. What is in memory is never held up.
+    network, events are left to gather for less than a frame. What is in memory is never held up.
     """
     splitter, loop, waited = EventSplitter(), asyncio.get_running_loop(), asyncio.Event()
     began = loop.time()
