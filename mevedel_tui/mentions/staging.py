@@ -4,7 +4,6 @@
 as shown, and the record travels in its reminder, so it counts for nothing unless that is delivered.
 """
 
-import re
 from collections.abc import Mapping
 
 from msgspec.structs import replace
@@ -197,8 +196,7 @@ class Stage:
         for remark in filter(None, (content.doubt, content.omitted)):
             self._notices.append(one_line(f"{subject.label}: {remark}."))
         self._announce_invisible(subject.label, text)
-        if content.cut:
-            cut = re.sub(r": Read with .*", ", which the model can read.", content.cut)
+        if cut := content.cut:
             self._notices.append(one_line(f"Only part of {subject.label} is attached. {cut}"))
             return f"{content.status} in part", _report(subject, "too large", tokens, cut)
         note = "; ".join(filter(None, (invisible_note(text), content.note)))

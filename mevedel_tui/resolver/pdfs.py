@@ -88,16 +88,16 @@ def _as_pictures(document: PdfDocument, name: str, wanted: range, room: int) -> 
     pictures = (_picture(document, number, name) for number in wanted[:MAX_PAGE_IMAGES])
     uploads = _within(room, pictures, lambda each: each.media.tokens)
     heading = f"{name}: {_span(wanted[: len(uploads)], len(document))}, as images."
-    cut = _continuation(wanted[len(uploads) :])
-    return LoadedMedia(tuple(uploads), f"{heading} {cut}".strip(), cut)
+    advice, cut = _continuation(wanted[len(uploads) :])
+    return LoadedMedia(tuple(uploads), f"{heading} {advice}{cut}".strip(), cut)
 
 
 def _as_text(document: PdfDocument, name: str, wanted: range, room: int) -> LoadedMedia:
     texts = (_text(document, number) for number in wanted[:MAX_TEXT_PAGES])
     taken = _within(room, texts, estimate_tokens)
     heading = f"{name}: the text of {_span(wanted[: len(taken)], len(document))}."
-    cut = _continuation(wanted[len(taken) :])
-    return LoadedMedia((), "\n\n".join((heading, *taken, cut)).strip(), cut)
+    advice, cut = _continuation(wanted[len(taken) :])
+    return LoadedMedia((), "\n\n".join((heading, *taken, advice + cut)).strip(), cut)
 
 
 def _within(room: int, pages: Iterable[T], tokens: Callable[[T], int]) -> list[T]:
@@ -135,7 +135,9 @@ def _span(pages: range, total: int) -> str:
     return f"{'pages' if len(pages) > 1 else 'page'} {_spelt(pages)} of {total}"
 
 
-def _continuation(rest: range) -> str:
+def _continuation(rest: range) -> tuple[str, str]:
+    """How the model gets the pages that are left out, and a sentence on them for the user too."""
     if not rest:
-        return ""
-    return f'{counted(len(rest), "page")} left out: Read with pages="{_spelt(rest)}" continues.'
+        return "", ""
+    advice = f'To go on, Read with pages="{_spelt(rest)}". '
+    return advice, f"Cut with {counted(len(rest), 'page')} to go."

@@ -259,7 +259,7 @@ async def test_a_pdf_goes_as_the_model_can_take_it(workspace, write):
     continuation = f'pages="{len(pages.uploads) + 1}-25"'
     assert pages.reminders[0].media == tuple(upload.media for upload in pages.uploads)
     assert pages.reminders[0].text.count(continuation) == 1
-    assert "5 pages left out" in pages.notices[0]
+    assert "5 pages to go" in pages.notices[0]
 
 
 @pytest.mark.in_process

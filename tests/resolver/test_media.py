@@ -161,14 +161,14 @@ def test_a_long_pdf_names_the_pages_that_continue(monkeypatch):
     monkeypatch.setattr(pdfs, "PAGE_EDGE", 100)
     loaded = load_media(pdf(120), "long.pdf", replace(READS_PDF, window=1_000_000))
     assert len(loaded.uploads) == pdfs.MAX_PAGE_IMAGES
-    assert 'pages="21-120"' in loaded.cut
+    assert 'pages="21-120"' in loaded.text
     assert loaded.text.endswith(loaded.cut)
 
 
 def test_a_small_window_gets_fewer_pages():
     loaded = load_media(pdf(6), "a.pdf", replace(READS_PDF, window=9000))
     assert len(loaded.uploads) == 2
-    assert 'pages="3-6"' in loaded.cut
+    assert 'pages="3-6"' in loaded.text
 
 
 def test_a_poster_is_rendered_no_larger_than_a_page():

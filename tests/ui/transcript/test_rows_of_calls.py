@@ -164,7 +164,7 @@ async def test_the_pages_left_out_of_a_pdf_are_told_without_the_models_advice(cl
     page = Image.new("RGB", (20, 20))
     page.save(root / "a.pdf", save_all=True, append_images=[page] * 22)
     await client.send("see @a.pdf", "done")
-    assert "3 pages left out, which the model can read." in client.told
+    assert "Cut with 3 pages to go." in client.told
     assert 'Read with pages="21-23"' in client.sent
 
 
