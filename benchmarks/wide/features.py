@@ -49,7 +49,7 @@ def context(user: Front, rng: random.Random, entries: int) -> None:
     user.press("", "q")
     user.say("A turn that folds", "hi", sends="[folded")
     user.say("The next turn", "again")
-    user.command("`/drop` 2,500 items", "/drop main.py", "No longer sent")
+    user.command("`/drop` 2,500 items", "/drop main.py", " more")
     user.command("`/restore` them", "/restore main.py", "Sent as usual")
     user.command("`/cost`", "/cost", "Last turn")
     user.command("`/undo` of a message", "/undo", "Took back")
