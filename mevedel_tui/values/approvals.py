@@ -7,11 +7,11 @@ from msgspec import Struct
 from .entries import ROOT
 
 
-class Hunk(Struct, frozen=True):
-    old_start: int  # line numbers from 1
-    new_start: int
-    lines: tuple[str, ...]  # each begins with ` `, `-` or `+`, and has no line ending
-    unseen: bool = False  # it changes lines that the model has not read
+class SignedLines:
+    """For a value whose `lines` each begin with ` `, `-` or `+`: its text before and after."""
+
+    __slots__ = ()
+    lines: tuple[str, ...]
 
     @property
     def old(self) -> list[str]:
@@ -20,6 +20,13 @@ class Hunk(Struct, frozen=True):
     @property
     def new(self) -> list[str]:
         return [line[1:] for line in self.lines if line[0] != "-"]
+
+
+class Hunk(Struct, SignedLines, frozen=True):
+    old_start: int  # line numbers from 1
+    new_start: int
+    lines: tuple[str, ...]  # each begins with ` `, `-` or `+`, and has no line ending
+    unseen: bool = False  # it changes lines that the model has not read
 
 
 class FileDiff(Struct, frozen=True):

@@ -1,11 +1,8 @@
-from functools import partial
-
 import pytest
 
-from mevedel_tui.ui.dialogs import base, consent
+from mevedel_tui.ui.dialogs import base
 from mevedel_tui.values.approvals import Answer, Approval, FileDiff, Hunk, Rejection
 from mevedel_tui.values.questions import Option, Question
-from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
 from tests.support.client import text_of
@@ -13,15 +10,6 @@ from tests.support.client import text_of
 HOSTILE = "[bold]x[/ \x1b[2J"
 SHOWN = "[bold]x[/ ␛[2J"
 COMMAND = Approval("Bash", "make all", "it may write", ("Bash(make *)",), conversation="root/scout")
-
-
-@pytest.fixture
-def start(root, model, monkeypatch):
-    monkeypatch.setattr(base, "OPENING_SECONDS", 0.01)
-    monkeypatch.setattr(base, "TYPING_SECONDS", 0.01)
-    monkeypatch.setattr(consent, "ALONE_SECONDS", 0.2)
-    monkeypatch.setattr(consent, "LASTING_SECONDS", 0.2)
-    return partial(at_the_screen, root)
 
 
 @pytest.mark.parametrize(

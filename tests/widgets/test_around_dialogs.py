@@ -2,15 +2,13 @@
 
 import asyncio
 import os
-from functools import partial
 
 import pytest
 from textual import events
 
-from mevedel_tui.ui.dialogs import base, consent
+from mevedel_tui.ui.dialogs import base
 from mevedel_tui.values.errors import MevedelError
 from mevedel_tui.values.questions import Option, Question
-from testkit.screens import at_the_screen
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
 from tests.support.client import text_of
@@ -24,15 +22,6 @@ QUESTIONS = {
     "Review patch": patch("*** Add File: made", "+x"),
     "The model asks": call("Ask", question="Which?", options=["One", "Two"]),
 }
-
-
-@pytest.fixture
-def start(root, model, monkeypatch):
-    monkeypatch.setattr(base, "OPENING_SECONDS", 0.01)
-    monkeypatch.setattr(base, "TYPING_SECONDS", 0.01)
-    monkeypatch.setattr(consent, "ALONE_SECONDS", 0.2)
-    monkeypatch.setattr(consent, "LASTING_SECONDS", 0.2)
-    return partial(at_the_screen, root)
 
 
 @pytest.fixture

@@ -11,6 +11,7 @@ from typing import Literal
 from msgspec import Struct
 from msgspec.structs import replace
 
+from ...values.approvals import SignedLines
 from ...values.text import well_formed
 from .errors import PatchError
 from .unified_diff import as_patch_lines, is_unified_diff
@@ -29,7 +30,7 @@ _SEARCH_BLOCK = r"<{5,} ?SEARCH"
 _NO_NEWLINE = "\\ No newline at end of file"
 
 
-class Chunk(Struct, frozen=True):
+class Chunk(Struct, SignedLines, frozen=True):
     """A hunk as it was written, before it has a place in the file."""
 
     lines: tuple[str, ...]  # each begins with ` `, `-` or `+`
@@ -37,14 +38,6 @@ class Chunk(Struct, frozen=True):
     hint: int | None = None  # the index where a unified diff's header says that it starts
     at_end: bool = False
     final_newline: bool | None = None  # None leaves the file's as it is
-
-    @property
-    def old(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "+"]
-
-    @property
-    def new(self) -> list[str]:
-        return [line[1:] for line in self.lines if line[0] != "-"]
 
 
 class Replacement(Struct, frozen=True):
