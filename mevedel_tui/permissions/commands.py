@@ -37,6 +37,11 @@ _NAMED_PROGRAMS = 5
 _FETCHES = re.compile(
     r"(curl|wget|xh|https?|git (clone|fetch|pull|push|ls-remote)|(uv )?pip3? install|npm install) "
 )
+_BARE_URL = r"(localhost|[\w-]+(\.[\w-]+)+)(:\d+)?([/?]|$)"
+_SWITCHES = {  # the usual options that take no next word as their value
+    "curl": "-[46fiIkLNOsSv]+|--(compressed|fail|head|include|location|show-error|silent|verbose)",
+    "wget": "-[46cNqSv]+(O-)?|-nv|-O-|-|--(continue|no-verbose|quiet|spider)",
+}
 
 
 class Situation(Struct, frozen=True):
@@ -88,8 +93,7 @@ class Judgement:
     def urls(self) -> list[str]:
         """The URLs that it plainly fetches, and not those that it only prints or stores."""
         runs = (_program(part.words) for part in self._script.parts)
-        words = (word for run in runs if _FETCHES.match(_spellings(run)[1]) for word in run)
-        return [w.text for w in words if w.known and w.text.startswith(("http://", "https://"))]
+        return [url for run in runs if _FETCHES.match(_spellings(run)[1]) for url in _urls(run)]
 
     def _with_programs(self, decision: Decision) -> Decision:
         if decision.reason != _MAY_CHANGE:
@@ -392,6 +396,17 @@ def _texts(words: Words) -> list[str]:
 def _program(words: Words) -> Words:
     """Without the assignments before it."""
     return next(candidates(words), words)
+
+
+def _urls(words: Words) -> Iterator[str]:
+    """Some programs take a bare host for a URL. An option's value, such as `out.sh`, is none."""
+    switch = _SWITCHES.get(os.path.basename(words[0].text))
+    for before, word in pairwise(words):
+        stands_alone = switch and re.fullmatch(rf"[^-].*|--.+=.*|{switch}", before.text)
+        if word.known and word.text.startswith(("http://", "https://")):
+            yield word.text
+        elif word.known and stands_alone and re.match(_BARE_URL, word.text):
+            yield f"http://{word.text}"
 
 
 def _usage(words: Words) -> ProgramUse:

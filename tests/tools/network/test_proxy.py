@@ -239,9 +239,13 @@ async def test_on_macos_only_the_proxys_port_is_open_and_loopback_goes_by_it(pla
     assert b"--allow 'Web(127.0.0.1)'" in ran and not site.seen
 
 
-async def test_one_approval_covers_a_command_and_the_host_that_it_names(sandbox, site, root, model):
+@pytest.mark.parametrize("scheme", ["http://", ""])
+async def test_one_approval_covers_a_command_and_the_host_that_it_names(
+    sandbox, site, root, model, scheme
+):
     await sandbox()
-    fetch = call("Bash", command=f"curl -sS {site.url}/page")
+    url = site.url.replace("http://", scheme)
+    fetch = call("Bash", command=f"curl -D headers.sh -sS {url}/page")
     async with running(root, model) as client:
         client.front.answers = [Answer(False), Answer(True), Answer(True, "session")]
         await client.send("Fetch", fetch, fetch, fetch, fetch, "Done")
@@ -249,6 +253,7 @@ async def test_one_approval_covers_a_command_and_the_host_that_it_names(sandbox,
         assert len(client.front.approvals) == len(site.seen) == 3
         for asked in client.front.approvals:
             assert "connects to 127.0.0.2" in asked.reason and "Web(127.0.0.2)" in asked.rules
+            assert "Web(headers.sh)" not in asked.rules
 
 
 @pytest.mark.parametrize(
