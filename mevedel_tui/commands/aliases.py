@@ -24,7 +24,7 @@ TABLE = (
     Alias("connect auth", "login"),
     Alias("approvals", "mode"),
     Alias("allowed-tools", "permissions"),
-    Alias("usage stats status", "cost"),
+    Alias("usage stats", "cost"),
     Alias("agent subagents", "agents"),
     Alias("bashes ps tasks", "jobs"),
     Alias("mcps", "mcp"),

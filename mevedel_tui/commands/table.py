@@ -19,6 +19,7 @@ from . import (
     servers,
     sessions,
     skills,
+    status,
     summary,
     worktrees,
 )
@@ -30,6 +31,7 @@ _GROUPS = (
     modes,
     context,
     summary,
+    status,
     cost,
     masks,
     queue,

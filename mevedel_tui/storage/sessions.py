@@ -96,11 +96,14 @@ class Sessions:
         return self._folder / session / LOG_NAME
 
     def title(self, session: str) -> str:
-        path = self.path(session)
         with suppress(OSError):
-            return one_line(path.with_name("title").read_text(errors="replace"))
+            return self.name(session) or abridged(first_prompt(self.path(session)), TITLE_LENGTH)
+        return ""
+
+    def name(self, session: str) -> str:
+        """The title that it was given, if any."""
         with suppress(OSError):
-            return abridged(first_prompt(path), TITLE_LENGTH)
+            return one_line(self.path(session).with_name("title").read_text(errors="replace"))
         return ""
 
     def read(self, session: str) -> SessionLog:

@@ -1,5 +1,8 @@
 """Operations on saved sessions. Opening one is for `launch`, since it takes a new target."""
 
+import time
+from textwrap import shorten
+
 from ..host.store import make_ignored
 from ..resolver.session_markdown import project, readable_arguments
 from ..storage.adoption import adopt, moved_workspaces
@@ -8,7 +11,8 @@ from ..storage.sessions import Sessions, SessionSummary
 from ..tools.patch.recovery import recover
 from ..values.entries import Prompt, Reply
 from ..values.errors import MevedelError
-from ..values.text import counted
+from ..values.status import TITLE_LENGTH
+from ..values.text import counted, one_line
 from .base import Blocking, BlockingLookup
 from .workspace import Workspace
 
@@ -123,13 +127,22 @@ class RecoverPatches(Blocking[list[str]], frozen=True):
 
 
 class RenderConversation(BlockingLookup[str], frozen=True):
+    """As Markdown for a person, under the session's title and date."""
+
     """A conversation of the open session as Markdown, less what was withdrawn. Not yet masked."""
 
     conversation: str
 
     def work(self, workspace: Workspace) -> str:
-        kept = workspace.withdrawals().applied(list(workspace.log.branch(self.conversation)))
-        return project(kept, readable_arguments)
+        log = workspace.log
+        kept = workspace.withdrawals().applied(list(log.branch(self.conversation)))
+        first = next((each.draft.text for each in kept if isinstance(each, Prompt)), "")
+        # Cut between words, since half a secret would not be masked.
+        opening = shorten(first, TITLE_LENGTH, placeholder="…", break_on_hyphens=False)
+        title = workspace.sessions.name(log.id) or opening
+        began = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(log.entries[0].time))
+        about = f"Session `{log.id}` in {one_line(workspace.places.root.name)}, begun {began}."
+        return f"# {one_line(title) or log.id}\n\n{about}\n\n{project(kept, readable_arguments)}"
 
 
 class WriteExport(Blocking[str], frozen=True):

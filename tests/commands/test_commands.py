@@ -1,3 +1,5 @@
+import re
+
 import pytest
 
 from mevedel_tui.commands.directives import write_directive
@@ -134,7 +136,9 @@ async def test_new_resume_rename_export_and_delete(editing, root):
         0
     ].label == "The parser" and "first_words" in await client.front.preview(first)
     await client.send("/export out.md")
-    assert "first_words" in (root / "out.md").read_text()
+    exported = (root / "out.md").read_text()
+    assert "first_words" in exported and exported.startswith(f"# The parser\n\nSession `{first}`")
+    assert re.search(r"begun \d{4}-\d\d-\d\d \d\d:\d\d", exported)
     await client.send("/export out.md")
     assert "Cannot export" in client.told
     client.front.choices = ["delete"]

@@ -32,9 +32,9 @@ async def test_names_from_other_clients_do_what_is_expected(root, model):
 
 
 async def test_a_skill_comes_before_an_alias(root, model, write):
-    write(".mevedel/skills/status/SKILL.md", "---\ndescription: Ours\n---\nCount the sheep.")
+    write(".mevedel/skills/stats/SKILL.md", "---\ndescription: Ours\n---\nCount the sheep.")
     async with running(root, model) as client:
-        await client.send("/status", "ok")
+        await client.send("/stats", "ok")
         assert "Count the sheep." in str(client.body)
 
 

@@ -132,6 +132,18 @@ def test_headless_runs_report_their_cost(priced, root, model):
     assert status == 0 and turn.endswith(f"${ended['cost']:.2f}") and session.split()[1] == "2"
 
 
+def test_status_describes_the_session_and_asks_the_model_nothing(priced, root, model, configure):
+    assert "no message yet" in mevedel("-p", "/status", cwd=root)[1]
+    mevedel("-p", "Tidy up", cwd=root)
+    configure("[shell]\nsandbox = false")
+    out = mevedel("-p", "-c", "--mode", "edits", "/status", cwd=root)[1]
+    rows = dict(line.split(maxsplit=1) for line in out.splitlines())
+    assert list(rows) == ["Model", "Mode", "Folder", "Session", "Sandbox", "Context", "Cost"]
+    assert rows["Mode"] == "edits" and rows["Folder"].endswith(root.name)
+    assert rows["Session"].endswith("Tidy up") and rows["Sandbox"].startswith("off, since")
+    assert "tokens" in rows["Context"] and "1 request" in rows["Cost"] and len(model.requests) == 1
+
+
 def test_max_cost_stops_the_turn_and_a_retry_goes_on(priced, root, model):
     model.enqueue(*[call("Glob", pattern=f"*{n}") for n in range(3)])
     status, _, err = mevedel("-p", "--max-cost", "0.01", "go", cwd=root)
