@@ -39,6 +39,13 @@ async def _mcp(session: Session, front: Front, argument: Submission) -> None:
         raise MevedelError("Use /mcp alone, or with reconnect, login or logout and a server.")
     servers = await session.target.call(ListServers(settled=not session.attended))
     session.say("\n".join(each.summary for each in servers) or NO_SERVERS)
+    if not session.attended and verb != "logout":  # a script goes by the exit status
+        require_ready(each for each in servers if name in ("", each.name))
+
+
+def require_ready(servers: Iterable[ServerStatus]) -> None:
+    if unready := [each.name for each in servers if each.state != "ready"]:
+        raise MevedelError(f"Not ready: {', '.join(unready)}.")
 
 
 async def _sign_in(session: Session, front: Front, name: str) -> None:

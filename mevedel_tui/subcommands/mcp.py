@@ -5,13 +5,13 @@ import sys
 from functools import partial
 from pathlib import Path
 
+from ..commands.servers import require_ready
 from ..host.places import Places, user_config_folder
 from ..launch import Options
 from ..mcp.records import NO_SERVERS
 from ..permissions.settings_check import checked_settings
 from ..target.base import Call
 from ..target.servers import ListServers, SignInAddress, SignInToServer, SignOutOfServer
-from ..values.errors import MevedelError
 from ..values.text import printable
 from .standalone import answer
 
@@ -46,8 +46,7 @@ async def _carry_out(given: argparse.Namespace, call: Call) -> list[str]:
     servers = await call(ListServers(settled=given.verb == "list"))
     servers = [each for each in servers if given.server in (None, each.name)]
     print("\n".join(each.summary for each in servers) or NO_SERVERS, flush=True)
-    if unready := [each.name for each in servers if each.state != "ready"]:
-        raise MevedelError(f"Not ready: {', '.join(unready)}.")
+    require_ready(servers)
     return []
 
 

@@ -125,8 +125,10 @@ def test_the_refused_tool_is_told_from_the_providers_words(message, tool):
 def test_a_shell_learns_whether_the_servers_have_started(root, model, serve, configure):
     serve(listing([]))
     assert mevedel("mcp", cwd=root)[0] == 0
-    assert "s: ready" in "".join(mevedel("-p", "/mcp", cwd=root)[1:])
+    status, _, said = mevedel("-p", "/mcp", cwd=root)
+    assert status == 0 and "s: ready" in said
     configure("[mcp.s]\ncommand = 'false'")
+    assert mevedel("-p", "/mcp", cwd=root)[0] == 1
     status, printed, *_ = mevedel("mcp", cwd=root)
     assert status == 1 and "s: failed" in printed
 
