@@ -32,7 +32,7 @@ _MENU_FILES = 4  # outlined however long it takes, so that namesakes are seen
 _MENU_SECONDS = 0.03  # of outlining, after which a menu that has rows waits for no more
 _UNSEARCHED = (*ripgrep.VERSION_CONTROL, "node_modules", "site-packages", "*.min.js")
 _OPTIONS = (
-    *("--hidden", "--no-require-git", f"--max-filesize={MAX_OUTLINED_BYTES}"),
+    *("--no-require-git", f"--max-filesize={MAX_OUTLINED_BYTES}"),
     *(f"--type-add=source:*{suffix}" for suffix in SUFFIXES),
     *(f"--glob=!{name}" for name in _UNSEARCHED),
     *("--type=source", "--no-unicode", "--crlf", "--only-matching", "--replace=$1 $2"),
@@ -152,7 +152,10 @@ class SymbolSearch:
             return
         shapes = (f"--regexp={each.replace('NAME', name)}" for each in (_AFTER_KEYWORD, _ANYWHERE))
         ignores = ["--no-ignore-parent"] if under_dotfiles(self._root) else []
-        search, rest = [*_OPTIONS, *ignores, *shapes, "./"], b""
+        # The home's hidden folders hold toolchains, and the worktrees' copies of projects.
+        at_home = self._permissions.files.places.home.is_relative_to(self._root)
+        hidden = "--glob=!.*/" if at_home else "--hidden"
+        search, rest = [*_OPTIONS, hidden, *ignores, *shapes, "./"], b""
         for chunk in ripgrep.output(search, self._root, self._budget, share):
             lines, _, rest = (rest + chunk).rpartition(b"\n")
             for path, keyworded, other in re.findall(

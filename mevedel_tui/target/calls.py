@@ -270,7 +270,9 @@ class PreparedCall:
         settling.learn_secrets()
         edited = self._paths.values() if self._prepared.diffs else ()
         before = {path: version_of(path) for path in edited}
-        return _Ready(settling, self._may_write(judged), before)
+        if (may_write := self._may_write(judged)) and judged and not self._prepared.unconfined:
+            self._workspace.shell.ready_for_checkpoint()
+        return _Ready(settling, may_write, before)
 
     async def _execute(
         self, ready: _Ready, report: Report, answer: Answer | None = None

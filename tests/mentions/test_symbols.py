@@ -4,6 +4,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from mevedel_tui.host.places import Places
 from mevedel_tui.mentions.binding import bind
 from mevedel_tui.mentions.grammar import check, edit, file_mention, spans_of
 from mevedel_tui.mentions.references import save_reference
@@ -162,3 +163,11 @@ async def test_any_name_binds_soundly_and_expands(workspace, shop, start, rest):
     check(bound)
     assert bound.text == start + rest and bind(bound, workspace) == bound
     assert sent_text(await expanded(workspace, bound)).encode() is not None
+
+
+async def test_in_the_home_folder_a_worktrees_copy_is_no_second_definition(home):
+    for folder in ("code/shop", ".mevedel/worktrees/shop-1/try"):
+        (home / folder).mkdir(parents=True)
+        (home / folder / "shop.py").write_text(SHOP)
+    sent = await expanded(make_workspace(Places.find(home)), "@symbol:Shop.sell")
+    assert 'return "sold"' in sent_text(sent) and "worktrees" not in sent_text(sent)

@@ -65,7 +65,7 @@ def confine(
     Blocking. `extra` holds the user's own writable folders, `opened` what the command names.
     """
     places, roots = files.places, [str(each) for each in files.places.folders]
-    _make_mount_points(files, changes_workspace)
+    make_mount_points(files, changes_workspace)
     named = [each for each in opened if not files.scratch.holds(each)]
     opened = real_paths(named)
     granted = [str(each) for each in tuple(files.grants) if each.is_file()]
@@ -141,7 +141,7 @@ def _temporary(files: FilePolicy) -> dict[str, Exposure]:
     return _layer(foreign, "closed") | _layer(scratch.folders, "write")
 
 
-def _make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
+def make_mount_points(files: FilePolicy, changes_workspace: bool) -> None:
     """Make the folders to mount. A command cannot make a cache, and must not make a guarded one."""
     places = files.places
     ours = (places.config, places.user_state, *map(Path, git_hooks(places)))

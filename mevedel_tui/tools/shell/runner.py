@@ -32,7 +32,7 @@ from ..network.gate import HostGate
 from ..network.loopback import NAMES, ports_to_show
 from ..network.proxy import CommandProxy
 from .bubblewrap import Bubblewrap
-from .confinement import Confinement, confine
+from .confinement import Confinement, confine, make_mount_points
 from .environment import command_environment, removed_secrets, user_environment
 from .job import Conditions, Job
 from .output import LiveOutput, Output
@@ -80,6 +80,7 @@ class Shell:
         self._ids = count(1)
         self._found: Sandbox | str | None = None
         self._finding = threading.Lock()
+        self._has_mount_points = False
 
     def configure(self, settings: ShellSettings) -> None:
         self._settings = settings
@@ -102,6 +103,12 @@ class Shell:
     def shares_network(self) -> bool:
         """Whether a confined command can reach a confined job that has started."""
         return isinstance(self._found, Sandbox) and self._found.shares_network
+
+    def ready_for_checkpoint(self) -> None:
+        """Make the sandbox's own folders first, or they would pass for a command's work. Blocks."""
+        if not self._has_mount_points:
+            make_mount_points(self._permissions.files, changes_workspace=True)
+            self._has_mount_points = True
 
     def workable(self, access: CommandAccess, boundary: Boundary, job: bool) -> CommandAccess:
         """The access that this command really needs, so that the user is asked once. Blocks.
@@ -126,7 +133,8 @@ class Shell:
 
         Each is one that the approval's reason names. The proxy decides on all others, as ever.
         """
-        if access.escalate or "://" not in access.command or not self.sandboxed():
+        may_fetch = any(sign in access.command for sign in ("://", "curl", "wget"))
+        if access.escalate or not may_fetch or not self.sandboxed():
             return ()
         permissions = self._permissions
         if (judged := permissions.judge(access, boundary)).decision.verdict != "ask":
