@@ -9,13 +9,14 @@ import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
+from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from . import __version__
 from .host.utf8_mode import restart_in_utf8
 from .values.errors import MevedelError, described
-from .values.text import printable, well_formed
+from .values.text import nearest, printable, well_formed
 
 if TYPE_CHECKING:
     from .launch import Options
@@ -46,6 +47,17 @@ _OTHER_CLIENTS_FLAGS = {  # ours, with those that people bring for it
     "--max-steps N": "--max-turns",
     "--max-cost DOLLARS": "--max-budget-usd",
 }
+_WORDS_FOR_FLAGS = ("resume", "continue", "help", "version")
+_OTHER_CLIENTS_SUBCOMMANDS = {  # what to do here, with the words that people bring for it
+    "For one turn with no screen, run `mevedel -p PROMPT`": "exec run",
+    "`mevedel login` keeps a key, and `mevedel login --help` says how to forget one": "auth logout",
+    "`mevedel doctor` checks the set-up": "config settings status debug",
+    "`mevedel -r` lists the sessions, and /fork or /export acts on one": "sessions fork export",
+    "Start mevedel, and /model lists the models": "models",
+    "To have an AGENTS.md written, run `mevedel '$init'`": "init",
+    "Upgrade or remove it with what installed it, such as pipx or uv": "update upgrade uninstall",
+}
+_SLIP = 0.8  # how alike a word and a subcommand are, when one is a slip for the other
 
 
 def main() -> int:
@@ -142,7 +154,7 @@ def _run(words: list[str]) -> int:
     if words and words[0] in SUBCOMMANDS:
         return _subcommand(words[0], words[1:])
     command_line = parser()
-    given, unknown = command_line.parse_known_intermixed_args(words)
+    given, unknown = command_line.parse_known_intermixed_args(_as_meant(words, command_line))
     if unknown:
         command_line.error(_unrecognized(unknown))
     if given.takeover and given.resume is None:
@@ -158,6 +170,47 @@ def _run(words: list[str]) -> int:
         command_line.error("the input is closed; use -p to run headless")
     with nullcontext() if given.remote is None else _dialling(given):
         return _headless(given, command_line) if is_headless else _interactive(given)
+
+
+def _as_meant(words: list[str], command_line: argparse.ArgumentParser) -> list[str]:
+    """Keep what was meant as a subcommand from being sent to the model, and paid for."""
+    if not (word := _subcommand_like(words)):
+        return words
+    if word in _WORDS_FOR_FLAGS:
+        latest = word == "resume" and "--last" in words
+        return ["--continue" if latest else f"--{word}", *(w for w in words[1:] if w != "--last")]
+    if advice := _advice_on(word):
+        escape = "To send it as a message, put -- before it."
+        command_line.exit(2, f"mevedel: {word} is not a subcommand.\n{advice}.\n{escape}\n")
+    return words
+
+
+def _advice_on(word: str) -> str:
+    for advice, theirs in _OTHER_CLIENTS_SUBCOMMANDS.items():
+        if word in theirs.split():
+            return advice
+    meant = nearest(word, [*SUBCOMMANDS, *_WORDS_FOR_FLAGS], _SLIP)
+    return meant and f"The nearest is `mevedel {meant}`"
+
+
+def _subcommand_like(words: list[str]) -> str:
+    """The first word, unless it begins a sentence or a flag shows that it is a message."""
+    if words[:1] == ["exec"]:
+        return "exec"
+    if {"-p", "--print", "-c", "--continue", "-r", "--resume"} & set(words):
+        return ""
+    match list(takewhile(lambda word: not word.startswith("-"), words)):
+        case [word] if word.isalpha():
+            return word
+        case ["resume", session] if session[:1].isdigit():
+            return "resume"
+        case ["help", subcommand] if subcommand in SUBCOMMANDS:
+            return "help"
+        case ["run", prompt] if " " in prompt:
+            return "run"
+        case ["auth", "login" | "logout" | "list" | "status"] | ["config", "get" | "set", *_]:
+            return words[0]
+    return ""
 
 
 def _unrecognized(words: list[str]) -> str:

@@ -1,7 +1,11 @@
 """What the command line opens for one run."""
 
+import json
+
 import pytest
 
+from mevedel_tui.host.places import Places
+from mevedel_tui.storage.sessions import Sessions
 from testkit.scripting import call, patch
 from tests.support.command_line import mevedel
 
@@ -58,3 +62,52 @@ def test_full_auto_that_could_run_no_command_does_not_begin(root, model, configu
 def test_another_clients_flag_is_refused_with_the_name_of_ours(root, model, words, ours):
     status, _, err = mevedel(*words.split(), cwd=root)
     assert status == 2 and ours in err and not model.requests
+
+
+@pytest.mark.parametrize(
+    ("words", "ours"),
+    [
+        (["exec", "--json", "fix", "it"], "mevedel -p PROMPT"),
+        (["run", "fix it"], "mevedel -p PROMPT"),
+        (["auth", "login"], "mevedel login"),
+        (["upgrade"], "pipx"),
+        (["doctr"], "mevedel doctor"),
+    ],
+)
+def test_another_clients_subcommand_is_refused_with_what_to_type(root, model, words, ours):
+    status, _, err = mevedel(*words, cwd=root)
+    assert status == 2 and ours in err and not model.requests
+
+
+def test_a_word_for_one_of_our_flags_does_what_the_flag_does(root, model):
+    for word in ("help", "version"):
+        assert mevedel(word, cwd=root) == mevedel(f"--{word}", cwd=root)
+    mevedel("-p", "first_words", cwd=root)
+    [session] = Sessions(Places.find(root)).ids()
+    for words in (["continue"], ["resume", "--last"], ["resume", session]):
+        assert "first_words" in mevedel(*words, "--dry-run", cwd=root, stdin=b"next")[1]
+    assert len(model.requests) == 1
+
+
+@pytest.mark.parametrize(
+    ("words", "message"),
+    [
+        ("help me --dry-run", "help me"),
+        ("run the tests --dry-run", "run the tests"),
+        ("resume work --dry-run", "resume work"),
+        ("hello --dry-run", "hello"),
+        ("resume -p --dry-run", "resume"),
+        ("--dry-run -- version", "version"),
+    ],
+)
+def test_a_message_may_begin_with_such_a_word(root, model, words, message):
+    body = json.loads(mevedel(*words.split(), cwd=root)[1])
+    assert body["messages"][-1]["content"].endswith(message)
+
+
+def test_the_sandboxs_own_folders_are_no_part_of_a_turn_at_home(home, model, monkeypatch):
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(home / ".settings"))
+    model.enqueue(call("Bash", command="touch note"))
+    mevedel("-p", "go", "--allow", "Bash", cwd=home)
+    said = mevedel("-p", "-c", "/undo", cwd=home)[2]
+    assert "Removed note." in said and "Cannot" not in said
