@@ -200,6 +200,8 @@ class _Stream:
         self._began |= not isinstance(event, Retrying)
         if isinstance(event, TextDelta):
             self._text.append(event.text)
+        elif isinstance(event, CallDelta):
+            self._conversation.state.expect_call()
         self._conversation.state.emit(replace(event, conversation=self._conversation.name))
 
     def keep(self, stop: Literal["interrupted", "broken"]) -> None:

@@ -31,7 +31,7 @@ from ..target.events import (
     Warned,
 )
 from ..target.hooks import Verdict
-from ..target.lifecycle import Configure, LookAhead, RunHooks, StopWork
+from ..target.lifecycle import Configure, ExpectCalls, LookAhead, RunHooks, StopWork
 from ..target.log import Append, OpenedLog, RecoverLostPatches, ReleaseSession, SwitchSession
 from ..target.permissions import SetMode, SetPlan
 from ..target.servers import AwaitServers, StartServers
@@ -99,6 +99,7 @@ class SessionState:
         self._unlogged: list[FileChange] = []
         self._warned: set[str] = set()
         self._ahead: asyncio.TimerHandle | None = None
+        self._has_called = False
         self._emit: Callable[[Event], None] = lambda event: None
         self._changed: Callable[[], None] = lambda: None
         self._host_questions = HostQuestions(target)
@@ -280,6 +281,12 @@ class SessionState:
             self._ahead.cancel()
         loop, look = asyncio.get_running_loop(), LookAhead(may_write, self.attended)
         self._ahead = loop.call_later(_HEAD_START_SECONDS, self.target.post, look)
+
+    def expect_call(self) -> None:
+        """The model has begun to write a tool call."""
+        if not self._has_called:
+            self._has_called = True
+            self.target.post(ExpectCalls())
 
     async def let_go(self) -> None:
         """Leave the session to the client that has asked for it."""

@@ -1,13 +1,27 @@
 """Operations that keep a workspace in step with its session's settings, turns and end."""
 
+import asyncio
+from importlib import import_module
 from typing import Any
 
+from ..host.decoding import decode
 from ..settings.schema import HookEvent, Settings
 from ..values.access import Mode
 from .base import Operation, Posted
 from .hooks import Verdict
 from .unlogged_changes import report_unlogged
 from .workspace import Workspace
+
+_FOR_TOOLS = (
+    "..permissions.commands",
+    "..storage.checkpoints.core",
+    "..tools.shell.repositories",
+    "ctypes",
+    "filelock",
+    "pathspec",
+    "tree_sitter",
+    "tree_sitter_bash",
+)
 
 
 class Configure(Operation[Mode], frozen=True):
@@ -35,6 +49,22 @@ class LookAhead(Posted, frozen=True):
         unasked = permissions.mode == "full-auto" or ruled or workspace.settings.hooks
         if self.may_write and (self.attended or unasked):
             workspace.recorder.prepare()
+
+
+class ExpectCalls(Posted, frozen=True):
+    """Import what edits and commands need, while the model still writes its first call.
+
+    Until then it is left out, since a session that only talks is smaller and quicker without it.
+    """
+
+    def apply(self, workspace: Workspace) -> None:
+        asyncio.get_running_loop().run_in_executor(None, _import_for_tools)
+
+
+def _import_for_tools() -> None:
+    for module in _FOR_TOOLS:
+        import_module(module, __package__)
+    decode(b"")  # which loads its library
 
 
 class CatchUp(Operation[bool], frozen=True):

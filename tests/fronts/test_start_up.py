@@ -7,7 +7,7 @@ import sys
 
 import pytest
 
-from testkit.scripted_server import Reply
+from testkit.scripted_server import Reply, ToolCall
 from tests.support.command_line import MEVEDEL
 from tests.support.terminals import IDLE, Recording
 
@@ -55,6 +55,12 @@ def test_a_headless_turn_loads_no_screen_and_no_parser_for_its_instructions(root
     loaded = imported_by(*MEVEDEL[1:], "-p", "hi", cwd=root)
     assert "Sé breve." in model.requests[0].body.decode() and "bs4.dammit" in loaded
     assert not among(f"{SCREENS} markdown_it pygments {ONLY_ON_DEMAND}", loaded)
+
+
+def test_the_first_call_of_any_tool_loads_what_edits_and_commands_need(root, model):
+    model.enqueue(Reply(tool_calls=[ToolCall("Glob", {"pattern": "*"})]), Reply("Empty."))
+    loaded = imported_by(*MEVEDEL[1:], "-p", "hi", cwd=root)
+    assert loaded >= {"sqlite3", "filelock", "tree_sitter_bash", "bs4.dammit"}
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")

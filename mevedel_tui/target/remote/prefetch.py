@@ -26,7 +26,7 @@ from ..events import JobsChanged, LinkChanged, TargetEvent, Warned
 from ..expansion import Expand
 from ..folder_instructions import ReadFolderInstructions
 from ..held_files import HeldFiles, has_changed
-from ..lifecycle import CatchUp, LookAhead
+from ..lifecycle import CatchUp, ExpectCalls, LookAhead
 from ..log import Append, BlobSizes, ReadBlobs, SwitchSession
 from ..secrets import CollectSecrets
 from ..workspace import Workspace
@@ -144,7 +144,7 @@ class PrefetchingTarget:
         match operation:
             case Append(entries=entries) if not any(isinstance(each, Reply) for each in entries):
                 pass
-            case DropCall() | LookAhead():
+            case DropCall() | ExpectCalls() | LookAhead():
                 pass
             case _:
                 self._briefed, self._folders = None, {}
