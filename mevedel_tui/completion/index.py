@@ -59,9 +59,12 @@ class _Listing:
         self.note: str | None = None  # why it is partial; None until it has ended
         self._packing = asyncio.Lock()  # more threads would only starve the event loop
 
-    async def add(self, batch: PathBatch) -> None:
+    async def add(self, batch: PathBatch, is_in_use: bool) -> None:
         async with self._packing:
-            self.shards.append(await asyncio.to_thread(Shard, batch.joined))
+            shard = await asyncio.to_thread(Shard, batch.joined)
+            if is_in_use:
+                await asyncio.to_thread(shard.prepare)
+        self.shards.append(shard)
         self.files += batch.files
 
 
@@ -206,13 +209,15 @@ class FileIndex:
         async with asyncio.TaskGroup() as packing:
 
             def arrive(batch: PathBatch) -> None:
-                packing.create_task(new.add(batch))
+                packing.create_task(new.add(batch, first))
 
             listed = await self._call(ListFiles(first, forced), arrive)
         if listed:
             self._listing, new.note = new, listed.note
             if listed.was_due and not listed.note and (not self._git or self._git.done()):
                 self._git = asyncio.create_task(self._supplement())
+            for shard in () if first else new.shards:  # only now, in the memory of the old ones
+                await asyncio.to_thread(shard.prepare)
         self._checked_at = time.monotonic()
 
     async def _ask_for_changed(self) -> None:

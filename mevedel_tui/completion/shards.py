@@ -8,35 +8,41 @@ from typing import TYPE_CHECKING
 from ..values.text import composed
 
 if TYPE_CHECKING:
-    from frizbee import Matcher
+    from frizbee import Haystacks, Matcher
 
 
 class Shard:
-    """Some thousands of paths, ready to search.
+    """Some thousands of paths, to search.
 
-    One string and an array stand in for thousands of strings, at half their memory.
+    One string and an array stand in for thousands of strings, at half their memory. The matcher's
+    copies take as much again and more, so they are made only once they are wanted.
     """
 
     def __init__(self, joined: str) -> None:
-        from frizbee import Haystacks
-
         # Equal scores come back in this order, so a cut keeps the shortest paths.
         ordered = sorted(joined.split("\0") if joined else (), key=len)
-        self._text = "".join(ordered)
+        self._text = "\0".join(ordered)
         self._offsets = array("I", accumulate(map(len, ordered), initial=0))
-        searched = ordered if self._text.isascii() else list(map(composed, ordered))
-        self._paths = Haystacks(searched)
-        self._names = Haystacks(list(map(name_of, searched)))
+        self._haystacks: tuple[Haystacks, Haystacks] | None = None
+
+    def prepare(self) -> "tuple[Haystacks, Haystacks]":
+        """The matcher's copies of the paths and of their names."""
+        from frizbee import Haystacks
+
+        if self._haystacks is None:
+            paths = composed(self._text).split("\0") if self._text else []
+            self._haystacks = Haystacks(paths), Haystacks(list(map(name_of, paths)))
+        return self._haystacks
 
     def __getitem__(self, index: int) -> str:
-        return self._text[self._offsets[index] : self._offsets[index + 1]]
+        return self._text[self._offsets[index] + index : self._offsets[index + 1] + index]
 
     def by_path(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
         """The score and index of each match, best first."""
-        return ((match.score, match.index) for match in matcher.match_list(self._paths))
+        return ((match.score, match.index) for match in matcher.match_list(self.prepare()[0]))
 
     def by_name(self, matcher: "Matcher") -> Iterator[tuple[int, int]]:
-        return ((match.score, match.index) for match in matcher.match_list(self._names))
+        return ((match.score, match.index) for match in matcher.match_list(self.prepare()[1]))
 
 
 def name_of(path: str) -> str:
