@@ -12,18 +12,22 @@ import shutil
 import subprocess
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 from functools import lru_cache, partial
 from pathlib import Path
 from subprocess import PIPE, CompletedProcess
-from typing import Any
+from typing import IO, Any
 
 from ..values.errors import MevedelError, described
 from ..values.text import visible
 from .file_status import Stamp, stamp_at
 from .git_folders import git_folder
+from .priority import lower_priority
+from .sorted_names import SortedNames
 
 GIT_SECONDS = 20
 
+_PIECE_BYTES = 64 * 1024
 _SETTINGS = (
     "core.fsmonitor=",
     f"core.hooksPath={os.devnull}",
@@ -72,12 +76,15 @@ def run_git(
     timeout: float | None = GIT_SECONDS,
     users_drivers: bool = False,
     most: int | None = None,
+    pieces: Callable[[bytes], object] | None = None,
 ) -> bytes:
     """Git's output, with `root` as the work tree. `arguments` begin with the subcommand.
 
     `env` adds variables, such as the GIT_DIR of a private store. `settings` are `NAME=VALUE`.
     `users_drivers` leaves on those that only the user's own settings name, such as LFS's filter.
     Git is stopped once it has printed `most` bytes, which are then all of its output.
+    `pieces` takes the output of `-z` instead, some whole records at a time, in another thread.
+    That is for listings, which may be so long that any one step with them would hold up the keys.
     """
     name, *rest = arguments
     names = set() if name in _DRIVERLESS else drivers_off(root, env, users_drivers)
@@ -85,11 +92,12 @@ def run_git(
     overrides = [part for each in (*settings, *_SETTINGS, *drivers) for part in ("-c", each)]
     environ = _environment(root) | dict(env or {})
     command = [_program(root), "--no-pager", *overrides, name, *_OPTIONS.get(name, ()), *rest]
-    run: Callable[..., CompletedProcess[Any]] = partial(
-        subprocess.run, command, cwd=root, env=environ, input=stdin, stderr=PIPE, timeout=timeout
-    )
+    run = partial(_run, command, stdin, timeout, cwd=root, env=environ)
     try:
-        done: CompletedProcess[bytes] = run(stdout=PIPE) if most is None else _cut_short(run, most)
+        if pieces:
+            done = _read_by(partial(_pass_on, pieces), run)
+        else:
+            done = run(stdout=PIPE) if most is None else _read_by(lambda pipe: pipe.read(most), run)
     except subprocess.TimeoutExpired:
         raise GitError(f"`git {name}` took more than {timeout:g} s.") from None
     except (OSError, ValueError) as error:
@@ -100,12 +108,26 @@ def run_git(
     return done.stdout
 
 
-def _cut_short(run: Callable[..., CompletedProcess[bytes]], most: int) -> CompletedProcess[bytes]:
-    """The pipe is closed after `most` bytes, which ends git as `head` would."""
+def _run(
+    command: list[str], stdin: bytes, timeout: float | None, **options: Any
+) -> CompletedProcess[bytes]:
+    with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, **options) as process:
+        try:
+            lower_priority(process.pid)
+            output, errors = process.communicate(stdin, timeout)
+        finally:
+            process.kill()
+    return CompletedProcess(command, process.returncode, output, errors)
+
+
+def _read_by(
+    read: Callable[[IO[bytes]], bytes], run: Callable[..., CompletedProcess[bytes]]
+) -> CompletedProcess[bytes]:
+    """The output is what `read` returns. The pipe then closes, which ends git as `head` would."""
 
     def take() -> bytes:
         with open(reading, "rb") as pipe:
-            return pipe.read(most)
+            return read(pipe)
 
     reading, writing = os.pipe()
     with ThreadPoolExecutor(1) as thread, open(writing, "wb") as output:
@@ -113,6 +135,15 @@ def _cut_short(run: Callable[..., CompletedProcess[bytes]], most: int) -> Comple
         done = run(stdout=output)
     done.stdout = taken.result()
     return done
+
+
+def _pass_on(take: Callable[[bytes], object], pipe: IO[bytes]) -> bytes:
+    rest = b""
+    while chunk := pipe.read(_PIECE_BYTES):
+        whole, end, rest = (rest + chunk).rpartition(b"\0")
+        if end:
+            take(whole + end)
+    return rest
 
 
 def ask_git(root: Path, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
@@ -128,10 +159,10 @@ def split_names(listing: bytes) -> list[str]:
     return os.fsdecode(listing).split("\0")[:-1]
 
 
-def tracked_files(root: Path) -> frozenset[str]:
+def tracked_files(root: Path) -> SortedNames:
     """The files that git tracks, relative to `root`. Git is asked again once its index changes."""
     index = index_stamp(root)
-    return _tracked_files(root, index) if index else frozenset()
+    return _tracked_files(root, index) if index else SortedNames()
 
 
 def index_stamp(root: Path) -> Stamp:
@@ -152,8 +183,11 @@ def index_entries(root: Path, index: bytes) -> bytes:
 
 
 @lru_cache(maxsize=4)
-def _tracked_files(root: Path, index: Stamp) -> frozenset[str]:
-    return frozenset(split_names(ask_git(root, ["ls-files", "-z"])))
+def _tracked_files(root: Path, index: Stamp) -> SortedNames:
+    names = SortedNames()
+    with suppress(GitError):
+        run_git(root, ["ls-files", "-z"], pieces=names.add)
+    return names
 
 
 def drivers_off(root: Path, env: Mapping[str, str] | None = None, users: bool = False) -> set[str]:

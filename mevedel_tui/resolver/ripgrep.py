@@ -10,6 +10,7 @@ from collections.abc import Iterator, Sequence
 from functools import cache
 from pathlib import Path
 
+from ..host.priority import lower_priority
 from .budget import Budget
 from .errors import InvalidSyntaxError, UnavailableBackendError
 
@@ -70,11 +71,13 @@ def _start(arguments: Sequence[str], folder: Path) -> subprocess.Popen[bytes]:
     command = [ripgrep(), "--no-config", "--no-messages", "--null", *arguments]
     pipe = subprocess.PIPE
     try:
-        return subprocess.Popen(
+        process = subprocess.Popen(
             command, cwd=folder, stdin=subprocess.DEVNULL, stdout=pipe, stderr=pipe
         )
     except OSError as error:
         raise UnavailableBackendError(f"The search could not start: {error.strerror}.") from error
+    lower_priority(process.pid)
+    return process
 
 
 def _settle(status: int, complaint: bytes, budget: Budget) -> None:

@@ -7,9 +7,9 @@ link or all of them, even those that leave the workspace. So both kinds are name
 import os
 import re
 import time
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import suppress
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import islice
 from pathlib import Path
 
@@ -91,13 +91,18 @@ class _Survey:
 
     def _found(self, folder: Path) -> Iterator[str]:
         root, here = self._root, f":(literal){os.path.relpath(folder, self._root)}"
+        links = set[str]()
+
+        def keep_links(names: Sequence[str]) -> None:
+            below = _below(names, root, folder)
+            links.update(name for name in below if os.path.islink(f"{folder}/{name}"))
+
         with suppress(GitError):
             if (root / ".git").exists():
-                new = run_git(root, ["ls-files", "-z", "-o", "--exclude-standard", "--", here])
-                names = _below(
-                    [*split_names(new), *_index(root, _index_stamp(root)).links], root, folder
-                )
-                return (name for name in set(names) if os.path.islink(f"{folder}/{name}"))
+                new = ["ls-files", "-z", "-o", "--exclude-standard", "--", here]
+                run_git(root, new, pieces=lambda piece: keep_links(split_names(piece)))
+                keep_links(_index(root, _index_stamp(root)).links)
+                return iter(links)
         return self._scanned(folder)
 
     def _scanned(self, folder: Path) -> Iterator[str]:
@@ -134,23 +139,30 @@ def _index_stamp(root: Path) -> Stamp:
 def _index(root: Path, stamp: object) -> _Index:
     """Patterns pick from git's listings, which are too long to split for so little."""
     index = _Index(repositories=[""])
-    for prefix in index.repositories:
-        listing = b"\0" + _listed(root, prefix, "--stage")
+
+    def pick(prefix: str, piece: bytes) -> None:
+        listing = b"\0" + piece
         ends = (match.end() - 1 for match in _IGNORE_FILE.finditer(listing))
         ignore_files = (listing[listing.rfind(b"\t", 0, end) + 1 : end] for end in ends)
         index.ignore_files.extend(prefix + os.fsdecode(name) for name in ignore_files)
         index.links.extend(prefix + os.fsdecode(name) for name in _LINK.findall(listing))
         nested = (prefix + os.fsdecode(name) for name in _SUBMODULE.findall(listing))
         index.repositories.extend(f"{name}/" for name in nested if _is_checked_out(root / name))
+
+    for prefix in index.repositories:
+        _list(root, prefix, ["--stage"], partial(pick, prefix))
     return index
 
 
 @lru_cache(maxsize=4)
 def _tracked_though_ignored(root: Path, stamp: object) -> list[str]:
     names = set[str]()
+
+    def keep(prefix: str, piece: bytes) -> None:
+        names.update(prefix + name for name in split_names(piece))
+
     for prefix in _index(root, _index_stamp(root)).repositories:
-        listing = _listed(root, prefix, "--cached", "--ignored", "--exclude-standard")
-        names.update(prefix + name for name in split_names(listing))
+        _list(root, prefix, ["--cached", "--ignored", "--exclude-standard"], partial(keep, prefix))
     return sorted(names)
 
 
@@ -158,10 +170,9 @@ def _is_checked_out(submodule: Path) -> bool:
     return os.path.realpath(submodule) == str(submodule) and os.path.exists(submodule / ".git")
 
 
-def _listed(root: Path, prefix: str, *options: str) -> bytes:
+def _list(root: Path, prefix: str, options: list[str], take: Callable[[bytes], None]) -> None:
     """A submodule is asked about from `root`, so that git is taken from no part of it."""
     env = {"GIT_DIR": f"{root}/{prefix}.git", "GIT_WORK_TREE": f"{root}/{prefix}"}
     with suppress(GitError):
         if os.path.exists(env["GIT_DIR"]):
-            return run_git(root, ["ls-files", "-z", *options], env=env if prefix else None)
-    return b""
+            run_git(root, ["ls-files", "-z", *options], env=env if prefix else None, pieces=take)

@@ -16,6 +16,7 @@ from msgspec import Struct
 
 from ..host.git import ask_git
 from ..host.places import Places
+from ..host.priority import lower_priority
 from ..resolver import unlisted
 from ..resolver.budget import Budget
 from ..resolver.errors import ResolverError
@@ -31,7 +32,6 @@ BATCH_PATHS = 8192  # few enough that no step with them holds the GIL for long
 
 _RELIST_SECONDS = 10  # folder times miss edits, and files in once-empty folders
 _RELIST_COST = 30  # but never oftener than this many times what a listing takes
-_NICENESS = 5
 _CHUNK_BYTES = 64 * 1024
 _CLOCK_SLACK_NS = 20_000_000  # the kernel stamps files with a coarse clock
 _BULKY_AT_HOME = ("/Library", "/snap", "/go/pkg", "node_modules", "__pycache__")
@@ -70,7 +70,8 @@ class Scan:
         if time.monotonic() - self.renewed_at > max(_RELIST_SECONDS, _RELIST_COST * self._seconds):
             return True
         since, until = self._began_ns - _CLOCK_SLACK_NS, time.time_ns() + _CLOCK_SLACK_NS
-        return any(since <= _changed_at(f"{self._root}/{each}") <= until for each in self._folders)
+        root = os.path.join(self._root, "")
+        return any(since <= _changed_at(root + each) <= until for each in self._folders)
 
     def unlisted(self) -> list[str]:
         """Ignored files that git tracks, linked files, and all that is in linked folders."""
@@ -150,8 +151,7 @@ def _started(command: Sequence[str], folder: Path) -> Iterator[subprocess.Popen[
     with subprocess.Popen(
         command, cwd=folder, stdin=quiet, stdout=subprocess.PIPE, stderr=quiet
     ) as process:
-        with suppress(OSError):  # it may be over already, or be nicer than this
-            os.setpriority(os.PRIO_PROCESS, process.pid, _NICENESS)
+        lower_priority(process.pid)
         try:
             yield process
         finally:

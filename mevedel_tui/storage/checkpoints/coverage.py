@@ -14,9 +14,10 @@ from typing import TYPE_CHECKING
 
 from msgspec.structs import replace
 
-from ...host.git import ask_git
+from ...host.git import tracked_files
 from ...host.git_folders import git_folder
 from ...host.places import Places
+from ...host.sorted_names import SortedNames
 from ...host.store import StoreError
 
 if TYPE_CHECKING:
@@ -63,7 +64,7 @@ class Coverage:
         self._elsewhere = (places.user_state, *places.folders)
         self._rules: dict[str, GitIgnoreSpec | None] = {}
         self._ignored: dict[str, bool] = {"": False}
-        self._tracked: dict[str, tuple[int, bytes]] = {}  # each repository's index time and names
+        self._tracked: dict[str, tuple[int, SortedNames]] = {}  # by repository, with index time
 
     def holds_folder(self, folder: str) -> bool:
         path, name = self._places.root / folder, os.path.basename(folder)
@@ -122,11 +123,9 @@ class Coverage:
         if top is None:
             return False
         if top not in self._tracked:
-            time = self._index_time(top)
-            names = ask_git(self._places.root / top, ["ls-files", "-z"]) if time else b""
-            self._tracked[top] = (time, b"\0" + names)
-        name, names = b"\0" + os.fsencode(_relative(folder, top)), self._tracked[top][1]
-        return name + b"/" in names or name + b"\0" in names  # the latter is a submodule
+            self._tracked[top] = (self._index_time(top), tracked_files(self._places.root / top))
+        name, names = _relative(folder, top), self._tracked[top][1]
+        return any(names.starting_with(f"{name}/")) or name in names  # the latter is a submodule
 
     def _is_repository(self, folder: str) -> bool:
         return os.path.lexists(f"{self._places.root}/{folder}/.git")

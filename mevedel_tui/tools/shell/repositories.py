@@ -14,6 +14,7 @@ from pathlib import Path
 
 from ...host.git import tracked_files
 from ...host.git_folders import common_folder, git_folder
+from ...host.sorted_names import SortedNames
 from ...host.store import make_private
 from ...permissions.files import FilePolicy
 from ...permissions.git_arguments import HistoryEffect
@@ -130,5 +131,5 @@ def _unsurveyed(files: FilePolicy) -> list[str]:
 
 
 @lru_cache(maxsize=4)
-def _packaged(tracked: frozenset[str]) -> list[str]:
-    return list(filter(re.compile(rf"(^|/)({'|'.join(PASSED_OVER)})(/|$)").search, tracked))
+def _packaged(tracked: SortedNames) -> list[str]:
+    return [name for name in tracked if not PASSED_OVER.isdisjoint(name.split("/"))]

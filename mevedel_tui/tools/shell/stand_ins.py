@@ -15,6 +15,7 @@ from threading import Lock
 from ...host.git import GitError, ask_git, run_git, split_names, tracked_files
 from ...host.git_folders import git_folder
 from ...host.inotify import ENTRIES, OVERFLOW, READ, Inotify
+from ...host.sorted_names import SortedNames
 from ...host.store import make_private, write_atomically
 
 MARKER = "HIDDEN-BY-THE-SANDBOX"
@@ -84,10 +85,10 @@ class StandIns:
         With it come those of them that have changed, which git then cannot tell.
         """
         inside = [each.removeprefix(f"{root}/") for each in hidden if each.startswith(f"{root}/")]
-        tracked = tracked_files(root) if inside else frozenset()
-        folders = tuple(f"{each}/" for each in inside if (root / each).is_dir())
+        tracked = tracked_files(root) if inside else SortedNames()
+        folders = (f"{each}/" for each in inside if (root / each).is_dir())
         names = [each for each in inside if each in tracked]
-        names += [each for each in tracked if each.startswith(folders)] if folders else []
+        names += (each for folder in folders for each in tracked.starting_with(folder))
         if not names:
             return {}, []
         index, staged = git_folder(root) / "index", self._folder / f"index.{os.getpid()}"

@@ -1,0 +1,16 @@
+"""Keeps the client's own helper programs from taking the cores that a key needs.
+
+`git status` alone starts 20 threads, behind which a key would wait for a tenth of a second. Our own
+threads are left as they are: one that was put behind while it held the GIL would stop them all.
+"""
+
+import os
+from contextlib import suppress
+
+NICENESS = 10  # above our own
+
+
+def lower_priority(pid: int) -> None:
+    """Have a child that has just started, and the threads that it will start, yield to us."""
+    with suppress(OSError):  # it may be over already
+        os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + NICENESS)
