@@ -66,8 +66,8 @@ class ReadBriefing(Operation[Briefing], frozen=True):
     repeatable = True
 
     async def run(self, workspace: Workspace) -> Briefing:
-        if not workspace.shell.is_probed:  # which takes a process, so let it begin at once
-            asyncio.get_running_loop().run_in_executor(None, workspace.shell.sandboxed)
+        if not workspace.launcher.is_probed:  # which takes a process, so let it begin at once
+            asyncio.get_running_loop().run_in_executor(None, workspace.launcher.sandboxed)
         look = await asyncio.to_thread(self._look_around, workspace)
         reader = await workspace.instructions.read(look.instructions)
         instructions, problems, stale = reader.texts, reader.problems, look.stale
@@ -110,7 +110,7 @@ async def _changes(workspace: Workspace, stale: list[FileView], peek: bool) -> l
 
 
 def _circumstances(workspace: Workspace) -> Circumstances:
-    sandboxed, attended = workspace.shell.sandboxed(), workspace.permissions.attended
+    sandboxed, attended = workspace.launcher.sandboxed(), workspace.permissions.attended
     allow = workspace.permissions.files.allow
     rules = [] if attended else [rule.text for rule in allow.of("command", "escalate", "web")]
     escalation = sandboxed and (attended or bool(allow.of("escalate")))

@@ -271,7 +271,7 @@ class PreparedCall:
         edited = self._paths.values() if self._prepared.diffs else ()
         before = {path: version_of(path) for path in edited}
         if (may_write := self._may_write(judged)) and judged and not self._prepared.unconfined:
-            self._workspace.shell.ready_for_checkpoint()
+            self._workspace.launcher.ready_for_checkpoint()
         return _Ready(settling, may_write, before)
 
     async def _execute(
@@ -348,7 +348,7 @@ class PreparedCall:
             if isinstance(access, McpAccess):
                 return True
             if isinstance(access, CommandAccess) and (
-                access.escalate or not self._workspace.shell.sandboxed()
+                access.escalate or not self._workspace.launcher.sandboxed()
             ):
                 return True
         return self._boundary == "open" and not all(each.read_only for each in commands)

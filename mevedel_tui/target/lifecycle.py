@@ -64,7 +64,7 @@ class ExpectCalls(Posted, frozen=True):
 def _import_for_tools() -> None:
     for module in _FOR_TOOLS:
         import_module(module, __package__)
-    decode(b"")  # which loads its library
+    decode(b" ")  # which loads its library
 
 
 class CatchUp(Operation[bool], frozen=True):

@@ -17,7 +17,7 @@ class UnconfinedReason(BlockingLookup[str], frozen=True):
     """Why commands are not confined, or nothing."""
 
     def work(self, workspace: Workspace) -> str:
-        return workspace.shell.unconfined_reason()
+        return workspace.launcher.unconfined_reason()
 
 
 class CommandsBlocked(BlockingLookup[str], frozen=True):
@@ -25,7 +25,7 @@ class CommandsBlocked(BlockingLookup[str], frozen=True):
 
     def work(self, workspace: Workspace) -> str:
         ruled = workspace.permissions.files.allow.of("command", "escalate")
-        return "" if ruled else workspace.shell.unconfined_reason()
+        return "" if ruled else workspace.launcher.unconfined_reason()
 
 
 class Printed(Struct, frozen=True):

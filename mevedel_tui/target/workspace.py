@@ -19,6 +19,7 @@ from ..storage.references import References
 from ..storage.sessions import Sessions
 from ..tools.base import Declaration, Tool
 from ..tools.network.gate import HostGate
+from ..tools.shell.launcher import Launcher
 from ..tools.shell.runner import Shell
 from ..values.changes import FileChange
 from ..values.log import SaveError
@@ -74,16 +75,15 @@ class Workspace:
         self.permissions = Permissions(
             places,
             settings.permissions,
-            lambda: self.shell.sandboxed(),
+            lambda: self.launcher.sandboxed(),
             lambda: self.log.id,
             settings.hooks,
             allowed,
             attended,
         )
         self.hosts = HostGate(self.permissions, lambda event: self.emit(event))
-        self.shell: Shell = Shell(
-            places, settings.shell, self.permissions, self.session, self._tell_of_jobs, self.hosts
-        )
+        self.launcher: Launcher = Launcher(places, settings.shell, self.permissions, self.hosts)
+        self.shell: Shell = Shell(self.launcher, self.permissions, self.session, self._tell_of_jobs)
         self.mcp = McpHub(places, settings.mcp, self.tell_of_servers, self.warn)
         self.skills = SkillCatalog(places, self.permissions.readable)
         self.roles = Roles(places, self.permissions.readable)
@@ -130,7 +130,7 @@ class Workspace:
         self.permissions.configure(settings.permissions, settings.hooks)
         self.settings = settings
         self.hooks.hooks = settings.hooks
-        self.shell.configure(settings.shell)
+        self.launcher.configure(settings.shell)
         self.mcp.configure(settings.mcp)
         self.tell_of_servers()  # a new rule may hide a tool
 

@@ -64,8 +64,8 @@ def test_wiping_what_checkpoints_had_no_room_for_asks(places, write, monkeypatch
 
 async def test_what_a_command_made_is_its_own_until_the_user_saves_there(places, root, write):
     bench = Bench(places)
-    if not bench.shell.sandboxed():
-        pytest.skip(bench.shell.unconfined_reason())
+    if not bench.launcher.sandboxed():
+        pytest.skip(bench.launcher.unconfined_reason())
     await bench.bash("mkdir out && echo 1 > out/a && echo made-up | tee k.pem > prod.env")
     for command in ("rm -r out", "echo 2 > out/a", "rm k.pem", "cat prod.env"):
         assert decision(bench.permissions, command).verdict == "allow", command

@@ -5,6 +5,7 @@ from mevedel_tui.settings.schema import PermissionSettings, ShellSettings
 from mevedel_tui.storage.sessions import Sessions
 from mevedel_tui.tools.base import Caller, Run
 from mevedel_tui.tools.network.gate import HostAsked, HostGate
+from mevedel_tui.tools.shell.launcher import Launcher
 from mevedel_tui.tools.shell.runner import Shell
 from mevedel_tui.tools.shell.tool import BashTool, JobTool
 from mevedel_tui.values.access import FileAccess
@@ -29,13 +30,9 @@ class Bench:
         self.permissions = permissions_for(places, "full-auto", **rules)
         self.shown, self.changes, self.asked = [], [], []
         self.hosts = HostGate(self.permissions, self._refuse)
+        self.launcher = Launcher(places, settings or ShellSettings(), self.permissions, self.hosts)
         self.shell = Shell(
-            places,
-            settings or ShellSettings(),
-            self.permissions,
-            lambda: self.session,
-            lambda: self.changes.append(None),
-            self.hosts,
+            self.launcher, self.permissions, lambda: self.session, lambda: self.changes.append(None)
         )
 
     def _refuse(self, event):

@@ -56,13 +56,13 @@ class BashTool:
     def _prepared(self, call: BashArguments, caller: Caller) -> Prepared:
         """Blocking."""
         asked = CommandAccess(call.command, call.escalate)
-        access = self._shell.workable(asked, caller.boundary, call.background)
-        hosts = self._shell.hosts_to_ask(access, caller.boundary)
+        access = self._shell.launcher.workable(asked, caller.boundary, call.background)
+        hosts = self._shell.launcher.hosts_to_ask(access, caller.boundary)
         return Prepared(
             call.command,
             (access, *hosts),
             partial(self._run, call, access, hosts, caller),
-            unconfined=access.escalate or not self._shell.sandboxed(),
+            unconfined=access.escalate or not self._shell.launcher.sandboxed(),
             background=call.background,
         )
 
@@ -92,10 +92,12 @@ class BashTool:
             return ""
         if not job.conditions.confinement:
             reach = " Its ports are the host's, which a command needs `escalate` to reach."
-            return "Check or stop it with Job." + (reach if self._shell.sandboxed() else "")
+            return "Check or stop it with Job." + (
+                reach if self._shell.launcher.sandboxed() else ""
+            )
         reach = (
             "Other sandboxed commands reach its ports on localhost, but the user's browser cannot"
-            if self._shell.shares_network
+            if self._shell.launcher.shares_network
             else "Nothing else can reach its ports"
         )
         way = ": for that, start it with `escalate`" if job.conditions.may_escalate() else ""

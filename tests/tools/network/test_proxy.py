@@ -82,7 +82,7 @@ async def sandbox(places):
     async def build(*allow):
         made.append(bench := Bench(places, allow=list(allow)))
         await bench.bash("true")
-        if not bench.shell.shares_network:
+        if not bench.launcher.shares_network:
             pytest.skip("there is no sandbox here, or namespaces do not nest")
         return bench
 

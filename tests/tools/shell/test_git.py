@@ -38,8 +38,8 @@ async def bench(root):
 
     def build(at=root, **rules):
         made.append(Bench(Places.find(at), **rules))
-        if not made[-1].shell.sandboxed():
-            pytest.skip(made[-1].shell.unconfined_reason())
+        if not made[-1].launcher.sandboxed():
+            pytest.skip(made[-1].launcher.unconfined_reason())
         return made[-1]
 
     yield build
@@ -48,7 +48,7 @@ async def bench(root):
 
 
 async def unasked(bench, command):
-    access = bench.shell.workable(CommandAccess(command), "open", job=False)
+    access = bench.launcher.workable(CommandAccess(command), "open", job=False)
     assert not access.escalate and bench.permissions.decide(access).verdict == "allow", command
     return await bench.bash(command)
 
@@ -230,16 +230,18 @@ async def test_what_cannot_work_inside_is_put_to_the_user_as_escalated(bench, ro
     doomed = """git config user.name x|git remote add up x|git push|git worktree add ../w|git gc
         |git commit -S -m x|rm -rf .git|rm -rf theirs|echo x > ~/notes|touch .git/hooks/x"""
     for command in doomed.split("|"):
-        assert shell.workable(CommandAccess(command), "open", job=False).why, command
+        assert shell.launcher.workable(CommandAccess(command), "open", job=False).why, command
     for command in (
         "git config user.name",
         "git reset --hard",
         "git checkout -B n",
         "cp a theirs",
     ):
-        assert not shell.workable(CommandAccess(command), "open", job=False).escalate, command
+        assert not shell.launcher.workable(CommandAccess(command), "open", job=False).escalate, (
+            command
+        )
     with pytest.raises(MevedelError, match="without `background`"):
-        shell.workable(CommandAccess("git commit -m x"), "open", job=True)
+        shell.launcher.workable(CommandAccess("git commit -m x"), "open", job=True)
 
 
 async def test_a_scratch_repository_can_be_used_and_removed(bench, root):

@@ -11,8 +11,8 @@ from tests.support.policies import Bench
 @pytest.fixture
 async def bench(root):
     made = Bench(Places.find(root))
-    if not made.shell.sandboxed():
-        pytest.skip(made.shell.unconfined_reason())
+    if not made.launcher.sandboxed():
+        pytest.skip(made.launcher.unconfined_reason())
     yield made
     await made.shell.close()
 
@@ -25,13 +25,13 @@ async def test_a_command_that_succeeded_was_not_stopped(bench, write):
 async def test_a_local_server_that_was_never_started_is_not_the_sandboxs_doing(bench, write):
     write("suite", "echo connect ECONNREFUSED 127.0.0.1:9; exit 1")
     outcome = await bench.bash("sh suite")
-    assert ("sandbox" not in outcome.text) == bench.shell.shares_network
+    assert ("sandbox" not in outcome.text) == bench.launcher.shares_network
 
 
 async def test_node_is_told_how_to_use_the_proxy(bench, write):
     write("suite", "echo TypeError: fetch failed; echo getaddrinfo EAI_AGAIN a.test; exit 1")
     outcome = await bench.bash("sh suite")
-    assert ("NODE_USE_ENV_PROXY=1" in outcome.text) == bench.shell.shares_network
+    assert ("NODE_USE_ENV_PROXY=1" in outcome.text) == bench.launcher.shares_network
 
 
 @pytest.mark.parametrize("folder", [".cargo", "elsewhere"])

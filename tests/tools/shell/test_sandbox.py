@@ -24,8 +24,8 @@ async def sandbox(places):
 
     def build(settings=None, at=places, **rules):
         made.append(Bench(at, settings, **rules))
-        if not made[-1].shell.sandboxed():
-            pytest.skip(made[-1].shell.unconfined_reason())
+        if not made[-1].launcher.sandboxed():
+            pytest.skip(made[-1].launcher.unconfined_reason())
         return made[-1]
 
     yield build
@@ -159,7 +159,7 @@ async def test_the_hosts_servers_are_out_of_reach(sandbox):
 async def test_a_confined_command_reaches_a_confined_server(sandbox):
     bench = sandbox()
     started = await bench.bash(f"{sys.executable} -m http.server -b 127.0.0.1", background=True)
-    if not bench.shell.shares_network:
+    if not bench.launcher.shares_network:
         pytest.skip("namespaces do not nest here")
     assert "reach its ports on localhost" in started.text
     attempt = connect("AF_INET", ("127.0.0.1", 8000))
@@ -168,16 +168,17 @@ async def test_a_confined_command_reaches_a_confined_server(sandbox):
 
 def test_the_reason_for_having_no_sandbox(places, tmp_path, monkeypatch):
     assert (
-        "sandbox = false" in Bench(places, ShellSettings(sandbox=False)).shell.unconfined_reason()
+        "sandbox = false"
+        in Bench(places, ShellSettings(sandbox=False)).launcher.unconfined_reason()
     )
     monkeypatch.setenv("PATH", str(tmp_path))
-    assert "not on PATH" in Bench(places).shell.unconfined_reason()
+    assert "not on PATH" in Bench(places).launcher.unconfined_reason()
     for name in ("bwrap", "sandbox-exec"):
         (tmp_path / name).write_text("#!/bin/sh\necho no namespaces >&2; exit 1")
         (tmp_path / name).chmod(0o755)
     shell = Bench(places).shell
-    assert not shell.sandboxed()
-    assert "no namespaces" in shell.unconfined_reason()
+    assert not shell.launcher.sandboxed()
+    assert "no namespaces" in shell.launcher.unconfined_reason()
 
 
 def test_the_macos_profile(places, root, write):

@@ -45,8 +45,8 @@ asyncio.run(bench.bash(sys.argv[3]))
 async def bench(request, places, write):
     write("holder.py", HOLDER)
     made = Bench(places, ShellSettings(sandbox=request.param))
-    if request.param and not made.shell.sandboxed():
-        pytest.skip(made.shell.unconfined_reason())
+    if request.param and not made.launcher.sandboxed():
+        pytest.skip(made.launcher.unconfined_reason())
     yield made
     await made.shell.close()
 
@@ -163,7 +163,7 @@ async def test_secrets_are_not_inherited_unless_listed(bench, monkeypatch):
         monkeypatch.setenv(name, "v")
     command = "echo ${OPENAI_API_KEY:-none} ${NPM_TOKEN:-none} $PLAIN"
     assert (await bench.bash(command)).text == "none none v"
-    bench.shell.configure(ShellSettings(sandbox=False, pass_env=("NPM_*",)))
+    bench.launcher.configure(ShellSettings(sandbox=False, pass_env=("NPM_*",)))
     assert (await bench.bash(command)).text == "none v v"
 
 
@@ -220,7 +220,7 @@ async def test_commands_go_on_once_the_working_folder_is_deleted(root, write, sa
 
 
 async def test_a_known_read_only_command_cannot_write(bench, root, write):
-    if not bench.shell.sandboxed():
+    if not bench.launcher.sandboxed():
         pytest.skip("only a sandbox can hold it to that")
     write("differ", "#!/bin/sh\ntouch written").chmod(0o755)
     script = "git init -q; git add -A; git config diff.external ./differ; echo >> holder.py"
@@ -258,7 +258,7 @@ async def test_a_job_can_be_waited_for(bench):
 
 
 async def test_closing_ends_the_jobs_and_leaks_no_descriptor(bench):
-    await asyncio.to_thread(bench.shell.sandboxed)
+    await asyncio.to_thread(bench.launcher.sandboxed)
     before = len(os.listdir("/dev/fd"))
     await bench.bash("sleep 300", background=True)
     await bench.shell.close()
