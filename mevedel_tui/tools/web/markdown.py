@@ -5,8 +5,9 @@ Importing this module imports the parser, so callers do that late and off the ev
 
 import re
 import warnings
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from contextlib import suppress
+from itertools import count, zip_longest
 from urllib.parse import urldefrag, urljoin
 
 from bs4 import BeautifulSoup, Tag, UnusualUsageWarning
@@ -42,11 +43,21 @@ def markdown_of(html: str, url: str, overdue: Callable[[], bool]) -> str:
 def _main_content(page: BeautifulSoup) -> Tag:
     """The element that says it is the main one, or the only article, or else the whole body."""
     body = page.body or page
-    mains = [tag for tag in body.find_all(True) if tag.name == "main" or tag.get("role") == "main"]
-    if main := max(mains, key=_length, default=None):
+    if main := max(_mains(body), key=_length, default=None):
         return main if _length(main) else body
     articles = body.find_all("article")
     return articles[0] if len(articles) == 1 and _length(articles[0]) > _length(body) / 2 else body
+
+
+def _mains(body: Tag) -> Iterator[Tag]:
+    """Only the outermost, or one text would be measured again for each that is around it."""
+    waiting = body.contents[::-1]
+    while waiting:
+        if isinstance(tag := waiting.pop(), Tag):
+            if tag.name == "main" or tag.get("role") == "main":
+                yield tag
+            else:
+                waiting += reversed(tag.contents)
 
 
 def _length(tag: Tag) -> int:
@@ -86,6 +97,7 @@ class _Converter(MarkdownConverter):
             table_infer_header=True,
         )
         self._url, self._overdue = url, overdue
+        self._numbers: dict[int, Iterator[int]] = {}  # of the items, by their list's identity
 
     def process_tag(self, node: Tag, parent_tags: set[str]) -> str:
         if self._overdue():
@@ -93,7 +105,8 @@ class _Converter(MarkdownConverter):
         if _is_clutter(node, parent_tags):
             return ""
         if node.name == "pre":
-            return self._code_block(node, parent_tags)
+            code = _code(node, parent_tags).strip("\n")
+            return f"\n\n{fenced(code, _language(node))}\n\n" if code.strip() else ""
         if node.name == "table" and node.find(("pre", "table")):
             _unfold(node)
         text: str = super().process_tag(node, parent_tags)  # type: ignore[misc]
@@ -102,16 +115,15 @@ class _Converter(MarkdownConverter):
             return content.replace("|", r"\|") + text[len(content) :]
         return text
 
-    def _code_block(self, pre: Tag, parent_tags: set[str]) -> str:
-        """A highlighter may end its lines with `<br>`, or put each in a `<div>` or a `<code>`."""
-        for tag in pre.find_all(True):
-            if _is_clutter(tag, parent_tags):
-                tag.extract()
-        for tag in pre.find_all(("br", "div", "code")):
-            if _breaks_the_line(tag):
-                tag.insert_after("\n")
-        code = pre.get_text().strip("\n")
-        return f"\n\n{fenced(code, _language(pre))}\n\n" if code.strip() else ""
+    def convert_li(self, el: Tag, text: str, parent_tags: set[str]) -> str:
+        """The library counts all the earlier items for each one, which a long list cannot bear."""
+        marker = "- "
+        if el.parent and el.parent.name == "ol":
+            start = re.fullmatch(r"[0-9]{1,9}", str(el.parent.get("start")))
+            numbers = self._numbers.setdefault(id(el.parent), count(int(start[0]) if start else 1))
+            marker = f"{next(numbers)}. "
+        text = re.sub(r"\n(?=.)", "\n" + " " * len(marker), text.strip())
+        return f"{marker}{text}\n" if text else "\n"
 
     def convert_a(self, el: Tag, text: str, parent_tags: set[str]) -> str:
         """A link within the page leads nowhere new, so it is only its words."""
@@ -126,12 +138,24 @@ class _Converter(MarkdownConverter):
         return f"![{alt}]({source})" if el.get("src") and source.startswith("http") else alt
 
 
-def _breaks_the_line(tag: Tag) -> bool:
+def _code(tag: Tag, parent_tags: set[str]) -> str:
+    """A highlighter may end its lines with `<br>`, or put each in a `<div>` or a `<code>`."""
+    kept = [each for each in tag if not (isinstance(each, Tag) and _is_clutter(each, parent_tags))]
+    pieces = []
+    for child, following in zip_longest(kept, kept[1:]):
+        if isinstance(child, Tag):
+            text = _code(child, parent_tags)
+            pieces.append(f"{text}\n" if _breaks_the_line(child, text, following) else text)
+        else:
+            pieces.append(child.get_text())
+    return "".join(pieces)
+
+
+def _breaks_the_line(tag: Tag, text: str, following: object) -> bool:
     """Whether a browser starts a line after it, where the text has no newline."""
-    following = tag.next_sibling
     if tag.name == "br":
         return True
-    if tag.find(("br", "div")) or tag.get_text().endswith("\n") or str(following) == "\n":
+    if text.endswith("\n") or following == "\n":
         return False
     return tag.name == "div" or (isinstance(following, Tag) and following.name == "code")
 

@@ -49,12 +49,18 @@ def test_any_code_comes_through_exactly():
         "<pre><div>a</div><div> b</div><button>Copy</button></pre>",
         "<pre><div>a<br></div><div> b<br></div></pre>",
         "<pre><code>a</code><code> b</code></pre>",
+        "<pre><code>a</code><i class=lineno>2</i><code> b<!-- c --></code></pre>",
         "<pre><span class=linenos>1</span>a\n<span class=linenos>2</span> b</pre>",
         "<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\n b</pre></table>",
     ],
 )
 def test_a_highlighter_leaves_the_lines_as_they_were(block):
     assert converted(block) == "```\na\n b\n```"
+
+
+def test_each_list_counts_its_own_items_and_indents_their_lines():
+    page = "<ol start=9><li>a<ol><li>b<li>c</ol><li><p>d<p>e<ul><li>f</ul></ol>"
+    assert converted(page) == "9. a\n   1. b\n   2. c\n10. d\n\n    e\n\n    - f"
 
 
 def test_a_table_keeps_its_cells_apart_without_end_tags_and_with_bars_in_them():
