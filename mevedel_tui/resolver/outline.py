@@ -109,6 +109,7 @@ def _grammar(name: str) -> "Language":
 
 
 def _parsed(language: SourceLanguage, source: bytes) -> "Node":
+    """A parse that fills the memory is cancelled. Ending its input would double what it takes."""
     from tree_sitter import Parser
 
     deadline, most = time.thread_time() + MAX_PARSE_SECONDS, _memory() + MAX_PARSE_MEMORY_BYTES
@@ -116,10 +117,12 @@ def _parsed(language: SourceLanguage, source: bytes) -> "Node":
 
     def read(offset: int, point: object) -> bytes:
         nonlocal stopped
-        stopped = stopped or time.thread_time() >= deadline or (offset > 0 and _memory() > most)
-        return b"" if stopped else source[offset : offset + _CHUNK_BYTES]
+        overdue = time.thread_time() >= deadline
+        stopped = stopped or overdue or (offset > 0 and _memory() > most)
+        return b"" if overdue else source[offset : offset + _CHUNK_BYTES]
 
-    tree = Parser(_grammar(language.grammar)).parse(read)
+    with suppress(ValueError):  # it was cancelled
+        tree = Parser(_grammar(language.grammar)).parse(read, progress_callback=lambda *_: stopped)
     if stopped:
         raise TooLargeError("The parser was stopped.")
     return tree.root_node
