@@ -108,7 +108,7 @@ class Tracker:
             for name in self._folders[folder].keys() - names:
                 self._visit(prefix + name, None)
             known, place = self._folders[folder], self._root + prefix
-            for name in names:
+            for name in sorted(names):  # the order in which the store takes them fastest
                 status = status_of(place + name)
                 if status and status.st_nlink == 1 and _is_as_indexed(known.get(name), status):
                     continue  # as nearly all are, so they are spared the cost of a visit
