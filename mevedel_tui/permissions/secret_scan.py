@@ -8,8 +8,8 @@ import os
 import threading
 import time
 from collections import deque
-from collections.abc import Callable
-from contextlib import suppress
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager, suppress
 from functools import cached_property
 
 from msgspec import Struct
@@ -73,13 +73,13 @@ class SecretScan:
 
         Raises if the time runs out, as what was not looked at could not be protected.
         """
-        with self._lock:
+        deadline = time.monotonic() + (seconds or MAX_SURVEY_SECONDS)
+        with self._turn(top, deadline):
             self._catch_up()
             checked, _ = self._walks.get(key := (top, depth, most), ([], []))
             for path in checked:
                 self._look(path)
             if key not in self._walks:
-                deadline = time.monotonic() + (seconds or MAX_SURVEY_SECONDS)
                 self._walks[key] = self._walk(top, depth, most, deadline)
             found = [(path, self._known.get(path, _Folder())) for path in self._walks[key][1]]
         return Findings(
@@ -102,6 +102,16 @@ class SecretScan:
         if top not in self._known:
             threading.Thread(target=look, daemon=True).start()
 
+    @contextmanager
+    def _turn(self, top: str, deadline: float) -> Iterator[None]:
+        """The wait for other looks counts too, as each of them may take all of its own time."""
+        if not self._lock.acquire(timeout=max(deadline - time.monotonic(), 0)):
+            raise _too_slow(top)
+        try:
+            yield
+        finally:
+            self._lock.release()
+
     @cached_property
     def _watches(self) -> FolderWatches:
         return FolderWatches(ENTRIES)
@@ -113,11 +123,7 @@ class SecretScan:
         checked, notable, waiting, seen = [], [], deque([(top, 1, False)]), 0
         while waiting and (seen := seen + 1) <= most:
             if time.monotonic() >= deadline:
-                raise MevedelError(
-                    f"The folders below {top} could not be checked for secrets in "
-                    f"{MAX_SURVEY_SECONDS} s, so the command was not run. Call again, which goes "
-                    "on from there, or ask the user to start mevedel in a smaller folder."
-                )
+                raise _too_slow(top)
             if not self._watching and len(self._known) >= WATCHED_FROM:
                 self._watching = True
                 self._forget("/")
@@ -201,3 +207,11 @@ class SecretScan:
             elif entry.name not in PASSED_OVER and entry.path not in _KERNEL:
                 folders.append(entry.path)
         return _Folder(tuple(folders), tuple(ruled_out), tuple(suspects), repository)
+
+
+def _too_slow(top: str) -> MevedelError:
+    return MevedelError(
+        f"The folders below {top} could not be checked for secrets in {MAX_SURVEY_SECONDS} s, so "
+        "the command was not run. Call again, which goes on from there, or ask the user to start "
+        "mevedel in a smaller folder."
+    )

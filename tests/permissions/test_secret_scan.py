@@ -1,10 +1,12 @@
 import os
 import random
 import shutil
+import threading
 
 import pytest
 
 from mevedel_tui.permissions import secret_scan as survey
+from mevedel_tui.values.errors import MevedelError
 from tests.support.policies import permissions_for
 
 
@@ -40,3 +42,20 @@ def test_a_survey_keeps_up_with_any_change(places, root, monkeypatch, seed, watc
         for _ in range(rng.randrange(5)):
             change(root, rng)
         assert sorted(looking.below(str(root)).secrets) == secrets_below(root)
+
+
+def test_a_look_does_not_wait_past_its_time_for_another(places, root):
+    begun, over = threading.Event(), threading.Event()
+
+    def ruled_out(path):
+        begun.set()
+        return not over.wait(30)
+
+    (root / "a").touch()
+    looking = survey.SecretScan(permissions_for(places).files.protected, ruled_out, bool)
+    looking.begin(str(root))
+    begun.wait(30)
+    with pytest.raises(MevedelError, match="was not run"):
+        looking.below(str(root), seconds=0.01)
+    over.set()
+    assert looking.below(str(root)).withheld == []
