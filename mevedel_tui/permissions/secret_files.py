@@ -25,6 +25,8 @@ from .secret_names import is_secret_file, is_suspect
 MAX_CREDENTIAL_BYTES = 1024 * 1024
 MAX_RULED_OUT_BYTES = 64 * 1024  # a rule may cover a folder of data
 MAX_RULED_OUT_FILES = 200
+MAX_RULED_OUT_VALUES = 20_000
+LEAST_VALUES = 100  # from each file even so, or a folder of data could use up the share of a key
 
 _FILES_IN_A_PLACE = 50
 _QUICK_SECONDS = 0.02
@@ -41,6 +43,7 @@ class SecretFiles:
         self._watched: set[str] = set()
         self._read: dict[str, tuple[tuple[int, ...], str]] = {}  # each file's stamp and text
         self._secrets = frozenset[Secret]()
+        self._taken: dict[str, int] = {}  # how many values each ruled-out file gave
         self._lock = threading.Lock()
         self._search: threading.Thread | None = None
         self._slow = False
@@ -95,9 +98,17 @@ class SecretFiles:
             credentials = files.protected.secret(path)
             text = text_of(path, MAX_CREDENTIAL_BYTES if credentials else MAX_RULED_OUT_BYTES)
             self._read[path] = stamp, text
-            if new := set(in_file(os.path.basename(path), text, credentials)) - self._secrets:
+            values = in_file(os.path.basename(path), text, credentials)
+            if new := set(values if credentials else self._share(path, values)) - self._secrets:
                 self._secrets |= new
         return True
+
+    def _share(self, path: str, values: Iterable[Secret]) -> list[Secret]:
+        """As many of a ruled-out file's values as there is room for."""
+        self._taken.pop(path, None)
+        room = max(MAX_RULED_OUT_VALUES - sum(self._taken.values()), LEAST_VALUES)
+        self._taken[path] = len(share := list(islice(values, room)))
+        return share
 
 
 def text_of(path: str, limit: int = MAX_CREDENTIAL_BYTES) -> str:

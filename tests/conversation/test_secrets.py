@@ -187,6 +187,21 @@ async def test_a_dropped_result_is_in_no_history_and_no_artifact(client, write):
     assert "withdrawn words" not in client.sent
 
 
+async def test_a_denied_file_still_gives_its_first_values_when_others_have_filled_the_room(
+    root, model, write, configure, monkeypatch
+):
+    monkeypatch.setattr("mevedel_tui.permissions.secret_files.MAX_RULED_OUT_VALUES", 3)
+    monkeypatch.setattr("mevedel_tui.permissions.secret_files.LEAST_VALUES", 1)
+    values = {name: [f"{VALUE}{name}{n}"[::-1][:20] for n in range(9)] for name in "ab"}
+    for name, own in values.items():
+        write(f"private/{name}", "".join(f"TOKEN={each}\n" for each in own))
+    configure(DENY)
+    async with running(root, model, mode="full-auto") as client:
+        await result(client, "Bash", command="ls")
+        known = {secret.value for secret in client.workspace.secrets.masker.secrets}
+    assert sorted(len(known.intersection(own)) for own in values.values()) == [1, 3]
+
+
 async def test_a_later_deny_rule_reaches_the_context_history_and_journal(
     root, model, write, configure
 ):
