@@ -14,14 +14,15 @@ class Translation:
     def __init__(self, folder: ClientFolder, source: str) -> None:
         self.folder = folder
         self.source = source  # the file, as the user is shown it
-        self.rules: dict[str, list[str]] = {}
+        self._rules: dict[str, list[str]] = {}
         self.hooks: list[dict[str, Any]] = []
         self.unused: list[str] = []
         self.changed: list[str] = []
 
     @property
     def table(self) -> dict[str, Any]:
-        parts = {"permissions": self.rules, "hooks": self.hooks}
+        rules = {effect: list(dict.fromkeys(each)) for effect, each in self._rules.items()}
+        parts = {"permissions": rules, "hooks": self.hooks}
         return {key: value for key, value in parts.items() if value}
 
     @property
@@ -31,8 +32,7 @@ class Translation:
 
     def rule(self, effect: str, kind: str, pattern: str = "") -> None:
         rule = kind if pattern.strip() in ("", "*") else f"{kind}({pattern})"
-        if rule not in (rules := self.rules.setdefault(effect, [])):
-            rules.append(rule)
+        self._rules.setdefault(effect, []).append(rule)
 
     def host(self, effect: str, pattern: str) -> None:
         if re.fullmatch(_HOST, pattern or "*"):
