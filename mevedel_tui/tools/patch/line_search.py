@@ -39,16 +39,17 @@ class _Index:
 
     def __init__(self, lines: Sequence[str], key: _Key) -> None:
         self.keys = list(lines if key is str else map(key, lines))
+        self._totals = Counter(self.keys)
         self._sections = {
             start: Counter(self.keys[start : start + _SECTION_LINES])
             for start in range(0, len(lines), _SECTION_LINES)
         }
 
     def count(self, line: str) -> int:
-        return sum(counts.get(line, 0) for counts in self._sections.values())
+        return self._totals[line]
 
     def places(self, line: str) -> Iterator[int]:
-        for start, counts in self._sections.items():
+        for start, counts in self._sections.items() if line in self._totals else ():
             place = start - 1
             for _ in range(counts.get(line, 0)):
                 yield (place := self.keys.index(line, place + 1))
