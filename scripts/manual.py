@@ -32,10 +32,12 @@ A paste | {ui.composer.paste.MAX_PASTE_CHARACTERS} characters | The paste is ref
 Input piped to `mevedel` | {ui.first_message.MAX_PIPED_BYTES} | It is refused.
 One message from an editor | {acp.size_limit.MAX_EDITOR_MESSAGE_BYTES}, with up to {ui.first_message.MAX_PIPED_BYTES} of text | It is refused, and the session goes on.
 Mentions in one message, or files in one drop | {mentions.binding.MAX_MENTIONS} | The message or the drop is refused.
+The paths of one drop together | {mentions.drops.MAX_DROP_CHARS} characters | They are pasted as text.
 Words in one message that start with `@` or `$` | {mentions.binding.MAX_LOOKUPS} | The message is refused.
 The length of one mention | {mentions.tokens.MAX_TOKEN_LENGTH} characters | The mention ends there, and the rest is plain text.
 Mistyped paths in one message | {mentions.mistyped.MAX_MISTYPED} | Further ones are not pointed out.
 Prompts in the input history | {storage.input_history.MAX_HISTORY_ENTRIES} | The oldest are forgotten.
+Their text together | {storage.input_history.MAX_HISTORY_CHARACTERS} characters | The oldest are forgotten.
 Files that the `@` menu knows | {target.scanning.MAX_FILES}, or {target.scanning.MAX_FILES_AT_HOME} in your home folder | The menu says that it is partial. You can still type any path.
 Branches and tags that the `@git:` menu offers, and likewise commits | {target.revisions.MAX_OFFERED_REVISIONS} | Older ones are not offered. You can still type them.
 
@@ -60,7 +62,9 @@ Nesting in a tag query | {storage.tag_query.MAX_QUERY_DEPTH} levels | It is refu
 An image, PDF, notebook or Office file | {resolver.media.MAX_MEDIA_BYTES} | It is refused.
 Pixels in an image | {resolver.images.MAX_PIXELS} | It is refused, unless it is a JPEG that can be decoded at a smaller scale.
 The longer side of an image | {resolver.images.MAX_EDGE} pixels | A smaller copy is sent.
+An image as it is sent | {resolver.images.MAX_IMAGE_BYTES} | A smaller copy is sent.
 Pages of a PDF that is sent as a file | {resolver.pdfs.MAX_NATIVE_PAGES} | The pages are sent as images or as text.
+The size of such a PDF | {resolver.pdfs.MAX_NATIVE_BYTES} | The pages are sent as images or as text.
 PDF pages at once, as images | {resolver.pdfs.MAX_PAGE_IMAGES} | A note tells the model how to read on.
 PDF pages at once, as text | {resolver.pdfs.MAX_TEXT_PAGES} | A note tells the model how to read on.
 Images and PDFs in one request | {conversation.media.MAX_REQUEST_MEDIA} | The oldest leave the context, and you are told.
@@ -79,6 +83,7 @@ Imports within imports | {target.instructions.MAX_IMPORT_DEPTH} levels | Deeper 
 Lines of a `MEMORY.md` | {resolver.memory_indexes.INDEX_LINES} | Only its start is sent, and you are told.
 The size of a `MEMORY.md` | {resolver.memory_indexes.INDEX_BYTES} | Only its start is sent, and you are told.
 The file of a skill or an agent's role | {definitions.discovery.MAX_DEFINITION_BYTES} | It is not loaded, and you are told.
+One field of its front matter | {definitions.front_matter.MAX_FIELD_LENGTH} characters | It is not loaded, and you are told.
 Subfolders of one folder of skills, commands, roles or rule files | {definitions.discovery.MAX_GROUPS} | The rest are not searched.
 The depth of those subfolders | {definitions.discovery.MAX_GROUP_DEPTH} levels | Deeper ones are not searched.
 Skills that are listed for the model | {tools.skill_roster.MAX_ROSTER_SKILLS} | The rest are left out, and you are told.
@@ -100,17 +105,20 @@ The time for one search | {resolver.budget.MAX_SECONDS} seconds | It gives what 
 Symbolic links that one search follows | {resolver.unlisted.MAX_LINKS} | It gives what it has found, and says that this is partial.
 A Grep pattern | {resolver.searching.MAX_PATTERN_CHARS} characters | It is refused.
 A glob | {resolver.globs.MAX_GLOB_CHARS} characters | It is refused.
+Spellings that the braces of a glob stand for | {resolver.globs.MAX_ALTERNATIVES} | It is refused.
 A path or an address | {resolver.addresses.MAX_TARGET_CHARS} characters | It is refused.
 
 ## Changing files
 A patch | {tools.patch.syntax.MAX_PATCH_CHARACTERS} characters | It is refused.
 Files in one patch | {tools.patch.syntax.MAX_PATCH_FILES} | The patch is refused.
 Hunks for one file | {tools.patch.syntax.MAX_FILE_HUNKS} | The patch is refused.
+Lines compared to place those hunks | {tools.patch.line_search.MAX_COMPARISONS} | The patch is refused.
 A file that a patch changes | {tools.patch.overlay.MAX_FILE_BYTES} | The patch is refused.
 A changed file whose syntax is checked | {tools.patch.parse_check.MAX_CHECKED_BYTES} | The change is made without the check.
 A file that a checkpoint holds | {storage.checkpoints.coverage.MAX_HELD_FILE_BYTES} | `/undo` cannot take back a command's change to it.
 Files in a checkpoint | {storage.checkpoints.tracker.MAX_HELD_FILES} | The deepest folders are not held, and you are warned.
 The size of a checkpoint | {storage.checkpoints.tracker.MAX_HELD_BYTES} | The larger files are not held, and you are warned.
+Both of those, if the workspace is your home folder | a tenth as much | The rest is not held, and you are warned.
 The age of a session's checkpoints | {storage.checkpoints.expiry.KEEP_DAYS} days since its last use | They are deleted. The conversation stays.
 The diff that tells the model of your change to a file | {target.held_files.MAX_DIFF_CHARACTERS} characters | The model is told of the change without the diff.
 All such diffs in one request | {target.held_files.MAX_DIFFS_CHARACTERS} characters | The model is told of further changes without their diffs.
@@ -133,6 +141,7 @@ Subfolders searched for secret files, in a folder that you opened outside the wo
 The part of a secret file whose values are masked | {permissions.secret_files.MAX_CREDENTIAL_BYTES} | Later values are masked only if they have a known format.
 The same for a file under a `deny` or `ask` rule | {permissions.secret_files.MAX_RULED_OUT_BYTES} | Later values are masked only if they have a known format.
 Files under such rules whose values are masked | {permissions.secret_files.MAX_RULED_OUT_FILES} | The values of the rest are masked only if they have a known format.
+Values that are masked from those files | {permissions.secret_files.MAX_RULED_OUT_VALUES} | Of each further file, the first {permissions.secret_files.LEAST_VALUES} are masked, and later ones only if they have a known format.
 Files in the workspace with a private key | {target.secrets.MAX_KEY_FILES} | A line cut from the middle of a further key is not recognised.
 The length of a private key | {masking.secret.MAX_KEY_CHARACTERS} characters | The rest of it is not masked.
 Commits searched for old copies of secret and denied files | {permissions.withholding.MAX_COMMITS} | An older copy is left out of output only where its file is named.
@@ -188,6 +197,7 @@ Commands that one use of a vi macro plays | {ui.composer.vi.modes.MAX_REPLAYED} 
 A count in a vi command, as in `3dw` | {ui.composer.vi.commands.MAX_COUNT} | A larger count is lowered to this.
 A run of changed lines whose words a diff compares | {ui.text.changed_words.MOST_CHARACTERS} characters | The lines are shown as changed, with no words marked.
 Lines that a search in the browser finds | {ui.browser.search.MAX_HITS} | The list says that it is partial. Narrow the search.
+Text that you copy from the browser | {ui.browser.actions.MAX_CLIPBOARD_BYTES} | It is refused.
 A remote file that you edit from the browser | {target.resources.MAX_EDITED_BYTES} | It is not opened in your editor.
 `debug.log` | {host.debug_log.MAX_DEBUG_LOG_BYTES} | The oldest faults make room.
 """  # noqa: E501 - one row a line reads best

@@ -3,6 +3,7 @@
 import gzip
 import io
 import json
+import os
 import random
 import shlex
 import sys
@@ -19,7 +20,7 @@ from tests.support import documents
 from tests.support.site import Site
 
 from . import inputs
-from .driving import ENTER, WINDOW, Bench, control
+from .driving import ENTER, ESCAPE, WINDOW, Bench, control
 
 Content = str | bytes | Callable[[], str | bytes]
 
@@ -30,6 +31,7 @@ _CONFIG = "~/.config/mevedel/config.toml"
 _LINES = "a line of text\n" * 700_000
 _MANY = {f"d/{number}.txt": "x" for number in range(2_000)}
 _UNRULY = (sys.executable, str(Path(__file__).with_name("unruly.py")))
+_INSTALL = "mevedel -p --via env --remote ../project go </dev/null &>/dev/null"
 _GIT = "git init -q; git config user.name A; git config user.email a@example.com; "
 _COMMIT = "git add -A; git commit -qm a --allow-empty; "
 
@@ -47,10 +49,11 @@ class Excess:
     window: int = WINDOW
     stdin: str = ""  # a command whose output is piped in
     keys: Sequence[str] = ()  # with these it runs in a terminal, and the last is timed
+    cpu: int = 10  # the cap in seconds. To reach a limit on time, it must be a little above that
 
 
 def excesses(bench: Bench, site: Site) -> Iterator[Excess]:
-    yield from _messages()
+    yield from _messages(bench)
     yield from _attachments()
     yield from _documents()
     yield from _instructions()
@@ -64,7 +67,7 @@ def excesses(bench: Bench, site: Site) -> Iterator[Excess]:
     yield from _screens(bench)
 
 
-def _messages() -> Iterator[Excess]:
+def _messages(bench: Bench) -> Iterator[Excess]:
     yield Excess("endless piped input", "over 4 MiB", stdin="yes")
     yield _saying("2,000 mentions", " @".join(["", *_MANY]), "1,000 mentions", files=_MANY)
     yield _saying("20,000 words with `@`", "@a " * 20_000, "10,000 words")
@@ -77,6 +80,12 @@ def _messages() -> Iterator[Excess]:
     editor = f"printf '{prompt}'; head -c 2G /dev/zero; echo '{hello}'; sleep 2"
     refused = '(?s)"id":1,"error".*MiB.*"id":2,"result"'
     yield Excess("2 GiB from an editor", refused, arguments=["acp"], stdin=editor)
+    drop = " ".join(str(bench.folder / "excess/project" / name) for name in _MANY)
+    yield _typing("a drop of 2,000 files", "1,000", f"\x1b[200~{drop}\x1b[201~", files=_MANY)
+    longer = f"\x1b[200~{drop * 3}\x1b[201~"
+    yield _typing("a drop of 400 KB", "(?i)pasted", longer, files=_MANY)
+    home = _crowded_home(bench)
+    yield _typing("30,000 files in the home folder", "Only 20,000 files", "@12", **home)
 
 
 def _attachments() -> Iterator[Excess]:
@@ -106,6 +115,8 @@ def _attachments() -> Iterator[Excess]:
     yield _saying("a symbol in a 10 MB file", "@a.py#sell", "too large.*its lines", files=source)
     tangled = {"a.ts": "function sell() {}\n" + "a<(" * 1_000_000}
     yield _saying("3 MB that does not parse", "@a.ts#sell", "memory.*its lines", files=tangled)
+    slow = {"files": {"a.c": "void sell() {}\n" + "/* a\n" * 500_000}, "cpu": 12}
+    yield _saying("source that takes minutes to parse", "@a.c#sell", "time.*its lines", **slow)
     reference = ("ref", "add", "a#L1-700000")
     yield Excess("a 700,000-line reference", "10,000", arguments=reference, files={"a": _LINES})
     vast = "yes | head -c 100M > a"
@@ -134,6 +145,9 @@ def _documents() -> Iterator[Excess]:
         "an image 7,000 pixels wide", "a.png", partial(_png, 7_000), "", "2000.{1,6}2000"
     )
     yield pdf("a PDF of 150 pages, for a model that takes PDFs", 150, r'pages=\\"21', "pdf = true")
+    heavy = {"a.pdf": lambda: _pdf(2) + b"\n" * 20 * _MIB, _CONFIG: "[models.scripted]\npdf = true"}
+    yield _saying("a PDF of 20 MB, for the same", "@a.pdf", "", "data:image/", files=heavy)
+    yield _mention("an image of 12 MB", "a.png", partial(_noise, 1, 2_000), "", "data:image/jpeg")
     yield pdf("5,000 pages as images", 5_000, r'pages=\\"21', "pdf = false")
     yield pdf("5,000 pages as text", 5_000, r'pages=\\"501', "pdf = false\nimages = false")
     yield pictures("120 images", 120, lambda number: _png(number + 1))
@@ -164,6 +178,9 @@ def _instructions() -> Iterator[Excess]:
     yield Excess("imports 50 deep", "too deep", files=chain)
     memory = {".mevedel/memory/MEMORY.md": _LINES}
     yield Excess("a 10 MB `MEMORY.md`", "MEMORY.md", "Read it for the rest", files=memory)
+    line = {".mevedel/memory/MEMORY.md": "word " * 2_000_000}
+    yield Excess("the same in one line", "MEMORY.md", "Read it for the rest", files=line)
+    yield Excess("a 100 KB description", "16,000", files=skills(1, skill(about="a" * 100_000)))
     yield Excess("a 10 MB skill", "512 KiB", files=skills(1, skill(body=_LINES)))
     yield Excess("5,000 folders of skills", "too many", setup="mkdir -p .agents/skills/{1..5000}")
     nested = {f".agents/skills/{'a/' * n}s{n}/SKILL.md": skill() for n in range(200)}
@@ -183,6 +200,9 @@ def _instructions() -> Iterator[Excess]:
     denying = {theirs: json.dumps({"permissions": {"deny": rules}}), "a1/b": "x"}
     steps = [_calls("Bash", {"command": "ls"}), _calls("Read", {"file_path": "a1/b"})]
     yield Excess("10,000 of its rules", "", "[Dd]enie", files=denying, replies=steps)
+    commands = json.dumps({"permissions": {"deny": [f"Bash(a{n} b *)" for n in range(30_000)]}})
+    piped = {"command": "ls | wc -l && a29999 b c"}
+    yield _calling("30,000 command rules", "denie", "Bash", piped, files={theirs: commands})
     files = {".editorconfig": "[*]\ncharset = latin1\n" * 500_000, "a.txt": "café au lait"}
     yield _saying("a 10 MB `.editorconfig`", "@a.txt", "", "au lait", files=files)
 
@@ -193,9 +213,17 @@ def _reading() -> Iterator[Excess]:
 
     line = {"a": "x" * 10 * _MIB}
     yield resource("a 10 MB line", "char_offset", "read", "a", "--offset=1", files=line)
+    yield resource("700,000 lines", "offset=2001", "read", "a", "--offset=1", files={"a": _LINES})
+    wide = {"a": ("x" * 999 + "\n") * 10_000}
+    yield resource("10,000 long lines", r"offset=5\d\b", "read", "a", "--offset=1", files=wide)
+    yield resource("2,000 names", "offset=100", "glob", "**/*.txt", files=_MANY)
     yield resource("2,000 matches", "offset=250", "grep", "x", files=_MANY)
     links = "mkdir d; touch {1..12000}; ln -s $PWD/[0-9]* d"
     yield resource("12,000 links", "10,000 links", "grep", "x", setup=links)
+    endless = "yes a line of text | head -c 30M > 0; for n in {1..10000}; do ln 0 $n; done"
+    slow = {"setup": endless, "cpu": 22 * (os.cpu_count() or 1)}
+    yield resource("a search of 300 GB", "limit of 20 seconds", "grep", r"\w{5}\s\d", **slow)
+    yield resource("a glob with 2^100 spellings", "alternatives", "glob", "{a,b}" * 100)
     yield resource("a 100 KB pattern", "10,?000", "grep", "a" * 100_000)
     yield resource("a 5 KB glob", r"1,?000\b", "glob", "a" * 5_000)
     yield resource("a 100 KB address", "16,?384", "read", "work://" + "a" * 100_000)
@@ -217,6 +245,10 @@ def _changes(bench: Bench) -> Iterator[Excess]:
     yield patch("a 10 MB patch", "over 4 MiB", "*** Add File: b\n" + "+a line\n" * 1_250_000)
     yield patch("a patch of 2,000 files", "1,000", additions)
     yield patch("4,000 hunks", "2,000", update + hunk * 4_000)
+    common, context = "a\n" * 10**6, "@@\n" + " a\n" * 20
+    missing = "".join(f"{context}-{number}\n" for number in range(2_000))
+    yield patch("2,000 hunks that match nowhere", "does not match", update + missing, common)
+    yield patch("2,000 that match anywhere", "too long", update + f"{context}-a\n" * 2_000, common)
     yield patch("patching 32 MiB", "16 MiB", update + hunk, lambda: "a\n" * 16 * _MIB)
     unchecked = {"file_path": "a.py", "content": "a = (\n" * 500_000}
     yield _calling("writing 3 MB of broken Python", "(Added|Created|Wrote)", "Write", unchecked)
@@ -228,6 +260,8 @@ def _changes(bench: Bench) -> Iterator[Excess]:
     yield Excess(
         "a checkpoint of 300,000 files", "too large for checkpoints", folder=crowd, replies=touch
     )
+    home = _crowded_home(bench)
+    yield Excess("one of 30,000 at home", "too large for checkpoints", replies=touch, **home)
     yield changed("a held file of 10 MB changes", r"0\.txt[^\"]*changed", 1, 10**7)
     yield changed("30 held files of 1 MB change", r"29\.txt[^\"]*changed", 30, 10**6)
 
@@ -263,14 +297,22 @@ def _secrets() -> Iterator[Excess]:
         told = r"seen: [-A-Z ]*\[masked"
         return _calling(what, told, "Bash", {"command": f"echo seen: $({command})"}, **more)
 
-    def assignments(count: int) -> str:
-        rng = random.Random(1)
+    def assignments(count: int, seed: int = 1) -> str:
+        rng = random.Random(seed)
         return "".join(f"TOKEN_{n}={rng.randbytes(12).hex()}\n" for n in range(count))
 
     def key(lines: int, seed: int = 1) -> str:
         body = random.Random(seed).randbytes(32 * lines).hex("\n", 32)
         return "-----BEGIN {0}-----\n{1}\n-----END {0}-----\n".format("PRIVATE KEY", body)
 
+    rules = json.dumps([f"Read(**/*a{number}*b*)" for number in range(3_000)])
+    slow = {
+        "files": {_CONFIG: f"[permissions]\ndeny = {rules}"},
+        "setup": f"mkdir {{1..1000}}; echo {{1..1000}}/{'x' * 60}{{1..100}} | xargs touch",
+        "cpu": 28,
+    }
+    told = "checked for secrets in 20 s"
+    yield _calling("a look for secrets that takes minutes", told, "Bash", {"command": "ls"}, **slow)
     opened = {_CONFIG: '[permissions]\nallow = ["Read(~/data/**)"]'}
     crowded = {"files": opened, "setup": "mkdir -p ~/data/{1..200}/{1..100}"}
     listing = {"command": "echo seen=$(ls ~/data | wc -l)"}
@@ -280,7 +322,10 @@ def _secrets() -> Iterator[Excess]:
         "a 10 MB `.env`", "cat copy", files={".env": partial(assignments, 300_000), **copy}
     )
     rule = {_CONFIG: '[permissions]\ndeny = ["Read(d/**)"]', **copy}
-    denied = dict.fromkeys(list(_MANY)[:1_000], assignments(3_000))
+    start = assignments(1)
+    denied = {
+        f"d/{n}.txt": lambda seed=n: start + assignments(3_000, seed) for n in range(2, 1_002)
+    }
     yield masked("1,000 denied files of 100 KB", "cat copy", files=denied | rule)
     keys = {f"{number}.txt": key(25, number) for number in range(1_000)}
     yield masked("1,000 private keys", "cat 999.txt", files=keys)
@@ -345,8 +390,8 @@ def _turns() -> Iterator[Excess]:
 
 
 def _connections(site: Site) -> Iterator[Excess]:
-    def fetch(what: str, told: str, url: str) -> Excess:
-        return _calling(what, told, "WebFetch", {"url": url}, arguments=_allowing(site))
+    def fetch(what: str, told: str, url: str, **more: object) -> Excess:
+        return _calling(what, told, "WebFetch", {"url": url}, arguments=_allowing(site), **more)
 
     def html(body: bytes) -> str:
         return site.serve(body, content_type="text/html")
@@ -368,17 +413,16 @@ def _connections(site: Site) -> Iterator[Excess]:
     yield fetch("a download that stalls", "over 60 seconds", site.serve(None))
     yield fetch("20 MB of HTML", "over 10 MiB", html(b"<p>a" * 5_000_000))
     yield fetch("a page of 2 million elements", "200,000 elements", html(b"<p>a" * 2_000_000))
-    yield fetch(
-        "a page just within that",
-        "too long to convert|artifact",
-        html(b"<ol>" + b"<li>a" * 199_000),
-    )
+    yield fetch("a list just within that", "artifact", html(b"<ol>" + b"<li>a" * 199_000))
+    yield fetch("a code block just within that", "artifact", html(b"<pre>" + b"a<br>" * 199_000))
+    heads = html(b"<table><thead>" + b"<tr><td>a" * 20_000)
+    yield fetch("a page that takes minutes to convert", "too long to convert", heads, cpu=25)
     for what, way, told in (
         ("a 2 GiB message from a worker", "frame", "over 256 MiB"),
         ("the largest one, which is no answer", "whole-frame", "mevedel: "),
     ):
         link = ("-p", "--via", shlex.join([*_UNRULY, way]), "--remote", "../project", "go")
-        yield Excess(what, told, arguments=link)
+        yield Excess(what, told, arguments=link, setup=_INSTALL)
 
 
 def _servers() -> Iterator[Excess]:
@@ -414,8 +458,28 @@ def _screens(bench: Bench) -> Iterator[Excess]:
     )
     far = {"arguments": ("--via", "env", "--remote", "../project"), "setup": "yes | head -c 30M >a"}
     yield _typing("editing a remote file of 30 MB", "16 MiB", browse, f":a{ENTER}", "e", **far)
+    yield _typing(
+        "copying 10 MB", "over 1 MiB", browse, f":a{ENTER}", "vG", "y", files={"a": _LINES}
+    )
+    marked = {"setup": f"{_GIT}yes a line | head -c 30M > a; {_COMMIT}sed -i 1s/line/row/ a"}
+    yield _typing("browsing a changed file of 30 MB", "a row", browse, f":a{ENTER}", **marked)
+    vi = {"files": {_CONFIG: "vi = true"}}
+    macro = ("a", ESCAPE, "qqx", f"ib{ESCAPE}q", "999999@qAend")
+    yield _typing("a vi macro played a million times", "bend", *macro, **vi)
+    count = ("a", ESCAPE, "yl", "9" * 12 + "pAend")
+    yield _typing("a vi count of 12 digits", "aend|^end", *count, **vi)
+    words = " ".join(map(str, range(50_000)))
+    swap = {"file_path": "a", "old_string": words, "new_string": words.replace("1", "2")}
+    edit = [_calls("Read", {"file_path": "a"}), _calls("Edit", swap), Reply(inputs.END)]
+    yield _typing(
+        "a changed line of 300 KB", inputs.END, "go", ENTER, files={"a": words}, replies=edit
+    )
     search = (browse, "s", "line" + ENTER)
     yield _typing("700,000 lines found in the browser", "first 1,000", *search, files={"a": _LINES})
+
+
+def _crowded_home(bench: Bench) -> dict[str, object]:
+    return {"folder": lambda: bench.folder / "excess/home", "setup": "touch ~/{1..30000}.txt"}
 
 
 def _saying(what: str, prompt: str, user: str = "", model: str = "", **more: object) -> Excess:
@@ -459,9 +523,9 @@ def _png(side: int) -> bytes:
     return data.getvalue()
 
 
-def _noise(seed: int) -> bytes:
-    pixels = random.Random(seed).randbytes(3_000_000)
-    Image.frombytes("RGB", (1_000, 1_000), pixels).save(data := io.BytesIO(), "PNG")
+def _noise(seed: int, side: int = 1_000) -> bytes:
+    pixels = random.Random(seed).randbytes(3 * side**2)
+    Image.frombytes("RGB", (side, side), pixels).save(data := io.BytesIO(), "PNG")
     return data.getvalue()
 
 

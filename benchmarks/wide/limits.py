@@ -20,7 +20,6 @@ from .driving import Bench, Finished
 from .excesses import Excess, excesses
 from .figures import Figure
 
-_CAPS = ("prlimit", f"--data={2**30}", "--cpu=10")
 _SECONDS = 90  # on the clock, which some limits are about
 
 
@@ -72,15 +71,19 @@ def _prepare(bench: Bench, excess: Excess) -> None:
     bench.server.enqueue(*excess.replies)
 
 
+def _caps(excess: Excess) -> tuple[str, ...]:
+    return "prlimit", f"--data={2**30}", f"--cpu={excess.cpu}"
+
+
 def _run(bench: Bench, excess: Excess) -> Finished:
     piped = ("bash", "-c", f'exec "$@" < <({excess.stdin}) > >(cat)', "-") if excess.stdin else ()
-    argv = (*piped, *_CAPS, "mevedel", *excess.arguments)
+    argv = (*piped, *_caps(excess), "mevedel", *excess.arguments)
     return bench.run(*argv, cwd=excess.folder and excess.folder(), timeout=_SECONDS)
 
 
 def _watch(bench: Bench, excess: Excess) -> Finished:
     with bench.open(
-        *excess.arguments, cwd=excess.folder and excess.folder(), under=_CAPS
+        *excess.arguments, cwd=excess.folder and excess.folder(), under=_caps(excess)
     ) as client:
         *earlier, last = excess.keys
         for keys in earlier:
