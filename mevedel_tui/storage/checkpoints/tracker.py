@@ -67,7 +67,7 @@ class Tracker:
         paths = self._announced()
         if paths is None or not self._check(paths):
             self._queue.append("")
-            self._descend()
+            self._descend(finding=not self._walked)
         changes, self._changes = self._changes, []
         if not self._was_whole:
             batch.note(self._prefix + _WHOLE, IndexedPath(FOLDER, 0))
@@ -92,8 +92,11 @@ class Tracker:
                 self._descend()
         return self._linked <= linked
 
-    def _descend(self) -> None:
-        """Walk the queued folders breadth first, so that too large a tree loses its deepest."""
+    def _descend(self, finding: bool = False) -> None:
+        """Walk the queued folders breadth first, so that too large a tree loses its deepest.
+
+        When `finding` what was there already, it leaves out those whose turn comes too late.
+        """
         while self._queue:
             self._require_wanted()
             folder = self._queue.popleft()
@@ -104,6 +107,9 @@ class Tracker:
                 names = []
             except OSError:
                 continue  # what cannot be listed is taken to be as it was
+            if finding and folder and names and not (self._folders[folder] or self._has_room(0)):
+                self._mark(folder, UNHELD)
+                continue
             prefix = os.path.join(folder, "")
             for name in self._folders[folder].keys() - names:
                 self._visit(prefix + name, None)
@@ -173,6 +179,12 @@ class Tracker:
             self.full = True
         return room
 
+    def _mark(self, path: str, digest: str) -> None:
+        """Hold a folder, or leave it out."""
+        folder, _, name = path.rpartition("/")
+        old = self._folders[folder][name]
+        self._replace(path, old, IndexedPath(digest, old.mode))
+
     def _replace(self, path: str, old: IndexedPath | None, new: IndexedPath | None) -> None:
         if old and old.digest == FOLDER and not (new and new.digest == FOLDER):
             for name, child in list(self._folders[path].items()):
@@ -216,11 +228,9 @@ class Tracker:
         """Begin to hold folders that are no longer ignored. What they contain is not new."""
         if self._coverage.tracking_changed() or self._rules_changed:
             for path in filter(self._holds, sorted(self._left_out)):
-                folder, _, name = path.rpartition("/")
-                old = self._folders[folder][name]
-                self._replace(path, old, IndexedPath(FOLDER, old.mode))
+                self._mark(path, FOLDER)
                 self._queue.append(path)
-            self._descend()
+            self._descend(finding=True)
         self._rules_changed = False
 
 

@@ -10,7 +10,7 @@ import pytest
 from msgspec.structs import replace
 
 from mevedel_tui.storage.checkpoints import coverage, tracker
-from mevedel_tui.storage.checkpoints.core import Checkpoints
+from mevedel_tui.storage.checkpoints.core import Checkpoint, Checkpoints
 from mevedel_tui.storage.checkpoints.coverage import unheld
 from mevedel_tui.storage.checkpoints.expiry import KEEP_DAYS, expire
 from mevedel_tui.storage.checkpoints.store import ContentStore
@@ -143,6 +143,20 @@ def test_in_the_home_folder_little_is_held_and_that_is_said(places, home, store,
         wanted = map(digest, ("notes", ".ssh/key", "deep/8/f"))
         with checkpoints.reading("") as content:
             assert list(map(content, wanted)) == [b"notes", None, None]
+
+
+def test_folders_past_the_limit_are_left_out_whole_and_stay_so(places, write, store, monkeypatch):
+    monkeypatch.setattr(tracker, "MAX_HELD_FILES", 6)
+    for name in (f"{folder}/{number}" for folder in "abc" for number in range(5)):
+        write(name, name)
+    for turn in range(2):
+        with closing(Checkpoints(places)) as checkpoints:
+            assert checkpoints.take() == Checkpoint((), partial=True)
+            write("a/0", f"held {turn}")
+            write("c/0", f"not held {turn}")
+            assert [change.path for change in checkpoints.take().changes] == ["a/0"]
+        with store.batch() as batch:
+            assert [path for path in batch.unheld() if path[0] in "bc"] == ["b", "c"]
 
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: path.write_bytes(b"junk" * 999)])
