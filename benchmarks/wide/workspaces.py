@@ -104,6 +104,7 @@ def log(bench: Bench, rng: random.Random) -> Figures:
     for megabytes in (100, 1_000):
         root, size = inputs.log_folder(bench, megabytes), f"{megabytes:,} MB"
         last = str(megabytes * 10_000 + 1)
+        bench.run("wc", "-l", "big.log", cwd=root)  # or the first to read it all pays for the disk
         for what, arguments, shows in [
             ("Read, first page", ("read", "big.log", "--offset", "1"), "INFO"),
             ("Read, last line", ("read", "big.log", "--offset", last), END),
