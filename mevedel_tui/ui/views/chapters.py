@@ -19,8 +19,12 @@ from ..text.scroll import Piece, Position, Scroll, blank
 _UNWRAPPED = 400  # columns, at which a piece with no text of its own is drawn for a search
 
 
-class Passage(Struct, frozen=True):
-    """A piece that knows its text, so that a search need not lay it out."""
+class Passage(Struct, frozen=True, gc=False):
+    """A piece that knows its text, so that a search need not lay it out.
+
+    A long conversation has so many that the collector's walk over them would hold up a key. So it
+    does not see them, and `draw` must not refer back to the view.
+    """
 
     text: str
     draw: Piece

@@ -4,15 +4,28 @@ import re
 from collections.abc import Sequence
 from functools import partial
 
+from msgspec import Struct
+
 from ..text import highlighting
 from ..text.lines import Line, over, plain
 from ..text.palette import Palette
 from ..text.scroll import cut_text, text_lines
-from ..transcript.parts import language_of, spaced_lines
+from ..transcript.parts import RowPart, language_of, spaced_lines
 from ..transcript.rows import Row
 from .chapters import Chapter, Passage
 
 _REMINDER_EDGE = re.compile("</?system-reminder>")
+
+
+class _PartPiece(Struct, frozen=True, gc=False):
+    """A row's part as a piece. A `partial` would be three objects for the collector to walk."""
+
+    gap: bool
+    part: RowPart
+    palette: Palette
+
+    def __call__(self, width: int) -> list[Line]:
+        return spaced_lines((self.gap, self.part), self.palette, width)
 
 
 def rows_chapter(
@@ -22,7 +35,7 @@ def rows_chapter(
     parts = [each for row in rows for each in row.spaced_parts()]
     for _, part in parts:
         highlighting.load(language_of(part))
-    content = [Passage(each[1].text, partial(spaced_lines, each, palette)) for each in parts]
+    content = [Passage(part.text, _PartPiece(gap, part, palette)) for gap, part in parts]
     source = "\n\n".join(filter(None, (row.source for row in rows)))
     return Chapter(title, content, source, note, marked)
 
