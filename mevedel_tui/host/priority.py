@@ -7,7 +7,7 @@ threads are left as they are: one that was put behind while it held the GIL woul
 import os
 from contextlib import suppress
 
-NICENESS = 10  # above our own
+NICENESS = 5  # above our own. With more, a build beside us could make git run out of its time
 
 
 def lower_priority(pid: int) -> None:
