@@ -10,6 +10,7 @@ from typing import TYPE_CHECKING
 from msgspec import Struct
 from msgspec.structs import replace
 
+from .host.allocator import share_one_heap
 from .host.places import Places
 from .host.store import StoreError
 from .permissions.settings_check import checked_settings
@@ -69,6 +70,7 @@ def launch(options: Options, cwd: Path, like: "Models | None" = None) -> "Sessio
     from .session.conversations import choices_in
     from .session.session import Session
 
+    share_one_heap()
     with ExitStack() as undo:
         reached = (_reach_remote if options.remote else _reach_local)(options, cwd, undo)
         places, settings, log = reached.places, reached.loaded.settings, reached.log

@@ -15,9 +15,11 @@ from functools import partial
 from itertools import count, islice, takewhile
 from operator import itemgetter
 from pathlib import Path
+from weakref import ref
 
 from msgspec import Struct
 
+from ..host.allocator import release_free_memory
 from ..host.places import Places
 from ..resolver.budget import Budget, within_budget
 from ..target.base import Call
@@ -67,6 +69,13 @@ class _Listing:
         self.shards.append(shard)
         self.files += batch.files
 
+    async def take_over(self) -> None:
+        """Get ready to be searched, now that the listing before it has given up its memory."""
+        if self.files >= _SMALL_FILES:
+            await asyncio.to_thread(release_free_memory)
+        for shard in self.shards:
+            await asyncio.to_thread(shard.prepare)
+
 
 class FileIndex:
     def __init__(self, call: Call, places: Places) -> None:
@@ -108,12 +117,12 @@ class FileIndex:
             await _wait(self._refresh(), MAX_WAIT_SECONDS)
             await _wait(self._git, _GIT_WAIT_SECONDS)
         note = self._note()  # first: a listing that ends during the search was still partial for it
-        searched = self._shards()
+        searched = [*map(ref, self._shards())]  # weakly, or two listings would be held at once
         best = await self._best(query, limit, also)
         if query and not any(why.is_plain_match for _, why in best):
             await _wait(self._refresh(forced=is_small), MAX_WAIT_SECONDS)
             note = self._note()
-            if self._shards() != searched:
+            if [*map(ref, self._shards())] != searched:
                 best = await self._best(query, limit, also)
         elif time.monotonic() - self._checked_at > _CHECK_SECONDS:
             self._refresh()
@@ -214,10 +223,10 @@ class FileIndex:
             listed = await self._call(ListFiles(first, forced), arrive)
         if listed:
             self._listing, new.note = new, listed.note
+            if not first:
+                await new.take_over()
             if listed.was_due and not listed.note and (not self._git or self._git.done()):
                 self._git = asyncio.create_task(self._supplement())
-            for shard in () if first else new.shards:  # only now, in the memory of the old ones
-                await asyncio.to_thread(shard.prepare)
         self._checked_at = time.monotonic()
 
     async def _ask_for_changed(self) -> None:

@@ -3,12 +3,15 @@
 from array import array
 from collections.abc import Iterator
 from itertools import accumulate
+from threading import Lock
 from typing import TYPE_CHECKING
 
 from ..values.text import composed
 
 if TYPE_CHECKING:
     from frizbee import Haystacks, Matcher
+
+_preparing = Lock()  # each key starts a search, and each busy thread makes the next key wait longer
 
 
 class Shard:
@@ -29,9 +32,10 @@ class Shard:
         """The matcher's copies of the paths and of their names."""
         from frizbee import Haystacks
 
-        if self._haystacks is None:
-            paths = composed(self._text).split("\0") if self._text else []
-            self._haystacks = Haystacks(paths), Haystacks(list(map(name_of, paths)))
+        with _preparing:
+            if self._haystacks is None:
+                paths = composed(self._text).split("\0") if self._text else []
+                self._haystacks = Haystacks(paths), Haystacks(list(map(name_of, paths)))
         return self._haystacks
 
     def __getitem__(self, index: int) -> str:

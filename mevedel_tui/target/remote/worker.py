@@ -13,6 +13,7 @@ from contextlib import suppress
 from functools import partial
 from typing import Any
 
+from ...host.allocator import share_one_heap
 from ...host.debug_log import catch_stray_faults, log_fault
 from ...values.errors import MevedelError, described
 from .. import codec
@@ -29,6 +30,7 @@ _PARTING_SECONDS = 3.0  # for a client that has lost its session to log how its 
 
 
 def main() -> None:
+    share_one_heap()
     channel = _take_stdio()
     try:
         if workspace := _opened(channel):
