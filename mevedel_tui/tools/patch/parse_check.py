@@ -18,6 +18,16 @@ from .overlay import PendingChange
 MAX_CHECKED_BYTES = 512 * 1024
 
 _SOURCE = "<edited>"
+_PARSED_HERE_CHARS = 100_000  # of Python, which takes up to 20 ms
+_PARSER = """
+import _ast, gc, os, sys
+gc.disable()
+try:
+    tree = compile(sys.stdin.read(), "<edited>", "exec", _ast.PyCF_ONLY_AST)
+except SyntaxError as error:
+    print(f"line {error.lineno or 1}: {error.msg}", end="", flush=True)
+os._exit(0)  # without freeing the tree
+"""
 _WITH_COMMENTS = r"(/[tj]sconfig[^/]*|/\.vscode/[^/]*|devcontainer|/\.eslintrc)\.json$"
 _TEMPLATE = r"(?<![$\"'])\{\{[- ]|\{%"
 
@@ -57,14 +67,25 @@ def _fault(check: _Check, text: str) -> str:
 
 
 def _python(text: str) -> str:
+    fault = _parsed_apart(text) if len(text) > _PARSED_HERE_CHARS else _parsed_here(text)
+    return fault and f"{fault} (as Python {sys.version_info.major}.{sys.version_info.minor})"
+
+
+def _parsed_here(text: str) -> str:
     import ast
 
     try:
         ast.parse(text, _SOURCE)
     except SyntaxError as error:
-        version = f"{sys.version_info.major}.{sys.version_info.minor}"
-        return f"line {error.lineno or 1}: {error.msg} (as Python {version})"
+        return f"line {error.lineno or 1}: {error.msg}"
     return ""
+
+
+def _parsed_apart(text: str) -> str:
+    """In a child, since the parser keeps the GIL throughout, and its tree can take 100 MB."""
+    words = (sys.executable, "-I", "-S", "-X", "utf8", "-c", _PARSER)
+    done = subprocess.run(words, input=text.encode(), capture_output=True, cwd="/", timeout=5)
+    return done.stdout.decode(errors="replace")
 
 
 def _json(text: str) -> str:

@@ -86,6 +86,16 @@ async def test_an_edit_that_breaks_syntax_is_applied_and_says_so(patcher, name, 
     assert "parse" not in (await patcher.apply(update(name, broken, f"{broken} "))).text
 
 
+@pytest.mark.parametrize("text", ["é = 1", "x = 1\ndef f(:", "x = 1 € 2", "open('ran', 'w')"])
+async def test_a_large_python_file_is_judged_as_a_small_one_is(patcher, root, text):
+    lines, padding = text.split("\n"), ["# " + "." * 100] * 1000
+    small = await patcher.apply(add("a.py", *lines))
+    large = await patcher.apply(add("b.py", *lines, *padding))
+    faults = [each.text.partition("does not parse")[2] for each in (small, large)]
+    assert faults[0] == faults[1] and bool(faults[0]) == (text[0] == "x")
+    assert sorted(tree(root)) == ["a.py", "b.py"]
+
+
 @pytest.mark.parametrize(
     ("name", "text", "warns"),
     [
