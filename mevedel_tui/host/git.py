@@ -22,7 +22,7 @@ from ..values.errors import MevedelError, described
 from ..values.text import visible
 from .file_status import Stamp, stamp_at
 from .git_folders import git_folder
-from .priority import lower_priority
+from .priority import NICENESS, lower_priority
 from .sorted_names import SortedNames
 
 GIT_SECONDS = 20
@@ -77,6 +77,7 @@ def run_git(
     users_drivers: bool = False,
     most: int | None = None,
     pieces: Callable[[bytes], object] | None = None,
+    niceness: int = NICENESS,
 ) -> bytes:
     """Git's output, with `root` as the work tree. `arguments` begin with the subcommand.
 
@@ -92,7 +93,7 @@ def run_git(
     overrides = [part for each in (*settings, *_SETTINGS, *drivers) for part in ("-c", each)]
     environ = _environment(root) | dict(env or {})
     command = [_program(root), "--no-pager", *overrides, name, *_OPTIONS.get(name, ()), *rest]
-    run = partial(_run, command, stdin, timeout, cwd=root, env=environ)
+    run = partial(_run, command, stdin, timeout, niceness, cwd=root, env=environ)
     try:
         if pieces:
             done = _read_by(partial(_pass_on, pieces), run)
@@ -109,11 +110,11 @@ def run_git(
 
 
 def _run(
-    command: list[str], stdin: bytes, timeout: float | None, **options: Any
+    command: list[str], stdin: bytes, timeout: float | None, niceness: int, **options: Any
 ) -> CompletedProcess[bytes]:
     with subprocess.Popen(command, stdin=PIPE, stderr=PIPE, **options) as process:
         try:
-            lower_priority(process.pid)
+            lower_priority(process.pid, niceness)
             output, errors = process.communicate(stdin, timeout)
         finally:
             process.kill()
@@ -146,12 +147,14 @@ def _pass_on(take: Callable[[bytes], object], pipe: IO[bytes]) -> bytes:
     return rest
 
 
-def ask_git(root: Path, arguments: Sequence[str], stdin: bytes = b"") -> bytes:
+def ask_git(
+    root: Path, arguments: Sequence[str], stdin: bytes = b"", niceness: int = NICENESS
+) -> bytes:
     """Git's output, which is empty where there is no repository or git has no answer."""
-    try:
-        return run_git(root, arguments, stdin=stdin) if (root / ".git").exists() else b""
-    except GitError:
-        return b""
+    with suppress(GitError):
+        if (root / ".git").exists():
+            return run_git(root, arguments, stdin=stdin, niceness=niceness)
+    return b""
 
 
 def split_names(listing: bytes) -> list[str]:

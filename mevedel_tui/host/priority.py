@@ -8,9 +8,10 @@ import os
 from contextlib import suppress
 
 NICENESS = 5  # above our own. With more, a build beside us could make git run out of its time
+HINT_NICENESS = 15  # for an answer that nobody waits for, and that can be done without
 
 
-def lower_priority(pid: int) -> None:
+def lower_priority(pid: int, niceness: int = NICENESS) -> None:
     """Have a child that has just started, and the threads that it will start, yield to us."""
     with suppress(OSError):  # it may be over already
-        os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + NICENESS)
+        os.setpriority(os.PRIO_PROCESS, pid, os.nice(0) + niceness)

@@ -16,7 +16,7 @@ from msgspec import Struct
 
 from ..host.git import ask_git
 from ..host.places import Places
-from ..host.priority import lower_priority
+from ..host.priority import HINT_NICENESS, lower_priority
 from ..resolver import unlisted
 from ..resolver.budget import Budget
 from ..resolver.errors import ResolverError
@@ -138,7 +138,7 @@ def changed_files(root: Path) -> frozenset[str]:
     Where very many are, that says nothing of any one: the untracked are left out, and then all.
     """
     status = ["status", "--porcelain", "-z", "--no-renames", "-uall", "--ignore-submodules=all"]
-    every = ask_git(root, status)
+    every = ask_git(root, status, niceness=HINT_NICENESS)
     tracked = b"" if every.startswith(b"?") else every.partition(b"\0?? ")[0]
     few = next((each for each in (every, tracked) if each.count(b"\0") <= MAX_CHANGED), b"")
     return frozenset(line[3:] for line in _utf8_names(few))
