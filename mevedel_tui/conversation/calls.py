@@ -206,7 +206,7 @@ class _Call:
                 reached = await state.target.call(ContinueCall(ticket), self._hear)
             while isinstance(reached, Undecided):
                 if not (answer := await state.questions.ask(self._approval(reached))).allowed:
-                    return Finished(_refusal(answer))
+                    return Finished(_refusal(answer, state.attended))
                 if reached.decision.verdict == "review" and answer.scope == "session":
                     state.set_mode("edits")  # unlike a rule, it shows, and one key takes it back
                     answer = replace(answer, scope="once")
@@ -287,8 +287,10 @@ def _failure(message: str) -> Outcome:
     return Outcome.framed("Error: ", cause, message[len(cause) :], "", failed=True)
 
 
-def _refusal(answer: Answer) -> Outcome:
+def _refusal(answer: Answer, attended: bool) -> Outcome:
+    """The user's reason is named as theirs, since the model takes no instruction from a tool."""
+    preface = wording.DENIED_SAYING if attended else wording.DENIED_BECAUSE
     reasons = [answer.why, *(rejection.why for rejection in answer.rejections)]
     if why := "; ".join(filter(None, reasons)):
-        return Outcome.framed(wording.DENIED_BECAUSE, why, "", "denied", failed=True)
+        return Outcome.framed(preface, why, "", "denied", failed=True)
     return Outcome(wording.DENIED, "denied", failed=True)

@@ -41,6 +41,7 @@ CALL_CUT_OFF = (
 )
 READ_CUT_OFF = "Error: the link to the workspace was cut during this call. Send it again."
 DENIED_BECAUSE = "Error: Permission denied, and nothing was changed: "
+DENIED_SAYING = "Error: The user denied this call, and nothing was changed. The user says: "
 DENIED = "Error: The user denied this call, and nothing was changed. Ask them how to go on."
 CALL_NOT_RUN = "Error: the client stopped before this call, so it was not carried out."
 CALL_INTERRUPTED = "Error: the user interrupted this call. Wait for their next message."

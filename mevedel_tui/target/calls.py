@@ -283,11 +283,23 @@ class PreparedCall:
         report(Allowed(self._prepared.unconfined))
         settling, before = ready.settling, ready.before
         rejections, revisions = (answer.rejections, answer.revisions) if answer else ((), ())
-        run = Run(lambda text: report(Printed(text)), rejections, settling.masker, revisions)
+        so_far: list[Outcome] = []
+        run = Run(
+            lambda text: report(Printed(text)),
+            rejections,
+            settling.masker,
+            revisions,
+            so_far.append,
+        )
         if before:  # the same patch again would have an intent of the same name
             await self._workspace.discharged()
-        async with self._recording(ready.may_write) as changes:
-            outcome = await self._prepared.execute(run)
+        try:
+            async with self._recording(ready.may_write) as changes:
+                outcome = await self._prepared.execute(run)
+        except asyncio.CancelledError:
+            if so_far:
+                report(await settling.interrupted(so_far[0]))
+            raise
         if changes:
             outcome = await with_changes(outcome, changes, self._workspace)
         views = partial(self._views, before) if before or self._call.tool == "Read" else None
@@ -382,10 +394,7 @@ class _Settling:
         """Settle an outcome. The call has had its effect, so an interrupt still reports it."""
         call = self._call
         try:
-            try:
-                outcome = await within_budget(partial(self._masked, outcome, changed, views))
-            finally:
-                self._workspace.secrets.tell()
+            outcome = await self._screened(outcome, changed, views)
             outcome = await self._stored(outcome)
             await after_hooks(call, outcome, self._workspace.hooks, report)
         except asyncio.CancelledError:
@@ -393,6 +402,17 @@ class _Settling:
             report(Finished(outcome, self._opened))
             raise
         return Finished(outcome, self._opened)
+
+    async def interrupted(self, outcome: Outcome) -> Finished:
+        """Settle what an interrupted call had printed. No hook runs, since the user said stop."""
+        outcome = await self._screened(outcome, changed=True, views=None)
+        return Finished(await self._stored(outcome), self._opened)
+
+    async def _screened(self, outcome: Outcome, changed: bool, views: _Viewer | None) -> Outcome:
+        try:
+            return await within_budget(partial(self._masked, outcome, changed, views))
+        finally:
+            self._workspace.secrets.tell()
 
     def _masked(
         self, outcome: Outcome, changed: bool, views: _Viewer | None, budget: Budget

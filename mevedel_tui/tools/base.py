@@ -51,6 +51,7 @@ class Run(Struct, frozen=True):
     rejections: tuple[Rejection, ...] = ()
     masker: Masker = FORMATS_ONLY  # for text that the tool cuts. The gate masks the rest
     revisions: tuple[RevisedHunk, ...] = ()
+    interrupted: Callable[["Outcome"], None] = lambda _: None  # takes what a cancelled call has
 
 
 class Outcome(Struct, frozen=True):

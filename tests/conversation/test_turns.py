@@ -170,6 +170,28 @@ async def test_an_interrupt_keeps_what_was_streamed(client):
     assert_valid("chat", client.body)
 
 
+async def test_an_interrupted_command_keeps_its_output_with_new_secrets_masked(client):
+    client.front.answers = [Answer(True)]
+    command = (
+        "k=hush$((6*7))x9Qz7Lm2Wv; echo API_KEY=$k > .env; echo $k; printf 'at %s' 3; sleep 99"
+    )
+    client.server.enqueue(Reply(tool_calls=[ToolCall("Bash", {"command": command})]))
+    await client.submit("go")
+    await until(lambda: any(isinstance(e, ToolOutput) and "at 3" in e.text for e in client.events))
+    await interrupt(client)
+    [result] = client.results
+    assert result.summary.startswith("interrupted") and "at 3" in result.text
+    await client.send("Where did it hang?")
+    assert "at 3" in client.sent and "hush42" not in client.sent + result.text
+
+
+async def test_a_reason_for_a_denial_reaches_the_model_as_the_users_words(root, model):
+    async with running(root, model, attended=True) as client:
+        client.front.answers = [Answer(False, why="use make")]
+        await client.send("go", Reply(tool_calls=[ToolCall("Bash", {"command": "cc a.c"})]), "ok")
+        assert client.results[0].text.endswith("The user says: use make")
+
+
 async def test_an_interrupt_answers_every_call(client):
     client.front.answers = [Answer(True)]
     calls = [

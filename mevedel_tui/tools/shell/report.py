@@ -1,12 +1,13 @@
 """What the model is told of a command: how it ended, what it printed, and what to do next."""
 
+import os
 import re
 
 from msgspec.structs import replace
 
 from ...host.places import Places
 from ...values.address_families import SCHEMES
-from ...values.text import counted, first_few, one_line
+from ...values.text import abridged, counted, first_few, one_line
 from ..base import Outcome
 from ..network.loopback import names_a_port
 from .confinement import Confinement
@@ -17,6 +18,9 @@ from .suites import only_runs_tests
 PASSING_RUN_CHARACTERS = 2_000  # of its end, where the verdict is
 _VERDICT_LENGTH = 40
 _NAMES_LISTED = 10
+_NOT_INSTALLED = "command not found|No module named"
+_COMPLAINT_CHARACTERS = 2_000  # at the end of the output
+_OWN_PROGRAMS = (".venv/bin", "venv/bin", "node_modules/.bin")
 _LIMITED = ", limited by sandbox"
 SHUT_IN = ", ports only in the sandbox"
 _STOPPED = (
@@ -45,6 +49,11 @@ def command_outcome(job: Job) -> Outcome:
     return replace(_ending(job), artifacts=job.output.artifacts)
 
 
+def interrupted_outcome(job: Job) -> Outcome:
+    heading = "Error: the user interrupted this command. Its output so far:\n"
+    return replace(_report(job, heading, "interrupted", True), artifacts=job.output.artifacts)
+
+
 def _ending(job: Job) -> Outcome:
     if (git := job.conditions.repositories) and git.refused:
         return _report(job, "Error: git's changes were not kept\n", "not kept", failed=True)
@@ -71,9 +80,12 @@ def job_outcome(job: Job, advice: str = "") -> Outcome:
 def _last_words(job: Job) -> str:
     """The last line if it is short, since it tends to be the verdict, such as `3 passed`.
 
-    A command that only reads, such as `ls`, ends in no verdict.
+    A command that only reads, such as `ls`, ends in no verdict. A long count of tests is one.
     """
     last = one_line(job.tail().rstrip().rpartition("\n")[2])
+    last = re.sub(r"^={3,} | ={3,}$", "", last)
+    if re.search(r"\b\d+ passed\b", last):
+        last = abridged(last, _VERDICT_LENGTH)
     is_listing = job.conditions.read_only and job.output.lines > 1
     is_wordless = job.output.lines > 1 and not any(map(str.isalnum, last))  # as JSON's last `}`
     is_verdict = len(last) <= _VERDICT_LENGTH and not (is_listing or is_wordless)
@@ -104,6 +116,7 @@ def _report(
     notes += limits
     if re.search(rf"\b({'|'.join(SCHEMES)})://.*No such file", text):
         notes.append("Addresses work only in the file tools.")
+    notes.append(_own_programs_note(job, text))
     notes += [_withheld_note(job), _variables_note(job, text), _folder_note(job.conditions.places)]
     advice = ("" if text else empty) + "".join(f"\n[{note}]" for note in notes if note)
     return Outcome.framed(heading, text, advice, summary, failed)
@@ -113,6 +126,18 @@ def _passed_tests(job: Job) -> bool:
     """Whether it was a run of tests that passed, and all of its output is in an artifact."""
     is_kept = bool(job.output.address) and not job.output.problem
     return job.status == 0 and is_kept and only_runs_tests(job.command)
+
+
+def _own_programs_note(job: Job, text: str) -> str:
+    """Point to the project's environment, which spares the model a search for it."""
+    if not job.status or not re.search(_NOT_INSTALLED, text[-_COMPLAINT_CHARACTERS:]):
+        return ""
+    places = job.conditions.places
+    for folder in (top / name for top in (places.cwd, places.root) for name in _OWN_PROGRAMS):
+        is_tried = folder.parent.name in job.command or str(folder) in os.environ.get("PATH", "")
+        if not is_tried and os.path.isdir(folder):
+            return f"The project's own programs are in {places.shown(folder)}, not on PATH."
+    return ""
 
 
 def _artifact_note(job: Job) -> str:

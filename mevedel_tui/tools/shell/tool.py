@@ -12,7 +12,7 @@ from ...values.text import counted, one_line
 from ..arguments import Arguments, describe, parse
 from ..base import Caller, Effect, Outcome, Prepared, Run
 from .job import Job
-from .report import command_outcome, job_outcome, state
+from .report import command_outcome, interrupted_outcome, job_outcome, state
 from .runner import Shell
 
 DEFAULT_TIMEOUT = 120
@@ -84,7 +84,12 @@ class BashTool:
             caller.conversation,
             hosts,
         )
-        await self._shell.follow(job, run.output, SETTLE_SECONDS if call.background else None)
+        try:
+            await self._shell.follow(job, run.output, SETTLE_SECONDS if call.background else None)
+        except asyncio.CancelledError:
+            if job.output.lines:  # which may show where it hung
+                run.interrupted(interrupted_outcome(job))
+            raise
         return job_outcome(job, self._advice(job)) if call.background else command_outcome(job)
 
     def _advice(self, job: Job) -> str:

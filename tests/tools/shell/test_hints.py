@@ -40,3 +40,10 @@ async def test_a_first_install_can_fill_its_cache(bench, root, home, write, monk
     monkeypatch.setenv("PATH", f"{root}/bin:{os.environ['PATH']}")
     monkeypatch.setenv("CARGO_HOME", str(home / folder))
     assert not (await bench.bash("cargo fetch")).failed and (home / folder / "git/a").exists()
+
+
+async def test_a_missing_program_is_answered_with_the_projects_own_environment(bench, write):
+    assert "own programs" not in (await bench.bash("no-such-runner")).text
+    write(".venv/bin/activate", "")
+    assert "are in .venv/bin" in (await bench.bash("no-such-runner")).text
+    assert "own programs" not in (await bench.bash(". .venv/bin/activate; no-such-runner")).text

@@ -73,6 +73,8 @@ def artifact(bench):
 
 async def test_a_short_last_line_is_the_verdict_of_a_command_that_does_more_than_read(bench):
     assert (await bench.bash("touch a; echo ..; echo 2 passed")).summary == "2 passed"
+    verdict = "1993 passed, 24 skipped, 31000 deselected, 1 xfailed in 3.84s"
+    assert (await bench.bash(f"touch a; echo ==== {verdict} ====")).summary[:23] == verdict[:23]
 
 
 async def test_both_streams_come_in_order_with_no_stdin(bench, root):
