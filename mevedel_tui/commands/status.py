@@ -5,8 +5,10 @@ from ..session.session import Session
 from ..session.working_set import ListWorkingSet
 from ..target.shell import UnconfinedReason
 from ..values.submission import Submission
-from ..values.text import counted, fenced, one_line
+from ..values.text import abridged, counted, fenced, one_line
 from .base import Command, Front
+
+_TITLE_LENGTH = 60  # so that its row fits 80 columns
 
 
 async def _status(session: Session, front: Front, argument: Submission) -> None:
@@ -19,7 +21,8 @@ async def _status(session: Session, front: Front, argument: Submission) -> None:
         "Model": _joined(model.name or "none yet", model.effort and f"effort {model.effort}"),
         "Mode": _joined(status.mode, "Plan" * status.plan),
         "Folder": _joined(_folder(session), status.branch and f"on {status.branch}"),
-        "Session": _joined(session.id, status.title) if status.saved else "no message yet",
+        "Session": session.id if status.saved else "no message yet",
+        "Title": abridged(status.title, _TITLE_LENGTH),
         "Sandbox": f"off, since {unconfined}" if unconfined else "on",
         "Context": held.use,
         "Cost": f"{bill}, for {counted(bill.requests, 'request')}" if bill.requests else "nothing",

@@ -42,4 +42,4 @@ def _readable_on(ground: Color | None) -> Color | None:
 
 
 def _colour(colour: Color) -> str:
-    return colour.triplet.hex if colour.triplet else f"ansi{colour.name}"
+    return colour.triplet.hex if colour.triplet else "ansi" + colour.name.replace("_", "")

@@ -46,13 +46,14 @@ from ..values.errors import MevedelError
 from ..values.expansion import short_label
 from ..values.file_views import FileView, LineRange
 from ..values.log import Marks, is_dropped
-from ..values.text import counted, first_few, one_line, without_markup
+from ..values.text import abridged, counted, first_few, one_line, without_markup
 from ..values.working_set import ContextItem, ContextKind, ItemState, Verb, WorkingSet
 from .conversations import Conversations
 from .requests import SessionRequest
 
 _LABEL_LENGTH = 200
 _NAMED = 3
+_NAME_LENGTH = 48
 _DONE = {"pin": "Kept word for word", "drop": "No longer sent", "restore": "Sent as usual"}
 _LOADED = "loaded for you"
 _FOLDER = "instructions:"  # begins the key of a folder's own AGENTS.md
@@ -116,8 +117,8 @@ class MarkItems(SessionRequest[None], frozen=True):
             raise MevedelError("That came from a file that a deny rule covers, so it stays out.")
         was_held_back = _holds_summary_back(live.open)
         live.open.record(_MARKS[self.verb](numbers, parts))
-        named = first_few([item.label for item in self.items], _NAMED, "item")
-        live.state.say(f"{_DONE[self.verb]}: {named}.")
+        names = [f"“{abridged(item.label, _NAME_LENGTH)}”" for item in self.items]
+        live.state.say(f"{_DONE[self.verb]}: {first_few(names, _NAMED, 'item')}.")
         await live.open.derived()
         if _holds_summary_back(live.open) and not was_held_back:
             live.state.warn("The summary may retell it, so it is held back. /summary edits it.")

@@ -138,9 +138,9 @@ def test_status_describes_the_session_and_asks_the_model_nothing(priced, root, m
     configure("[shell]\nsandbox = false")
     out = mevedel("-p", "-c", "--mode", "edits", "/status", cwd=root)[1]
     rows = dict(line.split(maxsplit=1) for line in out.splitlines())
-    assert list(rows) == ["Model", "Mode", "Folder", "Session", "Sandbox", "Context", "Cost"]
+    assert " ".join(rows) == "Model Mode Folder Session Title Sandbox Context Cost"
     assert rows["Mode"] == "edits" and rows["Folder"].endswith(root.name)
-    assert rows["Session"].endswith("Tidy up") and rows["Sandbox"].startswith("off, since")
+    assert rows["Title"] == "Tidy up" and rows["Sandbox"].startswith("off, since")
     assert "tokens" in rows["Context"] and "1 request" in rows["Cost"] and len(model.requests) == 1
 
 

@@ -181,7 +181,7 @@ async def test_a_dropped_result_is_in_no_history_and_no_artifact(client, write):
     assert "No item in the context" in client.told
     await client.send("/drop a.txt")
     await client.send("/drop artifact://")
-    assert "No longer sent: Bash cat a.txt" in client.told
+    assert "No longer sent: “Bash cat a.txt”" in client.told
     for place in ("history://root", "history://saved", "artifact://"):
         await result(client, "Grep", pattern="^with", path=place)
     assert "withdrawn words" not in client.sent

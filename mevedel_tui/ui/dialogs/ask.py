@@ -46,7 +46,7 @@ class AskDialog(Dialog[str]):
         hints = [
             (label("picker.previous") + label("picker.next") if self._options else "", "choose"),
             (label("picker.page_down") if self._scroll.more else "", "scroll"),
-            (label("picker.choose"), "answer"),
+            (label("picker.choose") if self._chosen else "", "answer"),
             (label("picker.cancel"), "interrupt the turn"),
         ]
         return DialogContent("The model asks", [*body, *field], hints, foot=self._scroll.more)
@@ -80,10 +80,13 @@ class AskDialog(Dialog[str]):
             at = self._scroll.shown[y][0] - self._first_option
             self._mark(at if at >= 0 else None)
 
+    @property
+    def _chosen(self) -> str:
+        return self._field.text.strip() if self._marked is None else self._options[self._marked]
+
     def _send(self) -> None:
         """The words may be the end of a message that the question cut into, so that asks twice."""
-        answer = self._field.text.strip() if self._marked is None else self._options[self._marked]
-        if answer and self._cut_in:
+        if (answer := self._chosen) and self._cut_in:
             self._cut_in, self._wants_second_enter = False, True
         elif answer:
             self.close(answer)

@@ -3,7 +3,7 @@
 from bisect import bisect_right
 from collections.abc import Sequence
 from functools import lru_cache, partial
-from itertools import accumulate
+from itertools import accumulate, takewhile
 
 from rich.segment import Segment
 
@@ -30,7 +30,7 @@ class HunkScroll:
         self._palette = palette
         self._highlighted = lru_cache(128)(partial(hunk_lines, palette=palette))
         self._contents = [self._pieces(number) for number in range(len(review))]
-        self._seen: set[int] = set()  # the hunks whose end has been in view
+        self._seen: set[int] = set()  # the hunks whose last change has been in view
         self._lay_out()
         self._followed = 0  # the cursor, as the scroll knows it
 
@@ -66,6 +66,8 @@ class HunkScroll:
             self._reveal(cursor)
         lines = scroll.window(width, height)
         end = self._number(scroll.below) if scroll.below else len(self._review)
+        if scroll.below and scroll.below >= self._after_changes(end):
+            end += 1
         self._seen.update(range(self._number(scroll.shown[0]), end))
         return lines
 
@@ -113,6 +115,14 @@ class HunkScroll:
 
     def _start(self, number: int) -> Position:
         return self._starts[number], 0
+
+    def _after_changes(self, number: int) -> Position:
+        """Where the unchanged lines that end a hunk begin."""
+        hunk, scroll = self._review.hunk(number), self._scroll
+        context = tuple(takewhile(lambda line: line[0] == " ", reversed(hunk.lines)))
+        last = Hunk(hunk.old_start, hunk.new_start + len(hunk.lines), context)
+        rows = self._highlighted(last, "", scroll.width - _MARGIN) if context else ()
+        return scroll.moved(self._start(number + 1), -len(rows))
 
     def _showing_end(self, number: int) -> Position:
         return self._scroll.moved(self._start(number + 1), -self._scroll.height)

@@ -7,7 +7,7 @@ from rich.segment import Segment
 from ...values.approvals import Hunk
 from .changed_words import MOST_CHARACTERS, WordSpan, changed_words
 from .highlighting import highlight
-from .lines import Line, Trim, fill, fold, hang, over, restyle, shown
+from .lines import Line, Trim, fill, fold_indented, hang, over, restyle, shown
 from .palette import Palette
 
 _NUMBER_WIDTH = 4
@@ -105,5 +105,5 @@ def _rows(
     for start, end in words:
         code = restyle(code, start, end, emphasis)
     gutter: Line = [Trim(number, palette.muted), Segment(sign, ink), Trim(" ")]
-    rows = hang(fold(code, width - len(number) - 2), gutter)
+    rows = hang(fold_indented(code, width - len(number) - 2), gutter)
     return [fill(row, width, background) for row in rows]

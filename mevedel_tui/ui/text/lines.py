@@ -161,6 +161,15 @@ def fold(line: Line, width: int) -> list[Line]:
     return _broken(line, width, words=False)
 
 
+def fold_indented(line: Line, width: int) -> list[Line]:
+    """As `fold`, with further rows under the line's own indent, lest they read as a block's end."""
+    first, *rest = fold(line, width)
+    text = plain(first)
+    if not rest or not (indent := min(len(text) - len(text.lstrip(" ")), width // 3)):
+        return [first, *rest]
+    return hang([first, *fold(part(line, len(text)), width - indent)], [], [Trim(" " * indent)])
+
+
 def line_breaks(
     text: str, width: int, words: bool = True, clusters: Iterable[tuple[int, int]] | None = None
 ) -> Iterator[int]:

@@ -10,7 +10,21 @@ from rich.style import Style
 
 from ...values.text import one_line, printable
 from . import highlighting
-from .lines import Fold, Line, Trim, cells, clip, fill, fold, hang, plain, shown, under, wrap
+from .lines import (
+    Fold,
+    Line,
+    Trim,
+    cells,
+    clip,
+    fill,
+    fold,
+    fold_indented,
+    hang,
+    plain,
+    shown,
+    under,
+    wrap,
+)
 from .links import link_style, linked, parse_link
 from .markdown_blocks import DEFINITION, Block, split_blocks
 from .palette import Palette
@@ -93,7 +107,7 @@ def _fence(block: Block, language: str, width: int, palette: Palette) -> list[Li
         source = highlighting.highlight(f"{block.inside}\n{text}", language, palette)[1:]
     else:
         source = highlighting.highlight(text, language, palette)
-    rows = [row for line in source for row in fold(line, width - 2)]
+    rows = [row for line in source for row in fold_indented(line, width - 2)]
     if not block.text.endswith("\n"):
         rows[-1] = [*rows[-1], Fold("")]
     if not block.continues and (ground or block.head):

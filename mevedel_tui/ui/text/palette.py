@@ -79,7 +79,7 @@ _COLOURS = {
         success="green",
         warning="yellow",
         error="red",
-        function="blue",
+        function="bright_blue",  # plain blue is barely legible on black
     ),
 }
 

@@ -24,14 +24,17 @@ def first_changes(diff: str, title: str) -> Iterator[RowPart]:
     changes = [(name, change) for name, hunk in hunks for change in _changes_in(hunk)]
     whole = sum(len(change.lines) for _, change in changes) <= PREVIEW_DIFF_LINES
     room, named, left_out = PREVIEW_DIFF_LINES, title, len(diff) > _READ_SIZE
-    for name, change in changes:
+    for at, (name, change) in enumerate(changes):
         if not whole and room < 2:
             left_out = True
             break
-        if name != named:
+        is_new_file = name != named
+        if is_new_file:
             yield Detail(named := name, "clip", continues=True)
             room -= 1
         shown = change if whole else _fitted(change, room)
+        if at and not is_new_file and shown.lines[0][0] == "-":  # no number shows the jump
+            yield Detail("⋮", "clip", continues=True)
         lines = tuple(map(cut_short, shown.lines))
         yield DiffPart(name, replace(shown, lines=lines), continues=True)
         room -= len(shown.lines)

@@ -7,7 +7,7 @@ import pytest
 from mevedel_tui.inline.view import dialog_lines
 from mevedel_tui.ui.dialogs.ask import AskDialog
 from mevedel_tui.ui.keys import keys_in
-from mevedel_tui.ui.text.lines import cells
+from mevedel_tui.ui.text.lines import cells, plain
 from mevedel_tui.ui.text.palette import palette_for
 from mevedel_tui.values.actions import Keymap
 
@@ -65,3 +65,13 @@ async def test_a_long_question_fits_and_the_marked_option_comes_into_view(width)
     text = "".join(segment.text for line in lines for segment in line)
     assert len(lines) <= 10 and max(map(cells, lines)) <= width and "\x1b" not in text
     assert width < 40 or "❯ 2." in text
+
+
+async def test_enter_is_offered_only_once_there_is_an_answer():
+    def offered():
+        return any("Enter answer" in plain(line) for line in dialog_lines(dialog, 80, 20))
+
+    dialog = asking()
+    assert not offered()
+    await answer_to(dialog, DOWN)
+    assert offered()

@@ -135,6 +135,13 @@ async def test_no_hunk_reads_accepted_until_it_is_and_those_not_seen_are_counted
     assert "not seen" not in user.dialog.sheet(*user.size).foot
 
 
+@pytest.mark.parametrize("height", range(8, 20))
+async def test_a_hunk_is_seen_once_its_last_change_is(height):
+    lines = (" a", " b", "-old", "+newest", " c", f" {'long ' * 30}", " d")
+    user = Reviewer((FileDiff("update", "a.py", (Hunk(1, 1, lines),)),), size=(76, height))
+    assert ("newest" in user.shown) == ("not seen" not in user.dialog.sheet(*user.size).foot)
+
+
 async def test_the_last_verdict_says_which_key_is_left_to_press():
     user = Reviewer(size=(76, 40))
     await user.press("y")

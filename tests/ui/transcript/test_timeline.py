@@ -101,7 +101,8 @@ def test_calls_keep_the_order_that_the_model_gave_them(order):
 def test_a_small_edit_shows_each_change_after_one_line():
     hunk = "@@ -1,9 +1,9 @@\n a\n b\n c\n-d\n+D\n e\n f\n \n-g\n+G\n h\n"
     lines = drawn(Timeline([result("Edit", "a.py", diff=f"+++ b/a.py\n{hunk}")]))
-    assert [" ".join(line.split()) for line in lines[1:]] == ["3 c", "- d", "4 + D", "- g", "8 + G"]
+    shown = [" ".join(line.split()) for line in lines[1:]]
+    assert shown == ["3 c", "- d", "4 + D", "│ ⋮", "- g", "8 + G"]
 
 
 def test_a_large_edit_shows_no_context_and_some_of_both_sides():
@@ -204,3 +205,11 @@ def test_a_minified_line_fills_neither_a_collapsed_row_nor_one_part():
     timeline.rows[0].expand(True)
     texts = [part.text for part in timeline.rows[0].parts()]
     assert max(map(len, texts)) < 5000 and "".join(texts).count("a=1;") == 3000
+
+
+def test_a_folded_line_of_a_diff_keeps_its_indent_and_a_distant_removal_is_set_apart():
+    long = "    x = " + "word + " * 14 + "end"
+    diff = f"--- a/a.py\n+++ b/a.py\n@@ -1,0 +1,1 @@\n+{long}\n@@ -50,1 +51,0 @@\n-y\n"
+    _, first, folded, *_, gap, removed = drawn(Timeline([result("Edit", "a.py", diff=diff)]))
+    assert len(folded) - len(folded.lstrip()) == first.index("x =")
+    assert gap.endswith("⋮") and removed.endswith("- y")
