@@ -175,12 +175,13 @@ async def test_an_interrupted_command_keeps_its_output_with_new_secrets_masked(c
     command = (
         "k=hush$((6*7))x9Qz7Lm2Wv; echo API_KEY=$k > .env; echo $k; printf 'at %s' 3; sleep 99"
     )
-    client.server.enqueue(Reply(tool_calls=[ToolCall("Bash", {"command": command})]))
+    client.server.enqueue(Reply(tool_calls=[ToolCall("Bash", {"command": f"seq 9999; {command}"})]))
     await client.submit("go")
     await until(lambda: any(isinstance(e, ToolOutput) and "at 3" in e.text for e in client.events))
     await interrupt(client)
     [result] = client.results
     assert result.summary.startswith("interrupted") and "at 3" in result.text
+    assert len(result.text) < 3000 and "artifact://" in result.text
     await client.send("Where did it hang?")
     assert "at 3" in client.sent and "hush42" not in client.sent + result.text
 

@@ -50,8 +50,10 @@ def command_outcome(job: Job) -> Outcome:
 
 
 def interrupted_outcome(job: Job) -> Outcome:
-    heading = "Error: the user interrupted this command. Its output so far:\n"
-    return replace(_report(job, heading, "interrupted", True), artifacts=job.output.artifacts)
+    """Only the end of its output, since the user may have stopped it as unwanted."""
+    heading = "Error: the user interrupted this command. This is where it had got to:\n"
+    outcome = _report(job, heading, "interrupted", failed=True, only_end=True)
+    return replace(outcome, artifacts=job.output.artifacts)
 
 
 def _ending(job: Job) -> Outcome:
@@ -93,16 +95,22 @@ def _last_words(job: Job) -> str:
 
 
 def _report(
-    job: Job, heading: str, summary: str, failed: bool = False, empty: str = "(no output)"
+    job: Job,
+    heading: str,
+    summary: str,
+    failed: bool = False,
+    empty: str = "(no output)",
+    only_end: bool = False,
 ) -> Outcome:
     """The unread output for both readers, between a heading and notes that only the model gets."""
     excerpt = job.take_unread()
     text = excerpt.text().rstrip("\n")
     notes = [job.output.legacy.doubt]
-    is_long = len(text) > 2 * PASSING_RUN_CHARACTERS
-    if is_long and _passed_tests(job):
+    is_kept = bool(job.output.address) and not job.output.problem
+    may_shorten = is_kept and len(text) > 2 * PASSING_RUN_CHARACTERS
+    if may_shorten and (only_end or (job.status == 0 and only_runs_tests(job.command))):
         end = text[-PASSING_RUN_CHARACTERS:]
-        heading += "[The run passed. This is its end.]\n"
+        heading += "" if only_end else "[The run passed. This is its end.]\n"
         text = end.partition("\n")[2] or end
         notes.append(_artifact_note(job))
     elif not excerpt.whole:
@@ -120,12 +128,6 @@ def _report(
     notes += [_withheld_note(job), _variables_note(job, text), _folder_note(job.conditions.places)]
     advice = ("" if text else empty) + "".join(f"\n[{note}]" for note in notes if note)
     return Outcome.framed(heading, text, advice, summary, failed)
-
-
-def _passed_tests(job: Job) -> bool:
-    """Whether it was a run of tests that passed, and all of its output is in an artifact."""
-    is_kept = bool(job.output.address) and not job.output.problem
-    return job.status == 0 and is_kept and only_runs_tests(job.command)
 
 
 def _own_programs_note(job: Job, text: str) -> str:
