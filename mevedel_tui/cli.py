@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING
 from . import __version__
 from .host.utf8_mode import restart_in_utf8
 from .values.errors import MevedelError, described
-from .values.text import nearest, printable, well_formed
+from .values.text import abridged, nearest, printable, well_formed
 
 if TYPE_CHECKING:
     from .launch import Options
@@ -33,6 +33,7 @@ SUBCOMMANDS = {
     "doctor": "check the settings, model, ripgrep, sandbox and clipboard",
 }
 INTERRUPTED = 130
+_TITLE_LENGTH = 24
 _PICK = "/resume"  # what `--resume` with no ID sends first, in a new session
 _NO_PICKER = (
     "--resume needs an ID when it comes with -p, --takeover or a message. `mevedel -r` alone opens "
@@ -311,12 +312,14 @@ def _say_how_to_continue(interface: "Interface", options: "Options") -> None:
     import shlex
 
     there = options.remote.arguments if options.remote else []
-    for slot in (*interface.others, interface.current):
-        if slot.session.status.saved:
-            places = slot.session.places
-            tree = [f"--worktree={places.root.name}"] if places.main else []
-            words = shlex.join([*there, *tree, "--resume", slot.session.id])
-            print(f"To continue: mevedel {printable(words)}", file=sys.stderr)
+    slots = (*interface.others, interface.current)
+    saved = [slot.session for slot in slots if slot.session.status.saved]
+    for session in saved:
+        tree = [f"--worktree={session.places.root.name}"] if session.places.main else []
+        words = shlex.join([*there, *tree, "--resume", session.id])
+        title = abridged(session.status.title, _TITLE_LENGTH) if len(saved) > 1 else ""
+        which = f" “{title}”" if title else ""
+        print(printable(f"To continue{which}: mevedel {words}"), file=sys.stderr)
 
 
 def _options(given: argparse.Namespace, attended: bool) -> "Options":

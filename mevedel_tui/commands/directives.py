@@ -66,7 +66,7 @@ async def settle_directive(session: Session, turn: Settled) -> None:
 
 async def _query(front: Front) -> str | None:
     """Ask until the query is valid, so that a slip does not cost the instruction."""
-    title, query = "Tag query for references to include (optional)", ""
+    title, query = "Tags of saved references to attach, or Enter for none", ""
     while (answer := await front.enter(title, query)) is not None:
         try:
             if query := answer.strip():

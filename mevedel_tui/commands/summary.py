@@ -10,6 +10,7 @@ from .base import Command, Front, text_of
 async def _summary(session: Session, front: Front, argument: Submission) -> None:
     if text := text_of(argument):
         await session.request(EditSummary(text))
+        session.say("The model now has your summary.")
         return
     summary = await session.request(ReadSummary())
     session.show("Edit the summary below, and send it.", plain=f"{summary}\n")

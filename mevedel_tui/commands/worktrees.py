@@ -38,15 +38,18 @@ async def fork_into_worktree(session: Session, front: Front, name: str) -> Sessi
 
     if not session.status.saved:
         raise MevedelError("This session is still empty. /worktree open NAME starts one there.")
-    if not (name := name or await _ask_for_a_name(front)):
+    if not (name := name or await _ask_for_a_name(front, session.status.title)):
         return None
     async with standstill(front, leaving=True):
         return await _enter(session, front, await session.target.call(ForkIntoWorktree(name)))
 
 
-async def _ask_for_a_name(front: Front) -> str:
+async def _ask_for_a_name(front: Front, title: str) -> str:
+    """It offers the first words of the session's title. Hyphens join words, as git needs."""
+    offered = "-".join(re.findall(r"\w+", title.lower())[:3])
     try:
-        return await front.enter("Name the worktree and its branch") or ""
+        typed = await front.enter("Name the worktree and its branch", offered)
+        return "-".join((typed or "").split())
     except MevedelError as error:  # this front cannot ask
         raise MevedelError("Name the worktree, as in /accept --worktree NAME.") from error
 

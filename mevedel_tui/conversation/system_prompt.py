@@ -49,7 +49,7 @@ class Instructions(Struct, frozen=True):
             if digest and key.startswith(STANDING) and key not in current:
                 label = key.removeprefix(STANDING)
                 text = wording.withdrawal(label)
-                note = Reminder("update", f"the end of {label}", text, shown=(Shown(key, ""),))
+                note = Reminder("update", f"the removal of {label}", text, shown=(Shown(key, ""),))
                 yield _addressed(note, label)
 
 

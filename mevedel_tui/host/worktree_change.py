@@ -81,7 +81,8 @@ class WorktreeChange:
         onto = self._git("rev-parse", self._ref)
         merged = self._git("rev-parse", "HEAD") if self._start() == onto else self._joined(onto)
         if originals := self._advance(onto, merged):
-            left += f" That replaces the uncommitted originals, which commit {originals} holds."
+            left += " It replaced the uncommitted changes that the worktree began with."
+            left += f" Commit {originals} keeps them as they were."
         self._git("merge", "--ff-only", *_CAREFUL, merged)
         return f"Merged {counted(commits, 'commit')} of {self.tree.name} into {self.base}.{left}"
 

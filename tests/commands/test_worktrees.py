@@ -238,7 +238,7 @@ async def test_a_merge_replaces_the_originals_of_what_a_fork_copied(forked, repo
     await forked.submit("/worktree merge")
     assert git(repo, "status", "--porcelain") == "?? later" and not (repo / "b").exists()
     assert [(repo / name).read_text() for name in ("a", "new")] == ["finished\n", "begun\n"]
-    assert git(repo, "show", forked.told.partition("which commit ")[2][:12] + ":a") == "begun"
+    assert git(repo, "show", forked.told.partition("Commit ")[2][:12] + ":a") == "begun"
 
 
 @pytest.mark.parametrize("since", ["echo more >> a", "echo part > a; git add a; echo begun > a"])
@@ -260,6 +260,14 @@ async def test_an_accepted_plan_is_carried_out_in_its_worktree(repo, model):
         await client.send("/accept edits --worktree planned", writing, "Done.")
         assert (client.session.places.root / "c").exists() and not (repo / "c").exists()
         assert "The plan." in client.sent
+
+
+async def test_words_typed_as_a_worktrees_name_are_joined(repo, model):
+    async with running(repo, model) as client:
+        await client.send("go", "ok")
+        client.front.entries = ["fix  the login"]
+        await client.send("/fork --worktree")
+        assert client.session.places.root.name == "fix-the-login"
 
 
 async def test_only_the_users_own_filters_run_and_no_hook(repo, model, home):

@@ -79,6 +79,7 @@ async def test_the_user_edits_the_summary_and_it_lasts(worked, root, model):
     await worked.send("/summary")
     assert worked.composer.draft.text == "/summary wrong_claim"
     await worked.send("/summary right_claim\non two lines")
+    assert "now has your summary" in worked.told
     await worked.send("go", call("Read", file_path="history://root"))
     assert worked.sent.count("right_claim\n") == 2 and "wrong_claim" not in worked.sent
 

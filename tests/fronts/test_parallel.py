@@ -61,8 +61,17 @@ def test_quitting_asks_while_a_turn_runs_in_the_background(terminal, server):
     assert "long task: a turn" in press(terminal, QUIT, "Quit while work is running?")
     press(terminal, ESCAPE, lambda screen: "Quit while" not in screen)
     press(terminal, QUIT, "Quit while work is running?")
-    press(terminal, QUIT, "To continue")
+    press(terminal, QUIT, "To continue: mevedel --resume")
     assert terminal.process.wait(30) == 0
+
+
+def test_on_leaving_several_sessions_each_is_named(terminal, server):
+    server.enqueue(SLOW, Reply("Answer two."))
+    press(terminal, "first task\r", "Begun.")
+    press(terminal, "/new\r", "1 working")
+    press(terminal, "second task\r", "Answer two.")
+    press(terminal, QUIT, "Quit while work is running?")
+    assert "“first task”" in press(terminal, QUIT, "To continue “second task”")
 
 
 def test_a_signal_ends_it_at_once_and_the_title_is_given_back(terminal, server):

@@ -139,7 +139,7 @@ def test_a_huge_paste_is_refused_and_the_draft_stays(start):
     terminal = start()
     terminal.send("draft")
     terminal.paste("x" * 10_000_000)
-    assert "❯ draft\n" in terminal.see("the limit is")
+    assert terminal.see(lambda screen: "the limit is" in screen and "❯ draft\n" in screen)
 
 
 def test_outside_text_emits_no_sequence(start, server):

@@ -12,6 +12,7 @@ from ...values.text import aligned
 WordSpan = tuple[int, int]  # characters of a line, counted after its sign
 
 _WORD = re.compile(r"[^\W_\u2e80-\U0010ffff]+|[^\S\n]+|.", re.DOTALL)  # CJK has no spaces
+_INDENT = re.compile(r"^[ \t]*", re.MULTILINE)
 MOST_CHARACTERS = 4000  # of a side that is compared
 _MOST_WORDS = 80  # between the common start and end. More count as one change
 _MOST_CHANGED = 0.7  # of a line
@@ -23,8 +24,9 @@ def changed_words(lines: Sequence[str]) -> list[list[WordSpan]]:
     for old, new in _replacements(lines):
         texts = ["\n".join(lines[at][1:] for at in side) for side in (old, new)]
         if max(map(len, texts)) <= MOST_CHARACTERS:
+            indents = set(_INDENT.findall(texts[0])) & set(_INDENT.findall(texts[1]))
             for side, text, changes in zip((old, new), texts, _changes(*texts), strict=True):
-                for at, found in zip(side, _by_line(text, changes), strict=True):
+                for at, found in zip(side, _by_line(text, changes, indents), strict=True):
                     spans[at] = found
     return spans
 
@@ -57,10 +59,12 @@ def _spans(words: list[str], changed: list[slice]) -> list[WordSpan]:
     return spans
 
 
-def _by_line(text: str, changes: list[WordSpan]) -> Iterator[list[WordSpan]]:
+def _by_line(text: str, changes: list[WordSpan], indents: set[str]) -> Iterator[list[WordSpan]]:
+    """An indent that both sides have is not marked, or it would seem that a block had moved."""
     offset = 0
-    for line in text.split("\n"):
-        clipped = ((max(start - offset, 0), min(end - offset, len(line))) for start, end in changes)
+    for line, indent in zip(text.split("\n"), _INDENT.findall(text), strict=True):
+        first = len(indent) if indent in indents else 0
+        clipped = ((max(a - offset, first), min(b - offset, len(line))) for a, b in changes)
         spans = [(start, end) for start, end in clipped if start < end]
         changed = sum(len(line[start:end].strip()) for start, end in spans)
         yield spans if changed <= _MOST_CHANGED * len(line.strip()) else []
