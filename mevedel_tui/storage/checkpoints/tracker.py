@@ -50,7 +50,6 @@ class Tracker:
         self._left_out: set[str] = set()  # folders
         self._linked: set[str] = set()  # files that can change under another name, unannounced
         self._walked = False
-        self._rules_changed = False
         self._batch = batch
         self._queue: deque[str] = deque()
         self._changes: list[FileChange] = []
@@ -60,6 +59,7 @@ class Tracker:
                 self._was_whole = True
             elif path[0] != "/":  # else it is in another folder of the workspace
                 self._set(path, seen)
+        self._rules_changed = bool(self._left_out)  # they may have, since an earlier client looked
 
     def look(self, batch: StoreBatch) -> list[FileChange]:
         """What changed since the last look. The first time, that was an earlier client's look."""
@@ -145,8 +145,11 @@ class Tracker:
             self._queue.append(path)
 
     def _folder(self, path: str, status: os.stat_result, old: IndexedPath | None) -> IndexedPath:
-        """A folder's entry. A held one stays held, or a new ignore rule would look like a loss."""
-        if old and stat.S_ISDIR(old.mode) and self._walked:
+        """A folder's entry. A held one stays held, or a new ignore rule would look like a loss.
+
+        One that was left out waits for `_take_in_folders`, or all that is in it would look new.
+        """
+        if old and stat.S_ISDIR(old.mode) and (self._walked or old.digest == UNHELD):
             return IndexedPath(old.digest, status.st_mode)
         held = self._holds(path, known=bool(old and old.digest == FOLDER))
         return IndexedPath(FOLDER if held else UNHELD, status.st_mode)
@@ -225,7 +228,7 @@ class Tracker:
             self._left_out.add(path)
 
     def _take_in_folders(self) -> None:
-        """Begin to hold folders that are no longer ignored. What they contain is not new."""
+        """Begin to hold the left-out folders that now can be. What they contain is not new."""
         if self._coverage.tracking_changed() or self._rules_changed:
             for path in filter(self._holds, sorted(self._left_out)):
                 self._mark(path, FOLDER)

@@ -159,6 +159,20 @@ def test_folders_past_the_limit_are_left_out_whole_and_stay_so(places, write, st
             assert [path for path in batch.unheld() if path[0] in "bc"] == ["b", "c"]
 
 
+@pytest.mark.parametrize("obstacle", ["a", ".gitignore"])
+def test_what_a_later_run_takes_in_is_not_new(places, write, sh, monkeypatch, obstacle):
+    monkeypatch.setattr(tracker, "MAX_HELD_FILES", 8)
+    write("b/old")
+    sh("mkdir a; cd a; touch 1 2 3 4 5 6" if obstacle == "a" else "echo b > .gitignore")
+    with closing(Checkpoints(places)) as checkpoints:
+        checkpoints.take()
+    sh(f"rm -r {obstacle}")
+    with closing(Checkpoints(places)) as checkpoints:
+        assert {path.partition("/")[0] for path in changed(checkpoints)} == {obstacle}
+        write("b/old", "edited")
+        assert changed(checkpoints) == ["b/old"]
+
+
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: path.write_bytes(b"junk" * 999)])
 def test_a_store_that_is_lost_is_filled_again(checkpoints, store, write, harm):
     write("a", "kept")
