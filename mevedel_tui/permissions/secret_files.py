@@ -11,7 +11,7 @@ import time
 from collections.abc import Iterable, Iterator
 from contextlib import suppress
 from functools import lru_cache
-from itertools import islice
+from itertools import filterfalse, islice
 
 from msgspec import Struct
 
@@ -43,7 +43,7 @@ class SecretFiles:
         self._watched: set[str] = set()
         self._read: dict[str, tuple[tuple[int, ...], str]] = {}  # each file's stamp and text
         self._secrets = frozenset[Secret]()
-        self._taken: dict[str, int] = {}  # how many values each ruled-out file gave
+        self._room = MAX_RULED_OUT_VALUES
         self._lock = threading.Lock()
         self._search: threading.Thread | None = None
         self._slow = False
@@ -99,15 +99,18 @@ class SecretFiles:
             text = text_of(path, MAX_CREDENTIAL_BYTES if credentials else MAX_RULED_OUT_BYTES)
             self._read[path] = stamp, text
             values = in_file(os.path.basename(path), text, credentials)
-            if new := set(values if credentials else self._share(path, values)) - self._secrets:
+            if new := (set(values) - self._secrets) if credentials else self._share(values):
                 self._secrets |= new
         return True
 
-    def _share(self, path: str, values: Iterable[Secret]) -> list[Secret]:
-        """As many of a ruled-out file's values as there is room for."""
-        self._taken.pop(path, None)
-        room = max(MAX_RULED_OUT_VALUES - sum(self._taken.values()), LEAST_VALUES)
-        self._taken[path] = len(share := list(islice(values, room)))
+    def _share(self, values: Iterable[Secret]) -> set[Secret]:
+        """As many of a ruled-out file's values as there is room for. A known one takes none."""
+        share = set[Secret]()
+        for value in filterfalse(self._secrets.__contains__, values):
+            share.add(value)
+            if len(share) >= max(self._room, LEAST_VALUES):
+                break
+        self._room -= len(share)
         return share
 
 
