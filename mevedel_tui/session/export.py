@@ -3,7 +3,8 @@
 import asyncio
 
 from ..target.saved_sessions import RenderConversation, WriteExport
-from ..values.text import printable
+from ..values.status import TITLE_LENGTH
+from ..values.text import abridged, printable
 from .conversations import Conversations
 from .requests import SessionRequest
 
@@ -16,6 +17,11 @@ class Export(SessionRequest[str], frozen=True):
     async def carry_out(self, live: Conversations) -> str:
         gate, target = live.state.gate, live.state.target
         await gate.refresh(search=True)
-        text = await target.call(RenderConversation(live.open.name))
-        masked = await asyncio.to_thread(lambda: printable(gate.strict.mask(text)))
-        return await target.call(WriteExport(masked, self.path))
+        title, text = await target.call(RenderConversation(live.open.name))
+
+        def masked() -> str:
+            """The title is cut only afterwards, since half a secret would not be masked."""
+            heading = abridged(gate.strict.mask(title), TITLE_LENGTH)
+            return printable(f"# {heading}\n\n{gate.strict.mask(text)}")
+
+        return await target.call(WriteExport(await asyncio.to_thread(masked), self.path))

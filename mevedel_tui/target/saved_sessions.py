@@ -1,7 +1,6 @@
 """Operations on saved sessions. Opening one is for `launch`, since it takes a new target."""
 
 import time
-from textwrap import shorten
 
 from ..host.store import make_ignored
 from ..resolver.session_markdown import project, readable_arguments
@@ -11,7 +10,6 @@ from ..storage.sessions import Sessions, SessionSummary
 from ..tools.patch.recovery import recover
 from ..values.entries import Prompt, Reply
 from ..values.errors import MevedelError
-from ..values.status import TITLE_LENGTH
 from ..values.text import counted, one_line
 from .base import Blocking, BlockingLookup
 from .workspace import Workspace
@@ -126,23 +124,21 @@ class RecoverPatches(Blocking[list[str]], frozen=True):
         return recover(workspace.places)
 
 
-class RenderConversation(BlockingLookup[str], frozen=True):
-    """As Markdown for a person, under the session's title and date."""
-
-    """A conversation of the open session as Markdown, less what was withdrawn. Not yet masked."""
+class RenderConversation(BlockingLookup[tuple[str, str]], frozen=True):
+    """A conversation's title and its Markdown, less what was withdrawn. Not yet masked or cut."""
 
     conversation: str
 
-    def work(self, workspace: Workspace) -> str:
+    def work(self, workspace: Workspace) -> tuple[str, str]:
         log = workspace.log
         kept = workspace.withdrawals().applied(list(log.branch(self.conversation)))
         first = next((each.draft.text for each in kept if isinstance(each, Prompt)), "")
-        # Cut between words, since half a secret would not be masked.
-        opening = shorten(first, TITLE_LENGTH, placeholder="…", break_on_hyphens=False)
-        title = workspace.sessions.name(log.id) or opening
         began = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(log.entries[0].time))
         about = f"Session `{log.id}` in {one_line(workspace.places.root.name)}, begun {began}."
-        return f"# {one_line(title) or log.id}\n\n{about}\n\n{project(kept, readable_arguments)}"
+        title = workspace.sessions.name(log.id)
+        if not title or title.endswith("…"):  # a fork's is cut already, maybe within a secret
+            title = first.strip() or log.id
+        return title, f"{about}\n\n{project(kept, readable_arguments)}"
 
 
 class WriteExport(Blocking[str], frozen=True):

@@ -297,3 +297,15 @@ async def test_a_session_whose_model_is_gone_is_not_sent_to_another(
         await client.send("/resume")
         await client.send("private words")
     assert len(model.requests) == 1 and "MEVEDEL_BASE_URL" in client.told
+
+
+@pytest.mark.parametrize("filler", ["x " * 38, "请" * 150 + " "], ids=["words", "no spaces"])
+async def test_an_exports_title_is_the_start_of_the_masked_message(root, model, write, filler):
+    phrase = "horse Battery st4ple correct zebra9"
+    async with running(root, model) as client:
+        await client.send(filler + phrase, "ok")
+        write(".env", f'PASSWORD="{phrase}"\n')
+        for line in ("/export first.md", "/fork", "/export fork.md"):
+            await client.send(line)
+    for exported in ((root / name).read_text() for name in ("first.md", "fork.md")):
+        assert exported.startswith(f"# {filler[:70]}") and "horse" not in exported
