@@ -203,7 +203,7 @@ def _subcommand_like(words: list[str]) -> str:
     match list(takewhile(lambda word: not word.startswith("-"), words)):
         case [word] if word.isalpha():
             return word
-        case ["resume", session] if session[:1].isdigit():
+        case ["resume", session, *said] if session[:1].isdigit() and ("-" in session or not said):
             return "resume"
         case ["help", subcommand] if subcommand in SUBCOMMANDS:
             return "help"

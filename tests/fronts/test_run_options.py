@@ -84,7 +84,12 @@ def test_a_word_for_one_of_our_flags_does_what_the_flag_does(root, model):
         assert mevedel(word, cwd=root) == mevedel(f"--{word}", cwd=root)
     mevedel("-p", "first_words", cwd=root)
     [session] = Sessions(Places.find(root)).ids()
-    for words in (["continue"], ["resume", "--last"], ["resume", session]):
+    for words in (
+        ["continue"],
+        ["resume", "--last"],
+        ["resume", session],
+        ["resume", session, "a"],
+    ):
         assert "first_words" in mevedel(*words, "--dry-run", cwd=root, stdin=b"next")[1]
     assert len(model.requests) == 1
 
@@ -95,6 +100,7 @@ def test_a_word_for_one_of_our_flags_does_what_the_flag_does(root, model):
         ("help me --dry-run", "help me"),
         ("run the tests --dry-run", "run the tests"),
         ("resume work --dry-run", "resume work"),
+        ("resume 2 jobs --dry-run", "resume 2 jobs"),
         ("hello --dry-run", "hello"),
         ("resume -p --dry-run", "resume"),
         ("--dry-run -- version", "version"),
