@@ -19,6 +19,7 @@ from ..text.scroll import Piece, Position, Scroll
 from .verdicts import Verdicts
 
 _MARGIN = 2
+_MEASURED_CHARACTERS = 1000  # of a line of context, which may be a whole minified file
 _UNSEEN = "! the model has not read these lines"
 _ACTIONS = {"add": "new file", "delete": "deleted", "move": "moved", "update": ""}
 
@@ -117,11 +118,11 @@ class HunkScroll:
         return self._starts[number], 0
 
     def _after_changes(self, number: int) -> Position:
-        """Where the unchanged lines that end a hunk begin."""
+        """Where the unchanged lines that end a hunk begin. It may err late, but never early."""
         hunk, scroll = self._review.hunk(number), self._scroll
-        context = tuple(takewhile(lambda line: line[0] == " ", reversed(hunk.lines)))
-        last = Hunk(hunk.old_start, hunk.new_start + len(hunk.lines), context)
-        rows = self._highlighted(last, "", scroll.width - _MARGIN) if context else ()
+        context = takewhile(lambda line: line[0] == " ", reversed(hunk.lines))
+        last = Hunk(1, 1, tuple(line[:_MEASURED_CHARACTERS] for line in context))
+        rows = self._highlighted(last, "", scroll.width - _MARGIN) if last.lines else ()
         return scroll.moved(self._start(number + 1), -len(rows))
 
     def _showing_end(self, number: int) -> Position:

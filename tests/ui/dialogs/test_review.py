@@ -1,3 +1,5 @@
+from itertools import product
+
 import pytest
 
 from mevedel_tui.ui.dialogs import hunks
@@ -140,6 +142,13 @@ async def test_a_hunk_is_seen_once_its_last_change_is(height):
     lines = (" a", " b", "-old", "+newest", " c", f" {'long ' * 30}", " d")
     user = Reviewer((FileDiff("update", "a.py", (Hunk(1, 1, lines),)),), size=(76, height))
     assert ("newest" in user.shown) == ("not seen" not in user.dialog.sheet(*user.size).foot)
+
+
+async def test_a_change_below_the_view_is_never_seen_however_its_context_folds():
+    for length, height in product(range(62, 72), range(8, 12)):
+        lines = (" a", " b", "-old", "+newest", *[" " + "c" * length] * 3)
+        user = Reviewer((FileDiff("update", "a.py", (Hunk(9990, 9990, lines),)),), (76, height))
+        assert "newest" in user.shown or "not seen" in user.dialog.sheet(*user.size).foot
 
 
 async def test_the_last_verdict_says_which_key_is_left_to_press():
