@@ -17,6 +17,7 @@ _USAGE = (
     "Use /worktree, /worktree open NAME, /worktree diff [NAME], "
     "/worktree merge [NAME] [-m MESSAGE] or /worktree discard [NAME]."
 )
+_OFFERED_CHARACTERS = 32  # so that a title with no spaces, as in Chinese, gives a name that fits
 _VERBS = {
     "open": "start a session there",
     "diff": "review its whole change",
@@ -46,7 +47,7 @@ async def fork_into_worktree(session: Session, front: Front, name: str) -> Sessi
 
 async def _ask_for_a_name(front: Front, title: str) -> str:
     """It offers the first words of the session's title. Hyphens join words, as git needs."""
-    offered = "-".join(re.findall(r"\w+", title.lower())[:3])
+    offered = "-".join(re.findall(r"\w+", title.lower()[:_OFFERED_CHARACTERS])[:3])
     try:
         typed = await front.enter("Name the worktree and its branch", offered)
         return "-".join((typed or "").split())

@@ -270,6 +270,17 @@ async def test_words_typed_as_a_worktrees_name_are_joined(repo, model):
         assert client.session.places.root.name == "fix-the-login"
 
 
+async def test_the_name_that_is_offered_for_a_worktree_can_be_used(repo, model):
+    async def accept(title, offered):
+        return offered
+
+    async with running(repo, model) as client:
+        await client.send("修" * 80, "ok")
+        client.front.enter = accept
+        await client.send("/fork --worktree")
+        assert set(client.session.places.root.name) == {"修"}
+
+
 async def test_only_the_users_own_filters_run_and_no_hook(repo, model, home):
     commit(repo, **{".gitattributes": "a filter=mine\nb filter=theirs\n"})
     git(repo, "config", "--global", "filter.mine.smudge", "tr a-z A-Z")
