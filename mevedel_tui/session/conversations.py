@@ -22,9 +22,10 @@ from ..values.changes import FileChange
 from ..values.entries import ONLY_FOR_MODEL, ROOT, Choices, Entry, Notice, Prompt, Reminder, Shown
 from ..values.errors import MevedelError
 from ..values.log import SaveError
-from ..values.status import TITLE_LENGTH, ModelStatus, Status, WaitingMessage
+from ..values.status import ModelStatus, Status, WaitingMessage
 from ..values.submission import Submission
-from ..values.text import abridged, counted
+from ..values.text import counted
+from ..values.titles import title_of
 
 _CHANGES_STATUS = (events.Logged, events.Replaced, events.TurnStarted, events.TurnEnded)
 _NAMED_FILES = 5
@@ -289,9 +290,7 @@ def _folder(places: Places) -> str:
 
 
 def _first_words(entries: Sequence[Entry]) -> str:
-    return next(
-        (abridged(e.draft.text, TITLE_LENGTH) for e in entries if isinstance(e, Prompt)), ""
-    )
+    return next((title_of(e.draft.text) for e in entries if isinstance(e, Prompt)), "")
 
 
 def choices_in(entries: Sequence[Entry]) -> Choices:

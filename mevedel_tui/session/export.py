@@ -3,8 +3,8 @@
 import asyncio
 
 from ..target.saved_sessions import RenderConversation, WriteExport
-from ..values.status import TITLE_LENGTH
-from ..values.text import abridged, printable
+from ..values.text import printable
+from ..values.titles import title_of
 from .conversations import Conversations
 from .requests import SessionRequest
 
@@ -17,11 +17,11 @@ class Export(SessionRequest[str], frozen=True):
     async def carry_out(self, live: Conversations) -> str:
         gate, target = live.state.gate, live.state.target
         await gate.refresh(search=True)
-        title, text = await target.call(RenderConversation(live.open.name))
+        name, first, text = await target.call(RenderConversation(live.open.name))
 
         def masked() -> str:
             """The title is cut only afterwards, since half a secret would not be masked."""
-            heading = abridged(gate.strict.mask(title), TITLE_LENGTH)
+            heading = gate.strict.mask(name) or title_of(gate.strict.mask(first))
             return printable(f"# {heading}\n\n{gate.strict.mask(text)}")
 
         return await target.call(WriteExport(await asyncio.to_thread(masked), self.path))

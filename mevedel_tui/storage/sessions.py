@@ -14,8 +14,8 @@ from msgspec.structs import replace
 
 from ..host.places import Places
 from ..host.store import make_private, write_atomically
-from ..values.status import TITLE_LENGTH
-from ..values.text import abridged, one_line, well_formed
+from ..values.text import one_line, well_formed
+from ..values.titles import title_of
 from .holder import Holder, new_holder, read_holder, write_holder
 from .locks import release_lock
 from .log import (
@@ -97,7 +97,7 @@ class Sessions:
 
     def title(self, session: str) -> str:
         with suppress(OSError):
-            return self.name(session) or abridged(first_prompt(self.path(session)), TITLE_LENGTH)
+            return self.name(session) or title_of(first_prompt(self.path(session)))
         return ""
 
     def name(self, session: str) -> str:

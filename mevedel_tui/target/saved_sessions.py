@@ -124,21 +124,21 @@ class RecoverPatches(Blocking[list[str]], frozen=True):
         return recover(workspace.places)
 
 
-class RenderConversation(BlockingLookup[tuple[str, str]], frozen=True):
-    """A conversation's title and its Markdown, less what was withdrawn. Not yet masked or cut."""
+class RenderConversation(BlockingLookup[tuple[str, str, str]], frozen=True):
+    """A conversation's name, first message and Markdown, less what was withdrawn. Not masked."""
 
     conversation: str
 
-    def work(self, workspace: Workspace) -> tuple[str, str]:
+    def work(self, workspace: Workspace) -> tuple[str, str, str]:
         log = workspace.log
         kept = workspace.withdrawals().applied(list(log.branch(self.conversation)))
         first = next((each.draft.text for each in kept if isinstance(each, Prompt)), "")
         began = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(log.entries[0].time))
         about = f"Session `{log.id}` in {one_line(workspace.places.root.name)}, begun {began}."
-        title = workspace.sessions.name(log.id)
-        if not title or title.endswith("…"):  # a fork's is cut already, maybe within a secret
-            title = first.strip() or log.id
-        return title, f"{about}\n\n{project(kept, readable_arguments)}"
+        name = workspace.sessions.name(log.id)
+        if name.endswith("…"):  # a fork's is cut already, maybe within a secret
+            name = ""
+        return name, first.strip() or log.id, f"{about}\n\n{project(kept, readable_arguments)}"
 
 
 class WriteExport(Blocking[str], frozen=True):

@@ -5,6 +5,7 @@ import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
+from ..values.titles import cut_between_words
 from .open_sessions import SessionSlot
 
 _NAME_CHARACTERS = 50
@@ -15,7 +16,7 @@ def title_sequence(current: SessionSlot, others: list[SessionSlot]) -> str:
     """The state comes first, since a tab cuts the end."""
     waiting = sum(slot.activity == "waiting" for slot in others)
     elsewhere = f"({waiting} waiting) " if waiting else ""
-    name = f"{current.name[:_NAME_CHARACTERS]} · " if current.status.title else ""
+    name = f"{cut_between_words(current.name, _NAME_CHARACTERS)} · " if current.status.title else ""
     title = f"{elsewhere}[{current.activity}] {name}{current.session.places.root.name} · mevedel"
     return _setting("".join(filter(str.isprintable, title)))
 

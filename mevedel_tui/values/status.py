@@ -10,7 +10,6 @@ from .model import Effort
 from .submission import Submission
 from .tasks import Task
 
-TITLE_LENGTH = 100  # characters of the first message, where a session has no name
 LinkState = Literal["up", "stalled", "reconnecting", "closed"]  # to a remote workspace
 
 
