@@ -219,7 +219,8 @@ def _with_mask_notes(expansion: Expansion, entries: Sequence[Visible]) -> Expans
         for report in expansion.reports
     )
     listed = ", ".join(masks[:3]) + (" and more" if len(masks) > 3 else "")
-    notice = f"The model gets {listed} in place of a secret. /unmask shows it."
+    hidden, them = ("a secret", "it") if len(masks) == 1 else ("secrets", "them")
+    notice = f"The model gets {listed} in place of {hidden}. /unmask shows {them}."
     return replace(expansion, reports=reports, notices=(*expansion.notices, notice))
 
 

@@ -58,7 +58,7 @@ class MediaError(MevedelError):
     """An image, a PDF or an Office file cannot be loaded."""
 
 
-def not_found(shown: str, advice: str = "Check the name, or find it with Glob.") -> ResolverError:
+def not_found(shown: str, advice: str = "Check the name, or search for it.") -> ResolverError:
     return MissingSelectionError(f"{shown} was not found. {advice}")
 
 

@@ -39,13 +39,13 @@ def cut_line(shown: str, number: int, reached: int) -> str:
     return f" … [line cut; continue with {call}]"
 
 
-def past_end(shown: str, asked: int, total: int, limit: int = PAGE_LINES) -> PastEndError:
-    call = read_call(shown, offset=max(1, total - limit + 1), limit=limit)
-    return PastEndError(
-        f"Line {asked} is past the end of {shown}, which has {counted(total, 'line')}. "
-        f"For the last page, call {call}.",
-        total,
-    )
+def past_end(shown: str, asked: int, total: int, limit: int | None = None) -> PastEndError:
+    """Only a read by pages, which has a `limit`, is told how to get the last one."""
+    text = f"Line {asked} is past the end of {shown}, which has {counted(total, 'line')}."
+    if limit:
+        call = read_call(shown, offset=max(1, total - limit + 1), limit=limit)
+        text += f" For the last page, call {call}."
+    return PastEndError(text, total)
 
 
 def with_notes(body: str, *notes: str) -> str:

@@ -93,6 +93,7 @@ async def test_each_rejection_is_explained_to_both(places, root, write, token, s
     assert note.kind == "note" and note.text.startswith(f"{placeholder} is a system annotation")
     assert states(expansion) == [state, "new"] and "line 1" in attachment.text
     assert len(expansion.notices) == 1 and token in expansion.notices[0]
+    assert "Read(file_path" not in expansion.notices[0] + expansion.reports[0].note
     assert "SECRET" not in sent_text(expansion)
 
 
