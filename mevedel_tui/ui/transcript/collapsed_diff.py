@@ -33,8 +33,9 @@ def first_changes(diff: str, title: str) -> Iterator[RowPart]:
             yield Detail(named := name, "clip", continues=True)
             room -= 1
         shown = change if whole else _fitted(change, room)
-        if at and not is_new_file and shown.lines[0][0] == "-":  # no number shows the jump
-            yield Detail("⋮", "clip", continues=True)
+        if at and not is_new_file and all(line[0] == "-" for line in shown.lines[:2]):
+            yield Detail("⋮", "clip", continues=True)  # no line number is near to show the jump
+            room -= 1
         lines = tuple(map(cut_short, shown.lines))
         yield DiffPart(name, replace(shown, lines=lines), continues=True)
         room -= len(shown.lines)

@@ -101,8 +101,7 @@ def test_calls_keep_the_order_that_the_model_gave_them(order):
 def test_a_small_edit_shows_each_change_after_one_line():
     hunk = "@@ -1,9 +1,9 @@\n a\n b\n c\n-d\n+D\n e\n f\n \n-g\n+G\n h\n"
     lines = drawn(Timeline([result("Edit", "a.py", diff=f"+++ b/a.py\n{hunk}")]))
-    shown = [" ".join(line.split()) for line in lines[1:]]
-    assert shown == ["3 c", "- d", "4 + D", "│ ⋮", "- g", "8 + G"]
+    assert [" ".join(line.split()) for line in lines[1:]] == ["3 c", "- d", "4 + D", "- g", "8 + G"]
 
 
 def test_a_large_edit_shows_no_context_and_some_of_both_sides():
