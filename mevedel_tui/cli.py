@@ -9,7 +9,6 @@ import sys
 from contextlib import AbstractContextManager, nullcontext, suppress
 from functools import partial
 from importlib import import_module
-from itertools import takewhile
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -175,32 +174,38 @@ def _run(words: list[str]) -> int:
 
 def _as_meant(words: list[str], command_line: argparse.ArgumentParser) -> list[str]:
     """Keep what was meant as a subcommand from being sent to the model, and paid for."""
-    if not (word := _subcommand_like(words)):
+    given, _ = command_line.parse_known_intermixed_args(words)
+    if not (word := _verb(given.prompt)) or _is_surely_a_message(given, words):
         return words
     if word in _WORDS_FOR_FLAGS:
-        latest = word == "resume" and "--last" in words
-        return ["--continue" if latest else f"--{word}", *(w for w in words[1:] if w != "--last")]
+        flag = "--continue" if word == "resume" and "--last" in words else f"--{word}"
+        return [flag if each == word else each for each in words if each != "--last"]
     if advice := _advice_on(word):
         escape = "To send it as a message, put -- before it."
-        command_line.exit(2, f"mevedel: {word} is not a subcommand.\n{advice}.\n{escape}\n")
+        command_line.exit(2, f"mevedel: {word} is not a subcommand here.\n{advice}.\n{escape}\n")
     return words
+
+
+def _is_surely_a_message(given: argparse.Namespace, words: list[str]) -> bool:
+    if words[0] == "exec":  # the flags after it are another client's
+        return False
+    is_script = given.print or ((given.json or given.dry_run) and words[0].startswith("-"))
+    return is_script or given.resume is not None or "--" in words
 
 
 def _advice_on(word: str) -> str:
     for advice, theirs in _OTHER_CLIENTS_SUBCOMMANDS.items():
         if word in theirs.split():
             return advice
+    if word in SUBCOMMANDS:
+        return f"Put it first, as in `mevedel {word}`"
     meant = nearest(word, [*SUBCOMMANDS, *_WORDS_FOR_FLAGS], _SLIP)
     return meant and f"The nearest is `mevedel {meant}`"
 
 
-def _subcommand_like(words: list[str]) -> str:
-    """The first word, unless it begins a sentence or a flag shows that it is a message."""
-    if words[:1] == ["exec"]:
-        return "exec"
-    if {"-p", "--print", "-c", "--continue", "-r", "--resume"} & set(words):
-        return ""
-    match list(takewhile(lambda word: not word.startswith("-"), words)):
+def _verb(words: list[str]) -> str:
+    """The first word of a prompt that has the shape of a subcommand, and not of a sentence."""
+    match words:
         case [word] if word.isalpha():
             return word
         case ["resume", session, *said] if session[:1].isdigit() and ("-" in session or not said):
@@ -209,7 +214,7 @@ def _subcommand_like(words: list[str]) -> str:
             return "help"
         case ["run", prompt] if " " in prompt:
             return "run"
-        case ["auth", "login" | "logout" | "list" | "status"] | ["config", "get" | "set", *_]:
+        case ["exec", *_] | ["auth", "login" | "logout"] | ["config", "get" | "set", *_]:
             return words[0]
     return ""
 

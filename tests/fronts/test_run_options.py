@@ -71,7 +71,9 @@ def test_another_clients_flag_is_refused_with_the_name_of_ours(root, model, word
         (["run", "fix it"], "mevedel -p PROMPT"),
         (["auth", "login"], "mevedel login"),
         (["upgrade"], "pipx"),
+        (["--inline", "exec", "fix it"], "mevedel -p PROMPT"),
         (["doctr"], "mevedel doctor"),
+        (["--trust", "doctor"], "Put it first"),
     ],
 )
 def test_another_clients_subcommand_is_refused_with_what_to_type(root, model, words, ours):
@@ -104,6 +106,7 @@ def test_a_word_for_one_of_our_flags_does_what_the_flag_does(root, model):
         ("hello --dry-run", "hello"),
         ("resume -p --dry-run", "resume"),
         ("--dry-run -- version", "version"),
+        ("--dry-run status", "status"),
     ],
 )
 def test_a_message_may_begin_with_such_a_word(root, model, words, message):
