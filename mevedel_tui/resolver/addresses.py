@@ -52,6 +52,8 @@ def parse(target: str) -> Address | None:
     if not (match := _SCHEME.match(target)):
         return None
     scheme, body = match[1].lower(), target[match.end() :]
+    if scheme in ("http", "https"):
+        raise _invalid(target, "it is a web page. WebFetch or a mention with @ reads one")
     if scheme not in SCHEMES:
         known = ", ".join(map(spell, SCHEMES))
         raise _invalid(target, f"its scheme is unknown. Use a file path or one of {known}")

@@ -53,6 +53,11 @@ def test_a_bad_address_never_becomes_a_path(spelt):
         parse(spelt)
 
 
+def test_a_web_page_is_answered_with_the_tool_that_reads_it():
+    with pytest.raises(InvalidSyntaxError, match="WebFetch"):
+        parse("HTTPS://example.org/guide")
+
+
 def test_an_unencoded_mcp_uri_is_answered_with_its_spelling():
     with pytest.raises(InvalidSyntaxError, match="Write mcp://docs/file%3A%2F%2F%2Fa"):
         parse("mcp://docs/file:///a")
