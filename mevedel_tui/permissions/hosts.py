@@ -39,6 +39,13 @@ def is_private(host: str) -> bool:
     return is_loopback(host)
 
 
+def rule_for(host: str, port: int) -> str:
+    """The rule to offer. On this machine it names the port, since each is another server."""
+    if not is_loopback(host):
+        return f"Web({host})"
+    return f"Web([{host}]:{port})" if ":" in host else f"Web({host}:{port})"
+
+
 def decide_host(access: WebAccess, deny: Rules, ask: Rules, allow: Rules) -> Decision:
     """The same in every mode, and in Plan."""
     host, port = access.host, access.port
@@ -47,7 +54,7 @@ def decide_host(access: WebAccess, deny: Rules, ask: Rules, allow: Rules) -> Dec
         return denied_by(rule)
     if rule := _first(ask, names, port, wildcards=by_name):
         return asked_by(rule)
-    offered = (f"Web({host})",)
+    offered = (rule_for(host, port),)
     if access.addresses:
         for address in filter(is_private, access.addresses):
             if not _first(allow, [host, address], port, wildcards=False):

@@ -12,6 +12,7 @@ from contextlib import suppress
 from functools import partial
 from importlib import import_module
 
+from ...permissions.hosts import rule_for
 from ...values.errors import MevedelError
 from .gate import Visit
 from .loopback import NAMES, missed_ports
@@ -80,7 +81,7 @@ class CommandProxy:
         missed = missed_ports(command, output, set(self.shown)) if self._ports else {}
         return notes + [
             f"Port {port} of the user's machine is closed to the sandbox. Put its URL in the "
-            f"command to ask the user, who can also allow it with --allow 'Web({name})'."
+            f"command to ask the user, who can also allow it with --allow '{rule_for(name, port)}'."
             for port, name in missed.items()
         ]
 

@@ -80,6 +80,14 @@ def test_what_a_rule_allows_in_every_mode_and_in_plan(places, rule, host, allowe
         assert decision.verdict == ("allow" if allowed else "ask")
 
 
+@pytest.mark.parametrize("host", ["localhost", "127.0.0.1", "::1", "example.com"])
+def test_the_offered_rule_opens_no_other_server_of_this_machine(places, host):
+    offered = permissions_for(places, "ask").decide(WebAccess(host, 3000), "open").rules
+    allowing = permissions_for(places, "ask", allow=offered)
+    verdicts = [allowing.decide(WebAccess(host, port), "open").verdict for port in (3000, 5432)]
+    assert verdicts == ["allow", "allow" if host == "example.com" else "ask"]
+
+
 @pytest.mark.parametrize("text", ["https://a.com", "a.com/x", "a*.com", "a b", "a..b", "a:b", "'"])
 def test_what_is_no_host_is_refused_in_a_rule_and_in_a_request(text):
     with pytest.raises(RuleError, match="name a host"):

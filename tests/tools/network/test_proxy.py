@@ -96,7 +96,7 @@ async def sandbox(places):
 async def test_a_host_is_reached_only_under_a_rule(sandbox, site, host, flags):
     command = f"curl -sSf {flags} {site.url}/page"
     refused = await (await sandbox("Web(*)")).bash(command)
-    assert refused.failed and f"--allow 'Web({host})'" in refused.text
+    assert refused.failed and f"--allow 'Web({host}:" in refused.text
     assert "escalate" not in refused.text and not site.seen
     assert (await (await sandbox(f"Web({host})")).bash(command)).text == "served"
 
@@ -139,7 +139,7 @@ async def test_an_allowed_host_that_is_down_is_not_called_refused(sandbox, site)
 @pytest.mark.parametrize("host", ["127.0.0.1"])
 async def test_a_port_that_only_a_file_names_needs_a_rule(sandbox, site, write):
     write("get.sh", f"curl -sS {site.url}/page")
-    assert "--allow 'Web(127.0.0.1)'" in (await (await sandbox()).bash("sh get.sh")).text
+    assert "--allow 'Web(127.0.0.1:" in (await (await sandbox()).bash("sh get.sh")).text
     assert (await (await sandbox("Web(localhost:1)")).bash("sh get.sh")).failed
     assert (await (await sandbox("Web(localhost)")).bash("sh get.sh")).text == "served"
 
@@ -236,7 +236,7 @@ async def test_on_macos_only_the_proxys_port_is_open_and_loopback_goes_by_it(pla
     curl = [shutil.which("curl"), "-s", site.url]
     ran = await asyncio.to_thread(subprocess.check_output, curl, env=proxy.environment({}))
     proxy.close()
-    assert b"--allow 'Web(127.0.0.1)'" in ran and not site.seen
+    assert b"--allow 'Web(127.0.0.1:" in ran and not site.seen
 
 
 @pytest.mark.parametrize("scheme", ["http://", ""])
@@ -252,7 +252,7 @@ async def test_one_approval_covers_a_command_and_the_host_that_it_names(
         assert [result.text for result in client.results[1:]] == ["served"] * 3
         assert len(client.front.approvals) == len(site.seen) == 3
         for asked in client.front.approvals:
-            assert "connects to 127.0.0.2" in asked.reason and "Web(127.0.0.2)" in asked.rules
+            assert "connects to 127.0.0.2" in asked.reason and "Web(127.0.0.2:" in asked.rules[-1]
             assert "Web(headers.sh)" not in asked.rules
 
 

@@ -118,5 +118,5 @@ async def test_a_bad_address_is_refused_unasked(client, site, url):
 
 def test_under_print_a_host_needs_a_rule(root, model, site):
     model.enqueue(call("WebFetch", url=site.serve()))
-    assert "Web(127.0.0.1)" in mevedel("-p", "--mode", "full-auto", "go", cwd=root)[2]
+    assert "Web(127.0.0.1:" in mevedel("-p", "--mode", "full-auto", "go", cwd=root)[2]
     assert not site.visits
