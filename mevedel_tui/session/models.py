@@ -113,12 +113,16 @@ class ListModels(SessionRequest[Offers], frozen=True):
 
 
 class ListAllModels(SessionRequest[Offers], frozen=True):
-    """The models of every server that is set up. One that fails is left out, with a warning."""
+    """The models of every server that is set up, and the one in use.
+
+    A server that fails is left out, with a warning.
+    """
 
     async def carry_out(self, live: Conversations) -> Offers:
         state = live.state
         servers = endpoints(state.settings, state.models.environ, state.models.logins)
-        if (model := state.model) and model.endpoint.name != EMBEDDED:
+        model = state.model if state.model and state.model.endpoint.name != EMBEDDED else None
+        if model:
             servers = [model.endpoint, *(s for s in servers if s.name != model.endpoint.name)]
 
         async def offers(endpoint: Endpoint) -> Offers:
@@ -128,7 +132,10 @@ class ListAllModels(SessionRequest[Offers], frozen=True):
                 state.warn(str(error))
                 return ()
 
-        return sum(await asyncio.gather(*map(offers, servers)), ())
+        found = sum(await asyncio.gather(*map(offers, servers)), ())
+        if found and model and all(each.key != spelling_of(model) for each in found):
+            return (Option(spelling_of(model), model.name, "in use, though not listed"), *found)
+        return found
 
 
 class ModelsListedBefore(SessionRequest[Offers], frozen=True):

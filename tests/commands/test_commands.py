@@ -192,6 +192,18 @@ async def test_the_provider_can_change_mid_session(root, model, configure, write
         assert "dummy-key" not in str(request.headers)
 
 
+async def test_the_model_in_use_is_offered_even_if_its_server_does_not_list_it(root, model):
+    async with running(root, model) as client:
+        await client.send("/model unlisted")
+        await client.send("/model")
+        question = client.front.questions[-1]
+        assert [option.label for option in question.options[:2]] == ["unlisted", "scripted"]
+        client.front.choices = [question.current]
+        await client.send("/model")
+        await client.send("hi")
+    assert model.requests[-1].json["model"] == "unlisted"
+
+
 async def test_with_no_model_the_list_is_offered_and_the_draft_is_kept(root, server):
     async with running(root, server) as client:
         await client.send("hello")
