@@ -2,9 +2,12 @@
 
 import argparse
 import asyncio
+import shutil
+import sys
 import time
 from collections.abc import Awaitable, Callable
 from pathlib import Path
+from textwrap import TextWrapper
 from typing import Literal
 
 from ..launch import Options, launch
@@ -26,6 +29,7 @@ from ..values.text import printable
 
 Finding = tuple[Literal["ok", "warn", "FAIL"], str]
 _Check = Callable[[Session], Awaitable[Finding]]
+_INDENT = 16
 
 
 def run(arguments: list[str]) -> int:
@@ -118,7 +122,12 @@ async def _clipboard(session: Session) -> Finding:
 
 def _report(name: str, finding: Finding) -> None:
     level, text = finding
-    print(f"{level:<5}{name:<11}" + printable(text).replace("\n", "\n" + " " * 16))
+    lines = printable(text).split("\n")
+    if sys.stdout.isatty():
+        room = max(shutil.get_terminal_size().columns - _INDENT, 20)
+        wrapper = TextWrapper(room, break_long_words=False, break_on_hyphens=False)
+        lines = [part for line in lines for part in wrapper.wrap(line)]
+    print(f"{level:<5}{name}".ljust(_INDENT) + f"\n{' ' * _INDENT}".join(lines))
 
 
 _REMOTE_CHECKS: dict[str, _Check] = {"remote": _remote, "sessions": _sessions, "bash": _bash}

@@ -1,4 +1,10 @@
-from tests.support.command_line import mevedel
+import os
+import sys
+
+import pytest
+
+from tests.support.command_line import MEVEDEL, mevedel
+from tests.support.terminals import Recording
 
 
 def test_it_checks_each_part_and_sends_no_prompt(root, model):
@@ -17,3 +23,13 @@ def test_a_misspelt_setting_fails_with_the_right_one(root, model, configure):
     configure("thme = 'dark'")
     status, out, _ = mevedel("doctor", cwd=root)
     assert status == 1 and "line 1" in out and "`theme`" in out
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="the terminal reads /proc")
+def test_on_a_narrow_terminal_its_lines_break_between_words(root):
+    with Recording([*MEVEDEL, "doctor"], root, os.environ, 50, 60) as terminal:
+        terminal.see("clipboard")
+        terminal.finish()
+    lines = terminal.written.decode().splitlines()
+    assert all(len(line) <= 50 or len(line[16:].split()) == 1 for line in lines)
+    assert len(lines) > len(mevedel("doctor", cwd=root)[1].splitlines())
