@@ -150,9 +150,9 @@ class Shoot:
 
     async def steer(self, root):
         self.say("/pin docs/")
-        await self.user.sees("Pinned")
+        await self.user.sees("Kept word for word")
         self.say("/drop test_invoices")
-        await self.user.sees("Dropped")
+        await self.user.sees("No longer sent")
         (root / "billing/tax.py").write_text("RATE = 19\n")
         self.user.press("f2")
         await self.user.is_asked("s sort")
