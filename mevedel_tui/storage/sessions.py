@@ -32,6 +32,7 @@ from .log import (
 )
 
 TAKEOVER_SECONDS = 8.0  # for the holder to let go
+FORK_MARK = r"^Fork \d+: "  # begins the name that a fork is given
 
 
 class SessionSummary(Struct, frozen=True):
@@ -189,7 +190,7 @@ class Sessions:
 
     def _fork_title(self, session: str) -> str:
         """One that no other session has. The number comes first, since a list cuts off the end."""
-        title = re.sub(r"^Fork \d+: ", "", self.title(session))
+        title = re.sub(FORK_MARK, "", self.title(session))
         taken = set(map(self.title, self.ids()))
         return next(each for n in count(1) if (each := f"Fork {n}: {title}") not in taken)
 

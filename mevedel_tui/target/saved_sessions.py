@@ -1,12 +1,13 @@
 """Operations on saved sessions. Opening one is for `launch`, since it takes a new target."""
 
+import re
 import time
 
 from ..host.store import make_ignored
 from ..resolver.session_markdown import project, readable_arguments
 from ..storage.adoption import adopt, moved_workspaces
 from ..storage.journal import Journal
-from ..storage.sessions import Sessions, SessionSummary
+from ..storage.sessions import FORK_MARK, Sessions, SessionSummary
 from ..tools.patch.recovery import recover
 from ..values.entries import Prompt, Reply
 from ..values.errors import MevedelError
@@ -136,7 +137,7 @@ class RenderConversation(BlockingLookup[tuple[str, str, str]], frozen=True):
         began = time.strftime("%Y-%m-%d %H:%M %Z", time.localtime(log.entries[0].time))
         about = f"Session `{log.id}` in {one_line(workspace.places.root.name)}, begun {began}."
         name = workspace.sessions.name(log.id)
-        if name.endswith("…"):  # a fork's is cut already, maybe within a secret
+        if re.match(FORK_MARK, name):  # it is cut already, maybe within a secret
             name = ""
         return name, first.strip() or log.id, f"{about}\n\n{project(kept, readable_arguments)}"
 

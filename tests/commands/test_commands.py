@@ -311,9 +311,9 @@ async def test_a_session_whose_model_is_gone_is_not_sent_to_another(
     assert len(model.requests) == 1 and "MEVEDEL_BASE_URL" in client.told
 
 
-@pytest.mark.parametrize("filler", ["x " * 38, "请" * 150 + " "], ids=["words", "no spaces"])
+@pytest.mark.parametrize("filler", ["x " * 8, "x " * 38, "请" * 150 + " "], ids=len)
 async def test_an_exports_title_is_the_start_of_the_masked_message(root, model, write, filler):
-    phrase = "horse Battery st4ple correct zebra9"
+    phrase = "horse Battery st4ple correct! Zebra9"
     async with running(root, model) as client:
         await client.send(filler + phrase, "ok")
         write(".env", f'PASSWORD="{phrase}"\n')
