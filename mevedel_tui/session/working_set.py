@@ -43,6 +43,7 @@ from ..values.entries import (
     ToolResult,
 )
 from ..values.errors import MevedelError
+from ..values.estimator import Estimator
 from ..values.expansion import short_label
 from ..values.file_views import FileView, LineRange
 from ..values.log import Marks, is_dropped
@@ -70,8 +71,8 @@ _REMINDERS: dict[str, tuple[ContextKind, str]] = {
     "hook": ("notes", "a hook"),
 }
 _SOURCES = {"system": "built in", "skills": "skill list"}
-# Describing an entry means counting its tokens, so each is described once.
-_described: WeakKeyDictionary[Conversation, dict[int, tuple[Visible, ContextItem]]]
+# Each entry is described once, and counted again only when its server corrects the estimator.
+_described: WeakKeyDictionary[Conversation, dict[int, tuple[Visible, Estimator, ContextItem]]]
 _described = WeakKeyDictionary()
 
 
@@ -322,9 +323,12 @@ def _entry_items(
     newest = {view.path: view.digest for entry in carriers for view in entry.views}
     known = _described.setdefault(conversation, {})
     for entry in entries:
-        if entry.id not in known or known[entry.id][0] is not entry:
-            known[entry.id] = entry, _item(entry, log.entry(entry.id), context)
-        item = known[entry.id][1]
+        described, estimator, item = known.get(entry.id, (None, None, None))
+        if item is None or described is not entry:
+            item = _item(entry, log.entry(entry.id), context)
+        elif estimator != context.estimator:
+            item = replace(item, tokens=_size(entry, log.entry(entry.id), context))
+        known[entry.id] = entry, context.estimator, item
         state = _state(entry.id, context.marks, item.state)
         view = _view_shown(entry)
         is_stale = bool(view and view.digest != newest[view.path])
@@ -338,14 +342,12 @@ def _entry_items(
 def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
     """Describe an entry. It is as it was logged, and `sent` is what a drop or a fold left of it."""
     assert isinstance(entry, Visible)
-    estimator = context.estimator
+    tokens = _size(sent, entry, context)
     kind: ContextKind = "messages"
     match entry:
         case Segment():
-            label, source = "summary" if entry.summary else "", "compaction"
-            return ContextItem(
-                entry.id, kind, label, source, estimator.count(_content(sent) or entry.summary)
-            )
+            label = "summary" if entry.summary else ""
+            return ContextItem(entry.id, kind, label, "compaction", tokens)
         case Prompt():
             label, source = entry.draft.text, "you"
         case Reply(message=message):
@@ -359,11 +361,18 @@ def _item(sent: Visible, entry: Entry, context: Context) -> ContextItem:
             kind, source = _REMINDERS.get(entry.kind, ("notes", "mevedel"))
             label = short_label(entry.label)
     label = one_line(label[:_LABEL_LENGTH]).strip() or "(empty)"
-    tokens = tokens_of(entry if entry.id in context.dropped else sent, estimator)
     is_folded = entry.id in context.folded or type(sent) is not type(entry)
     state: ItemState = "folded" if is_folded else "fresh"
     file = view.path if (view := _view_shown(entry)) else ""
     return ContextItem(entry.id, kind, label, source, tokens, state, file=file)
+
+
+def _size(sent: Visible, entry: Entry, context: Context) -> int:
+    """The tokens of an entry as it is sent or, if it is dropped, as it would be."""
+    assert isinstance(entry, Visible)
+    if isinstance(entry, Segment):
+        return context.estimator.count(_content(sent) or entry.summary)
+    return tokens_of(entry if entry.id in context.dropped else sent, context.estimator)
 
 
 def _view_shown(entry: object) -> FileView | None:

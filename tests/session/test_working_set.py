@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 from msgspec.structs import replace
 
-from mevedel_tui.conversation.context import context_of
+from mevedel_tui.conversation.context import context_of, tokens_of
 from mevedel_tui.conversation.gather import request_for
 from mevedel_tui.providers.bodies import build_body
 from mevedel_tui.session.working_set import (
@@ -35,6 +35,17 @@ def loaded(write):
 
 async def items(client):
     return {item.label: item for item in (await client.session.request(ListWorkingSet())).items}
+
+
+async def test_an_item_is_counted_again_once_the_server_has_corrected_the_estimate(client, write):
+    write("zh.txt", "汉字的数量很多\n" * 1000)
+    await client.send("@zh.txt", "ok")
+    before = (await items(client))["zh.txt"].tokens
+    write("en.txt", "plain words to count\n" * 2000)
+    await client.send("@en.txt", "ok")
+    context = client.live.open.context
+    entry = next(each for each in context.entries if getattr(each, "label", "") == "zh.txt")
+    assert (await items(client))["zh.txt"].tokens == tokens_of(entry, context.estimator) != before
 
 
 async def test_what_is_loaded_is_listed_and_can_be_dropped_before_the_first_message(loaded, client):
