@@ -160,7 +160,12 @@ COMMANDS = (
     interface_action("sessions", "Switch between the open sessions"),
     interface_action("close", "Close this session, and show another open one"),
     Command("rename", "[TITLE]", "Name this session", _rename),
-    Command("export", "[PATH]", "Write this conversation to a new Markdown file", _export),
+    Command(
+        "export",
+        "[PATH]",
+        "Write this conversation to a new file: Markdown, or a page if PATH ends in .html",
+        _export,
+    ),
     Command(
         "delete", "[ID]", "Delete a saved session", _delete, _saved_sessions, needs_terminal=True
     ),

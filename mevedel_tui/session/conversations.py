@@ -170,6 +170,7 @@ class Conversations:
             unmasked=state.gate.lifted if self._counting else frozenset(),
             saved=bool(state.log.entries),
             title=self._title or _first_words(state.log.entries),
+            named=bool(self._title) and self._title != _first_words(state.log.entries),
             busy=self.busy,
             agents=tuple(self.agents.active),
             jobs=state.running_jobs,

@@ -25,6 +25,7 @@ def status_cells(status: Status) -> list[Cell]:
     cells = [
         *_whereabouts(status),
         *_folder(status),
+        *_name(status),
         _model(status.model),
         *_modes(status),
         *_context(status),
@@ -79,6 +80,10 @@ def _folder(status: Status) -> list[Cell]:
         (7, spelt(_within(name, 12), "") if kind else ""),
     )
     return [Cell(spelt(folder, branch), "accent" if kind else "muted", briefer)]
+
+
+def _name(status: Status) -> list[Cell]:
+    return [Cell(f"“{_within(status.title, 32)}”", briefer=((2, ""),))] if status.named else []
 
 
 def _within(name: str, size: int) -> str:

@@ -41,6 +41,7 @@ class Status(Struct, frozen=True, kw_only=True):
     unmasked: frozenset[str]
     saved: bool  # the session has entries
     title: str = ""  # its name, or else its first words
+    named: bool = False  # the title is more than its first words
     busy: bool  # some conversation or agent is at work
     agents: tuple[str, ...]  # those at work
     jobs: int  # that are running

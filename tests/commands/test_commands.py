@@ -1,6 +1,7 @@
 import re
 
 import pytest
+from bs4 import BeautifulSoup
 
 from mevedel_tui.commands.directives import write_directive
 from mevedel_tui.providers.client import Client
@@ -309,6 +310,28 @@ async def test_a_session_whose_model_is_gone_is_not_sent_to_another(
         await client.send("/resume")
         await client.send("private words")
     assert len(model.requests) == 1 and "MEVEDEL_BASE_URL" in client.told
+
+
+async def test_a_page_is_exported_in_which_outside_text_stays_text(client, root, write):
+    write(".env", "PASSWORD=hunter2-correct-horse\n")
+    tags = "<script>go()</script> ![x](http://a.test/x.png) [y](javascript:go())"
+    await client.send("Is </title> hunter2-correct-horse safe", f"**No.** {tags}")
+    await client.send("/export talk.HTML")
+    page = BeautifulSoup((root / "talk.HTML").read_text(), "html.parser")
+    assert page.title.text.startswith("Is ") and "hunter2" not in str(page)
+    assert page.strong.text == "No." and "<script>go()</script>" in page.text
+    assert not page.select("script, img, a[href^=javascript]")
+
+
+async def test_the_status_line_names_a_session_only_once_it_is_given_a_name(client):
+    def line():
+        return " ".join(cell.text for cell in status_cells(client.session.status))
+
+    await client.send("first_words", "ok")
+    await client.session.name()
+    assert "first_words" not in line()
+    await client.send("/rename The parser")
+    assert "The parser" in line()
 
 
 @pytest.mark.parametrize("filler", ["x " * 8, "x " * 38, "请" * 150 + " "], ids=len)
