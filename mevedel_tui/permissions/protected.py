@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 
 from ..host.places import Places
-from ..setups.locations import settings_paths
+from ..setups.locations import SETTINGS_ENDINGS, settings_paths
 from .secret_names import holds_login, is_secret_file
 
 _HOME_SECRETS = """
@@ -38,6 +38,7 @@ _HOME_PROTECTED = """
     .claude/skills .gitconfig .config/git .profile .bashrc .bash_profile .zshrc .zshenv .zprofile
     .config/fish .local/share/mevedel/remote
 """.split()
+_PROTECTED_ANYWHERE = ("/.git", "/.mcp.json", "/.mevedel/config.toml", *SETTINGS_ENDINGS)
 
 
 def is_within(path: str, folder: str) -> bool:
@@ -89,9 +90,9 @@ class Protected:
 
     def guarded(self, path: str) -> bool:
         """Whether writing there changes settings, instructions or what git runs."""
-        path = path.lower()
-        named = "/.git/" in f"{path}/" or path.endswith(("/.mcp.json", "/.mevedel/config.toml"))
-        return named or f"{path}/".startswith(self._guarded_prefixes)
+        path = f"{path.lower()}/"
+        named = any(f"{name}/" in path for name in _PROTECTED_ANYWHERE)
+        return named or path.startswith(self._guarded_prefixes)
 
 
 def _with_targets(paths: list[Path]) -> list[str]:

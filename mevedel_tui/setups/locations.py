@@ -58,6 +58,11 @@ _SETTINGS = {
     "codex": "config.toml hooks.json rules",
     "opencode": "opencode.json opencode.jsonc",
 }
+SETTINGS_ENDINGS = tuple(  # of paths, so that a file is known before it exists
+    f"/{name}" if client == "opencode" else f"/{_PROJECT_FOLDERS[client]}/{name}"
+    for client, names in _SETTINGS.items()
+    for name in names.split()
+)
 _SETTINGS_IN_FOLDERS = {"rules": "*.rules", "managed-settings.d": "[!.]*.json"}
 _UNUSED = {
     "claude": "output-styles workflows managed-mcp.json",
