@@ -33,6 +33,8 @@ _SHORTEST_PHRASE = 15  # few words of a language are as long
 _WORDS = r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY"
 _SHORT_WORDS = r"(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)"
 _SECRET_NAME = rf"{_WORDS}|TOKEN$|{_SHORT_WORDS}$|_PWD$|^(OP|BW)_SESSION"
+_QUALIFIED_NAME = r"(^|_)(TOKEN|PASS)_"  # as in `DB_PASS_PROD`, whose value may be a plain word
+_AMOUNT_OR_PLACE = r"\d+$|[~.]*/|https?://"
 # Names such as `MAX_TOKENS`, `SORT_KEY` and `PASSWORD_FILE`, where the value decides.
 _DOUBTFUL_NAME = rf"{_WORDS}|TOKEN(?!IZ)|{_SHORT_WORDS}(_|$)|KEYS?(_|$)|(SALT|SESSION)$"
 _SETTING_NAME = (
@@ -54,7 +56,8 @@ def holds_secret(name: str, value: str) -> bool:
     name = name.upper().replace("-", "_")  # as in a header
     if name.startswith("GIT_CONFIG_KEY_") or value.lower() in _SWITCHES:
         return False
-    if re.search(_SECRET_NAME, name) and not re.search(_SETTING_NAME, name):
+    qualified = re.search(_QUALIFIED_NAME, name) and not re.match(_AMOUNT_OR_PLACE, value)
+    if (qualified or re.search(_SECRET_NAME, name)) and not re.search(_SETTING_NAME, name):
         return True
     return bool(re.search(_DOUBTFUL_NAME, name)) and not _is_setting(value)
 

@@ -181,6 +181,8 @@ def test_the_value_decides_where_a_name_could_be_a_settings():
     ordinary += " AUTH_URL=https://example.com/login PASSWORD_FILE=/run/secrets/db"
     secret = "STRIPE_KEY=word DB_PASSWORD_PROD=word GH_TOKEN_WORK=7fK2mQ9xTz4L API_KEYS=a1b2c3d4"
     secret += " WEBHOOK_URL=https://example.com/T0A1/x9Yz8 CACHE_KEY=9f86d081884c7d65"
+    secret += " DB_PASS_PROD=swordfish TOKEN_CI=correct-horse"
+    ordinary += " TOKEN_URL=https://example.com/oauth"
     inherited = dict(pair.split("=") for pair in f"{ordinary} {secret}".split())
     given = command_environment(inherited, ())
     assert [f"{name}={given[name]}" for name in inherited if name in given] == ordinary.split()
