@@ -7,15 +7,19 @@ import asyncio
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import suppress
 from functools import partial
+from itertools import takewhile
 
 from ..definitions.roles import Role
+from ..target.change_reports import changed_files, without_folders
 from ..target.definitions import ListRoles
 from ..tools.base import Outcome
+from ..values.changes import net_changes
 from ..values.draft import Draft
 from ..values.entries import (
     ROOT,
     AgentState,
     Carrier,
+    Changer,
     Entry,
     Notice,
     Reminder,
@@ -116,7 +120,8 @@ class Agents:
         for path in self._state.log.conversations():
             state = self._state.log.agent_state(path)
             if state and state.state == "active":
-                Conversation(self._state, path).record(AgentState(state.role, "interrupted"))
+                child = Conversation(self._state, path)
+                child.record(self._ended(child, state.role, "interrupted"))
 
     def _awaited(self, name: str, result: Shown) -> bool:
         """Whether the root has yet to answer this result, of work that it gave on this branch."""
@@ -155,12 +160,20 @@ class Agents:
 
     def _settle(self, child: Conversation, role: Role, ending: Ending) -> None:
         child.last_request = None  # it may hold large media
-        result = _result(child, ending)
+        ended = self._ended(child, role.name, ending)
         with suppress(SaveError):  # the root's next write reports it
-            child.record(AgentState(role.name, ending, result))
+            child.record(ended)
         if ending == "failed":
-            self._state.warn(f"The agent /{child.name} failed: {result}")
+            self._state.warn(f"The agent /{child.name} failed: {ended.result}")
         self._settled.set()
+
+    def _ended(self, child: Conversation, role: str, ending: Ending) -> AgentState:
+        """From its last turn alone. An earlier reply would pass for the new message's answer."""
+        turn = [*takewhile(lambda e: not isinstance(e, AgentState), reversed(child.branch))][::-1]
+        changes = net_changes(c for e in turn if isinstance(e, Changer) for c in e.changes)
+        files = without_folders([*{c.path: c for c in changes if not c.unsure}.values()])
+        summary = changed_files(files, self._state.places)
+        return AgentState(role, ending, _result(turn, ending), summary)
 
     async def _woken(self, timeout: float) -> None:
         self._settled.clear()
@@ -217,11 +230,9 @@ def _name(conversation: str) -> str:
     return conversation.removeprefix(f"{ROOT}/")
 
 
-def _result(child: Conversation, ending: Ending) -> str:
-    """This turn's last reply or error. An earlier one would pass for the new message's answer."""
-    for entry in reversed(child.branch):
-        if isinstance(entry, AgentState):
-            break
+def _result(turn: Sequence[Entry], ending: Ending) -> str:
+    """The turn's last reply or error."""
+    for entry in reversed(turn):
         if ending == "done" and isinstance(entry, Reply):
             return entry.message.text
         if ending == "failed" and isinstance(entry, Notice) and entry.level == "error":

@@ -191,7 +191,7 @@ class Permissions:
         sections = [_section(title, items) for title, items in lists.items() if items]
         confinement = "confined" if self._sandboxed() else "**not confined**"
         heading = f"Mode: **{self.mode}**. Commands are {confinement}. {self.problem}".strip()
-        return "\n\n".join([heading, *(sections or ["There are no rules."])])
+        return "\n\n".join(["### Permissions", heading, *(sections or ["There are no rules."])])
 
     def _update_saved(self, change: Callable[[tuple[str, ...]], tuple[str, ...]]) -> None:
         if self._given is None:

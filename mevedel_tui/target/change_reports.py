@@ -77,17 +77,21 @@ def without_folders(changes: Sequence[FileChange]) -> list[FileChange]:
     return [c for c in outside_git if c.before == UNHELD or _is_file(c.old) or _is_file(c.new)]
 
 
+def changed_files(files: Sequence[FileChange], places: Places) -> str:
+    """The changes in a few words, for a row. A narrow row loses its end, so a count comes first."""
+    said = listed(names := [shown_name(change.path, places) for change in files[:_NAMED_FILES]])
+    if len(files) > len(names):
+        said = f"{counted(len(files), 'file')}: {said}, …"
+    return f"changed {said}" if files else ""
+
+
 async def with_changes(
     outcome: Outcome, changes: Sequence[FileChange], workspace: Workspace
 ) -> Outcome:
     """A call's outcome with the files that it changed, for its row."""
     if not (files := without_folders(changes) or [c for c in changes if GIT not in c.path]):
         return outcome
-    names = [shown_name(change.path, workspace.places) for change in files[:_NAMED_FILES]]
-    said = listed(names)
-    if len(files) > len(names):  # the count comes first, since a narrow row loses its end
-        said = f"{counted(len(files), 'file')}: {said}, …"
-    remarks = [f"changed {said}", outcome.summary]
+    remarks = [changed_files(files, workspace.places), outcome.summary]
     summary = " · ".join(filter(None, reversed(remarks) if outcome.failed else remarks))
     shown = [] if outcome.failed else without_folders(files[:_ROW_FILES])
     diff = unified(await asyncio.to_thread(_diffs, shown, workspace, _ROW_BYTES))

@@ -190,6 +190,7 @@ class AgentState(EntryBase, frozen=True, tag="agent"):
     role: str
     state: Literal["active", "done", "failed", "interrupted"]
     result: str = ""
+    summary: str = ""  # what its turn changed, for the user, such as `changed src/a.py`
 
 
 class Checklist(EntryBase, frozen=True, tag="checklist"):

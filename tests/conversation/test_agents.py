@@ -1,5 +1,6 @@
 from dataclasses import replace
 
+from mevedel_tui.values.entries import AgentState
 from mevedel_tui.values.events import ToolStarted
 from testkit.scripted_server import Reply
 from testkit.scripting import call, patch, until
@@ -94,6 +95,19 @@ async def test_children_share_the_plan_boundary_and_the_working_files(root, mode
     async with running(root, model, mode="full-auto", plan=True) as client:
         await client.send("go")
         assert "shared_note" in client.last_message and not (root / "a.txt").exists()
+
+
+async def test_an_agents_end_names_the_files_that_this_turn_of_it_changed(root, model):
+    again = call("FollowupAgent", task_name="scout", message="more")
+    first = [patch("*** Add File: a.txt", "+x"), call("Bash", command="mkdir d; echo y > d/b.txt")]
+    second = [patch("*** Add File: c.txt", "+z"), patch("*** Delete File: c.txt")]
+    child = [*first, Reply("one"), *second, Reply("two")]
+    script(model, [start(), call("WaitAgent"), again, call("WaitAgent")], child)
+    async with running(root, model, mode="full-auto") as client:
+        await client.send("go")
+        states = [entry for entry in client.state.log.entries if isinstance(entry, AgentState)]
+    ends = [(state.result, state.summary) for state in states if state.state == "done"]
+    assert ends == [("one", "changed a.txt, d/b.txt"), ("two", "")]
 
 
 async def test_a_child_asks_the_same_user_and_an_explorer_cannot_patch(client, root):

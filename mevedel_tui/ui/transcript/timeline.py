@@ -313,8 +313,9 @@ class Timeline:
             (progress := self._progress[event.conversation]).note(event)
             row.progress = progress.doing
             match event:
-                case events.Logged(AgentState(state=state)) if state != "active":
-                    row.summary, row.failed = state, state == "failed"
+                case events.Logged(AgentState(state=state, summary=summary)) if state != "active":
+                    row.summary = f"{state} · {summary}" if summary else state
+                    row.failed = state == "failed"
             row.changed()
 
 

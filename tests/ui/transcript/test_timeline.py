@@ -137,6 +137,8 @@ def test_an_agents_events_go_to_the_row_of_its_call():
     assert drawn(timeline, found, TextDelta("Two", **child)) == ["● Agent audit · writing: Two"]
     done = Logged(AgentState("worker", "done"), **child)
     assert drawn(timeline, done) == ["▸ Agent audit · done"]
+    edited = Logged(AgentState("worker", "done", summary="changed a.py"), **child)
+    assert drawn(timeline, edited) == ["▸ Agent audit · done · changed a.py"]
 
 
 def test_a_drop_is_told_once_by_its_name():
