@@ -2,7 +2,7 @@
 
 import argparse
 import asyncio
-import shutil
+import os
 import sys
 import time
 from collections.abc import Awaitable, Callable
@@ -124,7 +124,7 @@ def _report(name: str, finding: Finding) -> None:
     level, text = finding
     lines = printable(text).split("\n")
     if sys.stdout.isatty():
-        room = max(shutil.get_terminal_size().columns - _INDENT, 20)
+        room = max((os.get_terminal_size().columns or 80) - _INDENT, 20)
         wrapper = TextWrapper(room, break_long_words=False, break_on_hyphens=False)
         lines = [part for line in lines for part in wrapper.wrap(line)]
     print(f"{level:<5}{name}".ljust(_INDENT) + f"\n{' ' * _INDENT}".join(lines))
