@@ -108,7 +108,8 @@ class Tracker:
             except OSError:
                 continue  # what cannot be listed is taken to be as it was
             if finding and folder and names and not (self._folders[folder] or self._has_room(0)):
-                self._mark(folder, UNHELD)
+                old = self._entry(folder)
+                self._replace(folder, old, IndexedPath(UNHELD, old.mode))
                 continue
             prefix = os.path.join(folder, "")
             for name in self._folders[folder].keys() - names:
@@ -182,11 +183,9 @@ class Tracker:
             self.full = True
         return room
 
-    def _mark(self, path: str, digest: str) -> None:
-        """Hold a folder, or leave it out."""
+    def _entry(self, path: str) -> IndexedPath:
         folder, _, name = path.rpartition("/")
-        old = self._folders[folder][name]
-        self._replace(path, old, IndexedPath(digest, old.mode))
+        return self._folders[folder][name]
 
     def _replace(self, path: str, old: IndexedPath | None, new: IndexedPath | None) -> None:
         if old and old.digest == FOLDER and not (new and new.digest == FOLDER):
@@ -209,7 +208,7 @@ class Tracker:
     def _set(self, path: str, new: IndexedPath | None) -> None:
         folder, _, name = path.rpartition("/")
         if folder not in self._folders:
-            self._batch.note(self._prefix + path, None)  # two clients at once can leave an orphan
+            self._batch.note(self._prefix + path, None)  # left by two clients, or a cut-off walk
             return
         siblings = self._folders[folder]
         if old := siblings.pop(name, None):
@@ -228,12 +227,18 @@ class Tracker:
             self._left_out.add(path)
 
     def _take_in_folders(self) -> None:
-        """Begin to hold the left-out folders that now can be. What they contain is not new."""
+        """Begin to hold the left-out folders that now can be. What they contain is not new.
+
+        The store learns last that they are held, or after a cut-off walk the rest would look new.
+        """
         if self._coverage.tracking_changed() or self._rules_changed:
-            for path in filter(self._holds, sorted(self._left_out)):
-                self._mark(path, FOLDER)
-                self._queue.append(path)
+            folders = list(filter(self._holds, sorted(self._left_out)))
+            for path in folders:
+                self._set(path, IndexedPath(FOLDER, self._entry(path).mode))
+            self._queue += folders
             self._descend(finding=True)
+            for path in folders:
+                self._batch.note(self._prefix + path, self._entry(path))
         self._rules_changed = False
 
 

@@ -9,6 +9,7 @@ from hashlib import sha256
 import pytest
 from msgspec.structs import replace
 
+from mevedel_tui.host.store import StoreError
 from mevedel_tui.storage.checkpoints import coverage, tracker
 from mevedel_tui.storage.checkpoints.core import Checkpoint, Checkpoints
 from mevedel_tui.storage.checkpoints.coverage import unheld
@@ -171,6 +172,29 @@ def test_what_a_later_run_takes_in_is_not_new(places, write, sh, monkeypatch, ob
         assert {path.partition("/")[0] for path in changed(checkpoints)} == {obstacle}
         write("b/old", "edited")
         assert changed(checkpoints) == ["b/old"]
+
+
+def test_a_folder_that_was_half_taken_in_holds_nothing_new(places, write, monkeypatch):
+    monkeypatch.setattr("mevedel_tui.storage.checkpoints.store._BATCH_FILES", 1)
+    rules = write(".gitignore", "data")
+    write("data/first"), write("data/last")
+
+    def read_until_the_last(path, status):
+        if path.endswith("last"):
+            raise StoreError("The checkpoint was abandoned.")
+        return coverage.read_content(path, status)
+
+    with closing(Checkpoints(places)) as checkpoints, monkeypatch.context() as cut_off:
+        checkpoints.take()
+        rules.unlink()
+        cut_off.setattr(tracker, "read_content", read_until_the_last)
+        with pytest.raises(StoreError):
+            checkpoints.take()
+    with closing(Checkpoints(places)) as checkpoints:
+        assert changed(checkpoints) == []
+    write("data/last", "edited")
+    with closing(Checkpoints(places)) as checkpoints:
+        assert changed(checkpoints) == ["data/last"]
 
 
 @pytest.mark.parametrize("harm", [os.unlink, lambda path: path.write_bytes(b"junk" * 999)])
