@@ -157,7 +157,8 @@ def _breaks_the_line(tag: Tag, text: str, following: object) -> bool:
         return True
     if text.endswith("\n") or following == "\n":
         return False
-    return tag.name == "div" or (isinstance(following, Tag) and following.name == "code")
+    is_before_code = isinstance(following, Tag) and following.name == "code"
+    return tag.name == "div" or (tag.name == "code" and is_before_code)
 
 
 def _unfold(table: Tag) -> None:

@@ -49,6 +49,7 @@ def test_any_code_comes_through_exactly():
         "<pre><div>a</div><div> b</div><button>Copy</button></pre>",
         "<pre><div>a<br></div><div> b<br></div></pre>",
         "<pre><code>a</code><code> b</code></pre>",
+        "<pre><span>a\n </span><code>b</code></pre>",
         "<pre><code>a</code><i class=lineno>2</i><code> b<!-- c --></code></pre>",
         "<pre><span class=linenos>1</span>a\n<span class=linenos>2</span> b</pre>",
         "<table><tr><td class=linenos><pre>1\n2</pre><td><pre>a\n b</pre></table>",
