@@ -66,10 +66,8 @@ class HunkScroll:
         if cursor != self._followed or (resized and scroll.top < self._start(cursor)):
             self._reveal(cursor)
         lines = scroll.window(width, height)
-        end = self._number(scroll.below) if scroll.below else len(self._review)
-        if scroll.below and scroll.below >= self._after_changes(end):
-            end += 1
-        self._seen.update(range(self._number(scroll.shown[0]), end))
+        end = self._hunks_above(scroll.below) if scroll.below else len(self._review)
+        self._seen.update(range(self._hunks_above(scroll.shown[0]), end))
         return lines
 
     def step(self, direction: int) -> None:
@@ -116,6 +114,11 @@ class HunkScroll:
 
     def _start(self, number: int) -> Position:
         return self._starts[number], 0
+
+    def _hunks_above(self, place: Position) -> int:
+        """How many hunks have all their changes above a place."""
+        number = self._number(place)
+        return number + (place >= self._after_changes(number))
 
     def _after_changes(self, number: int) -> Position:
         """Where the unchanged lines that end a hunk begin. It may err late, but never early."""

@@ -151,6 +151,16 @@ async def test_a_change_below_the_view_is_never_seen_however_its_context_folds()
         assert "newest" in user.shown or "not seen" in user.dialog.sheet(*user.size).foot
 
 
+@pytest.mark.parametrize("height", range(9, 15))
+async def test_a_skipped_hunk_is_not_seen_by_the_context_at_its_end(height):
+    skipped = Hunk(90, 90, ("+skipped", " a", " b", " c"))
+    diffs = (FileDiff("update", "a.py", (Hunk(1, 1, ("+first",)), skipped)), TWO_FILES[1])
+    user = Reviewer(diffs, (76, 8))
+    user.size = (76, height)
+    await user.press("right")
+    assert ("skipped" in user.shown) == ("not seen" not in user.dialog.sheet(*user.size).foot)
+
+
 async def test_the_last_verdict_says_which_key_is_left_to_press():
     user = Reviewer(size=(76, 40))
     await user.press("y")
