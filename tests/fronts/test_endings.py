@@ -61,6 +61,17 @@ def test_a_signal_ends_a_script_whose_output_is_not_read(root, model, number):
     assert b"word word" in mevedel("-p", "on", "-c", "--dry-run", cwd=root)[1].encode()
 
 
+def test_a_script_names_an_interrupted_command_in_a_whole_sentence(root, model):
+    model.enqueue(call("Bash", command="echo stuck; sleep 100"))
+    command = [*MEVEDEL, "-p", "go", "--json", "--allow", "Bash"]
+    streams = {"stdin": subprocess.DEVNULL, "stdout": PIPE, "stderr": PIPE}
+    with subprocess.Popen(command, cwd=root, **streams) as client:
+        assert any(b'"tool_output"' in line for line in client.stdout)
+        client.send_signal(signal.SIGINT)
+        out, err = client.communicate()
+    assert b"interrupted this command.\n" in err and b"\\nstuck" in out
+
+
 @pytest.mark.parametrize("number", [signal.SIGTERM, signal.SIGINT], ids=["TERM", "INT"])
 @pytest.mark.parametrize("front", [[], ["--inline"]], ids=["full screen", "inline"])
 def test_a_signal_ends_a_screen_whose_terminal_has_stopped(root, model, front, number):

@@ -51,7 +51,7 @@ def command_outcome(job: Job) -> Outcome:
 
 def interrupted_outcome(job: Job) -> Outcome:
     """Only the end of its output, since the user may have stopped it as unwanted."""
-    heading = "Error: the user interrupted this command. This is where it had got to:\n"
+    heading = "Error: the user interrupted this command.\nThis is where it had got to:\n"
     outcome = _report(job, heading, "interrupted", failed=True, only_end=True)
     return replace(outcome, artifacts=job.output.artifacts)
 
