@@ -4,6 +4,7 @@ from ..session.costs import ListCosts
 from ..session.session import Session
 from ..session.working_set import ListWorkingSet
 from ..target.shell import UnconfinedReason
+from ..target.watching import ReadBranch
 from ..values.submission import Submission
 from ..values.text import abridged, counted, fenced, one_line
 from .base import Command, Front
@@ -15,12 +16,13 @@ async def _status(session: Session, front: Front, argument: Submission) -> None:
     bill = (await session.request(ListCosts())).session
     held = await session.request(ListWorkingSet())
     unconfined = await session.target.call(UnconfinedReason())
+    branch = await session.target.call(ReadBranch())
     await session.name()
     status, model = session.status, session.status.model
     rows = {
         "Model": _joined(model.name or "none yet", model.effort and f"effort {model.effort}"),
         "Mode": _joined(status.mode, "Plan" * status.plan),
-        "Folder": _joined(_folder(session), status.branch and f"on {status.branch}"),
+        "Folder": _joined(_folder(session), branch and f"on {branch}"),
         "Session": session.id if status.saved else "no message yet",
         "Title": abridged(status.title, _TITLE_LENGTH),
         "Sandbox": f"off, since {unconfined}" if unconfined else "on",

@@ -3,7 +3,8 @@
 import asyncio
 import threading
 
-from .base import Posted
+from .base import BlockingLookup, Posted
+from .branch_watch import branch_of
 from .events import NeighboursChanged, TakenOver
 from .workspace import Workspace
 
@@ -51,3 +52,10 @@ class WatchBranch(Posted, frozen=True):
 
     def apply(self, workspace: Workspace) -> None:
         workspace.branch.start()
+
+
+class ReadBranch(BlockingLookup[str], frozen=True):
+    """Git's branch as it is now, even where it is not watched."""
+
+    def work(self, workspace: Workspace) -> str:
+        return branch_of(workspace.places.root)

@@ -54,6 +54,11 @@ def test_continue_goes_on_with_the_latest_session(root, model):
     assert b"first_words" in model.requests[-1].body
 
 
+def test_status_names_the_branch(root, model):
+    subprocess.run(["git", "init", "-q", "-b", "topic", root], check=True)
+    assert f"{root.name} · on topic\n" in mevedel("-p", "/status", cwd=root)[1]
+
+
 def test_what_would_ask_is_denied(root, model):
     model.enqueue(patch("*** Add File: a.txt", "+a"))
     status, _, err = mevedel("-p", "go", cwd=root)
