@@ -59,15 +59,14 @@ def announced(key: str, call: ToolCall, conversation: str, places: Places) -> sc
 
 def finished(key: str, result: ToolResult, places: Places) -> schema.ToolCallProgress:
     diffs = list(_logged_diffs(result.diff))
-    diff_says_all = diffs and kind_of(result.tool) == "edit" and not result.failed
+    is_applied_edit = diffs and kind_of(result.tool) == "edit" and not result.failed
+    remarks = result.summary.partition("; ")[2]  # what a diff does not show, such as a syntax error
+    said = [*filter(None, [remarks])] if is_applied_edit else [_output(result)]
     return schema.ToolCallProgress(
         tool_call_id=key,
         title=title_of(result.tool, result.title, result.conversation),
         status="failed" if result.failed else "completed",
-        content=[
-            *([] if diff_says_all else [verbatim(_output(result))]),
-            *shown_diffs(diffs, places),
-        ],
+        content=[*map(verbatim, said), *shown_diffs(diffs, places)],
         locations=locations_of(diffs, places) or None,
     )
 

@@ -282,3 +282,13 @@ async def test_the_user_is_told_of_a_fold(root, model, write):
         await editor.new(root)
         await editor.say("go")
     assert "old calls out of the context" in editor.text()
+
+
+async def test_an_edit_that_breaks_the_syntax_says_so_beside_its_diff(root, model):
+    model.enqueue(call("Write", file_path="a.py", content="def f(:\n"))
+    async with editing(root) as editor:
+        await editor.new(root)
+        editor.answers = ["Allow once"]
+        await editor.say("write it")
+        remark, diff = editor.calls[0]["content"]
+    assert "syntax error" in remark["content"]["text"] and diff["newText"] == "def f(:\n"
