@@ -178,8 +178,10 @@ def _as_meant(words: list[str], command_line: argparse.ArgumentParser) -> list[s
     if not (word := _verb(given.prompt)) or _is_surely_a_message(given, words):
         return words
     if word in _WORDS_FOR_FLAGS:
-        flag = "--continue" if word == "resume" and "--last" in words else f"--{word}"
-        return [flag if each == word else each for each in words if each != "--last"]
+        is_latest = given.prompt == ["resume"] and "--last" in words
+        meant = [each for each in words if each != "--last"]
+        meant[meant.index(word)] = "--continue" if is_latest else f"--{word}"
+        return meant
     if advice := _advice_on(word):
         escape = "To send it as a message, put -- before it."
         command_line.exit(2, f"mevedel: {word} is not a subcommand here.\n{advice}.\n{escape}\n")
@@ -188,6 +190,8 @@ def _as_meant(words: list[str], command_line: argparse.ArgumentParser) -> list[s
 
 def _is_surely_a_message(given: argparse.Namespace, words: list[str]) -> bool:
     if words[0] == "exec":  # the flags after it are another client's
+        return False
+    if words[0] == "resume" and len(given.prompt) > 1:  # only what follows the id is the message
         return False
     is_script = given.print or ((given.json or given.dry_run) and words[0].startswith("-"))
     return is_script or given.resume is not None or "--" in words

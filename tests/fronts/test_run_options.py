@@ -90,9 +90,12 @@ def test_a_word_for_one_of_our_flags_does_what_the_flag_does(root, model):
         ["continue"],
         ["resume", "--last"],
         ["resume", session],
-        ["resume", session, "a"],
+        ["resume", session, "resume"],
+        ["resume", session, "-p", "a"],
+        ["resume", session, "--", "a"],
     ):
-        assert "first_words" in mevedel(*words, "--dry-run", cwd=root, stdin=b"next")[1]
+        previewed = mevedel(*words[:2], "--dry-run", *words[2:], cwd=root, stdin=b"next")[1]
+        assert "first_words" in previewed
     assert len(model.requests) == 1
 
 
