@@ -22,6 +22,7 @@ from ...values.changes import FileChange
 from ...values.entries import ROOT, Changer, Recovered
 from ...values.errors import MevedelError, described
 from .filesystem import sync
+from .lock import writing_alone
 
 STAGED, VACATED, LINKED = ".new", ".old", ".link"  # the endings of a file's spare names
 
@@ -100,7 +101,8 @@ def recover_own(log: SessionLog, places: Places) -> list[FileChange]:
 def _settle(intent: Intent, places: Places) -> str:
     sessions = Sessions(places)
     if not sessions.path(intent.session).exists():
-        _salvage(intent, places)
+        with writing_alone(places):  # with no log to be in use, its client may be at work
+            _salvage(intent, places)
         return ""
     with closing(sessions.open(intent.session)) as log:
         if _is_logged(intent.changes, intent, log):

@@ -10,25 +10,24 @@ rolling back needs no free space. An interrupt rolls back too; after a kill, see
 import asyncio
 import os
 import stat
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager, suppress
+from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import TYPE_CHECKING
 
 from ...host.places import Places
-from ...host.store import make_private, spare_in
+from ...host.store import spare_in
 from ...resolver.operations import Destination
 from ...storage.log import SessionLog
 from ...values.changes import FileChange
 from . import filesystem, recovery
 from .errors import PatchError
+from .lock import writing_alone
 from .overlay import PendingChange, read_version, reporting
 from .recovery import LINKED, STAGED, VACATED, Intent, PlannedFile, stored_name
 
 if TYPE_CHECKING:
     from ...storage.checkpoints.store import StoreBatch
-
-LOCK_SECONDS = 30
 
 
 async def commit(
@@ -75,7 +74,7 @@ class _Transaction:
         with ContentStore(self._places.state).batch() as batch:
             planned = tuple(self._plan(change, batch) for change in self._changes)
         intent = Intent(self._log.id, since, planned)
-        with self._alone():
+        with writing_alone(self._places, lambda: self.abandoned):
             self._each(_check)
             recovery.declare(intent, self._places)
             try:
@@ -85,20 +84,6 @@ class _Transaction:
                 raise
         recovery.remove_spares(intent, self._places)
         return intent
-
-    @contextmanager
-    def _alone(self) -> Iterator[None]:
-        """Hold the one lock of all the user's agents and clients, since workspaces can overlap."""
-        from filelock import FileLock, Timeout
-
-        make_private(self._places.user_state)
-        lock = FileLock(self._places.user_state / "patch.lock", mode=0o600)
-        try:
-            held = lock.acquire(LOCK_SECONDS, 0.005, cancel_check=lambda: self.abandoned)
-        except Timeout:
-            raise PatchError("Another mevedel is still writing a patch. Try again.") from None
-        with held:
-            yield
 
     def _write(self) -> None:
         for step in (self._stage, self._sync_staged, self._vacate, self._fill):

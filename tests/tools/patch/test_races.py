@@ -103,6 +103,16 @@ async def test_rolling_back_does_not_overwrite_a_save_either(patcher, root, monk
     assert [path.read_text() for path in root.glob("*.kept")] == ["a\n"]
 
 
+async def test_a_client_that_starts_does_not_clear_away_a_patch_under_way(
+    patcher, root, places, monkeypatch
+):
+    starting = threading.Thread(target=intents.recover, args=[places])
+    just_before(monkeypatch, filesystem, "swap", lambda: (starting.start(), starting.join(0.2)))
+    await patcher.apply(update("a", "a", "A"))
+    starting.join()
+    assert tree(root) == {"a": b"A\n", "b": b"b\n"}
+
+
 def test_clients_do_not_lose_each_others_patches(root, write, request):
     path = write("f", "".join(f"{name}{n} old\n" for name in "xy" for n in range(10)))
     pipes = {"stdin": subprocess.PIPE, "stdout": subprocess.PIPE, "cwd": request.config.rootpath}
