@@ -13,10 +13,14 @@ from .heuristics import is_example, is_hash, is_random, is_stock, is_words
 from .masker import FORMATS_ONLY
 from .secret import Secret
 
-_SURELY = (
-    r"(?i)(secret|pass(word|wd|phrase)?|_pwd|token|credentials?"
-    r"|(api|access|secret|private|master|signing|encryption)[-_]?key)[-_]?\d*$"
+_SECRET_WORD = (
+    r"(secret|pass(word|wd|phrase)?|_pwd|token|credentials?"
+    r"|(api|access|secret|private|master|signing|encryption)[-_]?key)"
 )
+_STAGE = r"(?i)[-_.](prod(uction)?|stag(e|ing)|dev(elopment)?|test|ci|qa|local|live|old|new)$"
+_SURELY = rf"(?i){_SECRET_WORD}[-_]?\d*$"
+_PARTLY = rf"(?i)(?<![a-z]){_SECRET_WORD}[-_.]"  # as in `DB_PASSWORD_EU`, and in `TOKEN_EXPIRY`
+_SETTING_VALUE = r"[a-z]+\d[a-z]{1,2}|\d+[a-z]*|.* .*"  # as `argon2id`, `30minutes` or a sentence
 _PERHAPS = r"(?i)secret|passw|token|key|auth|salt|cookie|session|dsn|webhook|(^|_)pat$"
 _PUBLIC = r"(?i)public|publishable|(^|_)(id|sha\d*|hash|commit|version|name|path|file|dir)$"
 _LOCATION = r"[~.]{0,2}/[\w./ -]*$|\w+://|[\w./-]+\.(json|pem|key|txt|ya?ml)$"
@@ -33,7 +37,7 @@ _SHORTEST_PHRASE = 15  # few words of a language are as long
 _WORDS = r"SECRET|PASSWORD|PASSWD|PASSPHRASE|CREDENTIAL|(API|ACCESS|PRIVATE)_?KEY"
 _SHORT_WORDS = r"(^|_)(KEY|PASS|PAT|AUTH|AUTHORIZATION|COOKIE|DSN|WEBHOOK|JWT)"
 _SECRET_NAME = rf"{_WORDS}|TOKEN$|{_SHORT_WORDS}$|_PWD$|^(OP|BW)_SESSION"
-_QUALIFIED_NAME = r"(^|_)(TOKEN|PASS)_"  # as in `DB_PASS_PROD`, whose value may be a plain word
+_QUALIFIED_NAME = r"(^|_)(TOKEN|PASS)_"  # as in `DB_PASS_EU`, whose value may be a plain word
 _AMOUNT_OR_PLACE = r"\d+$|[~.]*/|https?://"
 # Names such as `MAX_TOKENS`, `SORT_KEY` and `PASSWORD_FILE`, where the value decides.
 _DOUBTFUL_NAME = rf"{_WORDS}|TOKEN(?!IZ)|{_SHORT_WORDS}(_|$)|KEYS?(_|$)|(SALT|SESSION)$"
@@ -53,7 +57,7 @@ def holds_secret(name: str, value: str) -> bool:
     """
     if re.search(_LOGIN, value) or FORMATS_ONLY.spans(value):
         return True
-    name = name.upper().replace("-", "_")  # as in a header
+    name = re.sub(_STAGE, "", name).upper().replace("-", "_")  # as in a header
     if name.startswith("GIT_CONFIG_KEY_") or value.lower() in _SWITCHES:
         return False
     qualified = re.search(_QUALIFIED_NAME, name) and not re.match(_AMOUNT_OR_PLACE, value)
@@ -120,13 +124,21 @@ def _named(name: str, value: str, lead: str = "") -> Iterator[Secret]:
         return
     if re.match(_LOCATION, value) and not (is_random(value, 16) and "." not in value):
         return
-    if re.search(_SURELY, name):
+    if _is_password(name, value):
         if not _is_ordinary(value):
             yield from _spellings(_label(name), value)
         elif lead and not is_stock(value):
             yield Secret(_label(name), value, lead)
     elif _is_token(name, value):
         yield from _spellings(_label(name), value)
+
+
+def _is_password(name: str, value: str) -> bool:
+    """Whether the name says so, or only hints at it while the value is no ordinary setting."""
+    if re.search(_SURELY, re.sub(_STAGE, "", name)):
+        return True
+    hinted = re.search(_PARTLY, name) and not re.search(_PUBLIC, name)
+    return bool(hinted) and not (_is_setting(value) or re.fullmatch(_SETTING_VALUE, value))
 
 
 def _is_token(name: str, value: str) -> bool:

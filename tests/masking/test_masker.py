@@ -98,6 +98,9 @@ def test_the_ordinary_values_of_a_secret_file_are_no_secrets():
         "AUTH_BACKEND=django.contrib.auth.backends.ModelBackend\nAPI_KEY=your-api-key-goes-here\n"
         "COMMIT=9fceb02d0ae598e95dc970b74767f19372d61af8\nTOKEN_URL=https://example.org/oauth2\n"
         "CREDENTIALS=/etc/app/key.json\nMODEL=Llama-3.1-70B-Instruct\nMAX_TOKENS=200000\n"
+        "TOKEN_ISSUER=acme-corp\nSECRET_STORE_REGION=us-east-1\nTOKEN_LIFETIME=15552000\n"
+        "PASSWORD_RESET_SUBJECT='Reset your password!'\nPASSWORD_HASHER=argon2id\n"
+        "TOKEN_EXPIRY=30minutes\nBYPASS_CACHE=v1+v2\n"
     )
     assert knowing(text).mask(text) == text
 
@@ -123,6 +126,22 @@ def test_a_value_is_found_in_each_kind_of_file(text):
 def test_a_password_that_is_a_word_is_masked_only_beside_its_name():
     masked = knowing("DB_PASSWORD=swordfish").mask("DB_PASSWORD=swordfish\nA swordfish swims.")
     assert masked.startswith("DB_PASSWORD=[masked:") and masked.endswith("A swordfish swims.")
+
+
+@pytest.mark.parametrize(
+    "name", ["DB_PASS_PROD", "DB_PASSWORD_EU_2", "SECRET_FOR_REPLICA", "token.staging"]
+)
+def test_a_password_is_masked_though_its_name_goes_on(name):
+    from_environment = Masker(frozenset(in_variables({name: "Tr0ub4dor&3"})))
+    for masker in (knowing(f"{name}='Tr0ub4dor&3'"), from_environment):
+        assert "Tr0ub4dor" not in masker.mask("psql: 'Tr0ub4dor&3' was refused")
+
+
+@pytest.mark.parametrize("value", ["swordfish", "493817"])
+def test_the_name_of_a_stage_makes_a_plain_password_no_less_secret(value):
+    line = f"DB_PASS_PROD={value}"
+    from_environment = Masker(frozenset(in_variables({"DB_PASS_PROD": value})))
+    assert value not in knowing(line).mask(line) + from_environment.mask(line)
 
 
 def test_a_password_is_masked_as_a_url_spells_it():
