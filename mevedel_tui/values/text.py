@@ -46,7 +46,7 @@ def abridged(text: str, length: int) -> str:
 
 def without_markup(markdown: str) -> str:
     """Without the marks of headings, bold and code, which only clutter a title."""
-    return re.sub(r"(?m)^#+ |\*\*|`", "", markdown)
+    return re.sub(r"(?m)^#+ |\B\*\*([^*\n]+)\*\*|`", r"\1", markdown)
 
 
 def tool_label(name: str) -> str:

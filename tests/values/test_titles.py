@@ -9,6 +9,7 @@ from mevedel_tui.values.titles import TITLE_LENGTH, cut_between_words, title_of
     ("message", "title"),
     [
         ("fix it", "fix it"),
+        ("Why is 2**3 not 3**2 in f(**kwargs)", "Why is 2**3 not 3**2 in f(**kwargs)"),
         ("Make the parser faster. It takes a minute now.", "Make the parser faster."),
         ("Hi! Why does login fail? See the log.", "Hi! Why does login fail?"),
         ("Use a faster one, e.g. msgspec", "Use a faster one, e.g. msgspec"),
