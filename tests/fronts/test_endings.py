@@ -4,7 +4,6 @@ import fcntl
 import os
 import pty
 import select
-import shutil
 import signal
 import subprocess
 import termios
@@ -105,9 +104,9 @@ def test_a_pipe_gets_separators_and_direction_marks_as_they_are(root, model):
     assert mevedel("-p", "go", cwd=root)[1] == text
 
 
-async def test_a_session_whose_files_are_removed_is_saved_again(client, places):
+async def test_a_session_whose_files_are_removed_is_saved_again(client, places, tmp_path):
     await client.send("first_marker", call("Bash", command="ls"))
-    shutil.rmtree(places.user_state)
+    places.user_state.rename(tmp_path / "trash")  # at once, since it is written in the background
     await client.send("second_marker", call("Bash", command="ls"))
     log = client.state.log
     assert client.workspace.sessions.read(log.id).entries == log.entries
